@@ -1,0 +1,24 @@
+// Builds dist/: the library as ES modules with types, and the command as one CommonJS file, which starts faster.
+import { spawnSync } from "node:child_process";
+import { chmodSync, rmSync } from "node:fs";
+import { build } from "esbuild";
+
+if (!process.argv.includes("--keep")) rmSync("dist", { recursive: true, force: true });
+
+const compiled = spawnSync("node_modules/.bin/tsc", { stdio: "inherit" });
+process.exitCode = compiled.status ?? 1;
+
+await build({
+  entryPoints: ["src/cli/main.ts"],
+  outfile: "dist/brood.cjs",
+  bundle: true,
+  platform: "node",
+  target: "node20",
+  format: "cjs",
+  define: { "import.meta.url": "bundleUrl" },
+  banner: {
+    js: '#!/usr/bin/env node\n"use strict";\nconst bundleUrl = require("node:url").pathToFileURL(__filename).href;',
+  },
+  logLevel: "warning",
+});
+chmodSync("dist/brood.cjs", 0o755);

@@ -1,0 +1,100 @@
+// What users see. Times are ISO 8601 in UTC, and what is unknown is absent, never zero.
+import type { Failure } from "../failures/failure.js";
+
+export type State = "foreground" | "background" | Outcome["state"];
+
+export type Outcome = { state: "completed" } | { state: "cancelled" } | { state: "failed"; error: Failure };
+
+/** Why a live child is not working. */
+export interface Waiting {
+  on: "slot" | "children" | "permission" | "provider" | "caller";
+  until?: string;
+  /** The permission request to approve or deny. */
+  request?: string;
+  /** What that request is for, as "kind: subject". */
+  asks?: string;
+}
+
+export interface Usage {
+  inputTokens?: number;
+  outputTokens?: number;
+  costUsd?: number;
+}
+
+/** One registered conversation with an agent. */
+export interface Child {
+  id: string;
+  name?: string;
+  agent: string;
+  model?: string;
+  cwd: string;
+  /** Absent when the parent is a caller. */
+  parent?: string;
+  state: State;
+  waiting?: Waiting;
+  /** Its current or last run, from 1. */
+  run: number;
+  /** Items in its inbox. */
+  unread: number;
+  createdAt: string;
+  /** Of its own runs. */
+  usage?: Usage;
+  /** With its descendants'. */
+  treeUsage?: Usage;
+}
+
+/** How a run ended, as the parent receives it. */
+export type Report = Outcome & {
+  type: "report";
+  id: string;
+  child: string;
+  run: number;
+  agent: string;
+  /** The run's last message; what it had written, if it did not complete. */
+  text: string;
+  usage?: Usage;
+  warnings?: string[];
+  /** It was handed over before, to a turn or a command that did not finish. */
+  repeated?: true;
+};
+
+/** What one agent said to another, or to its caller. */
+export interface AgentMessage {
+  type: "message";
+  id: string;
+  from: string;
+  text: string;
+  repeated?: true;
+}
+
+/** What an inbox hands over. */
+export type Delivery = Report | AgentMessage;
+
+/** One link in a transcript's chain. */
+export interface Message {
+  id: string;
+  parentId: string | null;
+  child: string;
+  run: number;
+  at: string;
+  kind: "prompt" | "text" | "thought" | "tool" | "report" | "notice" | "outcome";
+  /** Streamed text arrives in pieces, which concatenate. */
+  text?: string;
+  /** For `report` and `outcome`, the Report. For an ACP agent's `tool`, a ToolCall. */
+  data?: unknown;
+}
+
+/** An ACP tool call, or what has changed about it: a later message with the same id updates the earlier one. */
+export interface ToolCall {
+  toolCallId: string;
+  title?: string;
+  kind?: string;
+  status?: "pending" | "in_progress" | "completed" | "failed";
+  locations?: { path: string }[];
+  rawInput?: unknown;
+  content?: unknown[];
+}
+
+export function isLive(state: State): state is "foreground" | "background" {
+  return state === "foreground" || state === "background";
+}

@@ -1,0 +1,70 @@
+import type { Child, Delivery, Message, Report } from "../lifecycle/records.js";
+import type { Requests } from "./requests.js";
+
+/**
+ * What one caller can ask of a supervisor, in plain JSON, so that it is the same in a process and over the socket.
+ * Every surface is built on it. A method resolves only when what it shows is stored, and rejects with a BroodError
+ * or with its signal's reason. When the caller goes away, its foreground children are promoted and what it took
+ * without acknowledging returns to its inbox.
+ */
+export interface Api {
+  spawn(request: Requests["spawn"]): Promise<Started>;
+  send(request: Requests["send"]): Promise<Started>;
+  /** Gives a Child only to a `foreground` wait, once the child is in the background. */
+  wait(request: Requests["wait"], signal?: AbortSignal): Promise<Taken<Report | Promoted>>;
+  inbox(request: Requests["inbox"], signal?: AbortSignal): Promise<Taken<Delivery[]>>;
+  /** Says that what was taken has reached its reader. */
+  acknowledge(request: Requests["acknowledge"]): Promise<void>;
+  /** Resolves when they have ended, with the child and then the descendants that ended with it. */
+  cancel(request: Requests["cancel"]): Promise<Child[]>;
+  promote(request: Requests["promote"]): Promise<Child>;
+  show(request: Requests["show"]): Promise<Shown>;
+  list(request: Requests["list"], signal?: AbortSignal): Promise<Listing>;
+  read(request: Requests["read"], signal?: AbortSignal): Promise<Page>;
+  /** Answers a permission request. */
+  answer(request: Requests["answer"]): Promise<void>;
+}
+
+export interface Started {
+  child: Child;
+  /** The prompt's id, by which `wait` finds the run that carries it. */
+  prompt: string;
+  /** Where the transcript stood before it, for `read`. */
+  position: number;
+  /** Whether this call started a foreground run, and so may wait with `foreground`. */
+  foreground: boolean;
+  /** What the person should be told, such as a setting that was not honoured. */
+  notes: string[];
+}
+
+export type Promoted = Child & { state: "background" };
+
+export interface Taken<Value> {
+  value: Value;
+  /** Present when the value was taken from the caller's inbox, and is to be acknowledged. */
+  lease?: number;
+}
+
+export interface Shown {
+  child: Child;
+  /** The start of its first prompt. */
+  task: string;
+  /** Of its last run that has ended. */
+  report?: Report;
+}
+
+export interface Listing {
+  /** Oldest first, so a parent comes before its children. */
+  children: Child[];
+  /** The start of each child's first prompt, by id. */
+  tasks: Record<string, string>;
+  revision: number;
+}
+
+export interface Page {
+  messages: Message[];
+  /** The `after` of the next page. */
+  position: number;
+  /** Whether reading on can give more: the page was full, or the reader follows a child that is still live. */
+  more: boolean;
+}
