@@ -1,0 +1,90 @@
+import { accessSync, constants, statSync } from "node:fs";
+import { basename, delimiter, resolve } from "node:path";
+import { BroodError } from "../failures/errors.js";
+import type { Environment } from "../lifecycle/driver.js";
+import type { AgentSettings, Settings } from "./settings.js";
+
+export type DialectName = NonNullable<AgentSettings["dialect"]>;
+
+/** How to start an ACP agent, before its dialect adds flags. */
+export interface AcpAgent {
+  name: string;
+  command: string[];
+  dialect: DialectName;
+  env: Record<string, string>;
+  model?: string;
+  /** The package@version that npx fetches, when the agent is not installed. */
+  fetched?: string;
+}
+
+interface Where {
+  env: Environment;
+  cwd: string;
+}
+
+/** The agent of that name, or with no name the default one. */
+export function findAgent(settings: Settings, name: string | undefined, where: Where): AcpAgent {
+  const configured = new Map(Object.entries(settings.agents));
+  const chosen = name ?? settings.defaultAgent ?? firstFound(configured, where);
+  const { command, dialect, env = {}, model } = configured.get(chosen) ?? {};
+  const agent = { name: chosen, env, ...(model && { model }) };
+  const builtIn = builtInNamed(chosen) ?? builtInNamed(dialect);
+  if (command) {
+    const known = builtIn ?? BUILT_INS.find(({ program }) => program === basename(command[0] ?? ""));
+    return { ...agent, command, dialect: dialect ?? known?.name ?? "generic" };
+  }
+  if (!builtIn) throw new BroodError("usage", whyUnknown(chosen, configured));
+  const start = startOf(builtIn, { ...where, env: { ...where.env, ...env } });
+  return { ...agent, ...start, dialect: dialect ?? builtIn.name };
+}
+
+interface BuiltIn {
+  name: DialectName;
+  program: string;
+  args: string[];
+  /** The release that npx fetches. */
+  pinned: string;
+}
+
+/** In order of preference. Each name is also the vendor's own program, which for Claude and Codex is not the ACP one. */
+const BUILT_INS: BuiltIn[] = [
+  { name: "opencode", program: "opencode", args: ["acp"], pinned: "opencode-ai@1.19.5" },
+  { name: "claude", program: "claude-agent-acp", args: [], pinned: "@agentclientprotocol/claude-agent-acp@0.101.0" },
+  { name: "codex", program: "codex-acp", args: [], pinned: "@agentclientprotocol/codex-acp@2.13.0" },
+  { name: "gemini", program: "gemini", args: ["--acp"], pinned: "@google/gemini-cli@0.72.0" },
+];
+
+function builtInNamed(name: string | undefined): BuiltIn | undefined {
+  return BUILT_INS.find((builtIn) => builtIn.name === name);
+}
+
+function firstFound(configured: Map<string, AgentSettings>, where: Where): string {
+  const found = BUILT_INS.find(({ name, program }) => onPath(program, where) || onPath(name, where));
+  return found?.name ?? [...configured.keys()][0] ?? "opencode";
+}
+
+function startOf({ program, args, pinned }: BuiltIn, where: Where): Pick<AcpAgent, "command" | "fetched"> {
+  if (onPath(program, where)) return { command: [program, ...args] };
+  return { command: ["npx", "--yes", pinned, ...args], fetched: pinned };
+}
+
+function onPath(program: string, { env, cwd }: Where): boolean {
+  const folders = env.PATH ? env.PATH.split(delimiter) : [];
+  return folders.some((folder) => isProgram(resolve(cwd, folder, program)));
+}
+
+function isProgram(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+function whyUnknown(name: string, configured: Map<string, AgentSettings>): string {
+  const quoted = JSON.stringify(name);
+  if (configured.has(name)) return `The agent ${quoted} has no command. Give it a "command" in the settings.`;
+  const known = new Set([...BUILT_INS.map((builtIn) => builtIn.name), ...configured.keys()]);
+  return `There is no agent named ${quoted}. The agents are ${[...known].join(", ")}.`;
+}

@@ -1,0 +1,43 @@
+import { z } from "zod";
+import { duration, permissionMode } from "./values.js";
+
+const text = z.string().min(1);
+/** The system refuses to start a process with a NUL in an argument or a variable. */
+const argument = z.string().refine((value) => !value.includes("\0"), "must not hold a NUL character");
+
+const agentSchema = z.strictObject({
+  command: z
+    .array(argument, 'expected a list of the program and its arguments, such as ["node", "agent.mjs"]')
+    .refine(([program]) => Boolean(program), "expected a program as its first item")
+    .optional(),
+  dialect: z.enum(["generic", "opencode", "claude", "codex", "gemini"]).optional(),
+  env: z.record(z.string().regex(/^[^=\0]+$/, 'expected the name of a variable, without "="'), argument).optional(),
+  model: text.optional(),
+});
+
+/** One layer of settings: a file, or what a program gave. */
+export const layerSchema = z.strictObject({
+  $schema: z.string().optional(),
+  defaultAgent: text.optional(),
+  agents: z.record(text, agentSchema).optional(),
+  permissions: permissionMode.optional(),
+  allow: z.array(text).optional(),
+  permissionTimeout: duration.optional(),
+  patience: duration.optional(),
+  promoteAfter: duration.optional(),
+  worktree: z.strictObject({ setup: text.optional() }).optional(),
+  limits: z
+    .strictObject({
+      concurrency: z.int().min(1).optional(),
+      depth: z.int().min(0).optional(),
+      children: z.int().min(1).optional(),
+      turns: z.int().min(1).optional(),
+    })
+    .optional(),
+});
+
+export type Layer = z.output<typeof layerSchema>;
+export type SettingsInput = z.input<typeof layerSchema>;
+export type AgentSettings = z.output<typeof agentSchema>;
+
+export const DEFAULT_PERMISSIONS = "approve-reads";

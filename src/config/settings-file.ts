@@ -1,0 +1,76 @@
+import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { BroodError, codeOf, messageOf } from "../failures/errors.js";
+import { printable } from "../failures/printable.js";
+import { type Layer, layerSchema } from "./schema.js";
+import { decodeText } from "./text-file.js";
+import { validate } from "./validate.js";
+
+export interface SettingsFile {
+  path: string;
+  layer: Layer;
+  /** What is doubtful in it, but not wrong. */
+  notes: string[];
+}
+
+/** The home's config.json. A missing or empty file sets nothing. */
+export function readHomeFile(home: string): SettingsFile {
+  return readSettingsFile(join(home, "config.json"));
+}
+
+/** The nearest .brood/config.json at or above `cwd`. A home that is itself called .brood is no project. */
+export function readProjectFile(home: string, cwd: string): SettingsFile | undefined {
+  for (let folder = realFolder(cwd); ; folder = dirname(folder)) {
+    const path = join(folder, ".brood", "config.json");
+    if (existsSync(path) && realFolder(dirname(path)) !== realFolder(home)) return readSettingsFile(path);
+    if (folder === dirname(folder)) return undefined;
+  }
+}
+
+function realFolder(folder: string): string {
+  return existsSync(folder) ? realpathSync(folder) : resolve(folder);
+}
+
+function readSettingsFile(path: string): SettingsFile {
+  const text = readText(path);
+  const place = (offset: number): string => `${path}, line ${text.slice(0, offset).split(/\r\n?|\n/).length}`;
+  const errors: ParseError[] = [];
+  const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const [error] = errors;
+  if (error) throw new BroodError("usage", `${place(error.offset)}: not valid JSON: ${syntaxFault(error, text)}`);
+  if (!tree) return { path, layer: {}, notes: [] };
+  return {
+    path,
+    layer: validate(layerSchema, getNodeValue(tree), path),
+    notes: repeatedKeys(tree).map((key) =>
+      printable(`${place(key.offset)}: ${JSON.stringify(key.value)} is set again, and only the last one counts`),
+    ),
+  };
+}
+
+function readText(path: string): string {
+  try {
+    return decodeText(readFileSync(path));
+  } catch (error) {
+    if (codeOf(error) === "ENOENT") return "";
+    throw new BroodError("usage", `Cannot read the settings in ${path}: ${messageOf(error)}`);
+  }
+}
+
+/** Never quotes the file, whose line may hold a key. */
+function syntaxFault({ error, offset }: ParseError, text: string): string {
+  if (/['‘’“”]/.test(text.charAt(offset))) return 'use straight double quotes (")';
+  if (/\s/.test(text.charAt(offset))) return "replace the non-breaking or other special space with a plain one";
+  return printParseErrorCode(error)
+    .replace(/\B[A-Z]/g, " $&")
+    .toLowerCase();
+}
+
+function repeatedKeys(node: Node): Node[] {
+  const children = node.children ?? [];
+  const keys = node.type === "object" ? children.flatMap((property) => property.children?.[0] ?? []) : [];
+  const seen = new Set<unknown>();
+  const repeated = keys.filter((key) => seen.size === seen.add(key.value).size);
+  return [...repeated, ...children.flatMap(repeatedKeys)];
+}

@@ -1,0 +1,74 @@
+import type { Environment } from "../lifecycle/driver.js";
+import { type AgentSettings, DEFAULT_PERMISSIONS, type Layer, layerSchema, type SettingsInput } from "./schema.js";
+import { readHomeFile, readProjectFile } from "./settings-file.js";
+import { requireTrust } from "./trust.js";
+import { validate } from "./validate.js";
+import type { PermissionMode } from "./values.js";
+
+export type { AgentSettings, SettingsInput };
+
+/** Durations are in milliseconds. */
+export interface Settings {
+  defaultAgent?: string;
+  /** Has no prototype, so any name may be looked up. */
+  agents: Record<string, AgentSettings>;
+  permissions: PermissionMode;
+  allow: string[];
+  permissionTimeout: number;
+  patience: number;
+  promoteAfter: number;
+  worktree: { setup?: string };
+  limits: { concurrency: number; depth: number; children: number; turns: number };
+  /** Warnings for the user about the files that were read. */
+  notes: string[];
+}
+
+/** The defaults, under the home's file, under the nearest project's, under `overrides`. Reads the files anew. */
+export function loadSettings(options: {
+  home: string;
+  cwd: string;
+  env: Environment;
+  overrides?: SettingsInput;
+}): Settings {
+  const { home, cwd, env, overrides = {} } = options;
+  const own = readHomeFile(home);
+  const project = readProjectFile(home, cwd);
+  if (project) requireTrust(home, project, own.layer);
+  const layers = [own.layer, project?.layer ?? {}, validate(layerSchema, overrides, "settings")];
+  return layers.reduce(overlay, { ...defaults(env), notes: [...own.notes, ...(project?.notes ?? [])] });
+}
+
+function defaults(env: Environment): Omit<Settings, "notes"> {
+  const unattended = !/^(?:|0|false|no|off)$/i.test(env.CI ?? "");
+  return {
+    agents: Object.create(null),
+    permissions: DEFAULT_PERMISSIONS,
+    allow: [],
+    permissionTimeout: unattended ? 0 : 300_000,
+    patience: 90_000,
+    promoteAfter: 50_000,
+    worktree: {},
+    limits: { concurrency: 8, depth: 3, children: 200, turns: 500 },
+  };
+}
+
+/** Objects merge key by key. Anything else, a list too, is replaced. */
+function overlay(below: Settings, layer: Layer): Settings {
+  const { $schema: _, agents: named = {}, worktree, limits, ...plain } = layer;
+  const agents: Settings["agents"] = Object.assign(Object.create(null), below.agents);
+  for (const [name, agent] of Object.entries(named)) {
+    const env = agent.env && { ...agents[name]?.env, ...agent.env };
+    agents[name] = merge(agents[name] ?? {}, { ...agent, env });
+  }
+  return merge(below, {
+    ...plain,
+    agents,
+    worktree: merge(below.worktree, worktree),
+    limits: merge(below.limits, limits),
+  });
+}
+
+/** Unlike a spread, a key that a program left undefined changes nothing. */
+function merge<T extends object>(below: T, above: Partial<T> = {}): T {
+  return { ...below, ...Object.fromEntries(Object.entries(above).filter(([, value]) => value !== undefined)) };
+}

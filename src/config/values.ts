@@ -1,0 +1,17 @@
+import { z } from "zod";
+import { parseDuration } from "./duration.js";
+
+const EXPECTED_DURATION = 'expected a duration such as 90 (seconds), "90s", "5m" or "2h"';
+
+/** Seconds, or text with a unit, read as milliseconds. */
+export const duration = z.union([z.number(), z.string()], EXPECTED_DURATION).transform((value, context) => {
+  const milliseconds = parseDuration(value);
+  if (milliseconds !== undefined) return milliseconds;
+  context.addIssue(EXPECTED_DURATION);
+  return z.NEVER;
+});
+
+/** From the loosest to the strictest. */
+export const permissionMode = z.enum(["approve-all", "approve-reads", "deny-all"]);
+
+export type PermissionMode = z.output<typeof permissionMode>;

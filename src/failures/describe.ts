@@ -1,0 +1,82 @@
+import { classify } from "./classify.js";
+import { messageOf, RunFailure } from "./errors.js";
+import type { Failure, FailureKind, ProviderRecord } from "./failure.js";
+import { sanitize } from "./sanitize.js";
+
+/** A failure that is safe to show. The hint is taken as it is, so it must be our own words. */
+export function fail(kind: FailureKind, message: string, hint: string = HINTS[kind]): Failure {
+  return { kind, message: sanitize(message) || "No reason was given.", hint };
+}
+
+/** The failure that a thrown value stands for. */
+export function failureOf(error: unknown): Failure {
+  if (error instanceof RunFailure) return error.failure;
+  const message = messageOf(error);
+  return fail(classify(message, 0).kind, message);
+}
+
+/** A model provider's error, unsanitized. Times are epoch milliseconds. */
+interface Evidence {
+  source: string;
+  text: string;
+  at: number;
+  /** Where these are known, they outrank what the text says. */
+  kind?: FailureKind;
+  resetAt?: number;
+  providerId?: string;
+  modelId?: string;
+  link?: string;
+}
+
+/** A failure with the safe record of the provider's error. */
+export function providerFailure(evidence: Evidence): Failure {
+  const { source, text, at, providerId, modelId, link = "" } = evidence;
+  const read = classify(text, at);
+  const failure = fail(evidence.kind ?? read.kind, text);
+  const resetAt = isoTime(evidence.resetAt) ?? isoTime(read.resetAt);
+  const remediationUrl = REMEDIATION_URL.exec(`${link} ${text}`)?.[0];
+  const provider: ProviderRecord = {
+    source,
+    ...(providerId && { providerId: sanitize(providerId) }),
+    ...(modelId && { modelId: sanitize(modelId) }),
+    message: failure.message,
+    occurredAt: new Date(at).toISOString(),
+    ...(resetAt && { resetAt }),
+    ...(remediationUrl && { remediationUrl }),
+  };
+  return { ...failure, provider };
+}
+
+/** The whole of a URL, which punctuation may follow: never the start or the end of a longer one. */
+const REMEDIATION_URL = /(?<![^\s"'(<])https:\/\/opencode\.ai\/workspace\/[\w-]{1,64}\/go(?=[.,;!)]{0,2}(?:[\s"'>]|$))/;
+
+/** A provider can name a time that no Date can hold. */
+function isoTime(time: number | undefined): string | undefined {
+  const date = new Date(time ?? Number.NaN);
+  return Number.isNaN(date.getTime()) ? undefined : date.toISOString();
+}
+
+const HINTS: Record<FailureKind, string> = {
+  quota: "Wait for the limit to reset, or use another agent or model.",
+  rate_limit: "Try again later, run fewer children at once, or use another agent or model.",
+  billing: "Add credit with the provider, or use another agent or model.",
+  auth: "Sign in with the agent's own command, or check its API key.",
+  model: "Choose a model that the agent offers and your account may use.",
+  overloaded: "Try again later, or use another agent or model.",
+  network: "Check the connection, any proxy, and the provider's address in the agent's settings.",
+  context_overflow: "Start a new child with a smaller task, or use a model with a larger context.",
+  refusal: "The model declined. Reword the prompt, or use another model.",
+  truncated: "Send a follow-up that asks it to go on, or ask for less at once.",
+  empty: "Send a follow-up that asks for the result.",
+  denied: "Run it with --approve-all, or add a rule to `allow` in the settings.",
+  invalid_output: "Send a follow-up that asks for the right shape, or loosen the schema.",
+  check: "Read the check's output, then send a follow-up.",
+  launch: "Check that the agent is installed, and that its command starts in a terminal.",
+  crashed: "Send a follow-up to go on from its transcript.",
+  protocol: "Check that the agent's command speaks ACP on stdout, and that the agent is up to date.",
+  timeout: "Send a follow-up to go on, or allow more time with --timeout.",
+  stalled: "Send a follow-up to go on, or allow a longer silence.",
+  budget: "Raise the limit, or give it a smaller task.",
+  interrupted: "Send a follow-up to go on from its transcript.",
+  unknown: "`brood logs` shows what the child did before it failed.",
+};
