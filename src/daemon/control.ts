@@ -1,0 +1,29 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { dial } from "./dial.js";
+import type { Hello } from "./wire.js";
+
+/** Who serves the home, if anyone. Asking neither starts a daemon nor keeps one alive. */
+export async function findDaemon(home: string): Promise<Hello | undefined> {
+  const line = await dial(home, { type: "status" });
+  line?.socket.destroy();
+  return line?.hello;
+}
+
+/** Has the daemon cancel its live runs and exit. Resolves when it is gone, with who it was. */
+export async function stopDaemon(home: string): Promise<Hello | undefined> {
+  const line = await dial(home, { type: "stop" });
+  if (!line) return undefined;
+  // The daemon never closes this connection; its exit does.
+  await line.closed;
+  // Bounded, because a container's init may leave it a zombie for good.
+  for (let looks = 0; looks < 200 && exists(line.hello.pid); looks++) await sleep(10);
+  return line.hello;
+}
+
+function exists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}

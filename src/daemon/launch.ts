@@ -1,0 +1,52 @@
+import { spawn } from "node:child_process";
+import { BroodError } from "../failures/errors.js";
+import { builtFile } from "../package.js";
+import { type Environment, shed } from "../supervisor/environment.js";
+import { patienceMs, unreachable } from "./dial.js";
+import { fromWire, type WireError } from "./wire.js";
+
+/** The one line that a starting daemon prints. Without an error, some daemon is listening: it or a rival. */
+export interface Verdict {
+  error?: WireError;
+}
+
+/**
+ * Starts a daemon and resolves when one listens. The shell in between gets a session of its own and exits at once,
+ * so the daemon is neither a descendant nor a session-mate of this process, and ending this tree leaves it alone.
+ */
+export async function launch(home: string, env: Environment): Promise<void> {
+  const shell = spawn("/bin/sh", ["-c", '"$@" &', "sh", process.execPath, builtFile("daemon/main.js"), home], {
+    cwd: "/",
+    env: shed(env),
+    detached: true,
+    stdio: ["ignore", "pipe", "pipe"],
+  });
+  let printed = "";
+  let complaint = "";
+  let timer: NodeJS.Timeout | undefined;
+  try {
+    const verdict = await new Promise<Verdict>((resolve, reject) => {
+      timer = setTimeout(() => reject(unreachable(home, `it did not start in ${patienceMs / 1000} s`)), patienceMs);
+      shell.stdout.setEncoding("utf8").on("data", (text: string) => {
+        printed += text;
+        // Whatever NODE_OPTIONS preloads may print too.
+        const line = /^verdict (.*)\n/m.exec(printed)?.[1];
+        if (line) resolve(JSON.parse(line));
+      });
+      shell.stderr.setEncoding("utf8").on("data", (text: string) => {
+        complaint += text;
+      });
+      shell.once("error", (error: Error) => reject(died(error.message)));
+      shell.once("close", () => reject(died(complaint.trim().slice(-2000) || "it exited without a word")));
+    });
+    if (verdict.error) throw fromWire(verdict.error);
+  } finally {
+    clearTimeout(timer);
+    shell.stdout.destroy();
+    shell.stderr.destroy();
+  }
+}
+
+function died(reason: string): BroodError {
+  return new BroodError("unavailable", `The daemon could not start: ${reason}`);
+}

@@ -1,0 +1,76 @@
+// The daemon's process: `node main.js HOME`, as launch.ts starts it.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { BroodError, messageOf } from "../failures/errors.js";
+import { HomeInUse, lockHome } from "../supervisor/lock.js";
+import { daemonFolder } from "./address.js";
+import { findDaemon } from "./control.js";
+import type { Daemon } from "./daemon.js";
+import { patienceMs, unreachable } from "./dial.js";
+import type { Verdict } from "./launch.js";
+import { toWire } from "./wire.js";
+
+const home = process.argv[2] ?? "";
+
+// Nobody reads these after the verdict, and a stray warning must not end the daemon.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
+
+let daemon: Daemon | undefined;
+try {
+  if (await winElection()) daemon = await start();
+  await announce({});
+} catch (error) {
+  const known = error instanceof BroodError;
+  await announce({ error: toWire(known ? error : `The daemon could not start in ${home}: ${messageOf(error)}`) });
+}
+await daemon?.serve();
+process.exit();
+
+/**
+ * Takes the daemons' own lock and keeps it until the process exits, or gives way to a daemon that answers. With two
+ * locks, a rival that is starting or exiting is waited for, while a program that owns the home is reported at once.
+ */
+async function winElection(): Promise<boolean> {
+  mkdirSync(daemonFolder(home), { recursive: true, mode: 0o700 });
+  const deadline = performance.now() + patienceMs;
+  while (performance.now() < deadline) {
+    try {
+      const lock = await lockHome(daemonFolder(home));
+      // Held by a listener, or the collector would close it.
+      process.once("exit", () => lock);
+      return true;
+    } catch (error) {
+      if (!(error instanceof HomeInUse)) throw error;
+    }
+    if (await findDaemon(home)) return false;
+    await sleep(25 + Math.random() * 50);
+  }
+  throw unreachable(home, "another daemon holds its lock and does not answer");
+}
+
+async function start(): Promise<Daemon> {
+  // Loaded only by the winner: the losers of twenty at once should cost little.
+  const [{ openHost }, { Daemon }] = await Promise.all([import("../supervisor/host.js"), import("./daemon.js")]);
+  const host = await openHost({ home });
+  const started = new Daemon(home, host);
+  try {
+    await started.listen();
+  } catch (error) {
+    await host.close();
+    throw error;
+  }
+  for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => started.stop());
+  process.on("uncaughtExceptionMonitor", recordCrash);
+  return started;
+}
+
+function announce(verdict: Verdict): Promise<unknown> {
+  return new Promise((resolve) => process.stdout.write(`\nverdict ${JSON.stringify(verdict)}\n`, resolve));
+}
+
+/** The stack only: an error's other fields can hold a command's environment. */
+function recordCrash(error: unknown): void {
+  const stack = error instanceof Error ? error.stack : messageOf(error);
+  writeFileSync(join(daemonFolder(home), "last-crash.log"), `${new Date().toISOString()} ${stack}\n`, { mode: 0o600 });
+}
