@@ -1,0 +1,104 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { leaveProcess, runCommand } from "./commands.js";
+import type { Step } from "./script.js";
+import type { Turn } from "./turn.js";
+import { exit, request } from "./wire.js";
+
+type StepWith<Key extends string> = Extract<Step, Record<Key, unknown>>;
+
+/** Rejects when the turn is cancelled or a step cannot be played. */
+export async function playSteps(steps: Step[], turn: Turn): Promise<void> {
+  for (const step of steps) {
+    turn.signal.throwIfAborted();
+    await playStep(step, turn);
+  }
+}
+
+async function playStep(step: Step, turn: Turn): Promise<unknown> {
+  const { signal } = turn;
+  // `run` comes before `say`, which is also the name of its option.
+  if ("run" in step) return run(step, turn);
+  if ("say" in step) return turn.say(step.say, step.messageId);
+  if ("echo" in step) return turn.say(turn.text);
+  if ("think" in step) return think(step.think, turn);
+  if ("tool" in step) return callTool(step, turn);
+  if ("plan" in step) return plan(step.plan, turn);
+  if ("usage" in step) return spend(step, turn);
+  if ("ask" in step) return ask(step, turn);
+  if ("update" in step) return turn.update(step.update);
+  if ("stdout" in step) return process.stdout.write(step.stdout);
+  if ("stderr" in step) return writeStderr(step.stderr, turn);
+  if ("providerError" in step) return writeStderr(streamErrorLine(step.providerError, turn), turn);
+  if ("hold" in step) return once(signal, "abort");
+  if ("until" in step) return untilExists(step.until, signal);
+  if ("sleep" in step) return sleep(step.sleep, undefined, { signal });
+  if ("leave" in step) return leaveProcess(step.leave, step.pidFile);
+  if ("reply" in step) return turn.reply(step.reply);
+  if ("error" in step) return turn.fail(step.error);
+  if ("exit" in step) return new Promise(() => exit(step.exit));
+  throw new Error(`Unknown step in the script: ${JSON.stringify(step)}`);
+}
+
+async function run(step: StepWith<"run">, turn: Turn): Promise<void> {
+  const output = await runCommand(step.run, turn.session.cwd, turn.signal);
+  if (step.say) turn.say(output);
+}
+
+function think(text: string, turn: Turn): void {
+  turn.update({ sessionUpdate: "agent_thought_chunk", content: { type: "text", text } });
+}
+
+function callTool({ tool, kind = "other", status = "completed" }: StepWith<"tool">, turn: Turn): void {
+  const toolCallId = randomUUID();
+  turn.update({ sessionUpdate: "tool_call", toolCallId, title: tool, kind, status: "in_progress" });
+  turn.update({ sessionUpdate: "tool_call_update", toolCallId, status });
+}
+
+function plan(tasks: string[], turn: Turn): void {
+  const entries = tasks.map((content) => ({ content, priority: "medium", status: "pending" }));
+  turn.update({ sessionUpdate: "plan", entries });
+}
+
+function spend({ usage: { inputTokens, outputTokens, costUsd } }: StepWith<"usage">, turn: Turn): void {
+  if (inputTokens !== undefined || outputTokens !== undefined) {
+    turn.tokens = {
+      inputTokens: (turn.tokens?.inputTokens ?? 0) + (inputTokens ?? 0),
+      outputTokens: (turn.tokens?.outputTokens ?? 0) + (outputTokens ?? 0),
+    };
+  }
+  if (costUsd === undefined) return;
+  turn.session.costUsd += costUsd;
+  const cost = { amount: turn.session.costUsd, currency: "USD" };
+  turn.update({ sessionUpdate: "usage_update", used: 1000, size: 100_000, cost });
+}
+
+async function ask(step: StepWith<"ask">, turn: Turn): Promise<void> {
+  const choices = ["allow_always", "allow_once", "reject_always", "reject_once"];
+  const answer = (await request("session/request_permission", {
+    sessionId: turn.session.id,
+    toolCall: { toolCallId: randomUUID(), title: step.ask, kind: step.kind ?? "other", rawInput: step.input },
+    options: choices.map((kind) => ({ optionId: kind, name: kind, kind })),
+  })) as { outcome?: { optionId?: string } } | undefined;
+  const allowed = answer?.outcome?.optionId?.startsWith("allow");
+  await playSteps((allowed ? step.allowed : step.denied) ?? [], turn);
+}
+
+function writeStderr(line: string, turn: Turn): void {
+  const filled = line.replaceAll("{session}", turn.session.id).replaceAll("{now}", new Date().toISOString());
+  process.stderr.write(`${filled}\n`);
+}
+
+function streamErrorLine(text: string, turn: Turn): string {
+  return [
+    'timestamp={now} level=ERROR run=5c21b7ed message="stream error"',
+    `providerID=mock modelID=${turn.session.model ?? "m1"} session.id={session} small=false agent=build mode=primary`,
+    `error.error=${JSON.stringify(`AI_APICallError: ${text}`)}`,
+  ].join(" ");
+}
+
+async function untilExists(path: string, signal: AbortSignal): Promise<void> {
+  while (!existsSync(path)) await sleep(10, undefined, { signal });
+}
