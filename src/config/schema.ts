@@ -11,7 +11,7 @@ const agentSchema = z.strictObject({
     .refine(([program]) => Boolean(program), "expected a program as its first item")
     .optional(),
   dialect: z.enum(["generic", "opencode", "claude", "codex", "gemini"]).optional(),
-  env: z.record(z.string().regex(/^[^=\0]+$/, 'expected the name of a variable, without "="'), argument).optional(),
+  env: z.record(z.string().regex(/^[^=\0]+$/, 'expected each key to be a name without "="'), argument).optional(),
   model: text.optional(),
 });
 

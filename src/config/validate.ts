@@ -15,7 +15,9 @@ export function validate<Schema extends z.ZodType>(schema: Schema, value: unknow
 }
 
 function explain(issue: z.core.$ZodIssue): string {
-  const key = issue.path.length > 0 ? `${z.core.toDotPath(issue.path)}: ` : "";
+  // A bad key is left out, since it may be a whole "NAME=secret".
+  const path = issue.code === "invalid_key" ? issue.path.slice(0, -1) : issue.path;
+  const key = path.length > 0 ? `${z.core.toDotPath(path)}: ` : "";
   if (issue.code === "invalid_key") return `${key}${issue.issues[0]?.message}`;
   if (issue.code === "unrecognized_keys" || issue.input === "") return key + issue.message;
   return `${key}${issue.message}; got ${show(issue.input, issue.path.includes("env"))}`;

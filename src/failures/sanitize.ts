@@ -35,7 +35,7 @@ const REDACTIONS: [RegExp, string][] = [
   [/(?<![\w/-])(?:sk-|[sr]k_(?:live|test)_|gsk_|xai-(?=\w{20})|xox[a-z]-|glpat-)[\w*-]+(?:\.{3}\w+)?/g, "[redacted]"],
   [/\b(?:gh[opsur]_|github_pat_|AIza|ya29\.|A[KS]IA(?=[A-Z\d]{16}))[\w*-]{8,}/g, "[redacted]"],
   [new RegExp(`((?:${OWNER})[ ._-]?(?:id|number)${ASSIGNED})${VALUE}`, "gi"), "$1[id]"],
-  [new RegExp(String.raw`\b((?:${OWNER})s?(?: id)?[ /:=]{1,2}["'\x60]?)(?=[\w-]{0,40}\d{4})[\w-]{9,}`, "gi"), "$1[id]"],
+  [new RegExp(String.raw`\b((?:${OWNER})s?(?: id)?[ /:=]{1,2}["'\x60]?)(?=[\w-]{0,40}\d{5})[\w-]{9,}`, "gi"), "$1[id]"],
   [/\b(?:wrk|wrkspc|ses|sess|org|acc|acct|user|usr|proj|req|msg|resp)[_-](?=[a-z]{0,40}[A-Z\d])[^\W_]{5,}/g, "[id]"],
   [/\b(?:wrk|ses)_\w+/g, "[id]"],
   [/[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/gi, "[id]"],
