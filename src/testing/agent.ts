@@ -8,8 +8,12 @@ const METHOD_NOT_FOUND = -32601;
 const INVALID_PARAMS = -32602;
 const INTERNAL_ERROR = -32603;
 
+const HISTORY = { sessionUpdate: "agent_message_chunk", content: { type: "text", text: "replayed history" } };
+
+type Handler = (call: Call) => void;
+
 /** The agent's side of ACP protocol 1, as a handler of the client's calls. */
-export function serve(script: Script): (call: Call) => void {
+export function serve(script: Script): Handler {
   const { resume = "resume" } = script;
   const sessions = new Map<string, Session>();
 
@@ -20,36 +24,39 @@ export function serve(script: Script): (call: Call) => void {
     return configOf(script, session);
   }
 
-  return (call: Call): void => {
+  function create(call: Call): void {
+    const sessionId = `ses_${randomUUID().replaceAll("-", "")}`;
+    answer(call, { sessionId, ...open(call, sessionId) });
+  }
+
+  function takeUp(call: Call): void {
     const sessionId = call.params?.sessionId ?? "";
-    const session = sessions.get(sessionId);
-    switch (call.method) {
-      case "initialize":
-        return initialize(script, call);
-      case "session/new": {
-        const id = `ses_${randomUUID().replaceAll("-", "")}`;
-        return answer(call, { sessionId: id, ...open(call, id) });
-      }
-      case "session/resume":
-        if (resume === "fail") return refuse(call, INTERNAL_ERROR, "The session cannot be resumed");
-        if (resume === "resume") return answer(call, open(call, sessionId));
-        break;
-      case "session/load":
-        if (resume !== "load") break;
-        sendUpdate(sessionId, {
-          sessionUpdate: "agent_message_chunk",
-          content: { type: "text", text: "replayed history" },
-        });
-        return answer(call, open(call, sessionId));
-      case "session/set_config_option":
-        return session ? setModel(script, session, call) : refuse(call, INVALID_PARAMS, "Unknown session");
-      case "session/prompt":
-        return session ? prompt(script, session, call) : refuse(call, INVALID_PARAMS, "Unknown session");
-      case "session/cancel":
-        if (session && !script.ignoreCancel) cancel(script, session);
-        return;
-    }
-    refuse(call, METHOD_NOT_FOUND, `Method not found: ${call.method}`);
+    if (resume === "load") sendUpdate(sessionId, HISTORY);
+    if (resume === "fail") refuse(call, INTERNAL_ERROR, "The session cannot be resumed");
+    else answer(call, open(call, sessionId));
+  }
+
+  function inSession(handle: (script: Script, session: Session, call: Call) => void): Handler {
+    return (call: Call): void => {
+      const session = sessions.get(call.params?.sessionId ?? "");
+      if (session) handle(script, session, call);
+      else refuse(call, INVALID_PARAMS, "Unknown session");
+    };
+  }
+
+  const handlers = new Map<string, Handler>([
+    ["initialize", (call: Call): void => initialize(script, call)],
+    ["session/new", create],
+    ["session/set_config_option", inSession(setModel)],
+    ["session/prompt", inSession(prompt)],
+  ]);
+  if (resume !== "none") handlers.set(resume === "load" ? "session/load" : "session/resume", takeUp);
+  if (!script.ignoreCancel) handlers.set("session/cancel", inSession(cancel));
+
+  return (call: Call): void => {
+    const handle = handlers.get(call.method);
+    if (handle) handle(call);
+    else refuse(call, METHOD_NOT_FOUND, `Method not found: ${call.method}`);
   };
 }
 

@@ -8,7 +8,7 @@ export class Turn {
   answered = false;
   tokens?: { inputTokens: number; outputTokens: number };
   private readonly controller = new AbortController();
-  readonly signal = this.controller.signal;
+  readonly signal: AbortSignal = this.controller.signal;
 
   constructor(
     readonly session: Session,

@@ -1,0 +1,72 @@
+import { MARKER } from "./marker.js";
+import { procTable } from "./proc-table.js";
+import { psTable } from "./ps-table.js";
+import type { Identity, ProcessRow, ProcessTable } from "./table.js";
+
+export const systemTable: ProcessTable = process.platform === "linux" ? procTable : psTable;
+
+/** What proves a process to be one tree's. No member started before `since`. The root is unknown until it is spawned. */
+export type Proof = { marker: string; since: number; root?: Identity };
+
+/**
+ * The processes of one tree. A process is a member only by proof: it is the root, carries the marker, is a member's
+ * child, or is in a session that a member leads. Members are remembered, since the last two proofs die with a process.
+ */
+export class Members {
+  private readonly startOf = new Map<number, number>();
+
+  constructor(
+    private readonly proof: Proof,
+    private readonly table: ProcessTable = systemTable,
+  ) {
+    if (proof.root) this.startOf.set(proof.root.pid, proof.root.started);
+  }
+
+  /** Looks through every process, and returns the pids of the members that still run. */
+  find(): number[] {
+    return this.findAmong(this.candidates());
+  }
+
+  /** Only for the moment at which the root is reaped: any later, its session's number may be a stranger's. */
+  noteRootSession(): void {
+    const rows = this.candidates();
+    const root = this.proof.root?.pid;
+    if (rows.some(({ pid }) => pid === root)) return;
+    for (const row of rows) if (row.session === root) this.startOf.set(row.pid, row.started);
+    this.findAmong(rows);
+  }
+
+  /** The members found so far that still run. */
+  running(): number[] {
+    const rows = this.table.read([...this.startOf.keys()].filter(maySignal));
+    return rows.filter((row) => this.isKnown(row) && !row.zombie).map(({ pid }) => pid);
+  }
+
+  private candidates(): ProcessRow[] {
+    return this.table.read().filter(({ pid, started }) => maySignal(pid) && started >= this.proof.since);
+  }
+
+  private findAmong(rows: ProcessRow[]): number[] {
+    const unknown = rows.filter((row) => !this.isKnown(row) && !row.zombie).map(({ pid }) => pid);
+    const marked = new Set(this.table.carrying(`${MARKER}=${this.proof.marker}`, unknown));
+    const proven = new Set(rows.filter((row) => this.isKnown(row) || marked.has(row.pid)));
+    // A set's loop also visits what is added during it.
+    for (const member of proven) {
+      this.startOf.set(member.pid, member.started);
+      for (const row of rows) if (stemsFrom(member, row)) proven.add(row);
+    }
+    return this.running();
+  }
+
+  private isKnown({ pid, started }: Identity): boolean {
+    return this.startOf.get(pid) === started;
+  }
+}
+
+function maySignal(pid: number): boolean {
+  return pid > 1 && pid !== process.pid;
+}
+
+function stemsFrom(member: Identity, row: ProcessRow): boolean {
+  return (row.parent === member.pid || row.session === member.pid) && row.started >= member.started;
+}

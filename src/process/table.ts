@@ -1,0 +1,14 @@
+/** A pid is reused; a pid with its start time is not. The time's unit is the table's own. */
+export type Identity = { pid: number; started: number };
+
+export type ProcessRow = Identity & { parent: number; session: number; zombie: boolean };
+
+/** The system's list of processes. It is read synchronously, so that a signal follows its proof at once. */
+export type ProcessTable = {
+  /** Start times can be compared only under the same boot identity. */
+  boot(): string;
+  /** Every process, or those of `pids` that exist. */
+  read(pids?: number[]): ProcessRow[];
+  /** Those of `pids` whose environment holds exactly this `NAME=value`. Nothing else of it is looked at or kept. */
+  carrying(variable: string, pids: number[]): number[];
+};
