@@ -1,0 +1,39 @@
+import type { Provider } from "./provider.js";
+
+/** What makes one real agent use the stand-in provider and nothing else on the network. */
+export interface Offline {
+  agent: string;
+  env: Record<string, string>;
+  /** By path under the scratch HOME. */
+  files?: Record<string, string>;
+}
+
+export function opencode(provider: Provider): Offline {
+  const model = { limit: { context: 100_000, output: 4000 } };
+  const config = {
+    model: "mock/m1",
+    small_model: "mock/small",
+    enabled_providers: ["mock"],
+    autoupdate: false,
+    share: "disabled",
+    snapshot: false,
+    lsp: false,
+    formatter: false,
+    provider: {
+      mock: {
+        npm: "@ai-sdk/openai-compatible",
+        options: { baseURL: `${provider.url}/v1`, apiKey: "dummy" },
+        models: { m1: model, m2: model, small: model },
+      },
+    },
+  };
+  return {
+    agent: "opencode",
+    env: {
+      OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
+      OPENCODE_DISABLE_AUTOUPDATE: "1",
+      OPENCODE_DISABLE_MODELS_FETCH: "1",
+      OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
+    },
+  };
+}
