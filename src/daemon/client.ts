@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { BroodError } from "../failures/errors.js";
+import type { Environment } from "../lifecycle/driver.js";
 import { version } from "../package.js";
 import type { Api } from "../supervisor/api.js";
-import type { Environment } from "../supervisor/environment.js";
 import { Calls } from "./calls.js";
 import { dial, type Line, unreachable } from "./dial.js";
 import { launch } from "./launch.js";

@@ -16,11 +16,11 @@ export async function stopDaemon(home: string): Promise<Hello | undefined> {
   // The daemon never closes this connection; its exit does.
   await line.closed;
   // Bounded, because a container's init may leave it a zombie for good.
-  for (let looks = 0; looks < 200 && exists(line.hello.pid); looks++) await sleep(10);
+  for (let looks = 0; looks < 200 && processExists(line.hello.pid); looks++) await sleep(10);
   return line.hello;
 }
 
-function exists(pid: number): boolean {
+export function processExists(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch {

@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { chmodSync, rmSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
-import type { Guest, Host, Identity } from "../supervisor/host.js";
+import type { Host, Identity } from "../supervisor/host.js";
 import { socketFile, withAddress } from "./address.js";
-import { serveConnection } from "./serve-connection.js";
+import { serveConnection, type Visitor } from "./serve-connection.js";
 
 /** How long it stays with no live run and no client, so that a script's next command finds it. */
 const idleMs = 2000;
@@ -45,7 +45,7 @@ export class Daemon {
     }
   }
 
-  admit(identity: Identity): Guest | undefined {
+  admit(identity: Identity): Visitor | undefined {
     if (!this.#server.listening) return undefined;
     const guest = this.host.admit(identity);
     this.#guests++;

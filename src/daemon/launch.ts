@@ -1,7 +1,8 @@
 import { spawn } from "node:child_process";
 import { BroodError } from "../failures/errors.js";
+import type { Environment } from "../lifecycle/driver.js";
 import { builtFile } from "../package.js";
-import { type Environment, shed } from "../supervisor/environment.js";
+import { shed } from "../supervisor/environment.js";
 import { patienceMs, unreachable } from "./dial.js";
 import { fromWire, type WireError } from "./wire.js";
 

@@ -1,5 +1,5 @@
 // The daemon's process: `node main.js HOME`, as launch.ts starts it.
-import { mkdirSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { BroodError, messageOf } from "../failures/errors.js";
@@ -32,13 +32,10 @@ process.exit();
  * locks, a rival that is starting or exiting is waited for, while a program that owns the home is reported at once.
  */
 async function winElection(): Promise<boolean> {
-  mkdirSync(daemonFolder(home), { recursive: true, mode: 0o700 });
   const deadline = performance.now() + patienceMs;
   while (performance.now() < deadline) {
     try {
-      const lock = await lockHome(daemonFolder(home));
-      // Held by a listener, or the collector would close it.
-      process.once("exit", () => lock);
+      process.once("exit", lockHome(daemonFolder(home)));
       return true;
     } catch (error) {
       if (!(error instanceof HomeInUse)) throw error;

@@ -6,17 +6,19 @@ import type { Guest, Identity } from "../supervisor/host.js";
 import { type Method, requests } from "../supervisor/requests.js";
 import { type Call, type Opening, receive, send, type ToDaemon, toWire } from "./wire.js";
 
+export type Visitor = Pick<Guest, "api" | "leave">;
+
 /** What a connection may ask of the daemon. */
 export interface Door {
   /** Undefined when the daemon is on its way out: the client then starts the next one. */
-  admit(identity: Identity): Guest | undefined;
+  admit(identity: Identity): Visitor | undefined;
   stop(): void;
 }
 
 /** Serves one connection as one guest, who leaves when it ends, however it ends. */
 export function serveConnection(socket: Socket, door: Door): void {
   const inFlight = new Map<number, AbortController>();
-  let guest: Guest | undefined;
+  let guest: Visitor | undefined;
 
   function open(opening: Opening): void {
     if (opening.type === "join") {

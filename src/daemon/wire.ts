@@ -2,8 +2,8 @@
 // and only then are calls sent: a connection that closes before the hello has asked for nothing.
 import type { Socket } from "node:net";
 import { BroodError, type ErrorCode, messageOf } from "../failures/errors.js";
+import type { Environment } from "../lifecycle/driver.js";
 import { readLines } from "../process/lines.js";
-import type { Environment } from "../supervisor/environment.js";
 
 /** Every version understands `status` and `stop`, so that a new command can stop an old daemon. */
 export type Opening = { type: "join"; env: Environment; cwd: string } | { type: "status" } | { type: "stop" };

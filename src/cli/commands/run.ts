@@ -1,0 +1,60 @@
+import { type Command, Option } from "commander";
+import type { Api } from "../../supervisor/api.js";
+import type { Requests } from "../../supervisor/requests.js";
+import { accompany } from "../accompany.js";
+import { examples, fileOption, type JsonOption, jsonOption } from "../options.js";
+import { readPrompt } from "../prompt.js";
+
+type Spawn = Requests["spawn"];
+
+interface Options extends JsonOption, Omit<Spawn, "prompt" | "permissions"> {
+  file?: string;
+  approveAll?: boolean;
+  approveReads?: boolean;
+  denyAll?: boolean;
+}
+
+export function addRun(program: Command): void {
+  program
+    .command("run")
+    .summary("start a child and follow it to its report")
+    .description(
+      "Start a child and show its work until its report. Ctrl-C cancels it; Ctrl-B moves it to the background.",
+    )
+    .argument("[prompt]", "what to do; read from stdin if left out")
+    .addOption(fileOption())
+    .option("-a, --agent <name>", "the agent to run")
+    .option("--model <model>", "the model it should use")
+    .option("--cwd <folder>", "where it works (default: here)")
+    .option("--name <name>", "a name to use in place of its id")
+    .option("--background", "print its id and return at once")
+    .option("--parent <id>", "the child it reports to (default: $BROOD_CHILD_ID)")
+    .option("--timeout <duration>", "fail the run after this long: 90, 90s, 5m or 2h")
+    .addOption(new Option("--approve-all", "allow whatever it asks for").conflicts(["approveReads", "denyAll"]))
+    .addOption(new Option("--approve-reads", "allow reading, and ask about the rest").conflicts("denyAll"))
+    .option("--deny-all", "deny whatever it asks for")
+    .option("--permission-timeout <duration>", "deny a request that nobody has answered after this long")
+    .addOption(jsonOption())
+    .addHelpText(
+      "after",
+      examples(
+        'brood run -a opencode "Fix the failing test"',
+        'git diff | brood run "Review this change" -f -',
+        'brood run --background --name docs "Update the README"',
+      ),
+    )
+    .action(run);
+}
+
+async function run(argument: string | undefined, options: Options): Promise<void> {
+  const { file, json, approveAll, approveReads, denyAll, ...given } = options;
+  const prompt = await readPrompt(argument, file);
+  const request: Spawn = { ...given, prompt, permissions: permissionsOf(options) };
+  await accompany((api: Api) => api.spawn(request), options);
+}
+
+function permissionsOf({ approveAll, approveReads, denyAll }: Options): Spawn["permissions"] {
+  if (approveAll) return "approve-all";
+  if (approveReads) return "approve-reads";
+  return denyAll ? "deny-all" : undefined;
+}

@@ -1,0 +1,32 @@
+import type { Command } from "commander";
+import type { Api } from "../../supervisor/api.js";
+import { accompany } from "../accompany.js";
+import { examples, fileOption, idHelp, type JsonOption, jsonOption } from "../options.js";
+import { readPrompt } from "../prompt.js";
+
+interface Options extends JsonOption {
+  file?: string;
+  background?: boolean;
+}
+
+export function addSend(program: Command): void {
+  program
+    .command("send")
+    .summary("give a child a follow-up")
+    .description(
+      "Give a child a follow-up, and wait for the run that carries it. " +
+        "A live child gets it in its next turn; an ended one is resumed as a new run.",
+    )
+    .argument("<id>", idHelp)
+    .argument("[prompt]", "what to say; read from stdin if left out")
+    .addOption(fileOption())
+    .option("--background", "print its id and return at once")
+    .addOption(jsonOption())
+    .addHelpText("after", examples('brood send docs "Mention the new flag too"'))
+    .action(send);
+}
+
+async function send(id: string, argument: string | undefined, options: Options): Promise<void> {
+  const prompt = await readPrompt(argument, options.file);
+  await accompany((api: Api) => api.send({ id, prompt, background: options.background }), options);
+}

@@ -1,0 +1,56 @@
+import { Command, CommanderError } from "commander";
+import { messageOf } from "../failures/errors.js";
+import { printable } from "../failures/printable.js";
+import { version } from "../package.js";
+import { addApproveAndDeny } from "./commands/approve.js";
+import { addCancel } from "./commands/cancel.js";
+import { addDaemon } from "./commands/daemon.js";
+import { addDemo } from "./commands/demo.js";
+import { addInbox } from "./commands/inbox.js";
+import { addLogs } from "./commands/logs.js";
+import { addPromote } from "./commands/promote.js";
+import { addPs } from "./commands/ps.js";
+import { addRun } from "./commands/run.js";
+import { addSend } from "./commands/send.js";
+import { addShow } from "./commands/show.js";
+import { addWait } from "./commands/wait.js";
+import { exitCodeOfError, exitCodes } from "./exit-codes.js";
+import { examples } from "./options.js";
+import { ReaderGone, stderr, tell } from "./output.js";
+
+const commands = [
+  addRun,
+  addWait,
+  addSend,
+  addCancel,
+  addPromote,
+  addPs,
+  addShow,
+  addLogs,
+  addInbox,
+  addApproveAndDeny,
+  addDaemon,
+  addDemo,
+];
+
+const program = new Command("brood")
+  .description("Run coding agents as children: each run ends once, reports to its parent and leaves nothing behind.")
+  .version(version())
+  .enablePositionalOptions()
+  .showHelpAfterError("Add --help to see how it is used.")
+  .addHelpText("after", examples("brood demo", 'brood run "Why does the build fail?"'))
+  .exitOverride();
+for (const add of commands) add(program);
+
+// A failed write is reported to its own callback.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
+
+program.parseAsync().catch((error: unknown) => {
+  if (error instanceof ReaderGone) return;
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : exitCodes.usage;
+    return;
+  }
+  process.exitCode = exitCodeOfError(error);
+  tell(`${stderr.colors.red("error:")} ${printable(messageOf(error))}`);
+});

@@ -1,0 +1,30 @@
+import { readFile } from "node:fs/promises";
+import { buffer } from "node:stream/consumers";
+import { decodeText } from "../config/text-file.js";
+import { BroodError, codeOf, messageOf } from "../failures/errors.js";
+
+/** The argument, then the file. Stdin is read only when it is asked for or is the one source left. */
+export async function readPrompt(argument: string | undefined, file: string | undefined): Promise<string> {
+  const source = file ?? (argument === undefined && !process.stdin.isTTY ? "-" : undefined);
+  const parts = [argument ?? "", source === undefined ? "" : await readSource(source)];
+  const prompt = parts.filter((part: string) => part.trim() !== "").join("\n\n");
+  if (prompt !== "") return prompt;
+  throw new BroodError("usage", "The prompt is empty. Give it as an argument, on stdin, or with -f FILE.");
+}
+
+async function readSource(source: string): Promise<string> {
+  const name = source === "-" ? "stdin" : source;
+  const bytes = await (source === "-" ? buffer(process.stdin) : readFile(source)).catch((error: unknown) => {
+    const reason = reasons[codeOf(error) ?? ""] ?? messageOf(error);
+    throw new BroodError("usage", `Cannot read the prompt from ${name}: ${reason}.`);
+  });
+  const text = decodeText(bytes);
+  if (text.includes("\0")) throw new BroodError("usage", `Cannot read the prompt from ${name}: it is not text.`);
+  return text;
+}
+
+const reasons: Record<string, string> = {
+  ENOENT: "there is no such file",
+  EISDIR: "it is a folder",
+  EACCES: "permission denied",
+};

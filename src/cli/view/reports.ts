@@ -1,0 +1,76 @@
+import type { Failure, FailureKind } from "../../failures/failure.js";
+import { printable } from "../../failures/printable.js";
+import type { Delivery, Report } from "../../lifecycle/records.js";
+import type { Surface } from "../output.js";
+import { stateLabel } from "./children.js";
+import { moment } from "./quantities.js";
+import { indent, oneLine, wrap } from "./text.js";
+
+/** A report or message under a heading. Its text is indented, so it cannot pass for another's heading. */
+export function framed(delivery: Delivery, surface: Surface): string {
+  const { bold, dim } = surface.colors;
+  const heading =
+    delivery.type === "message"
+      ? `Message from ${bold(oneLine(delivery.from))}`
+      : `Report from ${bold(delivery.child)} (${oneLine(delivery.agent)}): ${stateLabel(delivery.state, surface)}`;
+  const inner = { colors: surface.colors, columns: surface.columns - 2 };
+  const body = [
+    printable(delivery.text).trimEnd(),
+    ...(delivery.type === "report" ? reportRemarks(delivery, inner) : []),
+  ];
+  return [
+    heading + (delivery.repeated ? dim(" (repeated)") : ""),
+    ...body.filter(Boolean).map((part) => indent(part)),
+  ].join("\n");
+}
+
+/** What there is to say of a report beside its text: its warnings, and why it failed. */
+export function reportRemarks(report: Report, surface: Surface, model?: string): string[] {
+  const warnings = (report.warnings ?? []).map(
+    (text: string) => `${surface.colors.yellow("warning:")} ${oneLine(text)}`,
+  );
+  return report.state === "failed" ? [...warnings, failureCard(report, surface, model)] : warnings;
+}
+
+function failureCard(report: Report & { error: Failure }, { colors, columns }: Surface, model?: string): string {
+  const { kind, message, hint, provider } = report.error;
+  const fact = (name: string, value: string | undefined): string[] =>
+    wrap(oneLine(value ?? ""), columns - 10)
+      .filter(Boolean)
+      .map((line: string, at: number) => colors.dim((at === 0 ? name : "").padEnd(8)) + line);
+  const lines = [
+    ...wrap(printable(message).trim(), columns - 2),
+    ...fact("model", provider?.modelId ? [provider.providerId, provider.modelId].filter(Boolean).join("/") : model),
+    ...fact("resets", provider?.resetAt && moment(provider.resetAt)),
+    ...fact("hint", hint),
+    // Never wrapped: these are to be copied.
+    ...(provider?.remediationUrl ? [`${colors.dim("see     ")}${oneLine(provider.remediationUrl)}`] : []),
+  ];
+  const title = `${colors.bold(headlines[kind] ?? "The run failed")} ${colors.dim(`(${oneLine(report.agent)}, ${kind})`)}`;
+  return [
+    `${colors.red("╭")} ${title}`,
+    ...lines.map((line: string) => `${colors.red("│")} ${line}`),
+    `${colors.red("╰")} ${colors.dim("resume  ")}${colors.cyan(`brood send ${report.child} "continue"`)}`,
+  ].join("\n");
+}
+
+const headlines: Partial<Record<FailureKind, string>> = {
+  quota: "Usage limit reached",
+  rate_limit: "Rate limited",
+  billing: "Billing problem",
+  auth: "Credentials refused",
+  model: "Model unavailable",
+  overloaded: "Provider overloaded",
+  network: "Provider unreachable",
+  context_overflow: "Context full",
+  refusal: "The model refused",
+  truncated: "Answer cut short",
+  empty: "No answer",
+  denied: "Permission denied",
+  launch: "The agent did not start",
+  crashed: "The agent crashed",
+  timeout: "Timed out",
+  stalled: "The agent stalled",
+  budget: "Budget spent",
+  interrupted: "Interrupted",
+};
