@@ -6,6 +6,7 @@ import { connectDaemon, DaemonLost } from "../../src/daemon/client.js";
 import { findDaemon } from "../../src/daemon/control.js";
 import { openHost } from "../../src/supervisor/host.js";
 import { Cli, jsonLines } from "../support/cli.js";
+import { isRunning } from "../support/processes.js";
 
 /** Zombies are left out: a container's init may never collect them. */
 function processes(): { pid: number; parent: number; command: string }[] {
@@ -17,7 +18,6 @@ function processes(): { pid: number; parent: number; command: string }[] {
   }));
 }
 
-const alive = (pid: number) => processes().some((row) => row.pid === pid);
 const daemonsOf = (cli: Cli) => processes().filter(({ command }) => command.endsWith(`daemon/main.js ${cli.home}`));
 
 async function connect(cli: Cli) {
@@ -49,7 +49,7 @@ test("the daemon is not its starter's child, has an owner-only socket, and exits
   expect(statSync(socketFile(cli.home)).mode & 0o777).toBe(0o600);
   await connection.close();
   await expect.poll(() => findDaemon(cli.home)).toBeUndefined();
-  await expect.poll(() => alive(pid)).toBe(false);
+  await expect.poll(() => isRunning(pid)).toBe(false);
 });
 
 test("a home whose path is too long for a socket works", async () => {
@@ -82,7 +82,7 @@ test("stop lets a waiting command print its cancelled report, and returns when t
   await cli.untilSaid("x", "So far");
   const pid = await cli.daemonPid();
   expect((await cli.run("daemon", "stop")).code).toBe(0);
-  expect(alive(pid)).toBe(false);
+  expect(isRunning(pid)).toBe(false);
   expect(await run.done).toMatchObject({ code: 130, stdout: "So far\n" });
   expect(await cli.json("inbox")).toEqual([]);
 });
@@ -108,7 +108,7 @@ test("after kill -9 in the middle of a turn, run prints that it was interrupted 
   const { code, stdout } = await run.done;
   expect(jsonLines(stdout)).toMatchObject([{ state: "failed", error: { kind: "interrupted" }, text: "So far" }]);
   expect(code).toBe(1);
-  await expect.poll(() => [cli.pidIn("log"), cli.pidIn("left")].filter(alive)).toEqual([]);
+  await expect.poll(() => [cli.pidIn("log"), cli.pidIn("left")].filter(isRunning)).toEqual([]);
   expect(await cli.json("inbox")).toEqual([]);
 });
 

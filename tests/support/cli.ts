@@ -3,7 +3,7 @@ import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
-import { stopDaemon } from "../../src/daemon/control.js";
+import { dial } from "../../src/daemon/dial.js";
 import type { Child } from "../../src/lifecycle/records.js";
 import { builtFile } from "../../src/package.js";
 import { type Script, type Step, scriptedAgent } from "../../src/testing/index.js";
@@ -42,7 +42,8 @@ export class Cli {
     onTestFinished(async () => {
       for (const running of this.#running) running.process.kill("SIGKILL");
       await Promise.all(this.#running.map((running) => running.done));
-      await stopDaemon(this.home);
+      // Not stopDaemon, which also waits for init to collect the process: a second a test in some containers.
+      await (await dial(this.home, { type: "stop" }))?.closed;
       rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
     });
   }
@@ -87,6 +88,8 @@ export class Cli {
         output[stream] += text;
       });
     }
+    // A command may exit without reading its input.
+    child.stdin?.on("error", () => undefined);
     if (input !== undefined) child.stdin?.end(input);
     const done = new Promise<Result>((resolve) => child.once("close", (code) => resolve({ ...output, code })));
     const running = { process: child, output, done };

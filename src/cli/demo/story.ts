@@ -39,7 +39,10 @@ export async function tellStory(stage: Stage, link: Link, home: string): Promise
   await stage.scene("They finish, and their reports wait for the lead's next turn");
   letWorkFinish(home);
   for (const name of ["docs", "tests"]) await stage.until(name, ended);
-  await stage.say(`The lead has ${(await stage.until("lead")).unread} unread.`);
+  const { unread } = await stage.until("lead");
+  await stage.say(
+    `Its inbox holds ${unread} reports. The reviewer's is back too: the turn that took it did not finish.`,
+  );
   const followUp = "Where do we stand?";
   await stage.type(`brood send lead "${followUp}"`, (api: Api) =>
     api.send({ id: "lead", prompt: followUp, background: true }),

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 
-/** Whether the terminal is ours: not so after `&` or `bg`, or under `timeout`. */
+/** Whether the terminal is ours: not so after `&` or `bg`, or under a script's `timeout`. */
 export function inForeground(): boolean {
   if (!existsSync("/proc/self/stat")) {
     return spawnSync("ps", ["-o", "stat=", "-p", String(process.pid)], { encoding: "utf8" }).stdout?.includes("+");

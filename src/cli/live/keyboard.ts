@@ -11,7 +11,11 @@ export class Keyboard {
   readonly #input = openTerminal();
   #listening = false;
 
-  constructor(onKey: (key: string) => void) {
+  /** `onOurs` hears when the terminal passes to the shell, and when it comes back. */
+  constructor(
+    onKey: (key: string) => void,
+    private readonly onOurs: (ours: boolean) => void,
+  ) {
     this.#input?.on("error", () => this.#input?.destroy());
     this.#input?.setEncoding("utf8").on("data", (key: string) => {
       if (key.includes(ctrlC)) process.kill(process.pid, "SIGINT");
@@ -35,7 +39,9 @@ export class Keyboard {
 
   /** The system stops a background job that reads the terminal or sets its mode. */
   readonly #listenIfForeground = (): void => {
-    this.#listening = this.#input !== undefined && inForeground();
+    const ours = inForeground();
+    this.onOurs(ours);
+    this.#listening = ours && this.#input !== undefined;
     if (this.#listening) this.#input?.setRawMode(true).resume();
     else this.#input?.pause();
   };
@@ -47,6 +53,7 @@ export class Keyboard {
 
   #suspend(): void {
     this.#release();
+    this.onOurs(false);
     process.kill(process.pid, "SIGTSTP");
     this.#listenIfForeground();
   }

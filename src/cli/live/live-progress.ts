@@ -22,7 +22,10 @@ export class LiveProgress implements Progress {
   readonly #screen = new Screen();
   readonly #view = new TranscriptView(stderr);
   readonly #questions = new Questions(this.#screen);
-  readonly #keyboard = new Keyboard((key: string) => this.#press(key));
+  readonly #keyboard = new Keyboard(
+    (key: string) => this.#press(key),
+    (ours: boolean) => this.#screen.setOurs(ours),
+  );
   readonly #ticker = setInterval(() => this.#drawStatus(), frameMs);
   readonly #closing = new AbortController();
   readonly #began = performance.now();

@@ -18,8 +18,9 @@ export function clip(line: string, columns: number): string {
   return `${line.slice(0, index)}…${line.includes("\x1b") ? "\x1b[0m" : ""}`;
 }
 
-export function wrap(text: string, columns: number): string[] {
-  return (Number.isFinite(columns) ? wrapAnsi(text, Math.max(columns, 10), { hard: true }) : text).split("\n");
+/** Wraps between words, and if `hard` also inside a word that is too long. */
+export function wrap(text: string, columns: number, { hard = true } = {}): string[] {
+  return (Number.isFinite(columns) ? wrapAnsi(text, Math.max(columns, 10), { hard }) : text).split("\n");
 }
 
 export function indent(text: string, prefix = "  "): string {
