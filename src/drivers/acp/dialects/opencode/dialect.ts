@@ -1,0 +1,27 @@
+import type { Dialect, Launch } from "../../dialect.js";
+import { permissionVariable, tightenSession } from "./permissions.js";
+import { StatusServer } from "./server.js";
+import { watchStderr } from "./watch.js";
+
+/** The first release known to write its errors in the format that is read here. */
+const OLDEST = "1.18.5";
+
+/** OpenCode holds a prompt while it sleeps out a provider's `retry-after`, and says so only on stderr. */
+export async function opencode({ seat, env, mustAsk }: Launch): Promise<Dialect> {
+  const server = await StatusServer.reserve(seat);
+  return {
+    args: ["--print-logs", "--log-level", "ERROR", ...server.args],
+    env: { ...server.env, OPENCODE_PERMISSION: permissionVariable(env.OPENCODE_PERMISSION, mustAsk) },
+    privateStderr: true,
+    // Two that start at once can race for a new data folder, and another program can take the port.
+    isPassing: (stderr) => /Failed query|CREATE TABLE|database is locked|EADDRINUSE|ServeError|port \d+/i.test(stderr),
+    async prepare(session) {
+      const release = session.agent.agentInfo?.version ?? "";
+      if (/^1\.\d+\.\d+$/.test(release) && release.localeCompare(OLDEST, "en", { numeric: true }) < 0) {
+        seat.warn(`OpenCode ${release} is too old for its usage limits to be noticed. Upgrade to ${OLDEST} or later.`);
+      }
+      await tightenSession(server, session, mustAsk);
+    },
+    watch: (turn) => watchStderr(turn, server),
+  };
+}

@@ -1,0 +1,58 @@
+import type { OpenedSession } from "../../dialect.js";
+import { isRecord, listAt, textAt } from "../../json.js";
+import type { StatusServer } from "./server.js";
+
+/** One of OpenCode's permission rules. The last that matches decides. */
+interface Rule {
+  permission: string;
+  pattern: string;
+  action: string;
+}
+
+/** Under the keys `edit` and `bash` these would replace the user's own rules, denials and all. These match the same. */
+const ASK = { "edit*": "ask", "bash*": "ask" };
+/** Tools that only look, and ours. They keep the rules that they have. */
+const HARMLESS = ["read", "glob", "grep", "list", "lsp", "todowrite", "skill", "external_directory", "brood_*"];
+/** Its own subagents' permission requests and usage limits never reach us. Children delegate through broodkit. */
+const NO_SUBAGENTS: Rule = { permission: "task", pattern: "*", action: "deny" };
+
+/** The rules that hold from the start. `tightenSession` then puts the user's denials back on top of them. */
+export function permissionVariable(inherited: string | undefined, mustAsk: boolean): string {
+  return JSON.stringify({ ...rulesIn(inherited), ...(mustAsk && ASK), task: "deny" });
+}
+
+/**
+ * Gives the session rules of its own, which outrank every file: the user's, with each `allow` turned to `ask`.
+ * So nothing that the user denies is loosened, and nothing that the user allows gets past our policy.
+ */
+export async function tightenSession(server: StatusServer, session: OpenedSession, mustAsk: boolean): Promise<void> {
+  const mode = listAt(session.response, "configOptions").find((option) => textAt(option, "id") === "mode");
+  const name = textAt(mode, "currentValue");
+  // Only something that merely speaks OpenCode's dialect has no mode, and that has no such rules.
+  if (name === undefined) return;
+
+  const agents = await server.call("GET", "/agent");
+  const agent = listAt(agents).find((each) => textAt(each, "name") === name);
+  const own = (listAt(agent, "permission") as Rule[]).filter(({ permission }) => !Object.hasOwn(ASK, permission));
+  if (own.length === 0) throw new Error(`OpenCode did not tell the permissions of its agent ${name}`);
+  const permission = [...(mustAsk ? asking(own) : []), NO_SUBAGENTS];
+  await server.call("PATCH", `/session/${encodeURIComponent(session.id)}`, { permission });
+}
+
+function asking(rules: Rule[]): Rule[] {
+  return rules.flatMap((rule) => {
+    if (rule.action !== "allow" || HARMLESS.includes(rule.permission)) return [rule];
+    const spared = rule.permission === "*" ? HARMLESS.map((permission) => ({ ...rule, permission })) : [];
+    return [{ ...rule, action: "ask" }, ...spared];
+  });
+}
+
+/** OpenCode, too, passes over a value that is not JSON. */
+function rulesIn(variable: string | undefined): object {
+  try {
+    const rules: unknown = JSON.parse(variable ?? "{}");
+    return isRecord(rules) ? rules : {};
+  } catch {
+    return {};
+  }
+}

@@ -1,0 +1,80 @@
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { request } from "node:http";
+import { type AddressInfo, createServer } from "node:net";
+import { json } from "node:stream/consumers";
+import type { Seat } from "../../../../lifecycle/driver.js";
+import { dig, numberAt, textAt } from "../../json.js";
+
+const HOST = "127.0.0.1";
+const STATUS_LIMIT = 1000;
+
+export interface Retry {
+  /** When OpenCode tries its provider again. */
+  next: number;
+  link: string | undefined;
+}
+
+/** The HTTP server inside every OpenCode process, which left to itself listens on a fixed port with no password. */
+export class StatusServer {
+  readonly #password = randomBytes(24).toString("hex");
+
+  private constructor(
+    private readonly seat: Seat,
+    private readonly port: number,
+  ) {}
+
+  static async reserve(seat: Seat): Promise<StatusServer> {
+    const probe = createServer().listen(0, HOST);
+    await once(probe, "listening");
+    const { port } = probe.address() as AddressInfo;
+    await once(probe.close(), "close");
+    return new StatusServer(seat, port);
+  }
+
+  get args(): string[] {
+    return ["--hostname", HOST, "--port", String(this.port)];
+  }
+
+  get env(): Record<string, string> {
+    return { OPENCODE_SERVER_PASSWORD: this.#password };
+  }
+
+  /** The retry that the session is sleeping towards. A server that does not answer, or not at once, knows of none. */
+  async retryOf(session: string, onSettled: (release: () => void) => () => void): Promise<Retry | undefined> {
+    const lookUp = new AbortController();
+    const disarm = this.seat.clock.after(STATUS_LIMIT, () => lookUp.abort());
+    const forget = onSettled(() => lookUp.abort());
+    const statuses = await this.call("GET", "/session/status", undefined, lookUp.signal).catch(() => undefined);
+    disarm();
+    forget();
+    const status = dig(statuses, session);
+    const next = numberAt(status, "next");
+    if (dig(status, "type") !== "retry" || next === undefined || Number.isNaN(new Date(next).getTime()))
+      return undefined;
+    return { next, link: textAt(status, "action", "link") };
+  }
+
+  /** Each call has a connection of its own, so none is left open. */
+  call(method: string, path: string, body?: unknown, signal: AbortSignal = this.seat.scope.signal): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      const options = {
+        host: HOST,
+        port: this.port,
+        method,
+        path: `${path}?${new URLSearchParams({ directory: this.seat.child.spec.cwd })}`,
+        auth: `opencode:${this.#password}`,
+        headers: { "content-type": "application/json" },
+        agent: false,
+        signal,
+      };
+      request(options, (response) => {
+        if (response.statusCode === 200) return json(response).then(resolve, reject);
+        response.destroy();
+        return reject(new Error(`OpenCode answered ${method} ${path} with status ${response.statusCode}`));
+      })
+        .on("error", reject)
+        .end(JSON.stringify(body));
+    });
+  }
+}

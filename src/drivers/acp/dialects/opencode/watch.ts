@@ -1,0 +1,76 @@
+import { classify } from "../../../../failures/classify.js";
+import { providerFailure } from "../../../../failures/describe.js";
+import type { Failure, FailureKind } from "../../../../failures/failure.js";
+import type { Watch, WatchedTurn } from "../../dialect.js";
+import { type Diagnostic, parseDiagnostic } from "./parse.js";
+import type { Retry, StatusServer } from "./server.js";
+
+export type Verdict = "leave" | "wait" | "settle";
+
+const HOPELESS: FailureKind[] = ["billing", "auth", "model"];
+const PASSING: FailureKind[] = ["rate_limit", "overloaded", "network"];
+
+/** OpenCode logs every failed attempt alike, so a line passes three gates: parse, correlate, judge. */
+export function watchStderr(watched: WatchedTurn, server: Pick<StatusServer, "retryOf">): Watch {
+  const { turn, session, trouble } = watched;
+  let lookingUp = false;
+
+  const weigh = async (diagnostic: Diagnostic): Promise<void> => {
+    const progress = trouble.progress;
+    lookingUp = true;
+    const retry = await server.retryOf(session, (release) => turn.onSettled(release));
+    lookingUp = false;
+    const failure = failureOf(diagnostic, retry, trouble.patience);
+    const verdict = judge(diagnostic, retry, trouble.patience);
+    if (trouble.certain) trouble.settle(verdict === "settle" ? failure : trouble.certain);
+    else if (trouble.progress !== progress) return;
+    else if (verdict === "settle") trouble.settle(failure);
+    else trouble.wait(failure, retry?.next);
+  };
+
+  return {
+    onStderr(line) {
+      const diagnostic = parseDiagnostic(line);
+      if (!diagnostic || !correlates(diagnostic, watched)) return;
+      const verdict = judgeText(diagnostic, trouble.patience);
+      if (verdict === "leave") return;
+      trouble.latest = failureOf(diagnostic, undefined, trouble.patience);
+      if (verdict === "settle") trouble.certain ??= trouble.latest;
+      // One look-up at a time, so that a flood of lines opens no flood of connections.
+      if (!lookingUp) void weigh(diagnostic);
+    },
+  };
+}
+
+/** The second gate. */
+export function correlates(
+  diagnostic: Diagnostic,
+  { session, sentAt }: Pick<WatchedTurn, "session" | "sentAt">,
+): boolean {
+  return diagnostic.session === session && !diagnostic.side && diagnostic.at >= sentAt;
+}
+
+/** The third gate. */
+export function judge(diagnostic: Diagnostic, retry: Retry | undefined, patience: number): Verdict {
+  const byText = judgeText(diagnostic, patience);
+  if (byText) return byText;
+  if (retry) return retry.next - diagnostic.at > patience ? "settle" : "wait";
+  const { kind, resetAt } = classify(diagnostic.text, diagnostic.at);
+  if (resetAt !== undefined) return resetAt - diagnostic.at > patience ? "settle" : "wait";
+  return PASSING.includes(kind) ? "wait" : "settle";
+}
+
+/** The verdicts that no word from the status server would change. */
+function judgeText({ text, at }: Diagnostic, patience: number): Verdict | undefined {
+  const { kind, resetAt } = classify(text, at);
+  // OpenCode compacts the conversation, or answers with the error, by itself.
+  if (kind === "context_overflow") return "leave";
+  const shortWait = resetAt !== undefined && resetAt - at <= patience;
+  return HOPELESS.includes(kind) || (kind === "quota" && !shortWait) ? "settle" : undefined;
+}
+
+/** A near attempt is only OpenCode's own back-off, and says nothing of when the limit resets. */
+function failureOf({ text, at, providerId, modelId }: Diagnostic, retry: Retry | undefined, patience: number): Failure {
+  const resetAt = retry && retry.next - at > patience ? retry.next : undefined;
+  return providerFailure({ source: "opencode_stderr", text, at, providerId, modelId, resetAt, link: retry?.link });
+}

@@ -1,0 +1,80 @@
+import { RequestError } from "@agentclientprotocol/sdk";
+import { fail } from "../../failures/describe.js";
+import { RunFailure } from "../../failures/errors.js";
+import type { Seat } from "../../lifecycle/driver.js";
+import type { OpenedSession } from "./dialect.js";
+import { listAt, textAt } from "./json.js";
+import type { Launched } from "./launch.js";
+import { failureOfError } from "./reply.js";
+
+export interface Handshake extends OpenedSession {
+  /** Whether the agent has the earlier conversation. */
+  resumed: boolean;
+  model: string | undefined;
+}
+
+/** Resumes the `earlier` session if the agent can, else opens a new one; then picks the model and readies it. */
+export async function openSession(launched: Launched, seat: Seat, earlier: string | undefined): Promise<Handshake> {
+  const resumed = earlier === undefined ? undefined : await resume(launched, seat, earlier);
+  const session = resumed ?? (await create(launched, seat));
+  const model = await chooseModel(launched, session, seat.child.spec.model);
+  await launched.dialect.prepare?.(session);
+  return { ...session, model, resumed: resumed !== undefined };
+}
+
+/** What `session/load` replays is discarded: updates are heard only while a prompt is out. */
+async function resume({ connection, agent }: Launched, seat: Seat, id: string): Promise<OpenedSession | undefined> {
+  const { sessionCapabilities, loadSession } = agent.agentCapabilities ?? {};
+  const methods = [sessionCapabilities?.resume && "session/resume", loadSession && "session/load"];
+  for (const method of methods.filter((name) => typeof name === "string")) {
+    try {
+      const params = { sessionId: id, cwd: seat.child.spec.cwd, mcpServers: [] };
+      return { id, agent, response: await connection.sdk.agent.request(method, params) };
+    } catch (error) {
+      if (!(error instanceof RequestError)) throw error;
+    }
+  }
+  return undefined;
+}
+
+async function create({ connection, agent }: Launched, seat: Seat): Promise<OpenedSession> {
+  try {
+    const response = await connection.sdk.agent.request("session/new", { cwd: seat.child.spec.cwd, mcpServers: [] });
+    return { id: response.sessionId, agent, response };
+  } catch (error) {
+    const failure = error instanceof RequestError ? failureOfError(error, seat.clock.now()) : undefined;
+    if (!failure) throw error;
+    throw failure.kind === "unknown" ? new Error(failure.message) : new RunFailure(failure);
+  }
+}
+
+async function chooseModel(
+  { connection }: Launched,
+  session: OpenedSession,
+  wanted: string | undefined,
+): Promise<string | undefined> {
+  const option = listAt(session.response, "configOptions").find((each) =>
+    [textAt(each, "category"), textAt(each, "id")].includes("model"),
+  );
+  const current = textAt(option, "currentValue") ?? textAt(session.response, "models", "currentModelId");
+  if (wanted === undefined || wanted === current) return current;
+  const { agent } = connection.sdk;
+  const configId = textAt(option, "id");
+  try {
+    if (configId) await agent.request("session/set_config_option", { sessionId: session.id, configId, value: wanted });
+    else await agent.request("session/set_model", { sessionId: session.id, modelId: wanted });
+    return wanted;
+  } catch (error) {
+    if (!(error instanceof RequestError)) throw error;
+    throw new RunFailure(
+      fail("model", `The agent does not take the model ${wanted}: ${error.message}`, modelHint(option)),
+    );
+  }
+}
+
+function modelHint(option: unknown): string {
+  const choices = listAt(option, "options").flatMap((choice) => [choice, ...listAt(choice, "options")]);
+  const models = choices.flatMap((choice) => textAt(choice, "value") ?? []);
+  if (models.length === 0) return "Leave out --model to use the agent's own choice.";
+  return `It offers ${models.slice(0, 12).join(", ")}${models.length > 12 ? ` and ${models.length - 12} more` : ""}.`;
+}

@@ -1,0 +1,26 @@
+/** An object from an agent, of which nothing is known until it is checked. */
+export type Json = Record<string, unknown>;
+
+export function isRecord(value: unknown): value is Json {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** What stands at that path, if anything does. */
+export function dig(value: unknown, ...path: string[]): unknown {
+  return path.reduce((at, key) => (isRecord(at) ? at[key] : undefined), value);
+}
+
+export function textAt(value: unknown, ...path: string[]): string | undefined {
+  const found = dig(value, ...path);
+  return typeof found === "string" ? found : undefined;
+}
+
+export function numberAt(value: unknown, ...path: string[]): number | undefined {
+  const found = dig(value, ...path);
+  return typeof found === "number" && Number.isFinite(found) ? found : undefined;
+}
+
+export function listAt(value: unknown, ...path: string[]): unknown[] {
+  const found = dig(value, ...path);
+  return Array.isArray(found) ? found : [];
+}

@@ -1,0 +1,105 @@
+import type { PermissionMode } from "../config/values.js";
+import type { Child, Message, Report } from "../lifecycle/records.js";
+import type { Api, Promoted, Started, Taken } from "../supervisor/api.js";
+
+/** Seconds, or a string such as "90s", "5m" or "2h". */
+export type Duration = number | string;
+
+export interface SpawnOptions {
+  prompt: string;
+  agent?: string;
+  model?: string;
+  cwd?: string;
+  /** Unique in its tree, and usable wherever an id is. */
+  name?: string;
+  background?: boolean;
+  parent?: string;
+  timeout?: Duration;
+  permissions?: PermissionMode;
+  permissionTimeout?: Duration;
+  /** Where its report goes if it has no parent child, when that is not the caller's own inbox. */
+  inbox?: string;
+}
+
+export interface Spawn {
+  (options: SpawnOptions & { background: true }): Promise<Handle>;
+  (options: SpawnOptions): Promise<Handle<Report | Promoted>>;
+}
+
+/** One child. `Result` includes Promoted if it was started in the foreground. */
+export interface Handle<Result = Report> {
+  readonly id: string;
+  /**
+   * The report of the run that carries this handle's last prompt, or else of the current or last run. A wait that
+   * began in the foreground ends early, with the Child, when that is promoted; a later wait gets the report.
+   * Aborting ends the wait, never the child.
+   */
+  wait(options?: { signal?: AbortSignal }): Promise<Result>;
+  /** A follow-up: for the next turn of a live child, or a new background run of an ended one. `wait` is for that. */
+  send(prompt: string): Promise<Handle<Result>>;
+  /** Resolves when it has ended. Its background children go on, unless `tree` is set. */
+  cancel(options?: { tree?: boolean }): Promise<Child>;
+  promote(): Promise<Child>;
+  /** Its record as of now. */
+  show(): Promise<Child>;
+  /** Its transcript from the start, and on as it is written until the child has ended, unless `follow` is false. */
+  messages(options?: { follow?: boolean; signal?: AbortSignal }): AsyncIterable<Message>;
+}
+
+export function spawnOn(api: Api): Spawn {
+  return (async (options: SpawnOptions) => {
+    const started = await api.spawn(options);
+    for (const note of started.notes) process.emitWarning(note, "BroodWarning");
+    return handleOn(api, started.child.id, { started, inbox: options.inbox });
+  }) as Spawn;
+}
+
+export function handleOn(
+  api: Api,
+  id: string,
+  origin: { started?: Started; inbox?: string },
+): Handle<Report | Promoted> {
+  const { inbox } = origin;
+  /** The prompt whose report has not been seen yet. */
+  let prompt = origin.started?.prompt;
+  let foreground = origin.started?.foreground ?? false;
+
+  const handle: Handle<Report | Promoted> = {
+    id,
+    async wait({ signal } = {}) {
+      const awaited = prompt;
+      const taken = await api.wait({ id, prompt, foreground, inbox }, signal).finally(() => {
+        foreground = false;
+      });
+      if (taken.value.state !== "background" && prompt === awaited) prompt = undefined;
+      return accept(api, taken);
+    },
+    async send(text) {
+      ({ prompt } = await api.send({ id, prompt: text, background: true, inbox }));
+      return handle;
+    },
+    async cancel({ tree } = {}) {
+      const [child] = await api.cancel({ id, tree });
+      return child as Child;
+    },
+    promote() {
+      foreground = false;
+      return api.promote({ id });
+    },
+    show: async () => (await api.show({ id })).child,
+    async *messages({ follow = true, signal } = {}) {
+      for (let page = { position: 0, more: true }; page.more; ) {
+        const next = await api.read({ id, after: page.position, follow }, signal);
+        yield* next.messages;
+        page = next;
+      }
+    },
+  };
+  return handle;
+}
+
+/** A program has what it took as soon as the call returns. */
+export async function accept<Value>(api: Api, { value, lease }: Taken<Value>): Promise<Value> {
+  if (lease !== undefined) await api.acknowledge({ lease });
+  return value;
+}

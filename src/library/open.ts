@@ -1,0 +1,52 @@
+import { findHome } from "../config/home.js";
+import { layerSchema } from "../config/schema.js";
+import type { AgentSettings, SettingsInput } from "../config/settings.js";
+import { validate } from "../config/validate.js";
+import { connectDaemon } from "../daemon/client.js";
+import type { Clock } from "../lifecycle/clock.js";
+import { shed } from "../supervisor/environment.js";
+import { openHost } from "../supervisor/host.js";
+import type { HostedFunction } from "../supervisor/supervisor.js";
+import { type Agent, hosted } from "./agent.js";
+import { type Brood, broodOn } from "./brood.js";
+
+/** Any key of the settings files may be given here, and overrides them. */
+export interface SupervisorOptions extends Omit<SettingsInput, "agents" | "$schema"> {
+  /** Where the store is. By default $BROOD_HOME, or the platform's state folder. */
+  home?: string;
+  /** Functions from `defineAgent`, and ACP agents as the settings describe them. */
+  agents?: Record<string, Agent | AgentSettings>;
+}
+
+/** Hosts a supervisor in this process, which owns the home until `close`. */
+export function openSupervisor(options: SupervisorOptions = {}): Promise<Brood> {
+  return openWithClock(options);
+}
+
+export async function openWithClock(options: SupervisorOptions, clock?: Clock): Promise<Brood> {
+  const { home = findHome(process.env), agents = {}, ...rest } = options;
+  const functions = new Map<string, HostedFunction>();
+  const commands: Record<string, AgentSettings> = {};
+  for (const [name, agent] of Object.entries(agents)) {
+    if (agent instanceof Object && "run" in agent) functions.set(name, hosted(agent));
+    else commands[name] = agent;
+  }
+  const settings = { ...rest, agents: commands };
+  validate(layerSchema, settings, "openSupervisor");
+
+  const host = await openHost({ home, functions, settings, clock });
+  const guest = host.admit({ env: shed(process.env), cwd: process.cwd() });
+  return broodOn(guest.api, async () => {
+    await host.stop();
+    await guest.quiet();
+    guest.leave();
+    await host.close();
+  });
+}
+
+/** Reaches the home's daemon, starting it if none runs. Its children outlive this program. */
+export async function connect(options: { home?: string } = {}): Promise<Brood> {
+  const { home = findHome(process.env) } = options;
+  const daemon = await connectDaemon({ home, env: process.env, cwd: process.cwd() });
+  return broodOn(daemon.api, () => daemon.close());
+}

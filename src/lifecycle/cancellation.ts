@@ -1,0 +1,41 @@
+// Law 2. Cancelled alone.
+import { decide } from "./decision.js";
+import { isWithin, type Lifecycle } from "./lifecycle.js";
+import type { Run } from "./run.js";
+
+/** Cancels a child's run and its foreground children. Resolves with the runs that ended, once they have. */
+export async function cancel(life: Lifecycle, id: string): Promise<Run[]> {
+  const run = life.live.get(id);
+  if (!run) return [];
+  stop(life, run);
+  await run.ended;
+  return withForeground(run);
+}
+
+/** Background descendants too. Until all have ended, nothing in the subtree can start or be woken. */
+export async function cancelTree(life: Lifecycle, top: string): Promise<Run[]> {
+  const mark = { top };
+  life.closing.add(mark);
+  const runs = [...life.live.values()].filter((run) => isWithin(run.child, top));
+  await stopAll(life, runs);
+  life.closing.delete(mark);
+  return runs;
+}
+
+export async function shutDown(life: Lifecycle): Promise<void> {
+  life.stopped = true;
+  await stopAll(life, [...life.live.values()]);
+}
+
+async function stopAll(life: Lifecycle, runs: Run[]): Promise<void> {
+  for (const run of runs) stop(life, run);
+  await Promise.all(runs.map((run) => run.ended));
+}
+
+function stop(life: Lifecycle, run: Run): void {
+  decide(life, run, { state: "cancelled" });
+}
+
+function withForeground(run: Run): Run[] {
+  return [run, ...run.cancelled.flatMap(withForeground)];
+}

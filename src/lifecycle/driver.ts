@@ -1,0 +1,59 @@
+import type { Clock } from "./clock.js";
+import type { Delivery, Message, Usage, Waiting } from "./records.js";
+import type { Scope } from "./release.js";
+import type { Turn } from "./settlement.js";
+import type { ChildRow } from "./store.js";
+
+export type Environment = Record<string, string | undefined>;
+
+/** How turns are carried out. */
+export interface Driver {
+  /** Whether the child cannot start until a caller has brought an environment. */
+  needsEnvironment(child: ChildRow): boolean;
+  /**
+   * Gets the agent ready for a prompt. Whatever this acquires goes on `seat.scope` at once, and it acquires nothing
+   * once that scope's signal has aborted. Throws a RunFailure if it cannot.
+   */
+  open(seat: Seat): Promise<Session>;
+}
+
+export interface Session {
+  /** False once it can take no more prompts. The run then releases it and opens another. */
+  readonly alive: boolean;
+  /**
+   * Carries out one turn: settles it, or stops the agent when the turn's signal says that another has.
+   * Resolves when the agent has gone quiet, and is never called again before that.
+   */
+  prompt(turn: Turn, input: Input): Promise<void>;
+}
+
+export interface Input {
+  /** Everything that has arrived, in order, as the agent should read it. */
+  text: string;
+  /** The reports and messages within it. */
+  deliveries: Delivery[];
+}
+
+/** A driver's place in a run. Once its scope is released, nothing done through it has any effect. */
+export interface Seat {
+  readonly child: ChildRow;
+  readonly env: Environment;
+  readonly clock: Clock;
+  readonly scope: Scope;
+  record(entry: Entry): void;
+  /** What the agent says next is a new message, as after a tool call. */
+  endMessage(): void;
+  history(): Message[];
+  spend(usage: Usage): void;
+  /** Adds a line to the report's warnings. */
+  warn(warning: string): void;
+  /** Shows the child as waiting, until the function it returns is called. */
+  waitOn(waiting: Waiting): () => void;
+  remember(facts: Pick<ChildRow, "memory" | "model">): void;
+}
+
+export interface Entry {
+  kind: "text" | "thought" | "tool" | "notice";
+  text?: string;
+  data?: unknown;
+}

@@ -1,0 +1,73 @@
+import { BroodError } from "../failures/errors.js";
+import { Changes } from "./changes.js";
+import type { Clock } from "./clock.js";
+import type { Driver, Environment } from "./driver.js";
+import type { Run, Services } from "./run.js";
+import type { Turn } from "./settlement.js";
+import { Slots } from "./slots.js";
+import type { Address, ChildRow, Lineage, Store } from "./store.js";
+
+/** What the seven laws act on: the store, and the runs that are live in this process. */
+export class Lifecycle implements Services {
+  readonly slots = new Slots();
+  readonly changes = new Changes();
+  /** By child: a child's runs never overlap. */
+  readonly live = new Map<string, Run>();
+  /** The subtrees that are being cancelled, in which nothing may start. */
+  readonly closing = new Set<{ top: string }>();
+  readonly withoutEnvironment = new Set<Run>();
+  stopped = false;
+  readonly #liveChildren = new Map<Address, Set<Run>>();
+
+  constructor(
+    readonly store: Store,
+    readonly clock: Clock,
+    readonly driver: Driver,
+  ) {}
+
+  child(id: string): ChildRow {
+    const child = this.store.child(id);
+    if (!child) throw new BroodError("not_found", `There is no child ${id}.`);
+    return child;
+  }
+
+  liveChildren(parent: Address): ReadonlySet<Run> {
+    return this.#liveChildren.get(parent) ?? new Set();
+  }
+
+  isClosing(child: Lineage): boolean {
+    return this.stopped || [...this.closing].some(({ top }) => isWithin(child, top));
+  }
+
+  admit(run: Run): void {
+    const { id, reportsTo } = run.child;
+    this.live.set(id, run);
+    this.#liveChildren.set(reportsTo, (this.#liveChildren.get(reportsTo) ?? new Set()).add(run));
+  }
+
+  dismiss(run: Run): void {
+    const { id, reportsTo } = run.child;
+    const siblings = this.#liveChildren.get(reportsTo);
+    this.live.delete(id);
+    this.withoutEnvironment.delete(run);
+    if (siblings?.delete(run) && siblings.size === 0) this.#liveChildren.delete(reportsTo);
+  }
+}
+
+/** Who makes a call: a child, or a caller. */
+export interface Actor {
+  readonly address: Address;
+  readonly child?: string;
+  /** The child's turn in which the call was made. */
+  readonly turn?: Turn;
+  readonly env: Environment | undefined;
+}
+
+export function addressOf(child: string): Address {
+  return `child:${child}`;
+}
+
+/** Whether it is `top` or one of its descendants. */
+export function isWithin(child: Lineage, top: string): boolean {
+  return child.id === top || child.ancestors.includes(top);
+}

@@ -1,0 +1,54 @@
+import { BroodError } from "../failures/errors.js";
+import { start, wake } from "./conduct.js";
+import { post } from "./delivery.js";
+import { type Actor, addressOf, type Lifecycle } from "./lifecycle.js";
+import { type Mode, type NewChild, registerChild, registerRun } from "./registration.js";
+import type { Run } from "./run.js";
+import type { Content, Item } from "./store.js";
+import { bringEnvironment } from "./waiting.js";
+
+export interface Prompted {
+  run: Run;
+  item: Item;
+  /** Where the transcript stood before. */
+  position: number;
+  /** Whether this call began the run in the foreground. */
+  foreground: boolean;
+}
+
+export function spawn(life: Lifecycle, child: NewChild, by: Actor): Prompted {
+  return begin(life, registerChild(life, child, by), { type: "prompt", text: child.prompt }, child.mode, by);
+}
+
+/** A follow-up: for the next turn of a live child, or a new run of one that has ended or is ending. */
+export async function send(life: Lifecycle, id: string, content: Content, mode: Mode, by: Actor): Promise<Prompted> {
+  for (let run = life.live.get(id); run?.row.outcome; run = life.live.get(id)) await run.ended;
+  const child = life.child(id);
+  if (life.isClosing(child)) throw new BroodError("refused", `${id} is being cancelled. Send again once it has ended.`);
+  if (by.child === undefined) life.store.updateChild(id, { turns: 0 });
+  bringEnvironment(life, child.root, by);
+
+  const run = life.live.get(id);
+  if (!run) return begin(life, registerRun(life, child, mode), content, mode, by);
+  const position = life.store.lastPosition(id);
+  // Should this run fail before its next turn, the follow-up gets a run of its own.
+  const item = post(life, { to: addressOf(id), content, wakes: ["completed", "failed"] });
+  life.changes.announce(item.to, "tree");
+  return { run, item, position, foreground: false };
+}
+
+/** A message to the sender's parent. Like a report, it wakes a parent that completed, and no other. */
+export function tellParent(life: Lifecycle, sender: string, text: string, by: Actor): void {
+  const { reportsTo, ancestors } = life.child(sender);
+  post(life, { to: reportsTo, content: { type: "message", from: sender, text }, wakes: ["completed"] });
+  if (ancestors[0] !== undefined) wake(life, ancestors[0], by.env);
+  life.changes.announce(reportsTo, "tree");
+}
+
+function begin(life: Lifecycle, run: Run, content: Content, mode: Mode, by: Actor): Prompted {
+  const position = life.store.lastPosition(run.child.id);
+  const item = post(life, { to: addressOf(run.child.id), content, wakes: [] });
+  if (mode === "foreground") run.call = { address: by.address };
+  start(life, run, by.env);
+  return { run, item, position, foreground: mode === "foreground" };
+}

@@ -1,0 +1,32 @@
+import { fail } from "../failures/describe.js";
+import { start } from "./conduct.js";
+import { decide } from "./decision.js";
+import { giveBack } from "./delivery.js";
+import type { Lifecycle } from "./lifecycle.js";
+import { admit, move } from "./registration.js";
+import type { Run } from "./run.js";
+
+/**
+ * Takes up what a supervisor that died has left. An outcome that was stored is published as it is. A turn in flight
+ * is never sent again, since nobody knows how far it got. Every other run goes on, in the background.
+ * Resolves when the runs that were cut off have their reports.
+ */
+export async function recover(life: Lifecycle): Promise<void> {
+  for (const item of life.store.leasedItems()) giveBack(life.store, item);
+
+  const runs: Run[] = [];
+  for (const child of life.store.children("live")) {
+    const row = life.store.run(child.id, child.run);
+    if (!row) throw new Error(`The store has no run ${child.run} of ${child.id}.`);
+    if (child.state === "foreground") move(life, child.id, "background");
+    runs.push(admit(life, child, row));
+  }
+  for (const run of runs) {
+    if (run.row.inFlight) {
+      const error = fail("interrupted", "The supervisor stopped in the middle of this turn.");
+      decide(life, run, { state: "failed", error });
+    }
+    start(life, run, undefined);
+  }
+  await Promise.all(runs.filter((run) => run.row.outcome).map((run) => run.ended));
+}

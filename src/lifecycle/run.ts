@@ -1,0 +1,87 @@
+import type { Changes } from "./changes.js";
+import type { Clock } from "./clock.js";
+import type { Environment } from "./driver.js";
+import type { Waiting } from "./records.js";
+import { Scope } from "./release.js";
+import type { Turn } from "./settlement.js";
+import type { Slots } from "./slots.js";
+import type { Address, ChildRow, Lineage, RunRow, Store } from "./store.js";
+
+export interface Services {
+  readonly store: Store;
+  readonly clock: Clock;
+  readonly slots: Slots;
+  readonly changes: Changes;
+}
+
+/** A run that has not been published yet: its stored row, and all of it that cannot be stored. */
+export class Run {
+  readonly child: Lineage;
+  readonly scope: Scope;
+  /** The turn in flight. */
+  turn: Turn | undefined;
+  /** That of the caller that asked for it. Absent after a restart, until a caller brings one. */
+  env: Environment | undefined;
+  /** The call that started it, for as long as it is in the foreground. */
+  call: { readonly address: Address } | undefined;
+  /** The runs that it cancelled with itself, which end before it does. */
+  readonly cancelled: Run[] = [];
+  /** The children that its calls are waiting for. */
+  readonly awaiting = new Set<{ child: string }>();
+  /** Resolves once it is published. Never rejects. */
+  ended: Promise<void> = Promise.resolve();
+
+  readonly slot: { tree: string; limit: number };
+  #waits: Waiting[] = [];
+
+  constructor(
+    private readonly services: Services,
+    { id, ancestors, root, reportsTo, spec }: ChildRow,
+    readonly row: RunRow,
+  ) {
+    this.child = { id, ancestors, root, reportsTo };
+    this.slot = { tree: root, limit: spec.limits.concurrency };
+    this.scope = new Scope(services.clock, (warning) => this.warn(warning));
+    this.scope.defer(() => services.slots.leave(this.slot));
+  }
+
+  /** What a person can act on comes first. */
+  get waiting(): Waiting | undefined {
+    if (this.row.outcome) return undefined;
+    return this.#waits.find(({ on }) => on === "permission") ?? this.#waits.at(-1);
+  }
+
+  save(changes: Partial<RunRow>): void {
+    this.services.store.saveRun(Object.assign(this.row, changes));
+  }
+
+  warn(warning: string): void {
+    if (this.scope.released || this.row.warnings.includes(warning)) return;
+    this.save({ warnings: [...this.row.warnings, warning] });
+  }
+
+  /** Shows it as waiting until the function it returns is called. While it waits on children it holds no slot. */
+  waitOn(waiting: Waiting): () => void {
+    const { slots, changes } = this.services;
+    const lendsSlot = waiting.on === "children";
+    this.#waits.push(waiting);
+    if (lendsSlot) slots.leave(this.slot);
+    changes.announce("tree");
+    return () => {
+      if (!this.#waits.includes(waiting)) return;
+      this.#waits = this.#waits.filter((other) => other !== waiting);
+      const lent = this.#waits.some(({ on }) => on === "children");
+      if (lendsSlot && !lent && !this.row.outcome) slots.reclaim(this.slot);
+      changes.announce("tree");
+    };
+  }
+
+  async during<Value>(waiting: Waiting, work: () => Promise<Value>): Promise<Value> {
+    const done = this.waitOn(waiting);
+    try {
+      return await work();
+    } finally {
+      done();
+    }
+  }
+}

@@ -1,0 +1,37 @@
+import type { Seat } from "./driver.js";
+import type { Lifecycle } from "./lifecycle.js";
+import type { Scope } from "./release.js";
+import type { Run } from "./run.js";
+import { readAll, record } from "./transcript.js";
+import { spend } from "./usage.js";
+
+/** What a driver may do to its run. An agent that outlives its scope writes nothing after the run's outcome. */
+export function seatFor(life: Lifecycle, run: Run, scope: Scope): Seat {
+  const { id } = run.child;
+  let opens = true;
+  const whileSeated =
+    <Args extends unknown[]>(act: (...args: Args) => void) =>
+    (...args: Args): void => {
+      if (!scope.released) act(...args);
+    };
+
+  return {
+    child: life.child(id),
+    env: run.env ?? {},
+    clock: life.clock,
+    scope,
+    record: whileSeated((entry) => {
+      const said = entry.kind === "text";
+      record(life, run, { ...entry, opens: said && opens });
+      if (said) opens = false;
+    }),
+    endMessage() {
+      opens = true;
+    },
+    history: () => readAll(life.store, id),
+    spend: whileSeated((usage) => spend(life, run, usage)),
+    warn: whileSeated((warning) => run.warn(warning)),
+    waitOn: (waiting) => run.waitOn(waiting),
+    remember: whileSeated((changes) => life.store.updateChild(id, changes)),
+  };
+}

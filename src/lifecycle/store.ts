@@ -1,0 +1,133 @@
+import type { Message, Outcome, State, Usage } from "./records.js";
+
+/**
+ * Writes are synchronous and visible at once. All those of one tick are committed together at its end, so code
+ * that does not await is atomic. Nothing is shown or acted on outside the process before `saved()` resolves.
+ */
+export interface Store {
+  saved(): Promise<void>;
+
+  addChild(child: ChildRow): void;
+  updateChild(id: string, changes: Partial<Omit<ChildRow, keyof Lineage>>): void;
+  child(id: string): ChildRow | undefined;
+  /** Oldest first. */
+  children(filter: ChildFilter): ChildRow[];
+  treeSize(root: string): number;
+
+  saveRun(run: RunRow): void;
+  run(child: string, number: number): RunRow | undefined;
+
+  /** Consecutive pieces of streamed text may be joined into one link. */
+  append(link: Omit<Link, "position">): void;
+  /** A page of a transcript, bounded in count and in size. */
+  links(child: string, after: number): Link[];
+  lastPosition(child: string): number;
+  /** Where the run's last message that is not blank stands. */
+  lastSaid(child: string, run: number): Span | undefined;
+  text(child: string, span: Span): string;
+
+  saveItem(item: Item): void;
+  item(id: string): Item | undefined;
+  /** What is unread or leased, in order of arrival. */
+  inbox(address: Address): Item[];
+  leasedItems(): Item[];
+}
+
+export type ChildFilter = { root: string; name?: string } | { name: string } | { prefix: string } | "live" | "all";
+
+/** An inbox: a child's, or that of a caller known by name. */
+export type Address = `child:${string}` | `caller:${string}`;
+
+/** A child's place in its tree, which never changes. */
+export interface Lineage {
+  id: string;
+  /** From its parent up to the root. */
+  ancestors: string[];
+  root: string;
+  reportsTo: Address;
+}
+
+export interface ChildRow extends Lineage {
+  name?: string;
+  state: State;
+  run: number;
+  /** Its turns since a caller last prompted it. */
+  turns: number;
+  createdAt: number;
+  /** The start of its first prompt. */
+  task: string;
+  spec: Spec;
+  /** What the driver needs to resume the agent's own session. */
+  memory?: unknown;
+  /** The model that the agent says it uses. */
+  model?: string;
+  usage?: Usage;
+  treeUsage?: Usage;
+}
+
+/** What a child is, for all its runs. It never holds an environment. */
+export interface Spec {
+  agent: string;
+  model?: string;
+  cwd: string;
+  timeout?: number;
+  limits: Limits;
+  /** Whatever the layers above keep with the child. */
+  options: unknown;
+}
+
+export interface Limits {
+  concurrency: number;
+  depth: number;
+  children: number;
+  turns: number;
+}
+
+export interface RunRow {
+  child: string;
+  number: number;
+  agent: string;
+  /** That of its latest turn. */
+  generation: number;
+  /** A prompt is out, so a crash now leaves its effects unknown. */
+  inFlight: boolean;
+  outcome?: Outcome;
+  /** The report's text, which stands in the transcript alone. */
+  said?: Span;
+  usage?: Usage;
+  warnings: string[];
+}
+
+export interface Span {
+  first: number;
+  last: number;
+}
+
+/** A transcript message as stored. Its position, from 1, gives it its id and its place in the chain. */
+export interface Link extends Pick<Message, "child" | "run" | "kind" | "text" | "data"> {
+  position: number;
+  at: number;
+  /** This piece of text begins a new message of the agent's. */
+  opens?: boolean;
+}
+
+export interface RunId {
+  child: string;
+  run: number;
+}
+
+export type Content =
+  { type: "prompt"; text: string } | { type: "message"; text: string; from: string } | { type: "report"; of: RunId };
+
+export interface Item {
+  id: string;
+  to: Address;
+  content: Content;
+  state: "unread" | "leased" | "taken";
+  /** The states in which it starts a new run of the child that it is for. */
+  wakes: State[];
+  /** It was handed over once, and came back. */
+  repeated?: true;
+  /** The run in whose transcript it stands. */
+  enteredRun?: number;
+}

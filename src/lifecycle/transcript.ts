@@ -1,0 +1,61 @@
+// Law 6. Recorded as it happens.
+import { isoTime } from "./clock.js";
+import type { Lifecycle } from "./lifecycle.js";
+import type { Message, Report } from "./records.js";
+import type { Run } from "./run.js";
+import type { Link, RunId, Store } from "./store.js";
+
+/** The one way into a transcript. There is none to change it. */
+export function record(life: Lifecycle, run: Run, entry: Pick<Link, "kind" | "text" | "data" | "opens">): void {
+  life.store.append({ ...entry, child: run.child.id, run: run.row.number, at: life.clock.now() });
+  life.changes.announce(`transcript:${run.child.id}`);
+}
+
+export function readPage(store: Store, child: string, after: number): { messages: Message[]; position: number } {
+  const links = store.links(child, after);
+  return { messages: links.map((link) => messageOf(store, link)), position: links.at(-1)?.position ?? after };
+}
+
+export function readAll(store: Store, child: string): Message[] {
+  const all: Message[] = [];
+  for (let page = readPage(store, child, 0); page.messages.length > 0; page = readPage(store, child, page.position)) {
+    all.push(...page.messages);
+  }
+  return all;
+}
+
+export function reportId({ child, run }: RunId): string {
+  return `${child}.r${run}`;
+}
+
+/** The report of a run that has ended. */
+export function reportOf(store: Store, of: RunId): Report {
+  const row = store.run(of.child, of.run);
+  if (!row?.outcome) throw new Error(`Run ${reportId(of)} has not ended.`);
+  return {
+    type: "report",
+    id: reportId(of),
+    child: of.child,
+    run: of.run,
+    agent: row.agent,
+    ...row.outcome,
+    text: row.said ? store.text(of.child, row.said) : "",
+    ...(row.usage && { usage: row.usage }),
+    ...(row.warnings.length > 0 && { warnings: row.warnings }),
+  };
+}
+
+/** A `report` or `outcome` link only points at its run, so that a long text is stored once. */
+function messageOf(store: Store, { child, position, run, at, kind, text, data }: Link): Message {
+  const shown = kind === "report" || kind === "outcome" ? reportOf(store, data as RunId) : data;
+  return {
+    id: `${child}.${position}`,
+    parentId: position > 1 ? `${child}.${position - 1}` : null,
+    child,
+    run,
+    at: isoTime(at),
+    kind,
+    ...(text !== undefined && { text }),
+    ...(shown !== undefined && { data: shown }),
+  };
+}

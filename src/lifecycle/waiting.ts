@@ -1,0 +1,118 @@
+import { BroodError } from "../failures/errors.js";
+import { deliveryOf, isPrompt, type Lease, take, unread } from "./delivery.js";
+import { type Actor, addressOf, isWithin, type Lifecycle } from "./lifecycle.js";
+import type { Delivery, Report } from "./records.js";
+import type { RunId } from "./store.js";
+import { reportId, reportOf } from "./transcript.js";
+
+export interface Wait {
+  child: string;
+  /** Wait for the run that carries this item, not for the current or last one. */
+  prompt?: string;
+  /** Race the run against its promotion. */
+  foreground?: boolean;
+  /** Read the report even as its parent. */
+  peek?: boolean;
+}
+
+export interface Received<Value> {
+  value: Value;
+  lease?: Lease;
+}
+
+/** The parent takes the report from its inbox as this call's result. Anyone else only reads it. */
+export function waitForReport(
+  life: Lifecycle,
+  { child, prompt, foreground, peek }: Wait,
+  by: Actor,
+  signal: AbortSignal,
+): Promise<Received<Report | "promoted">> {
+  const { run: current, root } = life.child(child);
+  checkWait(life, child, by);
+  bringEnvironment(life, root, by);
+
+  const check = (): Received<Report | "promoted"> | undefined => {
+    const live = life.live.get(child);
+    const run = prompt === undefined ? current : (life.store.item(prompt)?.enteredRun ?? life.child(child).run);
+    if (live?.row.number === run) return foreground && !live.call ? { value: "promoted" } : undefined;
+    return peek ? { value: reportOf(life.store, { child, run }) } : receive(life, { child, run }, by);
+  };
+  return blocking(life, by, child, check, () => life.changes.until(`state:${child}`, check, signal));
+}
+
+/** Takes the reports and messages that are unread. With `wait`, there is at least one. */
+export function takeInbox(
+  life: Lifecycle,
+  by: Actor,
+  wait: boolean,
+  signal: AbortSignal,
+): Promise<Received<Delivery[]>> {
+  const check = (): Received<Delivery[]> | undefined => {
+    const items = unread(life.store, by.address).filter((item) => !isPrompt(item));
+    const lease = take(life, by, items);
+    if (lease) return { value: items.map((item) => deliveryOf(life.store, item)), lease };
+    return wait ? undefined : { value: [] };
+  };
+  if (wait) for (const run of life.liveChildren(by.address)) bringEnvironment(life, run.child.root, by);
+  return blocking(life, by, undefined, check, () => life.changes.until(by.address, check, signal));
+}
+
+/** Gives the caller's environment to the runs of a tree that lost theirs in a restart. */
+export function bringEnvironment(life: Lifecycle, root: string, by: Actor): void {
+  for (const run of life.withoutEnvironment) {
+    if (run.child.root !== root || !by.env) continue;
+    run.env = by.env;
+    life.withoutEnvironment.delete(run);
+    life.changes.announce(`state:${run.child.id}`);
+  }
+}
+
+/** A child that has to wait inside a turn says so, and lends its slot meanwhile. */
+export async function blocking<Value>(
+  life: Lifecycle,
+  by: Actor,
+  child: string | undefined,
+  now: () => Value | undefined,
+  later: () => Promise<Value>,
+): Promise<Value> {
+  const value = now();
+  if (value !== undefined) return value;
+  const waiter = by.child === undefined ? undefined : life.live.get(by.child);
+  if (!waiter?.turn || waiter.turn !== by.turn) return later();
+
+  const edge = child === undefined ? undefined : { child };
+  if (edge) waiter.awaiting.add(edge);
+  const goOn = waiter.waitOn({ on: "children" });
+  const forget = waiter.turn.onSettled(goOn);
+  try {
+    return await later();
+  } finally {
+    if (edge) waiter.awaiting.delete(edge);
+    forget();
+    goOn();
+  }
+}
+
+/** A wait that could never end is refused. */
+export function checkWait(life: Lifecycle, child: string, by: Actor): void {
+  if (by.child === undefined) return;
+  if (isWithin(life.child(by.child), child) || dependsOn(life, child, by.child, new Set())) {
+    throw new BroodError("refused", `${by.child} cannot wait for ${child}, which cannot end before it does.`);
+  }
+}
+
+function dependsOn(life: Lifecycle, child: string, waiter: string, seen: Set<string>): boolean {
+  const run = life.live.get(child);
+  if (!run || seen.has(child)) return false;
+  seen.add(child);
+  const children = [...life.liveChildren(addressOf(child))].map((other) => other.child.id);
+  const awaited = [...run.awaiting].map((edge) => edge.child);
+  return child === waiter || [...children, ...awaited].some((next) => dependsOn(life, next, waiter, seen));
+}
+
+function receive(life: Lifecycle, of: RunId, by: Actor): Received<Report> {
+  const item = life.store.item(reportId(of));
+  const lease = item?.to === by.address && item.state === "unread" ? take(life, by, [item]) : undefined;
+  const report = reportOf(life.store, of);
+  return { value: lease && item?.repeated ? { ...report, repeated: true } : report, lease };
+}

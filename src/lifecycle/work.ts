@@ -1,0 +1,129 @@
+import { fail, failureOf } from "../failures/describe.js";
+import { RunFailure } from "../failures/errors.js";
+import { abortable, within } from "./clock.js";
+import { Deadline } from "./deadline.js";
+import { decide } from "./decision.js";
+import { carry, unread } from "./delivery.js";
+import type { Seat, Session } from "./driver.js";
+import { addressOf, type Lifecycle } from "./lifecycle.js";
+import { promoteChildren } from "./promotion.js";
+import type { Run } from "./run.js";
+import { seatFor } from "./seat.js";
+import { Turn, type TurnResult } from "./settlement.js";
+
+/** How long an agent has to go quiet after its turn was settled for it. */
+const GRACE = 2000;
+
+interface Seated {
+  seat: Seat;
+  session: Session;
+}
+
+/** Takes turns until the run is decided. A decision aborts the scope, which throws out of whatever is awaited. */
+export async function work(life: Lifecycle, run: Run): Promise<void> {
+  const deadline = deadlineFor(life, run);
+  let seated: Seated | undefined;
+  while (await hasInput(life, run)) {
+    if (!seated?.session.alive) {
+      await seated?.seat.scope.release();
+      seated = await open(life, run, deadline);
+    }
+    if (await takeTurn(life, run, seated)) continue;
+    await seated.seat.scope.release();
+    seated = undefined;
+  }
+}
+
+/** Waits on the run's children until there is something for a turn. False when the run is decided instead. */
+async function hasInput(life: Lifecycle, run: Run): Promise<boolean> {
+  const address = addressOf(run.child.id);
+  const check = (): boolean | undefined => {
+    completeIfIdle(life, run);
+    if (run.row.outcome) return false;
+    return unread(life.store, address).length > 0 || undefined;
+  };
+  return check() ?? run.during({ on: "children" }, () => life.changes.until(address, check, run.scope.signal));
+}
+
+function completeIfIdle(life: Lifecycle, run: Run): void {
+  const address = addressOf(run.child.id);
+  if (run.row.outcome || life.liveChildren(address).size > 0 || life.store.inbox(address).length > 0) return;
+  decide(life, run, { state: "completed" });
+}
+
+async function open(life: Lifecycle, run: Run, deadline: Deadline | undefined): Promise<Seated> {
+  const { changes, driver, slots } = life;
+  const { id } = run.child;
+  const { signal } = run.scope;
+  deadline?.pause();
+  if (!run.env && driver.needsEnvironment(life.child(id))) {
+    slots.leave(run.slot);
+    await run.during({ on: "caller" }, () => changes.until(`state:${id}`, () => run.env, signal));
+  }
+  signal.throwIfAborted();
+  let granted = (): void => undefined;
+  const slot = new Promise<void>((resolve) => {
+    granted = resolve;
+  });
+  if (!slots.request(run.slot, granted)) await run.during({ on: "slot" }, () => abortable(slot, signal));
+  signal.throwIfAborted();
+  deadline?.resume();
+  const seat = seatFor(life, run, run.scope.nest());
+  return { seat, session: await abortable(driver.open(seat), signal) };
+}
+
+/** Whether the agent went quiet afterwards. If not, its session must end: what it says next names no turn. */
+async function takeTurn(life: Lifecycle, run: Run, { seat, session }: Seated): Promise<boolean> {
+  run.scope.signal.throwIfAborted();
+  countTurn(life, run);
+  const turn = new Turn(run.row.generation + 1);
+  run.turn = turn;
+  run.save({ generation: turn.generation, inFlight: true });
+  const settled = new Promise<void>((resolve) => {
+    turn.onSettled((result) => {
+      afterTurn(life, run, result);
+      resolve();
+    });
+  });
+  const input = carry(life, run, turn);
+  await life.store.saved();
+  if (turn.result) {
+    input.unsent();
+    return true;
+  }
+
+  seat.endMessage();
+  const quiet = session.prompt(turn, input).catch((error) => {
+    if (!turn.result) turn.settle({ state: "failed", error: failureOf(error) });
+  });
+  await settled;
+  return within(life.clock, GRACE, quiet);
+}
+
+/** Runs inside `settle`, after the turn's leases have closed, so nothing can come between the turn and the run. */
+function afterTurn(life: Lifecycle, run: Run, result: TurnResult): void {
+  run.turn = undefined;
+  run.save({ inFlight: false });
+  if (result.state === "failed" || result.state === "cancelled") decide(life, run, result);
+  promoteChildren(life, run);
+  completeIfIdle(life, run);
+}
+
+function countTurn(life: Lifecycle, run: Run): void {
+  const { id, turns, spec } = life.child(run.child.id);
+  if (turns >= spec.limits.turns) {
+    const message = `It took ${turns} turns with no prompt from a caller, so agents may be waking each other in a loop.`;
+    throw new RunFailure(fail("budget", message, "Send it a follow-up to go on, or raise limits.turns."));
+  }
+  life.store.updateChild(id, { turns: turns + 1 });
+}
+
+function deadlineFor(life: Lifecycle, run: Run): Deadline | undefined {
+  const { timeout } = life.child(run.child.id).spec;
+  if (timeout === undefined) return undefined;
+  const deadline = new Deadline(life.clock, timeout, () => {
+    decide(life, run, { state: "failed", error: fail("timeout", `It did not finish within ${timeout / 1000} s.`) });
+  });
+  run.scope.defer(() => deadline.pause());
+  return deadline;
+}

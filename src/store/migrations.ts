@@ -1,0 +1,62 @@
+import { BroodError } from "../failures/errors.js";
+import type { Database } from "./sqlite.js";
+
+/**
+ * Migration n brings a store to format n, which SQLite keeps as `user_version`. One that was released never changes.
+ * A row is a JSON `body`, beside the columns that it is looked up by.
+ */
+const MIGRATIONS: readonly string[] = [
+  `CREATE TABLE children (
+     id TEXT NOT NULL UNIQUE,
+     root TEXT NOT NULL,
+     name TEXT,
+     live INTEGER NOT NULL,
+     body TEXT NOT NULL
+   );
+   CREATE INDEX children_by_root ON children (root);
+   CREATE INDEX children_by_name ON children (name) WHERE name IS NOT NULL;
+   CREATE INDEX children_live ON children (live) WHERE live = 1;
+
+   CREATE TABLE runs (
+     child TEXT NOT NULL,
+     number INTEGER NOT NULL,
+     body TEXT NOT NULL,
+     PRIMARY KEY (child, number)
+   ) WITHOUT ROWID;
+
+   CREATE TABLE messages (
+     child TEXT NOT NULL,
+     position INTEGER NOT NULL,
+     run INTEGER NOT NULL,
+     at INTEGER NOT NULL,
+     kind TEXT NOT NULL,
+     opens INTEGER NOT NULL,
+     text TEXT,
+     data TEXT,
+     UNIQUE (child, position)
+   );
+   CREATE TRIGGER messages_are_final BEFORE UPDATE ON messages
+   BEGIN SELECT RAISE(ABORT, 'a transcript is append-only'); END;
+
+   CREATE TABLE items (
+     id TEXT NOT NULL UNIQUE,
+     inbox TEXT NOT NULL,
+     state TEXT NOT NULL,
+     body TEXT NOT NULL
+   );
+   CREATE INDEX items_open ON items (inbox) WHERE state != 'taken';`,
+];
+
+export function migrate(database: Database, path: string): void {
+  const { user_version: format } = database.prepare("PRAGMA user_version").get() as { user_version: number };
+  if (format > MIGRATIONS.length) {
+    throw new BroodError(
+      "unavailable",
+      `${path} was written by a newer broodkit (format ${format}; this one reads up to ${MIGRATIONS.length}). ` +
+        "Upgrade broodkit, or set BROOD_HOME to another folder.",
+    );
+  }
+  for (const [index, migration] of MIGRATIONS.entries()) {
+    if (index >= format) database.exec(`BEGIN; ${migration}; PRAGMA user_version = ${index + 1}; COMMIT`);
+  }
+}

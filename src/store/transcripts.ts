@@ -1,0 +1,122 @@
+import type { Link, Span } from "../lifecycle/store.js";
+import type { Connection } from "./connection.js";
+
+const PAGE_LINKS = 500;
+const PAGE_BYTES = 1_000_000;
+/** Joining stops here, so that a link stays a size that is pleasant to read and to page. */
+const JOINED_CHARACTERS = 64_000;
+
+interface MessageRow extends Omit<Link, "text" | "data" | "opens"> {
+  text: string | null;
+  data: string | null;
+}
+
+/** The messages table. Pieces of text that arrive within one tick are held back and stored as one link. */
+export class Transcripts {
+  readonly #held = new Map<string, Omit<Link, "position">>();
+
+  constructor(private readonly database: Connection) {
+    database.beforeCommit = () => {
+      for (const child of this.#held.keys()) this.#flush(child);
+    };
+  }
+
+  append(link: Omit<Link, "position">): void {
+    const held = this.#held.get(link.child);
+    const streamed = (link.kind === "text" || link.kind === "thought") && link.data === undefined;
+    if (streamed && !link.opens && held?.kind === link.kind && (held.text?.length ?? 0) < JOINED_CHARACTERS) {
+      held.text = (held.text ?? "") + (link.text ?? "");
+      return;
+    }
+    this.#flush(link.child);
+    this.database.begin();
+    if (streamed) this.#held.set(link.child, { ...link });
+    else this.#insert(link);
+  }
+
+  links(child: string, after: number): Link[] {
+    this.#flush(child);
+    const sizes = this.database.all<{ position: number; size: number }>(
+      `SELECT position, ifnull(octet_length(text), 0) + ifnull(octet_length(data), 0) AS size
+       FROM messages WHERE child = ? AND position > ? ORDER BY position LIMIT ${PAGE_LINKS}`,
+      child,
+      after,
+    );
+    let last = after;
+    let room = PAGE_BYTES;
+    for (const { position, size } of sizes) {
+      if (room <= 0) break;
+      room -= size;
+      last = position;
+    }
+    return this.database
+      .all<MessageRow>(
+        `SELECT child, position, run, at, kind, text, data
+         FROM messages WHERE child = ? AND position > ? AND position <= ? ORDER BY position`,
+        child,
+        after,
+        last,
+      )
+      .map(({ text, data, ...link }) => ({ ...link, text: parse(text), data: parse(data) }));
+  }
+
+  lastPosition(child: string): number {
+    this.#flush(child);
+    const sql = "SELECT max(position) AS last FROM messages WHERE child = ?";
+    return this.database.get<{ last: number | null }>(sql, child)?.last ?? 0;
+  }
+
+  lastSaid(child: string, run: number): Span | undefined {
+    for (let last = this.lastPosition(child); ; ) {
+      const found = this.database.get<{ first: number; run: number }>(
+        `SELECT position AS first, run FROM messages
+         WHERE child = ? AND position <= ? AND (opens OR run != ?) ORDER BY position DESC LIMIT 1`,
+        child,
+        last,
+        run,
+      );
+      if (found?.run !== run) return undefined;
+      const span = { first: found.first, last };
+      if (/\S/.test(this.text(child, span))) return span;
+      last = found.first - 1;
+    }
+  }
+
+  text(child: string, { first, last }: Span): string {
+    return this.database
+      .all<{ text: string | null }>(
+        "SELECT text FROM messages WHERE child = ? AND position BETWEEN ? AND ? AND kind = 'text' ORDER BY position",
+        child,
+        first,
+        last,
+      )
+      .map(({ text }) => parse<string>(text) ?? "")
+      .join("");
+  }
+
+  #flush(child: string): void {
+    const held = this.#held.get(child);
+    if (!held) return;
+    this.#held.delete(child);
+    this.#insert(held);
+  }
+
+  #insert({ child, run, at, kind, opens, text, data }: Omit<Link, "position">): void {
+    this.database.write(
+      `INSERT INTO messages (child, position, run, at, kind, opens, text, data)
+       VALUES (?, (SELECT ifnull(max(position), 0) + 1 FROM messages WHERE child = ?), ?, ?, ?, ?, ?, ?)`,
+      child,
+      child,
+      run,
+      at,
+      kind,
+      opens ? 1 : 0,
+      JSON.stringify(text) ?? null,
+      JSON.stringify(data) ?? null,
+    );
+  }
+}
+
+function parse<Value>(json: string | null): Value | undefined {
+  return json === null ? undefined : JSON.parse(json);
+}

@@ -1,0 +1,104 @@
+import { setImmediate as nextTick } from "node:timers/promises";
+import { BroodError } from "../failures/errors.js";
+import type { Lease } from "../lifecycle/delivery.js";
+import type { Environment } from "../lifecycle/driver.js";
+import { type Actor, addressOf, type Lifecycle } from "../lifecycle/lifecycle.js";
+import { promote } from "../lifecycle/promotion.js";
+import type { Run } from "../lifecycle/run.js";
+import type { Turn } from "../lifecycle/settlement.js";
+import type { Received } from "../lifecycle/waiting.js";
+import type { Taken } from "./api.js";
+
+export interface Who {
+  /** The child that it speaks for, if any. Otherwise it speaks for `inbox`. */
+  child?: string;
+  /** The one turn of that child in which it acts. Without it, each call belongs to the turn then in flight. */
+  turn?: Turn;
+  inbox?: string;
+  env: Environment | undefined;
+  cwd: string;
+}
+
+/** One client of the supervisor, and what it has open: its foreground runs, and what it has taken from an inbox. */
+export class Caller {
+  readonly #foreground = new Set<Run>();
+  readonly #leases = new Map<number, Lease>();
+  readonly #calls = new Set<AbortController>();
+  #leaseCount = 0;
+  #left = false;
+
+  constructor(
+    private readonly life: Lifecycle,
+    readonly who: Who,
+  ) {}
+
+  /** Who makes a call now. A call that names an `inbox` speaks for that one. */
+  actor(inbox?: string): Actor {
+    const { child, turn, env } = this.who;
+    if (child === undefined) return { address: `caller:${inbox ?? this.who.inbox ?? "user"}`, env };
+    if (!this.life.store.child(child)) {
+      throw new BroodError("not_found", `BROOD_CHILD_ID is ${child}, and this home has no such child. Unset it.`);
+    }
+    return { address: addressOf(child), child, turn: turn ?? this.life.live.get(child)?.turn, env };
+  }
+
+  /** Runs one call, with a signal that also aborts when this caller leaves. */
+  async call<Value>(signal: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<Value>): Promise<Value> {
+    if (this.#left) throw closed();
+    signal?.throwIfAborted();
+    const call = new AbortController();
+    const abort = (): void => call.abort(signal?.reason);
+    signal?.addEventListener("abort", abort);
+    this.#calls.add(call);
+    try {
+      return await work(call.signal);
+    } finally {
+      this.#calls.delete(call);
+      signal?.removeEventListener("abort", abort);
+    }
+  }
+
+  holdInForeground(run: Run): void {
+    if (this.#left) promote(this.life, run);
+    this.#foreground.add(run);
+    void run.ended.then(() => this.#foreground.delete(run));
+  }
+
+  /** The call that waited for this child has ended some other way than with its report. */
+  stopWaiting(child: string): void {
+    const run = this.life.live.get(child);
+    if (run && this.#foreground.has(run)) promote(this.life, run);
+  }
+
+  /** Hands over what was received once that is stored, unless nobody is there for it by then. */
+  async handOver<Value>({ value, lease }: Received<Value>, signal: AbortSignal): Promise<Taken<Value>> {
+    await this.life.store.saved();
+    if (!lease) return { value };
+    if (signal.aborted) lease.abandon();
+    signal.throwIfAborted();
+    this.#leases.set(++this.#leaseCount, lease);
+    return { value, lease: this.#leaseCount };
+  }
+
+  acknowledge(lease: number): void {
+    this.#leases.get(lease)?.acknowledge();
+    this.#leases.delete(lease);
+  }
+
+  /** A call takes a tick for each commit. One that is still open after several is waiting for something. */
+  async quiet(): Promise<void> {
+    for (let tick = 0; tick < 8 && this.#calls.size > 0; tick++) await nextTick();
+  }
+
+  leave(): void {
+    this.#left = true;
+    for (const call of this.#calls) call.abort(closed());
+    for (const run of this.#foreground) promote(this.life, run);
+    for (const lease of this.#leases.values()) lease.abandon();
+    this.#leases.clear();
+  }
+}
+
+function closed(): BroodError {
+  return new BroodError("unavailable", "The supervisor is closed.");
+}

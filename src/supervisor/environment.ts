@@ -1,0 +1,21 @@
+import type { Environment } from "../lifecycle/driver.js";
+import { MARKER } from "../process/marker.js";
+
+/** What an agent, or its supervisor, puts into the environment of the commands that it runs. */
+const OF_AN_AGENT = new Set([
+  MARKER,
+  "BROOD_CHILD_ID",
+  "BROOD_INBOX",
+  "CLAUDECODE",
+  "CLAUDE_CODE_ENTRYPOINT",
+  "OPENCODE",
+  "OPENCODE_CLIENT",
+  "OPENCODE_PID",
+  "OPENCODE_SERVER_PASSWORD",
+  "OPENCODE_SERVER_USERNAME",
+]);
+
+/** A caller's environment, less the markers and secrets of any agent above it. */
+export function shed(env: Environment): Environment {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !OF_AN_AGENT.has(name)));
+}

@@ -1,0 +1,89 @@
+import { join, resolve } from "node:path";
+import { loadSettings, type SettingsInput } from "../config/settings.js";
+import type { BroodError } from "../failures/errors.js";
+import { shutDown } from "../lifecycle/cancellation.js";
+import { type Clock, systemClock } from "../lifecycle/clock.js";
+import type { Environment } from "../lifecycle/driver.js";
+import { Lifecycle } from "../lifecycle/lifecycle.js";
+import { recover } from "../lifecycle/recovery.js";
+import { Scope } from "../lifecycle/release.js";
+import { Desk } from "../permissions/desk.js";
+import { openProcesses } from "../process/processes.js";
+import { openStore } from "../store/store.js";
+import { openAgent } from "./driver.js";
+import { shed } from "./environment.js";
+import { Guest } from "./guest.js";
+import { lockHome } from "./lock.js";
+import { optionsOf } from "./plan.js";
+import type { HostedFunction, Supervisor } from "./supervisor.js";
+
+export type { Guest };
+
+export interface HostOptions {
+  home: string;
+  functions?: ReadonlyMap<string, HostedFunction>;
+  /** Laid over the settings files. */
+  settings?: SettingsInput;
+  clock?: Clock;
+}
+
+export interface Identity {
+  /** Its BROOD_CHILD_ID or BROOD_INBOX says whom the caller speaks for. */
+  env: Environment;
+  cwd: string;
+}
+
+/** A home, open in the one process that owns it. */
+export interface Host {
+  admit(identity: Identity): Guest;
+  /** Whether some run is live. */
+  readonly busy: boolean;
+  onChange(listener: () => void): () => void;
+  /** Resolves if the store breaks. Nothing more can be done then but to close. */
+  readonly failed: Promise<BroodError>;
+  /** Cancels every live run and refuses new ones. Callers can still take their reports. */
+  stop(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** Takes the home, ends what a supervisor that died left running, and takes up its runs. */
+export async function openHost(options: HostOptions): Promise<Host> {
+  const { functions = new Map(), settings: overrides, clock = systemClock } = options;
+  const home = resolve(options.home);
+  const scope = new Scope(systemClock, (warning) => process.emitWarning(warning));
+  try {
+    scope.defer(lockHome(home));
+    const processes = await openProcesses(join(home, "processes"));
+    scope.defer(() => processes.close());
+    const store = openStore(join(home, "brood.db"));
+    scope.defer(() => store.close());
+
+    const life: Lifecycle = new Lifecycle(store, clock, {
+      needsEnvironment: (child) => !optionsOf(child).inProcess,
+      open: (seat) => openAgent(supervisor, seat),
+    });
+    const settings: Supervisor["settings"] = (cwd, env) => loadSettings({ home, cwd, env, overrides });
+    const supervisor: Supervisor = { home, life, desk: new Desk(), processes, functions, settings };
+    await recover(life);
+
+    return {
+      admit: ({ env, cwd }) =>
+        new Guest(supervisor, {
+          child: env.BROOD_CHILD_ID || undefined,
+          inbox: env.BROOD_INBOX || undefined,
+          env: shed(env),
+          cwd,
+        }),
+      get busy() {
+        return life.live.size > 0;
+      },
+      onChange: (listener) => life.changes.listen("tree", listener),
+      failed: store.failed,
+      stop: () => shutDown(life),
+      close: () => shutDown(life).finally(() => scope.release()),
+    };
+  } catch (error) {
+    await scope.release();
+    throw error;
+  }
+}
