@@ -14,7 +14,6 @@ export const exitCodes = {
 
 const ofFailure: Partial<Record<FailureKind, number>> = {
   timeout: exitCodes.timedOut,
-  stalled: exitCodes.timedOut,
   quota: exitCodes.tryLater,
   rate_limit: exitCodes.tryLater,
 };

@@ -13,6 +13,7 @@ import { addPs } from "./commands/ps.js";
 import { addRun } from "./commands/run.js";
 import { addSend } from "./commands/send.js";
 import { addShow } from "./commands/show.js";
+import { addTrust } from "./commands/trust.js";
 import { addWait } from "./commands/wait.js";
 import { exitCodeOfError, exitCodes } from "./exit-codes.js";
 import { examples } from "./options.js";
@@ -29,6 +30,7 @@ const commands = [
   addLogs,
   addInbox,
   addApproveAndDeny,
+  addTrust,
   addDaemon,
   addDemo,
 ];

@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { chmodSync, rmSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
-import type { Host, Identity } from "../supervisor/host.js";
+import type { Host, Identity, Visitor } from "../supervisor/host.js";
 import { socketFile, withAddress } from "./address.js";
-import { serveConnection, type Visitor } from "./serve-connection.js";
+import { serveConnection } from "./serve-connection.js";
 
 /** How long it stays with no live run and no client, so that a script's next command finds it. */
 const idleMs = 2000;

@@ -2,11 +2,9 @@ import type { Socket } from "node:net";
 import { BroodError } from "../failures/errors.js";
 import { version } from "../package.js";
 import type { Api } from "../supervisor/api.js";
-import type { Guest, Identity } from "../supervisor/host.js";
+import type { Identity, Visitor } from "../supervisor/host.js";
 import { type Method, requests } from "../supervisor/requests.js";
 import { type Call, type Opening, receive, send, type ToDaemon, toWire } from "./wire.js";
-
-export type Visitor = Pick<Guest, "api" | "leave">;
 
 /** What a connection may ask of the daemon. */
 export interface Door {

@@ -75,7 +75,7 @@ export function handleOn(
       return accept(api, taken);
     },
     async send(text) {
-      ({ prompt } = await api.send({ id, prompt: text, background: true, inbox }));
+      ({ prompt, foreground } = await api.send({ id, prompt: text, background: true, inbox }));
       return handle;
     },
     async cancel({ tree } = {}) {

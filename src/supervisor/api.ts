@@ -23,6 +23,8 @@ export interface Api {
   read(request: Requests["read"], signal?: AbortSignal): Promise<Page>;
   /** Answers a permission request. */
   answer(request: Requests["answer"]): Promise<void>;
+  /** Trusts the settings of the project that the caller is in. */
+  trust(request: Requests["trust"]): Promise<{ file: string; grants: string[] }>;
 }
 
 export interface Started {

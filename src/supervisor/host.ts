@@ -17,7 +17,7 @@ import { lockHome } from "./lock.js";
 import { optionsOf } from "./plan.js";
 import type { HostedFunction, Supervisor } from "./supervisor.js";
 
-export type { Guest };
+export type Visitor = Pick<Guest, "api" | "leave">;
 
 export interface HostOptions {
   home: string;

@@ -5,7 +5,10 @@ import { type Database, openDatabase } from "../store/sqlite.js";
 
 export class HomeInUse extends BroodError {
   constructor(home: string) {
-    super("unavailable", `Another supervisor owns ${home}. Use connect() to reach a daemon, or choose another home.`);
+    super(
+      "unavailable",
+      `Another supervisor owns ${home}. Close the program that has it open, or choose another home. A daemon is reached with connect().`,
+    );
   }
 }
 

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { trustProject } from "../config/trust.js";
 import { BroodError } from "../failures/errors.js";
 import { cancel, cancelTree } from "../lifecycle/cancellation.js";
 import type { Actor, Lifecycle } from "../lifecycle/lifecycle.js";
@@ -120,10 +121,13 @@ export const methods: Methods = {
   },
 
   async answer({ desk, caller }, { request, allow }) {
-    if (caller.who.child !== undefined) {
-      throw new BroodError("refused", "Only a person answers a permission request, never an agent.");
-    }
+    requirePerson(caller, "answers a permission request");
     desk.answer(request, allow);
+  },
+
+  async trust({ home, caller }) {
+    requirePerson(caller, "trusts a project");
+    return trustProject(home, caller.who.cwd);
   },
 };
 
@@ -140,4 +144,8 @@ function started(
 function requireDescendant(child: ChildRow, by: Actor, act: string): void {
   if (by.child === undefined || child.ancestors.includes(by.child)) return;
   throw new BroodError("refused", `You can ${act} only your own descendants, and ${child.id} is not one.`);
+}
+
+function requirePerson(caller: Caller, act: string): void {
+  if (caller.who.child !== undefined) throw new BroodError("refused", `Only a person ${act}, never an agent.`);
 }

@@ -60,6 +60,7 @@ export const requests = {
     follow: z.boolean().optional(),
   }),
   answer: z.strictObject({ request: id, allow: z.boolean() }),
+  trust: z.strictObject({}),
 };
 
 export type Method = keyof typeof requests;

@@ -1,0 +1,62 @@
+// Fails if a source file imports against the direction below, or if any files import each other in a circle.
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+
+/** What each folder of src/ may import besides itself. With a "type:" in front, only its types. */
+const MAY_IMPORT = {
+  "package.ts": [],
+  failures: [],
+  lifecycle: ["failures"],
+  store: ["failures", "lifecycle"],
+  process: ["failures", "package.ts"],
+  testing: ["package.ts"],
+  config: ["failures", "type:lifecycle"],
+  permissions: ["failures", "lifecycle", "config"],
+  drivers: ["failures", "lifecycle", "process", "package.ts", "type:config", "type:permissions"],
+  supervisor: ["failures", "lifecycle", "store", "process", "config", "permissions", "drivers"],
+  daemon: ["failures", "process", "supervisor", "package.ts", "type:lifecycle"],
+  library: ["failures", "config", "supervisor", "daemon", "type:lifecycle", "type:drivers"],
+  cli: ["failures", "config", "daemon", "testing", "package.ts", "lifecycle/records.ts", "type:supervisor"],
+  "index.ts": ["failures", "library", "type:lifecycle", "type:drivers"],
+};
+
+const IMPORT = /^(?:import|export) (type )?[^;]*?from "(\.[^"]*)"|\bimport\("(\.[^"]*)"\)/gm;
+
+const files = readdirSync("src", { recursive: true }).filter((file) => file.endsWith(".ts"));
+const imports = new Map(files.map((file) => [file, importsOf(file)]));
+const faults = [...files.flatMap(wrongDirections), ...cycles()];
+
+for (const fault of faults) console.error(fault);
+console.log(`Checked the imports of ${files.length} files: ${faults.length} faults.`);
+process.exitCode = faults.length > 0 ? 1 : 0;
+
+function importsOf(file) {
+  return [...readFileSync(join("src", file), "utf8").matchAll(IMPORT)].map(([, typeOnly, fixed, lazy]) => ({
+    target: join(dirname(file), fixed ?? lazy).replace(/\.js$/, ".ts"),
+    typeOnly: Boolean(typeOnly),
+  }));
+}
+
+function wrongDirections(file) {
+  const [from] = file.split("/");
+  const allowed = [from, ...(MAY_IMPORT[from] ?? [])];
+  return imports.get(file).flatMap(({ target, typeOnly }) => {
+    const [to] = target.split("/");
+    const fine = allowed.includes(to) || allowed.includes(target) || (typeOnly && allowed.includes(`type:${to}`));
+    return fine ? [] : [`src/${file} may not import src/${target}`];
+  });
+}
+
+function cycles() {
+  const found = [];
+  const done = new Set();
+  const visit = (file, path) => {
+    if (path.includes(file)) found.push(`A cycle: ${[...path.slice(path.indexOf(file)), file].join(" -> ")}`);
+    else if (!done.has(file)) {
+      for (const { target } of imports.get(file) ?? []) visit(target, [...path, file]);
+      done.add(file);
+    }
+  };
+  for (const file of files) visit(file, []);
+  return found;
+}
