@@ -1,7 +1,7 @@
-import { accessSync, constants, statSync } from "node:fs";
-import { basename, delimiter, resolve } from "node:path";
+import { basename } from "node:path";
 import { BroodError } from "../failures/errors.js";
 import type { Environment } from "../lifecycle/driver.js";
+import { findProgram } from "./programs.js";
 import type { AgentSettings, Settings } from "./settings.js";
 
 export type DialectName = NonNullable<AgentSettings["dialect"]>;
@@ -33,9 +33,24 @@ export function findAgent(settings: Settings, name: string | undefined, where: W
     const known = builtIn ?? BUILT_INS.find(({ program }) => program === basename(command[0] ?? ""));
     return { ...agent, command, dialect: dialect ?? known?.name ?? "generic" };
   }
-  if (!builtIn) throw new BroodError("usage", whyUnknown(chosen, configured));
+  if (!builtIn) throw new BroodError("usage", whyUnknown(chosen, settings));
   const start = startOf(builtIn, { ...where, env: { ...where.env, ...env } });
   return { ...agent, ...start, dialect: dialect ?? builtIn.name };
+}
+
+/** The names that `findAgent` knows: the built-in ones, then those of the settings. */
+export function agentNames(settings: Settings): string[] {
+  return [...new Set([...BUILT_INS.map(({ name }) => name), ...Object.keys(settings.agents)])];
+}
+
+export function isBuiltIn(name: string): boolean {
+  return builtInNamed(name) !== undefined;
+}
+
+/** Whether a built-in agent's ACP program, or its vendor's own, is on the PATH. */
+export function isOnThisMachine(name: DialectName, where: Where): boolean {
+  const builtIn = builtInNamed(name);
+  return builtIn !== undefined && [builtIn.program, name].some((program) => findProgram(program, where));
 }
 
 interface BuiltIn {
@@ -59,32 +74,17 @@ function builtInNamed(name: string | undefined): BuiltIn | undefined {
 }
 
 function firstFound(configured: Map<string, AgentSettings>, where: Where): string {
-  const found = BUILT_INS.find(({ name, program }) => onPath(program, where) || onPath(name, where));
+  const found = BUILT_INS.find(({ name }) => isOnThisMachine(name, where));
   return found?.name ?? [...configured.keys()][0] ?? "opencode";
 }
 
 function startOf({ program, args, pinned }: BuiltIn, where: Where): Pick<AcpAgent, "command" | "fetched"> {
-  if (onPath(program, where)) return { command: [program, ...args] };
+  if (findProgram(program, where)) return { command: [program, ...args] };
   return { command: ["npx", "--yes", pinned, ...args], fetched: pinned };
 }
 
-function onPath(program: string, { env, cwd }: Where): boolean {
-  const folders = env.PATH ? env.PATH.split(delimiter) : [];
-  return folders.some((folder) => isProgram(resolve(cwd, folder, program)));
-}
-
-function isProgram(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
-
-function whyUnknown(name: string, configured: Map<string, AgentSettings>): string {
+function whyUnknown(name: string, settings: Settings): string {
   const quoted = JSON.stringify(name);
-  if (configured.has(name)) return `The agent ${quoted} has no command. Give it a "command" in the settings.`;
-  const known = new Set([...BUILT_INS.map((builtIn) => builtIn.name), ...configured.keys()]);
-  return `There is no agent named ${quoted}. The agents are ${[...known].join(", ")}.`;
+  if (settings.agents[name]) return `The agent ${quoted} has no command. Give it a "command" in the settings.`;
+  return `There is no agent named ${quoted}. The agents are ${agentNames(settings).join(", ")}.`;
 }

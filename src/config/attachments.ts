@@ -1,0 +1,40 @@
+import { resolve } from "node:path";
+import { BroodError } from "../failures/errors.js";
+import { printable } from "../failures/printable.js";
+import type { Attachment } from "../lifecycle/records.js";
+import { readRegularFile, whyUnreadable } from "./regular-file.js";
+import { decodeText } from "./text-file.js";
+
+/** A file for a prompt: `text` if it is text, else `base64`. Its content decides what it is, never its name. */
+export function readAttachment(given: string): Attachment {
+  const path = resolve(given);
+  const bytes = readBytes(path);
+  const start = bytes.toString("latin1", 0, 12);
+  const known = SIGNATURES.find(([signature]) => signature.test(start))?.[1];
+  const text = known ? undefined : textOf(bytes);
+  if (text !== undefined) return { path, mimeType: "text/plain", text };
+  return { path, mimeType: known ?? "application/octet-stream", base64: bytes.toString("base64") };
+}
+
+const SIGNATURES: [RegExp, string][] = [
+  [/^\x89PNG\r\n/, "image/png"],
+  [/^\xff\xd8\xff/, "image/jpeg"],
+  [/^GIF8[79]a/, "image/gif"],
+  [/^RIFF.{4}WEBP/s, "image/webp"],
+  [/^%PDF-/, "application/pdf"],
+];
+
+function readBytes(path: string): Buffer {
+  try {
+    return readRegularFile(path, 20);
+  } catch (error) {
+    throw new BroodError("usage", printable(`Cannot attach ${path}: ${whyUnreadable(error)}.`));
+  }
+}
+
+/** Any bytes decode as something, so binary shows by the control characters that not even a terminal's log holds. */
+function textOf(bytes: Buffer): string | undefined {
+  const text = decodeText(bytes);
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
+  return /[\x00-\x06\x10-\x19]/.test(text) ? undefined : text;
+}

@@ -1,0 +1,84 @@
+import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { dirname, isAbsolute, join, resolve } from "node:path";
+import type { Environment } from "../lifecycle/driver.js";
+import { type Definition, readDefinition, type Source } from "./definition-file.js";
+import { whyUnreadable } from "./regular-file.js";
+
+export type { Definition };
+
+export interface Where {
+  cwd: string;
+  env: Environment;
+  home: string;
+}
+
+export interface Problem {
+  file: string;
+  /** Does not name the file. */
+  message: string;
+}
+
+/** The nearest definition of each name, unless that one is disabled. Never throws: a broken file is a problem. */
+export function loadDefinitions(where: Where): { definitions: Definition[]; problems: Problem[] } {
+  const problems: Problem[] = [];
+  const nearest = new Map<string, { definition: Definition; disabled: boolean; source: Source }>();
+  const visited = new Set<string>();
+
+  function visit(path: string, source: Source): void {
+    try {
+      if (existsSync(path) && statSync(path).isDirectory()) enter(path, source);
+      else if (/(?<!\/readme)\.md$/i.test(path)) read(path, source);
+    } catch (error) {
+      problems.push({ file: path, message: whyUnreadable(error) });
+    }
+  }
+
+  /** Each folder is entered once, however many links lead to it. */
+  function enter(folder: string, source: Source): void {
+    const real = realpathSync(folder);
+    if (visited.has(real)) return;
+    visited.add(real);
+    for (const entry of readdirSync(folder).sort()) if (!entry.startsWith(".")) visit(join(folder, entry), source);
+  }
+
+  function read(file: string, source: Source): void {
+    const found = readDefinition(file, source);
+    const { name } = found.definition;
+    const rival = nearest.get(name);
+    if (rival?.source === source) throw new Error(`${rival.definition.file} has the name ${name} too, and is used`);
+    if (!rival) nearest.set(name, { ...found, source });
+  }
+
+  for (const source of sourcesOf(where)) visit(source.folder, source);
+  const enabled = [...nearest.values()].filter(({ disabled }) => !disabled);
+  return { definitions: enabled.map(({ definition }) => definition), problems };
+}
+
+/** Nearest first. The project ends below the user's own folder. */
+function sourcesOf({ cwd, env, home }: Where): Source[] {
+  const user = env.HOME ? resolve(env.HOME) : undefined;
+  const project: Source[] = [];
+  for (let folder = resolve(cwd); folder !== user; folder = dirname(folder)) {
+    project.push(ownIn(join(folder, ".brood")), ...vendorsIn(folder));
+    if (folder === dirname(folder)) break;
+  }
+  const { XDG_CONFIG_HOME: named = "" } = env;
+  const config = isAbsolute(named) ? named : user && join(user, ".config");
+  return [
+    ...project,
+    ...(user ? [ownIn(join(user, ".brood")), ownIn(home), ...vendorsIn(user)] : [ownIn(home)]),
+    ...(config ? openCodeIn(join(config, "opencode")) : []),
+  ];
+}
+
+function ownIn(folder: string): Source {
+  return { folder: join(folder, "agents") };
+}
+
+function vendorsIn(folder: string): Source[] {
+  return [{ folder: join(folder, ".claude", "agents"), vendor: "claude" }, ...openCodeIn(join(folder, ".opencode"))];
+}
+
+function openCodeIn(folder: string): Source[] {
+  return ["agents", "agent"].map((name) => ({ folder: join(folder, name), vendor: "opencode" }));
+}

@@ -1,0 +1,22 @@
+import { readFileSync, statSync } from "node:fs";
+import { codeOf, messageOf } from "../failures/errors.js";
+
+/** The bytes of an ordinary file. A pipe or a device is never opened, since reading it could block the supervisor. */
+export function readRegularFile(path: string, mostMegabytes: number): Buffer {
+  const stats = statSync(path);
+  if (stats.isDirectory()) throw new Error("it is a folder");
+  if (!stats.isFile()) throw new Error("it is a device, a pipe or a socket, not a file");
+  if (stats.size > mostMegabytes * 2 ** 20) throw new Error(`it is larger than ${mostMegabytes} MB`);
+  return readFileSync(path);
+}
+
+/** Why a file could not be read, for a sentence that has named it. */
+export function whyUnreadable(error: unknown): string {
+  return REASONS[codeOf(error) ?? ""] ?? messageOf(error);
+}
+
+const REASONS: Record<string, string> = {
+  ENOENT: "there is no such file",
+  ENOTDIR: "there is no such file",
+  EACCES: "permission is denied",
+};
