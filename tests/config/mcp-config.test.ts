@@ -1,0 +1,60 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: it is the file format's own syntax
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { readMcpConfig } from "../../src/config/mcp-config.js";
+import { scratch, usageError } from "./scratch.js";
+
+function config(content: unknown) {
+  const { root, write } = scratch({ ".mcp.json": typeof content === "string" ? content : { mcpServers: content } });
+  for (const program of ["bin/db", "tools/local"]) write(program, "", 0o755);
+  return { root, read: () => readMcpConfig(join(root, ".mcp.json"), { PATH: join(root, "bin"), KEY: "k", EMPTY: "" }) };
+}
+
+test("stdio, http and sse servers come out as ACP takes them, with variables filled in", () => {
+  const { root, read } = config(`\ufeff{ // ours
+    "mcpServers": {
+      "db": { "command": "db", "args": ["\${EMPTY:-x}\${EMPTY}", 80], "env": { "TOKEN": "\${KEY}" } },
+      "local": { "type": "stdio", "command": "./tools/local" },
+      "web": { "url": "\${BASE:-http://localhost:1}/mcp", "headers": { "Authorization": "Bearer \${KEY}" } },
+      "old": { "type": "sse", "url": "http://localhost:2" },
+      "off": { "command": "missing", "disabled": true },
+    } }`);
+  expect(read()).toEqual([
+    { name: "db", command: join(root, "bin/db"), args: ["x", "80"], env: [{ name: "TOKEN", value: "k" }] },
+    { name: "local", command: join(root, "tools/local"), args: [], env: [] },
+    {
+      type: "http",
+      name: "web",
+      url: "http://localhost:1/mcp",
+      headers: [{ name: "Authorization", value: "Bearer k" }],
+    },
+    { type: "sse", name: "old", url: "http://localhost:2", headers: [] },
+  ]);
+});
+
+test.each([
+  ["brood", ["mcp"]],
+  ["npx", ["-y", "broodkit@latest", "mcp"]],
+  ["node", ["/opt/dist/brood.cjs", "mcp"]],
+])("broodkit's own server is left out when %s starts it", (command, args) => {
+  expect(config({ brood: { command, args } }).read()).toEqual([]);
+});
+
+test.each([
+  [{ brood: { command: "db" } }, "reserved for broodkit's own tools"],
+  [{ a: { command: "db", env: { A: "SECRET${GONE}" } } }, 'the server "a" needs the variable GONE'],
+  [{ a: { command: "nope" } }, 'needs the program "nope"'],
+  [{ a: { command: "db --key SECRET" } }, 'its arguments belong in "args"'],
+  [{ a: {} }, 'needs a "command"'],
+  [{ a: { type: "http", url: "SECRET" } }, 'needs a "url"'],
+  [{ a: { type: "ws" } }, "mcpServers.a.type"],
+  [{ a: { command: "db", env: { "A=SECRET": "" } } }, "mcpServers.a.env"],
+  [{ a: { url: "http://localhost:1", headers: "Authorization: SECRET" } }, "mcpServers.a.headers"],
+  ['{\n"mcpServers": SECRET }', "line 2 is not valid JSON"],
+  ["{}", "mcpServers: expected an object"],
+  ["", 'expected an object with the key "mcpServers"'],
+])("%j is refused by its cause, and no value is echoed", (content, cause) => {
+  const { read } = config(content);
+  expect(read).toThrow(usageError(cause));
+  expect(read).not.toThrow("SECRET");
+});
