@@ -2,12 +2,14 @@ import { Command, CommanderError } from "commander";
 import { messageOf } from "../failures/errors.js";
 import { printable } from "../failures/printable.js";
 import { version } from "../package.js";
+import { addAgents } from "./commands/agents.js";
 import { addApproveAndDeny } from "./commands/approve.js";
 import { addCancel } from "./commands/cancel.js";
 import { addDaemon } from "./commands/daemon.js";
 import { addDemo } from "./commands/demo.js";
 import { addInbox } from "./commands/inbox.js";
 import { addLogs } from "./commands/logs.js";
+import { addMcp } from "./commands/mcp.js";
 import { addPromote } from "./commands/promote.js";
 import { addPs } from "./commands/ps.js";
 import { addRun } from "./commands/run.js";
@@ -30,7 +32,9 @@ const commands = [
   addLogs,
   addInbox,
   addApproveAndDeny,
+  addAgents,
   addTrust,
+  addMcp,
   addDaemon,
   addDemo,
 ];

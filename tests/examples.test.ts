@@ -1,0 +1,15 @@
+import { readdirSync } from "node:fs";
+import { resolve } from "node:path";
+import { expect, test } from "vitest";
+import { Cli } from "./support/cli.js";
+
+const examples = readdirSync("examples").filter((name) => name.endsWith(".mjs"));
+
+const printed: Record<string, string> = {
+  "ai-sdk.mjs": 'lead: The counter is at work.\nlead: It reports: "to be or not to be" has 6 words.\n',
+};
+
+test.for(examples)("the example %s runs against the built package", async (name) => {
+  const result = await new Cli().startProgram([process.execPath, resolve("examples", name)]).done;
+  expect(result).toEqual({ code: 0, stderr: "", stdout: printed[name] ?? expect.stringMatching(/\S/) });
+});
