@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { chmodSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 
-if (!process.argv.includes("--keep")) rmSync("dist", { recursive: true, force: true });
+rmSync("dist", { recursive: true, force: true });
 
 const compiled = spawnSync("node_modules/.bin/tsc", { stdio: "inherit" });
 process.exitCode = compiled.status ?? 1;

@@ -17,3 +17,8 @@ export function fileOption(): Option {
 export function examples(...lines: string[]): string {
   return `\nExample${lines.length > 1 ? "s" : ""}:\n${lines.map((line: string) => `  ${line}`).join("\n")}`;
 }
+
+/** For an option that may be given several times. */
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}

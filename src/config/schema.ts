@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { duration, permissionMode } from "./values.js";
+import { allowRule, duration, permissionMode, timeLimit } from "./values.js";
 
 const text = z.string().min(1);
 /** The system refuses to start a process with a NUL in an argument or a variable. */
@@ -21,10 +21,11 @@ export const layerSchema = z.strictObject({
   defaultAgent: text.optional(),
   agents: z.record(text, agentSchema).optional(),
   permissions: permissionMode.optional(),
-  allow: z.array(text).optional(),
+  allow: z.array(allowRule).optional(),
   permissionTimeout: duration.optional(),
   patience: duration.optional(),
-  promoteAfter: duration.optional(),
+  stallTimeout: timeLimit.optional(),
+  promoteAfter: timeLimit.optional(),
   worktree: z.strictObject({ setup: text.optional() }).optional(),
   limits: z
     .strictObject({

@@ -16,7 +16,9 @@ export interface Settings {
   allow: string[];
   permissionTimeout: number;
   patience: number;
-  promoteAfter: number;
+  stallTimeout: number;
+  /** Absent unless the user has set it. */
+  promoteAfter?: number;
   worktree: { setup?: string };
   limits: { concurrency: number; depth: number; children: number; turns: number };
   /** Warnings for the user about the files that were read. */
@@ -46,7 +48,7 @@ function defaults(env: Environment): Omit<Settings, "notes"> {
     allow: [],
     permissionTimeout: unattended ? 0 : 300_000,
     patience: 90_000,
-    promoteAfter: 50_000,
+    stallTimeout: 900_000,
     worktree: {},
     limits: { concurrency: 8, depth: 3, children: 200, turns: 500 },
   };

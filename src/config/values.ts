@@ -15,3 +15,14 @@ export const duration = z.union([z.number(), z.string()], EXPECTED_DURATION).tra
 export const permissionMode = z.enum(["approve-all", "approve-reads", "deny-all"]);
 
 export type PermissionMode = z.output<typeof permissionMode>;
+
+const TOOL_KINDS = ["read", "edit", "delete", "move", "search", "execute", "think", "fetch", "switch_mode", "other"];
+
+export const allowRule = z
+  .string()
+  .regex(
+    new RegExp(`^(?:${TOOL_KINDS.join("|")})(?::\\s*\\S.*)?$`),
+    `expected a kind (${TOOL_KINDS.join(", ")}), or one with a pattern such as "execute:npm test*"`,
+  );
+
+export const timeLimit = duration.refine((ms) => ms > 0, "expected more than 0");

@@ -1,11 +1,14 @@
 import type { FunctionTurn, Work } from "../drivers/function/session.js";
 import { BroodError } from "../failures/errors.js";
 import type { HostedFunction } from "../supervisor/supervisor.js";
+import type { Tools } from "../tools/tools.js";
 import { type Spawn, spawnOn } from "./handle.js";
 
 export interface AgentTurn extends FunctionTurn {
   /** Starts a child of this one. A report that this turn does not wait for arrives in a later turn. */
   spawn: Spawn;
+  /** The delegation tools, for this turn's model. */
+  tools(): Tools;
 }
 
 export interface Agent {
@@ -20,5 +23,5 @@ export function defineAgent(run: Agent["run"]): Agent {
 }
 
 export function hosted({ run }: Agent): HostedFunction {
-  return (turn, api) => run({ ...turn, spawn: spawnOn(api) });
+  return (turn, api, tools) => run({ ...turn, spawn: spawnOn(api), tools });
 }

@@ -15,8 +15,17 @@ export interface SpawnOptions {
   background?: boolean;
   parent?: string;
   timeout?: Duration;
+  stallTimeout?: Duration;
   permissions?: PermissionMode;
+  /** Rules such as "edit" and "execute:npm test*". */
+  allow?: string[];
   permissionTimeout?: Duration;
+  /** Paths of files that go with the prompt. */
+  attach?: string[];
+  /** The path of a file in the `.mcp.json` format. */
+  mcpConfig?: string;
+  /** False withholds the delegation tools. */
+  delegate?: boolean;
   /** Where its report goes if it has no parent child, when that is not the caller's own inbox. */
   inbox?: string;
 }
@@ -36,7 +45,7 @@ export interface Handle<Result = Report> {
    */
   wait(options?: { signal?: AbortSignal }): Promise<Result>;
   /** A follow-up: for the next turn of a live child, or a new background run of an ended one. `wait` is for that. */
-  send(prompt: string): Promise<Handle<Result>>;
+  send(prompt: string, options?: { now?: boolean }): Promise<Handle<Result>>;
   /** Resolves when it has ended. Its background children go on, unless `tree` is set. */
   cancel(options?: { tree?: boolean }): Promise<Child>;
   promote(): Promise<Child>;
@@ -74,8 +83,8 @@ export function handleOn(
       if (taken.value.state !== "background" && prompt === awaited) prompt = undefined;
       return accept(api, taken);
     },
-    async send(text) {
-      ({ prompt, foreground } = await api.send({ id, prompt: text, background: true, inbox }));
+    async send(text, { now } = {}) {
+      ({ prompt, foreground } = await api.send({ id, prompt: text, background: true, now, inbox }));
       return handle;
     },
     async cancel({ tree } = {}) {

@@ -1,12 +1,14 @@
 import { findHome } from "../config/home.js";
 import { layerSchema } from "../config/schema.js";
-import type { AgentSettings, SettingsInput } from "../config/settings.js";
+import { type AgentSettings, loadSettings, type SettingsInput } from "../config/settings.js";
 import { validate } from "../config/validate.js";
 import { connectDaemon } from "../daemon/client.js";
 import type { Clock } from "../lifecycle/clock.js";
+import type { Catalog } from "../supervisor/api.js";
 import { shed } from "../supervisor/environment.js";
 import { openHost } from "../supervisor/host.js";
 import type { HostedFunction } from "../supervisor/supervisor.js";
+import { catalogIn } from "../supervisor/toolbox.js";
 import { type Agent, hosted } from "./agent.js";
 import { type Brood, broodOn } from "./brood.js";
 
@@ -35,18 +37,25 @@ export async function openWithClock(options: SupervisorOptions, clock?: Clock): 
   validate(layerSchema, settings, "openSupervisor");
 
   const host = await openHost({ home, functions, settings, clock });
-  const guest = host.admit({ env: shed(process.env), cwd: process.cwd() });
-  return broodOn(guest.api, async () => {
-    await host.stop();
-    await guest.quiet();
-    guest.leave();
-    await host.close();
-  });
+  const identity = { env: shed(process.env), cwd: process.cwd() };
+  const guest = host.admit(identity);
+  return broodOn(
+    guest.api,
+    () => host.catalog(identity),
+    async () => {
+      await host.stop();
+      await guest.quiet();
+      guest.leave();
+      await host.close();
+    },
+  );
 }
 
 /** Reaches the home's daemon, starting it if none runs. Its children outlive this program. */
 export async function connect(options: { home?: string } = {}): Promise<Brood> {
   const { home = findHome(process.env) } = options;
-  const daemon = await connectDaemon({ home, env: process.env, cwd: process.cwd() });
-  return broodOn(daemon.api, () => daemon.close());
+  const where = { home, env: process.env, cwd: process.cwd() };
+  const daemon = await connectDaemon(where);
+  const catalog = (): Catalog => catalogIn(loadSettings(where), where);
+  return broodOn(daemon.api, catalog, () => daemon.close());
 }

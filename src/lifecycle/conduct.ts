@@ -1,10 +1,11 @@
 import { failureOf } from "../failures/describe.js";
 import { decide } from "./decision.js";
-import { enter, isPrompt, post, unread } from "./delivery.js";
+import { enter, isPrompt, post, spend, unread } from "./delivery.js";
 import type { Environment } from "./driver.js";
-import { addressOf, type Lifecycle } from "./lifecycle.js";
+import { addressOf, childAt, type Lifecycle } from "./lifecycle.js";
 import { move, registerRun } from "./registration.js";
 import type { Run } from "./run.js";
+import type { Address } from "./store.js";
 import { record } from "./transcript.js";
 import { work } from "./work.js";
 
@@ -17,13 +18,17 @@ export function start(life: Lifecycle, run: Run, env: Environment | undefined): 
   life.changes.announce("tree");
 }
 
-/** Starts a new background run of an ended child, if something has arrived that is meant to wake it. */
-export function wake(life: Lifecycle, id: string, env: Environment | undefined): void {
-  if (life.live.has(id)) return;
+/**
+ * Starts a new background run of an ended child, if something has arrived that is meant to wake it.
+ * It gets the environment of its last run, or `env` if that is forgotten.
+ */
+export function wake(life: Lifecycle, inbox: Address, env: Environment | undefined): void {
+  const id = childAt(inbox);
+  if (id === undefined || life.live.has(id)) return;
   const child = life.child(id);
-  const items = unread(life.store, addressOf(id));
+  const items = unread(life.store, inbox);
   if (life.isClosing(child) || !items.some((item) => !item.enteredRun && item.wakes.includes(child.state))) return;
-  start(life, registerRun(life, child, "background"), env);
+  start(life, registerRun(life, child, "background"), life.lastEnvironments.get(id) ?? env);
 }
 
 /** Every run's whole life: work, then decide, release and publish, by whichever route it ends. */
@@ -43,12 +48,10 @@ async function conduct(life: Lifecycle, run: Run): Promise<void> {
 
 /** One transaction: the state, the outcome message, the report in the parent's inbox, and whom that wakes. */
 function publish(life: Lifecycle, run: Run): void {
-  const { id, ancestors, reportsTo } = run.child;
+  const { id, reportsTo } = run.child;
   const { outcome, number } = run.row;
   if (!outcome) throw new Error(`Run ${number} of ${id} stopped working undecided.`);
-  if (outcome.state === "cancelled" && unread(life.store, addressOf(id)).some((item) => isPrompt(item))) {
-    run.save({ warnings: [...run.row.warnings, "A prompt had not reached it yet. Its next turn will carry it."] });
-  }
+  if (outcome.state === "cancelled") retractPrompts(life, run);
   const of = { child: id, run: number };
   move(life, id, outcome.state);
   record(life, run, { kind: "outcome", data: of });
@@ -59,8 +62,16 @@ function publish(life: Lifecycle, run: Run): void {
   });
   life.dismiss(run);
 
-  wake(life, id, run.env);
-  if (ancestors[0] !== undefined) wake(life, ancestors[0], run.env);
+  wake(life, addressOf(id), run.env);
+  wake(life, reportsTo, run.env);
   // In this order, a call that waits for this very child takes the report before anything else can.
   life.changes.announce(`state:${id}`, reportsTo, "tree");
+}
+
+/** To cancel a run is to take back its prompt, even one that was never sent. A follow-up that was queued stays. */
+function retractPrompts(life: Lifecycle, run: Run): void {
+  const prompts = unread(life.store, addressOf(run.child.id)).filter(isPrompt);
+  for (const prompt of prompts) if (prompt.enteredRun) spend(life.store, prompt);
+  if (prompts.every((prompt) => prompt.enteredRun)) return;
+  run.save({ warnings: [...run.row.warnings, "A follow-up had not reached it yet. Its next turn will carry it."] });
 }

@@ -6,7 +6,7 @@ import { type Actor, addressOf, type Lifecycle } from "./lifecycle.js";
 import type { Delivery } from "./records.js";
 import type { Run } from "./run.js";
 import type { Turn } from "./settlement.js";
-import type { Address, Item, Store } from "./store.js";
+import type { Address, Content, Item, Link, Store } from "./store.js";
 import { record, reportId, reportOf } from "./transcript.js";
 
 const REPLACES =
@@ -28,10 +28,7 @@ export function unread(store: Store, address: Address): Item[] {
 export function enter(life: Lifecycle, run: Run, items: Item[]): void {
   for (const item of items) {
     if (item.enteredRun !== undefined) continue;
-    const { content } = item;
-    if (content.type === "report") record(life, run, { kind: "report", data: content.of });
-    else if (content.type === "prompt") record(life, run, { kind: "prompt", text: content.text });
-    else record(life, run, { kind: "prompt", text: content.text, data: { from: content.from } });
+    record(life, run, entryOf(item.content));
     item.enteredRun = run.row.number;
     life.store.saveItem(item);
   }
@@ -60,7 +57,8 @@ export function carry(life: Lifecycle, run: Run, turn: Turn): Input & { unsent()
   const unsent = (): void => {
     for (const item of items.filter(isPrompt)) life.store.saveItem(item);
   };
-  return { text: texts.join("\n\n"), deliveries, unsent };
+  const attachments = items.flatMap(({ content }) => (content.type === "prompt" && content.attachments) || []);
+  return { text: texts.join("\n\n"), deliveries, attachments, unsent };
 }
 
 /**
@@ -123,7 +121,15 @@ export function deliveryOf(store: Store, { id, content, repeated }: Item): Deliv
 }
 
 /** A spent item stays as a record of its delivery. Its text now stands in the transcript, or has been read. */
-function spend(store: Store, item: Item): void {
+export function spend(store: Store, item: Item): void {
   const { content } = item;
-  store.saveItem({ ...item, state: "taken", content: content.type === "report" ? content : { ...content, text: "" } });
+  const emptied = content.type === "report" ? content : { ...content, text: "", attachments: undefined };
+  store.saveItem({ ...item, state: "taken", content: emptied });
+}
+
+function entryOf(content: Content): Pick<Link, "kind" | "text" | "data"> {
+  if (content.type === "report") return { kind: "report", data: content.of };
+  if (content.type === "message") return { kind: "prompt", text: content.text, data: { from: content.from } };
+  const attachments = content.attachments?.map(({ path, mimeType }) => ({ path, mimeType }));
+  return { kind: "prompt", text: content.text, data: attachments && { attachments } };
 }

@@ -1,5 +1,5 @@
 import type { Clock } from "./clock.js";
-import type { Delivery, Message, Usage, Waiting } from "./records.js";
+import type { Attachment, Delivery, Message, Usage, Waiting } from "./records.js";
 import type { Scope } from "./release.js";
 import type { Turn } from "./settlement.js";
 import type { ChildRow } from "./store.js";
@@ -25,6 +25,8 @@ export interface Session {
    * Resolves when the agent has gone quiet, and is never called again before that.
    */
   prompt(turn: Turn, input: Input): Promise<void>;
+  /** Adds text to the turn in flight, if the agent can take that. Resolves with whether it did, and never rejects. */
+  steer?(text: string): Promise<boolean>;
 }
 
 export interface Input {
@@ -32,6 +34,7 @@ export interface Input {
   text: string;
   /** The reports and messages within it. */
   deliveries: Delivery[];
+  attachments: Attachment[];
 }
 
 /** A driver's place in a run. Once its scope is released, nothing done through it has any effect. */

@@ -7,6 +7,8 @@ import type { Turn } from "./settlement.js";
 import { Slots } from "./slots.js";
 import type { Address, ChildRow, Lineage, Store } from "./store.js";
 
+const ENVIRONMENTS_KEPT = 256;
+
 /** What the seven laws act on: the store, and the runs that are live in this process. */
 export class Lifecycle implements Services {
   readonly slots = new Slots();
@@ -16,6 +18,8 @@ export class Lifecycle implements Services {
   /** The subtrees that are being cancelled, in which nothing may start. */
   readonly closing = new Set<{ top: string }>();
   readonly withoutEnvironment = new Set<Run>();
+  /** Of the children that ended most recently, for when they are woken. */
+  readonly lastEnvironments = new Map<string, Environment>();
   stopped = false;
   readonly #liveChildren = new Map<Address, Set<Run>>();
 
@@ -50,6 +54,10 @@ export class Lifecycle implements Services {
     const siblings = this.#liveChildren.get(reportsTo);
     this.live.delete(id);
     this.withoutEnvironment.delete(run);
+    this.lastEnvironments.delete(id);
+    if (run.env) this.lastEnvironments.set(id, run.env);
+    const [oldest = id] = this.lastEnvironments.keys();
+    if (this.lastEnvironments.size > ENVIRONMENTS_KEPT) this.lastEnvironments.delete(oldest);
     if (siblings?.delete(run) && siblings.size === 0) this.#liveChildren.delete(reportsTo);
   }
 }
@@ -65,6 +73,11 @@ export interface Actor {
 
 export function addressOf(child: string): Address {
   return `child:${child}`;
+}
+
+/** Nothing, if it is a caller's inbox. */
+export function childAt(inbox: Address): string | undefined {
+  return inbox.startsWith("child:") ? inbox.slice("child:".length) : undefined;
 }
 
 /** Whether it is `top` or one of its descendants. */

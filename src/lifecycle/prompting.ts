@@ -4,7 +4,7 @@ import { post } from "./delivery.js";
 import { type Actor, addressOf, type Lifecycle } from "./lifecycle.js";
 import { type Mode, type NewChild, registerChild, registerRun } from "./registration.js";
 import type { Run } from "./run.js";
-import type { Content, Item } from "./store.js";
+import type { Address, Content, Item } from "./store.js";
 import { bringEnvironment } from "./waiting.js";
 
 export interface Prompted {
@@ -16,8 +16,8 @@ export interface Prompted {
   foreground: boolean;
 }
 
-export function spawn(life: Lifecycle, child: NewChild, by: Actor): Prompted {
-  return begin(life, registerChild(life, child, by), { type: "prompt", text: child.prompt }, child.mode, by);
+export function spawn(life: Lifecycle, child: NewChild, prompt: Content, by: Actor): Prompted {
+  return begin(life, registerChild(life, child, by), prompt, child.mode, by);
 }
 
 /** A follow-up: for the next turn of a live child, or a new run of one that has ended or is ending. */
@@ -37,12 +37,11 @@ export async function send(life: Lifecycle, id: string, content: Content, mode: 
   return { run, item, position, foreground: false };
 }
 
-/** A message to the sender's parent. Like a report, it wakes a parent that completed, and no other. */
-export function tellParent(life: Lifecycle, sender: string, text: string, by: Actor): void {
-  const { reportsTo, ancestors } = life.child(sender);
-  post(life, { to: reportsTo, content: { type: "message", from: sender, text }, wakes: ["completed"] });
-  if (ancestors[0] !== undefined) wake(life, ancestors[0], by.env);
-  life.changes.announce(reportsTo, "tree");
+/** A message upwards. Like a report, it wakes an ancestor that completed, and no other. */
+export function tell(life: Lifecycle, to: Address, content: Content, by: Actor): void {
+  post(life, { to, content, wakes: ["completed"] });
+  wake(life, to, by.env);
+  life.changes.announce(to, "tree");
 }
 
 function begin(life: Lifecycle, run: Run, content: Content, mode: Mode, by: Actor): Prompted {

@@ -95,6 +95,14 @@ export interface ToolCall {
   content?: unknown[];
 }
 
+/** A file that goes with a prompt, as `text` or as `base64`. */
+export interface Attachment {
+  path: string;
+  mimeType: string;
+  text?: string;
+  base64?: string;
+}
+
 export function isLive(state: State): state is "foreground" | "background" {
   return state === "foreground" || state === "background";
 }

@@ -1,7 +1,7 @@
 import { fail } from "../failures/describe.js";
 import { start } from "./conduct.js";
 import { decide } from "./decision.js";
-import { giveBack } from "./delivery.js";
+import { giveBack, isPrompt, spend } from "./delivery.js";
 import type { Lifecycle } from "./lifecycle.js";
 import { admit, move } from "./registration.js";
 import type { Run } from "./run.js";
@@ -12,7 +12,7 @@ import type { Run } from "./run.js";
  * Resolves when the runs that were cut off have their reports.
  */
 export async function recover(life: Lifecycle): Promise<void> {
-  for (const item of life.store.leasedItems()) giveBack(life.store, item);
+  for (const item of life.store.leasedItems()) (isPrompt(item) ? spend : giveBack)(life.store, item);
 
   const runs: Run[] = [];
   for (const child of life.store.children("live")) {

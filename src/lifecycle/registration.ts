@@ -19,13 +19,14 @@ export type Mode = "foreground" | "background";
 export interface NewChild {
   name?: string;
   parent?: ChildRow;
-  prompt: string;
+  /** What it is for, in any length. */
+  task: string;
   mode: Mode;
   spec: Spec;
 }
 
 /** Gives a new child its id, its state and the scope of its first run. Nothing is started for it yet. */
-export function registerChild(life: Lifecycle, { name, parent, prompt, mode, spec }: NewChild, by: Actor): Run {
+export function registerChild(life: Lifecycle, { name, parent, task, mode, spec }: NewChild, by: Actor): Run {
   if (life.stopped) throw new BroodError("refused", "The supervisor is shutting down, so it starts nothing.");
   if (parent) checkRoom(life, parent, name, by);
   const id = newId(life);
@@ -39,7 +40,7 @@ export function registerChild(life: Lifecycle, { name, parent, prompt, mode, spe
     run: 1,
     turns: 0,
     createdAt: life.clock.now(),
-    task: prompt.trimStart().slice(0, 200).replace(/\s+/g, " ").trimEnd(),
+    task: task.trimStart().slice(0, 200).replace(/\s+/g, " ").trimEnd(),
     spec,
   };
   life.store.addChild(child);

@@ -1,6 +1,6 @@
 import type { Changes } from "./changes.js";
 import type { Clock } from "./clock.js";
-import type { Environment } from "./driver.js";
+import type { Environment, Session } from "./driver.js";
 import type { Waiting } from "./records.js";
 import { Scope } from "./release.js";
 import type { Turn } from "./settlement.js";
@@ -20,6 +20,8 @@ export class Run {
   readonly scope: Scope;
   /** The turn in flight. */
   turn: Turn | undefined;
+  /** The session that has been given that turn's prompt. */
+  prompted: Session | undefined;
   /** That of the caller that asked for it. Absent after a restart, until a caller brings one. */
   env: Environment | undefined;
   /** The call that started it, for as long as it is in the foreground. */

@@ -3,7 +3,7 @@ import type { Lifecycle } from "./lifecycle.js";
 import type { Scope } from "./release.js";
 import type { Run } from "./run.js";
 import { readAll, record } from "./transcript.js";
-import { spend } from "./usage.js";
+import { addUsage } from "./usage.js";
 
 /** What a driver may do to its run. An agent that outlives its scope writes nothing after the run's outcome. */
 export function seatFor(life: Lifecycle, run: Run, scope: Scope): Seat {
@@ -29,7 +29,7 @@ export function seatFor(life: Lifecycle, run: Run, scope: Scope): Seat {
       opens = true;
     },
     history: () => readAll(life.store, id),
-    spend: whileSeated((usage) => spend(life, run, usage)),
+    spend: whileSeated((usage) => addUsage(life, run, usage)),
     warn: whileSeated((warning) => run.warn(warning)),
     waitOn: (waiting) => run.waitOn(waiting),
     remember: whileSeated((changes) => life.store.updateChild(id, changes)),

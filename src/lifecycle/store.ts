@@ -1,4 +1,4 @@
-import type { Message, Outcome, State, Usage } from "./records.js";
+import type { Attachment, Message, Outcome, State, Usage } from "./records.js";
 
 /**
  * Writes are synchronous and visible at once. All those of one tick are committed together at its end, so code
@@ -33,7 +33,8 @@ export interface Store {
   leasedItems(): Item[];
 }
 
-export type ChildFilter = { root: string; name?: string } | { name: string } | { prefix: string } | "live" | "all";
+export type ChildFilter =
+  { root: string; name?: string } | { name: string } | { prefix: string } | { reportsTo: Address } | "live" | "all";
 
 /** An inbox: a child's, or that of a caller known by name. */
 export type Address = `child:${string}` | `caller:${string}`;
@@ -54,7 +55,7 @@ export interface ChildRow extends Lineage {
   /** Its turns since a caller last prompted it. */
   turns: number;
   createdAt: number;
-  /** The start of its first prompt. */
+  /** Its description, or the start of its first prompt. */
   task: string;
   spec: Spec;
   /** What the driver needs to resume the agent's own session. */
@@ -117,7 +118,9 @@ export interface RunId {
 }
 
 export type Content =
-  { type: "prompt"; text: string } | { type: "message"; text: string; from: string } | { type: "report"; of: RunId };
+  | { type: "prompt"; text: string; attachments?: Attachment[] }
+  | { type: "message"; text: string; from: string }
+  | { type: "report"; of: RunId };
 
 export interface Item {
   id: string;

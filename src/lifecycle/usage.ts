@@ -5,7 +5,7 @@ import type { Run } from "./run.js";
 const MEASURES = ["inputTokens", "outputTokens", "costUsd"] as const;
 
 /** Adds to the run's usage, its child's, and that of each tree that it is in. */
-export function spend(life: Lifecycle, run: Run, spent: Usage): void {
+export function addUsage(life: Lifecycle, run: Run, spent: Usage): void {
   const usage = add(run.row.usage, spent);
   if (!usage) return;
   run.save({ usage });

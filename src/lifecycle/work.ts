@@ -93,6 +93,7 @@ async function takeTurn(life: Lifecycle, run: Run, { seat, session }: Seated): P
   }
 
   seat.endMessage();
+  run.prompted = session;
   const quiet = session.prompt(turn, input).catch((error) => {
     if (!turn.result) turn.settle({ state: "failed", error: failureOf(error) });
   });
@@ -103,6 +104,7 @@ async function takeTurn(life: Lifecycle, run: Run, { seat, session }: Seated): P
 /** Runs inside `settle`, after the turn's leases have closed, so nothing can come between the turn and the run. */
 function afterTurn(life: Lifecycle, run: Run, result: TurnResult): void {
   run.turn = undefined;
+  run.prompted = undefined;
   run.save({ inFlight: false });
   if (result.state === "failed" || result.state === "cancelled") decide(life, run, result);
   promoteChildren(life, run);

@@ -1,28 +1,61 @@
 import type { PermissionMode } from "../config/values.js";
+import { type Action, allows, parseRule, type Rule } from "./rules.js";
 
-/** What an agent asks to do. */
-export interface Action {
-  /** An ACP tool kind. */
-  kind: string;
-  /** What a person is shown: the command, the paths or the title. */
-  subject: string;
-}
-
+/** What a child may do without a person. */
 export interface Policy {
   mode: PermissionMode;
+  allow: Rule[];
+  /** Anything but looking is denied, whatever the mode and the rules say. */
+  readOnly: boolean;
   /** How long a person has to answer, in milliseconds. */
   timeout: number;
+}
+
+/** What is asked for a new child. What is absent comes from its parent, or else from the settings. */
+export interface Wanted {
+  mode?: PermissionMode;
+  allow?: string[];
+  readOnly: boolean;
+  timeout?: number;
 }
 
 const READS = ["read", "search", "think"];
 const STRICTEST_FIRST: PermissionMode[] = ["deny-all", "approve-reads", "approve-all"];
 
-export function judge({ mode }: Policy, { kind }: Action): "allow" | "deny" | "ask" {
-  if (mode === "approve-all") return "allow";
+export function judge({ mode, allow, readOnly }: Policy, action: Action, cwd: string): "allow" | "deny" | "ask" {
+  const reads = READS.includes(action.kind);
+  if (readOnly && !reads && action.kind !== "fetch") return "deny";
+  if (mode === "approve-all" || allows(allow, action, cwd)) return "allow";
   if (mode === "deny-all") return "deny";
-  return READS.includes(kind) ? "allow" : "ask";
+  return reads ? "allow" : "ask";
 }
 
-export function stricter(one: PermissionMode, other: PermissionMode): PermissionMode {
-  return STRICTEST_FIRST.indexOf(one) <= STRICTEST_FIRST.indexOf(other) ? one : other;
+/** Whether the agent must be put in a mode where it asks before it acts. */
+export function mustAsk({ mode, readOnly }: Policy): boolean {
+  return readOnly || mode !== "approve-all";
+}
+
+/** To ask for deny-all is also to drop the rules that would otherwise be taken over. */
+export function rootPolicy(wanted: Wanted, usual: Policy): Policy {
+  const kept = wanted.mode === "deny-all" ? [] : usual.allow;
+  return {
+    mode: wanted.mode ?? usual.mode,
+    allow: [...kept, ...(wanted.allow ?? []).map(parseRule)],
+    readOnly: wanted.readOnly || usual.readOnly,
+    timeout: wanted.timeout ?? usual.timeout,
+  };
+}
+
+/** A child never has more permission than its parent. `refused` hears of each thing that it does not get. */
+export function childPolicy(wanted: Wanted, above: Policy, refused: (what: string) => void): Policy {
+  const looser = wanted.mode && STRICTEST_FIRST.indexOf(wanted.mode) > STRICTEST_FIRST.indexOf(above.mode);
+  if (looser) refused(`--${wanted.mode}`);
+  const allow = (wanted.allow ?? []).filter((text) => {
+    const { kind, pattern } = parseRule(text);
+    const covers = (rule: Rule): boolean => rule.kind === kind && [undefined, pattern].includes(rule.pattern);
+    const given = above.mode === "approve-all" || above.allow.some(covers);
+    if (!given) refused(`--allow ${text}`);
+    return given;
+  });
+  return rootPolicy({ ...wanted, mode: looser ? above.mode : wanted.mode, allow }, above);
 }

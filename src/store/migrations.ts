@@ -9,11 +9,13 @@ const MIGRATIONS: readonly string[] = [
   `CREATE TABLE children (
      id TEXT NOT NULL UNIQUE,
      root TEXT NOT NULL,
+     reports_to TEXT NOT NULL,
      name TEXT,
      live INTEGER NOT NULL,
      body TEXT NOT NULL
    );
    CREATE INDEX children_by_root ON children (root);
+   CREATE INDEX children_by_inbox ON children (reports_to);
    CREATE INDEX children_by_name ON children (name) WHERE name IS NOT NULL;
    CREATE INDEX children_live ON children (live) WHERE live = 1;
 

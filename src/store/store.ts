@@ -30,8 +30,8 @@ export function openStore(path: string): OpenStore {
 
     child,
     addChild(row) {
-      const sql = "INSERT INTO children (id, root, name, live, body) VALUES (?, ?, ?, 1, ?)";
-      database.write(sql, row.id, row.root, row.name ?? null, JSON.stringify(row));
+      const sql = "INSERT INTO children (id, root, reports_to, name, live, body) VALUES (?, ?, ?, ?, 1, ?)";
+      database.write(sql, row.id, row.root, row.reportsTo, row.name ?? null, JSON.stringify(row));
     },
     updateChild(id, changes) {
       const row = { ...child(id), ...changes } as ChildRow;
@@ -79,6 +79,7 @@ export function openStore(path: string): OpenStore {
 function conditionFor(filter: ChildFilter): [string, ...Value[]] {
   if (typeof filter === "string") return [filter === "live" ? "live = 1" : "1"];
   if ("prefix" in filter) return ["id >= ? AND id < ?", filter.prefix, `${filter.prefix}~`];
+  if ("reportsTo" in filter) return ["reports_to = ?", filter.reportsTo];
   if (!("root" in filter)) return ["name = ?", filter.name];
   return filter.name === undefined ? ["root = ?", filter.root] : ["root = ? AND name = ?", filter.root, filter.name];
 }

@@ -1,3 +1,4 @@
+import type { listAgents } from "../config/catalog.js";
 import type { Child, Delivery, Message, Report } from "../lifecycle/records.js";
 import type { Requests } from "./requests.js";
 
@@ -10,10 +11,12 @@ import type { Requests } from "./requests.js";
 export interface Api {
   spawn(request: Requests["spawn"]): Promise<Started>;
   send(request: Requests["send"]): Promise<Started>;
+  /** From one agent to another, without waiting. Resolves with the child that it is for, unless that is a caller. */
+  message(request: Requests["message"]): Promise<Child | undefined>;
   /** Gives a Child only to a `foreground` wait, once the child is in the background. */
   wait(request: Requests["wait"], signal?: AbortSignal): Promise<Taken<Report | Promoted>>;
   inbox(request: Requests["inbox"], signal?: AbortSignal): Promise<Taken<Delivery[]>>;
-  /** Says that what was taken has reached its reader. */
+  /** Says that what was taken has reached its reader, or with `received: false` that it will not. */
   acknowledge(request: Requests["acknowledge"]): Promise<void>;
   /** Resolves when they have ended, with the child and then the descendants that ended with it. */
   cancel(request: Requests["cancel"]): Promise<Child[]>;
@@ -23,9 +26,13 @@ export interface Api {
   read(request: Requests["read"], signal?: AbortSignal): Promise<Page>;
   /** Answers a permission request. */
   answer(request: Requests["answer"]): Promise<void>;
+  /** All that the caller could run. */
+  agents(request: Requests["agents"]): Promise<Catalog>;
   /** Trusts the settings of the project that the caller is in. */
   trust(request: Requests["trust"]): Promise<{ file: string; grants: string[] }>;
 }
+
+export type Catalog = ReturnType<typeof listAgents> & { promoteAfter?: number };
 
 export interface Started {
   child: Child;

@@ -8,6 +8,7 @@ import type { Run } from "../lifecycle/run.js";
 import type { Turn } from "../lifecycle/settlement.js";
 import type { Received } from "../lifecycle/waiting.js";
 import type { Taken } from "./api.js";
+import type { Supervisor } from "./supervisor.js";
 
 export interface Who {
   /** The child that it speaks for, if any. Otherwise it speaks for `inbox`. */
@@ -17,6 +18,12 @@ export interface Who {
   inbox?: string;
   env: Environment | undefined;
   cwd: string;
+}
+
+/** What a method of the Api is carried out with. */
+export interface Call extends Supervisor {
+  caller: Caller;
+  signal: AbortSignal;
 }
 
 /** One client of the supervisor, and what it has open: its foreground runs, and what it has taken from an inbox. */
@@ -80,8 +87,9 @@ export class Caller {
     return { value, lease: this.#leaseCount };
   }
 
-  acknowledge(lease: number): void {
-    this.#leases.get(lease)?.acknowledge();
+  acknowledge(lease: number, received: boolean): void {
+    if (received) this.#leases.get(lease)?.acknowledge();
+    else this.#leases.get(lease)?.abandon();
     this.#leases.delete(lease);
   }
 

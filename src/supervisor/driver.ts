@@ -1,16 +1,22 @@
 import { findAgent } from "../config/agents.js";
+import { readMcpConfig } from "../config/mcp-config.js";
+import type { ToolAccess } from "../drivers/acp/equipment.js";
 import { functionSession } from "../drivers/function/session.js";
 import { fail } from "../failures/describe.js";
 import { BroodError, RunFailure } from "../failures/errors.js";
 import type { Seat, Session } from "../lifecycle/driver.js";
+import { mustAsk } from "../permissions/policy.js";
+import { TOOL_NAMES } from "../tools/tools.js";
 import { Guest } from "./guest.js";
-import { optionsOf } from "./plan.js";
+import { optionsOf } from "./options.js";
 import type { Supervisor } from "./supervisor.js";
+import { toolsFor } from "./toolbox.js";
 
 /** Opens a child's agent, as it is defined now, with the driver that it needs. */
 export async function openAgent(supervisor: Supervisor, seat: Seat): Promise<Session> {
   try {
-    return optionsOf(seat.child).inProcess ? openFunction(supervisor, seat) : await openAcp(supervisor, seat);
+    const { runner } = optionsOf(seat.child);
+    return runner === undefined ? openFunction(supervisor, seat) : await openAcp(supervisor, seat, runner);
   } catch (error) {
     throw error instanceof BroodError ? new RunFailure(fail("launch", error.message)) : error;
   }
@@ -25,22 +31,41 @@ function openFunction(supervisor: Supervisor, seat: Seat): Session {
   }
   return functionSession(seat, (given, turn) => {
     const env = supervisor.life.live.get(id)?.env;
-    return hosted(given, new Guest(supervisor, { child: id, turn, env, cwd: spec.cwd }).api);
+    const { api } = new Guest(supervisor, { child: id, turn, env, cwd: spec.cwd });
+    return hosted(given, api, () => toolsFor(supervisor, seat.child, seat.env, api));
   });
 }
 
-async function openAcp({ home, desk, processes, settings }: Supervisor, seat: Seat): Promise<Session> {
-  const { id, spec } = seat.child;
-  const { policy, patience } = optionsOf(seat.child);
-  const agent = findAgent(settings(spec.cwd, seat.env), spec.agent, { env: seat.env, cwd: spec.cwd });
+async function openAcp(supervisor: Supervisor, seat: Seat, runner: string): Promise<Session> {
+  const { home, desk, processes, settings } = supervisor;
+  const { child, env } = seat;
+  const { cwd } = child.spec;
+  const { policy, patience, stallTimeout, instructions, mcpConfig, delegate } = optionsOf(child);
+  const agent = findAgent(settings(cwd, env), runner, { env, cwd });
   // Loaded on first use: a program that only runs functions never pays for the ACP SDK.
   const { acpSession } = await import("../drivers/acp/session.js");
   return acpSession(seat, {
     processes,
     agent,
-    env: { ...seat.env, ...agent.env, PWD: spec.cwd, BROOD_HOME: home, BROOD_CHILD_ID: id },
-    mustAsk: policy.mode !== "approve-all",
+    env: { ...env, ...agent.env, PWD: cwd, BROOD_HOME: home, BROOD_CHILD_ID: child.id },
+    instructions,
+    mcpServers: mcpConfig ? readMcpConfig(mcpConfig, env) : [],
+    ownTools: delegate ? TOOL_NAMES : [],
+    delegate: delegate ? (callLimit) => openTools(supervisor, seat, callLimit) : undefined,
+    mustAsk: mustAsk(policy),
     patience,
+    stallTimeout,
     ask: (turn, action) => desk.ask(seat, turn, policy, action),
   });
+}
+
+/** The token names this child, and works for as long as its seat lasts. */
+async function openTools(supervisor: Supervisor, seat: Seat, callLimit: number | undefined): Promise<ToolAccess> {
+  const { child, env, scope } = seat;
+  const server = await supervisor.toolServer();
+  const guest = new Guest(supervisor, { child: child.id, env, cwd: child.spec.cwd });
+  const { token, revoke } = server.admit(() => toolsFor(supervisor, child, env, guest.api, callLimit));
+  scope.defer(() => guest.leave());
+  scope.defer(revoke);
+  return { url: server.url, token };
 }

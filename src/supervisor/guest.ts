@@ -1,7 +1,7 @@
 import { validate } from "../config/validate.js";
 import type { Api } from "./api.js";
-import { Caller, type Who } from "./caller.js";
-import { type Call, methods } from "./methods.js";
+import { type Call, Caller, type Who } from "./caller.js";
+import { methods } from "./methods.js";
 import { type Method, requests } from "./requests.js";
 import type { Supervisor } from "./supervisor.js";
 

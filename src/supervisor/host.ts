@@ -7,15 +7,18 @@ import type { Environment } from "../lifecycle/driver.js";
 import { Lifecycle } from "../lifecycle/lifecycle.js";
 import { recover } from "../lifecycle/recovery.js";
 import { Scope } from "../lifecycle/release.js";
-import { Desk } from "../permissions/desk.js";
+import { Desk, type Grants } from "../permissions/desk.js";
 import { openProcesses } from "../process/processes.js";
 import { openStore } from "../store/store.js";
+import type { ToolServer } from "../tools/server.js";
+import type { Catalog } from "./api.js";
 import { openAgent } from "./driver.js";
 import { shed } from "./environment.js";
 import { Guest } from "./guest.js";
 import { lockHome } from "./lock.js";
-import { optionsOf } from "./plan.js";
+import { changeOptions, optionsOf } from "./options.js";
 import type { HostedFunction, Supervisor } from "./supervisor.js";
+import { catalogOf } from "./toolbox.js";
 
 export type Visitor = Pick<Guest, "api" | "leave">;
 
@@ -36,6 +39,7 @@ export interface Identity {
 /** A home, open in the one process that owns it. */
 export interface Host {
   admit(identity: Identity): Guest;
+  catalog(identity: Identity): Catalog;
   /** Whether some run is live. */
   readonly busy: boolean;
   onChange(listener: () => void): () => void;
@@ -59,11 +63,19 @@ export async function openHost(options: HostOptions): Promise<Host> {
     scope.defer(() => store.close());
 
     const life: Lifecycle = new Lifecycle(store, clock, {
-      needsEnvironment: (child) => !optionsOf(child).inProcess,
+      needsEnvironment: (child) => optionsOf(child).runner !== undefined,
       open: (seat) => openAgent(supervisor, seat),
     });
     const settings: Supervisor["settings"] = (cwd, env) => loadSettings({ home, cwd, env, overrides });
-    const supervisor: Supervisor = { home, life, desk: new Desk(), processes, functions, settings };
+    const supervisor: Supervisor = {
+      home,
+      life,
+      desk: deskFor(life),
+      processes,
+      functions,
+      settings,
+      toolServer: lazyToolServer(scope),
+    };
     await recover(life);
 
     return {
@@ -74,6 +86,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
           env: shed(env),
           cwd,
         }),
+      catalog: ({ env, cwd }) => catalogOf(supervisor, cwd, env),
       get busy() {
         return life.live.size > 0;
       },
@@ -86,4 +99,18 @@ export async function openHost(options: HostOptions): Promise<Host> {
     await scope.release();
     throw error;
   }
+}
+
+function deskFor(life: Lifecycle): Desk {
+  const of: Grants["of"] = (root) => optionsOf(life.child(root)).granted ?? [];
+  return new Desk({ of, add: (root, rule) => changeOptions(life, root, { granted: [...of(root), rule] }) });
+}
+
+function lazyToolServer(scope: Scope): () => Promise<ToolServer> {
+  let opening: Promise<ToolServer> | undefined;
+  scope.defer(async () => (await opening)?.close());
+  return () => {
+    opening ??= import("../tools/server.js").then(({ openToolServer }) => openToolServer());
+    return opening;
+  };
 }

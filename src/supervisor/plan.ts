@@ -1,71 +1,92 @@
 import { statSync } from "node:fs";
-import { findAgent } from "../config/agents.js";
+import { resolve } from "node:path";
+import { chooseAgent } from "../config/catalog.js";
+import { readMcpConfig } from "../config/mcp-config.js";
 import type { Settings } from "../config/settings.js";
 import { BroodError } from "../failures/errors.js";
 import type { Environment } from "../lifecycle/driver.js";
 import type { ChildRow, Spec } from "../lifecycle/store.js";
-import { type Policy, stricter } from "../permissions/policy.js";
+import { childPolicy, type Policy, rootPolicy, type Wanted } from "../permissions/policy.js";
+import { parseRule } from "../permissions/rules.js";
+import { type Options, optionsOf } from "./options.js";
 import type { Parsed } from "./requests.js";
+import type { Supervisor } from "./supervisor.js";
 
-/** What is kept with a child beyond what the lifecycle reads. */
-export interface Options {
-  /** It is a function of the program that owns the home, and needs no process. */
-  inProcess: boolean;
-  policy: Policy;
-  patience: number;
-}
-
-export function optionsOf(child: ChildRow): Options {
-  return child.spec.options as Options;
-}
-
-export interface Surroundings {
+export interface Origin {
+  /** The caller's, from which relative paths are taken. */
   cwd: string;
   env: Environment;
-  settings: Settings;
   parent: ChildRow | undefined;
-  /** The names of the function agents. */
-  functions: string[];
+}
+
+interface Chosen extends Pick<Options, "runner" | "instructions"> {
+  name: string;
+  model?: string;
+  readOnly: boolean;
+  notes: string[];
 }
 
 /** Works out what a new child is from the request, the settings and its parent, or refuses before anything starts. */
-export function plan(request: Parsed["spawn"], around: Surroundings): { spec: Spec; notes: string[] } {
-  const { cwd, settings, parent } = around;
-  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
+export function plan(
+  supervisor: Supervisor,
+  request: Parsed["spawn"],
+  origin: Origin,
+): { spec: Spec; notes: string[] } {
+  const { env, parent } = origin;
+  const cwd = resolve(origin.cwd, request.cwd ?? ".");
+  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
     throw new BroodError("usage", `cwd: ${cwd} is not a directory.`);
-  }
-  const notes = [...settings.notes];
-  const { agent, model, inProcess } = chooseAgent(request.agent, around, notes);
-  const options: Options = {
-    inProcess,
-    policy: policyFor(request, settings, parent && optionsOf(parent).policy, notes),
-    patience: settings.patience,
-  };
+  const settings = supervisor.settings(cwd, env);
+  const chosen = choose(supervisor, settings, request.agent, { cwd, env });
+  const notes = [...settings.notes, ...chosen.notes];
+  const above = parent && optionsOf(parent);
   const limits = parent?.spec.limits ?? settings.limits;
-  return { spec: { agent, model: request.model ?? model, cwd, timeout: request.timeout, limits, options }, notes };
+  const mcpConfig = request.mcpConfig && resolve(origin.cwd, request.mcpConfig);
+  if (mcpConfig) readMcpConfig(mcpConfig, env);
+
+  const wanted: Wanted = {
+    mode: request.permissions,
+    allow: request.allow,
+    readOnly: chosen.readOnly,
+    timeout: request.permissionTimeout,
+  };
+  const refused = (what: string): number =>
+    notes.push(`${what} is left out: a child has no more permission than its parent.`);
+  const options: Options = {
+    runner: chosen.runner,
+    instructions: chosen.instructions,
+    policy: above ? childPolicy(wanted, above.policy, refused) : rootPolicy(wanted, policyOf(settings)),
+    patience: settings.patience,
+    stallTimeout: request.stallTimeout ?? above?.stallTimeout ?? settings.stallTimeout,
+    delegate: request.delegate !== false && (parent ? parent.ancestors.length + 1 : 0) < limits.depth,
+    mcpConfig,
+  };
+  return {
+    spec: { agent: chosen.name, model: request.model ?? chosen.model, cwd, timeout: request.timeout, limits, options },
+    notes,
+  };
 }
 
-function chooseAgent(
+function choose(
+  { home, functions }: Supervisor,
+  settings: Settings,
   asked: string | undefined,
-  { settings, functions, env, cwd }: Surroundings,
-  notes: string[],
-): { agent: string; model?: string; inProcess: boolean } {
+  where: Omit<Origin, "parent">,
+): Chosen {
   const name = asked ?? settings.defaultAgent;
-  if (name !== undefined && functions.includes(name)) return { agent: name, inProcess: true };
+  if (name !== undefined && functions.has(name)) return { name, readOnly: false, notes: [] };
   try {
-    const { name: agent, model, fetched } = findAgent(settings, name, { env, cwd });
-    if (fetched) notes.push(`${agent} is not installed, so it is run through npx as ${fetched}.`);
-    return { agent, model, inProcess: false };
+    const { runner, notes, ...chosen } = chooseAgent(settings, name, { ...where, home });
+    const fetched = runner.fetched
+      ? [`${runner.name} is not installed, so it is run through npx as ${runner.fetched}.`]
+      : [];
+    return { ...chosen, runner: runner.name, notes: [...notes, ...fetched] };
   } catch (error) {
-    if (!(error instanceof BroodError) || functions.length === 0) throw error;
-    throw new BroodError(error.code, `${error.message} This program also has ${functions.join(", ")}.`);
+    if (!(error instanceof BroodError) || functions.size === 0) throw error;
+    throw new BroodError(error.code, `${error.message} This program also has ${[...functions.keys()].join(", ")}.`);
   }
 }
 
-/** A child never has more permission than its parent. */
-function policyFor(request: Parsed["spawn"], settings: Settings, above: Policy | undefined, notes: string[]): Policy {
-  const asked = request.permissions ?? above?.mode ?? settings.permissions;
-  const mode = stricter(asked, above?.mode ?? asked);
-  if (mode !== asked) notes.push(`Its parent has ${mode}, so it gets that and not ${asked}.`);
-  return { mode, timeout: request.permissionTimeout ?? above?.timeout ?? settings.permissionTimeout };
+function policyOf({ permissions, allow, permissionTimeout }: Settings): Policy {
+  return { mode: permissions, allow: allow.map(parseRule), readOnly: false, timeout: permissionTimeout };
 }

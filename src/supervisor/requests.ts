@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { duration, permissionMode } from "../config/values.js";
+import { allowRule, duration, permissionMode, timeLimit } from "../config/values.js";
 
 const id = z.string().min(1);
 const prompt = z.string().refine((text) => text.trim() !== "", "expected some text, but it is empty");
@@ -20,16 +20,24 @@ const spawn = z.strictObject({
     .optional(),
   background: z.boolean().optional(),
   parent: id.optional(),
-  timeout: duration.refine((ms) => ms > 0, "expected more than 0; leave it out for no limit").optional(),
+  timeout: timeLimit.optional(),
+  stallTimeout: timeLimit.optional(),
   permissions: permissionMode.optional(),
+  allow: z.array(allowRule).optional(),
   permissionTimeout: duration.optional(),
+  description: z.string().optional(),
+  attach: z.array(z.string().min(1)).optional(),
+  mcpConfig: z.string().min(1).optional(),
+  delegate: z.boolean().optional(),
   inbox,
 });
 
 /** The argument of each Api method. An `id` may be a child's id, a unique prefix of it, or its name. */
 export const requests = {
   spawn,
-  send: z.strictObject({ id, prompt, background: z.boolean().optional(), inbox }),
+  send: z.strictObject({ id, prompt, background: z.boolean().optional(), now: z.boolean().optional(), inbox }),
+  /** `to` may also be "parent". */
+  message: z.strictObject({ to: id, text: prompt, now: z.boolean().optional(), inbox }),
   wait: z.strictObject({
     id,
     /** Wait for the run that carries this prompt, not for the current or last one. */
@@ -41,7 +49,7 @@ export const requests = {
     inbox,
   }),
   inbox: z.strictObject({ wait: z.boolean().optional(), inbox }),
-  acknowledge: z.strictObject({ lease: z.number() }),
+  acknowledge: z.strictObject({ lease: z.number(), received: z.boolean().optional() }),
   cancel: z.strictObject({ id, tree: z.boolean().optional() }),
   promote: z.strictObject({ id }),
   show: z.strictObject({ id }),
@@ -50,6 +58,9 @@ export const requests = {
     all: z.boolean().optional(),
     /** Only this child and its descendants. */
     under: id.optional(),
+    /** Only the caller's own children and their descendants. */
+    mine: z.boolean().optional(),
+    inbox,
     /** Answer only once some child has changed since this revision. */
     after: z.number().optional(),
   }),
@@ -59,8 +70,9 @@ export const requests = {
     /** While the child is live, answer only once there is something to read. */
     follow: z.boolean().optional(),
   }),
-  answer: z.strictObject({ request: id, allow: z.boolean() }),
+  answer: z.strictObject({ request: id, allow: z.boolean(), always: z.boolean().optional() }),
   trust: z.strictObject({}),
+  agents: z.strictObject({}),
 };
 
 export type Method = keyof typeof requests;

@@ -4,6 +4,8 @@ import type { Environment } from "../lifecycle/driver.js";
 import type { Lifecycle } from "../lifecycle/lifecycle.js";
 import type { Desk } from "../permissions/desk.js";
 import type { Processes } from "../process/processes.js";
+import type { ToolServer } from "../tools/server.js";
+import type { Tools } from "../tools/tools.js";
 import type { Api } from "./api.js";
 
 /** The parts of an open supervisor. */
@@ -12,10 +14,12 @@ export interface Supervisor {
   readonly life: Lifecycle;
   readonly desk: Desk;
   readonly processes: Processes;
+  /** Where agents reach their tools. It listens from the first call on. */
+  toolServer(): Promise<ToolServer>;
   readonly functions: ReadonlyMap<string, HostedFunction>;
   /** Read anew each time, so that an edit needs no restart and no agent's environment is ever stored. */
   settings(cwd: string, env: Environment): Settings;
 }
 
-/** `api` acts as the child, within this turn. */
-export type HostedFunction = (turn: FunctionTurn, api: Api) => Work;
+/** `api` and `tools` act as the child, within this turn. */
+export type HostedFunction = (turn: FunctionTurn, api: Api, tools: () => Tools) => Work;

@@ -2,7 +2,7 @@ import { isoTime } from "../lifecycle/clock.js";
 import { isPrompt, unread } from "../lifecycle/delivery.js";
 import { addressOf, isWithin, type Lifecycle } from "../lifecycle/lifecycle.js";
 import { type Child, isLive, type Report } from "../lifecycle/records.js";
-import type { ChildRow } from "../lifecycle/store.js";
+import type { Address, ChildRow } from "../lifecycle/store.js";
 import { reportOf } from "../lifecycle/transcript.js";
 
 /** A child as users see it. */
@@ -39,4 +39,9 @@ export function lastReport(life: Lifecycle, { id, state, run }: ChildRow): Repor
 export function listRows(life: Lifecycle, all: boolean, top: ChildRow | undefined): ChildRow[] {
   if (!top) return life.store.children(all ? "all" : "live");
   return life.store.children({ root: top.root }).filter((row) => isWithin(row, top.id) && (all || isLive(row.state)));
+}
+
+/** An inbox's own children, each followed by its descendants. */
+export function rowsBelow(life: Lifecycle, inbox: Address): ChildRow[] {
+  return life.store.children({ reportsTo: inbox }).flatMap((row) => [row, ...rowsBelow(life, addressOf(row.id))]);
 }

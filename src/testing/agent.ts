@@ -19,7 +19,14 @@ export function serve(script: Script): Handler {
 
   function open(call: Call, id: string): object {
     const cwd = call.params?.cwd ?? process.cwd();
-    const session: Session = { id, cwd, model: script.models?.[0], costUsd: 0, turns: new Set() };
+    const session: Session = {
+      id,
+      cwd,
+      servers: call.params?.mcpServers ?? [],
+      model: script.models?.[0],
+      costUsd: 0,
+      turns: new Set(),
+    };
     sessions.set(id, session);
     return configOf(script, session);
   }
@@ -49,6 +56,7 @@ export function serve(script: Script): Handler {
     ["session/new", create],
     ["session/set_config_option", inSession(setModel)],
     ["session/prompt", inSession(prompt)],
+    ["_session/steering", inSession(steer)],
   ]);
   if (resume !== "none") handlers.set(resume === "load" ? "session/load" : "session/resume", takeUp);
   if (!script.ignoreCancel) handlers.set("session/cancel", inSession(cancel));
@@ -60,7 +68,7 @@ export function serve(script: Script): Handler {
   };
 }
 
-function initialize({ handshake, resume = "resume" }: Script, call: Call): void {
+function initialize({ handshake, resume = "resume", capabilities, steering }: Script, call: Call): void {
   if (handshake === "hang") return;
   if (handshake === "crash") {
     process.stderr.write("The scripted agent crashed in its handshake\n");
@@ -74,7 +82,9 @@ function initialize({ handshake, resume = "resume" }: Script, call: Call): void 
       loadSession: resume === "load",
       mcpCapabilities: { http: true },
       sessionCapabilities: resume === "resume" || resume === "fail" ? { resume: {} } : {},
+      ...capabilities,
     },
+    _meta: steering ? { steering: { supported: true } } : undefined,
   });
 }
 
@@ -108,6 +118,10 @@ function prompt(script: Script, session: Session, call: Call): void {
       () => turn.answered || turn.reply("end_turn"),
       (error: Error) => turn.signal.aborted || turn.fail({ code: INTERNAL_ERROR, message: error.message }),
     );
+}
+
+function steer(_: Script, session: Session, call: Call): void {
+  answer(call, { outcome: session.turns.size > 0 ? "injected" : "promptRequired" });
 }
 
 function cancel(script: Script, session: Session): void {

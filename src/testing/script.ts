@@ -9,6 +9,10 @@ export type Script = {
   resume?: "resume" | "load" | "none" | "fail";
   /** The values of the `model` config option. A session starts with the first. */
   models?: string[];
+  /** Laid over the `agentCapabilities` that it advertises. */
+  capabilities?: object;
+  /** Take `_session/steering` in mid-turn. */
+  steering?: boolean;
   handshake?: "hang" | "crash";
   ignoreCancel?: boolean;
   /** The stop reason after a cancel: `cancelled` by default, and `end_turn` in the OpenCode dialect. */
@@ -25,6 +29,7 @@ export type Step =
   | { echo: true }
   | { think: string }
   | { tool: string; kind?: string; status?: string }
+  | { call: string; args?: object; say?: boolean }
   | { plan: string[] }
   | { usage: { inputTokens?: number; outputTokens?: number; costUsd?: number } }
   | { ask: string; kind?: string; input?: unknown; allowed?: Step[]; denied?: Step[] }

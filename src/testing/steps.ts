@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { leaveProcess, runCommand } from "./commands.js";
+import { callBrood } from "./mcp.js";
 import type { Step } from "./script.js";
 import type { Turn } from "./turn.js";
 import { exit, request } from "./wire.js";
@@ -19,8 +20,9 @@ export async function playSteps(steps: Step[], turn: Turn): Promise<void> {
 
 async function playStep(step: Step, turn: Turn): Promise<unknown> {
   const { signal } = turn;
-  // `run` comes before `say`, which is also the name of its option.
+  // `run` and `call` come before `say`, which is also the name of their option.
   if ("run" in step) return run(step, turn);
+  if ("call" in step) return delegate(step, turn);
   if ("say" in step) return turn.say(step.say, step.messageId);
   if ("echo" in step) return turn.say(turn.text);
   if ("think" in step) return think(step.think, turn);
@@ -45,6 +47,20 @@ async function playStep(step: Step, turn: Turn): Promise<unknown> {
 async function run(step: StepWith<"run">, turn: Turn): Promise<void> {
   const output = await runCommand(step.run, turn.session.cwd, turn.signal);
   if (step.say) turn.say(output);
+}
+
+async function delegate({ call, args = {}, say }: StepWith<"call">, turn: Turn): Promise<void> {
+  const toolCallId = randomUUID();
+  turn.update({
+    sessionUpdate: "tool_call",
+    toolCallId,
+    title: `brood_${call}`,
+    status: "in_progress",
+    rawInput: args,
+  });
+  const result = await callBrood(turn.session.servers, call, args, turn.signal);
+  turn.update({ sessionUpdate: "tool_call_update", toolCallId, status: "completed" });
+  if (say) turn.say(result);
 }
 
 function think(text: string, turn: Turn): void {

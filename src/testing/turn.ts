@@ -1,6 +1,7 @@
+import type { Server } from "./mcp.js";
 import { type Call, send, sendUpdate } from "./wire.js";
 
-export type Session = { id: string; cwd: string; model?: string; costUsd: number; turns: Set<Turn> };
+export type Session = { id: string; cwd: string; servers: Server[]; model?: string; costUsd: number; turns: Set<Turn> };
 
 /** One prompt being played. Nothing here prevents a second answer: a script may ask for one. */
 export class Turn {

@@ -1,11 +1,20 @@
 // JSON-RPC over stdio, written by hand so that the agent starts fast and is free to break the protocol.
+
 import { createInterface } from "node:readline";
+import type { Server } from "./mcp.js";
 
 /** A request or a notification from the client, with the parameters that the agent reads. */
 export type Call = {
   id?: number | string;
   method: string;
-  params?: { sessionId?: string; cwd?: string; prompt?: { text?: string }[]; configId?: string; value?: string };
+  params?: {
+    sessionId?: string;
+    cwd?: string;
+    mcpServers?: Server[];
+    prompt?: { text?: string }[];
+    configId?: string;
+    value?: string;
+  };
 };
 
 type Response = { id: string; result?: unknown };

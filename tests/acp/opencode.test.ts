@@ -145,6 +145,14 @@ describe("with the status server", () => {
     });
   });
 
+  test("a far attempt settles even if older updates are read after its line, or an earlier line is being weighed", async () => {
+    const status = { type: "retry", next: Date.now() + 4 * 3_600_000 };
+    const limited = { providerError: "rate limit" };
+    const noise = Array(50).fill({ tool: "Read" });
+    const { child } = await openCode([limited, ...noise, limited, ...noise, { hold: true }], { status });
+    expect((await child.wait()).error.kind).toBe("rate_limit");
+  });
+
   test("a near attempt shows as waiting, whatever the text, and can be cancelled", async () => {
     const status = { type: "retry", next: Date.now() + 30_000 };
     const { child, clock } = await openCode([{ providerError: "odd" }, { hold: true }], { status });

@@ -9,7 +9,7 @@ test.each([undefined, "", " \n", "// nothing yet\n", "{}"])("a file of %j leaves
     allow: [],
     permissionTimeout: 300_000,
     patience: 90_000,
-    promoteAfter: 50_000,
+    stallTimeout: 900_000,
     worktree: {},
     limits: { concurrency: 8, depth: 3, children: 200, turns: 500 },
     notes: [],
@@ -38,7 +38,8 @@ test("the project overrides the home, and a program both, key by key", () => {
 
 test("only the nearest project's file is read", () => {
   const { load } = scratch({ ".brood/config.json": { patience: 1, promoteAfter: 1 }, [PROJECT_FILE]: { patience: 2 } });
-  expect(load()).toMatchObject({ patience: 2000, promoteAfter: 50_000 });
+  expect(load()).toMatchObject({ patience: 2000 });
+  expect(load()).not.toHaveProperty("promoteAfter");
 });
 
 test("in CI nobody is asked for permission, unless a file says so", () => {

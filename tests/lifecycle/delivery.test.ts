@@ -163,6 +163,23 @@ describe("law 4: delivered one way", () => {
     expect((await turnOf(child)).text).toBe("also this\n\ngo on");
   });
 
+  test("a prompt that was cancelled before it was sent is not sent with the next one", async () => {
+    const { brood, start, turnOf } = await world({ limits: { concurrency: 1 } });
+    const [, blocker] = await start();
+    const child = await brood.spawn({ prompt: "delete the branch" });
+    await child.cancel();
+    blocker.end();
+    await child.send("just list the files");
+    expect((await turnOf(child)).text).toBe("just list the files");
+  });
+
+  test("a function's result that is no string is reported as JSON", async () => {
+    const { start } = await world();
+    const [child, turn] = await start();
+    turn.end({ answer: 42 });
+    expect((await child.wait()).text).toBe('{"answer":42}');
+  });
+
   test("a child's text cannot close or forge its frame, and is cut only inside it", async () => {
     const { start, turnOf } = await world();
     const [lead, turn] = await start();

@@ -55,6 +55,7 @@ describe("law 7: released on every route", () => {
         () => events.push("open"),
         () => events.push("close"),
       );
+    await expect(first.hold("db", () => Promise.reject(new Error("not yet")))).rejects.toThrow("not yet");
     await hold(first);
     await child.send("more");
     first.end();

@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import type { Api } from "../../supervisor/api.js";
 import type { Requests } from "../../supervisor/requests.js";
 import { accompany } from "../accompany.js";
-import { examples, fileOption, type JsonOption, jsonOption } from "../options.js";
+import { collect, examples, fileOption, type JsonOption, jsonOption } from "../options.js";
 import { readPrompt } from "../prompt.js";
 
 type Spawn = Requests["spawn"];
@@ -30,9 +30,14 @@ export function addRun(program: Command): void {
     .option("--background", "print its id and return at once")
     .option("--parent <id>", "the child it reports to (default: $BROOD_CHILD_ID)")
     .option("--timeout <duration>", "fail the run after this long: 90, 90s, 5m or 2h")
+    .option("--stall-timeout <duration>", "fail the run after this much silence (default: 15m)")
     .addOption(new Option("--approve-all", "allow whatever it asks for").conflicts(["approveReads", "denyAll"]))
     .addOption(new Option("--approve-reads", "allow reading, and ask about the rest").conflicts("denyAll"))
     .option("--deny-all", "deny whatever it asks for")
+    .option("--allow <rule>", 'allow a kind of action, or a pattern: edit, "execute:npm test*"', collect)
+    .option("--attach <file>", "give it an image or a file with the prompt", collect)
+    .option("--mcp-config <file>", "give it the MCP servers of a .mcp.json file")
+    .option("--no-delegate", "give it no tools to start children of its own")
     .option("--permission-timeout <duration>", "deny a request that nobody has answered after this long")
     .addOption(jsonOption())
     .addHelpText(

@@ -7,6 +7,7 @@ import { readPrompt } from "../prompt.js";
 interface Options extends JsonOption {
   file?: string;
   background?: boolean;
+  now?: boolean;
 }
 
 export function addSend(program: Command): void {
@@ -21,6 +22,7 @@ export function addSend(program: Command): void {
     .argument("[prompt]", "what to say; read from stdin if left out")
     .addOption(fileOption())
     .option("--background", "print its id and return at once")
+    .option("--now", "correct it in the middle of its turn")
     .addOption(jsonOption())
     .addHelpText("after", examples('brood send docs "Mention the new flag too"'))
     .action(send);
@@ -28,5 +30,5 @@ export function addSend(program: Command): void {
 
 async function send(id: string, argument: string | undefined, options: Options): Promise<void> {
   const prompt = await readPrompt(argument, options.file);
-  await accompany((api: Api) => api.send({ id, prompt, background: options.background }), options);
+  await accompany((api: Api) => api.send({ id, prompt, background: options.background, now: options.now }), options);
 }

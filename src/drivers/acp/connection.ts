@@ -78,6 +78,11 @@ export class Connection {
     void tree.exited.then((exit) => this.#lose({ exit }));
   }
 
+  /** A process is gone a little before its `loss` is known, since its leftovers are swept first. */
+  get alive(): boolean {
+    return this.loss === undefined && this.tree.stdout.readable && this.tree.stdin.writable;
+  }
+
   prompt(params: PromptRequest, listener: PromptListener): void {
     if (this.loss) {
       listener.onLost(this.loss);

@@ -1,5 +1,7 @@
-import type { InitializeResponse } from "@agentclientprotocol/sdk";
+import type { ClientContext, InitializeResponse, RequestPermissionRequest } from "@agentclientprotocol/sdk";
+import type { Failure } from "../../failures/failure.js";
 import type { Environment, Seat } from "../../lifecycle/driver.js";
+import type { Usage } from "../../lifecycle/records.js";
 import type { Turn } from "../../lifecycle/settlement.js";
 import type { Json } from "./json.js";
 import type { Trouble } from "./trouble.js";
@@ -13,6 +15,8 @@ export interface Launch {
   env: Environment;
   /** Whether the agent has to ask before it acts. False when everything would be approved. */
   mustAsk: boolean;
+  /** The names of the tools that it gets from the MCP server `brood`. */
+  ownTools: string[];
 }
 
 /** What one ACP agent does differently from the others. An empty object is the plain protocol. */
@@ -21,10 +25,22 @@ export interface Dialect {
   env?: Record<string, string>;
   /** Its stderr can hold prompts, so not even a crash is explained by it. */
   privateStderr?: boolean;
+  /** How long a tool call may block before this agent gives up on it, less a margin, in milliseconds. */
+  callLimit?: number;
+  /** The name of the tool that a permission request is for, if that is one of the MCP server `brood`. */
+  ownTool?(call: Json, request: RequestPermissionRequest): string | undefined;
   /** Whether a launch that failed with this on stderr may work if it is simply tried again. */
   isPassing?(stderr: string): boolean;
+  /** The `_meta` of `session/new`, `resume` and `load`. */
+  sessionMeta?: Json;
+  /** Its running total of cost begins at zero in each process, even for a session that is resumed. */
+  costRestarts?: boolean;
+  /** A turn's tokens, if its reply does not tell them in the usual way. */
+  tokensOf?(reply: Json): Usage;
+  /** The session's running totals, if they can be looked up. Resolves with nothing if that fails. */
+  totalsOf?(session: string): Promise<Usage | undefined>;
   /** Readies a new or resumed session, before its first prompt. Throws a RunFailure if it cannot. */
-  prepare?(session: OpenedSession): Promise<void>;
+  prepare?(session: OpenedSession, agent: ClientContext): Promise<void>;
   /** Looks out for the provider's failures during one turn. */
   watch?(turn: WatchedTurn): Watch;
 }
@@ -47,4 +63,6 @@ export interface WatchedTurn {
 export interface Watch {
   onStderr?(line: string): void;
   onNotification?(method: string, params: Json): void;
+  /** The failure that the prompt's reply stands for, where the dialect knows better than the protocol. */
+  onReply?(reply: Json): Failure | undefined;
 }

@@ -1,4 +1,4 @@
-import { RequestError } from "@agentclientprotocol/sdk";
+import { type McpServer, type NewSessionRequest, RequestError } from "@agentclientprotocol/sdk";
 import { fail } from "../../failures/describe.js";
 import { RunFailure } from "../../failures/errors.js";
 import type { Seat } from "../../lifecycle/driver.js";
@@ -14,22 +14,31 @@ export interface Handshake extends OpenedSession {
 }
 
 /** Resumes the `earlier` session if the agent can, else opens a new one; then picks the model and readies it. */
-export async function openSession(launched: Launched, seat: Seat, earlier: string | undefined): Promise<Handshake> {
-  const resumed = earlier === undefined ? undefined : await resume(launched, seat, earlier);
-  const session = resumed ?? (await create(launched, seat));
+export async function openSession(
+  launched: Launched,
+  seat: Seat,
+  earlier: string | undefined,
+  mcpServers: McpServer[],
+): Promise<Handshake> {
+  const setUp: NewSessionRequest = { cwd: seat.child.spec.cwd, mcpServers, _meta: launched.dialect.sessionMeta };
+  const resumed = earlier === undefined ? undefined : await resume(launched, setUp, earlier);
+  const session = resumed ?? (await create(launched, setUp, seat));
   const model = await chooseModel(launched, session, seat.child.spec.model);
-  await launched.dialect.prepare?.(session);
+  await launched.dialect.prepare?.(session, launched.connection.sdk.agent);
   return { ...session, model, resumed: resumed !== undefined };
 }
 
 /** What `session/load` replays is discarded: updates are heard only while a prompt is out. */
-async function resume({ connection, agent }: Launched, seat: Seat, id: string): Promise<OpenedSession | undefined> {
+async function resume(
+  { connection, agent }: Launched,
+  setUp: NewSessionRequest,
+  id: string,
+): Promise<OpenedSession | undefined> {
   const { sessionCapabilities, loadSession } = agent.agentCapabilities ?? {};
   const methods = [sessionCapabilities?.resume && "session/resume", loadSession && "session/load"];
   for (const method of methods.filter((name) => typeof name === "string")) {
     try {
-      const params = { sessionId: id, cwd: seat.child.spec.cwd, mcpServers: [] };
-      return { id, agent, response: await connection.sdk.agent.request(method, params) };
+      return { id, agent, response: await connection.sdk.agent.request(method, { ...setUp, sessionId: id }) };
     } catch (error) {
       if (!(error instanceof RequestError)) throw error;
     }
@@ -37,9 +46,9 @@ async function resume({ connection, agent }: Launched, seat: Seat, id: string): 
   return undefined;
 }
 
-async function create({ connection, agent }: Launched, seat: Seat): Promise<OpenedSession> {
+async function create({ connection, agent }: Launched, setUp: NewSessionRequest, seat: Seat): Promise<OpenedSession> {
   try {
-    const response = await connection.sdk.agent.request("session/new", { cwd: seat.child.spec.cwd, mcpServers: [] });
+    const response = await connection.sdk.agent.request("session/new", setUp);
     return { id: response.sessionId, agent, response };
   } catch (error) {
     const failure = error instanceof RequestError ? failureOfError(error, seat.clock.now()) : undefined;

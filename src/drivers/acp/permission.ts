@@ -1,16 +1,26 @@
 import type { RequestPermissionRequest, RequestPermissionResponse } from "@agentclientprotocol/sdk";
 import type { Verdict } from "../../permissions/desk.js";
-import type { Action } from "../../permissions/policy.js";
+import type { Action } from "../../permissions/rules.js";
 import { type Json, listAt, textAt } from "./json.js";
 
-/** What a request is for. An agent may leave out what it has already said of the tool call, which is `known`. */
-export function actionOf({ toolCall }: RequestPermissionRequest, known: Json | undefined): Action {
+/** The tool call that a request is about. An agent may leave out what it has already said of it, which is `known`. */
+export function callOf({ toolCall }: RequestPermissionRequest, known: Json | undefined): Json {
   const given = Object.entries(toolCall).filter(([, value]) => value !== null && value !== undefined);
-  const call: Json = { ...known, ...Object.fromEntries(given) };
+  return { ...known, ...Object.fromEntries(given) };
+}
+
+export function actionOf(call: Json): Action {
   const kind = textAt(call, "kind") ?? "other";
-  const paths = listAt(call, "locations").flatMap((location) => textAt(location, "path") ?? []);
+  const named = [...listAt(call, "locations"), ...listAt(call, "content")].flatMap((at) => textAt(at, "path") ?? []);
+  const paths = [...new Set(named)];
   const subject = kind === "execute" ? textAt(call, "rawInput", "command") : paths.join(", ");
-  return { kind, subject: subject || (textAt(call, "title") ?? toolCall.toolCallId) };
+  return { kind, paths, subject: subject || (textAt(call, "title") ?? "something that it does not name") };
+}
+
+/** How most agents title a call of an MCP tool: "brood_spawn_agent", "mcp__brood__spawn_agent". */
+export function ownToolByTitle(call: Json): string | undefined {
+  if ((textAt(call, "kind") ?? "other") !== "other") return undefined;
+  return /^(?:mcp__)?brood(?:__|[_./:])(\w+)$/.exec(textAt(call, "title") ?? "")?.[1];
 }
 
 /** Only ever once: an agent may keep an `always` beyond this run. */

@@ -23,6 +23,10 @@ export class Trouble {
     turn.onSettled(() => this.#release());
   }
 
+  get waiting(): boolean {
+    return this.#disarm !== undefined;
+  }
+
   settle(error: Failure): void {
     this.turn.settle({ state: "failed", error });
   }

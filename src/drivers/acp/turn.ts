@@ -1,15 +1,17 @@
-import type { ContentBlock } from "@agentclientprotocol/sdk";
+import type { ContentBlock, RequestPermissionRequest, RequestPermissionResponse } from "@agentclientprotocol/sdk";
 import { fail } from "../../failures/describe.js";
 import type { Failure } from "../../failures/failure.js";
 import type { Seat } from "../../lifecycle/driver.js";
 import type { Turn } from "../../lifecycle/settlement.js";
 import type { Verdict } from "../../permissions/desk.js";
-import type { Action } from "../../permissions/policy.js";
-import { type Connection, describeExit, type Loss } from "./connection.js";
+import type { Action } from "../../permissions/rules.js";
+import { type Connection, describeExit, type Loss, type PromptListener } from "./connection.js";
 import type { Dialect } from "./dialect.js";
-import { isRecord, numberAt, textAt } from "./json.js";
-import { actionOf, responseFor } from "./permission.js";
+import { isRecord, type Json, numberAt, textAt } from "./json.js";
+import { type Meter, tokensOf } from "./meter.js";
+import { actionOf, callOf, ownToolByTitle, responseFor } from "./permission.js";
 import { failureOfReply } from "./reply.js";
+import { watchForStall } from "./stall.js";
 import { Trouble } from "./trouble.js";
 import { Updates } from "./updates.js";
 
@@ -20,75 +22,93 @@ export interface Conversation {
   dialect: Dialect;
   session: string;
   patience: number;
+  /** The names of the tools that the agent was given by us, which need no approval. */
+  ownTools: string[];
   ask(turn: Turn, action: Action): Promise<Verdict>;
-  /** The agent's running total, in dollars. */
-  onCost(total: number): void;
+  stallTimeout: number;
+  meter: Meter;
 }
 
 /**
- * Sends one prompt. Its reply, the dialect's watch and the loss of the process each try to settle the turn; if
- * anything but the reply does, the agent is told to stop. Resolves when the prompt is no longer out.
+ * Sends one prompt. Its reply, the dialect's watch, a stall and the loss of the process each try to settle the turn;
+ * if anything but the reply does, the agent is told to stop. Resolves when the prompt is no longer out.
  */
 export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentBlock[]): Promise<void> {
-  const { seat, connection, dialect, session } = conversation;
+  const { seat, connection, dialect, session, meter } = conversation;
   const updates = new Updates(seat);
   const trouble = new Trouble(seat, turn, conversation.patience);
   const watch = dialect.watch?.({ turn, session, sentAt: seat.clock.now(), trouble });
+  let asking = 0;
   let saidWhenDenied: number | undefined;
+  const isExcused = (): boolean => asking > 0 || updates.openTools.size > 0 || trouble.waiting;
+  const heard = watchForStall(seat, turn, conversation.stallTimeout, isExcused);
+  meter.beginTurn();
+
+  function onUpdate(update: Json): void {
+    if (updates.record(update)) {
+      trouble.progressed();
+      heard();
+    }
+    const cost = numberAt(update, "cost", "amount");
+    if (cost !== undefined && textAt(update, "cost", "currency") === "USD") meter.costIs(cost);
+    if (update.sessionUpdate === "tool_call") void lookUpTotals(conversation);
+  }
+
+  async function onPermission(request: RequestPermissionRequest): Promise<RequestPermissionResponse> {
+    trouble.progressed();
+    asking++;
+    const call = callOf(request, updates.openTools.get(request.toolCall.toolCallId));
+    const own = conversation.ownTools.includes((dialect.ownTool ?? ownToolByTitle)(call, request) ?? "");
+    const verdict = own && !turn.result ? "allowed" : await conversation.ask(turn, actionOf(call));
+    asking--;
+    heard();
+    const response = responseFor(request, verdict);
+    if (verdict === "allowed" && response.outcome.outcome === "selected") return response;
+    if (verdict === "allowed") seat.warn("The agent offered no way to allow an action just once.");
+    saidWhenDenied = updates.said;
+    // Not every agent says that a call which was denied has ended.
+    updates.openTools.delete(request.toolCall.toolCallId);
+    return response;
+  }
+
+  function failureOf(reply: Json): Failure | undefined {
+    const seen = { now: seat.clock.now(), acted: updates.acted, endedByDenial: saidWhenDenied === updates.said };
+    return watch?.onReply?.(reply) ?? failureOfReply(reply, { ...seen, trouble: trouble.latest });
+  }
 
   return new Promise((resolve) => {
     const keepPrompt = turn.onSettled(() => connection.cancel(session));
     const end = (failure: Failure | undefined): void => {
       const error = trouble.certain ?? failure;
-      keepPrompt();
       turn.settle(error ? { state: "failed", error } : { state: "completed" });
-      resolve();
+      resolve(lookUpTotals(conversation));
     };
-
-    connection.prompt(
-      { sessionId: session, prompt },
-      {
-        onNotification(method, params) {
-          if (!turn.result) watch?.onNotification?.(method, params);
-          if (method !== "session/update" || !isRecord(params.update)) return;
-          if (updates.record(params.update)) trouble.progressed();
-          const cost = numberAt(params.update, "cost", "amount");
-          if (cost !== undefined && textAt(params.update, "cost", "currency") === "USD") conversation.onCost(cost);
-        },
-        onStderr(line) {
-          if (!turn.result) watch?.onStderr?.(line);
-        },
-        async onPermission(request) {
-          trouble.progressed();
-          const verdict = await conversation.ask(
-            turn,
-            actionOf(request, updates.openTools.get(request.toolCall.toolCallId)),
-          );
-          const response = responseFor(request, verdict);
-          const granted = verdict === "allowed" && response.outcome.outcome === "selected";
-          if (verdict === "allowed" && !granted) seat.warn("The agent offered no way to allow an action just once.");
-          if (!granted) saidWhenDenied = updates.said;
-          return response;
-        },
-        onReply(reply) {
-          seat.spend({
-            inputTokens: numberAt(reply, "result", "usage", "inputTokens"),
-            outputTokens: numberAt(reply, "result", "usage", "outputTokens"),
-          });
-          const endedByDenial = saidWhenDenied === updates.said;
-          end(
-            failureOfReply(reply, {
-              now: seat.clock.now(),
-              acted: updates.acted,
-              endedByDenial,
-              trouble: trouble.latest,
-            }),
-          );
-        },
-        onLost: (loss) => end(failureOfLoss(conversation, loss)),
+    const listener: PromptListener = {
+      onPermission,
+      onNotification(method, params) {
+        if (!turn.result) watch?.onNotification?.(method, params);
+        if (method === "session/update" && isRecord(params.update)) onUpdate(params.update);
       },
-    );
+      onStderr(line) {
+        if (!turn.result) watch?.onStderr?.(line);
+      },
+      onReply(reply) {
+        keepPrompt();
+        meter.turnTook((dialect.tokensOf ?? tokensOf)(reply));
+        end(turn.result ? undefined : failureOf(reply));
+      },
+      onLost(loss) {
+        keepPrompt();
+        end(failureOfLoss(conversation, loss));
+      },
+    };
+    connection.prompt({ sessionId: session, prompt }, listener);
   });
+}
+
+async function lookUpTotals({ connection, dialect, session, meter }: Conversation): Promise<void> {
+  const totals = connection.alive ? await dialect.totalsOf?.(session) : undefined;
+  if (totals) meter.reach(totals);
 }
 
 function failureOfLoss({ connection, dialect }: Conversation, loss: Loss): Failure {

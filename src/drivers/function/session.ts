@@ -1,6 +1,6 @@
 import { setImmediate as nextTick } from "node:timers/promises";
 import type { Entry, Input, Seat, Session } from "../../lifecycle/driver.js";
-import type { AgentMessage, Message, Report, Usage } from "../../lifecycle/records.js";
+import type { AgentMessage, Attachment, Message, Report, Usage } from "../../lifecycle/records.js";
 import type { Turn } from "../../lifecycle/settlement.js";
 
 /** What a function agent is given for one turn. */
@@ -13,6 +13,7 @@ export interface FunctionTurn {
   readonly text: string;
   readonly reports: Report[];
   readonly messages: AgentMessage[];
+  readonly attachments: Attachment[];
   /** Aborts when the turn is cut short. The function then has two seconds before it is left behind. */
   readonly signal: AbortSignal;
   /** The transcript so far, over all runs, down to what this turn was given and has yielded. */
@@ -30,7 +31,7 @@ export interface FunctionTurn {
 /** A string is text. A `tool` entry ends the message before it; any `data` must survive JSON. */
 export type Yield = string | Entry | { kind: "usage"; usage: Usage };
 
-/** A generator's yields are recorded as they come; a string that it returns, or that a plain function does, is text. */
+/** A generator's yields are recorded as they come; what a function returns is text, as JSON if need be. */
 export type Work = AsyncIterable<Yield, unknown> | Promise<unknown> | string;
 
 /** A generator that never awaits anything real would otherwise starve the store, and a cancel. */
@@ -47,14 +48,18 @@ export function functionSession(seat: Seat, agent: (given: FunctionTurn, turn: T
     if (!held.has(key)) {
       const acquired = (async () => acquire())();
       held.set(key, acquired);
-      seat.scope.defer(() => acquired.then(release, () => undefined));
+      const kept = acquired.then(
+        (resource) => () => release?.(resource),
+        () => void held.delete(key),
+      );
+      seat.scope.defer(async () => (await kept)?.());
     }
     return held.get(key) as Promise<Resource>;
   };
 
   return {
     alive: true,
-    async prompt(turn: Turn, { text, deliveries }: Input): Promise<void> {
+    async prompt(turn: Turn, { text, deliveries, attachments }: Input): Promise<void> {
       const given: FunctionTurn = {
         id: seat.child.id,
         cwd: seat.child.spec.cwd,
@@ -62,6 +67,7 @@ export function functionSession(seat: Seat, agent: (given: FunctionTurn, turn: T
         text,
         reports: deliveries.filter((delivery) => delivery.type === "report"),
         messages: deliveries.filter((delivery) => delivery.type === "message"),
+        attachments,
         signal: turn.signal,
         history: seat.history,
         defer: (release) => seat.scope.defer(release),
@@ -69,9 +75,9 @@ export function functionSession(seat: Seat, agent: (given: FunctionTurn, turn: T
       };
       const work = await agent(given, turn);
       const last = isAsyncIterable(work) ? await drain(seat, turn, work[Symbol.asyncIterator]()) : work;
-      if (typeof last === "string") {
+      if (last !== undefined && last !== null) {
         seat.endMessage();
-        note(seat, last);
+        note(seat, typeof last === "string" ? last : JSON.stringify(last));
       }
       turn.settle({ state: "completed" });
     },

@@ -1,5 +1,8 @@
 import type { DialectName } from "../../../config/agents.js";
 import type { DialectFactory } from "../dialect.js";
+import { claude } from "./claude.js";
+import { codex } from "./codex.js";
+import { gemini } from "./gemini.js";
 import { opencode } from "./opencode/dialect.js";
 
 const generic: DialectFactory = async () => ({});
@@ -7,7 +10,7 @@ const generic: DialectFactory = async () => ({});
 export const DIALECTS: Record<DialectName, DialectFactory> = {
   generic,
   opencode,
-  claude: generic,
-  codex: generic,
-  gemini: generic,
+  claude,
+  codex,
+  gemini,
 };

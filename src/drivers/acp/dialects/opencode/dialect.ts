@@ -7,12 +7,13 @@ import { watchStderr } from "./watch.js";
 const OLDEST = "1.18.5";
 
 /** OpenCode holds a prompt while it sleeps out a provider's `retry-after`, and says so only on stderr. */
-export async function opencode({ seat, env, mustAsk }: Launch): Promise<Dialect> {
+export async function opencode({ seat, env, mustAsk, ownTools }: Launch): Promise<Dialect> {
   const server = await StatusServer.reserve(seat);
   return {
     args: ["--print-logs", "--log-level", "ERROR", ...server.args],
     env: { ...server.env, OPENCODE_PERMISSION: permissionVariable(env.OPENCODE_PERMISSION, mustAsk) },
     privateStderr: true,
+    callLimit: 50_000,
     // Two that start at once can race for a new data folder, and another program can take the port.
     isPassing: (stderr) => /Failed query|CREATE TABLE|database is locked|EADDRINUSE|ServeError|port \d+/i.test(stderr),
     async prepare(session) {
@@ -20,8 +21,10 @@ export async function opencode({ seat, env, mustAsk }: Launch): Promise<Dialect>
       if (/^1\.\d+\.\d+$/.test(release) && release.localeCompare(OLDEST, "en", { numeric: true }) < 0) {
         seat.warn(`OpenCode ${release} is too old for its usage limits to be noticed. Upgrade to ${OLDEST} or later.`);
       }
-      await tightenSession(server, session, mustAsk);
+      await tightenSession(server, session, mustAsk, ownTools);
     },
+    // Its reply tells the tokens of the turn's last request alone.
+    totalsOf: (session) => server.totalsOf(session),
     watch: (turn) => watchStderr(turn, server),
   };
 }

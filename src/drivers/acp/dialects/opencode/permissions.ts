@@ -11,8 +11,8 @@ interface Rule {
 
 /** Under the keys `edit` and `bash` these would replace the user's own rules, denials and all. These match the same. */
 const ASK = { "edit*": "ask", "bash*": "ask" };
-/** Tools that only look, and ours. They keep the rules that they have. */
-const HARMLESS = ["read", "glob", "grep", "list", "lsp", "todowrite", "skill", "external_directory", "brood_*"];
+/** Tools that only look. They and ours keep the rules that they have. */
+const HARMLESS = ["read", "glob", "grep", "list", "lsp", "todowrite", "skill", "external_directory"];
 /** Its own subagents' permission requests and usage limits never reach us. Children delegate through broodkit. */
 const NO_SUBAGENTS: Rule = { permission: "task", pattern: "*", action: "deny" };
 
@@ -25,7 +25,12 @@ export function permissionVariable(inherited: string | undefined, mustAsk: boole
  * Gives the session rules of its own, which outrank every file: the user's, with each `allow` turned to `ask`.
  * So nothing that the user denies is loosened, and nothing that the user allows gets past our policy.
  */
-export async function tightenSession(server: StatusServer, session: OpenedSession, mustAsk: boolean): Promise<void> {
+export async function tightenSession(
+  server: StatusServer,
+  session: OpenedSession,
+  mustAsk: boolean,
+  ownTools: string[],
+): Promise<void> {
   const mode = listAt(session.response, "configOptions").find((option) => textAt(option, "id") === "mode");
   const name = textAt(mode, "currentValue");
   // Only something that merely speaks OpenCode's dialect has no mode, and that has no such rules.
@@ -35,14 +40,15 @@ export async function tightenSession(server: StatusServer, session: OpenedSessio
   const agent = listAt(agents).find((each) => textAt(each, "name") === name);
   const own = (listAt(agent, "permission") as Rule[]).filter(({ permission }) => !Object.hasOwn(ASK, permission));
   if (own.length === 0) throw new Error(`OpenCode did not tell the permissions of its agent ${name}`);
-  const permission = [...(mustAsk ? asking(own) : []), NO_SUBAGENTS];
+  const harmless = [...HARMLESS, ...ownTools.map((tool) => `brood_${tool}`)];
+  const permission = [...(mustAsk ? asking(own, harmless) : []), NO_SUBAGENTS];
   await server.call("PATCH", `/session/${encodeURIComponent(session.id)}`, { permission });
 }
 
-function asking(rules: Rule[]): Rule[] {
+function asking(rules: Rule[], harmless: string[]): Rule[] {
   return rules.flatMap((rule) => {
-    if (rule.action !== "allow" || HARMLESS.includes(rule.permission)) return [rule];
-    const spared = rule.permission === "*" ? HARMLESS.map((permission) => ({ ...rule, permission })) : [];
+    if (rule.action !== "allow" || harmless.includes(rule.permission)) return [rule];
+    const spared = rule.permission === "*" ? harmless.map((permission) => ({ ...rule, permission })) : [];
     return [{ ...rule, action: "ask" }, ...spared];
   });
 }

@@ -4,6 +4,7 @@ import { request } from "node:http";
 import { type AddressInfo, createServer } from "node:net";
 import { json } from "node:stream/consumers";
 import type { Seat } from "../../../../lifecycle/driver.js";
+import type { Usage } from "../../../../lifecycle/records.js";
 import { dig, numberAt, textAt } from "../../json.js";
 
 const HOST = "127.0.0.1";
@@ -42,17 +43,32 @@ export class StatusServer {
 
   /** The retry that the session is sleeping towards. A server that does not answer, or not at once, knows of none. */
   async retryOf(session: string, onSettled: (release: () => void) => () => void): Promise<Retry | undefined> {
-    const lookUp = new AbortController();
-    const disarm = this.seat.clock.after(STATUS_LIMIT, () => lookUp.abort());
-    const forget = onSettled(() => lookUp.abort());
-    const statuses = await this.call("GET", "/session/status", undefined, lookUp.signal).catch(() => undefined);
-    disarm();
-    forget();
+    const statuses = await this.#lookUp("/session/status", onSettled);
     const status = dig(statuses, session);
     const next = numberAt(status, "next");
     if (dig(status, "type") !== "retry" || next === undefined || Number.isNaN(new Date(next).getTime()))
       return undefined;
     return { next, link: textAt(status, "action", "link") };
+  }
+
+  async totalsOf(session: string): Promise<Usage> {
+    const found = await this.#lookUp(`/session/${encodeURIComponent(session)}`);
+    const tokens = (...path: string[]): number => numberAt(found, "tokens", ...path) ?? 0;
+    return {
+      inputTokens: tokens("input") + tokens("cache", "read") + tokens("cache", "write"),
+      outputTokens: tokens("output") + tokens("reasoning"),
+      costUsd: numberAt(found, "cost"),
+    };
+  }
+
+  async #lookUp(path: string, onSettled?: (release: () => void) => () => void): Promise<unknown> {
+    const lookUp = new AbortController();
+    const disarm = this.seat.clock.after(STATUS_LIMIT, () => lookUp.abort());
+    const forget = onSettled?.(() => lookUp.abort());
+    const found = await this.call("GET", path, undefined, lookUp.signal).catch(() => undefined);
+    disarm();
+    forget?.();
+    return found;
   }
 
   /** Each call has a connection of its own, so none is left open. */

@@ -13,19 +13,27 @@ const PASSING: FailureKind[] = ["rate_limit", "overloaded", "network"];
 /** OpenCode logs every failed attempt alike, so a line passes three gates: parse, correlate, judge. */
 export function watchStderr(watched: WatchedTurn, server: Pick<StatusServer, "retryOf">): Watch {
   const { turn, session, trouble } = watched;
-  let lookingUp = false;
+  /** The newest line that is not weighed yet, and how far the agent had got when it came. */
+  let next: { diagnostic: Diagnostic; progress: number } | undefined;
+  let weighing = false;
 
-  const weigh = async (diagnostic: Diagnostic): Promise<void> => {
-    const progress = trouble.progress;
-    lookingUp = true;
-    const retry = await server.retryOf(session, (release) => turn.onSettled(release));
-    lookingUp = false;
-    const failure = failureOf(diagnostic, retry, trouble.patience);
-    const verdict = judge(diagnostic, retry, trouble.patience);
-    if (trouble.certain) trouble.settle(verdict === "settle" ? failure : trouble.certain);
-    else if (trouble.progress !== progress) return;
-    else if (verdict === "settle") trouble.settle(failure);
-    else trouble.wait(failure, retry?.next);
+  /** One look-up at a time, so that a flood of lines opens no flood of connections. */
+  const weigh = async (): Promise<void> => {
+    weighing = true;
+    while (next && !turn.result) {
+      const { diagnostic, progress } = next;
+      next = undefined;
+      const retry = await server.retryOf(session, (release) => turn.onSettled(release));
+      const failure = failureOf(diagnostic, retry, trouble.patience);
+      const verdict = judge(diagnostic, retry, trouble.patience);
+      // Stdout and stderr are read in no fixed order, so an update proves a recovery only if the server agrees.
+      const recovered = !retry && trouble.progress !== progress;
+      if (trouble.certain) trouble.settle(failure.kind === trouble.certain.kind ? failure : trouble.certain);
+      else if (recovered) continue;
+      else if (verdict === "settle") trouble.settle(failure);
+      else trouble.wait(failure, retry?.next);
+    }
+    weighing = false;
   };
 
   return {
@@ -36,8 +44,8 @@ export function watchStderr(watched: WatchedTurn, server: Pick<StatusServer, "re
       if (verdict === "leave") return;
       trouble.latest = failureOf(diagnostic, undefined, trouble.patience);
       if (verdict === "settle") trouble.certain ??= trouble.latest;
-      // One look-up at a time, so that a flood of lines opens no flood of connections.
-      if (!lookingUp) void weigh(diagnostic);
+      next = { diagnostic, progress: trouble.progress };
+      if (!weighing) void weigh();
     },
   };
 }

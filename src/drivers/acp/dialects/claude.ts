@@ -1,0 +1,5 @@
+import type { Dialect, Launch } from "../dialect.js";
+
+export async function claude(_: Launch): Promise<Dialect> {
+  return {};
+}

@@ -1,0 +1,5 @@
+import type { Dialect, Launch } from "../dialect.js";
+
+export async function codex(_: Launch): Promise<Dialect> {
+  return {};
+}

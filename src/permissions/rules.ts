@@ -1,0 +1,72 @@
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+
+/** What an agent asks to do. */
+export interface Action {
+  /** An ACP tool kind. */
+  kind: string;
+  /** What a person is shown: the command, the paths or the title. */
+  subject: string;
+  /** The files that it names. */
+  paths: string[];
+}
+
+/** Allows a kind of action: all of it, what matches a `pattern` in which `*` is any text, or one `exact` subject. */
+export interface Rule {
+  kind: string;
+  pattern?: string;
+  exact?: string;
+}
+
+const ON_FILES = ["read", "edit", "delete", "move", "search"];
+/** What lets one command line run a second command, or write a file. */
+const SHELL_SYNTAX = /[;&|<>`()\n\r]|\$[{[]/;
+
+/** From "kind" or "kind:pattern". */
+export function parseRule(text: string): Rule {
+  const [kind = "", ...rest] = text.split(":");
+  return rest.length === 0 ? { kind } : { kind, pattern: rest.join(":").trim() };
+}
+
+export function allows(rules: Rule[], action: Action, cwd: string): boolean {
+  const ofKind = rules.filter(({ kind }) => kind === action.kind);
+  const { subject, paths } = action;
+  if (ofKind.some(({ pattern, exact }) => [undefined, subject].includes(pattern ?? exact))) return true;
+
+  const patterns = ofKind.flatMap(({ pattern }) => pattern ?? []);
+  if (action.kind === "execute") {
+    return !SHELL_SYNTAX.test(subject) && patterns.some((pattern) => matches(pattern, subject.trim()));
+  }
+  if (!ON_FILES.includes(action.kind)) return patterns.some((pattern) => matches(pattern, subject));
+  const named = paths.length > 0 ? paths : [subject];
+  return named.every((path) => patterns.some((pattern) => matchesFile(pattern, path, cwd)));
+}
+
+/** What `approve --always` adds: every action of that kind on files, and for the rest this very subject. */
+export function ruleFor({ kind, subject }: Action): Rule {
+  return ON_FILES.includes(kind) ? { kind } : { kind, exact: subject };
+}
+
+/** A relative pattern reaches only below the directory, whichever way `..` or a link leads. */
+function matchesFile(pattern: string, path: string, cwd: string): boolean {
+  const file = realPath(resolve(cwd, path));
+  if (pattern.startsWith("/")) return matches(pattern, file);
+  const below = relative(realPath(cwd), file);
+  return below.split("/")[0] !== ".." && matches(pattern.replace(/^\.\//, ""), below);
+}
+
+function realPath(path: string): string {
+  return existsSync(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path));
+}
+
+function matches(pattern: string, text: string): boolean {
+  const [first = "", ...parts] = pattern.split("*");
+  const last = parts.pop();
+  if (last === undefined) return text === first;
+  let at = text.startsWith(first) ? first.length : -1;
+  for (const part of parts) {
+    const found = at < 0 ? -1 : text.indexOf(part, at);
+    at = found < 0 ? -1 : found + part.length;
+  }
+  return at >= 0 && text.endsWith(last) && text.length - last.length >= at;
+}

@@ -1,0 +1,72 @@
+// The methods that give a child something to do.
+import { resolve } from "node:path";
+import { readAttachment } from "../config/attachments.js";
+import { BroodError } from "../failures/errors.js";
+import { addressOf } from "../lifecycle/lifecycle.js";
+import { type Prompted, send, spawn, tell } from "../lifecycle/prompting.js";
+import type { Child } from "../lifecycle/records.js";
+import { steer } from "../lifecycle/steering.js";
+import type { Content } from "../lifecycle/store.js";
+import { checkWait } from "../lifecycle/waiting.js";
+import type { Started } from "./api.js";
+import type { Call } from "./caller.js";
+import { find, requireDescendant } from "./find.js";
+import { plan } from "./plan.js";
+import type { Parsed } from "./requests.js";
+import { view } from "./view.js";
+
+export async function spawnChild(call: Call, request: Parsed["spawn"]): Promise<Started> {
+  const { life, caller } = call;
+  const { cwd, turn } = caller.who;
+  if (turn?.result) throw new BroodError("refused", "This turn has ended, so it can start no child.");
+  const by = caller.actor(request.inbox);
+  const above = request.parent ?? by.child;
+  const parent = above === undefined ? undefined : find(life, above, by);
+  if (parent && parent.id !== by.child) requireDescendant(parent, by, "give children to");
+
+  const { spec, notes } = plan(call, request, { cwd, env: by.env ?? {}, parent });
+  const attachments = request.attach?.map((path) => readAttachment(resolve(cwd, path)));
+  const mode = request.background ? "background" : "foreground";
+  const child = { name: request.name, parent, task: request.description || request.prompt, mode, spec } as const;
+  return started(call, spawn(life, child, { type: "prompt", text: request.prompt, attachments }, by), notes);
+}
+
+export async function sendPrompt(call: Call, request: Parsed["send"]): Promise<Started> {
+  const { life, caller } = call;
+  const by = caller.actor(request.inbox);
+  const { id } = find(life, request.id, by);
+  if (!request.background) checkWait(life, id, by);
+  const mode = request.background ? "background" : "foreground";
+  const prompted = await send(life, id, { type: "prompt", text: request.prompt }, mode, by);
+  if (request.now) await steer(life, prompted.run, prompted.item.id);
+  return started(call, prompted, []);
+}
+
+/** What comes from above is a follow-up. From anyone else it is a message, framed with its sender. */
+export async function sendMessage(call: Call, { to, text, now, inbox }: Parsed["message"]): Promise<Child | undefined> {
+  const { life, caller } = call;
+  const by = caller.actor(inbox);
+  const sender = by.child === undefined ? undefined : life.child(by.child);
+  if (to === "parent" && !sender) throw new BroodError("usage", "You have no parent. Give a child's id or name.");
+  const reference = to === "parent" ? sender?.ancestors[0] : to;
+  const target = reference === undefined ? undefined : find(life, reference, by);
+
+  if (target && (!sender || target.ancestors.includes(sender.id))) {
+    return (await sendPrompt(call, { id: target.id, prompt: text, background: true, now, inbox })).child;
+  }
+  if (!sender || target?.id === sender.id) throw new BroodError("usage", "That is yourself. Name another agent.");
+  const message: Content = { type: "message", from: sender.id, text };
+  if (!target || sender.ancestors.includes(target.id)) {
+    if (now) throw new BroodError("refused", "You cannot interrupt an agent above you. Send it without `now`.");
+    tell(life, target ? addressOf(target.id) : sender.reportsTo, message, by);
+  } else {
+    const { run, item } = await send(life, target.id, message, "background", by);
+    if (now) await steer(life, run, item.id);
+  }
+  return target && view(life, life.child(target.id));
+}
+
+function started({ life, caller }: Call, { run, item, position, foreground }: Prompted, notes: string[]): Started {
+  if (foreground) caller.holdInForeground(run);
+  return { child: view(life, life.child(run.child.id)), prompt: item.id, position, foreground, notes };
+}

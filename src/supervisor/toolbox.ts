@@ -1,0 +1,35 @@
+import { listAgents } from "../config/catalog.js";
+import type { Settings } from "../config/settings.js";
+import type { Environment } from "../lifecycle/driver.js";
+import type { ChildRow } from "../lifecycle/store.js";
+import { callLimitOf, delegationTools, type Tools } from "../tools/tools.js";
+import type { Api, Catalog } from "./api.js";
+import type { Supervisor } from "./supervisor.js";
+
+export function catalogIn(settings: Settings, where: { cwd: string; env: Environment; home: string }): Catalog {
+  return { ...listAgents(settings, where), promoteAfter: settings.promoteAfter };
+}
+
+/** The agents that could be run from a directory, this program's functions first. */
+export function catalogOf({ home, functions, settings }: Supervisor, cwd: string, env: Environment): Catalog {
+  const catalog = catalogIn(settings(cwd, env), { cwd, env, home });
+  const own = [...functions.keys()].map((name) => ({ name, source: "settings" as const, installed: true }));
+  return { ...catalog, agents: [...own, ...catalog.agents.filter(({ name }) => !functions.has(name))] };
+}
+
+/** The delegation tools of a child, whose `api` acts as that child. */
+export function toolsFor(
+  supervisor: Supervisor,
+  child: ChildRow,
+  env: Environment,
+  api: Api,
+  callLimit?: number,
+): Tools {
+  const { agent, model, cwd } = child.spec;
+  const { agents, promoteAfter } = catalogOf(supervisor, cwd, env);
+  return delegationTools(api, {
+    agents,
+    promoteAfter: callLimitOf(promoteAfter, callLimit),
+    self: { id: child.id, agent, model },
+  });
+}

@@ -1,0 +1,89 @@
+import { setMaxListeners } from "node:events";
+import { z } from "zod";
+import { frame } from "../lifecycle/frame.js";
+import { type Child, type Delivery, isLive, type Report } from "../lifecycle/records.js";
+import { arrival, define, type ToolCall } from "./tool.js";
+
+export const waitAgents = define({
+  describe: (options) =>
+    `Wait for children to end, for at most ${options.promoteAfter / 1000} s, and get their reports. ` +
+    (options.outside
+      ? "Call it again for as long as some are still working."
+      : "You rarely need this: reports arrive by themselves once you end your turn."),
+  input: {
+    ids: z.array(z.string()).optional().describe("Their ids or names; all your children by default"),
+    any: z.boolean().optional().describe("Return as soon as one has ended"),
+    timeout_seconds: z.number().min(0).optional().describe("Stop waiting sooner; the children go on"),
+  },
+  async run({ ids = [], any = false, timeout_seconds = Number.POSITIVE_INFINITY }, call) {
+    const { api, inbox } = call;
+    const limit = Math.min(timeout_seconds * 1000, call.promoteAfter);
+    const named = ids.length > 0;
+    const children = named ? await findAll(call, ids) : await ownChildren(call);
+    const arrived: Delivery[] = named || !any ? [] : call.keep(await api.inbox({ inbox }));
+    if (arrived.length === 0) await patiently(call, limit, (signal) => untilEnded(call, children, any, signal));
+
+    const now = await findAll(
+      call,
+      children.map(({ id }) => id),
+    );
+    const working = now.filter(({ state }) => isLive(state)).map(({ id }) => id);
+    if (named) for (const { id, state } of now) if (!isLive(state)) arrived.push(await reportOf(call, id));
+    if (!named) arrived.push(...call.keep(await api.inbox({ inbox })));
+    const rest =
+      working.length > 0 ? [`Still working: ${working.join(", ")}. ${arrival(call).replace("It", "Each report")}`] : [];
+    return [...arrived.map(frame), ...rest].join("\n\n") || "None of your children is working, and nothing is unread.";
+  },
+});
+
+/** Gives `work` that long, then aborts it and resolves with nothing. Whatever it left waiting is aborted either way. */
+export async function patiently<Value>(
+  { signal }: ToolCall,
+  ms: number,
+  work: (signal: AbortSignal) => Promise<Value>,
+): Promise<Value | undefined> {
+  const patience = new AbortController();
+  const end = (): void => patience.abort();
+  const timer = setTimeout(end, ms);
+  setMaxListeners(0, patience.signal);
+  signal?.addEventListener("abort", end);
+  // Not before `work` has begun: a foreground wait must start for its end to promote the child.
+  if (signal?.aborted) queueMicrotask(end);
+  try {
+    return await work(patience.signal);
+  } catch (error) {
+    if (!patience.signal.aborted) throw error;
+    signal?.throwIfAborted();
+    return undefined;
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", end);
+    end();
+  }
+}
+
+export async function reportOf(call: ToolCall, id: string): Promise<Report> {
+  return call.keep(await call.api.wait({ id, inbox: call.inbox }, call.signal)) as Report;
+}
+
+async function findAll({ api }: ToolCall, ids: string[]): Promise<Child[]> {
+  const shown = await Promise.all(ids.map((id) => api.show({ id })));
+  return [...new Map(shown.map(({ child }) => [child.id, child])).values()];
+}
+
+async function ownChildren({ api, inbox }: ToolCall): Promise<Child[]> {
+  const { children } = await api.list({ mine: true, all: true, inbox });
+  const below = new Set(children.map(({ id }) => id));
+  return children.filter(({ parent, state }) => isLive(state) && !below.has(parent ?? ""));
+}
+
+/** Only peeks, so that a report which this call does not return stays in the inbox. */
+async function untilEnded(
+  { api, inbox }: ToolCall,
+  children: Child[],
+  any: boolean,
+  signal: AbortSignal,
+): Promise<void> {
+  const ends = children.map(({ id }) => api.wait({ id, peek: true, inbox }, signal));
+  await (any && ends.length > 0 ? Promise.race(ends) : Promise.all(ends));
+}
