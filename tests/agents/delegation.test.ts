@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { setUp } from "./harness.js";
-import { opencode } from "./offline.js";
+import { opencode } from "./offline/opencode.js";
 import { refuse } from "./provider.js";
 
 const RESULTS = ["RESULT-NEAR", "RESULT-ONE", "RESULT-TWO", "It failed (quota)"];

@@ -7,19 +7,20 @@ import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished } from "vitest";
 import { codeOf } from "../../src/failures/errors.js";
-import type { Offline } from "./offline.js";
-import { type Provider, type Script, startProvider } from "./provider.js";
+import type { OfflineFactory } from "./offline/offline.js";
+import { type Script, startProvider } from "./provider.js";
 
 const CLI = fileURLToPath(new URL("../../dist/brood.cjs", import.meta.url));
 const AGENTS = fileURLToPath(new URL("node_modules/.bin", import.meta.url));
 
 /**
- * A scratch user with one real agent, whose model is `script`, and a project to run `brood` in. Nothing of this
- * process's environment is passed on. The test fails if a process outlives the daemon.
+ * A scratch user with a real agent, whose model is `script`, and a project to run `brood` in. Each of the `others` has
+ * a provider of its own. Nothing of this process's environment is passed on. The test fails if a process outlives the
+ * daemon.
  */
-export async function setUp(offline: (provider: Provider) => Offline, script: Script) {
-  const provider = await startProvider(script);
-  const { agent, env: agentEnv, files = {} } = offline(provider);
+export async function setUp(offline: OfflineFactory, script: Script, ...others: [OfflineFactory, Script][]) {
+  const first = await standIn(offline, script);
+  const agents = [first, ...(await Promise.all(others.map((other) => standIn(...other))))];
   const home = realpathSync(mkdtempSync(join(tmpdir(), "brood-agents-")));
   const project = join(home, "project");
   const env = {
@@ -29,10 +30,12 @@ export async function setUp(offline: (provider: Provider) => Offline, script: Sc
     PATH: [AGENTS, dirname(process.execPath), "/usr/bin", "/bin"].join(delimiter),
     // OpenCode installs its plugin package into any settings folder that it finds.
     npm_config_offline: "true",
-    ...agentEnv,
+    ...Object.fromEntries(agents.flatMap((each) => Object.entries(each.env))),
   };
   for (const folder of [project, env.TMPDIR]) mkdirSync(folder);
-  for (const [path, content] of Object.entries(files)) write(join(home, path), content);
+  mkdirSync(env.BROOD_HOME, { mode: 0o700 });
+  for (const [path, content] of agents.flatMap(({ files = {} }) => Object.entries(files)))
+    write(join(home, path), content);
 
   async function brood(...args: string[]) {
     const command = spawn(process.execPath, [CLI, ...args], { cwd: project, env, stdio: ["ignore", "pipe", "pipe"] });
@@ -62,15 +65,24 @@ export async function setUp(offline: (provider: Provider) => Offline, script: Sc
   });
 
   return {
-    requests: provider.requests,
+    agent: first.agent,
+    project,
+    requests: first.requests,
+    requestsOf: (name: string) => agents.find(({ agent }) => agent === name)?.requests ?? [],
+    configure: (settings: object) => write(join(env.BROOD_HOME, "config.json"), JSON.stringify(settings)),
     brood,
     json,
-    run: (...args: string[]) => json("run", "--agent", agent, ...args),
+    run: (...args: string[]) => json("run", "--agent", first.agent, ...args),
     processes: () => processesOf(home),
     /** Paths are from the project, which is directly under HOME. */
     write: (path: string, content: string) => write(join(project, path), content),
     read: (path: string) => readFileSync(join(project, path), "utf8"),
   };
+}
+
+async function standIn(offline: OfflineFactory, script: Script) {
+  const provider = await startProvider(script);
+  return { ...offline(provider), requests: provider.requests };
 }
 
 function write(path: string, content: string): void {

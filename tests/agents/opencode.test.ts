@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { setUp } from "./harness.js";
-import { opencode } from "./offline.js";
+import { matrix } from "./matrix.js";
+import { opencode } from "./offline/opencode.js";
 import { callThenSay, refuse } from "./provider.js";
 
 const FOUR_HOURS = 4 * 60 * 60;
@@ -8,21 +9,33 @@ const FOUR_HOURS = 4 * 60 * 60;
 const edit = callThenSay("edit", { filePath: "a.txt", oldString: "hello", newString: "bye" }, "Finished.");
 const shell = (command: string) => callThenSay("bash", { command, description: "A command" }, "Finished.");
 
-test("OpenCode edits a file and reports", async () => {
-  const { run, write, read, requests } = await setUp(opencode, edit);
+matrix(opencode, {
+  edit: (filePath) => [{ name: "edit", input: { filePath, oldString: "hello", newString: "bye" } }],
+  shell: (command) => ({ name: "bash", input: { command, description: "A command" } }),
+  model: { flag: "mock/m2", sent: "m2" },
+  subagentTool: "task",
+});
+
+test("a four-hour 429 after a tool call fails the run, which has the tokens of all its requests", async () => {
+  const usage = { prompt_tokens: 100, completion_tokens: 10 };
+  const read = { toolCalls: [{ name: "read", arguments: JSON.stringify({ filePath: "a.txt" }) }], usage };
+  const replies = [read, { content: "Read.", usage }, read, refuse(429, "rate limit", FOUR_HOURS)];
+  const { run, json, write, requests } = await setUp(opencode, () => replies.shift() ?? "");
   write("a.txt", "hello\n");
 
-  expect(await run("Say bye", "--approve-all", "--model", "mock/m2")).toMatchObject({
-    code: 0,
-    record: { type: "report", state: "completed", agent: "opencode", run: 1, text: "Finished." },
+  const { record: first } = await run("Read a.txt");
+  expect(first).toMatchObject({ state: "completed", usage: { inputTokens: 200, outputTokens: 20 } });
+
+  const { code, record } = await json("send", first.child, "Again");
+  expect({ code, record }).toMatchObject({
+    code: 75,
+    record: { state: "failed", error: { kind: "rate_limit" }, usage: { inputTokens: 100, outputTokens: 10 } },
   });
-  expect(read("a.txt")).toBe("bye\n");
-  expect(requests.map(({ model }) => model)).toEqual(["m2", "m2"]);
-  expect(requests[0]?.tools).not.toContain("task");
+  const refusedAt = requests[3]?.at ?? Number.NaN;
+  expect((Date.parse(record.error.provider.resetAt) - refusedAt) / 1000).toBeCloseTo(FOUR_HOURS, -1);
 });
 
 test.each([
-  ["says nothing", {}],
   ["allows edits", { permission: { edit: "allow" } }],
   ["allows everything", { permission: "allow" }],
   ["allows edits to that file", { permission: { edit: { "*.txt": "allow" } } }],
@@ -74,24 +87,6 @@ test.each([
   expect(delay).toBeLessThan(3000);
 });
 
-test("a 429 that passes in two seconds does not fail the run", async () => {
-  const replies = [refuse(429, "rate limit", 2)];
-  const { run, requests } = await setUp(opencode, () => replies.shift() ?? "Recovered.");
-
-  expect(await run("Hello")).toMatchObject({ code: 0, record: { state: "completed", text: "Recovered." } });
-  expect(requests).toHaveLength(2);
-});
-
-test("a bad key fails as auth, and is not repeated", async () => {
-  const { run, brood } = await setUp(opencode, () => refuse(401, "Incorrect API key provided: sk-dummy1234"));
-
-  const { code, record } = await run("Hello");
-  expect({ code, record }).toMatchObject({ code: 1, record: { state: "failed", error: { kind: "auth" } } });
-  const { stdout: transcript } = await brood("logs", record.child, "--json");
-  expect(transcript).toContain("Incorrect API key");
-  expect(transcript + JSON.stringify(record)).not.toContain("dummy1234");
-});
-
 test("an unknown --model fails as model, and no other model is asked", async () => {
   const { run, requests } = await setUp(opencode, () => "Hello.");
 
@@ -100,37 +95,6 @@ test("an unknown --model fails as model, and no other model is asked", async () 
     record: { state: "failed", error: { kind: "model", message: expect.stringContaining("mock/nope") } },
   });
   expect(requests).toEqual([]);
-});
-
-test("a cancel ends OpenCode, its shell command and what that left running", async () => {
-  const { run, json, processes } = await setUp(opencode, shell("(setsid sleep 600 &); sleep 600"));
-  const running = (program: string) => processes().filter(({ args }) => args[0]?.endsWith(program));
-
-  const { record: child } = await run("Sleep", "--approve-all", "--background");
-  await expect.poll(() => running("sleep")).toHaveLength(2);
-  expect(running("opencode")).toHaveLength(1);
-
-  expect(await json("cancel", child.id)).toMatchObject({ code: 0, record: { state: "cancelled" } });
-  expect([...running("sleep"), ...running("opencode")]).toEqual([]);
-  expect(await json("wait", child.id)).toMatchObject({ code: 130, record: { state: "cancelled" } });
-});
-
-test("a follow-up after the daemon has stopped goes on in OpenCode's own session", async () => {
-  const replies = ["Noted.", "It is heron."];
-  const { run, brood, json, requests } = await setUp(opencode, () => replies.shift() ?? "");
-
-  const { record: first } = await run("The word is heron");
-  expect(await brood("daemon", "stop")).toMatchObject({ code: 0 });
-
-  expect(await json("send", first.child, "What is the word?")).toMatchObject({
-    code: 0,
-    record: { child: first.child, run: 2, state: "completed", text: "It is heron." },
-  });
-  expect(requests.at(-1)?.messages.filter(({ role }) => role !== "system")).toEqual([
-    { role: "user", text: expect.stringContaining("The word is heron") },
-    { role: "assistant", text: "Noted." },
-    { role: "user", text: expect.stringContaining("What is the word?") },
-  ]);
 });
 
 test("OpenCode's status server refuses a request with no password", async () => {

@@ -57,6 +57,19 @@ export function callThenSay(tool: string, input: object, answer: string): Script
     toolResult === undefined ? { toolCalls: [{ name: tool, arguments: JSON.stringify(input) }] } : answer;
 }
 
+export interface Call {
+  name: string;
+  input: object;
+}
+
+/** A model that makes these calls, one a request, and then gives `last`. */
+export function callInTurn(calls: Call[], last: Reply): Script {
+  return ({ messages }) => {
+    const call = calls[messages.filter(({ role }) => role === "tool").length];
+    return call ? { toolCalls: [{ name: call.name, arguments: JSON.stringify(call.input) }] } : last;
+  };
+}
+
 /** An HTTP error, with a `retry-after` in seconds. */
 export function refuse(status: number, message: string, retryAfter?: number): Reply {
   return { status, error: { message }, retryAfter };

@@ -1,12 +1,5 @@
-import type { Provider } from "./provider.js";
-
-/** What makes one real agent use the stand-in provider and nothing else on the network. */
-export interface Offline {
-  agent: string;
-  env: Record<string, string>;
-  /** By path under the scratch HOME. */
-  files?: Record<string, string>;
-}
+import type { Provider } from "../provider.js";
+import type { Offline } from "./offline.js";
 
 export function opencode(provider: Provider): Offline {
   const model = { limit: { context: 100_000, output: 4000 } };

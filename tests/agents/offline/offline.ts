@@ -1,0 +1,11 @@
+import type { Provider } from "../provider.js";
+
+/** What makes one real agent use the stand-in provider and nothing else on the network. */
+export interface Offline {
+  agent: string;
+  env: Record<string, string>;
+  /** By path under the scratch HOME. */
+  files?: Record<string, string>;
+}
+
+export type OfflineFactory = (provider: Provider) => Offline;
