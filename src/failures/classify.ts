@@ -1,11 +1,33 @@
 import type { FailureKind } from "./failure.js";
-import { readWait } from "./reset.js";
+import { readReset } from "./reset.js";
 
-/** What an error's text says went wrong, and when a wait that it names, counted from `now`, is over. */
-export function classify(text: string, now: number): { kind: FailureKind; resetAt?: number } {
-  const kind = SIGNS.find(([, ...patterns]) => patterns.some((pattern) => pattern.test(text)))?.[0] ?? "unknown";
-  const wait = readWait(text);
-  return wait === undefined ? { kind } : { kind, resetAt: now + wait };
+/** What an error's text says went wrong, and when that is over. A clock time is read in `timeZone`, or the system's. */
+export function classify(text: string, now: number, timeZone?: string): { kind: FailureKind; resetAt?: number } {
+  const kind = kindsIn(text)[0] ?? "unknown";
+  const resetAt = readReset(text, now, timeZone);
+  return resetAt === undefined ? { kind } : { kind, resetAt };
+}
+
+/** An HTTP status decides the family, and the words choose within it. Nothing for a status that tells too little. */
+export function kindOfStatus(status: number, text: string): FailureKind | undefined {
+  const family = FAMILIES[status >= 500 && status < 600 ? 500 : status];
+  return family && (kindsIn(text).find((kind) => family.includes(kind)) ?? family[0]);
+}
+
+/** The first of each is what the status means by itself. */
+const FAMILIES: Record<number, FailureKind[]> = {
+  401: ["auth"],
+  402: ["billing", "quota"],
+  403: ["auth", "quota", "billing", "model"],
+  404: ["model"],
+  408: ["network"],
+  413: ["context_overflow"],
+  429: ["rate_limit", "quota", "billing"],
+  500: ["overloaded", "context_overflow"],
+};
+
+function kindsIn(text: string): FailureKind[] {
+  return SIGNS.filter(([, ...patterns]) => patterns.some((pattern) => pattern.test(text))).map(([kind]) => kind);
 }
 
 /**
@@ -19,11 +41,12 @@ const SIGNS: [FailureKind, ...RegExp[]][] = [
     /(?:exceeds?|ran out of room in).{0,40}context (?:window|length|limit|size)/i,
     /(?:prompt|input) is too long|input token count.{0,40}exceeds/i,
   ],
+  ["rate_limit", /not your usage limit|quota metric.{0,120}per minute/i],
   [
     "quota",
     /usage[ _]?limit|insufficient_quota|quota[ _](?:\w{1,10} ){0,2}(?:exceeded|exhausted|reached)|out of quota/i,
     /(?:exceeded|exhausted|reached).{0,40}quota|exhausted your capacity|hit your (?:\w{1,10} )?limit/i,
-    /(?:\d-hour|daily|weekly|monthly|session) limit/i,
+    /(?:\d-hour|daily|weekly|monthly|session) limit|out of (?:extra )?usage/i,
   ],
   [
     "billing",
@@ -40,7 +63,7 @@ const SIGNS: [FailureKind, ...RegExp[]][] = [
   [
     "model",
     /model ?not ?found|model_not_found|(?:unknown|invalid|unsupported|no such) model/i,
-    /\bmodels?\b.{0,100}(?:does not exist|not found|is not supported|decommissioned)/i,
+    /\bmodels?\b.{0,100}(?:does not exist|not found|is not supported|decommissioned)|issue with the selected model/i,
   ],
   [
     "overloaded",

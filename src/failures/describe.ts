@@ -1,4 +1,4 @@
-import { classify } from "./classify.js";
+import { classify, kindOfStatus } from "./classify.js";
 import { messageOf, RunFailure } from "./errors.js";
 import type { Failure, FailureKind, ProviderRecord } from "./failure.js";
 import { sanitize } from "./sanitize.js";
@@ -22,7 +22,10 @@ interface Evidence {
   at: number;
   /** Where these are known, they outrank what the text says. */
   kind?: FailureKind;
+  status?: number;
   resetAt?: number;
+  /** The agent's `TZ`, in which it writes clock times. */
+  timeZone?: string;
   providerId?: string;
   modelId?: string;
   link?: string;
@@ -30,9 +33,9 @@ interface Evidence {
 
 /** A failure with the safe record of the provider's error. */
 export function providerFailure(evidence: Evidence): Failure {
-  const { source, text, at, providerId, modelId, link = "" } = evidence;
-  const read = classify(text, at);
-  const failure = fail(evidence.kind ?? read.kind, text);
+  const { source, text, at, status = 0, timeZone, providerId, modelId, link = "" } = evidence;
+  const read = classify(text, at, timeZone);
+  const failure = fail(evidence.kind ?? kindOfStatus(status, text) ?? read.kind, text);
   const resetAt = isoTime(evidence.resetAt) ?? isoTime(read.resetAt);
   const remediationUrl = REMEDIATION_URL.exec(`${link} ${text}`)?.[0];
   const provider: ProviderRecord = {

@@ -1,24 +1,41 @@
-/** The wait, in milliseconds, that a provider's error names: "Resets in 4hr 19min", "try again in 1m30.5s". */
-export function readWait(text: string): number | undefined {
-  for (const lead of text.matchAll(LEAD)) {
-    const start = lead.index + lead[0].length;
-    const rest = text.slice(start, start + LONGEST_PHRASE);
-    const wait = sumOfAmounts(rest) ?? (/^retry-after/i.test(lead[0]) ? headerSeconds(rest) : undefined);
-    if (wait !== undefined) return Math.round(wait);
+import { readClockTime } from "./clock-time.js";
+
+/** When the limit that a provider's error speaks of lifts, in epoch milliseconds. A wait is counted from `now`. */
+export function readReset(text: string, now: number, timeZone: string | undefined): number | undefined {
+  for (const { lead, phrase } of phrasesAfter(WAIT_LEAD, text)) {
+    const wait = sumOfAmounts(phrase) ?? (/^retry-after/i.test(lead) ? headerWait(lead, phrase) : undefined);
+    if (wait !== undefined) return now + Math.round(wait);
+  }
+  for (const { phrase } of phrasesAfter(TIME_LEAD, text)) {
+    const time = epochTime(phrase) ?? readClockTime(phrase, now, timeZone);
+    if (time !== undefined) return time;
   }
   return undefined;
 }
 
 const LONGEST_PHRASE = 100;
+const MOST_PHRASES = 20;
 
-const LEAD =
-  /\b(?:(?:resets?|retry(?:ing)?|again|available|refresh(?:es)?) (?:in|after)|wait(?: for)?|retry-after|retry_?delay)[\s:="\\]{1,6}(?:about |approximately |~)?/gi;
+const WAIT_LEAD =
+  /\b(?:(?:resets?|retry(?:ing)?|again|available|refresh(?:es)?) (?:in|after)|wait(?: for)?|retry-after(?:-ms)?|(?:retry_?|quotaReset)delay)[\s:="\\]{1,6}(?:about |approximately |~)?/gi;
+
+const TIME_LEAD =
+  /(?:(?:resets?|again|available|regain access)(?:[ _]?(?:at|on|after|time(?:stamp)?))?|retry-after)[\s:="\\]{1,6}|limit reached\|/gi;
+
+function* phrasesAfter(leads: RegExp, text: string): Generator<{ lead: string; phrase: string }> {
+  let count = 0;
+  for (const { 0: lead, index } of text.matchAll(leads)) {
+    if (++count > MOST_PHRASES) return;
+    yield { lead, phrase: text.slice(index + lead.length, index + lead.length + LONGEST_PHRASE) };
+  }
+}
 
 const AMOUNT =
   /[ ,]*(?:and )?(\d{1,9}(?:\.\d+)?|an?(?= )) ?(ms|millisecond|s|sec|second|m|min|minute|h|hr|hour|d|day|week)s?(?![a-z])/giy;
 
 const MILLISECONDS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 
+/** "4hr 19min", "1m30.5s". */
 function sumOfAmounts(phrase: string): number | undefined {
   let sum: number | undefined;
   for (const [, amount = "", unit = ""] of phrase.toLowerCase().matchAll(AMOUNT)) {
@@ -28,8 +45,14 @@ function sumOfAmounts(phrase: string): number | undefined {
   return sum;
 }
 
-/** Only the HTTP header may leave out its unit. */
-function headerSeconds(phrase: string): number | undefined {
-  const seconds = /^\d{1,9}(?![\d:-])/.exec(phrase);
-  return seconds ? Number(seconds[0]) * 1000 : undefined;
+/** Only the HTTP headers may leave out their unit. */
+function headerWait(header: string, phrase: string): number | undefined {
+  const amount = /^\d{1,9}(?:\.\d+)?(?![\d:-])/.exec(phrase);
+  return amount ? Number(amount[0]) * (/-ms/i.test(header) ? 1 : 1000) : undefined;
+}
+
+/** In seconds or in milliseconds. */
+function epochTime(phrase: string): number | undefined {
+  const [, seconds, milliseconds = "000"] = /^(\d{10})(\d{3})?(?!\d)/.exec(phrase) ?? [];
+  return seconds === undefined ? undefined : Number(seconds + milliseconds);
 }

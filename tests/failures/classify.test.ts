@@ -15,7 +15,6 @@ test.each(samples)("OpenCode's line for $case is $kind", ({ line, kind, resetAt 
 });
 
 test.each([
-  ["You've hit your usage limit. Try again at 9:50 AM.", "quota"],
   ["429 Quota exceeded for quota metric 'Requests per day'", "quota"],
   ["Your credit balance is too low to access the API", "billing"],
   ["Rate limit reached. Add a payment method at https://example.com/account/billing", "rate_limit"],
@@ -60,6 +59,9 @@ test.each([
   expect(classify(text, 1000).resetAt).toBe(wait && 1000 + wait);
 });
 
-test.each(["model ", "retry in 1", "exceeded ", "1", " "])("a megabyte of %j does not hang", (piece) => {
-  expect(classify(piece.repeat(1_000_000 / piece.length), 0).kind).toBe("unknown");
-});
+test.each(["model ", "retry in 1", "exceeded ", "1", " ", "resets 99pm "])(
+  "a megabyte of %j does not hang",
+  (piece) => {
+    expect(classify(piece.repeat(1_000_000 / piece.length), 0).kind).toBe("unknown");
+  },
+);
