@@ -4,6 +4,7 @@ import type { Environment, Seat } from "../../lifecycle/driver.js";
 import type { Usage } from "../../lifecycle/records.js";
 import type { Turn } from "../../lifecycle/settlement.js";
 import type { Json } from "./json.js";
+import type { Meter } from "./meter.js";
 import type { Trouble } from "./trouble.js";
 
 /** Called once for each launch of an agent's process. */
@@ -57,12 +58,15 @@ export interface WatchedTurn {
   session: string;
   sentAt: number;
   trouble: Trouble;
+  meter: Meter;
 }
 
-/** Called only while the turn is unsettled. Nothing here may throw, or wait. */
+/** Called only while the turn is unsettled, except `isErrorText`. Nothing here may throw, or wait. */
 export interface Watch {
   onStderr?(line: string): void;
   onNotification?(method: string, params: Json): void;
+  /** Whether an update only repeats an error as if the model had said it. It is no progress, and is not recorded. */
+  isErrorText?(update: Json): boolean;
   /** The failure that the prompt's reply stands for, where the dialect knows better than the protocol. */
   onReply?(reply: Json): Failure | undefined;
 }

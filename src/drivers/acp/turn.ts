@@ -37,7 +37,7 @@ export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentB
   const { seat, connection, dialect, session, meter } = conversation;
   const updates = new Updates(seat);
   const trouble = new Trouble(seat, turn, conversation.patience);
-  const watch = dialect.watch?.({ turn, session, sentAt: seat.clock.now(), trouble });
+  const watch = dialect.watch?.({ turn, session, sentAt: seat.clock.now(), trouble, meter });
   let asking = 0;
   let saidWhenDenied: number | undefined;
   const isExcused = (): boolean => asking > 0 || updates.openTools.size > 0 || trouble.waiting;
@@ -45,6 +45,7 @@ export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentB
   meter.beginTurn();
 
   function onUpdate(update: Json): void {
+    if (watch?.isErrorText?.(update)) return;
     if (updates.record(update)) {
       trouble.progressed();
       heard();
