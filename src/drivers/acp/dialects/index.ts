@@ -1,6 +1,6 @@
 import type { DialectName } from "../../../config/agents.js";
 import type { DialectFactory } from "../dialect.js";
-import { claude } from "./claude.js";
+import { claude } from "./claude/dialect.js";
 import { codex } from "./codex.js";
 import { gemini } from "./gemini.js";
 import { opencode } from "./opencode/dialect.js";
