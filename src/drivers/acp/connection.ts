@@ -40,6 +40,8 @@ export class Connection {
   loss: Loss | undefined;
   /** The last lines of stderr, raw. They are never shown before they are sanitized. */
   readonly stderrTail: string[] = [];
+  /** Counts the agent's notifications, also those that nobody listens to. */
+  heard = 0;
 
   /** By session. */
   readonly #prompts = new Map<string, { id: string; listener: PromptListener }>();
@@ -103,6 +105,7 @@ export class Connection {
     if (typeof message.method !== "string") this.#onResponse(message);
     else if ("id" in message) this.#onRequest(message);
     else if (isRecord(message.params)) {
+      this.heard++;
       this.#prompts.get(message.params.sessionId as string)?.listener.onNotification(message.method, message.params);
     }
   }

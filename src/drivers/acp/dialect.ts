@@ -30,8 +30,12 @@ export interface Dialect {
   callLimit?: number;
   /** The name of the tool that a permission request is for, if that is one of the MCP server `brood`. */
   ownTool?(call: Json, request: RequestPermissionRequest): string | undefined;
+  /** The call as rules and people are to see it, where the agent describes it badly. */
+  correctCall?(call: Json, request: RequestPermissionRequest): Json;
   /** Whether a launch that failed with this on stderr may work if it is simply tried again. */
   isPassing?(stderr: string): boolean;
+  /** What it is told that we can do, in `initialize`. */
+  clientCapabilities?: Json;
   /** The `_meta` of `session/new`, `resume` and `load`. */
   sessionMeta?: Json;
   /** Its running total of cost begins at zero in each process, even for a session that is resumed. */
@@ -40,8 +44,11 @@ export interface Dialect {
   tokensOf?(reply: Json): Usage;
   /** The session's running totals, if they can be looked up. Resolves with nothing if that fails. */
   totalsOf?(session: string): Promise<Usage | undefined>;
-  /** Readies a new or resumed session, before its first prompt. Throws a RunFailure if it cannot. */
-  prepare?(session: OpenedSession, agent: ClientContext): Promise<void>;
+  /**
+   * Readies a new or resumed session, before its first prompt. Throws a RunFailure if it cannot.
+   * `heard` counts the agent's notifications so far.
+   */
+  prepare?(session: OpenedSession, agent: ClientContext, heard: () => number): Promise<void>;
   /** Looks out for the provider's failures during one turn. */
   watch?(turn: WatchedTurn): Watch;
 }

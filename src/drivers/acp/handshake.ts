@@ -24,7 +24,7 @@ export async function openSession(
   const resumed = earlier === undefined ? undefined : await resume(launched, setUp, earlier);
   const session = resumed ?? (await create(launched, setUp, seat));
   const model = await chooseModel(launched, session, seat.child.spec.model);
-  await launched.dialect.prepare?.(session, launched.connection.sdk.agent);
+  await launched.dialect.prepare?.(session, launched.connection.sdk.agent, () => launched.connection.heard);
   return { ...session, model, resumed: resumed !== undefined };
 }
 

@@ -1,8 +1,8 @@
 import type { DialectName } from "../../../config/agents.js";
 import type { DialectFactory } from "../dialect.js";
 import { claude } from "./claude/dialect.js";
-import { codex } from "./codex.js";
-import { gemini } from "./gemini.js";
+import { codex } from "./codex/dialect.js";
+import { gemini } from "./gemini/dialect.js";
 import { opencode } from "./opencode/dialect.js";
 
 const generic: DialectFactory = async () => ({});
