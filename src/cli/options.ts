@@ -1,4 +1,4 @@
-import { Option } from "commander";
+import { InvalidArgumentError, Option } from "commander";
 
 export interface JsonOption {
   json?: boolean;
@@ -21,4 +21,9 @@ export function examples(...lines: string[]): string {
 /** For an option that may be given several times. */
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
+}
+
+export function amount(typed: string): number {
+  if (/^\$?(\d+\.?\d*|\.\d+)$/.test(typed)) return Number(typed.replace("$", ""));
+  throw new InvalidArgumentError("Expected a plain number, such as 5 or 0.50.");
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { allowRule, duration, permissionMode, timeLimit } from "./values.js";
+import { allowRule, duration, fallbackTarget, onLimit, permissionMode, timeLimit } from "./values.js";
 
 const text = z.string().min(1);
 /** The system refuses to start a process with a NUL in an argument or a variable. */
@@ -25,6 +25,8 @@ export const layerSchema = z.strictObject({
   permissionTimeout: duration.optional(),
   patience: duration.optional(),
   stallTimeout: timeLimit.optional(),
+  onLimit: onLimit.optional(),
+  fallback: z.union([fallbackTarget.transform((target) => [target]), z.array(fallbackTarget)]).optional(),
   promoteAfter: timeLimit.optional(),
   worktree: z.strictObject({ setup: text.optional() }).optional(),
   limits: z

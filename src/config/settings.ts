@@ -15,6 +15,8 @@ export interface Settings {
   permissions: PermissionMode;
   allow: string[];
   permissionTimeout: number;
+  onLimit: "fail" | "wait";
+  fallback: string[];
   patience: number;
   stallTimeout: number;
   /** Absent unless the user has set it. */
@@ -47,6 +49,8 @@ function defaults(env: Environment): Omit<Settings, "notes"> {
     permissions: DEFAULT_PERMISSIONS,
     allow: [],
     permissionTimeout: unattended ? 0 : 300_000,
+    onLimit: "fail",
+    fallback: [],
     patience: 90_000,
     stallTimeout: 900_000,
     worktree: {},

@@ -26,3 +26,7 @@ export const allowRule = z
   );
 
 export const timeLimit = duration.refine((ms) => ms > 0, "expected more than 0");
+
+export const onLimit = z.enum(["fail", "wait"]);
+
+export const fallbackTarget = z.string().regex(/^[^:]+(:.+)?$/, 'expected "AGENT" or "AGENT:MODEL"');

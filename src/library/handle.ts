@@ -16,6 +16,12 @@ export interface SpawnOptions {
   parent?: string;
   timeout?: Duration;
   stallTimeout?: Duration;
+  onLimit?: "fail" | "wait";
+  /** Each is "AGENT" or "AGENT:MODEL". */
+  fallback?: string[];
+  /** In dollars, for it and its descendants. */
+  maxCost?: number;
+  maxTokens?: number;
   permissions?: PermissionMode;
   /** Rules such as "edit" and "execute:npm test*". */
   allow?: string[];

@@ -1,39 +1,39 @@
 // Law 2. Cancelled alone.
+
 import { decide } from "./decision.js";
 import { isWithin, type Lifecycle } from "./lifecycle.js";
+import type { Outcome } from "./records.js";
 import type { Run } from "./run.js";
+
+const CANCELLED: Outcome = { state: "cancelled" };
 
 /** Cancels a child's run and its foreground children. Resolves with the runs that ended, once they have. */
 export async function cancel(life: Lifecycle, id: string): Promise<Run[]> {
   const run = life.live.get(id);
   if (!run) return [];
-  stop(life, run);
+  decide(life, run, CANCELLED);
   await run.ended;
   return withForeground(run);
 }
 
 /** Background descendants too. Until all have ended, nothing in the subtree can start or be woken. */
-export async function cancelTree(life: Lifecycle, top: string): Promise<Run[]> {
+export async function cancelTree(life: Lifecycle, top: string, outcome: Outcome = CANCELLED): Promise<Run[]> {
   const mark = { top };
   life.closing.add(mark);
   const runs = [...life.live.values()].filter((run) => isWithin(run.child, top));
-  await stopAll(life, runs);
+  await stopAll(life, runs, outcome);
   life.closing.delete(mark);
   return runs;
 }
 
 export async function shutDown(life: Lifecycle): Promise<void> {
   life.stopped = true;
-  await stopAll(life, [...life.live.values()]);
+  await stopAll(life, [...life.live.values()], CANCELLED);
 }
 
-async function stopAll(life: Lifecycle, runs: Run[]): Promise<void> {
-  for (const run of runs) stop(life, run);
+async function stopAll(life: Lifecycle, runs: Run[], outcome: Outcome): Promise<void> {
+  for (const run of runs) decide(life, run, outcome);
   await Promise.all(runs.map((run) => run.ended));
-}
-
-function stop(life: Lifecycle, run: Run): void {
-  decide(life, run, { state: "cancelled" });
 }
 
 function withForeground(run: Run): Run[] {

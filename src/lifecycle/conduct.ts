@@ -61,6 +61,7 @@ function publish(life: Lifecycle, run: Run): void {
     wakes: outcome.state === "cancelled" ? [] : ["completed"],
   });
   life.dismiss(run);
+  for (const pattern of life.patterns) pattern.ended?.(life, run);
 
   wake(life, addressOf(id), run.env);
   wake(life, reportsTo, run.env);

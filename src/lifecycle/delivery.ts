@@ -20,6 +20,13 @@ export function post(life: Lifecycle, { to, content, wakes }: Pick<Item, "to" | 
   return item;
 }
 
+/** A prompt from the supervisor itself, for a live run's next turn. */
+export function promptAgain(life: Lifecycle, run: Run, text: string): void {
+  const to = addressOf(run.child.id);
+  post(life, { to, content: { type: "prompt", text }, wakes: [] });
+  enter(life, run, unread(life.store, to));
+}
+
 export function unread(store: Store, address: Address): Item[] {
   return store.inbox(address).filter((item) => item.state === "unread");
 }

@@ -1,4 +1,5 @@
 import { BroodError } from "../failures/errors.js";
+import type { Failure } from "../failures/failure.js";
 import { Changes } from "./changes.js";
 import type { Clock } from "./clock.js";
 import type { Driver, Environment } from "./driver.js";
@@ -27,6 +28,7 @@ export class Lifecycle implements Services {
     readonly store: Store,
     readonly clock: Clock,
     readonly driver: Driver,
+    readonly patterns: readonly Pattern[],
   ) {}
 
   child(id: string): ChildRow {
@@ -60,6 +62,18 @@ export class Lifecycle implements Services {
     if (this.lastEnvironments.size > ENVIRONMENTS_KEPT) this.lastEnvironments.delete(oldest);
     if (siblings?.delete(run) && siblings.size === 0) this.#liveChildren.delete(reportsTo);
   }
+}
+
+/** Where a layer above has a say in every run. It has no states, delivery or cleanup of its own. */
+export interface Pattern {
+  /** The run has its slot, and a session is about to open. Throws a RunFailure if it should not. */
+  prepare?(life: Lifecycle, run: Run): void | Promise<void>;
+  /** The run is about to fail. True if it is to go on instead, in a new session. `prompted` is false for a launch. */
+  rescue?(life: Lifecycle, run: Run, failure: Failure, prompted: boolean): boolean;
+  /** The run's usage has grown. */
+  spent?(life: Lifecycle, run: Run): void;
+  /** The run's report is being published, in this same transaction. */
+  ended?(life: Lifecycle, run: Run): void;
 }
 
 /** Who makes a call: a child, or a caller. */

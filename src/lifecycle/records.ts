@@ -52,6 +52,12 @@ export type Report = Outcome & {
   agent: string;
   /** The run's last message; what it had written, if it did not complete. */
   text: string;
+  /** Its row in a map, from 1. */
+  row?: number;
+  /** With a schema: the value that is valid against it. */
+  output?: unknown;
+  /** When one was kept. */
+  worktree?: { path: string; branch: string };
   usage?: Usage;
   warnings?: string[];
   /** It was handed over before, to a turn or a command that did not finish. */

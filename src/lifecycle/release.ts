@@ -10,7 +10,7 @@ const RELEASE_LIMIT = 3000;
 /** An abort controller and a list of things to release. */
 export class Scope {
   readonly #controller = new AbortController();
-  readonly #releases = new Set<Release>();
+  readonly #releases = new Set<{ release: Release; limit: number }>();
   readonly #inner = new Set<Scope>();
   #released: Promise<void> | undefined;
   #empty = false;
@@ -30,9 +30,9 @@ export class Scope {
   }
 
   /** Whatever comes too late to be listed is released at once. */
-  defer(release: Release): void {
-    if (this.#empty) void this.#attempt(release);
-    else this.#releases.add(() => release());
+  defer(release: Release, limit: number = RELEASE_LIMIT): void {
+    if (this.#empty) void this.#attempt(release, limit);
+    else this.#releases.add({ release, limit });
   }
 
   /** A part of this scope, which can be released early. */
@@ -60,16 +60,16 @@ export class Scope {
     while (this.#releases.size > 0) {
       const newestFirst = [...this.#releases].reverse();
       this.#releases.clear();
-      for (const release of newestFirst) await this.#attempt(release);
+      for (const { release, limit } of newestFirst) await this.#attempt(release, limit);
     }
     this.#empty = true;
   }
 
-  async #attempt(release: Release): Promise<void> {
+  async #attempt(release: Release, limit: number): Promise<void> {
     try {
       const work = release();
-      if (isThenable(work) && !(await within(this.clock, RELEASE_LIMIT, Promise.resolve(work)))) {
-        this.warn(`A release did not finish within ${RELEASE_LIMIT / 1000} s.`);
+      if (isThenable(work) && !(await within(this.clock, limit, Promise.resolve(work)))) {
+        this.warn(`A release did not finish within ${limit / 1000} s.`);
       }
     } catch (error) {
       this.warn(`A release failed: ${sanitize(messageOf(error))}`);

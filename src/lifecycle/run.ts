@@ -57,6 +57,11 @@ export class Run {
     this.services.store.saveRun(Object.assign(this.row, changes));
   }
 
+  /** Adds fields to its report, or takes them away with `undefined`. */
+  report(extras: RunRow["extras"]): void {
+    if (!this.scope.released) this.save({ extras: { ...this.row.extras, ...extras } });
+  }
+
   warn(warning: string): void {
     if (this.scope.released || this.row.warnings.includes(warning)) return;
     this.save({ warnings: [...this.row.warnings, warning] });

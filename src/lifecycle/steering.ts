@@ -2,6 +2,7 @@ import { within } from "./clock.js";
 import { deliveryOf, enter, spend } from "./delivery.js";
 import { frame } from "./frame.js";
 import type { Lifecycle } from "./lifecycle.js";
+import { unpark } from "./readiness.js";
 import type { Run } from "./run.js";
 
 const STEERING_LIMIT = 5000;
@@ -13,6 +14,7 @@ const STEERING_LIMIT = 5000;
 export async function steer(life: Lifecycle, run: Run, id: string): Promise<void> {
   const { turn, prompted } = run;
   const item = life.store.item(id);
+  if (run.row.parkedUntil !== undefined) unpark(life, run);
   if (!turn || item?.state !== "unread") return;
   if (prompted?.steer) {
     enter(life, run, [item]);

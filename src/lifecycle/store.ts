@@ -1,4 +1,4 @@
-import type { Attachment, Message, Outcome, State, Usage } from "./records.js";
+import type { Attachment, Message, Outcome, Report, State, Usage } from "./records.js";
 
 /**
  * Writes are synchronous and visible at once. All those of one tick are committed together at its end, so code
@@ -74,7 +74,7 @@ export interface Spec {
   timeout?: number;
   limits: Limits;
   /** Whatever the layers above keep with the child. */
-  options: unknown;
+  options: object;
 }
 
 export interface Limits {
@@ -92,11 +92,17 @@ export interface RunRow {
   generation: number;
   /** A prompt is out, so a crash now leaves its effects unknown. */
   inFlight: boolean;
+  /** Until then it holds no process and no slot. */
+  parkedUntil?: number;
+  /** How often it has been parked. */
+  parkings?: number;
   outcome?: Outcome;
   /** The report's text, which stands in the transcript alone. */
   said?: Span;
   usage?: Usage;
   warnings: string[];
+  /** What the patterns add to its report. */
+  extras?: Pick<Report, "row" | "output" | "worktree">;
 }
 
 export interface Span {

@@ -40,6 +40,7 @@ export function reportOf(store: Store, of: RunId): Report {
     agent: row.agent,
     ...row.outcome,
     text: row.said ? store.text(of.child, row.said) : "",
+    ...row.extras,
     ...(row.usage && { usage: row.usage }),
     ...(row.warnings.length > 0 && { warnings: row.warnings }),
   };

@@ -13,6 +13,7 @@ export function addUsage(life: Lifecycle, run: Run, spent: Usage): void {
   life.store.updateChild(id, { usage: add(life.child(id).usage, spent) });
   for (const top of [id, ...ancestors])
     life.store.updateChild(top, { treeUsage: add(life.child(top).treeUsage, spent) });
+  for (const pattern of life.patterns) pattern.spent?.(life, run);
   life.changes.announce("tree");
 }
 

@@ -1,5 +1,6 @@
 import { fail, failureOf } from "../failures/describe.js";
 import { RunFailure } from "../failures/errors.js";
+import type { Failure } from "../failures/failure.js";
 import { abortable, within } from "./clock.js";
 import { Deadline } from "./deadline.js";
 import { decide } from "./decision.js";
@@ -7,6 +8,7 @@ import { carry, unread } from "./delivery.js";
 import type { Seat, Session } from "./driver.js";
 import { addressOf, type Lifecycle } from "./lifecycle.js";
 import { promoteChildren } from "./promotion.js";
+import { untilReady } from "./readiness.js";
 import type { Run } from "./run.js";
 import { seatFor } from "./seat.js";
 import { Turn, type TurnResult } from "./settlement.js";
@@ -28,7 +30,7 @@ export async function work(life: Lifecycle, run: Run): Promise<void> {
       await seated?.seat.scope.release();
       seated = await open(life, run, deadline);
     }
-    if (await takeTurn(life, run, seated)) continue;
+    if (!seated || (await takeTurn(life, run, seated))) continue;
     await seated.seat.scope.release();
     seated = undefined;
   }
@@ -51,38 +53,40 @@ function completeIfIdle(life: Lifecycle, run: Run): void {
   decide(life, run, { state: "completed" });
 }
 
-async function open(life: Lifecycle, run: Run, deadline: Deadline | undefined): Promise<Seated> {
-  const { changes, driver, slots } = life;
-  const { id } = run.child;
+/** Nothing, if the launch failed and the run is to try again. */
+async function open(life: Lifecycle, run: Run, deadline: Deadline | undefined): Promise<Seated | undefined> {
   const { signal } = run.scope;
   deadline?.pause();
-  if (!run.env && driver.needsEnvironment(life.child(id))) {
-    slots.leave(run.slot);
-    await run.during({ on: "caller" }, () => changes.until(`state:${id}`, () => run.env, signal));
-  }
-  signal.throwIfAborted();
-  let granted = (): void => undefined;
-  const slot = new Promise<void>((resolve) => {
-    granted = resolve;
-  });
-  if (!slots.request(run.slot, granted)) await run.during({ on: "slot" }, () => abortable(slot, signal));
-  signal.throwIfAborted();
+  await untilReady(life, run);
   deadline?.resume();
-  const seat = seatFor(life, run, run.scope.nest());
-  return { seat, session: await abortable(driver.open(seat), signal) };
+  const scope = run.scope.nest();
+  try {
+    for (const pattern of life.patterns) await pattern.prepare?.(life, run);
+    signal.throwIfAborted();
+    const seat = seatFor(life, run, scope);
+    return { seat, session: await abortable(life.driver.open(seat), signal) };
+  } catch (error) {
+    if (!rescued(life, run, failureOf(error), false)) throw error;
+    await scope.release();
+    return undefined;
+  }
 }
 
-/** Whether the agent went quiet afterwards. If not, its session must end: what it says next names no turn. */
+function rescued(life: Lifecycle, run: Run, failure: Failure, prompted: boolean): boolean {
+  return !run.row.outcome && life.patterns.some((pattern) => pattern.rescue?.(life, run, failure, prompted));
+}
+
+/** Whether the session can take another. Not if the agent has yet to go quiet, since what it says names no turn. */
 async function takeTurn(life: Lifecycle, run: Run, { seat, session }: Seated): Promise<boolean> {
   run.scope.signal.throwIfAborted();
   countTurn(life, run);
   const turn = new Turn(run.row.generation + 1);
   run.turn = turn;
   run.save({ generation: turn.generation, inFlight: true });
-  const settled = new Promise<void>((resolve) => {
+  const settled = new Promise<TurnResult>((resolve) => {
     turn.onSettled((result) => {
       afterTurn(life, run, result);
-      resolve();
+      resolve(result);
     });
   });
   const input = carry(life, run, turn);
@@ -97,8 +101,8 @@ async function takeTurn(life: Lifecycle, run: Run, { seat, session }: Seated): P
   const quiet = session.prompt(turn, input).catch((error) => {
     if (!turn.result) turn.settle({ state: "failed", error: failureOf(error) });
   });
-  await settled;
-  return within(life.clock, GRACE, quiet);
+  const { state } = await settled;
+  return (await within(life.clock, GRACE, quiet)) && state !== "failed";
 }
 
 /** Runs inside `settle`, after the turn's leases have closed, so nothing can come between the turn and the run. */
@@ -106,7 +110,8 @@ function afterTurn(life: Lifecycle, run: Run, result: TurnResult): void {
   run.turn = undefined;
   run.prompted = undefined;
   run.save({ inFlight: false });
-  if (result.state === "failed" || result.state === "cancelled") decide(life, run, result);
+  if (result.state === "cancelled") decide(life, run, result);
+  if (result.state === "failed" && !rescued(life, run, result.error, true)) decide(life, run, result);
   promoteChildren(life, run);
   completeIfIdle(life, run);
 }

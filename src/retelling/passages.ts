@@ -1,31 +1,48 @@
 import { defuse, frame } from "../lifecycle/frame.js";
 import type { Message, Report, ToolCall } from "../lifecycle/records.js";
 
-/** A transcript as a model can read it: a passage for each prompt, report, message and tool call, however many pieces it came in. */
-export function passages(messages: Message[]): string[] {
-  const all: (() => string)[] = [];
-  const tools = new Map<string, Partial<ToolCall>>();
-  let speech: string[] | undefined;
-  for (const { kind, text = "", data, id, run } of messages) {
-    if (kind === "text" && !speech) {
-      const pieces: string[] = [];
-      speech = pieces;
-      all.push(() => defuse(`Agent: ${pieces.join("")}`));
-    }
-    if (kind === "text") speech?.push(text);
-    else if (kind !== "thought") speech = undefined;
+export interface Passage {
+  kind: Message["kind"];
+  text: string;
+}
 
-    if (kind === "prompt") all.push(() => defuse(`Prompt: ${text}`));
-    if (kind === "report") all.push(() => frame(data as Report));
-    if (kind === "outcome") all.push(() => `[That run ended: ${(data as Report).state}.]`);
-    if (kind === "tool") {
-      const call = { ...(text && { title: text }), ...(data as Partial<ToolCall> | undefined) };
-      const key = `${run} ${call.toolCallId ?? id}`;
-      if (!tools.has(key)) all.push(() => defuse(describeTool(tools.get(key) ?? {})));
-      tools.set(key, { ...tools.get(key), ...call });
-    }
+/** A transcript as a model can read it: a passage for each prompt, report, message and tool call. */
+export function passages(messages: Message[]): Passage[] {
+  return grouped(messages).map((group) => ({ kind: group[0].kind, text: retell(group) }));
+}
+
+type Group = [Message, ...Message[]];
+
+/** The pieces of one text belong together, and so do a tool call and its updates. */
+function grouped(messages: Message[]): Group[] {
+  const groups: Group[] = [];
+  const tools = new Map<string, Group>();
+  for (const message of messages.filter(({ kind }) => kind !== "thought" && kind !== "notice")) {
+    const { kind, child, run, id, data } = message;
+    const tool = `${child} ${run} ${(data as ToolCall | undefined)?.toolCallId ?? id}`;
+    const last = groups.at(-1);
+    const earlier = kind === "tool" ? tools.get(tool) : kind === "text" && last?.[0].kind === "text" ? last : undefined;
+    const group: Group = earlier ?? [message];
+    if (earlier) earlier.push(message);
+    else groups.push(group);
+    if (kind === "tool") tools.set(tool, group);
   }
-  return all.map((passage) => passage());
+  return groups;
+}
+
+function retell(group: Group): string {
+  const [{ kind, text, data }] = group;
+  if (kind === "report") return frame(data as Report);
+  if (kind === "outcome") return `[That run ended: ${describeOutcome(data as Report)}]`;
+  if (kind === "prompt") return defuse(`Prompt: ${text}`);
+  if (kind === "text") return defuse(`Agent: ${group.map((piece) => piece.text).join("")}`);
+  return defuse(describeTool(Object.assign({ title: text }, ...group.map((update) => update.data))));
+}
+
+function describeOutcome(report: Report): string {
+  return report.state === "failed"
+    ? defuse(`failed (${report.error.kind}). ${report.error.message}`)
+    : `${report.state}.`;
 }
 
 function describeTool({ title = "a tool", status, rawInput, content }: Partial<ToolCall>): string {

@@ -16,7 +16,7 @@ import { toolsFor } from "./toolbox.js";
 export async function openAgent(supervisor: Supervisor, seat: Seat): Promise<Session> {
   try {
     const { runner } = optionsOf(seat.child);
-    return runner === undefined ? openFunction(supervisor, seat) : await openAcp(supervisor, seat, runner);
+    return runner === null ? openFunction(supervisor, seat) : await openAcp(supervisor, seat, runner);
   } catch (error) {
     throw error instanceof BroodError ? new RunFailure(fail("launch", error.message)) : error;
   }

@@ -3,10 +3,15 @@ import { loadSettings, type SettingsInput } from "../config/settings.js";
 import type { BroodError } from "../failures/errors.js";
 import { shutDown } from "../lifecycle/cancellation.js";
 import { type Clock, systemClock } from "../lifecycle/clock.js";
-import type { Environment } from "../lifecycle/driver.js";
+import type { Driver, Environment } from "../lifecycle/driver.js";
 import { Lifecycle } from "../lifecycle/lifecycle.js";
 import { recover } from "../lifecycle/recovery.js";
 import { Scope } from "../lifecycle/release.js";
+import { budget } from "../patterns/budget.js";
+import { fallback } from "../patterns/fallback.js";
+import { knownLimits } from "../patterns/known-limits.js";
+import { changeOptions } from "../patterns/options.js";
+import { parking } from "../patterns/parking.js";
 import { Desk, type Grants } from "../permissions/desk.js";
 import { openProcesses } from "../process/processes.js";
 import { openStore } from "../store/store.js";
@@ -16,7 +21,7 @@ import { openAgent } from "./driver.js";
 import { shed } from "./environment.js";
 import { Guest } from "./guest.js";
 import { lockHome } from "./lock.js";
-import { changeOptions, optionsOf } from "./options.js";
+import { type Options, optionsOf } from "./options.js";
 import type { HostedFunction, Supervisor } from "./supervisor.js";
 import { catalogOf } from "./toolbox.js";
 
@@ -62,10 +67,11 @@ export async function openHost(options: HostOptions): Promise<Host> {
     const store = openStore(join(home, "brood.db"));
     scope.defer(() => store.close());
 
-    const life: Lifecycle = new Lifecycle(store, clock, {
-      needsEnvironment: (child) => optionsOf(child).runner !== undefined,
+    const driver: Driver = {
+      needsEnvironment: (child) => optionsOf(child).runner !== null,
       open: (seat) => openAgent(supervisor, seat),
-    });
+    };
+    const life = new Lifecycle(store, clock, driver, [budget, knownLimits(), fallback, parking]);
     const settings: Supervisor["settings"] = (cwd, env) => loadSettings({ home, cwd, env, overrides });
     const supervisor: Supervisor = {
       home,
@@ -103,7 +109,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
 
 function deskFor(life: Lifecycle): Desk {
   const of: Grants["of"] = (root) => optionsOf(life.child(root)).granted ?? [];
-  return new Desk({ of, add: (root, rule) => changeOptions(life, root, { granted: [...of(root), rule] }) });
+  return new Desk({ of, add: (root, rule) => changeOptions<Options>(life, root, { granted: [...of(root), rule] }) });
 }
 
 function lazyToolServer(scope: Scope): () => Promise<ToolServer> {

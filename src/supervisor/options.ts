@@ -1,16 +1,20 @@
-import type { Lifecycle } from "../lifecycle/lifecycle.js";
 import type { ChildRow } from "../lifecycle/store.js";
+import type { Budget } from "../patterns/budget.js";
+import type { FallbackOptions } from "../patterns/fallback.js";
+import type { ParkingOptions } from "../patterns/parking.js";
 import type { Policy } from "../permissions/policy.js";
 import type { Rule } from "../permissions/rules.js";
 
 /** What is kept with a child beyond what the lifecycle reads. */
-export interface Options {
-  /** The ACP agent that carries it out. Absent for a function of the program that owns the home. */
-  runner?: string;
+export interface Options extends Budget, FallbackOptions, ParkingOptions {
+  /** The ACP agent that carries it out. Null for a function of the program that owns the home. */
+  runner: string | null;
   instructions?: string;
   policy: Policy;
   /** On a root: what a person has allowed for good in its tree. */
   granted?: Rule[];
+  /** As it was asked for, which its children inherit. */
+  fallback: string[];
   patience: number;
   stallTimeout: number;
   /** Whether it gets the delegation tools. */
@@ -21,9 +25,4 @@ export interface Options {
 
 export function optionsOf(child: ChildRow): Options {
   return child.spec.options as Options;
-}
-
-export function changeOptions(life: Lifecycle, id: string, changes: Partial<Options>): void {
-  const child = life.child(id);
-  life.store.updateChild(id, { spec: { ...child.spec, options: { ...optionsOf(child), ...changes } } });
 }

@@ -1,13 +1,15 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { chooseAgent } from "../config/catalog.js";
 import { readMcpConfig } from "../config/mcp-config.js";
 import type { Settings } from "../config/settings.js";
 import { BroodError } from "../failures/errors.js";
 import type { Environment } from "../lifecycle/driver.js";
 import type { ChildRow, Spec } from "../lifecycle/store.js";
+import { budgetsOver } from "../patterns/budget.js";
+import type { Fallback } from "../patterns/fallback.js";
 import { childPolicy, type Policy, rootPolicy, type Wanted } from "../permissions/policy.js";
 import { parseRule } from "../permissions/rules.js";
+import { choose, type Where } from "./choice.js";
 import { type Options, optionsOf } from "./options.js";
 import type { Parsed } from "./requests.js";
 import type { Supervisor } from "./supervisor.js";
@@ -17,13 +19,6 @@ export interface Origin {
   cwd: string;
   env: Environment;
   parent: ChildRow | undefined;
-}
-
-interface Chosen extends Pick<Options, "runner" | "instructions"> {
-  name: string;
-  model?: string;
-  readOnly: boolean;
-  notes: string[];
 }
 
 /** Works out what a new child is from the request, the settings and its parent, or refuses before anything starts. */
@@ -37,7 +32,14 @@ export function plan(
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
     throw new BroodError("usage", `cwd: ${cwd} is not a directory.`);
   const settings = supervisor.settings(cwd, env);
-  const chosen = choose(supervisor, settings, request.agent, { cwd, env });
+  const { maxCost, maxTokens } = request;
+  const where: Where = {
+    cwd,
+    env,
+    settings,
+    budgets: [{ maxCost, maxTokens }, ...(parent ? budgetsOver(supervisor.life, parent) : [])],
+  };
+  const chosen = choose(supervisor, request.agent, where);
   const notes = [...settings.notes, ...chosen.notes];
   const above = parent && optionsOf(parent);
   const limits = parent?.spec.limits ?? settings.limits;
@@ -52,10 +54,17 @@ export function plan(
   };
   const refused = (what: string): number =>
     notes.push(`${what} is left out: a child has no more permission than its parent.`);
+  const policy = above ? childPolicy(wanted, above.policy, refused) : rootPolicy(wanted, policyOf(settings));
+  const fallback = request.fallback ?? above?.fallback ?? settings.fallback;
   const options: Options = {
     runner: chosen.runner,
     instructions: chosen.instructions,
-    policy: above ? childPolicy(wanted, above.policy, refused) : rootPolicy(wanted, policyOf(settings)),
+    policy,
+    onLimit: request.onLimit ?? above?.onLimit ?? settings.onLimit,
+    fallback,
+    fallbacks: fallback.map((target) => fallbackTo(supervisor, target, where, policy)),
+    maxCost,
+    maxTokens,
     patience: settings.patience,
     stallTimeout: request.stallTimeout ?? above?.stallTimeout ?? settings.stallTimeout,
     delegate: request.delegate !== false && (parent ? parent.ancestors.length + 1 : 0) < limits.depth,
@@ -67,24 +76,16 @@ export function plan(
   };
 }
 
-function choose(
-  { home, functions }: Supervisor,
-  settings: Settings,
-  asked: string | undefined,
-  where: Omit<Origin, "parent">,
-): Chosen {
-  const name = asked ?? settings.defaultAgent;
-  if (name !== undefined && functions.has(name)) return { name, readOnly: false, notes: [] };
-  try {
-    const { runner, notes, ...chosen } = chooseAgent(settings, name, { ...where, home });
-    const fetched = runner.fetched
-      ? [`${runner.name} is not installed, so it is run through npx as ${runner.fetched}.`]
-      : [];
-    return { ...chosen, runner: runner.name, notes: [...notes, ...fetched] };
-  } catch (error) {
-    if (!(error instanceof BroodError) || functions.size === 0) throw error;
-    throw new BroodError(error.code, `${error.message} This program also has ${[...functions.keys()].join(", ")}.`);
-  }
+/** From "AGENT" or "AGENT:MODEL". The child keeps its instructions and its policy, unless a definition narrows them. */
+function fallbackTo(supervisor: Supervisor, target: string, where: Where, policy: Policy): Fallback {
+  const [name, ...model] = target.split(":");
+  const { runner, instructions, readOnly, ...chosen } = choose(supervisor, name, where);
+  const options: Partial<Options> = {
+    runner,
+    ...(instructions && { instructions }),
+    ...(readOnly && { policy: { ...policy, readOnly } }),
+  };
+  return { agent: chosen.name, model: model.join(":") || chosen.model, options };
 }
 
 function policyOf({ permissions, allow, permissionTimeout }: Settings): Policy {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { allowRule, duration, permissionMode, timeLimit } from "../config/values.js";
+import { allowRule, duration, fallbackTarget, onLimit, permissionMode, timeLimit } from "../config/values.js";
 
 const id = z.string().min(1);
 const prompt = z.string().refine((text) => text.trim() !== "", "expected some text, but it is empty");
@@ -22,6 +22,10 @@ const spawn = z.strictObject({
   parent: id.optional(),
   timeout: timeLimit.optional(),
   stallTimeout: timeLimit.optional(),
+  onLimit: onLimit.optional(),
+  fallback: z.array(fallbackTarget).optional(),
+  maxCost: z.number().positive().optional(),
+  maxTokens: z.int().positive().optional(),
   permissions: permissionMode.optional(),
   allow: z.array(allowRule).optional(),
   permissionTimeout: duration.optional(),

@@ -34,6 +34,7 @@ export type Step =
   | { usage: { inputTokens?: number; outputTokens?: number; costUsd?: number } }
   | { ask: string; kind?: string; input?: unknown; allowed?: Step[]; denied?: Step[] }
   | { update: object }
+  | { notify: string; params?: object }
   | { stdout: string }
   | { stderr: string }
   | { providerError: string }

@@ -6,7 +6,7 @@ import { leaveProcess, runCommand } from "./commands.js";
 import { callBrood } from "./mcp.js";
 import type { Step } from "./script.js";
 import type { Turn } from "./turn.js";
-import { exit, request } from "./wire.js";
+import { exit, request, send } from "./wire.js";
 
 type StepWith<Key extends string> = Extract<Step, Record<Key, unknown>>;
 
@@ -31,6 +31,7 @@ async function playStep(step: Step, turn: Turn): Promise<unknown> {
   if ("usage" in step) return spend(step, turn);
   if ("ask" in step) return ask(step, turn);
   if ("update" in step) return turn.update(step.update);
+  if ("notify" in step) return send({ method: step.notify, params: { sessionId: turn.session.id, ...step.params } });
   if ("stdout" in step) return process.stdout.write(step.stdout);
   if ("stderr" in step) return writeStderr(step.stderr, turn);
   if ("providerError" in step) return writeStderr(streamErrorLine(step.providerError, turn), turn);

@@ -56,7 +56,9 @@ export const readTranscript = define({
       messages.push(...next.messages);
       page = next;
     }
-    const whole = passages(messages).join("\n\n");
+    const whole = passages(messages)
+      .map(({ text }) => text)
+      .join("\n\n");
     const end = offset + PAGE_CHARACTERS;
     const more = end < whole.length ? `[${whole.length} characters in all. Go on with offset ${end}.]` : "[The end.]";
     return [describeChild(child), whole.slice(offset, end), more].join("\n\n");

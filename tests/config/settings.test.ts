@@ -8,6 +8,8 @@ test.each([undefined, "", " \n", "// nothing yet\n", "{}"])("a file of %j leaves
     permissions: "approve-reads",
     allow: [],
     permissionTimeout: 300_000,
+    onLimit: "fail",
+    fallback: [],
     patience: 90_000,
     stallTimeout: 900_000,
     worktree: {},

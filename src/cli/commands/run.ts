@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import type { Api } from "../../supervisor/api.js";
 import type { Requests } from "../../supervisor/requests.js";
 import { accompany } from "../accompany.js";
-import { collect, examples, fileOption, type JsonOption, jsonOption } from "../options.js";
+import { amount, collect, examples, fileOption, type JsonOption, jsonOption } from "../options.js";
 import { readPrompt } from "../prompt.js";
 
 type Spawn = Requests["spawn"];
@@ -31,6 +31,12 @@ export function addRun(program: Command): void {
     .option("--parent <id>", "the child it reports to (default: $BROOD_CHILD_ID)")
     .option("--timeout <duration>", "fail the run after this long: 90, 90s, 5m or 2h")
     .option("--stall-timeout <duration>", "fail the run after this much silence (default: 15m)")
+    .addOption(
+      new Option("--on-limit <what>", "at a usage limit, fail or wait for the reset").choices(["fail", "wait"]),
+    )
+    .option("--fallback <agent[:model]>", "hand the work to this agent if its provider fails", collect)
+    .option("--max-cost <usd>", "stop it and its descendants once they have cost more", amount)
+    .option("--max-tokens <count>", "the same, in tokens", amount)
     .addOption(new Option("--approve-all", "allow whatever it asks for").conflicts(["approveReads", "denyAll"]))
     .addOption(new Option("--approve-reads", "allow reading, and ask about the rest").conflicts("denyAll"))
     .option("--deny-all", "deny whatever it asks for")

@@ -1,0 +1,64 @@
+import { printable } from "../failures/printable.js";
+import { abortable } from "../lifecycle/clock.js";
+import type { Environment } from "../lifecycle/driver.js";
+import type { Lifecycle } from "../lifecycle/lifecycle.js";
+import type { Run } from "../lifecycle/run.js";
+import type { Processes } from "../process/processes.js";
+import { optionsOf } from "./options.js";
+
+const KEPT_OUTPUT = 8000;
+
+export interface Command {
+  /** For `sh -c`. */
+  script: string;
+  /** Its `$1` and on, which the shell takes as data. */
+  args?: string[];
+  cwd: string;
+  env?: Environment;
+}
+
+export interface Finished {
+  /** How it went wrong, as in "exited with code 1". Absent if it passed. */
+  fault?: string;
+  /** The end of its stdout and stderr. */
+  output: string;
+}
+
+/** Runs a user's command for a run, and leaves none of its processes. It is ended if it stalls as an agent would. */
+export async function runCommand(life: Lifecycle, run: Run, processes: Processes, command: Command): Promise<Finished> {
+  const { script, args = [], cwd, env } = command;
+  const { stallTimeout } = optionsOf<{ stallTimeout: number }>(life.child(run.child.id));
+  run.scope.signal.throwIfAborted();
+  const scope = run.scope.nest();
+  const tree = processes.start({
+    command: ["/bin/sh", "-c", script, "sh", ...args],
+    cwd,
+    env: { ...(run.env ?? process.env), ...env, PWD: cwd },
+  });
+  scope.defer(() => tree.end());
+  tree.stdin.end();
+
+  let output = "";
+  let stalled = false;
+  let disarm = (): void => undefined;
+  const hear = (text: string): void => {
+    output = (output + text).slice(-KEPT_OUTPUT);
+    disarm();
+    disarm = life.clock.after(stallTimeout, () => {
+      stalled = true;
+      void scope.release();
+    });
+  };
+  hear("");
+  for (const stream of [tree.stdout, tree.stderr]) stream.setEncoding("utf8").on("data", hear);
+  try {
+    const { code, signal, error } = await abortable(tree.exited, run.scope.signal);
+    const fault = stalled
+      ? `was silent for ${stallTimeout / 1000} s`
+      : (error?.message ?? (signal ? `was ended by ${signal}` : `exited with code ${code}`));
+    return { fault: code === 0 && !stalled ? undefined : fault, output: printable(output).trim() };
+  } finally {
+    await scope.release();
+    disarm();
+  }
+}

@@ -1,0 +1,59 @@
+import type { FailureKind } from "../failures/failure.js";
+import { promptAgain } from "../lifecycle/delivery.js";
+import type { Pattern } from "../lifecycle/lifecycle.js";
+import { record } from "../lifecycle/transcript.js";
+import { optionsOf } from "./options.js";
+
+export interface Fallback {
+  agent: string;
+  model?: string;
+  /** What changes in the child's options when this one takes over. */
+  options: object;
+}
+
+export interface FallbackOptions {
+  fallbacks?: Fallback[];
+  fallbacksUsed?: number;
+}
+
+/** The failures that are the agent's or its provider's, and not the task's. */
+const NOT_THE_TASK: FailureKind[] = [
+  "quota",
+  "rate_limit",
+  "billing",
+  "auth",
+  "model",
+  "overloaded",
+  "network",
+  "launch",
+  "stalled",
+];
+
+const TAKE_OVER =
+  "The agent that began this work could not go on, and you take over from it, in the same directory. " +
+  "Do not repeat the steps that it finished. Finish what it was last asked to do, and give the whole result.";
+
+/** Hands a failing run to the next agent, which finds the conversation so far in the transcript. */
+export const fallback: Pattern = {
+  rescue(life, run, failure, prompted) {
+    if (!NOT_THE_TASK.includes(failure.kind)) return false;
+    const child = life.child(run.child.id);
+    const { spec } = child;
+    const { fallbacks = [], fallbacksUsed = 0 } = optionsOf<FallbackOptions>(child);
+    const at = fallbacks.findIndex(
+      ({ agent, model }, index) => index >= fallbacksUsed && (agent !== spec.agent || model !== spec.model),
+    );
+    const next = fallbacks[at];
+    if (!next) return false;
+
+    const { agent, model } = next;
+    const options = { ...spec.options, ...next.options, fallbacksUsed: at + 1 };
+    life.store.updateChild(child.id, { spec: { ...spec, agent, model, options }, memory: undefined, model: undefined });
+    const text = `${spec.agent} failed (${failure.kind}), so ${agent}${model ? `:${model}` : ""} took over. ${failure.message}`;
+    run.save({ agent });
+    run.warn(text);
+    record(life, run, { kind: "notice", text });
+    if (prompted) promptAgain(life, run, TAKE_OVER);
+    return true;
+  },
+};

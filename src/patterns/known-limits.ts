@@ -1,0 +1,48 @@
+import { createHash } from "node:crypto";
+import { RunFailure } from "../failures/errors.js";
+import type { Failure } from "../failures/failure.js";
+import type { Lifecycle, Pattern } from "../lifecycle/lifecycle.js";
+import type { Run } from "../lifecycle/run.js";
+import { optionsOf } from "./options.js";
+import { isLimit, resetOf } from "./parking.js";
+
+/** The variables that can make the same agent and model another account's. */
+const OF_AN_ACCOUNT = /KEY|TOKEN|URL|CONFIG|PROFILE|HOME$/;
+
+/**
+ * Remembers each limit until it resets, and fails a new child on that model before it starts. A follow-up is let
+ * through, which is how a person says that the limit is gone. Must come before the patterns that rescue a run.
+ */
+export function knownLimits(): Pattern {
+  const limits = new Map<string, Failure>();
+  return {
+    prepare(life, run) {
+      if (limits.size === 0 || run.row.number > 1 || run.row.parkings) return;
+      for (const [key, failure] of limits) if (resetOf(failure) <= life.clock.now()) limits.delete(key);
+      const known = limits.get(keysOf(life, run)[0]);
+      const hint = "It was not started, since another child has met this limit. A follow-up tries all the same.";
+      if (known) throw new RunFailure({ ...known, hint });
+    },
+    rescue(life, run, failure, prompted) {
+      const holds = prompted && isLimit(failure) && resetOf(failure) > life.clock.now();
+      if (holds) for (const key of keysOf(life, run)) limits.set(key, failure);
+      return false;
+    },
+    ended(life, run) {
+      if (limits.size === 0 || run.row.outcome?.state !== "completed" || run.row.number === 1) return;
+      for (const key of keysOf(life, run)) limits.delete(key);
+    },
+  };
+}
+
+/** By the model that was asked for, and by the one that the agent says it uses. */
+function keysOf(life: Lifecycle, run: Run): [string, string] {
+  const child = life.child(run.child.id);
+  const runner = optionsOf<{ runner: string | null }>(child).runner ?? child.spec.agent;
+  const variables = Object.entries(run.env ?? {}).filter(
+    ([name]) => OF_AN_ACCOUNT.test(name) && !/^(BROOD|OPENCODE_SERVER)_/.test(name),
+  );
+  const account = createHash("sha256").update(JSON.stringify(variables.sort())).digest("hex");
+  const key = (model: string | undefined): string => JSON.stringify([runner, model, account]);
+  return [key(child.spec.model), key(child.model ?? child.spec.model)];
+}

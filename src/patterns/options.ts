@@ -1,0 +1,12 @@
+import type { Lifecycle } from "../lifecycle/lifecycle.js";
+import type { ChildRow } from "../lifecycle/store.js";
+
+/** Each pattern keeps its own keys in a child's options, and reads them through its own type. */
+export function optionsOf<Options>(child: ChildRow): Options {
+  return child.spec.options as Options;
+}
+
+export function changeOptions<Options>(life: Lifecycle, id: string, changes: Partial<Options>): void {
+  const { spec } = life.child(id);
+  life.store.updateChild(id, { spec: { ...spec, options: { ...spec.options, ...changes } } });
+}

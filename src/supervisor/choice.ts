@@ -1,0 +1,57 @@
+import { chooseAgent } from "../config/catalog.js";
+import type { Settings } from "../config/settings.js";
+import { UNMEASURED } from "../drivers/acp/dialects/measures.js";
+import { BroodError } from "../failures/errors.js";
+import type { Environment } from "../lifecycle/driver.js";
+import type { Budget } from "../patterns/budget.js";
+import type { Options } from "./options.js";
+import type { Supervisor } from "./supervisor.js";
+
+export interface Chosen extends Pick<Options, "runner" | "instructions"> {
+  name: string;
+  model?: string;
+  readOnly: boolean;
+  notes: string[];
+}
+
+export interface Where {
+  cwd: string;
+  env: Environment;
+  settings: Settings;
+  /** Those that the child will be under. */
+  budgets: Budget[];
+}
+
+/** The function, ACP agent or definition of that name. One that could not be held to a budget is refused. */
+export function choose(
+  { home, functions }: Supervisor,
+  asked: string | undefined,
+  { cwd, env, settings, budgets }: Where,
+): Chosen {
+  const name = asked ?? settings.defaultAgent;
+  if (name !== undefined && functions.has(name)) return { name, runner: null, readOnly: false, notes: [] };
+  const { runner, notes, ...chosen } = naming([...functions.keys()], () =>
+    chooseAgent(settings, name, { cwd, env, home }),
+  );
+  for (const measure of UNMEASURED[runner.dialect]) {
+    if (!budgets.some((budget) => budget[measure === "cost" ? "maxCost" : "maxTokens"] !== undefined)) continue;
+    const instead = measure === "cost" ? "--max-tokens" : "--timeout";
+    throw new BroodError(
+      "usage",
+      `${runner.name} does not tell its ${measure}, so --max-${measure} could not hold it. Use ${instead}, or another agent.`,
+    );
+  }
+  const fetched = runner.fetched
+    ? [`${runner.name} is not installed, so it is run through npx as ${runner.fetched}.`]
+    : [];
+  return { ...chosen, runner: runner.name, notes: [...notes, ...fetched] };
+}
+
+function naming<Found>(functions: string[], find: () => Found): Found {
+  try {
+    return find();
+  } catch (error) {
+    if (!(error instanceof BroodError) || functions.length === 0) throw error;
+    throw new BroodError(error.code, `${error.message} This program also has ${functions.join(", ")}.`);
+  }
+}
