@@ -1,4 +1,9 @@
-import type { ClientContext, InitializeResponse, RequestPermissionRequest } from "@agentclientprotocol/sdk";
+import type {
+  ClientCapabilities,
+  ClientContext,
+  InitializeResponse,
+  RequestPermissionRequest,
+} from "@agentclientprotocol/sdk";
 import type { Failure } from "../../failures/failure.js";
 import type { Environment, Seat } from "../../lifecycle/driver.js";
 import type { Usage } from "../../lifecycle/records.js";
@@ -35,7 +40,7 @@ export interface Dialect {
   /** Whether a launch that failed with this on stderr may work if it is simply tried again. */
   isPassing?(stderr: string): boolean;
   /** What it is told that we can do, in `initialize`. */
-  clientCapabilities?: Json;
+  clientCapabilities?: ClientCapabilities;
   /** The `_meta` of `session/new`, `resume` and `load`. */
   sessionMeta?: Json;
   /** Its running total of cost begins at zero in each process, even for a session that is resumed. */

@@ -39,7 +39,9 @@ export async function launch<Opened>(
     const tree = processes.start({ command, cwd, env: { ...context.env, ...dialect.env } });
     seat.scope.defer(() => tree.end());
     const connection = new Connection(tree);
-    const handshake = greet(connection).then((greeting) => openSession({ connection, dialect, agent: greeting }));
+    const handshake = greet(connection, dialect).then((greeting) =>
+      openSession({ connection, dialect, agent: greeting }),
+    );
     try {
       if (await within(seat.clock, limit, abortable(handshake, seat.scope.signal))) return await handshake;
       throw new Error(`it did not finish the handshake within ${limit / 1000} s`);
@@ -51,10 +53,10 @@ export async function launch<Opened>(
   }
 }
 
-async function greet(connection: Connection): Promise<InitializeResponse> {
+async function greet(connection: Connection, dialect: Dialect): Promise<InitializeResponse> {
   const greeting = await connection.sdk.agent.request("initialize", {
     protocolVersion: PROTOCOL_VERSION,
-    clientCapabilities: {},
+    clientCapabilities: dialect.clientCapabilities ?? {},
     clientInfo: { name: "broodkit", version: version() },
   });
   if (greeting.protocolVersion === PROTOCOL_VERSION) return greeting;

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { sanitize } from "../../failures/sanitize.js";
 import type { Seat } from "../../lifecycle/driver.js";
 import type { ToolCall } from "../../lifecycle/records.js";
 import { dig, type Json, listAt, textAt } from "./json.js";
@@ -33,6 +34,9 @@ export class Updates {
       case "plan":
         this.seat.record({ kind: "notice", data: { plan: listAt(update, "entries").map(planEntry) } });
         return true;
+      case "notice":
+        this.seat.record({ kind: "notice", text: noticeText(update) });
+        return false;
       default:
         return false;
     }
@@ -83,6 +87,10 @@ function textOf(content: unknown): string {
   if (dig(content, "type") === "text") return textAt(content, "text") ?? "";
   const type = textAt(content, "type");
   return type === undefined ? "" : `[${textAt(content, "uri") ?? textAt(content, "resource", "uri") ?? type}]`;
+}
+
+function noticeText(notice: Json): string {
+  return sanitize(["title", "description"].flatMap((key) => textAt(notice, key) ?? []).join(": "));
 }
 
 function planEntry(entry: unknown): { content: string; status: string } {

@@ -17,6 +17,8 @@ export async function claude({ seat, env, mustAsk }: Launch): Promise<Dialect> {
   };
   return {
     sessionMeta: { claudeCode: { options, emitRawSDKMessages: RAW_MESSAGES } },
+    // Without this, its own warnings are streamed as part of the answer.
+    clientCapabilities: { session: { notices: {} } },
     callLimit: 540_000,
     ownTool,
     prepare: leaveSelfApprovingMode,

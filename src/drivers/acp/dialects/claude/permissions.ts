@@ -12,8 +12,8 @@ export const ASKING_SETTINGS = {
   sandbox: { autoAllowBashIfSandboxed: false },
 };
 
-/** The mode that asks, and those that are stricter. */
-const KEPT_MODES = ["default", "plan", "dontAsk"];
+/** The mode that asks, and the one that is stricter. */
+const KEPT_MODES = ["default", "plan"];
 
 /**
  * Also when everything is approved: `auto` lets a model refuse, and `bypassPermissions` is not offered to root.
