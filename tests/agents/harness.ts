@@ -82,7 +82,7 @@ export async function setUp(offline: OfflineFactory, script: Script, ...others: 
 
 async function standIn(offline: OfflineFactory, script: Script) {
   const provider = await startProvider(script);
-  return { ...offline(provider), requests: provider.requests };
+  return { ...(await offline(provider)), requests: provider.requests };
 }
 
 function write(path: string, content: string): void {

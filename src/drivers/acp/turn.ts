@@ -60,7 +60,8 @@ export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentB
     asking++;
     const call = callOf(request, updates.openTools.get(request.toolCall.toolCallId));
     const own = conversation.ownTools.includes((dialect.ownTool ?? ownToolByTitle)(call, request) ?? "");
-    const verdict = own && !turn.result ? "allowed" : await conversation.ask(turn, actionOf(call));
+    const action = actionOf(dialect.correctCall?.(call, request) ?? call);
+    const verdict = own && !turn.result ? "allowed" : await conversation.ask(turn, action);
     asking--;
     heard();
     const response = responseFor(request, verdict);

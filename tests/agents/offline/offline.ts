@@ -8,4 +8,4 @@ export interface Offline {
   files?: Record<string, string>;
 }
 
-export type OfflineFactory = (provider: Provider) => Offline;
+export type OfflineFactory = (provider: Provider) => Offline | Promise<Offline>;
