@@ -7,6 +7,7 @@ import { addApproveAndDeny } from "./commands/approve.js";
 import { addCancel } from "./commands/cancel.js";
 import { addDaemon } from "./commands/daemon.js";
 import { addDemo } from "./commands/demo.js";
+import { addDoctor } from "./commands/doctor.js";
 import { addInbox } from "./commands/inbox.js";
 import { addLogs } from "./commands/logs.js";
 import { addMcp } from "./commands/mcp.js";
@@ -33,6 +34,7 @@ const commands = [
   addInbox,
   addApproveAndDeny,
   addAgents,
+  addDoctor,
   addTrust,
   addMcp,
   addDaemon,

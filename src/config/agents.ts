@@ -53,6 +53,12 @@ export function isOnThisMachine(name: DialectName, where: Where): boolean {
   return builtIn !== undefined && [builtIn.program, name].some((program) => findProgram(program, where));
 }
 
+/** The package, and its release, that a dialect is tested with. */
+export function testedRelease(dialect: DialectName): { name: string; version: string } | undefined {
+  const [, name, version] = /^(.+)@(.+)$/.exec(builtInNamed(dialect)?.pinned ?? "") ?? [];
+  return name && version ? { name, version } : undefined;
+}
+
 interface BuiltIn {
   name: DialectName;
   program: string;

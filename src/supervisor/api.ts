@@ -1,4 +1,5 @@
 import type { listAgents } from "../config/catalog.js";
+import type { FailureKind } from "../failures/failure.js";
 import type { Child, Delivery, Message, Report } from "../lifecycle/records.js";
 import type { Requests } from "./requests.js";
 
@@ -28,11 +29,31 @@ export interface Api {
   answer(request: Requests["answer"]): Promise<void>;
   /** All that the caller could run. */
   agents(request: Requests["agents"]): Promise<Catalog>;
+  /** Starts each agent as far as an open session, and ends it again. */
+  doctor(request: Requests["doctor"], signal?: AbortSignal): Promise<Checkup>;
   /** Trusts the settings of the project that the caller is in. */
   trust(request: Requests["trust"]): Promise<{ file: string; grants: string[] }>;
 }
 
 export type Catalog = ReturnType<typeof listAgents> & { promoteAfter?: number };
+
+export interface Checkup {
+  agents: Diagnosis[];
+  /** Of the settings and the definitions. Each names its file. */
+  problems: string[];
+}
+
+export interface Diagnosis {
+  name: string;
+  /** `unchecked` when starting it could download it. */
+  status: "ready" | "faulty" | "missing" | "unchecked";
+  version?: string;
+  model?: string;
+  /** Of the failure with which a run would end. */
+  kind?: FailureKind;
+  message?: string;
+  hint?: string;
+}
 
 export interface Started {
   child: Child;

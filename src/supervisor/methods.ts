@@ -7,6 +7,7 @@ import { readPage } from "../lifecycle/transcript.js";
 import { blocking, checkWait, takeInbox, waitForReport } from "../lifecycle/waiting.js";
 import type { Api, Promoted } from "./api.js";
 import type { Call, Caller } from "./caller.js";
+import { doctor } from "./doctor.js";
 import { find, requireDescendant } from "./find.js";
 import type { Method, Parsed } from "./requests.js";
 import { sendMessage, sendPrompt, spawnChild } from "./starting.js";
@@ -20,6 +21,7 @@ export const methods: Methods = {
   spawn: spawnChild,
   send: sendPrompt,
   message: sendMessage,
+  doctor,
 
   async wait({ life, caller, signal }, { id: reference, inbox, ...wait }) {
     const by = caller.actor(inbox);

@@ -77,6 +77,7 @@ export const requests = {
   answer: z.strictObject({ request: id, allow: z.boolean(), always: z.boolean().optional() }),
   trust: z.strictObject({}),
   agents: z.strictObject({}),
+  doctor: z.strictObject({ agents: z.array(z.string().min(1)).optional() }),
 };
 
 export type Method = keyof typeof requests;
