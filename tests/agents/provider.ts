@@ -23,15 +23,17 @@ export interface Provider {
 
 /**
  * A stand-in for the OpenAI, Anthropic and Gemini APIs on loopback, for one test. An agent's side requests, such as
- * for a title, come at any time and offer no tools: they never reach the script.
+ * for a title, come at any time and offer no tools: they never reach the script. After a 400 they get that too,
+ * since a conversation that is too long is also too long to be summarized.
  */
 export async function startProvider(script: Script): Promise<Provider> {
   const requests: ModelRequest[] = [];
+  let badRequest: FixtureResponse | undefined;
   const server = new LLMock({ host: "127.0.0.1", port: 0 });
   server.addFixture({
     match: { predicate: () => true },
     async response(body) {
-      if (!body.tools?.length) return { content: "A title" };
+      if (!body.tools?.length) return badRequest ?? { content: "A title" };
       const messages = body.messages.map((message) => ({ role: message.role, text: textOf(message) }));
       const last = messages.at(-1);
       const request = {
@@ -43,7 +45,9 @@ export async function startProvider(script: Script): Promise<Provider> {
       };
       requests.push(request);
       const reply = await script(request);
-      return typeof reply === "string" ? { content: reply } : reply;
+      const response = typeof reply === "string" ? { content: reply } : reply;
+      badRequest = "status" in response && response.status === 400 ? response : undefined;
+      return response;
     },
   });
   const url = await server.start();
