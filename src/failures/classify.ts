@@ -40,6 +40,7 @@ const SIGNS: [FailureKind, ...RegExp[]][] = [
     /maximum context length|context[ _](?:length|window|limit|size)[ _](?:is )?exceeded|context ?overflow/i,
     /(?:exceeds?|ran out of room in).{0,40}context (?:window|length|limit|size)/i,
     /(?:prompt|input) is too long|input token count.{0,40}exceeds/i,
+    /too large to compact/i,
   ],
   ["rate_limit", /not your usage limit|quota metric.{0,120}per minute/i],
   [
