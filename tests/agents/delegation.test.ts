@@ -1,13 +1,14 @@
 import { expect, test } from "vitest";
 import { setUp } from "./harness.js";
+import { gemini } from "./offline/gemini.js";
 import { opencode } from "./offline/opencode.js";
-import { refuse } from "./provider.js";
+import { callInTurn, refuse } from "./provider.js";
 
 const RESULTS = ["RESULT-NEAR", "RESULT-ONE", "RESULT-TWO", "It failed (quota)"];
 
-const spawn = (prompt, run_in_background) => ({
+const spawn = (prompt, run_in_background, subagent_type) => ({
   name: "brood_spawn_agent",
-  arguments: JSON.stringify({ prompt, run_in_background }),
+  arguments: JSON.stringify({ prompt, run_in_background, subagent_type }),
 });
 const said = ({ messages }) =>
   messages
@@ -34,12 +35,13 @@ test("an OpenCode lead's model gets a foreground result, two background results 
   expect(last.messages.find(({ role }) => role === "tool").text).toContain("RESULT-NEAR");
 });
 
-test("a child of a real lead inherits --deny-all, and its edit leaves the file unchanged", async () => {
-  const edit = { name: "edit", arguments: JSON.stringify({ filePath: "a.txt", oldString: "hello", newString: "bye" }) };
-  const { run, write, read } = await setUp(opencode, (request) => {
-    if (taskOf(request) === "EDIT") return { toolCalls: [edit] };
-    return request.toolResult ?? { toolCalls: [spawn("TASK-EDIT", false)] };
-  });
+test("an OpenCode lead's Gemini child inherits --deny-all, and the lead answers from its report", async () => {
+  const edit = { name: "write_file", input: { file_path: "a.txt", content: "bye\n" } };
+  const { run, write, read } = await setUp(
+    opencode,
+    ({ toolResult }) => toolResult ?? { toolCalls: [spawn("TASK-EDIT", false, "gemini")] },
+    [gemini, callInTurn([edit], "")],
+  );
   write("a.txt", "hello\n");
   expect((await run("TASK-LEAD", "--deny-all")).record.text).toContain("It failed (denied)");
   expect(read("a.txt")).toBe("hello\n");

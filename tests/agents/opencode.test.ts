@@ -31,6 +31,8 @@ test("a four-hour 429 after a tool call fails the run, which has the tokens of a
     code: 75,
     record: { state: "failed", error: { kind: "rate_limit" }, usage: { inputTokens: 100, outputTokens: 10 } },
   });
+  const roles = requests[2]?.messages.map(({ role }) => role).filter((role) => role !== "system");
+  expect(roles).toEqual(["user", "assistant", "tool", "assistant", "user"]);
   const refusedAt = requests[3]?.at ?? Number.NaN;
   expect((Date.parse(record.error.provider.resetAt) - refusedAt) / 1000).toBeCloseTo(FOUR_HOURS, -1);
 });
@@ -103,6 +105,7 @@ test("OpenCode's status server refuses a request with no password", async () => 
 
   await run("Sleep", "--approve-all", "--background");
   await expect.poll(() => argsOf("sleep")).toBeDefined();
+  expect(processes().filter(({ args }) => args[0]?.endsWith("opencode"))).toHaveLength(1);
   const [, port] = /--port[ =](\d+)/.exec(argsOf("opencode")?.join(" ") ?? "") ?? [];
 
   expect(port).toBeDefined();
