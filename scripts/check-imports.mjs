@@ -7,7 +7,7 @@ const MAY_IMPORT = {
   "package.ts": [],
   failures: [],
   lifecycle: ["failures"],
-  store: ["failures", "lifecycle"],
+  store: ["failures", "lifecycle", "type:patterns"],
   process: ["failures", "package.ts"],
   testing: ["package.ts"],
   config: ["failures", "type:lifecycle"],
@@ -20,6 +20,7 @@ const MAY_IMPORT = {
     "retelling",
     "package.ts",
     "lifecycle/frame.ts",
+    "patterns/team.ts",
     "lifecycle/records.ts",
     "type:supervisor",
   ],
@@ -37,9 +38,10 @@ const MAY_IMPORT = {
     "package.ts",
   ],
   daemon: ["failures", "process", "supervisor", "package.ts", "type:lifecycle"],
-  library: ["failures", "config", "tools", "supervisor", "daemon", "type:lifecycle", "type:drivers"],
+  library: ["failures", "type:patterns", "config", "tools", "supervisor", "daemon", "type:lifecycle", "type:drivers"],
   outside: ["failures", "config", "process", "tools", "supervisor", "daemon", "type:lifecycle"],
   cli: [
+    "type:patterns",
     "failures",
     "config",
     "daemon",
@@ -50,7 +52,7 @@ const MAY_IMPORT = {
     "lifecycle/records.ts",
     "type:supervisor",
   ],
-  "index.ts": ["failures", "library", "type:tools", "type:lifecycle", "type:drivers"],
+  "index.ts": ["failures", "library", "type:tools", "type:patterns", "type:lifecycle", "type:drivers"],
 };
 
 const IMPORT = /^(?:import|export) (type )?[^;]*?from "(\.[^"]*)"|\bimport\("(\.[^"]*)"\)/gm;

@@ -6,4 +6,5 @@ export type { Brood } from "./library/brood.js";
 export type { Handle, SpawnOptions } from "./library/handle.js";
 export { connect, openSupervisor, type SupervisorOptions } from "./library/open.js";
 export type { AgentMessage, Child, Message, Report, Usage } from "./lifecycle/records.js";
+export type { Task } from "./patterns/team.js";
 export type { Tool, Tools } from "./tools/tools.js";

@@ -6,6 +6,11 @@ import { Cli } from "./support/cli.js";
 const examples = readdirSync("examples").filter((name) => name.endsWith(".mjs"));
 
 const printed: Record<string, string> = {
+  "subagent.mjs": "The counter says: 6 words\n",
+  "background.mjs": "Woken with: QUIETLY\n",
+  "fork.mjs": "I was told: the plan, then try it one way\nI was told: the plan, then try it another\n",
+  "coordinator.mjs": "coordinator: I may not edit.\nworker: I edited it.\n",
+  "team.mjs": "Write the parser: completed\nWrite the printer: completed\nTest both: completed\n",
   "ai-sdk.mjs": 'lead: The counter is at work.\nlead: It reports: "to be or not to be" has 6 words.\n',
 };
 

@@ -16,6 +16,7 @@ import { addPs } from "./commands/ps.js";
 import { addRun } from "./commands/run.js";
 import { addSend } from "./commands/send.js";
 import { addShow } from "./commands/show.js";
+import { addTasks } from "./commands/tasks.js";
 import { addTrust } from "./commands/trust.js";
 import { addWait } from "./commands/wait.js";
 import { exitCodeOfError, exitCodes } from "./exit-codes.js";
@@ -35,6 +36,7 @@ const commands = [
   addApproveAndDeny,
   addAgents,
   addDoctor,
+  addTasks,
   addTrust,
   addMcp,
   addDaemon,

@@ -1,13 +1,11 @@
 import { dirname, resolve } from "node:path";
 import type { McpServer } from "@agentclientprotocol/sdk";
-import { type ParseError, parse } from "jsonc-parser";
 import { z } from "zod";
 import { BroodError } from "../failures/errors.js";
 import { printable } from "../failures/printable.js";
 import type { Environment } from "../lifecycle/driver.js";
+import { readJsonFile } from "./json-file.js";
 import { findProgram } from "./programs.js";
-import { readRegularFile, whyUnreadable } from "./regular-file.js";
-import { decodeText } from "./text-file.js";
 
 /**
  * The servers of a file in the `.mcp.json` format, as ACP takes them, without broodkit's own.
@@ -52,24 +50,12 @@ interface Reading {
 }
 
 function readEntries(file: string): Record<string, Entry> {
-  const text = readText(file);
-  const errors: ParseError[] = [];
-  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  const [error] = errors;
-  if (error) throw refusal(file, `line ${text.slice(0, error.offset).split(/\r\n?|\n/).length} is not valid JSON`);
+  const value = readJsonFile(file, (fault) => refusal(file, fault));
   const result = fileSchema.safeParse(value);
   if (result.success) return result.data.mcpServers;
   // The path stops short of the keys of `env` and `headers`: a bad one may be a whole "NAME=secret".
   const faults = result.error.issues.map(({ path, message }) => [z.core.toDotPath(path.slice(0, 3)), message]);
   throw refusal(file, faults[0]?.filter(Boolean).join(": ") ?? "");
-}
-
-function readText(file: string): string {
-  try {
-    return decodeText(readRegularFile(file, 20));
-  } catch (error) {
-    throw refusal(file, whyUnreadable(error));
-  }
 }
 
 /** A child has these tools already, with a token of its own. */

@@ -1,5 +1,6 @@
 import type { PermissionMode } from "../config/values.js";
 import type { Child, Message, Report } from "../lifecycle/records.js";
+import type { Task } from "../patterns/team.js";
 import type { Api, Promoted, Started, Taken } from "../supervisor/api.js";
 
 /** Seconds, or a string such as "90s", "5m" or "2h". */
@@ -16,6 +17,14 @@ export interface SpawnOptions {
   parent?: string;
   timeout?: Duration;
   stallTimeout?: Duration;
+  /** The child whose conversation it starts with. */
+  fork?: string;
+  coordinator?: boolean;
+  team?: boolean;
+  /** A JSON Schema for the report's `output`, or the path of a file that holds one. */
+  schema?: Record<string, unknown> | boolean | string;
+  /** A shell command that must pass in the child's directory. */
+  check?: string;
   onLimit?: "fail" | "wait";
   /** Each is "AGENT" or "AGENT:MODEL". */
   fallback?: string[];
@@ -55,6 +64,8 @@ export interface Handle<Result = Report> {
   /** Resolves when it has ended. Its background children go on, unless `tree` is set. */
   cancel(options?: { tree?: boolean }): Promise<Child>;
   promote(): Promise<Child>;
+  /** The list of the team that it is in. */
+  tasks(): Promise<Task[]>;
   /** Its record as of now. */
   show(): Promise<Child>;
   /** Its transcript from the start, and on as it is written until the child has ended, unless `follow` is false. */
@@ -101,6 +112,7 @@ export function handleOn(
       foreground = false;
       return api.promote({ id });
     },
+    tasks: () => api.tasks({ id }),
     show: async () => (await api.show({ id })).child,
     async *messages({ follow = true, signal } = {}) {
       for (let page = { position: 0, more: true }; page.more; ) {

@@ -1,6 +1,6 @@
 import { failureOf } from "../failures/describe.js";
 import { decide } from "./decision.js";
-import { enter, isPrompt, post, spend, unread } from "./delivery.js";
+import { enter, isPrompt, post, pressing, spend, unread } from "./delivery.js";
 import type { Environment } from "./driver.js";
 import { addressOf, childAt, type Lifecycle } from "./lifecycle.js";
 import { move, registerRun } from "./registration.js";
@@ -26,7 +26,7 @@ export function wake(life: Lifecycle, inbox: Address, env: Environment | undefin
   const id = childAt(inbox);
   if (id === undefined || life.live.has(id)) return;
   const child = life.child(id);
-  const items = unread(life.store, inbox);
+  const items = pressing(life, inbox);
   if (life.isClosing(child) || !items.some((item) => !item.enteredRun && item.wakes.includes(child.state))) return;
   start(life, registerRun(life, child, "background"), life.lastEnvironments.get(id) ?? env);
 }
@@ -59,6 +59,7 @@ function publish(life: Lifecycle, run: Run): void {
     to: reportsTo,
     content: { type: "report", of },
     wakes: outcome.state === "cancelled" ? [] : ["completed"],
+    quiet: run.row.amongPeers && outcome.state !== "failed",
   });
   life.dismiss(run);
   for (const pattern of life.patterns) pattern.ended?.(life, run);

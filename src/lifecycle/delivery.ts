@@ -13,9 +13,9 @@ const REPLACES =
   "Your next last message replaces your earlier one, and is all that your parent gets: give the whole result again.";
 
 /** The one way into an inbox. */
-export function post(life: Lifecycle, { to, content, wakes }: Pick<Item, "to" | "content" | "wakes">): Item {
+export function post(life: Lifecycle, { content, ...rest }: Pick<Item, "to" | "content" | "wakes" | "quiet">): Item {
   const id = content.type === "report" ? reportId(content.of) : randomUUID();
-  const item: Item = { id, to, content, wakes, state: "unread" };
+  const item: Item = { id, content, ...rest, state: "unread" };
   life.store.saveItem(item);
   return item;
 }
@@ -29,6 +29,12 @@ export function promptAgain(life: Lifecycle, run: Run, text: string): void {
 
 export function unread(store: Store, address: Address): Item[] {
   return store.inbox(address).filter((item) => item.state === "unread");
+}
+
+/** The unread items that are reason enough for a turn. */
+export function pressing(life: Lifecycle, address: Address): Item[] {
+  const othersWork = life.liveChildren(address).size > 0;
+  return unread(life.store, address).filter((item) => !(item.quiet && othersWork));
 }
 
 /** Puts items into their reader's transcript, each once however often it is carried. */

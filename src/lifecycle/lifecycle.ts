@@ -70,6 +70,8 @@ export interface Pattern {
   prepare?(life: Lifecycle, run: Run): void | Promise<void>;
   /** The run is about to fail. True if it is to go on instead, in a new session. `prompted` is false for a launch. */
   rescue?(life: Lifecycle, run: Run, failure: Failure, prompted: boolean): boolean;
+  /** The run would complete now. If it may not yet, the review that it needs, which ends in a prompt or a verdict. */
+  reviewOf?(life: Lifecycle, run: Run): (() => Promise<void>) | undefined;
   /** The run's usage has grown. */
   spent?(life: Lifecycle, run: Run): void;
   /** The run's report is being published, in this same transaction. */

@@ -31,6 +31,7 @@ export async function send(life: Lifecycle, id: string, content: Content, mode: 
   const run = life.live.get(id);
   if (!run) return begin(life, registerRun(life, child, mode), content, mode, by);
   const position = life.store.lastPosition(id);
+  if (content.type === "prompt" && run.row.amongPeers) run.save({ amongPeers: false });
   // Should this run fail before its next turn, the follow-up gets a run of its own.
   const item = post(life, { to: addressOf(id), content, wakes: ["completed", "failed"] });
   life.changes.announce(item.to, "tree");
@@ -47,6 +48,7 @@ export function tell(life: Lifecycle, to: Address, content: Content, by: Actor):
 function begin(life: Lifecycle, run: Run, content: Content, mode: Mode, by: Actor): Prompted {
   const position = life.store.lastPosition(run.child.id);
   const item = post(life, { to: addressOf(run.child.id), content, wakes: [] });
+  if (content.type === "message") run.save({ amongPeers: true });
   if (mode === "foreground") run.call = { address: by.address };
   start(life, run, by.env);
   return { run, item, position, foreground: mode === "foreground" };

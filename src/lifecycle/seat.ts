@@ -2,7 +2,7 @@ import type { Seat } from "./driver.js";
 import type { Lifecycle } from "./lifecycle.js";
 import type { Scope } from "./release.js";
 import type { Run } from "./run.js";
-import { readAll, record } from "./transcript.js";
+import { readChain, record } from "./transcript.js";
 import { addUsage } from "./usage.js";
 
 /** What a driver may do to its run. An agent that outlives its scope writes nothing after the run's outcome. */
@@ -28,7 +28,7 @@ export function seatFor(life: Lifecycle, run: Run, scope: Scope): Seat {
     endMessage() {
       opens = true;
     },
-    history: () => readAll(life.store, id),
+    history: () => readChain(life.store, id),
     spend: whileSeated((usage) => addUsage(life, run, usage)),
     warn: whileSeated((warning) => run.warn(warning)),
     waitOn: (waiting) => run.waitOn(waiting),

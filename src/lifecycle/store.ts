@@ -71,6 +71,8 @@ export interface Spec {
   agent: string;
   model?: string;
   cwd: string;
+  /** For a fork: the link of another child's transcript that its own goes on from. */
+  origin?: { child: string; position: number };
   timeout?: number;
   limits: Limits;
   /** Whatever the layers above keep with the child. */
@@ -92,6 +94,11 @@ export interface RunRow {
   generation: number;
   /** A prompt is out, so a crash now leaves its effects unknown. */
   inFlight: boolean;
+  /** A peer's message began it, and nobody above has prompted it since. */
+  amongPeers?: boolean;
+  /** The generation whose result has passed its checks, and whether it has had its one repair turn. */
+  accepted?: number;
+  repaired?: boolean;
   /** Until then it holds no process and no slot. */
   parkedUntil?: number;
   /** How often it has been parked. */
@@ -135,6 +142,8 @@ export interface Item {
   state: "unread" | "leased" | "taken";
   /** The states in which it starts a new run of the child that it is for. */
   wakes: State[];
+  /** It waits for the next turn without causing one, for as long as its reader has a live child. */
+  quiet?: boolean;
   /** It was handed over once, and came back. */
   repeated?: true;
   /** The run in whose transcript it stands. */

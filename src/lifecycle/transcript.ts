@@ -16,8 +16,10 @@ export function readPage(store: Store, child: string, after: number): { messages
   return { messages: links.map((link) => messageOf(store, link)), position: links.at(-1)?.position ?? after };
 }
 
-export function readAll(store: Store, child: string): Message[] {
-  const all: Message[] = [];
+/** A child's whole chain: for a fork, that begins with its source's, up to where it was forked. */
+export function readChain(store: Store, child: string): Message[] {
+  const origin = store.child(child)?.spec.origin;
+  const all: Message[] = origin ? readChain(store, origin.child).slice(0, origin.position) : [];
   for (let page = readPage(store, child, 0); page.messages.length > 0; page = readPage(store, child, page.position)) {
     all.push(...page.messages);
   }
@@ -48,10 +50,11 @@ export function reportOf(store: Store, of: RunId): Report {
 
 /** A `report` or `outcome` link only points at its run, so that a long text is stored once. */
 function messageOf(store: Store, { child, position, run, at, kind, text, data }: Link): Message {
+  const before = position > 1 ? { child, position: position - 1 } : store.child(child)?.spec.origin;
   const shown = kind === "report" || kind === "outcome" ? reportOf(store, data as RunId) : data;
   return {
     id: `${child}.${position}`,
-    parentId: position > 1 ? `${child}.${position - 1}` : null,
+    parentId: before ? `${before.child}.${before.position}` : null,
     child,
     run,
     at: isoTime(at),

@@ -4,7 +4,7 @@ import type { Failure } from "../failures/failure.js";
 import { abortable, within } from "./clock.js";
 import { Deadline } from "./deadline.js";
 import { decide } from "./decision.js";
-import { carry, unread } from "./delivery.js";
+import { carry, pressing } from "./delivery.js";
 import type { Seat, Session } from "./driver.js";
 import { addressOf, type Lifecycle } from "./lifecycle.js";
 import { promoteChildren } from "./promotion.js";
@@ -39,18 +39,28 @@ export async function work(life: Lifecycle, run: Run): Promise<void> {
 /** Waits on the run's children until there is something for a turn. False when the run is decided instead. */
 async function hasInput(life: Lifecycle, run: Run): Promise<boolean> {
   const address = addressOf(run.child.id);
-  const check = (): boolean | undefined => {
-    completeIfIdle(life, run);
+  const check = (): boolean | Review | undefined => {
+    const review = completeIfIdle(life, run);
     if (run.row.outcome) return false;
-    return unread(life.store, address).length > 0 || undefined;
+    return review ?? (pressing(life, address).length > 0 || undefined);
   };
-  return check() ?? run.during({ on: "children" }, () => life.changes.until(address, check, run.scope.signal));
+  const wait = (): Promise<boolean | Review> => life.changes.until(address, check, run.scope.signal);
+  const next = check() ?? (await run.during({ on: "children" }, wait));
+  if (typeof next === "boolean") return next;
+  await untilReady(life, run);
+  await next();
+  return hasInput(life, run);
 }
 
-function completeIfIdle(life: Lifecycle, run: Run): void {
+type Review = () => Promise<void>;
+
+/** The check that nothing is left and the decision are one step. Gives the review that stands in the way, if one does. */
+function completeIfIdle(life: Lifecycle, run: Run): Review | undefined {
   const address = addressOf(run.child.id);
-  if (run.row.outcome || life.liveChildren(address).size > 0 || life.store.inbox(address).length > 0) return;
-  decide(life, run, { state: "completed" });
+  if (run.row.outcome || life.liveChildren(address).size > 0 || life.store.inbox(address).length > 0) return undefined;
+  const review = life.patterns.map((pattern) => pattern.reviewOf?.(life, run)).find(Boolean);
+  if (!review) decide(life, run, { state: "completed" });
+  return review;
 }
 
 /** Nothing, if the launch failed and the run is to try again. */

@@ -29,7 +29,7 @@ export class Desk {
   constructor(private readonly grants: Grants) {}
 
   ask(seat: Seat, turn: Turn, policy: Policy, action: Action): Promise<Verdict> {
-    const asks = printable(`${action.kind}: ${action.subject}`);
+    const asks = printable(`${action.kind}: ${action.subject}${action.detail ? ` ${action.detail}` : ""}`);
     const deny = (why: string): Verdict => {
       const warning = `Permission was denied (${why}) for ${asks.length > 200 ? `${asks.slice(0, 200)}…` : asks}`;
       seat.record({ kind: "notice", text: warning });

@@ -46,16 +46,24 @@ export function rootPolicy(wanted: Wanted, usual: Policy): Policy {
   };
 }
 
+/** For a child that works elsewhere: the rules keep to the directory for which they were given. */
+export function anchored(policy: Policy, base: string): Policy {
+  return { ...policy, allow: policy.allow.map((rule) => ({ base, ...rule })) };
+}
+
 /** A child never has more permission than its parent. `refused` hears of each thing that it does not get. */
 export function childPolicy(wanted: Wanted, above: Policy, refused: (what: string) => void): Policy {
   const looser = wanted.mode && STRICTEST_FIRST.indexOf(wanted.mode) > STRICTEST_FIRST.indexOf(above.mode);
   if (looser) refused(`--${wanted.mode}`);
-  const allow = (wanted.allow ?? []).filter((text) => {
-    const { kind, pattern } = parseRule(text);
-    const covers = (rule: Rule): boolean => rule.kind === kind && [undefined, pattern].includes(rule.pattern);
-    const given = above.mode === "approve-all" || above.allow.some(covers);
-    if (!given) refused(`--allow ${text}`);
-    return given;
+  const allow = (wanted.allow ?? []).flatMap((text) => {
+    const rule = parseRule(text);
+    if (above.mode === "approve-all") return [rule];
+    const cover = above.allow.find(
+      ({ kind, pattern }) => kind === rule.kind && [undefined, rule.pattern].includes(pattern),
+    );
+    if (!cover) refused(`--allow ${text}`);
+    return cover ? [cover.pattern === undefined ? rule : cover] : [];
   });
-  return rootPolicy({ ...wanted, mode: looser ? above.mode : wanted.mode, allow }, above);
+  const policy = rootPolicy({ ...wanted, mode: looser ? above.mode : wanted.mode, allow: [] }, above);
+  return { ...policy, allow: [...policy.allow, ...allow] };
 }

@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 
 /** What an agent asks to do. */
@@ -7,6 +7,8 @@ export interface Action {
   kind: string;
   /** What a person is shown: the command, the paths or the title. */
   subject: string;
+  /** Its arguments, where the subject alone would not tell a person enough. */
+  detail?: string;
   /** The files that it names. */
   paths: string[];
 }
@@ -16,6 +18,8 @@ export interface Rule {
   kind: string;
   pattern?: string;
   exact?: string;
+  /** What a relative pattern is below, if that is not the child's own directory. */
+  base?: string;
 }
 
 const ON_FILES = ["read", "edit", "delete", "move", "search"];
@@ -39,7 +43,7 @@ export function allows(rules: Rule[], action: Action, cwd: string): boolean {
   }
   if (!ON_FILES.includes(action.kind)) return patterns.some((pattern) => matches(pattern, subject));
   const named = paths.length > 0 ? paths : [subject];
-  return named.every((path) => patterns.some((pattern) => matchesFile(pattern, path, cwd)));
+  return named.every((path) => ofKind.some((rule) => matchesFile(rule, path, cwd)));
 }
 
 /** What `approve --always` adds: every action of that kind on files, and for the rest this very subject. */
@@ -48,15 +52,34 @@ export function ruleFor({ kind, subject }: Action): Rule {
 }
 
 /** A relative pattern reaches only below the directory, whichever way `..` or a link leads. */
-function matchesFile(pattern: string, path: string, cwd: string): boolean {
-  const file = realPath(resolve(cwd, path));
-  if (pattern.startsWith("/")) return matches(pattern, file);
-  const below = relative(realPath(cwd), file);
-  return below.split("/")[0] !== ".." && matches(pattern.replace(/^\.\//, ""), below);
+function matchesFile({ pattern, base }: Rule, path: string, cwd: string): boolean {
+  if (pattern === undefined) return false;
+  try {
+    // Agents differ in whether they read `..` before or after links, so both must be allowed.
+    return [resolve(cwd, path), joined(cwd, path)].every((spelling) => {
+      const file = realPath(spelling);
+      if (pattern.startsWith("/")) return matches(pattern, file);
+      const below = relative(realPath(base ?? cwd), file);
+      return below.split("/")[0] !== ".." && matches(pattern.replace(/^\.\//, ""), below);
+    });
+  } catch {
+    return false;
+  }
 }
 
-function realPath(path: string): string {
-  return existsSync(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path));
+/** Where a write would land, also through a link to a file that is not there yet. A loop of links throws. */
+function realPath(path: string, links = 0): string {
+  if (existsSync(path)) return realpathSync.native(path);
+  const folder = realPath(dirname(path), links);
+  const file = join(folder, basename(path));
+  if (!lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink()) return file;
+  if (links > 40) throw new Error(`${path} is a loop of links`);
+  return realPath(joined(folder, readlinkSync(file)), links + 1);
+}
+
+/** Unlike `resolve`, this leaves `..` for the system to read after the link before it. */
+function joined(folder: string, path: string): string {
+  return path.startsWith("/") ? path : `${folder}/${path}`;
 }
 
 function matches(pattern: string, text: string): boolean {

@@ -8,13 +8,12 @@ const LONGEST_PASSAGE = 12_000;
  * A conversation retold for an agent that was not there: its first prompt, and as much of its end as fits.
  * The prompts of a run that has not ended are the work at hand, so they are always there, and whole.
  */
-export function digest(history: Message[]): string {
-  // The prompts and reports at the very end are this turn's own, which the agent is about to get in full.
-  const past = passages(
-    history.slice(0, history.findLastIndex(({ kind }) => kind !== "prompt" && kind !== "report") + 1),
-  );
-  const lastOutcome = past.findLastIndex(({ kind }) => kind === "outcome");
-  const isAtHand = (passage: Passage, at: number): boolean => passage.kind === "prompt" && at > lastOutcome;
+export function digest(history: Message[], reader: string): string {
+  // The reader's prompts and reports at the very end are this turn's own, which it is about to get in full.
+  const end = history.findLastIndex(({ kind, child }) => child !== reader || (kind !== "prompt" && kind !== "report"));
+  const past = passages(history.slice(0, end + 1));
+  const lastOver = past.findLastIndex(({ kind, child }) => kind === "outcome" || child !== reader);
+  const isAtHand = (passage: Passage, at: number): boolean => passage.kind === "prompt" && at > lastOver;
 
   let room = LONGEST_DIGEST - LONGEST_PASSAGE;
   const kept: string[] = [];

@@ -3,12 +3,13 @@ import type { Message, Report, ToolCall } from "../lifecycle/records.js";
 
 export interface Passage {
   kind: Message["kind"];
+  child: string;
   text: string;
 }
 
 /** A transcript as a model can read it: a passage for each prompt, report, message and tool call. */
 export function passages(messages: Message[]): Passage[] {
-  return grouped(messages).map((group) => ({ kind: group[0].kind, text: retell(group) }));
+  return grouped(messages).map((group) => ({ kind: group[0].kind, child: group[0].child, text: retell(group) }));
 }
 
 type Group = [Message, ...Message[]];

@@ -91,7 +91,7 @@ function open(path: string): Database {
   let database: Database | undefined;
   try {
     database = openDatabase(path);
-    database.exec("PRAGMA busy_timeout = 2000; PRAGMA synchronous = NORMAL");
+    database.exec("PRAGMA busy_timeout = 2000; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON");
     migrate(database, path);
     database.exec("PRAGMA journal_mode = WAL");
     return database;

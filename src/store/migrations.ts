@@ -40,6 +40,13 @@ const MIGRATIONS: readonly string[] = [
    CREATE TRIGGER messages_are_final BEFORE UPDATE ON messages
    BEGIN SELECT RAISE(ABORT, 'a transcript is append-only'); END;
 
+   CREATE TABLE tasks (
+     team TEXT NOT NULL REFERENCES children (id) ON DELETE CASCADE,
+     id INTEGER NOT NULL,
+     body TEXT NOT NULL,
+     PRIMARY KEY (team, id)
+   ) WITHOUT ROWID;
+
    CREATE TABLE items (
      id TEXT NOT NULL UNIQUE,
      inbox TEXT NOT NULL,

@@ -1,11 +1,12 @@
 import type { BroodError } from "../failures/errors.js";
 import { isLive } from "../lifecycle/records.js";
 import type { ChildFilter, ChildRow, Item, RunRow, Store } from "../lifecycle/store.js";
+import type { TaskStore } from "../patterns/team.js";
 import { Connection } from "./connection.js";
 import type { Value } from "./sqlite.js";
 import { Transcripts } from "./transcripts.js";
 
-export interface OpenStore extends Store {
+export interface OpenStore extends Store, TaskStore {
   /** Resolves if a write fails. From then on nothing is written, and every read throws. */
   readonly failed: Promise<BroodError>;
   close(): Promise<void>;
@@ -59,6 +60,10 @@ export function openStore(path: string): OpenStore {
     lastPosition: (id) => transcripts.lastPosition(id),
     lastSaid: (id, run) => transcripts.lastSaid(id, run),
     text: (id, span) => transcripts.text(id, span),
+
+    tasks: (team) => many("tasks WHERE team = ? ORDER BY id", team),
+    saveTask: (team, task) =>
+      database.write("REPLACE INTO tasks (team, id, body) VALUES (?, ?, ?)", team, task.id, JSON.stringify(task)),
 
     item: (id) => one<Item>("items WHERE id = ?", id),
     inbox: (address) => many("items WHERE inbox = ? AND state != 'taken' ORDER BY rowid", address),

@@ -1,6 +1,7 @@
 import type { listAgents } from "../config/catalog.js";
 import type { FailureKind } from "../failures/failure.js";
 import type { Child, Delivery, Message, Report } from "../lifecycle/records.js";
+import type { Task } from "../patterns/team.js";
 import type { Requests } from "./requests.js";
 
 /**
@@ -27,6 +28,11 @@ export interface Api {
   read(request: Requests["read"], signal?: AbortSignal): Promise<Page>;
   /** Answers a permission request. */
   answer(request: Requests["answer"]): Promise<void>;
+  tasks(request: Requests["tasks"]): Promise<Task[]>;
+  createTask(request: Requests["createTask"]): Promise<Task>;
+  /** Nothing, if no task is ready. */
+  claimTask(request: Requests["claimTask"]): Promise<Task | undefined>;
+  updateTask(request: Requests["updateTask"]): Promise<Task>;
   /** All that the caller could run. */
   agents(request: Requests["agents"]): Promise<Catalog>;
   /** Starts each agent as far as an open session, and ends it again. */

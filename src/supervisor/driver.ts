@@ -5,8 +5,10 @@ import { functionSession } from "../drivers/function/session.js";
 import { fail } from "../failures/describe.js";
 import { BroodError, RunFailure } from "../failures/errors.js";
 import type { Seat, Session } from "../lifecycle/driver.js";
+import type { ChildRow } from "../lifecycle/store.js";
 import { mustAsk } from "../permissions/policy.js";
 import { TOOL_NAMES } from "../tools/tools.js";
+import { instructionsFor } from "./briefing.js";
 import { Guest } from "./guest.js";
 import { optionsOf } from "./options.js";
 import type { Supervisor } from "./supervisor.js";
@@ -29,7 +31,7 @@ function openFunction(supervisor: Supervisor, seat: Seat): Session {
     const message = `${spec.agent} is a function of the program that started this child, and is not defined here.`;
     throw new RunFailure(fail("launch", message, "Open this home from that program."));
   }
-  return functionSession(seat, (given, turn) => {
+  return functionSession(seat, instructionsFor(seat.child), (given, turn) => {
     const env = supervisor.life.live.get(id)?.env;
     const { api } = new Guest(supervisor, { child: id, turn, env, cwd: spec.cwd });
     return hosted(given, api, () => toolsFor(supervisor, seat.child, seat.env, api));
@@ -40,7 +42,9 @@ async function openAcp(supervisor: Supervisor, seat: Seat, runner: string): Prom
   const { home, desk, processes, settings } = supervisor;
   const { child, env } = seat;
   const { cwd } = child.spec;
-  const { policy, patience, stallTimeout, instructions, mcpConfig, delegate } = optionsOf(child);
+  const { policy: given, patience, stallTimeout, coordinator, inTeam, mcpConfig, delegate } = optionsOf(child);
+  const hasTools = inTeam || (delegate && child.ancestors.length < child.spec.limits.depth);
+  const policy = coordinator ? { ...given, readOnly: true } : given;
   const agent = findAgent(settings(cwd, env), runner, { env, cwd });
   // Loaded on first use: a program that only runs functions never pays for the ACP SDK.
   const { acpSession } = await import("../drivers/acp/session.js");
@@ -48,10 +52,12 @@ async function openAcp(supervisor: Supervisor, seat: Seat, runner: string): Prom
     processes,
     agent,
     env: { ...env, ...agent.env, PWD: cwd, BROOD_HOME: home, BROOD_CHILD_ID: child.id },
-    instructions,
+    instructions: instructionsFor(child),
+    forkOf: sourceMemory(supervisor, child),
+    readOnly: policy.readOnly,
     mcpServers: mcpConfig ? readMcpConfig(mcpConfig, env) : [],
-    ownTools: delegate ? TOOL_NAMES : [],
-    delegate: delegate ? (callLimit) => openTools(supervisor, seat, callLimit) : undefined,
+    ownTools: hasTools ? TOOL_NAMES : [],
+    delegate: hasTools ? (callLimit) => openTools(supervisor, seat, callLimit) : undefined,
     mustAsk: mustAsk(policy),
     patience,
     stallTimeout,
@@ -59,12 +65,19 @@ async function openAcp(supervisor: Supervisor, seat: Seat, runner: string): Prom
   });
 }
 
+/** The agent's own session serves a fork only in the same directory: OpenCode ignores a new one. */
+function sourceMemory({ life }: Supervisor, child: ChildRow): unknown {
+  const { origin, cwd } = child.spec;
+  const source = origin && life.child(origin.child);
+  return source?.spec.cwd === cwd && optionsOf(source).runner === optionsOf(child).runner ? source.memory : undefined;
+}
+
 /** The token names this child, and works for as long as its seat lasts. */
 async function openTools(supervisor: Supervisor, seat: Seat, callLimit: number | undefined): Promise<ToolAccess> {
   const { child, env, scope } = seat;
   const server = await supervisor.toolServer();
   const guest = new Guest(supervisor, { child: child.id, env, cwd: child.spec.cwd });
-  const { token, revoke } = server.admit(() => toolsFor(supervisor, child, env, guest.api, callLimit));
+  const { token, revoke } = server.admit(toolsFor(supervisor, child, env, guest.api, callLimit));
   scope.defer(() => guest.leave());
   scope.defer(revoke);
   return { url: server.url, token };

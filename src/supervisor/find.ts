@@ -3,7 +3,10 @@ import { isoTime } from "../lifecycle/clock.js";
 import type { Actor, Lifecycle } from "../lifecycle/lifecycle.js";
 import type { ChildRow } from "../lifecycle/store.js";
 
-/** The child with that id, else that name, else that start of an id. A child finds only those of its own tree. */
+/**
+ * The child with that id, else that name, else that start of an id. A child finds only those of its own tree,
+ * and a caller prefers those of its own trees.
+ */
 export function find(life: Lifecycle, reference: string, by: Actor): ChildRow {
   const root = by.child === undefined ? undefined : life.child(by.child).root;
   const searches = [
@@ -12,7 +15,9 @@ export function find(life: Lifecycle, reference: string, by: Actor): ChildRow {
     () => life.store.children({ prefix: reference }),
   ];
   for (const search of searches) {
-    const [match, ...others] = search().filter((child) => root === undefined || child.root === root);
+    const found = search().filter((child) => root === undefined || child.root === root);
+    const own = found.length > 1 ? found.filter((child) => isCallers(life, child, by)) : [];
+    const [match, ...others] = own.length > 0 ? own : found;
     if (match && others.length === 0) return match;
     if (!match) continue;
     const ids = [match, ...others]
@@ -30,4 +35,14 @@ export function find(life: Lifecycle, reference: string, by: Actor): ChildRow {
 export function requireDescendant(child: ChildRow, by: Actor, act: string): void {
   if (by.child === undefined || child.ancestors.includes(by.child)) return;
   throw new BroodError("refused", `You can ${act} only your own descendants, and ${child.id} is not one.`);
+}
+
+/** A model that is no child of ours acts only on the trees that it started. */
+export function requireOwn(life: Lifecycle, child: ChildRow, by: Actor): void {
+  if (by.child !== undefined || isCallers(life, child, by)) return;
+  throw new BroodError("refused", `${child.id} works for someone else. You can read it, and no more.`);
+}
+
+function isCallers(life: Lifecycle, child: ChildRow, by: Actor): boolean {
+  return life.child(child.root).reportsTo === by.address;
 }

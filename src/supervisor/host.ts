@@ -8,10 +8,12 @@ import { Lifecycle } from "../lifecycle/lifecycle.js";
 import { recover } from "../lifecycle/recovery.js";
 import { Scope } from "../lifecycle/release.js";
 import { budget } from "../patterns/budget.js";
+import { checks } from "../patterns/checks.js";
 import { fallback } from "../patterns/fallback.js";
 import { knownLimits } from "../patterns/known-limits.js";
 import { changeOptions } from "../patterns/options.js";
 import { parking } from "../patterns/parking.js";
+import { team } from "../patterns/team.js";
 import { Desk, type Grants } from "../permissions/desk.js";
 import { openProcesses } from "../process/processes.js";
 import { openStore } from "../store/store.js";
@@ -71,12 +73,20 @@ export async function openHost(options: HostOptions): Promise<Host> {
       needsEnvironment: (child) => optionsOf(child).runner !== null,
       open: (seat) => openAgent(supervisor, seat),
     };
-    const life = new Lifecycle(store, clock, driver, [budget, knownLimits(), fallback, parking]);
+    const life = new Lifecycle(store, clock, driver, [
+      budget,
+      knownLimits(),
+      fallback,
+      parking,
+      checks(processes),
+      team(store),
+    ]);
     const settings: Supervisor["settings"] = (cwd, env) => loadSettings({ home, cwd, env, overrides });
     const supervisor: Supervisor = {
       home,
       life,
       desk: deskFor(life),
+      tasks: store,
       processes,
       functions,
       settings,

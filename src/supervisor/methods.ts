@@ -5,10 +5,11 @@ import { promote } from "../lifecycle/promotion.js";
 import { isLive } from "../lifecycle/records.js";
 import { readPage } from "../lifecycle/transcript.js";
 import { blocking, checkWait, takeInbox, waitForReport } from "../lifecycle/waiting.js";
+import { TaskList } from "../patterns/team.js";
 import type { Api, Promoted } from "./api.js";
 import type { Call, Caller } from "./caller.js";
 import { doctor } from "./doctor.js";
-import { find, requireDescendant } from "./find.js";
+import { find, requireDescendant, requireOwn } from "./find.js";
 import type { Method, Parsed } from "./requests.js";
 import { sendMessage, sendPrompt, spawnChild } from "./starting.js";
 import { catalogOf } from "./toolbox.js";
@@ -44,9 +45,10 @@ export const methods: Methods = {
   },
 
   async cancel({ life, caller }, request) {
-    const by = caller.actor();
+    const by = caller.actor(request.inbox);
     const child = find(life, request.id, by);
     requireDescendant(child, by, "cancel");
+    if (request.mine) requireOwn(life, child, by);
     const runs = await (request.tree ? cancelTree : cancel)(life, child.id);
     return [...new Set([child.id, ...runs.map((run) => run.child.id)])].map((id) => view(life, life.child(id)));
   },
@@ -59,7 +61,7 @@ export const methods: Methods = {
   },
 
   async show({ life, caller }, request) {
-    const child = find(life, request.id, caller.actor());
+    const child = find(life, request.id, caller.actor(request.inbox));
     return { child: view(life, child), task: child.task, report: lastReport(life, child) };
   },
 
@@ -94,6 +96,13 @@ export const methods: Methods = {
     desk.answer(request, allow, always);
   },
 
+  async tasks({ life, tasks, caller }, { id }) {
+    return new TaskList(life, tasks, find(life, id, caller.actor())).all();
+  },
+  createTask: async (call, task) => ownTasks(call).create(task),
+  claimTask: async (call, { task }) => ownTasks(call).claim(task),
+  updateTask: async (call, { task, status, note }) => ownTasks(call).update(task, status, note),
+
   async agents(call) {
     return catalogOf(call, call.caller.who.cwd, call.caller.who.env ?? {});
   },
@@ -106,4 +115,12 @@ export const methods: Methods = {
 
 function requirePerson(caller: Caller, act: string): void {
   if (caller.who.child !== undefined) throw new BroodError("refused", `Only a person ${act}, never an agent.`);
+}
+
+/** A claim made by a run that is ending would never be given back. */
+function ownTasks({ life, tasks, caller }: Call): TaskList {
+  const { child, turn } = caller.actor();
+  if (child === undefined || !turn || turn.result)
+    throw new BroodError("refused", "Only a teammate, in its turn, changes the task list.");
+  return new TaskList(life, tasks, life.child(child));
 }

@@ -1,12 +1,15 @@
 import type { ChildRow } from "../lifecycle/store.js";
 import type { Budget } from "../patterns/budget.js";
+import type { Checks } from "../patterns/checks.js";
+import type { CoordinatorOptions } from "../patterns/coordinator.js";
 import type { FallbackOptions } from "../patterns/fallback.js";
 import type { ParkingOptions } from "../patterns/parking.js";
+import type { TeamOptions } from "../patterns/team.js";
 import type { Policy } from "../permissions/policy.js";
 import type { Rule } from "../permissions/rules.js";
 
 /** What is kept with a child beyond what the lifecycle reads. */
-export interface Options extends Budget, FallbackOptions, ParkingOptions {
+export interface Options extends Budget, Checks, CoordinatorOptions, TeamOptions, FallbackOptions, ParkingOptions {
   /** The ACP agent that carries it out. Null for a function of the program that owns the home. */
   runner: string | null;
   instructions?: string;
@@ -17,7 +20,7 @@ export interface Options extends Budget, FallbackOptions, ParkingOptions {
   fallback: string[];
   patience: number;
   stallTimeout: number;
-  /** Whether it gets the delegation tools. */
+  /** Whether it may start children with its tools. */
   delegate: boolean;
   /** A path, read at each launch: the file may hold secrets. */
   mcpConfig?: string;

@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
+import { readSchemaFile } from "../config/json-file.js";
 import { readMcpConfig } from "../config/mcp-config.js";
 import type { Settings } from "../config/settings.js";
 import { BroodError } from "../failures/errors.js";
@@ -7,7 +8,8 @@ import type { Environment } from "../lifecycle/driver.js";
 import type { ChildRow, Spec } from "../lifecycle/store.js";
 import { budgetsOver } from "../patterns/budget.js";
 import type { Fallback } from "../patterns/fallback.js";
-import { childPolicy, type Policy, rootPolicy, type Wanted } from "../permissions/policy.js";
+import { originIn } from "../patterns/fork.js";
+import { anchored, childPolicy, type Policy, rootPolicy, type Wanted } from "../permissions/policy.js";
 import { parseRule } from "../permissions/rules.js";
 import { choose, type Where } from "./choice.js";
 import { type Options, optionsOf } from "./options.js";
@@ -19,6 +21,8 @@ export interface Origin {
   cwd: string;
   env: Environment;
   parent: ChildRow | undefined;
+  /** The child that it is a fork of. */
+  source?: ChildRow;
 }
 
 /** Works out what a new child is from the request, the settings and its parent, or refuses before anything starts. */
@@ -27,7 +31,7 @@ export function plan(
   request: Parsed["spawn"],
   origin: Origin,
 ): { spec: Spec; notes: string[] } {
-  const { env, parent } = origin;
+  const { env, parent, source } = origin;
   const cwd = resolve(origin.cwd, request.cwd ?? ".");
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
     throw new BroodError("usage", `cwd: ${cwd} is not a directory.`);
@@ -39,7 +43,7 @@ export function plan(
     settings,
     budgets: [{ maxCost, maxTokens }, ...(parent ? budgetsOver(supervisor.life, parent) : [])],
   };
-  const chosen = choose(supervisor, request.agent, where);
+  const chosen = choose(supervisor, request.agent ?? source?.spec.agent, where);
   const notes = [...settings.notes, ...chosen.notes];
   const above = parent && optionsOf(parent);
   const limits = parent?.spec.limits ?? settings.limits;
@@ -54,7 +58,9 @@ export function plan(
   };
   const refused = (what: string): number =>
     notes.push(`${what} is left out: a child has no more permission than its parent.`);
-  const policy = above ? childPolicy(wanted, above.policy, refused) : rootPolicy(wanted, policyOf(settings));
+  const policy = above
+    ? childPolicy(wanted, parent.spec.cwd === cwd ? above.policy : anchored(above.policy, parent.spec.cwd), refused)
+    : rootPolicy(wanted, policyOf(settings));
   const fallback = request.fallback ?? above?.fallback ?? settings.fallback;
   const options: Options = {
     runner: chosen.runner,
@@ -65,13 +71,34 @@ export function plan(
     fallbacks: fallback.map((target) => fallbackTo(supervisor, target, where, policy)),
     maxCost,
     maxTokens,
+    coordinator: request.coordinator,
+    leadsTeam: request.team,
+    inTeam: request.team || above?.inTeam,
+    schema: typeof request.schema === "string" ? readSchemaFile(resolve(origin.cwd, request.schema)) : request.schema,
+    check: request.check,
+    checkArgs: request.checkArgs,
     patience: settings.patience,
     stallTimeout: request.stallTimeout ?? above?.stallTimeout ?? settings.stallTimeout,
-    delegate: request.delegate !== false && (parent ? parent.ancestors.length + 1 : 0) < limits.depth,
+    delegate: request.delegate !== false,
     mcpConfig,
   };
+  const depth = parent ? parent.ancestors.length + 1 : 0;
+  if ((request.coordinator || request.team) && (!options.delegate || depth >= limits.depth)) {
+    throw new BroodError(
+      "usage",
+      "A coordinator or a team's lead must be able to delegate, which --no-delegate or limits.depth rules out.",
+    );
+  }
   return {
-    spec: { agent: chosen.name, model: request.model ?? chosen.model, cwd, timeout: request.timeout, limits, options },
+    spec: {
+      agent: chosen.name,
+      model: request.model ?? (chosen.name === source?.spec.agent ? source.spec.model : chosen.model),
+      origin: source && originIn(supervisor.life, source),
+      cwd,
+      timeout: request.timeout,
+      limits,
+      options,
+    },
     notes,
   };
 }

@@ -22,6 +22,13 @@ const spawn = z.strictObject({
   parent: id.optional(),
   timeout: timeLimit.optional(),
   stallTimeout: timeLimit.optional(),
+  fork: id.optional(),
+  coordinator: z.boolean().optional(),
+  team: z.boolean().optional(),
+  /** A JSON Schema, or the path of a file that holds one. */
+  schema: z.union([z.string().min(1), z.boolean(), z.record(z.string(), z.unknown())]).optional(),
+  check: prompt.optional(),
+  checkArgs: z.array(z.string()).optional(),
   onLimit: onLimit.optional(),
   fallback: z.array(fallbackTarget).optional(),
   maxCost: z.number().positive().optional(),
@@ -54,9 +61,10 @@ export const requests = {
   }),
   inbox: z.strictObject({ wait: z.boolean().optional(), inbox }),
   acknowledge: z.strictObject({ lease: z.number(), received: z.boolean().optional() }),
-  cancel: z.strictObject({ id, tree: z.boolean().optional() }),
+  /** With `mine`, another caller's child is refused. */
+  cancel: z.strictObject({ id, tree: z.boolean().optional(), mine: z.boolean().optional(), inbox }),
   promote: z.strictObject({ id }),
-  show: z.strictObject({ id }),
+  show: z.strictObject({ id, inbox }),
   list: z.strictObject({
     /** Ended children too. */
     all: z.boolean().optional(),
@@ -75,6 +83,11 @@ export const requests = {
     follow: z.boolean().optional(),
   }),
   answer: z.strictObject({ request: id, allow: z.boolean(), always: z.boolean().optional() }),
+  /** Those of the team that this child is in. */
+  tasks: z.strictObject({ id }),
+  createTask: z.strictObject({ subject: prompt, description: z.string().optional(), blockedBy: z.array(z.int()) }),
+  claimTask: z.strictObject({ task: z.int().optional() }),
+  updateTask: z.strictObject({ task: z.int(), status: z.enum(["pending", "completed"]), note: z.string().optional() }),
   trust: z.strictObject({}),
   agents: z.strictObject({}),
   doctor: z.strictObject({ agents: z.array(z.string().min(1)).optional() }),

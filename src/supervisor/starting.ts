@@ -1,6 +1,8 @@
 // The methods that give a child something to do.
+
 import { resolve } from "node:path";
 import { readAttachment } from "../config/attachments.js";
+import { readSchemaFile } from "../config/json-file.js";
 import { BroodError } from "../failures/errors.js";
 import { addressOf } from "../lifecycle/lifecycle.js";
 import { type Prompted, send, spawn, tell } from "../lifecycle/prompting.js";
@@ -8,9 +10,10 @@ import type { Child } from "../lifecycle/records.js";
 import { steer } from "../lifecycle/steering.js";
 import type { Content } from "../lifecycle/store.js";
 import { checkWait } from "../lifecycle/waiting.js";
+import { compileSchema } from "../patterns/schema.js";
 import type { Started } from "./api.js";
 import type { Call } from "./caller.js";
-import { find, requireDescendant } from "./find.js";
+import { find, requireDescendant, requireOwn } from "./find.js";
 import { plan } from "./plan.js";
 import type { Parsed } from "./requests.js";
 import { view } from "./view.js";
@@ -18,13 +21,15 @@ import { view } from "./view.js";
 export async function spawnChild(call: Call, request: Parsed["spawn"]): Promise<Started> {
   const { life, caller } = call;
   const { cwd, turn } = caller.who;
+  await checkSchema(cwd, request.schema);
   if (turn?.result) throw new BroodError("refused", "This turn has ended, so it can start no child.");
   const by = caller.actor(request.inbox);
   const above = request.parent ?? by.child;
   const parent = above === undefined ? undefined : find(life, above, by);
   if (parent && parent.id !== by.child) requireDescendant(parent, by, "give children to");
 
-  const { spec, notes } = plan(call, request, { cwd, env: by.env ?? {}, parent });
+  const source = request.fork === undefined ? undefined : find(life, request.fork, by);
+  const { spec, notes } = plan(call, request, { cwd, env: by.env ?? {}, parent, source });
   const attachments = request.attach?.map((path) => readAttachment(resolve(cwd, path)));
   const mode = request.background ? "background" : "foreground";
   const child = { name: request.name, parent, task: request.description || request.prompt, mode, spec } as const;
@@ -50,6 +55,7 @@ export async function sendMessage(call: Call, { to, text, now, inbox }: Parsed["
   if (to === "parent" && !sender) throw new BroodError("usage", "You have no parent. Give a child's id or name.");
   const reference = to === "parent" ? sender?.ancestors[0] : to;
   const target = reference === undefined ? undefined : find(life, reference, by);
+  if (target) requireOwn(life, target, by);
 
   if (target && (!sender || target.ancestors.includes(sender.id))) {
     return (await sendPrompt(call, { id: target.id, prompt: text, background: true, now, inbox })).child;
@@ -69,4 +75,10 @@ export async function sendMessage(call: Call, { to, text, now, inbox }: Parsed["
 function started({ life, caller }: Call, { run, item, position, foreground }: Prompted, notes: string[]): Started {
   if (foreground) caller.holdInForeground(run);
   return { child: view(life, life.child(run.child.id)), prompt: item.id, position, foreground, notes };
+}
+
+/** Before anything is looked up, so that the rest of a spawn is one step. */
+export async function checkSchema(cwd: string, schema: Parsed["spawn"]["schema"]): Promise<void> {
+  if (schema !== undefined)
+    await compileSchema(typeof schema === "string" ? readSchemaFile(resolve(cwd, schema)) : schema);
 }

@@ -2,6 +2,7 @@ import type { Settings } from "../config/settings.js";
 import type { FunctionTurn, Work } from "../drivers/function/session.js";
 import type { Environment } from "../lifecycle/driver.js";
 import type { Lifecycle } from "../lifecycle/lifecycle.js";
+import type { TaskStore } from "../patterns/team.js";
 import type { Desk } from "../permissions/desk.js";
 import type { Processes } from "../process/processes.js";
 import type { ToolServer } from "../tools/server.js";
@@ -13,6 +14,7 @@ export interface Supervisor {
   readonly home: string;
   readonly life: Lifecycle;
   readonly desk: Desk;
+  readonly tasks: TaskStore;
   readonly processes: Processes;
   /** Where agents reach their tools. It listens from the first call on. */
   toolServer(): Promise<ToolServer>;

@@ -4,6 +4,7 @@ import type { Environment } from "../lifecycle/driver.js";
 import type { ChildRow } from "../lifecycle/store.js";
 import { callLimitOf, delegationTools, type Tools } from "../tools/tools.js";
 import type { Api, Catalog } from "./api.js";
+import { optionsOf } from "./options.js";
 import type { Supervisor } from "./supervisor.js";
 
 export function catalogIn(settings: Settings, where: { cwd: string; env: Environment; home: string }): Catalog {
@@ -26,10 +27,11 @@ export function toolsFor(
   callLimit?: number,
 ): Tools {
   const { agent, model, cwd } = child.spec;
+  const { inTeam, delegate } = optionsOf(child);
   const { agents, promoteAfter } = catalogOf(supervisor, cwd, env);
   return delegationTools(api, {
     agents,
     promoteAfter: callLimitOf(promoteAfter, callLimit),
-    self: { id: child.id, agent, model },
+    self: { id: child.id, agent, model, inTeam, delegate },
   });
 }

@@ -54,6 +54,7 @@ export function serve(script: Script): Handler {
   const handlers = new Map<string, Handler>([
     ["initialize", (call: Call): void => initialize(script, call)],
     ["session/new", create],
+    ["session/fork", create],
     ["session/set_config_option", inSession(setModel)],
     ["session/prompt", inSession(prompt)],
     ["_session/steering", inSession(steer)],

@@ -3,7 +3,7 @@ import { frame } from "../lifecycle/frame.js";
 import { type Child, isLive, type Message } from "../lifecycle/records.js";
 import { passages } from "../retelling/passages.js";
 import { arrival, define } from "./tool.js";
-import { reportOf } from "./waiting.js";
+import { reportsOf } from "./waiting.js";
 
 const PAGE_CHARACTERS = 16_000;
 const MOST_LISTED = 100;
@@ -48,8 +48,8 @@ export const readTranscript = define({
     "Read what a child was asked, said and did, a page at a time. Use it for the rest of a report that was cut, or " +
     "to see why one failed; not to watch a child work.",
   input: { id, offset: z.number().int().min(0).optional().describe("Where the page before said to go on") },
-  async run({ id: reference, offset = 0 }, { api, signal }) {
-    const { child } = await api.show({ id: reference });
+  async run({ id: reference, offset = 0 }, { api, signal, inbox }) {
+    const { child } = await api.show({ id: reference, inbox });
     const messages: Message[] = [];
     for (let page = { position: 0, more: true }; page.more; ) {
       const next = await api.read({ id: child.id, after: page.position }, signal);
@@ -69,11 +69,11 @@ export const cancelAgent = define({
   describe: () => "Stop one of your descendants. Its background children go on. send_message resumes it.",
   input: { id },
   async run({ id: reference }, call) {
-    const [child] = (await call.api.cancel({ id: reference })) as [Child];
+    const [child] = (await call.api.cancel({ id: reference, mine: true, inbox: call.inbox })) as [Child];
     const { children } = await call.api.list({ under: child.id });
     const left = children.length > 0 ? [`Still working below it: ${children.map((each) => each.id).join(", ")}.`] : [];
     // Taken here, so that the caller is not told of its own action again.
-    return [...(isLive(child.state) ? [] : [frame(await reportOf(call, child.id))]), ...left].join("\n\n");
+    return [...(await reportsOf(call, [child])).map(frame), ...left].join("\n\n");
   },
 });
 

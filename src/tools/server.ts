@@ -9,12 +9,12 @@ const HOST = "127.0.0.1";
 /** The MCP server `brood` on loopback, for all of a supervisor's children. A token says which one is calling. */
 export interface ToolServer {
   readonly url: string;
-  admit(tools: () => Tools): { token: string; revoke(): void };
+  admit(tools: Tools): { token: string; revoke(): void };
   close(): Promise<void>;
 }
 
 export async function openToolServer(): Promise<ToolServer> {
-  const admitted = new Map<string, () => Tools>();
+  const admitted = new Map<string, Tools>();
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { host, origin, authorization } = request.headers;

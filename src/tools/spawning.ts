@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { BroodError } from "../failures/errors.js";
 import { frame } from "../lifecycle/frame.js";
 import type { Report } from "../lifecycle/records.js";
 import type { Started } from "../supervisor/api.js";
@@ -23,15 +24,25 @@ export const spawnAgent = define({
     subagent_type: z.string().optional().describe("Which agent runs it"),
     model: z.string().optional().describe("A model of that agent, only if the user named one"),
     name: z.string().optional().describe("A name to use in place of its id, unique in your tree"),
+    fork_context: z.boolean().optional().describe("Give it your conversation so far, as background"),
+    output_schema: z.record(z.string(), z.unknown()).optional().describe("A JSON Schema for its report"),
+    role: z.enum(["coordinator", "team"]).optional().describe("Have it only delegate, or lead a team of its own"),
     run_in_background: z.boolean().optional().describe("Return its id at once"),
   },
-  async run({ subagent_type, run_in_background, model, ...given }, call) {
+  async run({ subagent_type, run_in_background, fork_context, output_schema, role, model, ...given }, call) {
     const { api, self, inbox } = call;
+    if (self?.delegate === false) throw new BroodError("refused", "You may start no children. Do the work yourself.");
+    if (fork_context && !self)
+      throw new BroodError("refused", "Your conversation is not known here. Put what it needs in the prompt.");
     const started = await api.spawn({
       ...given,
       agent: subagent_type ?? self?.agent,
       model: model ?? (subagent_type === undefined ? self?.model : undefined),
       background: run_in_background,
+      fork: fork_context ? self?.id : undefined,
+      schema: output_schema,
+      coordinator: role === "coordinator",
+      team: role === "team",
       inbox,
     });
     const report = run_in_background ? undefined : await reportInTime(started, call);

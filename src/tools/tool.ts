@@ -25,7 +25,7 @@ export interface ToolOptions {
   /** How long a call may block, in milliseconds. */
   promoteAfter: number;
   /** The child whose tools these are. */
-  self?: { id: string; agent: string; model?: string };
+  self?: { id: string; agent: string; model?: string; inTeam?: boolean; delegate: boolean };
   /** Otherwise, the inbox that their children report to. */
   inbox?: string;
   /** The agent's turns are not ours, so unread reports ride on every result. */

@@ -3,6 +3,7 @@ import { frame } from "../lifecycle/frame.js";
 import type { Api, Taken } from "../supervisor/api.js";
 import { cancelAgent, listAgents, readTranscript, sendMessage } from "./managing.js";
 import { spawnAgent } from "./spawning.js";
+import { taskClaim, taskCreate, taskList, taskUpdate } from "./tasks.js";
 import { argumentsOf, type Definition, inputSchemaOf, type Tool, type ToolCall, type ToolOptions } from "./tool.js";
 import { waitAgents } from "./waiting.js";
 
@@ -17,15 +18,23 @@ const DEFINITIONS = {
   cancel_agent: cancelAgent,
 } satisfies Record<string, Definition>;
 
-export type Tools = Record<keyof typeof DEFINITIONS, Tool>;
+const IN_A_TEAM = {
+  task_create: taskCreate,
+  task_claim: taskClaim,
+  task_update: taskUpdate,
+  task_list: taskList,
+} satisfies Record<string, Definition>;
 
-export const TOOL_NAMES = Object.keys(DEFINITIONS);
+export type Tools = Record<keyof typeof DEFINITIONS, Tool> & Partial<Record<keyof typeof IN_A_TEAM, Tool>>;
+
+export const TOOL_NAMES = Object.keys({ ...DEFINITIONS, ...IN_A_TEAM });
 
 const USUAL_CALL_LIMIT = 50_000;
 
 /** The tools with which a model delegates, acting as whoever `api` acts as. */
 export function delegationTools(api: Api, options: ToolOptions): Tools {
-  const tools = Object.entries(DEFINITIONS).map(([name, definition]) => [name, toolOf(name, definition, api, options)]);
+  const offered: Record<string, Definition> = { ...DEFINITIONS, ...(options.self?.inTeam && IN_A_TEAM) };
+  const tools = Object.entries(offered).map(([name, definition]) => [name, toolOf(name, definition, api, options)]);
   return Object.fromEntries(tools);
 }
 

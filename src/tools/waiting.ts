@@ -16,25 +16,38 @@ export const waitAgents = define({
     timeout_seconds: z.number().min(0).optional().describe("Stop waiting sooner; the children go on"),
   },
   async run({ ids = [], any = false, timeout_seconds = Number.POSITIVE_INFINITY }, call) {
-    const { api, inbox } = call;
     const limit = Math.min(timeout_seconds * 1000, call.promoteAfter);
     const named = ids.length > 0;
     const children = named ? await findAll(call, ids) : await ownChildren(call);
-    const arrived: Delivery[] = named || !any ? [] : call.keep(await api.inbox({ inbox }));
-    if (arrived.length === 0) await patiently(call, limit, (signal) => untilEnded(call, children, any, signal));
+    const live = children.filter(({ state }) => isLive(state));
+    const collect = async (some: Child[]): Promise<Delivery[]> =>
+      named ? reportsOf(call, some) : call.keep(await call.api.inbox({ inbox: call.inbox }));
 
+    const arrived = await collect(children);
+    const hasNews = arrived.some(({ repeated }) => !repeated);
+    if (!(any && hasNews)) await patiently(call, limit, (signal) => untilEnded(call, live, any, signal));
     const now = await findAll(
       call,
-      children.map(({ id }) => id),
+      live.map(({ id }) => id),
     );
+    arrived.push(...(await collect(now)));
     const working = now.filter(({ state }) => isLive(state)).map(({ id }) => id);
-    if (named) for (const { id, state } of now) if (!isLive(state)) arrived.push(await reportOf(call, id));
-    if (!named) arrived.push(...call.keep(await api.inbox({ inbox })));
     const rest =
       working.length > 0 ? [`Still working: ${working.join(", ")}. ${arrival(call).replace("It", "Each report")}`] : [];
     return [...arrived.map(frame), ...rest].join("\n\n") || "None of your children is working, and nothing is unread.";
   },
 });
+
+/** Of those that have ended. One of the caller's own that is not in its inbox any more has been read before. */
+export async function reportsOf(call: ToolCall, children: Child[]): Promise<Report[]> {
+  const reports: Report[] = [];
+  for (const { id, parent } of children.filter(({ state }) => !isLive(state))) {
+    const taken = await call.api.wait({ id, inbox: call.inbox }, call.signal);
+    const report = call.keep(taken) as Report;
+    reports.push(taken.lease === undefined && parent === call.self?.id ? { ...report, repeated: true } : report);
+  }
+  return reports;
+}
 
 /** Gives `work` that long, then aborts it and resolves with nothing. Whatever it left waiting is aborted either way. */
 export async function patiently<Value>(
@@ -62,12 +75,8 @@ export async function patiently<Value>(
   }
 }
 
-export async function reportOf(call: ToolCall, id: string): Promise<Report> {
-  return call.keep(await call.api.wait({ id, inbox: call.inbox }, call.signal)) as Report;
-}
-
-async function findAll({ api }: ToolCall, ids: string[]): Promise<Child[]> {
-  const shown = await Promise.all(ids.map((id) => api.show({ id })));
+async function findAll({ api, inbox }: ToolCall, ids: string[]): Promise<Child[]> {
+  const shown = await Promise.all(ids.map((id) => api.show({ id, inbox })));
   return [...new Map(shown.map(({ child }) => [child.id, child])).values()];
 }
 

@@ -66,10 +66,10 @@ export async function setUp(offline: OfflineFactory, script: Script, ...others: 
 
   return {
     agent: first.agent,
-    project,
     requests: first.requests,
     requestsOf: (name: string) => agents.find(({ agent }) => agent === name)?.requests ?? [],
     configure: (settings: object) => write(join(env.BROOD_HOME, "config.json"), JSON.stringify(settings)),
+    project,
     brood,
     json,
     run: (...args: string[]) => json("run", "--agent", first.agent, ...args),

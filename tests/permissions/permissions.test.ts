@@ -43,6 +43,9 @@ describe("a rule", () => {
     symlinkSync(scratch(), join(cwd, "src/out"));
     const edits = (...paths) => allows([parseRule("edit:src/*")], { kind: "edit", subject: paths.join(), paths }, cwd);
     expect([edits("src/a.ts"), edits(join(cwd, "src/new/b.ts"))]).toEqual([true, true]);
+    symlinkSync(join(scratch(), "not-there-yet"), join(cwd, "src/dangling"));
+    symlinkSync("loop", join(cwd, "src/loop"));
+    expect([edits("src/dangling"), edits("src/loop"), edits("src/out/../a.ts")]).toEqual([false, false, false]);
     expect([edits("src/../a.ts"), edits("src/out/a.ts"), edits("src/a.ts", "b.ts")]).toEqual([false, false, false]);
   });
 });
@@ -76,6 +79,14 @@ test.each([
   const { start } = await world({ agents: { asker }, permissionTimeout: 0 });
   const [, turn] = await start({ ...above, cwd });
   expect((await (await turn.spawn({ agent: "asker", prompt: "x", ...spawn })).wait()).text).toBe(answers);
+});
+
+test("a relative rule keeps to the directory for which it was given", async () => {
+  const { start } = await world({ agents: { asker }, permissionTimeout: 0 });
+  const [, turn] = await start({ allow: ["edit:*.ts"], cwd: scratch() });
+  const answers = async (options) =>
+    (await (await turn.spawn({ agent: "asker", prompt: "x", ...options })).wait()).text;
+  expect([await answers({}), await answers({ cwd: scratch(), allow: ["edit:*.ts"] })]).toEqual(["yn", "nn"]);
 });
 
 test("a mistyped rule is refused before anything starts", async () => {

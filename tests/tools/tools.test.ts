@@ -117,6 +117,22 @@ describe("wait_agents", () => {
     expect((await turnOf(lead)).reports).toMatchObject([{ text: "slow" }]);
   });
 
+  test("with `any`, goes on to wait for the others when one has been read before", async () => {
+    const { start } = await world();
+    const [, turn] = await start();
+    const [[one, oneTurn], [two, twoTurn]] = [
+      await start({ background: true }, turn),
+      await start({ background: true }, turn),
+    ];
+    const wait = () => call(turn, "wait_agents", { ids: [one.id, two.id], any: true });
+    oneTurn.end("first");
+    expect(await wait()).not.toContain("repeated");
+    const again = wait();
+    await settle();
+    twoTurn.end("second");
+    expect(await again).toMatch(/repeated=.*first.*second/s);
+  });
+
   test("refuses a wait for oneself, an ancestor, or in a circle", async () => {
     const { start } = await world();
     const [lead, turn] = await start();
@@ -143,6 +159,18 @@ test("a child reaches only its own tree, and cancels only its descendants", asyn
     await expect(call(childTurn, "cancel_agent", { id })).rejects.toThrow("descendants");
   const listed = await call(childTurn, "list_agents", {});
   expect([listed.includes(sibling.id), listed.includes(stranger.id)]).toEqual([true, false]);
+});
+
+test("a caller's model acts only on its own trees, and its names are its own", async () => {
+  const { brood } = await world();
+  const [mine, theirs] = [brood.tools({ inbox: "me" }), brood.tools({ inbox: "them" })];
+  const job = { prompt: "x", name: "job", run_in_background: true };
+  const { id } = idIn(await theirs.spawn_agent.execute(job));
+  await expect(mine.cancel_agent.execute({ id })).rejects.toThrow("someone else");
+  await expect(mine.send_message.execute({ to: "job", message: "x" })).rejects.toThrow("someone else");
+  await mine.spawn_agent.execute(job);
+  await mine.cancel_agent.execute({ id: "job" });
+  expect(await brood.list()).toMatchObject([{ id }]);
 });
 
 test("a parent that cancels its child is not told of that again", async () => {

@@ -34,6 +34,11 @@ export function addRun(program: Command): void {
     .addOption(
       new Option("--on-limit <what>", "at a usage limit, fail or wait for the reset").choices(["fail", "wait"]),
     )
+    .option("--fork <id>", "start with that child's conversation")
+    .option("--coordinator", "let it read and delegate, but not edit or run commands")
+    .option("--team", "let it lead teammates that share a task list")
+    .option("--schema <file>", "a JSON Schema that its result must be valid against")
+    .option("--check <command>", "a command that must pass when it is done")
     .option("--fallback <agent[:model]>", "hand the work to this agent if its provider fails", collect)
     .option("--max-cost <usd>", "stop it and its descendants once they have cost more", amount)
     .option("--max-tokens <count>", "the same, in tokens", amount)

@@ -19,7 +19,7 @@ export class Questions {
   /** The footer's line while a question is open. */
   get prompt(): string | undefined {
     const { bold, yellow } = stderr.colors;
-    return this.#current && `${yellow("?")} ${bold("Allow? [y/n]")} for ${label(this.#current.child)}`;
+    return this.#current && `${yellow("?")} ${bold("Allow? [y/n, a: always]")} for ${label(this.#current.child)}`;
   }
 
   /** Without a keyboard, each request is shown with the command that answers it. */
@@ -37,12 +37,12 @@ export class Questions {
   }
 
   /** The answer that this key gives, if it gives one. */
-  press(key: string): { request: string; allow: boolean } | undefined {
+  press(key: string): { request: string; allow: boolean; always: boolean } | undefined {
     const current = this.#current;
-    if (!current || !/^[yn][\r\n]?$/i.test(key) || performance.now() - current.askedAt < readingMs) return undefined;
-    const allow = /^y/i.test(key);
+    if (!current || !/^[yna][\r\n]?$/i.test(key) || performance.now() - current.askedAt < readingMs) return undefined;
+    const allow = /^[ya]/i.test(key);
     this.#close(allow ? stderr.colors.green("allowed") : stderr.colors.red("denied"));
-    return { request: current.id, allow };
+    return { request: current.id, allow, always: /^a/i.test(key) };
   }
 
   #ask(request: PermissionRequest): void {

@@ -21,6 +21,8 @@ export interface Launch {
   env: Environment;
   /** Whether the agent has to ask before it acts. False when everything would be approved. */
   mustAsk: boolean;
+  /** All but looking would be denied. An agent that can be told so beforehand loses no turn to that. */
+  readOnly?: boolean;
   /** The names of the tools that it gets from the MCP server `brood`. */
   ownTools: string[];
 }

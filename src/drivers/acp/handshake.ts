@@ -3,29 +3,29 @@ import { fail } from "../../failures/describe.js";
 import { RunFailure } from "../../failures/errors.js";
 import type { Seat } from "../../lifecycle/driver.js";
 import type { OpenedSession } from "./dialect.js";
-import { listAt, textAt } from "./json.js";
+import { dig, listAt, textAt } from "./json.js";
 import type { Launched } from "./launch.js";
 import { failureOfError } from "./reply.js";
 
 export interface Handshake extends OpenedSession {
-  /** Whether the agent has the earlier conversation. */
-  resumed: boolean;
+  /** How the agent came by the earlier conversation, if it has it. */
+  taken: "resumed" | "forked" | undefined;
   model: string | undefined;
 }
 
-/** Resumes the `earlier` session if the agent can, else opens a new one; then picks the model and readies it. */
+/** Resumes or forks the `earlier` session if the agent can, else opens a new one; then picks the model and readies it. */
 export async function openSession(
   launched: Launched,
   seat: Seat,
-  earlier: string | undefined,
+  earlier: { session: string; fork: boolean } | undefined,
   mcpServers: McpServer[],
 ): Promise<Handshake> {
   const setUp: NewSessionRequest = { cwd: seat.child.spec.cwd, mcpServers, _meta: launched.dialect.sessionMeta };
-  const resumed = earlier === undefined ? undefined : await resume(launched, setUp, earlier);
-  const session = resumed ?? (await create(launched, setUp, seat));
+  const taken = earlier && (await (earlier.fork ? fork : resume)(launched, setUp, earlier.session));
+  const session = taken ?? (await create(launched, setUp, seat));
   const model = await chooseModel(launched, session, seat.child.spec.model);
   await launched.dialect.prepare?.(session, launched.connection.sdk.agent, () => launched.connection.heard);
-  return { ...session, model, resumed: resumed !== undefined };
+  return { ...session, model, taken: taken && (earlier?.fork ? "forked" : "resumed") };
 }
 
 /** What `session/load` replays is discarded: updates are heard only while a prompt is out. */
@@ -44,6 +44,22 @@ async function resume(
     }
   }
   return undefined;
+}
+
+/** Some agents only copy the conversation, and leave it to be resumed. */
+async function fork(launched: Launched, setUp: NewSessionRequest, source: string): Promise<OpenedSession | undefined> {
+  const { connection, agent } = launched;
+  if (!dig(agent, "agentCapabilities", "sessionCapabilities", "fork")) return undefined;
+  try {
+    const response = await connection.sdk.agent.request("session/fork", { ...setUp, sessionId: source });
+    const id = textAt(response, "sessionId");
+    if (id === undefined) return undefined;
+    const isOpen = dig(response, "configOptions") ?? dig(response, "modes");
+    return (isOpen ? undefined : await resume(launched, setUp, id)) ?? { id, agent, response };
+  } catch (error) {
+    if (!(error instanceof RequestError)) throw error;
+    return undefined;
+  }
 }
 
 async function create({ connection, agent }: Launched, setUp: NewSessionRequest, seat: Seat): Promise<OpenedSession> {

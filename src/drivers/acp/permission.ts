@@ -14,7 +14,13 @@ export function actionOf(call: Json): Action {
   const named = [...listAt(call, "locations"), ...listAt(call, "content")].flatMap((at) => textAt(at, "path") ?? []);
   const paths = [...new Set(named)];
   const subject = kind === "execute" ? textAt(call, "rawInput", "command") : paths.join(", ");
-  return { kind, paths, subject: subject || (textAt(call, "title") ?? "something that it does not name") };
+  const input = kind === "other" && paths.length === 0 ? JSON.stringify(call.rawInput ?? {}) : "{}";
+  return {
+    kind,
+    paths,
+    detail: input === "{}" ? undefined : input.slice(0, 2000),
+    subject: subject || (textAt(call, "title") ?? "something that it does not name"),
+  };
 }
 
 /** How most agents title a call of an MCP tool: "brood_spawn_agent", "mcp__brood__spawn_agent". */

@@ -1,6 +1,7 @@
 import type { ContentBlock, McpServer } from "@agentclientprotocol/sdk";
 import type { AcpAgent } from "../../config/agents.js";
 import type { Seat, Session } from "../../lifecycle/driver.js";
+import type { Message } from "../../lifecycle/records.js";
 import type { Processes } from "../../process/processes.js";
 import { digest } from "../../retelling/digest.js";
 import type { Launch } from "./dialect.js";
@@ -19,7 +20,9 @@ export interface AcpOptions extends Pick<Conversation, "patience" | "stallTimeou
   processes: Processes;
   agent: AcpAgent;
   /** Standing orders, given at the start of a session. */
-  instructions: string | undefined;
+  instructions: string;
+  /** The memory of the child that this one is a fork of, if the agent's own session can serve for that. */
+  forkOf?: unknown;
   mcpServers: McpServer[];
   /** Opens the delegation tools to this child, given how long its agent lets a call block. Absent if it gets none. */
   delegate: ((callLimit: number | undefined) => Promise<ToolAccess>) | undefined;
@@ -33,7 +36,8 @@ interface Memory {
 
 /** Starts an ACP agent, and gives it the child's conversation: its own session if it can, else our transcript. */
 export async function acpSession(seat: Seat, options: AcpOptions): Promise<Session> {
-  const earlier = seat.child.memory as Memory | undefined;
+  const own = seat.child.memory as Memory | undefined;
+  const earlier = own ?? (options.forkOf as Memory | undefined);
   const { connection, dialect, handshake } = await launch(
     options.processes,
     options.agent,
@@ -43,14 +47,20 @@ export async function acpSession(seat: Seat, options: AcpOptions): Promise<Sessi
       checkServers(options.mcpServers, can);
       const access = await options.delegate?.(launched.dialect.callLimit);
       const servers = [...options.mcpServers, ...(access ? [broodServer(access, can)] : [])];
-      return { ...launched, handshake: await openSession(launched, seat, earlier?.session, servers) };
+      return {
+        ...launched,
+        handshake: await openSession(launched, seat, earlier && { session: earlier.session, fork: !own }, servers),
+      };
     },
   );
 
   const remember = (): void => {
     seat.remember({ memory: { session: handshake.id, totals: meter.totals } satisfies Memory, model: handshake.model });
   };
-  const before = (handshake.resumed && earlier?.totals) || NOTHING;
+  const told = (handshake.taken && earlier?.totals) || NOTHING;
+  // A fork's totals may or may not begin at its source's, and what the source spent is not the fork's.
+  const atFork = handshake.taken === "forked" ? await dialect.totalsOf?.(handshake.id) : undefined;
+  const before = { ...told, ...atFork, costUsd: Math.max(told.costUsd, atFork?.costUsd ?? 0) };
   const meter: Meter = new Meter({ ...before, ...(dialect.costRestarts && { costUsd: 0 }) }, (usage) => {
     remember();
     seat.spend(usage);
@@ -64,8 +74,7 @@ export async function acpSession(seat: Seat, options: AcpOptions): Promise<Sessi
     },
     async prompt(turn, { text, attachments }) {
       const files = attachments.map((file) => attachmentBlock(file, handshake.agent.agentCapabilities ?? {}));
-      const texts =
-        prompted || handshake.resumed ? [text] : opening(seat, text, options.instructions, earlier !== undefined);
+      const texts = prompted ? [text] : opening(seat, handshake, options.instructions, text);
       // Only a session that has had a prompt is worth resuming.
       if (!prompted) remember();
       prompted = true;
@@ -75,14 +84,19 @@ export async function acpSession(seat: Seat, options: AcpOptions): Promise<Sessi
   };
 }
 
-/** The first prompt of a new session. A slash command must stand alone. */
-function opening(seat: Seat, text: string, instructions: string | undefined, lost: boolean): string[] {
-  const orders = instructions ? [`${instructions}\n\n`] : [];
+/** A session's first prompt. Where there is a past, the task comes last. A slash command must stand alone. */
+function opening(seat: Seat, { taken }: Handshake, instructions: string, text: string): string[] {
+  if (taken === "resumed") return [text];
+  const before = (...parts: string[]): string[] => parts.filter(Boolean).map((part) => `${part}\n\n`);
+  if (taken === "forked") return [...before(BRIEFING, instructions), text];
+
   const history = seat.history();
-  const hasPast = lost || history.some((message) => message.kind === "prompt" && !text.includes(message.text ?? ""));
+  const lost = seat.child.memory !== undefined;
   if (lost) seat.warn("The agent could not resume its own session, so its context was rebuilt from the transcript.");
-  if (hasPast) return [...orders, `${digest(history)}\n\n${BRIEFING}\n\n`, text];
-  return [...orders, text, ...(/^\/[\w-]+(\s|$)/.test(text) ? [] : [`\n\n${BRIEFING}`])];
+  const isPast = ({ kind, child, text: said = "" }: Message): boolean =>
+    child !== seat.child.id || (kind === "prompt" && !text.includes(said));
+  if (lost || history.some(isPast)) return [...before(digest(history, seat.child.id), BRIEFING, instructions), text];
+  return [...before(instructions), text, ...(/^\/[\w-]+(\s|$)/.test(text) ? [] : [`\n\n${BRIEFING}\n\n`])];
 }
 
 function takesSteering({ agent }: Handshake): boolean {

@@ -9,6 +9,8 @@ export interface FunctionTurn {
   readonly id: string;
   readonly cwd: string;
   readonly model: string | undefined;
+  /** Standing orders for its model, such as a coordinator's or a schema. Often empty. */
+  readonly instructions: string;
   /** Everything that has arrived, in order, as a model should read it: prompts, and framed reports and messages. */
   readonly text: string;
   readonly reports: Report[];
@@ -37,7 +39,11 @@ export type Work = AsyncIterable<Yield, unknown> | Promise<unknown> | string;
 /** A generator that never awaits anything real would otherwise starve the store, and a cancel. */
 const YIELDS_PER_TICK = 1000;
 
-export function functionSession(seat: Seat, agent: (given: FunctionTurn, turn: Turn) => Work): Session {
+export function functionSession(
+  seat: Seat,
+  instructions: string,
+  agent: (given: FunctionTurn, turn: Turn) => Work,
+): Session {
   const held = new Map<string, Promise<unknown>>();
 
   const hold: FunctionTurn["hold"] = <Resource>(
@@ -64,6 +70,7 @@ export function functionSession(seat: Seat, agent: (given: FunctionTurn, turn: T
         id: seat.child.id,
         cwd: seat.child.spec.cwd,
         model: seat.child.spec.model,
+        instructions,
         text,
         reports: deliveries.filter((delivery) => delivery.type === "report"),
         messages: deliveries.filter((delivery) => delivery.type === "message"),

@@ -5,8 +5,10 @@ import { json } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import type { Provider } from "../provider.js";
 
+const OURS = "mcp__brood";
+
 /**
- * Codex's models have their tools in namespaces, and call them from JavaScript given to the tool `exec`. The stand-in
+ * Codex's models have their tools in namespaces, and call most from JavaScript given to the tool `exec`. The stand-in
  * knows neither, so this server in front of it translates both ways. Gives its address.
  */
 export async function startCodeMode(provider: Provider): Promise<string> {
@@ -36,16 +38,18 @@ async function relay(provider: Provider, request: IncomingMessage, response: Ser
 }
 
 function plainRequest({ model, input, text }) {
-  const offered = input.flatMap((item) => item.tools ?? []).flatMap((namespace) => namespace.tools ?? []);
+  const offered = input
+    .flatMap((item) => item.tools ?? [])
+    .flatMap(({ name, tools = [] }) => tools.map((tool) => (name === OURS ? `${OURS}__${tool.name}` : tool.name)));
   // A request for a title has tools too, and is known by its schema.
-  const tools = text?.format ? [] : offered.map(({ name }) => ({ type: "function", name }));
+  const tools = text?.format ? [] : offered.map((name) => ({ type: "function", name }));
   return { model, tools, input: input.filter((item) => !item.tools).map(plainItem) };
 }
 
 function plainItem(item) {
   const { type, call_id, name, output } = item;
   if (type === "custom_tool_call") return { type: "function_call", call_id, name, arguments: "{}" };
-  if (type !== "custom_tool_call_output") return item;
+  if (!type.endsWith("_call_output")) return item;
   const said = typeof output === "string" ? output : output.map(({ text }) => text).join("");
   return { type: "function_call_output", call_id, output: said };
 }
@@ -63,6 +67,7 @@ function stream(response: ServerResponse, { id, output, usage }): void {
 /** `apply_patch` takes a bare string, which a test gives as `{ patch }`. */
 function scripted(item) {
   if (item.type !== "function_call") return item;
+  if (item.name.startsWith(OURS)) return { ...item, namespace: OURS, name: item.name.replace(`${OURS}__`, "") };
   const input = `text(await tools.${item.name}(${item.arguments}${item.name === "apply_patch" ? ".patch" : ""}))`;
   return { type: "custom_tool_call", call_id: item.call_id, name: "exec", input };
 }

@@ -7,7 +7,7 @@ import { watchStderr } from "./watch.js";
 const OLDEST = "1.18.5";
 
 /** OpenCode holds a prompt while it sleeps out a provider's `retry-after`, and says so only on stderr. */
-export async function opencode({ seat, env, mustAsk, ownTools }: Launch): Promise<Dialect> {
+export async function opencode({ seat, env, mustAsk, readOnly, ownTools }: Launch): Promise<Dialect> {
   const server = await StatusServer.reserve(seat);
   return {
     args: ["--print-logs", "--log-level", "ERROR", ...server.args],
@@ -21,7 +21,7 @@ export async function opencode({ seat, env, mustAsk, ownTools }: Launch): Promis
       if (/^1\.\d+\.\d+$/.test(release) && release.localeCompare(OLDEST, "en", { numeric: true }) < 0) {
         seat.warn(`OpenCode ${release} is too old for its usage limits to be noticed. Upgrade to ${OLDEST} or later.`);
       }
-      await tightenSession(server, session, mustAsk, ownTools);
+      await tightenSession(server, session, { mustAsk, readOnly, ownTools });
     },
     // Its reply tells the tokens of the turn's last request alone.
     totalsOf: (session) => server.totalsOf(session),

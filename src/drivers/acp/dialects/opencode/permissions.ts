@@ -1,4 +1,4 @@
-import type { OpenedSession } from "../../dialect.js";
+import type { Launch, OpenedSession } from "../../dialect.js";
 import { isRecord, listAt, textAt } from "../../json.js";
 import type { StatusServer } from "./server.js";
 
@@ -16,6 +16,9 @@ const HARMLESS = ["read", "glob", "grep", "list", "lsp", "todowrite", "skill", "
 /** Its own subagents' permission requests and usage limits never reach us. Children delegate through broodkit. */
 const NO_SUBAGENTS: Rule = { permission: "task", pattern: "*", action: "deny" };
 
+/** A request that is rejected ends OpenCode's turn. A tool that is denied is only withheld. */
+const NO_CHANGES = ["edit", "bash"].map((permission): Rule => ({ permission, pattern: "*", action: "deny" }));
+
 /** The rules that hold from the start. `tightenSession` then puts the user's denials back on top of them. */
 export function permissionVariable(inherited: string | undefined, mustAsk: boolean): string {
   return JSON.stringify({ ...rulesIn(inherited), ...(mustAsk && ASK), task: "deny" });
@@ -28,8 +31,7 @@ export function permissionVariable(inherited: string | undefined, mustAsk: boole
 export async function tightenSession(
   server: StatusServer,
   session: OpenedSession,
-  mustAsk: boolean,
-  ownTools: string[],
+  { mustAsk, readOnly, ownTools }: Pick<Launch, "mustAsk" | "readOnly" | "ownTools">,
 ): Promise<void> {
   const mode = listAt(session.response, "configOptions").find((option) => textAt(option, "id") === "mode");
   const name = textAt(mode, "currentValue");
@@ -41,7 +43,7 @@ export async function tightenSession(
   const own = (listAt(agent, "permission") as Rule[]).filter(({ permission }) => !Object.hasOwn(ASK, permission));
   if (own.length === 0) throw new Error(`OpenCode did not tell the permissions of its agent ${name}`);
   const harmless = [...HARMLESS, ...ownTools.map((tool) => `brood_${tool}`)];
-  const permission = [...(mustAsk ? asking(own, harmless) : []), NO_SUBAGENTS];
+  const permission = [...(mustAsk ? asking(own, harmless) : []), ...(readOnly ? NO_CHANGES : []), NO_SUBAGENTS];
   await server.call("PATCH", `/session/${encodeURIComponent(session.id)}`, { permission });
 }
 
