@@ -94,7 +94,7 @@ test("subagents are switched off, and the rest of CODEX_CONFIG is kept", async (
   expect(JSON.parse(readLog(log).starts[0].env.CODEX_CONFIG)).toEqual({
     model: "m1",
     agents: { enabled: false },
-    features: { multi_agent_v2: false, apps: false },
+    features: { multi_agent_v2: false, apps: false, code_mode: { direct_only_tool_namespaces: ["mcp__brood"] } },
   });
 });
 

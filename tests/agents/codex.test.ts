@@ -101,11 +101,10 @@ test("send --now reaches the turn in progress", async () => {
 });
 
 test("Codex as lead delegates to OpenCode, and answers from its report", async () => {
-  const spawn = { name: "mcp__brood__spawn_agent", input: { agent: "opencode", prompt: "Name a bird" } };
-  // A child that is slow to start outlasts the call, and its report then comes as a prompt.
-  const { run, requestsOf } = await setUp(
+  const spawn = { name: "mcp__brood__spawn_agent", input: { subagent_type: "opencode", prompt: "Name a bird" } };
+  const { run, requests, requestsOf } = await setUp(
     codex,
-    (request) => callInTurn([spawn], `It says ${/BIRD-\w+/.exec(said(request))?.[0]}.`)(request),
+    (request) => callInTurn([spawn], `It says ${/BIRD-\w+/.exec(request.toolResult ?? "")?.[0]}.`)(request),
     [opencode, () => "BIRD-heron"],
   );
 
@@ -114,6 +113,7 @@ test("Codex as lead delegates to OpenCode, and answers from its report", async (
     code: 0,
     record: { agent: "codex", text: "It says BIRD-heron." },
   });
+  expect(requests[0]?.tools).toContain(spawn.name);
   expect(said(requestsOf("opencode")[0])).toContain("Name a bird");
 });
 

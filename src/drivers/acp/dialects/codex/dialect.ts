@@ -6,14 +6,23 @@ import { chooseMode, mcpToolOf } from "./permissions.js";
 import { checkRules } from "./rules.js";
 import { watchThread } from "./watch.js";
 
+const CONFIG = {
+  // Its own subagents' failures and tokens never reach us. Children delegate through broodkit.
+  agents: { enabled: false },
+  features: {
+    multi_agent_v2: false,
+    // Otherwise the model has to search for our tools, and calls them from a script that it waits only 30 s for.
+    code_mode: { direct_only_tool_namespaces: ["mcp__brood"] },
+  },
+};
+
 /** Codex acts inside a sandbox and asks only to leave it, and it ends most failed turns as if they had gone well. */
 export async function codex(launch: Launch): Promise<Dialect> {
   const { seat, env, mustAsk } = launch;
   if (mustAsk) checkRules(launch);
   return {
-    env: { CODEX_CONFIG: withoutSubagents(env.CODEX_CONFIG) },
-    // Its default model calls tools from a script, and stops waiting for that after 30 s.
-    callLimit: 25_000,
+    env: { CODEX_CONFIG: JSON.stringify(laidOver(configIn(env.CODEX_CONFIG || "{}"), CONFIG)) },
+    callLimit: 240_000,
     ownTool(call, request) {
       const mcp = mcpToolOf(call, request);
       return mcp?.server === "brood" ? mcp.tool : undefined;
@@ -28,18 +37,12 @@ export async function codex(launch: Launch): Promise<Dialect> {
   };
 }
 
-/** Its own subagents' failures and tokens never reach us. Children delegate through broodkit. */
-function withoutSubagents(inherited: string | undefined): string {
-  const config = configIn(inherited || "{}");
-  const table = (name: string, change: Json): Json => {
-    const before = dig(config, name);
-    return { [name]: { ...(isRecord(before) && before), ...change } };
-  };
-  return JSON.stringify({
-    ...config,
-    ...table("agents", { enabled: false }),
-    ...table("features", { multi_agent_v2: false }),
-  });
+function laidOver(base: unknown, changes: Json): Json {
+  const merged = Object.entries(changes).map(([key, value]) => [
+    key,
+    isRecord(value) ? laidOver(dig(base, key), value) : value,
+  ]);
+  return { ...(isRecord(base) && base), ...Object.fromEntries(merged) };
 }
 
 function configIn(variable: string): Json {
