@@ -16,6 +16,10 @@ export class Changes {
     }
   }
 
+  announceAll(): void {
+    this.announce("tree", ...this.#listeners.keys());
+  }
+
   listen(topic: Topic, listener: () => void): () => void {
     const listeners = this.#listeners.get(topic) ?? new Set();
     this.#listeners.set(topic, listeners.add(listener));

@@ -2,6 +2,7 @@ import { failureOf } from "../failures/describe.js";
 import { decide } from "./decision.js";
 import { enter, isPrompt, post, pressing, spend, unread } from "./delivery.js";
 import type { Environment } from "./driver.js";
+import { unlessHalted } from "./halt.js";
 import { addressOf, childAt, type Lifecycle } from "./lifecycle.js";
 import { move, registerRun } from "./registration.js";
 import type { Run } from "./run.js";
@@ -37,13 +38,16 @@ async function conduct(life: Lifecycle, run: Run): Promise<void> {
     await life.store.saved();
     await work(life, run);
   } catch (error) {
-    if (!run.row.outcome) decide(life, run, { state: "failed", error: failureOf(error) });
+    if (!run.row.outcome) unlessHalted(life, () => decide(life, run, { state: "failed", error: failureOf(error) }));
   } finally {
     await Promise.allSettled([life.store.saved()]);
     await run.scope.release();
     await Promise.all(run.cancelled.map((child) => child.ended));
   }
-  publish(life, run);
+  unlessHalted(life, () => publish(life, run));
+  if (!life.halted) return;
+  life.dismiss(run);
+  life.changes.announceAll();
 }
 
 /** One transaction: the state, the outcome message, the report in the parent's inbox, and whom that wakes. */

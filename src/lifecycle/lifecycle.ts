@@ -22,6 +22,7 @@ export class Lifecycle implements Services {
   /** Of the children that ended most recently, for when they are woken. */
   readonly lastEnvironments = new Map<string, Environment>();
   stopped = false;
+  halted = false;
   readonly #liveChildren = new Map<Address, Set<Run>>();
 
   constructor(

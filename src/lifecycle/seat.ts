@@ -1,4 +1,5 @@
 import type { Seat } from "./driver.js";
+import { unlessHalted } from "./halt.js";
 import type { Lifecycle } from "./lifecycle.js";
 import type { Scope } from "./release.js";
 import type { Run } from "./run.js";
@@ -12,7 +13,7 @@ export function seatFor(life: Lifecycle, run: Run, scope: Scope): Seat {
   const whileSeated =
     <Args extends unknown[]>(act: (...args: Args) => void) =>
     (...args: Args): void => {
-      if (!scope.released) act(...args);
+      if (!scope.released) unlessHalted(life, () => act(...args));
     };
 
   return {

@@ -6,6 +6,7 @@ import { Deadline } from "./deadline.js";
 import { decide } from "./decision.js";
 import { carry, pressing } from "./delivery.js";
 import type { Seat, Session } from "./driver.js";
+import { unlessHalted } from "./halt.js";
 import { addressOf, type Lifecycle } from "./lifecycle.js";
 import { promoteChildren } from "./promotion.js";
 import { untilReady } from "./readiness.js";
@@ -95,7 +96,7 @@ async function takeTurn(life: Lifecycle, run: Run, { seat, session }: Seated): P
   run.save({ generation: turn.generation, inFlight: true });
   const settled = new Promise<TurnResult>((resolve) => {
     turn.onSettled((result) => {
-      afterTurn(life, run, result);
+      unlessHalted(life, () => afterTurn(life, run, result));
       resolve(result);
     });
   });
@@ -139,7 +140,8 @@ function deadlineFor(life: Lifecycle, run: Run): Deadline | undefined {
   const { timeout } = life.child(run.child.id).spec;
   if (timeout === undefined) return undefined;
   const deadline = new Deadline(life.clock, timeout, () => {
-    decide(life, run, { state: "failed", error: fail("timeout", `It did not finish within ${timeout / 1000} s.`) });
+    const error = fail("timeout", `It did not finish within ${timeout / 1000} s.`);
+    unlessHalted(life, () => decide(life, run, { state: "failed", error }));
   });
   run.scope.defer(() => deadline.pause());
   return deadline;

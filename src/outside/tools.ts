@@ -30,9 +30,10 @@ export function outsideTools(where: DaemonOptions): (options: ToolOptions) => To
       (name: keyof Tools): Tool["execute"] =>
       (args, call) =>
         connected(async (api: Api) => {
-          const self = child ? (await api.show({ id: child })).child : undefined;
+          const self = child ? { ...(await api.show({ id: child })).child, delegate: true } : undefined;
           call?.signal?.throwIfAborted();
-          return delegationTools(api, { ...options, self, inbox: inbox?.() })[name].execute(args, call);
+          const tool = delegationTools(api, { ...options, self, inbox: inbox?.() })[name] as Tool;
+          return tool.execute(args, call);
         });
     // Describing a tool makes no call.
     const described = Object.entries(delegationTools({} as Api, options));

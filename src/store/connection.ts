@@ -1,9 +1,10 @@
-import { BroodError, messageOf } from "../failures/errors.js";
+import { BroodError } from "../failures/errors.js";
+import { storeFault } from "./faults.js";
 import { migrate } from "./migrations.js";
 import { type Database, openDatabase, type Statement, type Value } from "./sqlite.js";
 
 /**
- * A database whose writes are committed together at the end of each tick. The first write that fails breaks it for
+ * A database whose writes are committed together at the end of each tick. The first statement that fails breaks it for
  * good: that tick is lost whole, as in a crash, and nobody who waited for it is told that it was saved.
  */
 export class Connection {
@@ -11,6 +12,7 @@ export class Connection {
   readonly failed: Promise<BroodError>;
   /** Called before each commit, for writes that were held back. */
   beforeCommit: () => void = () => undefined;
+  onFault: () => void = () => undefined;
 
   readonly #database: Database;
   readonly #statements = new Map<string, Statement>();
@@ -26,11 +28,11 @@ export class Connection {
   }
 
   get<Row>(sql: string, ...values: Value[]): Row | undefined {
-    return this.#prepared(sql).get(...values) as Row | undefined;
+    return this.#read(() => this.#prepared(sql).get(...values)) as Row | undefined;
   }
 
   all<Row>(sql: string, ...values: Value[]): Row[] {
-    return this.#prepared(sql).all(...values) as Row[];
+    return this.#read(() => this.#prepared(sql).all(...values)) as Row[];
   }
 
   write(sql: string, ...values: Value[]): void {
@@ -65,8 +67,13 @@ export class Connection {
     this.#database.close();
   }
 
-  #prepared(sql: string): Statement {
+  #read(read: () => unknown): unknown {
+    const rows = this.#guard(read);
     if (this.#fault) throw this.#fault;
+    return rows;
+  }
+
+  #prepared(sql: string): Statement {
     let statement = this.#statements.get(sql);
     if (!statement) {
       statement = this.#database.prepare(sql);
@@ -75,13 +82,26 @@ export class Connection {
     return statement;
   }
 
-  #guard(write: () => unknown): void {
-    if (this.#fault) return;
+  #guard(use: () => unknown): unknown {
+    if (this.#fault) return undefined;
     try {
-      write();
+      return use();
     } catch (error) {
       this.#fault = storeFault(this.path, error);
+      this.#rollBack();
       this.#announceFault(this.#fault);
+      this.onFault();
+      return undefined;
+    }
+  }
+
+  /** Whether there was a transaction left to undo: after some faults SQLite has undone it already. */
+  #rollBack(): boolean {
+    try {
+      this.#database.exec("ROLLBACK");
+      return true;
+    } catch {
+      return false;
     }
   }
 }
@@ -91,17 +111,13 @@ function open(path: string): Database {
   let database: Database | undefined;
   try {
     database = openDatabase(path);
-    database.exec("PRAGMA busy_timeout = 2000; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON");
+    database.exec("PRAGMA busy_timeout = 5000; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON");
     migrate(database, path);
-    database.exec("PRAGMA journal_mode = WAL");
+    // A store that could be read but not written is refused now, before anything is started.
+    database.exec("PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; DELETE FROM items WHERE 0; COMMIT");
     return database;
   } catch (error) {
     database?.close();
     throw storeFault(path, error);
   }
-}
-
-function storeFault(path: string, error: unknown): BroodError {
-  if (error instanceof BroodError) return error;
-  return new BroodError("unavailable", `Cannot use the store ${path}: ${messageOf(error)}.`);
 }

@@ -11,12 +11,14 @@ const MIGRATIONS: readonly string[] = [
      root TEXT NOT NULL,
      reports_to TEXT NOT NULL,
      name TEXT,
+     group_id TEXT,
      live INTEGER NOT NULL,
      body TEXT NOT NULL
    );
    CREATE INDEX children_by_root ON children (root);
    CREATE INDEX children_by_inbox ON children (reports_to);
    CREATE INDEX children_by_name ON children (name) WHERE name IS NOT NULL;
+   CREATE INDEX children_by_group ON children (group_id) WHERE group_id IS NOT NULL;
    CREATE INDEX children_live ON children (live) WHERE live = 1;
 
    CREATE TABLE runs (
@@ -64,6 +66,9 @@ export function migrate(database: Database, path: string): void {
       `${path} was written by a newer broodkit (format ${format}; this one reads up to ${MIGRATIONS.length}). ` +
         "Upgrade broodkit, or set BROOD_HOME to another folder.",
     );
+  }
+  if (format === 0 && database.prepare("SELECT 1 FROM sqlite_schema").all().length > 0) {
+    throw new BroodError("unavailable", `${path} is another program's database. Set BROOD_HOME to another folder.`);
   }
   for (const [index, migration] of MIGRATIONS.entries()) {
     if (index >= format) database.exec(`BEGIN; ${migration}; PRAGMA user_version = ${index + 1}; COMMIT`);

@@ -9,6 +9,8 @@ import { Transcripts } from "./transcripts.js";
 export interface OpenStore extends Store, TaskStore {
   /** Resolves if a write fails. From then on nothing is written, and every read throws. */
   readonly failed: Promise<BroodError>;
+  /** Called at the very moment that it breaks. */
+  onFault(listener: () => void): void;
   close(): Promise<void>;
 }
 
@@ -26,13 +28,25 @@ export function openStore(path: string): OpenStore {
 
   return {
     failed: database.failed,
+    onFault(listener) {
+      database.onFault = listener;
+    },
     saved: () => database.saved(),
     close: () => database.close(),
 
     child,
     addChild(row) {
-      const sql = "INSERT INTO children (id, root, reports_to, name, live, body) VALUES (?, ?, ?, ?, 1, ?)";
-      database.write(sql, row.id, row.root, row.reportsTo, row.name ?? null, JSON.stringify(row));
+      const sql =
+        "INSERT INTO children (id, root, reports_to, name, group_id, live, body) VALUES (?, ?, ?, ?, ?, 1, ?)";
+      database.write(
+        sql,
+        row.id,
+        row.root,
+        row.reportsTo,
+        row.name ?? null,
+        row.spec.group?.id ?? null,
+        JSON.stringify(row),
+      );
     },
     updateChild(id, changes) {
       const row = { ...child(id), ...changes } as ChildRow;
@@ -43,7 +57,23 @@ export function openStore(path: string): OpenStore {
       const [where, ...values] = conditionFor(filter);
       return many(`children WHERE ${where} ORDER BY rowid`, ...values);
     },
-    treeSize: (root) => database.get<{ n: number }>("SELECT count(*) AS n FROM children WHERE root = ?", root)?.n ?? 0,
+    removeChildren(ids) {
+      const gone = "(SELECT value FROM json_each(?))";
+      const sender = "coalesce(body ->> '$.content.of.child', body ->> '$.content.from')";
+      const rows = [
+        `items WHERE inbox IN (SELECT 'child:' || value FROM ${gone})`,
+        `items WHERE ${sender} IN ${gone}`,
+        `messages WHERE child IN ${gone}`,
+        `runs WHERE child IN ${gone}`,
+        `children WHERE id IN ${gone}`,
+      ];
+      for (const from of rows) database.write(`DELETE FROM ${from}`, JSON.stringify(ids));
+    },
+    treeSize: (root) =>
+      database.get<{ n: number }>(
+        "SELECT count(*) AS n FROM children WHERE root = ? AND id != root AND group_id IS NULL",
+        root,
+      )?.n ?? 0,
 
     run: (id, number) => one<RunRow>("runs WHERE child = ? AND number = ?", id, number),
     saveRun(row) {
@@ -84,6 +114,7 @@ export function openStore(path: string): OpenStore {
 function conditionFor(filter: ChildFilter): [string, ...Value[]] {
   if (typeof filter === "string") return [filter === "live" ? "live = 1" : "1"];
   if ("prefix" in filter) return ["id >= ? AND id < ?", filter.prefix, `${filter.prefix}~`];
+  if ("group" in filter) return ["group_id = ?", filter.group];
   if ("reportsTo" in filter) return ["reports_to = ?", filter.reportsTo];
   if (!("root" in filter)) return ["name = ?", filter.name];
   return filter.name === undefined ? ["root = ?", filter.root] : ["root = ? AND name = ?", filter.root, filter.name];

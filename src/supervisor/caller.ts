@@ -2,6 +2,7 @@ import { setImmediate as nextTick } from "node:timers/promises";
 import { BroodError } from "../failures/errors.js";
 import type { Lease } from "../lifecycle/delivery.js";
 import type { Environment } from "../lifecycle/driver.js";
+import { unlessHalted } from "../lifecycle/halt.js";
 import { type Actor, addressOf, type Lifecycle } from "../lifecycle/lifecycle.js";
 import { promote } from "../lifecycle/promotion.js";
 import type { Run } from "../lifecycle/run.js";
@@ -101,7 +102,7 @@ export class Caller {
   leave(): void {
     this.#left = true;
     for (const call of this.#calls) call.abort(closed());
-    for (const run of this.#foreground) promote(this.life, run);
+    for (const run of this.#foreground) unlessHalted(this.life, () => promote(this.life, run));
     for (const lease of this.#leases.values()) lease.abandon();
     this.#leases.clear();
   }

@@ -4,6 +4,7 @@ import type { BroodError } from "../failures/errors.js";
 import { shutDown } from "../lifecycle/cancellation.js";
 import { type Clock, systemClock } from "../lifecycle/clock.js";
 import type { Driver, Environment } from "../lifecycle/driver.js";
+import { halt } from "../lifecycle/halt.js";
 import { Lifecycle } from "../lifecycle/lifecycle.js";
 import { recover } from "../lifecycle/recovery.js";
 import { Scope } from "../lifecycle/release.js";
@@ -11,9 +12,12 @@ import { budget } from "../patterns/budget.js";
 import { checks } from "../patterns/checks.js";
 import { fallback } from "../patterns/fallback.js";
 import { knownLimits } from "../patterns/known-limits.js";
+import { mapped } from "../patterns/map/pattern.js";
 import { changeOptions } from "../patterns/options.js";
 import { parking } from "../patterns/parking.js";
 import { team } from "../patterns/team.js";
+import { worktrees } from "../patterns/worktree/pattern.js";
+import { originalOf } from "../patterns/worktree/worktree.js";
 import { Desk, type Grants } from "../permissions/desk.js";
 import { openProcesses } from "../process/processes.js";
 import { openStore } from "../store/store.js";
@@ -74,14 +78,17 @@ export async function openHost(options: HostOptions): Promise<Host> {
       open: (seat) => openAgent(supervisor, seat),
     };
     const life = new Lifecycle(store, clock, driver, [
+      mapped,
       budget,
       knownLimits(),
+      worktrees(processes, (cwd, env) => settings(cwd, env).worktree.setup),
       fallback,
       parking,
       checks(processes),
       team(store),
     ]);
-    const settings: Supervisor["settings"] = (cwd, env) => loadSettings({ home, cwd, env, overrides });
+    const settings: Supervisor["settings"] = (cwd, env) =>
+      loadSettings({ home, cwd: originalOf(life, cwd), env, overrides });
     const supervisor: Supervisor = {
       home,
       life,
@@ -92,7 +99,9 @@ export async function openHost(options: HostOptions): Promise<Host> {
       settings,
       toolServer: lazyToolServer(scope),
     };
+    store.onFault(() => halt(life));
     await recover(life);
+    await store.saved();
 
     return {
       admit: ({ env, cwd }) =>

@@ -1,23 +1,18 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { builtFile } from "../../src/package.js";
 import { scriptedAgent } from "../../src/testing/index.js";
 import { isRunning } from "../support/processes.js";
+import { runProgram } from "../support/program.js";
 import { readLog, scratch, settle, transcript, world } from "../support/world.js";
 
 /** Runs a program that hosts a supervisor with these agents, and kills itself outright when it calls `die`. */
 async function crash(home, agents, body) {
   const program = `
-    import { openSupervisor, defineAgent } from ${JSON.stringify(pathToFileURL(builtFile("index.js")))};
     const die = () => process.kill(process.pid, "SIGKILL");
     const never = new Promise(() => setInterval(() => {}, 1000));
     const brood = await openSupervisor({ home: ${JSON.stringify(home)}, limits: { concurrency: 2 }, agents: ${agents} });
     ${body}`;
-  const host = spawn(process.execPath, ["--input-type=module", "-e", program], { stdio: "inherit" });
-  expect(await once(host, "exit")).toEqual([null, "SIGKILL"]);
+  expect(await runProgram(program)).toMatchObject({ signal: "SIGKILL", stderr: "" });
 }
 
 test("a child that ended just before the supervisor was killed is delivered; one in mid-turn is interrupted", async () => {
