@@ -15,6 +15,8 @@ await build({
   platform: "node",
   target: "node20",
   format: "cjs",
+  // Its CommonJS build hides its requires from a bundler.
+  alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
   define: { "import.meta.url": "bundleUrl" },
   banner: {
     js: '#!/usr/bin/env node\n"use strict";\nconst bundleUrl = require("node:url").pathToFileURL(__filename).href;',

@@ -4,7 +4,7 @@ import type { Api, Promoted, Started } from "../supervisor/api.js";
 import { exitCodeOfReport, exitCodes } from "./exit-codes.js";
 import { Interrupts } from "./interrupts.js";
 import { type Held, type Link, withLink } from "./link.js";
-import { inForeground } from "./live/foreground.js";
+import { isWatched } from "./live/foreground.js";
 import type { JsonOption } from "./options.js";
 import { print, printJson, stderr, tell } from "./output.js";
 import { printReport } from "./print-report.js";
@@ -61,8 +61,7 @@ function waitFor(link: Link, started: Started, signal: AbortSignal): Promise<Hel
 }
 
 async function openProgress(link: Link, started: Started, { json }: Options): Promise<Progress> {
-  const watched = !json && process.stderr.isTTY && process.env.TERM !== "dumb" && inForeground();
-  if (!watched) return quietProgress(link, started.child.id);
+  if (json || !isWatched()) return quietProgress(link, started.child.id);
   const { LiveProgress } = await import("./live/live-progress.js");
   return new LiveProgress(link, started);
 }

@@ -1,3 +1,6 @@
+import { addDiff } from "./commands/diff.js";
+import { addMerge } from "./commands/merge.js";
+import { addPrune } from "./commands/prune.js";
 import { Command, CommanderError } from "commander";
 import { messageOf } from "../failures/errors.js";
 import { printable } from "../failures/printable.js";
@@ -10,6 +13,7 @@ import { addDemo } from "./commands/demo.js";
 import { addDoctor } from "./commands/doctor.js";
 import { addInbox } from "./commands/inbox.js";
 import { addLogs } from "./commands/logs.js";
+import { addMap } from "./commands/map.js";
 import { addMcp } from "./commands/mcp.js";
 import { addPromote } from "./commands/promote.js";
 import { addPs } from "./commands/ps.js";
@@ -25,6 +29,7 @@ import { ReaderGone, stderr, tell } from "./output.js";
 
 const commands = [
   addRun,
+  addMap,
   addWait,
   addSend,
   addCancel,
@@ -33,6 +38,9 @@ const commands = [
   addShow,
   addLogs,
   addInbox,
+  addDiff,
+  addMerge,
+  addPrune,
   addApproveAndDeny,
   addAgents,
   addDoctor,

@@ -6,20 +6,21 @@ import { BroodError, codeOf, messageOf } from "../failures/errors.js";
 /** The argument, then the file. Stdin is read only when it is asked for or is the one source left. */
 export async function readPrompt(argument: string | undefined, file: string | undefined): Promise<string> {
   const source = file ?? (argument === undefined && !process.stdin.isTTY ? "-" : undefined);
-  const parts = [argument ?? "", source === undefined ? "" : await readSource(source)];
+  const parts = [argument ?? "", source === undefined ? "" : await readText(source, "the prompt")];
   const prompt = parts.filter((part: string) => part.trim() !== "").join("\n\n");
   if (prompt !== "") return prompt;
   throw new BroodError("usage", "The prompt is empty. Give it as an argument, on stdin, or with -f FILE.");
 }
 
-async function readSource(source: string): Promise<string> {
+/** Of a file, or of stdin for "-". An error says `what` was to be read. */
+export async function readText(source: string, what: string): Promise<string> {
   const name = source === "-" ? "stdin" : source;
   const bytes = await (source === "-" ? buffer(process.stdin) : readFile(source)).catch((error: unknown) => {
     const reason = reasons[codeOf(error) ?? ""] ?? messageOf(error);
-    throw new BroodError("usage", `Cannot read the prompt from ${name}: ${reason}.`);
+    throw new BroodError("usage", `Cannot read ${what} from ${name}: ${reason}.`);
   });
   const text = decodeText(bytes);
-  if (text.includes("\0")) throw new BroodError("usage", `Cannot read the prompt from ${name}: it is not text.`);
+  if (text.includes("\0")) throw new BroodError("usage", `Cannot read ${what} from ${name}: it is not text.`);
   return text;
 }
 

@@ -112,3 +112,15 @@ export interface Attachment {
 export function isLive(state: State): state is "foreground" | "background" {
   return state === "foreground" || state === "background";
 }
+
+/** Agents say zero when they do not know, so zero adds no measure. */
+export function totalUsage(usages: (Usage | undefined)[]): Usage | undefined {
+  const sum: Usage = {};
+  for (const measure of ["inputTokens", "outputTokens", "costUsd"] as const) {
+    for (const amount of usages.map((usage) => usage?.[measure])) {
+      if (typeof amount !== "number" || !Number.isFinite(amount) || amount <= 0) continue;
+      sum[measure] = Number(((sum[measure] ?? 0) + amount).toFixed(9));
+    }
+  }
+  return Object.keys(sum).length > 0 ? sum : undefined;
+}

@@ -28,7 +28,7 @@ export interface NewChild {
 /** Gives a new child its id, its state and the scope of its first run. Nothing is started for it yet. */
 export function registerChild(life: Lifecycle, { name, parent, task, mode, spec }: NewChild, by: Actor): Run {
   if (life.stopped) throw new BroodError("refused", "The supervisor is shutting down, so it starts nothing.");
-  if (parent) checkRoom(life, parent, name, by);
+  if (parent) checkRoom(life, parent, { name, spec }, by);
   const id = newId(life);
   const child: ChildRow = {
     id,
@@ -68,7 +68,12 @@ export function move(life: Lifecycle, id: string, state: State): void {
   life.store.updateChild(id, { state });
 }
 
-function checkRoom(life: Lifecycle, parent: ChildRow, name: string | undefined, by: Actor): void {
+function checkRoom(
+  life: Lifecycle,
+  parent: ChildRow,
+  { name, spec }: Pick<NewChild, "name" | "spec">,
+  by: Actor,
+): void {
   const { depth, children } = parent.spec.limits;
   const refuse = (why: string): never => {
     throw new BroodError("refused", why);
@@ -80,7 +85,7 @@ function checkRoom(life: Lifecycle, parent: ChildRow, name: string | undefined, 
   if (parent.ancestors.length >= depth) {
     refuse(`This tree may go ${depth} levels deep (limits.depth), and is there. Do the work yourself.`);
   }
-  if (life.store.treeSize(parent.root) - 1 >= children) {
+  if (!spec.group && life.store.treeSize(parent.root) >= children) {
     refuse(`This tree may have ${children} children (limits.children), and has them. Do the work yourself.`);
   }
   if (name !== undefined && life.store.children({ root: parent.root, name }).length > 0) {

@@ -33,7 +33,7 @@ export class Run {
   /** Resolves once it is published. Never rejects. */
   ended: Promise<void> = Promise.resolve();
 
-  readonly slot: { tree: string; limit: number };
+  readonly slot: { tree: string; limit: number; share?: number };
   #waits: Waiting[] = [];
 
   constructor(
@@ -42,7 +42,7 @@ export class Run {
     readonly row: RunRow,
   ) {
     this.child = { id, ancestors, root, reportsTo };
-    this.slot = { tree: root, limit: spec.limits.concurrency };
+    this.slot = { tree: spec.group?.id ?? root, limit: spec.limits.concurrency, share: spec.group?.concurrency };
     this.scope = new Scope(services.clock, (warning) => this.warn(warning));
     this.scope.defer(() => services.slots.leave(this.slot));
   }

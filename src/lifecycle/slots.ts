@@ -2,19 +2,20 @@ interface Holder {
   readonly tree: string;
   /** It starts only while fewer than this many are working. */
   readonly limit: number;
+  /** The most of its tree that may work at once. What exceeds `limit` is that tree's alone, and crowds out nobody. */
+  readonly share?: number;
 }
 
 /** Who may work at once. Trees take turns, so a large one does not starve the rest; within a tree, first come. */
 export class Slots {
   readonly #working = new Set<Holder>();
+  /** Those that work on the part of a share that exceeds the limit. */
+  readonly #beyond = new Set<Holder>();
   readonly #queues = new Map<string, Map<Holder, () => void>>();
 
   /** Takes a slot now if it can. Otherwise `granted` is called when it has one, unless it has left by then. */
   request(holder: Holder, granted: () => void): boolean {
-    if (this.#working.has(holder) || this.#working.size < holder.limit) {
-      this.#working.add(holder);
-      return true;
-    }
+    if (this.#working.has(holder) || this.#beyond.has(holder) || this.#take(holder)) return true;
     const queue = this.#queues.get(holder.tree) ?? new Map();
     this.#queues.set(holder.tree, queue.set(holder, granted));
     return false;
@@ -22,27 +23,38 @@ export class Slots {
 
   /** Takes a slot even beyond the limit: a run that lent its slot to its children does not queue behind them. */
   reclaim(holder: Holder): void {
-    this.#working.add(holder);
+    if (!this.#beyond.has(holder)) this.#working.add(holder);
   }
 
   /** Gives up a slot, or a place in the queue. */
   leave(holder: Holder): void {
     this.#dequeue(holder);
-    if (this.#working.delete(holder)) this.#grantNext();
+    if (this.#working.delete(holder) || this.#beyond.delete(holder)) this.grant();
   }
 
-  #grantNext(): void {
+  /** Hands out the slots that are free. A tree that gets one goes to the back, where this loop meets it again. */
+  grant(): void {
     for (const [tree, queue] of this.#queues) {
       const [first] = queue;
-      if (!first || this.#working.size >= first[0].limit) continue;
+      if (!first || !this.#take(first[0])) continue;
       const [holder, granted] = first;
       this.#queues.delete(tree);
       this.#queues.set(tree, queue);
       this.#dequeue(holder);
-      this.#working.add(holder);
       granted();
-      return;
     }
+  }
+
+  #take(holder: Holder): boolean {
+    const { tree, limit, share } = holder;
+    let slots = this.#working.size < limit ? this.#working : undefined;
+    if (share !== undefined) {
+      const inTree = (holders: Set<Holder>): number => [...holders].filter((other) => other.tree === tree).length;
+      if (inTree(this.#working) + inTree(this.#beyond) >= share) return false;
+      if (inTree(this.#beyond) < share - limit) slots = this.#beyond;
+    }
+    slots?.add(holder);
+    return slots !== undefined;
   }
 
   #dequeue(holder: Holder): void {

@@ -12,7 +12,10 @@ export interface Store {
   child(id: string): ChildRow | undefined;
   /** Oldest first. */
   children(filter: ChildFilter): ChildRow[];
+  /** How many stand below this root, less the members of groups. */
   treeSize(root: string): number;
+  /** With their runs, their transcripts, and the items that are for them or from them. */
+  removeChildren(ids: string[]): void;
 
   saveRun(run: RunRow): void;
   run(child: string, number: number): RunRow | undefined;
@@ -34,7 +37,13 @@ export interface Store {
 }
 
 export type ChildFilter =
-  { root: string; name?: string } | { name: string } | { prefix: string } | { reportsTo: Address } | "live" | "all";
+  | { root: string; name?: string }
+  | { name: string }
+  | { prefix: string }
+  | { reportsTo: Address }
+  | { group: string }
+  | "live"
+  | "all";
 
 /** An inbox: a child's, or that of a caller known by name. */
 export type Address = `child:${string}` | `caller:${string}`;
@@ -75,6 +84,8 @@ export interface Spec {
   origin?: { child: string; position: number };
   timeout?: number;
   limits: Limits;
+  /** Children started together have one place in the queue, and do not count against their tree's limit. */
+  group?: { id: string; concurrency: number };
   /** Whatever the layers above keep with the child. */
   options: object;
 }

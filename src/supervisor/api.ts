@@ -1,3 +1,6 @@
+import type { Pruned } from "../patterns/prune.js";
+import type { Diff } from "../patterns/worktree/diff.js";
+import type { Merge } from "../patterns/worktree/merge.js";
 import type { listAgents } from "../config/catalog.js";
 import type { FailureKind } from "../failures/failure.js";
 import type { Child, Delivery, Message, Report } from "../lifecycle/records.js";
@@ -12,6 +15,8 @@ import type { Requests } from "./requests.js";
  */
 export interface Api {
   spawn(request: Requests["spawn"]): Promise<Started>;
+  /** Gives each row a background child. Asked again, it resumes those that did not complete. */
+  map(request: Requests["map"]): Promise<Mapped>;
   send(request: Requests["send"]): Promise<Started>;
   /** From one agent to another, without waiting. Resolves with the child that it is for, unless that is a caller. */
   message(request: Requests["message"]): Promise<Child | undefined>;
@@ -33,6 +38,12 @@ export interface Api {
   /** Nothing, if no task is ready. */
   claimTask(request: Requests["claimTask"]): Promise<Task | undefined>;
   updateTask(request: Requests["updateTask"]): Promise<Task>;
+  /** What a child has changed in its worktree. */
+  diff(request: Requests["diff"]): Promise<Diff>;
+  /** Brings in the work of each child, in the order given. */
+  merge(request: Requests["merge"], signal?: AbortSignal): Promise<Merge[]>;
+  /** Removes the old trees that nothing holds, and says of every tree what became of it. */
+  prune(request: Requests["prune"]): Promise<Pruned[]>;
   /** All that the caller could run. */
   agents(request: Requests["agents"]): Promise<Catalog>;
   /** Starts each agent as far as an open session, and ends it again. */
@@ -40,6 +51,8 @@ export interface Api {
   /** Trusts the settings of the project that the caller is in. */
   trust(request: Requests["trust"]): Promise<{ file: string; grants: string[] }>;
 }
+
+export type { Diff, Merge, Pruned };
 
 export type Catalog = ReturnType<typeof listAgents> & { promoteAfter?: number };
 
@@ -70,6 +83,13 @@ export interface Started {
   /** Whether this call started a foreground run, and so may wait with `foreground`. */
   foreground: boolean;
   /** What the person should be told, such as a setting that was not honoured. */
+  notes: string[];
+}
+
+export interface Mapped {
+  id: string;
+  /** One for each row, in order. */
+  children: Child[];
   notes: string[];
 }
 

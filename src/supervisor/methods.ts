@@ -1,3 +1,5 @@
+import { originalOf } from "../patterns/worktree/worktree.js";
+import { diffChild, mergeChildren, pruneTrees } from "./worktrees.js";
 import { trustProject } from "../config/trust.js";
 import { BroodError } from "../failures/errors.js";
 import { cancel, cancelTree } from "../lifecycle/cancellation.js";
@@ -10,6 +12,7 @@ import type { Api, Promoted } from "./api.js";
 import type { Call, Caller } from "./caller.js";
 import { doctor } from "./doctor.js";
 import { find, requireDescendant, requireOwn } from "./find.js";
+import { mapRows } from "./mapping.js";
 import type { Method, Parsed } from "./requests.js";
 import { sendMessage, sendPrompt, spawnChild } from "./starting.js";
 import { catalogOf } from "./toolbox.js";
@@ -20,8 +23,11 @@ type Methods = { [M in Method]: (call: Call, request: Parsed[M]) => ReturnType<A
 /** The Api, on requests that have been validated. */
 export const methods: Methods = {
   spawn: spawnChild,
+  map: mapRows,
   send: sendPrompt,
   message: sendMessage,
+  diff: diffChild,
+  merge: mergeChildren,
   doctor,
 
   async wait({ life, caller, signal }, { id: reference, inbox, ...wait }) {
@@ -107,9 +113,14 @@ export const methods: Methods = {
     return catalogOf(call, call.caller.who.cwd, call.caller.who.env ?? {});
   },
 
-  async trust({ home, caller }) {
+  async prune(call, request) {
+    requirePerson(call.caller, "prunes children");
+    return pruneTrees(call, request);
+  },
+
+  async trust({ home, life, caller }) {
     requirePerson(caller, "trusts a project");
-    return trustProject(home, caller.who.cwd);
+    return trustProject(home, originalOf(life, caller.who.cwd));
   },
 };
 

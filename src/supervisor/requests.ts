@@ -29,6 +29,9 @@ const spawn = z.strictObject({
   schema: z.union([z.string().min(1), z.boolean(), z.record(z.string(), z.unknown())]).optional(),
   check: prompt.optional(),
   checkArgs: z.array(z.string()).optional(),
+  worktree: z.boolean().optional(),
+  /** The same as `worktree`, under the name that models know. */
+  isolation: z.literal("worktree").optional(),
   onLimit: onLimit.optional(),
   fallback: z.array(fallbackTarget).optional(),
   maxCost: z.number().positive().optional(),
@@ -46,6 +49,16 @@ const spawn = z.strictObject({
 /** The argument of each Api method. An `id` may be a child's id, a unique prefix of it, or its name. */
 export const requests = {
   spawn,
+  map: z.strictObject({
+    /** What all rows have in common. Its budget is for them all together. */
+    each: spawn.omit({ prompt: true, name: true, background: true, description: true, checkArgs: true }),
+    /** By these two and the directory, a map is known again. */
+    source: z.string(),
+    template: prompt,
+    rows: z.array(z.strictObject({ label: z.string(), prompt, checkArgs: z.array(z.string()) })),
+    concurrency: z.int().positive().optional(),
+    fresh: z.boolean().optional(),
+  }),
   send: z.strictObject({ id, prompt, background: z.boolean().optional(), now: z.boolean().optional(), inbox }),
   /** `to` may also be "parent". */
   message: z.strictObject({ to: id, text: prompt, now: z.boolean().optional(), inbox }),
@@ -88,6 +101,9 @@ export const requests = {
   createTask: z.strictObject({ subject: prompt, description: z.string().optional(), blockedBy: z.array(z.int()) }),
   claimTask: z.strictObject({ task: z.int().optional() }),
   updateTask: z.strictObject({ task: z.int(), status: z.enum(["pending", "completed"]), note: z.string().optional() }),
+  diff: z.strictObject({ id, stat: z.boolean().optional() }),
+  merge: z.strictObject({ ids: z.array(id) }),
+  prune: z.strictObject({ olderThan: duration, discard: z.array(id).optional() }),
   trust: z.strictObject({}),
   agents: z.strictObject({}),
   doctor: z.strictObject({ agents: z.array(z.string().min(1)).optional() }),
@@ -96,3 +112,7 @@ export const requests = {
 export type Method = keyof typeof requests;
 export type Requests = { [M in Method]: z.input<(typeof requests)[M]> };
 export type Parsed = { [M in Method]: z.output<(typeof requests)[M]> };
+
+export function wantsWorktree({ worktree, isolation }: Pick<Parsed["spawn"], "worktree" | "isolation">): boolean {
+  return worktree === true || isolation === "worktree";
+}

@@ -1,27 +1,36 @@
 // The methods that give a child something to do.
 
+import { leftBehind } from "../patterns/worktree/plan.js";
 import { resolve } from "node:path";
 import { readAttachment } from "../config/attachments.js";
 import { readSchemaFile } from "../config/json-file.js";
 import { BroodError } from "../failures/errors.js";
-import { addressOf } from "../lifecycle/lifecycle.js";
+import { type Actor, addressOf } from "../lifecycle/lifecycle.js";
 import { type Prompted, send, spawn, tell } from "../lifecycle/prompting.js";
 import type { Child } from "../lifecycle/records.js";
 import { steer } from "../lifecycle/steering.js";
 import type { Content } from "../lifecycle/store.js";
 import { checkWait } from "../lifecycle/waiting.js";
+import type { NewRow } from "../patterns/map/start.js";
 import { compileSchema } from "../patterns/schema.js";
 import type { Started } from "./api.js";
 import type { Call } from "./caller.js";
 import { find, requireDescendant, requireOwn } from "./find.js";
 import { plan } from "./plan.js";
-import type { Parsed } from "./requests.js";
+import { type Parsed, wantsWorktree } from "./requests.js";
 import { view } from "./view.js";
 
 export async function spawnChild(call: Call, request: Parsed["spawn"]): Promise<Started> {
+  await checkSchema(call.caller.who.cwd, request.schema);
+  const left = await uncommittedNotes(call, request);
+  const { child, prompt, by, notes } = draft(call, request);
+  return started(call, spawn(call.life, child, prompt, by), [...notes, ...left]);
+}
+
+/** All that a spawn needs, with nothing stored yet. */
+export function draft(call: Call, request: Parsed["spawn"]): NewRow & { by: Actor; notes: string[] } {
   const { life, caller } = call;
   const { cwd, turn } = caller.who;
-  await checkSchema(cwd, request.schema);
   if (turn?.result) throw new BroodError("refused", "This turn has ended, so it can start no child.");
   const by = caller.actor(request.inbox);
   const above = request.parent ?? by.child;
@@ -33,7 +42,7 @@ export async function spawnChild(call: Call, request: Parsed["spawn"]): Promise<
   const attachments = request.attach?.map((path) => readAttachment(resolve(cwd, path)));
   const mode = request.background ? "background" : "foreground";
   const child = { name: request.name, parent, task: request.description || request.prompt, mode, spec } as const;
-  return started(call, spawn(life, child, { type: "prompt", text: request.prompt, attachments }, by), notes);
+  return { child, prompt: { type: "prompt", text: request.prompt, attachments }, by, notes };
 }
 
 export async function sendPrompt(call: Call, request: Parsed["send"]): Promise<Started> {
@@ -81,4 +90,9 @@ function started({ life, caller }: Call, { run, item, position, foreground }: Pr
 export async function checkSchema(cwd: string, schema: Parsed["spawn"]["schema"]): Promise<void> {
   if (schema !== undefined)
     await compileSchema(typeof schema === "string" ? readSchemaFile(resolve(cwd, schema)) : schema);
+}
+
+export async function uncommittedNotes({ caller }: Call, request: Omit<Parsed["spawn"], "prompt">): Promise<string[]> {
+  const { cwd, env = {} } = caller.who;
+  return wantsWorktree(request) ? leftBehind(resolve(cwd, request.cwd ?? "."), env) : [];
 }

@@ -1,6 +1,11 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 
+/** Whether a person can be shown progress that is redrawn. */
+export function isWatched(): boolean {
+  return process.stderr.isTTY && process.env.TERM !== "dumb" && inForeground();
+}
+
 /** Whether the terminal is ours: not so after `&` or `bg`, or under a script's `timeout`. */
 export function inForeground(): boolean {
   if (!existsSync("/proc/self/stat")) {

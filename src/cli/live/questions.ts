@@ -22,6 +22,11 @@ export class Questions {
     return this.#current && `${yellow("?")} ${bold("Allow? [y/n, a: always]")} for ${label(this.#current.child)}`;
   }
 
+  /** What the open question is about, for a view in which it would scroll away. */
+  get subject(): string | undefined {
+    return this.#current && printable(this.#current.child.waiting?.asks ?? "a permission");
+  }
+
   /** Without a keyboard, each request is shown with the command that answers it. */
   update(children: Child[], canAsk: boolean): void {
     const open = openRequests(children);
