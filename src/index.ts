@@ -7,4 +7,6 @@ export type { Handle, SpawnOptions } from "./library/handle.js";
 export { connect, openSupervisor, type SupervisorOptions } from "./library/open.js";
 export type { AgentMessage, Child, Message, Report, Usage } from "./lifecycle/records.js";
 export type { Task } from "./patterns/team.js";
+export type { Diff } from "./patterns/worktree/diff.js";
+export type { Merge } from "./patterns/worktree/merge.js";
 export type { Tool, Tools } from "./tools/tools.js";

@@ -1,7 +1,7 @@
 import type { PermissionMode } from "../config/values.js";
 import type { Child, Message, Report } from "../lifecycle/records.js";
 import type { Task } from "../patterns/team.js";
-import type { Api, Promoted, Started, Taken } from "../supervisor/api.js";
+import type { Api, Diff, Merge, Promoted, Started, Taken } from "../supervisor/api.js";
 
 /** Seconds, or a string such as "90s", "5m" or "2h". */
 export type Duration = number | string;
@@ -25,6 +25,10 @@ export interface SpawnOptions {
   schema?: Record<string, unknown> | boolean | string;
   /** A shell command that must pass in the child's directory. */
   check?: string;
+  /** Gives it a git worktree and a branch of its own. */
+  worktree?: boolean;
+  /** The same as `worktree: true`. */
+  isolation?: "worktree";
   onLimit?: "fail" | "wait";
   /** Each is "AGENT" or "AGENT:MODEL". */
   fallback?: string[];
@@ -66,6 +70,10 @@ export interface Handle<Result = Report> {
   promote(): Promise<Child>;
   /** The list of the team that it is in. */
   tasks(): Promise<Task[]>;
+  /** What it has changed in its worktree, committed or not. With `stat`, only which files. */
+  diff(options?: { stat?: boolean }): Promise<Diff>;
+  /** Commits that in the checkout that the worktree was made from. A conflict is a result, and changes nothing. */
+  merge(): Promise<Merge>;
   /** Its record as of now. */
   show(): Promise<Child>;
   /** Its transcript from the start, and on as it is written until the child has ended, unless `follow` is false. */
@@ -113,6 +121,8 @@ export function handleOn(
       return api.promote({ id });
     },
     tasks: () => api.tasks({ id }),
+    diff: ({ stat } = {}) => api.diff({ id, stat }),
+    merge: () => api.merge({ id }),
     show: async () => (await api.show({ id })).child,
     async *messages({ follow = true, signal } = {}) {
       for (let page = { position: 0, more: true }; page.more; ) {

@@ -13,6 +13,7 @@ export function frame(delivery: Delivery): string {
   return tag("report", { id, child, agent, state, repeated }, [
     ...failureLines(delivery),
     cut(text, `Read the rest with read_transcript, or with \`brood logs ${child}\`.`),
+    ...worktreeLines(delivery),
     ...warnings.map((warning) => `Warning: ${warning}`),
   ]);
 }
@@ -24,6 +25,14 @@ function failureLines(report: Report): string[] {
     `It failed (${kind}): ${message}`,
     provider?.resetAt ? `The limit resets at ${provider.resetAt}.` : "",
     report.text && "What it had written:",
+  ];
+}
+
+function worktreeLines({ child, worktree }: Report): string[] {
+  if (!worktree) return [];
+  return [
+    `Its changes are not in your directory, but in the worktree ${worktree.path} (branch ${worktree.branch}). ` +
+      `\`brood diff ${child}\` shows them, and \`brood merge ${child}\` brings them in.`,
   ];
 }
 

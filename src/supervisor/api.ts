@@ -1,10 +1,10 @@
-import type { Pruned } from "../patterns/prune.js";
-import type { Diff } from "../patterns/worktree/diff.js";
-import type { Merge } from "../patterns/worktree/merge.js";
 import type { listAgents } from "../config/catalog.js";
 import type { FailureKind } from "../failures/failure.js";
 import type { Child, Delivery, Message, Report } from "../lifecycle/records.js";
+import type { Pruned } from "../patterns/prune.js";
 import type { Task } from "../patterns/team.js";
+import type { Diff } from "../patterns/worktree/diff.js";
+import type { Merge } from "../patterns/worktree/merge.js";
 import type { Requests } from "./requests.js";
 
 /**
@@ -40,8 +40,9 @@ export interface Api {
   updateTask(request: Requests["updateTask"]): Promise<Task>;
   /** What a child has changed in its worktree. */
   diff(request: Requests["diff"]): Promise<Diff>;
-  /** Brings in the work of each child, in the order given. */
-  merge(request: Requests["merge"], signal?: AbortSignal): Promise<Merge[]>;
+  /** Their ids, each once. Rejects unless all have a worktree of their own that the caller may merge. */
+  mergeable(request: Requests["mergeable"]): Promise<string[]>;
+  merge(request: Requests["merge"]): Promise<Merge>;
   /** Removes the old trees that nothing holds, and says of every tree what became of it. */
   prune(request: Requests["prune"]): Promise<Pruned[]>;
   /** All that the caller could run. */

@@ -1,5 +1,3 @@
-import { originalOf } from "../patterns/worktree/worktree.js";
-import { diffChild, mergeChildren, pruneTrees } from "./worktrees.js";
 import { trustProject } from "../config/trust.js";
 import { BroodError } from "../failures/errors.js";
 import { cancel, cancelTree } from "../lifecycle/cancellation.js";
@@ -8,6 +6,7 @@ import { isLive } from "../lifecycle/records.js";
 import { readPage } from "../lifecycle/transcript.js";
 import { blocking, checkWait, takeInbox, waitForReport } from "../lifecycle/waiting.js";
 import { TaskList } from "../patterns/team.js";
+import { originalOf } from "../patterns/worktree/worktree.js";
 import type { Api, Promoted } from "./api.js";
 import type { Call, Caller } from "./caller.js";
 import { doctor } from "./doctor.js";
@@ -17,6 +16,7 @@ import type { Method, Parsed } from "./requests.js";
 import { sendMessage, sendPrompt, spawnChild } from "./starting.js";
 import { catalogOf } from "./toolbox.js";
 import { lastReport, listRows, rowsBelow, view } from "./view.js";
+import { diffChild, listMergeable, mergeChild, pruneTrees } from "./worktrees.js";
 
 type Methods = { [M in Method]: (call: Call, request: Parsed[M]) => ReturnType<Api[M]> };
 
@@ -27,7 +27,8 @@ export const methods: Methods = {
   send: sendPrompt,
   message: sendMessage,
   diff: diffChild,
-  merge: mergeChildren,
+  mergeable: listMergeable,
+  merge: mergeChild,
   doctor,
 
   async wait({ life, caller, signal }, { id: reference, inbox, ...wait }) {

@@ -5,11 +5,19 @@ import type { CoordinatorOptions } from "../patterns/coordinator.js";
 import type { FallbackOptions } from "../patterns/fallback.js";
 import type { ParkingOptions } from "../patterns/parking.js";
 import type { TeamOptions } from "../patterns/team.js";
+import type { WorktreeOptions } from "../patterns/worktree/worktree.js";
 import type { Policy } from "../permissions/policy.js";
 import type { Rule } from "../permissions/rules.js";
 
 /** What is kept with a child beyond what the lifecycle reads. */
-export interface Options extends Budget, Checks, CoordinatorOptions, TeamOptions, FallbackOptions, ParkingOptions {
+export interface Options
+  extends Budget,
+    Checks,
+    CoordinatorOptions,
+    TeamOptions,
+    FallbackOptions,
+    ParkingOptions,
+    WorktreeOptions {
   /** The ACP agent that carries it out. Null for a function of the program that owns the home. */
   runner: string | null;
   instructions?: string;

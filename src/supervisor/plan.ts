@@ -9,11 +9,13 @@ import type { ChildRow, Spec } from "../lifecycle/store.js";
 import { budgetsOver } from "../patterns/budget.js";
 import type { Fallback } from "../patterns/fallback.js";
 import { originIn } from "../patterns/fork.js";
+import { planWorktree } from "../patterns/worktree/plan.js";
+import { originalOf } from "../patterns/worktree/worktree.js";
 import { anchored, childPolicy, type Policy, rootPolicy, type Wanted } from "../permissions/policy.js";
 import { parseRule } from "../permissions/rules.js";
 import { choose, type Where } from "./choice.js";
 import { type Options, optionsOf } from "./options.js";
-import type { Parsed } from "./requests.js";
+import { type Parsed, wantsWorktree } from "./requests.js";
 import type { Supervisor } from "./supervisor.js";
 
 export interface Origin {
@@ -38,7 +40,7 @@ export function plan(
   const settings = supervisor.settings(cwd, env);
   const { maxCost, maxTokens } = request;
   const where: Where = {
-    cwd,
+    cwd: originalOf(supervisor.life, cwd),
     env,
     settings,
     budgets: [{ maxCost, maxTokens }, ...(parent ? budgetsOver(supervisor.life, parent) : [])],
@@ -81,6 +83,7 @@ export function plan(
     stallTimeout: request.stallTimeout ?? above?.stallTimeout ?? settings.stallTimeout,
     delegate: request.delegate !== false,
     mcpConfig,
+    worktree: wantsWorktree(request) ? planWorktree(supervisor.home, cwd, env) : undefined,
   };
   const depth = parent ? parent.ancestors.length + 1 : 0;
   if ((request.coordinator || request.team) && (!options.delegate || depth >= limits.depth)) {

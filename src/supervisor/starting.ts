@@ -1,6 +1,5 @@
 // The methods that give a child something to do.
 
-import { leftBehind } from "../patterns/worktree/plan.js";
 import { resolve } from "node:path";
 import { readAttachment } from "../config/attachments.js";
 import { readSchemaFile } from "../config/json-file.js";
@@ -13,6 +12,7 @@ import type { Content } from "../lifecycle/store.js";
 import { checkWait } from "../lifecycle/waiting.js";
 import type { NewRow } from "../patterns/map/start.js";
 import { compileSchema } from "../patterns/schema.js";
+import { leftBehind } from "../patterns/worktree/plan.js";
 import type { Started } from "./api.js";
 import type { Call } from "./caller.js";
 import { find, requireDescendant, requireOwn } from "./find.js";

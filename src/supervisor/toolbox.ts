@@ -2,6 +2,7 @@ import { listAgents } from "../config/catalog.js";
 import type { Settings } from "../config/settings.js";
 import type { Environment } from "../lifecycle/driver.js";
 import type { ChildRow } from "../lifecycle/store.js";
+import { originalOf } from "../patterns/worktree/worktree.js";
 import { callLimitOf, delegationTools, type Tools } from "../tools/tools.js";
 import type { Api, Catalog } from "./api.js";
 import { optionsOf } from "./options.js";
@@ -12,8 +13,8 @@ export function catalogIn(settings: Settings, where: { cwd: string; env: Environ
 }
 
 /** The agents that could be run from a directory, this program's functions first. */
-export function catalogOf({ home, functions, settings }: Supervisor, cwd: string, env: Environment): Catalog {
-  const catalog = catalogIn(settings(cwd, env), { cwd, env, home });
+export function catalogOf({ home, life, functions, settings }: Supervisor, cwd: string, env: Environment): Catalog {
+  const catalog = catalogIn(settings(cwd, env), { cwd: originalOf(life, cwd), env, home });
   const own = [...functions.keys()].map((name) => ({ name, source: "settings" as const, installed: true }));
   return { ...catalog, agents: [...own, ...catalog.agents.filter(({ name }) => !functions.has(name))] };
 }

@@ -27,6 +27,10 @@ export const spawnAgent = define({
     fork_context: z.boolean().optional().describe("Give it your conversation so far, as background"),
     output_schema: z.record(z.string(), z.unknown()).optional().describe("A JSON Schema for its report"),
     role: z.enum(["coordinator", "team"]).optional().describe("Have it only delegate, or lead a team of its own"),
+    isolation: z
+      .enum(["worktree"])
+      .optional()
+      .describe("Have it edit a git worktree of its own, made from the last commit"),
     run_in_background: z.boolean().optional().describe("Return its id at once"),
   },
   async run({ subagent_type, run_in_background, fork_context, output_schema, role, model, ...given }, call) {

@@ -49,7 +49,7 @@ export function stateLine(child: Child, surface: Surface): string {
   return `${label(child)} ${stateLabel(child.state, surface)}`;
 }
 
-export function label(child: Child): string {
+export function label(child: Pick<Child, "id" | "name">): string {
   return child.name ? `${oneLine(child.name)} (${child.id})` : child.id;
 }
 

@@ -29,6 +29,10 @@ export function spent({ inputTokens, outputTokens, costUsd }: Usage = {}): strin
     .join(", ");
 }
 
+export function counted(count: number, one: string, many = `${one}s`): string {
+  return `${count} ${count === 1 ? one : many}`;
+}
+
 function pair(amount: number, large: string, ratio: number, small: string): string {
   const rest = amount % ratio;
   return `${Math.floor(amount / ratio)}${large}${rest ? ` ${rest}${small}` : ""}`;

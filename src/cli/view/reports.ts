@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import type { Failure, FailureKind } from "../../failures/failure.js";
 import { printable } from "../../failures/printable.js";
 import type { Delivery, Report } from "../../lifecycle/records.js";
@@ -29,7 +30,17 @@ export function reportRemarks(report: Report, surface: Surface, model?: string):
   const warnings = (report.warnings ?? []).map(
     (text: string) => `${surface.colors.yellow("warning:")} ${oneLine(text)}`,
   );
-  return report.state === "failed" ? [...warnings, failureCard(report, surface, model)] : warnings;
+  const remarks = [...warnings, ...worktreeLines(report, surface)];
+  return report.state === "failed" ? [...remarks, failureCard(report, surface, model)] : remarks;
+}
+
+function worktreeLines({ child, worktree }: Report, { colors }: Surface): string[] {
+  // A report still names a worktree that has been merged since.
+  if (!worktree || !existsSync(worktree.path)) return [];
+  return [
+    `${colors.dim("worktree:")} ${oneLine(worktree.path)} (branch ${worktree.branch})`,
+    `${colors.dim("next:")}     ${colors.cyan(`brood diff ${child}`)}, then ${colors.cyan(`brood merge ${child}`)}`,
+  ];
 }
 
 function failureCard(report: Report & { error: Failure }, { colors, columns }: Surface, model?: string): string {

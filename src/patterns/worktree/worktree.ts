@@ -1,0 +1,88 @@
+import { existsSync } from "node:fs";
+import { join, relative } from "node:path";
+import type { Lifecycle } from "../../lifecycle/lifecycle.js";
+import type { Run } from "../../lifecycle/run.js";
+import type { ChildRow } from "../../lifecycle/store.js";
+import { changeOptions, optionsOf } from "../options.js";
+
+export interface WorktreeOptions {
+  /** As it was planned. A map plans a row again when it resumes it. */
+  worktree?: Stored;
+  /** As it stands since it was first made, which outranks any plan. */
+  worktreeMade?: Stored;
+}
+
+export interface Stored {
+  /** The home's folder of worktrees. */
+  shelf: string;
+  /** The git directory that all checkouts of the repository share. */
+  repository: string;
+  /** The top of the checkout that it is made from, and merged into. */
+  source: string;
+  /** Where the child works, from the top. */
+  folder: string;
+  /** The commit that it starts from. Absent after a merge: the next one starts from the source as it is then. */
+  base?: string;
+  /** Absent when there is none. An `unready` one is half made or half removed, and its folder holds no work. */
+  stage?: "unready" | "ready";
+  /** A commit of what was copied in and what the setup did, if git can see any of that. */
+  furnished?: string;
+}
+
+export interface Worktree extends Stored {
+  owner: string;
+  path: string;
+  branch: string;
+}
+
+export function worktreeOf(child: ChildRow | undefined): Worktree | undefined {
+  const stored = child && storedOf(child);
+  return stored && { ...stored, owner: child.id, path: join(stored.shelf, child.id), branch: `brood/${child.id}` };
+}
+
+/** As it is now, which may differ after any await. */
+export function reread(life: Lifecycle, { owner }: Worktree): Worktree {
+  return worktreeOf(life.child(owner)) as Worktree;
+}
+
+/** Resolves once it is stored, so that what is on disk is never ahead of what a restart knows. */
+export async function update(life: Lifecycle, { owner }: Worktree, changes: Partial<Stored>): Promise<void> {
+  const stored = storedOf(life.child(owner)) as Stored;
+  changeOptions<WorktreeOptions>(life, owner, { worktreeMade: { ...stored, ...changes } });
+  await life.store.saved();
+}
+
+/** The child's worktree that a directory is in. */
+export function worktreeAround(life: Lifecycle, directory: string): Worktree | undefined {
+  return [...directory.matchAll(/\/worktrees\/([\da-f]{8})(?=\/|$)/g)]
+    .map(([, id = ""]) => worktreeOf(life.store.child(id)))
+    .findLast((worktree) => worktree && isInside(directory, worktree));
+}
+
+/** The user's own directory that this one is a copy of, or else itself. A child can edit the copy's settings. */
+export function originalOf(life: Lifecycle, directory: string): string {
+  const around = worktreeAround(life, directory);
+  return around ? originalOf(life, join(around.source, relative(around.path, directory))) : directory;
+}
+
+/** Its source, or if that was a worktree that has been removed, the source of that. */
+export function sourceOf(life: Lifecycle, { source }: Worktree): string {
+  const around = worktreeAround(life, source);
+  return around && !(around.stage === "ready" && existsSync(source)) ? sourceOf(life, around) : source;
+}
+
+/** The live runs that work in it, or are about to. */
+export function occupants(life: Lifecycle, worktree: Worktree): Run[] {
+  return [...life.live.values()].filter(
+    ({ child: { id } }) => id === worktree.owner || isInside(life.child(id).spec.cwd, worktree),
+  );
+}
+
+function storedOf(child: ChildRow): Stored | undefined {
+  const { worktree, worktreeMade } = optionsOf<WorktreeOptions>(child);
+  return worktreeMade ?? worktree;
+}
+
+function isInside(directory: string, { path }: Worktree): boolean {
+  return `${directory}/`.startsWith(`${path}/`);
+}
