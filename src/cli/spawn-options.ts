@@ -1,10 +1,11 @@
 import { type Command, Option } from "commander";
 import type { Requests } from "../supervisor/requests.js";
+import { type DaemonOption, daemonOption } from "./hosting.js";
 import { amount, collect, type JsonOption, jsonOption } from "./options.js";
 
 type Each = Requests["map"]["each"];
 
-export interface SpawnOptions extends JsonOption, Omit<Each, "permissions"> {
+export interface SpawnOptions extends JsonOption, DaemonOption, Omit<Each, "permissions"> {
   background?: boolean;
   approveAll?: boolean;
   approveReads?: boolean;
@@ -39,14 +40,17 @@ export function addSpawnOptions(command: Command): Command {
     .option("--allow <rule>", 'allow a kind of action, or a pattern: edit, "execute:npm test*"', collect)
     .option("--attach <file>", "give it an image or a file with the prompt", collect)
     .option("--mcp-config <file>", "give it the MCP servers of a .mcp.json file")
+    .option("--keep-alive <duration>", "keep its process warm this long for a follow-up")
+    .option("--share", "run it in one process with children like it")
     .option("--no-delegate", "give it no tools to start children of its own")
     .option("--permission-timeout <duration>", "deny a request that nobody has answered after this long")
+    .addOption(daemonOption())
     .addOption(jsonOption());
 }
 
 /** What those options say of the child. */
 export function spawnRequest(options: SpawnOptions): Each {
-  const { json, background, approveAll, approveReads, denyAll, ...given } = options;
+  const { json, daemon, background, approveAll, approveReads, denyAll, ...given } = options;
   return { ...given, permissions: permissionsOf(options) };
 }
 

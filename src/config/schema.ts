@@ -27,6 +27,7 @@ export const layerSchema = z.strictObject({
   stallTimeout: timeLimit.optional(),
   onLimit: onLimit.optional(),
   fallback: z.union([fallbackTarget.transform((target) => [target]), z.array(fallbackTarget)]).optional(),
+  share: z.boolean().optional(),
   promoteAfter: timeLimit.optional(),
   worktree: z.strictObject({ setup: text.optional() }).optional(),
   limits: z

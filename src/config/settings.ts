@@ -17,6 +17,7 @@ export interface Settings {
   permissionTimeout: number;
   onLimit: "fail" | "wait";
   fallback: string[];
+  share: boolean;
   patience: number;
   stallTimeout: number;
   /** Absent unless the user has set it. */
@@ -51,6 +52,7 @@ function defaults(env: Environment): Omit<Settings, "notes"> {
     permissionTimeout: unattended ? 0 : 300_000,
     onLimit: "fail",
     fallback: [],
+    share: false,
     patience: 90_000,
     stallTimeout: 900_000,
     worktree: {},

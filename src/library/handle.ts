@@ -17,6 +17,10 @@ export interface SpawnOptions {
   parent?: string;
   timeout?: Duration;
   stallTimeout?: Duration;
+  /** How long its process stays warm for a follow-up. */
+  keepAlive?: Duration;
+  /** Run it as a session of a process that like children use too. */
+  share?: boolean;
   /** The child whose conversation it starts with. */
   fork?: string;
   coordinator?: boolean;

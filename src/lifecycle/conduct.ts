@@ -57,6 +57,7 @@ function publish(life: Lifecycle, run: Run): void {
   if (!outcome) throw new Error(`Run ${number} of ${id} stopped working undecided.`);
   if (outcome.state === "cancelled") retractPrompts(life, run);
   const of = { child: id, run: number };
+  run.save({ endedAt: life.clock.now() });
   move(life, id, outcome.state);
   record(life, run, { kind: "outcome", data: of });
   post(life, {

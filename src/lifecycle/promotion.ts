@@ -10,6 +10,7 @@ import type { Run } from "./run.js";
 export function promote(life: Lifecycle, run: Run): void {
   if (!run.call || run.row.outcome) return;
   run.call = undefined;
+  run.save({ promotedAt: life.clock.now() });
   move(life, run.child.id, "background");
   life.changes.announce(`state:${run.child.id}`, "tree");
 }

@@ -44,14 +44,14 @@ export function registerChild(life: Lifecycle, { name, parent, task, mode, spec 
     spec,
   };
   life.store.addChild(child);
-  return admit(life, child, newRow(child, 1));
+  return admit(life, child, newRow(life, child, 1));
 }
 
 /** Gives an ended child a new run. */
 export function registerRun(life: Lifecycle, child: ChildRow, mode: Mode): Run {
   move(life, child.id, mode);
   life.store.updateChild(child.id, { run: child.run + 1 });
-  return admit(life, child, newRow(child, child.run + 1));
+  return admit(life, child, newRow(life, child, child.run + 1));
 }
 
 export function admit(life: Lifecycle, child: ChildRow, row: RunRow): Run {
@@ -93,8 +93,16 @@ function checkRoom(
   }
 }
 
-function newRow(child: ChildRow, number: number): RunRow {
-  return { child: child.id, number, agent: child.spec.agent, generation: 0, inFlight: false, warnings: [] };
+function newRow(life: Lifecycle, child: ChildRow, number: number): RunRow {
+  return {
+    child: child.id,
+    number,
+    agent: child.spec.agent,
+    startedAt: life.clock.now(),
+    generation: 0,
+    inFlight: false,
+    warnings: [],
+  };
 }
 
 function newId(life: Lifecycle): string {

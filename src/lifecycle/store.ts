@@ -101,6 +101,9 @@ export interface RunRow {
   child: string;
   number: number;
   agent: string;
+  startedAt: number;
+  promotedAt?: number;
+  endedAt?: number;
   /** That of its latest turn. */
   generation: number;
   /** A prompt is out, so a crash now leaves its effects unknown. */

@@ -5,7 +5,9 @@ import { functionSession } from "../drivers/function/session.js";
 import { fail } from "../failures/describe.js";
 import { BroodError, RunFailure } from "../failures/errors.js";
 import type { Seat, Session } from "../lifecycle/driver.js";
+import type { Lifecycle } from "../lifecycle/lifecycle.js";
 import type { ChildRow } from "../lifecycle/store.js";
+import { originalOf } from "../patterns/worktree/worktree.js";
 import { mustAsk } from "../permissions/policy.js";
 import { TOOL_NAMES } from "../tools/tools.js";
 import { instructionsFor } from "./briefing.js";
@@ -39,10 +41,20 @@ function openFunction(supervisor: Supervisor, seat: Seat): Session {
 }
 
 async function openAcp(supervisor: Supervisor, seat: Seat, runner: string): Promise<Session> {
-  const { home, desk, processes, settings } = supervisor;
+  const { home, life, desk, processes, pool, settings } = supervisor;
   const { child, env } = seat;
   const { cwd } = child.spec;
-  const { policy: given, patience, stallTimeout, coordinator, inTeam, mcpConfig, delegate } = optionsOf(child);
+  const {
+    policy: given,
+    patience,
+    stallTimeout,
+    coordinator,
+    inTeam,
+    mcpConfig,
+    delegate,
+    share,
+    keepAlive,
+  } = optionsOf(child);
   const hasTools = inTeam || (delegate && child.ancestors.length < child.spec.limits.depth);
   const policy = coordinator ? { ...given, readOnly: true } : given;
   const agent = findAgent(settings(cwd, env), runner, { env, cwd });
@@ -51,18 +63,30 @@ async function openAcp(supervisor: Supervisor, seat: Seat, runner: string): Prom
   return acpSession(seat, {
     processes,
     agent,
-    env: { ...env, ...agent.env, PWD: cwd, BROOD_HOME: home, BROOD_CHILD_ID: child.id },
+    pool,
+    // A process that outlives the run must not stand in a worktree, which may not.
+    cwd: share || keepAlive ? originalOf(life, cwd) : cwd,
+    env: { ...env, ...agent.env, BROOD_HOME: home, ...(!share && { BROOD_CHILD_ID: child.id }) },
+    share: share ? policy : undefined,
+    keepFor: () => (isWorthKeeping(life, child) && keepAlive) || 0,
     instructions: instructionsFor(child),
     forkOf: sourceMemory(supervisor, child),
     readOnly: policy.readOnly,
     mcpServers: mcpConfig ? readMcpConfig(mcpConfig, env) : [],
     ownTools: hasTools ? TOOL_NAMES : [],
-    delegate: hasTools ? (callLimit) => openTools(supervisor, seat, callLimit) : undefined,
+    delegate: hasTools ? (callLimit, token) => openTools(supervisor, seat, callLimit, token) : undefined,
     mustAsk: mustAsk(policy),
     patience,
     stallTimeout,
     ask: (turn, action) => desk.ask(seat, turn, policy, action),
   });
+}
+
+/** Not for a run that is only parked or handed over, nor for one that was stopped so that its work would stop. */
+function isWorthKeeping(life: Lifecycle, child: ChildRow): boolean {
+  const outcome = life.live.get(child.id)?.row.outcome;
+  if (!outcome || life.isClosing(child)) return false;
+  return outcome.state !== "failed" || !["timeout", "stalled", "budget"].includes(outcome.error.kind);
 }
 
 /** The agent's own session serves a fork only in the same directory: OpenCode ignores a new one. */
@@ -73,11 +97,16 @@ function sourceMemory({ life }: Supervisor, child: ChildRow): unknown {
 }
 
 /** The token names this child, and works for as long as its seat lasts. */
-async function openTools(supervisor: Supervisor, seat: Seat, callLimit: number | undefined): Promise<ToolAccess> {
+async function openTools(
+  supervisor: Supervisor,
+  seat: Seat,
+  callLimit: number | undefined,
+  earlier: string | undefined,
+): Promise<ToolAccess> {
   const { child, env, scope } = seat;
   const server = await supervisor.toolServer();
   const guest = new Guest(supervisor, { child: child.id, env, cwd: child.spec.cwd });
-  const { token, revoke } = server.admit(toolsFor(supervisor, child, env, guest.api, callLimit));
+  const { token, revoke } = server.admit(() => toolsFor(supervisor, child, env, guest.api, callLimit), earlier);
   scope.defer(() => guest.leave());
   scope.defer(revoke);
   return { url: server.url, token };

@@ -1,12 +1,13 @@
 import { join, resolve } from "node:path";
 import { loadSettings, type SettingsInput } from "../config/settings.js";
+import { Pool } from "../drivers/acp/pool.js";
+import type { AgentPool } from "../drivers/acp/seating.js";
 import type { BroodError } from "../failures/errors.js";
 import { shutDown } from "../lifecycle/cancellation.js";
 import { type Clock, systemClock } from "../lifecycle/clock.js";
 import type { Driver, Environment } from "../lifecycle/driver.js";
 import { halt } from "../lifecycle/halt.js";
 import { Lifecycle } from "../lifecycle/lifecycle.js";
-import { recover } from "../lifecycle/recovery.js";
 import { Scope } from "../lifecycle/release.js";
 import { budget } from "../patterns/budget.js";
 import { checks } from "../patterns/checks.js";
@@ -28,7 +29,9 @@ import { shed } from "./environment.js";
 import { Guest } from "./guest.js";
 import { lockHome } from "./lock.js";
 import { type Options, optionsOf } from "./options.js";
+import { privateFile } from "./privacy.js";
 import type { HostedFunction, Supervisor } from "./supervisor.js";
+import { inherit } from "./tethering.js";
 import { catalogOf } from "./toolbox.js";
 
 export type Visitor = Pick<Guest, "api" | "leave">;
@@ -39,6 +42,8 @@ export interface HostOptions {
   /** Laid over the settings files. */
   settings?: SettingsInput;
   clock?: Clock;
+  /** No run is to outlive this process, however it ends. */
+  tethered?: boolean;
 }
 
 export interface Identity {
@@ -51,7 +56,7 @@ export interface Identity {
 export interface Host {
   admit(identity: Identity): Guest;
   catalog(identity: Identity): Catalog;
-  /** Whether some run is live. */
+  /** Whether some run is live, or some process warm. */
   readonly busy: boolean;
   onChange(listener: () => void): () => void;
   /** Resolves if the store breaks. Nothing more can be done then but to close. */
@@ -70,7 +75,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
     scope.defer(lockHome(home));
     const processes = await openProcesses(join(home, "processes"));
     scope.defer(() => processes.close());
-    const store = openStore(join(home, "brood.db"));
+    const store = openStore(privateFile(join(home, "brood.db")));
     scope.defer(() => store.close());
 
     const driver: Driver = {
@@ -89,18 +94,21 @@ export async function openHost(options: HostOptions): Promise<Host> {
     ]);
     const settings: Supervisor["settings"] = (cwd, env) =>
       loadSettings({ home, cwd: originalOf(life, cwd), env, overrides });
+    const pool: AgentPool = new Pool(clock, () => life.changes.announce("tree"));
+    scope.defer(() => pool.close());
     const supervisor: Supervisor = {
       home,
       life,
       desk: deskFor(life),
       tasks: store,
       processes,
+      pool,
       functions,
       settings,
       toolServer: lazyToolServer(scope),
     };
     store.onFault(() => halt(life));
-    await recover(life);
+    await inherit(life, home, options.tethered ?? false);
     await store.saved();
 
     return {
@@ -113,7 +121,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
         }),
       catalog: ({ env, cwd }) => catalogOf(supervisor, cwd, env),
       get busy() {
-        return life.live.size > 0;
+        return life.live.size > 0 || pool.size > 0;
       },
       onChange: (listener) => life.changes.listen("tree", listener),
       failed: store.failed,

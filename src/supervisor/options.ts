@@ -26,6 +26,10 @@ export interface Options
   granted?: Rule[];
   /** As it was asked for, which its children inherit. */
   fallback: string[];
+  /** Whether it may be a session in a process that others use too. */
+  share: boolean;
+  /** How long its process stays warm after a run. */
+  keepAlive?: number;
   patience: number;
   stallTimeout: number;
   /** Whether it may start children with its tools. */

@@ -79,6 +79,8 @@ export function plan(
     schema: typeof request.schema === "string" ? readSchemaFile(resolve(origin.cwd, request.schema)) : request.schema,
     check: request.check,
     checkArgs: request.checkArgs,
+    share: request.share ?? above?.share ?? settings.share,
+    keepAlive: request.keepAlive,
     patience: settings.patience,
     stallTimeout: request.stallTimeout ?? above?.stallTimeout ?? settings.stallTimeout,
     delegate: request.delegate !== false,

@@ -2,7 +2,13 @@ import { z } from "zod";
 import { allowRule, duration, fallbackTarget, onLimit, permissionMode, timeLimit } from "../config/values.js";
 
 const id = z.string().min(1);
-const prompt = z.string().refine((text) => text.trim() !== "", "expected some text, but it is empty");
+const prompt = z
+  .string()
+  .refine((text) => text.trim() !== "", "expected some text, but it is empty")
+  .refine(
+    (text) => Buffer.byteLength(text) <= 20 * 2 ** 20,
+    "expected 20 MB at most, so name a file for the agent to read",
+  );
 /** Whose inbox a caller outside any child speaks for, when it is not its own. */
 const inbox = z.string().min(1).max(200).optional();
 
@@ -21,6 +27,8 @@ const spawn = z.strictObject({
   background: z.boolean().optional(),
   parent: id.optional(),
   timeout: timeLimit.optional(),
+  keepAlive: duration.optional(),
+  share: z.boolean().optional(),
   stallTimeout: timeLimit.optional(),
   fork: id.optional(),
   coordinator: z.boolean().optional(),

@@ -1,4 +1,5 @@
 import type { Settings } from "../config/settings.js";
+import type { AgentPool } from "../drivers/acp/seating.js";
 import type { FunctionTurn, Work } from "../drivers/function/session.js";
 import type { Environment } from "../lifecycle/driver.js";
 import type { Lifecycle } from "../lifecycle/lifecycle.js";
@@ -16,6 +17,7 @@ export interface Supervisor {
   readonly desk: Desk;
   readonly tasks: TaskStore;
   readonly processes: Processes;
+  readonly pool: AgentPool;
   /** Where agents reach their tools. It listens from the first call on. */
   toolServer(): Promise<ToolServer>;
   readonly functions: ReadonlyMap<string, HostedFunction>;

@@ -1,5 +1,6 @@
 import { listAgents } from "../config/catalog.js";
 import type { Settings } from "../config/settings.js";
+import { BroodError } from "../failures/errors.js";
 import type { Environment } from "../lifecycle/driver.js";
 import type { ChildRow } from "../lifecycle/store.js";
 import { originalOf } from "../patterns/worktree/worktree.js";
@@ -29,10 +30,20 @@ export function toolsFor(
 ): Tools {
   const { agent, model, cwd } = child.spec;
   const { inTeam, delegate } = optionsOf(child);
-  const { agents, promoteAfter } = catalogOf(supervisor, cwd, env);
+  const { agents, promoteAfter } = readableCatalog(supervisor, cwd, env);
   return delegationTools(api, {
     agents,
     promoteAfter: callLimitOf(promoteAfter, callLimit),
     self: { id: child.id, agent, model, inTeam, delegate },
   });
+}
+
+/** Settings that were broken during a run must not take its tools away. A spawn names the fault. */
+function readableCatalog(supervisor: Supervisor, cwd: string, env: Environment): Catalog {
+  try {
+    return catalogOf(supervisor, cwd, env);
+  } catch (error) {
+    if (error instanceof BroodError) return { agents: [], problems: [] };
+    throw error;
+  }
 }

@@ -9,12 +9,13 @@ const HOST = "127.0.0.1";
 /** The MCP server `brood` on loopback, for all of a supervisor's children. A token says which one is calling. */
 export interface ToolServer {
   readonly url: string;
-  admit(tools: Tools): { token: string; revoke(): void };
+  /** `tools` is called once, when they are first needed. A session that was kept warm brings its `token`. */
+  admit(tools: () => Tools, token?: string): { token: string; revoke(): void };
   close(): Promise<void>;
 }
 
 export async function openToolServer(): Promise<ToolServer> {
-  const admitted = new Map<string, Tools>();
+  const admitted = new Map<string, () => Tools>();
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { host, origin, authorization } = request.headers;
@@ -24,7 +25,7 @@ export async function openToolServer(): Promise<ToolServer> {
     if (!tools) return refuse(response, 401, "This token names no child with a live run.");
     // The MCP SDK is slow to load, and many agents never call.
     const { answerMcp } = await import("./http.js");
-    await answerMcp(tools, request, response);
+    await answerMcp(tools(), request, response);
   }
 
   const server = createServer((request, response) => {
@@ -35,9 +36,9 @@ export async function openToolServer(): Promise<ToolServer> {
 
   return {
     url: `http://${address}/mcp`,
-    admit(tools) {
-      const token = randomBytes(32).toString("hex");
-      admitted.set(`Bearer ${token}`, tools);
+    admit(make, token = randomBytes(32).toString("hex")) {
+      let tools: Tools | undefined;
+      admitted.set(`Bearer ${token}`, () => (tools ??= make()));
       return { token, revoke: () => admitted.delete(`Bearer ${token}`) };
     },
     async close() {

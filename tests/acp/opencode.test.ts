@@ -94,6 +94,12 @@ test("wrong-session, side, stale, malformed and overflow lines change nothing", 
   expect((await transcript(child)).map(({ kind }) => kind)).toEqual(["prompt", "outcome"]);
 });
 
+test("overflows that compacting does not cure fail the turn", async () => {
+  const round = [{ providerError: "This model's maximum context length is 100000 tokens." }, { say: "A summary" }];
+  const { child } = await openCode([...round, ...round, ...round, ...round, { hold: true }]);
+  expect((await child.wait()).error.kind).toBe("context_overflow");
+});
+
 test("another agent's stderr settles nothing", async () => {
   // An exit is heard only after all that came before it on stderr.
   const { child } = await openCode([{ stderr: LIMIT }, { exit: 1 }], { dialect: "generic" });

@@ -10,6 +10,7 @@ test.each([undefined, "", " \n", "// nothing yet\n", "{}"])("a file of %j leaves
     permissionTimeout: 300_000,
     onLimit: "fail",
     fallback: [],
+    share: false,
     patience: 90_000,
     stallTimeout: 900_000,
     worktree: {},

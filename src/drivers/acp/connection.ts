@@ -7,18 +7,23 @@ import {
   type RequestPermissionResponse,
 } from "@agentclientprotocol/sdk";
 import { fail } from "../../failures/describe.js";
-import { RunFailure } from "../../failures/errors.js";
+import { messageOf, RunFailure } from "../../failures/errors.js";
 import type { Failure } from "../../failures/failure.js";
 import { readLines } from "../../process/lines.js";
 import type { Exit, ProcessTree } from "../../process/processes.js";
 import { isRecord, type Json } from "./json.js";
+import { excessIn, weightOf } from "./weight.js";
 
 const LONGEST_MESSAGE = 32 * 1024 * 1024;
 const LONGEST_STDERR_LINE = 64 * 1024;
 const MOST_OPEN_REQUESTS = 1000;
+const HEAVIEST_OPEN_REQUESTS = 64 * 1024 * 1024;
 const TAIL_LINES = 5;
 
-/** Whoever has a prompt out. Every call is synchronous and in the order of the agent's output, and must not throw. */
+/**
+ * Whoever has a prompt out. Every call is synchronous and in the order of the agent's output. One that throws on what
+ * the agent wrote loses the connection; `onLost` must not throw.
+ */
 export interface PromptListener {
   onNotification(method: string, params: Json): void;
   onStderr(line: string): void;
@@ -47,6 +52,8 @@ export class Connection {
   readonly #prompts = new Map<string, { id: string; listener: PromptListener }>();
   readonly #sdkRequests = new Set<unknown>();
   #unanswered = 0;
+  /** Of the requests since none was last open. */
+  #unansweredWeight = 0;
   #promptCount = 0;
   #toSdk: (message: AnyMessage) => void = () => undefined;
 
@@ -67,12 +74,12 @@ export class Connection {
 
     readLines(tree.stdout, {
       maxBytes: LONGEST_MESSAGE,
-      onLine: (line) => this.#onLine(line),
+      onLine: (line) => this.#guarded(() => this.#onLine(line)),
       onOverflow: () => this.#broke("The agent wrote a line of more than 32 MiB."),
     });
     readLines(tree.stderr, {
       maxBytes: LONGEST_STDERR_LINE,
-      onLine: (line) => this.#onStderr(line),
+      onLine: (line) => this.#guarded(() => this.#onStderr(line)),
       onOverflow: () => undefined,
     });
     // An agent that closed its stdout can say no more. Should ending it fail, the run's own release says so.
@@ -95,8 +102,22 @@ export class Connection {
     this.#write({ jsonrpc: "2.0", id, method: "session/prompt", params });
   }
 
+  isPrompting(session: string): boolean {
+    return this.#prompts.has(session);
+  }
+
   cancel(sessionId: string): void {
     this.#write({ jsonrpc: "2.0", method: "session/cancel", params: { sessionId } });
+  }
+
+  /** A stream's handler that throws would end the supervisor, and every other run with it. */
+  #guarded(handle: () => void): void {
+    try {
+      handle();
+    } catch (error) {
+      if (error instanceof RunFailure) this.#lose({ failure: error.failure });
+      else this.#broke(`The agent wrote something that cannot be read: ${messageOf(error)}`);
+    }
   }
 
   #onLine(line: string): void {
@@ -115,14 +136,18 @@ export class Connection {
     if (this.#sdkRequests.delete(message.id)) this.#toSdk(message as AnyMessage);
     for (const [session, { id, listener }] of this.#prompts) {
       if (id !== message.id) continue;
-      this.#prompts.delete(session);
       listener.onReply(message);
+      this.#prompts.delete(session);
     }
   }
 
   #onRequest(message: Json): void {
-    if (++this.#unanswered <= MOST_OPEN_REQUESTS) this.#toSdk(message as AnyMessage);
-    else this.#broke(`The agent has more than ${MOST_OPEN_REQUESTS} requests open.`);
+    this.#unansweredWeight = (this.#unanswered > 0 ? this.#unansweredWeight : 0) + weightOf(message);
+    if (++this.#unanswered > MOST_OPEN_REQUESTS)
+      this.#broke(`The agent has more than ${MOST_OPEN_REQUESTS} requests open.`);
+    else if (this.#unansweredWeight > HEAVIEST_OPEN_REQUESTS)
+      this.#broke("The agent has more than 64 MiB of requests open.");
+    else this.#toSdk(message as AnyMessage);
   }
 
   #onStderr(line: string): void {
@@ -162,6 +187,8 @@ export function describeExit({ code, signal }: Exit): string {
 /** Banners and other noise on stdout are passed over. */
 function parse(line: string): Json | undefined {
   if (!line.trimStart().startsWith("{")) return undefined;
+  const excess = excessIn(line);
+  if (excess) throw new RunFailure(fail("protocol", excess));
   try {
     return JSON.parse(line);
   } catch {

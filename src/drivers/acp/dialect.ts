@@ -7,16 +7,19 @@ import type {
 import type { Failure } from "../../failures/failure.js";
 import type { Environment, Seat } from "../../lifecycle/driver.js";
 import type { Usage } from "../../lifecycle/records.js";
+import type { Scope } from "../../lifecycle/release.js";
 import type { Turn } from "../../lifecycle/settlement.js";
 import type { Json } from "./json.js";
 import type { Meter } from "./meter.js";
 import type { Trouble } from "./trouble.js";
 
-/** Called once for each launch of an agent's process. */
+/** Called before an agent's process starts, and again for each later seat in it, unless the dialect has `forSeat`. */
 export type DialectFactory = (launch: Launch) => Promise<Dialect>;
 
 export interface Launch {
   seat: Seat;
+  /** Lasts as long as the process. */
+  scope: Scope;
   /** What the process is about to get. */
   env: Environment;
   /** Whether the agent has to ask before it acts. False when everything would be approved. */
@@ -31,6 +34,8 @@ export interface Launch {
 export interface Dialect {
   args?: string[];
   env?: Record<string, string>;
+  /** This dialect for another seat in the same process, if it keeps anything of the process. */
+  forSeat?(launch: Launch): Dialect;
   /** Its stderr can hold prompts, so not even a crash is explained by it. */
   privateStderr?: boolean;
   /** How long a tool call may block before this agent gives up on it, less a margin, in milliseconds. */

@@ -7,50 +7,96 @@ import type { Failure } from "../../failures/failure.js";
 import { abortable, within } from "../../lifecycle/clock.js";
 import { version } from "../../package.js";
 import type { Processes } from "../../process/processes.js";
-import { Connection, describeExit } from "./connection.js";
+import { Connection, describeExit, type Loss } from "./connection.js";
 import type { Dialect, Launch } from "./dialect.js";
 import { DIALECTS } from "./dialects/index.js";
+import type { Lease, Need, Pool } from "./pool.js";
 
 const HANDSHAKE_LIMIT = 60_000;
 /** npx may have to download the agent first. */
 const FETCHING_LIMIT = 300_000;
 const ATTEMPTS = 3;
+/** Closing a session, and then ending the process, which has limits of its own. */
+const RELEASE_LIMIT = 5000;
 
+/** An agent's process, with the dialect as it stands for one seat. */
 export interface Launched {
   connection: Connection;
   dialect: Dialect;
   agent: InitializeResponse;
 }
 
-/** Starts the agent's process on the seat's scope, greets it, and lets `openSession` finish the handshake in time. */
-export async function launch<Opened>(
-  processes: Processes,
+export interface AgentProcess {
+  connection: Connection;
+  dialect: Dialect;
+  greeting: Promise<InitializeResponse>;
+}
+
+export interface Source<Session> {
+  processes: Processes;
+  pool: Pool<AgentProcess, Session>;
+  need: Need;
+  /** Where the process is started. A session has a directory of its own. */
+  cwd: string;
+}
+
+/**
+ * Leases the agent's process for a seat, and lets `openSession` finish the handshake in time. `release` is how the
+ * lease is given back once there is a session.
+ */
+export async function launch<Session, Opened>(
+  source: Source<Session>,
   agent: AcpAgent,
-  context: Launch,
-  openSession: (launched: Launched) => Promise<Opened>,
+  context: Omit<Launch, "scope">,
+  openSession: (launched: Launched, warm: Session | undefined) => Promise<Opened>,
+  release: (lease: Lease<AgentProcess, Session>, opened: Opened) => Promise<void> = (lease) => lease.release(),
 ): Promise<Opened> {
   const { seat } = context;
-  const { cwd } = seat.child.spec;
+  const { signal } = seat.scope;
   const limit = agent.fetched ? FETCHING_LIMIT : HANDSHAKE_LIMIT;
   for (let attempt = 1; ; attempt++) {
-    const dialect = await DIALECTS[agent.dialect](context);
-    seat.scope.signal.throwIfAborted();
-    const command = [...agent.command, ...(dialect.args ?? [])];
-    const tree = processes.start({ command, cwd, env: { ...context.env, ...dialect.env } });
-    seat.scope.defer(() => tree.end());
-    const connection = new Connection(tree);
-    const handshake = greet(connection, dialect).then((greeting) =>
-      openSession({ connection, dialect, agent: greeting }),
-    );
+    signal.throwIfAborted();
+    let opened: Opened | undefined;
+    const lease = source.pool.lease(source.need, (scope, died) => start(source, agent, { ...context, scope }, died));
+    seat.scope.defer(() => (opened ? release(lease, opened) : lease.release()), RELEASE_LIMIT);
+    const { connection, dialect: first, greeting } = await abortable(lease.process, signal);
+    const own = { ...context, scope: seat.scope };
+    const dialect = lease.fresh ? first : (first.forSeat?.(own) ?? (await DIALECTS[agent.dialect](own)));
+    const handshake = greeting.then((greeted) => openSession({ connection, dialect, agent: greeted }, lease.warm));
     try {
-      if (await within(seat.clock, limit, abortable(handshake, seat.scope.signal))) return await handshake;
-      throw new Error(`it did not finish the handshake within ${limit / 1000} s`);
+      if (!(await within(seat.clock, limit, abortable(handshake, signal)))) {
+        throw new Error(`it did not finish the handshake within ${limit / 1000} s`);
+      }
+      opened = await handshake;
+      return opened;
     } catch (error) {
-      if (error instanceof RunFailure) throw error;
-      const passing = connection.loss && dialect.isPassing?.(connection.stderrTail.join("\n"));
-      if (!passing || attempt === ATTEMPTS) throw new RunFailure(launchFailure(agent, cwd, connection, error));
+      if (error instanceof RunFailure || signal.aborted) throw error;
+      lease.retire();
+      const passing = connection.loss && (!lease.fresh || dialect.isPassing?.(connection.stderrTail.join("\n")));
+      // The stderr of a process that has had sessions can hold their prompts.
+      const tail = (lease.fresh && !lease.shared) || !dialect.privateStderr ? connection.stderrTail : [];
+      if (!passing || attempt === ATTEMPTS)
+        throw new RunFailure(launchFailure(agent, source.cwd, connection.loss, tail, error));
     }
   }
+}
+
+async function start(
+  { processes, cwd }: Pick<Source<never>, "processes" | "cwd">,
+  agent: AcpAgent,
+  context: Launch,
+  died: () => void,
+): Promise<AgentProcess> {
+  const dialect = await DIALECTS[agent.dialect](context);
+  context.scope.signal.throwIfAborted();
+  const command = [...agent.command, ...(dialect.args ?? [])];
+  const tree = processes.start({ command, cwd, env: { ...context.env, ...dialect.env, PWD: cwd } });
+  context.scope.defer(() => tree.end());
+  const connection = new Connection(tree);
+  void connection.sdk.closed.then(died);
+  const greeting = greet(connection, dialect);
+  greeting.catch(died);
+  return { connection, dialect, greeting };
 }
 
 async function greet(connection: Connection, dialect: Dialect): Promise<InitializeResponse> {
@@ -67,7 +113,8 @@ async function greet(connection: Connection, dialect: Dialect): Promise<Initiali
 function launchFailure(
   { name, command }: AcpAgent,
   cwd: string,
-  { loss, stderrTail }: Connection,
+  loss: Loss | undefined,
+  stderrTail: string[],
   error: unknown,
 ): Failure {
   const exit = loss && "exit" in loss ? loss.exit : undefined;

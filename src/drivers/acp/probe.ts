@@ -8,6 +8,7 @@ import type { Processes } from "../../process/processes.js";
 import { openSession } from "./handshake.js";
 import { textAt } from "./json.js";
 import { launch } from "./launch.js";
+import { type Need, Pool } from "./pool.js";
 
 export interface Probed {
   /** As the agent gives it in the handshake. */
@@ -24,9 +25,11 @@ type Bench = Pick<Seat, "env" | "clock" | "scope"> & { spec: Spec };
 export async function probe(processes: Processes, agent: AcpAgent, bench: Bench): Promise<Probed> {
   const probed: Probed = { warnings: [] };
   const seat = seatOfNoChild(bench, (warning) => probed.warnings.push(warning));
+  const { cwd } = bench.spec;
+  const need: Need = { child: seat.child.id, key: "", share: false, tenant: { cwd, hasMcpServers: false } };
   try {
     const { model } = await launch(
-      processes,
+      { processes, pool: new Pool(bench.clock), need, cwd },
       agent,
       { seat, env: seat.env, mustAsk: true, ownTools: [] },
       (launched) => {

@@ -1,58 +1,38 @@
-import type { ContentBlock, McpServer } from "@agentclientprotocol/sdk";
-import type { AcpAgent } from "../../config/agents.js";
+import type { ContentBlock } from "@agentclientprotocol/sdk";
 import type { Seat, Session } from "../../lifecycle/driver.js";
 import type { Message } from "../../lifecycle/records.js";
-import type { Processes } from "../../process/processes.js";
 import { digest } from "../../retelling/digest.js";
-import type { Launch } from "./dialect.js";
-import { attachmentBlock, broodServer, checkServers, type ToolAccess } from "./equipment.js";
-import { type Handshake, openSession } from "./handshake.js";
+import { recent } from "../../retelling/recent.js";
+import { attachmentBlock } from "./equipment.js";
+import type { Handshake } from "./handshake.js";
 import { dig } from "./json.js";
-import { launch } from "./launch.js";
 import { Meter, NOTHING, type Totals } from "./meter.js";
+import { type Seating, takeSeat } from "./seating.js";
 import { type Conversation, runTurn } from "./turn.js";
 
 const BRIEFING =
   "You are working for a parent that sees none of this conversation. " +
   "Your last message is all that it gets, so end with your whole result.";
 
-export interface AcpOptions extends Pick<Conversation, "patience" | "stallTimeout" | "ask">, Omit<Launch, "seat"> {
-  processes: Processes;
-  agent: AcpAgent;
+export interface AcpOptions extends Pick<Conversation, "patience" | "stallTimeout" | "ask">, Seating {
   /** Standing orders, given at the start of a session. */
   instructions: string;
   /** The memory of the child that this one is a fork of, if the agent's own session can serve for that. */
   forkOf?: unknown;
-  mcpServers: McpServer[];
-  /** Opens the delegation tools to this child, given how long its agent lets a call block. Absent if it gets none. */
-  delegate: ((callLimit: number | undefined) => Promise<ToolAccess>) | undefined;
 }
 
-/** What is kept with a child from one process to the next. */
+/** What is kept with a child from one session to the next. */
 interface Memory {
   session: string;
   totals: Totals;
 }
 
-/** Starts an ACP agent, and gives it the child's conversation: its own session if it can, else our transcript. */
+/** Gives an ACP agent the child's conversation: its own session if it can, else our transcript. */
 export async function acpSession(seat: Seat, options: AcpOptions): Promise<Session> {
   const own = seat.child.memory as Memory | undefined;
   const earlier = own ?? (options.forkOf as Memory | undefined);
-  const { connection, dialect, handshake } = await launch(
-    options.processes,
-    options.agent,
-    { ...options, seat },
-    async (launched) => {
-      const can = launched.agent.agentCapabilities ?? {};
-      checkServers(options.mcpServers, can);
-      const access = await options.delegate?.(launched.dialect.callLimit);
-      const servers = [...options.mcpServers, ...(access ? [broodServer(access, can)] : [])];
-      return {
-        ...launched,
-        handshake: await openSession(launched, seat, earlier && { session: earlier.session, fork: !own }, servers),
-      };
-    },
-  );
+  const seated = await takeSeat(seat, options, earlier && { session: earlier.session, fork: !own });
+  const { connection, dialect, handshake } = seated;
 
   const remember = (): void => {
     seat.remember({ memory: { session: handshake.id, totals: meter.totals } satisfies Memory, model: handshake.model });
@@ -61,10 +41,13 @@ export async function acpSession(seat: Seat, options: AcpOptions): Promise<Sessi
   // A fork's totals may or may not begin at its source's, and what the source spent is not the fork's.
   const atFork = handshake.taken === "forked" ? await dialect.totalsOf?.(handshake.id) : undefined;
   const before = { ...told, ...atFork, costUsd: Math.max(told.costUsd, atFork?.costUsd ?? 0) };
-  const meter: Meter = new Meter({ ...before, ...(dialect.costRestarts && { costUsd: 0 }) }, (usage) => {
-    remember();
-    seat.spend(usage);
-  });
+  const meter: Meter = new Meter(
+    { ...before, ...(dialect.costRestarts && !seated.wasWarm && { costUsd: 0 }) },
+    (usage) => {
+      remember();
+      seat.spend(usage);
+    },
+  );
   const conversation: Conversation = { ...options, seat, connection, dialect, session: handshake.id, meter };
   let prompted = false;
 
@@ -78,6 +61,7 @@ export async function acpSession(seat: Seat, options: AcpOptions): Promise<Sessi
       // Only a session that has had a prompt is worth resuming.
       if (!prompted) remember();
       prompted = true;
+      seated.used = true;
       return runTurn(conversation, turn, [...texts.map(textBlock), ...files]);
     },
     ...(takesSteering(handshake) && { steer: (text: string) => steer(conversation, text) }),
@@ -90,7 +74,7 @@ function opening(seat: Seat, { taken }: Handshake, instructions: string, text: s
   const before = (...parts: string[]): string[] => parts.filter(Boolean).map((part) => `${part}\n\n`);
   if (taken === "forked") return [...before(BRIEFING, instructions), text];
 
-  const history = seat.history();
+  const history = recent(seat.history());
   const lost = seat.child.memory !== undefined;
   if (lost) seat.warn("The agent could not resume its own session, so its context was rebuilt from the transcript.");
   const isPast = ({ kind, child, text: said = "" }: Message): boolean =>

@@ -19,6 +19,7 @@ const KINDS = new Map<unknown, FailureKind>([
 
 /** Codex tries these again too, to no end. */
 const HOPELESS: FailureKind[] = ["quota", "billing", "auth", "model"];
+const LONGEST_ERROR = 64_000;
 const NOTICE = /^(?:Warning: |Config warning: |\*Context compacted)/;
 
 /**
@@ -49,7 +50,7 @@ export function watchThread({ turn, trouble }: WatchedTurn, seat: Seat, timeZone
       if (dig(error, "willRetry") === true) onRetry(error);
       const text = adaptersText(update) ?? "";
       if (NOTICE.test(text)) seat.record({ kind: "notice", text: sanitize(text) });
-      else if (failed) lastWords += text;
+      else if (failed && lastWords.length < LONGEST_ERROR) lastWords += text;
     },
     isErrorText(update) {
       const text = adaptersText(update);

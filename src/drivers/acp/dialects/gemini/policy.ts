@@ -19,15 +19,15 @@ const ASK = {
 };
 
 /**
- * Writes the folder for `--policy`, which lasts as long as the seat. That flag replaces the user's own policy files,
+ * Writes the folder for `--policy`, which lasts as long as the process. That flag replaces the user's own policy files,
  * so they are copied in: what they deny stays denied.
  */
 export function writePolicy(launch: Launch): string {
-  const { seat, mustAsk } = launch;
+  const { scope, mustAsk } = launch;
   const own = ownPolicyFiles(launch).map(readPolicy);
   const policies = mustAsk ? [{ rule: [NO_SUBAGENTS, ASK] }, ...own.map(tighten)] : [{ rule: [NO_SUBAGENTS] }, ...own];
   const folder = mkdtempSync(join(tmpdir(), "brood-gemini-"));
-  seat.scope.defer(() => rmSync(folder, { recursive: true, force: true }));
+  scope.defer(() => rmSync(folder, { recursive: true, force: true }));
   for (const [index, policy] of policies.entries()) writeFileSync(join(folder, `${index}.toml`), stringify(policy));
   return folder;
 }

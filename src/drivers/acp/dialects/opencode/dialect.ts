@@ -1,15 +1,20 @@
 import type { Dialect, Launch } from "../../dialect.js";
 import { permissionVariable, tightenSession } from "./permissions.js";
-import { StatusServer } from "./server.js";
+import { type Address, reserveAddress, StatusServer } from "./server.js";
 import { watchStderr } from "./watch.js";
 
 /** The first release known to write its errors in the format that is read here. */
 const OLDEST = "1.18.5";
 
 /** OpenCode holds a prompt while it sleeps out a provider's `retry-after`, and says so only on stderr. */
-export async function opencode({ seat, env, mustAsk, readOnly, ownTools }: Launch): Promise<Dialect> {
-  const server = await StatusServer.reserve(seat);
+export async function opencode(launch: Launch): Promise<Dialect> {
+  return dialectAt(await reserveAddress(), launch);
+}
+
+function dialectAt(address: Address, { seat, env, mustAsk, readOnly, ownTools }: Launch): Dialect {
+  const server = new StatusServer(seat, address);
   return {
+    forSeat: (launch) => dialectAt(address, launch),
     args: ["--print-logs", "--log-level", "ERROR", ...server.args],
     env: { ...server.env, OPENCODE_PERMISSION: permissionVariable(env.OPENCODE_PERMISSION, mustAsk) },
     privateStderr: true,

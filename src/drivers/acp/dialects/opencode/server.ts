@@ -16,29 +16,32 @@ export interface Retry {
   link: string | undefined;
 }
 
+export interface Address {
+  port: number;
+  password: string;
+}
+
+export async function reserveAddress(): Promise<Address> {
+  const probe = createServer().listen(0, HOST);
+  await once(probe, "listening");
+  const { port } = probe.address() as AddressInfo;
+  await once(probe.close(), "close");
+  return { port, password: randomBytes(24).toString("hex") };
+}
+
 /** The HTTP server inside every OpenCode process, which left to itself listens on a fixed port with no password. */
 export class StatusServer {
-  readonly #password = randomBytes(24).toString("hex");
-
-  private constructor(
+  constructor(
     private readonly seat: Seat,
-    private readonly port: number,
+    private readonly address: Address,
   ) {}
 
-  static async reserve(seat: Seat): Promise<StatusServer> {
-    const probe = createServer().listen(0, HOST);
-    await once(probe, "listening");
-    const { port } = probe.address() as AddressInfo;
-    await once(probe.close(), "close");
-    return new StatusServer(seat, port);
-  }
-
   get args(): string[] {
-    return ["--hostname", HOST, "--port", String(this.port)];
+    return ["--hostname", HOST, "--port", String(this.address.port)];
   }
 
   get env(): Record<string, string> {
-    return { OPENCODE_SERVER_PASSWORD: this.#password };
+    return { OPENCODE_SERVER_PASSWORD: this.address.password };
   }
 
   /** The retry that the session is sleeping towards. A server that does not answer, or not at once, knows of none. */
@@ -76,10 +79,10 @@ export class StatusServer {
     return new Promise((resolve, reject) => {
       const options = {
         host: HOST,
-        port: this.port,
+        port: this.address.port,
         method,
         path: `${path}?${new URLSearchParams({ directory: this.seat.child.spec.cwd })}`,
-        auth: `opencode:${this.#password}`,
+        auth: `opencode:${this.address.password}`,
         headers: { "content-type": "application/json" },
         agent: false,
         signal,

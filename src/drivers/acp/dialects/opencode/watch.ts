@@ -2,12 +2,15 @@ import { classify } from "../../../../failures/classify.js";
 import { providerFailure } from "../../../../failures/describe.js";
 import type { Failure, FailureKind } from "../../../../failures/failure.js";
 import type { Watch, WatchedTurn } from "../../dialect.js";
+import { dig } from "../../json.js";
 import { type Diagnostic, parseDiagnostic } from "./parse.js";
 import type { Retry, StatusServer } from "./server.js";
 
 export type Verdict = "leave" | "wait" | "settle";
 
 const HOPELESS: FailureKind[] = ["billing", "auth", "model"];
+/** With no tool call between them. OpenCode would go on compacting for ever. */
+const MOST_OVERFLOWS = 4;
 const PASSING: FailureKind[] = ["rate_limit", "overloaded", "network"];
 
 /** OpenCode logs every failed attempt alike, so a line passes three gates: parse, correlate, judge. */
@@ -16,6 +19,7 @@ export function watchStderr(watched: WatchedTurn, server: Pick<StatusServer, "re
   /** The newest line that is not weighed yet, and how far the agent had got when it came. */
   let next: { diagnostic: Diagnostic; progress: number } | undefined;
   let weighing = false;
+  let overflows = 0;
 
   /** One look-up at a time, so that a flood of lines opens no flood of connections. */
   const weigh = async (): Promise<void> => {
@@ -37,11 +41,17 @@ export function watchStderr(watched: WatchedTurn, server: Pick<StatusServer, "re
   };
 
   return {
+    onNotification(_, params) {
+      if (dig(params, "update", "sessionUpdate") === "tool_call") overflows = 0;
+    },
     onStderr(line) {
       const diagnostic = parseDiagnostic(line);
       if (!diagnostic || !correlates(diagnostic, watched)) return;
       const verdict = judgeText(diagnostic, trouble.patience);
-      if (verdict === "leave") return;
+      if (verdict === "leave") {
+        if (++overflows >= MOST_OVERFLOWS) trouble.settle(failureOf(diagnostic, undefined, trouble.patience));
+        return;
+      }
       trouble.latest = failureOf(diagnostic, undefined, trouble.patience);
       if (verdict === "settle") trouble.certain ??= trouble.latest;
       next = { diagnostic, progress: trouble.progress };

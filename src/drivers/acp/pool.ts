@@ -1,0 +1,150 @@
+import type { Clock } from "../../lifecycle/clock.js";
+import { Scope } from "../../lifecycle/release.js";
+
+const MOST_WARM = 8;
+
+export interface Need {
+  child: string;
+  /** Equal only for runs that one process could serve. */
+  key: string;
+  /** Whether it may run beside other children, and if so, whether beside those that are there. */
+  share: false | ((others: readonly Tenant[]) => boolean);
+  tenant: Tenant;
+}
+
+/** What a session leaves in its process for good. */
+export interface Tenant {
+  cwd: string;
+  hasMcpServers: boolean;
+}
+
+export interface Lease<Process, Session> {
+  process: Promise<Process>;
+  /** Whether it was started for this lease. */
+  fresh: boolean;
+  /** The child's session, if it was kept warm. */
+  warm: Session | undefined;
+  /** Whether others keep the process running. */
+  readonly shared: boolean;
+  /** The process takes no more sessions, and ends with the last that it has. */
+  retire(): void;
+  /** Resolves once the process is gone, if nobody else has it and nothing is kept. Rejects if it could not be ended. */
+  release(keep?: { session: Session; ms: number }): Promise<void>;
+}
+
+interface Entry<Process> {
+  key: string;
+  shared: boolean;
+  scope: Scope;
+  faults: string[];
+  process: Promise<Process>;
+  /** Leases and warm sessions. */
+  users: number;
+  tenants: Tenant[];
+  retired: boolean;
+}
+
+/** Owns every agent process. A run leases one: its own, one that it shares, or the one that it left warm. */
+export class Pool<Process, Session> {
+  readonly #entries = new Set<Entry<Process>>();
+  /** By child, oldest first. */
+  readonly #warm = new Map<string, { entry: Entry<Process>; session: Session; disarm(): void }>();
+  readonly #cooling = new Set<Promise<unknown>>();
+
+  constructor(
+    private readonly clock: Clock,
+    private readonly onChange: () => void = () => undefined,
+  ) {}
+
+  get size(): number {
+    return this.#entries.size;
+  }
+
+  /** `start` gets the scope that lasts as long as the process, and a function to call if that dies. */
+  lease(need: Need, start: (scope: Scope, died: () => void) => Promise<Process>): Lease<Process, Session> {
+    const kept = this.#warm.get(need.child);
+    const warm = kept?.entry.key === need.key && !kept.entry.retired ? kept : undefined;
+    const found = warm?.entry ?? this.#shareable(need);
+    const entry = found ?? this.#add(need, start);
+    entry.users++;
+    this.#cool(need.child);
+    const { cwd, hasMcpServers } = need.tenant;
+    if (!entry.tenants.some((each) => each.cwd === cwd && each.hasMcpServers === hasMcpServers))
+      entry.tenants.push(need.tenant);
+
+    return {
+      process: entry.process,
+      fresh: found === undefined,
+      warm: warm?.session,
+      get shared() {
+        return entry.users > 1;
+      },
+      retire: () => this.#retire(entry),
+      release: async (keep) => {
+        if (!keep || entry.retired) return this.#leave(entry);
+        const disarm = this.clock.after(keep.ms, () => this.#cool(need.child));
+        this.#warm.set(need.child, { entry, session: keep.session, disarm });
+        const [oldest = need.child] = this.#warm.keys();
+        if (this.#warm.size > MOST_WARM) this.#cool(oldest);
+      },
+    };
+  }
+
+  /** Ends what is warm. Leased processes end with their runs. */
+  async close(): Promise<void> {
+    for (const child of this.#warm.keys()) this.#cool(child);
+    await Promise.all(this.#cooling);
+  }
+
+  #shareable({ key, share }: Need): Entry<Process> | undefined {
+    if (!share) return undefined;
+    return [...this.#entries].find(
+      (entry) => entry.shared && !entry.retired && entry.key === key && share(entry.tenants),
+    );
+  }
+
+  #add({ key, share }: Need, start: (scope: Scope, died: () => void) => Promise<Process>): Entry<Process> {
+    const faults: string[] = [];
+    const scope = new Scope(this.clock, (fault) => faults.push(fault));
+    const process = start(scope, () => this.#retire(entry));
+    const entry: Entry<Process> = {
+      key,
+      shared: Boolean(share),
+      scope,
+      faults,
+      process,
+      users: 0,
+      tenants: [],
+      retired: false,
+    };
+    process.catch(() => this.#retire(entry));
+    this.#entries.add(entry);
+    return entry;
+  }
+
+  #retire(entry: Entry<Process>): void {
+    entry.retired = true;
+    for (const [child, warm] of this.#warm) if (warm.entry === entry) this.#cool(child);
+  }
+
+  #cool(child: string): void {
+    const warm = this.#warm.get(child);
+    if (!warm) return;
+    this.#warm.delete(child);
+    warm.disarm();
+    // No run is left to tell of a process that survives.
+    const cooling: Promise<unknown> = Promise.allSettled([this.#leave(warm.entry)]).then(() =>
+      this.#cooling.delete(cooling),
+    );
+    this.#cooling.add(cooling);
+  }
+
+  async #leave(entry: Entry<Process>): Promise<void> {
+    if (--entry.users > 0) return;
+    entry.retired = true;
+    await entry.scope.release();
+    this.#entries.delete(entry);
+    this.onChange();
+    if (entry.faults.length > 0) throw new Error(entry.faults.join(" "));
+  }
+}
