@@ -2,21 +2,22 @@ import { printable } from "../failures/printable.js";
 import { type Child, isLive, type Report } from "../lifecycle/records.js";
 import type { Api, Promoted, Started } from "../supervisor/api.js";
 import { exitCodeOfReport, exitCodes } from "./exit-codes.js";
+import { type DaemonOption, withSupervisor } from "./hosting.js";
 import { Interrupts } from "./interrupts.js";
-import { type Held, type Link, withLink } from "./link.js";
+import type { Held, Link } from "./link.js";
 import { isWatched } from "./live/foreground.js";
 import type { JsonOption } from "./options.js";
 import { print, printJson, stderr, tell } from "./output.js";
 import { printReport } from "./print-report.js";
 import { type Progress, quietProgress } from "./progress.js";
 
-interface Options extends JsonOption {
+interface Options extends JsonOption, DaemonOption {
   background?: boolean;
 }
 
 /** What `run` and `send` share: start the work, stay with it until its report or its promotion, and print that. */
 export function accompany(start: (api: Api) => Promise<Started>, options: Options): Promise<void> {
-  return withLink(async (link: Link) => {
+  return withSupervisor(options, async (link: Link) => {
     await link.ready();
     // Caught from before the child exists, or an early Ctrl-C would promote what it was meant to cancel.
     const interrupts = new Interrupts();
@@ -25,7 +26,7 @@ export function accompany(start: (api: Api) => Promise<Started>, options: Option
     if (options.background) return printChild(started.child, options);
 
     const leaving = new AbortController();
-    const waiting = Promise.allSettled([waitFor(link, started, leaving.signal)]);
+    const waiting = Promise.allSettled([waitFor(link, started, options, leaving.signal)]);
     const progress = await openProgress(link, started, options);
     interrupts.onFirst(() => {
       if (!started.foreground) return leaving.abort();
@@ -51,19 +52,29 @@ export function accompany(start: (api: Api) => Promise<Started>, options: Option
   });
 }
 
-function waitFor(link: Link, started: Started, signal: AbortSignal): Promise<Held<Report | Promoted>> {
+function waitFor(
+  link: Link,
+  started: Started,
+  options: Options,
+  signal: AbortSignal,
+): Promise<Held<Report | Promoted>> {
   let attempts = 0;
   return link.take((api: Api) => {
     // After a daemon's death the child is no longer in our foreground, but we still want its outcome.
-    const foreground = started.foreground && attempts++ === 0;
+    const foreground = isPromotable(started, options) && attempts++ === 0;
     return api.wait({ id: started.child.id, prompt: started.prompt, foreground }, signal);
   });
 }
 
-async function openProgress(link: Link, started: Started, { json }: Options): Promise<Progress> {
-  if (json || !isWatched()) return quietProgress(link, started.child.id);
+/** A command that is the supervisor stays for the report, even if someone promotes its child. */
+function isPromotable({ foreground }: Started, { daemon }: Options): boolean {
+  return foreground && daemon !== false;
+}
+
+async function openProgress(link: Link, started: Started, options: Options): Promise<Progress> {
+  if (options.json || !isWatched()) return quietProgress(link, started.child.id);
   const { LiveProgress } = await import("./live/live-progress.js");
-  return new LiveProgress(link, started);
+  return new LiveProgress(link, started, isPromotable(started, options));
 }
 
 async function printChild(child: Child, { json }: Options): Promise<void> {

@@ -1,10 +1,14 @@
 import { findHome } from "../config/home.js";
 import { type Connection, connectDaemon, DaemonLost, type DaemonOptions } from "../daemon/client.js";
+import type { Hello } from "../daemon/wire.js";
 import type { Api, Taken } from "../supervisor/api.js";
 
 /** Runs a command's work while it is connected to the daemon. */
-export async function withLink<Result>(work: (link: Link) => Promise<Result>): Promise<Result> {
-  const link = new Link({ home: findHome(process.env), env: process.env, cwd: process.cwd() });
+export async function withLink<Result>(
+  work: (link: Link) => Promise<Result>,
+  options?: Pick<DaemonOptions, "start">,
+): Promise<Result> {
+  const link = new Link({ home: findHome(process.env), env: process.env, cwd: process.cwd(), ...options });
   try {
     return await work(link);
   } finally {
@@ -30,8 +34,8 @@ export class Link {
     this.#connection = connectDaemon(options);
   }
 
-  async ready(): Promise<void> {
-    await this.#connection;
+  async ready(): Promise<Hello> {
+    return (await this.#connection).hello;
   }
 
   /** For a call that must not happen twice. */

@@ -9,6 +9,13 @@ export async function findDaemon(home: string): Promise<Hello | undefined> {
   return line?.hello;
 }
 
+/** Asks the daemon to exit if it is idle. Its answer says whether it is `retiring`. */
+export async function retireDaemon(home: string): Promise<Hello | undefined> {
+  const line = await dial(home, { type: "retire" });
+  line?.socket.destroy();
+  return line?.hello;
+}
+
 /** Has the daemon cancel its live runs and exit. Resolves when it is gone, with who it was. */
 export async function stopDaemon(home: string): Promise<Hello | undefined> {
   const line = await dial(home, { type: "stop" });

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { chmodSync, rmSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
 import type { Host, Identity, Visitor } from "../supervisor/host.js";
-import { socketFile, withAddress } from "./address.js";
+import { socketFile, TETHERED, withAddress } from "./address.js";
 import { serveConnection } from "./serve-connection.js";
 
 /** How long it stays with no live run and no client, so that a script's next command finds it. */
@@ -12,26 +12,36 @@ const farewellMs = 2000;
 
 /** One Host behind the home's socket. Only the holder of the daemon's lock may make one. */
 export class Daemon {
-  readonly #server = createServer((socket: Socket) => serveConnection(socket, this));
+  readonly #server = createServer((socket: Socket) => this.#accept(socket));
+  readonly #sockets = new Set<Socket>();
   readonly #ending = new AbortController();
   #guests = 0;
   #idle: NodeJS.Timeout | undefined;
   #onEmpty: (() => void) | undefined;
 
-  constructor(
+  private constructor(
     private readonly home: string,
     private readonly host: Host,
+    readonly tethered: boolean,
   ) {}
 
-  async listen(): Promise<void> {
-    rmSync(socketFile(this.home), { force: true });
-    await withAddress(this.home, (address: string) => once(this.#server.listen(address), "listening"));
-    chmodSync(socketFile(this.home), 0o600);
-    this.host.onChange(() => this.#watchIdleness());
-    this.#watchIdleness();
+  /** Listens, or closes the host. A `tethered` one is part of a command, and so is never idle. */
+  static async open(home: string, host: Host, { tethered = false }: { tethered?: boolean } = {}): Promise<Daemon> {
+    const daemon = new Daemon(home, host, tethered);
+    try {
+      rmSync(socketFile(home), { force: true });
+      await withAddress(home, (address: string) => once(daemon.#server.listen(address), "listening"));
+      chmodSync(socketFile(home), 0o600);
+    } catch (error) {
+      await host.close();
+      throw error;
+    }
+    host.onChange(() => daemon.#watchIdleness());
+    daemon.#watchIdleness();
+    return daemon;
   }
 
-  /** Serves until it is idle or stopped, or its store breaks, and closes the host. The process must then exit. */
+  /** Serves until it is idle or stopped, or its store breaks, and closes the host. Connections stay open. */
   async serve(): Promise<void> {
     const { signal } = this.#ending;
     const failure = await Promise.race([this.host.failed, signal.aborted ? undefined : once(signal, "abort")]);
@@ -45,9 +55,9 @@ export class Daemon {
     }
   }
 
-  admit(identity: Identity): Visitor | undefined {
+  admit({ env, cwd }: Identity): Visitor | undefined {
     if (!this.#server.listening) return undefined;
-    const guest = this.host.admit(identity);
+    const guest = this.host.admit({ env: { ...env, ...(this.tethered && { [TETHERED]: this.home }) }, cwd });
     this.#guests++;
     this.#watchIdleness();
     return {
@@ -64,14 +74,31 @@ export class Daemon {
     this.#ending.abort();
   }
 
+  retire(): boolean {
+    if (!this.#isIdle()) return false;
+    // In the same step as the decision, so that nobody is greeted by a daemon that would refuse their run.
+    this.#refuseNewcomers();
+    this.stop();
+    return true;
+  }
+
+  /** Ends the connections that would keep this process alive. */
+  hangUp(): void {
+    for (const socket of this.#sockets) socket.destroy();
+  }
+
+  #accept(socket: Socket): void {
+    this.#sockets.add(socket.once("close", () => this.#sockets.delete(socket)));
+    serveConnection(socket, this);
+  }
+
+  #isIdle(): boolean {
+    return !this.tethered && this.#guests === 0 && !this.host.busy;
+  }
+
   #watchIdleness(): void {
     clearTimeout(this.#idle);
-    if (this.#guests > 0 || this.host.busy) return;
-    this.#idle = setTimeout(() => {
-      // In the same step as the decision, so that nobody is greeted by a daemon that would refuse their run.
-      this.#refuseNewcomers();
-      this.stop();
-    }, idleMs);
+    if (this.#isIdle()) this.#idle = setTimeout(() => this.retire(), idleMs);
   }
 
   /** Leaves open connections as they are. */
@@ -82,9 +109,11 @@ export class Daemon {
 
   async #farewell(): Promise<void> {
     if (this.#guests === 0) return;
+    let timer: NodeJS.Timeout | undefined;
     await new Promise<void>((resolve) => {
       this.#onEmpty = resolve;
-      setTimeout(resolve, farewellMs);
+      timer = setTimeout(resolve, farewellMs);
     });
+    clearTimeout(timer);
   }
 }

@@ -12,8 +12,9 @@ export interface Verdict {
 }
 
 /**
- * Starts a daemon and resolves when one listens. The shell in between gets a session of its own and exits at once,
- * so the daemon is neither a descendant nor a session-mate of this process, and ending this tree leaves it alone.
+ * Starts a daemon, and resolves when one listens or this one has died without a word, as it does when it is killed.
+ * The shell in between gets a session of its own and exits at once, so the daemon is neither a descendant nor a
+ * session-mate of this process, and ending this tree leaves it alone.
  */
 export async function launch(home: string, env: Environment): Promise<void> {
   const shell = spawn("/bin/sh", ["-c", '"$@" &', "sh", process.execPath, builtFile("daemon/main.js"), home], {
@@ -38,7 +39,7 @@ export async function launch(home: string, env: Environment): Promise<void> {
         complaint += text;
       });
       shell.once("error", (error: Error) => reject(died(error.message)));
-      shell.once("close", () => reject(died(complaint.trim().slice(-2000) || "it exited without a word")));
+      shell.once("close", () => (complaint.trim() ? reject(died(complaint.trim().slice(-2000))) : resolve({})));
     });
     if (verdict.error) throw fromWire(verdict.error);
   } finally {

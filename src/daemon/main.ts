@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { BroodError, messageOf } from "../failures/errors.js";
 import { HomeInUse, lockHome } from "../supervisor/lock.js";
+import { makeHomePrivate } from "../supervisor/privacy.js";
 import { daemonFolder } from "./address.js";
 import { findDaemon } from "./control.js";
 import type { Daemon } from "./daemon.js";
@@ -18,6 +19,7 @@ for (const stream of [process.stdout, process.stderr]) stream.on("error", () => 
 
 let daemon: Daemon | undefined;
 try {
+  makeHomePrivate(home);
   if (await winElection()) daemon = await start();
   await announce({});
 } catch (error) {
@@ -49,14 +51,7 @@ async function winElection(): Promise<boolean> {
 async function start(): Promise<Daemon> {
   // Loaded only by the winner: the losers of twenty at once should cost little.
   const [{ openHost }, { Daemon }] = await Promise.all([import("../supervisor/host.js"), import("./daemon.js")]);
-  const host = await openHost({ home });
-  const started = new Daemon(home, host);
-  try {
-    await started.listen();
-  } catch (error) {
-    await host.close();
-    throw error;
-  }
+  const started = await Daemon.open(home, await openHost({ home }));
   for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => started.stop());
   process.on("uncaughtExceptionMonitor", recordCrash);
   return started;

@@ -8,10 +8,16 @@ import { type Call, type Opening, receive, send, type ToDaemon, toWire } from ".
 
 /** What a connection may ask of the daemon. */
 export interface Door {
+  readonly tethered: boolean;
   /** Undefined when the daemon is on its way out: the client then starts the next one. */
   admit(identity: Identity): Visitor | undefined;
   stop(): void;
+  /** Stops if it is idle, and says whether it was. */
+  retire(): boolean;
 }
+
+/** Read once: an upgrade replaces the package under a daemon that is running. */
+const ownVersion = version();
 
 /** Serves one connection as one guest, who leaves when it ends, however it ends. */
 export function serveConnection(socket: Socket, door: Door): void {
@@ -19,11 +25,12 @@ export function serveConnection(socket: Socket, door: Door): void {
   let guest: Visitor | undefined;
 
   function open(opening: Opening): void {
-    if (opening.type === "join") {
+    if (opening.type === "join" && opening.version === ownVersion) {
       guest = door.admit({ env: opening.env, cwd: opening.cwd });
       if (!guest) return void socket.destroy();
     }
-    send(socket, { type: "hello", pid: process.pid, version: version() });
+    const retiring = !guest && (opening.type === "join" || opening.type === "retire") && door.retire();
+    send(socket, { type: "hello", pid: process.pid, version: ownVersion, tethered: door.tethered, retiring });
     if (opening.type === "stop") door.stop();
   }
 

@@ -5,13 +5,21 @@ import { BroodError, type ErrorCode, messageOf } from "../failures/errors.js";
 import type { Environment } from "../lifecycle/driver.js";
 import { readLines } from "../process/lines.js";
 
-/** Every version understands `status` and `stop`, so that a new command can stop an old daemon. */
-export type Opening = { type: "join"; env: Environment; cwd: string } | { type: "status" } | { type: "stop" };
+/**
+ * Every version understands these, so that a new command can replace an old daemon. `retire` stops it only if it is
+ * idle, and a `join` from another version counts as one.
+ */
+export type Opening =
+  { type: "join"; version: string; env: Environment; cwd: string } | { type: "status" | "stop" | "retire" };
 
 export interface Hello {
   type: "hello";
   pid: number;
   version: string;
+  /** It is no daemon, but a command that supervises until it ends. */
+  tethered?: boolean;
+  /** It was idle, and is exiting to make room. */
+  retiring?: boolean;
 }
 
 export interface Call {
@@ -37,8 +45,16 @@ export interface WireError {
 
 export const maxLineBytes = 256 * 1024 * 1024;
 
+/** Throws rather than send what the other side would hang up on. */
 export function send(socket: Socket, message: ToDaemon | ToClient): void {
-  if (socket.writable) socket.write(`${JSON.stringify(message)}\n`);
+  const line = JSON.stringify(message);
+  if (Buffer.byteLength(line) > maxLineBytes) {
+    throw new BroodError(
+      "refused",
+      "A call to the daemon, or its answer, may be 256 MiB at most. Ask for less at once.",
+    );
+  }
+  if (socket.writable) socket.write(`${line}\n`);
 }
 
 /** Closes the socket on anything that is not this protocol, so its `close` event is the only way it ends. */

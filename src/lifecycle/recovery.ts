@@ -11,7 +11,18 @@ import type { Run } from "./run.js";
  * is never sent again, since nobody knows how far it got. Every other run goes on, in the background.
  * Resolves when the runs that were cut off have their reports.
  */
-export async function recover(life: Lifecycle): Promise<void> {
+export function recover(life: Lifecycle): Promise<void> {
+  return takeUp(life, (run) => run.row.inFlight, "The supervisor stopped in the middle of this turn.");
+}
+
+/** For a supervisor whose runs were to end with it: none goes on, and their reports wake nobody. */
+export async function abandon(life: Lifecycle): Promise<void> {
+  life.stopped = true;
+  await takeUp(life, () => true, "The command that supervised this run was killed.");
+  life.stopped = false;
+}
+
+async function takeUp(life: Lifecycle, isCutOff: (run: Run) => boolean, why: string): Promise<void> {
   for (const item of life.store.leasedItems()) (isPrompt(item) ? spend : giveBack)(life.store, item);
 
   const runs: Run[] = [];
@@ -22,10 +33,7 @@ export async function recover(life: Lifecycle): Promise<void> {
     runs.push(admit(life, child, row));
   }
   for (const run of runs) {
-    if (run.row.inFlight) {
-      const error = fail("interrupted", "The supervisor stopped in the middle of this turn.");
-      decide(life, run, { state: "failed", error });
-    }
+    if (isCutOff(run)) decide(life, run, { state: "failed", error: fail("interrupted", why) });
     start(life, run, undefined);
   }
   await Promise.all(runs.filter((run) => run.row.outcome).map((run) => run.ended));

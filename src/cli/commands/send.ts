@@ -1,10 +1,11 @@
 import type { Command } from "commander";
 import type { Api } from "../../supervisor/api.js";
 import { accompany } from "../accompany.js";
+import { type DaemonOption, daemonOption } from "../hosting.js";
 import { examples, fileOption, idHelp, type JsonOption, jsonOption } from "../options.js";
 import { readPrompt } from "../prompt.js";
 
-interface Options extends JsonOption {
+interface Options extends JsonOption, DaemonOption {
   file?: string;
   background?: boolean;
   now?: boolean;
@@ -23,6 +24,7 @@ export function addSend(program: Command): void {
     .addOption(fileOption())
     .option("--background", "print its id and return at once")
     .option("--now", "correct it in the middle of its turn")
+    .addOption(daemonOption())
     .addOption(jsonOption())
     .addHelpText("after", examples('brood send docs "Mention the new flag too"'))
     .action(send);

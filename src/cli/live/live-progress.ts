@@ -38,6 +38,7 @@ export class LiveProgress implements Progress {
   constructor(
     private readonly link: Link,
     private readonly started: Started,
+    private readonly promotable: boolean,
   ) {
     const { child, position } = started;
     this.#cursor = new Cursor(link, child.id, position);
@@ -91,7 +92,7 @@ export class LiveProgress implements Progress {
   #press(key: string): void {
     const answer = this.#questions.press(key);
     if (answer) this.#call((api: Api) => api.answer(answer));
-    if (key === ctrlB && this.started.foreground) this.#call((api: Api) => api.promote({ id: this.started.child.id }));
+    if (key === ctrlB && this.promotable) this.#call((api: Api) => api.promote({ id: this.started.child.id }));
     this.#questions.update(this.#tree, this.#keyboard.listening);
   }
 
@@ -102,7 +103,8 @@ export class LiveProgress implements Progress {
   #drawStatus(): void {
     const { cyan, dim } = stderr.colors;
     const elapsed = performance.now() - this.#began;
-    const keys = this.started.foreground ? "Ctrl-B background · Ctrl-C cancel" : "Ctrl-C stop waiting";
+    const ctrlC = this.started.foreground ? "Ctrl-C cancel" : "Ctrl-C stop waiting";
+    const keys = this.promotable ? `Ctrl-B background · ${ctrlC}` : ctrlC;
     const facts = this.#keyboard.listening ? `${span(elapsed)} · ${keys}` : span(elapsed);
     const status = `${cyan(spinner[Math.floor(elapsed / frameMs) % spinner.length])} ${this.#activity()} ${dim(`· ${facts}`)}`;
     this.#screen.setFooter(["", this.#questions.prompt ?? status]);

@@ -1,0 +1,70 @@
+import { resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { BroodError } from "../failures/errors.js";
+import type { Child } from "../lifecycle/records.js";
+import { type Host, openHost } from "../supervisor/host.js";
+import { HomeInUse, lockHome } from "../supervisor/lock.js";
+import { daemonFolder } from "./address.js";
+import { retireDaemon } from "./control.js";
+import { Daemon } from "./daemon.js";
+import { patienceMs, unreachable } from "./dial.js";
+import type { Hello } from "./wire.js";
+
+/** The command's bundle has a BroodError of its own, so it rebuilds the errors of this module from their wire form. */
+export { toWire } from "./wire.js";
+
+/** How long a daemon that is in use gets to fall idle. */
+const courtesyMs = 3000;
+
+export interface Tether {
+  /** Cancels every live run and gives up the home. Resolves with the children that were cut short. */
+  release(): Promise<Child[]>;
+}
+
+/** Makes this process the home's supervisor, behind the daemon's socket. No run outlives it. */
+export async function tether(given: string): Promise<Tether> {
+  const home = resolve(given);
+  process.once("exit", await displaceDaemon(home));
+  const host = await openHost({ home, tethered: true });
+  const daemon = await Daemon.open(home, host, { tethered: true });
+  process.on("SIGHUP", () => daemon.stop());
+  const serving = Promise.allSettled([daemon.serve()]);
+  return {
+    async release(): Promise<Child[]> {
+      const [live] = await Promise.allSettled([liveChildren(host)]);
+      daemon.stop();
+      const [served] = await serving;
+      daemon.hangUp();
+      if (served.status === "rejected") throw served.reason;
+      return live.status === "fulfilled" ? live.value : [];
+    },
+  };
+}
+
+/** Takes the daemons' lock, from one that is idle if need be. */
+async function displaceDaemon(home: string): Promise<() => void> {
+  const began = performance.now();
+  while (performance.now() - began < patienceMs) {
+    try {
+      return lockHome(daemonFolder(home));
+    } catch (error) {
+      if (!(error instanceof HomeInUse)) throw error;
+    }
+    const owner = await retireDaemon(home);
+    if (owner && !owner.retiring && performance.now() - began > courtesyMs) throw occupied(home, owner);
+    await sleep(50);
+  }
+  throw unreachable(home, "it holds its lock and does not answer");
+}
+
+function occupied(home: string, { pid, tethered }: Hello): BroodError {
+  return new BroodError(
+    "unavailable",
+    `${tethered ? "Another --no-daemon command" : "A daemon"} (pid ${pid}) is at work in ${home}. ` +
+      "Set BROOD_HOME to another folder, leave out --no-daemon, or cancel its runs with `brood daemon stop`.",
+  );
+}
+
+async function liveChildren(host: Host): Promise<Child[]> {
+  return host.busy ? (await host.admit({ env: {}, cwd: "/" }).api.list({})).children : [];
+}
