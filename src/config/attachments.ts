@@ -5,6 +5,21 @@ import type { Attachment } from "../lifecycle/records.js";
 import { readRegularFile, whyUnreadable } from "./regular-file.js";
 import { decodeText } from "./text-file.js";
 
+const MOST_MEGABYTES_TOGETHER = 50;
+
+/** The files for one prompt. */
+export function readAttachments(paths: string[]): Attachment[] {
+  let bytes = 0;
+  return paths.map((path) => {
+    const attachment = readAttachment(path);
+    const { text, base64 = "" } = attachment;
+    bytes += text === undefined ? Buffer.byteLength(base64, "base64") : Buffer.byteLength(text);
+    if (bytes <= MOST_MEGABYTES_TOGETHER * 2 ** 20) return attachment;
+    const excess = `the attachments are larger than ${MOST_MEGABYTES_TOGETHER} MB together`;
+    throw new BroodError("usage", printable(`Cannot attach ${attachment.path}: ${excess}.`));
+  });
+}
+
 /** A file for a prompt: `text` if it is text, else `base64`. Its content decides what it is, never its name. */
 export function readAttachment(given: string): Attachment {
   const path = resolve(given);

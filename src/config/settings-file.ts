@@ -1,8 +1,9 @@
-import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { BroodError, codeOf, messageOf } from "../failures/errors.js";
 import { printable } from "../failures/printable.js";
+import { readRegularFile } from "./regular-file.js";
 import { type Layer, layerSchema } from "./schema.js";
 import { decodeText } from "./text-file.js";
 import { validate } from "./validate.js";
@@ -51,7 +52,7 @@ function readSettingsFile(path: string): SettingsFile {
 
 function readText(path: string): string {
   try {
-    return decodeText(readFileSync(path));
+    return decodeText(readRegularFile(path, 1));
   } catch (error) {
     if (codeOf(error) === "ENOENT") return "";
     throw new BroodError("usage", `Cannot read the settings in ${path}: ${messageOf(error)}`);

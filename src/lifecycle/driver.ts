@@ -46,7 +46,8 @@ export interface Seat {
   record(entry: Entry): void;
   /** What the agent says next is a new message, as after a tool call. */
   endMessage(): void;
-  history(): Message[];
+  /** Read from the store as it is walked. */
+  history(): Iterable<Message>;
   spend(usage: Usage): void;
   /** Adds a line to the report's warnings. */
   warn(warning: string): void;

@@ -1,3 +1,4 @@
+import { printable } from "../failures/printable.js";
 import type { Delivery, Report } from "./records.js";
 
 const LONGEST_TEXT = 16_000;
@@ -39,14 +40,21 @@ function worktreeLines({ child, worktree }: Report): string[] {
 function tag(name: string, attributes: Record<string, string | undefined>, lines: string[]): string {
   const named = Object.entries(attributes)
     .filter(([, value]) => value !== undefined)
-    .map(([key, value]) => ` ${key}="${value?.replace(/["<>\p{C}]/gu, "_")}"`);
+    .map(([key, value]) => ` ${key}="${value?.replace(/["<＜﹤>\p{C}]/gu, "_")}"`);
   const body = lines.filter(Boolean).join("\n");
   return `<brood-${name}${named.join("")}>\n${defuse(body)}\n</brood-${name}>`;
 }
 
-/** Disarms our tags in any spelling that a model would read as one: another case, spaces, invisible characters. */
+const UNSEEN = String.raw`\p{Cf}\p{DI}`;
+/** The start of one of our tags in any spelling that a model would read as one: another case, spaces, invisibles. */
+const TAG_START = new RegExp(
+  String.raw`[<＜﹤](?=[\s/／${UNSEEN}]*${[..."brood"].map((letter) => `${letter}[${UNSEEN}]*`).join("")}[\p{Pd}_])`,
+  "giu",
+);
+
+/** Disarms our tags. Escape codes go first, or a terminal that hid one could show a tag that was not there. */
 export function defuse(text: string): string {
-  return text.replace(/[<＜](?=[\s/\p{Cf}]*b\p{Cf}*r\p{Cf}*o\p{Cf}*o\p{Cf}*d\p{Cf}*[-\p{Pd}_])/giu, "&lt;");
+  return printable(text).replace(TAG_START, "&lt;");
 }
 
 function cut(text: string, howToReadOn: string): string {

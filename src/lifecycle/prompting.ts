@@ -7,6 +7,9 @@ import type { Run } from "./run.js";
 import type { Address, Content, Item } from "./store.js";
 import { bringEnvironment } from "./waiting.js";
 
+const MOST_QUEUED = 1000;
+const MOST_QUEUED_CHARACTERS = 64 * 2 ** 20;
+
 export interface Prompted {
   run: Run;
   item: Item;
@@ -25,6 +28,7 @@ export async function send(life: Lifecycle, id: string, content: Content, mode: 
   for (let run = life.live.get(id); run?.row.outcome; run = life.live.get(id)) await run.ended;
   const child = life.child(id);
   if (life.isClosing(child)) throw new BroodError("refused", `${id} is being cancelled. Send again once it has ended.`);
+  if (life.live.has(id)) requireRoom(life, addressOf(id));
   if (by.child === undefined) life.store.updateChild(id, { turns: 0 });
   bringEnvironment(life, child.root, by);
 
@@ -40,9 +44,19 @@ export async function send(life: Lifecycle, id: string, content: Content, mode: 
 
 /** A message upwards. Like a report, it wakes an ancestor that completed, and no other. */
 export function tell(life: Lifecycle, to: Address, content: Content, by: Actor): void {
+  requireRoom(life, to);
   post(life, { to, content, wakes: ["completed"] });
   wake(life, to, by.env);
   life.changes.announce(to, "tree");
+}
+
+/** An inbox is read whole, so nobody may fill it without end. A report always has room: it only points at its text. */
+function requireRoom(life: Lifecycle, inbox: Address): void {
+  const texts = life.store.inbox(inbox).flatMap(({ content }) => (content.type === "report" ? [] : content.text));
+  const characters = texts.reduce((sum, text) => sum + text.length, 0);
+  if (texts.length < MOST_QUEUED && characters < MOST_QUEUED_CHARACTERS) return;
+  const full = `That inbox is full: it holds ${MOST_QUEUED} messages, or 64 MiB of them.`;
+  throw new BroodError("refused", `${full} Send again once they have been read.`);
 }
 
 function begin(life: Lifecycle, run: Run, content: Content, mode: Mode, by: Actor): Prompted {

@@ -1,3 +1,4 @@
+import { Allowance } from "./allowance.js";
 import type { Changes } from "./changes.js";
 import type { Clock } from "./clock.js";
 import type { Environment, Session } from "./driver.js";
@@ -18,6 +19,7 @@ export interface Services {
 export class Run {
   readonly child: Lineage;
   readonly scope: Scope;
+  readonly allowance = new Allowance();
   /** The turn in flight. */
   turn: Turn | undefined;
   /** The session that has been given that turn's prompt. */

@@ -1,3 +1,5 @@
+import { fail } from "../failures/describe.js";
+import { decide } from "./decision.js";
 import type { Seat } from "./driver.js";
 import { unlessHalted } from "./halt.js";
 import type { Lifecycle } from "./lifecycle.js";
@@ -5,6 +7,9 @@ import type { Scope } from "./release.js";
 import type { Run } from "./run.js";
 import { readChain, record } from "./transcript.js";
 import { addUsage } from "./usage.js";
+
+const MOST_WARNINGS = 100;
+const FLOOD_HINT = "Have it write long results to a file, or give it a smaller task.";
 
 /** What a driver may do to its run. An agent that outlives its scope writes nothing after the run's outcome. */
 export function seatFor(life: Lifecycle, run: Run, scope: Scope): Seat {
@@ -23,6 +28,8 @@ export function seatFor(life: Lifecycle, run: Run, scope: Scope): Seat {
     scope,
     record: whileSeated((entry) => {
       const said = entry.kind === "text";
+      const excess = run.allowance.spend(entry, said && opens);
+      if (excess) return decide(life, run, { state: "failed", error: fail("protocol", excess, FLOOD_HINT) });
       record(life, run, { ...entry, opens: said && opens });
       if (said) opens = false;
     }),
@@ -31,7 +38,9 @@ export function seatFor(life: Lifecycle, run: Run, scope: Scope): Seat {
     },
     history: () => readChain(life.store, id),
     spend: whileSeated((usage) => addUsage(life, run, usage)),
-    warn: whileSeated((warning) => run.warn(warning)),
+    warn: whileSeated((warning) => {
+      run.warn(run.row.warnings.length < MOST_WARNINGS ? warning : "Further warnings are left out.");
+    }),
     waitOn: (waiting) => run.waitOn(waiting),
     remember: whileSeated((changes) => life.store.updateChild(id, changes)),
   };

@@ -5,6 +5,9 @@ import type { Message, Report } from "./records.js";
 import type { Run } from "./run.js";
 import type { Link, RunId, Store } from "./store.js";
 
+/** A reader is given no more at once, unless one report is longer. */
+export const REPORT_CHARACTERS_AT_ONCE = 8 * 2 ** 20;
+
 /** The one way into a transcript. There is none to change it. */
 export function record(life: Lifecycle, run: Run, entry: Pick<Link, "kind" | "text" | "data" | "opens">): void {
   life.store.append({ ...entry, child: run.child.id, run: run.row.number, at: life.clock.now() });
@@ -12,18 +15,29 @@ export function record(life: Lifecycle, run: Run, entry: Pick<Link, "kind" | "te
 }
 
 export function readPage(store: Store, child: string, after: number): { messages: Message[]; position: number } {
-  const links = store.links(child, after);
-  return { messages: links.map((link) => messageOf(store, link)), position: links.at(-1)?.position ?? after };
+  const messages: Message[] = [];
+  let position = after;
+  let room = REPORT_CHARACTERS_AT_ONCE;
+  for (const link of store.links(child, after)) {
+    const message = messageOf(store, link);
+    messages.push(message);
+    position = link.position;
+    if (link.kind === "report" || link.kind === "outcome") room -= (message.data as Report).text.length;
+    if (room <= 0) break;
+  }
+  return { messages, position };
 }
 
 /** A child's whole chain: for a fork, that begins with its source's, up to where it was forked. */
-export function readChain(store: Store, child: string): Message[] {
+export function* readChain(store: Store, child: string, length = Number.POSITIVE_INFINITY): Generator<Message> {
   const origin = store.child(child)?.spec.origin;
-  const all: Message[] = origin ? readChain(store, origin.child).slice(0, origin.position) : [];
-  for (let page = readPage(store, child, 0); page.messages.length > 0; page = readPage(store, child, page.position)) {
-    all.push(...page.messages);
+  if (origin) yield* readChain(store, origin.child, origin.position);
+  for (let after = 0; after < length; ) {
+    const { messages, position } = readPage(store, child, after);
+    if (messages.length === 0) return;
+    yield* messages.slice(0, length - after);
+    after = position;
   }
-  return all;
 }
 
 export function reportId({ child, run }: RunId): string {

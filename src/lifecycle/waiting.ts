@@ -3,7 +3,7 @@ import { deliveryOf, isPrompt, type Lease, take, unread } from "./delivery.js";
 import { type Actor, addressOf, isWithin, type Lifecycle } from "./lifecycle.js";
 import type { Delivery, Report } from "./records.js";
 import type { RunId } from "./store.js";
-import { reportId, reportOf } from "./transcript.js";
+import { REPORT_CHARACTERS_AT_ONCE, reportId, reportOf } from "./transcript.js";
 
 export interface Wait {
   child: string;
@@ -49,8 +49,16 @@ export function takeInbox(
 ): Promise<Received<Delivery[]>> {
   const check = (): Received<Delivery[]> | undefined => {
     const items = unread(life.store, by.address).filter((item) => !isPrompt(item));
-    const lease = take(life, by, items);
-    if (lease) return { value: items.map((item) => deliveryOf(life.store, item)), lease };
+    const value: Delivery[] = [];
+    let room = REPORT_CHARACTERS_AT_ONCE;
+    for (const item of items) {
+      const delivery = deliveryOf(life.store, item);
+      value.push(delivery);
+      room -= delivery.text.length;
+      if (room <= 0) break;
+    }
+    const lease = take(life, by, items.slice(0, value.length));
+    if (lease) return { value, lease };
     return wait ? undefined : { value: [] };
   };
   if (wait) for (const run of life.liveChildren(by.address)) bringEnvironment(life, run.child.root, by);

@@ -1,7 +1,11 @@
-import { chmodSync, mkdirSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { BroodError, messageOf } from "../failures/errors.js";
 import { type Database, openDatabase } from "../store/sqlite.js";
+import { makeHomePrivate, privateFile } from "./privacy.js";
+
+/** SQLite opens no file whose real path is over 504 bytes. */
+const LONGEST_PATH = 480;
 
 export class HomeInUse extends BroodError {
   constructor(home: string) {
@@ -19,16 +23,16 @@ export class HomeInUse extends BroodError {
 export function lockHome(home: string): () => void {
   let lock: Database | undefined;
   try {
-    mkdirSync(home, { recursive: true, mode: 0o700 });
-    chmodSync(home, 0o700);
-    lock = openDatabase(join(home, "lock"));
+    makeHomePrivate(home);
+    if (Buffer.byteLength(realpathSync(home)) > LONGEST_PATH) throw new Error(`its path is over ${LONGEST_PATH} bytes`);
+    lock = openDatabase(privateFile(join(home, "lock")));
     lock.exec("PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE");
   } catch (error) {
     lock?.close();
     if (/database is locked/.test(messageOf(error))) throw new HomeInUse(home);
     throw new BroodError(
       "unavailable",
-      `Cannot use ${home} as a home: ${messageOf(error)}. Set BROOD_HOME to a folder that you can write to.`,
+      `Cannot use ${home} as a home: ${messageOf(error)}. Set BROOD_HOME to a folder of your own that you can write to.`,
     );
   }
   return () => {

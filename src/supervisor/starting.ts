@@ -1,7 +1,7 @@
 // The methods that give a child something to do.
 
 import { resolve } from "node:path";
-import { readAttachment } from "../config/attachments.js";
+import { readAttachments } from "../config/attachments.js";
 import { readSchemaFile } from "../config/json-file.js";
 import { BroodError } from "../failures/errors.js";
 import { type Actor, addressOf } from "../lifecycle/lifecycle.js";
@@ -39,7 +39,7 @@ export function draft(call: Call, request: Parsed["spawn"]): NewRow & { by: Acto
 
   const source = request.fork === undefined ? undefined : find(life, request.fork, by);
   const { spec, notes } = plan(call, request, { cwd, env: by.env ?? {}, parent, source });
-  const attachments = request.attach?.map((path) => readAttachment(resolve(cwd, path)));
+  const attachments = request.attach && readAttachments(request.attach.map((path) => resolve(cwd, path)));
   const mode = request.background ? "background" : "foreground";
   const child = { name: request.name, parent, task: request.description || request.prompt, mode, spec } as const;
   return { child, prompt: { type: "prompt", text: request.prompt, attachments }, by, notes };

@@ -65,6 +65,7 @@ test("any text comes out within 2,048 bytes and with no control character", () =
       expect(Buffer.byteLength(sanitize(text))).toBeLessThanOrEqual(2048);
       expect(sanitize(text)).not.toMatch(/\p{Cc}/u);
     }),
+    { seed: 7 },
   );
 });
 

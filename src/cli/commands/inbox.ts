@@ -68,15 +68,10 @@ async function hook({ wait = false }: Options): Promise<void> {
     const { value, acknowledge } = await link.take((api: Api) => keepVigil(api, board, inboxes, wait));
     if (value.length === 0) return;
     const writeStderr = promisify<string, void>(process.stderr.write.bind(process.stderr));
-    await writeStderr(`${value.map(printableFrame).join("\n\n")}\n`);
+    await writeStderr(`${value.map(frame).join("\n\n")}\n`);
     process.exitCode = wakeClaude;
     await acknowledge();
   });
-}
-
-/** Removing a control character from a finished frame could join two pieces of text into a tag. */
-function printableFrame(delivery: Delivery): string {
-  return frame({ ...delivery, text: printable(delivery.text) });
 }
 
 /** Our usual code for wrong usage would wake the model with the error, after every turn and for ever. */

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { withLink } from "../link.js";
+import { withSupervisor } from "../hosting.js";
 import { accompanyMap } from "../map/accompany.js";
 import { amount, examples } from "../options.js";
 import { readText } from "../prompt.js";
@@ -37,9 +37,9 @@ export function addMap(program: Command): void {
 
 async function map(file: string, { prompt, concurrency, fresh, ...options }: Options): Promise<void> {
   const { fillRows } = await import("../map/rows.js");
-  const text = await readText(file, "the rows");
+  const text = await readText(file, "the rows", 50);
   const { rows, check } = fillRows(file === "-" ? "stdin" : file, text, { prompt, check: options.check });
   const each = { ...spawnRequest(options), check };
   const request = { each, source: resolve(file), template: prompt, rows, concurrency, fresh };
-  await withLink((link) => accompanyMap(link, request, options));
+  await withSupervisor(options, (link) => accompanyMap(link, request, options));
 }

@@ -51,7 +51,7 @@ function asArguments(map: Mapped, ids: string[]): string {
   if (ids.length <= mostListed) return ids.join(" ");
   const folder = join(findHome(process.env), "maps");
   const file = join(folder, `${map.id}.ids`);
-  mkdirSync(folder, { recursive: true });
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
   writeFileSync(file, `${ids.join("\n")}\n`);
   return `$(cat '${file.replaceAll("'", "'\\''")}')`;
 }

@@ -15,6 +15,9 @@ import { watchForStall } from "./stall.js";
 import { Trouble } from "./trouble.js";
 import { Updates } from "./updates.js";
 
+/** A flood of tool calls must not use up the connections that other runs need. */
+const MOST_LOOK_UPS = 4;
+
 /** An open ACP session, and what its turns need. */
 export interface Conversation {
   seat: Seat;
@@ -39,6 +42,7 @@ export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentB
   const trouble = new Trouble(seat, turn, conversation.patience);
   const watch = dialect.watch?.({ turn, session, sentAt: seat.clock.now(), trouble, meter });
   let asking = 0;
+  let lookUps = 0;
   let saidWhenDenied: number | undefined;
   const isExcused = (): boolean => asking > 0 || updates.openTools.size > 0 || trouble.waiting;
   const heard = watchForStall(seat, turn, conversation.stallTimeout, isExcused);
@@ -52,7 +56,9 @@ export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentB
     }
     const cost = numberAt(update, "cost", "amount");
     if (cost !== undefined && textAt(update, "cost", "currency") === "USD") meter.costIs(cost);
-    if (update.sessionUpdate === "tool_call") void lookUpTotals(conversation);
+    if (update.sessionUpdate !== "tool_call" || lookUps === MOST_LOOK_UPS) return;
+    lookUps++;
+    void lookUpTotals(conversation).finally(() => lookUps--);
   }
 
   async function onPermission(request: RequestPermissionRequest): Promise<RequestPermissionResponse> {
@@ -69,7 +75,7 @@ export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentB
     if (verdict === "allowed") seat.warn("The agent offered no way to allow an action just once.");
     saidWhenDenied = updates.said;
     // Not every agent says that a call which was denied has ended.
-    updates.openTools.delete(request.toolCall.toolCallId);
+    updates.closeTool(request.toolCall.toolCallId);
     return response;
   }
 

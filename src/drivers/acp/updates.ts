@@ -1,10 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
+import { fail } from "../../failures/describe.js";
+import { RunFailure } from "../../failures/errors.js";
 import { sanitize } from "../../failures/sanitize.js";
 import type { Seat } from "../../lifecycle/driver.js";
 import type { ToolCall } from "../../lifecycle/records.js";
 import { dig, type Json, listAt, textAt } from "./json.js";
+import { weightOf } from "./weight.js";
 
 const TOOL_FIELDS = ["title", "kind", "status", "locations", "rawInput"] as const;
+const MOST_OPEN_TOOLS = 10_000;
+const HEAVIEST_OPEN_TOOLS = 64 * 1024 * 1024;
 
 /** Puts one turn's `session/update`s into the transcript. */
 export class Updates {
@@ -14,6 +19,7 @@ export class Updates {
   said = 0;
   /** The tool calls that have not finished, as last described. */
   readonly openTools = new Map<string, Json>();
+  #openWeight = 0;
   #messageId: unknown;
 
   constructor(private readonly seat: Seat) {}
@@ -24,8 +30,7 @@ export class Updates {
       case "agent_message_chunk":
         return this.#say(update);
       case "agent_thought_chunk":
-        this.seat.record({ kind: "thought", text: textOf(update.content) });
-        return true;
+        return this.#think(textOf(update.content));
       case "tool_call":
         this.seat.endMessage();
         return this.#tool(update);
@@ -40,6 +45,26 @@ export class Updates {
       default:
         return false;
     }
+  }
+
+  /** For a call that has ended, whether or not the agent says so. */
+  closeTool(toolCallId: string): void {
+    const known = this.openTools.get(toolCallId);
+    if (known) this.#openWeight -= toolCallId.length + weightOf(known);
+    this.openTools.delete(toolCallId);
+  }
+
+  #openTool(toolCallId: string, call: Json): void {
+    this.openTools.set(toolCallId, call);
+    this.#openWeight += toolCallId.length + weightOf(call);
+    if (this.openTools.size <= MOST_OPEN_TOOLS && this.#openWeight <= HEAVIEST_OPEN_TOOLS) return;
+    const message = `The agent has more than ${MOST_OPEN_TOOLS} tool calls, or 64 MiB of them, that have not finished.`;
+    throw new RunFailure(fail("protocol", message));
+  }
+
+  #think(text: string): boolean {
+    if (text !== "") this.seat.record({ kind: "thought", text });
+    return true;
   }
 
   #say(update: Json): boolean {
@@ -65,8 +90,8 @@ export class Updates {
     const changes: Json = Object.fromEntries(changed.map((key) => [key, update[key]]));
     const now: Json = { ...known, ...changes, content: update.content ?? known.content };
     const finished = now.status === "completed" || now.status === "failed";
-    if (finished) this.openTools.delete(toolCallId);
-    else this.openTools.set(toolCallId, now);
+    this.closeTool(toolCallId);
+    if (!finished) this.#openTool(toolCallId, now);
 
     if (finished && Array.isArray(now.content)) changes.content = now.content;
     if (Object.keys(changes).length > 0) {

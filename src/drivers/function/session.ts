@@ -76,7 +76,7 @@ export function functionSession(
         messages: deliveries.filter((delivery) => delivery.type === "message"),
         attachments,
         signal: turn.signal,
-        history: seat.history,
+        history: () => [...seat.history()],
         defer: (release) => seat.scope.defer(release),
         hold,
       };

@@ -1,0 +1,36 @@
+// What an agent's JSON costs in memory, which its length does not tell: `{},` parses to twenty times its size.
+
+const DEEPEST = 200;
+const MOST_VALUES = 1_000_000;
+const BYTES_A_VALUE = 64;
+
+/** What is wrong with a line that would be too dear to parse, or too deep to write out again. */
+export function excessIn(line: string): string | undefined {
+  if (line.length <= DEEPEST) return undefined;
+  let depth = 0;
+  let values = 0;
+  for (let at = 0; at < line.length; at++) {
+    const character = line[at];
+    if (character === '"') at = endOfString(line, at);
+    else if (character === "]" || character === "}") depth--;
+    else if (character === "," || character === "[" || character === "{") {
+      if (++values > MOST_VALUES) return `The agent wrote a line of more than ${MOST_VALUES} JSON values.`;
+      if (character !== "," && ++depth > DEEPEST) return `The agent wrote JSON more than ${DEEPEST} levels deep.`;
+    }
+  }
+  return undefined;
+}
+
+/** Roughly the bytes that a parsed value holds. */
+export function weightOf(value: unknown): number {
+  if (typeof value === "string") return BYTES_A_VALUE + value.length;
+  if (typeof value !== "object" || value === null) return BYTES_A_VALUE;
+  const parts: unknown[] = Array.isArray(value) ? value : Object.entries(value).flat();
+  return parts.reduce((sum: number, part) => sum + weightOf(part), BYTES_A_VALUE);
+}
+
+function endOfString(line: string, start: number): number {
+  let at = start + 1;
+  while (at < line.length && line[at] !== '"') at += line[at] === "\\" ? 2 : 1;
+  return at;
+}
