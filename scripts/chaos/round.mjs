@@ -1,0 +1,102 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { appendFileSync, closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { connectDaemon } from "../../dist/daemon/client.js";
+import { retireDaemon } from "../../dist/daemon/control.js";
+import { scriptedAgent } from "../../dist/testing/index.js";
+import { Census } from "./census.mjs";
+import { Killer } from "./killer.mjs";
+import { BROOD, planRound } from "./plan.mjs";
+
+/** These only catch a hang. */
+const LONGEST_ROUND = 120_000;
+const LONGEST_EXIT = 30_000;
+
+/** Plays one round in `folder`, lets all its work end, and resolves when its daemon has gone. */
+export async function playRound(folder, random, mostKills) {
+  const home = join(folder, "home");
+  const log = join(folder, "agents.jsonl");
+  const { stories, turns } = planRound(folder, random);
+  furnish(folder, home, { turns, log, stubborn: random.oneIn(5) });
+
+  const census = new Census(home);
+  const env = { PATH: process.env.PATH, HOME: folder, BROOD_HOME: home, ...census.env };
+  const killer = new Killer(census, random.branch("kills"), log);
+  const stage = { folder, home, env, killer, signal: AbortSignal.timeout(LONGEST_ROUND), commands: 0 };
+  const leaveNothing = () => census.killAll();
+  process.once("exit", leaveNothing);
+  const calm = new AbortController();
+  const raging = killer.rage(mostKills, calm.signal);
+  const faults = [];
+  try {
+    await Promise.all(stories.map((story, caller) => tell(stage, caller, story))).finally(() => calm.abort());
+    await raging;
+    await drain(stage);
+    await Promise.all(stories.map((_, caller) => command(stage, caller, ["inbox"])));
+  } catch (error) {
+    faults.push(`The round did not end: ${error.message}`);
+  }
+  const sweeps = await Promise.all(killer.sweeps);
+  faults.push(...(await survivors(home, census)));
+  process.off("exit", leaveNothing);
+  return { faults, kills: killer.kills, sweeps };
+}
+
+function furnish(folder, home, script) {
+  for (const path of [home, join(folder, "printed")]) mkdirSync(path);
+  for (const path of [script.log, join(folder, "clients.jsonl")]) writeFileSync(path, "");
+  const agent = scriptedAgent(script);
+  agent.command.splice(1, 0, "--import", new URL("witness.mjs", import.meta.url).href);
+  // Few slots, so that kills also meet runs that are queued.
+  const settings = { defaultAgent: "actor", agents: { actor: agent }, limits: { concurrency: 2 } };
+  writeFileSync(join(home, "config.json"), JSON.stringify(settings));
+}
+
+async function tell(stage, caller, story) {
+  for (const args of story) await command(stage, caller, args);
+}
+
+/** Its output goes to a file, so that what it printed before it was killed still counts. */
+async function command(stage, caller, args) {
+  const { folder, env, killer, signal } = stage;
+  const file = `${args.find((part) => part.startsWith("job-")) ?? ""}caller-${++stage.commands}`;
+  const output = openSync(join(folder, "printed", file), "w");
+  const before = killer.daemons;
+  const client = spawn(BROOD[0], [BROOD[1], ...args, "--json"], {
+    cwd: folder,
+    env: { ...env, BROOD_INBOX: `caller${caller}` },
+    stdio: ["ignore", output, "pipe"],
+    signal,
+  });
+  closeSync(output);
+  const [stderr, [code, killed]] = await Promise.all([text(client.stderr), once(client, "close")]);
+  const entry = { caller, args, file, code, killed, stderr, outlived: killer.daemons > before };
+  appendFileSync(join(folder, "clients.jsonl"), `${JSON.stringify(entry)}\n`);
+}
+
+/** A wait brings the environment that a run lost with its daemon. A peek leaves the report where it is. */
+async function drain({ folder, home, env, signal }) {
+  const { api, close } = await connectDaemon({ home, env, cwd: folder });
+  try {
+    for (let live = await api.list({}); live.children.length > 0; live = await api.list({})) {
+      await Promise.race(live.children.map(({ id }) => api.wait({ id, peek: true }, signal)));
+    }
+  } finally {
+    await close();
+  }
+}
+
+/** Names what is left once the daemon has had time to go, and ends it. */
+async function survivors(home, census) {
+  const left = () => [...census.members(), ...census.watchdogs()];
+  for (const deadline = performance.now() + LONGEST_EXIT; left().length > 0 && performance.now() < deadline; ) {
+    await retireDaemon(home);
+    await sleep(50);
+  }
+  const faults = left().map(({ pid, kind = "watchdog" }) => `Process ${pid} (${kind}) was left.`);
+  census.killAll();
+  return faults;
+}
