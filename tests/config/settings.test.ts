@@ -101,5 +101,5 @@ test.each([
 
 test("a file that cannot be read is named", () => {
   const { load, root } = scratch({ [`${HOME_FILE}/inside`]: "" });
-  expect(load).toThrow(usageError(`Cannot read the settings in ${join(root, HOME_FILE)}: EISDIR`));
+  expect(load).toThrow(usageError(`Cannot read the settings in ${join(root, HOME_FILE)}: it is a folder`));
 });

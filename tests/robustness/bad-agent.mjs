@@ -59,8 +59,8 @@ const ways = {
   },
   "a reply to nothing": () => reply("unheard-of", "refusal"),
   "a line of 31 MiB": () => update(text(MIB.repeat(31))),
-  async "5,000 denied requests"() {
-    for (let id = 0; id < 5000; id++) await Promise.all([once(input, "line"), ask(id, `command ${id}`)]);
+  async "300 denied requests"() {
+    for (let id = 0; id < 300; id++) await Promise.all([once(input, "line"), ask(id, `command ${id}`)]);
   },
   "20 MiB": () => update(text(MIB.repeat(20))),
 

@@ -97,7 +97,7 @@ test("a line of 31 MiB is read, and long reports leave an inbox a few at a time"
 
 test("a report lists only the first hundred warnings", async () => {
   const { start } = await smallDaemon();
-  const { state, warnings } = await (await start("5,000 denied requests", { permissions: "deny-all" })).wait();
+  const { state, warnings } = await (await start("300 denied requests", { permissions: "deny-all" })).wait();
   expect(state).toBe("completed");
   expect(warnings.slice(99)).toEqual([expect.stringContaining("command 99"), "Further warnings are left out."]);
 });

@@ -7,6 +7,7 @@ interface Tokens {
 }
 
 const NONE: Tokens = { inputTokens: 0, outputTokens: 0 };
+const MOST_REMEMBERED = 100;
 
 /**
  * Gives the function that meters one turn from Claude's raw messages. The reply comes too late for a budget, and has no
@@ -16,6 +17,8 @@ export function countTokens(meter: Meter): (message: unknown) => void {
   let finished = NONE;
   /** Since the last result, by id: each block of one answer repeats its count. */
   const requests = new Map<string | undefined, Tokens>();
+  /** Since the last result too, but too old to be repeated. */
+  let earlier = NONE;
 
   return (message) => {
     if (dig(message, "type") === "assistant") {
@@ -23,8 +26,13 @@ export function countTokens(meter: Meter): (message: unknown) => void {
     } else if (dig(message, "type") === "result") {
       finished = add(finished, tokensIn(dig(message, "usage")));
       requests.clear();
+      earlier = NONE;
     }
-    meter.turnTook([...requests.values()].reduce(add, finished));
+    for (const [id, tokens] of [...requests].slice(0, -MOST_REMEMBERED)) {
+      earlier = add(earlier, tokens);
+      requests.delete(id);
+    }
+    meter.turnTook([earlier, ...requests.values()].reduce(add, finished));
   };
 }
 
