@@ -14,6 +14,7 @@ const MAY_IMPORT = {
   permissions: ["failures", "lifecycle", "config"],
   retelling: ["lifecycle"],
   patterns: ["failures", "lifecycle", "process"],
+  tracing: ["lifecycle", "patterns/options.ts", "package.ts"],
   tools: [
     "failures",
     "config",
@@ -33,6 +34,7 @@ const MAY_IMPORT = {
     "config",
     "permissions",
     "patterns",
+    "tracing",
     "drivers",
     "tools",
     "package.ts",

@@ -14,6 +14,7 @@ import { work } from "./work.js";
 export function start(life: Lifecycle, run: Run, env: Environment | undefined): void {
   run.env = env;
   if (!env) life.withoutEnvironment.add(run);
+  for (const pattern of life.patterns) pattern.began?.(life, run);
   if (!run.row.outcome) enter(life, run, unread(life.store, addressOf(run.child.id)));
   run.ended = conduct(life, run);
   life.changes.announce("tree");

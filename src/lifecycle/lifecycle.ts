@@ -67,6 +67,10 @@ export class Lifecycle implements Services {
 
 /** Where a layer above has a say in every run. It has no states, delivery or cleanup of its own. */
 export interface Pattern {
+  /** The run is set going, or taken up after a restart. It may be decided already. */
+  began?(life: Lifecycle, run: Run): void;
+  /** A turn has its generation, and is not sent yet. */
+  turnBegan?(life: Lifecycle, run: Run, turn: Turn): void;
   /** The run has its slot, and a session is about to open. Throws a RunFailure if it should not. */
   prepare?(life: Lifecycle, run: Run): void | Promise<void>;
   /** The run is about to fail. True if it is to go on instead, in a new session. `prompted` is false for a launch. */

@@ -100,6 +100,7 @@ async function takeTurn(life: Lifecycle, run: Run, { seat, session }: Seated): P
       resolve(result);
     });
   });
+  for (const pattern of life.patterns) pattern.turnBegan?.(life, run, turn);
   const input = carry(life, run, turn);
   await life.store.saved();
   if (turn.result) {

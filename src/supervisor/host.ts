@@ -23,6 +23,7 @@ import { Desk, type Grants } from "../permissions/desk.js";
 import { openProcesses } from "../process/processes.js";
 import { openStore } from "../store/store.js";
 import type { ToolServer } from "../tools/server.js";
+import { tracing } from "../tracing/tracing.js";
 import type { Catalog } from "./api.js";
 import { openAgent } from "./driver.js";
 import { shed } from "./environment.js";
@@ -83,6 +84,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
       open: (seat) => openAgent(supervisor, seat),
     };
     const life = new Lifecycle(store, clock, driver, [
+      ...(await tracing(scope)),
       mapped,
       budget,
       knownLimits(),
