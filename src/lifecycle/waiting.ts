@@ -9,6 +9,10 @@ export interface Wait {
   child: string;
   /** Wait for the run that carries this item, not for the current or last one. */
   prompt?: string;
+  /** Or for this run. */
+  run?: number;
+  /** Wait for this run, which has begun. */
+  run?: number;
   /** Race the run against its promotion. */
   foreground?: boolean;
   /** Read the report even as its parent. */
@@ -23,11 +27,13 @@ export interface Received<Value> {
 /** The parent takes the report from its inbox as this call's result. Anyone else only reads it. */
 export function waitForReport(
   life: Lifecycle,
-  { child, prompt, foreground, peek }: Wait,
+  { child, prompt, run: wanted, foreground, peek }: Wait,
   by: Actor,
   signal: AbortSignal,
 ): Promise<Received<Report | "promoted">> {
-  const { run: current, root } = life.child(child);
+  const { run: latest, root } = life.child(child);
+  const current = wanted ?? latest;
+  if (current > latest) throw new BroodError("not_found", `${child} has had no run ${current}.`);
   checkWait(life, child, by);
   bringEnvironment(life, root, by);
 

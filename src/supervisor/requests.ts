@@ -74,6 +74,8 @@ export const requests = {
     id,
     /** Wait for the run that carries this prompt, not for the current or last one. */
     prompt: z.string().optional(),
+    /** Or for this run. */
+    run: z.int().positive().optional(),
     /** Return as soon as the child is in the background. */
     foreground: z.boolean().optional(),
     /** Read the report without taking it. */
