@@ -2,9 +2,11 @@ import { Command, CommanderError } from "commander";
 import { messageOf } from "../failures/errors.js";
 import { printable } from "../failures/printable.js";
 import { version } from "../package.js";
+import { addAcp } from "./commands/acp.js";
 import { addAgents } from "./commands/agents.js";
 import { addApproveAndDeny } from "./commands/approve.js";
 import { addCancel } from "./commands/cancel.js";
+import { addChat } from "./commands/chat.js";
 import { addDaemon } from "./commands/daemon.js";
 import { addDemo } from "./commands/demo.js";
 import { addDiff } from "./commands/diff.js";
@@ -22,13 +24,16 @@ import { addSend } from "./commands/send.js";
 import { addShow } from "./commands/show.js";
 import { addTasks } from "./commands/tasks.js";
 import { addTrust } from "./commands/trust.js";
+import { addUi } from "./commands/ui.js";
 import { addWait } from "./commands/wait.js";
+import { addWorker } from "./commands/worker.js";
 import { exitCodeOfError, exitCodes } from "./exit-codes.js";
 import { examples } from "./options.js";
 import { ReaderGone, stderr, tell } from "./output.js";
 
 const commands = [
   addRun,
+  addChat,
   addMap,
   addWait,
   addSend,
@@ -37,6 +42,7 @@ const commands = [
   addPs,
   addShow,
   addLogs,
+  addUi,
   addInbox,
   addDiff,
   addMerge,
@@ -47,6 +53,8 @@ const commands = [
   addTasks,
   addTrust,
   addMcp,
+  addAcp,
+  addWorker,
   addDaemon,
   addDemo,
 ];

@@ -1,7 +1,6 @@
 import type { Socket } from "node:net";
 import { BroodError } from "../failures/errors.js";
-import type { Api } from "../supervisor/api.js";
-import { fromWire, send, type ToClient } from "./wire.js";
+import { type DaemonApi, fromWire, send, type ToClient } from "./wire.js";
 
 /** The daemon went away. A call that was in flight may or may not have been carried out. */
 export class DaemonLost extends BroodError {
@@ -22,11 +21,11 @@ export class Calls {
   #ended: BroodError | undefined;
 
   /** An Api whose every method is a call of that name, so that a new method needs nothing here. */
-  over(socket: Socket): Api {
+  over(socket: Socket): DaemonApi {
     if (socket.destroyed) this.end(new DaemonLost());
     socket.once("close", () => this.end(new DaemonLost()));
-    return new Proxy({} as Api, {
-      get: (plain: Api, method: string | symbol): unknown =>
+    return new Proxy({} as DaemonApi, {
+      get: (plain: DaemonApi, method: string | symbol): unknown =>
         typeof method === "symbol" || method in plain || method === "then" || method === "toJSON"
           ? Reflect.get(plain, method)
           : (request: unknown, signal?: AbortSignal) => this.#call(socket, method, request, signal),

@@ -2,12 +2,11 @@ import { resolve } from "node:path";
 import { BroodError } from "../failures/errors.js";
 import type { Environment } from "../lifecycle/driver.js";
 import { version } from "../package.js";
-import type { Api } from "../supervisor/api.js";
 import { TETHERED } from "./address.js";
 import { Calls } from "./calls.js";
 import { dial, type Line, unreachable } from "./dial.js";
 import { launch } from "./launch.js";
-import type { Hello } from "./wire.js";
+import type { DaemonApi, Hello } from "./wire.js";
 
 export { DaemonLost } from "./calls.js";
 
@@ -22,7 +21,7 @@ export interface DaemonOptions {
 export interface Connection {
   hello: Hello;
   /** Its calls reject with DaemonLost if the daemon goes away. */
-  api: Api;
+  api: DaemonApi;
   /** Resolves when the daemon has seen this caller leave. */
   close(): Promise<void>;
 }

@@ -1,8 +1,10 @@
 import { once } from "node:events";
 import { chmodSync, rmSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
+import type { Dashboard } from "../dashboard/dashboard.js";
+import { BroodError } from "../failures/errors.js";
 import type { Host, Identity, Visitor } from "../supervisor/host.js";
-import { socketFile, TETHERED, withAddress } from "./address.js";
+import { daemonFolder, socketFile, TETHERED, withAddress } from "./address.js";
 import { serveConnection } from "./serve-connection.js";
 
 /** How long it stays with no live run and no client, so that a script's next command finds it. */
@@ -15,6 +17,7 @@ export class Daemon {
   readonly #server = createServer((socket: Socket) => this.#accept(socket));
   readonly #sockets = new Set<Socket>();
   readonly #ending = new AbortController();
+  #dashboard: Promise<Dashboard> | undefined;
   #guests = 0;
   #idle: NodeJS.Timeout | undefined;
   #onEmpty: (() => void) | undefined;
@@ -50,6 +53,7 @@ export class Daemon {
       await this.host.stop();
     } finally {
       this.#refuseNewcomers();
+      await Promise.allSettled([this.#dashboard?.then((dashboard) => dashboard.close())]);
       await this.#farewell();
       await this.host.close();
     }
@@ -68,6 +72,15 @@ export class Daemon {
         this.#watchIdleness();
       },
     };
+  }
+
+  /** Its server is loaded, and listens, from the first call on. */
+  async dashboard(identity: Identity): Promise<string> {
+    if (!this.#server.listening) throw new BroodError("unavailable", "The daemon is stopping. Try again.");
+    this.#dashboard ??= import("../dashboard/dashboard.js").then(({ openDashboard }) =>
+      openDashboard(daemonFolder(this.home), (visiting) => this.admit(visiting)),
+    );
+    return (await this.#dashboard).invite(identity);
   }
 
   stop(): void {

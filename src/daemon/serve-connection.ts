@@ -1,16 +1,16 @@
 import type { Socket } from "node:net";
 import { BroodError } from "../failures/errors.js";
 import { version } from "../package.js";
-import type { Api } from "../supervisor/api.js";
 import type { Identity, Visitor } from "../supervisor/host.js";
 import { type Method, requests } from "../supervisor/requests.js";
-import { type Call, type Opening, receive, send, type ToDaemon, toWire } from "./wire.js";
+import { type Call, type DaemonApi, type Opening, receive, send, type ToDaemon, toWire } from "./wire.js";
 
 /** What a connection may ask of the daemon. */
 export interface Door {
   readonly tethered: boolean;
   /** Undefined when the daemon is on its way out: the client then starts the next one. */
   admit(identity: Identity): Visitor | undefined;
+  dashboard(identity: Identity): Promise<string>;
   stop(): void;
   /** Stops if it is idle, and says whether it was. */
   retire(): boolean;
@@ -22,19 +22,21 @@ const ownVersion = version();
 /** Serves one connection as one guest, who leaves when it ends, however it ends. */
 export function serveConnection(socket: Socket, door: Door): void {
   const inFlight = new Map<number, AbortController>();
-  let guest: Visitor | undefined;
+  let guest: (Visitor & { api: DaemonApi }) | undefined;
 
   function open(opening: Opening): void {
     if (opening.type === "join" && opening.version === ownVersion) {
-      guest = door.admit({ env: opening.env, cwd: opening.cwd });
-      if (!guest) return void socket.destroy();
+      const identity = { env: opening.env, cwd: opening.cwd };
+      const visitor = door.admit(identity);
+      if (!visitor) return void socket.destroy();
+      guest = { ...visitor, api: { ...visitor.api, dashboard: () => door.dashboard(identity) } };
     }
     const retiring = !guest && (opening.type === "join" || opening.type === "retire") && door.retire();
     send(socket, { type: "hello", pid: process.pid, version: ownVersion, tethered: door.tethered, retiring });
     if (opening.type === "stop") door.stop();
   }
 
-  async function answer(api: Api, call: Call): Promise<void> {
+  async function answer(api: DaemonApi, call: Call): Promise<void> {
     const { id } = call;
     const controller = new AbortController();
     inFlight.set(id, controller);
@@ -67,7 +69,8 @@ export function serveConnection(socket: Socket, door: Door): void {
   });
 }
 
-function invoke(api: Api, { method, request }: Call, signal: AbortSignal): Promise<unknown> {
+function invoke(api: DaemonApi, { method, request }: Call, signal: AbortSignal): Promise<unknown> {
+  if (method === "dashboard") return api.dashboard();
   if (!Object.hasOwn(requests, method)) throw new BroodError("usage", `The daemon has no method "${method}".`);
   // Each method validates its own request.
   const carryOut = api[method as Method] as (request: unknown, signal: AbortSignal) => Promise<unknown>;

@@ -4,6 +4,7 @@ import type { Socket } from "node:net";
 import { BroodError, type ErrorCode, messageOf } from "../failures/errors.js";
 import type { Environment } from "../lifecycle/driver.js";
 import { readLines } from "../process/lines.js";
+import type { Api } from "../supervisor/api.js";
 
 /**
  * Every version understands these, so that a new command can replace an old daemon. `retire` stops it only if it is
@@ -20,6 +21,11 @@ export interface Hello {
   tethered?: boolean;
   /** It was idle, and is exiting to make room. */
   retiring?: boolean;
+}
+
+export interface DaemonApi extends Api {
+  /** A new address of the dashboard, whose page acts as this caller. */
+  dashboard(): Promise<string>;
 }
 
 export interface Call {

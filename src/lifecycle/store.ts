@@ -9,6 +9,7 @@ export interface Store {
 
   addChild(child: ChildRow): void;
   updateChild(id: string, changes: Partial<Omit<ChildRow, keyof Lineage>>): void;
+  /** Other readers may get the same object, so it is never changed in place. */
   child(id: string): ChildRow | undefined;
   /** Oldest first. */
   children(filter: ChildFilter): ChildRow[];
@@ -28,6 +29,8 @@ export interface Store {
   /** Where the run's last message that is not blank stands. */
   lastSaid(child: string, run: number): Span | undefined;
   text(child: string, span: Span): string;
+  /** The reports that stand in a transcript, and when each entered it. */
+  reportsEntered(child: string): { of: RunId; at: number }[];
 
   saveItem(item: Item): void;
   item(id: string): Item | undefined;
@@ -82,6 +85,10 @@ export interface Spec {
   cwd: string;
   /** For a fork: the link of another child's transcript that its own goes on from. */
   origin?: { child: string; position: number };
+  /** A person reads all that it says, and not only its reports. */
+  attended?: boolean;
+  /** The queue whose workers carry it out. It then waits for a slot there, not here. */
+  remote?: string;
   timeout?: number;
   limits: Limits;
   /** Children started together have one place in the queue, and do not count against their tree's limit. */

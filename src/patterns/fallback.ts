@@ -1,8 +1,9 @@
-import type { FailureKind } from "../failures/failure.js";
+import type { Failure, FailureKind } from "../failures/failure.js";
 import { promptAgain } from "../lifecycle/delivery.js";
-import type { Pattern } from "../lifecycle/lifecycle.js";
+import type { Lifecycle, Pattern } from "../lifecycle/lifecycle.js";
+import type { Run } from "../lifecycle/run.js";
 import { record } from "../lifecycle/transcript.js";
-import { optionsOf } from "./options.js";
+import { changeOptions, optionsOf } from "./options.js";
 
 export interface Fallback {
   agent: string;
@@ -46,14 +47,21 @@ export const fallback: Pattern = {
     const next = fallbacks[at];
     if (!next) return false;
 
-    const { agent, model } = next;
-    const options = { ...spec.options, ...next.options, fallbacksUsed: at + 1 };
-    life.store.updateChild(child.id, { spec: { ...spec, agent, model, options }, memory: undefined, model: undefined });
-    const text = `${spec.agent} failed (${failure.kind}), so ${agent}${model ? `:${model}` : ""} took over. ${failure.message}`;
-    run.save({ agent });
-    run.warn(text);
-    record(life, run, { kind: "notice", text });
+    changeOptions<FallbackOptions>(life, child.id, { fallbacksUsed: at + 1 });
+    handOver(life, run, next, failure);
     if (prompted) promptAgain(life, run, TAKE_OVER);
     return true;
   },
 };
+
+/** Makes `next` the child's agent, from the next session that this run opens. */
+export function handOver(life: Lifecycle, run: Run, next: Fallback, failure: Failure): void {
+  const { id, spec } = life.child(run.child.id);
+  const { agent, model } = next;
+  const options = { ...spec.options, ...next.options };
+  life.store.updateChild(id, { spec: { ...spec, agent, model, options }, memory: undefined, model: undefined });
+  const text = `${spec.agent} failed (${failure.kind}), so ${agent}${model ? `:${model}` : ""} took over. ${failure.message}`;
+  run.save({ agent });
+  run.warn(text);
+  record(life, run, { kind: "notice", text });
+}

@@ -1,7 +1,8 @@
 import type { Failure } from "../failures/failure.js";
 import { isoTime } from "../lifecycle/clock.js";
 import { promptAgain } from "../lifecycle/delivery.js";
-import type { Pattern } from "../lifecycle/lifecycle.js";
+import type { Lifecycle, Pattern } from "../lifecycle/lifecycle.js";
+import type { Run } from "../lifecycle/run.js";
 import { record } from "../lifecycle/transcript.js";
 import { optionsOf } from "./options.js";
 
@@ -27,16 +28,18 @@ export const parking: Pattern = {
     const now = life.clock.now();
     const resetAt = resetOf(failure);
     const parkedUntil = resetAt > now ? resetAt : now + Math.min(FIRST_BACK_OFF * 2 ** parkings, LONGEST_BACK_OFF);
-    run.save({ parkedUntil, parkings: parkings + 1 });
-    record(life, run, {
-      kind: "notice",
-      text: `Parked until ${isoTime(parkedUntil)}. ${failure.message}`,
-      data: { failure },
-    });
+    park(life, run, parkedUntil, failure);
     if (prompted) promptAgain(life, run, GO_ON);
     return true;
   },
 };
+
+/** The run opens no session before that time. */
+export function park(life: Lifecycle, run: Run, parkedUntil: number, failure: Failure): void {
+  run.save({ parkedUntil, parkings: (run.row.parkings ?? 0) + 1 });
+  const text = `Parked until ${isoTime(parkedUntil)}. ${failure.message}`;
+  record(life, run, { kind: "notice", text, data: { failure } });
+}
 
 export function isLimit({ kind }: Failure): boolean {
   return kind === "quota" || kind === "rate_limit";

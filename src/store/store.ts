@@ -1,8 +1,11 @@
 import type { BroodError } from "../failures/errors.js";
+import { addressOf } from "../lifecycle/lifecycle.js";
 import { isLive } from "../lifecycle/records.js";
-import type { ChildFilter, ChildRow, Item, RunRow, Store } from "../lifecycle/store.js";
+import type { ChildFilter, ChildRow, RunRow, Store } from "../lifecycle/store.js";
 import type { TaskStore } from "../patterns/team.js";
 import { Connection } from "./connection.js";
+import { Items } from "./items.js";
+import { Rows } from "./rows.js";
 import type { Value } from "./sqlite.js";
 import { Transcripts } from "./transcripts.js";
 
@@ -17,14 +20,17 @@ export interface OpenStore extends Store, TaskStore {
 export function openStore(path: string): OpenStore {
   const database = new Connection(path);
   const transcripts = new Transcripts(database);
+  const items = new Items(database);
+  const children = new Rows<ChildRow>(database, (id) => database.body("children WHERE id = ?", id));
+  const runs = new Rows<RunRow>(database, (key) => database.body("runs WHERE child = ? AND number = ?", ...JSON.parse(key)));
 
-  const many = <Row>(from: string, ...values: Value[]): Row[] =>
-    database.all<{ body: string }>(`SELECT body FROM ${from}`, ...values).map(({ body }) => JSON.parse(body));
-  const one = <Row>(from: string, ...values: Value[]): Row | undefined => {
-    const row = database.get<{ body: string }>(`SELECT body FROM ${from}`, ...values);
-    return row && JSON.parse(row.body);
-  };
-  const child = (id: string): ChildRow | undefined => one("children WHERE id = ?", id);
+  function saveChild(row: ChildRow): void {
+    const { id, root, reportsTo, name = null, spec, state } = row;
+    const sql = `INSERT INTO children (id, root, reports_to, name, group_id, live, body) VALUES (?, ?, ?, ?, ?, ?, ?)
+                 ON CONFLICT (id) DO UPDATE SET live = excluded.live, body = excluded.body`;
+    const columns = [id, root, reportsTo, name, spec.group?.id ?? null, isLive(state) ? 1 : 0];
+    children.save(id, row, (body) => database.write(sql, ...columns, body));
+  }
 
   return {
     failed: database.failed,
@@ -34,28 +40,19 @@ export function openStore(path: string): OpenStore {
     saved: () => database.saved(),
     close: () => database.close(),
 
-    child,
+    child: (id) => children.shared(id),
     addChild(row) {
-      const sql =
-        "INSERT INTO children (id, root, reports_to, name, group_id, live, body) VALUES (?, ?, ?, ?, ?, 1, ?)";
-      database.write(
-        sql,
-        row.id,
-        row.root,
-        row.reportsTo,
-        row.name ?? null,
-        row.spec.group?.id ?? null,
-        JSON.stringify(row),
-      );
+      saveChild(row);
+      items.noteEmpty(addressOf(row.id));
     },
     updateChild(id, changes) {
-      const row = { ...child(id), ...changes } as ChildRow;
-      const sql = "UPDATE children SET live = ?, body = ? WHERE id = ?";
-      database.write(sql, isLive(row.state) ? 1 : 0, JSON.stringify(row), id);
+      const row = children.shared(id);
+      if (row) saveChild({ ...row, ...changes });
     },
     children(filter) {
       const [where, ...values] = conditionFor(filter);
-      return many(`children WHERE ${where} ORDER BY rowid`, ...values);
+      children.flush();
+      return database.bodies(`children WHERE ${where} ORDER BY rowid`, ...values);
     },
     removeChildren(ids) {
       const gone = "(SELECT value FROM json_each(?))";
@@ -67,22 +64,20 @@ export function openStore(path: string): OpenStore {
         `runs WHERE child IN ${gone}`,
         `children WHERE id IN ${gone}`,
       ];
+      for (const table of [children, runs, items]) table.forget();
       for (const from of rows) database.write(`DELETE FROM ${from}`, JSON.stringify(ids));
     },
-    treeSize: (root) =>
-      database.get<{ n: number }>(
-        "SELECT count(*) AS n FROM children WHERE root = ? AND id != root AND group_id IS NULL",
-        root,
-      )?.n ?? 0,
+    treeSize(root) {
+      const sql = "SELECT count(*) AS n FROM children WHERE root = ? AND id != root AND group_id IS NULL";
+      children.flush();
+      return database.get<{ n: number }>(sql, root)?.n ?? 0;
+    },
 
-    run: (id, number) => one<RunRow>("runs WHERE child = ? AND number = ?", id, number),
+    run: (child, number) => runs.copy(JSON.stringify([child, number])),
     saveRun(row) {
-      database.write(
-        "REPLACE INTO runs (child, number, body) VALUES (?, ?, ?)",
-        row.child,
-        row.number,
-        JSON.stringify(row),
-      );
+      const key = [row.child, row.number];
+      const sql = "REPLACE INTO runs (child, number, body) VALUES (?, ?, ?)";
+      runs.save(JSON.stringify(key), row, (body) => database.write(sql, ...key, body));
     },
 
     append: (link) => transcripts.append(link),
@@ -90,24 +85,18 @@ export function openStore(path: string): OpenStore {
     lastPosition: (id) => transcripts.lastPosition(id),
     lastSaid: (id, run) => transcripts.lastSaid(id, run),
     text: (id, span) => transcripts.text(id, span),
+    reportsEntered: (id) => transcripts.reportsEntered(id),
 
-    tasks: (team) => many("tasks WHERE team = ? ORDER BY id", team),
-    saveTask: (team, task) =>
-      database.write("REPLACE INTO tasks (team, id, body) VALUES (?, ?, ?)", team, task.id, JSON.stringify(task)),
-
-    item: (id) => one<Item>("items WHERE id = ?", id),
-    inbox: (address) => many("items WHERE inbox = ? AND state != 'taken' ORDER BY rowid", address),
-    leasedItems: () => many("items INDEXED BY items_open WHERE state != 'taken' AND state = 'leased'"),
-    saveItem(item) {
-      database.write(
-        `INSERT INTO items (id, inbox, state, body) VALUES (?, ?, ?, ?)
-         ON CONFLICT (id) DO UPDATE SET state = excluded.state, body = excluded.body`,
-        item.id,
-        item.to,
-        item.state,
-        JSON.stringify(item),
-      );
+    tasks: (team) => database.bodies("tasks WHERE team = ? ORDER BY id", team),
+    saveTask(team, task) {
+      children.flush();
+      database.write("REPLACE INTO tasks (team, id, body) VALUES (?, ?, ?)", team, task.id, JSON.stringify(task));
     },
+
+    item: (id) => items.get(id),
+    inbox: (address) => items.inbox(address),
+    leasedItems: () => items.leased(),
+    saveItem: (item) => items.save(item),
   };
 }
 

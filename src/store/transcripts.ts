@@ -1,8 +1,9 @@
-import type { Link, Span } from "../lifecycle/store.js";
+import type { Link, RunId, Span } from "../lifecycle/store.js";
 import type { Connection } from "./connection.js";
 
 const PAGE_LINKS = 500;
 const PAGE_BYTES = 1_000_000;
+const PIECE_LINKS = 64;
 /** Joining stops here, so that a link stays a size that is pleasant to read and to page. */
 const JOINED_CHARACTERS = 64_000;
 
@@ -16,9 +17,9 @@ export class Transcripts {
   readonly #held = new Map<string, Omit<Link, "position">>();
 
   constructor(private readonly database: Connection) {
-    database.beforeCommit = () => {
+    database.beforeCommit(() => {
       for (const child of this.#held.keys()) this.#flush(child);
-    };
+    });
   }
 
   append(link: Omit<Link, "position">): void {
@@ -77,21 +78,29 @@ export class Transcripts {
       );
       if (found?.run !== run) return undefined;
       const span = { first: found.first, last };
-      if (/\S/.test(this.text(child, span))) return span;
+      for (const piece of this.#pieces(child, span)) if (/\S/.test(piece)) return span;
       last = found.first - 1;
     }
   }
 
-  text(child: string, { first, last }: Span): string {
+  text(child: string, span: Span): string {
+    return [...this.#pieces(child, span)].join("");
+  }
+
+  reportsEntered(child: string): { of: RunId; at: number }[] {
     return this.database
-      .all<{ text: string | null }>(
-        "SELECT text FROM messages WHERE child = ? AND position BETWEEN ? AND ? AND kind = 'text' ORDER BY position",
-        child,
-        first,
-        last,
-      )
-      .map(({ text }) => parse<string>(text) ?? "")
-      .join("");
+      .all<{ at: number; data: string }>("SELECT at, data FROM messages WHERE child = ? AND kind = 'report'", child)
+      .map(({ at, data }) => ({ of: JSON.parse(data), at }));
+  }
+
+  /** A few links at a time, so that a long text is never held twice over, nor read further than is needed. */
+  *#pieces(child: string, { first, last }: Span): Generator<string> {
+    const sql = "SELECT text FROM messages WHERE child = ? AND position BETWEEN ? AND ? AND kind = 'text' ORDER BY position";
+    for (let from = first; from <= last; from += PIECE_LINKS) {
+      const to = Math.min(from + PIECE_LINKS - 1, last);
+      const rows = this.database.all<Pick<MessageRow, "text">>(sql, child, from, to);
+      for (const { text } of rows) yield parse<string>(text) ?? "";
+    }
   }
 
   #flush(child: string): void {

@@ -1,10 +1,12 @@
 import type { listAgents } from "../config/catalog.js";
+import type { Chosen } from "../drivers/acp/controls.js";
 import type { FailureKind } from "../failures/failure.js";
-import type { Child, Delivery, Message, Report } from "../lifecycle/records.js";
+import type { Child, Delivery, Message, Report, State } from "../lifecycle/records.js";
 import type { Pruned } from "../patterns/prune.js";
 import type { Task } from "../patterns/team.js";
 import type { Diff } from "../patterns/worktree/diff.js";
 import type { Merge } from "../patterns/worktree/merge.js";
+import type { Action } from "../permissions/rules.js";
 import type { Requests } from "./requests.js";
 
 /**
@@ -31,6 +33,18 @@ export interface Api {
   show(request: Requests["show"]): Promise<Shown>;
   list(request: Requests["list"], signal?: AbortSignal): Promise<Listing>;
   read(request: Requests["read"], signal?: AbortSignal): Promise<Page>;
+  /** A transcript from its end backwards, a page at a time. `more` says whether there are earlier messages. */
+  readBack(request: Requests["readBack"]): Promise<Page>;
+  /** By id. It changes without a new revision of the listing. An id that names no child is left out. */
+  activity(request: Requests["activity"]): Promise<Record<string, Activity>>;
+  /** The runs of the whole tree that a child is in. */
+  timeline(request: Requests["timeline"]): Promise<TimedRun[]>;
+  /** Makes this caller a child's editor until it leaves. Without an `id`, a new child's, which only opens its agent. */
+  attend(request: Requests["attend"]): Promise<Attended>;
+  /** Keeps a person's choice among what an attended child's agent offers, for its next turn and all later ones. */
+  choose(request: Requests["choose"]): Promise<void>;
+  /** What an open permission request is for. */
+  action(request: Requests["action"]): Promise<Action>;
   /** Answers a permission request. */
   answer(request: Requests["answer"]): Promise<void>;
   tasks(request: Requests["tasks"]): Promise<Task[]>;
@@ -87,6 +101,11 @@ export interface Started {
   notes: string[];
 }
 
+export interface Attended extends Chosen {
+  id: string;
+  notes: string[];
+}
+
 export interface Mapped {
   id: string;
   /** One for each row, in order. */
@@ -116,6 +135,28 @@ export interface Listing {
   /** The start of each child's first prompt, by id. */
   tasks: Record<string, string>;
   revision: number;
+}
+
+export interface RunTimes {
+  startedAt: string;
+  promotedAt?: string;
+  endedAt?: string;
+}
+
+/** Of a child's current or last run. */
+export interface Activity extends RunTimes {
+  /** In one line: its latest step, or why it failed. */
+  doing?: string;
+  /** It has been silent for long, and will fail if it stays so. */
+  stalled?: true;
+}
+
+export interface TimedRun extends RunTimes {
+  child: string;
+  run: number;
+  state: State;
+  /** When its report entered its parent's transcript. */
+  deliveredAt?: string;
 }
 
 export interface Page {

@@ -3,17 +3,20 @@ import { BroodError } from "../failures/errors.js";
 import { cancel, cancelTree } from "../lifecycle/cancellation.js";
 import { promote } from "../lifecycle/promotion.js";
 import { isLive } from "../lifecycle/records.js";
-import { readPage } from "../lifecycle/transcript.js";
+import { readPage, readPageBack } from "../lifecycle/transcript.js";
 import { blocking, checkWait, takeInbox, waitForReport } from "../lifecycle/waiting.js";
 import { TaskList } from "../patterns/team.js";
 import { originalOf } from "../patterns/worktree/worktree.js";
+import { activityOf } from "./activity.js";
 import type { Api, Promoted } from "./api.js";
+import { attend, keepChoice } from "./attending.js";
 import type { Call, Caller } from "./caller.js";
 import { doctor } from "./doctor.js";
 import { find, requireDescendant, requireOwn } from "./find.js";
 import { mapRows } from "./mapping.js";
 import type { Method, Parsed } from "./requests.js";
 import { sendMessage, sendPrompt, spawnChild } from "./starting.js";
+import { timelineOf } from "./timeline.js";
 import { catalogOf } from "./toolbox.js";
 import { lastReport, listRows, rowsBelow, view } from "./view.js";
 import { diffChild, listMergeable, mergeChild, pruneTrees } from "./worktrees.js";
@@ -97,6 +100,34 @@ export const methods: Methods = {
     const page = readPage(life.store, id, after);
     return { ...page, more: following() || life.store.lastPosition(id) > page.position };
   },
+
+  async readBack({ life, caller }, { id, upTo }) {
+    const page = readPageBack(life.store, find(life, id, caller.actor()).id, upTo);
+    return { ...page, more: page.position > page.messages.length };
+  },
+
+  async activity({ life, caller }, { ids }) {
+    const { child } = caller.actor();
+    const rows = ids.flatMap((id) => life.store.child(id) ?? []);
+    const visible = rows.filter(({ root }) => child === undefined || root === life.child(child).root);
+    return Object.fromEntries(visible.map((row) => [row.id, activityOf(life, row)]));
+  },
+
+  async timeline({ life, caller }, { id }) {
+    return timelineOf(life, find(life, id, caller.actor()).root);
+  },
+
+  async attend(call, request) {
+    requirePerson(call.caller, "attends a child");
+    return attend(call, request);
+  },
+
+  async choose({ life, caller }, { id, ...chosen }) {
+    requirePerson(caller, "chooses a model or a mode");
+    keepChoice(life, id, chosen);
+  },
+
+  action: async ({ desk }, { request }) => desk.actionOf(request),
 
   async answer({ desk, caller }, { request, allow, always }) {
     requirePerson(caller, "answers a permission request");

@@ -15,6 +15,7 @@ import { anchored, childPolicy, type Policy, rootPolicy, type Wanted } from "../
 import { parseRule } from "../permissions/rules.js";
 import { choose, type Where } from "./choice.js";
 import { type Options, optionsOf } from "./options.js";
+import { isInRepository, queueFor } from "./remote.js";
 import { type Parsed, wantsWorktree } from "./requests.js";
 import type { Supervisor } from "./supervisor.js";
 
@@ -39,7 +40,9 @@ export function plan(
     throw new BroodError("usage", `cwd: ${cwd} is not a directory.`);
   const settings = supervisor.settings(cwd, env);
   const { maxCost, maxTokens } = request;
+  const remote = queueFor(request, parent, settings);
   const where: Where = {
+    remote: remote !== undefined,
     cwd: originalOf(supervisor.life, cwd),
     env,
     settings,
@@ -85,7 +88,9 @@ export function plan(
     stallTimeout: request.stallTimeout ?? above?.stallTimeout ?? settings.stallTimeout,
     delegate: request.delegate !== false,
     mcpConfig,
-    worktree: wantsWorktree(request) ? planWorktree(supervisor.home, cwd, env) : undefined,
+    worktree: (remote ? isInRepository(cwd, env) : wantsWorktree(request))
+      ? planWorktree(supervisor.home, cwd, env)
+      : undefined,
   };
   const depth = parent ? parent.ancestors.length + 1 : 0;
   if ((request.coordinator || request.team) && (!options.delegate || depth >= limits.depth)) {
@@ -100,6 +105,7 @@ export function plan(
       model: request.model ?? (chosen.name === source?.spec.agent ? source.spec.model : chosen.model),
       origin: source && originIn(supervisor.life, source),
       cwd,
+      remote,
       timeout: request.timeout,
       limits,
       options,
@@ -109,7 +115,7 @@ export function plan(
 }
 
 /** From "AGENT" or "AGENT:MODEL". The child keeps its instructions and its policy, unless a definition narrows them. */
-function fallbackTo(supervisor: Supervisor, target: string, where: Where, policy: Policy): Fallback {
+export function fallbackTo(supervisor: Supervisor, target: string, where: Where, policy: Policy): Fallback {
   const [name, ...model] = target.split(":");
   const { runner, instructions, readOnly, ...chosen } = choose(supervisor, name, where);
   const options: Partial<Options> = {

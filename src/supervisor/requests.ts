@@ -1,5 +1,13 @@
 import { z } from "zod";
-import { allowRule, duration, fallbackTarget, onLimit, permissionMode, timeLimit } from "../config/values.js";
+import {
+  allowRule,
+  duration,
+  fallbackTarget,
+  onLimit,
+  permissionMode,
+  queueName,
+  timeLimit,
+} from "../config/values.js";
 
 const id = z.string().min(1);
 const prompt = z
@@ -11,6 +19,14 @@ const prompt = z
   );
 /** Whose inbox a caller outside any child speaks for, when it is not its own. */
 const inbox = z.string().min(1).max(200).optional();
+
+const attachment = z.strictObject({
+  path: z.string(),
+  uri: z.string().optional(),
+  mimeType: z.string(),
+  text: z.string().optional(),
+  base64: z.string().optional(),
+});
 
 const spawn = z.strictObject({
   prompt,
@@ -39,7 +55,8 @@ const spawn = z.strictObject({
   checkArgs: z.array(z.string()).optional(),
   worktree: z.boolean().optional(),
   /** The same as `worktree`, under the name that models know. */
-  isolation: z.literal("worktree").optional(),
+  isolation: z.enum(["worktree", "remote"]).optional(),
+  remote: queueName.optional(),
   onLimit: onLimit.optional(),
   fallback: z.array(fallbackTarget).optional(),
   maxCost: z.number().positive().optional(),
@@ -67,7 +84,18 @@ export const requests = {
     concurrency: z.int().positive().optional(),
     fresh: z.boolean().optional(),
   }),
-  send: z.strictObject({ id, prompt, background: z.boolean().optional(), now: z.boolean().optional(), inbox }),
+  send: z.strictObject({
+    id,
+    prompt,
+    attachments: z.array(attachment).optional(),
+    background: z.boolean().optional(),
+    now: z.boolean().optional(),
+    /** For a child that has failed: who takes over, as "AGENT" or "AGENT:MODEL". */
+    agent: fallbackTarget.optional(),
+    /** For a child that has failed: park the new run until its limit resets. */
+    afterReset: z.boolean().optional(),
+    inbox,
+  }),
   /** `to` may also be "parent". */
   message: z.strictObject({ to: id, text: prompt, now: z.boolean().optional(), inbox }),
   wait: z.strictObject({
@@ -105,6 +133,22 @@ export const requests = {
     /** While the child is live, answer only once there is something to read. */
     follow: z.boolean().optional(),
   }),
+  /** The page ends at position `upTo`, or with the last message. */
+  readBack: z.strictObject({ id, upTo: z.int().min(0).optional() }),
+  activity: z.strictObject({ ids: z.array(id).max(500) }),
+  timeline: z.strictObject({ id }),
+  attend: z.strictObject({
+    id: id.optional(),
+    agent: z.string().min(1).optional(),
+    /** As ACP has them. */
+    mcpServers: z.array(z.looseObject({ name: z.string() })),
+  }),
+  choose: z.strictObject({
+    id,
+    model: z.string().min(1).optional(),
+    choices: z.record(z.string(), z.union([z.string(), z.boolean()])).optional(),
+  }),
+  action: z.strictObject({ request: id }),
   answer: z.strictObject({ request: id, allow: z.boolean(), always: z.boolean().optional() }),
   /** Those of the team that this child is in. */
   tasks: z.strictObject({ id }),
@@ -124,6 +168,6 @@ export type Method = keyof typeof requests;
 export type Requests = { [M in Method]: z.input<(typeof requests)[M]> };
 export type Parsed = { [M in Method]: z.output<(typeof requests)[M]> };
 
-export function wantsWorktree({ worktree, isolation }: Pick<Parsed["spawn"], "worktree" | "isolation">): boolean {
-  return worktree === true || isolation === "worktree";
+export function wantsWorktree(request: Pick<Parsed["spawn"], "worktree" | "isolation" | "remote">): boolean {
+  return request.worktree === true || request.isolation !== undefined || request.remote !== undefined;
 }

@@ -18,6 +18,7 @@ import type { Call } from "./caller.js";
 import { find, requireDescendant, requireOwn } from "./find.js";
 import { plan } from "./plan.js";
 import { type Parsed, wantsWorktree } from "./requests.js";
+import { planResumption } from "./resuming.js";
 import { view } from "./view.js";
 
 export async function spawnChild(call: Call, request: Parsed["spawn"]): Promise<Started> {
@@ -51,7 +52,10 @@ export async function sendPrompt(call: Call, request: Parsed["send"]): Promise<S
   const { id } = find(life, request.id, by);
   if (!request.background) checkWait(life, id, by);
   const mode = request.background ? "background" : "foreground";
-  const prompted = await send(life, id, { type: "prompt", text: request.prompt }, mode, by);
+  const resume = planResumption(call, life.child(id), request);
+  const { prompt: text, attachments } = request;
+  const prompted = await send(life, id, { type: "prompt", text, attachments }, mode, by);
+  resume?.(prompted.run);
   if (request.now) await steer(life, prompted.run, prompted.item.id);
   return started(call, prompted, []);
 }
