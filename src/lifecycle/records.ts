@@ -101,9 +101,11 @@ export interface ToolCall {
   content?: unknown[];
 }
 
-/** A file that goes with a prompt, as `text` or as `base64`. */
+/** A file that goes with a prompt, as `text` or as `base64`. With neither, it is only pointed at. */
 export interface Attachment {
   path: string;
+  /** Its address, where `path` is only its name. */
+  uri?: string;
   mimeType: string;
   text?: string;
   base64?: string;

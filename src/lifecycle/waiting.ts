@@ -11,8 +11,6 @@ export interface Wait {
   prompt?: string;
   /** Or for this run. */
   run?: number;
-  /** Wait for this run, which has begun. */
-  run?: number;
   /** Race the run against its promotion. */
   foreground?: boolean;
   /** Read the report even as its parent. */

@@ -61,13 +61,21 @@ export class Desk {
 
   /** To allow `always` also answers the tree's other open requests that the new rule covers. */
   answer(id: string, allow: boolean, always = false): void {
-    const request = this.#open.get(id);
-    if (!request)
-      throw new BroodError("not_found", `No permission request ${id} is open. \`brood ps\` shows those that are.`);
+    const request = this.#find(id);
     request.answer(allow);
     if (!allow || !always) return;
     this.grants.add(request.seat.child.root, ruleFor(request.action));
     for (const other of [...this.#open.values()]) if (this.#isGranted(other.seat, other.action)) other.answer(true);
+  }
+
+  actionOf(id: string): Action {
+    return this.#find(id).action;
+  }
+
+  #find(id: string): Request {
+    const request = this.#open.get(id);
+    if (request) return request;
+    throw new BroodError("not_found", `No permission request ${id} is open. \`brood ps\` shows those that are.`);
   }
 
   #isGranted({ child }: Seat, action: Action): boolean {

@@ -11,6 +11,8 @@ export interface Action {
   detail?: string;
   /** The files that it names. */
   paths: string[];
+  /** The tool call as the agent describes it, with its diff if it has one. */
+  call?: object;
 }
 
 /** Allows a kind of action: all of it, what matches a `pattern` in which `*` is any text, or one `exact` subject. */

@@ -32,6 +32,7 @@ export class Caller {
   readonly #foreground = new Set<Run>();
   readonly #leases = new Map<number, Lease>();
   readonly #calls = new Set<AbortController>();
+  readonly #partings: (() => void)[] = [];
   #leaseCount = 0;
   #left = false;
 
@@ -99,8 +100,13 @@ export class Caller {
     for (let tick = 0; tick < 8 && this.#calls.size > 0; tick++) await nextTick();
   }
 
+  onLeave(parting: () => void): void {
+    this.#partings.push(parting);
+  }
+
   leave(): void {
     this.#left = true;
+    for (const parting of this.#partings.splice(0)) parting();
     for (const call of this.#calls) call.abort(closed());
     for (const run of this.#foreground) unlessHalted(this.life, () => promote(this.life, run));
     for (const lease of this.#leases.values()) lease.abandon();

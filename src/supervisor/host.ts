@@ -105,6 +105,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
       tasks: store,
       processes,
       pool,
+      editors: new Map(),
       functions,
       settings,
       toolServer: lazyToolServer(scope),

@@ -1,3 +1,4 @@
+import type { Chosen } from "../drivers/acp/controls.js";
 import type { ChildRow } from "../lifecycle/store.js";
 import type { Budget } from "../patterns/budget.js";
 import type { Checks } from "../patterns/checks.js";
@@ -36,6 +37,8 @@ export interface Options
   delegate: boolean;
   /** A path, read at each launch: the file may hold secrets. */
   mcpConfig?: string;
+  /** What a person chose among its agent's options, by their ids. The model is in the spec. */
+  choices?: Chosen["choices"];
 }
 
 export function optionsOf(child: ChildRow): Options {

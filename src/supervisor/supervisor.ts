@@ -1,3 +1,4 @@
+import type { McpServer } from "@agentclientprotocol/sdk";
 import type { Settings } from "../config/settings.js";
 import type { AgentPool } from "../drivers/acp/seating.js";
 import type { FunctionTurn, Work } from "../drivers/function/session.js";
@@ -18,6 +19,8 @@ export interface Supervisor {
   readonly tasks: TaskStore;
   readonly processes: Processes;
   readonly pool: AgentPool;
+  /** By child, for as long as they are connected. Their servers hold secrets, and are never stored. */
+  readonly editors: Map<string, { mcpServers: McpServer[] }>;
   /** Where agents reach their tools. It listens from the first call on. */
   toolServer(): Promise<ToolServer>;
   readonly functions: ReadonlyMap<string, HostedFunction>;

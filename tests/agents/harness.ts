@@ -70,6 +70,7 @@ export async function setUp(offline: OfflineFactory, script: Script, ...others: 
     requestsOf: (name: string) => agents.find(({ agent }) => agent === name)?.requests ?? [],
     configure: (settings: object) => write(join(env.BROOD_HOME, "config.json"), JSON.stringify(settings)),
     project,
+    env,
     brood,
     json,
     run: (...args: string[]) => json("run", "--agent", first.agent, ...args),

@@ -47,6 +47,8 @@ export class Connection {
   readonly stderrTail: string[] = [];
   /** Counts the agent's notifications, also those that nobody listens to. */
   heard = 0;
+  /** The last list of slash commands that came with no prompt out, as it does when a session has just opened. */
+  commands: Json | undefined;
 
   /** By session. */
   readonly #prompts = new Map<string, { id: string; listener: PromptListener }>();
@@ -127,7 +129,10 @@ export class Connection {
     else if ("id" in message) this.#onRequest(message);
     else if (isRecord(message.params)) {
       this.heard++;
-      this.#prompts.get(message.params.sessionId as string)?.listener.onNotification(message.method, message.params);
+      const { sessionId, update } = message.params;
+      const listener = this.#prompts.get(sessionId as string)?.listener;
+      if (listener) listener.onNotification(message.method, message.params);
+      else if (isRecord(update) && update.sessionUpdate === "available_commands_update") this.commands = update;
     }
   }
 

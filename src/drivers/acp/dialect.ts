@@ -48,6 +48,8 @@ export interface Dialect {
   isPassing?(stderr: string): boolean;
   /** What it is told that we can do, in `initialize`. */
   clientCapabilities?: ClientCapabilities;
+  /** The only modes that a person may choose, the usual one first. In another, the agent would get past the policy. */
+  modes?: string[];
   /** The `_meta` of `session/new`, `resume` and `load`. */
   sessionMeta?: Json;
   /** Its running total of cost begins at zero in each process, even for a session that is resumed. */
@@ -57,7 +59,7 @@ export interface Dialect {
   /** The session's running totals, if they can be looked up. Resolves with nothing if that fails. */
   totalsOf?(session: string): Promise<Usage | undefined>;
   /**
-   * Readies a new or resumed session, before its first prompt. Throws a RunFailure if it cannot.
+   * Readies a session, before its first prompt and after a change of mode. Throws a RunFailure if it cannot.
    * `heard` counts the agent's notifications so far.
    */
   prepare?(session: OpenedSession, agent: ClientContext, heard: () => number): Promise<void>;

@@ -34,15 +34,15 @@ export function checkServers(servers: McpServer[], can: AgentCapabilities): void
 
 /** Every agent takes a link to a file, so only an image can be refused. */
 export function attachmentBlock(
-  { path, mimeType, text, base64 = "" }: Attachment,
+  { path, uri = pathToFileURL(path).href, mimeType, text, base64 }: Attachment,
   can: AgentCapabilities,
 ): ContentBlock {
-  const uri = pathToFileURL(path).href;
-  if (mimeType.startsWith("image/") && text === undefined) {
+  if (mimeType.startsWith("image/") && base64 !== undefined) {
     if (can.promptCapabilities?.image) return { type: "image", mimeType, data: base64 };
     const message = `The agent takes no images, so it was not given ${path} or the prompt.`;
     throw new RunFailure(fail("launch", message, "Leave out --attach, or use another agent."));
   }
-  if (!can.promptCapabilities?.embeddedContext) return { type: "resource_link", name: path, uri, mimeType };
-  return { type: "resource", resource: text === undefined ? { uri, mimeType, blob: base64 } : { uri, mimeType, text } };
+  const content = text === undefined ? base64 !== undefined && { blob: base64 } : { text };
+  if (!content || !can.promptCapabilities?.embeddedContext) return { type: "resource_link", name: path, uri, mimeType };
+  return { type: "resource", resource: { uri, mimeType, ...content } };
 }

@@ -2,6 +2,7 @@ import { type McpServer, type NewSessionRequest, RequestError } from "@agentclie
 import { fail } from "../../failures/describe.js";
 import { RunFailure } from "../../failures/errors.js";
 import type { Seat } from "../../lifecycle/driver.js";
+import type { Controls } from "./controls.js";
 import type { OpenedSession } from "./dialect.js";
 import { dig, listAt, textAt } from "./json.js";
 import type { Launched } from "./launch.js";
@@ -11,6 +12,8 @@ export interface Handshake extends OpenedSession {
   /** How the agent came by the earlier conversation, if it has it. */
   taken: "resumed" | "forked" | undefined;
   model: string | undefined;
+  /** From the first turn that a person attends. */
+  controls?: Controls;
 }
 
 /** Resumes or forks the `earlier` session if the agent can, else opens a new one; then picks the model and readies it. */

@@ -18,6 +18,7 @@ export function actionOf(call: Json): Action {
   return {
     kind,
     paths,
+    call,
     detail: input === "{}" ? undefined : input.slice(0, 2000),
     subject: subject || (textAt(call, "title") ?? "something that it does not name"),
   };

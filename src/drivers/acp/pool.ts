@@ -90,6 +90,11 @@ export class Pool<Process, Session> {
     };
   }
 
+  /** Ends what this child left warm. */
+  forget(child: string): void {
+    this.#cool(child);
+  }
+
   /** Ends what is warm. Leased processes end with their runs. */
   async close(): Promise<void> {
     for (const child of this.#warm.keys()) this.#cool(child);

@@ -42,7 +42,7 @@ export interface Seating extends Omit<Launch, "seat" | "scope"> {
 
 export interface Seated extends Launched, Warm {
   wasWarm: boolean;
-  /** Set once it has had a prompt. Until then it is not worth keeping. */
+  /** Set once it has had a turn. Until then it is not worth keeping. */
   used: boolean;
 }
 
@@ -54,7 +54,7 @@ export function takeSeat(seat: Seat, seating: Seating, earlier: Parameters<typeo
     const access = await seating.delegate?.(launched.dialect.callLimit, warm?.token);
     const servers = [...seating.mcpServers, ...(access ? [broodServer(access, can)] : [])];
     const handshake: Handshake = warm
-      ? { ...warm.handshake, taken: "resumed" }
+      ? { ...warm.handshake, taken: earlier && "resumed" }
       : await openSession(launched, seat, earlier, servers);
     return { ...launched, handshake, token: access?.token, wasWarm: warm !== undefined, used: warm !== undefined };
   };

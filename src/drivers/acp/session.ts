@@ -3,6 +3,7 @@ import type { Seat, Session } from "../../lifecycle/driver.js";
 import type { Message } from "../../lifecycle/records.js";
 import { digest } from "../../retelling/digest.js";
 import { recent } from "../../retelling/recent.js";
+import { type Attendant, attended } from "./attended.js";
 import { attachmentBlock } from "./equipment.js";
 import type { Handshake } from "./handshake.js";
 import { dig } from "./json.js";
@@ -19,6 +20,8 @@ export interface AcpOptions extends Pick<Conversation, "patience" | "stallTimeou
   instructions: string;
   /** The memory of the child that this one is a fork of, if the agent's own session can serve for that. */
   forkOf?: unknown;
+  /** Present if a person converses with it in an editor. */
+  attendant?: Attendant;
 }
 
 /** What is kept with a child from one session to the next. */
@@ -48,7 +51,17 @@ export async function acpSession(seat: Seat, options: AcpOptions): Promise<Sessi
       seat.spend(usage);
     },
   );
-  const conversation: Conversation = { ...options, seat, connection, dialect, session: handshake.id, meter };
+  const editor = options.attendant && attended(seat, seated, options.attendant);
+  const { id: session } = handshake;
+  const conversation: Conversation = {
+    ...options,
+    seat,
+    connection,
+    dialect,
+    session,
+    meter,
+    overhear: editor?.overhear,
+  };
   let prompted = false;
 
   return {
@@ -56,6 +69,12 @@ export async function acpSession(seat: Seat, options: AcpOptions): Promise<Sessi
       return connection.alive;
     },
     async prompt(turn, { text, attachments }) {
+      if (editor) {
+        await editor.begin(turn);
+        // An editor opens its session with a turn that says nothing.
+        if (text === "") turn.settle({ state: "completed" });
+        if (turn.result) return;
+      }
       const files = attachments.map((file) => attachmentBlock(file, handshake.agent.agentCapabilities ?? {}));
       const texts = prompted ? [text] : opening(seat, handshake, options.instructions, text);
       // Only a session that has had a prompt is worth resuming.
@@ -72,15 +91,16 @@ export async function acpSession(seat: Seat, options: AcpOptions): Promise<Sessi
 function opening(seat: Seat, { taken }: Handshake, instructions: string, text: string): string[] {
   if (taken === "resumed") return [text];
   const before = (...parts: string[]): string[] => parts.filter(Boolean).map((part) => `${part}\n\n`);
-  if (taken === "forked") return [...before(BRIEFING, instructions), text];
+  const briefing = seat.child.spec.attended ? "" : BRIEFING;
+  if (taken === "forked") return [...before(briefing, instructions), text];
 
   const history = recent(seat.history());
   const lost = seat.child.memory !== undefined;
   if (lost) seat.warn("The agent could not resume its own session, so its context was rebuilt from the transcript.");
   const isPast = ({ kind, child, text: said = "" }: Message): boolean =>
     child !== seat.child.id || (kind === "prompt" && !text.includes(said));
-  if (lost || history.some(isPast)) return [...before(digest(history, seat.child.id), BRIEFING, instructions), text];
-  return [...before(instructions), text, ...(/^\/[\w-]+(\s|$)/.test(text) ? [] : [`\n\n${BRIEFING}\n\n`])];
+  if (lost || history.some(isPast)) return [...before(digest(history, seat.child.id), briefing, instructions), text];
+  return [...before(instructions), text, ...(!briefing || /^\/[\w-]+(\s|$)/.test(text) ? [] : [`\n\n${briefing}\n\n`])];
 }
 
 function takesSteering({ agent }: Handshake): boolean {

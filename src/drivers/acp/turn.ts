@@ -30,6 +30,8 @@ export interface Conversation {
   ask(turn: Turn, action: Action): Promise<Verdict>;
   stallTimeout: number;
   meter: Meter;
+  /** Hears each update after the transcript has. */
+  overhear?(update: Json): void;
 }
 
 /**
@@ -44,7 +46,7 @@ export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentB
   let asking = 0;
   let lookUps = 0;
   let saidWhenDenied: number | undefined;
-  const isExcused = (): boolean => asking > 0 || updates.openTools.size > 0 || trouble.waiting;
+  const isExcused = (): boolean => asking > 0 || [...updates.openTools.values()].some(isRunning) || trouble.waiting;
   const heard = watchForStall(seat, turn, conversation.stallTimeout, isExcused);
   meter.beginTurn();
 
@@ -54,6 +56,7 @@ export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentB
       trouble.progressed();
       heard();
     }
+    conversation.overhear?.(update);
     const cost = numberAt(update, "cost", "amount");
     if (cost !== undefined && textAt(update, "cost", "currency") === "USD") meter.costIs(cost);
     if (update.sessionUpdate !== "tool_call" || lookUps === MOST_LOOK_UPS) return;
@@ -123,4 +126,10 @@ function failureOfLoss({ connection, dialect }: Conversation, loss: Loss): Failu
   if ("failure" in loss) return loss.failure;
   const lastWords = dialect.privateStderr ? [] : connection.stderrTail;
   return fail("crashed", [`The agent ${describeExit(loss.exit)} in the middle of its turn.`, ...lastWords].join("\n"));
+}
+
+/** Agents announce a call when the model begins it, with empty input. If the model goes silent there, nothing runs. */
+function isRunning(call: Json): boolean {
+  const hasNoInput = isRecord(call.rawInput) && Object.keys(call.rawInput).every((key) => key === "cwd");
+  return !(call.status === "pending" && hasNoInput && ownToolByTitle(call) !== "wait_agents");
 }

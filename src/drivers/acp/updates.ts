@@ -118,6 +118,10 @@ function noticeText(notice: Json): string {
   return sanitize(["title", "description"].flatMap((key) => textAt(notice, key) ?? []).join(": "));
 }
 
-function planEntry(entry: unknown): { content: string; status: string } {
-  return { content: textAt(entry, "content") ?? "", status: textAt(entry, "status") ?? "pending" };
+function planEntry(entry: unknown): { content: string; status: string; priority: string } {
+  return {
+    content: textAt(entry, "content") ?? "",
+    status: textAt(entry, "status") ?? "pending",
+    priority: textAt(entry, "priority") ?? "medium",
+  };
 }

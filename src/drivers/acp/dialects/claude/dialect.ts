@@ -1,5 +1,5 @@
 import type { Dialect, Launch } from "../../dialect.js";
-import { ASKING_SETTINGS, leaveSelfApprovingMode, ownTool } from "./permissions.js";
+import { ASKING_SETTINGS, KEPT_MODES, leaveSelfApprovingMode, ownTool } from "./permissions.js";
 import { RAW_MESSAGES, watchMessages } from "./watch.js";
 
 /** Children delegate through broodkit, where they can be seen and cancelled. */
@@ -21,6 +21,7 @@ export async function claude({ seat, env, mustAsk }: Launch): Promise<Dialect> {
     clientCapabilities: { session: { notices: {} } },
     callLimit: 540_000,
     ownTool,
+    modes: KEPT_MODES,
     prepare: leaveSelfApprovingMode,
     watch: (turn) => watchMessages(turn, seat.clock, env.TZ),
   };

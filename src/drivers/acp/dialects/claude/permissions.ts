@@ -13,7 +13,7 @@ export const ASKING_SETTINGS = {
 };
 
 /** The mode that asks, and the one that is stricter. */
-const KEPT_MODES = ["default", "plan"];
+export const KEPT_MODES = ["default", "plan"];
 
 /**
  * Also when everything is approved: `auto` lets a model refuse, and `bypassPermissions` is not offered to root.

@@ -32,6 +32,7 @@ export async function codex(launch: Launch): Promise<Dialect> {
       const mcp = mcpToolOf(call, request);
       return mcp ? { kind: "other", title: `${mcp.server}_${mcp.tool}` } : call;
     },
+    modes: mustAsk ? ["read-only"] : ["workspace-write", "read-only", "agent-full-access"],
     prepare: (session, agent) => chooseMode(session, agent, launch),
     watch: (turn) => watchThread(turn, seat, env.TZ),
   };

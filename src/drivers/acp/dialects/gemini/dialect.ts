@@ -18,6 +18,7 @@ export async function gemini(launch: Launch): Promise<Dialect> {
     callLimit: 540_000,
     ownTool,
     tokensOf,
+    ...(launch.mustAsk && { modes: [ASKING] }),
     async prepare(session, agent, heard) {
       if (launch.mustAsk) await makeItAsk(session, agent);
       if (textAt(session.response, "sessionId") === undefined) await outlastReplay(agent, heard);

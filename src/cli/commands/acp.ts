@@ -1,0 +1,24 @@
+import { pathToFileURL } from "node:url";
+import type { Command } from "commander";
+import type * as Server from "../../editor/serve.js";
+import { builtFile } from "../../package.js";
+import { examples } from "../options.js";
+
+export function addAcp(program: Command): void {
+  program
+    .command("acp")
+    .summary("be an editor's agent, wrapped around another")
+    .description(
+      "Speak the Agent Client Protocol on stdin and stdout, to Zed or another editor. " +
+        "The agent inside can delegate, and a usage limit is an error in place of a hang.",
+    )
+    .option("-a, --agent <name>", "the agent to run")
+    .addHelpText("after", examples("brood acp", "brood acp -a claude"))
+    .action(acp);
+}
+
+/** By a computed path, which keeps the ACP SDK out of the bundle that every command loads. */
+async function acp({ agent }: { agent?: string }): Promise<void> {
+  const { serveEditor }: typeof Server = await import(pathToFileURL(builtFile("editor/serve.js")).href);
+  await serveEditor(agent);
+}

@@ -1,0 +1,112 @@
+import type { ClientContext, SessionConfigOption, SessionConfigSelectOption } from "@agentclientprotocol/sdk";
+import type { OpenedSession } from "./dialect.js";
+import { dig, isRecord, type Json, listAt, textAt } from "./json.js";
+
+export type Value = string | boolean;
+
+/** What a person has chosen: the model, and the rest by the id of its option. */
+export interface Chosen {
+  model?: string;
+  choices?: Record<string, Value>;
+}
+
+/** A session's model, mode and other options as they stand, in one form whichever way its agent tells them. */
+export class Controls {
+  /** The mode for which the dialect last readied the session. */
+  preparedIn: Value | undefined;
+  /** The options as the transcript last had them. */
+  recorded: SessionConfigOption[] | undefined;
+  #response: Json;
+
+  /** `modes` are the only ones to offer, if not all are. */
+  constructor(
+    private readonly opened: OpenedSession,
+    private readonly modes: string[] | undefined,
+  ) {
+    this.#response = isRecord(opened.response) ? opened.response : {};
+    this.preparedIn = this.mode?.currentValue;
+  }
+
+  get session(): OpenedSession {
+    return { ...this.opened, response: this.#response };
+  }
+
+  get mode(): SessionConfigOption | undefined {
+    return this.options.find(({ category }) => category === "mode");
+  }
+
+  get options(): SessionConfigOption[] {
+    const own = this.#own.map((option) =>
+      ["model", "mode"].includes(option.id) ? { ...option, category: option.id } : option,
+    );
+    const older = [
+      selector("model", "Model", dig(this.#response, "models"), "currentModelId", "availableModels", "modelId"),
+      selector("mode", "Mode", dig(this.#response, "modes"), "currentModeId", "availableModes", "id"),
+    ].flatMap((option) => (option && !own.some(({ category }) => category === option.category) ? option : []));
+    return [...own, ...older].map((option) =>
+      option.type === "select" && option.category === "mode" && this.modes
+        ? { ...option, options: this.modes.flatMap((mode) => valuesOf(option).filter(({ value }) => value === mode)) }
+        : option,
+    );
+  }
+
+  async set(agent: ClientContext, option: SessionConfigOption, value: Value): Promise<void> {
+    const sessionId = this.opened.id;
+    if (this.#own.some(({ id }) => id === option.id)) {
+      const typed = typeof value === "boolean" ? { type: "boolean" as const, value } : { value };
+      this.areNow(await agent.request("session/set_config_option", { sessionId, configId: option.id, ...typed }));
+    } else if (option.category === "mode") await agent.request("session/set_mode", { sessionId, modeId: `${value}` });
+    else await agent.request("session/set_model", { sessionId, modelId: value });
+    this.isNow(option, value);
+  }
+
+  /** Takes in an answer or an update that lists the options anew. */
+  areNow(told: unknown): void {
+    const configOptions = dig(told, "configOptions");
+    if (Array.isArray(configOptions)) this.#response = { ...this.#response, configOptions };
+    if (this.mode) this.isNow(this.mode, this.mode.currentValue);
+  }
+
+  isNow({ id, category }: SessionConfigOption, currentValue: Value): void {
+    const { models, modes } = this.#response;
+    this.#response = {
+      ...this.#response,
+      configOptions: this.#own.map((option) => (option.id === id ? { ...option, currentValue } : option)),
+      ...(category === "model" && isRecord(models) && { models: { ...models, currentModelId: currentValue } }),
+      ...(category === "mode" && isRecord(modes) && { modes: { ...modes, currentModeId: currentValue } }),
+    };
+  }
+
+  get #own(): SessionConfigOption[] {
+    return listAt(this.#response, "configOptions").filter((each) => textAt(each, "id")) as SessionConfigOption[];
+  }
+}
+
+/** Whether or not they are in groups. */
+export function valuesOf(option: SessionConfigOption): SessionConfigSelectOption[] {
+  const all = listAt(option, "options").flatMap((each) => [each, ...listAt(each, "options")]);
+  return all.filter((each) => textAt(each, "value") !== undefined) as SessionConfigSelectOption[];
+}
+
+export function offers(option: SessionConfigOption, value: Value | undefined): value is Value {
+  return option.type === "boolean" ? typeof value === "boolean" : valuesOf(option).some((each) => each.value === value);
+}
+
+export function chosenValue({ id, category }: SessionConfigOption, { model, choices }: Chosen): Value | undefined {
+  return category === "model" ? model : choices?.[id];
+}
+
+/** From the lists of models and modes that the protocol had before it had options. */
+function selector(
+  id: string,
+  name: string,
+  state: unknown,
+  ...[current, available, key]: [string, string, string]
+): SessionConfigOption | undefined {
+  const currentValue = textAt(state, current);
+  const options = listAt(state, available).flatMap((each) => {
+    const value = textAt(each, key);
+    return value ? { value, name: textAt(each, "name") ?? value, description: textAt(each, "description") } : [];
+  });
+  return currentValue === undefined ? undefined : { type: "select", id, name, category: id, currentValue, options };
+}
