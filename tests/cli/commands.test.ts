@@ -82,7 +82,7 @@ test("logs --tree --follow picks up a child that starts later, and ends with the
   expect(code).toBe(0);
   expect(stdout).toMatch(/^kid +│ Hello$/m);
   expect(stdout).toMatch(/^lead +│ Over$/m);
-  expect((await cli.run("logs", "lead", "--tree")).stdout.split("\n").sort()).toEqual(stdout.split("\n").sort());
+  expect((await cli.run("logs", "lead", "--tree")).stdout).toMatch(/^# `lead` .*> Over\n.*\n## `kid` .*> Hello\n/s);
 });
 
 test("an agent's escape sequences reach no view, and JSON keeps them escaped", async () => {

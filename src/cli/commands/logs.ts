@@ -5,7 +5,8 @@ import { Cursor, listings } from "../follow.js";
 import { type Link, withLink } from "../link.js";
 import { examples, idHelp, type JsonOption, jsonOption } from "../options.js";
 import { printJson, stdout, write } from "../output.js";
-import { inTreeOrder } from "../view/children.js";
+import { inTreeOrder, type Placed } from "../view/children.js";
+import { MarkdownView } from "../view/markdown.js";
 import { indent, oneLine, widthOf } from "../view/text.js";
 import { TranscriptView } from "../view/transcript.js";
 
@@ -21,9 +22,9 @@ export function addLogs(program: Command): void {
     .description("Print a child's transcript.")
     .argument("<id>", idHelp)
     .option("-f, --follow", "go on until it has ended")
-    .option("--tree", "its descendants' transcripts too")
+    .option("--tree", "its descendants' transcripts too; piped, as Markdown")
     .addOption(jsonOption())
-    .addHelpText("after", examples("brood logs lead --tree --follow"))
+    .addHelpText("after", examples("brood logs lead --tree --follow", "brood logs lead --tree > work.md"))
     .action((id: string, options: Options) => withLink((link: Link) => logs(link, id, options)));
 }
 
@@ -32,7 +33,19 @@ async function logs(link: Link, id: string, options: Options): Promise<void> {
   if (!options.tree) return printerOf(link, child, options)();
   if (options.follow) return followTree(link, child.id, options);
   const { children } = await link.persist((api: Api) => api.list({ under: child.id, all: true }));
-  for (const placed of inTreeOrder(children)) await printerOf(link, placed.child, options)();
+  const asMarkdown = !options.json && !process.stdout.isTTY;
+  for (const placed of inTreeOrder(children)) {
+    await (asMarkdown ? printSection(link, placed) : printerOf(link, placed.child, options)());
+  }
+}
+
+async function printSection(link: Link, { child, branch }: Placed): Promise<void> {
+  // A branch is two columns a level.
+  const view = new MarkdownView(child, branch.length / 2);
+  for await (const messages of new Cursor(link, child.id).pages(false)) {
+    await write(messages.map((message: Message) => view.add(message)).join(""));
+  }
+  await write(view.end());
 }
 
 /** Follows every child of the tree at once, and again when one is resumed, until none is live. */

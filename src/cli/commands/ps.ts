@@ -7,6 +7,7 @@ import { childTable } from "../view/children.js";
 
 interface Options extends JsonOption {
   all?: boolean;
+  watch?: boolean;
 }
 
 export function addPs(program: Command): void {
@@ -15,12 +16,14 @@ export function addPs(program: Command): void {
     .summary("list the live children")
     .description("List the live children as a tree.")
     .option("--all", "ended children too")
+    .option("-w, --watch", "keep it up to date, until q or Ctrl-C")
     .addOption(jsonOption())
-    .addHelpText("after", examples("brood ps --all"))
+    .addHelpText("after", examples("brood ps --all", "brood ps --watch"))
     .action(ps);
 }
 
-async function ps({ all, json }: Options): Promise<void> {
+async function ps({ all, json, watch }: Options): Promise<void> {
+  if (watch) return withLink(async (link: Link) => (await import("../live/watch.js")).watch(link, { all, json }));
   const listing = await withLink((link: Link) => link.persist((api: Api) => api.list({ all })));
   if (json) await printJson(listing.children);
   else if (listing.children.length > 0) await print(childTable(listing, stdout));

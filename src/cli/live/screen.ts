@@ -4,10 +4,18 @@ import { clip, wrap } from "../view/text.js";
 /** A line that never ends is let go at this length, so that redrawing it stays cheap. */
 const maxHeldLength = 8000;
 
+/** A place in the footer, from 0. */
+export interface Caret {
+  row: number;
+  column: number;
+}
+
 /** Scrolling text on stderr above a footer that is redrawn. The unfinished last line is drawn with the footer. */
 export class Screen {
   #unfinished = "";
   #footer: string[] = [];
+  #caret: Caret | undefined;
+  /** Those above the cursor. */
   #drawnRows = 0;
   #inCode = false;
   #ours = true;
@@ -25,7 +33,9 @@ export class Screen {
     this.#draw(this.#unfinished ? [this.#flow(this.#takeUnfinished()), lines] : [lines]);
   }
 
-  setFooter(lines: string[]): void {
+  /** The cursor rests at `caret`, or else below the footer. */
+  setFooter(lines: string[], caret?: Caret): void {
+    this.#caret = caret;
     this.#footer = lines;
     this.#draw([]);
   }
@@ -53,8 +63,10 @@ export class Screen {
     const erase = this.#drawnRows > 0 ? `\r\x1b[${this.#drawnRows}A\x1b[J` : "";
     // With wrapping off, a row that the terminal measures wider than we do is still one row.
     const redrawn = rows.length > 0 ? `\x1b[?7l${rows.join("\n")}\n\x1b[?7h` : "";
-    process.stderr.write(erase + finished.map((line: string) => `${line}\n`).join("") + redrawn);
-    this.#drawnRows = rows.length;
+    const climb = this.#caret ? Math.max(Math.min(this.#footer.length - this.#caret.row, rows.length - 1), 0) : 0;
+    const rest = climb > 0 ? `\x1b[${climb}A\x1b[${(this.#caret?.column ?? 0) + 1}G` : "";
+    process.stderr.write(erase + finished.map((line: string) => `${line}\n`).join("") + redrawn + rest);
+    this.#drawnRows = rows.length - climb;
   }
 
   #redrawnRows(): string[] {

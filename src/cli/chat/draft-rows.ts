@@ -1,0 +1,37 @@
+import type { Caret } from "../live/screen.js";
+import type { Surface } from "../output.js";
+import { widthOf } from "../view/text.js";
+import type { Draft } from "./editor.js";
+
+const margin = 2;
+const mostRows = 8;
+/** Only this much on each side of the cursor is laid out, so that a long paste costs a key no more. */
+const reach = 1500;
+
+/** The rows of the draft that are around its cursor, and where in them that stands. */
+export function draftRows({ text, cursor }: Draft, { colors, columns }: Surface): { rows: string[]; caret: Caret } {
+  const from = Math.max(0, cursor - reach);
+  const rows = [""];
+  let caret = { row: 0, column: margin };
+  let column = margin;
+  // The cursor can stand after the last character.
+  for (const { segment, index } of new Intl.Segmenter().segment(`${text.slice(from, cursor + reach)}\n`)) {
+    const drawn = segment.replace("\t", "  ").replace("\n", "");
+    const width = widthOf(drawn);
+    if (column + width >= columns && column > margin) {
+      column = margin;
+      rows.push("");
+    }
+    if (from + index <= cursor) caret = { row: rows.length - 1, column };
+    rows[rows.length - 1] += drawn;
+    column = segment === "\n" ? margin : column + width;
+    if (segment === "\n") rows.push("");
+  }
+  const first = Math.max(0, caret.row + 1 - mostRows);
+  const sign = first > 0 || from > 0 ? colors.dim("… ") : colors.cyan("> ");
+  const shown = rows.slice(0, -1).slice(first, first + mostRows);
+  return {
+    rows: shown.map((row: string, at: number) => (at === 0 ? sign : "  ") + row),
+    caret: { row: caret.row - first, column: caret.column },
+  };
+}
