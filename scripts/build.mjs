@@ -1,4 +1,5 @@
-// Builds dist/: the library as ES modules with types, and the command as one CommonJS file, which starts faster.
+// Builds dist/: the library as ES modules with types, the command as one CommonJS file, which starts faster, and the
+// dashboard's page.
 import { spawnSync } from "node:child_process";
 import { chmodSync, rmSync } from "node:fs";
 import { build } from "esbuild";
@@ -17,6 +18,9 @@ await build({
   format: "cjs",
   // Its CommonJS build hides its requires from a bundler.
   alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
+  inject: ["scripts/lazy-segmenter.mjs"],
+  minifyWhitespace: true,
+  minifySyntax: true,
   define: { "import.meta.url": "bundleUrl" },
   banner: {
     js: '#!/usr/bin/env node\n"use strict";\nconst bundleUrl = require("node:url").pathToFileURL(__filename).href;',
@@ -24,3 +28,13 @@ await build({
   logLevel: "warning",
 });
 chmodSync("dist/brood.cjs", 0o755);
+
+await build({
+  entryPoints: ["web/index.html", "web/icon.svg", "web/main.tsx", "web/main.css"],
+  outdir: "dist/web",
+  bundle: true,
+  minify: true,
+  format: "esm",
+  loader: { ".html": "copy", ".svg": "copy" },
+  logLevel: "warning",
+});

@@ -1,0 +1,101 @@
+import type { JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { counted } from "../src/cli/view/quantities.js";
+import { isLive } from "../src/lifecycle/records.js";
+import type { Listing } from "../src/supervisor/api.js";
+import { ChildPane } from "./child/pane.js";
+import { type Contact, useContact } from "./daemon/calls.js";
+import { useListing } from "./daemon/polls.js";
+import { Blank } from "./parts/blank.js";
+import { Icon } from "./parts/icon.js";
+import { select, useSelected } from "./selection.js";
+import { StartDialog } from "./start-dialog.js";
+import { Tree } from "./tree/tree.js";
+
+export function App(): JSX.Element {
+  const contact = useContact();
+  const listing = useListing();
+  const selected = useSelected();
+  const [starting, setStarting] = useState(false);
+  const children = listing?.children ?? [];
+  const live = children.filter(({ state }) => isLive(state)).length;
+  const asking = children.filter(({ waiting }) => waiting?.on === "permission");
+  useEffect(() => {
+    document.title = asking.length > 0 ? `(${asking.length}) brood` : "brood";
+  }, [asking.length]);
+
+  const start = (
+    <button type="button" class="primary" disabled={contact !== "connected"} onClick={() => setStarting(true)}>
+      <Icon name="plus" /> Start a child
+    </button>
+  );
+  return (
+    <div class="app" data-contact={contact}>
+      <header class="masthead">
+        <h1>
+          <img src="/icon.svg" alt="" /> brood
+        </h1>
+        {listing && <span class="tally">{`${live} live · ${children.length - live} ended`}</span>}
+        {asking[0] && (
+          <button type="button" class="asking" onClick={() => select(asking[0]?.id)}>
+            {counted(asking.length, "request")}
+          </button>
+        )}
+        {start}
+      </header>
+      {listing && contact !== "connected" && (
+        <p class="banner" role="alert">
+          <strong>Disconnected.</strong> <Advice contact={contact} />
+        </p>
+      )}
+      {listing ? <Panes listing={listing} selected={selected} start={start} /> : <Waiting contact={contact} />}
+      {starting && <StartDialog onClose={() => setStarting(false)} />}
+    </div>
+  );
+}
+
+function Panes({ listing, selected, start }: { listing: Listing; selected?: string; start: JSX.Element }): JSX.Element {
+  if (listing.children.length === 0) {
+    return (
+      <Blank title="No children yet">
+        <p>
+          Start one here, or with <code>brood run</code>. It appears at once, with all that it delegates.
+        </p>
+        {start}
+      </Blank>
+    );
+  }
+  const child = listing.children.find(({ id }) => id === selected);
+  return (
+    <main class="panes" data-showing={child ? "child" : "tree"}>
+      <Tree listing={listing} selected={child?.id} />
+      {child ? (
+        <ChildPane child={child} listing={listing} />
+      ) : (
+        <Blank title="Choose a child">
+          <p>Read its transcript, see who waited on whom, or tell it what to do next.</p>
+        </Blank>
+      )}
+    </main>
+  );
+}
+
+function Waiting({ contact }: { contact: Contact }): JSX.Element {
+  if (contact === "connected") return <Blank title="Loading…" />;
+  return (
+    <Blank title={contact === "lost" ? "Disconnected" : "This page needs a new address"}>
+      <p>
+        <Advice contact={contact} />
+      </p>
+    </Blank>
+  );
+}
+
+function Advice({ contact }: { contact: Contact }): JSX.Element {
+  return (
+    <>
+      {contact === "lost" ? "The daemon does not answer." : "An address lasts as long as its daemon."} Run{" "}
+      <code>brood ui</code> and open the address that it prints.
+    </>
+  );
+}

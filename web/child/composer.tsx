@@ -1,0 +1,46 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { type Child, isLive } from "../../src/lifecycle/records.js";
+import { call } from "../daemon/calls.js";
+import { useAction } from "../parts/action.js";
+import { submitOnControlEnter } from "../parts/keys.js";
+
+export function Composer({ child: { id, state, unread } }: { child: Child }): JSX.Element {
+  const [prompt, setPrompt] = useState("");
+  const { busy, complaint, run } = useAction();
+  const idle = busy || prompt.trim() === "";
+
+  function send(event: Event, now: boolean): void {
+    event.preventDefault();
+    if (idle) return;
+    run(async () => {
+      await call("send", { id, prompt, now });
+      setPrompt((typed) => (typed === prompt ? "" : typed));
+    });
+  }
+
+  return (
+    <form class="composer" onSubmit={(event) => send(event, false)}>
+      <div class="field">
+        <textarea
+          rows={1}
+          aria-label="Follow-up"
+          placeholder="Send a follow-up"
+          value={prompt}
+          onInput={(event) => setPrompt(event.currentTarget.value)}
+          onKeyDown={submitOnControlEnter}
+        />
+        {isLive(state) && !idle && (
+          <button type="button" title="Without waiting for its turn to end" onClick={(event) => send(event, true)}>
+            Send now
+          </button>
+        )}
+        <button type="submit" class="primary" title="Ctrl-Enter" disabled={idle}>
+          Send
+        </button>
+      </div>
+      {unread > 0 && <p class="facts">{unread} in its inbox, for its next turn.</p>}
+      {complaint}
+    </form>
+  );
+}

@@ -1,0 +1,103 @@
+import type { JSX, TargetedSubmitEvent } from "preact";
+import { useState } from "preact/hooks";
+import { moment } from "../../src/cli/view/quantities.js";
+import type { FailureKind } from "../../src/failures/failure.js";
+import type { Child } from "../../src/lifecycle/records.js";
+import { call } from "../daemon/calls.js";
+import { useAnswer } from "../daemon/polls.js";
+import { Complaint, useAction } from "../parts/action.js";
+import { AgentOptions } from "../parts/agent-options.js";
+import { Icon } from "../parts/icon.js";
+import { dotted } from "../parts/words.js";
+
+const GO_ON = "Go on from where the work stopped, without repeating finished steps, and give the whole result.";
+
+const TITLES: Partial<Record<FailureKind, string>> = {
+  quota: "Usage limit reached",
+  rate_limit: "Rate limit reached",
+  billing: "The provider wants payment",
+  auth: "The agent is not signed in",
+  model: "The model is not available",
+  overloaded: "The provider is overloaded",
+  network: "The provider cannot be reached",
+  launch: "The agent did not start",
+  crashed: "The agent crashed",
+  timeout: "It ran out of time",
+  stalled: "The agent fell silent",
+  budget: "Its budget is spent",
+  interrupted: "It was interrupted",
+};
+
+/** Why the last run failed, and the three ways on. */
+export function FailureCard({ child }: { child: Child }): JSX.Element | null {
+  const { id } = child;
+  const report = useAnswer("show", { id }).answer?.report;
+  const { busy, complaint, run } = useAction();
+  const [choosing, setChoosing] = useState(false);
+  if (report?.state !== "failed") return null;
+  const { kind, message, hint, provider } = report.error;
+  const model = [provider?.providerId, provider?.modelId].filter(Boolean).join("/") || child.model;
+  const resetAt = provider?.resetAt;
+  const isAhead = resetAt !== undefined && Date.parse(resetAt) > Date.now();
+  const resume = (how: { agent?: string; afterReset?: boolean }): void =>
+    run(() => call("send", { id, prompt: GO_ON, ...how }));
+
+  return (
+    <section class="card" data-mood="failed" aria-label="Failure">
+      <h3>
+        <Icon name="failed" /> {TITLES[kind] ?? "The run failed"}
+      </h3>
+      <dl>
+        <dt>{model ? "Model" : "Agent"}</dt>
+        <dd>{dotted(model, report.agent)}</dd>
+        {resetAt && <dt>{isAhead ? "Resets" : "Has reset"}</dt>}
+        {resetAt && <dd>{moment(resetAt)}</dd>}
+      </dl>
+      <details>
+        <summary>
+          <Icon name="chevron" /> Details
+        </summary>
+        <pre>{`${kind}: ${message}`}</pre>
+        <p class="facts">{hint}</p>
+        {provider?.remediationUrl && (
+          <a href={provider.remediationUrl} target="_blank" rel="noreferrer">
+            Manage the limit
+          </a>
+        )}
+      </details>
+      <div class="buttons">
+        <button type="button" class={isAhead ? "" : "primary"} disabled={busy} onClick={() => resume({})}>
+          Resume
+        </button>
+        {isAhead && (
+          <button type="button" class="primary" disabled={busy} onClick={() => resume({ afterReset: true })}>
+            Wait for the reset
+          </button>
+        )}
+        <button type="button" aria-expanded={choosing} onClick={() => setChoosing(!choosing)}>
+          Use another agent
+        </button>
+      </div>
+      {choosing && <Successor of={child} onChosen={(agent) => resume({ agent })} />}
+      {complaint}
+    </section>
+  );
+}
+
+function Successor({ of, onChosen }: { of: Child; onChosen(agent: string): void }): JSX.Element {
+  const { answer: catalog, error } = useAnswer("agents", {});
+  function onSubmit(event: TargetedSubmitEvent<HTMLFormElement>): void {
+    event.preventDefault();
+    onChosen(String(new FormData(event.currentTarget).get("agent")));
+  }
+  if (error) return <Complaint message={error} />;
+  return (
+    <form class="buttons" onSubmit={onSubmit}>
+      <select name="agent" aria-label="Agent to take over" required>
+        <option value="">Choose an agent</option>
+        <AgentOptions catalog={catalog} except={of.agent} />
+      </select>
+      <button type="submit">Hand over</button>
+    </form>
+  );
+}

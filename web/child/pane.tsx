@@ -1,0 +1,42 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { type Child, isLive } from "../../src/lifecycle/records.js";
+import type { Listing } from "../../src/supervisor/api.js";
+import { useActivity } from "../daemon/polls.js";
+import { Transcript } from "../transcript/transcript.js";
+import { Composer } from "./composer.js";
+import { FailureCard } from "./failure-card.js";
+import { Heading } from "./heading.js";
+import { PermissionCard, WaitLine } from "./holdups.js";
+import { Timeline } from "./timeline.js";
+
+const VIEWS = ["Transcript", "Timeline"] as const;
+
+export function ChildPane({ child, listing }: { child: Child; listing: Listing }): JSX.Element {
+  const [view, setView] = useState<(typeof VIEWS)[number]>("Transcript");
+  const { id, run, state, waiting } = child;
+  const activity = useActivity([id])[id];
+  return (
+    <section class="child" aria-labelledby="child-name">
+      <Heading key={`heading ${id}`} child={child} listing={listing} activity={activity} />
+      <div class="views">
+        {VIEWS.map((name) => (
+          <button type="button" key={name} aria-pressed={name === view} onClick={() => setView(name)}>
+            {name}
+          </button>
+        ))}
+      </div>
+      {view === "Transcript" ? (
+        <Transcript key={`transcript ${id}`} child={child} listing={listing} />
+      ) : (
+        <Timeline child={child} listing={listing} />
+      )}
+      <div class="dock" key={`dock ${id}`}>
+        {state === "failed" && <FailureCard key={run} child={child} />}
+        {waiting?.request && <PermissionCard key={waiting.request} request={waiting.request} waiting={waiting} />}
+        {isLive(state) && !waiting?.request && <WaitLine child={child} stalled={activity?.stalled} />}
+        <Composer child={child} />
+      </div>
+    </section>
+  );
+}

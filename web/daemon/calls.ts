@@ -1,0 +1,87 @@
+import { useEffect, useState } from "preact/hooks";
+import type { PageApi } from "../../src/dashboard/page-api.js";
+import type { Requests } from "../../src/supervisor/requests.js";
+import { adoptOfferedToken, token } from "./token.js";
+
+export type Contact = "connected" | "lost" | "refused";
+export type Answer<Method extends keyof PageApi> = Awaited<ReturnType<PageApi[Method]>>;
+
+const RETRY_MS = 1000;
+
+/** There is no answer yet: the daemon is away, or a poll has found nothing new. */
+class NoAnswer extends Error {}
+
+let contact: Contact = "connected";
+const watchers = new Set<(contact: Contact) => void>();
+
+/** Calls the daemon once. Rejects with a message for the person. */
+export async function call<Method extends keyof PageApi>(
+  method: Method,
+  request: Requests[Method],
+  signal?: AbortSignal,
+): Promise<Answer<Method>> {
+  const { status, body } = await post(method, request, signal);
+  if (status === 401) adoptOfferedToken();
+  const now = status === 401 ? "refused" : status === 503 ? "lost" : "connected";
+  if (now !== contact) for (const watcher of watchers) watcher(now);
+  contact = now;
+  if (status === 200) return body.value as Answer<Method>;
+  throw new (status === 204 || now !== "connected" ? NoAnswer : Error)(body.message);
+}
+
+/** For a call that only looks: makes it until it is answered, through any disconnection. */
+export async function persist<Method extends keyof PageApi>(
+  method: Method,
+  request: () => Requests[Method],
+  signal: AbortSignal,
+): Promise<Answer<Method>> {
+  for (;;) {
+    try {
+      return await call(method, request(), signal);
+    } catch (error) {
+      if (!(error instanceof NoAnswer)) throw error;
+      await pause(contact === "connected" ? 0 : RETRY_MS, signal);
+    }
+  }
+}
+
+export function useContact(): Contact {
+  const [known, setKnown] = useState(contact);
+  useEffect(() => {
+    watchers.add(setKnown);
+    return () => void watchers.delete(setKnown);
+  }, []);
+  return known;
+}
+
+const HIDDEN_PAUSE_MS = 15_000;
+
+/** Much longer while the tab is hidden, which leaves the browser's few connections to the tabs that are not. */
+export async function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
+  await new Promise<void>((resolve) => {
+    const end = (): void => {
+      clearTimeout(timer);
+      document.removeEventListener("visibilitychange", end);
+      resolve();
+    };
+    const timer = setTimeout(end, document.hidden ? HIDDEN_PAUSE_MS : milliseconds);
+    document.addEventListener("visibilitychange", end);
+  });
+  signal.throwIfAborted();
+}
+
+interface Reply {
+  status: number;
+  body: { value?: unknown; message?: string };
+}
+
+async function post(method: string, request: object, signal: AbortSignal | undefined): Promise<Reply> {
+  const headers = { authorization: `Bearer ${token()}`, "content-type": "application/json" };
+  try {
+    const response = await fetch(`/api/${method}`, { method: "POST", headers, body: JSON.stringify(request), signal });
+    return { status: response.status, body: response.status === 204 ? {} : await response.json() };
+  } catch {
+    signal?.throwIfAborted();
+    return { status: 503, body: { message: "The daemon did not answer, so this may not have been done." } };
+  }
+}

@@ -1,0 +1,62 @@
+import { useEffect, useState } from "preact/hooks";
+import type { PageApi } from "../../src/dashboard/page-api.js";
+import { messageOf } from "../../src/failures/errors.js";
+import type { Activity, Listing } from "../../src/supervisor/api.js";
+import type { Requests } from "../../src/supervisor/requests.js";
+import { type Answer, pause, persist } from "./calls.js";
+import { token } from "./token.js";
+
+/** Runs `work` until its inputs change. Gives its error, if it ends in one. */
+export function useWork(work: (signal: AbortSignal) => Promise<void>, inputs: unknown[]): string | undefined {
+  const [error, setError] = useState<string>();
+  useEffect(() => {
+    const ending = new AbortController();
+    setError(undefined);
+    work(ending.signal).catch((thrown) => ending.signal.aborted || setError(messageOf(thrown)));
+    return () => ending.abort();
+  }, inputs);
+  return error;
+}
+
+/** Every child, as of now. */
+export function useListing(): Listing | undefined {
+  const [listing, setListing] = useState<Listing>();
+  useWork(async (signal) => {
+    // Each daemon counts its revisions from zero, and has tokens of its own.
+    for (let seen = { by: "", revision: 0 }; ; ) {
+      const request = (): Requests["list"] => ({ all: true, after: seen.by === token() ? seen.revision : undefined });
+      const next = await persist("list", request, signal);
+      seen = { by: token(), revision: next.revision };
+      setListing(next);
+      // A long listing is work for the daemon, so it is asked for less often.
+      await pause(150 + next.children.length / 2, signal);
+    }
+  }, []);
+  return listing;
+}
+
+/** What these children are doing, renewed each second. */
+export function useActivity(ids: string[]): Record<string, Activity> {
+  const [activity, setActivity] = useState<Record<string, Activity>>({});
+  useWork(
+    async (signal) => {
+      // The first pause lets a scroll come to rest.
+      for (await pause(40, signal); ; await pause(1000, signal)) {
+        setActivity(await persist("activity", () => ({ ids }), signal));
+      }
+    },
+    [ids.join()],
+  );
+  return activity;
+}
+
+/** The answer to a call, which is made again when `version` changes. Until then the earlier answer stands. */
+export function useAnswer<Method extends keyof PageApi>(
+  method: Method,
+  request: Requests[Method],
+  version?: unknown,
+): { answer?: Answer<Method>; error?: string } {
+  const [answer, setAnswer] = useState<Answer<Method>>();
+  const ask = async (signal: AbortSignal): Promise<void> => setAnswer(await persist(method, () => request, signal));
+  return { answer, error: useWork(ask, [JSON.stringify(request), version]) };
+}

@@ -1,0 +1,119 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { printable } from "../../src/failures/printable.js";
+import type { Report } from "../../src/lifecycle/records.js";
+import { Icon } from "../parts/icon.js";
+import { dotted, spending } from "../parts/words.js";
+import { linkTo } from "../selection.js";
+import type { Entry } from "./excerpt.js";
+import { Fold } from "./fold.js";
+import { Markdown } from "./markdown.js";
+import { ToolView } from "./tool.js";
+
+interface Props {
+  entry: Entry;
+  /** Of the children, by id. */
+  names: ReadonlyMap<string, string>;
+  /** Whether its run is still going. */
+  live: boolean;
+}
+
+/** Drawn again only when a message is added to it, or its run ends. */
+export function EntryView(props: Props): JSX.Element {
+  const { kind, first, last } = props.entry;
+  return useMemo(
+    () => (
+      <div class="entry" data-kind={kind} data-first={first}>
+        <Content {...props} />
+      </div>
+    ),
+    [last, props.live],
+  );
+}
+
+function Content({ entry, names, live }: Props): JSX.Element {
+  const { kind, text, data, at } = entry;
+  // A function agent's data can be anything.
+  const { from, plan } = Object(data);
+  switch (kind) {
+    case "text":
+      return <Markdown text={text} />;
+    case "thought":
+      return <FoldedText text={text} />;
+    case "tool":
+      return <ToolView call={Object(data)} text={text} live={live} />;
+    case "report":
+      return <ReportView report={data as Report} names={names} />;
+    case "outcome":
+      return <Outcome report={data as Report} />;
+    case "prompt":
+      return (
+        <>
+          <p class="facts">{dotted(from ? `From ${names.get(from) ?? from}` : "Prompt", clockTime(at))}</p>
+          <p class="verbatim">{printable(text)}</p>
+        </>
+      );
+    case "notice":
+      return Array.isArray(plan) ? <Plan steps={plan} /> : <p class="facts">{printable(text)}</p>;
+  }
+}
+
+function ReportView({ report, names }: { report: Report; names: Props["names"] }): JSX.Element {
+  const { child, state, text, agent } = report;
+  return (
+    <div class="report" data-mood={state}>
+      <p class="byline">
+        <Icon name="report" />
+        <span>
+          Report from <a href={linkTo(child)}>{names.get(child) ?? child}</a>
+        </span>
+        <span class="state">{state}</span>
+        <span class="facts">{dotted(agent, spending(report.usage))}</span>
+      </p>
+      {report.state === "failed" && <p>{printable(report.error.message)}</p>}
+      {text.length <= 600 ? <Markdown text={text} /> : <FoldedText text={text} />}
+    </div>
+  );
+}
+
+function FoldedText({ text }: { text: string }): JSX.Element {
+  return (
+    <Fold summary={<span class="gist">{printable(text.slice(0, 300))}</span>} body={() => <Markdown text={text} />} />
+  );
+}
+
+function Outcome({ report }: { report: Report }): JSX.Element {
+  const { run, state, usage, warnings, worktree } = report;
+  const kind = report.state === "failed" && report.error.kind;
+  return (
+    <>
+      <p class="rule" data-mood={state}>
+        <Icon name={state} /> {dotted(`Run ${run} ${state}`, kind, spending(usage), worktree?.branch)}
+      </p>
+      {warnings?.map((warning) => (
+        <p key={warning} class="facts">
+          {printable(warning)}
+        </p>
+      ))}
+    </>
+  );
+}
+
+function Plan({ steps }: { steps: ({ content?: unknown; status?: unknown } | null)[] }): JSX.Element {
+  return (
+    <ol class="plan" aria-label="Plan">
+      {steps.map((step, index) => (
+        <li key={index} data-mood={String(step?.status)}>
+          <Icon
+            name={step?.status === "completed" ? "completed" : step?.status === "in_progress" ? "waiting" : "pending"}
+          />
+          {printable(String(step?.content ?? ""))}
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+function clockTime(at: string): string {
+  return new Date(at).toLocaleTimeString(undefined, { timeStyle: "short" });
+}

@@ -1,0 +1,17 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useState } from "preact/hooks";
+import { Icon } from "../parts/icon.js";
+
+/** Its body costs nothing until it is opened. */
+export function Fold({ summary, body }: { summary: ComponentChildren; body(): ComponentChildren }): JSX.Element {
+  const [open, setOpen] = useState(false);
+  return (
+    <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>
+        <Icon name="chevron" />
+        {summary}
+      </summary>
+      {open && <div class="unfolded">{body()}</div>}
+    </details>
+  );
+}

@@ -1,0 +1,47 @@
+import type { JSX } from "preact";
+import { printable } from "../../src/failures/printable.js";
+import type { ToolCall } from "../../src/lifecycle/records.js";
+import { Icon, type IconName } from "../parts/icon.js";
+import { Code, FileDiff } from "./code.js";
+import { Fold } from "./fold.js";
+
+export function ToolView({ call, text, live }: { call: Partial<ToolCall>; text: string; live: boolean }): JSX.Element {
+  const { title, kind, status, rawInput, locations, content } = call;
+  const finished = status === "completed" || status === "failed";
+  const mood: IconName = finished ? status : live && status ? "working" : "pending";
+  const parts = Array.isArray(content) ? content : [];
+  const path = locations?.[0]?.path;
+  const summary = (
+    <>
+      <span class="gist">{printable(String(title || text || kind || "A tool call"))}</span>
+      <span class="mark" role="img" aria-label={String(status ?? "pending")} data-mood={mood}>
+        <Icon name={mood} />
+      </span>
+    </>
+  );
+  const body = (): JSX.Element => (
+    <>
+      {path && <p class="facts">{printable(String(path))}</p>}
+      {rawInput !== undefined && <Code text={inputOf(rawInput)} />}
+      {parts.map((part, index) => (
+        <Output key={index} part={part} />
+      ))}
+      {rawInput === undefined && parts.length === 0 && <p class="facts">The agent gave no input or output.</p>}
+    </>
+  );
+  return <Fold summary={summary} body={body} />;
+}
+
+function inputOf(input: unknown): string {
+  const { command } = Object(input);
+  return typeof command === "string" ? `$ ${command}` : JSON.stringify(input, undefined, 2);
+}
+
+/** One piece of an ACP tool call's content. */
+function Output({ part }: { part: unknown }): JSX.Element {
+  const { type, path, oldText, newText, content } = Object(part);
+  if (type === "diff")
+    return <FileDiff path={String(path)} before={String(oldText ?? "")} after={String(newText ?? "")} />;
+  const { text, type: inner } = Object(content);
+  return typeof text === "string" ? <Code text={text} /> : <p class="facts">[{printable(String(inner ?? type))}]</p>;
+}

@@ -1,0 +1,67 @@
+import type { JSX } from "preact";
+import { waitingPhrase } from "../../src/cli/view/children.js";
+import { printable } from "../../src/failures/printable.js";
+import { type Child, isLive } from "../../src/lifecycle/records.js";
+import type { Activity } from "../../src/supervisor/api.js";
+import { Icon } from "../parts/icon.js";
+import { dotted, elapsed, moodOf, nameOf, spending } from "../parts/words.js";
+import { select } from "../selection.js";
+import type { Branch } from "./arrange.js";
+
+export const ROW_HEIGHT = 76;
+
+interface Props extends Branch {
+  top: number;
+  task: string;
+  activity?: Activity;
+  selected: boolean;
+  current: boolean;
+  folded: boolean;
+  onFold(shut: boolean): void;
+}
+
+export function TreeRow(props: Props): JSX.Element {
+  const { child, depth, below, top, task, activity, selected, current, folded, onFold } = props;
+  const toggle = (event: Event): void => {
+    event.stopPropagation();
+    onFold(!folded);
+  };
+  return (
+    // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/useFocusableInteractive: the tree has the focus, and takes the keys
+    <div
+      id={`row-${child.id}`}
+      class="row"
+      role="treeitem"
+      aria-level={depth + 1}
+      aria-selected={selected}
+      aria-expanded={below > 0 ? !folded : undefined}
+      data-current={current}
+      data-mood={moodOf(child)}
+      style={{ top: `${top}px`, height: `${ROW_HEIGHT}px`, "--depth": depth }}
+      onClick={() => select(child.id)}
+    >
+      <span class="fold" aria-hidden="true" onClick={below > 0 ? toggle : undefined}>
+        {below > 0 && <Icon name="chevron" />}
+      </span>
+      <Icon name={moodOf(child)} />
+      <span class="line">
+        <b>{nameOf(child)}</b> <span class="task">{printable(task)}</span> <time>{activity && elapsed(activity)}</time>
+      </span>
+      <span class="doing">{printable(doingOf(child, activity))}</span>
+      <span class="line facts">
+        <span>
+          {dotted(child.agent, isLive(child.state) && child.state, child.unread > 0 && `${child.unread} unread`)}
+        </span>
+        <span>{spending(folded ? child.treeUsage : child.usage)}</span>
+      </span>
+    </div>
+  );
+}
+
+function doingOf({ state, waiting }: Child, activity: Activity | undefined): string {
+  if (waiting?.on === "permission") return `Asks for ${waiting.asks}`;
+  if (waiting) return waitingPhrase(waiting).replace(/^w/, "W");
+  if (isLive(state)) return activity?.stalled ? "Silent for a while" : (activity?.doing ?? "Working");
+  if (state === "failed") return activity?.doing ? `Failed: ${activity.doing}` : "Failed";
+  return state === "completed" ? "Completed" : "Cancelled";
+}
