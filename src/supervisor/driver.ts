@@ -5,11 +5,11 @@ import { functionSession } from "../drivers/function/session.js";
 import { fail } from "../failures/describe.js";
 import { BroodError, RunFailure } from "../failures/errors.js";
 import type { Seat, Session } from "../lifecycle/driver.js";
-import type { Lifecycle } from "../lifecycle/lifecycle.js";
 import type { ChildRow } from "../lifecycle/store.js";
 import { originalOf } from "../patterns/worktree/worktree.js";
 import { mustAsk } from "../permissions/policy.js";
 import { TOOL_NAMES } from "../tools/tools.js";
+import { attendantOf } from "./attending.js";
 import { instructionsFor } from "./briefing.js";
 import { Guest } from "./guest.js";
 import { optionsOf } from "./options.js";
@@ -41,7 +41,7 @@ function openFunction(supervisor: Supervisor, seat: Seat): Session {
 }
 
 async function openAcp(supervisor: Supervisor, seat: Seat, runner: string): Promise<Session> {
-  const { home, life, desk, processes, pool, settings } = supervisor;
+  const { home, life, desk, processes, pool, editors, settings } = supervisor;
   const { child, env } = seat;
   const { cwd } = child.spec;
   const {
@@ -68,11 +68,12 @@ async function openAcp(supervisor: Supervisor, seat: Seat, runner: string): Prom
     cwd: share || keepAlive ? originalOf(life, cwd) : cwd,
     env: { ...env, ...agent.env, BROOD_HOME: home, ...(!share && { BROOD_CHILD_ID: child.id }) },
     share: share ? policy : undefined,
-    keepFor: () => (isWorthKeeping(life, child) && keepAlive) || 0,
+    keepFor: () => (isWorthKeeping(supervisor, child) && keepAlive) || 0,
     instructions: instructionsFor(child),
     forkOf: sourceMemory(supervisor, child),
     readOnly: policy.readOnly,
-    mcpServers: mcpConfig ? readMcpConfig(mcpConfig, env) : [],
+    mcpServers: mcpConfig ? readMcpConfig(mcpConfig, env) : (editors.get(child.id)?.mcpServers ?? []),
+    attendant: child.spec.attended ? attendantOf(life, child.id) : undefined,
     ownTools: hasTools ? TOOL_NAMES : [],
     delegate: hasTools ? (callLimit, token) => openTools(supervisor, seat, callLimit, token) : undefined,
     mustAsk: mustAsk(policy),
@@ -83,7 +84,8 @@ async function openAcp(supervisor: Supervisor, seat: Seat, runner: string): Prom
 }
 
 /** Not for a run that is only parked or handed over, nor for one that was stopped so that its work would stop. */
-function isWorthKeeping(life: Lifecycle, child: ChildRow): boolean {
+function isWorthKeeping({ life, editors }: Supervisor, child: ChildRow): boolean {
+  if (child.spec.attended && !editors.has(child.id)) return false;
   const outcome = life.live.get(child.id)?.row.outcome;
   if (!outcome || life.isClosing(child)) return false;
   return outcome.state !== "failed" || !["timeout", "stalled", "budget"].includes(outcome.error.kind);
