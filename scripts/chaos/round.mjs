@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { once } from "node:events";
+import { once, setMaxListeners } from "node:events";
 import { appendFileSync, closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -26,6 +26,7 @@ export async function playRound(folder, random, mostKills) {
   const env = { PATH: process.env.PATH, HOME: folder, BROOD_HOME: home, ...census.env };
   const killer = new Killer(census, random.branch("kills"), log);
   const stage = { folder, home, env, killer, signal: AbortSignal.timeout(LONGEST_ROUND), commands: 0 };
+  setMaxListeners(0, stage.signal);
   const leaveNothing = () => census.killAll();
   process.once("exit", leaveNothing);
   const calm = new AbortController();
