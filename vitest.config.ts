@@ -9,10 +9,28 @@ export default defineConfig({
         test: {
           name: "core",
           include: ["tests/**/*.test.ts"],
-          exclude: ["tests/agents/**"],
+          exclude: ["tests/agents/**", "tests/browser/**", "tests/remote/**"],
           testTimeout: 60_000,
           hookTimeout: 60_000,
           expect: { poll: { timeout: 30_000, interval: 20 } },
+        },
+      },
+      {
+        test: {
+          name: "remote",
+          include: ["tests/remote/*.test.ts"],
+          testTimeout: 240_000,
+          hookTimeout: 60_000,
+          expect: { poll: { timeout: 90_000, interval: 100 } },
+        },
+      },
+      {
+        test: {
+          name: "browser",
+          include: ["tests/browser/*.test.ts"],
+          testTimeout: 120_000,
+          hookTimeout: 60_000,
+          expect: { poll: { timeout: 30_000, interval: 50 } },
         },
       },
       {

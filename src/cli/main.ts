@@ -2,62 +2,38 @@ import { Command, CommanderError } from "commander";
 import { messageOf } from "../failures/errors.js";
 import { printable } from "../failures/printable.js";
 import { version } from "../package.js";
-import { addAcp } from "./commands/acp.js";
-import { addAgents } from "./commands/agents.js";
-import { addApproveAndDeny } from "./commands/approve.js";
-import { addCancel } from "./commands/cancel.js";
-import { addChat } from "./commands/chat.js";
-import { addDaemon } from "./commands/daemon.js";
-import { addDemo } from "./commands/demo.js";
-import { addDiff } from "./commands/diff.js";
-import { addDoctor } from "./commands/doctor.js";
-import { addInbox } from "./commands/inbox.js";
-import { addLogs } from "./commands/logs.js";
-import { addMap } from "./commands/map.js";
-import { addMcp } from "./commands/mcp.js";
-import { addMerge } from "./commands/merge.js";
-import { addPromote } from "./commands/promote.js";
-import { addPrune } from "./commands/prune.js";
-import { addPs } from "./commands/ps.js";
-import { addRun } from "./commands/run.js";
-import { addSend } from "./commands/send.js";
-import { addShow } from "./commands/show.js";
-import { addTasks } from "./commands/tasks.js";
-import { addTrust } from "./commands/trust.js";
-import { addUi } from "./commands/ui.js";
-import { addWait } from "./commands/wait.js";
-import { addWorker } from "./commands/worker.js";
 import { exitCodeOfError, exitCodes } from "./exit-codes.js";
 import { examples } from "./options.js";
 import { ReaderGone, stderr, tell } from "./output.js";
 
-const commands = [
-  addRun,
-  addChat,
-  addMap,
-  addWait,
-  addSend,
-  addCancel,
-  addPromote,
-  addPs,
-  addShow,
-  addLogs,
-  addUi,
-  addInbox,
-  addDiff,
-  addMerge,
-  addPrune,
-  addApproveAndDeny,
-  addAgents,
-  addDoctor,
-  addTasks,
-  addTrust,
-  addMcp,
-  addAcp,
-  addWorker,
-  addDaemon,
-  addDemo,
-];
+/** In the order of the help. */
+const commands: Record<string, () => Promise<(program: Command) => void>> = {
+  run: async () => (await import("./commands/run.js")).addRun,
+  chat: async () => (await import("./commands/chat.js")).addChat,
+  map: async () => (await import("./commands/map.js")).addMap,
+  wait: async () => (await import("./commands/wait.js")).addWait,
+  send: async () => (await import("./commands/send.js")).addSend,
+  cancel: async () => (await import("./commands/cancel.js")).addCancel,
+  promote: async () => (await import("./commands/promote.js")).addPromote,
+  ps: async () => (await import("./commands/ps.js")).addPs,
+  show: async () => (await import("./commands/show.js")).addShow,
+  logs: async () => (await import("./commands/logs.js")).addLogs,
+  ui: async () => (await import("./commands/ui.js")).addUi,
+  inbox: async () => (await import("./commands/inbox.js")).addInbox,
+  diff: async () => (await import("./commands/diff.js")).addDiff,
+  merge: async () => (await import("./commands/merge.js")).addMerge,
+  prune: async () => (await import("./commands/prune.js")).addPrune,
+  approve: async () => (await import("./commands/approve.js")).addApproveAndDeny,
+  agents: async () => (await import("./commands/agents.js")).addAgents,
+  doctor: async () => (await import("./commands/doctor.js")).addDoctor,
+  tasks: async () => (await import("./commands/tasks.js")).addTasks,
+  trust: async () => (await import("./commands/trust.js")).addTrust,
+  mcp: async () => (await import("./commands/mcp.js")).addMcp,
+  acp: async () => (await import("./commands/acp.js")).addAcp,
+  worker: async () => (await import("./commands/worker.js")).addWorker,
+  daemon: async () => (await import("./commands/daemon.js")).addDaemon,
+  demo: async () => (await import("./commands/demo.js")).addDemo,
+};
 
 const program = new Command("brood")
   .description("Run coding agents as children: each run ends once, reports to its parent and leaves nothing behind.")
@@ -66,12 +42,11 @@ const program = new Command("brood")
   .showHelpAfterError("Add --help to see how it is used.")
   .addHelpText("after", examples("brood demo", 'brood run "Why does the build fail?"'))
   .exitOverride();
-for (const add of commands) add(program);
 
 // A failed write is reported to its own callback.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
 
-program.parseAsync().catch((error: unknown) => {
+main().catch((error: unknown) => {
   if (error instanceof ReaderGone) return;
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : exitCodes.usage;
@@ -80,3 +55,10 @@ program.parseAsync().catch((error: unknown) => {
   process.exitCode = exitCodeOfError(error);
   tell(`${stderr.colors.red("error:")} ${printable(messageOf(error))}`);
 });
+
+/** Loads only the command that is named. For anything else, such as help or a misspelling, it takes them all. */
+async function main(): Promise<void> {
+  const named = Object.entries(commands).filter(([name]) => name === process.argv[2]);
+  for (const [, load] of named.length > 0 ? named : Object.entries(commands)) (await load())(program);
+  await program.parseAsync();
+}

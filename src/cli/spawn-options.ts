@@ -41,6 +41,7 @@ export function addSpawnOptions(command: Command): Command {
     .option("--attach <file>", "give it an image or a file with the prompt", collect)
     .option("--mcp-config <file>", "give it the MCP servers of a .mcp.json file")
     .option("--keep-alive <duration>", "keep its process warm this long for a follow-up")
+    .option("--remote <queue>", "run it on a worker of that queue")
     .option("--share", "run it in one process with children like it")
     .option("--no-delegate", "give it no tools to start children of its own")
     .option("--permission-timeout <duration>", "deny a request that nobody has answered after this long")

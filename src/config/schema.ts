@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { allowRule, duration, fallbackTarget, onLimit, permissionMode, timeLimit } from "./values.js";
+import { allowRule, duration, fallbackTarget, onLimit, permissionMode, queueName, timeLimit } from "./values.js";
 
 const text = z.string().min(1);
 /** The system refuses to start a process with a NUL in an argument or a variable. */
@@ -28,6 +28,7 @@ export const layerSchema = z.strictObject({
   onLimit: onLimit.optional(),
   fallback: z.union([fallbackTarget.transform((target) => [target]), z.array(fallbackTarget)]).optional(),
   share: z.boolean().optional(),
+  remoteQueue: queueName.optional(),
   promoteAfter: timeLimit.optional(),
   worktree: z.strictObject({ setup: text.optional() }).optional(),
   limits: z

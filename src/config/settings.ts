@@ -18,6 +18,7 @@ export interface Settings {
   onLimit: "fail" | "wait";
   fallback: string[];
   share: boolean;
+  remoteQueue?: string;
   patience: number;
   stallTimeout: number;
   /** Absent unless the user has set it. */

@@ -30,3 +30,5 @@ export const timeLimit = duration.refine((ms) => ms > 0, "expected more than 0")
 export const onLimit = z.enum(["fail", "wait"]);
 
 export const fallbackTarget = z.string().regex(/^[^:]+(:.+)?$/, 'expected "AGENT" or "AGENT:MODEL"');
+
+export const queueName = z.string().regex(/^[\w.-]{1,100}$/, "expected letters, digits, dots, dashes or underscores");

@@ -32,7 +32,9 @@ export interface SpawnOptions {
   /** Gives it a git worktree and a branch of its own. */
   worktree?: boolean;
   /** The same as `worktree: true`. */
-  isolation?: "worktree";
+  isolation?: "worktree" | "remote";
+  /** The queue whose workers carry it out. `isolation: "remote"` takes its parent's, or the setting `remoteQueue`. */
+  remote?: string;
   onLimit?: "fail" | "wait";
   /** Each is "AGENT" or "AGENT:MODEL". */
   fallback?: string[];

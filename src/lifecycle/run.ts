@@ -1,11 +1,12 @@
 import { Allowance } from "./allowance.js";
 import type { Changes } from "./changes.js";
 import type { Clock } from "./clock.js";
+import type { Deadline } from "./deadline.js";
 import type { Environment, Session } from "./driver.js";
 import type { Waiting } from "./records.js";
 import { Scope } from "./release.js";
 import type { Turn } from "./settlement.js";
-import type { Slots } from "./slots.js";
+import { type Slots, UNLIMITED } from "./slots.js";
 import type { Address, ChildRow, Lineage, RunRow, Store } from "./store.js";
 
 export interface Services {
@@ -20,6 +21,8 @@ export class Run {
   readonly child: Lineage;
   readonly scope: Scope;
   readonly allowance = new Allowance();
+  /** Of its timeout, if it has one. */
+  deadline: Deadline | undefined;
   /** The turn in flight. */
   turn: Turn | undefined;
   /** The session that has been given that turn's prompt. */
@@ -44,7 +47,11 @@ export class Run {
     readonly row: RunRow,
   ) {
     this.child = { id, ancestors, root, reportsTo };
-    this.slot = { tree: spec.group?.id ?? root, limit: spec.limits.concurrency, share: spec.group?.concurrency };
+    this.slot = {
+      tree: spec.group?.id ?? root,
+      limit: spec.remote && !spec.group ? UNLIMITED : spec.limits.concurrency,
+      share: spec.group?.concurrency,
+    };
     this.scope = new Scope(services.clock, (warning) => this.warn(warning));
     this.scope.defer(() => services.slots.leave(this.slot));
   }

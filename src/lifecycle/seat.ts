@@ -30,7 +30,7 @@ export function seatFor(life: Lifecycle, run: Run, scope: Scope): Seat {
       const said = entry.kind === "text";
       const excess = run.allowance.spend(entry, said && opens);
       if (excess) return decide(life, run, { state: "failed", error: fail("protocol", excess, FLOOD_HINT) });
-      record(life, run, { ...entry, opens: said && opens });
+      record(life, run, { kind: entry.kind, text: entry.text, data: entry.data, opens: said && opens });
       if (said) opens = false;
     }),
     endMessage() {
@@ -41,7 +41,15 @@ export function seatFor(life: Lifecycle, run: Run, scope: Scope): Seat {
     warn: whileSeated((warning) => {
       run.warn(run.row.warnings.length < MOST_WARNINGS ? warning : "Further warnings are left out.");
     }),
-    waitOn: (waiting) => run.waitOn(waiting),
+    waitOn(waiting) {
+      const done = run.waitOn(waiting);
+      if (waiting.on !== "slot") return done;
+      run.deadline?.pause();
+      return () => {
+        done();
+        if (!scope.signal.aborted) run.deadline?.resume();
+      };
+    },
     remember: whileSeated((changes) => life.store.updateChild(id, changes)),
   };
 }

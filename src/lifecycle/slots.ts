@@ -6,6 +6,9 @@ interface Holder {
   readonly share?: number;
 }
 
+/** The limit of one that needs no slot. */
+export const UNLIMITED = Number.POSITIVE_INFINITY;
+
 /** Who may work at once. Trees take turns, so a large one does not starve the rest; within a tree, first come. */
 export class Slots {
   readonly #working = new Set<Holder>();
@@ -15,6 +18,7 @@ export class Slots {
 
   /** Takes a slot now if it can. Otherwise `granted` is called when it has one, unless it has left by then. */
   request(holder: Holder, granted: () => void): boolean {
+    if (holder.limit === UNLIMITED) return true;
     if (this.#working.has(holder) || this.#beyond.has(holder) || this.#take(holder)) return true;
     const queue = this.#queues.get(holder.tree) ?? new Map();
     this.#queues.set(holder.tree, queue.set(holder, granted));
@@ -23,7 +27,7 @@ export class Slots {
 
   /** Takes a slot even beyond the limit: a run that lent its slot to its children does not queue behind them. */
   reclaim(holder: Holder): void {
-    if (!this.#beyond.has(holder)) this.#working.add(holder);
+    if (holder.limit !== UNLIMITED && !this.#beyond.has(holder)) this.#working.add(holder);
   }
 
   /** Gives up a slot, or a place in the queue. */

@@ -24,12 +24,12 @@ interface Seated {
 
 /** Takes turns until the run is decided. A decision aborts the scope, which throws out of whatever is awaited. */
 export async function work(life: Lifecycle, run: Run): Promise<void> {
-  const deadline = deadlineFor(life, run);
+  run.deadline = deadlineFor(life, run);
   let seated: Seated | undefined;
   while (await hasInput(life, run)) {
     if (!seated?.session.alive) {
       await seated?.seat.scope.release();
-      seated = await open(life, run, deadline);
+      seated = await open(life, run);
     }
     if (!seated || (await takeTurn(life, run, seated))) continue;
     await seated.seat.scope.release();
@@ -65,11 +65,11 @@ function completeIfIdle(life: Lifecycle, run: Run): Review | undefined {
 }
 
 /** Nothing, if the launch failed and the run is to try again. */
-async function open(life: Lifecycle, run: Run, deadline: Deadline | undefined): Promise<Seated | undefined> {
+async function open(life: Lifecycle, run: Run): Promise<Seated | undefined> {
   const { signal } = run.scope;
-  deadline?.pause();
+  run.deadline?.pause();
   await untilReady(life, run);
-  deadline?.resume();
+  run.deadline?.resume();
   const scope = run.scope.nest();
   try {
     for (const pattern of life.patterns) await pattern.prepare?.(life, run);

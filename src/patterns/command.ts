@@ -1,7 +1,8 @@
 import { printable } from "../failures/printable.js";
-import { abortable } from "../lifecycle/clock.js";
+import { abortable, type Clock } from "../lifecycle/clock.js";
 import type { Environment } from "../lifecycle/driver.js";
 import type { Lifecycle } from "../lifecycle/lifecycle.js";
+import type { Scope } from "../lifecycle/release.js";
 import type { Run } from "../lifecycle/run.js";
 import type { Processes } from "../process/processes.js";
 import { optionsOf } from "./options.js";
@@ -25,15 +26,31 @@ export interface Finished {
 }
 
 /** Runs a user's command for a run, and leaves none of its processes. It is ended if it stalls as an agent would. */
-export async function runCommand(life: Lifecycle, run: Run, processes: Processes, command: Command): Promise<Finished> {
-  const { script, args = [], cwd, env } = command;
+export function runCommand(life: Lifecycle, run: Run, processes: Processes, command: Command): Promise<Finished> {
   const { stallTimeout } = optionsOf<{ stallTimeout: number }>(life.child(run.child.id));
-  run.scope.signal.throwIfAborted();
-  const scope = run.scope.nest();
+  const env = { ...(run.env ?? process.env), ...command.env };
+  return runScript({ processes, scope: run.scope, clock: life.clock, silence: stallTimeout }, { ...command, env });
+}
+
+interface Setting {
+  processes: Processes;
+  scope: Scope;
+  clock: Clock;
+  /** How long it may write nothing. */
+  silence: number;
+}
+
+export async function runScript(
+  { processes, scope: outer, clock, silence }: Setting,
+  command: Command,
+): Promise<Finished> {
+  const { script, args = [], cwd, env } = command;
+  outer.signal.throwIfAborted();
+  const scope = outer.nest();
   const tree = processes.start({
     command: ["/bin/sh", "-c", script, "sh", ...args],
     cwd,
-    env: { ...(run.env ?? process.env), ...env, PWD: cwd },
+    env: { ...env, PWD: cwd },
   });
   scope.defer(() => tree.end());
   tree.stdin.end();
@@ -44,7 +61,7 @@ export async function runCommand(life: Lifecycle, run: Run, processes: Processes
   const hear = (text: string): void => {
     output = (output + text).slice(-KEPT_OUTPUT);
     disarm();
-    disarm = life.clock.after(stallTimeout, () => {
+    disarm = clock.after(silence, () => {
       stalled = true;
       void scope.release();
     });
@@ -52,9 +69,9 @@ export async function runCommand(life: Lifecycle, run: Run, processes: Processes
   hear("");
   for (const stream of [tree.stdout, tree.stderr]) stream.setEncoding("utf8").on("data", hear);
   try {
-    const { code, signal, error } = await abortable(tree.exited, run.scope.signal);
+    const { code, signal, error } = await abortable(tree.exited, outer.signal);
     const fault = stalled
-      ? `was silent for ${stallTimeout / 1000} s`
+      ? `was silent for ${silence / 1000} s`
       : (error?.message ?? (signal ? `was ended by ${signal}` : `exited with code ${code}`));
     return { fault: code === 0 && !stalled ? undefined : fault, output: printable(output).trim() };
   } finally {

@@ -1,9 +1,10 @@
 import type { Failure, FailureKind } from "../failures/failure.js";
-import { promptAgain } from "../lifecycle/delivery.js";
 import type { Lifecycle, Pattern } from "../lifecycle/lifecycle.js";
 import type { Run } from "../lifecycle/run.js";
 import { record } from "../lifecycle/transcript.js";
+import { promptToGoOn } from "./going-on.js";
 import { changeOptions, optionsOf } from "./options.js";
+import { worktreeOf } from "./worktree/worktree.js";
 
 export interface Fallback {
   agent: string;
@@ -40,6 +41,8 @@ export const fallback: Pattern = {
     if (!NOT_THE_TASK.includes(failure.kind)) return false;
     const child = life.child(run.child.id);
     const { spec } = child;
+    // No other agent would get a worktree that could not be made.
+    if (worktreeOf(child) && worktreeOf(child)?.stage !== "ready" && failure.kind === "launch") return false;
     const { fallbacks = [], fallbacksUsed = 0 } = optionsOf<FallbackOptions>(child);
     const at = fallbacks.findIndex(
       ({ agent, model }, index) => index >= fallbacksUsed && (agent !== spec.agent || model !== spec.model),
@@ -49,7 +52,7 @@ export const fallback: Pattern = {
 
     changeOptions<FallbackOptions>(life, child.id, { fallbacksUsed: at + 1 });
     handOver(life, run, next, failure);
-    if (prompted) promptAgain(life, run, TAKE_OVER);
+    if (prompted) promptToGoOn(life, run, TAKE_OVER);
     return true;
   },
 };

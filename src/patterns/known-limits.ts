@@ -9,15 +9,22 @@ import { isLimit, resetOf } from "./parking.js";
 /** The variables that can make the same agent and model another account's. */
 const OF_AN_ACCOUNT = /KEY|TOKEN|URL|CONFIG|PROFILE|HOME$/;
 
+const insisted = new WeakSet<Run>();
+
+/** Lets the run's next session start whatever is known. A follow-up is how a person says that a limit is gone. */
+export function insist(run: Run): void {
+  insisted.add(run);
+}
+
 /**
- * Remembers each limit until it resets, and fails a new child on that model before it starts. A follow-up is let
- * through, which is how a person says that the limit is gone. Must come before the patterns that rescue a run.
+ * Remembers each limit until it resets, and fails a run on that model before it starts.
+ * Must come before the patterns that rescue a run.
  */
 export function knownLimits(): Pattern {
   const limits = new Map<string, Failure>();
   return {
     prepare(life, run) {
-      if (limits.size === 0 || run.row.number > 1 || run.row.parkings) return;
+      if (insisted.delete(run) || limits.size === 0) return;
       for (const [key, failure] of limits) if (resetOf(failure) <= life.clock.now()) limits.delete(key);
       const known = limits.get(keysOf(life, run)[0]);
       const hint = "It was not started, since another child has met this limit. A follow-up tries all the same.";

@@ -1,9 +1,9 @@
 import type { Failure } from "../failures/failure.js";
 import { isoTime } from "../lifecycle/clock.js";
-import { promptAgain } from "../lifecycle/delivery.js";
 import type { Lifecycle, Pattern } from "../lifecycle/lifecycle.js";
 import type { Run } from "../lifecycle/run.js";
 import { record } from "../lifecycle/transcript.js";
+import { promptToGoOn } from "./going-on.js";
 import { optionsOf } from "./options.js";
 
 export interface ParkingOptions {
@@ -29,7 +29,7 @@ export const parking: Pattern = {
     const resetAt = resetOf(failure);
     const parkedUntil = resetAt > now ? resetAt : now + Math.min(FIRST_BACK_OFF * 2 ** parkings, LONGEST_BACK_OFF);
     park(life, run, parkedUntil, failure);
-    if (prompted) promptAgain(life, run, GO_ON);
+    if (prompted) promptToGoOn(life, run, GO_ON);
     return true;
   },
 };

@@ -1,4 +1,4 @@
-import { chooseAgent } from "../config/catalog.js";
+import { chooseAgent, listAgents } from "../config/catalog.js";
 import type { Settings } from "../config/settings.js";
 import { UNMEASURED } from "../drivers/acp/dialects/measures.js";
 import { BroodError } from "../failures/errors.js";
@@ -20,15 +20,19 @@ export interface Where {
   settings: Settings;
   /** Those that the child will be under. */
   budgets: Budget[];
+  /** A worker runs it, with agents of its own that may be unknown here. */
+  remote?: boolean;
 }
 
 /** The function, ACP agent or definition of that name. One that could not be held to a budget is refused. */
 export function choose(
   { home, functions }: Supervisor,
   asked: string | undefined,
-  { cwd, env, settings, budgets }: Where,
+  { cwd, env, settings, budgets, remote }: Where,
 ): Chosen {
   const name = asked ?? settings.defaultAgent;
+  const isKnown = (): boolean => listAgents(settings, { cwd, env, home }).agents.some((agent) => agent.name === name);
+  if (remote && name !== undefined && !isKnown()) return { name, runner: name, readOnly: false, notes: [] };
   if (name !== undefined && functions.has(name)) return { name, runner: null, readOnly: false, notes: [] };
   const { runner, notes, ...chosen } = naming([...functions.keys()], () =>
     chooseAgent(settings, name, { cwd, env, home }),
@@ -41,9 +45,10 @@ export function choose(
       `${runner.name} does not tell its ${measure}, so --max-${measure} could not hold it. Use ${instead}, or another agent.`,
     );
   }
-  const fetched = runner.fetched
-    ? [`${runner.name} is not installed, so it is run through npx as ${runner.fetched}.`]
-    : [];
+  const fetched =
+    runner.fetched && !remote
+      ? [`${runner.name} is not installed, so it is run through npx as ${runner.fetched}.`]
+      : [];
   return { ...chosen, runner: runner.name, notes: [...notes, ...fetched] };
 }
 

@@ -1,14 +1,16 @@
 import { findAgent } from "../config/agents.js";
 import { readMcpConfig } from "../config/mcp-config.js";
 import type { ToolAccess } from "../drivers/acp/equipment.js";
+import type { AcpOptions } from "../drivers/acp/session.js";
 import { functionSession } from "../drivers/function/session.js";
+import { requireTemporal } from "../drivers/remote/packages.js";
 import { fail } from "../failures/describe.js";
 import { BroodError, RunFailure } from "../failures/errors.js";
 import type { Seat, Session } from "../lifecycle/driver.js";
 import type { ChildRow } from "../lifecycle/store.js";
-import { originalOf } from "../patterns/worktree/worktree.js";
-import { mustAsk } from "../permissions/policy.js";
-import { TOOL_NAMES } from "../tools/tools.js";
+import { originalOf, worktreeOf } from "../patterns/worktree/worktree.js";
+import { mustAsk, type Policy } from "../permissions/policy.js";
+import { TOOL_NAMES, type Tools } from "../tools/tools.js";
 import { attendantOf } from "./attending.js";
 import { instructionsFor } from "./briefing.js";
 import { Guest } from "./guest.js";
@@ -20,7 +22,9 @@ import { toolsFor } from "./toolbox.js";
 export async function openAgent(supervisor: Supervisor, seat: Seat): Promise<Session> {
   try {
     const { runner } = optionsOf(seat.child);
-    return runner === null ? openFunction(supervisor, seat) : await openAcp(supervisor, seat, runner);
+    const { remote } = seat.child.spec;
+    if (runner === null) return openFunction(supervisor, seat);
+    return await (remote ? openRemote(supervisor, seat, runner, remote) : openAcp(supervisor, seat, runner));
   } catch (error) {
     throw error instanceof BroodError ? new RunFailure(fail("launch", error.message)) : error;
   }
@@ -41,26 +45,16 @@ function openFunction(supervisor: Supervisor, seat: Seat): Session {
 }
 
 async function openAcp(supervisor: Supervisor, seat: Seat, runner: string): Promise<Session> {
-  const { home, life, desk, processes, pool, editors, settings } = supervisor;
+  const { home, life, processes, pool, editors, settings } = supervisor;
   const { child, env } = seat;
   const { cwd } = child.spec;
-  const {
-    policy: given,
-    patience,
-    stallTimeout,
-    coordinator,
-    inTeam,
-    mcpConfig,
-    delegate,
-    share,
-    keepAlive,
-  } = optionsOf(child);
-  const hasTools = inTeam || (delegate && child.ancestors.length < child.spec.limits.depth);
-  const policy = coordinator ? { ...given, readOnly: true } : given;
+  const { mcpConfig, share, keepAlive } = optionsOf(child);
+  const { policy, hasTools, ...terms } = termsOf(supervisor, seat);
   const agent = findAgent(settings(cwd, env), runner, { env, cwd });
   // Loaded on first use: a program that only runs functions never pays for the ACP SDK.
   const { acpSession } = await import("../drivers/acp/session.js");
   return acpSession(seat, {
+    ...terms,
     processes,
     agent,
     pool,
@@ -69,18 +63,57 @@ async function openAcp(supervisor: Supervisor, seat: Seat, runner: string): Prom
     env: { ...env, ...agent.env, BROOD_HOME: home, ...(!share && { BROOD_CHILD_ID: child.id }) },
     share: share ? policy : undefined,
     keepFor: () => (isWorthKeeping(supervisor, child) && keepAlive) || 0,
-    instructions: instructionsFor(child),
     forkOf: sourceMemory(supervisor, child),
-    readOnly: policy.readOnly,
     mcpServers: mcpConfig ? readMcpConfig(mcpConfig, env) : (editors.get(child.id)?.mcpServers ?? []),
     attendant: child.spec.attended ? attendantOf(life, child.id) : undefined,
     ownTools: hasTools ? TOOL_NAMES : [],
     delegate: hasTools ? (callLimit, token) => openTools(supervisor, seat, callLimit, token) : undefined,
-    mustAsk: mustAsk(policy),
+  });
+}
+
+async function openRemote(supervisor: Supervisor, seat: Seat, runner: string, queue: string): Promise<Session> {
+  const { child, env } = seat;
+  const { policy: _, hasTools, ...terms } = termsOf(supervisor, seat);
+  requireTemporal();
+  const { remoteSession } = await import("../drivers/remote/session.js");
+  const { api } = guestFor(supervisor, seat);
+  const tools = (callLimit: number | undefined): Tools => toolsFor(supervisor, child, env, api, callLimit);
+  return remoteSession(seat, {
+    ...terms,
+    queue,
+    runner,
+    worktree: worktreeOf(child),
+    tools: hasTools ? tools : undefined,
+  });
+}
+
+type Terms = Pick<AcpOptions, "instructions" | "mustAsk" | "patience" | "stallTimeout" | "ask"> & {
+  policy: Policy;
+  readOnly: boolean;
+  hasTools: boolean;
+};
+
+/** What an ACP agent is held to, wherever it runs. */
+function termsOf({ desk }: Supervisor, seat: Seat): Terms {
+  const { child } = seat;
+  const { policy: given, patience, stallTimeout, coordinator, inTeam, delegate } = optionsOf(child);
+  const policy = coordinator ? { ...given, readOnly: true } : given;
+  return {
+    policy,
     patience,
     stallTimeout,
+    instructions: instructionsFor(child),
+    mustAsk: mustAsk(policy),
+    readOnly: policy.readOnly,
+    hasTools: inTeam || (delegate && child.ancestors.length < child.spec.limits.depth),
     ask: (turn, action) => desk.ask(seat, turn, policy, action),
-  });
+  };
+}
+
+function guestFor(supervisor: Supervisor, { child, env, scope }: Seat): Guest {
+  const guest = new Guest(supervisor, { child: child.id, env, cwd: child.spec.cwd });
+  scope.defer(() => guest.leave());
+  return guest;
 }
 
 /** Not for a run that is only parked or handed over, nor for one that was stopped so that its work would stop. */
@@ -94,7 +127,9 @@ function isWorthKeeping({ life, editors }: Supervisor, child: ChildRow): boolean
 /** The agent's own session serves a fork only in the same directory: OpenCode ignores a new one. */
 function sourceMemory({ life }: Supervisor, child: ChildRow): unknown {
   const { origin, cwd } = child.spec;
-  const source = origin && life.child(origin.child);
+  // Once it has had a turn, a new fork of the source would know nothing of its task.
+  const isFresh = child.run === 1 && life.live.get(child.id)?.row.generation === 0;
+  const source = origin && isFresh ? life.child(origin.child) : undefined;
   return source?.spec.cwd === cwd && optionsOf(source).runner === optionsOf(child).runner ? source.memory : undefined;
 }
 
@@ -107,9 +142,8 @@ async function openTools(
 ): Promise<ToolAccess> {
   const { child, env, scope } = seat;
   const server = await supervisor.toolServer();
-  const guest = new Guest(supervisor, { child: child.id, env, cwd: child.spec.cwd });
+  const guest = guestFor(supervisor, seat);
   const { token, revoke } = server.admit(() => toolsFor(supervisor, child, env, guest.api, callLimit), earlier);
-  scope.defer(() => guest.leave());
   scope.defer(revoke);
   return { url: server.url, token };
 }

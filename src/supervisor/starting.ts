@@ -10,6 +10,7 @@ import type { Child } from "../lifecycle/records.js";
 import { steer } from "../lifecycle/steering.js";
 import type { Content } from "../lifecycle/store.js";
 import { checkWait } from "../lifecycle/waiting.js";
+import { insist } from "../patterns/known-limits.js";
 import type { NewRow } from "../patterns/map/start.js";
 import { compileSchema } from "../patterns/schema.js";
 import { leftBehind } from "../patterns/worktree/plan.js";
@@ -56,6 +57,7 @@ export async function sendPrompt(call: Call, request: Parsed["send"]): Promise<S
   const { prompt: text, attachments } = request;
   const prompted = await send(life, id, { type: "prompt", text, attachments }, mode, by);
   resume?.(prompted.run);
+  insist(prompted.run);
   if (request.now) await steer(life, prompted.run, prompted.item.id);
   return started(call, prompted, []);
 }

@@ -28,9 +28,9 @@ export const spawnAgent = define({
     output_schema: z.record(z.string(), z.unknown()).optional().describe("A JSON Schema for its report"),
     role: z.enum(["coordinator", "team"]).optional().describe("Have it only delegate, or lead a team of its own"),
     isolation: z
-      .enum(["worktree"])
+      .enum(["worktree", "remote"])
       .optional()
-      .describe("Have it edit a git worktree of its own, made from the last commit"),
+      .describe("Have it edit a git worktree of its own, made from the last commit; with remote, on another machine"),
     run_in_background: z.boolean().optional().describe("Return its id at once"),
   },
   async run({ subagent_type, run_in_background, fork_context, output_schema, role, model, ...given }, call) {

@@ -62,7 +62,11 @@ export function argumentsOf(name: string, { input }: Definition, args: unknown):
 /** It lets everything through: `execute` validates, with errors written for a model. */
 export function inputSchemaOf({ input }: Definition): InputSchema {
   const { $schema: _, ...json } = z.toJSONSchema(z.strictObject(input), { io: "input" });
-  const copy = (): Record<string, unknown> => structuredClone(json);
+  return standardSchema(json);
+}
+
+export function standardSchema(json: object): InputSchema {
+  const copy = (): Record<string, unknown> => structuredClone({ ...json });
   const standard: InputSchema["~standard"] = {
     version: 1,
     vendor: "broodkit",

@@ -114,6 +114,30 @@ describe("--fallback", () => {
     expect(await child.show()).toMatchObject({ agent: "second", model: "b:c", run: 1, unread: 0 });
   });
 
+  test("tells a function that takes over what the task was", async () => {
+    const { brood, turnOf } = await world({ agents: { first: limited().agent } });
+    const child = await brood.spawn({ agent: "first", prompt: "the task", fallback: ["puppet"] });
+    expect((await turnOf(child)).text).toContain("The task was:\n\nthe task");
+  });
+
+  test("gives a fork's heir the fork's task, and not its source's session", async () => {
+    const log = join(scratch(), "log");
+    const error = { code: -32603, message: "Insufficient balance" };
+    const turns = [{ when: "own task$", steps: [{ error }] }, { steps: [{ echo: true }] }];
+    const agent = scriptedAgent({
+      log,
+      turns,
+      models: ["a", "b"],
+      capabilities: { sessionCapabilities: { fork: {} } },
+    });
+    const { brood } = await world({ agents: { agent } });
+    const source = await brood.spawn({ agent: "agent", prompt: "x" });
+    await source.wait();
+    const fork = await brood.spawn({ fork: source.id, prompt: "its own task", fallback: ["agent:b"] });
+    expect((await fork.wait()).text).toContain("Prompt: its own task");
+    expect(readLog(log).sent("session/fork")).toHaveLength(1);
+  });
+
   test("is not used for a failure of the task itself", async () => {
     const { start } = await world({ agents: { second: spare().agent } });
     const [child, turn] = await start({ fallback: ["second"] });
@@ -149,6 +173,32 @@ test("while a limit is known to hold, siblings on that model are not started int
   clock.advance(2 * HOUR);
   await (await spawn()).wait();
   expect(first.log().starts).toHaveLength(2);
+});
+
+test("parked siblings are not started into a new limit that the first of them meets", async () => {
+  const log = join(scratch(), "log");
+  const error = { code: -32603, message: "Usage limit reached. Resets in 2 hours." };
+  const agent = scriptedAgent({ log, turns: [{ steps: [{ error }] }] });
+  const { brood, clock } = await world({ agents: { agent }, onLimit: "wait", limits: { concurrency: 1 } });
+  const children = await Promise.all([1, 2, 3].map(() => brood.spawn({ agent: "agent", prompt: "x" })));
+  for (const child of children) await parked(child);
+  clock.advance(2 * HOUR);
+  const until = new Date(clock.now() + 2 * HOUR).toISOString();
+  await expect
+    .poll(async () => (await brood.list()).map(({ waiting }) => waiting?.until))
+    .toEqual([until, until, until]);
+  expect(readLog(log).starts).toHaveLength(2);
+});
+
+test("a tool call whose arguments never arrive is a stall", async () => {
+  const begun = { sessionUpdate: "tool_call", toolCallId: "1", title: "Edit", status: "pending", rawInput: {} };
+  const { brood, clock } = await world({
+    agents: { agent: scriptedAgent({ turns: [{ steps: [{ update: begun }, { hold: true }] }] }) },
+  });
+  const child = await brood.spawn({ agent: "agent", prompt: "x", stallTimeout: "1m" });
+  for await (const { kind } of child.messages()) if (kind === "tool") break;
+  clock.advance(60_000);
+  expect((await child.wait()).error.kind).toBe("stalled");
 });
 
 describe("a budget", () => {

@@ -164,3 +164,31 @@ test("GIT_DIR in the caller's environment leads nothing astray", async () => {
   const [child, turn] = await start(isolated(repo));
   expect([read(turn.cwd, "where"), traces(other)]).toEqual([`${repo}/.git/worktrees/${child.id}\n`, []]);
 });
+
+test("work is not merged into a checkout that is on no branch", async () => {
+  const repo = repository();
+  const { start } = await world();
+  const [child, turn] = await start(isolated(repo));
+  write(turn.cwd, { "new.txt": "new\n" });
+  turn.end();
+  await child.wait();
+  git(repo, "checkout", "--quiet", "--detach");
+  expect(await child.merge()).toMatchObject({ state: "refused", reason: expect.stringContaining("no branch") });
+  expect(read(turn.cwd, "new.txt")).toBe("new\n");
+});
+
+test("commits on a branch that the child has left are still reported", async () => {
+  const { start } = await world();
+  const [child, turn] = await start(isolated(repository()));
+  commit(turn.cwd, { "new.txt": "new\n" });
+  git(turn.cwd, "checkout", "--quiet", "--detach", "HEAD^");
+  turn.end();
+  expect((await child.wait()).worktree?.branch).toBe(`brood/${child.id}`);
+});
+
+test("a setup that fails uses up no fallback", async () => {
+  const { brood } = await world({ worktree: { setup: "exit 1" } });
+  const child = await brood.spawn({ ...isolated(repository()), prompt: "x", fallback: ["puppet:other"] });
+  expect(await child.wait()).toMatchObject({ error: { kind: "launch" } });
+  expect(await child.show()).not.toHaveProperty("model");
+});

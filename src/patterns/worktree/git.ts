@@ -46,7 +46,7 @@ export class Git {
   }
 
   /** Its output, less the last newline. Throws unless it succeeds. */
-  async run(args: string[], input?: string): Promise<string> {
+  async run(args: string[], input?: string | Buffer): Promise<string> {
     const result = await this.attempt(args, input);
     if (result.code !== 0) throw gitFailure(args, result);
     return result.stdout.replace(/\n$/, "");
@@ -76,7 +76,7 @@ export class Git {
     return { code: status, stdout, stderr };
   }
 
-  async attempt(args: string[], input = ""): Promise<Result> {
+  async attempt(args: string[], input: string | Buffer = ""): Promise<Result> {
     const { cwd, env, signal } = this;
     signal?.throwIfAborted();
     const command = ["-C", cwd, ...QUIET.flatMap((setting) => ["-c", setting]), ...args];

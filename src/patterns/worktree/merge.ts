@@ -29,6 +29,14 @@ export async function merge(life: Lifecycle, worktree: Worktree, env: Environmen
     const work = await workIn(life, now, env);
     if (work?.obstacle) return { state: "refused", reason: work.obstacle };
     const source = sourceOf(life, now);
+    const isOnBranch = async (): Promise<boolean> =>
+      (await Git.in(source, env).ask(["symbolic-ref", "--quiet", "HEAD"])) !== undefined;
+    if (work && !(await isOnBranch())) {
+      return {
+        state: "refused",
+        reason: `${source} is on no branch, so the work could be lost; finish the rebase, or switch to one`,
+      };
+    }
     const result: Result = work
       ? await inTurn(join(source, ".git/index"), () => bringIn(Git.in(source, env), child, work))
       : { state: "unchanged" };

@@ -8,7 +8,9 @@ import type { Environment } from "../../lifecycle/driver.js";
 import type { Lifecycle, Pattern } from "../../lifecycle/lifecycle.js";
 import type { Run } from "../../lifecycle/run.js";
 import type { Processes } from "../../process/processes.js";
+import type { Checks } from "../checks.js";
 import { runCommand } from "../command.js";
+import { optionsOf } from "../options.js";
 import { make, remove } from "./checkout.js";
 import { withoutRepository } from "./git.js";
 import { inTurn } from "./queue.js";
@@ -31,7 +33,9 @@ export function worktrees(processes: Processes, setupOf: SetupOf): Pattern {
 
   async function setUp(life: Lifecycle, run: Run, { path, folder }: Worktree): Promise<void> {
     const script = setupOf(resolve(path, folder), envOf(run));
-    if (!script) return;
+    // A remote child's worktree here only receives its changes, unless a check is to run in it.
+    const child = life.child(run.child.id);
+    if (!script || (child.spec.remote && !optionsOf<Checks>(child).check)) return;
     const { fault, output } = await runCommand(life, run, processes, { script, cwd: path });
     const hint = "Correct worktree.setup in the settings, then send a follow-up.";
     if (fault) throw new RunFailure(fail("launch", `worktree.setup ${fault}. ${output.slice(-SHOWN_OUTPUT)}`, hint));

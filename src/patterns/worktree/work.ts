@@ -26,6 +26,16 @@ export async function workIn(life: Lifecycle, worktree: Worktree, env: Environme
   const git = present ? Git.atTop(path, env) : Git.in(repository, env);
   const head = present ? await git.run(["rev-parse", "HEAD"]) : await git.commitAt(`refs/heads/${branch}`);
   if (!head) return undefined;
+  const tip = present ? await git.commitAt(`refs/heads/${branch}`) : head;
+  if (
+    tip &&
+    tip !== base &&
+    tip !== head &&
+    (await git.ask(["merge-base", "--is-ancestor", tip, head])) === undefined
+  ) {
+    const obstacle = `its worktree has left the branch ${branch}, which has commits of its own; bring those in by hand`;
+    return { from: base, head: tip, tree: await git.run(["rev-parse", `${tip}^{tree}`]), obstacle };
+  }
   const status = present ? await statusOf(git) : [];
   if (head === base && status.length === 0) return undefined;
 

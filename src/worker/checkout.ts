@@ -1,0 +1,96 @@
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { commitAll, isCommitId, pack, unpack } from "../drivers/remote/packs.js";
+import type { Peer } from "../drivers/remote/peer.js";
+import type { HomeSide, Opening } from "../drivers/remote/protocol.js";
+import type { Environment } from "../lifecycle/driver.js";
+import { Git } from "../patterns/worktree/git.js";
+import { inTurn } from "../patterns/worktree/queue.js";
+
+const MOST_KNOWN = 200;
+
+/** Where a child works on a worker. Its path is the same for every run, since agents keep sessions by directory. */
+export class Checkout {
+  readonly top: string;
+  readonly cwd: string;
+  readonly #git: Git;
+  /** The commit that both sides have. */
+  #agreed: string | undefined;
+
+  constructor(
+    private readonly folder: string,
+    private readonly opening: Opening,
+    private readonly home: Peer<HomeSide>,
+    private readonly env: Environment,
+  ) {
+    const { child, repository } = opening;
+    if (!/^\w+$/.test(child.id + (repository?.id ?? ""))) throw new Error("That is no id.");
+    this.top = join(folder, "children", child.id);
+    this.cwd = join(this.top, repository?.folder ?? "").replace(/\/$/, "");
+    this.#git = Git.atTop(this.top, env);
+  }
+
+  /** Outside a repository it is an empty directory, or the one that an earlier run left. */
+  async make(): Promise<void> {
+    const { repository } = this.opening;
+    if (repository) {
+      await rm(this.top, { recursive: true, force: true });
+      await Git.in(this.folder, this.env).run(["init", "--quiet", "--template=", this.top]);
+      writeFileSync(join(this.top, ".git/objects/info/alternates"), join(this.#cache, "objects"));
+      await this.bringTo(repository.commit);
+    }
+    mkdirSync(this.cwd, { recursive: true });
+  }
+
+  async bringTo(commit: string | undefined): Promise<void> {
+    if (commit === undefined || commit === this.#agreed) return;
+    if (!isCommitId(commit)) throw new Error("That is no commit.");
+    const shallow = await inTurn(this.#cache, () => this.#fetch(commit));
+    if (shallow) writeFileSync(join(this.top, ".git/shallow"), shallow);
+    await this.#git.run(["checkout", "--quiet", "--force", "-B", `brood/${this.opening.child.id}`, commit]);
+    this.#agreed = commit;
+  }
+
+  async sendHome(): Promise<void> {
+    if (this.#agreed === undefined) return;
+    const commit = await commitAll(this.#git);
+    if (commit === this.#agreed) return;
+    for (const piece of await pack(this.#git, commit, [this.#agreed])) await this.home.call("writePack", piece);
+    await this.home.call("land", commit);
+    this.#agreed = commit;
+  }
+
+  /** Whether it is gone. Files that have no way home are kept. */
+  async remove(): Promise<boolean> {
+    const holdsFiles = !this.opening.repository && existsSync(this.top) && readdirSync(this.top).length > 0;
+    if (!holdsFiles) await rm(this.top, { recursive: true, force: true });
+    return !holdsFiles;
+  }
+
+  /** The objects of one repository, which all its children here share. */
+  get #cache(): string {
+    return join(this.folder, "repositories", `${this.opening.repository?.id}.git`);
+  }
+
+  /** A ref is written only when all that its commit needs is there. Gives the shallow commits. */
+  async #fetch(commit: string): Promise<string> {
+    const cache = Git.in(this.#cache, this.env).with({ GIT_DIR: this.#cache });
+    if (!existsSync(this.#cache))
+      await Git.in(this.folder, this.env).run(["init", "--quiet", "--bare", "--template=", this.#cache]);
+    const refs = await cache.run([
+      "for-each-ref",
+      `--count=${MOST_KNOWN}`,
+      "--sort=-committerdate",
+      "--format=%(objectname)",
+    ]);
+    const known = refs.split("\n").filter(Boolean);
+    const { pieces, shallow } = await this.home.call("pack", { commit, known });
+    if (known.includes(commit)) return shallow;
+    const received: string[] = [];
+    while (received.length < pieces) received.push(await this.home.call("readPack", received.length));
+    await unpack(cache, received);
+    await cache.run(["update-ref", `refs/known/${commit}`, commit]);
+    return shallow;
+  }
+}
