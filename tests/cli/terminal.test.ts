@@ -43,7 +43,7 @@ test.each([
     asker: [{ ask: "npm test", kind: "execute", allowed: [{ say: "I may" }], denied: [{ say: "I may not" }] }],
   });
   const run = onTerminal(cli, "run", "go");
-  await expect.poll(() => run.output.stdout).toContain("Allow? [y/n]");
+  await expect.poll(() => run.output.stdout).toContain("Allow? [y/n, a: always]");
   // A key that comes before the question could be read is ignored.
   const pressAndLook = () => {
     run.process.stdin?.write(key);
