@@ -1,8 +1,10 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { openDatabase } from "../../src/store/sqlite.js";
 import { Cli } from "../support/cli.js";
 import { runProgram } from "../support/program.js";
 import { scratch, world } from "../support/world.js";
@@ -82,6 +84,20 @@ test("every run and turn has one span, nested as the tree is, across follow-ups 
   });
   expect(JSON.stringify(requests)).not.toContain("SECRET");
   expect(globalThis[Symbol.for("opentelemetry.js.api.1")]).toBeUndefined();
+});
+
+test("when the store breaks, a run that can never be published still has its spans ended once", async () => {
+  const { env, spans } = await collector();
+  useEnv(env);
+  const { brood, home, start } = await world();
+  const [lead, turn] = await start({ name: "lead" });
+  const rival = openDatabase(join(home, "brood.db"));
+  rival.exec("BEGIN IMMEDIATE");
+  turn.end();
+  await expect(lead.wait()).rejects.toThrow("Another program is writing");
+  rival.close();
+  await brood.close();
+  expect(outline(spans())).toEqual(["lead.1 failed < ", "lead.1.1 failed < lead.1"]);
 });
 
 test("the daemon exports an ACP agent's run under the GenAI conventions", async () => {
