@@ -1,0 +1,56 @@
+// The fake ACP agent that every contender runs. Unless a prompt holds a command, it answers with the time.
+const { once } = require("node:events");
+const { createInterface } = require("node:readline");
+
+const COMMAND = /^(stream|parent|limit|hold)(?: (\d+))?$/m;
+const CHUNK = "Thirty-two bytes of agent text. ";
+const held = new Map();
+
+createInterface({ input: process.stdin })
+  .on("line", (line) => serve(JSON.parse(line)))
+  .on("close", () => process.exit());
+
+function serve({ id, method, params }) {
+  if (method === "session/prompt") return void prompt(id, params);
+  if (method === "session/cancel") return send({ id: held.get(params.sessionId), result: { stopReason: "cancelled" } });
+  if (method === "initialize") return send({ id, result: { protocolVersion: 1, agentCapabilities: {} } });
+  if (method === "session/new") return send({ id, result: { sessionId: `ses_${process.pid}_${id}` } });
+  if (id !== undefined) send({ id, error: { code: -32601, message: "Method not found" } });
+}
+
+async function prompt(id, { sessionId, prompt: blocks }) {
+  const now = String(process.hrtime.bigint());
+  const [, command, count] = COMMAND.exec(blocks.map(({ text }) => text).join("\n")) ?? [];
+  if (command === "stream") await stream(sessionId, Number(count));
+  else send(chunk(sessionId, command === "parent" ? String(process.ppid) : now));
+
+  if (command === "limit") process.stderr.write(usageLimit(sessionId));
+  if (command === "limit" || command === "hold") held.set(sessionId, id);
+  else send({ id, result: { stopReason: "end_turn" } });
+}
+
+/** One write a chunk, as a model's tokens come. */
+async function stream(sessionId, count) {
+  const line = lineOf(chunk(sessionId, CHUNK));
+  for (let sent = 0; sent < count; sent++) if (!process.stdout.write(line)) await once(process.stdout, "drain");
+}
+
+function usageLimit(session) {
+  return (
+    `timestamp=${new Date().toISOString()} level=ERROR message="stream error" providerID=mock modelID=m1 ` +
+    `session.id=${session} small=false agent=build error.error="AI_APICallError: The usage limit has been reached"\n`
+  );
+}
+
+function chunk(sessionId, text) {
+  const update = { sessionUpdate: "agent_message_chunk", content: { type: "text", text } };
+  return { method: "session/update", params: { sessionId, update } };
+}
+
+function send(message) {
+  process.stdout.write(lineOf(message));
+}
+
+function lineOf(message) {
+  return `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`;
+}

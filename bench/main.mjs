@@ -1,0 +1,42 @@
+// `npm run bench [-- NAME...]` prints the table of docs/performance.md. It needs Linux and bash.
+import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { availableParallelism, cpus, loadavg, totalmem } from "node:os";
+import { round } from "./figures.mjs";
+import { here, inLab } from "./lab.mjs";
+import { history, ps, run } from "./rows/commands.mjs";
+import { functions, live } from "./rows/crowds.mjs";
+import { followup, limit, wake } from "./rows/delays.mjs";
+import { opencode } from "./rows/opencode.mjs";
+import { chunks, million } from "./rows/streams.mjs";
+
+const benchmarks = { ps, run, followup, chunks, million, live, limit, wake, functions, history, opencode };
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
+const unknown = names.find((name) => !Object.hasOwn(benchmarks, name));
+if (unknown !== undefined) {
+  console.error(`There is no benchmark ${JSON.stringify(unknown)}. Choose from ${Object.keys(benchmarks).join(", ")}.`);
+  process.exit(2);
+}
+
+const quietly = { cwd: here(".."), stdio: ["ignore", process.stderr, process.stderr] };
+if (!existsSync(here("node_modules"))) execFileSync("npm", ["ci", "--prefix", "bench"], quietly);
+if (names.includes("opencode")) execFileSync(process.execPath, ["scripts/install-agents.mjs"], quietly);
+
+const [loadBefore] = loadavg();
+printRow(["name", "work", "broodkit", "beside", "result", "target"]);
+printRow(Array(6).fill("---"));
+for (const name of names) {
+  for (const { work, ours = "", beside = "", result, target, met } of await inLab(benchmarks[name])) {
+    printRow([name, work, ours, beside, met ? result : `**${result}, missed**`, target]);
+  }
+}
+console.log(
+  `\n${cpus()[0].model}, ${availableParallelism()} cores, ${round(totalmem() / 2 ** 30)} GiB, Linux, ` +
+    `Node ${process.versions.node}. Load average ${round(loadBefore)} before the run, which took ` +
+    `${Math.round(process.uptime())} s.`,
+);
+
+function printRow(cells) {
+  console.log(`| ${cells.join(" | ")} |`);
+}

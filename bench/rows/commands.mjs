@@ -1,0 +1,71 @@
+// What a command costs, with the daemon up.
+import { join } from "node:path";
+import { openDatabase } from "../../dist/store/sqlite.js";
+import { atMost, ms, times } from "../figures.mjs";
+import { inLab } from "../lab.mjs";
+import { medians } from "../measure.mjs";
+
+const cpu = (run) => async () => (await run()).cpu;
+const wall = (run) => async () => (await run()).wall;
+
+export async function ps(lab) {
+  await lab.daemon();
+  const { ours, node } = await medians(21, { ours: cpu(() => lab.brood("ps")), node: cpu(() => lab.node("-e", "0")) });
+  const { acpx } = await medians(3, { acpx: cpu(() => lab.acpx("sessions", "list", "--local")) });
+  const beside = `\`node -e 0\` ${ms(node)}, acpx ${ms(acpx)}`;
+  return [{ work: "`brood ps`, CPU", ours: ms(ours), beside, ...atMost(ours / node, 1.7, times) }];
+}
+
+export async function run(lab) {
+  await lab.daemon();
+  const { ours, bare } = await medians(21, {
+    ours: wall(() => lab.brood("run", "hello")),
+    bare: wall(() => lab.bare("hello")),
+  });
+  const { acpx } = await medians(3, { acpx: wall(() => lab.acpx("exec", "hello")) });
+  const beside = `bare ${ms(bare)}, acpx ${ms(acpx)}`;
+  return [{ work: "one-shot `brood run`, wall time", ours: ms(ours), beside, ...atMost(ours / bare, 1.5, times) }];
+}
+
+export function history(full) {
+  const commands = { ps: ["ps"], logs: ["logs", "first"], "run --background": ["run", "--background", "hello"] };
+  return inLab(async (empty) => {
+    await full.brood("run", "--no-daemon", "hello");
+    multiply(join(full.home, "brood.db"), 100_000);
+    for (const lab of [full, empty]) {
+      await lab.daemon();
+      await lab.brood("run", "--name", "first", "hello");
+    }
+    const lines = [];
+    for (const [name, args] of Object.entries(commands)) {
+      // The wait keeps one contender's agent from running in the other's time.
+      const time = (lab) => async () => {
+        const { wall, stdout } = await lab.brood(...args);
+        if (args[0] === "run") await lab.brood("wait", stdout.trim());
+        return wall;
+      };
+      const { many, few } = await medians(15, { many: time(full), few: time(empty) });
+      const work = `\`${name}\` with 100,000 ended children, wall time`;
+      lines.push({ work, ours: ms(many), beside: `a new store ${ms(few)}`, ...atMost(many / few, 1.2, times) });
+    }
+    return lines;
+  });
+}
+
+/** Copies every row of a store's one child, under new ids. */
+function multiply(path, count) {
+  const database = openDatabase(path);
+  const [{ id }] = database.prepare("SELECT id FROM children").all();
+  database.exec(`CREATE TEMP TABLE copies AS
+    WITH RECURSIVE numbers (n) AS (VALUES (1) UNION ALL SELECT n + 1 FROM numbers WHERE n < ${count})
+    SELECT printf('%08x', n * 2654435761 % 4294967296) AS copy FROM numbers`);
+  for (const table of ["children", "runs", "messages", "items"]) {
+    const columns = database.prepare(`PRAGMA table_info(${table})`).all();
+    const values = columns.map(({ name }) =>
+      table === "items" && name === "id" ? "copy || id" : `replace(${name}, '${id}', copy)`,
+    );
+    database.exec(`INSERT INTO ${table} SELECT ${values} FROM copies, ${table}`);
+  }
+  database.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+  database.close();
+}

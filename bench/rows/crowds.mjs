@@ -1,0 +1,34 @@
+// What many children cost.
+import { atLeast, atMost, mb, round } from "../figures.mjs";
+import { FAKE, inLab } from "../lab.mjs";
+import { commandOf, medians, proportionalMemory, treeOf } from "../measure.mjs";
+
+const LIVE = 50;
+/** acpx has a process for each, and fifty take minutes to start. */
+const LIVE_IN_ACPX = 5;
+
+export async function live(lab) {
+  lab.configure({ limits: { concurrency: LIVE } });
+  const { pid, spawn } = await lab.daemon();
+  for (let count = 0; count < LIVE; count++) {
+    const child = await spawn({ prompt: "hold", background: true });
+    for await (const { kind } of child.messages()) if (kind === "text") break;
+  }
+  const ours = memoryWithoutAgents([pid]);
+  const owners = [];
+  while (owners.length < LIVE_IN_ACPX) owners.push((await lab.acpxSession(`s${owners.length}`)).pid);
+  const beside = `acpx ${mb(memoryWithoutAgents(owners))} for ${LIVE_IN_ACPX}`;
+  return [{ work: `${LIVE} live ACP children, memory less the agents'`, beside, ...atMost(ours, 100, mb) }];
+}
+
+export async function functions(lab) {
+  const { rate } = await medians(3, { rate: () => inLab((fresh) => fresh.hosted("throughput")) });
+  return [
+    { work: "function children run to a stored report", ...atLeast(rate, 2000, (value) => `${round(value)} a second`) },
+    { work: "10,000 of them live, peak resident memory", ...atMost(await lab.hosted("crowd"), 300, mb) },
+  ];
+}
+
+function memoryWithoutAgents(supervisors) {
+  return proportionalMemory(supervisors.flatMap(treeOf).filter((pid) => commandOf(pid)[1] !== FAKE.command[1]));
+}
