@@ -1,6 +1,7 @@
 // Law 2. Cancelled alone.
 
 import { decide } from "./decision.js";
+import { unlessHalted } from "./halt.js";
 import { isWithin, type Lifecycle } from "./lifecycle.js";
 import type { Outcome } from "./records.js";
 import type { Run } from "./run.js";
@@ -32,7 +33,7 @@ export async function shutDown(life: Lifecycle): Promise<void> {
 }
 
 async function stopAll(life: Lifecycle, runs: Run[], outcome: Outcome): Promise<void> {
-  for (const run of runs) decide(life, run, outcome);
+  for (const run of runs) unlessHalted(life, () => decide(life, run, outcome));
   await Promise.all(runs.map((run) => run.ended));
 }
 

@@ -129,7 +129,7 @@ test("200 children are spread over the workers, and each is reported once", { ti
   const reports = [];
   while (reports.length < 200) reports.push(...(await brood.inbox("user", { wait: true })));
   expect(reports.map(({ child }) => child).sort()).toEqual(children.map(({ id }) => id).sort());
-  expect(new Set(reports.map(({ text }) => text))).toEqual(new Set(["one\n", "two\n"]));
+  expect(new Set(reports.map(({ text, error }) => error?.message ?? text))).toEqual(new Set(["one\n", "two\n"]));
   expect(await brood.inbox()).toEqual([]);
 });
 

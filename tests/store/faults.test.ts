@@ -61,6 +61,17 @@ test("a daemon whose store is locked under it gives the cause, and the next one 
   expect(await cli.json("ps", "--all")).toHaveLength(1);
 });
 
+test("a supervisor whose store breaks in the middle of a spawn still closes, and frees its home", async () => {
+  const { brood, home } = await world();
+  const other = openDatabase(storeOf(home));
+  other.exec("BEGIN IMMEDIATE");
+  await expect(brood.spawn({ prompt: "x" })).rejects.toThrow("Another program is writing");
+  other.exec("ROLLBACK");
+  other.close();
+  await brood.close();
+  expect(await (await world({ home })).brood.list({ all: true })).toEqual([]);
+});
+
 test.each([
   ["is not a database", "It is damaged", (home) => writeFileSync(storeOf(home), "my notes\n".repeat(1000))],
   [

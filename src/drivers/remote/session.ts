@@ -15,6 +15,7 @@ import { type HomeSide, type Opening, PROTOCOL, type WorkerSide } from "./protoc
 
 /** The worker ends the agent and sends its last changes, which may be many. */
 const RELEASE_LIMIT = 120_000;
+const ATTEMPTS = 3;
 
 export interface RemoteOptions
   extends Pick<Opening, "runner" | "instructions" | "mustAsk" | "readOnly" | "patience" | "stallTimeout"> {
@@ -37,8 +38,7 @@ export async function remoteSession(seat: Seat, options: RemoteOptions): Promise
   const memory = seat.child.memory as Memory | undefined;
   const mirror = worktree && new Mirror(worktree, seat.env, seat.warn);
   const repository = await mirror?.describe();
-  const placed = await place(seat, queue, memory?.worker);
-  const peer = await connect(seat, placed);
+  const { peer, placed } = await reach(seat, queue, memory?.worker);
   const now: { turn?: Turn } = {};
   peer.serve({ ...homeSide(seat, options, placed.worker, now), ...mirror?.side });
 
@@ -67,11 +67,28 @@ export async function remoteSession(seat: Seat, options: RemoteOptions): Promise
   };
 }
 
+/** A worker can go away between taking an order and being dialled. Nothing has started then, so another is asked for. */
+async function reach(
+  seat: Seat,
+  queue: string,
+  preferred: string | undefined,
+): Promise<{ peer: Peer<WorkerSide>; placed: Placed }> {
+  for (let attempt = 1; ; attempt++) {
+    const placed = await place(seat, queue, attempt === 1 ? preferred : undefined);
+    try {
+      return { placed, peer: await connect(seat, placed) };
+    } catch (error) {
+      if (attempt < ATTEMPTS) continue;
+      const message = `Cannot reach the worker at ${placed.host}:${placed.port}: ${messageOf(error)}`;
+      throw new RunFailure(
+        fail("launch", message, "Start it with --listen and an address that this machine can reach."),
+      );
+    }
+  }
+}
+
 async function connect(seat: Seat, placed: Placed): Promise<Peer<WorkerSide>> {
-  const socket = await dial(placed, placed.key, seat.scope.signal).catch((error: unknown) => {
-    const message = `Cannot reach the worker at ${placed.host}:${placed.port}: ${messageOf(error)}`;
-    throw new RunFailure(fail("launch", message, "Start it with --listen and an address that this machine can reach."));
-  });
+  const socket = await dial(placed, placed.key, seat.scope.signal);
   const peer = new Peer<WorkerSide>(socket);
   seat.scope.defer(() => peer.close());
   seat.scope.defer(() => hangUp(peer), RELEASE_LIMIT);
