@@ -60,7 +60,7 @@ export function carry(life: Lifecycle, run: Run, turn: Turn): Input & { unsent()
   const deliveries = parts.filter((part) => typeof part !== "string");
   const texts = parts.map((part) => (typeof part === "string" ? part : frame(part)));
   const hasAnswered = turn.generation > 1 || (run.row.number > 1 && deliveries.length > 0);
-  if (hasAnswered && !life.child(run.child.id).spec.attended) texts.push(REPLACES);
+  if (hasAnswered && !life.child(run.child.id).spec.inPerson) texts.push(REPLACES);
 
   for (const item of items.filter(isPrompt)) spend(life.store, item);
   new Lease(

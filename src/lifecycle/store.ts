@@ -87,6 +87,8 @@ export interface Spec {
   origin?: { child: string; position: number };
   /** A person reads all that it says, and not only its reports. */
   attended?: boolean;
+  /** A person reads all that it says, so it is not told that only its last message counts. */
+  inPerson?: boolean;
   /** The queue whose workers carry it out. It then waits for a slot there, not here. */
   remote?: string;
   timeout?: number;

@@ -49,7 +49,7 @@ function open(call: Call, agent: string | undefined): Pick<Attended, "id" | "not
     share: false,
   };
   const { child, prompt, by, notes } = draft(call, request);
-  const { run } = spawn(call.life, { ...child, spec: { ...child.spec, attended: true } }, prompt, by);
+  const { run } = spawn(call.life, { ...child, spec: { ...child.spec, attended: true, inPerson: true } }, prompt, by);
   call.caller.holdInForeground(run);
   return { id: run.child.id, notes };
 }

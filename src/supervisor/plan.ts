@@ -106,6 +106,7 @@ export function plan(
       origin: source && originIn(supervisor.life, source),
       cwd,
       remote,
+      inPerson: request.inPerson,
       timeout: request.timeout,
       limits,
       options,

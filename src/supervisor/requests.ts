@@ -43,6 +43,7 @@ const spawn = z.strictObject({
   background: z.boolean().optional(),
   parent: id.optional(),
   timeout: timeLimit.optional(),
+  inPerson: z.boolean().optional(),
   keepAlive: duration.optional(),
   share: z.boolean().optional(),
   stallTimeout: timeLimit.optional(),

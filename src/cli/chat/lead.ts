@@ -16,7 +16,7 @@ export function say(
   opening: Opening,
   said: { prompt: string; background?: boolean },
 ): Promise<Started> {
-  return lead ? api.send({ id: lead.id, ...said }) : api.spawn({ ...opening, ...said });
+  return lead ? api.send({ id: lead.id, ...said }) : api.spawn({ ...opening, ...said, inPerson: true });
 }
 
 export function noteOf(text: string): string {

@@ -91,7 +91,7 @@ export async function acpSession(seat: Seat, options: AcpOptions): Promise<Sessi
 function opening(seat: Seat, { taken }: Handshake, instructions: string, text: string): string[] {
   if (taken === "resumed") return [text];
   const before = (...parts: string[]): string[] => parts.filter(Boolean).map((part) => `${part}\n\n`);
-  const briefing = seat.child.spec.attended ? "" : BRIEFING;
+  const briefing = seat.child.spec.inPerson ? "" : BRIEFING;
   if (taken === "forked") return [...before(briefing, instructions), text];
 
   const history = recent(seat.history());
