@@ -1,5 +1,4 @@
 import type { JSX } from "preact";
-import { printable } from "../../src/failures/printable.js";
 import { type Child, isLive } from "../../src/lifecycle/records.js";
 import type { Activity, Listing } from "../../src/supervisor/api.js";
 import { call } from "../daemon/calls.js";
@@ -18,7 +17,7 @@ export function Heading({ child, listing, activity }: Props): JSX.Element {
   const { busy, complaint, run } = useAction();
   const { id, state, agent, model, cwd, usage, treeUsage } = child;
   const hasLiveChild = listing.children.some((other) => other.parent === id && isLive(other.state));
-  const inAll = spending(treeUsage) !== spending(usage) && `${spending(treeUsage)} with its children`;
+  const inAll = spending(treeUsage) !== spending(usage) && `With its children: ${spending(treeUsage)}`;
   const button = (label: string, title: string, act: () => Promise<unknown>): JSX.Element => (
     <button type="button" title={title} disabled={busy} onClick={() => run(act)}>
       {label}
@@ -32,25 +31,18 @@ export function Heading({ child, listing, activity }: Props): JSX.Element {
         </button>
         <h2 id="child-name">{nameOf(child)}</h2>
         <span class="state">{state}</span>
-        <div class="buttons">
-          {state === "foreground" && button("Promote", "Move it to the background", () => call("promote", { id }))}
-          {isLive(state) && button("Cancel", "Its background children go on", () => call("cancel", { id }))}
-          {hasLiveChild && button("Cancel tree", "With all below it", () => call("cancel", { id, tree: true }))}
-        </div>
       </div>
       <p class="facts">
-        {dotted(
-          agent,
-          model,
-          child.run > 1 && `run ${child.run}`,
-          activity && elapsed(activity),
-          spending(usage),
-          inAll,
-        )}
+        {dotted(agent, model, child.run > 1 && `run ${child.run}`, activity && elapsed(activity), spending(usage))}
       </p>
-      <p class="facts place">
-        {id} · {printable(cwd)}
+      <p class="facts place" title={cwd}>
+        {dotted(inAll, id, cwd)}
       </p>
+      <div class="buttons">
+        {state === "foreground" && button("Promote", "Move it to the background", () => call("promote", { id }))}
+        {isLive(state) && button("Cancel", "Its background children go on", () => call("cancel", { id }))}
+        {hasLiveChild && button("Cancel tree", "With all below it", () => call("cancel", { id, tree: true }))}
+      </div>
       {complaint}
     </header>
   );

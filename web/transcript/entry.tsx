@@ -84,11 +84,11 @@ function FoldedText({ text }: { text: string }): JSX.Element {
 
 function Outcome({ report }: { report: Report }): JSX.Element {
   const { run, state, usage, warnings, worktree } = report;
-  const kind = report.state === "failed" && report.error.kind;
+  const failure = report.state === "failed" ? report.error : undefined;
   return (
     <>
-      <p class="rule" data-mood={state}>
-        <Icon name={state} /> {dotted(`Run ${run} ${state}`, kind, spending(usage), worktree?.branch)}
+      <p class="rule" data-mood={state} title={failure?.message}>
+        <Icon name={state} /> {dotted(`Run ${run} ${state}`, failure?.kind, spending(usage), worktree?.branch)}
       </p>
       {warnings?.map((warning) => (
         <p key={warning} class="facts">

@@ -11,9 +11,14 @@ export function ToolView({ call, text, live }: { call: Partial<ToolCall>; text: 
   const mood: IconName = finished ? status : live && status ? "working" : "pending";
   const parts = Array.isArray(content) ? content : [];
   const path = locations?.[0]?.path;
+  const name = String(title || text || kind || "A tool call");
+  const { command, description, prompt } = Object(rawInput);
+  const subject = [command, path, description, prompt].find((said) => typeof said === "string")?.slice(0, 200) ?? "";
   const summary = (
     <>
-      <span class="gist">{printable(String(title || text || kind || "A tool call"))}</span>
+      <span class="gist">
+        {printable(name.includes(subject.split("/").at(-1) ?? "") ? name : `${name}: ${subject}`)}
+      </span>
       <span class="mark" role="img" aria-label={String(status ?? "pending")} data-mood={mood}>
         <Icon name={mood} />
       </span>

@@ -36,11 +36,12 @@ export function Transcript({ child, listing }: { child: Child; listing: Listing 
     if (pinned.current) scroller.current?.scrollTo(0, scroller.current.scrollHeight);
   }
 
-  function onScroll(): void {
+  /** Only the reader unpins it, by scrolling up or by opening a fold. Growth does not. */
+  function repin({ type }: Event): void {
     if (!scroller.current || !excerpt) return;
     const { scrollTop, scrollHeight, clientHeight } = scroller.current;
     if (scrollHeight - scrollTop - clientHeight < NEAR_BOTTOM) pin(excerpt.current);
-    else if (scrollTop < lastTop.current) pin(false);
+    else if (scrollTop < lastTop.current || type === "toggle") pin(false);
     lastTop.current = scrollTop;
   }
 
@@ -70,8 +71,16 @@ export function Transcript({ child, listing }: { child: Child; listing: Listing 
 
   return (
     <div class="reader">
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard */}
-      <div class="transcript" ref={scroller} role="log" aria-label="Transcript" tabIndex={0} onScroll={onScroll}>
+      <div
+        class="transcript"
+        ref={scroller}
+        role="log"
+        aria-label="Transcript"
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard
+        tabIndex={0}
+        onScroll={repin}
+        onToggleCapture={repin}
+      >
         {!excerpt && !error && <p class="aside">Loading…</p>}
         {start > 0 && (
           <div class="buttons paging">

@@ -1,0 +1,60 @@
+import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core";
+import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { findProgram } from "../../src/config/programs.js";
+import type { Cli } from "../support/cli.js";
+
+export const desktop = { viewport: { width: 1280, height: 920 } };
+export const phone = { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true };
+
+let browser: Browser;
+
+beforeAll(async () => {
+  const executablePath = findProgram(process.env.CHROMIUM ?? "chromium", { env: process.env, cwd: process.cwd() });
+  if (!executablePath) throw new Error("These tests need `chromium` on PATH, or its path in CHROMIUM.");
+  browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic", "--disable-sync"] });
+});
+afterAll(() => browser?.close());
+
+export async function address(cli: Cli, env?: Record<string, string>): Promise<string> {
+  const { code, stdout, stderr } = await cli.start(["ui"], { env }).done;
+  expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
+  return stdout.trim();
+}
+
+/** The test fails if its page throws, breaks its own policy, or asks anyone but the daemon for anything. */
+export async function visit(url: string, options: BrowserContextOptions = desktop): Promise<Page> {
+  const context = await browser.newContext({ locale: "en-US", timezoneId: "UTC", reducedMotion: "reduce", ...options });
+  const faults: string[] = [];
+  context.on("weberror", (thrown) => faults.push(thrown.error().message));
+  context.on("console", (line) => /Content Security|Trusted/.test(line.text()) && faults.push(line.text()));
+  context.on(
+    "request",
+    (request) => /^(file:|http:\/\/127\.0\.0\.1:)/.test(request.url()) || faults.push(request.url()),
+  );
+  onTestFinished(async () => {
+    await context.close();
+    expect(faults).toEqual([]);
+  });
+  const page = await context.newPage();
+  await page.goto(url);
+  return page;
+}
+
+export function row(page: Page, name: string): Locator {
+  return page.getByRole("treeitem").filter({ has: page.locator("b", { hasText: new RegExp(`^${name}$`) }) });
+}
+
+export function press(page: Page, name: string): Promise<void> {
+  return page.getByRole("button", { name, exact: true }).click();
+}
+
+/** On a phone, the tree is behind a button while a child is shown. */
+export async function choose(page: Page, name: string): Promise<void> {
+  if (await page.getByRole("button", { name: "All children" }).isVisible()) await press(page, "All children");
+  await row(page, name).click();
+  await page.getByRole("heading", { name, exact: true }).waitFor();
+}
+
+export async function shows(where: Locator, text: string | RegExp): Promise<void> {
+  await expect.poll(() => where.innerText()).toMatch(text);
+}
