@@ -30,7 +30,7 @@ export function readProjectFile(home: string, cwd: string): SettingsFile | undef
 }
 
 function realFolder(folder: string): string {
-  return existsSync(folder) ? realpathSync(folder) : resolve(folder);
+  return existsSync(folder) ? realpathSync.native(folder) : resolve(folder);
 }
 
 function readSettingsFile(path: string): SettingsFile {

@@ -21,7 +21,7 @@ export interface Store {
   saveRun(run: RunRow): void;
   run(child: string, number: number): RunRow | undefined;
 
-  /** Consecutive pieces of streamed text may be joined into one link. */
+  /** Consecutive pieces of streamed text may be joined into one link, and wait a moment for their commit. */
   append(link: Omit<Link, "position">): void;
   /** A page of a transcript, bounded in count and in size. */
   links(child: string, after: number): Link[];

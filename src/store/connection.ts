@@ -3,6 +3,8 @@ import { storeFault } from "./faults.js";
 import { migrate } from "./migrations.js";
 import { type Database, openDatabase, type Statement, type Value } from "./sqlite.js";
 
+const SOON_MS = 10;
+
 /**
  * A database whose writes are committed together at the end of each tick. The first statement that fails breaks it for
  * good: that tick is lost whole, as in a crash, and nobody who waited for it is told that it was saved.
@@ -10,13 +12,13 @@ import { type Database, openDatabase, type Statement, type Value } from "./sqlit
 export class Connection {
   /** Resolves if it breaks. */
   readonly failed: Promise<BroodError>;
-  /** Called before each commit, for writes that were held back. */
-  beforeCommit: () => void = () => undefined;
   onFault: () => void = () => undefined;
 
   readonly #database: Database;
   readonly #statements = new Map<string, Statement>();
+  readonly #flushes: (() => void)[] = [];
   #commit: Promise<void> | undefined;
+  #soon: NodeJS.Timeout | undefined;
   #fault: BroodError | undefined;
   #announceFault: (fault: BroodError) => void = () => undefined;
 
@@ -35,6 +37,15 @@ export class Connection {
     return this.#read(() => this.#prepared(sql).all(...values)) as Row[];
   }
 
+  /** The JSON of the row that `from` selects. */
+  body(from: string, ...values: Value[]): string | undefined {
+    return this.get<{ body: string }>(`SELECT body FROM ${from}`, ...values)?.body;
+  }
+
+  bodies<Row>(from: string, ...values: Value[]): Row[] {
+    return this.all<{ body: string }>(`SELECT body FROM ${from}`, ...values).map(({ body }) => JSON.parse(body));
+  }
+
   write(sql: string, ...values: Value[]): void {
     this.begin();
     this.#guard(() => this.#prepared(sql).run(...values));
@@ -43,10 +54,12 @@ export class Connection {
   /** Makes sure that this tick ends with a commit. */
   begin(): void {
     if (this.#commit) return;
+    clearTimeout(this.#soon);
+    this.#soon = undefined;
     this.#guard(() => this.#database.exec("BEGIN IMMEDIATE"));
     this.#commit = new Promise((resolve) => {
       setImmediate(() => {
-        this.beforeCommit();
+        for (const flush of this.#flushes) flush();
         this.#guard(() => this.#database.exec("COMMIT"));
         this.#commit = undefined;
         resolve();
@@ -54,12 +67,28 @@ export class Connection {
     });
   }
 
+  /** Makes sure of a commit within a few milliseconds, or as soon as anyone waits for one. */
+  beginSoon(): void {
+    if (!this.#commit) this.#soon ??= setTimeout(() => this.begin(), SOON_MS);
+  }
+
+  /** For writes that are held back. */
+  beforeCommit(flush: () => void): void {
+    this.#flushes.push(flush);
+  }
+
   async saved(): Promise<void> {
+    if (this.#soon) this.begin();
     await this.#commit;
+    this.requireSound();
+  }
+
+  requireSound(): void {
     if (this.#fault) throw this.#fault;
   }
 
   async close(): Promise<void> {
+    if (this.#soon) this.begin();
     while (this.#commit) await this.#commit;
     this.#guard(() => this.#database.exec("PRAGMA wal_checkpoint(TRUNCATE)"));
     this.#fault ??= new BroodError("unavailable", "The supervisor is closed.");
@@ -69,7 +98,7 @@ export class Connection {
 
   #read(read: () => unknown): unknown {
     const rows = this.#guard(read);
-    if (this.#fault) throw this.#fault;
+    this.requireSound();
     return rows;
   }
 
@@ -112,6 +141,8 @@ function open(path: string): Database {
   try {
     database = openDatabase(path);
     database.exec("PRAGMA busy_timeout = 5000; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON");
+    // A checkpoint waits for the disk, and one busy tick can fill most of the default 1,000 pages.
+    database.exec("PRAGMA wal_autocheckpoint = 4000");
     migrate(database, path);
     // A store that could be read but not written is refused now, before anything is started.
     database.exec("PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; DELETE FROM items WHERE 0; COMMIT");

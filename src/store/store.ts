@@ -22,7 +22,9 @@ export function openStore(path: string): OpenStore {
   const transcripts = new Transcripts(database);
   const items = new Items(database);
   const children = new Rows<ChildRow>(database, (id) => database.body("children WHERE id = ?", id));
-  const runs = new Rows<RunRow>(database, (key) => database.body("runs WHERE child = ? AND number = ?", ...JSON.parse(key)));
+  const runs = new Rows<RunRow>(database, (key) =>
+    database.body("runs WHERE child = ? AND number = ?", ...JSON.parse(key)),
+  );
 
   function saveChild(row: ChildRow): void {
     const { id, root, reportsTo, name = null, spec, state } = row;

@@ -12,7 +12,7 @@ interface MessageRow extends Omit<Link, "text" | "data" | "opens"> {
   data: string | null;
 }
 
-/** The messages table. Pieces of text that arrive within one tick are held back and stored as one link. */
+/** The messages table. Pieces of text are held back until a commit or a reader comes, and stored as one link. */
 export class Transcripts {
   readonly #held = new Map<string, Omit<Link, "position">>();
 
@@ -30,9 +30,12 @@ export class Transcripts {
       return;
     }
     this.#flush(link.child);
-    this.database.begin();
-    if (streamed) this.#held.set(link.child, { ...link });
-    else this.#insert(link);
+    if (streamed) {
+      this.#held.set(link.child, { ...link });
+      this.database.beginSoon();
+    } else {
+      this.#insert(link);
+    }
   }
 
   links(child: string, after: number): Link[] {
@@ -95,7 +98,8 @@ export class Transcripts {
 
   /** A few links at a time, so that a long text is never held twice over, nor read further than is needed. */
   *#pieces(child: string, { first, last }: Span): Generator<string> {
-    const sql = "SELECT text FROM messages WHERE child = ? AND position BETWEEN ? AND ? AND kind = 'text' ORDER BY position";
+    const sql =
+      "SELECT text FROM messages WHERE child = ? AND position BETWEEN ? AND ? AND kind = 'text' ORDER BY position";
     for (let from = first; from <= last; from += PIECE_LINKS) {
       const to = Math.min(from + PIECE_LINKS - 1, last);
       const rows = this.database.all<Pick<MessageRow, "text">>(sql, child, from, to);

@@ -25,8 +25,8 @@ export function view(life: Lifecycle, row: ChildRow): Child {
     run,
     unread: items.length,
     createdAt: isoTime(row.createdAt),
-    ...(usage && { usage }),
-    ...(treeUsage && { treeUsage }),
+    ...(usage && { usage: { ...usage } }),
+    ...(treeUsage && { treeUsage: { ...treeUsage } }),
   };
 }
 

@@ -6,7 +6,8 @@ const BYTES_A_VALUE = 64;
 
 /** What is wrong with a line that would be too dear to parse, or too deep to write out again. */
 export function excessIn(line: string): string | undefined {
-  if (line.length <= DEEPEST) return undefined;
+  // A level takes two characters, and most lines are too short to have too many.
+  if (line.length <= 2 * DEEPEST) return undefined;
   let depth = 0;
   let values = 0;
   for (let at = 0; at < line.length; at++) {

@@ -1,0 +1,71 @@
+import type { Connection } from "./connection.js";
+
+const MOST_KEPT = 1000;
+const LONGEST_KEPT = 8000;
+
+interface Entry<Row> {
+  body: string;
+  parsed?: Row;
+}
+
+/**
+ * A table's rows by key. Those used lately are read from memory, and one that changes many times in a tick is written
+ * once, before the commit. So any other statement on the table must come after a `flush`.
+ */
+export class Rows<Row> {
+  readonly #recent = new Map<string, Entry<Row>>();
+  readonly #unwritten = new Map<string, { entry: Entry<Row>; write(body: string): void }>();
+
+  constructor(
+    private readonly database: Connection,
+    private readonly read: (key: string) => string | undefined,
+  ) {
+    database.beforeCommit(() => this.flush());
+  }
+
+  /** Every reader gets the same object, and must leave it as it is. */
+  shared(key: string): Row | undefined {
+    const entry = this.#find(key);
+    if (entry) entry.parsed ??= JSON.parse(entry.body);
+    return entry?.parsed;
+  }
+
+  copy(key: string): Row | undefined {
+    const entry = this.#find(key);
+    return entry && JSON.parse(entry.body);
+  }
+
+  /** Only a tick's last `write` for a key is called, in the place of its first. */
+  save(key: string, row: Row, write: (body: string) => void): void {
+    const entry = { body: JSON.stringify(row) };
+    this.database.begin();
+    this.#unwritten.set(key, { entry, write });
+    this.#keep(key, entry);
+  }
+
+  flush(): void {
+    for (const { entry, write } of this.#unwritten.values()) write(entry.body);
+    this.#unwritten.clear();
+  }
+
+  /** For before a statement that changes the table. */
+  forget(): void {
+    this.flush();
+    this.#recent.clear();
+  }
+
+  #find(key: string): Entry<Row> | undefined {
+    this.database.requireSound();
+    const known = this.#recent.get(key) ?? this.#unwritten.get(key)?.entry;
+    if (known) return known;
+    const body = this.read(key);
+    return body === undefined ? undefined : this.#keep(key, { body });
+  }
+
+  #keep(key: string, entry: Entry<Row>): Entry<Row> {
+    if (this.#recent.size >= MOST_KEPT) this.#recent.clear();
+    if (entry.body.length <= LONGEST_KEPT) this.#recent.set(key, entry);
+    else this.#recent.delete(key);
+    return entry;
+  }
+}
