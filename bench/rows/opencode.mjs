@@ -80,10 +80,20 @@ function serve(request, response) {
 }
 
 function offline(baseURL) {
-  const mock = { npm: "@ai-sdk/openai-compatible", options: { baseURL, apiKey: "dummy" }, models: { m1: {} } };
+  const mock = {
+    npm: "@ai-sdk/openai-compatible",
+    options: { baseURL, apiKey: "dummy" },
+    models: { m1: { limit: { context: 100_000, output: 4000 } } },
+  };
   const config = { model: "mock/m1", small_model: "mock/m1", enabled_providers: ["mock"], provider: { mock } };
   return {
-    OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...config, share: "disabled", snapshot: false, lsp: false }),
+    OPENCODE_CONFIG_CONTENT: JSON.stringify({
+      ...config,
+      share: "disabled",
+      snapshot: false,
+      lsp: false,
+      formatter: false,
+    }),
     OPENCODE_DISABLE_AUTOUPDATE: "1",
     OPENCODE_DISABLE_MODELS_FETCH: "1",
     OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
