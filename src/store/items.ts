@@ -1,15 +1,15 @@
 import type { Address, Item } from "../lifecycle/store.js";
 import type { Connection } from "./connection.js";
+import { Recent } from "./recent.js";
 import { Rows } from "./rows.js";
 
-const MOST_INBOXES = 1000;
 /** One query reads a longer inbox faster than its items can be looked up. */
 const LONGEST_INBOX = 16;
 
 /** The items table. An inbox that was seen empty is followed in memory from then on, while it stays short. */
 export class Items {
   readonly #rows: Rows<Item>;
-  readonly #inboxes = new Map<Address, Set<string>>();
+  readonly #inboxes = new Recent<Address, Set<string>>();
 
   constructor(private readonly database: Connection) {
     this.#rows = new Rows(database, (id) => database.body("items WHERE id = ?", id));
@@ -44,7 +44,6 @@ export class Items {
   }
 
   noteEmpty(address: Address): void {
-    if (this.#inboxes.size >= MOST_INBOXES) this.#inboxes.clear();
     this.#inboxes.set(address, new Set());
   }
 

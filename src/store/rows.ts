@@ -1,6 +1,6 @@
 import type { Connection } from "./connection.js";
+import { Recent } from "./recent.js";
 
-const MOST_KEPT = 1000;
 const LONGEST_KEPT = 8000;
 
 interface Entry<Row> {
@@ -13,7 +13,7 @@ interface Entry<Row> {
  * once, before the commit. So any other statement on the table must come after a `flush`.
  */
 export class Rows<Row> {
-  readonly #recent = new Map<string, Entry<Row>>();
+  readonly #recent = new Recent<string, Entry<Row>>();
   readonly #unwritten = new Map<string, { entry: Entry<Row>; write(body: string): void }>();
 
   constructor(
@@ -63,7 +63,6 @@ export class Rows<Row> {
   }
 
   #keep(key: string, entry: Entry<Row>): Entry<Row> {
-    if (this.#recent.size >= MOST_KEPT) this.#recent.clear();
     if (entry.body.length <= LONGEST_KEPT) this.#recent.set(key, entry);
     else this.#recent.delete(key);
     return entry;
