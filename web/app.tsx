@@ -14,7 +14,7 @@ import { Tree } from "./tree/tree.js";
 
 export function App(): JSX.Element {
   const contact = useContact();
-  const listing = useListing();
+  const { listing, error } = useListing();
   const selected = useSelected();
   const [starting, setStarting] = useState(false);
   const children = listing?.children ?? [];
@@ -46,6 +46,11 @@ export function App(): JSX.Element {
       {listing && contact !== "connected" && (
         <p class="banner" role="alert">
           <strong>Disconnected.</strong> <Advice contact={contact} />
+        </p>
+      )}
+      {error && (
+        <p class="banner" role="alert">
+          <strong>This page has stopped.</strong> {error} Reload it to try again.
         </p>
       )}
       {listing ? <Panes listing={listing} selected={selected} start={start} /> : <Waiting contact={contact} />}

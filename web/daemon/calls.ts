@@ -6,6 +6,7 @@ import { adoptOfferedToken, token } from "./token.js";
 export type Contact = "connected" | "lost" | "refused";
 export type Answer<Method extends keyof PageApi> = Awaited<ReturnType<PageApi[Method]>>;
 
+const POLL_AGAIN_MS = 250;
 const RETRY_MS = 1000;
 
 /** There is no answer yet: the daemon is away, or a poll has found nothing new. */
@@ -40,7 +41,7 @@ export async function persist<Method extends keyof PageApi>(
       return await call(method, request(), signal);
     } catch (error) {
       if (!(error instanceof NoAnswer)) throw error;
-      await pause(contact === "connected" ? 0 : RETRY_MS, signal);
+      await pause(contact === "connected" ? POLL_AGAIN_MS : RETRY_MS, signal);
     }
   }
 }

@@ -19,9 +19,9 @@ export function useWork(work: (signal: AbortSignal) => Promise<void>, inputs: un
 }
 
 /** Every child, as of now. */
-export function useListing(): Listing | undefined {
+export function useListing(): { listing?: Listing; error?: string } {
   const [listing, setListing] = useState<Listing>();
-  useWork(async (signal) => {
+  const error = useWork(async (signal) => {
     // Each daemon counts its revisions from zero, and has tokens of its own.
     for (let seen = { by: "", revision: 0 }; ; ) {
       const request = (): Requests["list"] => ({ all: true, after: seen.by === token() ? seen.revision : undefined });
@@ -32,7 +32,7 @@ export function useListing(): Listing | undefined {
       await pause(150 + next.children.length / 2, signal);
     }
   }, []);
-  return listing;
+  return { listing, error };
 }
 
 /** What these children are doing, renewed each second. */
