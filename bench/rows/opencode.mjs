@@ -14,10 +14,11 @@ const STARTING = 4;
 export async function opencode() {
   const shared = await inLab((lab) => measure(lab, true));
   const apart = await inLab((lab) => measure(lab, false));
+  const figure = (of, key, show) => show(of[key]) + (of.repeats > 0 ? ` (${of.repeats} failed and ran again)` : "");
   const line = (work, key, show) => ({
     work,
-    ours: show(shared[key]),
-    beside: `a process each ${show(apart[key])}`,
+    ours: figure(shared, key, show),
+    beside: `a process each ${figure(apart, key, show)}`,
     ...atLeast(apart[key] / shared[key], 5, (ratio) => `${times(ratio)} less`),
   });
   return [
@@ -33,8 +34,11 @@ async function measure(lab, share) {
   const env = offline(`http://127.0.0.1:${model.address().port}/v1`);
   lab.configure({ agents: { opencode: { command, env } }, limits: { concurrency: CHILDREN } });
   const { pid, spawn } = await lab.daemon();
+  let repeats = 0;
+  // OpenCode itself fails a run now and then, such as when its processes contend for its database.
   const runOne = async () => {
     const report = await (await spawn({ agent: "opencode", prompt: "Say done.", delegate: false, share })).wait();
+    if (report.state === "failed" && ++repeats <= CHILDREN) return runOne();
     assert.equal(report.text, "Done.", JSON.stringify(report));
   };
 
@@ -47,7 +51,8 @@ async function measure(lab, share) {
     // The first creates OpenCode's data folder.
     await runTogether(1, model, runOne, sample);
     memory = 0;
-    return { wall: await wallOf(() => runTogether(CHILDREN, model, runOne, sample)), memory };
+    repeats = 0;
+    return { wall: await wallOf(() => runTogether(CHILDREN, model, runOne, sample)), memory, repeats };
   } finally {
     clearInterval(sampling);
     model.close().closeAllConnections();
@@ -57,15 +62,17 @@ async function measure(lab, share) {
 /** The model answers nobody until all have asked, so that all are live at once. */
 function runTogether(count, model, runOne, onAllLive) {
   return new Promise((resolve, reject) => {
-    const asked = [];
+    const held = [];
+    let asked = 0;
     let started = 0;
     let ended = 0;
     const start = () => started++ < count && runOne().then(() => ++ended === count && resolve(), reject);
     model.removeAllListeners("turn").on("turn", (response) => {
       start();
-      if (asked.push(response) < count) return;
+      held.push(response);
+      if (++asked < count) return;
       onAllLive();
-      for (const each of asked) answer(each);
+      for (const each of held.splice(0)) answer(each);
     });
     for (let lane = 0; lane < STARTING; lane++) start();
   });
