@@ -29,7 +29,7 @@ export const layerSchema = z.strictObject({
   fallback: z.union([fallbackTarget.transform((target) => [target]), z.array(fallbackTarget)]).optional(),
   share: z.boolean().optional(),
   remoteQueue: queueName.optional(),
-  promoteAfter: timeLimit.optional(),
+  promoteAfter: duration.optional(),
   worktree: z.strictObject({ setup: text.optional() }).optional(),
   limits: z
     .strictObject({

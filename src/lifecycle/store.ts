@@ -85,7 +85,7 @@ export interface Spec {
   cwd: string;
   /** For a fork: the link of another child's transcript that its own goes on from. */
   origin?: { child: string; position: number };
-  /** A person reads all that it says, and not only its reports. */
+  /** An editor is attached to it, which chooses its model and mode and is told of all its updates. */
   attended?: boolean;
   /** A person reads all that it says, so it is not told that only its last message counts. */
   inPerson?: boolean;

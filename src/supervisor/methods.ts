@@ -54,12 +54,14 @@ export const methods: Methods = {
     caller.acknowledge(lease, received);
   },
 
-  async cancel({ life, caller }, request) {
+  async cancel({ life, pool, caller }, request) {
     const by = caller.actor(request.inbox);
     const child = find(life, request.id, by);
     requireDescendant(child, by, "cancel");
     if (request.mine) requireOwn(life, child, by);
     const runs = await (request.tree ? cancelTree : cancel)(life, child.id);
+    if (request.tree)
+      await pool.forgetAll((id) => life.store.child(id)?.ancestors.concat(id).includes(child.id) ?? true);
     return [...new Set([child.id, ...runs.map((run) => run.child.id)])].map((id) => view(life, life.child(id)));
   },
 

@@ -1,11 +1,11 @@
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { commitAll, isCommitId, pack, unpack } from "../drivers/remote/packs.js";
 import type { Peer } from "../drivers/remote/peer.js";
 import type { HomeSide, Opening } from "../drivers/remote/protocol.js";
 import type { Environment } from "../lifecycle/driver.js";
-import { Git } from "../patterns/worktree/git.js";
+import { fields, Git } from "../patterns/worktree/git.js";
 import { inTurn } from "../patterns/worktree/queue.js";
 
 const MOST_KNOWN = 200;
@@ -17,6 +17,7 @@ export class Checkout {
   readonly #git: Git;
   /** The commit that both sides have. */
   #agreed: string | undefined;
+  #first: string | undefined;
 
   constructor(
     private readonly folder: string,
@@ -35,7 +36,7 @@ export class Checkout {
   async make(): Promise<void> {
     const { repository } = this.opening;
     if (repository) {
-      await rm(this.top, { recursive: true, force: true });
+      if (existsSync(this.top)) this.#setAside();
       await Git.in(this.folder, this.env).run(["init", "--quiet", "--template=", this.top]);
       writeFileSync(join(this.top, ".git/objects/info/alternates"), join(this.#cache, "objects"));
       await this.bringTo(repository.commit);
@@ -49,7 +50,16 @@ export class Checkout {
     const shallow = await inTurn(this.#cache, () => this.#fetch(commit));
     if (shallow) writeFileSync(join(this.top, ".git/shallow"), shallow);
     await this.#git.run(["checkout", "--quiet", "--force", "-B", `brood/${this.opening.child.id}`, commit]);
+    this.#first ??= commit;
     this.#agreed = commit;
+  }
+
+  /** What the worker's own setup has added is not the child's work, and may hold the worker's secrets. */
+  async ignoreUntracked(): Promise<void> {
+    const paths = fields(await this.#git.run(["ls-files", "-z", "--others", "--exclude-standard"]));
+    mkdirSync(join(this.top, ".git/info"), { recursive: true });
+    const patterns = paths.map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&").replaceAll("\n", "?")}\n`);
+    writeFileSync(join(this.top, ".git/info/exclude"), patterns.join(""));
   }
 
   async sendHome(): Promise<void> {
@@ -61,11 +71,31 @@ export class Checkout {
     this.#agreed = commit;
   }
 
-  /** Whether it is gone. Files that have no way home are kept. */
-  async remove(): Promise<boolean> {
-    const holdsFiles = !this.opening.repository && existsSync(this.top) && readdirSync(this.top).length > 0;
-    if (!holdsFiles) await rm(this.top, { recursive: true, force: true });
-    return !holdsFiles;
+  /** Removes it, unless it holds work that has no way home. Then it says what that is. */
+  async remove(): Promise<string | undefined> {
+    const stranded = await this.#stranded();
+    if (!stranded) await rm(this.top, { recursive: true, force: true });
+    return stranded;
+  }
+
+  async #stranded(): Promise<string | undefined> {
+    if (!this.opening.repository) {
+      const holdsFiles = existsSync(this.top) && readdirSync(this.top).length > 0;
+      return holdsFiles ? "only a git repository's changes come back." : undefined;
+    }
+    if (!this.#first || !this.#agreed) return undefined;
+    if (await this.#git.run(["rev-list", "--max-count=1", "--all", `^${this.#agreed}`])) {
+      return "it has commits on another branch, or in a stash.";
+    }
+    const changes = await this.#git.run(["diff-tree", "-r", "-z", this.#first, this.#agreed]);
+    return /(^|\0):\d+ 160000 /.test(changes) ? "it has changed a repository inside the repository." : undefined;
+  }
+
+  /** A checkout that is still here holds work that never went home. */
+  #setAside(): void {
+    const aside = `${this.top}-${Date.now()}`;
+    renameSync(this.top, aside);
+    this.home.tell("warn", `Files that an earlier run could not send home are on the worker, in ${aside}.`);
   }
 
   /** The objects of one repository, which all its children here share. */

@@ -39,6 +39,7 @@ export interface Workshop {
 export async function serveSeat(workshop: Workshop, home: Peer<HomeSide>, onDelegate: () => void): Promise<void> {
   const seat = new HostedSeat(workshop, home, onDelegate);
   home.serve(seat.side);
+  home.pulse(true);
   await home.closed;
   await seat.release();
 }
@@ -102,6 +103,7 @@ class HostedSeat {
       const setting = { processes, scope, clock: systemClock, silence: opening.stallTimeout };
       const { fault, output } = await runScript(setting, { script, cwd: checkout.top, env });
       if (fault) throw new Error(`worktree.setup ${fault}. ${output.slice(-1200)}`);
+      await checkout.ignoreUntracked();
     }
 
     const seat = relaySeat(this.home, opening, { cwd: checkout.cwd, env, scope });
@@ -164,7 +166,8 @@ class HostedSeat {
       this.home.tell("warn", `Its files are kept on the worker, in ${checkout.top}: ${why}`);
     await inTurn(checkout.top, async () => {
       await checkout.sendHome();
-      if (!(await checkout.remove())) kept("only a git repository's changes come back.");
+      const stranded = await checkout.remove();
+      if (stranded) kept(stranded);
     }).catch((error: unknown) => kept(messageOf(error)));
   }
 }

@@ -95,7 +95,7 @@ async function start(
     telemetryOptions: { logging: { filter: { core: "ERROR" } } },
   });
   const connection = await NativeConnection.connect(temporal.connection).catch((error: unknown) => {
-    const where = `${temporal.connection.address}: ${messageOf(error)}`;
+    const where = `${temporal.connection.address}: ${/message: "(.*?)"/.exec(messageOf(error))?.[1] ?? messageOf(error)}`;
     throw new BroodError("unavailable", `Cannot reach Temporal at ${where}. Start it, or set TEMPORAL_ADDRESS.`);
   });
   scope.defer(() => connection.close());
@@ -110,7 +110,8 @@ async function start(
   scope.defer(whenCutOff(client, abandon));
 
   async function holdSeat({ key, worker }: Order): Promise<void> {
-    if (worker !== undefined && room.isFull) throw ApplicationFailure.nonRetryable("The worker is full.");
+    // A poll that was already out can bring an order too many. The supervisor then orders again.
+    if (room.isFull) throw ApplicationFailure.nonRetryable("The worker is full.");
     const activity = Context.current();
     const place = room.enter(worker === undefined);
     const beating = setInterval(() => activity.heartbeat(), HEARTBEAT_EVERY);

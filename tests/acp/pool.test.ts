@@ -75,6 +75,23 @@ describe("--keep-alive", () => {
     expect(running()).toEqual([false, true, false]);
   });
 
+  test("a tree's cancel ends what its ended children left warm", async () => {
+    const { spawn, running } = await pooled();
+    const child = await spawn("x", { keepAlive: "1h" });
+    await child.wait();
+    await child.cancel({ tree: true });
+    expect(running()).toEqual([false]);
+  });
+
+  test("a warm session in a shared process is closed when its time is over", async () => {
+    const { spawn, begun, clock, log } = await pooled({ capabilities: { sessionCapabilities: { close: {} } } });
+    await begun("gated", { share: true });
+    await (await spawn("x", { share: true, keepAlive: "1m" })).wait();
+    expect(log().sent("session/close")).toEqual([]);
+    clock.advance(60_000);
+    await expect.poll(() => log().sent("session/close")).toHaveLength(1);
+  });
+
   test("the daemon stays for a warm process, and ends it when it is stopped", async () => {
     const cli = new Cli();
     cli.agents({ agent: { log: cli.path("log"), turns: [{ steps: [{ say: "ok" }] }] } });

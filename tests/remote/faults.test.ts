@@ -97,6 +97,16 @@ test("a frozen worker's child is interrupted, and the result that turns up late 
   expect((await (await child.send("go on")).wait()).text).toBe("went on");
 });
 
+test("a run ends even when neither its worker nor Temporal can be heard", async () => {
+  const { spawn, start } = await stage("dark");
+  const dark = await start("dark");
+  const child = await working(await spawn());
+  dark.process.kill("SIGSTOP");
+  await stopServer();
+  expect((await child.wait()).error.kind).toBe("interrupted");
+  await startServer();
+});
+
 test("a worker cut off from the server ends its agents; after a restart, what was queued and what is new go on", async () => {
   const { spawn, start, log, openGate } = await stage("restart");
   await start("restart");

@@ -23,12 +23,20 @@ const agents = {
         when: "^edit",
         steps: [shell("git log --format=%s; cat built; echo more >> a.txt; echo new > é.txt; rm -f b.txt")],
       },
+      {
+        when: "^stray",
+        steps: [
+          shell(
+            "git checkout -qb side; git -c user.name=a -c user.email=a@example.com commit -qm Side --allow-empty; git checkout -q -; echo strayed",
+          ),
+        ],
+      },
       { when: "^ask", steps: [{ ask: "a.txt", kind: "edit", allowed: [{ say: "allowed" }] }] },
       { when: "^lead", steps: [{ call: "spawn_agent", args: { prompt: "where", isolation: "remote" }, say: true }] },
     ],
   }),
 };
-const settings = { worktree: { setup: "echo set up > built" } };
+const settings = { worktree: { setup: "echo set up > built; echo secret > 'local [1].conf'" } };
 let workers;
 beforeAll(async () => {
   workers = [];
@@ -77,6 +85,13 @@ test.each(["whole", "shallow"])(
     for (const { home } of workers) expect(existsSync(join(home, "workers/1/children", child.id))).toBe(false);
   },
 );
+
+test("work that cannot come home is kept on the worker and named, also after a follow-up", async () => {
+  const child = await spawn(await supervisor(), "stray", { cwd: repository() });
+  expect((await child.wait()).warnings).toEqual([expect.stringContaining("another branch")]);
+  const [warning] = (await (await child.send("where")).wait()).warnings;
+  expect(git(/in (\S+)\.$/.exec(warning)[1], "log", "-1", "--format=%s", "side")).toContain("Side");
+});
 
 test("a permission request rises to a person at home", async () => {
   const brood = await supervisor();

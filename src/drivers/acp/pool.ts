@@ -29,7 +29,7 @@ export interface Lease<Process, Session> {
   /** The process takes no more sessions, and ends with the last that it has. */
   retire(): void;
   /** Resolves once the process is gone, if nobody else has it and nothing is kept. Rejects if it could not be ended. */
-  release(keep?: { session: Session; ms: number }): Promise<void>;
+  release(keep?: { session: Session; ms: number; close(): Promise<void> }): Promise<void>;
 }
 
 interface Entry<Process> {
@@ -48,7 +48,10 @@ interface Entry<Process> {
 export class Pool<Process, Session> {
   readonly #entries = new Set<Entry<Process>>();
   /** By child, oldest first. */
-  readonly #warm = new Map<string, { entry: Entry<Process>; session: Session; disarm(): void }>();
+  readonly #warm = new Map<
+    string,
+    { entry: Entry<Process>; session: Session; close(): Promise<void>; disarm(): void }
+  >();
   readonly #cooling = new Set<Promise<unknown>>();
 
   constructor(
@@ -67,7 +70,7 @@ export class Pool<Process, Session> {
     const found = warm?.entry ?? this.#shareable(need);
     const entry = found ?? this.#add(need, start);
     entry.users++;
-    this.#cool(need.child);
+    this.#cool(need.child, warm !== undefined);
     const { cwd, hasMcpServers } = need.tenant;
     if (!entry.tenants.some((each) => each.cwd === cwd && each.hasMcpServers === hasMcpServers))
       entry.tenants.push(need.tenant);
@@ -83,7 +86,7 @@ export class Pool<Process, Session> {
       release: async (keep) => {
         if (!keep || entry.retired) return this.#leave(entry);
         const disarm = this.clock.after(keep.ms, () => this.#cool(need.child));
-        this.#warm.set(need.child, { entry, session: keep.session, disarm });
+        this.#warm.set(need.child, { ...keep, entry, disarm });
         const [oldest = need.child] = this.#warm.keys();
         if (this.#warm.size > MOST_WARM) this.#cool(oldest);
       },
@@ -96,8 +99,13 @@ export class Pool<Process, Session> {
   }
 
   /** Ends what is warm. Leased processes end with their runs. */
-  async close(): Promise<void> {
-    for (const child of this.#warm.keys()) this.#cool(child);
+  close(): Promise<void> {
+    return this.forgetAll(() => true);
+  }
+
+  /** Resolves when what those children had left warm is gone. */
+  async forgetAll(chosen: (child: string) => boolean): Promise<void> {
+    for (const child of this.#warm.keys()) if (chosen(child)) this.#cool(child);
     await Promise.all(this.#cooling);
   }
 
@@ -132,15 +140,15 @@ export class Pool<Process, Session> {
     for (const [child, warm] of this.#warm) if (warm.entry === entry) this.#cool(child);
   }
 
-  #cool(child: string): void {
+  #cool(child: string, takenUp = false): void {
     const warm = this.#warm.get(child);
     if (!warm) return;
     this.#warm.delete(child);
     warm.disarm();
+    const leave = (): Promise<void> => this.#leave(warm.entry);
+    const leaving = takenUp || warm.entry.retired ? leave() : warm.close().then(leave);
     // No run is left to tell of a process that survives.
-    const cooling: Promise<unknown> = Promise.allSettled([this.#leave(warm.entry)]).then(() =>
-      this.#cooling.delete(cooling),
-    );
+    const cooling: Promise<unknown> = Promise.allSettled([leaving]).then(() => this.#cooling.delete(cooling));
     this.#cooling.add(cooling);
   }
 

@@ -66,13 +66,15 @@ export function takeSeat(seat: Seat, seating: Seating, earlier: Parameters<typeo
 
 async function giveBack(seat: Seat, lease: Lease<AgentProcess, Warm>, seated: Seated, ms: number): Promise<void> {
   const { connection, agent, handshake, token, used } = seated;
-  // A session that ignored its cancel can be stopped only with its process, which its siblings still need.
-  if (!connection.alive || connection.isPrompting(handshake.id)) lease.retire();
-  else if (ms > 0 && used) return lease.release({ session: { handshake, token }, ms });
-  if (lease.shared && agent.agentCapabilities?.sessionCapabilities?.close) {
+  const close = async (): Promise<void> => {
+    if (!lease.shared || !agent.agentCapabilities?.sessionCapabilities?.close) return;
     const closing = connection.sdk.agent.request("session/close", { sessionId: handshake.id });
     if (!(await within(seat.clock, CLOSE_LIMIT, closing).catch(() => false))) lease.retire();
-  }
+  };
+  // A session that ignored its cancel can be stopped only with its process, which its siblings still need.
+  if (!connection.alive || connection.isPrompting(handshake.id)) lease.retire();
+  else if (ms > 0 && used) return lease.release({ session: { handshake, token }, ms, close });
+  await close();
   return lease.release();
 }
 

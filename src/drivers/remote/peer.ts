@@ -1,7 +1,9 @@
 import type { Duplex } from "node:stream";
 import { messageOf } from "../../failures/errors.js";
 import { readLines } from "../../process/lines.js";
+import { HEARTBEAT_LIMIT } from "./protocol.js";
 
+const BEAT = 1000;
 const LONGEST_LINE = 256 * 1024 * 1024;
 
 type Argument<Side, Name extends keyof Side> = Side[Name] extends (argument: infer Given) => unknown ? Given : never;
@@ -9,7 +11,7 @@ type Result<Side, Name extends keyof Side> = Side[Name] extends (argument: never
   ? Awaited<Given>
   : never;
 
-/** A call has a name and an id, a notice only a name, and an answer only an id. */
+/** A call has a name and an id, a notice only a name, an answer only an id, and a beat nothing. */
 interface Line {
   id?: number;
   name?: string;
@@ -43,6 +45,19 @@ export class Peer<Other> {
       if (!this.socket.destroyed) this.#receive(own, text).catch(() => this.close());
     };
     readLines(this.socket, { maxBytes: LONGEST_LINE, onLine, onOverflow: () => this.close() });
+  }
+
+  /** One end beats, and the other hangs up on a silence. Beats are counted, so this end's own pause is no silence. */
+  pulse(beats: boolean): void {
+    let missed = 0;
+    this.socket.on("data", () => {
+      missed = 0;
+    });
+    const timer = setInterval(() => {
+      if (beats) this.#send({});
+      else if (++missed > HEARTBEAT_LIMIT / BEAT) this.close();
+    }, BEAT);
+    void this.closed.then(() => clearInterval(timer));
   }
 
   call<Name extends keyof Other & string>(name: Name, value: Argument<Other, Name>): Promise<Result<Other, Name>> {

@@ -35,7 +35,8 @@ export async function place(seat: Seat, queue: string, preferred: string | undef
   } catch (error) {
     seat.scope.signal.throwIfAborted();
     const cause = error instanceof Error && error.cause ? error.cause : error;
-    const message = `Cannot reach Temporal at ${settings.connection.address}: ${messageOf(cause)}`;
+    const why = /DEADLINE_EXCEEDED|UNAVAILABLE/.test(messageOf(cause)) ? "it does not answer." : messageOf(cause);
+    const message = `Cannot reach Temporal at ${settings.connection.address}: ${why}`;
     throw new RunFailure(fail("launch", message, "Start it, or set TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE."));
   } finally {
     goOn();

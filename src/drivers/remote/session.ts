@@ -1,6 +1,7 @@
 import { fail } from "../../failures/describe.js";
 import { messageOf, RunFailure } from "../../failures/errors.js";
 import type { Seat, Session } from "../../lifecycle/driver.js";
+import type { Report } from "../../lifecycle/records.js";
 import type { Turn } from "../../lifecycle/settlement.js";
 import type { Worktree } from "../../patterns/worktree/worktree.js";
 import type { Verdict } from "../../permissions/desk.js";
@@ -16,6 +17,7 @@ import { type HomeSide, type Opening, PROTOCOL, type WorkerSide } from "./protoc
 /** The worker ends the agent and sends its last changes, which may be many. */
 const RELEASE_LIMIT = 120_000;
 const ATTEMPTS = 3;
+const ROLLED_BACK = "Your last turn was cut off, and the files are as they were before it. Check them first.\n\n";
 
 export interface RemoteOptions
   extends Pick<Opening, "runner" | "instructions" | "mustAsk" | "readOnly" | "patience" | "stallTimeout"> {
@@ -41,6 +43,8 @@ export async function remoteSession(seat: Seat, options: RemoteOptions): Promise
   const { peer, placed } = await reach(seat, queue, memory?.worker);
   const now: { turn?: Turn } = {};
   peer.serve({ ...homeSide(seat, options, placed.worker, now), ...mirror?.side });
+  // Temporal cannot tell of a lost worker when it is this machine that is cut off.
+  peer.pulse(false);
 
   // On another worker the memory is null: there was a session, and it cannot be had.
   const there = memory && (memory.worker === placed.worker ? memory.there : null);
@@ -50,11 +54,16 @@ export async function remoteSession(seat: Seat, options: RemoteOptions): Promise
   const { failure, steers } = await peer.call("open", opening).catch(lost);
   if (failure) throw new RunFailure(failure);
 
+  const last = history.findLast(({ kind }) => kind === "outcome")?.data as Report | undefined;
+  let notice = mirror && last?.state === "failed" && last.error.kind === "interrupted" ? ROLLED_BACK : "";
+
   return {
     get alive() {
       return peer.open;
     },
-    async prompt(turn, input) {
+    async prompt(turn, given) {
+      const input = { ...given, text: notice + given.text };
+      notice = "";
       now.turn = turn;
       const commit = await mirror?.commit();
       const answered = peer.call("prompt", { generation: turn.generation, input, commit }).catch(lost);
