@@ -8,6 +8,8 @@ import { dig, listAt, textAt } from "./json.js";
 import type { Launched } from "./launch.js";
 import { failureOfError } from "./reply.js";
 
+const ATTEMPTS = 3;
+
 export interface Handshake extends OpenedSession {
   /** How the agent came by the earlier conversation, if it has it. */
   taken: "resumed" | "forked" | undefined;
@@ -65,13 +67,15 @@ async function fork(launched: Launched, setUp: NewSessionRequest, source: string
   }
 }
 
-async function create({ connection, agent }: Launched, setUp: NewSessionRequest, seat: Seat): Promise<OpenedSession> {
+async function create(launched: Launched, setUp: NewSessionRequest, seat: Seat, attempt = 1): Promise<OpenedSession> {
+  const { connection, agent, dialect } = launched;
   try {
     const response = await connection.sdk.agent.request("session/new", setUp);
     return { id: response.sessionId, agent, response };
   } catch (error) {
     const failure = error instanceof RequestError ? failureOfError(error, seat.clock.now()) : undefined;
     if (!failure) throw error;
+    if (attempt < ATTEMPTS && dialect.isPassing?.(failure.message)) return create(launched, setUp, seat, attempt + 1);
     throw failure.kind === "unknown" ? new Error(failure.message) : new RunFailure(failure);
   }
 }

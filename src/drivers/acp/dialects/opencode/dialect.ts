@@ -19,8 +19,11 @@ function dialectAt(address: Address, { seat, env, mustAsk, readOnly, ownTools }:
     env: { ...server.env, OPENCODE_PERMISSION: permissionVariable(env.OPENCODE_PERMISSION, mustAsk) },
     privateStderr: true,
     callLimit: 50_000,
-    // Two that start at once can race for a new data folder, and another program can take the port.
-    isPassing: (stderr) => /Failed query|CREATE TABLE|database is locked|EADDRINUSE|ServeError|port \d+/i.test(stderr),
+    // Two that start at once can race for its database, and another program can take the port.
+    isPassing: (stderr) =>
+      /Failed query|Failed to execute|service failure|CREATE TABLE|database is locked|EADDRINUSE|ServeError|port \d+/i.test(
+        stderr,
+      ),
     async prepare(session) {
       const release = session.agent.agentInfo?.version ?? "";
       if (/^1\.\d+\.\d+$/.test(release) && release.localeCompare(OLDEST, "en", { numeric: true }) < 0) {
