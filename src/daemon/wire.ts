@@ -49,7 +49,7 @@ export interface WireError {
   message: string;
 }
 
-export const maxLineBytes = 256 * 1024 * 1024;
+const maxLineBytes = 256 * 1024 * 1024;
 
 /** Throws rather than send what the other side would hang up on. */
 export function send(socket: Socket, message: ToDaemon | ToClient): void {

@@ -1,21 +1,12 @@
 import { once } from "node:events";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { Context } from "@temporalio/activity";
-import { ApplicationFailure, type Client } from "@temporalio/client";
+import type { Client } from "@temporalio/client";
 import { DefaultLogger, NativeConnection, Runtime, Worker, type WorkerOptions } from "@temporalio/worker";
 import { loadSettings } from "../config/settings.js";
 import { Pool } from "../drivers/acp/pool.js";
 import { Door } from "../drivers/remote/channel.js";
-import { Peer } from "../drivers/remote/peer.js";
-import {
-  HEARTBEAT_LIMIT,
-  type HomeSide,
-  type Order,
-  PLACED,
-  type Placement,
-  queueOf,
-} from "../drivers/remote/protocol.js";
+import { HEARTBEAT_LIMIT, type Order, type Placement, queueOf } from "../drivers/remote/protocol.js";
 import { leaseClient, temporalSettings } from "../drivers/remote/temporal.js";
 import { BroodError, messageOf } from "../failures/errors.js";
 import { systemClock } from "../lifecycle/clock.js";
@@ -26,10 +17,8 @@ import { openProcesses } from "../process/processes.js";
 import { shed } from "../supervisor/environment.js";
 import { openToolServer } from "../tools/server.js";
 import { takePremises } from "./premises.js";
-import { Room } from "./room.js";
-import { serveSeat, type Workshop } from "./serve-seat.js";
-
-const HEARTBEAT_EVERY = 1000;
+import { HEARTBEAT_EVERY, Seats } from "./seats.js";
+import type { Workshop } from "./serve-seat.js";
 
 export interface WorkerSetUp {
   home: string;
@@ -102,39 +91,14 @@ async function start(
   const { client, release } = leaseClient(temporal);
   scope.defer(release);
 
-  const room = new Room(concurrency);
-  const peers = new Set<Peer<HomeSide>>();
-  const abandon = (): void => {
-    for (const peer of peers) peer.close();
-  };
-  scope.defer(whenCutOff(client, abandon));
-
-  async function holdSeat({ key, worker }: Order): Promise<void> {
-    // A poll that was already out can bring an order too many. The supervisor then orders again.
-    if (room.isFull) throw ApplicationFailure.nonRetryable("The worker is full.");
-    const activity = Context.current();
-    const place = room.enter(worker === undefined);
-    const beating = setInterval(() => activity.heartbeat(), HEARTBEAT_EVERY);
-    try {
-      const arriving = door.expect(key);
-      await client.workflow.getHandle(activity.info.workflowExecution?.workflowId ?? "").signal(PLACED, placement);
-      const socket = await arriving;
-      if (!socket) return;
-      const peer = new Peer<HomeSide>(socket);
-      peers.add(peer);
-      activity.cancellationSignal.addEventListener("abort", () => peer.close());
-      await serveSeat(workshop, peer, place.lend).finally(() => peers.delete(peer));
-    } finally {
-      clearInterval(beating);
-      place.leave();
-    }
-  }
+  const seats = new Seats(workshop, door, client, placement, concurrency);
+  scope.defer(whenCutOff(client, () => seats.abandon()));
 
   const fixed = (numSlots: number) => ({ type: "fixed-size", numSlots }) as const;
   const common = {
     connection,
     namespace: temporal.namespace,
-    activities: { holdSeat },
+    activities: { holdSeat: (order: Order) => seats.hold(order) },
     maxHeartbeatThrottleInterval: HEARTBEAT_EVERY,
     shutdownGraceTime: "20 days",
   } satisfies Partial<WorkerOptions>;
@@ -146,7 +110,7 @@ async function start(
       // A cached workflow's next task would wait for this worker, even if it were frozen.
       maxCachedWorkflows: 0,
       tuner: {
-        activityTaskSlotSupplier: room.supplier,
+        activityTaskSlotSupplier: seats.room.supplier,
         workflowTaskSlotSupplier: fixed(20),
         localActivityTaskSlotSupplier: fixed(1),
         nexusTaskSlotSupplier: fixed(1),
@@ -158,7 +122,7 @@ async function start(
     `Working for the queue ${queue}, ${concurrency} at a time. Supervisors reach it at ${placement.host}:${placement.port}.`,
   );
   return {
-    abandon,
+    abandon: () => seats.abandon(),
     drain() {
       for (const worker of workers) if (worker.getState() === "RUNNING") worker.shutdown();
     },

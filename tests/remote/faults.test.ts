@@ -104,6 +104,10 @@ test("a run ends even when neither its worker nor Temporal can be heard", async 
   dark.process.kill("SIGSTOP");
   await stopServer();
   expect((await child.wait()).error.kind).toBe("interrupted");
+  expect((await (await spawn()).wait()).error).toMatchObject({
+    kind: "launch",
+    message: expect.stringContaining("does not answer"),
+  });
   await startServer();
 });
 

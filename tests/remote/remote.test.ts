@@ -176,7 +176,7 @@ test("the overhead of a remote child is measured beside a local one", async () =
   for (let round = 0; round < 11; round++) {
     for (const [where, taken] of Object.entries(times)) {
       const began = performance.now();
-      const child = await spawn(brood, "where", { cwd, remote: where === "remote" ? "q" : undefined });
+      const child = await spawn(brood, "look", { cwd, remote: where === "remote" ? "q" : undefined });
       expect((await child.wait()).state).toBe("completed");
       taken.push(performance.now() - began);
     }

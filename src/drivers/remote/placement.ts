@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Client } from "@temporalio/client";
+import type { Client, WorkflowHandle } from "@temporalio/client";
 import { fail } from "../../failures/describe.js";
 import { messageOf, RunFailure } from "../../failures/errors.js";
 import type { Seat } from "../../lifecycle/driver.js";
@@ -12,7 +12,9 @@ const WITHDRAW_LIMIT = 1000;
 const RETRY_PAUSE = 500;
 /** How long the worker that has a child's session is waited for. */
 const OWN_WORKER_LIMIT = 6000;
-const NOT_FOUND = 5;
+const START_ATTEMPTS = 10;
+/** gRPC's codes. */
+const [NOT_FOUND, RESOURCE_EXHAUSTED, UNAVAILABLE] = [5, 8, 14];
 
 export interface Placed extends Placement {
   key: string;
@@ -49,9 +51,7 @@ async function order(seat: Seat, client: Client, queue: string, given: Order): P
   const following = new AbortController();
   let placement: Placement | undefined;
   seat.scope.signal.throwIfAborted();
-  const started = client.withDeadline(Date.now() + START_LIMIT, () =>
-    client.workflow.start(WORKFLOW, { workflowId, taskQueue: queue, args: [given], workflowTaskTimeout: "5s" }),
-  );
+  const started = begin(client, { workflowId, taskQueue: queue, args: [given] }, seat.scope.signal);
   // An order that cannot be withdrawn costs a worker a few seconds, in which nobody comes for the seat.
   const withdraw = (): Promise<unknown> =>
     Promise.allSettled([
@@ -71,6 +71,24 @@ async function order(seat: Seat, client: Client, queue: string, given: Order): P
   if (placement) return { ...placement, key: given.key, lost: news.next().then(() => undefined) };
   await withdraw();
   return undefined;
+}
+
+/** Tries for a few seconds, which outlasts a server that is busy or restarting. */
+async function begin(
+  client: Client,
+  workflow: { workflowId: string; taskQueue: string; args: [Order] },
+  signal: AbortSignal,
+): Promise<WorkflowHandle> {
+  const options = { ...workflow, workflowTaskTimeout: "5s", workflowIdConflictPolicy: "USE_EXISTING" } as const;
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await client.withDeadline(Date.now() + START_LIMIT, () => client.workflow.start(WORKFLOW, options));
+    } catch (error) {
+      const { code = 0 } = ((error as Error).cause ?? {}) as { code?: number };
+      if (attempt === START_ATTEMPTS || ![RESOURCE_EXHAUSTED, UNAVAILABLE].includes(code)) throw error;
+      await sleep(RETRY_PAUSE, undefined, { signal });
+    }
+  }
 }
 
 /**

@@ -8,6 +8,12 @@ export interface TemporalSettings {
   connection: Pick<ConnectionOptions, "tls"> & { address: string; apiKey?: string; metadata?: Record<string, string> };
 }
 
+const CHANNEL: ConnectionOptions = {
+  // The SDK's own retries throw from a timer, where nothing can catch that, if the connection has closed meanwhile.
+  interceptors: [],
+  channelArgs: { "grpc.max_reconnect_backoff_ms": 2000 },
+};
+
 const open = new Map<string, { client: Client; users: number }>();
 
 /** By Temporal's standard variables and its `temporal.toml`. */
@@ -29,7 +35,7 @@ export function leaseClient(settings: TemporalSettings): { client: Client; relea
   const key = JSON.stringify(settings);
   const { namespace } = settings;
   const entry = open.get(key) ?? {
-    client: new Client({ namespace, connection: Connection.lazy(settings.connection) }),
+    client: new Client({ namespace, connection: Connection.lazy({ ...settings.connection, ...CHANNEL }) }),
     users: 0,
   };
   open.set(key, entry);
