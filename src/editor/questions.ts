@@ -1,8 +1,9 @@
-import type {
-  AgentContext,
-  PermissionOption,
-  RequestPermissionRequest,
-  ToolCallUpdate,
+import {
+  type AgentContext,
+  type PermissionOption,
+  RequestError,
+  type RequestPermissionRequest,
+  type ToolCallUpdate,
 } from "@agentclientprotocol/sdk";
 import { BroodError, messageOf } from "../failures/errors.js";
 import { printable } from "../failures/printable.js";
@@ -59,7 +60,13 @@ export class Questions {
     try {
       const params: RequestPermissionRequest = { sessionId, toolCall, options: OPTIONS };
       const waiting = { cancellationSignal, stopWaitingOnCancel: true };
-      const { outcome } = await this.client.request("session/request_permission", params, waiting);
+      const { outcome } = await this.client
+        .request("session/request_permission", params, waiting)
+        .catch(async (error: unknown) => {
+          // An editor that cannot ask has not allowed it.
+          if (error instanceof RequestError && !cancellationSignal.aborted) await api.answer({ request, allow: false });
+          throw error;
+        });
       // A cancel takes the lead's request with it, and a denial could end the turn first.
       if (outcome.outcome === "cancelled" && isOwn) return;
       const picked = outcome.outcome === "selected" ? outcome.optionId : "deny";

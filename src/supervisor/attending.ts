@@ -6,6 +6,7 @@ import type { Lifecycle } from "../lifecycle/lifecycle.js";
 import { spawn } from "../lifecycle/prompting.js";
 import type { ChildRow } from "../lifecycle/store.js";
 import { bringEnvironment } from "../lifecycle/waiting.js";
+import { insist } from "../patterns/known-limits.js";
 import type { Attended } from "./api.js";
 import type { Call } from "./caller.js";
 import { type Options, optionsOf } from "./options.js";
@@ -50,6 +51,8 @@ function open(call: Call, agent: string | undefined): Pick<Attended, "id" | "not
   };
   const { child, prompt, by, notes } = draft(call, request);
   const { run } = spawn(call.life, { ...child, spec: { ...child.spec, attended: true, inPerson: true } }, prompt, by);
+  // This run sends no prompt, and a person who has met a limit needs it to pick another model.
+  insist(run);
   call.caller.holdInForeground(run);
   return { id: run.child.id, notes };
 }

@@ -118,3 +118,11 @@ test("of 1,000 children and 100,000 messages only a part is drawn, and both ends
   await press(page, "Go to the latest");
   await shows(page.getByRole("log"), /The end\s+Run 1 completed/);
 });
+
+test("Markdown that is nested without end is shown as it was written", async () => {
+  const cli = new Cli().agents({ a: [{ say: `${">".repeat(1200)} deep down` }] });
+  await cli.run("run", "--name", "job", "go");
+  const page = await visit(await address(cli), phone);
+  await choose(page, "job");
+  await shows(page.getByRole("log"), ">>> deep down");
+});

@@ -180,3 +180,17 @@ function isRunning(pid: number): boolean {
     return false;
   }
 }
+
+test("a new thread opens after a usage limit, and a request that the editor cannot show is denied", async () => {
+  const error = { code: -32603, message: "Usage limit reached. Resets in 2 hours." };
+  const ask = { ask: "a.ts", kind: "edit", denied: [{ say: "Denied" }] };
+  const cli = new Cli().agents({ lead: { turns: [{ when: "^Much", steps: [{ error }] }, { steps: [ask] }] } });
+  const editor = await editorOf(cli);
+  await editor.open();
+  await expect(editor.prompt("Much")).rejects.toThrow("Usage limit");
+
+  await editor.open();
+  editor.decide = () => Promise.reject(new Error("No window"));
+  expect(await editor.prompt("Little")).toEqual(DONE);
+  expect(editor.said()).toContain("Denied");
+});

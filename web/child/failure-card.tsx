@@ -53,12 +53,12 @@ export function FailureCard({ child }: { child: Child }): JSX.Element | null {
         {resetAt && <dt>{isAhead ? "Resets" : "Has reset"}</dt>}
         {resetAt && <dd>{moment(resetAt)}</dd>}
       </dl>
+      <p class="facts">{hint}</p>
       <details>
         <summary>
           <Icon name="chevron" /> Details
         </summary>
         <pre>{`${kind}: ${message}`}</pre>
-        <p class="facts">{hint}</p>
         {provider?.remediationUrl && (
           <a href={provider.remediationUrl} target="_blank" rel="noreferrer">
             Manage the limit

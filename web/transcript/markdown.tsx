@@ -4,6 +4,7 @@ import { printable } from "../../src/failures/printable.js";
 import { Code } from "./code.js";
 
 const LONGEST_PARSED = 120_000;
+const DEEPEST = 80;
 const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', "#39": "'", nbsp: "\u00a0" };
 
 /** An agent's Markdown, as nodes and never as HTML. Tags stay text, and an image is only a link. */
@@ -15,10 +16,17 @@ export function Markdown({ text }: { text: string }): JSX.Element {
 /** Nothing, for text that is too long or too deeply nested. */
 function parsed(text: string): ComponentChild[] | undefined {
   try {
-    return text.length > LONGEST_PARSED ? undefined : nodes(Lexer.lex(text));
+    const tokens = text.length > LONGEST_PARSED ? undefined : Lexer.lex(text);
+    return tokens && fits(tokens, DEEPEST) ? nodes(tokens) : undefined;
   } catch {
     return undefined;
   }
+}
+
+/** Rendering recurses too, later, where nothing could catch its stack overflowing. */
+function fits(value: unknown, depth: number): boolean {
+  if (typeof value !== "object" || value === null) return true;
+  return depth > 0 && Object.values(value).every((inner) => fits(inner, depth - 1));
 }
 
 function nodes(tokens: Token[]): ComponentChild[] {
@@ -45,7 +53,7 @@ function node(token: MarkedToken): ComponentChild {
     case "list":
       return token.ordered ? <ol start={token.start || 1}>{nodes(token.items)}</ol> : <ul>{nodes(token.items)}</ul>;
     case "list_item":
-      return <li>{nodes(token.tokens)}</li>;
+      return <li style={token.task ? { listStyle: "none" } : undefined}>{nodes(token.tokens)}</li>;
     case "checkbox":
       return token.checked ? "☑ " : "☐ ";
     case "code":

@@ -49,6 +49,8 @@ export class Session {
     this.#act(async (api: Api, lead: Child | undefined) => {
       const { child, notes } = await say(api, lead, this.opening, { prompt, background: true });
       for (const note of notes) this.screen.interject(noteOf(note));
+      if (child.unread > 0)
+        this.screen.interject(stderr.colors.dim(`For its next turn: ${oneLine(prompt).slice(0, 200)}`));
       if (!lead) this.#follow(this.#meet(child));
     });
   }
