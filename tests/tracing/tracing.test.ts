@@ -90,11 +90,10 @@ test("when the store breaks, a run that can never be published still has its spa
   const { env, spans } = await collector();
   useEnv(env);
   const { brood, home, start } = await world();
-  const [lead, turn] = await start({ name: "lead" });
+  const [lead] = await start({ name: "lead" });
   const rival = openDatabase(join(home, "brood.db"));
   rival.exec("BEGIN IMMEDIATE");
-  turn.end();
-  await expect(lead.wait()).rejects.toThrow("Another program is writing");
+  await expect(lead.send("more")).rejects.toThrow("Another program is writing");
   rival.close();
   await brood.close();
   expect(outline(spans())).toEqual(["lead.1 failed < ", "lead.1.1 failed < lead.1"]);
