@@ -115,6 +115,18 @@ export function matrix(offline: OfflineFactory, quirks: Quirks): void {
     expect(requests).toHaveLength(2);
   });
 
+  test("fork: a fork knows what only its source was told", async () => {
+    const { run } = await setUp(offline, ({ messages }) => {
+      const all = messages.map(({ text }) => text).join("\n");
+      return all.includes("Which word?") ? `It is ${/word is (\w+)/.exec(all)?.[1]}.` : "Noted.";
+    });
+    const source = await run("The word is heron");
+    expect(await run("Which word?", "--fork", source.record.child)).toMatchObject({
+      code: 0,
+      record: { text: "It is heron." },
+    });
+  });
+
   test("lasting 500: the run fails as overloaded", async () => {
     const { run, configure } = await setUp(offline, () => errors.serverError);
     configure({ patience: "3s" });

@@ -111,3 +111,26 @@ test("OpenCode's status server refuses a request with no password", async () => 
   expect(port).toBeDefined();
   expect((await fetch(`http://127.0.0.1:${port}/session/status`)).status).toBe(401);
 });
+
+test("--on-limit wait continues OpenCode's own conversation at the reset, without doing its edit again", async () => {
+  let limited = false;
+  const { run, configure, write, read, requests } = await setUp(opencode, (request) => {
+    if (limited) return "Finished after the reset.";
+    limited = request.toolResult !== undefined;
+    return limited ? refuse(429, "Rate limit exceeded", 4) : edit(request);
+  });
+  configure({ patience: "1s" });
+  write("a.txt", "hello\n");
+
+  const { record } = await run("Say bye", "--approve-all", "--on-limit", "wait");
+  expect(record).toMatchObject({ state: "completed", run: 1, text: "Finished after the reset." });
+  expect(record.warnings).toBeUndefined();
+  expect(read("a.txt")).toBe("bye\n");
+  expect(
+    requests
+      .at(-1)
+      .messages.slice(1)
+      .map(({ role }) => role),
+  ).toEqual(["user", "assistant", "tool", "user"]);
+  expect(requests.at(-1).messages.at(-1).text).toContain("has reset");
+});
