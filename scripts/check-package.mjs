@@ -33,7 +33,7 @@ try {
   );
   assert.equal(strays, "");
   console.log(run(".", "npx", "--yes", "publint@0.3.15", "run", "--strict", tarball));
-  console.log(run(".", "npx", "--yes", "@arethetypeswrong/cli@0.18.2", "--profile", "esm-only", tarball));
+  console.log(run(".", "npx", "--yes", "@arethetypeswrong/cli@0.18.5", "--profile", "esm-only", tarball));
 
   for (const [name, source] of Object.entries({ packed: tarball, cloned: `git+file://${resolve(".")}` })) {
     const project = join(folder, name);
