@@ -10,6 +10,10 @@ export default defineConfig({
           name: "core",
           include: ["tests/**/*.test.ts"],
           exclude: ["tests/agents/**", "tests/browser/**", "tests/remote/**"],
+          setupFiles: ["tests/support/environment.ts"],
+          // Much of a test's time is spent waiting for a process.
+          maxWorkers: 4,
+          sequence: { groupOrder: 1 },
           testTimeout: 60_000,
           hookTimeout: 60_000,
           expect: { poll: { timeout: 30_000, interval: 20 } },

@@ -1,40 +1,68 @@
-// Builds dist/: the library as ES modules with types, the command as one CommonJS file, which starts faster, and the
-// dashboard's page.
+// Builds dist/: the library as ES modules with types; the command and its servers as a CommonJS file each, which
+// start faster; and the dashboard's page.
 import { spawnSync } from "node:child_process";
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
+
+const PRELUDE = '"use strict";\nconst bundleUrl = require("node:url").pathToFileURL(__filename).href;';
+
+const common = { bundle: true, metafile: true, logLevel: "warning" };
+const forNode = {
+  ...common,
+  platform: "node",
+  target: "node20",
+  format: "cjs",
+  // Its CommonJS build hides its requires from a bundler.
+  alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
+  minifyWhitespace: true,
+  minifySyntax: true,
+  define: { "import.meta.url": "bundleUrl" },
+};
 
 rmSync("dist", { recursive: true, force: true });
 
 const compiled = spawnSync("node_modules/.bin/tsc", { stdio: "inherit" });
 process.exitCode = compiled.status ?? 1;
 
-await build({
-  entryPoints: ["src/cli/main.ts"],
-  outfile: "dist/brood.cjs",
-  bundle: true,
-  platform: "node",
-  target: "node20",
-  format: "cjs",
-  // Its CommonJS build hides its requires from a bundler.
-  alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
-  inject: ["scripts/lazy-segmenter.mjs"],
-  minifyWhitespace: true,
-  minifySyntax: true,
-  define: { "import.meta.url": "bundleUrl" },
-  banner: {
-    js: '#!/usr/bin/env node\n"use strict";\nconst bundleUrl = require("node:url").pathToFileURL(__filename).href;',
-  },
-  logLevel: "warning",
-});
+const bundles = await Promise.all([
+  build({
+    ...forNode,
+    entryPoints: ["src/cli/main.ts"],
+    outfile: "dist/brood.cjs",
+    inject: ["scripts/lazy-segmenter.mjs"],
+    banner: { js: `#!/usr/bin/env node\n${PRELUDE}` },
+  }),
+  build({
+    ...forNode,
+    entryPoints: ["src/servers/index.ts"],
+    outfile: "dist/servers.cjs",
+    // Few homes ever load these.
+    external: ["@temporalio/*", "@opentelemetry/*", "ajv", "ajv-formats"],
+    banner: { js: PRELUDE },
+  }),
+  build({
+    ...common,
+    entryPoints: ["web/index.html", "web/icon.svg", "web/main.tsx", "web/main.css"],
+    outdir: "dist/web",
+    minify: true,
+    format: "esm",
+    loader: { ".html": "copy", ".svg": "copy" },
+  }),
+]);
 chmodSync("dist/brood.cjs", 0o755);
+writeFileSync("dist/LICENSES.txt", licencesIn(bundles));
 
-await build({
-  entryPoints: ["web/index.html", "web/icon.svg", "web/main.tsx", "web/main.css"],
-  outdir: "dist/web",
-  bundle: true,
-  minify: true,
-  format: "esm",
-  loader: { ".html": "copy", ".svg": "copy" },
-  logLevel: "warning",
-});
+/** The terms of every package that is copied into a bundle, which have to travel with it. */
+function licencesIn(built) {
+  const files = built.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+  const packages = new Set(files.flatMap((file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []));
+  const sections = [...packages].sort().map((folder) => {
+    const { name, version } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+    const terms = readdirSync(folder).filter((file) => /^(?:licen[cs]e|notice)/i.test(file));
+    if (terms.length === 0) throw new Error(`${name} is bundled, and has no licence file.`);
+    return [`${name} ${version}`, ...terms.map((file) => readFileSync(`${folder}/${file}`, "utf8").trim())].join(
+      "\n\n",
+    );
+  });
+  return `${sections.join(`\n\n${"-".repeat(80)}\n\n`)}\n`;
+}

@@ -77,9 +77,10 @@ const MAY_IMPORT = {
     "type:permissions",
     "type:supervisor",
   ],
+  servers: ["daemon", "outside", "editor", "worker", "package.ts"],
   cli: [
     "type:worker",
-    "type:editor",
+    "servers/load.ts",
     "type:patterns",
     "failures",
     "config",

@@ -55,7 +55,7 @@ export class Census {
 
 function kindOf([program, script = "", ...rest]) {
   if (program === "sleep") return "leftover";
-  if (script.endsWith("/daemon/main.js")) return "daemon";
+  if (script.endsWith("/servers/daemon.js")) return "daemon";
   if (script.endsWith("/brood.cjs")) return "client";
   return rest.at(-1)?.endsWith("/testing/main.js") ? "agent" : "other";
 }

@@ -1,4 +1,4 @@
-import { BroodError, type ErrorCode } from "../failures/errors.js";
+import type { BroodError, ErrorCode } from "../failures/errors.js";
 import type { FailureKind } from "../failures/failure.js";
 import type { Report } from "../lifecycle/records.js";
 
@@ -31,6 +31,7 @@ export function exitCodeOfReport(report: Report): number {
   return ofFailure[report.error.kind] ?? exitCodes.failed;
 }
 
+/** By its name, since the servers' bundle has a BroodError class of its own. */
 export function exitCodeOfError(error: unknown): number {
-  return error instanceof BroodError ? ofError[error.code] : exitCodes.failed;
+  return error instanceof Error && error.name === "BroodError" ? ofError[(error as BroodError).code] : exitCodes.failed;
 }

@@ -1,10 +1,7 @@
-import { pathToFileURL } from "node:url";
 import { Option } from "commander";
 import { findHome } from "../config/home.js";
-import type * as Tethering from "../daemon/tether.js";
-import { fromWire } from "../daemon/wire.js";
 import type { Child } from "../lifecycle/records.js";
-import { builtFile } from "../package.js";
+import { loadServers } from "../servers/load.js";
 import { type Link, withLink } from "./link.js";
 import { stderr, tell } from "./output.js";
 
@@ -23,16 +20,12 @@ export function daemonOption(): Option {
 export async function withSupervisor({ daemon }: DaemonOption, work: (link: Link) => Promise<void>): Promise<void> {
   if (daemon !== false) return withLink((link: Link) => warnOfTether(link).then(() => work(link)));
 
-  // By a computed path, which keeps the supervisor out of the bundle that every command loads.
-  const { tether, toWire }: typeof Tethering = await import(pathToFileURL(builtFile("daemon/tether.js")).href);
-  const rethrow = (error: unknown): never => {
-    throw fromWire(toWire(error));
-  };
-  const { release } = await tether(findHome(process.env)).catch(rethrow);
+  const { tether } = await loadServers().tether();
+  const { release } = await tether(findHome(process.env));
   try {
     await withLink(work, { start: false });
   } finally {
-    sayCutShort(await release().catch(rethrow));
+    sayCutShort(await release());
   }
 }
 

@@ -17,7 +17,7 @@ export interface Verdict {
  * session-mate of this process, and ending this tree leaves it alone.
  */
 export async function launch(home: string, env: Environment): Promise<void> {
-  const shell = spawn("/bin/sh", ["-c", '"$@" &', "sh", process.execPath, builtFile("daemon/main.js"), home], {
+  const shell = spawn("/bin/sh", ["-c", '"$@" &', "sh", process.execPath, builtFile("servers/daemon.js"), home], {
     cwd: "/",
     env: shed(env),
     detached: true,

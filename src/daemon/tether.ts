@@ -10,9 +10,6 @@ import { Daemon } from "./daemon.js";
 import { patienceMs, unreachable } from "./dial.js";
 import type { Hello } from "./wire.js";
 
-/** The command's bundle has a BroodError of its own, so it rebuilds the errors of this module from their wire form. */
-export { toWire } from "./wire.js";
-
 /** How long a daemon that is in use gets to fall idle. */
 const courtesyMs = 3000;
 

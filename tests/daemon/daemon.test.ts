@@ -18,7 +18,7 @@ function processes(): { pid: number; parent: number; command: string }[] {
   }));
 }
 
-const daemonsOf = (cli: Cli) => processes().filter(({ command }) => command.endsWith(`daemon/main.js ${cli.home}`));
+const daemonsOf = (cli: Cli) => processes().filter(({ command }) => command.endsWith(`servers/daemon.js ${cli.home}`));
 
 async function connect(cli: Cli) {
   const connection = await connectDaemon({ home: cli.home, env: cli.env, cwd: cli.folder });

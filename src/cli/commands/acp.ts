@@ -1,7 +1,5 @@
-import { pathToFileURL } from "node:url";
 import type { Command } from "commander";
-import type * as Server from "../../editor/serve.js";
-import { builtFile } from "../../package.js";
+import { loadServers } from "../../servers/load.js";
 import { examples } from "../options.js";
 
 export function addAcp(program: Command): void {
@@ -17,8 +15,7 @@ export function addAcp(program: Command): void {
     .action(acp);
 }
 
-/** By a computed path, which keeps the ACP SDK out of the bundle that every command loads. */
 async function acp({ agent }: { agent?: string }): Promise<void> {
-  const { serveEditor }: typeof Server = await import(pathToFileURL(builtFile("editor/serve.js")).href);
+  const { serveEditor } = await loadServers().acp();
   await serveEditor(agent);
 }

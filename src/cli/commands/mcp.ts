@@ -1,7 +1,5 @@
-import { pathToFileURL } from "node:url";
 import type { Command } from "commander";
-import type * as Server from "../../outside/serve.js";
-import { builtFile } from "../../package.js";
+import { loadServers } from "../../servers/load.js";
 import { examples } from "../options.js";
 
 export function addMcp(program: Command): void {
@@ -16,8 +14,7 @@ export function addMcp(program: Command): void {
     .action(mcp);
 }
 
-/** By a computed path, which keeps the MCP SDK out of the bundle that every command loads. */
 async function mcp(): Promise<void> {
-  const { serveMcp }: typeof Server = await import(pathToFileURL(builtFile("outside/serve.js")).href);
+  const { serveMcp } = await loadServers().mcp();
   serveMcp();
 }

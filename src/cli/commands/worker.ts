@@ -1,7 +1,6 @@
-import { pathToFileURL } from "node:url";
 import type { Command } from "commander";
-import { builtFile } from "../../package.js";
-import type * as Worker from "../../worker/main.js";
+import { loadServers } from "../../servers/load.js";
+import type { WorkerCommand } from "../../worker/main.js";
 import { amount, examples } from "../options.js";
 import { tell } from "../output.js";
 
@@ -15,8 +14,8 @@ export function addWorker(program: Command): void {
     .option("--listen <host[:port]>", "where supervisors reach it", "127.0.0.1")
     .option("--advertise <host>", "the name that they are given, if it is not that one")
     .addHelpText("after", examples("brood worker --queue builds --listen 0.0.0.0:7240"))
-    .action(async (options: Worker.WorkerCommand) => {
-      const { runWorker }: typeof Worker = await import(pathToFileURL(builtFile("worker/main.js")).href);
+    .action(async (options: WorkerCommand) => {
+      const { runWorker } = await loadServers().worker();
       await runWorker(options, tell);
     });
 }

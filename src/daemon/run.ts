@@ -1,4 +1,3 @@
-// The daemon's process: `node main.js HOME`, as launch.ts starts it.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -12,28 +11,27 @@ import { patienceMs, unreachable } from "./dial.js";
 import type { Verdict } from "./launch.js";
 import { toWire } from "./wire.js";
 
-const home = process.argv[2] ?? "";
-
-// Nobody reads these after the verdict, and a stray warning must not end the daemon.
-for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
-
-let daemon: Daemon | undefined;
-try {
-  makeHomePrivate(home);
-  if (await winElection()) daemon = await start();
-  await announce({});
-} catch (error) {
-  const known = error instanceof BroodError;
-  await announce({ error: toWire(known ? error : `The daemon could not start in ${home}: ${messageOf(error)}`) });
+/** Becomes the home's daemon unless there is one, prints its verdict on that, and serves until it is idle or stopped. */
+export async function runDaemon(home: string): Promise<void> {
+  // Nobody reads these after the verdict, and a stray warning must not end the daemon.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
+  let daemon: Daemon | undefined;
+  try {
+    makeHomePrivate(home);
+    if (await winElection(home)) daemon = await start(home);
+    await announce({});
+  } catch (error) {
+    const known = error instanceof BroodError;
+    await announce({ error: toWire(known ? error : `The daemon could not start in ${home}: ${messageOf(error)}`) });
+  }
+  await daemon?.serve();
 }
-await daemon?.serve();
-process.exit();
 
 /**
  * Takes the daemons' own lock and keeps it until the process exits, or gives way to a daemon that answers. With two
  * locks, a rival that is starting or exiting is waited for, while a program that owns the home is reported at once.
  */
-async function winElection(): Promise<boolean> {
+async function winElection(home: string): Promise<boolean> {
   const deadline = performance.now() + patienceMs;
   while (performance.now() < deadline) {
     try {
@@ -48,12 +46,12 @@ async function winElection(): Promise<boolean> {
   throw unreachable(home, "another daemon holds its lock and does not answer");
 }
 
-async function start(): Promise<Daemon> {
+async function start(home: string): Promise<Daemon> {
   // Loaded only by the winner: the losers of twenty at once should cost little.
   const [{ openHost }, { Daemon }] = await Promise.all([import("../supervisor/host.js"), import("./daemon.js")]);
   const started = await Daemon.open(home, await openHost({ home }));
   for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => started.stop());
-  process.on("uncaughtExceptionMonitor", recordCrash);
+  process.on("uncaughtExceptionMonitor", (error) => recordCrash(home, error));
   return started;
 }
 
@@ -62,7 +60,7 @@ function announce(verdict: Verdict): Promise<unknown> {
 }
 
 /** The stack only: an error's other fields can hold a command's environment. */
-function recordCrash(error: unknown): void {
+function recordCrash(home: string, error: unknown): void {
   const stack = error instanceof Error ? error.stack : messageOf(error);
   writeFileSync(join(daemonFolder(home), "last-crash.log"), `${new Date().toISOString()} ${stack}\n`, { mode: 0o600 });
 }
