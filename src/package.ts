@@ -7,5 +7,9 @@ export function builtFile(path: string): string {
 }
 
 export function version(): string {
-  return JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8")).version;
+  return manifest().version;
+}
+
+export function manifest(): { version: string; peerDependencies: Record<string, string> } {
+  return JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8"));
 }

@@ -1,13 +1,12 @@
-import { printable } from "../failures/printable.js";
 import { type Child, isLive, type Report } from "../lifecycle/records.js";
 import type { Api, Promoted, Started } from "../supervisor/api.js";
-import { exitCodeOfReport, exitCodes } from "./exit-codes.js";
+import { EXIT_CODES, exitCodeOfReport } from "./exit-codes.js";
 import { type DaemonOption, withSupervisor } from "./hosting.js";
 import { Interrupts } from "./interrupts.js";
 import type { Held, Link } from "./link.js";
 import { isWatched } from "./live/foreground.js";
 import type { JsonOption } from "./options.js";
-import { print, printJson, stderr, tell } from "./output.js";
+import { print, printJson, stderr, tell, tellNote } from "./output.js";
 import { printReport } from "./print-report.js";
 import { type Progress, quietProgress } from "./progress.js";
 
@@ -22,7 +21,7 @@ export function accompany(start: (api: Api) => Promise<Started>, options: Option
     // Caught from before the child exists, or an early Ctrl-C would promote what it was meant to cancel.
     const interrupts = new Interrupts();
     const started = await link.once(start);
-    for (const note of started.notes) tell(`${stderr.colors.yellow("note:")} ${printable(note)}`);
+    for (const note of started.notes) tellNote(note);
     if (options.background) return printChild(started.child, options);
 
     const leaving = new AbortController();
@@ -85,6 +84,6 @@ async function printChild(child: Child, { json }: Options): Promise<void> {
 }
 
 function sayStoppedWaiting({ id }: Child): void {
-  process.exitCode = exitCodes.cancelled;
+  process.exitCode = EXIT_CODES.cancelled;
   tell(`Stopped waiting; ${id} goes on. \`brood wait ${id}\` gets its report, \`brood cancel ${id}\` ends it.`);
 }

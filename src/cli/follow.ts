@@ -25,7 +25,7 @@ export class Cursor {
 }
 
 /** Any child's change wakes a listing, so a busy daemon is asked only this often. */
-const listingPauseMs = 50;
+const LISTING_PAUSE_MS = 50;
 
 /** The listing now, and again after each change, until the signal aborts. */
 export async function* listings(link: Link, request: Requests["list"], signal: AbortSignal): AsyncGenerator<Listing> {
@@ -37,6 +37,6 @@ export async function* listings(link: Link, request: Requests["list"], signal: A
       revisions.set(api, listing.revision);
       return listing;
     });
-    await sleep(listingPauseMs, undefined, { signal });
+    await sleep(LISTING_PAUSE_MS, undefined, { signal });
   }
 }

@@ -1,15 +1,16 @@
 import { Option } from "commander";
 import { findHome } from "../config/home.js";
+import { someOf } from "../failures/some-of.js";
 import type { Child } from "../lifecycle/records.js";
 import { loadServers } from "../servers/load.js";
 import { type Link, withLink } from "./link.js";
-import { stderr, tell } from "./output.js";
+import { tellNote } from "./output.js";
 
 export interface DaemonOption {
   daemon?: boolean;
 }
 
-const mostNamed = 5;
+const MOST_NAMED = 5;
 
 export function daemonOption(): Option {
   const help = "supervise in this command, so that all that it starts ends with it";
@@ -32,16 +33,11 @@ export async function withSupervisor({ daemon }: DaemonOption, work: (link: Link
 async function warnOfTether(link: Link): Promise<void> {
   const { tethered, pid } = await link.ready();
   if (!tethered || process.env.BROOD_CHILD_ID) return;
-  note(`A --no-daemon command (pid ${pid}) supervises this home. When it ends, this work is cancelled.`);
+  tellNote(`A --no-daemon command (pid ${pid}) supervises this home. When it ends, this work is cancelled.`);
 }
 
 function sayCutShort(children: Child[]): void {
   if (children.length === 0) return;
-  const ids = children.slice(0, mostNamed).map(({ id }: Child) => id);
-  const more = children.length > mostNamed ? ` and ${children.length - mostNamed} more` : "";
-  note(`Still live, and cancelled with this command: ${ids.join(", ")}${more}.`);
-}
-
-function note(text: string): void {
-  tell(`${stderr.colors.yellow("note:")} ${text}`);
+  const ids = children.map(({ id }: Child) => id);
+  tellNote(`Still live, and cancelled with this command: ${someOf(ids, MOST_NAMED)}.`);
 }

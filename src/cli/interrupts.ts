@@ -1,7 +1,7 @@
-import { exitCodes } from "./exit-codes.js";
+import { EXIT_CODES } from "./exit-codes.js";
 
 /** One Ctrl-C can arrive twice within this time: from the terminal, and from a wrapper such as npx. */
-const echoMs = 500;
+const ECHO_MS = 500;
 
 /** Catches Ctrl-C and SIGTERM. A cancel always ends, but a daemon can be frozen, so a second one exits at once. */
 export class Interrupts {
@@ -27,8 +27,8 @@ export class Interrupts {
     if (this.#firstAt === undefined) {
       this.#firstAt = performance.now();
       this.#react?.();
-    } else if (performance.now() - this.#firstAt > echoMs) {
-      process.exit(exitCodes.cancelled);
+    } else if (performance.now() - this.#firstAt > ECHO_MS) {
+      process.exit(EXIT_CODES.cancelled);
     }
   };
 }

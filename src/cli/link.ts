@@ -22,7 +22,7 @@ export interface Held<Value> {
   acknowledge(): Promise<void>;
 }
 
-const maxReconnects = 3;
+const MAX_RECONNECTS = 3;
 
 /** A command's connection, which can outlive a daemon. */
 export class Link {
@@ -52,7 +52,7 @@ export class Link {
       } catch (error) {
         if (!(error instanceof DaemonLost) || this.#closed) throw error;
         if (used !== this.#connection) continue;
-        if (++this.#reconnects > maxReconnects) throw error;
+        if (++this.#reconnects > MAX_RECONNECTS) throw error;
         this.#connection = connectDaemon(this.options);
       }
     }

@@ -2,7 +2,7 @@ import { Command, CommanderError } from "commander";
 import { messageOf } from "../failures/errors.js";
 import { printable } from "../failures/printable.js";
 import { version } from "../package.js";
-import { exitCodeOfError, exitCodes } from "./exit-codes.js";
+import { EXIT_CODES, exitCodeOfError } from "./exit-codes.js";
 import { examples } from "./options.js";
 import { ReaderGone, stderr, tell } from "./output.js";
 
@@ -49,7 +49,7 @@ for (const stream of [process.stdout, process.stderr]) stream.on("error", () => 
 main().catch((error: unknown) => {
   if (error instanceof ReaderGone) return;
   if (error instanceof CommanderError) {
-    process.exitCode = error.exitCode === 0 ? 0 : exitCodes.usage;
+    process.exitCode = error.exitCode === 0 ? 0 : EXIT_CODES.usage;
     return;
   }
   process.exitCode = exitCodeOfError(error);

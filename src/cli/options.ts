@@ -4,7 +4,7 @@ export interface JsonOption {
   json?: boolean;
 }
 
-export const idHelp = "a child's id, a unique prefix of it, or its name";
+export const ID_HELP = "a child's id, a unique prefix of it, or its name";
 
 export function jsonOption(): Option {
   return new Option("--json", "print one JSON object a line");

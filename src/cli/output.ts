@@ -1,5 +1,6 @@
 import picocolors from "picocolors";
 import { BroodError, codeOf } from "../failures/errors.js";
+import { printable } from "../failures/printable.js";
 
 /** What a view needs to know of the stream it is drawn for. */
 export interface Surface {
@@ -39,6 +40,15 @@ export function write(text: string): Promise<void> {
 /** A line for the person, on stderr. */
 export function tell(line: string): void {
   process.stderr.write(`${line}\n`);
+}
+
+/** Something that the person should know, and that stops nothing. */
+export function noteOf(text: string): string {
+  return `${stderr.colors.yellow("note:")} ${printable(text)}`;
+}
+
+export function tellNote(text: string): void {
+  tell(noteOf(text));
 }
 
 function escaped(character: string): string {

@@ -1,6 +1,7 @@
 import { createReadStream } from "node:fs";
+import { whyUnreadable } from "../config/regular-file.js";
 import { decodeText } from "../config/text-file.js";
-import { BroodError, codeOf, messageOf } from "../failures/errors.js";
+import { BroodError } from "../failures/errors.js";
 
 /** The argument, then the file. Stdin is read only when it is asked for or is the one source left. */
 export async function readPrompt(argument: string | undefined, file: string | undefined): Promise<string> {
@@ -16,8 +17,7 @@ export async function readText(source: string, what: string, mostMegabytes: numb
   const name = source === "-" ? "stdin" : source;
   const stream = source === "-" ? process.stdin : createReadStream(source);
   const bytes = await readAtMost(stream, mostMegabytes).catch((error: unknown) => {
-    const reason = reasons[codeOf(error) ?? ""] ?? messageOf(error);
-    throw new BroodError("usage", `Cannot read ${what} from ${name}: ${reason}.`);
+    throw new BroodError("usage", `Cannot read ${what} from ${name}: ${whyUnreadable(error)}.`);
   });
   const text = decodeText(bytes);
   if (text.includes("\0")) throw new BroodError("usage", `Cannot read ${what} from ${name}: it is not text.`);
@@ -35,9 +35,3 @@ async function readAtMost(stream: AsyncIterable<Buffer>, megabytes: number): Pro
   }
   return Buffer.concat(chunks);
 }
-
-const reasons: Record<string, string> = {
-  ENOENT: "there is no such file",
-  EISDIR: "it is a folder",
-  EACCES: "permission denied",
-};

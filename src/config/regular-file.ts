@@ -18,5 +18,6 @@ export function whyUnreadable(error: unknown): string {
 const REASONS: Record<string, string> = {
   ENOENT: "there is no such file",
   ENOTDIR: "there is no such file",
+  EISDIR: "it is a folder",
   EACCES: "permission is denied",
 };

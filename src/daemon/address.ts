@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { BroodError } from "../failures/errors.js";
 
 /** The smaller of Linux's and macOS's limits. Node cuts a longer path short without a word. */
-const maxAddressBytes = 103;
+const MAX_ADDRESS_BYTES = 103;
 
 /** Names the home, in the environment of every child of a tethered supervisor. There, no command starts a daemon. */
 export const TETHERED = "BROOD_TETHERED";
@@ -40,5 +40,5 @@ function requireOwn(folder: string): void {
 }
 
 function fits(address: string): boolean {
-  return Buffer.byteLength(address) <= maxAddressBytes;
+  return Buffer.byteLength(address) <= MAX_ADDRESS_BYTES;
 }

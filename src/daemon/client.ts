@@ -27,7 +27,7 @@ export interface Connection {
 }
 
 /** A daemon can exit between its start and our call, but not time after time. */
-const maxLaunches = 5;
+const MAX_LAUNCHES = 5;
 /** That of the code that is loaded, whatever an upgrade has installed since. */
 const ownVersion = version();
 
@@ -53,7 +53,7 @@ async function join({ home, env, cwd, start = env[TETHERED] !== home }: DaemonOp
     line?.socket.destroy();
     if (line && !line.hello.retiring) throw otherVersion(line.hello);
     if (!start) throw unreachable(home, "it is not running");
-    if (launches === maxLaunches) throw unreachable(home, "it exits as soon as it has started");
+    if (launches === MAX_LAUNCHES) throw unreachable(home, "it exits as soon as it has started");
     await launch(home, env);
   }
 }

@@ -8,9 +8,9 @@ import { daemonFolder, socketFile, TETHERED, withAddress } from "./address.js";
 import { serveConnection } from "./serve-connection.js";
 
 /** How long it stays with no live run and no client, so that a script's next command finds it. */
-const idleMs = 2000;
+const IDLE_MS = 2000;
 /** How long a stop leaves clients to print and acknowledge their cancelled reports. */
-const farewellMs = 2000;
+const FAREWELL_MS = 2000;
 
 /** One Host behind the home's socket. Only the holder of the daemon's lock may make one. */
 export class Daemon {
@@ -111,7 +111,7 @@ export class Daemon {
 
   #watchIdleness(): void {
     clearTimeout(this.#idle);
-    if (this.#isIdle()) this.#idle = setTimeout(() => this.retire(), idleMs);
+    if (this.#isIdle()) this.#idle = setTimeout(() => this.retire(), IDLE_MS);
   }
 
   /** Leaves open connections as they are. */
@@ -125,7 +125,7 @@ export class Daemon {
     let timer: NodeJS.Timeout | undefined;
     await new Promise<void>((resolve) => {
       this.#onEmpty = resolve;
-      timer = setTimeout(resolve, farewellMs);
+      timer = setTimeout(resolve, FAREWELL_MS);
     });
     clearTimeout(timer);
   }

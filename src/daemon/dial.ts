@@ -4,10 +4,10 @@ import { withAddress } from "./address.js";
 import { fromWire, type Hello, type Opening, receive, send, type ToClient } from "./wire.js";
 
 /** How long a daemon may take to start or to say hello. */
-export const patienceMs = 30_000;
+export const PATIENCE_MS = 30_000;
 
 /** No socket, a stale one, or a daemon on its way out. */
-const nobodyThere = new Set(["ENOENT", "ENOTDIR", "ENOTSOCK", "ECONNREFUSED", "ECONNRESET", "EPIPE", "EAGAIN"]);
+const NOBODY_THERE = new Set(["ENOENT", "ENOTDIR", "ENOTSOCK", "ECONNREFUSED", "ECONNRESET", "EPIPE", "EAGAIN"]);
 
 export interface Line {
   socket: Socket;
@@ -29,10 +29,10 @@ export function dial(
         reject(error);
         socket.destroy();
       };
-      socket.setTimeout(patienceMs, () => giveUp(unreachable(home, `it was silent for ${patienceMs / 1000} s`)));
+      socket.setTimeout(PATIENCE_MS, () => giveUp(unreachable(home, `it was silent for ${PATIENCE_MS / 1000} s`)));
       socket.once("close", () => resolve(undefined));
       socket.once("error", (error: Error) => {
-        if (!nobodyThere.has(codeOf(error) ?? "")) giveUp(unreachable(home, messageOf(error)));
+        if (!NOBODY_THERE.has(codeOf(error) ?? "")) giveUp(unreachable(home, messageOf(error)));
       });
       receive(socket, (message: ToClient) => {
         if (message.type === "refusal") return giveUp(fromWire(message.error));

@@ -3,7 +3,7 @@ import { BroodError } from "../failures/errors.js";
 import type { Environment } from "../lifecycle/driver.js";
 import { builtFile } from "../package.js";
 import { shed } from "../supervisor/environment.js";
-import { patienceMs, unreachable } from "./dial.js";
+import { PATIENCE_MS, unreachable } from "./dial.js";
 import { fromWire, type WireError } from "./wire.js";
 
 /** The one line that a starting daemon prints. Without an error, some daemon is listening: it or a rival. */
@@ -28,7 +28,7 @@ export async function launch(home: string, env: Environment): Promise<void> {
   let timer: NodeJS.Timeout | undefined;
   try {
     const verdict = await new Promise<Verdict>((resolve, reject) => {
-      timer = setTimeout(() => reject(unreachable(home, `it did not start in ${patienceMs / 1000} s`)), patienceMs);
+      timer = setTimeout(() => reject(unreachable(home, `it did not start in ${PATIENCE_MS / 1000} s`)), PATIENCE_MS);
       shell.stdout.setEncoding("utf8").on("data", (text: string) => {
         printed += text;
         // Whatever NODE_OPTIONS preloads may print too.

@@ -7,7 +7,7 @@ import { makeHomePrivate } from "../supervisor/privacy.js";
 import { daemonFolder } from "./address.js";
 import { findDaemon } from "./control.js";
 import type { Daemon } from "./daemon.js";
-import { patienceMs, unreachable } from "./dial.js";
+import { PATIENCE_MS, unreachable } from "./dial.js";
 import type { Verdict } from "./launch.js";
 import { toWire } from "./wire.js";
 
@@ -32,7 +32,7 @@ export async function runDaemon(home: string): Promise<void> {
  * locks, a rival that is starting or exiting is waited for, while a program that owns the home is reported at once.
  */
 async function winElection(home: string): Promise<boolean> {
-  const deadline = performance.now() + patienceMs;
+  const deadline = performance.now() + PATIENCE_MS;
   while (performance.now() < deadline) {
     try {
       process.once("exit", lockHome(daemonFolder(home)));

@@ -7,11 +7,11 @@ import { HomeInUse, lockHome } from "../supervisor/lock.js";
 import { daemonFolder } from "./address.js";
 import { retireDaemon } from "./control.js";
 import { Daemon } from "./daemon.js";
-import { patienceMs, unreachable } from "./dial.js";
+import { PATIENCE_MS, unreachable } from "./dial.js";
 import type { Hello } from "./wire.js";
 
 /** How long a daemon that is in use gets to fall idle. */
-const courtesyMs = 3000;
+const COURTESY_MS = 3000;
 
 export interface Tether {
   /** Cancels every live run and gives up the home. Resolves with the children that were cut short. */
@@ -41,14 +41,14 @@ export async function tether(given: string): Promise<Tether> {
 /** Takes the daemons' lock, from one that is idle if need be. */
 async function displaceDaemon(home: string): Promise<() => void> {
   const began = performance.now();
-  while (performance.now() - began < patienceMs) {
+  while (performance.now() - began < PATIENCE_MS) {
     try {
       return lockHome(daemonFolder(home));
     } catch (error) {
       if (!(error instanceof HomeInUse)) throw error;
     }
     const owner = await retireDaemon(home);
-    if (owner && !owner.retiring && performance.now() - began > courtesyMs) throw occupied(home, owner);
+    if (owner && !owner.retiring && performance.now() - began > COURTESY_MS) throw occupied(home, owner);
     await sleep(50);
   }
   throw unreachable(home, "it holds its lock and does not answer");

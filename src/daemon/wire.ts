@@ -49,12 +49,12 @@ export interface WireError {
   message: string;
 }
 
-const maxLineBytes = 256 * 1024 * 1024;
+const MAX_LINE_BYTES = 256 * 1024 * 1024;
 
 /** Throws rather than send what the other side would hang up on. */
 export function send(socket: Socket, message: ToDaemon | ToClient): void {
   const line = JSON.stringify(message);
-  if (Buffer.byteLength(line) > maxLineBytes) {
+  if (Buffer.byteLength(line) > MAX_LINE_BYTES) {
     throw new BroodError(
       "refused",
       "A call to the daemon, or its answer, may be 256 MiB at most. Ask for less at once.",
@@ -71,7 +71,7 @@ export function receive<Incoming extends ToDaemon | ToClient>(
   const hangUp = (): void => void socket.destroy();
   socket.on("error", hangUp);
   readLines(socket, {
-    maxBytes: maxLineBytes,
+    maxBytes: MAX_LINE_BYTES,
     onOverflow: hangUp,
     onLine(line: string): void {
       const message = parse(line);

@@ -1,6 +1,7 @@
 import type { SessionConfigOption, SessionModeState, SessionUpdate } from "@agentclientprotocol/sdk";
 import { type Chosen, chosenValue, offers, type Value, valuesOf } from "../drivers/acp/controls.js";
 import { BroodError } from "../failures/errors.js";
+import { someOf } from "../failures/some-of.js";
 
 /** The models, modes and other options of a session's agent, as the editor is to show them. */
 export class Offer {
@@ -33,8 +34,8 @@ export class Offer {
     if (!option) throw new BroodError("usage", `The agent has no option ${id}.`);
     if (offers(option, value))
       return option.category === "model" ? { model: `${value}` } : { choices: { [id]: value } };
-    const offered = option.type === "boolean" ? [true, false] : valuesOf(option).map((each) => each.value);
-    throw new BroodError("usage", `${option.name} cannot be ${value}. Choose from ${offered.slice(0, 12).join(", ")}.`);
+    const offered = option.type === "boolean" ? ["true", "false"] : valuesOf(option).map((each) => each.value);
+    throw new BroodError("usage", `${option.name} cannot be ${value}. Choose from ${someOf(offered, 12)}.`);
   }
 
   /** A choice shows at once, though it reaches the agent with its next turn. */

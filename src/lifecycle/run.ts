@@ -1,4 +1,3 @@
-import { Allowance } from "./allowance.js";
 import type { Changes } from "./changes.js";
 import type { Clock } from "./clock.js";
 import type { Deadline } from "./deadline.js";
@@ -20,7 +19,6 @@ export interface Services {
 export class Run {
   readonly child: Lineage;
   readonly scope: Scope;
-  readonly allowance = new Allowance();
   /** Of its timeout, if it has one. */
   deadline: Deadline | undefined;
   /** The turn in flight. */

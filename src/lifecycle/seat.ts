@@ -1,4 +1,3 @@
-import { fail } from "../failures/describe.js";
 import { decide } from "./decision.js";
 import type { Seat } from "./driver.js";
 import { unlessHalted } from "./halt.js";
@@ -6,10 +5,8 @@ import type { Lifecycle } from "./lifecycle.js";
 import type { Scope } from "./release.js";
 import type { Run } from "./run.js";
 import { readChain, record } from "./transcript.js";
-import { addUsage } from "./usage.js";
 
 const MOST_WARNINGS = 100;
-const FLOOD_HINT = "Have it write long results to a file, or give it a smaller task.";
 
 /** What a driver may do to its run. An agent that outlives its scope writes nothing after the run's outcome. */
 export function seatFor(life: Lifecycle, run: Run, scope: Scope): Seat {
@@ -28,8 +25,10 @@ export function seatFor(life: Lifecycle, run: Run, scope: Scope): Seat {
     scope,
     record: whileSeated((entry) => {
       const said = entry.kind === "text";
-      const excess = run.allowance.spend(entry, said && opens);
-      if (excess) return decide(life, run, { state: "failed", error: fail("protocol", excess, FLOOD_HINT) });
+      for (const pattern of life.patterns) {
+        const error = pattern.objectTo?.(run, entry, said && opens);
+        if (error) return decide(life, run, { state: "failed", error });
+      }
       record(life, run, { kind: entry.kind, text: entry.text, data: entry.data, opens: said && opens });
       if (said) opens = false;
     }),
@@ -37,7 +36,9 @@ export function seatFor(life: Lifecycle, run: Run, scope: Scope): Seat {
       opens = true;
     },
     history: () => readChain(life.store, id),
-    spend: whileSeated((usage) => addUsage(life, run, usage)),
+    spend: whileSeated((usage) => {
+      for (const pattern of life.patterns) pattern.spent?.(life, run, usage);
+    }),
     warn: whileSeated((warning) => {
       run.warn(run.row.warnings.length < MOST_WARNINGS ? warning : "Further warnings are left out.");
     }),

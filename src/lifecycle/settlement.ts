@@ -2,6 +2,9 @@
 import type { Outcome } from "./records.js";
 import { STOPPED } from "./release.js";
 
+/** How long an agent has to go quiet after its turn was settled for it. */
+export const GRACE = 2000;
+
 /** A redirected turn is cut short for a new prompt, and its run goes on. */
 export type TurnResult = Outcome | { state: "redirected" };
 

@@ -7,7 +7,6 @@ import type { Link, RunId, Store } from "./store.js";
 
 /** A reader is given no more at once, unless one report is longer. */
 export const REPORT_CHARACTERS_AT_ONCE = 8 * 2 ** 20;
-const LINKS_READ_BACK = 500;
 
 /** The one way into a transcript. There is none to change it. */
 export function record(life: Lifecycle, run: Run, entry: Pick<Link, "kind" | "text" | "data" | "opens">): void {
@@ -29,17 +28,6 @@ export function readPage(store: Store, child: string, after: number): { messages
     if (room <= 0) break;
   }
   return { messages, position };
-}
-
-/** The page that ends at position `upTo`, or with the last message. */
-export function readPageBack(store: Store, child: string, upTo?: number): ReturnType<typeof readPage> {
-  const end = Math.min(upTo ?? Number.POSITIVE_INFINITY, store.lastPosition(child));
-  // A page is bounded in size too, so large messages take several to reach the end.
-  for (let after = Math.max(0, end - LINKS_READ_BACK); ; ) {
-    const { messages, position } = readPage(store, child, after);
-    if (position >= end) return { messages: messages.slice(0, end - after), position: end };
-    after = position;
-  }
 }
 
 /** A child's whole chain: for a fork, that begins with its source's, up to where it was forked. */

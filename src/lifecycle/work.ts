@@ -12,10 +12,7 @@ import { promoteChildren } from "./promotion.js";
 import { untilReady } from "./readiness.js";
 import type { Run } from "./run.js";
 import { seatFor } from "./seat.js";
-import { Turn, type TurnResult } from "./settlement.js";
-
-/** How long an agent has to go quiet after its turn was settled for it. */
-const GRACE = 2000;
+import { GRACE, Turn, type TurnResult } from "./settlement.js";
 
 interface Seated {
   seat: Seat;

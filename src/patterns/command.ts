@@ -5,6 +5,7 @@ import type { Lifecycle } from "../lifecycle/lifecycle.js";
 import type { Scope } from "../lifecycle/release.js";
 import type { Run } from "../lifecycle/run.js";
 import type { Processes } from "../process/processes.js";
+import { describeExit } from "../process/tree.js";
 import { optionsOf } from "./options.js";
 
 const KEPT_OUTPUT = 8000;
@@ -69,11 +70,9 @@ export async function runScript(
   hear("");
   for (const stream of [tree.stdout, tree.stderr]) stream.setEncoding("utf8").on("data", hear);
   try {
-    const { code, signal, error } = await abortable(tree.exited, outer.signal);
-    const fault = stalled
-      ? `was silent for ${silence / 1000} s`
-      : (error?.message ?? (signal ? `was ended by ${signal}` : `exited with code ${code}`));
-    return { fault: code === 0 && !stalled ? undefined : fault, output: printable(output).trim() };
+    const exit = await abortable(tree.exited, outer.signal);
+    const fault = stalled ? `was silent for ${silence / 1000} s` : (exit.error?.message ?? describeExit(exit));
+    return { fault: exit.code === 0 && !stalled ? undefined : fault, output: printable(output).trim() };
   } finally {
     await scope.release();
     disarm();

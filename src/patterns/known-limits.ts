@@ -3,7 +3,7 @@ import { RunFailure } from "../failures/errors.js";
 import type { Failure } from "../failures/failure.js";
 import type { Lifecycle, Pattern } from "../lifecycle/lifecycle.js";
 import type { Run } from "../lifecycle/run.js";
-import { optionsOf } from "./options.js";
+import { runnerOf } from "./options.js";
 import { isLimit, resetOf } from "./parking.js";
 
 /** The variables that can make the same agent and model another account's. */
@@ -45,7 +45,7 @@ export function knownLimits(): Pattern {
 /** By the model that was asked for, and by the one that the agent says it uses. */
 function keysOf(life: Lifecycle, run: Run): [string, string] {
   const child = life.child(run.child.id);
-  const runner = optionsOf<{ runner: string | null }>(child).runner ?? child.spec.agent;
+  const runner = runnerOf(child) ?? child.spec.agent;
   const variables = Object.entries(run.env ?? {}).filter(
     ([name]) => OF_AN_ACCOUNT.test(name) && !/^(BROOD|OPENCODE_SERVER)_/.test(name),
   );

@@ -10,3 +10,8 @@ export function changeOptions<Options>(life: Lifecycle, id: string, changes: Par
   const { spec } = life.child(id);
   life.store.updateChild(id, { spec: { ...spec, options: { ...spec.options, ...changes } } });
 }
+
+/** The ACP agent that carries it out. Null for a function. */
+export function runnerOf(child: ChildRow): string | null {
+  return optionsOf<{ runner: string | null }>(child).runner;
+}

@@ -15,6 +15,8 @@ const LONGEST_BACK_OFF = 30 * 60_000;
 /** With no reset time known, this comes to six hours. */
 const MOST_PARKINGS = 16;
 
+/** Timers stand still while a machine sleeps, so a parked run looks at the clock this often. */
+const LOOK_EVERY = 60_000;
 const GO_ON =
   "The usage limit that stopped you has reset. Go on from where you were, without repeating finished steps.";
 
@@ -32,6 +34,12 @@ export const parking: Pattern = {
     if (prompted) promptToGoOn(life, run, GO_ON);
     return true;
   },
+  holdBack(life, run) {
+    const { parkedUntil } = run.row;
+    if (parkedUntil === undefined) return undefined;
+    life.slots.leave(run.slot);
+    return run.during({ on: "provider", until: isoTime(parkedUntil) }, () => sitOut(life, run));
+  },
 };
 
 /** The run opens no session before that time. */
@@ -41,6 +49,12 @@ export function park(life: Lifecycle, run: Run, parkedUntil: number, failure: Fa
   record(life, run, { kind: "notice", text, data: { failure } });
 }
 
+/** Lets a parked run go on at once. */
+export function unpark(life: Lifecycle, run: Run): void {
+  run.save({ parkedUntil: undefined });
+  life.changes.announce(`state:${run.child.id}`);
+}
+
 export function isLimit({ kind }: Failure): boolean {
   return kind === "quota" || kind === "rate_limit";
 }
@@ -48,4 +62,17 @@ export function isLimit({ kind }: Failure): boolean {
 /** Zero if it is not known. */
 export function resetOf({ provider }: Failure): number {
   return provider?.resetAt ? Date.parse(provider.resetAt) : 0;
+}
+
+async function sitOut(life: Lifecycle, run: Run): Promise<void> {
+  const { clock, changes } = life;
+  let disarm = (): void => undefined;
+  const look = (): void => {
+    const left = (run.row.parkedUntil ?? 0) - clock.now();
+    if (left > 0) disarm = clock.after(Math.min(left, LOOK_EVERY), look);
+    else unpark(life, run);
+  };
+  look();
+  const isOver = (): true | undefined => run.row.parkedUntil === undefined || undefined;
+  await changes.until(`state:${run.child.id}`, isOver, run.scope.signal).finally(() => disarm());
 }

@@ -64,6 +64,11 @@ export function superviseTree(root: ChildProcessWithoutNullStreams, members: Mem
   return { stdin, stdout, stderr, end, exited: rootGone.then(end, end).then(exit, exit) };
 }
 
+/** As in "The agent exited with code 1". */
+export function describeExit({ code, signal }: Exit): string {
+  return signal ? `was ended by ${signal}` : `exited with code ${code}`;
+}
+
 /** Waits for `work` or for the time to pass, and leaves no timer. */
 async function within(ms: number, work: Promise<unknown>): Promise<void> {
   let timer: NodeJS.Timeout | undefined;

@@ -1,6 +1,6 @@
 import { chooseAgent, listAgents } from "../config/catalog.js";
 import type { Settings } from "../config/settings.js";
-import { UNMEASURED } from "../drivers/acp/dialects/measures.js";
+import { TRAITS } from "../drivers/acp/dialects/traits.js";
 import { BroodError } from "../failures/errors.js";
 import type { Environment } from "../lifecycle/driver.js";
 import type { Budget } from "../patterns/budget.js";
@@ -37,7 +37,7 @@ export function choose(
   const { runner, notes, ...chosen } = naming([...functions.keys()], () =>
     chooseAgent(settings, name, { cwd, env, home }),
   );
-  for (const measure of UNMEASURED[runner.dialect]) {
+  for (const measure of TRAITS[runner.dialect].unmeasured) {
     if (!budgets.some((budget) => budget[measure === "cost" ? "maxCost" : "maxTokens"] !== undefined)) continue;
     const instead = measure === "cost" ? "--max-tokens" : "--timeout";
     throw new BroodError(

@@ -9,6 +9,7 @@ import type { Driver, Environment } from "../lifecycle/driver.js";
 import { halt } from "../lifecycle/halt.js";
 import { Lifecycle } from "../lifecycle/lifecycle.js";
 import { Scope } from "../lifecycle/release.js";
+import { allowance } from "../patterns/allowance.js";
 import { budget } from "../patterns/budget.js";
 import { checks } from "../patterns/checks.js";
 import { fallback } from "../patterns/fallback.js";
@@ -17,6 +18,7 @@ import { mapped } from "../patterns/map/pattern.js";
 import { changeOptions } from "../patterns/options.js";
 import { parking } from "../patterns/parking.js";
 import { team } from "../patterns/team.js";
+import { usageTotals } from "../patterns/usage.js";
 import { worktrees } from "../patterns/worktree/pattern.js";
 import { originalOf } from "../patterns/worktree/worktree.js";
 import { Desk, type Grants } from "../permissions/desk.js";
@@ -85,6 +87,8 @@ export async function openHost(options: HostOptions): Promise<Host> {
     };
     const life = new Lifecycle(store, clock, driver, [
       ...(await tracing(scope)),
+      allowance,
+      usageTotals,
       mapped,
       budget,
       knownLimits(),

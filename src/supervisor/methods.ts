@@ -3,8 +3,7 @@ import { BroodError } from "../failures/errors.js";
 import { cancel, cancelTree } from "../lifecycle/cancellation.js";
 import { promote } from "../lifecycle/promotion.js";
 import { isLive } from "../lifecycle/records.js";
-import { readPage, readPageBack } from "../lifecycle/transcript.js";
-import { blocking, checkWait, takeInbox, waitForReport } from "../lifecycle/waiting.js";
+import { takeInbox, waitForReport } from "../lifecycle/waiting.js";
 import { TaskList } from "../patterns/team.js";
 import { originalOf } from "../patterns/worktree/worktree.js";
 import { activityOf } from "./activity.js";
@@ -14,6 +13,7 @@ import type { Call, Caller } from "./caller.js";
 import { doctor } from "./doctor.js";
 import { find, requireDescendant, requireOwn } from "./find.js";
 import { mapRows } from "./mapping.js";
+import { read, readBack } from "./reading.js";
 import type { Method, Parsed } from "./requests.js";
 import { sendMessage, sendPrompt, spawnChild } from "./starting.js";
 import { timelineOf } from "./timeline.js";
@@ -33,6 +33,8 @@ export const methods: Methods = {
   mergeable: listMergeable,
   merge: mergeChild,
   doctor,
+  read,
+  readBack,
 
   async wait({ life, caller, signal }, { id: reference, inbox, ...wait }) {
     const by = caller.actor(inbox);
@@ -90,22 +92,6 @@ export const methods: Methods = {
       tasks: Object.fromEntries(rows.map(({ id, task }) => [id, task])),
       revision: life.changes.revision,
     };
-  },
-
-  async read({ life, caller, signal }, { id: reference, after = 0, follow = false }) {
-    const by = caller.actor();
-    const { id } = find(life, reference, by);
-    const following = (): boolean => follow && life.live.has(id);
-    if (following()) checkWait(life, id, by);
-    const ready = (): true | undefined => !following() || life.store.lastPosition(id) > after || undefined;
-    await blocking(life, by, undefined, ready, () => life.changes.until(`transcript:${id}`, ready, signal));
-    const page = readPage(life.store, id, after);
-    return { ...page, more: following() || life.store.lastPosition(id) > page.position };
-  },
-
-  async readBack({ life, caller }, { id, upTo }) {
-    const page = readPageBack(life.store, find(life, id, caller.actor()).id, upTo);
-    return { ...page, more: page.position > page.messages.length };
   },
 
   async activity({ life, caller }, { ids }) {

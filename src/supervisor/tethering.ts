@@ -1,6 +1,7 @@
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { BroodError } from "../failures/errors.js";
+import { someOf } from "../failures/some-of.js";
 import type { Lifecycle } from "../lifecycle/lifecycle.js";
 import { abandon, recover } from "../lifecycle/recovery.js";
 
@@ -23,10 +24,9 @@ export async function inherit(life: Lifecycle, home: string, tethered: boolean):
 function refuseLeftWork(life: Lifecycle, home: string): void {
   const ids = life.store.children("live").map(({ id }) => id);
   if (ids.length === 0) return;
-  const more = ids.length > MOST_NAMED ? ` and ${ids.length - MOST_NAMED} more` : "";
   throw new BroodError(
     "unavailable",
-    `An earlier supervisor left unfinished work in ${home} (${ids.slice(0, MOST_NAMED).join(", ")}${more}), ` +
+    `An earlier supervisor left unfinished work in ${home} (${someOf(ids, MOST_NAMED)}), ` +
       "which --no-daemon would cancel. Finish it with `brood wait`, end it with `brood cancel`, " +
       "or set BROOD_HOME to another folder.",
   );

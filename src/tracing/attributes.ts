@@ -2,7 +2,7 @@
 import type { Attributes } from "@opentelemetry/api";
 import type { TurnResult } from "../lifecycle/settlement.js";
 import type { ChildRow, RunRow } from "../lifecycle/store.js";
-import { optionsOf } from "../patterns/options.js";
+import { runnerOf } from "../patterns/options.js";
 
 const PROVIDERS = new Map([
   ["claude", "anthropic"],
@@ -36,11 +36,6 @@ export function invocation(child: ChildRow, { usage }: RunRow): Attributes {
 
 export function ending(result: TurnResult): Attributes {
   return { "brood.outcome": result.state, "error.type": result.state === "failed" ? result.error.kind : undefined };
-}
-
-/** The ACP agent that carries it out. Null for a function. */
-export function runnerOf(child: ChildRow): string | null {
-  return optionsOf<{ runner: string | null }>(child).runner;
 }
 
 /** The conventions require one, to the best of our knowledge. OpenCode's models read "provider/model". */

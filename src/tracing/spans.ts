@@ -12,8 +12,8 @@ import type { Lifecycle, Pattern } from "../lifecycle/lifecycle.js";
 import type { Run } from "../lifecycle/run.js";
 import type { Turn, TurnResult } from "../lifecycle/settlement.js";
 import type { ChildRow } from "../lifecycle/store.js";
-import { changeOptions, optionsOf } from "../patterns/options.js";
-import { ending, identity, invocation, runnerOf } from "./attributes.js";
+import { changeOptions, optionsOf, runnerOf } from "../patterns/options.js";
+import { ending, identity, invocation } from "./attributes.js";
 
 /** Kept with the child, so that a follow-up finds its trace after a restart too. */
 interface Traced {

@@ -10,7 +10,7 @@ import { messageOf, RunFailure } from "../failures/errors.js";
 import { abortable, systemClock, within } from "../lifecycle/clock.js";
 import type { Environment, Session } from "../lifecycle/driver.js";
 import { Scope } from "../lifecycle/release.js";
-import { Turn, type TurnResult } from "../lifecycle/settlement.js";
+import { GRACE, Turn, type TurnResult } from "../lifecycle/settlement.js";
 import { runScript } from "../patterns/command.js";
 import { inTurn } from "../patterns/worktree/queue.js";
 import type { Processes } from "../process/processes.js";
@@ -19,8 +19,6 @@ import { standardSchema } from "../tools/tool.js";
 import { TOOL_NAMES, type Tools } from "../tools/tools.js";
 import { Checkout } from "./checkout.js";
 import { relaySeat } from "./relay-seat.js";
-
-const GRACE = 2000;
 
 /** What all of a worker's seats share. */
 export interface Workshop {

@@ -5,8 +5,8 @@ import type { Link } from "../link.js";
 import { stderr } from "../output.js";
 import { TranscriptView } from "../view/transcript.js";
 
-const recappedRuns = 3;
-const mostRecapped = 2000;
+const RECAPPED_RUNS = 3;
+const MOST_RECAPPED = 2000;
 
 /** The lead's transcript and its children's reports, as text. A report of the lead's is taken once it is shown. */
 export class Conversation {
@@ -42,8 +42,8 @@ export class Conversation {
     let recent: Message[] = [];
     for await (const messages of this.#cursor.pages(false)) {
       prompts.push(...messages.flatMap(({ kind, text }: Message) => (kind === "prompt" && text) || []));
-      recent = [...recent, ...messages.filter(({ run }: Message) => run > this.lead.run - recappedRuns)];
-      recent = recent.slice(-mostRecapped);
+      recent = [...recent, ...messages.filter(({ run }: Message) => run > this.lead.run - RECAPPED_RUNS)];
+      recent = recent.slice(-MOST_RECAPPED);
     }
     if (recent[0]?.parentId) this.append(`${stderr.colors.dim(`… earlier: brood logs ${this.lead.id}`)}\n\n`);
     await this.#show(recent);

@@ -3,12 +3,13 @@ import type { Child } from "../../lifecycle/records.js";
 import type { Link } from "../link.js";
 import { Questions } from "../live/questions.js";
 import { Screen } from "../live/screen.js";
+import { FRAME_MS } from "../live/spinner.js";
 import { stderr } from "../output.js";
 import { draftRows } from "./draft-rows.js";
 import { Editor } from "./editor.js";
 import type { Opening } from "./lead.js";
 import { Session } from "./session.js";
-import { frameMs, statusLine } from "./status.js";
+import { statusLine } from "./status.js";
 import { takeTerminal } from "./terminal.js";
 
 /** The chat on a terminal: the conversation scrolls above a status line and a prompt that is always open. */
@@ -29,7 +30,7 @@ class Prompt {
   readonly #questions: Questions;
   readonly #editor: Editor;
   readonly #giveBack: () => void;
-  readonly #ticker = setInterval(() => this.#draw(), frameMs);
+  readonly #ticker = setInterval(() => this.#draw(), FRAME_MS);
   #redraw: NodeJS.Immediate | undefined;
   #drawn = "";
 

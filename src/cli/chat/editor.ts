@@ -3,10 +3,10 @@ import { PassThrough } from "node:stream";
 import { printable } from "../../failures/printable.js";
 
 /** Readline edits one line, so there a line break is this character, which Unicode never assigns. */
-const lineBreak = "\ufdd0";
+const LINE_BREAK = "\ufdd0";
 /** An escape with nothing after it for this long is the Esc key, and not the start of an arrow. */
-const escapeMs = 50;
-const historySize = 500;
+const ESCAPE_MS = 50;
+const HISTORY_SIZE = 500;
 
 export interface Draft {
   text: string;
@@ -21,10 +21,10 @@ export class Editor {
 
   /** `intercept` sees each key that is not part of a paste, and says whether it has used it. */
   constructor(earlier: string[], intercept: (key: Key) => boolean, onEdit: () => void) {
-    const history = earlier.slice(-historySize).map(folded).reverse();
-    this.#line = createInterface({ input: new PassThrough(), terminal: true, history, historySize });
+    const history = earlier.slice(-HISTORY_SIZE).map(folded).reverse();
+    this.#line = createInterface({ input: new PassThrough(), terminal: true, history, historySize: HISTORY_SIZE });
     // Not #line: the interface given here appends keys that arrive together, wherever its cursor stands.
-    emitKeypressEvents(this.#keys, createInterface({ input: new PassThrough(), escapeCodeTimeout: escapeMs }));
+    emitKeypressEvents(this.#keys, createInterface({ input: new PassThrough(), escapeCodeTimeout: ESCAPE_MS }));
     this.#keys.on("keypress", (typed: string | undefined, key: Key) => {
       if (this.#pasted !== undefined) this.#paste(key);
       else if (key.name === "paste-start") this.#pasted = "";
@@ -34,7 +34,7 @@ export class Editor {
   }
 
   get draft(): Draft {
-    return { text: this.#line.line.replaceAll(lineBreak, "\n"), cursor: this.#line.cursor };
+    return { text: this.#line.line.replaceAll(LINE_BREAK, "\n"), cursor: this.#line.cursor };
   }
 
   /** Takes what the terminal sent. */
@@ -54,7 +54,7 @@ export class Editor {
   }
 
   #edit(typed: string | undefined, key: Key): void {
-    if (key.meta && key.name === "return") this.#line.write(lineBreak);
+    if (key.meta && key.name === "return") this.#line.write(LINE_BREAK);
     else if (key.name && (key.ctrl || key.meta || (typed ?? "") !== printable(typed ?? "")))
       this.#line.write(null, key);
     else this.#line.write(printable(typed ?? ""), key);
@@ -71,5 +71,5 @@ export class Editor {
 }
 
 function folded(text: string): string {
-  return printable(text.replace(/\r\n?|[\n\u2028\u2029]/g, lineBreak));
+  return printable(text.replace(/\r\n?|[\n\u2028\u2029]/g, LINE_BREAK));
 }

@@ -1,4 +1,3 @@
-import { printable } from "../../failures/printable.js";
 import { type Child, isLive } from "../../lifecycle/records.js";
 import type { Api, Listing, Started } from "../../supervisor/api.js";
 import type { Requests } from "../../supervisor/requests.js";
@@ -17,10 +16,6 @@ export function say(
   said: { prompt: string; background?: boolean },
 ): Promise<Started> {
   return lead ? api.send({ id: lead.id, ...said }) : api.spawn({ ...opening, ...said, inPerson: true });
-}
-
-export function noteOf(text: string): string {
-  return `${stderr.colors.yellow("note:")} ${printable(text)}`;
 }
 
 /** What still runs in the lead's tree, and the way back. */

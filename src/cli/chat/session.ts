@@ -5,11 +5,11 @@ import { type Child, isLive } from "../../lifecycle/records.js";
 import type { Api } from "../../supervisor/api.js";
 import type { Link } from "../link.js";
 import type { Screen } from "../live/screen.js";
-import { stderr } from "../output.js";
-import { label } from "../view/children.js";
+import { noteOf, stderr } from "../output.js";
+import { title } from "../view/children.js";
 import { oneLine } from "../view/text.js";
 import { Conversation } from "./conversation.js";
-import { farewell, noteOf, type Opening, say } from "./lead.js";
+import { farewell, type Opening, say } from "./lead.js";
 import { foregroundChildren } from "./status.js";
 
 /** What the person does to the lead, in the order in which they did it. A refusal is shown, and the chat goes on. */
@@ -103,8 +103,7 @@ export class Session {
   }
 
   #meet(lead: Child): Conversation {
-    const heading = [label(lead), lead.agent, lead.model].filter(Boolean).join(" · ");
-    this.screen.interject(`${stderr.colors.dim(oneLine(heading))}\n`);
+    this.screen.interject(`${stderr.colors.dim(title(lead))}\n`);
     this.tree = [lead];
     this.#conversation = new Conversation(this.link, lead, (text: string) => this.screen.append(text));
     return this.#conversation;

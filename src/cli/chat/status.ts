@@ -1,15 +1,13 @@
 import { type Child, isLive } from "../../lifecycle/records.js";
+import { spinner } from "../live/spinner.js";
 import { stderr } from "../output.js";
 import { waitingPhrase } from "../view/children.js";
 import { spent } from "../view/quantities.js";
 import { oneLine } from "../view/text.js";
 
-const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
-export const frameMs = 100;
-
 /** What the lead and its tree are doing, and the keys that would change that. The lead comes first in `tree`. */
 export function statusLine(tree: Child[], doing: string | undefined): string {
-  const { cyan, dim } = stderr.colors;
+  const { dim } = stderr.colors;
   const [lead, ...below] = tree;
   const background = below.filter(({ state }: Child) => state === "background").map(nameOf);
   const foreground = foregroundChildren(tree).map(nameOf);
@@ -29,8 +27,7 @@ export function statusLine(tree: Child[], doing: string | undefined): string {
     lead.unread > 0 && `${lead.unread} for its next turn`,
     (!onChildren || foreground.length > 0) && behind,
   );
-  const frame = spinner[Math.floor(performance.now() / frameMs) % spinner.length];
-  return `${cyan(frame)} ${activity ?? "working"} ${dim("·")} ${rest}`;
+  return `${spinner()} ${activity ?? "working"} ${dim("·")} ${rest}`;
 }
 
 export function foregroundChildren([lead, ...below]: Child[]): Child[] {

@@ -1,7 +1,7 @@
 import { Keyboard } from "../live/keyboard.js";
 import type { Screen } from "../live/screen.js";
 
-const fatalSignals = ["SIGHUP", "SIGQUIT"] as const;
+const FATAL_SIGNALS = ["SIGHUP", "SIGQUIT"] as const;
 
 /** Takes the terminal's keys, with pastes bracketed. The function that it returns gives it back, as any exit does. */
 export function takeTerminal(screen: Screen, onInput: (input: string) => void): () => void {
@@ -14,7 +14,7 @@ export function takeTerminal(screen: Screen, onInput: (input: string) => void): 
   const keyboard = new Keyboard(onInput, setOurs);
   const giveBack = (): void => {
     process.off("exit", giveBack);
-    for (const signal of fatalSignals) process.off(signal, dieOf);
+    for (const signal of FATAL_SIGNALS) process.off(signal, dieOf);
     setOurs(false);
     keyboard.close();
   };
@@ -23,6 +23,6 @@ export function takeTerminal(screen: Screen, onInput: (input: string) => void): 
     process.kill(process.pid, signal);
   };
   process.on("exit", giveBack);
-  for (const signal of fatalSignals) process.on(signal, dieOf);
+  for (const signal of FATAL_SIGNALS) process.on(signal, dieOf);
   return giveBack;
 }

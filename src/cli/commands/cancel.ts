@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { Child } from "../../lifecycle/records.js";
 import type { Api } from "../../supervisor/api.js";
 import { type Link, withLink } from "../link.js";
-import { examples, idHelp, type JsonOption, jsonOption } from "../options.js";
+import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
 import { print, printJson, stdout } from "../output.js";
 import { stateLine } from "../view/children.js";
 
@@ -15,7 +15,7 @@ export function addCancel(program: Command): void {
     .command("cancel")
     .summary("end a child's run")
     .description("Cancel a child and its foreground children, and return when they have ended.")
-    .argument("<id>", idHelp)
+    .argument("<id>", ID_HELP)
     .option("--tree", "cancel its background descendants too")
     .addOption(jsonOption())
     .addHelpText("after", examples("brood cancel lead --tree"))

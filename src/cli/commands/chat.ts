@@ -13,9 +13,9 @@ interface Options extends SpawnOptions {
   name?: string;
 }
 
-const keepAlive = "15m";
+const KEEP_ALIVE = "15m";
 /** A lead outlives the chat, and the chat stays with it. */
-const unfit = ["--background", "--no-daemon"];
+const UNFIT = ["--background", "--no-daemon"];
 
 export function addChat(program: Command): void {
   const command = program
@@ -30,12 +30,12 @@ export function addChat(program: Command): void {
   addSpawnOptions(command)
     .addHelpText("after", examples("brood chat -a claude --name lead", "brood chat lead"))
     .action(chat);
-  for (const option of command.options) option.hideHelp(unfit.includes(option.long ?? ""));
+  for (const option of command.options) option.hideHelp(UNFIT.includes(option.long ?? ""));
 }
 
 async function chat(id: string | undefined, { name, ...options }: Options, command: Command): Promise<void> {
   checkOptions(command, id);
-  const opening: Opening = { ...spawnRequest(options), name, keepAlive: options.keepAlive ?? keepAlive };
+  const opening: Opening = { ...spawnRequest(options), name, keepAlive: options.keepAlive ?? KEEP_ALIVE };
   const find = async (link: Link): Promise<Child | undefined> =>
     id === undefined ? undefined : (await link.persist((api: Api) => api.show({ id }))).child;
 
@@ -50,7 +50,7 @@ async function chat(id: string | undefined, { name, ...options }: Options, comma
 function checkOptions(command: Command, id: string | undefined): void {
   const given = (option: Option): boolean => command.getOptionValueSource(option.attributeName()) === "cli";
   for (const { long = "" } of command.options.filter(given)) {
-    if (unfit.includes(long)) throw new BroodError("usage", `A chat takes no ${long}. Use \`brood run\` for that.`);
+    if (UNFIT.includes(long)) throw new BroodError("usage", `A chat takes no ${long}. Use \`brood run\` for that.`);
     if (id !== undefined && long !== "--json") {
       throw new BroodError(
         "usage",

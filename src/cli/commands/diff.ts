@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { printable } from "../../failures/printable.js";
 import type { Api, Diff } from "../../supervisor/api.js";
 import { type Link, withLink } from "../link.js";
-import { examples, idHelp, type JsonOption, jsonOption } from "../options.js";
+import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
 import { print, printJson, stdout, tell } from "../output.js";
 import { label } from "../view/children.js";
 import { counted } from "../view/quantities.js";
@@ -17,7 +17,7 @@ export function addDiff(program: Command): void {
     .command("diff")
     .summary("show what children changed in their worktrees")
     .description("Show what each child has changed in its worktree, committed or not.")
-    .argument("<id...>", idHelp)
+    .argument("<id...>", ID_HELP)
     .option("--stat", "list the files, with the lines added and removed")
     .addOption(jsonOption())
     .addHelpText("after", examples("brood diff docs", "brood diff --stat docs tests"))

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { printable } from "../../failures/printable.js";
 import type { Api, Checkup, Diagnosis } from "../../supervisor/api.js";
-import { exitCodes } from "../exit-codes.js";
+import { EXIT_CODES } from "../exit-codes.js";
 import { type Link, withLink } from "../link.js";
 import { examples, type JsonOption, jsonOption } from "../options.js";
 import { print, printJson, stdout } from "../output.js";
@@ -29,7 +29,7 @@ async function check(named: string[], { json }: JsonOption): Promise<void> {
   const bad: Diagnosis["status"][] = named.length > 0 ? ["faulty", "missing"] : ["faulty"];
   const statuses = checkup.agents.map(({ status }: Diagnosis) => status);
   if (statuses.some((status) => bad.includes(status)) || statuses.every((status) => status === "missing")) {
-    process.exitCode = exitCodes.failed;
+    process.exitCode = EXIT_CODES.failed;
   }
   await (json ? printJson(records(checkup)) : print(describe(checkup)));
 }

@@ -8,7 +8,7 @@ import type { Delivery } from "../../lifecycle/records.js";
 import { Noticeboard } from "../../outside/noticeboard.js";
 import { keepVigil } from "../../outside/vigil.js";
 import type { Api } from "../../supervisor/api.js";
-import { exitCodes } from "../exit-codes.js";
+import { EXIT_CODES } from "../exit-codes.js";
 import { hold, type Link, withLink } from "../link.js";
 import { examples, type JsonOption, jsonOption } from "../options.js";
 import { print, printJson, stdout, tell } from "../output.js";
@@ -20,7 +20,7 @@ interface Options extends JsonOption {
 }
 
 /** The exit code on which Claude Code shows a hook's stderr to its model. It never shows a Stop hook's stdout. */
-const wakeClaude = 2;
+const WAKE_CLAUDE = 2;
 
 export function addInbox(program: Command): void {
   program
@@ -69,14 +69,14 @@ async function hook({ wait = false }: Options): Promise<void> {
     if (value.length === 0) return;
     const writeStderr = promisify<string, void>(process.stderr.write.bind(process.stderr));
     await writeStderr(`${value.map(frame).join("\n\n")}\n`);
-    process.exitCode = wakeClaude;
+    process.exitCode = WAKE_CLAUDE;
     await acknowledge();
   });
 }
 
 /** Our usual code for wrong usage would wake the model with the error, after every turn and for ever. */
 function failQuietly(error: unknown): void {
-  process.exitCode ??= exitCodes.failed;
+  process.exitCode ??= EXIT_CODES.failed;
   tell(`error: ${printable(messageOf(error))}`);
 }
 

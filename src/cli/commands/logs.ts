@@ -3,7 +3,7 @@ import { type Child, isLive, type Message } from "../../lifecycle/records.js";
 import type { Api } from "../../supervisor/api.js";
 import { Cursor, listings } from "../follow.js";
 import { type Link, withLink } from "../link.js";
-import { examples, idHelp, type JsonOption, jsonOption } from "../options.js";
+import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
 import { printJson, stdout, write } from "../output.js";
 import { inTreeOrder, type Placed } from "../view/children.js";
 import { MarkdownView } from "../view/markdown.js";
@@ -20,7 +20,7 @@ export function addLogs(program: Command): void {
     .command("logs")
     .summary("print a child's transcript")
     .description("Print a child's transcript.")
-    .argument("<id>", idHelp)
+    .argument("<id>", ID_HELP)
     .option("-f, --follow", "go on until it has ended")
     .option("--tree", "its descendants' transcripts too; piped, as Markdown")
     .addOption(jsonOption())

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import type { Api, Merge } from "../../supervisor/api.js";
-import { exitCodes } from "../exit-codes.js";
+import { EXIT_CODES } from "../exit-codes.js";
 import { type Link, withLink } from "../link.js";
-import { examples, idHelp, type JsonOption, jsonOption } from "../options.js";
+import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
 import { print, printJson, stdout } from "../output.js";
 import { label } from "../view/children.js";
 import { counted } from "../view/quantities.js";
@@ -16,7 +16,7 @@ export function addMerge(program: Command): void {
       "Commit each child's work in the checkout that its worktree was made from, and remove the worktree. " +
         "For a child whose work conflicts, nothing changes.",
     )
-    .argument("<id...>", idHelp)
+    .argument("<id...>", ID_HELP)
     .addOption(jsonOption())
     .addHelpText("after", examples("brood merge docs tests"))
     .action(merge);
@@ -28,7 +28,7 @@ function merge(ids: string[], { json }: JsonOption): Promise<void> {
     for (const id of await link.persist((api: Api) => api.mergeable({ ids }))) {
       const merged = await link.once((api: Api) => api.merge({ id }));
       merges.push(merged);
-      if (isLeft(merged)) process.exitCode = exitCodes.failed;
+      if (isLeft(merged)) process.exitCode = EXIT_CODES.failed;
       if (json) await printJson([merged]);
       else if (!isLeft(merged)) await print(linesOf(merged).join("\n"));
     }

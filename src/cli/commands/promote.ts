@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { Api } from "../../supervisor/api.js";
 import { type Link, withLink } from "../link.js";
-import { examples, idHelp, type JsonOption, jsonOption } from "../options.js";
+import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
 import { print, printJson, stdout } from "../output.js";
 import { stateLine } from "../view/children.js";
 
@@ -10,7 +10,7 @@ export function addPromote(program: Command): void {
     .command("promote")
     .summary("move a child to the background")
     .description("Move a foreground child to the background. Its work goes on, and whoever waited gets its id.")
-    .argument("<id>", idHelp)
+    .argument("<id>", ID_HELP)
     .addOption(jsonOption())
     .addHelpText("after", examples("brood promote tests"))
     .action(promote);

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { Api } from "../../supervisor/api.js";
 import { accompany } from "../accompany.js";
 import { type DaemonOption, daemonOption } from "../hosting.js";
-import { examples, fileOption, idHelp, type JsonOption, jsonOption } from "../options.js";
+import { examples, fileOption, ID_HELP, type JsonOption, jsonOption } from "../options.js";
 import { readPrompt } from "../prompt.js";
 
 interface Options extends JsonOption, DaemonOption {
@@ -19,7 +19,7 @@ export function addSend(program: Command): void {
       "Give a child a follow-up, and wait for the run that carries it. " +
         "A live child gets it in its next turn; an ended one is resumed as a new run.",
     )
-    .argument("<id>", idHelp)
+    .argument("<id>", ID_HELP)
     .argument("[prompt]", "what to say; read from stdin if left out")
     .addOption(fileOption())
     .option("--background", "print its id and return at once")

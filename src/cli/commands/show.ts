@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { Api, Shown } from "../../supervisor/api.js";
 import { type Link, withLink } from "../link.js";
-import { examples, idHelp, type JsonOption, jsonOption } from "../options.js";
+import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
 import { print, printJson, stdout } from "../output.js";
 import { approvalLine, stateLine, waitingPhrase } from "../view/children.js";
 import { moment, spent } from "../view/quantities.js";
@@ -13,7 +13,7 @@ export function addShow(program: Command): void {
     .command("show")
     .summary("describe one child")
     .description("Describe one child, with its last report. The report stays in its inbox.")
-    .argument("<id>", idHelp)
+    .argument("<id>", ID_HELP)
     .addOption(jsonOption())
     .addHelpText("after", examples("brood show docs"))
     .action(show);

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { Task } from "../../patterns/team.js";
 import type { Api } from "../../supervisor/api.js";
 import { type Link, withLink } from "../link.js";
-import { examples, idHelp, type JsonOption, jsonOption } from "../options.js";
+import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
 import { print, printJson, stdout, tell } from "../output.js";
 import { oneLine } from "../view/text.js";
 
@@ -11,7 +11,7 @@ export function addTasks(program: Command): void {
     .command("tasks")
     .summary("show a team's task list")
     .description("Show the task list of the team that a child leads or is in.")
-    .argument("<id>", idHelp)
+    .argument("<id>", ID_HELP)
     .addOption(jsonOption())
     .addHelpText("after", examples("brood tasks lead"))
     .action((id: string, options: JsonOption) =>

@@ -3,9 +3,9 @@ import { type Command, InvalidArgumentError } from "commander";
 import { parseDuration } from "../../config/duration.js";
 import { type Child, isLive, type Report } from "../../lifecycle/records.js";
 import type { Api } from "../../supervisor/api.js";
-import { exitCodeOfReport, exitCodes } from "../exit-codes.js";
+import { EXIT_CODES, exitCodeOfReport } from "../exit-codes.js";
 import { type Held, type Link, withLink } from "../link.js";
-import { examples, idHelp, type JsonOption, jsonOption } from "../options.js";
+import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
 import { print, stdout, tell } from "../output.js";
 import { printReport } from "../print-report.js";
 import { type Progress, quietProgress } from "../progress.js";
@@ -18,14 +18,14 @@ interface Options extends JsonOption {
 }
 
 /** Node fires a longer timer at once. */
-const longestTimerMs = 2 ** 31 - 1;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export function addWait(program: Command): void {
   program
     .command("wait")
     .summary("print children's reports when they end")
     .description("Print each child's report for its current or last run, in the order given.")
-    .argument("<id...>", idHelp)
+    .argument("<id...>", ID_HELP)
     .option("--any", "print only the first report to arrive")
     .option("--timeout <duration>", "stop waiting after this long (exit 124); the children go on", milliseconds)
     .addOption(jsonOption())
@@ -36,7 +36,7 @@ export function addWait(program: Command): void {
 async function wait(link: Link, ids: string[], options: Options): Promise<void> {
   const children = await findAll(link, ids);
   const { timeout = Number.POSITIVE_INFINITY } = options;
-  const deadline = timeout <= longestTimerMs ? AbortSignal.timeout(timeout) : new AbortController().signal;
+  const deadline = timeout <= LONGEST_TIMER_MS ? AbortSignal.timeout(timeout) : new AbortController().signal;
   setMaxListeners(0, deadline);
   const live = children.filter((child: Child) => isLive(child.state));
   const watchers = live.map((child: Child) => quietProgress(link, child.id));
@@ -93,7 +93,7 @@ async function deliver({ value, acknowledge }: Held<Report>, options: Options & 
 }
 
 function giveUp(late: Child[]): void {
-  process.exitCode = exitCodes.waitTimedOut;
+  process.exitCode = EXIT_CODES.waitTimedOut;
   tell(`The wait timed out. Still going: ${late.map(label).join(", ")}.`);
 }
 

@@ -7,7 +7,7 @@ import { type Script, type Step, scriptedAgent } from "../../testing/index.js";
 export function writeCast(home: string): void {
   const held = (result: string): Script => ({ turns: [{ steps: [{ until: gateFile(home) }, { say: result }] }] });
   const scripts: Record<string, Script> = {
-    planner,
+    planner: PLANNER,
     writer: held("Changelog drafted: 3 features, 5 fixes."),
     tester: held("All 214 tests pass."),
     reviewer: {
@@ -36,7 +36,7 @@ export function agentPids(home: string): number[] {
   return [...log.matchAll(/^\{"pid":(\d+)/gm)].map(([, pid]: RegExpExecArray) => Number(pid));
 }
 
-const planner: Script = {
+const PLANNER: Script = {
   turns: [
     {
       when: "(?=[^]*Changelog drafted)(?=[^]*tests pass)",

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { processExists, stopDaemon } from "../../daemon/control.js";
-import { exitCodes } from "../exit-codes.js";
+import { EXIT_CODES } from "../exit-codes.js";
 import { Interrupts } from "../interrupts.js";
 import { Link } from "../link.js";
 import { print, stdout } from "../output.js";
@@ -25,7 +25,7 @@ export async function demo(): Promise<void> {
     await print(`\nNow with an agent of your own: ${cyan('brood run "Explain this project"')}`);
   } catch (error) {
     if (!interrupted.signal.aborted) throw error;
-    process.exitCode = exitCodes.cancelled;
+    process.exitCode = EXIT_CODES.cancelled;
   } finally {
     rmSync(home, { recursive: true, force: true });
   }

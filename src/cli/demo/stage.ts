@@ -9,12 +9,12 @@ import { childTable } from "../view/children.js";
 import { indent, wrap } from "../view/text.js";
 import { TranscriptView } from "../view/transcript.js";
 
-const margin = "   ";
+const MARGIN = "   ";
 const { bold, cyan, dim } = stdout.colors;
 
 /** How the demo speaks and looks at the tree. All that it shows is read from the daemon. */
 export class Stage {
-  readonly surface: Surface = { colors: stdout.colors, columns: stdout.columns - margin.length };
+  readonly surface: Surface = { colors: stdout.colors, columns: stdout.columns - MARGIN.length };
   readonly #cursors = new Map<string, Cursor>();
   #scene = 0;
 
@@ -33,7 +33,7 @@ export class Stage {
   }
 
   async show(block: string): Promise<void> {
-    await print(indent(block, margin));
+    await print(indent(block, MARGIN));
     await this.#pause(250);
   }
 
@@ -70,7 +70,7 @@ export class Stage {
     }
     for (const line of (text + view.end()).split("\n").filter(Boolean)) {
       const rows = wrap(line, this.surface.columns - name.length - 3);
-      await write(`${indent(rows.join("\n"), margin + prefix)}\n`);
+      await write(`${indent(rows.join("\n"), MARGIN + prefix)}\n`);
       await this.#pause(120);
     }
   }

@@ -2,9 +2,9 @@ import { openSync } from "node:fs";
 import { ReadStream } from "node:tty";
 import { inForeground } from "./foreground.js";
 
-export const ctrlB = "\x02";
-const ctrlC = "\x03";
-const ctrlZ = "\x1a";
+export const CTRL_B = "\x02";
+const CTRL_C = "\x03";
+const CTRL_Z = "\x1a";
 
 /** Single key presses from the terminal. Ctrl-C and Ctrl-Z keep their usual meanings. */
 export class Keyboard {
@@ -18,8 +18,8 @@ export class Keyboard {
   ) {
     this.#input?.on("error", () => this.#input?.destroy());
     this.#input?.setEncoding("utf8").on("data", (key: string) => {
-      if (key.includes(ctrlC)) process.kill(process.pid, "SIGINT");
-      else if (key === ctrlZ) this.#suspend();
+      if (key.includes(CTRL_C)) process.kill(process.pid, "SIGINT");
+      else if (key === CTRL_Z) this.#suspend();
       // A paste arrives as one long "key", and so answers no question.
       else onKey(key);
     });

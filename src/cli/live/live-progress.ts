@@ -6,16 +6,14 @@ import { Cursor, listings } from "../follow.js";
 import type { Link } from "../link.js";
 import { stderr } from "../output.js";
 import type { Progress } from "../progress.js";
-import { label, waitingPhrase } from "../view/children.js";
+import { title, waitingPhrase } from "../view/children.js";
 import { span, spent } from "../view/quantities.js";
 import { oneLine } from "../view/text.js";
 import { TranscriptView } from "../view/transcript.js";
-import { ctrlB, Keyboard } from "./keyboard.js";
+import { CTRL_B, Keyboard } from "./keyboard.js";
 import { Questions } from "./questions.js";
 import { Screen } from "./screen.js";
-
-const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
-const frameMs = 100;
+import { FRAME_MS, spinner } from "./spinner.js";
 
 /** A child's work as it happens, on a terminal, above a status line. */
 export class LiveProgress implements Progress {
@@ -26,7 +24,7 @@ export class LiveProgress implements Progress {
     (key: string) => this.#press(key),
     (ours: boolean) => this.#screen.setOurs(ours),
   );
-  readonly #ticker = setInterval(() => this.#drawStatus(), frameMs);
+  readonly #ticker = setInterval(() => this.#drawStatus(), FRAME_MS);
   readonly #closing = new AbortController();
   readonly #began = performance.now();
   readonly #cursor: Cursor;
@@ -42,8 +40,7 @@ export class LiveProgress implements Progress {
   ) {
     const { child, position } = started;
     this.#cursor = new Cursor(link, child.id, position);
-    const heading = [label(child), child.agent, child.model].filter(Boolean).join(" · ");
-    this.#screen.interject(stderr.colors.dim(oneLine(heading)));
+    this.#screen.interject(stderr.colors.dim(title(child)));
     // Whatever breaks these breaks the command's wait too, which reports it.
     this.#watching = Promise.allSettled([this.#followTranscript(), this.#followTree()]);
   }
@@ -92,7 +89,7 @@ export class LiveProgress implements Progress {
   #press(key: string): void {
     const answer = this.#questions.press(key);
     if (answer) this.#call((api: Api) => api.answer(answer));
-    if (key === ctrlB && this.promotable) this.#call((api: Api) => api.promote({ id: this.started.child.id }));
+    if (key === CTRL_B && this.promotable) this.#call((api: Api) => api.promote({ id: this.started.child.id }));
     this.#questions.update(this.#tree, this.#keyboard.listening);
   }
 
@@ -101,12 +98,12 @@ export class LiveProgress implements Progress {
   }
 
   #drawStatus(): void {
-    const { cyan, dim } = stderr.colors;
+    const { dim } = stderr.colors;
     const elapsed = performance.now() - this.#began;
     const ctrlC = this.started.foreground ? "Ctrl-C cancel" : "Ctrl-C stop waiting";
     const keys = this.promotable ? `Ctrl-B background · ${ctrlC}` : ctrlC;
     const facts = this.#keyboard.listening ? `${span(elapsed)} · ${keys}` : span(elapsed);
-    const status = `${cyan(spinner[Math.floor(elapsed / frameMs) % spinner.length])} ${this.#activity()} ${dim(`· ${facts}`)}`;
+    const status = `${spinner()} ${this.#activity()} ${dim(`· ${facts}`)}`;
     this.#screen.setFooter(["", this.#questions.prompt ?? status]);
   }
 

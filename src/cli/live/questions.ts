@@ -7,7 +7,7 @@ import { indent } from "../view/text.js";
 import type { Screen } from "./screen.js";
 
 /** A key this soon after a question appeared was meant for the one before it. */
-const readingMs = 250;
+const READING_MS = 250;
 
 /** The permission requests of a tree, put to the person one at a time. */
 export class Questions {
@@ -44,7 +44,7 @@ export class Questions {
   /** The answer that this key gives, if it gives one. */
   press(key: string): { request: string; allow: boolean; always: boolean } | undefined {
     const current = this.#current;
-    if (!current || !/^[yna][\r\n]?$/i.test(key) || performance.now() - current.askedAt < readingMs) return undefined;
+    if (!current || !/^[yna][\r\n]?$/i.test(key) || performance.now() - current.askedAt < READING_MS) return undefined;
     const allow = /^[ya]/i.test(key);
     this.#close(allow ? stderr.colors.green("allowed") : stderr.colors.red("denied"));
     return { request: current.id, allow, always: /^a/i.test(key) };

@@ -2,7 +2,7 @@ import { stderr } from "../output.js";
 import { clip, wrap } from "../view/text.js";
 
 /** A line that never ends is let go at this length, so that redrawing it stays cheap. */
-const maxHeldLength = 8000;
+const MAX_HELD_LENGTH = 8000;
 
 /** A place in the footer, from 0. */
 export interface Caret {
@@ -24,7 +24,7 @@ export class Screen {
     const lines = (this.#unfinished + text).split("\n");
     // A thought arrives word by word, each dimmed on its own.
     this.#unfinished = (lines.pop() ?? "").replaceAll("\x1b[22m\x1b[2m", "");
-    if (this.#unfinished.length > maxHeldLength) lines.push(this.#takeUnfinished());
+    if (this.#unfinished.length > MAX_HELD_LENGTH) lines.push(this.#takeUnfinished());
     this.#draw(lines.map((line: string) => this.#flow(line)));
   }
 

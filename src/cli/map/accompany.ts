@@ -1,4 +1,3 @@
-import { printable } from "../../failures/printable.js";
 import type { Child, Report } from "../../lifecycle/records.js";
 import type { Api, Mapped } from "../../supervisor/api.js";
 import type { Requests } from "../../supervisor/requests.js";
@@ -7,7 +6,7 @@ import { Interrupts } from "../interrupts.js";
 import type { Held, Link } from "../link.js";
 import { isWatched } from "../live/foreground.js";
 import type { JsonOption } from "../options.js";
-import { print, printJson, stderr, stdout, tell } from "../output.js";
+import { print, printJson, stdout, tellNote } from "../output.js";
 import { framed } from "../view/reports.js";
 import { clip, oneLine } from "../view/text.js";
 import { MapProgress } from "./progress.js";
@@ -22,7 +21,7 @@ export async function accompanyMap(link: Link, request: Requests["map"], options
   await link.ready();
   const interrupts = new Interrupts();
   const map = await link.once((api: Api) => api.map(request));
-  for (const note of map.notes) tell(`${stderr.colors.yellow("note:")} ${printable(note)}`);
+  for (const note of map.notes) tellNote(note);
   const ids = map.children.map(({ id }: Child) => id);
   if (options.background) return options.json ? printJson(map.children) : print(ids.join("\n"));
 

@@ -13,8 +13,8 @@ import { span } from "../view/quantities.js";
 import { wrap } from "../view/text.js";
 import { tally } from "./summary.js";
 
-const barWidth = 20;
-const frameMs = 250;
+const BAR_WIDTH = 20;
+const FRAME_MS = 250;
 
 /** The permission requests of a map's rows and their descendants, above a progress bar if a person is watching. */
 export class MapProgress {
@@ -40,7 +40,7 @@ export class MapProgress {
         (key: string) => this.#press(key),
         (ours: boolean) => this.#screen.setOurs(ours),
       );
-      this.#ticker = setInterval(() => this.#draw(), frameMs);
+      this.#ticker = setInterval(() => this.#draw(), FRAME_MS);
     }
     // Whatever breaks this breaks the command's waits too, which report it.
     this.#watching = Promise.allSettled([this.#follow()]);
@@ -85,8 +85,8 @@ export class MapProgress {
   #draw(): void {
     if (!this.#ticker || this.#closing.signal.aborted) return;
     const { cyan, dim } = stderr.colors;
-    const filled = Math.floor((barWidth * this.reports.length) / this.rows.size);
-    const bar = `${cyan("█".repeat(filled))}${dim("░".repeat(barWidth - filled))} ${this.reports.length}/${this.rows.size}`;
+    const filled = Math.floor((BAR_WIDTH * this.reports.length) / this.rows.size);
+    const bar = `${cyan("█".repeat(filled))}${dim("░".repeat(BAR_WIDTH - filled))} ${this.reports.length}/${this.rows.size}`;
     const setbacks = tally(this.reports.filter(({ state }: Report) => state !== "completed"));
     const facts = [bar, setbacks, this.#activity(), dim(span(performance.now() - this.#began))];
     const { subject, prompt } = this.#questions;

@@ -1,13 +1,14 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { findHome } from "../../config/home.js";
+import { someOf } from "../../failures/some-of.js";
 import { type Child, type Report, totalUsage } from "../../lifecycle/records.js";
 import type { Mapped } from "../../supervisor/api.js";
 import { stderr, tell } from "../output.js";
 import { stateLabel } from "../view/children.js";
 import { counted, spent } from "../view/quantities.js";
 
-const mostListed = 6;
+const MOST_LISTED = 6;
 
 /** How the map went, and the commands that come next. `reports` are in the order of the rows. */
 export function summarize(map: Mapped, reports: Report[], children: Child[]): void {
@@ -19,8 +20,8 @@ export function summarize(map: Mapped, reports: Report[], children: Child[]): vo
   const unfinished = reports.filter(({ state }: Report) => state !== "completed");
   for (const cause of new Set(unfinished.map(causeOf))) {
     const rows = unfinished.filter((report: Report) => causeOf(report) === cause);
-    const listed = rows.slice(0, mostListed).map(({ row, child }: Report) => `row ${row} (${child})`);
-    tell(`  ${cause}: ${listed.join(", ")}${rows.length > mostListed ? ` and ${rows.length - mostListed} more` : ""}`);
+    const listed = rows.map(({ row, child }: Report) => `row ${row} (${child})`);
+    tell(`  ${cause}: ${someOf(listed, MOST_LISTED)}`);
   }
   if (unfinished.length > 0) tell("Run the same command again to go on with those. Completed rows are not redone.");
 
@@ -48,7 +49,7 @@ export function tally(reports: readonly Report[]): string {
 
 /** Too many to read on a command line go into a file, one a line. */
 function asArguments(map: Mapped, ids: string[]): string {
-  if (ids.length <= mostListed) return ids.join(" ");
+  if (ids.length <= MOST_LISTED) return ids.join(" ");
   const folder = join(findHome(process.env), "maps");
   const file = join(folder, `${map.id}.ids`);
   mkdirSync(folder, { recursive: true, mode: 0o700 });

@@ -18,7 +18,7 @@ export function childTable({ children, tasks }: Listing, surface: Surface): stri
     oneLine(tasks[child.id] ?? ""),
   ]);
   const heading = ["ID", "NAME", "STATE", "WAITING ON", "UNREAD", "AGENT", "AGE", "TASK"];
-  return table([heading.map((title: string) => dim(title)), ...rows], surface.columns);
+  return table([heading.map((column: string) => dim(column)), ...rows], surface.columns);
 }
 
 export interface Placed {
@@ -53,8 +53,13 @@ export function label(child: Pick<Child, "id" | "name">): string {
   return child.name ? `${oneLine(child.name)} (${child.id})` : child.id;
 }
 
+/** What stands above its work. */
+export function title(child: Child): string {
+  return oneLine([label(child), child.agent, child.model].filter(Boolean).join(" · "));
+}
+
 export function waitingPhrase({ on, until }: Waiting): string {
-  return `waiting on ${awaited[on] ?? on}${until ? ` until ${moment(until)}` : ""}`;
+  return `waiting on ${AWAITED[on] ?? on}${until ? ` until ${moment(until)}` : ""}`;
 }
 
 export function approvalLine(child: Child): string {
@@ -66,7 +71,7 @@ function asked(child: Child): string {
   return oneLine(child.waiting?.asks ?? "a permission");
 }
 
-const awaited: Partial<Record<Waiting["on"], string>> = {
+const AWAITED: Partial<Record<Waiting["on"], string>> = {
   slot: "a free slot",
   children: "its children",
   provider: "its provider",

@@ -57,7 +57,7 @@ function failureCard(report: Report & { error: Failure }, { colors, columns }: S
     // Never wrapped: these are to be copied.
     ...(provider?.remediationUrl ? [`${colors.dim("see     ")}${oneLine(provider.remediationUrl)}`] : []),
   ];
-  const title = `${colors.bold(headlines[kind] ?? "The run failed")} ${colors.dim(`(${oneLine(report.agent)}, ${kind})`)}`;
+  const title = `${colors.bold(HEADLINES[kind] ?? "The run failed")} ${colors.dim(`(${oneLine(report.agent)}, ${kind})`)}`;
   return [
     `${colors.red("╭")} ${title}`,
     ...lines.map((line: string) => `${colors.red("│")} ${line}`),
@@ -65,7 +65,7 @@ function failureCard(report: Report & { error: Failure }, { colors, columns }: S
   ].join("\n");
 }
 
-const headlines: Partial<Record<FailureKind, string>> = {
+const HEADLINES: Partial<Record<FailureKind, string>> = {
   quota: "Usage limit reached",
   rate_limit: "Rate limited",
   billing: "Billing problem",

@@ -185,10 +185,6 @@ export class Connection {
   }
 }
 
-export function describeExit({ code, signal }: Exit): string {
-  return signal ? `was ended by ${signal}` : `exited with code ${code}`;
-}
-
 /** Banners and other noise on stdout are passed over. */
 function parse(line: string): Json | undefined {
   if (!line.trimStart().startsWith("{")) return undefined;

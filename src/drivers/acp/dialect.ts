@@ -52,8 +52,6 @@ export interface Dialect {
   modes?: string[];
   /** The `_meta` of `session/new`, `resume` and `load`. */
   sessionMeta?: Json;
-  /** Its running total of cost begins at zero in each process, even for a session that is resumed. */
-  costRestarts?: boolean;
   /** A turn's tokens, if its reply does not tell them in the usual way. */
   tokensOf?(reply: Json): Usage;
   /** The session's running totals, if they can be looked up. Resolves with nothing if that fails. */

@@ -1,6 +1,7 @@
 import { type McpServer, type NewSessionRequest, RequestError } from "@agentclientprotocol/sdk";
 import { fail } from "../../failures/describe.js";
 import { RunFailure } from "../../failures/errors.js";
+import { someOf } from "../../failures/some-of.js";
 import type { Seat } from "../../lifecycle/driver.js";
 import type { Controls } from "./controls.js";
 import type { OpenedSession } from "./dialect.js";
@@ -108,5 +109,5 @@ function modelHint(option: unknown): string {
   const choices = listAt(option, "options").flatMap((choice) => [choice, ...listAt(choice, "options")]);
   const models = choices.flatMap((choice) => textAt(choice, "value") ?? []);
   if (models.length === 0) return "Leave out --model to use the agent's own choice.";
-  return `It offers ${models.slice(0, 12).join(", ")}${models.length > 12 ? ` and ${models.length - 12} more` : ""}.`;
+  return `It offers ${someOf(models, 12)}.`;
 }

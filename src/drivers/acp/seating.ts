@@ -7,7 +7,7 @@ import { within } from "../../lifecycle/clock.js";
 import type { Seat } from "../../lifecycle/driver.js";
 import type { Processes } from "../../process/processes.js";
 import type { Launch } from "./dialect.js";
-import { sharing } from "./dialects/sharing.js";
+import { TRAITS } from "./dialects/traits.js";
 import { broodServer, checkServers, type ToolAccess } from "./equipment.js";
 import { type Handshake, openSession } from "./handshake.js";
 import { type AgentProcess, type Launched, launch } from "./launch.js";
@@ -41,7 +41,6 @@ export interface Seating extends Omit<Launch, "seat" | "scope"> {
 }
 
 export interface Seated extends Launched, Warm {
-  wasWarm: boolean;
   /** Set once it has had a turn. Until then it is not worth keeping. */
   used: boolean;
 }
@@ -56,7 +55,7 @@ export function takeSeat(seat: Seat, seating: Seating, earlier: Parameters<typeo
     const handshake: Handshake = warm
       ? { ...warm.handshake, taken: earlier && "resumed" }
       : await openSession(launched, seat, earlier, servers);
-    return { ...launched, handshake, token: access?.token, wasWarm: warm !== undefined, used: warm !== undefined };
+    return { ...launched, handshake, token: access?.token, used: warm !== undefined };
   };
   const source = { ...seating, need: needOf(seat, seating) };
   return launch(source, seating.agent, { ...seating, seat }, open, (lease, seated) =>
@@ -92,11 +91,12 @@ function needOf({ child }: Seat, { agent, env, cwd, share, mcpServers, delegate,
     readOnly,
     share ?? mcpServers,
   ];
+  const { shares } = TRAITS[agent.dialect];
   const tenant = { cwd: child.spec.cwd, hasMcpServers: mcpServers.length > 0 || delegate !== undefined };
   return {
     child: child.id,
     key: createHash("sha256").update(JSON.stringify(facts)).digest("hex"),
-    share: share !== undefined && sharing(agent.dialect, tenant),
+    share: share !== undefined && shares && ((others) => shares(tenant, others)),
     tenant,
   };
 }

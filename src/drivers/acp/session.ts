@@ -44,13 +44,10 @@ export async function acpSession(seat: Seat, options: AcpOptions): Promise<Sessi
   // A fork's totals may or may not begin at its source's, and what the source spent is not the fork's.
   const atFork = handshake.taken === "forked" ? await dialect.totalsOf?.(handshake.id) : undefined;
   const before = { ...told, ...atFork, costUsd: Math.max(told.costUsd, atFork?.costUsd ?? 0) };
-  const meter: Meter = new Meter(
-    { ...before, ...(dialect.costRestarts && !seated.wasWarm && { costUsd: 0 }) },
-    (usage) => {
-      remember();
-      seat.spend(usage);
-    },
-  );
+  const meter: Meter = new Meter(before, (usage) => {
+    remember();
+    seat.spend(usage);
+  });
   const editor = options.attendant && attended(seat, seated, options.attendant);
   const { id: session } = handshake;
   const conversation: Conversation = {

@@ -1,22 +1,15 @@
 import { createRequire } from "node:module";
 import { BroodError } from "../../failures/errors.js";
+import { manifest } from "../../package.js";
 
-/** They weigh 275 MB, so a plain install leaves them out. */
-const PACKAGES = {
-  "@temporalio/activity": "1.28.0",
-  "@temporalio/client": "1.28.0",
-  "@temporalio/envconfig": "1.24.0",
-  "@temporalio/worker": "1.28.0",
-  "@temporalio/workflow": "1.28.0",
-};
-
-/** Throws the one command to run, unless Temporal's SDK is installed. */
+/** Throws the one command to run, unless Temporal's SDK is installed. It weighs 275 MB, so a plain install leaves it out. */
 export function requireTemporal(): void {
   const { resolve } = createRequire(import.meta.url);
+  const packages = manifest().peerDependencies;
   try {
-    for (const name of Object.keys(PACKAGES)) resolve(name);
+    for (const name of Object.keys(packages)) resolve(name);
   } catch {
-    const all = Object.entries(PACKAGES).map(([name, version]) => `${name}@${version}`);
+    const all = Object.entries(packages).map(([name, version]) => `${name}@${version}`);
     const where = import.meta.url.includes("/lib/node_modules/") ? " --global" : "";
     throw new BroodError(
       "usage",

@@ -1,6 +1,7 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { BroodError } from "../../failures/errors.js";
+import { someOf } from "../../failures/some-of.js";
 import type { Environment } from "../../lifecycle/driver.js";
 import { Git } from "./git.js";
 import { uncommitted } from "./work.js";
@@ -24,6 +25,7 @@ export function planWorktree(home: string, cwd: string, env: Environment): Store
 /** A note on the changes that a worktree made from here will not have. Where git fails, `planWorktree` says why. */
 export async function leftBehind(cwd: string, env: Environment): Promise<string[]> {
   const left = await uncommitted(Git.in(cwd, env)).catch(() => []);
-  const some = left.slice(0, 3).join(", ") + (left.length > 3 ? ` and ${left.length - 3} more` : "");
-  return left.length > 0 ? [`A worktree starts from the last commit, without what is uncommitted: ${some}.`] : [];
+  return left.length > 0
+    ? [`A worktree starts from the last commit, without what is uncommitted: ${someOf(left, 3)}.`]
+    : [];
 }

@@ -1,9 +1,9 @@
-import { within } from "./clock.js";
-import { deliveryOf, enter, spend } from "./delivery.js";
-import { frame } from "./frame.js";
-import type { Lifecycle } from "./lifecycle.js";
-import { unpark } from "./readiness.js";
-import type { Run } from "./run.js";
+import { within } from "../lifecycle/clock.js";
+import { deliveryOf, enter, spend } from "../lifecycle/delivery.js";
+import { frame } from "../lifecycle/frame.js";
+import type { Lifecycle } from "../lifecycle/lifecycle.js";
+import type { Run } from "../lifecycle/run.js";
+import { unpark } from "./parking.js";
 
 const STEERING_LIMIT = 5000;
 
