@@ -81,6 +81,7 @@ const MAY_IMPORT = {
   cli: [
     "type:worker",
     "servers/load.ts",
+    "permissions/rules.ts",
     "type:patterns",
     "failures",
     "config",

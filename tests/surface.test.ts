@@ -1,6 +1,8 @@
 // What users' programs are written against. A snapshot may gain lines; one that loses or changes a line is a break.
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { z } from "zod";
+import { layerSchema } from "../src/config/schema.js";
 import { builtFile } from "../src/package.js";
 import { Cli } from "./support/cli.js";
 import { world } from "./support/world.js";
@@ -18,12 +20,36 @@ const DECLARATIONS = [
   "testing/script",
 ];
 
+/** Public types whose files hold private ones too. */
+const PICKED = {
+  "failures/errors": ["ErrorCode", "BroodError"],
+  "lifecycle/driver": ["Entry"],
+  "patterns/team": ["Task"],
+  "patterns/worktree/diff": ["Diff"],
+  "patterns/worktree/merge": ["Merge", "Result"],
+  "supervisor/api": ["Promoted"],
+  "tools/tool": ["InputSchema", "Tool"],
+};
+
+function declarationsIn(file) {
+  const source = readFileSync(builtFile(`${file}.d.ts`), "utf8");
+  return source.replace(/^ *\/\*\*.*?\*\/\n/gms, "").replace(/^import .*\n/gm, "");
+}
+
 test("the public types are as recorded", async () => {
-  const declared = DECLARATIONS.map((name) => {
-    const source = readFileSync(builtFile(`${name}.d.ts`), "utf8");
-    return `// ${name}\n${source.replace(/^ *\/\*\*.*?\*\/\n/gms, "").replace(/^import .*\n/gm, "")}`;
-  });
+  const declared = DECLARATIONS.map((file) => `// ${file}\n${declarationsIn(file)}`);
+  for (const [file, names] of Object.entries(PICKED)) {
+    const all = declarationsIn(file).split(/^(?=[a-z])/m);
+    const picked = all.filter((one) => names.includes(/^(?:export |declare )*\w+ (\w+)/.exec(one)?.[1]));
+    expect(picked, file).toHaveLength(names.length);
+    declared.push(`// ${file}\n${picked.join("")}`);
+  }
   await expect(declared.join("\n")).toMatchFileSnapshot("fixtures/surface/types.txt");
+});
+
+test("the settings are as recorded", async () => {
+  const schema = z.toJSONSchema(layerSchema, { io: "input" });
+  await expect(`${JSON.stringify(schema, null, 1)}\n`).toMatchFileSnapshot("fixtures/surface/settings.json");
 });
 
 test("the commands and flags are as recorded, and each command's help has an example", async () => {

@@ -3,6 +3,7 @@ import { messageOf } from "../failures/errors.js";
 import { printable } from "../failures/printable.js";
 import { version } from "../package.js";
 import { EXIT_CODES, exitCodeOfError } from "./exit-codes.js";
+import { withFlagNames } from "./flags.js";
 import { examples } from "./options.js";
 import { ReaderGone, stderr, tell } from "./output.js";
 
@@ -53,7 +54,8 @@ main().catch((error: unknown) => {
     return;
   }
   process.exitCode = exitCodeOfError(error);
-  tell(`${stderr.colors.red("error:")} ${printable(messageOf(error))}`);
+  const command = program.commands.find((each) => each.name() === process.argv[2]);
+  tell(`${stderr.colors.red("error:")} ${printable(withFlagNames(messageOf(error), command))}`);
 });
 
 /** Loads only the command that is named. For anything else, such as help or a misspelling, it takes them all. */

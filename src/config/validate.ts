@@ -7,10 +7,10 @@ const MOST_ISSUES = 5;
 const LONGEST_QUOTE = 60;
 
 /** The schema's reading of a value. Else a usage error that gives, a line each, `where`, the key and its fault. */
-export function validate<Schema extends z.ZodType>(schema: Schema, value: unknown, where: string): z.output<Schema> {
+export function validate<Schema extends z.ZodType>(schema: Schema, value: unknown, where?: string): z.output<Schema> {
   const result = schema.safeParse(value, { reportInput: true, error: expectation });
   if (result.success) return result.data;
-  const lines = result.error.issues.slice(0, MOST_ISSUES).map((issue) => `${where}: ${explain(issue)}`);
+  const lines = result.error.issues.slice(0, MOST_ISSUES).map((issue) => (where ? `${where}: ` : "") + explain(issue));
   throw new BroodError("usage", printable(lines.join("\n")));
 }
 

@@ -58,7 +58,7 @@ function occupied(home: string, { pid, tethered }: Hello): BroodError {
   return new BroodError(
     "unavailable",
     `${tethered ? "Another --no-daemon command" : "A daemon"} (pid ${pid}) is at work in ${home}. ` +
-      "Set BROOD_HOME to another folder, leave out --no-daemon, or cancel its runs with `brood daemon stop`.",
+      "Set BROOD_HOME to another folder, leave out --no-daemon, or end its runs and warm processes with `brood daemon stop`.",
   );
 }
 

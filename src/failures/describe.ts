@@ -71,7 +71,7 @@ const HINTS: Record<FailureKind, string> = {
   refusal: "The model declined. Reword the prompt, or use another model.",
   truncated: "Send a follow-up that asks it to go on, or ask for less at once.",
   empty: "Send a follow-up that asks for the result.",
-  denied: "Run it with --approve-all, or add a rule to `allow` in the settings.",
+  denied: "Send a follow-up that says how to go on. A new child can be given leave with --allow or --approve-all.",
   invalid_output: "Send a follow-up that asks for the right shape, or loosen the schema.",
   check: "Read the check's output, then send a follow-up.",
   launch: "Check that the agent is installed, and that its command starts in a terminal.",

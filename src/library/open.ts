@@ -3,6 +3,7 @@ import { layerSchema } from "../config/schema.js";
 import { type AgentSettings, loadSettings, type SettingsInput } from "../config/settings.js";
 import { validate } from "../config/validate.js";
 import { connectDaemon } from "../daemon/client.js";
+import { BroodError } from "../failures/errors.js";
 import type { Clock } from "../lifecycle/clock.js";
 import type { Catalog } from "../supervisor/api.js";
 import { shed } from "../supervisor/environment.js";
@@ -30,6 +31,9 @@ export async function openWithClock(options: SupervisorOptions, clock?: Clock): 
   const functions = new Map<string, HostedFunction>();
   const commands: Record<string, AgentSettings> = {};
   for (const [name, agent] of Object.entries(agents)) {
+    if (typeof agent === "function") {
+      throw new BroodError("usage", `openSupervisor: agents.${name} is a bare function. Wrap it in defineAgent().`);
+    }
     if (agent instanceof Object && "run" in agent) functions.set(name, hosted(agent));
     else commands[name] = agent;
   }

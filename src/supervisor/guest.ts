@@ -15,7 +15,7 @@ export class Guest {
     const serve = (name: Method) => (request: unknown, callSignal?: AbortSignal) =>
       caller.call(callSignal, async (signal) => {
         const method = methods[name] as (call: Call, request: unknown) => Promise<unknown>;
-        const answer = await method({ ...supervisor, caller, signal }, validate(requests[name], request, name));
+        const answer = await method({ ...supervisor, caller, signal }, validate(requests[name], request));
         await supervisor.life.store.saved();
         return answer;
       });

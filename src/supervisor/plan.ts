@@ -37,7 +37,7 @@ export function plan(
   const { env, parent, source } = origin;
   const cwd = resolve(origin.cwd, request.cwd ?? ".");
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
-    throw new BroodError("usage", `cwd: ${cwd} is not a directory.`);
+    throw new BroodError("usage", `cwd: ${cwd} is not a directory. Create it, or give another.`);
   const settings = supervisor.settings(cwd, env);
   const { maxCost, maxTokens } = request;
   const remote = queueFor(request, parent, settings);

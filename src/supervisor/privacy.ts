@@ -1,7 +1,8 @@
 import { chmodSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { codeOf } from "../failures/errors.js";
 
-const OUR_NAMES = /^(?:config\.json|agents|brood\.db.*|lock|daemon|processes|trusted|hosts|maps|worktrees)$/;
+const OUR_NAMES =
+  /^(?:config\.json|agents|brood\.db.*|lock|daemon|processes|trusted|hosts|maps|worktrees|workers|tethered)$/;
 const OTHERS = 0o077;
 const ANYONE_WRITES = 0o002;
 const STICKY = 0o1000;

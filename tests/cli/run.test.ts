@@ -25,7 +25,12 @@ test.each([
   [["run"], 2, "The prompt is empty"],
   [["run", "-f", "missing.txt"], 2, "missing.txt: there is no such file"],
   [["run", "go", "--approve-all", "--deny-all"], 2, "cannot be used with"],
-  [["run", "go", "--timeout", "soon"], 2, "timeout"],
+  [["run", "go", "--timeout", "soon"], 2, "error: --timeout: expected a duration"],
+  [["run", "go", "--allow", "edit", "--allow", "write"], 2, "error: --allow: expected a kind"],
+  [["run", "go", "--cwd", "nowhere"], 2, "error: --cwd: "],
+  [["map", "config.json", "-p", "{}", "--max-tokens", "0"], 2, "error: --max-tokens: expected more than 0"],
+  [["prune", "--older-than", "ages"], 2, "error: --older-than: expected a duration"],
+  [["worker", "--queue", "q", "--concurrency", "0"], 2, "error: --concurrency: expected a whole number"],
   [["run", "go", "-a", "nobody"], 2, "nobody"],
   [["wait", "x", "--timeout", "soon"], 2, "Expected a duration"],
   [["pss"], 2, "Did you mean ps?"],
@@ -102,14 +107,14 @@ test("without a terminal, a descendant's permission request is one line with the
     lead: [{ run: [...broodCommand, "run", "-a", "asker", "--name", "kid", "go"], say: true }],
     asker: [{ ask: "npm test", kind: "execute", allowed: [{ say: "allowed" }], denied: [{ say: "denied" }] }],
   });
-  for (const [verb, said] of [
-    ["approve", "allowed\n"],
-    ["deny", "denied\n"],
+  for (const [verb, said, told] of [
+    ["approve", "allowed\n", "Allowed"],
+    ["deny", "denied\n", "Denied"],
   ] as const) {
     const run = cli.start(["run", "go"]);
     await expect.poll(() => run.output.stderr).toMatch(/^kid .*npm test.*`brood approve \S+`.*\n$/);
     const request = /brood approve (\S+)`/.exec(run.output.stderr)?.[1] ?? "";
-    expect((await cli.run(verb, request)).code).toBe(0);
+    expect(await cli.run(verb, request)).toEqual({ code: 0, stdout: "", stderr: `${told} execute: npm test\n` });
     expect((await run.done).stdout).toBe(said);
     expect((await cli.run(verb, request)).code).toBe(4);
   }

@@ -30,8 +30,12 @@ export function weightOf(value: unknown): number {
   return parts.reduce((sum: number, part) => sum + weightOf(part), BYTES_A_VALUE);
 }
 
+/** The first quote that follows an even number of backslashes. */
 function endOfString(line: string, start: number): number {
-  let at = start + 1;
-  while (at < line.length && line[at] !== '"') at += line[at] === "\\" ? 2 : 1;
-  return at;
+  for (let at = line.indexOf('"', start + 1); at >= 0; at = line.indexOf('"', at + 1)) {
+    let before = at - 1;
+    while (line[before] === "\\") before--;
+    if ((at - before) % 2 === 1) return at;
+  }
+  return line.length;
 }
