@@ -93,7 +93,15 @@ const MAY_IMPORT = {
     "lifecycle/records.ts",
     "type:supervisor",
   ],
-  "index.ts": ["failures", "library", "type:tools", "type:patterns", "type:lifecycle", "type:drivers"],
+  "index.ts": [
+    "failures",
+    "library",
+    "type:tools",
+    "type:patterns",
+    "type:lifecycle",
+    "type:drivers",
+    "type:supervisor",
+  ],
 };
 
 const IMPORT = /^(?:import|export) (type )?[^;]*?from "(\.[^"]*)"|\bimport\("(\.[^"]*)"\)/gm;

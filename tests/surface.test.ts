@@ -56,7 +56,7 @@ test("the commands and flags are as recorded, and each command's help has an exa
   const cli = new Cli();
   async function describe(path) {
     const { stdout } = await cli.run(...path, "--help");
-    expect(stdout, path.join(" ")).toMatch(/^Examples?:\n {2}\S/m);
+    expect(stdout, path.join(" ")).toMatch(/^Examples?:\n {2}.*brood /m);
     const section = (name) => new RegExp(`^${name}:\n(.*?)\n\n`, "ms").exec(stdout)?.[1] ?? "";
     const lines = [/^Usage: (.*)/.exec(stdout)[1], ...section("Options").match(/^ {2}-(?:\S| (?! ))+/gm)];
     for (const name of section("Commands").match(/(?<=^ {2})(?!help)[a-z]+/gm) ?? [])

@@ -1,9 +1,10 @@
 import { Command, CommanderError } from "commander";
-import { messageOf } from "../failures/errors.js";
+import { BroodError, messageOf } from "../failures/errors.js";
 import { printable } from "../failures/printable.js";
 import { version } from "../package.js";
 import { EXIT_CODES, exitCodeOfError } from "./exit-codes.js";
 import { withFlagNames } from "./flags.js";
+import { guess, withQuotingAdvice } from "./guesses.js";
 import { examples } from "./options.js";
 import { ReaderGone, stderr, tell } from "./output.js";
 
@@ -40,6 +41,7 @@ const program = new Command("brood")
   .description("Run coding agents as children: each run ends once, reports to its parent and leaves nothing behind.")
   .version(version())
   .enablePositionalOptions()
+  .configureOutput({ outputError: (text, write) => write(withQuotingAdvice(text)) })
   .showHelpAfterError("Add --help to see how it is used.")
   .addHelpText("after", examples("brood demo", 'brood run "Why does the build fail?"'))
   .exitOverride();
@@ -60,6 +62,8 @@ main().catch((error: unknown) => {
 
 /** Loads only the command that is named. For anything else, such as help or a misspelling, it takes them all. */
 async function main(): Promise<void> {
+  const meant = guess(process.argv.slice(2));
+  if (meant) throw new BroodError("usage", meant);
   const named = Object.entries(commands).filter(([name]) => name === process.argv[2]);
   for (const [, load] of named.length > 0 ? named : Object.entries(commands)) (await load())(program);
   await program.parseAsync();

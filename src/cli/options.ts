@@ -27,3 +27,8 @@ export function amount(typed: string): number {
   if (/^\$?(\d+\.?\d*|\.\d+)$/.test(typed)) return Number(typed.replace("$", ""));
   throw new InvalidArgumentError("Expected a plain number, such as 5 or 0.50.");
 }
+
+export function count(typed: string): number {
+  if (/^\d+$/.test(typed)) return Number(typed);
+  throw new InvalidArgumentError("Expected a whole number, in digits alone.");
+}

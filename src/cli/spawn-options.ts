@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import type { Requests } from "../supervisor/requests.js";
 import { type DaemonOption, daemonOption } from "./hosting.js";
-import { amount, collect, type JsonOption, jsonOption } from "./options.js";
+import { amount, collect, count, type JsonOption, jsonOption } from "./options.js";
 
 type Each = Requests["map"]["each"];
 
@@ -33,7 +33,7 @@ export function addSpawnOptions(command: Command): Command {
     .option("--check <command>", "a command that must pass when it is done")
     .option("--fallback <agent[:model]>", "hand the work to this agent if its provider fails", collect)
     .option("--max-cost <usd>", "stop it and its descendants once they have cost more", amount)
-    .option("--max-tokens <count>", "the same, in tokens", amount)
+    .option("--max-tokens <count>", "the same, in tokens", count)
     .addOption(new Option("--approve-all", "allow whatever it asks for").conflicts(["approveReads", "denyAll"]))
     .addOption(new Option("--approve-reads", "allow reading, and ask about the rest").conflicts("denyAll"))
     .option("--deny-all", "deny whatever it asks for")

@@ -22,6 +22,19 @@ export type FailureKind =
   | "interrupted"
   | "unknown";
 
+/** The failures that are the agent's or its provider's, and not the task's. */
+export const NOT_THE_TASK: FailureKind[] = [
+  "quota",
+  "rate_limit",
+  "billing",
+  "auth",
+  "model",
+  "overloaded",
+  "network",
+  "launch",
+  "stalled",
+];
+
 /** Why a run failed. Every string in it is safe to store, log and show. */
 export interface Failure {
   kind: FailureKind;

@@ -31,7 +31,7 @@ export interface SpawnOptions {
   check?: string;
   /** Gives it a git worktree and a branch of its own. */
   worktree?: boolean;
-  /** The same as `worktree: true`. */
+  /** "worktree" is the same as `worktree: true`; for "remote", see `remote`. */
   isolation?: "worktree" | "remote";
   /** The queue whose workers carry it out. `isolation: "remote"` takes its parent's, or the setting `remoteQueue`. */
   remote?: string;

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { findHome } from "../config/home.js";
 import { layerSchema } from "../config/schema.js";
 import { type AgentSettings, loadSettings, type SettingsInput } from "../config/settings.js";
@@ -21,12 +22,17 @@ export interface SupervisorOptions extends Omit<SettingsInput, "agents" | "$sche
   agents?: Record<string, Agent | AgentSettings>;
 }
 
+const connectOptions = z.strictObject({ home: z.string().min(1).optional() });
+/** The settings among them are checked once the functions are set apart. */
+const openOptions = z.looseObject({ ...connectOptions.shape, agents: z.record(z.string(), z.unknown()).optional() });
+
 /** Hosts a supervisor in this process, which owns the home until `close`. */
 export function openSupervisor(options: SupervisorOptions = {}): Promise<Brood> {
   return openWithClock(options);
 }
 
 export async function openWithClock(options: SupervisorOptions, clock?: Clock): Promise<Brood> {
+  validate(openOptions, options, "openSupervisor");
   const { home = findHome(process.env), agents = {}, ...rest } = options;
   const functions = new Map<string, HostedFunction>();
   const commands: Record<string, AgentSettings> = {};
@@ -57,7 +63,7 @@ export async function openWithClock(options: SupervisorOptions, clock?: Clock): 
 
 /** Reaches the home's daemon, starting it if none runs. Its children outlive this program. */
 export async function connect(options: { home?: string } = {}): Promise<Brood> {
-  const { home = findHome(process.env) } = options;
+  const { home = findHome(process.env) } = validate(connectOptions, options, "connect");
   const where = { home, env: process.env, cwd: process.cwd() };
   const daemon = await connectDaemon(where);
   const catalog = (): Catalog => catalogIn(loadSettings(where), where);

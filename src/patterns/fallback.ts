@@ -1,4 +1,4 @@
-import type { Failure, FailureKind } from "../failures/failure.js";
+import { type Failure, NOT_THE_TASK } from "../failures/failure.js";
 import type { Lifecycle, Pattern } from "../lifecycle/lifecycle.js";
 import type { Run } from "../lifecycle/run.js";
 import { record } from "../lifecycle/transcript.js";
@@ -17,19 +17,6 @@ export interface FallbackOptions {
   fallbacks?: Fallback[];
   fallbacksUsed?: number;
 }
-
-/** The failures that are the agent's or its provider's, and not the task's. */
-const NOT_THE_TASK: FailureKind[] = [
-  "quota",
-  "rate_limit",
-  "billing",
-  "auth",
-  "model",
-  "overloaded",
-  "network",
-  "launch",
-  "stalled",
-];
 
 const TAKE_OVER =
   "The agent that began this work could not go on, and you take over from it, in the same directory. " +

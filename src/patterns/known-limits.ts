@@ -27,7 +27,7 @@ export function knownLimits(): Pattern {
       if (insisted.delete(run) || limits.size === 0) return;
       for (const [key, failure] of limits) if (resetOf(failure) <= life.clock.now()) limits.delete(key);
       const known = limits.get(keysOf(life, run)[0]);
-      const hint = "It was not started, since another child has met this limit. A follow-up tries all the same.";
+      const hint = "Another child has met this limit, so this one was not started. If it is gone, send a follow-up.";
       if (known) throw new RunFailure({ ...known, hint });
     },
     rescue(life, run, failure, prompted) {

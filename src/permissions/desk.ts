@@ -75,6 +75,8 @@ export class Desk {
   #find(id: string): Request {
     const request = this.#open.get(id);
     if (request) return request;
+    const [own] = [...this.#open].find(([, { seat }]) => [seat.child.id, seat.child.name].includes(id)) ?? [];
+    if (own) throw new BroodError("not_found", `${id} is a child. Give the id of its request, ${own}.`);
     throw new BroodError("not_found", `No permission request ${id} is open. \`brood ps\` shows those that are.`);
   }
 

@@ -32,6 +32,13 @@ export function find(life: Lifecycle, reference: string, by: Actor): ChildRow {
   throw new BroodError("not_found", `There is no child "${reference}": ${where}.`);
 }
 
+/** For a caller who gives a name that a child of another of its trees has: `find` will refuse to choose. */
+export function namesakeNotes(life: Lifecycle, name: string | undefined, by: Actor): string[] {
+  if (name === undefined || by.child !== undefined) return [];
+  const namesake = life.store.children({ name }).findLast((child) => isCallers(life, child, by));
+  return namesake ? [`${namesake.id} is named "${name}" too, so give an id for either until one is pruned.`] : [];
+}
+
 export function requireDescendant(child: ChildRow, by: Actor, act: string): void {
   if (by.child === undefined || child.ancestors.includes(by.child)) return;
   throw new BroodError("refused", `You can ${act} only your own descendants, and ${child.id} is not one.`);

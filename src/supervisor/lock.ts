@@ -11,7 +11,8 @@ export class HomeInUse extends BroodError {
   constructor(home: string) {
     super(
       "unavailable",
-      `Another supervisor owns ${home}. Close the program that has it open, or choose another home. A daemon is reached with connect().`,
+      `Another supervisor owns ${home}. Close the program that has it open, or choose another home. ` +
+        "Programs share a home, with each other and with `brood`, if they use connect() in place of openSupervisor().",
     );
   }
 }

@@ -1,8 +1,9 @@
 import { chmodSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { codeOf } from "../failures/errors.js";
 
 const OUR_NAMES =
-  /^(?:config\.json|agents|brood\.db.*|lock|daemon|processes|trusted|hosts|maps|worktrees|workers|tethered)$/;
+  /^(?:\.gitignore|config\.json|agents|brood\.db.*|lock|daemon|processes|trusted|hosts|maps|worktrees|workers|tethered)$/;
 const OTHERS = 0o077;
 const ANYONE_WRITES = 0o002;
 const STICKY = 0o1000;
@@ -12,7 +13,9 @@ const STICKY = 0o1000;
  * what we put into it is private by itself. Unless anyone can write to it, and so could plant settings.
  */
 export function makeHomePrivate(home: string): void {
-  mkdirSync(home, { recursive: true, mode: 0o700 });
+  const isNew = mkdirSync(home, { recursive: true, mode: 0o700 }) !== undefined;
+  // A home in a project would otherwise be committed with it, transcripts and all.
+  if (isNew) writeFileSync(join(home, ".gitignore"), "*\n", { mode: 0o600 });
   const { mode, uid } = statSync(home);
   if ((mode & OTHERS) === 0) return;
   const isOurs =

@@ -22,7 +22,10 @@ export function planResumption(call: Call, child: ChildRow, request: Parsed["sen
   requireDescendant(child, caller.actor(), "resume");
   const outcome = child.state === "failed" ? life.store.run(child.id, child.run)?.outcome : undefined;
   if (outcome?.state !== "failed") {
-    throw new BroodError("refused", `${child.id} has not failed, so it takes only a plain follow-up.`);
+    throw new BroodError(
+      "refused",
+      `${child.id} has not failed, so it keeps its agent. Send a plain follow-up, or fork it.`,
+    );
   }
   if (agent === undefined) {
     const resetAt = resetOf(outcome.error);

@@ -16,7 +16,7 @@ import { steer } from "../patterns/steering.js";
 import { leftBehind } from "../patterns/worktree/plan.js";
 import type { Started } from "./api.js";
 import type { Call } from "./caller.js";
-import { find, requireDescendant, requireOwn } from "./find.js";
+import { find, namesakeNotes, requireDescendant, requireOwn } from "./find.js";
 import { plan } from "./plan.js";
 import { type Parsed, wantsWorktree } from "./requests.js";
 import { planResumption } from "./resuming.js";
@@ -41,6 +41,7 @@ export function draft(call: Call, request: Parsed["spawn"]): NewRow & { by: Acto
 
   const source = request.fork === undefined ? undefined : find(life, request.fork, by);
   const { spec, notes } = plan(call, request, { cwd, env: by.env ?? {}, parent, source });
+  notes.push(...namesakeNotes(life, request.name, by));
   const attachments = request.attach && readAttachments(request.attach.map((path) => resolve(cwd, path)));
   const mode = request.background ? "background" : "foreground";
   const child = { name: request.name, parent, task: request.description || request.prompt, mode, spec } as const;

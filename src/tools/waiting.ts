@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { z } from "zod";
-import { frame } from "../lifecycle/frame.js";
+import { defuse, frame } from "../lifecycle/frame.js";
 import { type Child, type Delivery, isLive, type Report } from "../lifecycle/records.js";
 import { arrival, define, type ToolCall } from "./tool.js";
 
@@ -34,7 +34,11 @@ export const waitAgents = define({
     const working = now.filter(({ state }) => isLive(state)).map(({ id }) => id);
     const rest =
       working.length > 0 ? [`Still working: ${working.join(", ")}. ${arrival(call).replace("It", "Each report")}`] : [];
-    return [...arrived.map(frame), ...rest].join("\n\n") || "None of your children is working, and nothing is unread.";
+    const asking = call.outside && working.length > 0 ? await openRequests(call) : [];
+    return (
+      [...arrived.map(frame), ...rest, ...asking].join("\n\n") ||
+      "None of your children is working, and nothing is unread."
+    );
   },
 });
 
@@ -73,6 +77,16 @@ export async function patiently<Value>(
     signal?.removeEventListener("abort", end);
     end();
   }
+}
+
+/** Nobody else would tell the person: an outside agent's children have no terminal. */
+async function openRequests({ api, inbox }: ToolCall): Promise<string[]> {
+  const { children } = await api.list({ mine: true, inbox });
+  return children.flatMap(({ id, waiting: { request, asks = "" } = {} }) => {
+    if (request === undefined) return [];
+    const answer = `Ask the user to run \`brood approve ${request}\` or \`brood deny ${request}\`; do not run them yourself.`;
+    return `${id} is held up, asking for ${defuse(JSON.stringify(asks.slice(0, 500)))}. ${answer}`;
+  });
 }
 
 async function findAll({ api, inbox }: ToolCall, ids: string[]): Promise<Child[]> {

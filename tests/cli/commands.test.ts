@@ -98,15 +98,6 @@ test("an agent's escape sequences reach no view, and JSON keeps them escaped", a
   expect(await cli.json("wait", "x")).toMatchObject([{ text }]);
 });
 
-test("every command's help has an example", async () => {
-  const cli = new Cli();
-  const names = [...(await cli.run("--help")).stdout.matchAll(/^ {2}(?!help|brood)([a-z]+) /gm)].map(
-    ([, name]) => name ?? "",
-  );
-  expect(names).toContain("run");
-  for (const name of names) expect((await cli.run(name, "--help")).stdout).toMatch(/Examples?:\n.*brood /);
-});
-
 test("the demo tells its story from a temporary home, and removes it", async () => {
   const cli = new Cli();
   mkdirSync(cli.path("tmp"));

@@ -33,6 +33,11 @@ test.each([
   [["worker", "--queue", "q", "--concurrency", "0"], 2, "error: --concurrency: expected a whole number"],
   [["run", "go", "-a", "nobody"], 2, "nobody"],
   [["wait", "x", "--timeout", "soon"], 2, "Expected a duration"],
+  [["run", "fix", "the", "build"], 2, "Put the prompt in quotes."],
+  [["fix the build"], 2, 'brood run "…"'],
+  [["stop", "x"], 2, "Did you mean cancel?"],
+  [["daemon", "start"], 2, "starts by itself"],
+  [["run", "go", "--max-tokens", "10k"], 2, "Expected a whole number"],
   [["pss"], 2, "Did you mean ps?"],
   [["send", "nobody", "hi"], 4, "nobody"],
   [["approve", "nothing"], 4, "nothing"],
@@ -120,6 +125,30 @@ test("without a terminal, a descendant's permission request is one line with the
   }
   expect((await cli.run("run", "-a", "asker", "--approve-all", "go")).stdout).toBe("allowed\n");
   expect((await cli.run("run", "-a", "asker", "--deny-all", "go")).stdout).toBe("denied\n");
+});
+
+test("a child with an unknown model is offered another, and send -a hands it over", async () => {
+  const cli = new Cli().agents({ a: { models: ["m1", "m2"], turns: [{ steps: [{ echo: true }] }] } });
+  const { stderr } = await cli.run("run", "--name", "x", "--model", "nope", "the task");
+  const { id } = await cli.until("x");
+  expect(stderr).toContain(`brood send ${id} -a AGENT[:MODEL] "continue"`);
+  expect(stderr).not.toContain(`brood send ${id} "continue"`);
+  expect((await cli.run("cancel", "x")).stdout).toBe(`x (${id}) had already failed\n`);
+
+  const handed = await cli.run("send", "x", "-a", "a:m2", "continue");
+  expect(handed).toMatchObject({ code: 0, stdout: expect.stringMatching(/the task.*continue/s) });
+  expect(await cli.until("x")).toMatchObject({ model: "m2", state: "completed" });
+  expect(await cli.run("send", "x", "-a", "a:m1", "again")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("has not failed"),
+  });
+});
+
+test("a name that is used again comes with a note, and is then ambiguous", async () => {
+  const cli = new Cli().agents({ a: [{ say: "Done" }] });
+  const first = await cli.background("x");
+  expect((await cli.run("run", "--name", "x", "go")).stderr).toContain(`note: ${first} is named "x" too`);
+  expect(await cli.run("show", "x")).toMatchObject({ code: 2, stderr: expect.stringContaining(first) });
 });
 
 test("send resumes an ended child as a new run", async () => {

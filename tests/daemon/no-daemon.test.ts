@@ -125,6 +125,7 @@ test("a run that a dead daemon left parked is named and left parked", async () =
   const cli = new Cli().agents({ a: [{ error: { code: -32603, message: "Usage limit reached. Try again in 3h." } }] });
   const id = await cli.background("parked", "--on-limit", "wait");
   const { waiting } = await cli.until("parked", { waiting: { on: "provider" } });
+  expect((await cli.run("ps")).stdout).toMatch(/provider, for (3h|2h 59m) /);
   process.kill(await cli.daemonPid(), "SIGKILL");
   const refusal = { code: 1, stderr: expect.stringContaining(`left unfinished work in ${cli.home} (${id})`) };
   expect(await cli.run("run", "--no-daemon", "go")).toMatchObject(refusal);

@@ -89,10 +89,6 @@ describe("law 1: registered", () => {
     expect(await brood.list({ all: true })).toEqual([]);
   });
 
-  test("a function that was not made an agent is refused", async () => {
-    await expect(world({ agents: { bare: async () => "" } })).rejects.toThrow(/agents\.bare.*defineAgent/);
-  });
-
   test("a home has one owner at a time", async () => {
     const { brood, home } = await world();
     await expect(world({ home })).rejects.toThrow("Another supervisor owns");

@@ -130,3 +130,13 @@ test("inside a child, it acts as that child", async () => {
 test("the MCP SDK is not in the bundle that every command loads", () => {
   expect(readFileSync(builtFile("brood.cjs"), "utf8")).not.toContain("@modelcontextprotocol");
 });
+
+test("a wait says which request holds a child up, so that the host can tell its user", async () => {
+  const cli = new Cli().agents({ asker: [{ ask: "npm test", kind: "execute" }] });
+  const server = await serve(cli);
+  await server.start("kid");
+  const { id, waiting } = await cli.until("kid", { waiting: { on: "permission" } });
+  expect((await server.call("wait_agents", { timeout_seconds: 0 })).text).toContain(
+    `${id} is held up, asking for "execute: npm test". Ask the user to run \`brood approve ${waiting?.request}\``,
+  );
+});

@@ -129,6 +129,7 @@ test("no agent can approve", async () => {
   const refused = await cli.startProgram([...broodCommand, "approve", waiting.request], { env: { BROOD_CHILD_ID: id } })
     .done;
   expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining("never an agent") });
+  expect((await cli.run("approve", "asker")).stderr).toContain(`Give the id of its request, ${waiting.request}.`);
   expect(await cli.run("approve", waiting.request, "--always")).toMatchObject({
     code: 0,
     stderr: "Allowed edit: a.ts\nFrom now on, its tree is also allowed every edit.\n",

@@ -66,7 +66,12 @@ export function FailureCard({ child }: { child: Child }): JSX.Element | null {
         )}
       </details>
       <div class="buttons">
-        <button type="button" class={isAhead ? "" : "primary"} disabled={busy} onClick={() => resume({})}>
+        <button
+          type="button"
+          class={isAhead || kind === "model" ? "" : "primary"}
+          disabled={busy}
+          onClick={() => resume({})}
+        >
           Resume
         </button>
         {isAhead && (
@@ -78,25 +83,27 @@ export function FailureCard({ child }: { child: Child }): JSX.Element | null {
           Use another agent
         </button>
       </div>
-      {choosing && <Successor of={child} onChosen={(agent) => resume({ agent })} />}
+      {choosing && <Successor onChosen={(agent) => resume({ agent })} />}
       {complaint}
     </section>
   );
 }
 
-function Successor({ of, onChosen }: { of: Child; onChosen(agent: string): void }): JSX.Element {
+function Successor({ onChosen }: { onChosen(agent: string): void }): JSX.Element {
   const { answer: catalog, error } = useAnswer("agents", {});
   function onSubmit(event: TargetedSubmitEvent<HTMLFormElement>): void {
     event.preventDefault();
-    onChosen(String(new FormData(event.currentTarget).get("agent")));
+    const form = new FormData(event.currentTarget);
+    onChosen([form.get("agent"), String(form.get("model")).trim()].filter(Boolean).join(":"));
   }
   if (error) return <Complaint message={error} />;
   return (
     <form class="buttons" onSubmit={onSubmit}>
       <select name="agent" aria-label="Agent to take over" required>
         <option value="">Choose an agent</option>
-        <AgentOptions catalog={catalog} except={of.agent} />
+        <AgentOptions catalog={catalog} />
       </select>
+      <input name="model" aria-label="Its model" placeholder="Model (optional)" autocomplete="off" />
       <button type="submit">Hand over</button>
     </form>
   );

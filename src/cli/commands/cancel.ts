@@ -4,7 +4,7 @@ import type { Api } from "../../supervisor/api.js";
 import { type Link, withLink } from "../link.js";
 import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
 import { print, printJson, stdout } from "../output.js";
-import { stateLine } from "../view/children.js";
+import { outcomeLine } from "../view/children.js";
 
 interface Options extends JsonOption {
   tree?: boolean;
@@ -24,5 +24,5 @@ export function addCancel(program: Command): void {
 
 async function cancel(id: string, { tree, json }: Options): Promise<void> {
   const ended = await withLink((link: Link) => link.once((api: Api) => api.cancel({ id, tree })));
-  await (json ? printJson(ended) : print(ended.map((child: Child) => stateLine(child, stdout)).join("\n")));
+  await (json ? printJson(ended) : print(ended.map((child: Child) => outcomeLine(child, stdout)).join("\n")));
 }

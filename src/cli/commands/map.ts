@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import type { Command } from "commander";
 import { withSupervisor } from "../hosting.js";
 import { accompanyMap } from "../map/accompany.js";
-import { amount, examples } from "../options.js";
+import { count, examples } from "../options.js";
 import { readText } from "../prompt.js";
 import { addSpawnOptions, type SpawnOptions, spawnRequest } from "../spawn-options.js";
 
@@ -22,7 +22,7 @@ export function addMap(program: Command): void {
     )
     .argument("<file>", 'the rows ("-" for stdin)')
     .requiredOption("-p, --prompt <template>", "what to do, with {column} or, for a line, {}; --check takes them too")
-    .option("--concurrency <count>", "how many rows work at once (default: limits.concurrency)", amount)
+    .option("--concurrency <count>", "how many rows work at once (default: limits.concurrency)", count)
     .option("--fresh", "cancel what is left of this map, and do every row anew");
   addSpawnOptions(command)
     .addHelpText(

@@ -3,7 +3,7 @@ import type { Api } from "../../supervisor/api.js";
 import { type Link, withLink } from "../link.js";
 import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
 import { print, printJson, stdout } from "../output.js";
-import { stateLine } from "../view/children.js";
+import { outcomeLine } from "../view/children.js";
 
 export function addPromote(program: Command): void {
   program
@@ -18,5 +18,5 @@ export function addPromote(program: Command): void {
 
 async function promote(id: string, { json }: JsonOption): Promise<void> {
   const child = await withLink((link: Link) => link.once((api: Api) => api.promote({ id })));
-  await (json ? printJson([child]) : print(stateLine(child, stdout)));
+  await (json ? printJson([child]) : print(outcomeLine(child, stdout)));
 }

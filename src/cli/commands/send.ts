@@ -9,6 +9,7 @@ interface Options extends JsonOption, DaemonOption {
   file?: string;
   background?: boolean;
   now?: boolean;
+  agent?: string;
 }
 
 export function addSend(program: Command): void {
@@ -24,13 +25,18 @@ export function addSend(program: Command): void {
     .addOption(fileOption())
     .option("--background", "print its id and return at once")
     .option("--now", "correct it in the middle of its turn")
+    .option("-a, --agent <agent[:model]>", "hand a child that has failed to this agent or model")
     .addOption(daemonOption())
     .addOption(jsonOption())
-    .addHelpText("after", examples('brood send docs "Mention the new flag too"'))
+    .addHelpText(
+      "after",
+      examples('brood send docs "Mention the new flag too"', 'brood send docs -a claude "continue"'),
+    )
     .action(send);
 }
 
 async function send(id: string, argument: string | undefined, options: Options): Promise<void> {
   const prompt = await readPrompt(argument, options.file);
-  await accompany((api: Api) => api.send({ id, prompt, background: options.background, now: options.now }), options);
+  const { background, now, agent } = options;
+  await accompany((api: Api) => api.send({ id, prompt, background, now, agent }), options);
 }

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { loadServers } from "../../servers/load.js";
 import type { WorkerCommand } from "../../worker/main.js";
-import { amount, examples } from "../options.js";
+import { count, examples } from "../options.js";
 import { tell } from "../output.js";
 
 export function addWorker(program: Command): void {
@@ -10,7 +10,7 @@ export function addWorker(program: Command): void {
     .summary("run other machines' children here")
     .description("Run the children that were started with --remote, with this machine's agents. SIGTERM drains it.")
     .requiredOption("--queue <name>", "the Temporal queue to take them from")
-    .option("--concurrency <count>", "how many at once", amount, 4)
+    .option("--concurrency <count>", "how many at once", count, 4)
     .option("--listen <host[:port]>", "where supervisors reach it", "127.0.0.1")
     .option("--advertise <host>", "the name that they are given, if it is not that one")
     .addHelpText("after", examples("brood worker --queue builds --listen 0.0.0.0:7240"))

@@ -19,7 +19,7 @@ export class Questions {
   /** The footer's line while a question is open. */
   get prompt(): string | undefined {
     const { bold, yellow } = stderr.colors;
-    return this.#current && `${yellow("?")} ${bold("Allow? [y/n, a: always]")} for ${label(this.#current.child)}`;
+    return this.#current && `${yellow("?")} ${label(this.#current.child)}: ${bold("Allow? [y/n, a: always]")}`;
   }
 
   /** What the open question is about, for a view in which it would scroll away. */

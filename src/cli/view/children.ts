@@ -11,7 +11,7 @@ export function childTable({ children, tasks }: Listing, surface: Surface): stri
     dim(branch) + child.id,
     oneLine(child.name ?? ""),
     stateLabel(child.state, surface),
-    child.waiting ? yellow([child.waiting.on, child.waiting.request].filter(Boolean).join(" ")) : "",
+    child.waiting ? yellow(waitingCell(child.waiting)) : "",
     child.unread > 0 ? yellow(child.unread) : "",
     oneLine(child.agent),
     span(Date.now() - Date.parse(child.createdAt)),
@@ -19,6 +19,11 @@ export function childTable({ children, tasks }: Listing, surface: Surface): stri
   ]);
   const heading = ["ID", "NAME", "STATE", "WAITING ON", "UNREAD", "AGENT", "AGE", "TASK"];
   return table([heading.map((column: string) => dim(column)), ...rows], surface.columns);
+}
+
+function waitingCell({ on, request, until }: Waiting): string {
+  if (request) return `${on} ${request}`;
+  return until ? `${on}, for ${span(Date.parse(until) - Date.now())}` : on;
 }
 
 export interface Placed {
@@ -43,6 +48,12 @@ export function inTreeOrder(children: Child[]): Placed[] {
 export function stateLabel(state: State, { colors }: Surface): string {
   const { cyan, blue, green, red, yellow } = colors;
   return { foreground: cyan, background: blue, completed: green, failed: red, cancelled: yellow }[state](state);
+}
+
+/** After a cancel or a promotion, a bare "failed" would read as that command's failure. */
+export function outcomeLine(child: Child, surface: Surface): string {
+  const ended = child.state === "completed" || child.state === "failed";
+  return ended ? `${label(child)} had already ${stateLabel(child.state, surface)}` : stateLine(child, surface);
 }
 
 export function stateLine(child: Child, surface: Surface): string {

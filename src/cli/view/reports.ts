@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import type { Failure, FailureKind } from "../../failures/failure.js";
+import { type Failure, type FailureKind, NOT_THE_TASK } from "../../failures/failure.js";
 import { printable } from "../../failures/printable.js";
 import type { Delivery, Report } from "../../lifecycle/records.js";
 import type { Surface } from "../output.js";
@@ -58,11 +58,17 @@ function failureCard(report: Report & { error: Failure }, { colors, columns }: S
     ...(provider?.remediationUrl ? [`${colors.dim("see     ")}${oneLine(provider.remediationUrl)}`] : []),
   ];
   const title = `${colors.bold(HEADLINES[kind] ?? "The run failed")} ${colors.dim(`(${oneLine(report.agent)}, ${kind})`)}`;
-  return [
-    `${colors.red("╭")} ${title}`,
-    ...lines.map((line: string) => `${colors.red("│")} ${line}`),
-    `${colors.red("╰")} ${colors.dim("resume  ")}${colors.cyan(`brood send ${report.child} "continue"`)}`,
-  ].join("\n");
+  const ways = waysOn(report).map(([name, command]) => colors.dim(name.padEnd(8)) + colors.cyan(command));
+  const edged = [...lines, ...ways].map((line, at, all) => `${colors.red(at < all.length - 1 ? "│" : "╰")} ${line}`);
+  return [`${colors.red("╭")} ${title}`, ...edged].join("\n");
+}
+
+/** The commands that go on from a failure. To resume with an unknown model would only fail again. */
+function waysOn({ child, error: { kind } }: Report & { error: Failure }): [string, string][] {
+  const resume: [string, string] = ["resume", `brood send ${child} "continue"`];
+  const handOver: [string, string] = ["switch", `brood send ${child} -a AGENT[:MODEL] "continue"`];
+  if (kind === "model") return [handOver];
+  return NOT_THE_TASK.includes(kind) ? [handOver, resume] : [resume];
 }
 
 const HEADLINES: Partial<Record<FailureKind, string>> = {

@@ -1,4 +1,7 @@
 import { setImmediate as nextTick } from "node:timers/promises";
+import { failureOf } from "../../failures/describe.js";
+import type { Failure } from "../../failures/failure.js";
+import { sanitize } from "../../failures/sanitize.js";
 import type { Entry, Input, Seat, Session } from "../../lifecycle/driver.js";
 import type { AgentMessage, Attachment, Message, Report, Usage } from "../../lifecycle/records.js";
 import type { Turn } from "../../lifecycle/settlement.js";
@@ -80,15 +83,29 @@ export function functionSession(
         defer: (release) => seat.scope.defer(release),
         hold,
       };
-      const work = await agent(given, turn);
-      const last = isAsyncIterable(work) ? await drain(seat, turn, work[Symbol.asyncIterator]()) : work;
-      if (last !== undefined && last !== null) {
-        seat.endMessage();
-        note(seat, typeof last === "string" ? last : JSON.stringify(last));
+      try {
+        await play(seat, turn, await agent(given, turn));
+        turn.settle({ state: "completed" });
+      } catch (error) {
+        if (!turn.result) turn.settle({ state: "failed", error: failureOfThrow(error) });
       }
-      turn.settle({ state: "completed" });
     },
   };
+}
+
+async function play(seat: Seat, turn: Turn, work: unknown): Promise<void> {
+  const last = isAsyncIterable(work) ? await drain(seat, turn, work[Symbol.asyncIterator]()) : work;
+  if (last === undefined || last === null) return;
+  seat.endMessage();
+  note(seat, typeof last === "string" ? last : JSON.stringify(last));
+}
+
+/** An error that is no provider's is likely a bug, of which the report is the only trace. */
+function failureOfThrow(error: unknown): Failure {
+  const failure = failureOf(error);
+  const frames = (error instanceof Error && error.stack?.match(/(?<=^ +at ).*/gm)) || [];
+  const place = frames.find((frame) => !/node:|node_modules|<anonymous>\)$/.test(frame));
+  return failure.kind === "unknown" && place ? { ...failure, hint: `It was thrown at ${sanitize(place)}.` } : failure;
 }
 
 async function drain(seat: Seat, turn: Turn, yields: AsyncIterator<Yield, unknown>): Promise<unknown> {

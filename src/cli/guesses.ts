@@ -1,0 +1,26 @@
+const STARTS_ITSELF = "The daemon starts by itself, when a command needs it.";
+
+/** What other tools call our commands. Commander suggests only by spelling. */
+const KNOWN_AS: Record<string, string[]> = {
+  ps: ["list", "ls", "status"],
+  cancel: ["stop", "kill", "abort"],
+  run: ["start", "spawn", "exec", "new"],
+  send: ["resume", "continue"],
+  prune: ["rm", "clean", "delete"],
+  ui: ["dashboard", "web"],
+};
+
+/** What to tell someone whose first words are no command, if it is clear what they meant. */
+export function guess([first = "", second]: string[]): string | undefined {
+  if (first === "daemon" && (second === "start" || second === "restart")) return STARTS_ITSELF;
+  if (!first.startsWith("-") && /\S\s+\S/.test(first)) return 'A prompt needs a command: brood run "…".';
+  const meant = Object.keys(KNOWN_AS).find((command) => KNOWN_AS[command]?.includes(first));
+  return meant && `unknown command '${first}'. Did you mean ${meant}?`;
+}
+
+/** Commander's complaint, and its likely cause. */
+export function withQuotingAdvice(complaint: string): string {
+  return /too many arguments for '(?:run|send)'/.test(complaint)
+    ? `${complaint}Put the prompt in quotes.\n`
+    : complaint;
+}
