@@ -56,6 +56,10 @@ try {
     assert.equal(existsSync(join(project, "node_modules/@temporalio")), false);
     for (const node of nodes) tryOut(project, node, name);
   }
+
+  run(folder, "npm", "install", "--silent", "--global", "--prefix", join(folder, "global"), tarball);
+  assert.match(run(folder, join(folder, "global/bin/brood"), "demo"), /Still running: 0/);
+  console.log("The packed package works as a global install.");
 } finally {
   rmSync(folder, { recursive: true, force: true });
 }

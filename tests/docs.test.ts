@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFil
 import { dirname, join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { scriptedAgent } from "../src/testing/index.js";
-import { Cli } from "./support/cli.js";
+import { broodCommand, Cli } from "./support/cli.js";
 
 const pages = [
   "README.md",
@@ -12,9 +12,22 @@ const pages = [
     .map((name) => `docs/${name}`),
 ];
 const textOf = (page) => readFileSync(page, "utf8");
-const samples = pages.flatMap((page) =>
-  [...textOf(page).matchAll(/^```(?:ts|js)\n(.*?)^```/gms)].map(([, code]) => [page, code]),
-);
+const blocksOf = (page, ...languages) =>
+  [...textOf(page).matchAll(/^```(\w*)\n(.*?)^```/gms)].flatMap(([, language, code]) =>
+    languages.includes(language) ? [code] : [],
+  );
+const samples = pages.flatMap((page) => blocksOf(page, "ts", "js").map((code) => [page, code]));
+
+/** These need an install, a person at a terminal or a server, and the suite that has one runs their like. */
+const NEEDS_MORE = /npm ci|npm root|claude mcp add|^brood chat|OTEL_|TEMPORAL_/m;
+const scripts = pages
+  .map((page) => [
+    page,
+    blocksOf(page, "sh")
+      .filter((code) => !NEEDS_MORE.test(code))
+      .join(""),
+  ])
+  .filter(([, script]) => script !== "");
 
 test.each(samples)("a program in %s runs, with a scripted agent for OpenCode", async (_, code) => {
   const cli = new Cli();
@@ -24,6 +37,30 @@ test.each(samples)("a program in %s runs, with a scripted agent for OpenCode", a
   writeFileSync(cli.path("state/config.json"), JSON.stringify({ agents: { opencode } }));
   writeFileSync(cli.path("sample.mjs"), code);
   expect(await cli.startProgram([process.execPath, "sample.mjs"]).done).toMatchObject({ code: 0, stderr: "" });
+});
+
+test.each(scripts)("the commands in %s run, in a project with a scripted agent for OpenCode", async (_, script) => {
+  const cli = new Cli().agents({ opencode: [{ run: ["sh", "-c", "echo more >> README.md"] }, { say: "Done." }] });
+  const files = {
+    "bin/brood": `#!/bin/sh\nexec ${broodCommand.map((word) => `'${word}'`).join(" ")} "$@"\n`,
+    "project/.brood/agents/reviewer.md": blocksOf("docs/definitions.md", "markdown")[0],
+    "project/files.csv": "path,test\na.ts,a.test.ts\n",
+    "project/package.json": '{"scripts": {"test": "true"}}',
+  };
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(cli.path(name)), { recursive: true });
+    writeFileSync(cli.path(name), text, { mode: 0o700 });
+  }
+  const setUp = "cd project; git init -q -b main; git add .; git -c user.name=a -c user.email=a@localhost commit -qm a";
+  const env = { PATH: `${cli.path("bin")}:${cli.env.PATH}`, npm_config_update_notifier: "false" };
+  const { code, stderr } = await cli.startProgram(["sh", "-ec", `${setUp}\n${script}`], { env }).done;
+  expect(code, stderr).toBe(0);
+});
+
+test("the sample settings are taken", async () => {
+  const cli = new Cli();
+  writeFileSync(cli.path("config.json"), blocksOf("docs/settings.md", "jsonc")[0]);
+  expect(await cli.json("agents")).toContainEqual(expect.objectContaining({ name: "mine" }));
 });
 
 test("every link between pages leads somewhere, and the README lists every page", () => {

@@ -15,7 +15,6 @@ const DECLARATIONS = [
   "library/agent",
   "drivers/function/session",
   "lifecycle/records",
-  "failures/failure",
   "testing/index",
   "testing/script",
 ];
@@ -23,6 +22,7 @@ const DECLARATIONS = [
 /** Public types whose files hold private ones too. */
 const PICKED = {
   "failures/errors": ["ErrorCode", "BroodError"],
+  "failures/failure": ["FailureKind", "Failure", "ProviderRecord"],
   "lifecycle/driver": ["Entry"],
   "patterns/team": ["Task"],
   "patterns/worktree/diff": ["Diff"],

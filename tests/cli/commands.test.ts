@@ -52,6 +52,7 @@ test("ps draws the tree, cancel spares a background child, and --tree does not",
   expect(rows[2]).toMatch(new RegExp(`^└ ${kid} +kid `));
   expect((await cli.run("cancel", "lead")).stdout).toBe(`lead (${lead}) cancelled\n`);
   expect(await cli.json("ps")).toMatchObject([{ id: kid, parent: lead, cwd: cli.folder }]);
+  expect(await cli.json("show", "kid")).toEqual(await cli.json("ps"));
   expect(await cli.json("cancel", "lead", "--tree")).toMatchObject([{ id: lead }, { id: kid, state: "cancelled" }]);
   expect(await cli.json("ps")).toEqual([]);
   expect(await cli.json("ps", "--all")).toHaveLength(2);

@@ -3,6 +3,7 @@ import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
+import { connectDaemon } from "../../src/daemon/client.js";
 import { dial } from "../../src/daemon/dial.js";
 import type { Child } from "../../src/lifecycle/records.js";
 import { builtFile } from "../../src/package.js";
@@ -113,11 +114,12 @@ export class Cli {
     return result.stdout.trim();
   }
 
-  /** The child of that name, once it exists and has these fields. */
+  /** The child of that name, once it exists and has these fields. It asks as `brood show` does, without a process. */
   async until(name: string, fields: object = {}): Promise<Child> {
     let child: Child | undefined;
     const look = async (): Promise<Child | undefined> => {
-      [child] = await this.json<Child>("show", name);
+      const { api, close } = await connectDaemon({ home: this.home, env: this.env, cwd: this.folder });
+      ({ child } = await api.show({ id: name }).finally(close));
       return child;
     };
     await expect.poll(look).toMatchObject({ name, ...fields });
