@@ -21,7 +21,8 @@ describe.each([
   ["a phone", phone],
 ])("on %s", (_size, screen) => {
   test("a usage limit's card names the model and the reset, and offers three ways on", async () => {
-    const cli = new Cli().agents({ limited, spare: [{ say: "Finished by the spare" }] });
+    const spare = { models: ["m1", "m2"], turns: [{ steps: [{ say: "Finished by the spare" }] }] };
+    const cli = new Cli().agents({ limited, spare });
     await cli.background("job");
     const page = await visit(await address(cli), screen);
     await choose(page, "job");
@@ -46,8 +47,9 @@ describe.each([
     await page.keyboard.press("Control+Enter");
     await press(page, "Use another agent");
     await page.getByLabel("Agent to take over").selectOption("spare");
+    await page.getByLabel("Its model").fill("m2");
     await press(page, "Hand over");
-    await shows(page.getByRole("log"), /so spare took over[\s\S]*Finished by the spare\s+Run 6 completed/);
+    await shows(page.getByRole("log"), /so spare:m2 took over[\s\S]*Finished by the spare\s+Run 6 completed/);
   });
 
   test("a promotion frees the waiting command, and requests are approved and denied", async () => {
