@@ -1,4 +1,5 @@
-const STARTS_ITSELF = "The daemon starts by itself, when a command needs it.";
+const STARTS_ITSELF =
+  "The daemon starts by itself, when a command needs it. `brood daemon stop` ends it, and its runs.";
 
 /** What other tools call our commands. Commander suggests only by spelling. */
 const KNOWN_AS: Record<string, string[]> = {

@@ -1,3 +1,4 @@
+import { mkdirSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import type { Environment } from "../lifecycle/driver.js";
@@ -7,6 +8,12 @@ export function findHome(env: Environment): string {
   // No shell has expanded a "~" that was set in an MCP host's or a CI job's settings.
   const named = env.BROOD_HOME?.replace(/^~(?=\/|$)/, () => userFolder(env));
   return resolve(named || join(stateFolder(env), "broodkit"));
+}
+
+/** Whoever is first to put something into a home makes it with this, so that one in a project is never committed. */
+export function makeHome(home: string): void {
+  const isNew = mkdirSync(home, { recursive: true, mode: 0o700 }) !== undefined;
+  if (isNew) writeFileSync(join(home, ".gitignore"), "*\n", { mode: 0o600 });
 }
 
 function stateFolder(env: Environment): string {

@@ -43,7 +43,7 @@ async function displaceDaemon(home: string): Promise<() => void> {
   const began = performance.now();
   while (performance.now() - began < PATIENCE_MS) {
     try {
-      return lockHome(daemonFolder(home));
+      return lockHome(daemonFolder(home), home);
     } catch (error) {
       if (!(error instanceof HomeInUse)) throw error;
     }

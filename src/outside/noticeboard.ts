@@ -1,6 +1,7 @@
 import { createHash, randomUUID } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { makeHome } from "../config/home.js";
 import { codeOf } from "../failures/errors.js";
 import { findHost, isRunning, keyOf, ownKey } from "./host.js";
 
@@ -17,7 +18,7 @@ export class Noticeboard {
   readonly #self = ownKey();
   readonly #folder: string;
 
-  constructor(home: string) {
+  constructor(private readonly home: string) {
     this.#folder = join(home, "hosts", this.#host);
   }
 
@@ -80,6 +81,7 @@ export class Noticeboard {
   }
 
   #post(kind: string, text: string): string {
+    makeHome(this.home);
     mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
     writeFileSync(this.#own(kind), text);
     return text;

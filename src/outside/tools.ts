@@ -12,6 +12,7 @@ export function outsideTools(where: DaemonOptions): (options: ToolOptions) => To
   const { BROOD_CHILD_ID: child, BROOD_INBOX: named } = where.env;
   const board = new Noticeboard(where.home);
   const inbox = child ? undefined : board.claimInbox(named, where.cwd);
+  const outside = { told: new Set<string>() };
   let calls = 0;
 
   async function connected(work: (api: Api) => Promise<string>): Promise<string> {
@@ -25,7 +26,7 @@ export function outsideTools(where: DaemonOptions): (options: ToolOptions) => To
   }
 
   return (given: ToolOptions): Tools => {
-    const options = { ...given, outside: true };
+    const options = { ...given, outside };
     const execute =
       (name: keyof Tools): Tool["execute"] =>
       (args, call) =>

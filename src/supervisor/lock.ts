@@ -1,5 +1,6 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
+import { makeHome } from "../config/home.js";
 import { BroodError, messageOf } from "../failures/errors.js";
 import { type Database, openDatabase } from "../store/sqlite.js";
 import { makeHomePrivate, privateFile } from "./privacy.js";
@@ -20,10 +21,12 @@ export class HomeInUse extends BroodError {
 /**
  * Makes this process the home's one owner, until the function it returns is called or the process dies.
  * Node has no file locks, so this borrows SQLite's: a write transaction on an empty file, never committed.
+ * A daemon and a worker lock a folder of their own in the same way, `within` the home.
  */
-export function lockHome(home: string): () => void {
+export function lockHome(home: string, within: string = home): () => void {
   let lock: Database | undefined;
   try {
+    makeHome(within);
     makeHomePrivate(home);
     if (Buffer.byteLength(realpathSync(home)) > LONGEST_PATH) throw new Error(`its path is over ${LONGEST_PATH} bytes`);
     lock = openDatabase(privateFile(join(home, "lock")));

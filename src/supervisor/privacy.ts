@@ -1,5 +1,5 @@
-import { chmodSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { chmodSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { makeHome } from "../config/home.js";
 import { codeOf } from "../failures/errors.js";
 
 const OUR_NAMES =
@@ -13,9 +13,7 @@ const STICKY = 0o1000;
  * what we put into it is private by itself. Unless anyone can write to it, and so could plant settings.
  */
 export function makeHomePrivate(home: string): void {
-  const isNew = mkdirSync(home, { recursive: true, mode: 0o700 }) !== undefined;
-  // A home in a project would otherwise be committed with it, transcripts and all.
-  if (isNew) writeFileSync(join(home, ".gitignore"), "*\n", { mode: 0o600 });
+  makeHome(home);
   const { mode, uid } = statSync(home);
   if ((mode & OTHERS) === 0) return;
   const isOurs =

@@ -28,8 +28,8 @@ export interface ToolOptions {
   self?: { id: string; agent: string; model?: string; inTeam?: boolean; delegate: boolean };
   /** Otherwise, the inbox that their children report to. */
   inbox?: string;
-  /** The agent's turns are not ours, so unread reports ride on every result. */
-  outside?: boolean;
+  /** The agent's turns are not ours, so unread reports and open requests ride on every result. */
+  outside?: { told: ReadonlySet<string> };
 }
 
 /** One call of a tool. */

@@ -1,6 +1,7 @@
 import { BroodError } from "../failures/errors.js";
 import { frame } from "../lifecycle/frame.js";
 import type { Api, Taken } from "../supervisor/api.js";
+import { tellHoldups } from "./holdups.js";
 import { cancelAgent, listAgents, readTranscript, sendMessage } from "./managing.js";
 import { spawnAgent } from "./spawning.js";
 import { taskClaim, taskCreate, taskList, taskUpdate } from "./tasks.js";
@@ -55,10 +56,11 @@ function toolOf(name: string, definition: Definition, api: Api, options: ToolOpt
       };
       const call: ToolCall = { ...options, api, signal, keep };
       const finish = async (text: string): Promise<string> => {
+        const holdups = await tellHoldups(call);
         const riding = options.outside ? keep(await api.inbox({ inbox: options.inbox }, signal)) : [];
         signal?.throwIfAborted();
         for (const lease of leases.splice(0)) await api.acknowledge({ lease });
-        return [text, ...riding.map(frame)].join("\n\n");
+        return [text, ...riding.map(frame), ...holdups].join("\n\n");
       };
       try {
         return await finish(await definition.run(argumentsOf(name, definition, args), call));

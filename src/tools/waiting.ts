@@ -1,7 +1,8 @@
 import { setMaxListeners } from "node:events";
 import { z } from "zod";
-import { defuse, frame } from "../lifecycle/frame.js";
+import { frame } from "../lifecycle/frame.js";
 import { type Child, type Delivery, isLive, type Report } from "../lifecycle/records.js";
+import { untilHoldup } from "./holdups.js";
 import { arrival, define, type ToolCall } from "./tool.js";
 
 export const waitAgents = define({
@@ -34,11 +35,7 @@ export const waitAgents = define({
     const working = now.filter(({ state }) => isLive(state)).map(({ id }) => id);
     const rest =
       working.length > 0 ? [`Still working: ${working.join(", ")}. ${arrival(call).replace("It", "Each report")}`] : [];
-    const asking = call.outside && working.length > 0 ? await openRequests(call) : [];
-    return (
-      [...arrived.map(frame), ...rest, ...asking].join("\n\n") ||
-      "None of your children is working, and nothing is unread."
-    );
+    return [...arrived.map(frame), ...rest].join("\n\n") || "None of your children is working, and nothing is unread.";
   },
 });
 
@@ -53,12 +50,16 @@ export async function reportsOf(call: ToolCall, children: Child[]): Promise<Repo
   return reports;
 }
 
-/** Gives `work` that long, then aborts it and resolves with nothing. Whatever it left waiting is aborted either way. */
+/**
+ * Gives `work` that long, or until there is a holdup to tell of, then aborts it and resolves with nothing. Whatever it
+ * left waiting is aborted either way.
+ */
 export async function patiently<Value>(
-  { signal }: ToolCall,
+  call: ToolCall,
   ms: number,
   work: (signal: AbortSignal) => Promise<Value>,
 ): Promise<Value | undefined> {
+  const { signal } = call;
   const patience = new AbortController();
   const end = (): void => patience.abort();
   const timer = setTimeout(end, ms);
@@ -66,6 +67,8 @@ export async function patiently<Value>(
   signal?.addEventListener("abort", end);
   // Not before `work` has begun: a foreground wait must start for its end to promote the child.
   if (signal?.aborted) queueMicrotask(end);
+  // Whatever breaks this breaks `work` too.
+  if (call.outside && !call.self) void untilHoldup(call, patience.signal).then(end, () => undefined);
   try {
     return await work(patience.signal);
   } catch (error) {
@@ -77,16 +80,6 @@ export async function patiently<Value>(
     signal?.removeEventListener("abort", end);
     end();
   }
-}
-
-/** Nobody else would tell the person: an outside agent's children have no terminal. */
-async function openRequests({ api, inbox }: ToolCall): Promise<string[]> {
-  const { children } = await api.list({ mine: true, inbox });
-  return children.flatMap(({ id, waiting: { request, asks = "" } = {} }) => {
-    if (request === undefined) return [];
-    const answer = `Ask the user to run \`brood approve ${request}\` or \`brood deny ${request}\`; do not run them yourself.`;
-    return `${id} is held up, asking for ${defuse(JSON.stringify(asks.slice(0, 500)))}. ${answer}`;
-  });
 }
 
 async function findAll({ api, inbox }: ToolCall, ids: string[]): Promise<Child[]> {

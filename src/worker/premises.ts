@@ -11,7 +11,7 @@ export function takePremises(home: string): { folder: string; id: string; unlock
   for (let number = 1; ; number++) {
     const folder = join(home, "workers", String(number));
     try {
-      const unlock = lockHome(folder);
+      const unlock = lockHome(folder, home);
       const file = join(folder, "id");
       if (!existsSync(file)) writeFileSync(file, randomUUID());
       return { folder: realpathSync(folder), id: readFileSync(file, "utf8"), unlock };

@@ -144,6 +144,13 @@ test("a child with an unknown model is offered another, and send -a hands it ove
   });
 });
 
+test("a spent budget is not offered a resume, which would fail again", async () => {
+  const cli = new Cli().agents({ a: [{ usage: { inputTokens: 150 } }, { say: "Done" }] });
+  const { stderr } = await cli.run("run", "--max-tokens", "100", "go");
+  expect(stderr).toMatch(/Budget spent.*╰ hint +Start a new child/s);
+  expect(stderr).not.toContain("brood send");
+});
+
 test("a name that is used again comes with a note, and is then ambiguous", async () => {
   const cli = new Cli().agents({ a: [{ say: "Done" }] });
   const first = await cli.background("x");

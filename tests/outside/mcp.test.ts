@@ -131,12 +131,22 @@ test("the MCP SDK is not in the bundle that every command loads", () => {
   expect(readFileSync(builtFile("brood.cjs"), "utf8")).not.toContain("@modelcontextprotocol");
 });
 
-test("a wait says which request holds a child up, so that the host can tell its user", async () => {
-  const cli = new Cli().agents({ asker: [{ ask: "npm test", kind: "execute" }] });
-  const server = await serve(cli);
-  await server.start("kid");
-  const { id, waiting } = await cli.until("kid", { waiting: { on: "permission" } });
-  expect((await server.call("wait_agents", { timeout_seconds: 0 })).text).toContain(
-    `${id} is held up, asking for "execute: npm test". Ask the user to run \`brood approve ${waiting?.request}\``,
-  );
+test("a new permission request ends a call that waits, and is named so that the host can tell its user", async () => {
+  const cli = new Cli();
+  const ask = (command: string) => ({ ask: command, kind: "execute" });
+  cli.agents({ asker: [ask("npm test"), cli.gate(), ask("npm pack"), { say: "Done" }] });
+  // This host's calls may block for nine minutes, far longer than a test may take.
+  const { call } = await serve(cli, { host: "claude-code" });
+  const requestIn = (text: string) => /brood approve (\w+)/.exec(text)?.[1] ?? "";
+
+  const spawned = await call("spawn_agent", { prompt: "go" });
+  expect(spawned.text).toMatch(/working in the background.*is held up, asking for "execute: npm test"/s);
+  const waiting = call("wait_agents");
+  expect((await cli.run("approve", requestIn(spawned.text))).code).toBe(0);
+  cli.open();
+  const { text } = await waiting;
+  expect(text).toMatch(/^Still working.*asking for "execute: npm pack"/s);
+
+  await cli.run("deny", requestIn(text));
+  expect((await call("wait_agents")).text).toMatch(/^<brood-report .*Done.*<\/brood-report>$/s);
 });

@@ -63,10 +63,11 @@ function failureCard(report: Report & { error: Failure }, { colors, columns }: S
   return [`${colors.red("╭")} ${title}`, ...edged].join("\n");
 }
 
-/** The commands that go on from a failure. To resume with an unknown model would only fail again. */
+/** The commands that go on from a failure. To resume with an unknown model or a spent budget would fail again. */
 function waysOn({ child, error: { kind } }: Report & { error: Failure }): [string, string][] {
   const resume: [string, string] = ["resume", `brood send ${child} "continue"`];
   const handOver: [string, string] = ["switch", `brood send ${child} -a AGENT[:MODEL] "continue"`];
+  if (kind === "budget") return [];
   if (kind === "model") return [handOver];
   return NOT_THE_TASK.includes(kind) ? [handOver, resume] : [resume];
 }

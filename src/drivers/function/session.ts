@@ -103,9 +103,11 @@ async function play(seat: Seat, turn: Turn, work: unknown): Promise<void> {
 /** An error that is no provider's is likely a bug, of which the report is the only trace. */
 function failureOfThrow(error: unknown): Failure {
   const failure = failureOf(error);
-  const frames = (error instanceof Error && error.stack?.match(/(?<=^ +at ).*/gm)) || [];
+  const frames = (error instanceof Error && error.stack?.replace(error.message, "").match(/(?<=^ +at ).*/gm)) || [];
   const place = frames.find((frame) => !/node:|node_modules|<anonymous>\)$/.test(frame));
-  return failure.kind === "unknown" && place ? { ...failure, hint: `It was thrown at ${sanitize(place)}.` } : failure;
+  return failure.kind === "unknown" && place
+    ? { ...failure, hint: `It was thrown at ${sanitize(place.replace(/^async /, ""))}.` }
+    : failure;
 }
 
 async function drain(seat: Seat, turn: Turn, yields: AsyncIterator<Yield, unknown>): Promise<unknown> {
