@@ -172,5 +172,5 @@ export function matrix(offline: OfflineFactory, quirks: Quirks): void {
 
 /** Whether a process is an agent or comes from one: anything but broodkit's own daemon and watchdog. */
 function isAgents({ args }: { args: string[] }): boolean {
-  return !args.some((arg) => /^brood|\/dist\/(daemon|process)\//.test(arg));
+  return !args.some((arg) => /^brood|\/dist\/(servers|process)\//.test(arg));
 }
