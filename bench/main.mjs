@@ -20,7 +20,9 @@ if (unknown !== undefined) {
 }
 
 const quietly = { cwd: here(".."), stdio: ["ignore", process.stderr, process.stderr] };
-if (!existsSync(here("node_modules"))) execFileSync("npm", ["ci", "--prefix", "bench"], quietly);
+// It follows the lock file. `npm ci` would refuse that, for lacking the optional packages of other platforms.
+const install = ["install", "--no-save", "--prefix", "bench", "--loglevel", "error"];
+if (!existsSync(here("node_modules"))) execFileSync("npm", install, quietly);
 if (names.includes("opencode")) execFileSync(process.execPath, ["scripts/install-agents.mjs"], quietly);
 
 const [loadBefore] = loadavg();
