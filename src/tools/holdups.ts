@@ -1,5 +1,4 @@
 // An outside agent's children have no terminal, so only that agent can tell its user of their permission requests.
-// One that is itself a child need not: its tree's requests show wherever that is followed.
 import { defuse } from "../lifecycle/frame.js";
 import type { Listing } from "../supervisor/api.js";
 import type { ToolCall } from "./tool.js";
@@ -7,8 +6,10 @@ import type { ToolCall } from "./tool.js";
 const LONGEST_QUOTE = 500;
 
 /** A line for each open request, which from then on counts as told. */
-export async function tellHoldups({ api, inbox, outside, self, signal }: ToolCall): Promise<string[]> {
-  if (!outside || self) return [];
+export async function tellHoldups(call: ToolCall): Promise<string[]> {
+  const { api, inbox, signal } = call;
+  const outside = tellerOf(call);
+  if (!outside) return [];
   const open = requestsIn(await api.list({ mine: true, inbox }, signal));
   outside.told = new Set(open.map(({ request }) => request));
   return open.map(
@@ -18,13 +19,20 @@ export async function tellHoldups({ api, inbox, outside, self, signal }: ToolCal
   );
 }
 
-/** Resolves once a request is open that the agent has not been told of. */
-export async function untilHoldup({ api, inbox, outside }: ToolCall, signal: AbortSignal): Promise<void> {
+/** Calls back once a request is open that the agent has not been told of. Rejects when the signal aborts. */
+export async function watchForHoldup(call: ToolCall, signal: AbortSignal, found: () => void): Promise<void> {
+  const outside = tellerOf(call);
+  if (!outside) return;
   for (let after: number | undefined; ; ) {
-    const listing = await api.list({ mine: true, inbox, after }, signal);
-    if (requestsIn(listing).some(({ request }) => !outside?.told.has(request))) return;
+    const listing = await call.api.list({ mine: true, inbox: call.inbox, after }, signal);
+    if (requestsIn(listing).some(({ request }) => !outside.told.has(request))) return found();
     after = listing.revision;
   }
+}
+
+/** An agent that is itself a child need not tell: its tree's requests show wherever that is followed. */
+function tellerOf({ outside, self }: ToolCall): ToolCall["outside"] {
+  return self ? undefined : outside;
 }
 
 function requestsIn({ children }: Listing): { id: string; request: string; asks: string }[] {

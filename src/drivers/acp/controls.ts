@@ -83,7 +83,7 @@ export class Controls {
 }
 
 /** Whether or not they are in groups. */
-export function valuesOf(option: SessionConfigOption): SessionConfigSelectOption[] {
+export function valuesOf(option: unknown): SessionConfigSelectOption[] {
   const all = listAt(option, "options").flatMap((each) => [each, ...listAt(each, "options")]);
   return all.filter((each) => textAt(each, "value") !== undefined) as SessionConfigSelectOption[];
 }

@@ -3,7 +3,7 @@ import { fail } from "../../failures/describe.js";
 import { RunFailure } from "../../failures/errors.js";
 import { someOf } from "../../failures/some-of.js";
 import type { Seat } from "../../lifecycle/driver.js";
-import type { Controls } from "./controls.js";
+import { type Controls, valuesOf } from "./controls.js";
 import type { OpenedSession } from "./dialect.js";
 import { dig, listAt, textAt } from "./json.js";
 import type { Launched } from "./launch.js";
@@ -106,8 +106,7 @@ async function chooseModel(
 }
 
 function modelHint(option: unknown): string {
-  const choices = listAt(option, "options").flatMap((choice) => [choice, ...listAt(choice, "options")]);
-  const models = choices.flatMap((choice) => textAt(choice, "value") ?? []);
+  const models = valuesOf(option).map(({ value }) => value);
   if (models.length === 0) return "Leave out --model to use the agent's own choice.";
   return `It offers ${someOf(models, 12)}.`;
 }
