@@ -17,7 +17,7 @@ export default defineConfig({
           ...onOwnParts,
           name: "core",
           include: ["tests/**/*.test.ts"],
-          exclude: ["tests/agents/**", "tests/browser/**", "tests/remote/**", "tests/stress/**"],
+          exclude: ["tests/real-agents/**", "tests/browser/**", "tests/remote/**", "tests/stress/**"],
           // Much of a test's time is spent waiting for a process.
           maxWorkers: 4,
           sequence: { groupOrder: 1 },
@@ -55,7 +55,7 @@ export default defineConfig({
       {
         test: {
           name: "agents",
-          include: ["tests/agents/*.test.ts"],
+          include: ["tests/real-agents/*.test.ts"],
           testTimeout: 180_000,
           hookTimeout: 60_000,
           expect: { poll: { timeout: 90_000, interval: 50 } },

@@ -2,8 +2,8 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { connectDaemon } from "../dist/daemon/client.js";
-import { spawnOn } from "../dist/library/handle.js";
+import { connectDaemon } from "../dist/supervisor/daemon/client.js";
+import { spawnOn } from "../dist/surfaces/library/handle.js";
 import { timed } from "./measure.mjs";
 
 export const here = (path) => fileURLToPath(new URL(path, import.meta.url));

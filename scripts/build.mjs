@@ -27,14 +27,14 @@ process.exitCode = compiled.status ?? 1;
 const bundles = await Promise.all([
   build({
     ...forNode,
-    entryPoints: ["src/cli/main.ts"],
+    entryPoints: ["src/surfaces/cli/main.ts"],
     outfile: "dist/brood.cjs",
     inject: ["scripts/lazy-segmenter.mjs"],
     banner: { js: `#!/usr/bin/env node\n${PRELUDE}` },
   }),
   build({
     ...forNode,
-    entryPoints: ["src/servers/index.ts"],
+    entryPoints: ["src/surfaces/servers/index.ts"],
     outfile: "dist/servers.cjs",
     // Few homes ever load these.
     external: ["@temporalio/*", "@opentelemetry/*", "ajv", "ajv-formats"],

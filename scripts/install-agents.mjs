@@ -2,10 +2,10 @@
 import { execFileSync } from "node:child_process";
 import { copyFileSync, existsSync, readFileSync } from "node:fs";
 
-const lock = "tests/agents/package-lock.json";
-const installed = "tests/agents/node_modules/.installed-lock.json";
+const lock = "tests/real-agents/package-lock.json";
+const installed = "tests/real-agents/node_modules/.installed-lock.json";
 
 if (!existsSync(installed) || !readFileSync(installed).equals(readFileSync(lock))) {
-  execFileSync("npm", ["ci", "--prefix", "tests/agents"], { stdio: "inherit" });
+  execFileSync("npm", ["ci", "--prefix", "tests/real-agents"], { stdio: "inherit" });
   copyFileSync(lock, installed);
 }

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { layerSchema } from "../src/config/schema.js";
+import { layerSchema } from "../src/config/settings-schema.js";
 import { builtFile } from "../src/package.js";
 import { Cli } from "./support/cli.js";
 import { world } from "./support/world.js";

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { counted } from "../src/cli/view/quantities.js";
 import { isLive } from "../src/lifecycle/records.js";
 import type { Listing } from "../src/supervisor/api.js";
+import { counted } from "../src/surfaces/cli/view/quantities.js";
 import { ChildPane } from "./child/pane.js";
 import { type Contact, useContact } from "./daemon/calls.js";
 import { useListing } from "./daemon/polls.js";

@@ -30,7 +30,7 @@ export async function opencode() {
 async function measure(lab, share) {
   const model = createServer(serve).listen(0, "127.0.0.1");
   await once(model, "listening");
-  const command = [here("../tests/agents/node_modules/.bin/opencode"), "acp"];
+  const command = [here("../tests/real-agents/node_modules/.bin/opencode"), "acp"];
   const env = offline(`http://127.0.0.1:${model.address().port}/v1`);
   lab.configure({ agents: { opencode: { command, env } }, limits: { concurrency: CHILDREN } });
   const { pid, spawn } = await lab.daemon();

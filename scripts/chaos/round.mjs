@@ -4,8 +4,8 @@ import { appendFileSync, closeSync, mkdirSync, openSync, writeFileSync } from "n
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { connectDaemon } from "../../dist/daemon/client.js";
-import { retireDaemon } from "../../dist/daemon/control.js";
+import { connectDaemon } from "../../dist/supervisor/daemon/client.js";
+import { retireDaemon } from "../../dist/supervisor/daemon/control.js";
 import { scriptedAgent } from "../../dist/testing/index.js";
 import { Census } from "./census.mjs";
 import { Killer } from "./killer.mjs";

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
-import { BroodError } from "../failures/errors.js";
 import type { Environment } from "../lifecycle/driver.js";
-import { findProgram } from "./programs.js";
+import { BroodError } from "../lifecycle/failures/errors.js";
+import { findProgram } from "./find-program.js";
 import type { AgentSettings, Settings } from "./settings.js";
 
 export type DialectName = NonNullable<AgentSettings["dialect"]>;

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import { BroodError } from "../failures/errors.js";
-import { printable } from "../failures/printable.js";
+import { BroodError } from "../lifecycle/failures/errors.js";
+import { printable } from "../lifecycle/failures/printable.js";
 import type { Attachment } from "../lifecycle/records.js";
 import { readRegularFile, whyUnreadable } from "./regular-file.js";
 import { decodeText } from "./text-file.js";

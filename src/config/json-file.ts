@@ -1,5 +1,5 @@
 import { type ParseError, parse } from "jsonc-parser";
-import { BroodError } from "../failures/errors.js";
+import { BroodError } from "../lifecycle/failures/errors.js";
 import { readRegularFile, whyUnreadable } from "./regular-file.js";
 import { decodeText } from "./text-file.js";
 

@@ -1,11 +1,11 @@
 import { dirname, resolve } from "node:path";
 import type { McpServer } from "@agentclientprotocol/sdk";
 import { z } from "zod";
-import { BroodError } from "../failures/errors.js";
-import { printable } from "../failures/printable.js";
 import type { Environment } from "../lifecycle/driver.js";
+import { BroodError } from "../lifecycle/failures/errors.js";
+import { printable } from "../lifecycle/failures/printable.js";
+import { findProgram } from "./find-program.js";
 import { readJsonFile } from "./json-file.js";
-import { findProgram } from "./programs.js";
 
 /**
  * The servers of a file in the `.mcp.json` format, as ACP takes them, without broodkit's own.

@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
-import { codeOf, messageOf } from "../failures/errors.js";
+import { codeOf, messageOf } from "../lifecycle/failures/errors.js";
 
 /** The bytes of an ordinary file. A pipe or a device is never opened, since reading it could block the supervisor. */
 export function readRegularFile(path: string, mostMegabytes: number): Buffer {

@@ -1,6 +1,12 @@
 import type { Environment } from "../lifecycle/driver.js";
-import { type AgentSettings, DEFAULT_PERMISSIONS, type Layer, layerSchema, type SettingsInput } from "./schema.js";
 import { readHomeFile, readProjectFile } from "./settings-file.js";
+import {
+  type AgentSettings,
+  DEFAULT_PERMISSIONS,
+  type Layer,
+  layerSchema,
+  type SettingsInput,
+} from "./settings-schema.js";
 import { requireTrust } from "./trust.js";
 import { validate } from "./validate.js";
 import type { PermissionMode } from "./values.js";

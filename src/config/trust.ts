@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { BroodError, messageOf } from "../failures/errors.js";
-import { printable } from "../failures/printable.js";
-import { DEFAULT_PERMISSIONS, type Layer } from "./schema.js";
+import { BroodError, messageOf } from "../lifecycle/failures/errors.js";
+import { printable } from "../lifecycle/failures/printable.js";
 import { readHomeFile, readProjectFile, type SettingsFile } from "./settings-file.js";
+import { DEFAULT_PERMISSIONS, type Layer } from "./settings-schema.js";
 import { permissionMode } from "./values.js";
 
 /** Trusts the nearest project's file until one of its guarded keys changes. `grants` says what that lets it set. */

@@ -1,7 +1,7 @@
 import { closestMatch } from "leven";
 import { z } from "zod";
-import { BroodError } from "../failures/errors.js";
-import { printable } from "../failures/printable.js";
+import { BroodError } from "../lifecycle/failures/errors.js";
+import { printable } from "../lifecycle/failures/printable.js";
 
 const MOST_ISSUES = 5;
 const LONGEST_QUOTE = 60;

@@ -1,8 +1,8 @@
-import { BroodError } from "../failures/errors.js";
-import type { Failure } from "../failures/failure.js";
 import { Changes } from "./changes.js";
 import type { Clock } from "./clock.js";
 import type { Driver, Entry, Environment } from "./driver.js";
+import { BroodError } from "./failures/errors.js";
+import type { Failure } from "./failures/failure.js";
 import type { Usage } from "./records.js";
 import type { Run, Services } from "./run.js";
 import type { Turn } from "./settlement.js";

@@ -1,9 +1,9 @@
-import { BroodError } from "../failures/errors.js";
-import { start, wake } from "./conduct.js";
 import { post } from "./delivery.js";
+import { BroodError } from "./failures/errors.js";
 import { type Actor, addressOf, type Lifecycle } from "./lifecycle.js";
 import { type Mode, type NewChild, registerChild, registerRun } from "./registration.js";
 import type { Run } from "./run.js";
+import { start, wake } from "./run-loop.js";
 import type { Address, Content, Item } from "./store.js";
 import { bringEnvironment } from "./waiting.js";
 

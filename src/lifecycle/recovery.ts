@@ -1,10 +1,10 @@
-import { fail } from "../failures/describe.js";
-import { start } from "./conduct.js";
 import { decide } from "./decision.js";
 import { giveBack, isPrompt, spend } from "./delivery.js";
+import { fail } from "./failures/describe.js";
 import type { Lifecycle } from "./lifecycle.js";
 import { admit, move } from "./registration.js";
 import type { Run } from "./run.js";
+import { start } from "./run-loop.js";
 
 /**
  * Takes up what a supervisor that died has left. An outcome that was stored is published as it is. A turn in flight

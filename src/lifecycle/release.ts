@@ -1,7 +1,8 @@
 // Law 7. Released on every route.
-import { messageOf } from "../failures/errors.js";
-import { sanitize } from "../failures/sanitize.js";
+
 import { type Clock, within } from "./clock.js";
+import { messageOf } from "./failures/errors.js";
+import { sanitize } from "./failures/sanitize.js";
 
 export type Release = () => unknown;
 

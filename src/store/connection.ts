@@ -1,4 +1,4 @@
-import { BroodError } from "../failures/errors.js";
+import { BroodError } from "../lifecycle/failures/errors.js";
 import { storeFault } from "./faults.js";
 import { migrate } from "./migrations.js";
 import { type Database, openDatabase, type Statement, type Value } from "./sqlite.js";

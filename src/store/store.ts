@@ -1,11 +1,11 @@
-import type { BroodError } from "../failures/errors.js";
+import type { TaskStore } from "../features/team/task-list.js";
+import type { BroodError } from "../lifecycle/failures/errors.js";
 import { addressOf } from "../lifecycle/lifecycle.js";
 import { isLive } from "../lifecycle/records.js";
 import type { ChildFilter, ChildRow, RunRow, Store } from "../lifecycle/store.js";
-import type { TaskStore } from "../patterns/team.js";
 import { Connection } from "./connection.js";
-import { Items } from "./items.js";
-import { Rows } from "./rows.js";
+import { Items } from "./inbox-items.js";
+import { Rows } from "./row-cache.js";
 import type { Value } from "./sqlite.js";
 import { Transcripts } from "./transcripts.js";
 

@@ -1,12 +1,12 @@
+import type { Chosen } from "../agents/acp/session-options.js";
 import type { listAgents } from "../config/catalog.js";
-import type { Chosen } from "../drivers/acp/controls.js";
-import type { FailureKind } from "../failures/failure.js";
+import type { Merge } from "../features/merge/merge.js";
+import type { Action } from "../features/permissions/rules.js";
+import type { Pruned } from "../features/prune/index.js";
+import type { Task } from "../features/team/task-list.js";
+import type { Diff } from "../features/worktrees/diff.js";
+import type { FailureKind } from "../lifecycle/failures/failure.js";
 import type { Child, Delivery, Message, Report, State } from "../lifecycle/records.js";
-import type { Pruned } from "../patterns/prune.js";
-import type { Task } from "../patterns/team.js";
-import type { Diff } from "../patterns/worktree/diff.js";
-import type { Merge } from "../patterns/worktree/merge.js";
-import type { Action } from "../permissions/rules.js";
 import type { Requests } from "./requests.js";
 
 /**

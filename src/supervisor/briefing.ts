@@ -1,9 +1,9 @@
+import { checksBriefing } from "../features/checks/index.js";
+import { COORDINATOR_BRIEFING } from "../features/coordinator/index.js";
+import { FORK_BRIEFING } from "../features/fork/index.js";
+import { teamBriefing } from "../features/team/task-list.js";
 import type { ChildRow } from "../lifecycle/store.js";
-import { checksBriefing } from "../patterns/checks.js";
-import { COORDINATOR_BRIEFING } from "../patterns/coordinator.js";
-import { FORK_BRIEFING } from "../patterns/fork.js";
-import { teamBriefing } from "../patterns/team.js";
-import { optionsOf } from "./options.js";
+import { optionsOf } from "./run-options.js";
 
 /** A child's standing orders: its definition's instructions, and those of the patterns that it is part of. */
 export function instructionsFor(child: ChildRow): string {

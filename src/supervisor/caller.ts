@@ -1,7 +1,7 @@
 import { setImmediate as nextTick } from "node:timers/promises";
-import { BroodError } from "../failures/errors.js";
 import type { Lease } from "../lifecycle/delivery.js";
 import type { Environment } from "../lifecycle/driver.js";
+import { BroodError } from "../lifecycle/failures/errors.js";
 import { unlessHalted } from "../lifecycle/halt.js";
 import { type Actor, addressOf, type Lifecycle } from "../lifecycle/lifecycle.js";
 import { promote } from "../lifecycle/promotion.js";

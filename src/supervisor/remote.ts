@@ -1,9 +1,9 @@
+import { Git } from "../agents/process/git.js";
+import { requireTemporal } from "../agents/remote/packages.js";
 import type { Settings } from "../config/settings.js";
-import { requireTemporal } from "../drivers/remote/packages.js";
-import { BroodError } from "../failures/errors.js";
 import type { Environment } from "../lifecycle/driver.js";
+import { BroodError } from "../lifecycle/failures/errors.js";
 import type { ChildRow } from "../lifecycle/store.js";
-import { Git } from "../patterns/worktree/git.js";
 import type { Parsed } from "./requests.js";
 
 /** The queue that a request asks for, if it asks for one. */

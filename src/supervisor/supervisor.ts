@@ -1,14 +1,14 @@
 import type { McpServer } from "@agentclientprotocol/sdk";
+import type { AgentPool } from "../agents/acp/lease-session.js";
+import type { FunctionTurn, Work } from "../agents/function/session.js";
+import type { Processes } from "../agents/process/processes.js";
 import type { Settings } from "../config/settings.js";
-import type { AgentPool } from "../drivers/acp/seating.js";
-import type { FunctionTurn, Work } from "../drivers/function/session.js";
+import type { Desk } from "../features/permissions/open-requests.js";
+import type { TaskStore } from "../features/team/task-list.js";
 import type { Environment } from "../lifecycle/driver.js";
 import type { Lifecycle } from "../lifecycle/lifecycle.js";
-import type { TaskStore } from "../patterns/team.js";
-import type { Desk } from "../permissions/desk.js";
-import type { Processes } from "../process/processes.js";
-import type { ToolServer } from "../tools/server.js";
-import type { Tools } from "../tools/tools.js";
+import type { ToolServer } from "../surfaces/mcp/http-server.js";
+import type { Tools } from "../surfaces/mcp/tools/index.js";
 import type { Api } from "./api.js";
 
 /** The parts of an open supervisor. */

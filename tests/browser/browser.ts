@@ -1,6 +1,6 @@
 import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
-import { findProgram } from "../../src/config/programs.js";
+import { findProgram } from "../../src/config/find-program.js";
 import type { Cli } from "../support/cli.js";
 
 export const desktop = { viewport: { width: 1280, height: 920 } };

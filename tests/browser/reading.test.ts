@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { Daemon } from "../../src/daemon/daemon.js";
 import { defineAgent, openSupervisor } from "../../src/index.js";
+import { Daemon } from "../../src/supervisor/daemon/daemon.js";
 import { openHost } from "../../src/supervisor/host.js";
 import { Cli } from "../support/cli.js";
 import { address, choose, desktop, phone, press, row, shows, visit } from "./browser.js";

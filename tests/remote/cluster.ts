@@ -5,7 +5,7 @@ import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, vi } from "vitest";
-import { openWithClock } from "../../src/library/open.js";
+import { openWithClock } from "../../src/surfaces/library/open.js";
 import { broodCommand } from "../support/cli.js";
 import { scratch } from "../support/world.js";
 

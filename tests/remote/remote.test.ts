@@ -2,10 +2,10 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { beforeAll, describe, expect, test } from "vitest";
-import { dial } from "../../src/drivers/remote/channel.js";
+import { dial } from "../../src/agents/remote/channel.js";
 import { scriptedAgent } from "../../src/testing/index.js";
-import { opencode } from "../agents/offline/opencode.js";
-import { callThenSay, startProvider } from "../agents/provider.js";
+import { opencode } from "../real-agents/offline/opencode.js";
+import { callThenSay, startProvider } from "../real-agents/provider.js";
 import { contractScript, driverContract } from "../support/contract.js";
 import { commit, git, repository } from "../support/repository.js";
 import { scratch } from "../support/world.js";
@@ -152,7 +152,7 @@ test("real OpenCode edits a repository on a worker, and that is merged at home",
   const provider = await startProvider(
     callThenSay("edit", { filePath: "a.txt", oldString: "hello", newString: "bye" }, "Finished."),
   );
-  const program = fileURLToPath(new URL("../agents/node_modules/.bin/opencode", import.meta.url));
+  const program = fileURLToPath(new URL("../real-agents/node_modules/.bin/opencode", import.meta.url));
   const env = { ...(await opencode(provider)).env, npm_config_offline: "true" };
   const real = await worker("real", { queue: "real", agents: { opencode: { command: [program, "acp"] } }, env });
   const cwd = repository({ "a.txt": "hello\n" });

@@ -3,10 +3,10 @@ import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
-import { connectDaemon } from "../../src/daemon/client.js";
-import { dial } from "../../src/daemon/dial.js";
 import type { Child } from "../../src/lifecycle/records.js";
 import { builtFile } from "../../src/package.js";
+import { connectDaemon } from "../../src/supervisor/daemon/client.js";
+import { dial } from "../../src/supervisor/daemon/dial.js";
 import { type Script, type Step, scriptedAgent } from "../../src/testing/index.js";
 
 export const broodCommand = [process.execPath, builtFile("brood.cjs")];

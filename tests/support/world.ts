@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setImmediate as nextTick } from "node:timers/promises";
 import { onTestFinished } from "vitest";
 import { defineAgent } from "../../src/index.js";
-import { openWithClock } from "../../src/library/open.js";
+import { openWithClock } from "../../src/surfaces/library/open.js";
 import { manualClock } from "./clock.js";
 
 export function scratch() {

@@ -1,8 +1,8 @@
 import type { JSX, TargetedSubmitEvent } from "preact";
 import { useState } from "preact/hooks";
-import { moment } from "../../src/cli/view/quantities.js";
-import type { FailureKind } from "../../src/failures/failure.js";
+import type { FailureKind } from "../../src/lifecycle/failures/failure.js";
 import type { Child } from "../../src/lifecycle/records.js";
+import { moment } from "../../src/surfaces/cli/view/quantities.js";
 import { call } from "../daemon/calls.js";
 import { useAnswer } from "../daemon/polls.js";
 import { Complaint, useAction } from "../parts/action.js";

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { span } from "../../src/cli/view/quantities.js";
 import type { Child } from "../../src/lifecycle/records.js";
 import type { Listing, TimedRun } from "../../src/supervisor/api.js";
+import { span } from "../../src/surfaces/cli/view/quantities.js";
 import { useAnswer } from "../daemon/polls.js";
 import { Complaint } from "../parts/action.js";
 import { Icon } from "../parts/icon.js";

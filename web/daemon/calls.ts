@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
-import type { PageApi } from "../../src/dashboard/page-api.js";
 import type { Requests } from "../../src/supervisor/requests.js";
+import type { PageApi } from "../../src/surfaces/dashboard/routes.js";
 import { adoptOfferedToken, token } from "./token.js";
 
 export type Contact = "connected" | "lost" | "refused";

@@ -1,6 +1,6 @@
 import { structuredPatch } from "diff";
 import type { JSX } from "preact";
-import { printable } from "../../src/failures/printable.js";
+import { printable } from "../../src/lifecycle/failures/printable.js";
 
 const LONGEST_SHOWN = 200_000;
 const MOST_EDITS = 2000;

@@ -1,6 +1,6 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { type ComponentChild, h, type JSX } from "preact";
-import { printable } from "../../src/failures/printable.js";
+import { printable } from "../../src/lifecycle/failures/printable.js";
 import { Code } from "./code.js";
 
 const LONGEST_PARSED = 120_000;

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { printable } from "../../src/failures/printable.js";
+import { printable } from "../../src/lifecycle/failures/printable.js";
 import type { ToolCall } from "../../src/lifecycle/records.js";
 import { Icon, type IconName } from "../parts/icon.js";
 import { Code, FileDiff } from "./code.js";

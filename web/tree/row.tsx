@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
-import { waitingPhrase } from "../../src/cli/view/children.js";
-import { printable } from "../../src/failures/printable.js";
+import { printable } from "../../src/lifecycle/failures/printable.js";
 import { type Child, isLive } from "../../src/lifecycle/records.js";
 import type { Activity } from "../../src/supervisor/api.js";
+import { waitingPhrase } from "../../src/surfaces/cli/view/children.js";
 import { Icon } from "../parts/icon.js";
 import { dotted, elapsed, moodOf, nameOf, spending } from "../parts/words.js";
 import { select } from "../selection.js";

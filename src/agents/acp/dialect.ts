@@ -1,0 +1,91 @@
+import type {
+  ClientCapabilities,
+  ClientContext,
+  InitializeResponse,
+  RequestPermissionRequest,
+} from "@agentclientprotocol/sdk";
+import type { Environment, Seat } from "../../lifecycle/driver.js";
+import type { Failure } from "../../lifecycle/failures/failure.js";
+import type { Usage } from "../../lifecycle/records.js";
+import type { Scope } from "../../lifecycle/release.js";
+import type { Turn } from "../../lifecycle/settlement.js";
+import type { Json } from "./json.js";
+import type { Trouble } from "./provider-retries.js";
+import type { Meter } from "./usage-meter.js";
+
+/** Called before an agent's process starts, and again for each later seat in it, unless the dialect has `forSeat`. */
+export type DialectFactory = (launch: Launch) => Promise<Dialect>;
+
+export interface Launch {
+  seat: Seat;
+  /** Lasts as long as the process. */
+  scope: Scope;
+  /** What the process is about to get. */
+  env: Environment;
+  /** Whether the agent has to ask before it acts. False when everything would be approved. */
+  mustAsk: boolean;
+  /** All but looking would be denied. An agent that can be told so beforehand loses no turn to that. */
+  readOnly?: boolean;
+  /** The names of the tools that it gets from the MCP server `brood`. */
+  ownTools: string[];
+}
+
+/** What one ACP agent does differently from the others. An empty object is the plain protocol. */
+export interface Dialect {
+  args?: string[];
+  env?: Record<string, string>;
+  /** This dialect for another seat in the same process, if it keeps anything of the process. */
+  forSeat?(launch: Launch): Dialect;
+  /** Its stderr can hold prompts, so not even a crash is explained by it. */
+  privateStderr?: boolean;
+  /** How long a tool call may block before this agent gives up on it, less a margin, in milliseconds. */
+  callLimit?: number;
+  /** The name of the tool that a permission request is for, if that is one of the MCP server `brood`. */
+  ownTool?(call: Json, request: RequestPermissionRequest): string | undefined;
+  /** The call as rules and people are to see it, where the agent describes it badly. */
+  correctCall?(call: Json, request: RequestPermissionRequest): Json;
+  /** Whether a launch that failed with this on stderr, or a `session/new` with this error, may work if it is simply tried again. */
+  isPassing?(stderr: string): boolean;
+  /** What it is told that we can do, in `initialize`. */
+  clientCapabilities?: ClientCapabilities;
+  /** The only modes that a person may choose, the usual one first. In another, the agent would get past the policy. */
+  modes?: string[];
+  /** The `_meta` of `session/new`, `resume` and `load`. */
+  sessionMeta?: Json;
+  /** A turn's tokens, if its reply does not tell them in the usual way. */
+  tokensOf?(reply: Json): Usage;
+  /** The session's running totals, if they can be looked up. Resolves with nothing if that fails. */
+  totalsOf?(session: string): Promise<Usage | undefined>;
+  /**
+   * Readies a session, before its first prompt and after a change of mode. Throws a RunFailure if it cannot.
+   * `heard` counts the agent's notifications so far.
+   */
+  prepare?(session: OpenedSession, agent: ClientContext, heard: () => number): Promise<void>;
+  /** Looks out for the provider's failures during one turn. */
+  watch?(turn: WatchedTurn): Watch;
+}
+
+export interface OpenedSession {
+  id: string;
+  agent: InitializeResponse;
+  /** The answer to `session/new`, `resume` or `load`. */
+  response: unknown;
+}
+
+export interface WatchedTurn {
+  turn: Turn;
+  session: string;
+  sentAt: number;
+  trouble: Trouble;
+  meter: Meter;
+}
+
+/** Called only while the turn is unsettled, except `isErrorText`. Nothing here may throw, or wait. */
+export interface Watch {
+  onStderr?(line: string): void;
+  onNotification?(method: string, params: Json): void;
+  /** Whether an update only repeats an error as if the model had said it. It is no progress, and is not recorded. */
+  isErrorText?(update: Json): boolean;
+  /** The failure that the prompt's reply stands for, where the dialect knows better than the protocol. */
+  onReply?(reply: Json): Failure | undefined;
+}

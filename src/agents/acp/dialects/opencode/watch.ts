@@ -1,0 +1,94 @@
+import { classify } from "../../../../lifecycle/failures/classify.js";
+import { providerFailure } from "../../../../lifecycle/failures/describe.js";
+import type { Failure, FailureKind } from "../../../../lifecycle/failures/failure.js";
+import type { Watch, WatchedTurn } from "../../dialect.js";
+import { dig } from "../../json.js";
+import { type Diagnostic, parseDiagnostic } from "./parse.js";
+import type { Retry, StatusServer } from "./server.js";
+
+export type Verdict = "leave" | "wait" | "settle";
+
+const HOPELESS: FailureKind[] = ["billing", "auth", "model"];
+/** With no tool call between them. OpenCode would go on compacting for ever. */
+const MOST_OVERFLOWS = 4;
+const PASSING: FailureKind[] = ["rate_limit", "overloaded", "network"];
+
+/** OpenCode logs every failed attempt alike, so a line passes three gates: parse, correlate, judge. */
+export function watchStderr(watched: WatchedTurn, server: Pick<StatusServer, "retryOf">): Watch {
+  const { turn, session, trouble } = watched;
+  /** The newest line that is not weighed yet, and how far the agent had got when it came. */
+  let next: { diagnostic: Diagnostic; progress: number } | undefined;
+  let weighing = false;
+  let overflows = 0;
+
+  /** One look-up at a time, so that a flood of lines opens no flood of connections. */
+  const weigh = async (): Promise<void> => {
+    weighing = true;
+    while (next && !turn.result) {
+      const { diagnostic, progress } = next;
+      next = undefined;
+      const retry = await server.retryOf(session, (release) => turn.onSettled(release));
+      const failure = failureOf(diagnostic, retry, trouble.patience);
+      const verdict = judge(diagnostic, retry, trouble.patience);
+      // Stdout and stderr are read in no fixed order, so an update proves a recovery only if the server agrees.
+      const recovered = !retry && trouble.progress !== progress;
+      if (trouble.certain) trouble.settle(failure.kind === trouble.certain.kind ? failure : trouble.certain);
+      else if (recovered) continue;
+      else if (verdict === "settle") trouble.settle(failure);
+      else trouble.wait(failure, retry?.next);
+    }
+    weighing = false;
+  };
+
+  return {
+    onNotification(_, params) {
+      if (dig(params, "update", "sessionUpdate") === "tool_call") overflows = 0;
+    },
+    onStderr(line) {
+      const diagnostic = parseDiagnostic(line);
+      if (!diagnostic || !correlates(diagnostic, watched)) return;
+      const verdict = judgeText(diagnostic, trouble.patience);
+      if (verdict === "leave") {
+        if (++overflows >= MOST_OVERFLOWS) trouble.settle(failureOf(diagnostic, undefined, trouble.patience));
+        return;
+      }
+      trouble.latest = failureOf(diagnostic, undefined, trouble.patience);
+      if (verdict === "settle") trouble.certain ??= trouble.latest;
+      next = { diagnostic, progress: trouble.progress };
+      if (!weighing) void weigh();
+    },
+  };
+}
+
+/** The second gate. */
+export function correlates(
+  diagnostic: Diagnostic,
+  { session, sentAt }: Pick<WatchedTurn, "session" | "sentAt">,
+): boolean {
+  return diagnostic.session === session && !diagnostic.side && diagnostic.at >= sentAt;
+}
+
+/** The third gate. */
+export function judge(diagnostic: Diagnostic, retry: Retry | undefined, patience: number): Verdict {
+  const byText = judgeText(diagnostic, patience);
+  if (byText) return byText;
+  if (retry) return retry.next - diagnostic.at > patience ? "settle" : "wait";
+  const { kind, resetAt } = classify(diagnostic.text, diagnostic.at);
+  if (resetAt !== undefined) return resetAt - diagnostic.at > patience ? "settle" : "wait";
+  return PASSING.includes(kind) ? "wait" : "settle";
+}
+
+/** The verdicts that no word from the status server would change. */
+function judgeText({ text, at }: Diagnostic, patience: number): Verdict | undefined {
+  const { kind, resetAt } = classify(text, at);
+  // OpenCode compacts the conversation, or answers with the error, by itself.
+  if (kind === "context_overflow") return "leave";
+  const shortWait = resetAt !== undefined && resetAt - at <= patience;
+  return HOPELESS.includes(kind) || (kind === "quota" && !shortWait) ? "settle" : undefined;
+}
+
+/** A near attempt is only OpenCode's own back-off, and says nothing of when the limit resets. */
+function failureOf({ text, at, providerId, modelId }: Diagnostic, retry: Retry | undefined, patience: number): Failure {
+  const resetAt = retry && retry.next - at > patience ? retry.next : undefined;
+  return providerFailure({ source: "opencode_stderr", text, at, providerId, modelId, resetAt, link: retry?.link });
+}

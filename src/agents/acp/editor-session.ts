@@ -1,0 +1,119 @@
+import { isDeepStrictEqual } from "node:util";
+import { RequestError, type SessionConfigOption, type SessionUpdate } from "@agentclientprotocol/sdk";
+import type { Seat } from "../../lifecycle/driver.js";
+import { fail } from "../../lifecycle/failures/describe.js";
+import { RunFailure } from "../../lifecycle/failures/errors.js";
+import type { Turn } from "../../lifecycle/settlement.js";
+import { type Json, listAt, textAt } from "./json.js";
+import type { Seated } from "./lease-session.js";
+import { type Chosen, Controls, chosenValue, offers, type Value, valuesOf } from "./session-options.js";
+
+/** Where a person's choices are kept from one run to the next. */
+export interface Attendant {
+  chosen(): Chosen;
+  keep(chosen: Chosen): void;
+}
+
+/** The `data` of the notices that only an editor has a use for. */
+export interface EditorNotice {
+  update?: SessionUpdate;
+  /** The agent has answered. Its run may go on, waiting for children. */
+  turnEnded?: true;
+}
+
+const PASSED_ON: unknown[] = ["available_commands_update", "usage_update", "session_info_update"];
+
+/** What an editor needs of a session beyond an ordinary run: its choices are applied, and more is recorded. */
+export function attended(
+  seat: Seat,
+  seated: Seated,
+  attendant: Attendant,
+): { begin(turn: Turn): Promise<void>; overhear(update: Json): void } {
+  const { connection, dialect, handshake } = seated;
+  handshake.controls ??= new Controls(handshake, dialect.modes);
+  const { controls } = handshake;
+  const note = (data: EditorNotice): void => seat.record({ kind: "notice", data });
+  let lastPreview: unknown;
+
+  function noteOptions(): void {
+    const { options: configOptions, recorded } = controls;
+    controls.recorded = configOptions;
+    if (!isDeepStrictEqual(configOptions, recorded))
+      note({ update: { sessionUpdate: "config_option_update", configOptions } });
+  }
+
+  /** A mode that the agent enters by itself takes the place of the person's, or the next turn would undo it. */
+  function follow(update: Json): void {
+    const before = controls.mode;
+    controls.areNow(update);
+    const modeId = textAt(update, "currentModeId");
+    if (before && modeId !== undefined) controls.isNow(before, modeId);
+    const { mode } = controls;
+    if (mode && mode.currentValue !== before?.currentValue)
+      attendant.keep({ choices: { [mode.id]: mode.currentValue } });
+    noteOptions();
+  }
+
+  /** A call's content is otherwise recorded only at its end, and a diff is wanted before it is made. */
+  function preview({ toolCallId, status, ...update }: Json): void {
+    const data = { toolCallId, content: listAt(update, "content") };
+    if (typeof toolCallId !== "string" || status === "completed" || status === "failed") return;
+    if (!data.content.some((each) => textAt(each, "type") === "diff") || isDeepStrictEqual(data, lastPreview)) return;
+    lastPreview = data;
+    seat.record({ kind: "tool", data });
+  }
+
+  return {
+    async begin(turn) {
+      seated.used = true;
+      await applyChoices(seated, controls, attendant.chosen());
+      seat.remember({ model: handshake.model });
+      noteOptions();
+      if (connection.commands) note({ update: connection.commands as SessionUpdate });
+      connection.commands = undefined;
+      turn.onSettled(({ state }) => state === "completed" && note({ turnEnded: true }));
+    },
+    overhear(update) {
+      const { sessionUpdate } = update;
+      if (PASSED_ON.includes(sessionUpdate)) note({ update: update as SessionUpdate });
+      else if (sessionUpdate === "config_option_update" || sessionUpdate === "current_mode_update") follow(update);
+      else preview(update);
+    },
+  };
+}
+
+/** The model comes first, since what else is offered can depend on it. */
+async function applyChoices(
+  { connection, dialect, handshake }: Seated,
+  controls: Controls,
+  chosen: Chosen,
+): Promise<void> {
+  const { agent } = connection.sdk;
+  const set = async (option: SessionConfigOption | undefined): Promise<void> => {
+    const value = option && wantedOf(option, chosen, dialect.modes);
+    if (!option || value === undefined || value === option.currentValue) return;
+    try {
+      await controls.set(agent, option, value);
+    } catch (error) {
+      if (!(error instanceof RequestError)) throw error;
+      const message = `The agent does not take ${value} for ${option.name}: ${error.message}`;
+      throw new RunFailure(fail(option.category === "model" ? "model" : "launch", message, "Choose another."));
+    }
+  };
+  const model = (): SessionConfigOption | undefined => controls.options.find(({ category }) => category === "model");
+  await set(model());
+  for (const { id } of controls.options) await set(controls.options.find((option) => option.id === id));
+  handshake.model = textAt(model(), "currentValue");
+
+  const mode = controls.mode?.currentValue;
+  if (mode !== controls.preparedIn) await dialect.prepare?.(controls.session, agent, () => connection.heard);
+  controls.preparedIn = mode;
+}
+
+/** A choice that is not on offer is passed over, and a mode that the dialect forbids is left. */
+function wantedOf(option: SessionConfigOption, chosen: Chosen, modes: string[] | undefined): Value | undefined {
+  const value = chosenValue(option, chosen);
+  if (offers(option, value)) return value;
+  const forbidden = option.category === "mode" && modes?.includes(`${option.currentValue}`) === false;
+  return forbidden ? valuesOf(option)[0]?.value : undefined;
+}

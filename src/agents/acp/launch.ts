@@ -1,0 +1,138 @@
+import { statSync } from "node:fs";
+import { type InitializeResponse, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
+import type { AcpAgent } from "../../config/agents.js";
+import { abortable, within } from "../../lifecycle/clock.js";
+import { fail } from "../../lifecycle/failures/describe.js";
+import { codeOf, messageOf, RunFailure } from "../../lifecycle/failures/errors.js";
+import type { Failure } from "../../lifecycle/failures/failure.js";
+import { version } from "../../package.js";
+import type { Processes } from "../process/processes.js";
+import { describeExit } from "../process/tree.js";
+import { Connection, type Loss } from "./connection.js";
+import type { Dialect, Launch } from "./dialect.js";
+import { DIALECTS } from "./dialects/index.js";
+import type { Lease, Need, Pool } from "./process-pool.js";
+
+const HANDSHAKE_LIMIT = 60_000;
+/** npx may have to download the agent first. */
+const FETCHING_LIMIT = 300_000;
+const ATTEMPTS = 3;
+/** Closing a session, and then ending the process, which has limits of its own. */
+const RELEASE_LIMIT = 5000;
+
+/** An agent's process, with the dialect as it stands for one seat. */
+export interface Launched {
+  connection: Connection;
+  dialect: Dialect;
+  agent: InitializeResponse;
+}
+
+export interface AgentProcess {
+  connection: Connection;
+  dialect: Dialect;
+  greeting: Promise<InitializeResponse>;
+}
+
+export interface Source<Session> {
+  processes: Processes;
+  pool: Pool<AgentProcess, Session>;
+  need: Need;
+  /** Where the process is started. A session has a directory of its own. */
+  cwd: string;
+}
+
+/**
+ * Leases the agent's process for a seat, and lets `openSession` finish the handshake in time. `release` is how the
+ * lease is given back once there is a session.
+ */
+export async function launch<Session, Opened>(
+  source: Source<Session>,
+  agent: AcpAgent,
+  context: Omit<Launch, "scope">,
+  openSession: (launched: Launched, warm: Session | undefined) => Promise<Opened>,
+  release: (lease: Lease<AgentProcess, Session>, opened: Opened) => Promise<void> = (lease) => lease.release(),
+): Promise<Opened> {
+  const { seat } = context;
+  const { signal } = seat.scope;
+  const limit = agent.fetched ? FETCHING_LIMIT : HANDSHAKE_LIMIT;
+  for (let attempt = 1; ; attempt++) {
+    signal.throwIfAborted();
+    let opened: Opened | undefined;
+    const lease = source.pool.lease(source.need, (scope, died) => start(source, agent, { ...context, scope }, died));
+    seat.scope.defer(() => (opened ? release(lease, opened) : lease.release()), RELEASE_LIMIT);
+    const { connection, dialect: first, greeting } = await abortable(lease.process, signal);
+    const own = { ...context, scope: seat.scope };
+    const dialect = lease.fresh ? first : (first.forSeat?.(own) ?? (await DIALECTS[agent.dialect](own)));
+    const handshake = greeting.then((greeted) => openSession({ connection, dialect, agent: greeted }, lease.warm));
+    try {
+      if (!(await within(seat.clock, limit, abortable(handshake, signal)))) {
+        throw new Error(`it did not finish the handshake within ${limit / 1000} s`);
+      }
+      opened = await handshake;
+      return opened;
+    } catch (error) {
+      if (error instanceof RunFailure || signal.aborted) throw error;
+      lease.retire();
+      const passing = connection.loss && (!lease.fresh || dialect.isPassing?.(connection.stderrTail.join("\n")));
+      // The stderr of a process that has had sessions can hold their prompts.
+      const tail = (lease.fresh && !lease.shared) || !dialect.privateStderr ? connection.stderrTail : [];
+      if (!passing || attempt === ATTEMPTS)
+        throw new RunFailure(launchFailure(agent, source.cwd, connection.loss, tail, error));
+    }
+  }
+}
+
+async function start(
+  { processes, cwd }: Pick<Source<never>, "processes" | "cwd">,
+  agent: AcpAgent,
+  context: Launch,
+  died: () => void,
+): Promise<AgentProcess> {
+  const dialect = await DIALECTS[agent.dialect](context);
+  context.scope.signal.throwIfAborted();
+  const command = [...agent.command, ...(dialect.args ?? [])];
+  const tree = processes.start({ command, cwd, env: { ...context.env, ...dialect.env, PWD: cwd } });
+  context.scope.defer(() => tree.end());
+  const connection = new Connection(tree);
+  void connection.sdk.closed.then(died);
+  const greeting = greet(connection, dialect);
+  greeting.catch(died);
+  return { connection, dialect, greeting };
+}
+
+async function greet(connection: Connection, dialect: Dialect): Promise<InitializeResponse> {
+  const greeting = await connection.sdk.agent.request("initialize", {
+    protocolVersion: PROTOCOL_VERSION,
+    clientCapabilities: dialect.clientCapabilities ?? {},
+    clientInfo: { name: "broodkit", version: version() },
+  });
+  if (greeting.protocolVersion === PROTOCOL_VERSION) return greeting;
+  const message = `The agent speaks version ${greeting.protocolVersion} of ACP, and broodkit version ${PROTOCOL_VERSION}.`;
+  throw new RunFailure(fail("protocol", message));
+}
+
+function launchFailure(
+  { name, command }: AcpAgent,
+  cwd: string,
+  loss: Loss | undefined,
+  stderrTail: string[],
+  error: unknown,
+): Failure {
+  const exit = loss && "exit" in loss ? loss.exit : undefined;
+  if (codeOf(exit?.error) === "ENOENT") {
+    if (!statSync(cwd, { throwIfNoEntry: false })) {
+      return fail(
+        "launch",
+        `The directory ${cwd} no longer exists.`,
+        "Create it again, or start a new child elsewhere.",
+      );
+    }
+    return fail(
+      "launch",
+      `The program ${command[0]} was not found.`,
+      `Install it, or correct the command of ${name} in the settings.`,
+    );
+  }
+  const cause = exit && !exit.error ? `it ${describeExit(exit)}` : messageOf(exit?.error ?? error);
+  return fail("launch", [`Could not start ${name}: ${cause}.`, ...stderrTail].join("\n"));
+}

@@ -1,0 +1,48 @@
+import { pathToFileURL } from "node:url";
+import type { AgentCapabilities, ContentBlock, McpServer } from "@agentclientprotocol/sdk";
+import { fail } from "../../lifecycle/failures/describe.js";
+import { RunFailure } from "../../lifecycle/failures/errors.js";
+import type { Attachment } from "../../lifecycle/records.js";
+import { builtFile } from "../../package.js";
+
+/** Where a child reaches the MCP server `brood`. */
+export interface ToolAccess {
+  url: string;
+  token: string;
+}
+
+/** Over HTTP where the agent can do that, else through a program that relays stdio. */
+export function broodServer({ url, token }: ToolAccess, can: AgentCapabilities): McpServer {
+  const name = "brood";
+  if (can.mcpCapabilities?.http) {
+    return { type: "http", name, url, headers: [{ name: "Authorization", value: `Bearer ${token}` }] };
+  }
+  const env = [
+    { name: "BROOD_TOOLS_URL", value: url },
+    { name: "BROOD_TOOLS_TOKEN", value: token },
+  ];
+  return { name, command: process.execPath, args: [builtFile("agents/acp/mcp-stdio-relay.js")], env };
+}
+
+export function checkServers(servers: McpServer[], can: AgentCapabilities): void {
+  for (const server of servers) {
+    if (!("type" in server) || can.mcpCapabilities?.[server.type]) continue;
+    const message = `The agent cannot reach the MCP server ${server.name}, since it takes none over ${server.type}.`;
+    throw new RunFailure(fail("launch", message, "Give that server as a command, or use another agent."));
+  }
+}
+
+/** Every agent takes a link to a file, so only an image can be refused. */
+export function attachmentBlock(
+  { path, uri = pathToFileURL(path).href, mimeType, text, base64 }: Attachment,
+  can: AgentCapabilities,
+): ContentBlock {
+  if (mimeType.startsWith("image/") && base64 !== undefined) {
+    if (can.promptCapabilities?.image) return { type: "image", mimeType, data: base64 };
+    const message = `The agent takes no images, so it was not given ${path} or the prompt.`;
+    throw new RunFailure(fail("launch", message, "Leave out --attach, or use another agent."));
+  }
+  const content = text === undefined ? base64 !== undefined && { blob: base64 } : { text };
+  if (!content || !can.promptCapabilities?.embeddedContext) return { type: "resource_link", name: path, uri, mimeType };
+  return { type: "resource", resource: { uri, mimeType, ...content } };
+}

@@ -1,0 +1,38 @@
+import type { RequestPermissionRequest, RequestPermissionResponse } from "@agentclientprotocol/sdk";
+import type { Verdict } from "../../features/permissions/open-requests.js";
+import type { Action } from "../../features/permissions/rules.js";
+import { type Json, listAt, textAt } from "./json.js";
+
+/** The tool call that a request is about. An agent may leave out what it has already said of it, which is `known`. */
+export function callOf({ toolCall }: RequestPermissionRequest, known: Json | undefined): Json {
+  const given = Object.entries(toolCall).filter(([, value]) => value !== null && value !== undefined);
+  return { ...known, ...Object.fromEntries(given) };
+}
+
+export function actionOf(call: Json): Action {
+  const kind = textAt(call, "kind") ?? "other";
+  const named = [...listAt(call, "locations"), ...listAt(call, "content")].flatMap((at) => textAt(at, "path") ?? []);
+  const paths = [...new Set(named)];
+  const subject = kind === "execute" ? textAt(call, "rawInput", "command") : paths.join(", ");
+  const input = kind === "other" && paths.length === 0 ? JSON.stringify(call.rawInput ?? {}) : "{}";
+  return {
+    kind,
+    paths,
+    call,
+    detail: input === "{}" ? undefined : input.slice(0, 2000),
+    subject: subject || (textAt(call, "title") ?? "something that it does not name"),
+  };
+}
+
+/** How most agents title a call of an MCP tool: "brood_spawn_agent", "mcp__brood__spawn_agent". */
+export function ownToolByTitle(call: Json): string | undefined {
+  if ((textAt(call, "kind") ?? "other") !== "other") return undefined;
+  return /^(?:mcp__)?brood(?:__|[_./:])(\w+)$/.exec(textAt(call, "title") ?? "")?.[1];
+}
+
+/** Only ever once: an agent may keep an `always` beyond this run. */
+export function responseFor({ options }: RequestPermissionRequest, verdict: Verdict): RequestPermissionResponse {
+  const wanted = { allowed: "allow_once", denied: "reject_once", withdrawn: undefined }[verdict];
+  const option = options.find(({ kind }) => kind === wanted);
+  return { outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" } };
+}

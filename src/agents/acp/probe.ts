@@ -1,0 +1,62 @@
+import type { AcpAgent } from "../../config/agents.js";
+import type { Seat } from "../../lifecycle/driver.js";
+import { failureOf } from "../../lifecycle/failures/describe.js";
+import type { Failure } from "../../lifecycle/failures/failure.js";
+import { sanitize } from "../../lifecycle/failures/sanitize.js";
+import type { Spec } from "../../lifecycle/store.js";
+import type { Processes } from "../process/processes.js";
+import { openSession } from "./handshake.js";
+import { textAt } from "./json.js";
+import { launch } from "./launch.js";
+import { type Need, Pool } from "./process-pool.js";
+
+export interface Probed {
+  /** As the agent gives it in the handshake. */
+  version?: string;
+  model?: string;
+  /** What a run's report would warn of, such as a release that is too old. */
+  warnings: string[];
+  failure?: Failure;
+}
+
+type Bench = Pick<Seat, "env" | "clock" | "scope"> & { spec: Spec };
+
+/** Takes an agent as far as a run does before its first prompt. The caller releases the scope. Never rejects. */
+export async function probe(processes: Processes, agent: AcpAgent, bench: Bench): Promise<Probed> {
+  const probed: Probed = { warnings: [] };
+  const seat = seatOfNoChild(bench, (warning) => probed.warnings.push(warning));
+  const { cwd } = bench.spec;
+  const need: Need = { child: seat.child.id, key: "", share: false, tenant: { cwd, hasMcpServers: false } };
+  try {
+    const { model } = await launch(
+      { processes, pool: new Pool(bench.clock), need, cwd },
+      agent,
+      { seat, env: seat.env, mustAsk: true, ownTools: [] },
+      (launched) => {
+        const version = textAt(launched.agent, "agentInfo", "version");
+        if (version) probed.version = sanitize(version);
+        return openSession(launched, seat, undefined, []);
+      },
+    );
+    return { ...probed, ...(model && { model: sanitize(model) }) };
+  } catch (error) {
+    return { ...probed, failure: failureOf(error) };
+  }
+}
+
+/** Nothing done through it is stored. */
+function seatOfNoChild({ spec, ...bench }: Bench, warn: Seat["warn"]): Seat {
+  const ignore = (): void => undefined;
+  const lineage = { id: "probe", root: "probe", ancestors: [], reportsTo: "caller:probe" as const };
+  return {
+    ...bench,
+    child: { ...lineage, state: "foreground", run: 1, turns: 0, createdAt: bench.clock.now(), task: "", spec },
+    warn,
+    history: () => [],
+    waitOn: () => ignore,
+    record: ignore,
+    endMessage: ignore,
+    spend: ignore,
+    remember: ignore,
+  };
+}

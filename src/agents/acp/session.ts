@@ -1,0 +1,123 @@
+import type { ContentBlock } from "@agentclientprotocol/sdk";
+import type { Seat, Session } from "../../lifecycle/driver.js";
+import type { Message } from "../../lifecycle/records.js";
+import { digest } from "../digest/digest.js";
+import { recent } from "../digest/recent.js";
+import { type Attendant, attended } from "./editor-session.js";
+import type { Handshake } from "./handshake.js";
+import { dig } from "./json.js";
+import { type Seating, takeSeat } from "./lease-session.js";
+import { attachmentBlock } from "./mcp-servers.js";
+import { type Conversation, runTurn } from "./turn.js";
+import { Meter, NOTHING, type Totals } from "./usage-meter.js";
+
+const BRIEFING =
+  "You are working for a parent that sees none of this conversation. " +
+  "Your last message is all that it gets, so end with your whole result.";
+
+export interface AcpOptions extends Pick<Conversation, "patience" | "stallTimeout" | "ask">, Seating {
+  /** Standing orders, given at the start of a session. */
+  instructions: string;
+  /** The memory of the child that this one is a fork of, if the agent's own session can serve for that. */
+  forkOf?: unknown;
+  /** Present if a person converses with it in an editor. */
+  attendant?: Attendant;
+}
+
+/** What is kept with a child from one session to the next. */
+interface Memory {
+  session: string;
+  totals: Totals;
+}
+
+/** Gives an ACP agent the child's conversation: its own session if it can, else our transcript. */
+export async function acpSession(seat: Seat, options: AcpOptions): Promise<Session> {
+  const own = seat.child.memory as Memory | undefined;
+  const earlier = own ?? (options.forkOf as Memory | undefined);
+  const seated = await takeSeat(seat, options, earlier && { session: earlier.session, fork: !own });
+  const { connection, dialect, handshake } = seated;
+
+  const remember = (): void => {
+    seat.remember({ memory: { session: handshake.id, totals: meter.totals } satisfies Memory, model: handshake.model });
+  };
+  const told = (handshake.taken && earlier?.totals) || NOTHING;
+  // A fork's totals may or may not begin at its source's, and what the source spent is not the fork's.
+  const atFork = handshake.taken === "forked" ? await dialect.totalsOf?.(handshake.id) : undefined;
+  const before = { ...told, ...atFork, costUsd: Math.max(told.costUsd, atFork?.costUsd ?? 0) };
+  const meter: Meter = new Meter(before, (usage) => {
+    remember();
+    seat.spend(usage);
+  });
+  const editor = options.attendant && attended(seat, seated, options.attendant);
+  const { id: session } = handshake;
+  const conversation: Conversation = {
+    ...options,
+    seat,
+    connection,
+    dialect,
+    session,
+    meter,
+    overhear: editor?.overhear,
+  };
+  let prompted = false;
+
+  return {
+    get alive() {
+      return connection.alive;
+    },
+    async prompt(turn, { text, attachments }) {
+      if (editor) {
+        await editor.begin(turn);
+        // An editor opens its session with a turn that says nothing.
+        if (text === "") turn.settle({ state: "completed" });
+        if (turn.result) return;
+      }
+      const files = attachments.map((file) => attachmentBlock(file, handshake.agent.agentCapabilities ?? {}));
+      const texts = prompted ? [text] : opening(seat, handshake, options.instructions, text);
+      // Only a session that has had a prompt is worth resuming.
+      if (!prompted) remember();
+      prompted = true;
+      seated.used = true;
+      return runTurn(conversation, turn, [...texts.map(textBlock), ...files]);
+    },
+    ...(takesSteering(handshake) && { steer: (text: string) => steer(conversation, text) }),
+  };
+}
+
+/** A session's first prompt. Where there is a past, the task comes last. A slash command must stand alone. */
+function opening(seat: Seat, { taken }: Handshake, instructions: string, text: string): string[] {
+  if (taken === "resumed") return [text];
+  const before = (...parts: string[]): string[] => parts.filter(Boolean).map((part) => `${part}\n\n`);
+  const briefing = seat.child.spec.inPerson ? "" : BRIEFING;
+  if (taken === "forked") return [...before(briefing, instructions), text];
+
+  const history = recent(seat.history());
+  const lost = seat.child.memory !== undefined;
+  if (lost) seat.warn("The agent could not resume its own session, so its context was rebuilt from the transcript.");
+  const isPast = ({ kind, child, text: said = "" }: Message): boolean =>
+    child !== seat.child.id || (kind === "prompt" && !text.includes(said));
+  if (lost || history.some(isPast)) return [...before(digest(history, seat.child.id), briefing, instructions), text];
+  return [...before(instructions), text, ...(!briefing || /^\/[\w-]+(\s|$)/.test(text) ? [] : [`\n\n${briefing}\n\n`])];
+}
+
+function takesSteering({ agent }: Handshake): boolean {
+  return dig(agent, "_meta", "steering", "supported") === true;
+}
+
+/** Without `promptRequired`, an agent whose turn has just ended would start one that nobody hears the end of. */
+function steer({ connection, session, seat }: Conversation, text: string): Promise<boolean> {
+  const params = {
+    sessionId: session,
+    prompt: [textBlock(text)],
+    _meta: { steering: { idleBehavior: "promptRequired" } },
+  };
+  seat.endMessage();
+  return connection.sdk.agent.request("_session/steering", params).then(
+    (response) => dig(response, "outcome") === "injected",
+    () => false,
+  );
+}
+
+function textBlock(text: string): ContentBlock {
+  return { type: "text", text };
+}

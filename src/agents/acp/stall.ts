@@ -1,0 +1,40 @@
+import type { Seat } from "../../lifecycle/driver.js";
+import { fail } from "../../lifecycle/failures/describe.js";
+import type { Turn } from "../../lifecycle/settlement.js";
+
+const NOTICE_AFTER = 300_000;
+
+/**
+ * Fails a turn whose agent is silent for `limit` with nothing open that would explain it, and gives notice once before.
+ * Gives the function to call at each sign of life, and whenever something that was open closes.
+ */
+export function watchForStall(seat: Seat, turn: Turn, limit: number, isExcused: () => boolean): () => void {
+  const { clock } = seat;
+  let heardAt = clock.now();
+  let noticedFor: number | undefined;
+
+  // One timer that looks at the time, since a timer for each chunk of text would cost more than the chunk.
+  const look = (): void => {
+    if (isExcused()) heardAt = clock.now();
+    const silence = clock.now() - heardAt;
+    if (silence >= limit) {
+      turn.settle({
+        state: "failed",
+        error: fail("stalled", `The agent was silent for ${limit / 1000} s, with no tool call open.`),
+      });
+      return;
+    }
+    if (silence >= NOTICE_AFTER && noticedFor !== heardAt) {
+      noticedFor = heardAt;
+      const text = `Silent for 5 minutes. It fails as stalled after ${Math.round(limit / 60_000)}.`;
+      seat.record({ kind: "notice", text, data: { stalled: true } });
+    }
+    disarm = clock.after(Math.min(limit - silence, NOTICE_AFTER - (silence % NOTICE_AFTER)), look);
+  };
+  let disarm = clock.after(Math.min(limit, NOTICE_AFTER), look);
+  turn.onSettled(() => disarm());
+
+  return () => {
+    heardAt = clock.now();
+  };
+}

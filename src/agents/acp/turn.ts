@@ -1,0 +1,136 @@
+import type { ContentBlock, RequestPermissionRequest, RequestPermissionResponse } from "@agentclientprotocol/sdk";
+import type { Verdict } from "../../features/permissions/open-requests.js";
+import type { Action } from "../../features/permissions/rules.js";
+import type { Seat } from "../../lifecycle/driver.js";
+import { fail } from "../../lifecycle/failures/describe.js";
+import type { Failure } from "../../lifecycle/failures/failure.js";
+import type { Turn } from "../../lifecycle/settlement.js";
+import { describeExit } from "../process/tree.js";
+import type { Connection, Loss, PromptListener } from "./connection.js";
+import type { Dialect } from "./dialect.js";
+import { isRecord, type Json, numberAt, textAt } from "./json.js";
+import { actionOf, callOf, ownToolByTitle, responseFor } from "./permission-request.js";
+import { Trouble } from "./provider-retries.js";
+import { failureOfReply } from "./reply.js";
+import { watchForStall } from "./stall.js";
+import { Updates } from "./updates.js";
+import { type Meter, tokensOf } from "./usage-meter.js";
+
+/** A flood of tool calls must not use up the connections that other runs need. */
+const MOST_LOOK_UPS = 4;
+
+/** An open ACP session, and what its turns need. */
+export interface Conversation {
+  seat: Seat;
+  connection: Connection;
+  dialect: Dialect;
+  session: string;
+  patience: number;
+  /** The names of the tools that the agent was given by us, which need no approval. */
+  ownTools: string[];
+  ask(turn: Turn, action: Action): Promise<Verdict>;
+  stallTimeout: number;
+  meter: Meter;
+  /** Hears each update after the transcript has. */
+  overhear?(update: Json): void;
+}
+
+/**
+ * Sends one prompt. Its reply, the dialect's watch, a stall and the loss of the process each try to settle the turn;
+ * if anything but the reply does, the agent is told to stop. Resolves when the prompt is no longer out.
+ */
+export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentBlock[]): Promise<void> {
+  const { seat, connection, dialect, session, meter } = conversation;
+  const updates = new Updates(seat);
+  const trouble = new Trouble(seat, turn, conversation.patience);
+  const watch = dialect.watch?.({ turn, session, sentAt: seat.clock.now(), trouble, meter });
+  let asking = 0;
+  let lookUps = 0;
+  let saidWhenDenied: number | undefined;
+  const isExcused = (): boolean => asking > 0 || [...updates.openTools.values()].some(isRunning) || trouble.waiting;
+  const heard = watchForStall(seat, turn, conversation.stallTimeout, isExcused);
+  meter.beginTurn();
+
+  function onUpdate(update: Json): void {
+    if (watch?.isErrorText?.(update)) return;
+    if (updates.record(update)) {
+      trouble.progressed();
+      heard();
+    }
+    conversation.overhear?.(update);
+    const cost = numberAt(update, "cost", "amount");
+    if (cost !== undefined && textAt(update, "cost", "currency") === "USD") meter.costIs(cost);
+    if (update.sessionUpdate !== "tool_call" || lookUps === MOST_LOOK_UPS) return;
+    lookUps++;
+    void lookUpTotals(conversation).finally(() => lookUps--);
+  }
+
+  async function onPermission(request: RequestPermissionRequest): Promise<RequestPermissionResponse> {
+    trouble.progressed();
+    asking++;
+    const call = callOf(request, updates.openTools.get(request.toolCall.toolCallId));
+    const own = conversation.ownTools.includes((dialect.ownTool ?? ownToolByTitle)(call, request) ?? "");
+    const action = actionOf(dialect.correctCall?.(call, request) ?? call);
+    const verdict = own && !turn.result ? "allowed" : await conversation.ask(turn, action);
+    asking--;
+    heard();
+    const response = responseFor(request, verdict);
+    if (verdict === "allowed" && response.outcome.outcome === "selected") return response;
+    if (verdict === "allowed") seat.warn("The agent offered no way to allow an action just once.");
+    saidWhenDenied = updates.said;
+    // Not every agent says that a call which was denied has ended.
+    updates.closeTool(request.toolCall.toolCallId);
+    return response;
+  }
+
+  function failureOf(reply: Json): Failure | undefined {
+    const seen = { now: seat.clock.now(), acted: updates.acted, endedByDenial: saidWhenDenied === updates.said };
+    return watch?.onReply?.(reply) ?? failureOfReply(reply, { ...seen, trouble: trouble.latest });
+  }
+
+  return new Promise((resolve) => {
+    const keepPrompt = turn.onSettled(() => connection.cancel(session));
+    const end = (failure: Failure | undefined): void => {
+      const error = trouble.certain ?? failure;
+      turn.settle(error ? { state: "failed", error } : { state: "completed" });
+      resolve(lookUpTotals(conversation));
+    };
+    const listener: PromptListener = {
+      onPermission,
+      onNotification(method, params) {
+        if (!turn.result) watch?.onNotification?.(method, params);
+        if (method === "session/update" && isRecord(params.update)) onUpdate(params.update);
+      },
+      onStderr(line) {
+        if (!turn.result) watch?.onStderr?.(line);
+      },
+      onReply(reply) {
+        keepPrompt();
+        meter.turnTook((dialect.tokensOf ?? tokensOf)(reply));
+        end(turn.result ? undefined : failureOf(reply));
+      },
+      onLost(loss) {
+        keepPrompt();
+        end(failureOfLoss(conversation, loss));
+      },
+    };
+    connection.prompt({ sessionId: session, prompt }, listener);
+  });
+}
+
+async function lookUpTotals({ connection, dialect, session, meter }: Conversation): Promise<void> {
+  const totals = connection.alive ? await dialect.totalsOf?.(session) : undefined;
+  if (totals) meter.reach(totals);
+}
+
+function failureOfLoss({ connection, dialect }: Conversation, loss: Loss): Failure {
+  if ("failure" in loss) return loss.failure;
+  const lastWords = dialect.privateStderr ? [] : connection.stderrTail;
+  return fail("crashed", [`The agent ${describeExit(loss.exit)} in the middle of its turn.`, ...lastWords].join("\n"));
+}
+
+/** Agents announce a call when the model begins it, with empty input. If the model goes silent there, nothing runs. */
+function isRunning(call: Json): boolean {
+  const hasNoInput = isRecord(call.rawInput) && Object.keys(call.rawInput).every((key) => key === "cwd");
+  return !(call.status === "pending" && hasNoInput && ownToolByTitle(call) !== "wait_agents");
+}

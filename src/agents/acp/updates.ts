@@ -1,0 +1,127 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Seat } from "../../lifecycle/driver.js";
+import { fail } from "../../lifecycle/failures/describe.js";
+import { RunFailure } from "../../lifecycle/failures/errors.js";
+import { sanitize } from "../../lifecycle/failures/sanitize.js";
+import type { ToolCall } from "../../lifecycle/records.js";
+import { dig, type Json, listAt, textAt } from "./json.js";
+import { weightOf } from "./message-size.js";
+
+const TOOL_FIELDS = ["title", "kind", "status", "locations", "rawInput"] as const;
+const MOST_OPEN_TOOLS = 10_000;
+const HEAVIEST_OPEN_TOOLS = 64 * 1024 * 1024;
+
+/** Puts one turn's `session/update`s into the transcript. */
+export class Updates {
+  /** Whether the agent has said or done anything. */
+  acted = false;
+  /** Counts the pieces of its text that were not blank. */
+  said = 0;
+  /** The tool calls that have not finished, as last described. */
+  readonly openTools = new Map<string, Json>();
+  #openWeight = 0;
+  #messageId: unknown;
+
+  constructor(private readonly seat: Seat) {}
+
+  /** Whether the update shows the agent at work. Kinds that are not known here are passed over. */
+  record(update: Json): boolean {
+    switch (update.sessionUpdate) {
+      case "agent_message_chunk":
+        return this.#say(update);
+      case "agent_thought_chunk":
+        return this.#think(textOf(update.content));
+      case "tool_call":
+        this.seat.endMessage();
+        return this.#tool(update);
+      case "tool_call_update":
+        return this.#tool(update);
+      case "plan":
+        this.seat.record({ kind: "notice", data: { plan: listAt(update, "entries").map(planEntry) } });
+        return true;
+      case "notice":
+        this.seat.record({ kind: "notice", text: noticeText(update) });
+        return false;
+      default:
+        return false;
+    }
+  }
+
+  /** For a call that has ended, whether or not the agent says so. */
+  closeTool(toolCallId: string): void {
+    const known = this.openTools.get(toolCallId);
+    if (known) this.#openWeight -= toolCallId.length + weightOf(known);
+    this.openTools.delete(toolCallId);
+  }
+
+  #openTool(toolCallId: string, call: Json): void {
+    this.openTools.set(toolCallId, call);
+    this.#openWeight += toolCallId.length + weightOf(call);
+    if (this.openTools.size <= MOST_OPEN_TOOLS && this.#openWeight <= HEAVIEST_OPEN_TOOLS) return;
+    const message = `The agent has more than ${MOST_OPEN_TOOLS} tool calls, or 64 MiB of them, that have not finished.`;
+    throw new RunFailure(fail("protocol", message));
+  }
+
+  #think(text: string): boolean {
+    if (text !== "") this.seat.record({ kind: "thought", text });
+    return true;
+  }
+
+  #say(update: Json): boolean {
+    const text = textOf(update.content);
+    if (text === "") return false;
+    const messageId = update.messageId ?? this.#messageId;
+    if (messageId !== this.#messageId) this.seat.endMessage();
+    this.#messageId = messageId;
+    this.seat.record({ kind: "text", text });
+    if (/\S/.test(text)) {
+      this.acted = true;
+      this.said++;
+    }
+    return true;
+  }
+
+  /** Agents send a running tool's whole output again with each line, so only what changed is kept, and its end. */
+  #tool(update: Json): boolean {
+    const toolCallId = textAt(update, "toolCallId");
+    if (toolCallId === undefined) return false;
+    const known = this.openTools.get(toolCallId) ?? {};
+    const changed = TOOL_FIELDS.filter((key) => isFit(key, update[key]) && !isDeepStrictEqual(update[key], known[key]));
+    const changes: Json = Object.fromEntries(changed.map((key) => [key, update[key]]));
+    const now: Json = { ...known, ...changes, content: update.content ?? known.content };
+    const finished = now.status === "completed" || now.status === "failed";
+    this.closeTool(toolCallId);
+    if (!finished) this.#openTool(toolCallId, now);
+
+    if (finished && Array.isArray(now.content)) changes.content = now.content;
+    if (Object.keys(changes).length > 0) {
+      this.seat.record({ kind: "tool", data: { toolCallId, ...changes } satisfies ToolCall });
+    }
+    this.acted = true;
+    return true;
+  }
+}
+
+function isFit(field: (typeof TOOL_FIELDS)[number], value: unknown): boolean {
+  if (field === "rawInput") return value !== undefined && value !== null;
+  if (field === "locations") return Array.isArray(value) && value.every((at) => textAt(at, "path") !== undefined);
+  return typeof value === "string";
+}
+
+function textOf(content: unknown): string {
+  if (dig(content, "type") === "text") return textAt(content, "text") ?? "";
+  const type = textAt(content, "type");
+  return type === undefined ? "" : `[${textAt(content, "uri") ?? textAt(content, "resource", "uri") ?? type}]`;
+}
+
+function noticeText(notice: Json): string {
+  return sanitize(["title", "description"].flatMap((key) => textAt(notice, key) ?? []).join(": "));
+}
+
+function planEntry(entry: unknown): { content: string; status: string; priority: string } {
+  return {
+    content: textAt(entry, "content") ?? "",
+    status: textAt(entry, "status") ?? "pending",
+    priority: textAt(entry, "priority") ?? "medium",
+  };
+}

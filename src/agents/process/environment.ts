@@ -1,0 +1,27 @@
+import type { Environment } from "../../lifecycle/driver.js";
+import { MARKER } from "./marker.js";
+
+/** What an agent, or its supervisor, puts into the environment of the commands that it runs. */
+const OF_AN_AGENT = new Set([
+  MARKER,
+  "BROOD_CHILD_ID",
+  "BROOD_INBOX",
+  "CLAUDECODE",
+  "CLAUDE_CODE_CHILD_SESSION",
+  "CLAUDE_CODE_ENTRYPOINT",
+  "CLAUDE_CODE_MESSAGING_SOCKET",
+  "CLAUDE_CODE_MESSAGING_TOKEN",
+  "CLAUDE_CODE_SESSION_ID",
+  "CLAUDE_PID",
+  "CLAUDE_PROJECT_DIR",
+  "OPENCODE",
+  "OPENCODE_CLIENT",
+  "OPENCODE_PID",
+  "OPENCODE_SERVER_PASSWORD",
+  "OPENCODE_SERVER_USERNAME",
+]);
+
+/** A caller's environment, less the markers and secrets of any agent above it. */
+export function shed(env: Environment): Environment {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !OF_AN_AGENT.has(name)));
+}

@@ -1,0 +1,55 @@
+import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { statSync } from "node:fs";
+import { Readable, Writable } from "node:stream";
+import { BroodError } from "../../lifecycle/failures/errors.js";
+import type { Ledger } from "./ledger.js";
+import { MARKER } from "./marker.js";
+import { Members, systemTable } from "./members.js";
+import { type ProcessTree, superviseTree } from "./tree.js";
+
+export type StartOptions = { command: string[]; cwd: string; env: Record<string, string | undefined> };
+
+/** Spawns a marked root in a session of its own. A failure to do so is not thrown: it is the tree's exit. */
+export function launch({ command: [program = "", ...args], cwd, env }: StartOptions, ledger: Ledger): ProcessTree {
+  const marker = randomUUID();
+  const forget = (): void => ledger.forget(marker);
+  try {
+    requireDirectory(cwd);
+    // Recorded before the spawn too, so that there is no moment at which a crash would lose the tree.
+    const since = systemTable.read([process.pid])[0]?.started ?? 0;
+    ledger.record({ marker, since });
+
+    const child = spawn(program, args, { cwd, env: { ...env, [MARKER]: marker }, detached: true });
+    if (child.pid === undefined) return unborn(new Promise((resolve) => child.once("error", resolve)), forget);
+
+    try {
+      const [row] = systemTable.read([child.pid]);
+      const proof = { marker, since: row?.started ?? since, root: row && { pid: row.pid, started: row.started } };
+      ledger.record(proof);
+      return superviseTree(child, new Members(proof), forget);
+    } catch (error) {
+      // The root is not reaped yet, so the group with its number is certainly its own.
+      process.kill(-child.pid, "SIGKILL");
+      throw error;
+    }
+  } catch (error) {
+    return unborn(Promise.resolve(error as Error), forget);
+  }
+}
+
+/** The system reports a missing directory as a missing program. */
+function requireDirectory(cwd: string): void {
+  if (statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) return;
+  throw new BroodError("usage", `There is no directory ${cwd}. Create it, or choose another working directory.`);
+}
+
+function unborn(cause: Promise<Error>, forget: () => void): ProcessTree {
+  return {
+    stdin: new Writable({ write: (_chunk, _encoding, done): void => done() }),
+    stdout: Readable.from([]),
+    stderr: Readable.from([]),
+    exited: cause.then((error) => ({ code: null, signal: null, error })),
+    end: async (): Promise<void> => forget(),
+  };
+}

@@ -1,0 +1,80 @@
+import { optionsOf } from "../../features/options.js";
+import { abortable, type Clock } from "../../lifecycle/clock.js";
+import type { Environment } from "../../lifecycle/driver.js";
+import { printable } from "../../lifecycle/failures/printable.js";
+import type { Lifecycle } from "../../lifecycle/lifecycle.js";
+import type { Scope } from "../../lifecycle/release.js";
+import type { Run } from "../../lifecycle/run.js";
+import type { Processes } from "./processes.js";
+import { describeExit } from "./tree.js";
+
+const KEPT_OUTPUT = 8000;
+
+export interface Command {
+  /** For `sh -c`. */
+  script: string;
+  /** Its `$1` and on, which the shell takes as data. */
+  args?: string[];
+  cwd: string;
+  env?: Environment;
+}
+
+export interface Finished {
+  /** How it went wrong, as in "exited with code 1". Absent if it passed. */
+  fault?: string;
+  /** The end of its stdout and stderr. */
+  output: string;
+}
+
+/** Runs a user's command for a run, and leaves none of its processes. It is ended if it stalls as an agent would. */
+export function runCommand(life: Lifecycle, run: Run, processes: Processes, command: Command): Promise<Finished> {
+  const { stallTimeout } = optionsOf<{ stallTimeout: number }>(life.child(run.child.id));
+  const env = { ...(run.env ?? process.env), ...command.env };
+  return runScript({ processes, scope: run.scope, clock: life.clock, silence: stallTimeout }, { ...command, env });
+}
+
+interface Setting {
+  processes: Processes;
+  scope: Scope;
+  clock: Clock;
+  /** How long it may write nothing. */
+  silence: number;
+}
+
+export async function runScript(
+  { processes, scope: outer, clock, silence }: Setting,
+  command: Command,
+): Promise<Finished> {
+  const { script, args = [], cwd, env } = command;
+  outer.signal.throwIfAborted();
+  const scope = outer.nest();
+  const tree = processes.start({
+    command: ["/bin/sh", "-c", script, "sh", ...args],
+    cwd,
+    env: { ...env, PWD: cwd },
+  });
+  scope.defer(() => tree.end());
+  tree.stdin.end();
+
+  let output = "";
+  let stalled = false;
+  let disarm = (): void => undefined;
+  const hear = (text: string): void => {
+    output = (output + text).slice(-KEPT_OUTPUT);
+    disarm();
+    disarm = clock.after(silence, () => {
+      stalled = true;
+      void scope.release();
+    });
+  };
+  hear("");
+  for (const stream of [tree.stdout, tree.stderr]) stream.setEncoding("utf8").on("data", hear);
+  try {
+    const exit = await abortable(tree.exited, outer.signal);
+    const fault = stalled ? `was silent for ${silence / 1000} s` : (exit.error?.message ?? describeExit(exit));
+    return { fault: exit.code === 0 && !stalled ? undefined : fault, output: printable(output).trim() };
+  } finally {
+    await scope.release();
+    disarm();
+  }
+}

@@ -1,0 +1,61 @@
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Worktree } from "../../features/worktrees/worktree.js";
+import type { Environment } from "../../lifecycle/driver.js";
+import { Git, OWN_IDENTITY } from "../process/git.js";
+import { commitAll, isCommitId, pack, unpack } from "./packs.js";
+import type { HomeSide, Opening } from "./protocol.js";
+
+/** A remote child's worktree at home. It is sent before each turn, and the worker's changes are merged in after. */
+export class Mirror {
+  readonly #git: Git;
+  #outgoing: string[] = [];
+  #incoming: string[] = [];
+
+  constructor(
+    private readonly worktree: Worktree,
+    env: Environment,
+    private readonly warn: (warning: string) => void,
+  ) {
+    this.#git = Git.atTop(worktree.path, env);
+  }
+
+  commit(): Promise<string> {
+    return commitAll(this.#git);
+  }
+
+  async describe(): Promise<Opening["repository"]> {
+    const { repository, folder } = this.worktree;
+    return {
+      id: createHash("sha256").update(repository).digest("hex").slice(0, 16),
+      folder,
+      commit: await this.commit(),
+    };
+  }
+
+  readonly side: Pick<HomeSide, "pack" | "readPack" | "writePack" | "land"> = {
+    pack: async ({ commit, known }) => {
+      const shallow = join(this.worktree.repository, "shallow");
+      this.#outgoing = await pack(this.#git, commit, known);
+      return { pieces: this.#outgoing.length, shallow: existsSync(shallow) ? readFileSync(shallow, "utf8") : "" };
+    },
+    readPack: async (piece) => this.#outgoing[piece] ?? "",
+    writePack: async (piece) => void this.#incoming.push(piece),
+    land: (commit) => this.#land(commit),
+  };
+
+  /** The worktree has changes of its own if a local child or a check has worked in it meanwhile. */
+  async #land(commit: string): Promise<void> {
+    if (!isCommitId(commit)) throw new Error("That is no commit.");
+    this.#outgoing = [];
+    await unpack(this.#git, this.#incoming.splice(0));
+    await this.commit();
+    const merged = await this.#git.with(OWN_IDENTITY).attempt(["merge", "--no-edit", "--ff", "--no-gpg-sign", commit]);
+    if (merged.code === 0) return;
+    const branch = `${this.worktree.branch}-${commit.slice(0, 8)}`;
+    await this.#git.run(["branch", "--force", branch, commit]);
+    await this.#git.attempt(["merge", "--abort"]);
+    this.warn(`The worker's changes conflict with those made in its worktree here. They are on the branch ${branch}.`);
+  }
+}

@@ -1,0 +1,158 @@
+import type { Verdict } from "../../features/permissions/open-requests.js";
+import type { Action } from "../../features/permissions/rules.js";
+import type { Worktree } from "../../features/worktrees/worktree.js";
+import type { Seat, Session } from "../../lifecycle/driver.js";
+import { fail } from "../../lifecycle/failures/describe.js";
+import { messageOf, RunFailure } from "../../lifecycle/failures/errors.js";
+import type { Report } from "../../lifecycle/records.js";
+import type { Turn } from "../../lifecycle/settlement.js";
+import type { Tool } from "../../surfaces/mcp/tools/tool.js";
+import { recent } from "../digest/recent.js";
+import { dial } from "./channel.js";
+import { Mirror } from "./mirror.js";
+import { Disconnected, Peer } from "./peer.js";
+import { type Placed, place } from "./placement.js";
+import { type HomeSide, type Opening, PROTOCOL, type WorkerSide } from "./protocol.js";
+
+/** The worker ends the agent and sends its last changes, which may be many. */
+const RELEASE_LIMIT = 120_000;
+const ATTEMPTS = 3;
+const ROLLED_BACK = "Your last turn was cut off, and the files are as they were before it. Check them first.\n\n";
+
+export interface RemoteOptions
+  extends Pick<Opening, "runner" | "instructions" | "mustAsk" | "readOnly" | "patience" | "stallTimeout"> {
+  queue: string;
+  /** Absent outside a repository. */
+  worktree: Worktree | undefined;
+  ask(turn: Turn, action: Action): Promise<Verdict>;
+  tools: ((callLimit: number | undefined) => Record<string, Tool | undefined>) | undefined;
+}
+
+interface Memory {
+  worker: string;
+  /** The memory of the driver on that worker. */
+  there: unknown;
+}
+
+/** A session on a worker. The ACP driver runs there, on a seat that passes all that it is told on to this one. */
+export async function remoteSession(seat: Seat, options: RemoteOptions): Promise<Session> {
+  const { queue, worktree, ask: _, tools, ...terms } = options;
+  const memory = seat.child.memory as Memory | undefined;
+  const mirror = worktree && new Mirror(worktree, seat.env, seat.warn);
+  const repository = await mirror?.describe();
+  const { peer, placed } = await reach(seat, queue, memory?.worker);
+  const now: { turn?: Turn } = {};
+  peer.serve({ ...homeSide(seat, options, placed.worker, now), ...mirror?.side });
+  // Temporal cannot tell of a lost worker when it is this machine that is cut off.
+  peer.pulse(false);
+
+  // On another worker the memory is null: there was a session, and it cannot be had.
+  const there = memory && (memory.worker === placed.worker ? memory.there : null);
+  const child = { ...seat.child, memory: there, spec: { ...seat.child.spec, cwd: "", options: {} } };
+  const history = recent(seat.history());
+  const opening: Opening = { ...terms, protocol: PROTOCOL, child, history, hasTools: tools !== undefined, repository };
+  const { failure, steers } = await peer.call("open", opening).catch(lost);
+  if (failure) throw new RunFailure(failure);
+
+  const last = history.findLast(({ kind }) => kind === "outcome")?.data as Report | undefined;
+  let notice = mirror && last?.state === "failed" && last.error.kind === "interrupted" ? ROLLED_BACK : "";
+
+  return {
+    get alive() {
+      return peer.open;
+    },
+    async prompt(turn, given) {
+      const input = { ...given, text: notice + given.text };
+      notice = "";
+      now.turn = turn;
+      const commit = await mirror?.commit();
+      const answered = peer.call("prompt", { generation: turn.generation, input, commit }).catch(lost);
+      const forget = turn.onSettled((result) => peer.tell("settle", result));
+      const { result, alive } = await answered.finally(forget);
+      turn.settle(result);
+      if (!alive) await hangUp(peer);
+    },
+    ...(steers && { steer: (text: string) => peer.call("steer", text).catch(() => false) }),
+  };
+}
+
+/** A worker can go away between taking an order and being dialled. Nothing has started then, so another is asked for. */
+async function reach(
+  seat: Seat,
+  queue: string,
+  preferred: string | undefined,
+): Promise<{ peer: Peer<WorkerSide>; placed: Placed }> {
+  for (let attempt = 1; ; attempt++) {
+    const placed = await place(seat, queue, attempt === 1 ? preferred : undefined);
+    try {
+      return { placed, peer: await connect(seat, placed) };
+    } catch (error) {
+      if (attempt < ATTEMPTS) continue;
+      const message = `Cannot reach the worker at ${placed.host}:${placed.port}: ${messageOf(error)}`;
+      throw new RunFailure(
+        fail("launch", message, "Start it with --listen and an address that this machine can reach."),
+      );
+    }
+  }
+}
+
+async function connect(seat: Seat, placed: Placed): Promise<Peer<WorkerSide>> {
+  const socket = await dial(placed, placed.key, seat.scope.signal);
+  const peer = new Peer<WorkerSide>(socket);
+  seat.scope.defer(() => peer.close());
+  seat.scope.defer(() => hangUp(peer), RELEASE_LIMIT);
+  // What a worker says after it was given up for lost must change nothing.
+  void placed.lost.then(() => peer.close());
+  return peer;
+}
+
+async function hangUp(peer: Peer<WorkerSide>): Promise<void> {
+  try {
+    await peer.call("release", null);
+  } catch (error) {
+    if (!(error instanceof Disconnected)) throw error;
+  } finally {
+    peer.close();
+  }
+}
+
+function lost(error: unknown): never {
+  if (!(error instanceof Disconnected)) throw error;
+  const hint = "Send a follow-up to go on. The files are as they were before this turn.";
+  throw new RunFailure(fail("interrupted", "The worker was lost.", hint));
+}
+
+type SeatSide = Omit<HomeSide, keyof Mirror["side"]>;
+
+function homeSide(seat: Seat, options: RemoteOptions, worker: string, now: { turn?: Turn }): SeatSide {
+  let tools: Record<string, Tool | undefined> = {};
+  let stopWaiting: (() => void) | undefined;
+  seat.scope.defer(() => stopWaiting?.());
+  return {
+    record({ kind, text, data }) {
+      if (["text", "thought", "tool", "notice"].includes(kind)) seat.record({ kind, text, data });
+    },
+    endMessage: seat.endMessage,
+    spend: seat.spend,
+    warn: seat.warn,
+    waiting(waiting) {
+      stopWaiting?.();
+      stopWaiting = waiting ? seat.waitOn({ on: "provider", until: waiting.until }) : undefined;
+    },
+    remember: ({ memory, model }) => seat.remember({ memory: { worker, there: memory } satisfies Memory, model }),
+    async ask({ action, cwd }) {
+      const here = (text: string): string => text.replaceAll(cwd, () => seat.child.spec.cwd);
+      const subject = action.paths.length > 0 && action.kind !== "execute" ? here(action.subject) : action.subject;
+      return now.turn ? options.ask(now.turn, { ...action, subject, paths: action.paths.map(here) }) : "withdrawn";
+    },
+    async tools(callLimit) {
+      tools = options.tools?.(callLimit ?? undefined) ?? {};
+      return tools as Record<string, Tool>;
+    },
+    async callTool({ name, args }) {
+      const tool = Object.hasOwn(tools, name) ? tools[name] : undefined;
+      if (!tool) throw new Error(`There is no tool ${name}.`);
+      return tool.execute(args);
+    },
+  };
+}

@@ -1,0 +1,126 @@
+import { existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import type { Environment } from "../../../lifecycle/driver.js";
+import { fields, Git } from "../../process/git.js";
+import { inTurn } from "../../process/mutex.js";
+import { commitAll, isCommitId, pack, unpack } from "../packs.js";
+import type { Peer } from "../peer.js";
+import type { HomeSide, Opening } from "../protocol.js";
+
+const MOST_KNOWN = 200;
+
+/** Where a child works on a worker. Its path is the same for every run, since agents keep sessions by directory. */
+export class Checkout {
+  readonly top: string;
+  readonly cwd: string;
+  readonly #git: Git;
+  /** The commit that both sides have. */
+  #agreed: string | undefined;
+  #first: string | undefined;
+
+  constructor(
+    private readonly folder: string,
+    private readonly opening: Opening,
+    private readonly home: Peer<HomeSide>,
+    private readonly env: Environment,
+  ) {
+    const { child, repository } = opening;
+    if (!/^\w+$/.test(child.id + (repository?.id ?? ""))) throw new Error("That is no id.");
+    this.top = join(folder, "children", child.id);
+    this.cwd = join(this.top, repository?.folder ?? "").replace(/\/$/, "");
+    this.#git = Git.atTop(this.top, env);
+  }
+
+  /** Outside a repository it is an empty directory, or the one that an earlier run left. */
+  async make(): Promise<void> {
+    const { repository } = this.opening;
+    if (repository) {
+      if (existsSync(this.top)) this.#setAside();
+      await Git.in(this.folder, this.env).run(["init", "--quiet", "--template=", this.top]);
+      writeFileSync(join(this.top, ".git/objects/info/alternates"), join(this.#cache, "objects"));
+      await this.bringTo(repository.commit);
+    }
+    mkdirSync(this.cwd, { recursive: true });
+  }
+
+  async bringTo(commit: string | undefined): Promise<void> {
+    if (commit === undefined || commit === this.#agreed) return;
+    if (!isCommitId(commit)) throw new Error("That is no commit.");
+    const shallow = await inTurn(this.#cache, () => this.#fetch(commit));
+    if (shallow) writeFileSync(join(this.top, ".git/shallow"), shallow);
+    await this.#git.run(["checkout", "--quiet", "--force", "-B", `brood/${this.opening.child.id}`, commit]);
+    this.#first ??= commit;
+    this.#agreed = commit;
+  }
+
+  /** What the worker's own setup has added is not the child's work, and may hold the worker's secrets. */
+  async ignoreUntracked(): Promise<void> {
+    const paths = fields(await this.#git.run(["ls-files", "-z", "--others", "--exclude-standard"]));
+    mkdirSync(join(this.top, ".git/info"), { recursive: true });
+    const patterns = paths.map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&").replaceAll("\n", "?")}\n`);
+    writeFileSync(join(this.top, ".git/info/exclude"), patterns.join(""));
+  }
+
+  async sendHome(): Promise<void> {
+    if (this.#agreed === undefined) return;
+    const commit = await commitAll(this.#git);
+    if (commit === this.#agreed) return;
+    for (const piece of await pack(this.#git, commit, [this.#agreed])) await this.home.call("writePack", piece);
+    await this.home.call("land", commit);
+    this.#agreed = commit;
+  }
+
+  /** Removes it, unless it holds work that has no way home. Then it says what that is. */
+  async remove(): Promise<string | undefined> {
+    const stranded = await this.#stranded();
+    if (!stranded) await rm(this.top, { recursive: true, force: true });
+    return stranded;
+  }
+
+  async #stranded(): Promise<string | undefined> {
+    if (!this.opening.repository) {
+      const holdsFiles = existsSync(this.top) && readdirSync(this.top).length > 0;
+      return holdsFiles ? "only a git repository's changes come back." : undefined;
+    }
+    if (!this.#first || !this.#agreed) return undefined;
+    if (await this.#git.run(["rev-list", "--max-count=1", "--all", `^${this.#agreed}`])) {
+      return "it has commits on another branch, or in a stash.";
+    }
+    const changes = await this.#git.run(["diff-tree", "-r", "-z", this.#first, this.#agreed]);
+    return /(^|\0):\d+ 160000 /.test(changes) ? "it has changed a repository inside the repository." : undefined;
+  }
+
+  /** A checkout that is still here holds work that never went home. */
+  #setAside(): void {
+    const aside = `${this.top}-${Date.now()}`;
+    renameSync(this.top, aside);
+    this.home.tell("warn", `Files that an earlier run could not send home are on the worker, in ${aside}.`);
+  }
+
+  /** The objects of one repository, which all its children here share. */
+  get #cache(): string {
+    return join(this.folder, "repositories", `${this.opening.repository?.id}.git`);
+  }
+
+  /** A ref is written only when all that its commit needs is there. Gives the shallow commits. */
+  async #fetch(commit: string): Promise<string> {
+    const cache = Git.in(this.#cache, this.env).with({ GIT_DIR: this.#cache });
+    if (!existsSync(this.#cache))
+      await Git.in(this.folder, this.env).run(["init", "--quiet", "--bare", "--template=", this.#cache]);
+    const refs = await cache.run([
+      "for-each-ref",
+      `--count=${MOST_KNOWN}`,
+      "--sort=-committerdate",
+      "--format=%(objectname)",
+    ]);
+    const known = refs.split("\n").filter(Boolean);
+    const { pieces, shallow } = await this.home.call("pack", { commit, known });
+    if (known.includes(commit)) return shallow;
+    const received: string[] = [];
+    while (received.length < pieces) received.push(await this.home.call("readPack", received.length));
+    await unpack(cache, received);
+    await cache.run(["update-ref", `refs/known/${commit}`, commit]);
+    return shallow;
+  }
+}

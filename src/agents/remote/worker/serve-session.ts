@@ -1,0 +1,171 @@
+import { findAgent } from "../../../config/agents.js";
+import { loadSettings } from "../../../config/settings.js";
+import { abortable, systemClock, within } from "../../../lifecycle/clock.js";
+import type { Environment, Session } from "../../../lifecycle/driver.js";
+import { fail, failureOf } from "../../../lifecycle/failures/describe.js";
+import { messageOf, RunFailure } from "../../../lifecycle/failures/errors.js";
+import { Scope } from "../../../lifecycle/release.js";
+import { GRACE, Turn, type TurnResult } from "../../../lifecycle/settlement.js";
+import type { ToolServer } from "../../../surfaces/mcp/http-server.js";
+import { TOOL_NAMES, type Tools } from "../../../surfaces/mcp/tools/index.js";
+import { standardSchema } from "../../../surfaces/mcp/tools/tool.js";
+import type { AgentPool } from "../../acp/lease-session.js";
+import type { ToolAccess } from "../../acp/mcp-servers.js";
+import { acpSession } from "../../acp/session.js";
+import { inTurn } from "../../process/mutex.js";
+import type { Processes } from "../../process/processes.js";
+import { runScript } from "../../process/shell-script.js";
+import type { Peer } from "../peer.js";
+import { type HomeSide, type Opening, PROTOCOL, type WorkerSide } from "../protocol.js";
+import { Checkout } from "./checkout.js";
+import { relaySeat } from "./relay-context.js";
+
+/** What all of a worker's seats share. */
+export interface Workshop {
+  /** Where its settings are, and where it was started. */
+  home: string;
+  cwd: string;
+  env: Environment;
+  /** Its own, for checkouts. */
+  folder: string;
+  processes: Processes;
+  pool: AgentPool;
+  toolServer: ToolServer;
+}
+
+/** Serves one seat until its connection closes, however that comes. Resolves when nothing of it is left. */
+export async function serveSeat(workshop: Workshop, home: Peer<HomeSide>, onDelegate: () => void): Promise<void> {
+  const seat = new HostedSeat(workshop, home, onDelegate);
+  home.serve(seat.side);
+  home.pulse(true);
+  await home.closed;
+  await seat.release();
+}
+
+class HostedSeat {
+  readonly #scope = new Scope(systemClock, (warning) => this.home.tell("warn", warning));
+  #checkout: Checkout | undefined;
+  #session: Session | undefined;
+  #turn: Turn | undefined;
+  #released: Promise<void> | undefined;
+
+  constructor(
+    private readonly workshop: Workshop,
+    private readonly home: Peer<HomeSide>,
+    private readonly onDelegate: () => void,
+  ) {}
+
+  readonly side: WorkerSide = {
+    open: (opening) =>
+      this.#open(opening).then(
+        (session) => ({ steers: session.steer !== undefined }),
+        (error) => ({
+          steers: false,
+          failure: error instanceof RunFailure ? error.failure : fail("launch", `On the worker: ${messageOf(error)}`),
+        }),
+      ),
+    prompt: (request) => this.#prompt(request),
+    settle: (result) => this.#turn?.settle(result),
+    steer: async (text) => (await this.#session?.steer?.(text)) ?? false,
+    release: () => this.release(),
+  };
+
+  /** Never rejects. */
+  release(): Promise<void> {
+    this.#turn?.settle({ state: "cancelled" });
+    this.#released ??= this.#scope.release().then(() => this.#clearAway());
+    return this.#released;
+  }
+
+  async #open(opening: Opening): Promise<Session> {
+    if (opening.protocol !== PROTOCOL) throw new Error("it is of another release of broodkit. Upgrade the older side.");
+    const { home, cwd, env, folder, processes, pool } = this.workshop;
+    const scope = this.#scope;
+    // Never from the checkout: the caller's repository must not choose the worker's commands.
+    const settings = loadSettings({ home, cwd, env });
+    const agent = findAgent(settings, opening.runner, { env, cwd });
+    const checkout = new Checkout(folder, opening, this.home, env);
+    // An earlier seat of this child, which was given up for lost, may still be leaving.
+    await new Promise<void>((go) => {
+      void inTurn(`${checkout.top} seat`, () => {
+        go();
+        return this.home.closed.then(() => this.release());
+      });
+    });
+    scope.signal.throwIfAborted();
+    this.#checkout = checkout;
+    await inTurn(checkout.top, () => checkout.make());
+
+    const script = settings.worktree.setup;
+    if (script && opening.repository) {
+      const setting = { processes, scope, clock: systemClock, silence: opening.stallTimeout };
+      const { fault, output } = await runScript(setting, { script, cwd: checkout.top, env });
+      if (fault) throw new Error(`worktree.setup ${fault}. ${output.slice(-1200)}`);
+      await checkout.ignoreUntracked();
+    }
+
+    const seat = relaySeat(this.home, opening, { cwd: checkout.cwd, env, scope });
+    this.#session = await acpSession(seat, {
+      ...opening,
+      processes,
+      pool,
+      agent,
+      cwd: checkout.cwd,
+      env: { ...env, ...agent.env },
+      mcpServers: [],
+      ownTools: opening.hasTools ? TOOL_NAMES : [],
+      delegate: opening.hasTools ? (callLimit) => this.#openTools(callLimit) : undefined,
+      share: undefined,
+      keepFor: () => 0,
+      ask: (turn, action) =>
+        abortable(this.home.call("ask", { action, cwd: checkout.cwd }), turn.signal).catch(() => "withdrawn" as const),
+    });
+    return this.#session;
+  }
+
+  async #prompt({ generation, input, commit }: Parameters<WorkerSide["prompt"]>[0]): ReturnType<WorkerSide["prompt"]> {
+    const [session, checkout] = [this.#session, this.#checkout];
+    if (!session || !checkout) throw new Error("The seat is not open.");
+    const turn = new Turn(generation);
+    this.#turn = turn;
+    const settled = new Promise<TurnResult>((resolve) => turn.onSettled(resolve));
+    await inTurn(checkout.top, () => checkout.bringTo(commit));
+    if (turn.result) return { result: turn.result, alive: session.alive };
+
+    const prompted = session
+      .prompt(turn, input)
+      .catch((error) => turn.settle({ state: "failed", error: failureOf(error) }));
+    const result = await settled;
+    const quiet = await within(systemClock, GRACE, prompted);
+    if (!this.#released) await inTurn(checkout.top, () => checkout.sendHome());
+    return { result, alive: quiet && session.alive };
+  }
+
+  async #openTools(callLimit: number | undefined): Promise<ToolAccess> {
+    const { toolServer } = this.workshop;
+    const described = await this.home.call("tools", callLimit ?? null);
+    const tools = Object.entries(described).map(([name, { description, inputSchema }]) => {
+      const execute = (args: unknown): Promise<string> => {
+        this.onDelegate();
+        return this.home.call("callTool", { name, args });
+      };
+      return [name, { description, inputSchema: standardSchema(inputSchema), execute }];
+    });
+    const { token, revoke } = toolServer.admit(() => Object.fromEntries(tools) as Tools);
+    this.#scope.defer(revoke);
+    return { url: toolServer.url, token };
+  }
+
+  /** A checkout whose changes could not be sent stays, until the child's next run here. */
+  async #clearAway(): Promise<void> {
+    const checkout = this.#checkout;
+    if (!checkout) return;
+    const kept = (why: string): void =>
+      this.home.tell("warn", `Its files are kept on the worker, in ${checkout.top}: ${why}`);
+    await inTurn(checkout.top, async () => {
+      await checkout.sendHome();
+      const stranded = await checkout.remove();
+      if (stranded) kept(stranded);
+    }).catch((error: unknown) => kept(messageOf(error)));
+  }
+}

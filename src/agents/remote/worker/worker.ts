@@ -1,0 +1,146 @@
+import { once } from "node:events";
+import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+import type { Client } from "@temporalio/client";
+import { DefaultLogger, NativeConnection, Runtime, Worker, type WorkerOptions } from "@temporalio/worker";
+import { loadSettings } from "../../../config/settings.js";
+import { systemClock } from "../../../lifecycle/clock.js";
+import type { Environment } from "../../../lifecycle/driver.js";
+import { BroodError, messageOf } from "../../../lifecycle/failures/errors.js";
+import { Scope } from "../../../lifecycle/release.js";
+import { builtFile } from "../../../package.js";
+import { openToolServer } from "../../../surfaces/mcp/http-server.js";
+import { Pool } from "../../acp/process-pool.js";
+import { shed } from "../../process/environment.js";
+import { openProcesses } from "../../process/processes.js";
+import { Door } from "../channel.js";
+import { HEARTBEAT_LIMIT, type Order, type Placement, queueOf } from "../protocol.js";
+import { leaseClient, temporalSettings } from "../temporal.js";
+import type { Workshop } from "./serve-session.js";
+import { HEARTBEAT_EVERY, Seats } from "./sessions.js";
+import { takePremises } from "./workspace.js";
+
+export interface WorkerSetUp {
+  home: string;
+  cwd: string;
+  env: Environment;
+  queue: string;
+  concurrency: number;
+  /** Where supervisors reach it: the address that it listens on, and the name that they are given for it. */
+  listen: { host: string; port: number; advertise: string };
+  say(line: string): void;
+}
+
+export interface RunningWorker {
+  /** Takes no more children, and lets those that it has finish. */
+  drain(): void;
+  /** Ends those too. Their runs are `interrupted`. */
+  abandon(): void;
+  /** Resolves when it has drained and released everything. */
+  done: Promise<void>;
+}
+
+export async function startWorker(setUp: WorkerSetUp): Promise<RunningWorker> {
+  const scope = new Scope(systemClock, setUp.say);
+  try {
+    const running = await start(setUp, scope);
+    return { ...running, done: running.done.finally(() => scope.release()) };
+  } catch (error) {
+    await scope.release();
+    throw error;
+  }
+}
+
+async function start(
+  { home, cwd, queue, concurrency, listen, say, ...setUp }: WorkerSetUp,
+  scope: Scope,
+): Promise<RunningWorker> {
+  const temporal = temporalSettings(setUp.env);
+  // With Temporal's credentials an agent could give orders to every worker.
+  const env = Object.fromEntries(Object.entries(shed(setUp.env)).filter(([name]) => !name.startsWith("TEMPORAL_")));
+  loadSettings({ home, cwd, env });
+  const { folder, id, unlock } = takePremises(home);
+  scope.defer(unlock);
+  const processes = await openProcesses(join(folder, "processes"));
+  scope.defer(() => processes.close());
+  const toolServer = await openToolServer();
+  scope.defer(() => toolServer.close());
+  const workshop: Workshop = { home, cwd, env, folder, processes, pool: new Pool(systemClock), toolServer };
+
+  const door = new Door();
+  await once(door.server.listen(listen.port, listen.host), "listening").catch((error: unknown) => {
+    throw new BroodError("usage", `Cannot listen on ${listen.host}:${listen.port}: ${messageOf(error)}`);
+  });
+  scope.defer(() => void door.server.close());
+  const placement: Placement = {
+    worker: id,
+    host: listen.advertise,
+    port: (door.server.address() as AddressInfo).port,
+  };
+
+  Runtime.install({
+    logger: new DefaultLogger("ERROR"),
+    shutdownSignals: [],
+    telemetryOptions: { logging: { filter: { core: "ERROR" } } },
+  });
+  const connection = await NativeConnection.connect(temporal.connection).catch((error: unknown) => {
+    const where = `${temporal.connection.address}: ${/message: "(.*?)"/.exec(messageOf(error))?.[1] ?? messageOf(error)}`;
+    throw new BroodError("unavailable", `Cannot reach Temporal at ${where}. Start it, or set TEMPORAL_ADDRESS.`);
+  });
+  scope.defer(() => connection.close());
+  const { client, release } = leaseClient(temporal);
+  scope.defer(release);
+
+  const seats = new Seats(workshop, door, client, placement, concurrency);
+  scope.defer(whenCutOff(client, () => seats.abandon()));
+
+  const fixed = (numSlots: number) => ({ type: "fixed-size", numSlots }) as const;
+  const common = {
+    connection,
+    namespace: temporal.namespace,
+    activities: { holdSeat: (order: Order) => seats.hold(order) },
+    maxHeartbeatThrottleInterval: HEARTBEAT_EVERY,
+    shutdownGraceTime: "20 days",
+  } satisfies Partial<WorkerOptions>;
+  const workers = [
+    await Worker.create({
+      ...common,
+      taskQueue: queue,
+      workflowsPath: builtFile("agents/remote/worker/workflow.js"),
+      // A cached workflow's next task would wait for this worker, even if it were frozen.
+      maxCachedWorkflows: 0,
+      tuner: {
+        activityTaskSlotSupplier: seats.room.supplier,
+        workflowTaskSlotSupplier: fixed(20),
+        localActivityTaskSlotSupplier: fixed(1),
+        nexusTaskSlotSupplier: fixed(1),
+      },
+    }),
+    await Worker.create({ ...common, taskQueue: queueOf(queue, id) }),
+  ];
+  say(
+    `Working for the queue ${queue}, ${concurrency} at a time. Supervisors reach it at ${placement.host}:${placement.port}.`,
+  );
+  return {
+    abandon: () => seats.abandon(),
+    drain() {
+      for (const worker of workers) if (worker.getState() === "RUNNING") worker.shutdown();
+    },
+    done: Promise.all(workers.map((worker) => worker.run())).then(() => undefined),
+  };
+}
+
+/** The SDK keeps quiet about heartbeats that fail, so the worker asks the server itself whether it is still heard. */
+function whenCutOff(client: Client, act: () => void): () => void {
+  let heardAt = performance.now();
+  const asking = setInterval(() => {
+    if (performance.now() - heardAt > HEARTBEAT_LIMIT) act();
+    client
+      .withDeadline(Date.now() + 5 * HEARTBEAT_EVERY, () => client.workflowService.getSystemInfo({}))
+      .then(() => {
+        heardAt = performance.now();
+      })
+      .catch(() => undefined);
+  }, HEARTBEAT_EVERY);
+  return () => clearInterval(asking);
+}

@@ -1,0 +1,78 @@
+import { isoTime } from "../../lifecycle/clock.js";
+import type { Failure } from "../../lifecycle/failures/failure.js";
+import type { Lifecycle, Pattern } from "../../lifecycle/lifecycle.js";
+import type { Run } from "../../lifecycle/run.js";
+import { record } from "../../lifecycle/transcript.js";
+import { optionsOf } from "../options.js";
+import { promptToGoOn } from "./continue-prompt.js";
+
+export interface ParkingOptions {
+  onLimit?: "fail" | "wait";
+}
+
+const FIRST_BACK_OFF = 60_000;
+const LONGEST_BACK_OFF = 30 * 60_000;
+/** With no reset time known, this comes to six hours. */
+const MOST_PARKINGS = 16;
+
+/** Timers stand still while a machine sleeps, so a parked run looks at the clock this often. */
+const LOOK_EVERY = 60_000;
+const GO_ON =
+  "The usage limit that stopped you has reset. Go on from where you were, without repeating finished steps.";
+
+/** Sits out a provider's limit, and then continues the same conversation. */
+export const parking: Pattern = {
+  rescue(life, run, failure, prompted) {
+    const { parkings = 0 } = run.row;
+    const waits = optionsOf<ParkingOptions>(life.child(run.child.id)).onLimit === "wait";
+    if (!waits || !isLimit(failure) || parkings >= MOST_PARKINGS) return false;
+
+    const now = life.clock.now();
+    const resetAt = resetOf(failure);
+    const parkedUntil = resetAt > now ? resetAt : now + Math.min(FIRST_BACK_OFF * 2 ** parkings, LONGEST_BACK_OFF);
+    park(life, run, parkedUntil, failure);
+    if (prompted) promptToGoOn(life, run, GO_ON);
+    return true;
+  },
+  holdBack(life, run) {
+    const { parkedUntil } = run.row;
+    if (parkedUntil === undefined) return undefined;
+    life.slots.leave(run.slot);
+    return run.during({ on: "provider", until: isoTime(parkedUntil) }, () => sitOut(life, run));
+  },
+};
+
+/** The run opens no session before that time. */
+export function park(life: Lifecycle, run: Run, parkedUntil: number, failure: Failure): void {
+  run.save({ parkedUntil, parkings: (run.row.parkings ?? 0) + 1 });
+  const text = `Parked until ${isoTime(parkedUntil)}. ${failure.message}`;
+  record(life, run, { kind: "notice", text, data: { failure } });
+}
+
+/** Lets a parked run go on at once. */
+export function unpark(life: Lifecycle, run: Run): void {
+  run.save({ parkedUntil: undefined });
+  life.changes.announce(`state:${run.child.id}`);
+}
+
+export function isLimit({ kind }: Failure): boolean {
+  return kind === "quota" || kind === "rate_limit";
+}
+
+/** Zero if it is not known. */
+export function resetOf({ provider }: Failure): number {
+  return provider?.resetAt ? Date.parse(provider.resetAt) : 0;
+}
+
+async function sitOut(life: Lifecycle, run: Run): Promise<void> {
+  const { clock, changes } = life;
+  let disarm = (): void => undefined;
+  const look = (): void => {
+    const left = (run.row.parkedUntil ?? 0) - clock.now();
+    if (left > 0) disarm = clock.after(Math.min(left, LOOK_EVERY), look);
+    else unpark(life, run);
+  };
+  look();
+  const isOver = (): true | undefined => run.row.parkedUntil === undefined || undefined;
+  await changes.until(`state:${run.child.id}`, isOver, run.scope.signal).finally(() => disarm());
+}

@@ -1,0 +1,86 @@
+import { randomUUID } from "node:crypto";
+import { isoTime } from "../../lifecycle/clock.js";
+import type { Seat } from "../../lifecycle/driver.js";
+import { BroodError } from "../../lifecycle/failures/errors.js";
+import { printable } from "../../lifecycle/failures/printable.js";
+import type { Turn } from "../../lifecycle/settlement.js";
+import { judge, type Policy } from "./policy.js";
+import { type Action, allows, type Rule, ruleFor } from "./rules.js";
+
+/** A request is `withdrawn` when its turn ends before anyone has answered. */
+export type Verdict = "allowed" | "denied" | "withdrawn";
+
+/** The rules that a person has added to a tree with `approve --always`, by its root. */
+export interface Grants {
+  of(root: string): Rule[];
+  add(root: string, rule: Rule): void;
+}
+
+interface Request {
+  seat: Seat;
+  action: Action;
+  answer(allow: boolean): void;
+}
+
+/** Where permission requests are answered: by the policy if it can, else by a person, else by the clock. */
+export class Desk {
+  readonly #open = new Map<string, Request>();
+
+  constructor(private readonly grants: Grants) {}
+
+  ask(seat: Seat, turn: Turn, policy: Policy, action: Action): Promise<Verdict> {
+    const asks = printable(`${action.kind}: ${action.subject}${action.detail ? ` ${action.detail}` : ""}`);
+    const deny = (why: string): Verdict => {
+      const warning = `Permission was denied (${why}) for ${asks.length > 200 ? `${asks.slice(0, 200)}…` : asks}`;
+      seat.record({ kind: "notice", text: warning });
+      seat.warn(warning);
+      return "denied";
+    };
+    const ruling = judge(policy, action, seat.child.spec.cwd);
+    if (turn.result) return Promise.resolve("withdrawn");
+    if (ruling === "allow") return Promise.resolve("allowed");
+    if (ruling === "deny") return Promise.resolve(deny(policy.readOnly ? "read-only" : policy.mode));
+    if (this.#isGranted(seat, action)) return Promise.resolve("allowed");
+    if (policy.timeout === 0) return Promise.resolve(deny("nobody is there to ask"));
+
+    return new Promise((resolve) => {
+      const request = `p${randomUUID().slice(0, 7)}`;
+      const close = (verdict: Verdict): void => {
+        this.#open.delete(request);
+        for (const release of releases) release();
+        resolve(verdict);
+      };
+      this.#open.set(request, { seat, action, answer: (allow) => close(allow ? "allowed" : deny("by a person")) });
+      const releases = [
+        seat.waitOn({ on: "permission", request, asks, until: isoTime(seat.clock.now() + policy.timeout) }),
+        seat.clock.after(policy.timeout, () => close(deny(`nobody answered within ${policy.timeout / 1000} s`))),
+        turn.onSettled(() => close("withdrawn")),
+      ];
+    });
+  }
+
+  /** To allow `always` also answers the tree's other open requests that the new rule covers. */
+  answer(id: string, allow: boolean, always = false): void {
+    const request = this.#find(id);
+    request.answer(allow);
+    if (!allow || !always) return;
+    this.grants.add(request.seat.child.root, ruleFor(request.action));
+    for (const other of [...this.#open.values()]) if (this.#isGranted(other.seat, other.action)) other.answer(true);
+  }
+
+  actionOf(id: string): Action {
+    return this.#find(id).action;
+  }
+
+  #find(id: string): Request {
+    const request = this.#open.get(id);
+    if (request) return request;
+    const [own] = [...this.#open].find(([, { seat }]) => [seat.child.id, seat.child.name].includes(id)) ?? [];
+    if (own) throw new BroodError("not_found", `${id} is a child. Give the id of its request, ${own}.`);
+    throw new BroodError("not_found", `No permission request ${id} is open. \`brood ps\` shows those that are.`);
+  }
+
+  #isGranted({ child }: Seat, action: Action): boolean {
+    return allows(this.grants.of(child.root), action, child.spec.cwd);
+  }
+}

@@ -1,0 +1,141 @@
+import { inTurn } from "../../agents/process/mutex.js";
+import { isPrompt } from "../../lifecycle/delivery.js";
+import type { Environment } from "../../lifecycle/driver.js";
+import { BroodError, messageOf } from "../../lifecycle/failures/errors.js";
+import { addressOf, isWithin, type Lifecycle } from "../../lifecycle/lifecycle.js";
+import type { ChildRow, Item } from "../../lifecycle/store.js";
+import { workIn } from "../worktrees/changes.js";
+import { remove } from "../worktrees/checkout.js";
+import { occupants, reread, type Worktree, worktreeOf } from "../worktrees/worktree.js";
+
+/** What became of one tree, which is known by its root. */
+export type Pruned = { child: string; name?: string; children: number } & (
+  | { state: "removed" }
+  | ({ state: "kept" } & Hold)
+);
+
+interface Hold {
+  why: "live" | "recent" | "unread" | "unmerged" | "forked";
+  /** The child that this is about. For `forked`, the fork. */
+  by: string;
+  detail?: string;
+}
+
+interface Pruning {
+  olderThan: number;
+  /** Children whose work and unread items may go, with their descendants', whatever their age. */
+  discard: string[];
+  env: Environment;
+}
+
+/** Removes each tree that has ended and that nothing holds. Gives every tree, oldest first. */
+export async function prune(life: Lifecycle, { olderThan, discard, env }: Pruning): Promise<Pruned[]> {
+  const before = life.clock.now() - olderThan;
+  const discarded = (child: ChildRow): boolean => discard.some((id) => isWithin(child, id));
+  const holdOn = (tree: ChildRow[]): Hold | undefined => storedHold(life, tree, before, discarded);
+  await discardWork(life, life.store.children("all").filter(discarded), env);
+
+  const holds = new Map<string, Hold | undefined>();
+  for (const [root, tree] of trees(life)) holds.set(root, holdOn(tree) ?? (await clearWorktrees(life, tree, env)));
+
+  // Children may have come or been resumed meanwhile. From here on nothing is awaited.
+  const all = trees(life);
+  for (const [root, tree] of all) holds.set(root, holds.get(root) ?? holdOn(tree) ?? worktreeHold(tree));
+  holdSources(all, holds);
+  const gone = [...all].flatMap(([root, tree]) => (holds.get(root) ? [] : tree.map(({ id }) => id)));
+  life.store.removeChildren(gone);
+  for (const id of gone) life.lastEnvironments.delete(id);
+  life.changes.announce("tree");
+
+  return [...all].map(([child, tree]) => {
+    const hold = holds.get(child);
+    const about = { child, ...(tree[0]?.name && { name: tree[0].name }), children: tree.length };
+    return hold ? { ...about, state: "kept", ...hold } : { ...about, state: "removed" };
+  });
+}
+
+function trees(life: Lifecycle): Map<string, ChildRow[]> {
+  const byRoot = new Map<string, ChildRow[]>();
+  for (const child of life.store.children("all")) {
+    if (!byRoot.get(child.root)?.push(child)) byRoot.set(child.root, [child]);
+  }
+  return byRoot;
+}
+
+async function discardWork(life: Lifecycle, children: ChildRow[], env: Environment): Promise<void> {
+  const worktrees = children.flatMap((child) => worktreeOf(child) ?? []);
+  const refuseLive = (id: string | undefined): void => {
+    if (id) throw new BroodError("refused", `${id} is still live, so its work cannot be discarded. Cancel it first.`);
+  };
+  refuseLive(children.find(({ id }) => life.live.has(id))?.id);
+  for (const worktree of worktrees) {
+    refuseLive(occupants(life, worktree)[0]?.child.id);
+    await inTurn(worktree.path, () => remove(life, reread(life, worktree), env));
+  }
+}
+
+function storedHold(
+  { store, live }: Lifecycle,
+  tree: ChildRow[],
+  before: number,
+  discarded: (child: ChildRow) => boolean,
+): Hold | undefined {
+  const first = (why: Hold["why"], holds: (child: ChildRow) => boolean): Hold | undefined => {
+    const child = tree.find(holds);
+    return child && { why, by: child.id };
+  };
+  const lastActive = ({ id }: ChildRow): number => store.links(id, store.lastPosition(id) - 1)[0]?.at ?? 0;
+  const mailOf = ({ id, reportsTo }: ChildRow): Item[] => [
+    ...store.inbox(addressOf(id)).filter((item) => !(isPrompt(item) && item.enteredRun)),
+    ...store.inbox(reportsTo).filter((item) => senderOf(item) === id),
+  ];
+  return (
+    first("live", ({ id }) => live.has(id)) ??
+    first("recent", (child) => !discarded(child) && lastActive(child) > before) ??
+    // A leased item is on its way to a reader, and may yet come back.
+    first("unread", (child) => mailOf(child).some(({ state }) => state === "leased" || !discarded(child)))
+  );
+}
+
+function senderOf({ content }: Item): string | undefined {
+  if (content.type === "prompt") return undefined;
+  return content.type === "report" ? content.of.child : content.from;
+}
+
+/** Removes a tree's worktrees, up to the first that holds work or cannot be read. */
+async function clearWorktrees(life: Lifecycle, tree: ChildRow[], env: Environment): Promise<Hold | undefined> {
+  async function clear(worktree: Worktree): Promise<Hold | undefined> {
+    const [live] = occupants(life, worktree);
+    if (live) return { why: "live", by: live.child.id };
+    if (await workIn(life, worktree, env)) return { why: "unmerged", by: worktree.owner };
+    if (worktree.stage) await remove(life, worktree, env, worktree.base);
+    return undefined;
+  }
+  for (const worktree of tree.map(worktreeOf)) {
+    if (!worktree?.stage) continue;
+    const hold = await inTurn(worktree.path, () => clear(reread(life, worktree))).catch(
+      (error: unknown): Hold => ({ why: "unmerged", by: worktree.owner, detail: messageOf(error) }),
+    );
+    if (hold) return hold;
+  }
+  return undefined;
+}
+
+function worktreeHold(tree: ChildRow[]): Hold | undefined {
+  const owner = tree.find((child) => worktreeOf(child)?.stage);
+  return owner && { why: "unmerged", by: owner.id };
+}
+
+/** A fork that stays holds the tree that its history is in, whose own forks then stay too. */
+function holdSources(all: Map<string, ChildRow[]>, holds: Map<string, Hold | undefined>): void {
+  const rootOf = new Map([...all.values()].flat().map(({ id, root }) => [id, root]));
+  const staying = [...all.keys()].filter((root) => holds.get(root));
+  for (const root of staying) {
+    for (const { id, spec } of all.get(root) ?? []) {
+      const source = spec.origin && rootOf.get(spec.origin.child);
+      if (!source || holds.get(source)) continue;
+      holds.set(source, { why: "forked", by: id });
+      staying.push(source);
+    }
+  }
+}

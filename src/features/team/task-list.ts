@@ -1,0 +1,132 @@
+import { BroodError } from "../../lifecycle/failures/errors.js";
+import type { Lifecycle, Pattern } from "../../lifecycle/lifecycle.js";
+import type { ChildRow } from "../../lifecycle/store.js";
+import { optionsOf } from "../options.js";
+
+export interface TeamOptions {
+  /** It leads a team, to which all its descendants belong. */
+  leadsTeam?: boolean;
+  inTeam?: boolean;
+}
+
+/** One entry of a team's list. It can be claimed while it is pending and all that block it are completed. */
+export interface Task {
+  /** From 1, within its team. */
+  id: number;
+  subject: string;
+  description?: string;
+  blockedBy: number[];
+  status: "pending" | "in_progress" | "completed";
+  owner?: string;
+  /** What its last owner had to say of it. */
+  note?: string;
+}
+
+/** Where teams' lists are kept, by their lead's id. */
+export interface TaskStore {
+  tasks(team: string): Task[];
+  saveTask(team: string, task: Task): void;
+}
+
+/** Returns the claims of a run that did not complete to the list. */
+export function team(store: TaskStore): Pattern {
+  return {
+    ended(life, run) {
+      const child = life.child(run.child.id);
+      if (!optionsOf<TeamOptions>(child).inTeam) return;
+      const list = new TaskList(life, store, child);
+      const held = list.all().filter(({ status, owner }) => status === "in_progress" && owner === child.id);
+      if (held.length === 0) return;
+      const completed = run.row.outcome?.state === "completed";
+      if (!completed) for (const { id } of held) list.update(id, "pending");
+      const fate = completed ? "It still holds" : "Back on the team's list:";
+      run.save({ warnings: [...run.row.warnings, `${fate} task ${held.map(({ id }) => id).join(", ")}.`] });
+    },
+  };
+}
+
+export function teamBriefing(child: ChildRow): string[] {
+  const { leadsTeam, inTeam } = optionsOf<TeamOptions>(child);
+  if (!inTeam) return [];
+  const part = leadsTeam
+    ? "You lead a team. Put the work on its list with task_create, then start named teammates in the background."
+    : `You are ${child.name ?? child.id}, on a team. Take work with task_claim and finish it with task_update, until none is ready.`;
+  return [
+    `${part} Teammates share the task list, see each other in list_agents, and can send_message each other by name.`,
+  ];
+}
+
+/** A team's list, as one member uses it. Nothing here awaits, so each change is atomic. */
+export class TaskList {
+  readonly #team: string;
+
+  constructor(
+    private readonly life: Lifecycle,
+    private readonly store: TaskStore,
+    private readonly member: ChildRow,
+  ) {
+    const lead = [member.id, ...member.ancestors].find((id) => optionsOf<TeamOptions>(life.child(id)).leadsTeam);
+    if (lead === undefined)
+      throw new BroodError("usage", `${member.id} is in no team. \`brood run --team\` starts one.`);
+    this.#team = lead;
+  }
+
+  all(): Task[] {
+    return this.store.tasks(this.#team);
+  }
+
+  /** Only a task that exists can block another, so there are no circles. */
+  create({ subject, description, blockedBy }: Pick<Task, "subject" | "description" | "blockedBy">): Task {
+    const all = this.all();
+    for (const id of blockedBy) find(all, id);
+    return this.#save({ id: all.length + 1, subject, description, blockedBy, status: "pending" });
+  }
+
+  /** That task, or with no id the first that is ready, if one is. */
+  claim(id: number | undefined): Task | undefined {
+    const all = this.all();
+    const task =
+      id === undefined
+        ? all.find((each) => each.status === "pending" && blockers(all, each).length === 0)
+        : find(all, id);
+    if (!task) return undefined;
+    const waitsFor = blockers(all, task);
+    if (task.status !== "pending") refuse(`Task ${id} is ${task.status}, by ${task.owner}. Claim another.`);
+    if (waitsFor.length > 0) refuse(`Task ${id} is blocked by ${waitsFor.join(", ")}. Claim another.`);
+    return this.#save({ ...task, status: "in_progress", owner: this.member.id });
+  }
+
+  /** For its owner, or for the lead. */
+  update(id: number, status: "pending" | "completed", note?: string): Task {
+    const all = this.all();
+    const task = find(all, id);
+    const { id: by } = this.member;
+    if (task.owner !== by && by !== this.#team)
+      refuse(`Task ${id} is not yours. ${task.owner ? `Ask ${task.owner}.` : "Claim it first."}`);
+    if (status === "completed" && blockers(all, task).length > 0) refuse(`Task ${id} is still blocked.`);
+    return this.#save({
+      ...task,
+      status,
+      owner: status === "pending" ? undefined : (task.owner ?? by),
+      note: note ?? task.note,
+    });
+  }
+
+  #save(task: Task): Task {
+    this.store.saveTask(this.#team, task);
+    this.life.changes.announce("tree");
+    return task;
+  }
+}
+
+export function blockers(all: Task[], { blockedBy }: Task): number[] {
+  return blockedBy.filter((id) => all[id - 1]?.status !== "completed");
+}
+
+function find(all: Task[], id: number): Task {
+  return all[id - 1] ?? refuse(`There is no task ${id}. task_list shows them.`);
+}
+
+function refuse(why: string): never {
+  throw new BroodError("refused", why);
+}

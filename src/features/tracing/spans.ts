@@ -1,0 +1,102 @@
+import {
+  type Context,
+  ROOT_CONTEXT,
+  type Span,
+  type SpanContext,
+  SpanKind,
+  SpanStatusCode,
+  type Tracer,
+  trace,
+} from "@opentelemetry/api";
+import type { Lifecycle, Pattern } from "../../lifecycle/lifecycle.js";
+import type { Run } from "../../lifecycle/run.js";
+import type { Turn, TurnResult } from "../../lifecycle/settlement.js";
+import type { ChildRow } from "../../lifecycle/store.js";
+import { changeOptions, optionsOf, runnerOf } from "../options.js";
+import { ending, identity, invocation } from "./attributes.js";
+
+/** Kept with the child, so that a follow-up finds its trace after a restart too. */
+interface Traced {
+  spans?: { first: SpanContext; last: SpanContext };
+}
+
+interface Open {
+  span: Span;
+  turn?: Span;
+  /** As it was last read. A turn also ends when the store breaks, and then it can be read no more. */
+  child: ChildRow;
+}
+
+/** A span for each run, and under it one for each turn. A tree is one trace. */
+export class Spans implements Pattern {
+  readonly #open = new Map<Run, Open>();
+
+  constructor(private readonly tracer: Tracer) {}
+
+  began(life: Lifecycle, run: Run): void {
+    const child = life.child(run.child.id);
+    const span = this.tracer.startSpan(
+      nameOf(child),
+      { kind: runnerOf(child) === null ? SpanKind.INTERNAL : SpanKind.CLIENT, startTime: new Date(run.row.startedAt) },
+      under(this.#parentOf(life, child)),
+    );
+    this.#open.set(run, { span, child });
+    const last = span.spanContext();
+    changeOptions<Traced>(life, child.id, { spans: { first: optionsOf<Traced>(child).spans?.first ?? last, last } });
+  }
+
+  turnBegan(life: Lifecycle, run: Run, turn: Turn): void {
+    const open = this.#open.get(run);
+    if (!open) return;
+    open.child = life.child(run.child.id);
+    const attributes = { ...identity(open.child, run.row), "brood.turn": turn.generation };
+    const startTime = new Date(life.clock.now());
+    const span = this.tracer.startSpan("turn", { attributes, startTime }, under(open.span.spanContext()));
+    open.turn = span;
+    turn.onSettled((result: TurnResult) => {
+      open.turn = undefined;
+      end(span, result, life.clock.now());
+    });
+  }
+
+  ended(life: Lifecycle, run: Run): void {
+    const open = this.#open.get(run);
+    if (open) this.#endRun(run, { ...open, child: life.child(run.child.id) });
+  }
+
+  /** For the runs that a broken store kept from being published. */
+  endAll(): void {
+    for (const [run, open] of this.#open) this.#endRun(run, open);
+  }
+
+  #endRun(run: Run, { span, child }: Open): void {
+    const { row } = run;
+    this.#open.delete(run);
+    span.updateName(nameOf(child)).setAttributes({ ...identity(child, row), ...invocation(child, row) });
+    if (row.promotedAt !== undefined) span.addEvent("brood.promoted", new Date(row.promotedAt));
+    end(span, row.outcome ?? { state: "cancelled" }, row.endedAt ?? Date.now());
+  }
+
+  /** The parent's turn in flight, or else its latest run. A root's follow-ups go under its first run. */
+  #parentOf(life: Lifecycle, child: ChildRow): SpanContext | undefined {
+    const [parent] = child.ancestors;
+    if (parent === undefined) return optionsOf<Traced>(child).spans?.first;
+    const live = life.live.get(parent);
+    return (live && this.#open.get(live)?.turn?.spanContext()) ?? optionsOf<Traced>(life.child(parent)).spans?.last;
+  }
+}
+
+function nameOf({ spec }: ChildRow): string {
+  return `invoke_agent ${spec.agent}`;
+}
+
+/** Never the active context, which is a host program's. */
+function under(parent: SpanContext | undefined): Context {
+  return parent ? trace.setSpanContext(ROOT_CONTEXT, parent) : ROOT_CONTEXT;
+}
+
+function end(span: Span, result: TurnResult, at: number): void {
+  span.setAttributes(ending(result));
+  if (result.state === "failed") span.setStatus({ code: SpanStatusCode.ERROR });
+  span.end(new Date(at));
+}

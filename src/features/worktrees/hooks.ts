@@ -1,0 +1,104 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { resolve } from "node:path";
+import { withoutRepository } from "../../agents/process/git.js";
+import { inTurn } from "../../agents/process/mutex.js";
+import type { Processes } from "../../agents/process/processes.js";
+import { runCommand } from "../../agents/process/shell-script.js";
+import { abortable } from "../../lifecycle/clock.js";
+import type { Environment } from "../../lifecycle/driver.js";
+import { fail } from "../../lifecycle/failures/describe.js";
+import { messageOf, RunFailure } from "../../lifecycle/failures/errors.js";
+import { sanitize } from "../../lifecycle/failures/sanitize.js";
+import type { Lifecycle, Pattern } from "../../lifecycle/lifecycle.js";
+import type { Run } from "../../lifecycle/run.js";
+import type { Checks } from "../checks/index.js";
+import { optionsOf } from "../options.js";
+import { workIn } from "./changes.js";
+import { make, remove } from "./checkout.js";
+import { occupants, reread, type Worktree, worktreeAround, worktreeOf } from "./worktree.js";
+
+/** Removing installed packages takes a while. */
+const RELEASE_LIMIT = 120_000;
+/** Of a failed setup's output: what fits in a failure's message. */
+const SHOWN_OUTPUT = 1200;
+
+type SetupOf = (cwd: string, env: Environment) => string | undefined;
+
+/**
+ * Sees that the worktree a run works in is there, whether it is its own or that of a child above it. The last run
+ * to leave removes it, if it is known to be unchanged.
+ */
+export function worktrees(processes: Processes, setupOf: SetupOf): Pattern {
+  const entered = new WeakSet<Run>();
+
+  async function setUp(life: Lifecycle, run: Run, { path, folder }: Worktree): Promise<void> {
+    const script = setupOf(resolve(path, folder), envOf(run));
+    // A remote child's worktree here only receives its changes, unless a check is to run in it.
+    const child = life.child(run.child.id);
+    if (!script || (child.spec.remote && !optionsOf<Checks>(child).check)) return;
+    const { fault, output } = await runCommand(life, run, processes, { script, cwd: path });
+    const hint = "Correct worktree.setup in the settings, then send a follow-up.";
+    if (fault) throw new RunFailure(fail("launch", `worktree.setup ${fault}. ${output.slice(-SHOWN_OUTPUT)}`, hint));
+  }
+
+  async function provide(life: Lifecycle, run: Run, worktree: Worktree): Promise<void> {
+    const { path, branch, owner, stage } = worktree;
+    const { signal } = run.scope;
+    signal.throwIfAborted();
+    const missing = stage !== "ready" || !existsSync(path);
+    if (missing || owner === run.child.id) run.report({ worktree: { path, branch } });
+    if (missing) await make(life, worktree, { env: envOf(run), signal, setUp: () => setUp(life, run, worktree) });
+  }
+
+  return {
+    async prepare(life, run) {
+      const child = life.child(run.child.id);
+      const own = worktreeOf(child);
+      const worktree = own ?? worktreeAround(life, child.spec.cwd);
+      if (!worktree) return;
+      if (!entered.has(run)) run.scope.defer(() => leave(life, run, worktree), RELEASE_LIMIT);
+      entered.add(run);
+      run.env &&= withoutRepository(run.env);
+      const provided = inTurn(worktree.path, () => provide(life, run, reread(life, worktree)));
+      await abortable(provided, run.scope.signal).catch((error: unknown) => {
+        throw error instanceof RunFailure ? error : notMade(error);
+      });
+      const { spec } = life.child(child.id);
+      const cwd = own ? resolve(own.path, own.folder) : spec.cwd;
+      mkdirSync(cwd, { recursive: true });
+      life.store.updateChild(child.id, { spec: { ...spec, cwd } });
+    },
+    /** A run that ends before it has a slot still names the worktree that an earlier one left. */
+    ended(life, run) {
+      if (run.row.number === 1 || entered.has(run)) return;
+      const { stage, path = "", branch = "" } = worktreeOf(life.child(run.child.id)) ?? {};
+      if (stage) run.save({ extras: { ...run.row.extras, worktree: { path, branch } } });
+    },
+  };
+}
+
+async function leave(life: Lifecycle, run: Run, worktree: Worktree): Promise<void> {
+  const others = (): Run[] => occupants(life, worktree).filter((other) => other !== run);
+  const ending = others().filter(({ row, child }) => row.outcome && child.ancestors.includes(run.child.id));
+  await Promise.all(ending.map(({ ended }) => ended));
+  try {
+    await inTurn(worktree.path, async () => {
+      const now = reread(life, worktree);
+      if (now.stage && (others().length > 0 || (await workIn(life, now, envOf(run))))) return;
+      if (now.stage) await remove(life, now, envOf(run), now.base);
+      run.report({ worktree: undefined });
+    });
+  } catch (error) {
+    run.warn(`The worktree was kept, since ${sanitize(messageOf(error))}`);
+  }
+}
+
+function notMade(error: unknown): RunFailure {
+  const hint = "Put that right, then send a follow-up.";
+  return new RunFailure(fail("launch", `Could not make the worktree: ${messageOf(error)}`, hint));
+}
+
+/** A function agent goes on after a restart with no caller's environment. */
+function envOf(run: Run): Environment {
+  return run.env ?? process.env;
+}

@@ -1,0 +1,31 @@
+import { realpathSync } from "node:fs";
+import { join } from "node:path";
+import { Git } from "../../agents/process/git.js";
+import type { Environment } from "../../lifecycle/driver.js";
+import { BroodError } from "../../lifecycle/failures/errors.js";
+import { someOf } from "../../lifecycle/failures/some-of.js";
+import { uncommitted } from "./changes.js";
+import type { Stored } from "./worktree.js";
+
+/** Settles what a new child's worktree will be made from, or refuses. Nothing is made yet. */
+export function planWorktree(home: string, cwd: string, env: Environment): Stored {
+  const places = ["--path-format=absolute", "--show-toplevel", "--git-common-dir", "--show-prefix"];
+  const { code, stdout, stderr } = Git.in(cwd, env).glance(["rev-parse", ...places, "--quiet", "--verify", "HEAD"]);
+  if (code !== 0 && code !== 1) {
+    const cause = stderr.includes("not a git repository")
+      ? `${cwd} is not in one. Start it in a repository, or without a worktree.`
+      : `git cannot use ${cwd}: ${stderr.trim()}`;
+    throw new BroodError("usage", `A worktree needs a git repository, and ${cause}`);
+  }
+  const [source = "", repository = "", folder = "", base] = stdout.split("\n");
+  if (!base) throw new BroodError("usage", `A worktree starts from a commit, and ${source} has no commit yet.`);
+  return { shelf: join(realpathSync(home), "worktrees"), repository, source, folder, base };
+}
+
+/** A note on the changes that a worktree made from here will not have. Where git fails, `planWorktree` says why. */
+export async function leftBehind(cwd: string, env: Environment): Promise<string[]> {
+  const left = await uncommitted(Git.in(cwd, env)).catch(() => []);
+  return left.length > 0
+    ? [`A worktree starts from the last commit, without what is uncommitted: ${someOf(left, 3)}.`]
+    : [];
+}

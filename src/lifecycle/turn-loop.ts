@@ -1,0 +1,146 @@
+import { abortable, within } from "./clock.js";
+import { Deadline } from "./deadline.js";
+import { decide } from "./decision.js";
+import { carry, pressing } from "./delivery.js";
+import type { Seat, Session } from "./driver.js";
+import { fail, failureOf } from "./failures/describe.js";
+import { RunFailure } from "./failures/errors.js";
+import type { Failure } from "./failures/failure.js";
+import { unlessHalted } from "./halt.js";
+import { addressOf, type Lifecycle } from "./lifecycle.js";
+import { promoteChildren } from "./promotion.js";
+import { untilReady } from "./readiness.js";
+import type { Run } from "./run.js";
+import { seatFor } from "./run-context.js";
+import { GRACE, Turn, type TurnResult } from "./settlement.js";
+
+interface Seated {
+  seat: Seat;
+  session: Session;
+}
+
+/** Takes turns until the run is decided. A decision aborts the scope, which throws out of whatever is awaited. */
+export async function work(life: Lifecycle, run: Run): Promise<void> {
+  run.deadline = deadlineFor(life, run);
+  let seated: Seated | undefined;
+  while (await hasInput(life, run)) {
+    if (!seated?.session.alive) {
+      await seated?.seat.scope.release();
+      seated = await open(life, run);
+    }
+    if (!seated || (await takeTurn(life, run, seated))) continue;
+    await seated.seat.scope.release();
+    seated = undefined;
+  }
+}
+
+/** Waits on the run's children until there is something for a turn. False when the run is decided instead. */
+async function hasInput(life: Lifecycle, run: Run): Promise<boolean> {
+  const address = addressOf(run.child.id);
+  const check = (): boolean | Review | undefined => {
+    const review = completeIfIdle(life, run);
+    if (run.row.outcome) return false;
+    return review ?? (pressing(life, address).length > 0 || undefined);
+  };
+  const wait = (): Promise<boolean | Review> => life.changes.until(address, check, run.scope.signal);
+  const next = check() ?? (await run.during({ on: "children" }, wait));
+  if (typeof next === "boolean") return next;
+  await untilReady(life, run);
+  await next();
+  return hasInput(life, run);
+}
+
+type Review = () => Promise<void>;
+
+/** The check that nothing is left and the decision are one step. Gives the review that stands in the way, if one does. */
+function completeIfIdle(life: Lifecycle, run: Run): Review | undefined {
+  const address = addressOf(run.child.id);
+  if (run.row.outcome || life.liveChildren(address).size > 0 || life.store.inbox(address).length > 0) return undefined;
+  const review = life.patterns.map((pattern) => pattern.reviewOf?.(life, run)).find(Boolean);
+  if (!review) decide(life, run, { state: "completed" });
+  return review;
+}
+
+/** Nothing, if the launch failed and the run is to try again. */
+async function open(life: Lifecycle, run: Run): Promise<Seated | undefined> {
+  const { signal } = run.scope;
+  run.deadline?.pause();
+  await untilReady(life, run);
+  run.deadline?.resume();
+  const scope = run.scope.nest();
+  try {
+    for (const pattern of life.patterns) await pattern.prepare?.(life, run);
+    signal.throwIfAborted();
+    const seat = seatFor(life, run, scope);
+    return { seat, session: await abortable(life.driver.open(seat), signal) };
+  } catch (error) {
+    if (!rescued(life, run, failureOf(error), false)) throw error;
+    await scope.release();
+    return undefined;
+  }
+}
+
+function rescued(life: Lifecycle, run: Run, failure: Failure, prompted: boolean): boolean {
+  return !run.row.outcome && life.patterns.some((pattern) => pattern.rescue?.(life, run, failure, prompted));
+}
+
+/** Whether the session can take another. Not if the agent has yet to go quiet, since what it says names no turn. */
+async function takeTurn(life: Lifecycle, run: Run, { seat, session }: Seated): Promise<boolean> {
+  run.scope.signal.throwIfAborted();
+  countTurn(life, run);
+  const turn = new Turn(run.row.generation + 1);
+  run.turn = turn;
+  run.save({ generation: turn.generation, inFlight: true });
+  const settled = new Promise<TurnResult>((resolve) => {
+    turn.onSettled((result) => {
+      unlessHalted(life, () => afterTurn(life, run, result));
+      resolve(result);
+    });
+  });
+  for (const pattern of life.patterns) pattern.turnBegan?.(life, run, turn);
+  const input = carry(life, run, turn);
+  await life.store.saved();
+  if (turn.result) {
+    input.unsent();
+    return true;
+  }
+
+  seat.endMessage();
+  run.prompted = session;
+  const quiet = session.prompt(turn, input).catch((error) => {
+    if (!turn.result) turn.settle({ state: "failed", error: failureOf(error) });
+  });
+  const { state } = await settled;
+  return (await within(life.clock, GRACE, quiet)) && state !== "failed";
+}
+
+/** Runs inside `settle`, after the turn's leases have closed, so nothing can come between the turn and the run. */
+function afterTurn(life: Lifecycle, run: Run, result: TurnResult): void {
+  run.turn = undefined;
+  run.prompted = undefined;
+  run.save({ inFlight: false });
+  if (result.state === "cancelled") decide(life, run, result);
+  if (result.state === "failed" && !rescued(life, run, result.error, true)) decide(life, run, result);
+  promoteChildren(life, run);
+  completeIfIdle(life, run);
+}
+
+function countTurn(life: Lifecycle, run: Run): void {
+  const { id, turns, spec } = life.child(run.child.id);
+  if (turns >= spec.limits.turns) {
+    const message = `It took ${turns} turns with no prompt from a caller, so agents may be waking each other in a loop.`;
+    throw new RunFailure(fail("budget", message, "Send it a follow-up to go on, or raise limits.turns."));
+  }
+  life.store.updateChild(id, { turns: turns + 1 });
+}
+
+function deadlineFor(life: Lifecycle, run: Run): Deadline | undefined {
+  const { timeout } = life.child(run.child.id).spec;
+  if (timeout === undefined) return undefined;
+  const deadline = new Deadline(life.clock, timeout, () => {
+    const error = fail("timeout", `It did not finish within ${timeout / 1000} s.`);
+    unlessHalted(life, () => decide(life, run, { state: "failed", error }));
+  });
+  run.scope.defer(() => deadline.pause());
+  return deadline;
+}

@@ -1,0 +1,80 @@
+import type { Probed } from "../../agents/acp/probe.js";
+import { type AcpAgent, testedRelease } from "../../config/agents.js";
+import { type ChosenAgent, chooseAgent, listAgents } from "../../config/catalog.js";
+import { findProgram } from "../../config/find-program.js";
+import type { Settings } from "../../config/settings.js";
+import { BroodError } from "../../lifecycle/failures/errors.js";
+import { Scope } from "../../lifecycle/release.js";
+import type { Checkup, Diagnosis } from "../api.js";
+import type { Call } from "../caller.js";
+import type { Parsed } from "../requests.js";
+
+/** A command that fetches a package if it must, and runs it. */
+const FETCHER = /^(?:\S*\/)?(?:npx|pnpx|bunx|uvx|npm exec|bun x|(?:pnpm|yarn) dlx|pipx run)(?: |$)/;
+
+/** Examines the agents that are named, else the built-in and configured ones, all at once. */
+export async function doctor(call: Call, { agents: named = [] }: Parsed["doctor"]): Promise<Checkup> {
+  const { cwd, env = {} } = call.caller.who;
+  const where = { cwd, env, home: call.home };
+  let settings: Settings;
+  try {
+    settings = call.settings(cwd, env);
+  } catch (error) {
+    if (error instanceof BroodError) return { agents: [], problems: [error.message] };
+    throw error;
+  }
+  const catalog = listAgents(settings, where);
+  const usual = catalog.agents.filter(({ source }) => source !== "definition").map(({ name }) => name);
+  const chosen = [...new Set(named.length > 0 ? named : usual)].map((name) => chooseAgent(settings, name, where));
+  const agents = await Promise.all(
+    chosen.map(async (agent) => ({ name: agent.name, ...(await examine(call, settings, agent)) })),
+  );
+  call.signal.throwIfAborted();
+  return {
+    agents,
+    problems: [...settings.notes, ...catalog.problems.map(({ file, message }) => `${file}: ${message}`)],
+  };
+}
+
+async function examine(
+  { caller, home, life: { clock }, processes, signal }: Call,
+  { limits }: Settings,
+  { name, runner, model }: ChosenAgent,
+): Promise<Omit<Diagnosis, "name">> {
+  const { cwd } = caller.who;
+  const env = { ...caller.who.env, ...runner.env, PWD: cwd, BROOD_HOME: home };
+  const [program = ""] = runner.command;
+  if (runner.fetched) {
+    const hint = `Install it with \`npm install -g ${runner.fetched}\`, or let npx fetch it at its first run.`;
+    return { status: "missing", message: "It is not installed.", hint };
+  }
+  if (!findProgram(program, { env, cwd })) {
+    const hint = `Install it, or correct the command of ${runner.name} in the settings.`;
+    return { status: "missing", message: `The program ${program} was not found.`, hint };
+  }
+  if (FETCHER.test(runner.command.join(" "))) {
+    const hint = `Try it with \`brood run --agent ${name} Hello\`.`;
+    return { status: "unchecked", message: "Its command could download it, so it was not started.", hint };
+  }
+
+  const { probe } = await import("../../agents/acp/probe.js");
+  signal.throwIfAborted();
+  const scope = new Scope(clock, (warning) => process.emitWarning(warning));
+  const abort = (): void => scope.abort();
+  signal.addEventListener("abort", abort);
+  scope.defer(() => signal.removeEventListener("abort", abort));
+  const spec = { agent: name, model, cwd, limits, options: {} };
+  return judge(runner, await probe(processes, runner, { spec, env, clock, scope }).finally(() => scope.release()));
+}
+
+function judge({ dialect }: AcpAgent, { failure, warnings, ...facts }: Probed): Omit<Diagnosis, "name"> {
+  if (failure) return { status: "faulty", ...facts, kind: failure.kind, message: failure.message, hint: failure.hint };
+  const tested = testedRelease(dialect);
+  const older = tested && facts.version && facts.version.localeCompare(tested.version, "en", { numeric: true }) < 0;
+  const advice = older && {
+    message: `It is older than ${tested.version}, the release that is tested.`,
+    hint: `Upgrade it with \`npm install -g ${tested.name}@${tested.version}\`, or the way you installed it.`,
+  };
+  if (warnings.length > 0) return { status: "faulty", ...facts, ...advice, message: warnings.join(" ") };
+  return { status: "ready", ...facts, ...advice };
+}

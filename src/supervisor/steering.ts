@@ -1,0 +1,34 @@
+import { unpark } from "../features/limits/parking.js";
+import { within } from "../lifecycle/clock.js";
+import { deliveryOf, enter, spend } from "../lifecycle/delivery.js";
+import { frame } from "../lifecycle/frame.js";
+import type { Lifecycle } from "../lifecycle/lifecycle.js";
+import type { Run } from "../lifecycle/run.js";
+
+const STEERING_LIMIT = 5000;
+
+/**
+ * Gets an unread item to the agent without waiting for its turn to end. An agent that cannot take it in mid-turn has
+ * that turn cut short, and the next one carries it: the run goes on, so there is no report and no child is cancelled.
+ */
+export async function steer(life: Lifecycle, run: Run, id: string): Promise<void> {
+  const { turn, prompted } = run;
+  const item = life.store.item(id);
+  if (run.row.parkedUntil !== undefined) unpark(life, run);
+  if (!turn || item?.state !== "unread") return;
+  if (prompted?.steer) {
+    enter(life, run, [item]);
+    // While it is leased the run cannot complete, and no turn can carry it.
+    life.store.saveItem({ ...item, state: "leased" });
+    await life.store.saved();
+    const steering = prompted.steer(
+      item.content.type === "prompt" ? item.content.text : frame(deliveryOf(life.store, item)),
+    );
+    const taken = (await within(life.clock, STEERING_LIMIT, steering)) && (await steering);
+    if (taken) spend(life.store, item);
+    else life.store.saveItem(item);
+    life.changes.announce(item.to, "tree");
+    if (taken) return;
+  }
+  turn.settle({ state: "redirected" });
+}

@@ -1,0 +1,32 @@
+import { createInterface } from "node:readline";
+import type { Child } from "../../../lifecycle/records.js";
+import type { Api, Started } from "../../../supervisor/api.js";
+import { type Link, withLink } from "../link.js";
+import type { JsonOption } from "../options.js";
+import { tell } from "../output.js";
+import { accompany } from "../run-and-wait.js";
+import { farewell, type Opening, say } from "./lead.js";
+
+/** Off a terminal: each line is a prompt, answered as `brood send` would, until a run does not complete. */
+export async function chatByLines(opening: Opening, known: Child | undefined, { json }: JsonOption): Promise<void> {
+  let lead = known;
+  const start = async (api: Api, prompt: string): Promise<Started> => {
+    const started = await say(api, lead, opening, { prompt });
+    lead = started.child;
+    return started;
+  };
+  try {
+    for await (const line of createInterface({ input: process.stdin, crlfDelay: Number.POSITIVE_INFINITY })) {
+      const prompt = line.trim();
+      if (prompt !== "") await accompany((api: Api) => start(api, prompt), { json });
+      if (process.exitCode) break;
+    }
+  } finally {
+    process.stdin.destroy();
+  }
+  if (lead && !json) await sayFarewell(lead);
+}
+
+async function sayFarewell(lead: Child): Promise<void> {
+  tell(farewell(lead, await withLink((link: Link) => link.persist((api: Api) => api.list({ under: lead.id })))));
+}

@@ -1,0 +1,122 @@
+import { once } from "node:events";
+import { messageOf } from "../../../lifecycle/failures/errors.js";
+import { printable } from "../../../lifecycle/failures/printable.js";
+import { type Child, isLive } from "../../../lifecycle/records.js";
+import type { Api } from "../../../supervisor/api.js";
+import type { Link } from "../link.js";
+import type { Screen } from "../live/screen.js";
+import { noteOf, stderr } from "../output.js";
+import { title } from "../view/children.js";
+import { oneLine } from "../view/text.js";
+import { Conversation } from "./conversation.js";
+import { farewell, type Opening, say } from "./lead.js";
+import { foregroundChildren } from "./status.js";
+
+/** What the person does to the lead, in the order in which they did it. A refusal is shown, and the chat goes on. */
+export class Session {
+  /** The lead first, then its descendants. Empty until the first prompt. */
+  tree: Child[] = [];
+  readonly #leaving = new AbortController();
+  #conversation: Conversation | undefined;
+  #acts = Promise.resolve();
+  #following = Promise.resolve();
+  #failure: unknown;
+  #cancelling = false;
+
+  constructor(
+    private readonly link: Link,
+    private readonly opening: Opening,
+    private readonly screen: Screen,
+  ) {}
+
+  get live(): boolean {
+    return this.tree[0] !== undefined && isLive(this.tree[0].state);
+  }
+
+  get doing(): string | undefined {
+    return this.#cancelling ? "cancelling" : this.#conversation?.runningTool;
+  }
+
+  /** Shows the end of an earlier conversation, goes on with it, and gives its prompts. */
+  async resume(lead: Child): Promise<string[]> {
+    const conversation = this.#meet(lead);
+    const prompts = await conversation.recap();
+    this.#follow(conversation);
+    return prompts;
+  }
+
+  send(prompt: string): void {
+    this.#act(async (api: Api, lead: Child | undefined) => {
+      const { child, notes } = await say(api, lead, this.opening, { prompt, background: true });
+      for (const note of notes) this.screen.interject(noteOf(note));
+      if (child.unread > 0)
+        this.screen.interject(stderr.colors.dim(`For its next turn: ${oneLine(prompt).slice(0, 200)}`));
+      if (!lead) this.#follow(this.#meet(child));
+    });
+  }
+
+  cancel(): void {
+    this.#act(async (api: Api, lead: Child | undefined) => {
+      if (!lead) return;
+      this.#cancelling = true;
+      await api.cancel({ id: lead.id }).finally(() => {
+        this.#cancelling = false;
+      });
+    });
+  }
+
+  promoteChildren(): void {
+    this.#act(async (api: Api, lead: Child | undefined) => {
+      const tree = lead ? (await api.list({ under: lead.id })).children : [];
+      if (tree[0]?.id === lead?.id) await Promise.all(foregroundChildren(tree).map(({ id }) => api.promote({ id })));
+    });
+  }
+
+  answer(answer: Parameters<Api["answer"]>[0]): void {
+    this.#act((api: Api) => api.answer(answer));
+  }
+
+  leave(): void {
+    this.#leaving.abort();
+  }
+
+  /** Resolves when the person leaves, or the conversation cannot be followed any more. */
+  async left(): Promise<void> {
+    if (!this.#leaving.signal.aborted) await once(this.#leaving.signal, "abort");
+  }
+
+  /** After leaving: finishes what was asked for, and says what goes on. Rejects with what broke the chat. */
+  async close(): Promise<void> {
+    await this.#acts;
+    await this.#following;
+    if (this.#failure) throw this.#failure;
+    if (!this.#conversation) return;
+    this.screen.interject(`\n${farewell(this.#conversation.lead, await this.#conversation.finish())}`);
+  }
+
+  #act(act: (api: Api, lead: Child | undefined) => Promise<void>): void {
+    this.#acts = this.#acts
+      .then(() => this.link.once((api: Api) => act(api, this.#conversation?.lead)))
+      .catch((error: unknown) =>
+        this.screen.interject(`${stderr.colors.red("error:")} ${printable(messageOf(error))}`),
+      );
+  }
+
+  #meet(lead: Child): Conversation {
+    this.screen.interject(`${stderr.colors.dim(title(lead))}\n`);
+    this.tree = [lead];
+    this.#conversation = new Conversation(this.link, lead, (text: string) => this.screen.append(text));
+    return this.#conversation;
+  }
+
+  #follow(conversation: Conversation): void {
+    if (this.#leaving.signal.aborted) return;
+    const onTree = (tree: Child[]): void => {
+      this.tree = tree;
+    };
+    this.#following = conversation.follow(onTree, this.#leaving.signal).catch((error: unknown) => {
+      this.#failure = error;
+      this.leave();
+    });
+  }
+}

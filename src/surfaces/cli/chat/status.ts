@@ -1,0 +1,39 @@
+import { type Child, isLive } from "../../../lifecycle/records.js";
+import { spinner } from "../live/spinner.js";
+import { stderr } from "../output.js";
+import { waitingPhrase } from "../view/children.js";
+import { spent } from "../view/quantities.js";
+import { oneLine } from "../view/text.js";
+
+/** What the lead and its tree are doing, and the keys that would change that. The lead comes first in `tree`. */
+export function statusLine(tree: Child[], doing: string | undefined): string {
+  const { dim } = stderr.colors;
+  const [lead, ...below] = tree;
+  const background = below.filter(({ state }: Child) => state === "background").map(nameOf);
+  const foreground = foregroundChildren(tree).map(nameOf);
+  const facts = (...parts: (string | false)[]): string => dim(parts.filter(Boolean).join(" · "));
+  const behind = background.length > 0 && `in the background: ${background.join(", ")}`;
+  if (!lead || !isLive(lead.state)) {
+    const unread = lead !== undefined && lead.unread > 0 && `${lead.unread} to go with your next prompt`;
+    return facts("ready", "Ctrl-D leave", unread, behind, spent(lead?.treeUsage));
+  }
+
+  const awaited = (foreground.length > 0 ? foreground : background).join(", ");
+  const onChildren = lead.waiting?.on === "children" && awaited !== "";
+  const activity = onChildren ? `waiting on ${awaited}` : lead.waiting ? waitingPhrase(lead.waiting) : doing;
+  const rest = facts(
+    "Esc cancel",
+    foreground.length > 0 && "Ctrl-B background",
+    lead.unread > 0 && `${lead.unread} for its next turn`,
+    (!onChildren || foreground.length > 0) && behind,
+  );
+  return `${spinner()} ${activity ?? "working"} ${dim("·")} ${rest}`;
+}
+
+export function foregroundChildren([lead, ...below]: Child[]): Child[] {
+  return below.filter(({ parent, state }: Child) => parent === lead?.id && state === "foreground");
+}
+
+function nameOf({ name, id }: Child): string {
+  return oneLine(name ?? id);
+}

@@ -1,0 +1,34 @@
+import type { Command } from "commander";
+import { ruleFor } from "../../../features/permissions/rules.js";
+import type { Api } from "../../../supervisor/api.js";
+import type { Requests } from "../../../supervisor/requests.js";
+import { type Link, withLink } from "../link.js";
+import { examples } from "../options.js";
+import { tell } from "../output.js";
+import { oneLine } from "../view/text.js";
+
+export function addApproveAndDeny(program: Command): void {
+  addAnswer(program, "approve", true).option("--always", "also allow the like from now on, in the child's whole tree");
+  addAnswer(program, "deny", false);
+}
+
+function addAnswer(program: Command, verb: string, allow: boolean): Command {
+  return program
+    .command(verb)
+    .summary(`${verb} a permission request`)
+    .description(`${allow ? "Allow" : "Refuse"} what a child asks for, once. Exits 4 if the request is no longer open.`)
+    .argument("<request>", "the request's id, as `brood ps` shows it")
+    .addHelpText("after", examples(`brood ${verb} "$(brood show docs --json | jq -r .waiting.request)"`))
+    .action((request: string, { always }: { always?: boolean }) =>
+      withLink((link: Link) => link.once((api: Api) => answer(api, { request, allow, always }))),
+    );
+}
+
+async function answer(api: Api, given: Requests["answer"]): Promise<void> {
+  const action = await api.action({ request: given.request });
+  await api.answer(given);
+  tell(oneLine(`${given.allow ? "Allowed" : "Denied"} ${action.kind}: ${action.subject}`));
+  if (!given.always) return;
+  const granted = ruleFor(action).exact === undefined ? `every ${action.kind}` : "exactly this again";
+  tell(`From now on, its tree is also allowed ${granted}.`);
+}

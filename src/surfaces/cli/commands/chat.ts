@@ -1,0 +1,61 @@
+import type { Command, Option } from "commander";
+import { BroodError } from "../../../lifecycle/failures/errors.js";
+import type { Child } from "../../../lifecycle/records.js";
+import type { Api } from "../../../supervisor/api.js";
+import type { Opening } from "../chat/lead.js";
+import { withSupervisor } from "../hosting.js";
+import { type Link, withLink } from "../link.js";
+import { isWatched } from "../live/foreground.js";
+import { examples } from "../options.js";
+import { addSpawnOptions, type SpawnOptions, spawnRequest } from "../spawn-options.js";
+
+interface Options extends SpawnOptions {
+  name?: string;
+}
+
+const KEEP_ALIVE = "15m";
+/** A lead outlives the chat, and the chat stays with it. */
+const UNFIT = ["--background", "--no-daemon"];
+
+export function addChat(program: Command): void {
+  const command = program
+    .command("chat")
+    .summary("talk to a lead agent")
+    .description(
+      "Talk to a lead agent while its children work. Esc cancels its step, Ctrl-B moves the children that it waits " +
+        "for to the background, and Ctrl-D leaves. Off a terminal, each line of stdin is a prompt.",
+    )
+    .argument("[id]", "return to this child, in place of starting a lead")
+    .option("--name <name>", "a name to use in place of the lead's id");
+  addSpawnOptions(command)
+    .addHelpText("after", examples("brood chat -a claude --name lead", "brood chat lead"))
+    .action(chat);
+  for (const option of command.options) option.hideHelp(UNFIT.includes(option.long ?? ""));
+}
+
+async function chat(id: string | undefined, { name, ...options }: Options, command: Command): Promise<void> {
+  checkOptions(command, id);
+  const opening: Opening = { ...spawnRequest(options), name, keepAlive: options.keepAlive ?? KEEP_ALIVE };
+  const find = async (link: Link): Promise<Child | undefined> =>
+    id === undefined ? undefined : (await link.persist((api: Api) => api.show({ id }))).child;
+
+  if (process.stdin.isTTY && process.stdout.isTTY && isWatched() && !options.json) {
+    const { converse } = await import("../chat/converse.js");
+    return withSupervisor(options, async (link: Link) => converse(link, opening, await find(link)));
+  }
+  const { chatByLines } = await import("../chat/lines.js");
+  return chatByLines(opening, await withLink(find), options);
+}
+
+function checkOptions(command: Command, id: string | undefined): void {
+  const given = (option: Option): boolean => command.getOptionValueSource(option.attributeName()) === "cli";
+  for (const { long = "" } of command.options.filter(given)) {
+    if (UNFIT.includes(long)) throw new BroodError("usage", `A chat takes no ${long}. Use \`brood run\` for that.`);
+    if (id !== undefined && long !== "--json") {
+      throw new BroodError(
+        "usage",
+        `${long} is for a new lead. Leave it out to return to a child, or leave out the id.`,
+      );
+    }
+  }
+}

@@ -1,0 +1,66 @@
+import type { Command } from "commander";
+import { printable } from "../../../lifecycle/failures/printable.js";
+import type { Api, Diff } from "../../../supervisor/api.js";
+import { type Link, withLink } from "../link.js";
+import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
+import { print, printJson, stdout, tell } from "../output.js";
+import { label } from "../view/children.js";
+import { counted } from "../view/quantities.js";
+import { oneLine, widthOf } from "../view/text.js";
+
+interface Options extends JsonOption {
+  stat?: boolean;
+}
+
+export function addDiff(program: Command): void {
+  program
+    .command("diff")
+    .summary("show what children changed in their worktrees")
+    .description("Show what each child has changed in its worktree, committed or not.")
+    .argument("<id...>", ID_HELP)
+    .option("--stat", "list the files, with the lines added and removed")
+    .addOption(jsonOption())
+    .addHelpText("after", examples("brood diff docs", "brood diff --stat docs tests"))
+    .action(diff);
+}
+
+function diff(ids: string[], { stat, json }: Options): Promise<void> {
+  return withLink(async (link: Link) => {
+    for (const id of ids) {
+      const found = await link.persist((api: Api) => api.diff({ id, stat }));
+      if (json) await printJson([found]);
+      else if (found.files.length === 0)
+        tell(`${label({ id: found.child, name: found.name })} has no changes to merge.`);
+      else if (stat) await print(statOf(found));
+      else await print((ids.length > 1 ? `${heading(found)}\n` : "") + patchOf(found));
+    }
+  });
+}
+
+function heading(found: Diff): string {
+  const sum = (key: "added" | "removed"): number => found.files.reduce((lines, file) => lines + (file[key] ?? 0), 0);
+  const size = `${counted(found.files.length, "file")}, ${lineCounts(sum("added"), sum("removed"))}`;
+  return `${stdout.colors.bold(label({ id: found.child, name: found.name }))}: ${size}`;
+}
+
+function statOf(found: Diff): string {
+  const rows = found.files.map(({ path, from, added, removed = 0 }) => ({
+    name: oneLine(from ? `${from} → ${path}` : path),
+    size: added === undefined ? "binary" : lineCounts(added, removed),
+  }));
+  const width = rows.reduce((widest, { name }) => Math.max(widest, widthOf(name)), 0);
+  const lines = rows.map(({ name, size }) => `  ${name}${" ".repeat(width - widthOf(name))}  ${size}`);
+  return [heading(found), ...lines].join("\n");
+}
+
+function lineCounts(added: number, removed: number): string {
+  return `${stdout.colors.green(`+${added}`)} ${stdout.colors.red(`-${removed}`)}`;
+}
+
+/** Exact for a program, and made safe for a terminal. */
+function patchOf({ patch = "" }: Diff): string {
+  if (!process.stdout.isTTY) return patch;
+  const { bold, cyan, green, red } = stdout.colors;
+  const colorOf: Record<string, typeof bold> = { d: bold, "@": cyan, "+": green, "-": red };
+  return printable(patch).replace(/^(?:diff |[@+-]).*/gm, (line: string) => colorOf[line.charAt(0)]?.(line) ?? line);
+}

@@ -1,0 +1,86 @@
+import { promisify } from "node:util";
+import { type Command, type CommanderError, Option } from "commander";
+import { findHome } from "../../../config/home.js";
+import { messageOf } from "../../../lifecycle/failures/errors.js";
+import { printable } from "../../../lifecycle/failures/printable.js";
+import { frame } from "../../../lifecycle/frame.js";
+import type { Delivery } from "../../../lifecycle/records.js";
+import type { Api } from "../../../supervisor/api.js";
+import { Noticeboard } from "../../mcp/outside/host-registry.js";
+import { keepVigil } from "../../mcp/outside/wait-for-inbox.js";
+import { EXIT_CODES } from "../exit-codes.js";
+import { hold, type Link, withLink } from "../link.js";
+import { examples, type JsonOption, jsonOption } from "../options.js";
+import { print, printJson, stdout, tell } from "../output.js";
+import { framed } from "../view/reports.js";
+
+interface Options extends JsonOption {
+  wait?: boolean;
+  hook?: "claude";
+}
+
+/** The exit code on which Claude Code shows a hook's stderr to its model. It never shows a Stop hook's stdout. */
+const WAKE_CLAUDE = 2;
+
+export function addInbox(program: Command): void {
+  program
+    .command("inbox")
+    .summary("take your unread reports and messages")
+    .description('Print and take the unread reports and messages of the inbox $BROOD_INBOX, or "user".')
+    .option("--wait", "if there are none, wait for one")
+    .addOption(
+      new Option("--hook <host>", "as the host's Stop hook: wake it with the reports of its `brood mcp`")
+        .choices(["claude"])
+        .conflicts("json"),
+    )
+    .addOption(jsonOption())
+    .addHelpText("after", examples("brood inbox --wait", "brood inbox --wait --hook claude"))
+    .exitOverride(onWrongUsage)
+    .action((options: Options) =>
+      options.hook
+        ? hook(options).catch(failQuietly)
+        : withLink((link: Link) => link.once((api: Api) => inbox(api, options))),
+    );
+}
+
+/** It does not reconnect: an endless wait would bring back the daemon that someone has just stopped. */
+async function inbox(api: Api, { wait, json }: Options): Promise<void> {
+  const { value: deliveries, acknowledge } = hold(api, await api.inbox({ wait }));
+  if (json) await printJson(deliveries);
+  else if (deliveries.length === 0) tell("Nothing unread.");
+  else await print(deliveries.map((delivery: Delivery) => framed(delivery, stdout)).join("\n\n"));
+  await acknowledge();
+}
+
+async function hook({ wait = false }: Options): Promise<void> {
+  const { BROOD_CHILD_ID: child, BROOD_INBOX: named } = process.env;
+  // A child's reports come in its turns, which are ours.
+  if (child) return;
+  const board = new Noticeboard(findHome(process.env));
+  const inboxes = (): string[] => {
+    const posted = board.inboxes();
+    return posted.length === 0 && named ? [named] : posted;
+  };
+  if (inboxes().length === 0) return;
+  if (wait) board.becomeTheHook();
+
+  await withLink(async (link: Link) => {
+    const { value, acknowledge } = await link.take((api: Api) => keepVigil(api, board, inboxes, wait));
+    if (value.length === 0) return;
+    const writeStderr = promisify<string, void>(process.stderr.write.bind(process.stderr));
+    await writeStderr(`${value.map(frame).join("\n\n")}\n`);
+    process.exitCode = WAKE_CLAUDE;
+    await acknowledge();
+  });
+}
+
+/** Our usual code for wrong usage would wake the model with the error, after every turn and for ever. */
+function failQuietly(error: unknown): void {
+  process.exitCode ??= EXIT_CODES.failed;
+  tell(`error: ${printable(messageOf(error))}`);
+}
+
+function onWrongUsage(error: CommanderError): void {
+  // Commander has printed the error, and exits with 1 if this returns.
+  if (!process.argv.some((argument: string) => argument.startsWith("--hook"))) throw error;
+}

@@ -1,0 +1,98 @@
+import type { Command } from "commander";
+import { type Child, isLive, type Message } from "../../../lifecycle/records.js";
+import type { Api } from "../../../supervisor/api.js";
+import { Cursor, listings } from "../follow.js";
+import { type Link, withLink } from "../link.js";
+import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
+import { printJson, stdout, write } from "../output.js";
+import { inTreeOrder, type Placed } from "../view/children.js";
+import { MarkdownView } from "../view/markdown.js";
+import { indent, oneLine, widthOf } from "../view/text.js";
+import { TranscriptView } from "../view/transcript.js";
+
+interface Options extends JsonOption {
+  follow?: boolean;
+  tree?: boolean;
+}
+
+export function addLogs(program: Command): void {
+  program
+    .command("logs")
+    .summary("print a child's transcript")
+    .description("Print a child's transcript.")
+    .argument("<id>", ID_HELP)
+    .option("-f, --follow", "go on until it has ended")
+    .option("--tree", "its descendants' transcripts too; piped, as Markdown")
+    .addOption(jsonOption())
+    .addHelpText("after", examples("brood logs lead --tree --follow", "brood logs lead --tree > work.md"))
+    .action((id: string, options: Options) => withLink((link: Link) => logs(link, id, options)));
+}
+
+async function logs(link: Link, id: string, options: Options): Promise<void> {
+  const { child } = await link.persist((api: Api) => api.show({ id }));
+  if (!options.tree) return printerOf(link, child, options)();
+  if (options.follow) return followTree(link, child.id, options);
+  const { children } = await link.persist((api: Api) => api.list({ under: child.id, all: true }));
+  const asMarkdown = !options.json && !process.stdout.isTTY;
+  for (const placed of inTreeOrder(children)) {
+    await (asMarkdown ? printSection(link, placed) : printerOf(link, placed.child, options)());
+  }
+}
+
+async function printSection(link: Link, { child, branch }: Placed): Promise<void> {
+  // A branch is two columns a level.
+  const view = new MarkdownView(child, branch.length / 2);
+  for await (const messages of new Cursor(link, child.id).pages(false)) {
+    await write(messages.map((message: Message) => view.add(message)).join(""));
+  }
+  await write(view.end());
+}
+
+/** Follows every child of the tree at once, and again when one is resumed, until none is live. */
+async function followTree(link: Link, under: string, options: Options): Promise<void> {
+  const failed = new AbortController();
+  const followers = new Map<string, { run: number; printOn: () => Promise<void>; done: Promise<void> }>();
+  try {
+    for await (const { children } of listings(link, { under, all: true }, failed.signal)) {
+      for (const child of children) {
+        const known = followers.get(child.id);
+        if (known?.run === child.run) continue;
+        const printOn = known?.printOn ?? printerOf(link, child, options);
+        const done = Promise.resolve(known?.done)
+          .then(printOn)
+          .catch((error: unknown) => failed.abort(error));
+        followers.set(child.id, { run: child.run, printOn, done });
+      }
+      if (!children.some((child: Child) => isLive(child.state))) break;
+    }
+    for (const { done } of followers.values()) await done;
+  } catch (error) {
+    failed.abort(error);
+  }
+  failed.signal.throwIfAborted();
+}
+
+/** A function that prints the child's transcript from where its last call stopped. */
+function printerOf(link: Link, child: Child, { json, follow = false, tree }: Options): () => Promise<void> {
+  const cursor = new Cursor(link, child.id);
+  const margin = tree ? stdout.colors.dim(`${oneLine(child.name ?? child.id).padEnd(child.id.length)} │ `) : "";
+  const view = new TranscriptView({ colors: stdout.colors, columns: stdout.columns - widthOf(margin) });
+  const emit = tree ? wholeLines(margin) : write;
+  return async (): Promise<void> => {
+    for await (const messages of cursor.pages(follow)) {
+      await (json ? printJson(messages) : emit(messages.map((message: Message) => view.add(message)).join("")));
+    }
+    await emit(view.end());
+  };
+}
+
+/** Several children share the output, so none writes half a line. */
+function wholeLines(margin: string): (text: string) => Promise<void> {
+  let unfinished = "";
+  return async (text: string): Promise<void> => {
+    const all = unfinished + text;
+    const cut = all.lastIndexOf("\n");
+    unfinished = all.slice(cut + 1);
+    if (cut >= 0) await write(`${indent(all.slice(0, cut), margin)}\n`);
+  };
+}

@@ -1,0 +1,64 @@
+import type { Command } from "commander";
+import type { Api, Pruned } from "../../../supervisor/api.js";
+import { type Link, withLink } from "../link.js";
+import { collect, examples, type JsonOption, jsonOption } from "../options.js";
+import { print, printJson } from "../output.js";
+import { label } from "../view/children.js";
+import { counted } from "../view/quantities.js";
+import { oneLine } from "../view/text.js";
+
+interface Options extends JsonOption {
+  olderThan: string;
+  discard?: string[];
+}
+
+type Kept = Pruned & { state: "kept" };
+
+export function addPrune(program: Command): void {
+  program
+    .command("prune")
+    .summary("remove old children that have ended")
+    .description(
+      "Remove trees of children that have ended, with their transcripts. " +
+        "One with unread reports, unmerged work or history that a fork needs is kept.",
+    )
+    .option("--older-than <duration>", "only those that ended this long ago: 0, 12h or 30d", "7d")
+    .option("--discard <id>", "throw away the unmerged work and unread reports of a child and its descendants", collect)
+    .addOption(jsonOption())
+    .addHelpText("after", examples("brood prune --older-than 1d", "brood prune --discard docs"))
+    .action(prune);
+}
+
+async function prune({ json, ...request }: Options): Promise<void> {
+  const trees = await withLink((link: Link) => link.once((api: Api) => api.prune(request)));
+  await (json ? printJson(trees) : print(describe(trees, request)));
+}
+
+function describe(trees: Pruned[], { olderThan, discard = [] }: Options): string {
+  const size = (some: Pruned[]): string =>
+    counted(
+      some.reduce((sum: number, tree: Pruned) => sum + tree.children, 0),
+      "child",
+      "children",
+    );
+  const kept = trees.filter((tree) => tree.state === "kept");
+  const recent = kept.filter(({ why }) => why === "recent");
+  return [
+    ...(discard.length > 0 ? [`Discarded the work of ${oneLine(discard.join(", "))}.`] : []),
+    `Removed ${size(trees.filter(({ state }) => state === "removed"))}.`,
+    ...(recent.length > 0 ? [`Kept ${size(recent)} from the last ${olderThan} (--older-than).`] : []),
+    ...kept
+      .filter(({ why }) => why !== "recent")
+      .map((tree: Kept) => `Kept ${label({ id: tree.child, name: tree.name })}: ${reasonOf(tree)}.`),
+  ].join("\n");
+}
+
+function reasonOf({ child, why, by, detail }: Kept): string {
+  const who = by === child ? "it" : by;
+  const discard = `\`brood prune --discard ${by}\``;
+  if (why === "live") return `${who} is still live`;
+  if (why === "forked") return `the fork ${by} needs its history`;
+  if (why === "unread") return `a report or message from or for ${who} is unread; \`brood inbox\`, or ${discard}`;
+  if (detail) return `${who} may have unmerged work (${oneLine(detail)}); ${discard}`;
+  return `${who} has unmerged work; \`brood merge ${by}\`, or ${discard}`;
+}

@@ -1,0 +1,42 @@
+import type { Command } from "commander";
+import type { Api } from "../../../supervisor/api.js";
+import { type DaemonOption, daemonOption } from "../hosting.js";
+import { examples, fileOption, ID_HELP, type JsonOption, jsonOption } from "../options.js";
+import { readPrompt } from "../prompt.js";
+import { accompany } from "../run-and-wait.js";
+
+interface Options extends JsonOption, DaemonOption {
+  file?: string;
+  background?: boolean;
+  now?: boolean;
+  agent?: string;
+}
+
+export function addSend(program: Command): void {
+  program
+    .command("send")
+    .summary("give a child a follow-up")
+    .description(
+      "Give a child a follow-up, and wait for the run that carries it. " +
+        "A live child gets it in its next turn; an ended one is resumed as a new run.",
+    )
+    .argument("<id>", ID_HELP)
+    .argument("[prompt]", "what to say; read from stdin if left out")
+    .addOption(fileOption())
+    .option("--background", "print its id and return at once")
+    .option("--now", "correct it in the middle of its turn")
+    .option("-a, --agent <agent[:model]>", "hand a child that has failed to this agent or model")
+    .addOption(daemonOption())
+    .addOption(jsonOption())
+    .addHelpText(
+      "after",
+      examples('brood send docs "Mention the new flag too"', 'brood send docs -a claude "continue"'),
+    )
+    .action(send);
+}
+
+async function send(id: string, argument: string | undefined, options: Options): Promise<void> {
+  const prompt = await readPrompt(argument, options.file);
+  const { background, now, agent } = options;
+  await accompany((api: Api) => api.send({ id, prompt, background, now, agent }), options);
+}

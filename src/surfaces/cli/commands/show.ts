@@ -1,0 +1,48 @@
+import type { Command } from "commander";
+import type { Api, Shown } from "../../../supervisor/api.js";
+import { type Link, withLink } from "../link.js";
+import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
+import { print, printJson, stdout } from "../output.js";
+import { approvalLine, stateLine, waitingPhrase } from "../view/children.js";
+import { moment, spent } from "../view/quantities.js";
+import { framed } from "../view/reports.js";
+import { oneLine } from "../view/text.js";
+
+export function addShow(program: Command): void {
+  program
+    .command("show")
+    .summary("describe one child")
+    .description("Describe one child, with its last report. The report stays in its inbox.")
+    .argument("<id>", ID_HELP)
+    .addOption(jsonOption())
+    .addHelpText("after", examples("brood show docs"))
+    .action(show);
+}
+
+async function show(id: string, { json }: JsonOption): Promise<void> {
+  const shown = await withLink((link: Link) => link.persist((api: Api) => api.show({ id })));
+  await (json ? printJson([shown.child]) : print(describe(shown)));
+}
+
+function describe({ child, task, report }: Shown): string {
+  const facts = {
+    task,
+    agent: child.agent,
+    model: child.model,
+    folder: child.cwd,
+    parent: child.parent,
+    created: moment(child.createdAt),
+    run: String(child.run),
+    unread: child.unread > 0 ? String(child.unread) : undefined,
+    usage: spent(child.usage),
+    tree: spent(child.treeUsage) === spent(child.usage) ? undefined : spent(child.treeUsage),
+  };
+  return [
+    stateLine(child, stdout) + (child.waiting ? `, ${waitingPhrase(child.waiting)}` : ""),
+    ...Object.entries(facts).flatMap(([name, value]) =>
+      value ? [`  ${stdout.colors.dim(name.padEnd(9))}${oneLine(value)}`] : [],
+    ),
+    ...(child.waiting?.request ? ["", approvalLine(child)] : []),
+    ...(report ? ["", framed(report, stdout)] : []),
+  ].join("\n");
+}

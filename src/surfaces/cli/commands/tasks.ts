@@ -1,0 +1,38 @@
+import type { Command } from "commander";
+import type { Task } from "../../../features/team/task-list.js";
+import type { Api } from "../../../supervisor/api.js";
+import { type Link, withLink } from "../link.js";
+import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
+import { print, printJson, stdout, tell } from "../output.js";
+import { oneLine } from "../view/text.js";
+
+export function addTasks(program: Command): void {
+  program
+    .command("tasks")
+    .summary("show a team's task list")
+    .description("Show the task list of the team that a child leads or is in.")
+    .argument("<id>", ID_HELP)
+    .addOption(jsonOption())
+    .addHelpText("after", examples("brood tasks lead"))
+    .action((id: string, options: JsonOption) =>
+      withLink((link: Link) => link.persist((api: Api) => show(api, id, options))),
+    );
+}
+
+async function show(api: Api, id: string, { json }: JsonOption): Promise<void> {
+  const tasks = await api.tasks({ id });
+  if (json) return printJson(tasks);
+  if (tasks.length === 0) return tell("The team has no tasks yet.");
+  const owners = [...new Set(tasks.flatMap(({ owner }: Task) => owner ?? []))];
+  const shown = await Promise.all(owners.map((owner: string) => api.show({ id: owner })));
+  const names = new Map(shown.map(({ child }) => [child.id, child.name ?? child.id]));
+  await print(tasks.map((task: Task) => lineOf(task, tasks, names)).join("\n"));
+}
+
+function lineOf({ id, status, subject, owner, blockedBy }: Task, all: Task[], names: Map<string, string>): string {
+  const { dim, green, yellow } = stdout.colors;
+  const waitsFor = blockedBy.filter((other: number) => all[other - 1]?.status !== "completed");
+  const mark = { completed: green("✓"), in_progress: yellow("●"), pending: dim("○") }[status];
+  const remark = owner ? names.get(owner) : waitsFor.length > 0 && `after ${waitsFor.join(", ")}`;
+  return `${mark} ${String(id).padStart(String(all.length).length)} ${oneLine(subject)}${remark ? dim(`  ${remark}`) : ""}`;
+}

@@ -1,0 +1,51 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { processExists, stopDaemon } from "../../../supervisor/daemon/control.js";
+import { EXIT_CODES } from "../exit-codes.js";
+import { Interrupts } from "../interrupts.js";
+import { Link } from "../link.js";
+import { print, stdout } from "../output.js";
+import { wrap } from "../view/text.js";
+import { agentPids, writeCast } from "./cast.js";
+import { Stage } from "./stage.js";
+import { tellStory } from "./story.js";
+
+const { bold, cyan, dim } = stdout.colors;
+const preface =
+  "The agents are scripted, so this needs no account. The daemon, the processes and all you see of them are real.";
+
+export async function demo(): Promise<void> {
+  await print(`${bold("broodkit demo")}\n${dim(wrap(preface, stdout.columns).join("\n"))}`);
+  const interrupted = new AbortController();
+  new Interrupts().onFirst(() => interrupted.abort());
+  const home = mkdtempSync(join(tmpdir(), "brood-demo-"));
+  try {
+    await perform(home, interrupted.signal);
+    await print(`\nNow with an agent of your own: ${cyan('brood run "Explain this project"')}`);
+  } catch (error) {
+    if (!interrupted.signal.aborted) throw error;
+    process.exitCode = EXIT_CODES.cancelled;
+  } finally {
+    rmSync(home, { recursive: true, force: true });
+  }
+}
+
+async function perform(home: string, signal: AbortSignal): Promise<void> {
+  writeCast(home);
+  // None of the person's settings, keys or inbox, even when the demo is run from inside an agent.
+  const link = new Link({ home, cwd: home, env: { PATH: process.env.PATH, HOME: home, BROOD_HOME: home } });
+  const stage = new Stage(link, signal);
+  try {
+    await link.ready();
+    await tellStory(stage, link, home);
+    await stage.scene("What is left behind?");
+    const pids = agentPids(home);
+    await stage.say(
+      `${pids.length} agent processes were started. Still running: ${pids.filter(processExists).length}.`,
+    );
+  } finally {
+    await link.close();
+    await stopDaemon(home);
+  }
+}

@@ -1,0 +1,42 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Message } from "../../lifecycle/records.js";
+import type { Api, Listing } from "../../supervisor/api.js";
+import type { Requests } from "../../supervisor/requests.js";
+import type { Link } from "./link.js";
+
+/** A place in a child's transcript, which moves on as it is read. */
+export class Cursor {
+  constructor(
+    private readonly link: Link,
+    private readonly id: string,
+    private position = 0,
+  ) {}
+
+  /** To the end of what is stored, or with `follow` until the child has ended. */
+  async *pages(follow: boolean, signal?: AbortSignal): AsyncGenerator<Message[]> {
+    for (let more = true; more; ) {
+      const request = { id: this.id, after: this.position, follow };
+      const page = await this.link.persist((api: Api) => api.read(request, signal));
+      this.position = page.position;
+      more = page.more;
+      yield page.messages;
+    }
+  }
+}
+
+/** Any child's change wakes a listing, so a busy daemon is asked only this often. */
+const LISTING_PAUSE_MS = 50;
+
+/** The listing now, and again after each change, until the signal aborts. */
+export async function* listings(link: Link, request: Requests["list"], signal: AbortSignal): AsyncGenerator<Listing> {
+  // A revision means something only to the daemon that gave it.
+  const revisions = new WeakMap<Api, number>();
+  for (;;) {
+    yield await link.persist(async (api: Api) => {
+      const listing = await api.list({ ...request, after: revisions.get(api) }, signal);
+      revisions.set(api, listing.revision);
+      return listing;
+    });
+    await sleep(LISTING_PAUSE_MS, undefined, { signal });
+  }
+}

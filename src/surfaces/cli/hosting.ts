@@ -1,0 +1,43 @@
+import { Option } from "commander";
+import { findHome } from "../../config/home.js";
+import { someOf } from "../../lifecycle/failures/some-of.js";
+import type { Child } from "../../lifecycle/records.js";
+import { loadServers } from "../servers/load.js";
+import { type Link, withLink } from "./link.js";
+import { tellNote } from "./output.js";
+
+export interface DaemonOption {
+  daemon?: boolean;
+}
+
+const MOST_NAMED = 5;
+
+export function daemonOption(): Option {
+  const help = "supervise in this command, so that all that it starts ends with it";
+  return new Option("--no-daemon", help).conflicts("background");
+}
+
+/** Runs a command that starts work: on the daemon, or with `--no-daemon` on a supervisor in this process. */
+export async function withSupervisor({ daemon }: DaemonOption, work: (link: Link) => Promise<void>): Promise<void> {
+  if (daemon !== false) return withLink((link: Link) => warnOfTether(link).then(() => work(link)));
+
+  const { tether } = await loadServers().tether();
+  const { release } = await tether(findHome(process.env));
+  try {
+    await withLink(work, { start: false });
+  } finally {
+    sayCutShort(await release());
+  }
+}
+
+async function warnOfTether(link: Link): Promise<void> {
+  const { tethered, pid } = await link.ready();
+  if (!tethered || process.env.BROOD_CHILD_ID) return;
+  tellNote(`A --no-daemon command (pid ${pid}) supervises this home. When it ends, this work is cancelled.`);
+}
+
+function sayCutShort(children: Child[]): void {
+  if (children.length === 0) return;
+  const ids = children.map(({ id }: Child) => id);
+  tellNote(`Still live, and cancelled with this command: ${someOf(ids, MOST_NAMED)}.`);
+}

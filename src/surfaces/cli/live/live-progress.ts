@@ -1,0 +1,125 @@
+import { messageOf } from "../../../lifecycle/failures/errors.js";
+import { printable } from "../../../lifecycle/failures/printable.js";
+import type { Child, Message, Report } from "../../../lifecycle/records.js";
+import type { Api, Started } from "../../../supervisor/api.js";
+import { Cursor, listings } from "../follow.js";
+import type { Link } from "../link.js";
+import { stderr } from "../output.js";
+import type { Progress } from "../progress.js";
+import { title, waitingPhrase } from "../view/children.js";
+import { span, spent } from "../view/quantities.js";
+import { oneLine } from "../view/text.js";
+import { TranscriptView } from "../view/transcript.js";
+import { CTRL_B, Keyboard } from "./keyboard.js";
+import { Questions } from "./questions.js";
+import { Screen } from "./screen.js";
+import { FRAME_MS, spinner } from "./spinner.js";
+
+/** A child's work as it happens, on a terminal, above a status line. */
+export class LiveProgress implements Progress {
+  readonly #screen = new Screen();
+  readonly #view = new TranscriptView(stderr);
+  readonly #questions = new Questions(this.#screen);
+  readonly #keyboard = new Keyboard(
+    (key: string) => this.#press(key),
+    (ours: boolean) => this.#screen.setOurs(ours),
+  );
+  readonly #ticker = setInterval(() => this.#drawStatus(), FRAME_MS);
+  readonly #closing = new AbortController();
+  readonly #began = performance.now();
+  readonly #cursor: Cursor;
+  readonly #watching: Promise<unknown>;
+  #tree: Child[] = [];
+  #streamed = "";
+  #cancelling = false;
+
+  constructor(
+    private readonly link: Link,
+    private readonly started: Started,
+    private readonly promotable: boolean,
+  ) {
+    const { child, position } = started;
+    this.#cursor = new Cursor(link, child.id, position);
+    this.#screen.interject(stderr.colors.dim(title(child)));
+    // Whatever breaks these breaks the command's wait too, which reports it.
+    this.#watching = Promise.allSettled([this.#followTranscript(), this.#followTree()]);
+  }
+
+  cancelling(): void {
+    this.#cancelling = true;
+  }
+
+  async close(report?: Report): Promise<boolean> {
+    this.#closing.abort();
+    clearInterval(this.#ticker);
+    this.#keyboard.close();
+    await this.#watching;
+    if (report) await Promise.allSettled([this.#catchUp(report.run)]);
+    this.#screen.append(this.#view.end());
+    this.#screen.setFooter([]);
+    const shown = report !== undefined && this.#streamed.includes(report.text.trim());
+    if (shown && report.state === "completed") this.#sayCompleted(report);
+    return shown;
+  }
+
+  async #followTranscript(): Promise<void> {
+    for await (const messages of this.#cursor.pages(true, this.#closing.signal)) this.#show(messages);
+  }
+
+  async #catchUp(run: number): Promise<void> {
+    for await (const messages of this.#cursor.pages(false)) {
+      this.#show(messages.filter((message: Message) => message.run <= run));
+    }
+  }
+
+  async #followTree(): Promise<void> {
+    for await (const { children } of listings(this.link, { under: this.started.child.id }, this.#closing.signal)) {
+      this.#tree = children;
+      this.#questions.update(children, this.#keyboard.listening);
+    }
+  }
+
+  /** The person typed the prompt, and the command prints the outcome. */
+  #show(messages: Message[]): void {
+    const work = messages.filter(({ kind }: Message) => kind !== "prompt" && kind !== "outcome");
+    for (const { kind, text = "" } of work) if (kind === "text") this.#streamed += text;
+    this.#screen.append(work.map((message: Message) => this.#view.add(message)).join(""));
+  }
+
+  #press(key: string): void {
+    const answer = this.#questions.press(key);
+    if (answer) this.#call((api: Api) => api.answer(answer));
+    if (key === CTRL_B && this.promotable) this.#call((api: Api) => api.promote({ id: this.started.child.id }));
+    this.#questions.update(this.#tree, this.#keyboard.listening);
+  }
+
+  #call(call: (api: Api) => Promise<unknown>): void {
+    this.link.once(call).catch((error: unknown) => this.#screen.interject(printable(messageOf(error))));
+  }
+
+  #drawStatus(): void {
+    const { dim } = stderr.colors;
+    const elapsed = performance.now() - this.#began;
+    const ctrlC = this.started.foreground ? "Ctrl-C cancel" : "Ctrl-C stop waiting";
+    const keys = this.promotable ? `Ctrl-B background · ${ctrlC}` : ctrlC;
+    const facts = this.#keyboard.listening ? `${span(elapsed)} · ${keys}` : span(elapsed);
+    const status = `${spinner()} ${this.#activity()} ${dim(`· ${facts}`)}`;
+    this.#screen.setFooter(["", this.#questions.prompt ?? status]);
+  }
+
+  #activity(): string {
+    if (this.#cancelling) return "cancelling";
+    const { id } = this.started.child;
+    const waiting = this.#tree.find((child: Child) => child.id === id)?.waiting;
+    const below = this.#tree.filter((child: Child) => child.id !== id);
+    if (waiting?.on === "children" && below.length > 0) {
+      return `waiting on ${below.map((child: Child) => oneLine(child.name ?? child.id)).join(", ")}`;
+    }
+    return waiting ? waitingPhrase(waiting) : (this.#view.tools.running ?? "working");
+  }
+
+  #sayCompleted({ usage }: Report): void {
+    const facts = [`completed in ${span(performance.now() - this.#began)}`, spent(usage)].filter(Boolean);
+    this.#screen.interject(`\n${stderr.colors.green("✓")} ${stderr.colors.dim(facts.join(" · "))}`);
+  }
+}

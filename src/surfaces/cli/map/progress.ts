@@ -1,0 +1,108 @@
+import { messageOf } from "../../../lifecycle/failures/errors.js";
+import { printable } from "../../../lifecycle/failures/printable.js";
+import type { Child, Report } from "../../../lifecycle/records.js";
+import type { Api } from "../../../supervisor/api.js";
+import { listings } from "../follow.js";
+import type { Link } from "../link.js";
+import { Keyboard } from "../live/keyboard.js";
+import { Questions } from "../live/questions.js";
+import { Screen } from "../live/screen.js";
+import { stderr } from "../output.js";
+import { waitingPhrase } from "../view/children.js";
+import { span } from "../view/quantities.js";
+import { wrap } from "../view/text.js";
+import { tally } from "./summary.js";
+
+const BAR_WIDTH = 20;
+const FRAME_MS = 250;
+
+/** The permission requests of a map's rows and their descendants, above a progress bar if a person is watching. */
+export class MapProgress {
+  cancelling = false;
+  readonly #screen = new Screen();
+  readonly #questions = new Questions(this.#screen);
+  readonly #closing = new AbortController();
+  readonly #began = performance.now();
+  readonly #watching: Promise<unknown>;
+  readonly #keyboard: Keyboard | undefined;
+  readonly #ticker: NodeJS.Timeout | undefined;
+  #live: Child[] = [];
+
+  /** `reports` grows as they arrive. */
+  constructor(
+    private readonly link: Link,
+    private readonly rows: ReadonlySet<string>,
+    private readonly reports: readonly Report[],
+    watched: boolean,
+  ) {
+    if (watched) {
+      this.#keyboard = new Keyboard(
+        (key: string) => this.#press(key),
+        (ours: boolean) => this.#screen.setOurs(ours),
+      );
+      this.#ticker = setInterval(() => this.#draw(), FRAME_MS);
+    }
+    // Whatever breaks this breaks the command's waits too, which report it.
+    this.#watching = Promise.allSettled([this.#follow()]);
+  }
+
+  /** Takes the bar away while something is written to stdout, which may be the same terminal. */
+  aside(write: () => Promise<void>): Promise<void> {
+    this.#screen.setFooter([]);
+    const written = write();
+    this.#draw();
+    return written;
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    clearInterval(this.#ticker);
+    this.#keyboard?.close();
+    await this.#watching;
+    this.#screen.setFooter([]);
+  }
+
+  async #follow(): Promise<void> {
+    const family = new Set(this.rows);
+    for await (const { children } of listings(this.link, {}, this.#closing.signal)) {
+      for (const { id, parent } of children) if (parent && family.has(parent)) family.add(id);
+      this.#live = children.filter(({ id }: Child) => family.has(id));
+      this.#ask();
+    }
+  }
+
+  #press(key: string): void {
+    const answer = this.#questions.press(key);
+    const complain = (error: unknown): void => this.#screen.interject(printable(messageOf(error)));
+    if (answer) this.link.once((api: Api) => api.answer(answer)).catch(complain);
+    this.#ask();
+  }
+
+  #ask(): void {
+    this.#questions.update(this.#live, this.#keyboard?.listening ?? false);
+  }
+
+  #draw(): void {
+    if (!this.#ticker || this.#closing.signal.aborted) return;
+    const { cyan, dim } = stderr.colors;
+    const filled = Math.floor((BAR_WIDTH * this.reports.length) / this.rows.size);
+    const bar = `${cyan("█".repeat(filled))}${dim("░".repeat(BAR_WIDTH - filled))} ${this.reports.length}/${this.rows.size}`;
+    const setbacks = tally(this.reports.filter(({ state }: Report) => state !== "completed"));
+    const facts = [bar, setbacks, this.#activity(), dim(span(performance.now() - this.#began))];
+    const { subject, prompt } = this.#questions;
+    const question = subject && prompt ? [...wrap(subject, stderr.columns), prompt] : [];
+    this.#screen.setFooter(["", ...question, facts.filter(Boolean).join(" · ")]);
+  }
+
+  #activity(): string {
+    if (this.cancelling) return "cancelling";
+    const rows = this.#live.filter(({ id }: Child) => this.rows.has(id));
+    const working = rows.filter(({ waiting }: Child) => !waiting || waiting.on === "children").length;
+    const held = ["permission", "provider"].flatMap((on: string) => {
+      const waits = rows.flatMap(({ waiting }: Child) => (waiting?.on === on ? [waiting] : []));
+      const [first] = waits;
+      return first ? `${waits.length} ${on === "provider" ? waitingPhrase(first) : "asking"}` : [];
+    });
+    return [`${working} working`, ...held].join(" · ");
+  }
+}

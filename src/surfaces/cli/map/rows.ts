@@ -1,0 +1,82 @@
+import { extname } from "node:path";
+import { BroodError } from "../../../lifecycle/failures/errors.js";
+import type { Requests } from "../../../supervisor/requests.js";
+import { csv } from "./csv.js";
+import { withParameters } from "./shell.js";
+import { type Entry, jsonLines, type Table, textLines } from "./table.js";
+import { bracedIn, fold, namesIn, type Part, parseTemplate } from "./template.js";
+
+export type Row = Requests["map"]["rows"][number];
+
+export interface Templates {
+  prompt: string;
+  check?: string;
+}
+
+const MOST_FAULTS = 10;
+
+/** A file's rows with their prompts, and the one check that they share. Throws, naming every bad row, or none is. */
+export function fillRows(file: string, text: string, templates: Templates): { rows: Row[]; check?: string } {
+  const { columns, entries } = tableOf(file, text.replace(/\r\n?/g, "\n"), templates);
+  if (columns.length === 0) refuse(`${file} has no rows.`);
+  const prompt = parseTemplate(templates.prompt, columns);
+  const check = parseTemplate(templates.check ?? "", columns);
+  const [inPrompt, inCheck] = [namesIn(prompt), namesIn(check)];
+  if (inPrompt.length === 0) refuse(`--prompt has no placeholder, so all rows would be alike. ${offer(file, columns)}`);
+  const places = new Map([...inPrompt, ...inCheck].map((name: string) => [name, placeOf(name, file, columns)]));
+
+  const fill = (entry: Entry): Row | string => {
+    if ("fault" in entry) return entry.fault;
+    const found = (name: string): string | undefined => entry.values[places.get(name) ?? -1];
+    const value = (name: string): string => found(name) ?? "";
+    const missing = [...places.keys()].find((name: string) => found(name) === undefined);
+    const label = inPrompt.map(value).filter(Boolean).join(", ");
+    if (missing !== undefined || label.trim() === "") return `has no value for {${missing ?? inPrompt[0]}}`;
+    if (inCheck.some((name: string) => value(name).includes("\0"))) return "has a NUL, which no command can be given";
+    const filled = prompt.map((part: Part) => (typeof part === "string" ? part : value(part.name)));
+    return { label, prompt: filled.join(""), checkArgs: inCheck.map(value) };
+  };
+  const rows: Row[] = [];
+  const faults: string[] = [];
+  for (const entry of entries) {
+    const row = fill(entry);
+    if (typeof row === "string") faults.push(`${file}: line ${entry.line} ${row}.`);
+    else rows.push(row);
+  }
+  if (faults.length > MOST_FAULTS) faults.splice(MOST_FAULTS, Infinity, `And ${faults.length - MOST_FAULTS} more.`);
+  if (faults.length > 0) refuse([...faults, "Nothing was started."].join("\n"));
+  if (rows.length === 0) refuse(`${file} has no rows.`);
+  return { rows, check: templates.check && withParameters(check) };
+}
+
+/** By the file's ending. Failing that, a prompt with `{}` wants lines, and any other wants columns. */
+function tableOf(file: string, text: string, { prompt, check = "" }: Templates): Table {
+  const ending = extname(file).toLowerCase();
+  const wanted = [prompt, check].flatMap(bracedIn);
+  const names = namesIn(parseTemplate(prompt, []));
+  if (text.trim() === "") return { columns: [], entries: [] };
+  if ([".csv", ".tsv"].includes(ending)) return csv(text, wanted);
+  if ([".jsonl", ".ndjson", ".json"].includes(ending)) return jsonLines(text);
+  if (names.includes("") || wanted.length === 0) return textLines(text);
+  return /^\s*(\[\s*)?\{/.test(text) ? jsonLines(text) : csv(text, wanted);
+}
+
+function placeOf(name: string, file: string, columns: string[]): number {
+  const exact = (column: string): boolean => column === name;
+  const alike = (column: string): boolean => fold(column) === fold(name);
+  const fits = columns.some(exact) ? exact : alike;
+  const count = columns.filter(fits).length;
+  if (count > 1) refuse(`${file} has ${count} columns that {${name}} could mean. Rename all but one.`);
+  if (count === 0) refuse(`Unknown placeholder {${name}}. ${offer(file, columns)} To keep braces, write {{${name}}}.`);
+  return columns.findIndex(fits);
+}
+
+function offer(file: string, columns: string[]): string {
+  const named = columns.filter(Boolean).map((column: string) => `{${column}}`);
+  if (named.length === 0) return `Each line of ${file} is {}.`;
+  return `The columns of ${file} are ${named.join(", ")}; in a text file with no header, a line is {}.`;
+}
+
+function refuse(why: string): never {
+  throw new BroodError("usage", why);
+}

@@ -1,0 +1,66 @@
+import picocolors from "picocolors";
+import { BroodError, codeOf } from "../../lifecycle/failures/errors.js";
+import { printable } from "../../lifecycle/failures/printable.js";
+
+/** What a view needs to know of the stream it is drawn for. */
+export interface Surface {
+  readonly colors: ReturnType<typeof picocolors.createColors>;
+  /** Infinite when it is not a terminal: nothing is cut or wrapped for a program. */
+  readonly columns: number;
+}
+
+export const stdout = surfaceOf(process.stdout);
+export const stderr = surfaceOf(process.stderr);
+
+/** Whoever read stdout has closed it. The command ends quietly, and acknowledges nothing. */
+export class ReaderGone extends Error {}
+
+/** Writes a result, ending its last line. Resolves only when stdout has accepted all of it. */
+export function print(text: string): Promise<void> {
+  return write(text === "" || text.endsWith("\n") ? text : `${text}\n`);
+}
+
+export function printJson(records: readonly object[]): Promise<void> {
+  const lines = records.map((record: object) => JSON.stringify(record)).join("\n");
+  // JSON leaves these bare, but a terminal obeys some and a line splitter others.
+  return print(lines.replace(/[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g, escaped));
+}
+
+export function write(text: string): Promise<void> {
+  if (text === "") return Promise.resolve();
+  return new Promise((resolve, reject) => {
+    process.stdout.write(text, (error?: Error | null) => {
+      if (!error) resolve();
+      else if (codeOf(error) === "EPIPE") reject(new ReaderGone());
+      else reject(new BroodError("unavailable", `Cannot write the output: ${error.message}`));
+    });
+  });
+}
+
+/** A line for the person, on stderr. */
+export function tell(line: string): void {
+  process.stderr.write(`${line}\n`);
+}
+
+/** Something that the person should know, and that stops nothing. */
+export function noteOf(text: string): string {
+  return `${stderr.colors.yellow("note:")} ${printable(text)}`;
+}
+
+export function tellNote(text: string): void {
+  tell(noteOf(text));
+}
+
+function escaped(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+}
+
+function surfaceOf(stream: NodeJS.WriteStream): Surface {
+  const colored = stream.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+  return {
+    colors: picocolors.createColors(colored),
+    get columns(): number {
+      return stream.isTTY ? stream.columns || 80 : Number.POSITIVE_INFINITY;
+    },
+  };
+}

@@ -1,0 +1,21 @@
+import { printable } from "../../lifecycle/failures/printable.js";
+import type { Report } from "../../lifecycle/records.js";
+import type { JsonOption } from "./options.js";
+import { print, printJson, stderr, tell } from "./output.js";
+import { reportRemarks } from "./view/reports.js";
+
+interface Options extends JsonOption {
+  /** The text has already been streamed to the terminal. */
+  shown?: boolean;
+  model?: string;
+}
+
+/** The text on stdout, exact for a program and made safe for a terminal; all else on stderr. */
+export async function printReport(report: Report, { json, shown, model }: Options): Promise<void> {
+  if (json) return printJson([report]);
+  if (!process.stdout.isTTY) await print(report.text);
+  else if (!shown) await print(printable(report.text));
+  for (const remark of reportRemarks(report, stderr, model)) tell(remark);
+  if (report.state === "cancelled") tell(stderr.colors.yellow(`${report.child} was cancelled.`));
+  if (report.repeated) tell(stderr.colors.dim("This report is repeated: it was handed over before."));
+}

@@ -1,0 +1,89 @@
+import { type Child, isLive, type Report } from "../../lifecycle/records.js";
+import type { Api, Promoted, Started } from "../../supervisor/api.js";
+import { EXIT_CODES, exitCodeOfReport } from "./exit-codes.js";
+import { type DaemonOption, withSupervisor } from "./hosting.js";
+import { Interrupts } from "./interrupts.js";
+import type { Held, Link } from "./link.js";
+import { isWatched } from "./live/foreground.js";
+import type { JsonOption } from "./options.js";
+import { print, printJson, stderr, tell, tellNote } from "./output.js";
+import { printReport } from "./print-report.js";
+import { type Progress, quietProgress } from "./progress.js";
+
+interface Options extends JsonOption, DaemonOption {
+  background?: boolean;
+}
+
+/** What `run` and `send` share: start the work, stay with it until its report or its promotion, and print that. */
+export function accompany(start: (api: Api) => Promise<Started>, options: Options): Promise<void> {
+  return withSupervisor(options, async (link: Link) => {
+    await link.ready();
+    // Caught from before the child exists, or an early Ctrl-C would promote what it was meant to cancel.
+    const interrupts = new Interrupts();
+    const started = await link.once(start);
+    for (const note of started.notes) tellNote(note);
+    if (options.background) return printChild(started.child, options);
+
+    const leaving = new AbortController();
+    const waiting = Promise.allSettled([waitFor(link, started, options, leaving.signal)]);
+    const progress = await openProgress(link, started, options);
+    interrupts.onFirst(() => {
+      if (!started.foreground) return leaving.abort();
+      progress.cancelling();
+      link.persist((api: Api) => api.cancel({ id: started.child.id })).catch((error: unknown) => leaving.abort(error));
+    });
+    const [waited] = await waiting;
+    interrupts.release();
+
+    if (waited.status === "rejected") {
+      await progress.close();
+      if (started.foreground || !leaving.signal.aborted) throw waited.reason;
+      return sayStoppedWaiting(started.child);
+    }
+    const { value, acknowledge } = waited.value;
+    if (!("type" in value)) {
+      await progress.close();
+      return printChild(value, options);
+    }
+    process.exitCode = exitCodeOfReport(value);
+    await printReport(value, { json: options.json, shown: await progress.close(value), model: started.child.model });
+    await acknowledge();
+  });
+}
+
+function waitFor(
+  link: Link,
+  started: Started,
+  options: Options,
+  signal: AbortSignal,
+): Promise<Held<Report | Promoted>> {
+  let attempts = 0;
+  return link.take((api: Api) => {
+    // After a daemon's death the child is no longer in our foreground, but we still want its outcome.
+    const foreground = isPromotable(started, options) && attempts++ === 0;
+    return api.wait({ id: started.child.id, prompt: started.prompt, foreground }, signal);
+  });
+}
+
+/** A command that is the supervisor stays for the report, even if someone promotes its child. */
+function isPromotable({ foreground }: Started, { daemon }: Options): boolean {
+  return foreground && daemon !== false;
+}
+
+async function openProgress(link: Link, started: Started, options: Options): Promise<Progress> {
+  if (options.json || !isWatched()) return quietProgress(link, started.child.id);
+  const { LiveProgress } = await import("./live/live-progress.js");
+  return new LiveProgress(link, started, isPromotable(started, options));
+}
+
+async function printChild(child: Child, { json }: Options): Promise<void> {
+  if (json) return printJson([child]);
+  await print(child.id);
+  if (!process.stderr.isTTY || !isLive(child.state)) return;
+  tell(stderr.colors.dim(`Working in the background. For its report: brood wait ${child.id}`));
+}
+
+function sayStoppedWaiting({ id }: Child): void {
+  process.exitCode = EXIT_CODES.cancelled;
+  tell(`Stopped waiting; ${id} goes on. \`brood wait ${id}\` gets its report, \`brood cancel ${id}\` ends it.`);
+}

@@ -1,0 +1,90 @@
+import type { Child, State, Waiting } from "../../../lifecycle/records.js";
+import type { Listing } from "../../../supervisor/api.js";
+import type { Surface } from "../output.js";
+import { moment, span } from "./quantities.js";
+import { oneLine, table } from "./text.js";
+
+/** The listing as a tree, one child a row. */
+export function childTable({ children, tasks }: Listing, surface: Surface): string {
+  const { dim, yellow } = surface.colors;
+  const rows = inTreeOrder(children).map(({ child, branch }: Placed) => [
+    dim(branch) + child.id,
+    oneLine(child.name ?? ""),
+    stateLabel(child.state, surface),
+    child.waiting ? yellow(waitingCell(child.waiting)) : "",
+    child.unread > 0 ? yellow(child.unread) : "",
+    oneLine(child.agent),
+    span(Date.now() - Date.parse(child.createdAt)),
+    oneLine(tasks[child.id] ?? ""),
+  ]);
+  const heading = ["ID", "NAME", "STATE", "WAITING ON", "UNREAD", "AGENT", "AGE", "TASK"];
+  return table([heading.map((column: string) => dim(column)), ...rows], surface.columns);
+}
+
+function waitingCell({ on, request, until }: Waiting): string {
+  if (request) return `${on} ${request}`;
+  return until ? `${on}, for ${span(Date.parse(until) - Date.now())}` : on;
+}
+
+export interface Placed {
+  child: Child;
+  branch: string;
+}
+
+/** Each child after its parent. One whose parent is not listed is a root. */
+export function inTreeOrder(children: Child[]): Placed[] {
+  const below = new Map(children.map((child: Child): [string, Child[]] => [child.id, []]));
+  const roots: Child[] = [];
+  for (const child of children) (below.get(child.parent ?? "") ?? roots).push(child);
+  const place = (child: Child, branch: string, trunk: string): Placed[] => [
+    { child, branch },
+    ...(below.get(child.id) ?? []).flatMap((next: Child, at: number, all: Child[]) =>
+      at === all.length - 1 ? place(next, `${trunk}└ `, `${trunk}  `) : place(next, `${trunk}├ `, `${trunk}│ `),
+    ),
+  ];
+  return roots.flatMap((root: Child) => place(root, "", ""));
+}
+
+export function stateLabel(state: State, { colors }: Surface): string {
+  const { cyan, blue, green, red, yellow } = colors;
+  return { foreground: cyan, background: blue, completed: green, failed: red, cancelled: yellow }[state](state);
+}
+
+/** After a cancel or a promotion, a bare "failed" would read as that command's failure. */
+export function outcomeLine(child: Child, surface: Surface): string {
+  const ended = child.state === "completed" || child.state === "failed";
+  return ended ? `${label(child)} had already ${stateLabel(child.state, surface)}` : stateLine(child, surface);
+}
+
+export function stateLine(child: Child, surface: Surface): string {
+  return `${label(child)} ${stateLabel(child.state, surface)}`;
+}
+
+export function label(child: Pick<Child, "id" | "name">): string {
+  return child.name ? `${oneLine(child.name)} (${child.id})` : child.id;
+}
+
+/** What stands above its work. */
+export function title(child: Child): string {
+  return oneLine([label(child), child.agent, child.model].filter(Boolean).join(" · "));
+}
+
+export function waitingPhrase({ on, until }: Waiting): string {
+  return `waiting on ${AWAITED[on] ?? on}${until ? ` until ${moment(until)}` : ""}`;
+}
+
+export function approvalLine(child: Child): string {
+  const request = child.waiting?.request;
+  return `${label(child)} asks for ${asked(child)}. Answer with \`brood approve ${request}\` or \`brood deny ${request}\`.`;
+}
+
+function asked(child: Child): string {
+  return oneLine(child.waiting?.asks ?? "a permission");
+}
+
+const AWAITED: Partial<Record<Waiting["on"], string>> = {
+  slot: "a free slot",
+  children: "its children",
+  provider: "its provider",
+  caller: "a caller",
+};

@@ -1,0 +1,94 @@
+import { existsSync } from "node:fs";
+import { type Failure, type FailureKind, NOT_THE_TASK } from "../../../lifecycle/failures/failure.js";
+import { printable } from "../../../lifecycle/failures/printable.js";
+import type { Delivery, Report } from "../../../lifecycle/records.js";
+import type { Surface } from "../output.js";
+import { stateLabel } from "./children.js";
+import { moment } from "./quantities.js";
+import { indent, oneLine, wrap } from "./text.js";
+
+/** A report or message under a heading. Its text is indented, so it cannot pass for another's heading. */
+export function framed(delivery: Delivery, surface: Surface): string {
+  const { bold, dim } = surface.colors;
+  const heading =
+    delivery.type === "message"
+      ? `Message from ${bold(oneLine(delivery.from))}`
+      : `Report from ${bold(delivery.child)} (${oneLine(delivery.agent)}): ${stateLabel(delivery.state, surface)}`;
+  const inner = { colors: surface.colors, columns: surface.columns - 2 };
+  const body = [
+    printable(delivery.text).trimEnd(),
+    ...(delivery.type === "report" ? reportRemarks(delivery, inner) : []),
+  ];
+  return [
+    heading + (delivery.repeated ? dim(" (repeated)") : ""),
+    ...body.filter(Boolean).map((part) => indent(part)),
+  ].join("\n");
+}
+
+/** What there is to say of a report beside its text: its warnings, and why it failed. */
+export function reportRemarks(report: Report, surface: Surface, model?: string): string[] {
+  const warnings = (report.warnings ?? []).map(
+    (text: string) => `${surface.colors.yellow("warning:")} ${oneLine(text)}`,
+  );
+  const remarks = [...warnings, ...worktreeLines(report, surface)];
+  return report.state === "failed" ? [...remarks, failureCard(report, surface, model)] : remarks;
+}
+
+function worktreeLines({ child, worktree }: Report, { colors }: Surface): string[] {
+  // A report still names a worktree that has been merged since.
+  if (!worktree || !existsSync(worktree.path)) return [];
+  return [
+    `${colors.dim("worktree:")} ${oneLine(worktree.path)} (branch ${worktree.branch})`,
+    `${colors.dim("next:")}     ${colors.cyan(`brood diff ${child}`)}, then ${colors.cyan(`brood merge ${child}`)}`,
+  ];
+}
+
+function failureCard(report: Report & { error: Failure }, { colors, columns }: Surface, model?: string): string {
+  const { kind, message, hint, provider } = report.error;
+  const fact = (name: string, value: string | undefined): string[] =>
+    wrap(oneLine(value ?? ""), columns - 10)
+      .filter(Boolean)
+      .map((line: string, at: number) => colors.dim((at === 0 ? name : "").padEnd(8)) + line);
+  const lines = [
+    ...wrap(printable(message).trim(), columns - 2),
+    ...fact("model", provider?.modelId ? [provider.providerId, provider.modelId].filter(Boolean).join("/") : model),
+    ...fact("resets", provider?.resetAt && moment(provider.resetAt)),
+    ...fact("hint", hint),
+    // Never wrapped: these are to be copied.
+    ...(provider?.remediationUrl ? [`${colors.dim("see     ")}${oneLine(provider.remediationUrl)}`] : []),
+  ];
+  const title = `${colors.bold(HEADLINES[kind] ?? "The run failed")} ${colors.dim(`(${oneLine(report.agent)}, ${kind})`)}`;
+  const ways = waysOn(report).map(([name, command]) => colors.dim(name.padEnd(8)) + colors.cyan(command));
+  const edged = [...lines, ...ways].map((line, at, all) => `${colors.red(at < all.length - 1 ? "│" : "╰")} ${line}`);
+  return [`${colors.red("╭")} ${title}`, ...edged].join("\n");
+}
+
+/** The commands that go on from a failure. To resume with an unknown model or a spent budget would fail again. */
+function waysOn({ child, error: { kind } }: Report & { error: Failure }): [string, string][] {
+  const resume: [string, string] = ["resume", `brood send ${child} "continue"`];
+  const handOver: [string, string] = ["switch", `brood send ${child} -a AGENT[:MODEL] "continue"`];
+  if (kind === "budget") return [];
+  if (kind === "model") return [handOver];
+  return NOT_THE_TASK.includes(kind) ? [handOver, resume] : [resume];
+}
+
+const HEADLINES: Partial<Record<FailureKind, string>> = {
+  quota: "Usage limit reached",
+  rate_limit: "Rate limited",
+  billing: "Billing problem",
+  auth: "Credentials refused",
+  model: "Model unavailable",
+  overloaded: "Provider overloaded",
+  network: "Provider unreachable",
+  context_overflow: "Context full",
+  refusal: "The model refused",
+  truncated: "Answer cut short",
+  empty: "No answer",
+  denied: "Permission denied",
+  launch: "The agent did not start",
+  crashed: "The agent crashed",
+  timeout: "Timed out",
+  stalled: "The agent stalled",
+  budget: "Budget spent",
+  interrupted: "Interrupted",
+};

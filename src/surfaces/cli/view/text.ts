@@ -1,0 +1,43 @@
+import measure from "fast-string-truncated-width";
+import { wrapAnsi } from "fast-wrap-ansi";
+import { printable } from "../../../lifecycle/failures/printable.js";
+
+/** Anyone's text as one harmless line. */
+export function oneLine(text: string): string {
+  return printable(text).replace(/\s+/g, " ").trim();
+}
+
+export function widthOf(line: string): number {
+  return measure(line).width;
+}
+
+/** Cuts a line, which may be coloured, to a number of columns. */
+export function clip(line: string, columns: number): string {
+  const { index, truncated } = measure(line, { limit: Math.max(columns, 1), ellipsis: "…" });
+  if (!truncated) return line;
+  return `${line.slice(0, index)}…${line.includes("\x1b") ? "\x1b[0m" : ""}`;
+}
+
+/** Wraps between words, and if `hard` also inside a word that is too long. */
+export function wrap(text: string, columns: number, { hard = true } = {}): string[] {
+  return (Number.isFinite(columns) ? wrapAnsi(text, Math.max(columns, 10), { hard }) : text).split("\n");
+}
+
+export function indent(text: string, prefix = "  "): string {
+  return text
+    .split("\n")
+    .map((line: string) => (line === "" ? prefix.trimEnd() : prefix + line))
+    .join("\n");
+}
+
+/** Aligned columns. One that is empty below the heading is left out, and the end of a long row is cut. */
+export function table(rows: string[][], columns: number): string {
+  const widths = (rows[0] ?? []).map((_: string, at: number) =>
+    rows.slice(1).some((row: string[]) => row[at])
+      ? rows.reduce((widest: number, row: string[]) => Math.max(widest, widthOf(row[at] ?? "")), 0)
+      : 0,
+  );
+  const cell = (text: string, at: number): string =>
+    widths[at] ? text + " ".repeat(widths[at] - widthOf(text) + 2) : "";
+  return rows.map((row: string[]) => clip(row.map(cell).join("").trimEnd(), columns)).join("\n");
+}

@@ -1,0 +1,92 @@
+import { printable } from "../../../lifecycle/failures/printable.js";
+import type { Message, Report } from "../../../lifecycle/records.js";
+import type { Surface } from "../output.js";
+import { stateLabel } from "./children.js";
+import { reportRemarks } from "./reports.js";
+import { clip, indent, oneLine } from "./text.js";
+import { ToolLines } from "./tool-lines.js";
+
+/** Turns one child's messages, given in order, into text to append. Nothing it has returned needs redrawing. */
+export class TranscriptView {
+  readonly tools: ToolLines;
+  #last: Message["kind"] | undefined;
+  #midLine = false;
+
+  constructor(private readonly surface: Surface) {
+    this.tools = new ToolLines(surface);
+  }
+
+  add(message: Message): string {
+    if (message.kind === "text" || message.kind === "thought") return this.#stream(message.kind, message.text ?? "");
+    const unfinished = message.kind === "outcome" ? this.#block("tool", this.tools.flush()) : "";
+    return unfinished + this.#block(message.kind, this.#draw(message));
+  }
+
+  /** What is still held back, and the end of the last line. */
+  end(): string {
+    return this.#block("tool", this.tools.flush()) + this.#endLine();
+  }
+
+  #draw({ kind, text = "", data, run }: Message): string {
+    const { colors, columns } = this.surface;
+    switch (kind) {
+      case "prompt":
+        return indent(printable(text).trimEnd(), colors.cyan("> "));
+      case "tool":
+        return this.tools.add(data, text);
+      case "report": {
+        const report = data as Report;
+        const gist = oneLine(report.state === "failed" ? report.error.message : report.text.slice(0, 400));
+        const heading = `← ${report.child} (${oneLine(report.agent)}) ${stateLabel(report.state, this.surface)}`;
+        return clip(gist ? `${heading}: ${colors.dim(gist)}` : heading, Math.min(columns, 200));
+      }
+      case "outcome": {
+        const report = data as Report;
+        const ending = `${colors.dim(`Run ${run}`)} ${stateLabel(report.state, this.surface)}`;
+        return [ending, ...reportRemarks(report, this.surface)].join("\n");
+      }
+      default:
+        return planOf(data, this.surface) ?? (text && this.#dimmed(`· ${printable(text).trimEnd()}`));
+    }
+  }
+
+  #stream(kind: "text" | "thought", piece: string): string {
+    const text = kind === this.#last ? printable(piece) : printable(piece).replace(/^\s*\n/, "");
+    if (text === "") return "";
+    const gap = kind === this.#last ? "" : this.#gapBefore(kind);
+    this.#midLine = !text.endsWith("\n");
+    return gap + (kind === "thought" ? this.#dimmed(text) : text);
+  }
+
+  #block(kind: Message["kind"], lines: string): string {
+    return lines && `${this.#gapBefore(kind)}${lines}\n`;
+  }
+
+  #gapBefore(kind: Message["kind"]): string {
+    const blank = this.#last !== undefined && this.#last !== kind;
+    this.#last = kind;
+    return this.#endLine() + (blank ? "\n" : "");
+  }
+
+  #endLine(): string {
+    const ending = this.#midLine ? "\n" : "";
+    this.#midLine = false;
+    return ending;
+  }
+
+  /** Line by line, so that a line can be moved or prefixed on its own. */
+  #dimmed(text: string): string {
+    return text.replace(/.+/g, (line: string) => this.surface.colors.dim(line));
+  }
+}
+
+function planOf(data: unknown, { colors }: Surface): string | undefined {
+  const plan = (data as { plan?: unknown } | undefined)?.plan;
+  if (!Array.isArray(plan)) return undefined;
+  const steps = plan.map((entry: { content?: unknown; status?: unknown } | null) => {
+    const step = oneLine(String(entry?.content ?? ""));
+    if (entry?.status === "completed") return `  ${colors.green("✓")} ${colors.dim(step)}`;
+    return entry?.status === "in_progress" ? `  ${colors.cyan("▸")} ${step}` : `  ${colors.dim("○")} ${step}`;
+  });
+  return steps.length > 0 ? [colors.bold("Plan"), ...steps].join("\n") : "";
+}

@@ -1,0 +1,63 @@
+import { once } from "node:events";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer, type Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+import { MARKER } from "../../agents/process/marker.js";
+import { BroodError, codeOf } from "../../lifecycle/failures/errors.js";
+import type { Identity } from "../../supervisor/host.js";
+import { loadAssets } from "./assets.js";
+import { respond } from "./respond.js";
+import { type Admit, Passes } from "./tokens.js";
+
+const HOST = "127.0.0.1";
+
+/** The page and its calls, on loopback. */
+export interface Dashboard {
+  /** An address whose page acts as that caller. Its token is in the fragment, which a browser sends nowhere. */
+  invite(identity: Identity): string;
+  close(): Promise<void>;
+}
+
+/** `folder` is private, and keeps the port from one daemon to the next. */
+export async function openDashboard(folder: string, admit: Admit): Promise<Dashboard> {
+  const assets = loadAssets();
+  const passes = new Passes(admit);
+  const server = createServer((request, response) => {
+    respond({ host, assets, passes }, request, response).catch(() => response.destroy());
+  });
+  const host = `${HOST}:${await listen(server.unref(), join(folder, "dashboard-port"))}`;
+
+  return {
+    invite(identity: Identity): string {
+      // An agent in a shared process has the marker, but no id.
+      if (identity.env.BROOD_CHILD_ID || identity.env[MARKER]) {
+        throw new BroodError(
+          "refused",
+          "Only a person opens the dashboard, never an agent. Use a terminal of your own.",
+        );
+      }
+      return `http://${host}/#token=${passes.issue(identity)}`;
+    },
+    async close(): Promise<void> {
+      const closed = once(server.close(), "close");
+      server.closeAllConnections();
+      passes.revokeAll();
+      await closed;
+    },
+  };
+}
+
+/** On the last daemon's port if that is free, since only there can the pages that it served find this one. */
+async function listen(server: Server, portFile: string): Promise<number> {
+  const last = existsSync(portFile) ? Number(readFileSync(portFile, "utf8")) : 0;
+  try {
+    await once(server.listen(last, HOST), "listening");
+  } catch (error) {
+    if (!["EADDRINUSE", "EACCES", "ERR_SOCKET_BAD_PORT"].includes(codeOf(error) ?? "")) throw error;
+    await once(server.listen(0, HOST), "listening");
+  }
+  const { port } = server.address() as AddressInfo;
+  writeFileSync(portFile, String(port), { mode: 0o600 });
+  return port;
+}

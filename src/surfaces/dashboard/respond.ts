@@ -1,0 +1,66 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { json } from "node:stream/consumers";
+import { BroodError, type ErrorCode, messageOf } from "../../lifecycle/failures/errors.js";
+import type { Assets } from "./assets.js";
+import { callForPage } from "./routes.js";
+import type { Passes } from "./tokens.js";
+
+export interface Site {
+  host: string;
+  assets: Assets;
+  passes: Passes;
+}
+
+const HEADERS = {
+  "content-security-policy": [
+    "default-src 'none'",
+    "script-src 'self'",
+    "style-src 'self'",
+    "img-src 'self'",
+    "connect-src 'self'",
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+    "require-trusted-types-for 'script'",
+  ].join("; "),
+  "cross-origin-opener-policy": "same-origin",
+  "cross-origin-resource-policy": "same-origin",
+  "x-content-type-options": "nosniff",
+  "referrer-policy": "same-origin",
+  "cache-control": "no-store",
+};
+
+const STATUS: Record<ErrorCode, number> = { usage: 400, refused: 403, not_found: 404, unavailable: 503 };
+const LARGEST_REQUEST = 32 * 2 ** 20;
+
+/** Answers a GET with a file of the page, and `POST /api/METHOD` with `{value}`, `{message}` or, to ask again, 204. */
+export async function respond(site: Site, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  const { method, url = "", headers } = request;
+  const reply = (status: number, body: object): void => {
+    response.writeHead(status, { ...HEADERS, "content-type": "application/json" }).end(JSON.stringify(body));
+  };
+  const own = `http://${site.host}`;
+  if (headers.host !== site.host || (headers.origin ?? own) !== own) {
+    return reply(403, { message: `The dashboard answers only its own page, at ${own}.` });
+  }
+  const asset = method === "GET" && site.assets.get(url);
+  if (asset) return void response.writeHead(200, { ...HEADERS, "content-type": asset.type }).end(asset.body);
+  if (method !== "POST" || !url.startsWith("/api/")) return reply(404, { message: "There is no such page." });
+
+  const api = site.passes.use(headers.authorization?.replace(/^Bearer /, "") ?? "");
+  if (!api) return reply(401, { message: "Run `brood ui`, and open the address that it prints." });
+  try {
+    const answer = await callForPage(api, url.slice("/api/".length), await bodyOf(request));
+    if (answer === "again") response.writeHead(204, HEADERS).end();
+    else reply(200, answer);
+  } catch (error) {
+    reply(error instanceof BroodError ? STATUS[error.code] : 500, { message: messageOf(error) });
+  }
+}
+
+async function bodyOf(request: IncomingMessage): Promise<object> {
+  const fits = Number(request.headers["content-length"]) <= LARGEST_REQUEST;
+  const body = fits && (await json(request).catch(() => undefined));
+  if (typeof body === "object" && body !== null) return body;
+  throw new BroodError("usage", "Expected a JSON object of 32 MiB at most, with its Content-Length.");
+}

@@ -1,0 +1,34 @@
+import { BroodError } from "../../lifecycle/failures/errors.js";
+import type { Api } from "../../supervisor/api.js";
+
+const LOOKS = ["list", "read", "readBack", "show", "activity", "timeline", "agents"] as const;
+const STARTS = ["spawn", "send"] as const;
+const STEERS = ["promote", "cancel", "answer"] as const;
+
+/** All that a page may call. None of it takes anything from an inbox. */
+export type PageApi = Pick<Api, (typeof LOOKS | typeof STARTS | typeof STEERS)[number]>;
+
+const LONGEST_POLL_MS = 2000;
+/** A browser has six connections to an address for all its tabs. Polls beyond these give theirs back at once. */
+const MOST_POLLS_HELD = 3;
+let polls = 0;
+
+/** The method's answer, or "again" from a poll that has nothing new yet. */
+export async function callForPage(api: Api, method: string, request: object): Promise<{ value: unknown } | "again"> {
+  const among = (methods: readonly string[]): boolean => methods.includes(method);
+  if (![LOOKS, STARTS, STEERS].some(among)) throw new BroodError("refused", `A page cannot call "${method}".`);
+  // Each method validates its own request.
+  const carryOut = api[method as keyof PageApi] as (request: object, signal?: AbortSignal) => Promise<unknown>;
+  // A foreground child needs a call that waits for its report, and a page makes none.
+  if (!among(LOOKS)) return { value: await carryOut(among(STARTS) ? { ...request, background: true } : request) };
+
+  const patience = AbortSignal.timeout(++polls > MOST_POLLS_HELD ? 0 : LONGEST_POLL_MS);
+  try {
+    return { value: await carryOut(request, patience) };
+  } catch (error) {
+    if (error === patience.reason) return "again";
+    throw error;
+  } finally {
+    polls--;
+  }
+}

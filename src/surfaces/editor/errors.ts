@@ -1,0 +1,42 @@
+import { type PromptResponse, RequestError, type StopReason } from "@agentclientprotocol/sdk";
+import { BroodError } from "../../lifecycle/failures/errors.js";
+import type { Failure, FailureKind } from "../../lifecycle/failures/failure.js";
+import type { Outcome } from "../../lifecycle/records.js";
+
+const INVALID_PARAMS = -32602;
+const INTERNAL_ERROR = -32603;
+
+/** What fails a run that nobody watches, and is a plain end of a turn to the person who does. */
+const STOP_REASONS: Partial<Record<FailureKind, StopReason>> = {
+  denied: "end_turn",
+  refusal: "refusal",
+  truncated: "max_tokens",
+};
+
+/** The SDK would call our refusals "Internal error", and editors show only an error's message. */
+export async function answering<Answer>(work: () => Promise<Answer>): Promise<Answer> {
+  try {
+    return await work();
+  } catch (error) {
+    if (!(error instanceof BroodError)) throw error;
+    throw new RequestError(error.code === "unavailable" ? INTERNAL_ERROR : INVALID_PARAMS, error.message);
+  }
+}
+
+/** Throws for a failure. A slash command may well end with nothing said. */
+export function replyTo(prompt: string, outcome: Outcome): PromptResponse {
+  if (outcome.state !== "failed") return { stopReason: outcome.state === "cancelled" ? "cancelled" : "end_turn" };
+  const { error } = outcome;
+  const stopReason = error.kind === "empty" && prompt.startsWith("/") ? "end_turn" : STOP_REASONS[error.kind];
+  if (!stopReason) throw new RequestError(INTERNAL_ERROR, explain(error), error);
+  return { stopReason };
+}
+
+export function explain({ message, hint, provider }: Failure): string {
+  const resets = provider?.resetAt && `The limit resets at ${localTime(provider.resetAt)}.`;
+  return [message, resets, hint, provider?.remediationUrl].filter(Boolean).join("\n");
+}
+
+function localTime(iso: string): string {
+  return new Date(iso).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "long" });
+}

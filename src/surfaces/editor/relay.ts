@@ -1,0 +1,108 @@
+import type { AgentContext, SessionUpdate } from "@agentclientprotocol/sdk";
+import type { EditorNotice } from "../../agents/acp/editor-session.js";
+import { isLive, type Message, type Outcome, type Report } from "../../lifecycle/records.js";
+import type { Api, Listing } from "../../supervisor/api.js";
+import { Cards } from "./cards.js";
+import { explain } from "./errors.js";
+import type { Expected } from "./expected.js";
+import { Narration } from "./narration.js";
+import type { Offer } from "./offer.js";
+import { Questions } from "./questions.js";
+
+/** Shows a lead's transcript and its tree to the editor, in order, whether or not a prompt is out. */
+export class Relay {
+  /** The prompt whose answer is awaited. */
+  expected: Expected | undefined;
+  /** While this is present, updates gather in it. An editor drops those of a session whose id it has yet to get. */
+  held: SessionUpdate[] | undefined;
+  readonly #narration = new Narration();
+  readonly #cards: Cards;
+  readonly #questions: Questions;
+  #position = 0;
+
+  constructor(
+    private readonly client: AgentContext,
+    private readonly lead: string,
+    private readonly offer: Offer,
+  ) {
+    this.#cards = new Cards(lead);
+    this.#questions = new Questions(client, lead);
+  }
+
+  /** Shows all that has happened so far. The listing is older than all of it. */
+  async catchUp(api: Api): Promise<Listing> {
+    const listing = await this.#list(api);
+    for (let more = true; more; ) {
+      const page = await api.read({ id: this.lead, after: this.#position });
+      for (const message of page.messages) await this.#show(api, message, listing);
+      more = page.more;
+    }
+    await this.#showTree(api, listing);
+    this.#questions.update(api, listing.children);
+    return listing;
+  }
+
+  /** Ends only by throwing, as it does when the connection closes. */
+  async follow(api: Api, from: Listing): Promise<never> {
+    try {
+      for (let listing = from; ; listing = await this.catchUp(api)) await this.#untilChange(api, listing);
+    } finally {
+      this.#questions.withdrawAll();
+    }
+  }
+
+  async send(updates: SessionUpdate[]): Promise<void> {
+    if (this.held) this.held.push(...updates);
+    else for (const update of updates) await this.client.notify("session/update", { sessionId: this.lead, update });
+  }
+
+  #list(api: Api): Promise<Listing> {
+    return api.list({ under: this.lead, all: true });
+  }
+
+  async #untilChange(api: Api, { children: [lead], revision }: Listing): Promise<void> {
+    const done = new AbortController();
+    const changes: Promise<unknown>[] = [api.list({ under: this.lead, after: revision }, done.signal)];
+    if (lead && isLive(lead.state))
+      changes.push(api.read({ id: this.lead, after: this.#position, follow: true }, done.signal));
+    await Promise.race(changes).finally(() => done.abort());
+  }
+
+  async #show(api: Api, message: Message, listing: Listing): Promise<void> {
+    const { kind, data } = message;
+    const position = ++this.#position;
+    const { update, turnEnded } = ((kind === "notice" && data) || {}) as EditorNotice;
+    if (kind === "outcome" || turnEnded) {
+      const outcome: Outcome = kind === "outcome" ? (data as Report) : { state: "completed" };
+      return this.#end(api, message, outcome, position);
+    }
+    if (kind === "report") {
+      const report = data as Report;
+      return this.send(this.#cards.finish(report, report.child in listing.tasks ? listing : await this.#list(api)));
+    }
+    const updates = this.#narration.add(message);
+    if (update?.sessionUpdate === "config_option_update") updates.push(...this.offer.replace(update.configOptions));
+    if (!(await this.expected?.isItsEcho(message, position))) await this.send(updates);
+  }
+
+  async #end(api: Api, { kind, run }: Message, outcome: Outcome, position: number): Promise<void> {
+    const { expected } = this;
+    const answers = await expected?.isAnsweredBy(outcome, position);
+    await this.send(this.#narration.endTurn());
+    if (answers) await this.#showTree(api, await this.#list(api));
+    else if (outcome.state === "failed") await this.send([this.#narration.remark(explain(outcome.error))]);
+    if (kind === "outcome") {
+      const { lease } = await api.wait({ id: this.lead, run });
+      if (lease !== undefined) await api.acknowledge({ lease });
+    }
+    if (answers) expected?.resolve(outcome);
+  }
+
+  async #showTree(api: Api, listing: Listing): Promise<void> {
+    await this.send(this.#cards.begin(listing));
+    for (const due of this.#cards.due(listing)) {
+      const { value } = await api.wait({ ...due, peek: true });
+      await this.send(this.#cards.finish(value as Report, listing));
+    }
+  }
+}

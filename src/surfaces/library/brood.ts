@@ -1,0 +1,43 @@
+import type { Child, Delivery } from "../../lifecycle/records.js";
+import type { Api, Catalog } from "../../supervisor/api.js";
+import { callLimitOf, delegationTools, type Tools } from "../mcp/tools/index.js";
+import { accept, type Handle, handleOn, type Spawn, spawnOn } from "./handle.js";
+
+/** A supervisor, in this process or behind the daemon. */
+export interface Brood {
+  /** Resolves once the child is stored. It does not wait for the child's work. */
+  spawn: Spawn;
+  /** Finds a child by its id, a unique start of its id, or its name. */
+  get(id: string): Promise<Handle>;
+  /** The live children, or with `all` every one, oldest first. */
+  list(options?: { all?: boolean }): Promise<Child[]>;
+  /** Takes the unread reports and messages of an inbox, the caller's own by default. With `wait`, at least one. */
+  inbox(name?: string, options?: { wait?: boolean; signal?: AbortSignal }): Promise<Delivery[]>;
+  /** The delegation tools, for a model loop of your own. Their children report to `inbox`. */
+  tools(options?: { inbox?: string }): Tools;
+  /** Answers the permission request that a child's `waiting.request` names. */
+  approve(request: string, options?: { always?: boolean }): Promise<void>;
+  deny(request: string): Promise<void>;
+  /** Of `openSupervisor`: cancels every live run and releases the home. Of `connect`: hangs up, and children go on. */
+  close(): Promise<void>;
+}
+
+export function broodOn(api: Api, catalog: () => Catalog, close: () => Promise<void>): Brood {
+  let closed: Promise<void> | undefined;
+  return {
+    spawn: spawnOn(api),
+    get: async (id) => handleOn(api, (await api.show({ id })).child.id, {}) as Handle,
+    list: async ({ all } = {}) => (await api.list({ all })).children,
+    inbox: async (inbox, { wait, signal } = {}) => accept(api, await api.inbox({ inbox, wait }, signal)),
+    tools({ inbox } = {}) {
+      const { agents, promoteAfter } = catalog();
+      return delegationTools(api, { agents, promoteAfter: callLimitOf(promoteAfter), inbox });
+    },
+    approve: (request, { always } = {}) => api.answer({ request, allow: true, always }),
+    deny: (request) => api.answer({ request, allow: false }),
+    close() {
+      closed ??= close();
+      return closed;
+    },
+  };
+}

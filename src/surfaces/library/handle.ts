@@ -1,0 +1,148 @@
+import type { PermissionMode } from "../../config/values.js";
+import type { Task } from "../../features/team/task-list.js";
+import type { Child, Message, Report } from "../../lifecycle/records.js";
+import type { Api, Diff, Merge, Promoted, Started, Taken } from "../../supervisor/api.js";
+
+/** Seconds, or a string such as "90s", "5m" or "2h". */
+export type Duration = number | string;
+
+export interface SpawnOptions {
+  prompt: string;
+  agent?: string;
+  model?: string;
+  cwd?: string;
+  /** Unique in its tree, and usable wherever an id is. */
+  name?: string;
+  background?: boolean;
+  parent?: string;
+  timeout?: Duration;
+  stallTimeout?: Duration;
+  /** How long its process stays warm for a follow-up. */
+  keepAlive?: Duration;
+  /** Run it as a session of a process that like children use too. */
+  share?: boolean;
+  /** The child whose conversation it starts with. */
+  fork?: string;
+  coordinator?: boolean;
+  team?: boolean;
+  /** A JSON Schema for the report's `output`, or the path of a file that holds one. */
+  schema?: Record<string, unknown> | boolean | string;
+  /** A shell command that must pass in the child's directory. */
+  check?: string;
+  /** Gives it a git worktree and a branch of its own. */
+  worktree?: boolean;
+  /** "worktree" is the same as `worktree: true`; for "remote", see `remote`. */
+  isolation?: "worktree" | "remote";
+  /** The queue whose workers carry it out. `isolation: "remote"` takes its parent's, or the setting `remoteQueue`. */
+  remote?: string;
+  onLimit?: "fail" | "wait";
+  /** Each is "AGENT" or "AGENT:MODEL". */
+  fallback?: string[];
+  /** In dollars, for it and its descendants. */
+  maxCost?: number;
+  maxTokens?: number;
+  permissions?: PermissionMode;
+  /** Rules such as "edit" and "execute:npm test*". */
+  allow?: string[];
+  permissionTimeout?: Duration;
+  /** Paths of files that go with the prompt. */
+  attach?: string[];
+  /** The path of a file in the `.mcp.json` format. */
+  mcpConfig?: string;
+  /** False withholds the delegation tools. */
+  delegate?: boolean;
+  /** Where its report goes if it has no parent child, when that is not the caller's own inbox. */
+  inbox?: string;
+}
+
+export interface Spawn {
+  (options: SpawnOptions & { background: true }): Promise<Handle>;
+  (options: SpawnOptions): Promise<Handle<Report | Promoted>>;
+}
+
+/** One child. `Result` includes Promoted if it was started in the foreground. */
+export interface Handle<Result = Report> {
+  readonly id: string;
+  /**
+   * The report of the run that carries this handle's last prompt, or else of the current or last run. A wait that
+   * began in the foreground ends early, with the Child, when that is promoted; a later wait gets the report.
+   * Aborting ends the wait, never the child.
+   */
+  wait(options?: { signal?: AbortSignal }): Promise<Result>;
+  /** A follow-up: for the next turn of a live child, or a new background run of an ended one. `wait` is for that. */
+  send(prompt: string, options?: { now?: boolean }): Promise<Handle<Result>>;
+  /** Resolves when it has ended. Its background children go on, unless `tree` is set. */
+  cancel(options?: { tree?: boolean }): Promise<Child>;
+  promote(): Promise<Child>;
+  /** The list of the team that it is in. */
+  tasks(): Promise<Task[]>;
+  /** What it has changed in its worktree, committed or not. With `stat`, only which files. */
+  diff(options?: { stat?: boolean }): Promise<Diff>;
+  /** Commits that in the checkout that the worktree was made from. A conflict is a result, and changes nothing. */
+  merge(): Promise<Merge>;
+  /** Its record as of now. */
+  show(): Promise<Child>;
+  /** Its transcript from the start, and on as it is written until the child has ended, unless `follow` is false. */
+  messages(options?: { follow?: boolean; signal?: AbortSignal }): AsyncIterable<Message>;
+}
+
+export function spawnOn(api: Api): Spawn {
+  return (async (options: SpawnOptions) => {
+    const started = await api.spawn(options);
+    for (const note of started.notes) process.emitWarning(note, "BroodWarning");
+    return handleOn(api, started.child.id, { started, inbox: options.inbox });
+  }) as Spawn;
+}
+
+export function handleOn(
+  api: Api,
+  id: string,
+  origin: { started?: Started; inbox?: string },
+): Handle<Report | Promoted> {
+  const { inbox } = origin;
+  /** The prompt whose report has not been seen yet. */
+  let prompt = origin.started?.prompt;
+  let foreground = origin.started?.foreground ?? false;
+
+  const handle: Handle<Report | Promoted> = {
+    id,
+    async wait({ signal } = {}) {
+      const awaited = prompt;
+      const taken = await api.wait({ id, prompt, foreground, inbox }, signal).finally(() => {
+        foreground = false;
+      });
+      if (taken.value.state !== "background" && prompt === awaited) prompt = undefined;
+      return accept(api, taken);
+    },
+    async send(text, { now } = {}) {
+      ({ prompt, foreground } = await api.send({ id, prompt: text, background: true, now, inbox }));
+      return handle;
+    },
+    async cancel({ tree } = {}) {
+      const [child] = await api.cancel({ id, tree });
+      return child as Child;
+    },
+    promote() {
+      foreground = false;
+      return api.promote({ id });
+    },
+    tasks: () => api.tasks({ id }),
+    diff: ({ stat } = {}) => api.diff({ id, stat }),
+    merge: () => api.merge({ id }),
+    show: async () => (await api.show({ id })).child,
+    async *messages({ follow = true, signal } = {}) {
+      for (let page = { position: 0, more: true }; page.more; ) {
+        const next = await api.read({ id, after: page.position, follow }, signal);
+        yield* next.messages;
+        page = next;
+      }
+    },
+  };
+  return handle;
+}
+
+/** A program has what it took as soon as the call returns. */
+export async function accept<Value>(api: Api, { value, lease }: Taken<Value>): Promise<Value> {
+  if (lease !== undefined) await api.acknowledge({ lease });
+  return value;
+}

@@ -1,0 +1,71 @@
+import { z } from "zod";
+import { shed } from "../../agents/process/environment.js";
+import { findHome } from "../../config/home.js";
+import { type AgentSettings, loadSettings, type SettingsInput } from "../../config/settings.js";
+import { layerSchema } from "../../config/settings-schema.js";
+import { validate } from "../../config/validate.js";
+import type { Clock } from "../../lifecycle/clock.js";
+import { BroodError } from "../../lifecycle/failures/errors.js";
+import type { Catalog } from "../../supervisor/api.js";
+import { catalogIn } from "../../supervisor/catalog.js";
+import { connectDaemon } from "../../supervisor/daemon/client.js";
+import { openHost } from "../../supervisor/host.js";
+import type { HostedFunction } from "../../supervisor/supervisor.js";
+import { type Agent, hosted } from "./agent.js";
+import { type Brood, broodOn } from "./brood.js";
+
+/** Any key of the settings files may be given here, and overrides them. */
+export interface SupervisorOptions extends Omit<SettingsInput, "agents" | "$schema"> {
+  /** Where the store is. By default $BROOD_HOME, or the platform's state folder. */
+  home?: string;
+  /** Functions from `defineAgent`, and ACP agents as the settings describe them. */
+  agents?: Record<string, Agent | AgentSettings>;
+}
+
+const connectOptions = z.strictObject({ home: z.string().min(1).optional() });
+/** The settings among them are checked once the functions are set apart. */
+const openOptions = z.looseObject({ ...connectOptions.shape, agents: z.record(z.string(), z.unknown()).optional() });
+
+/** Hosts a supervisor in this process, which owns the home until `close`. */
+export function openSupervisor(options: SupervisorOptions = {}): Promise<Brood> {
+  return openWithClock(options);
+}
+
+export async function openWithClock(options: SupervisorOptions, clock?: Clock): Promise<Brood> {
+  validate(openOptions, options, "openSupervisor");
+  const { home = findHome(process.env), agents = {}, ...rest } = options;
+  const functions = new Map<string, HostedFunction>();
+  const commands: Record<string, AgentSettings> = {};
+  for (const [name, agent] of Object.entries(agents)) {
+    if (typeof agent === "function") {
+      throw new BroodError("usage", `openSupervisor: agents.${name} is a bare function. Wrap it in defineAgent().`);
+    }
+    if (agent instanceof Object && "run" in agent) functions.set(name, hosted(agent));
+    else commands[name] = agent;
+  }
+  const settings = { ...rest, agents: commands };
+  validate(layerSchema, settings, "openSupervisor");
+
+  const host = await openHost({ home, functions, settings, clock });
+  const identity = { env: shed(process.env), cwd: process.cwd() };
+  const guest = host.admit(identity);
+  return broodOn(
+    guest.api,
+    () => host.catalog(identity),
+    async () => {
+      await host.stop();
+      await guest.quiet();
+      guest.leave();
+      await host.close();
+    },
+  );
+}
+
+/** Reaches the home's daemon, starting it if none runs. Its children outlive this program. */
+export async function connect(options: { home?: string } = {}): Promise<Brood> {
+  const { home = findHome(process.env) } = validate(connectOptions, options, "connect");
+  const where = { home, env: process.env, cwd: process.cwd() };
+  const daemon = await connectDaemon(where);
+  const catalog = (): Catalog => catalogIn(loadSettings(where), where);
+  return broodOn(daemon.api, catalog, () => daemon.close());
+}

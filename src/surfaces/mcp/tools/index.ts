@@ -1,0 +1,74 @@
+import { BroodError } from "../../../lifecycle/failures/errors.js";
+import { frame } from "../../../lifecycle/frame.js";
+import type { Api, Taken } from "../../../supervisor/api.js";
+import { tellHoldups } from "../pending-requests.js";
+import { cancelAgent, listAgents, readTranscript, sendMessage } from "./manage-agents.js";
+import { spawnAgent } from "./spawn-agent.js";
+import { taskClaim, taskCreate, taskList, taskUpdate } from "./team-tasks.js";
+import { argumentsOf, type Definition, inputSchemaOf, type Tool, type ToolCall, type ToolOptions } from "./tool.js";
+import { waitAgents } from "./wait-agents.js";
+
+export type { Tool };
+
+const DEFINITIONS = {
+  spawn_agent: spawnAgent,
+  wait_agents: waitAgents,
+  send_message: sendMessage,
+  list_agents: listAgents,
+  read_transcript: readTranscript,
+  cancel_agent: cancelAgent,
+} satisfies Record<string, Definition>;
+
+const IN_A_TEAM = {
+  task_create: taskCreate,
+  task_claim: taskClaim,
+  task_update: taskUpdate,
+  task_list: taskList,
+} satisfies Record<string, Definition>;
+
+export type Tools = Record<keyof typeof DEFINITIONS, Tool> & Partial<Record<keyof typeof IN_A_TEAM, Tool>>;
+
+export const TOOL_NAMES = Object.keys({ ...DEFINITIONS, ...IN_A_TEAM });
+
+const USUAL_CALL_LIMIT = 50_000;
+
+/** The tools with which a model delegates, acting as whoever `api` acts as. */
+export function delegationTools(api: Api, options: ToolOptions): Tools {
+  const offered: Record<string, Definition> = { ...DEFINITIONS, ...(options.self?.inTeam && IN_A_TEAM) };
+  const tools = Object.entries(offered).map(([name, definition]) => [name, toolOf(name, definition, api, options)]);
+  return Object.fromEntries(tools);
+}
+
+/** The user's setting holds, but never beyond what the agent is known to put up with. */
+export function callLimitOf(setting: number | undefined, ofAgent?: number): number {
+  return Math.min(setting ?? ofAgent ?? USUAL_CALL_LIMIT, ofAgent ?? 2 ** 31 - 1);
+}
+
+function toolOf(name: string, definition: Definition, api: Api, options: ToolOptions): Tool {
+  return {
+    description: definition.describe(options),
+    inputSchema: inputSchemaOf(definition),
+    async execute(args, { abortSignal, signal = abortSignal } = {}) {
+      const leases: number[] = [];
+      const keep = <Value>({ value, lease }: Taken<Value>): Value => {
+        if (lease !== undefined) leases.push(lease);
+        return value;
+      };
+      const call: ToolCall = { ...options, api, signal, keep };
+      const finish = async (text: string): Promise<string> => {
+        const holdups = await tellHoldups(call);
+        const riding = options.outside ? keep(await api.inbox({ inbox: options.inbox }, signal)) : [];
+        signal?.throwIfAborted();
+        for (const lease of leases.splice(0)) await api.acknowledge({ lease });
+        return [text, ...riding.map(frame), ...holdups].join("\n\n");
+      };
+      try {
+        return await finish(await definition.run(argumentsOf(name, definition, args), call));
+      } catch (error) {
+        for (const lease of leases.splice(0)) await api.acknowledge({ lease, received: false });
+        if (!(error instanceof BroodError) || error.code === "unavailable") throw error;
+        throw new BroodError(error.code, await finish(error.message));
+      }
+    },
+  };
+}

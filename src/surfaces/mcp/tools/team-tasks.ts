@@ -1,0 +1,72 @@
+import { z } from "zod";
+import { blockers, type Task } from "../../../features/team/task-list.js";
+import { defuse } from "../../../lifecycle/frame.js";
+import { define, type ToolCall } from "./tool.js";
+
+/** Models write a task's number as a string as often as not. */
+const taskId = z.union([z.int(), z.string().regex(/^#?\d+$/)]);
+
+export const taskCreate = define({
+  describe: () => "Add a task to your team's list.",
+  input: {
+    subject: z.string().describe("One line"),
+    description: z.string().optional().describe("All that its owner needs to know"),
+    blocked_by: z.array(taskId).optional().describe("Tasks that must be completed first"),
+  },
+  async run({ subject, description, blocked_by = [] }, { api }) {
+    return `Created task ${(await api.createTask({ subject, description, blockedBy: blocked_by.map(numberOf) })).id}.`;
+  },
+});
+
+export const taskClaim = define({
+  describe: () => "Take a task, which nobody else then gets. It returns to the list if you fail or are cancelled.",
+  input: { id: taskId.optional().describe("By default, the first that is ready") },
+  async run({ id }, call) {
+    const task = await call.api.claimTask({ task: id === undefined ? undefined : numberOf(id) });
+    if (task)
+      return defuse(
+        [`You have task ${task.id}: ${task.subject}`, task.description, task.note].filter(Boolean).join("\n\n"),
+      );
+    const left = (await listOf(call)).filter(({ status }) => status !== "completed").length;
+    return left === 0
+      ? "No task is left."
+      : `No task is ready: ${left} are taken or blocked. Do not poll; end your turn.`;
+  },
+});
+
+export const taskUpdate = define({
+  describe: () =>
+    "Mark your task completed, or give it back as pending. Then claim the next: you may have unblocked some.",
+  input: {
+    id: taskId,
+    status: z.enum(["completed", "pending"]),
+    note: z.string().optional().describe("What others should know of it"),
+  },
+  async run({ id, status, note }, { api }) {
+    return `Task ${(await api.updateTask({ task: numberOf(id), status, note })).id} is ${status}.`;
+  },
+});
+
+export const taskList = define({
+  describe: () => "Show your team's tasks.",
+  input: {},
+  async run(_, call) {
+    const all = await listOf(call);
+    const lines = all.map((task) => {
+      const waitsFor = blockers(all, task);
+      const facts = [task.status, task.owner, waitsFor.length > 0 && `blocked by ${waitsFor.join(", ")}`].filter(
+        Boolean,
+      );
+      return `${task.id} (${facts.join(", ")}): ${JSON.stringify(task.subject)}${task.note ? ` ${JSON.stringify(task.note)}` : ""}`;
+    });
+    return defuse(lines.join("\n")) || "The list is empty.";
+  },
+});
+
+function listOf({ api, self }: ToolCall): Promise<Task[]> {
+  return api.tasks({ id: self?.id ?? "" });
+}
+
+function numberOf(id: number | string): number {
+  return Number(String(id).replace("#", ""));
+}

@@ -1,0 +1,8 @@
+import { createRequire } from "node:module";
+import { builtFile } from "../../package.js";
+import type { servers } from "./index.js";
+
+/** One file, read whole: it loads in half the time of its modules, and an upgrade cannot replace a part of it. */
+export function loadServers(): typeof servers {
+  return createRequire(import.meta.url)(builtFile("servers.cjs")).servers;
+}
