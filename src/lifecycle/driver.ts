@@ -14,7 +14,7 @@ export interface Driver {
    * Gets the agent ready for a prompt. Whatever this acquires goes on `seat.scope` at once, and it acquires nothing
    * once that scope's signal has aborted. Throws a RunFailure if it cannot.
    */
-  open(seat: Seat): Promise<Session>;
+  open(context: RunContext): Promise<Session>;
 }
 
 export interface Session {
@@ -38,7 +38,7 @@ export interface Input {
 }
 
 /** A driver's place in a run. Once its scope is released, nothing done through it has any effect. */
-export interface Seat {
+export interface RunContext {
   readonly child: ChildRow;
   readonly env: Environment;
   readonly clock: Clock;

@@ -1,5 +1,5 @@
 import { decide } from "./decision.js";
-import type { Seat } from "./driver.js";
+import type { RunContext } from "./driver.js";
 import { unlessHalted } from "./halt.js";
 import type { Lifecycle } from "./lifecycle.js";
 import type { Scope } from "./release.js";
@@ -9,10 +9,10 @@ import { readChain, record } from "./transcript.js";
 const MOST_WARNINGS = 100;
 
 /** What a driver may do to its run. An agent that outlives its scope writes nothing after the run's outcome. */
-export function seatFor(life: Lifecycle, run: Run, scope: Scope): Seat {
+export function contextFor(life: Lifecycle, run: Run, scope: Scope): RunContext {
   const { id } = run.child;
   let opens = true;
-  const whileSeated =
+  const untilReleased =
     <Args extends unknown[]>(act: (...args: Args) => void) =>
     (...args: Args): void => {
       if (!scope.released) unlessHalted(life, () => act(...args));
@@ -23,7 +23,7 @@ export function seatFor(life: Lifecycle, run: Run, scope: Scope): Seat {
     env: run.env ?? {},
     clock: life.clock,
     scope,
-    record: whileSeated((entry) => {
+    record: untilReleased((entry) => {
       const said = entry.kind === "text";
       for (const pattern of life.patterns) {
         const error = pattern.objectTo?.(run, entry, said && opens);
@@ -36,10 +36,10 @@ export function seatFor(life: Lifecycle, run: Run, scope: Scope): Seat {
       opens = true;
     },
     history: () => readChain(life.store, id),
-    spend: whileSeated((usage) => {
+    spend: untilReleased((usage) => {
       for (const pattern of life.patterns) pattern.spent?.(life, run, usage);
     }),
-    warn: whileSeated((warning) => {
+    warn: untilReleased((warning) => {
       run.warn(run.row.warnings.length < MOST_WARNINGS ? warning : "Further warnings are left out.");
     }),
     waitOn(waiting) {
@@ -51,6 +51,6 @@ export function seatFor(life: Lifecycle, run: Run, scope: Scope): Seat {
         if (!scope.signal.aborted) run.deadline?.resume();
       };
     },
-    remember: whileSeated((changes) => life.store.updateChild(id, changes)),
+    remember: untilReleased((changes) => life.store.updateChild(id, changes)),
   };
 }

@@ -2,7 +2,7 @@ import { abortable, within } from "./clock.js";
 import { Deadline } from "./deadline.js";
 import { decide } from "./decision.js";
 import { carry, pressing } from "./delivery.js";
-import type { Seat, Session } from "./driver.js";
+import type { RunContext, Session } from "./driver.js";
 import { fail, failureOf } from "./failures/describe.js";
 import { RunFailure } from "./failures/errors.js";
 import type { Failure } from "./failures/failure.js";
@@ -11,26 +11,26 @@ import { addressOf, type Lifecycle } from "./lifecycle.js";
 import { promoteChildren } from "./promotion.js";
 import { untilReady } from "./readiness.js";
 import type { Run } from "./run.js";
-import { seatFor } from "./run-context.js";
+import { contextFor } from "./run-context.js";
 import { GRACE, Turn, type TurnResult } from "./settlement.js";
 
-interface Seated {
-  seat: Seat;
+interface LeasedSession {
+  context: RunContext;
   session: Session;
 }
 
 /** Takes turns until the run is decided. A decision aborts the scope, which throws out of whatever is awaited. */
 export async function work(life: Lifecycle, run: Run): Promise<void> {
   run.deadline = deadlineFor(life, run);
-  let seated: Seated | undefined;
+  let leased: LeasedSession | undefined;
   while (await hasInput(life, run)) {
-    if (!seated?.session.alive) {
-      await seated?.seat.scope.release();
-      seated = await open(life, run);
+    if (!leased?.session.alive) {
+      await leased?.context.scope.release();
+      leased = await open(life, run);
     }
-    if (!seated || (await takeTurn(life, run, seated))) continue;
-    await seated.seat.scope.release();
-    seated = undefined;
+    if (!leased || (await takeTurn(life, run, leased))) continue;
+    await leased.context.scope.release();
+    leased = undefined;
   }
 }
 
@@ -62,7 +62,7 @@ function completeIfIdle(life: Lifecycle, run: Run): Review | undefined {
 }
 
 /** Nothing, if the launch failed and the run is to try again. */
-async function open(life: Lifecycle, run: Run): Promise<Seated | undefined> {
+async function open(life: Lifecycle, run: Run): Promise<LeasedSession | undefined> {
   const { signal } = run.scope;
   run.deadline?.pause();
   await untilReady(life, run);
@@ -71,8 +71,8 @@ async function open(life: Lifecycle, run: Run): Promise<Seated | undefined> {
   try {
     for (const pattern of life.patterns) await pattern.prepare?.(life, run);
     signal.throwIfAborted();
-    const seat = seatFor(life, run, scope);
-    return { seat, session: await abortable(life.driver.open(seat), signal) };
+    const context = contextFor(life, run, scope);
+    return { context, session: await abortable(life.driver.open(context), signal) };
   } catch (error) {
     if (!rescued(life, run, failureOf(error), false)) throw error;
     await scope.release();
@@ -85,7 +85,7 @@ function rescued(life: Lifecycle, run: Run, failure: Failure, prompted: boolean)
 }
 
 /** Whether the session can take another. Not if the agent has yet to go quiet, since what it says names no turn. */
-async function takeTurn(life: Lifecycle, run: Run, { seat, session }: Seated): Promise<boolean> {
+async function takeTurn(life: Lifecycle, run: Run, { context, session }: LeasedSession): Promise<boolean> {
   run.scope.signal.throwIfAborted();
   countTurn(life, run);
   const turn = new Turn(run.row.generation + 1);
@@ -105,7 +105,7 @@ async function takeTurn(life: Lifecycle, run: Run, { seat, session }: Seated): P
     return true;
   }
 
-  seat.endMessage();
+  context.endMessage();
   run.prompted = session;
   const quiet = session.prompt(turn, input).catch((error) => {
     if (!turn.result) turn.settle({ state: "failed", error: failureOf(error) });

@@ -1,7 +1,7 @@
 import type { Chosen } from "../agents/acp/session-options.js";
+import type { Action } from "../agents/action.js";
 import type { listAgents } from "../config/catalog.js";
 import type { Merge } from "../features/merge/merge.js";
-import type { Action } from "../features/permissions/rules.js";
 import type { Pruned } from "../features/prune/index.js";
 import type { Task } from "../features/team/task-list.js";
 import type { Diff } from "../features/worktrees/diff.js";

@@ -1,5 +1,5 @@
-import { TRAITS } from "../agents/acp/dialects/traits.js";
 import { chooseAgent, listAgents } from "../config/catalog.js";
+import { knownAgent } from "../config/known-agents.js";
 import type { Settings } from "../config/settings.js";
 import type { Budget } from "../features/budget/index.js";
 import type { Environment } from "../lifecycle/driver.js";
@@ -37,7 +37,7 @@ export function choose(
   const { runner, notes, ...chosen } = naming([...functions.keys()], () =>
     chooseAgent(settings, name, { cwd, env, home }),
   );
-  for (const measure of TRAITS[runner.dialect].unmeasured) {
+  for (const measure of knownAgent(runner.dialect)?.unmeasured ?? []) {
     if (!budgets.some((budget) => budget[measure === "cost" ? "maxCost" : "maxTokens"] !== undefined)) continue;
     const instead = measure === "cost" ? "--max-tokens" : "--timeout";
     throw new BroodError(

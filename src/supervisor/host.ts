@@ -1,8 +1,9 @@
 import { join, resolve } from "node:path";
 import type { AgentPool } from "../agents/acp/lease-session.js";
 import { Pool } from "../agents/acp/process-pool.js";
-import { shed } from "../agents/process/environment.js";
+import { withoutAgentVariables } from "../agents/process/environment.js";
 import { openProcesses } from "../agents/process/processes.js";
+import type { ToolServer } from "../agents/tool-server.js";
 import { lockHome } from "../config/home-lock.js";
 import { privateFile } from "../config/home-permissions.js";
 import { loadSettings, type SettingsInput } from "../config/settings.js";
@@ -28,7 +29,6 @@ import { halt } from "../lifecycle/halt.js";
 import { Lifecycle } from "../lifecycle/lifecycle.js";
 import { Scope } from "../lifecycle/release.js";
 import { openStore } from "../store/store.js";
-import type { ToolServer } from "../surfaces/mcp/http-server.js";
 import type { Catalog } from "./api.js";
 import { catalogOf } from "./catalog.js";
 import { Guest } from "./dispatch.js";
@@ -83,7 +83,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
 
     const driver: Driver = {
       needsEnvironment: (child) => optionsOf(child).runner !== null,
-      open: (seat) => openAgent(supervisor, seat),
+      open: (context) => openAgent(supervisor, context),
     };
     const life = new Lifecycle(store, clock, driver, [
       ...(await tracing(scope)),
@@ -123,7 +123,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
         new Guest(supervisor, {
           child: env.BROOD_CHILD_ID || undefined,
           inbox: env.BROOD_INBOX || undefined,
-          env: shed(env),
+          env: withoutAgentVariables(env),
           cwd,
         }),
       catalog: ({ env, cwd }) => catalogOf(supervisor, cwd, env),

@@ -7,7 +7,7 @@ import { readMcpConfig } from "../config/mcp-config.js";
 import { attendantOf } from "../features/editor/index.js";
 import { mustAsk, type Policy } from "../features/permissions/policy.js";
 import { originalOf, worktreeOf } from "../features/worktrees/worktree.js";
-import type { Seat, Session } from "../lifecycle/driver.js";
+import type { RunContext, Session } from "../lifecycle/driver.js";
 import { fail } from "../lifecycle/failures/describe.js";
 import { BroodError, RunFailure } from "../lifecycle/failures/errors.js";
 import type { ChildRow } from "../lifecycle/store.js";
@@ -19,41 +19,41 @@ import { optionsOf } from "./run-options.js";
 import type { Supervisor } from "./supervisor.js";
 
 /** Opens a child's agent, as it is defined now, with the driver that it needs. */
-export async function openAgent(supervisor: Supervisor, seat: Seat): Promise<Session> {
+export async function openAgent(supervisor: Supervisor, context: RunContext): Promise<Session> {
   try {
-    const { runner } = optionsOf(seat.child);
-    const { remote } = seat.child.spec;
-    if (runner === null) return openFunction(supervisor, seat);
-    return await (remote ? openRemote(supervisor, seat, runner, remote) : openAcp(supervisor, seat, runner));
+    const { runner } = optionsOf(context.child);
+    const { remote } = context.child.spec;
+    if (runner === null) return openFunction(supervisor, context);
+    return await (remote ? openRemote(supervisor, context, runner, remote) : openAcp(supervisor, context, runner));
   } catch (error) {
     throw error instanceof BroodError ? new RunFailure(fail("launch", error.message)) : error;
   }
 }
 
-function openFunction(supervisor: Supervisor, seat: Seat): Session {
-  const { id, spec } = seat.child;
+function openFunction(supervisor: Supervisor, context: RunContext): Session {
+  const { id, spec } = context.child;
   const hosted = supervisor.functions.get(spec.agent);
   if (!hosted) {
     const message = `${spec.agent} is a function of the program that started this child, and is not defined here.`;
     throw new RunFailure(fail("launch", message, "Open this home from that program."));
   }
-  return functionSession(seat, instructionsFor(seat.child), (given, turn) => {
+  return functionSession(context, instructionsFor(context.child), (given, turn) => {
     const env = supervisor.life.live.get(id)?.env;
     const { api } = new Guest(supervisor, { child: id, turn, env, cwd: spec.cwd });
-    return hosted(given, api, () => toolsFor(supervisor, seat.child, seat.env, api));
+    return hosted(given, api, () => toolsFor(supervisor, context.child, context.env, api));
   });
 }
 
-async function openAcp(supervisor: Supervisor, seat: Seat, runner: string): Promise<Session> {
+async function openAcp(supervisor: Supervisor, context: RunContext, runner: string): Promise<Session> {
   const { home, life, processes, pool, editors, settings } = supervisor;
-  const { child, env } = seat;
+  const { child, env } = context;
   const { cwd } = child.spec;
   const { mcpConfig, share, keepAlive } = optionsOf(child);
-  const { policy, hasTools, ...terms } = termsOf(supervisor, seat);
+  const { policy, hasTools, ...terms } = termsOf(supervisor, context);
   const agent = findAgent(settings(cwd, env), runner, { env, cwd });
   // Loaded on first use: a program that only runs functions never pays for the ACP SDK.
   const { acpSession } = await import("../agents/acp/session.js");
-  return acpSession(seat, {
+  return acpSession(context, {
     ...terms,
     processes,
     agent,
@@ -67,18 +67,23 @@ async function openAcp(supervisor: Supervisor, seat: Seat, runner: string): Prom
     mcpServers: mcpConfig ? readMcpConfig(mcpConfig, env) : (editors.get(child.id)?.mcpServers ?? []),
     attendant: child.spec.attended ? attendantOf(life, child.id) : undefined,
     ownTools: hasTools ? TOOL_NAMES : [],
-    delegate: hasTools ? (callLimit, token) => openTools(supervisor, seat, callLimit, token) : undefined,
+    delegate: hasTools ? (callLimit, token) => openTools(supervisor, context, callLimit, token) : undefined,
   });
 }
 
-async function openRemote(supervisor: Supervisor, seat: Seat, runner: string, queue: string): Promise<Session> {
-  const { child, env } = seat;
-  const { policy: _, hasTools, ...terms } = termsOf(supervisor, seat);
+async function openRemote(
+  supervisor: Supervisor,
+  context: RunContext,
+  runner: string,
+  queue: string,
+): Promise<Session> {
+  const { child, env } = context;
+  const { policy: _, hasTools, ...terms } = termsOf(supervisor, context);
   requireTemporal();
   const { remoteSession } = await import("../agents/remote/session.js");
-  const { api } = guestFor(supervisor, seat);
+  const { api } = guestFor(supervisor, context);
   const tools = (callLimit: number | undefined): Tools => toolsFor(supervisor, child, env, api, callLimit);
-  return remoteSession(seat, {
+  return remoteSession(context, {
     ...terms,
     queue,
     runner,
@@ -94,8 +99,8 @@ type Terms = Pick<AcpOptions, "instructions" | "mustAsk" | "patience" | "stallTi
 };
 
 /** What an ACP agent is held to, wherever it runs. */
-function termsOf({ desk }: Supervisor, seat: Seat): Terms {
-  const { child } = seat;
+function termsOf({ desk }: Supervisor, context: RunContext): Terms {
+  const { child } = context;
   const { policy: given, patience, stallTimeout, coordinator, inTeam, delegate } = optionsOf(child);
   const policy = coordinator ? { ...given, readOnly: true } : given;
   return {
@@ -106,11 +111,11 @@ function termsOf({ desk }: Supervisor, seat: Seat): Terms {
     mustAsk: mustAsk(policy),
     readOnly: policy.readOnly,
     hasTools: inTeam || (delegate && child.ancestors.length < child.spec.limits.depth),
-    ask: (turn, action) => desk.ask(seat, turn, policy, action),
+    ask: (turn, action) => desk.ask(context, turn, policy, action),
   };
 }
 
-function guestFor(supervisor: Supervisor, { child, env, scope }: Seat): Guest {
+function guestFor(supervisor: Supervisor, { child, env, scope }: RunContext): Guest {
   const guest = new Guest(supervisor, { child: child.id, env, cwd: child.spec.cwd });
   scope.defer(() => guest.leave());
   return guest;
@@ -136,13 +141,13 @@ function sourceMemory({ life }: Supervisor, child: ChildRow): unknown {
 /** The token names this child, and works for as long as its seat lasts. */
 async function openTools(
   supervisor: Supervisor,
-  seat: Seat,
+  context: RunContext,
   callLimit: number | undefined,
   earlier: string | undefined,
 ): Promise<ToolAccess> {
-  const { child, env, scope } = seat;
+  const { child, env, scope } = context;
   const server = await supervisor.toolServer();
-  const guest = guestFor(supervisor, seat);
+  const guest = guestFor(supervisor, context);
   const { token, revoke } = server.admit(() => toolsFor(supervisor, child, env, guest.api, callLimit), earlier);
   scope.defer(revoke);
   return { url: server.url, token };

@@ -2,12 +2,12 @@ import type { McpServer } from "@agentclientprotocol/sdk";
 import type { AgentPool } from "../agents/acp/lease-session.js";
 import type { FunctionTurn, Work } from "../agents/function/session.js";
 import type { Processes } from "../agents/process/processes.js";
+import type { ToolServer } from "../agents/tool-server.js";
 import type { Settings } from "../config/settings.js";
 import type { Desk } from "../features/permissions/open-requests.js";
 import type { TaskStore } from "../features/team/task-list.js";
 import type { Environment } from "../lifecycle/driver.js";
 import type { Lifecycle } from "../lifecycle/lifecycle.js";
-import type { ToolServer } from "../surfaces/mcp/http-server.js";
 import type { Tools } from "../surfaces/mcp/tools/index.js";
 import type { Api } from "./api.js";
 

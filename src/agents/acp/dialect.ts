@@ -4,20 +4,20 @@ import type {
   InitializeResponse,
   RequestPermissionRequest,
 } from "@agentclientprotocol/sdk";
-import type { Environment, Seat } from "../../lifecycle/driver.js";
+import type { Environment, RunContext } from "../../lifecycle/driver.js";
 import type { Failure } from "../../lifecycle/failures/failure.js";
 import type { Usage } from "../../lifecycle/records.js";
 import type { Scope } from "../../lifecycle/release.js";
 import type { Turn } from "../../lifecycle/settlement.js";
 import type { Json } from "./json.js";
-import type { Trouble } from "./provider-retries.js";
+import type { ProviderRetries } from "./provider-retries.js";
 import type { Meter } from "./usage-meter.js";
 
-/** Called before an agent's process starts, and again for each later seat in it, unless the dialect has `forSeat`. */
+/** Called before an agent's process starts, and again for each later seat in it, unless the dialect has `forSession`. */
 export type DialectFactory = (launch: Launch) => Promise<Dialect>;
 
 export interface Launch {
-  seat: Seat;
+  context: RunContext;
   /** Lasts as long as the process. */
   scope: Scope;
   /** What the process is about to get. */
@@ -35,7 +35,7 @@ export interface Dialect {
   args?: string[];
   env?: Record<string, string>;
   /** This dialect for another seat in the same process, if it keeps anything of the process. */
-  forSeat?(launch: Launch): Dialect;
+  forSession?(launch: Launch): Dialect;
   /** Its stderr can hold prompts, so not even a crash is explained by it. */
   privateStderr?: boolean;
   /** How long a tool call may block before this agent gives up on it, less a margin, in milliseconds. */
@@ -76,7 +76,7 @@ export interface WatchedTurn {
   turn: Turn;
   session: string;
   sentAt: number;
-  trouble: Trouble;
+  retries: ProviderRetries;
   meter: Meter;
 }
 

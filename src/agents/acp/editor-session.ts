@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { RequestError, type SessionConfigOption, type SessionUpdate } from "@agentclientprotocol/sdk";
-import type { Seat } from "../../lifecycle/driver.js";
+import type { RunContext } from "../../lifecycle/driver.js";
 import { fail } from "../../lifecycle/failures/describe.js";
 import { RunFailure } from "../../lifecycle/failures/errors.js";
 import type { Turn } from "../../lifecycle/settlement.js";
 import { type Json, listAt, textAt } from "./json.js";
-import type { Seated } from "./lease-session.js";
+import type { LeasedSession } from "./lease-session.js";
 import { type Chosen, Controls, chosenValue, offers, type Value, valuesOf } from "./session-options.js";
 
 /** Where a person's choices are kept from one run to the next. */
@@ -25,14 +25,14 @@ const PASSED_ON: unknown[] = ["available_commands_update", "usage_update", "sess
 
 /** What an editor needs of a session beyond an ordinary run: its choices are applied, and more is recorded. */
 export function attended(
-  seat: Seat,
-  seated: Seated,
+  context: RunContext,
+  leased: LeasedSession,
   attendant: Attendant,
 ): { begin(turn: Turn): Promise<void>; overhear(update: Json): void } {
-  const { connection, dialect, handshake } = seated;
+  const { connection, dialect, handshake } = leased;
   handshake.controls ??= new Controls(handshake, dialect.modes);
   const { controls } = handshake;
-  const note = (data: EditorNotice): void => seat.record({ kind: "notice", data });
+  const note = (data: EditorNotice): void => context.record({ kind: "notice", data });
   let lastPreview: unknown;
 
   function noteOptions(): void {
@@ -60,14 +60,14 @@ export function attended(
     if (typeof toolCallId !== "string" || status === "completed" || status === "failed") return;
     if (!data.content.some((each) => textAt(each, "type") === "diff") || isDeepStrictEqual(data, lastPreview)) return;
     lastPreview = data;
-    seat.record({ kind: "tool", data });
+    context.record({ kind: "tool", data });
   }
 
   return {
     async begin(turn) {
-      seated.used = true;
-      await applyChoices(seated, controls, attendant.chosen());
-      seat.remember({ model: handshake.model });
+      leased.used = true;
+      await applyChoices(leased, controls, attendant.chosen());
+      context.remember({ model: handshake.model });
       noteOptions();
       if (connection.commands) note({ update: connection.commands as SessionUpdate });
       connection.commands = undefined;
@@ -84,7 +84,7 @@ export function attended(
 
 /** The model comes first, since what else is offered can depend on it. */
 async function applyChoices(
-  { connection, dialect, handshake }: Seated,
+  { connection, dialect, handshake }: LeasedSession,
   controls: Controls,
   chosen: Chosen,
 ): Promise<void> {

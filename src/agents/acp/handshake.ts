@@ -1,5 +1,5 @@
 import { type McpServer, type NewSessionRequest, RequestError } from "@agentclientprotocol/sdk";
-import type { Seat } from "../../lifecycle/driver.js";
+import type { RunContext } from "../../lifecycle/driver.js";
 import { fail } from "../../lifecycle/failures/describe.js";
 import { RunFailure } from "../../lifecycle/failures/errors.js";
 import { someOf } from "../../lifecycle/failures/some-of.js";
@@ -22,14 +22,14 @@ export interface Handshake extends OpenedSession {
 /** Resumes or forks the `earlier` session if the agent can, else opens a new one; then picks the model and readies it. */
 export async function openSession(
   launched: Launched,
-  seat: Seat,
+  context: RunContext,
   earlier: { session: string; fork: boolean } | undefined,
   mcpServers: McpServer[],
 ): Promise<Handshake> {
-  const setUp: NewSessionRequest = { cwd: seat.child.spec.cwd, mcpServers, _meta: launched.dialect.sessionMeta };
+  const setUp: NewSessionRequest = { cwd: context.child.spec.cwd, mcpServers, _meta: launched.dialect.sessionMeta };
   const taken = earlier && (await (earlier.fork ? fork : resume)(launched, setUp, earlier.session));
-  const session = taken ?? (await create(launched, setUp, seat));
-  const model = await chooseModel(launched, session, seat.child.spec.model);
+  const session = taken ?? (await create(launched, setUp, context));
+  const model = await chooseModel(launched, session, context.child.spec.model);
   await launched.dialect.prepare?.(session, launched.connection.sdk.agent, () => launched.connection.heard);
   return { ...session, model, taken: taken && (earlier?.fork ? "forked" : "resumed") };
 }
@@ -68,15 +68,21 @@ async function fork(launched: Launched, setUp: NewSessionRequest, source: string
   }
 }
 
-async function create(launched: Launched, setUp: NewSessionRequest, seat: Seat, attempt = 1): Promise<OpenedSession> {
+async function create(
+  launched: Launched,
+  setUp: NewSessionRequest,
+  context: RunContext,
+  attempt = 1,
+): Promise<OpenedSession> {
   const { connection, agent, dialect } = launched;
   try {
     const response = await connection.sdk.agent.request("session/new", setUp);
     return { id: response.sessionId, agent, response };
   } catch (error) {
-    const failure = error instanceof RequestError ? failureOfError(error, seat.clock.now()) : undefined;
+    const failure = error instanceof RequestError ? failureOfError(error, context.clock.now()) : undefined;
     if (!failure) throw error;
-    if (attempt < ATTEMPTS && dialect.isPassing?.(failure.message)) return create(launched, setUp, seat, attempt + 1);
+    if (attempt < ATTEMPTS && dialect.isPassing?.(failure.message))
+      return create(launched, setUp, context, attempt + 1);
     throw failure.kind === "unknown" ? new Error(failure.message) : new RunFailure(failure);
   }
 }

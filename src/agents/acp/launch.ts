@@ -48,24 +48,24 @@ export interface Source<Session> {
 export async function launch<Session, Opened>(
   source: Source<Session>,
   agent: AcpAgent,
-  context: Omit<Launch, "scope">,
+  setup: Omit<Launch, "scope">,
   openSession: (launched: Launched, warm: Session | undefined) => Promise<Opened>,
   release: (lease: Lease<AgentProcess, Session>, opened: Opened) => Promise<void> = (lease) => lease.release(),
 ): Promise<Opened> {
-  const { seat } = context;
-  const { signal } = seat.scope;
+  const { context } = setup;
+  const { signal } = context.scope;
   const limit = agent.fetched ? FETCHING_LIMIT : HANDSHAKE_LIMIT;
   for (let attempt = 1; ; attempt++) {
     signal.throwIfAborted();
     let opened: Opened | undefined;
-    const lease = source.pool.lease(source.need, (scope, died) => start(source, agent, { ...context, scope }, died));
-    seat.scope.defer(() => (opened ? release(lease, opened) : lease.release()), RELEASE_LIMIT);
+    const lease = source.pool.lease(source.need, (scope, died) => start(source, agent, { ...setup, scope }, died));
+    context.scope.defer(() => (opened ? release(lease, opened) : lease.release()), RELEASE_LIMIT);
     const { connection, dialect: first, greeting } = await abortable(lease.process, signal);
-    const own = { ...context, scope: seat.scope };
-    const dialect = lease.fresh ? first : (first.forSeat?.(own) ?? (await DIALECTS[agent.dialect](own)));
+    const own = { ...setup, scope: context.scope };
+    const dialect = lease.fresh ? first : (first.forSession?.(own) ?? (await DIALECTS[agent.dialect](own)));
     const handshake = greeting.then((greeted) => openSession({ connection, dialect, agent: greeted }, lease.warm));
     try {
-      if (!(await within(seat.clock, limit, abortable(handshake, signal)))) {
+      if (!(await within(context.clock, limit, abortable(handshake, signal)))) {
         throw new Error(`it did not finish the handshake within ${limit / 1000} s`);
       }
       opened = await handshake;
@@ -85,14 +85,14 @@ export async function launch<Session, Opened>(
 async function start(
   { processes, cwd }: Pick<Source<never>, "processes" | "cwd">,
   agent: AcpAgent,
-  context: Launch,
+  setup: Launch,
   died: () => void,
 ): Promise<AgentProcess> {
-  const dialect = await DIALECTS[agent.dialect](context);
-  context.scope.signal.throwIfAborted();
+  const dialect = await DIALECTS[agent.dialect](setup);
+  setup.scope.signal.throwIfAborted();
   const command = [...agent.command, ...(dialect.args ?? [])];
-  const tree = processes.start({ command, cwd, env: { ...context.env, ...dialect.env, PWD: cwd } });
-  context.scope.defer(() => tree.end());
+  const tree = processes.start({ command, cwd, env: { ...setup.env, ...dialect.env, PWD: cwd } });
+  setup.scope.defer(() => tree.end());
   const connection = new Connection(tree);
   void connection.sdk.closed.then(died);
   const greeting = greet(connection, dialect);

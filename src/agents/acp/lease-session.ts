@@ -3,15 +3,15 @@ import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import type { McpServer } from "@agentclientprotocol/sdk";
 import type { AcpAgent } from "../../config/agents.js";
+import { knownAgent } from "../../config/known-agents.js";
 import { within } from "../../lifecycle/clock.js";
-import type { Seat } from "../../lifecycle/driver.js";
+import type { RunContext } from "../../lifecycle/driver.js";
 import type { Processes } from "../process/processes.js";
 import type { Launch } from "./dialect.js";
-import { TRAITS } from "./dialects/traits.js";
 import { type Handshake, openSession } from "./handshake.js";
 import { type AgentProcess, type Launched, launch } from "./launch.js";
 import { broodServer, checkServers, type ToolAccess } from "./mcp-servers.js";
-import type { Lease, Need, Pool } from "./process-pool.js";
+import type { Lease, Need, Pool, Tenant } from "./process-pool.js";
 
 const CLOSE_LIMIT = 1000;
 /** These differ from one shell command to the next, and say nothing of what an agent would do. */
@@ -25,7 +25,7 @@ interface Warm {
 
 export type AgentPool = Pool<AgentProcess, Warm>;
 
-export interface Seating extends Omit<Launch, "seat" | "scope"> {
+export interface LeaseOptions extends Omit<Launch, "context" | "scope"> {
   processes: Processes;
   pool: AgentPool;
   agent: AcpAgent;
@@ -40,35 +40,44 @@ export interface Seating extends Omit<Launch, "seat" | "scope"> {
   keepFor(): number;
 }
 
-export interface Seated extends Launched, Warm {
+export interface LeasedSession extends Launched, Warm {
   /** Set once it has had a turn. Until then it is not worth keeping. */
   used: boolean;
 }
 
 /** Leases a session for as long as the seat lasts: the one that the child left warm, or one that is opened now. */
-export function takeSeat(seat: Seat, seating: Seating, earlier: Parameters<typeof openSession>[2]): Promise<Seated> {
-  const open = async (launched: Launched, warm: Warm | undefined): Promise<Seated> => {
+export function leaseSession(
+  context: RunContext,
+  options: LeaseOptions,
+  earlier: Parameters<typeof openSession>[2],
+): Promise<LeasedSession> {
+  const open = async (launched: Launched, warm: Warm | undefined): Promise<LeasedSession> => {
     const can = launched.agent.agentCapabilities ?? {};
-    checkServers(seating.mcpServers, can);
-    const access = await seating.delegate?.(launched.dialect.callLimit, warm?.token);
-    const servers = [...seating.mcpServers, ...(access ? [broodServer(access, can)] : [])];
+    checkServers(options.mcpServers, can);
+    const access = await options.delegate?.(launched.dialect.callLimit, warm?.token);
+    const servers = [...options.mcpServers, ...(access ? [broodServer(access, can)] : [])];
     const handshake: Handshake = warm
       ? { ...warm.handshake, taken: earlier && "resumed" }
-      : await openSession(launched, seat, earlier, servers);
+      : await openSession(launched, context, earlier, servers);
     return { ...launched, handshake, token: access?.token, used: warm !== undefined };
   };
-  const source = { ...seating, need: needOf(seat, seating) };
-  return launch(source, seating.agent, { ...seating, seat }, open, (lease, seated) =>
-    giveBack(seat, lease, seated, seating.keepFor()),
+  const source = { ...options, need: needOf(context, options) };
+  return launch(source, options.agent, { ...options, context }, open, (lease, leased) =>
+    giveBack(context, lease, leased, options.keepFor()),
   );
 }
 
-async function giveBack(seat: Seat, lease: Lease<AgentProcess, Warm>, seated: Seated, ms: number): Promise<void> {
-  const { connection, agent, handshake, token, used } = seated;
+async function giveBack(
+  context: RunContext,
+  lease: Lease<AgentProcess, Warm>,
+  leased: LeasedSession,
+  ms: number,
+): Promise<void> {
+  const { connection, agent, handshake, token, used } = leased;
   const close = async (): Promise<void> => {
     if (!lease.shared || !agent.agentCapabilities?.sessionCapabilities?.close) return;
     const closing = connection.sdk.agent.request("session/close", { sessionId: handshake.id });
-    if (!(await within(seat.clock, CLOSE_LIMIT, closing).catch(() => false))) lease.retire();
+    if (!(await within(context.clock, CLOSE_LIMIT, closing).catch(() => false))) lease.retire();
   };
   // A session that ignored its cancel can be stopped only with its process, which its siblings still need.
   if (!connection.alive || connection.isPrompting(handshake.id)) lease.retire();
@@ -77,7 +86,10 @@ async function giveBack(seat: Seat, lease: Lease<AgentProcess, Warm>, seated: Se
   return lease.release();
 }
 
-function needOf({ child }: Seat, { agent, env, cwd, share, mcpServers, delegate, mustAsk, readOnly }: Seating): Need {
+function needOf(
+  { child }: RunContext,
+  { agent, env, cwd, share, mcpServers, delegate, mustAsk, readOnly }: LeaseOptions,
+): Need {
   const variables = Object.entries(env).filter(([name]) => !INCIDENTAL.includes(name));
   const isLocal = agent.command.some(
     (word, at) => !isAbsolute(word) && (at > 0 || word.includes("/")) && existsSync(join(cwd, word)),
@@ -91,12 +103,13 @@ function needOf({ child }: Seat, { agent, env, cwd, share, mcpServers, delegate,
     readOnly,
     share ?? mcpServers,
   ];
-  const { shares } = TRAITS[agent.dialect];
+  const sharing = knownAgent(agent.dialect)?.sharing;
   const tenant = { cwd: child.spec.cwd, hasMcpServers: mcpServers.length > 0 || delegate !== undefined };
+  const clashes = (other: Tenant): boolean => other.cwd === tenant.cwd && (other.hasMcpServers || tenant.hasMcpServers);
   return {
     child: child.id,
     key: createHash("sha256").update(JSON.stringify(facts)).digest("hex"),
-    share: share !== undefined && shares && ((others) => shares(tenant, others)),
+    share: share !== undefined && sharing !== "never" && ((others) => !(sharing && others.some(clashes))),
     tenant,
   };
 }

@@ -1,6 +1,5 @@
 import type { RequestPermissionRequest, RequestPermissionResponse } from "@agentclientprotocol/sdk";
-import type { Verdict } from "../../features/permissions/open-requests.js";
-import type { Action } from "../../features/permissions/rules.js";
+import type { Action, Verdict } from "../action.js";
 import { type Json, listAt, textAt } from "./json.js";
 
 /** The tool call that a request is about. An agent may leave out what it has already said of it, which is `known`. */

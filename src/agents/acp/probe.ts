@@ -1,5 +1,5 @@
 import type { AcpAgent } from "../../config/agents.js";
-import type { Seat } from "../../lifecycle/driver.js";
+import type { RunContext } from "../../lifecycle/driver.js";
 import { failureOf } from "../../lifecycle/failures/describe.js";
 import type { Failure } from "../../lifecycle/failures/failure.js";
 import { sanitize } from "../../lifecycle/failures/sanitize.js";
@@ -19,23 +19,23 @@ export interface Probed {
   failure?: Failure;
 }
 
-type Bench = Pick<Seat, "env" | "clock" | "scope"> & { spec: Spec };
+type Bench = Pick<RunContext, "env" | "clock" | "scope"> & { spec: Spec };
 
 /** Takes an agent as far as a run does before its first prompt. The caller releases the scope. Never rejects. */
 export async function probe(processes: Processes, agent: AcpAgent, bench: Bench): Promise<Probed> {
   const probed: Probed = { warnings: [] };
-  const seat = seatOfNoChild(bench, (warning) => probed.warnings.push(warning));
+  const context = contextOfNoChild(bench, (warning) => probed.warnings.push(warning));
   const { cwd } = bench.spec;
-  const need: Need = { child: seat.child.id, key: "", share: false, tenant: { cwd, hasMcpServers: false } };
+  const need: Need = { child: context.child.id, key: "", share: false, tenant: { cwd, hasMcpServers: false } };
   try {
     const { model } = await launch(
       { processes, pool: new Pool(bench.clock), need, cwd },
       agent,
-      { seat, env: seat.env, mustAsk: true, ownTools: [] },
+      { context, env: context.env, mustAsk: true, ownTools: [] },
       (launched) => {
         const version = textAt(launched.agent, "agentInfo", "version");
         if (version) probed.version = sanitize(version);
-        return openSession(launched, seat, undefined, []);
+        return openSession(launched, context, undefined, []);
       },
     );
     return { ...probed, ...(model && { model: sanitize(model) }) };
@@ -45,7 +45,7 @@ export async function probe(processes: Processes, agent: AcpAgent, bench: Bench)
 }
 
 /** Nothing done through it is stored. */
-function seatOfNoChild({ spec, ...bench }: Bench, warn: Seat["warn"]): Seat {
+function contextOfNoChild({ spec, ...bench }: Bench, warn: RunContext["warn"]): RunContext {
   const ignore = (): void => undefined;
   const lineage = { id: "probe", root: "probe", ancestors: [], reportsTo: "caller:probe" as const };
   return {

@@ -1,10 +1,10 @@
 import { isoTime } from "../../lifecycle/clock.js";
-import type { Seat } from "../../lifecycle/driver.js";
+import type { RunContext } from "../../lifecycle/driver.js";
 import type { Failure } from "../../lifecycle/failures/failure.js";
 import type { Turn } from "../../lifecycle/settlement.js";
 
 /** What is known, during one turn, of a provider that is failing. */
-export class Trouble {
+export class ProviderRetries {
   /** The provider's last failure, unless the agent has made progress since. */
   latest: Failure | undefined;
   /** A failure that is sure to settle the turn, and is only having its details looked up. No reply outruns it. */
@@ -16,7 +16,7 @@ export class Trouble {
   #disarm: (() => void) | undefined;
 
   constructor(
-    private readonly seat: Seat,
+    private readonly context: RunContext,
     private readonly turn: Turn,
     readonly patience: number,
   ) {
@@ -36,12 +36,12 @@ export class Trouble {
     if (this.turn.result) return;
     this.latest = failure;
     // An agent repeats its partial text when it retries a stream that was cut.
-    this.seat.endMessage();
+    this.context.endMessage();
     this.#stopWaiting?.();
-    this.#stopWaiting = this.seat.waitOn({ on: "provider", ...(nextAttempt && { until: isoTime(nextAttempt) }) });
+    this.#stopWaiting = this.context.waitOn({ on: "provider", ...(nextAttempt && { until: isoTime(nextAttempt) }) });
     if (this.#disarm) return;
-    this.seat.record({ kind: "notice", text: `The agent is trying its provider again: ${failure.message}` });
-    this.#disarm = this.seat.clock.after(this.patience, () => this.settle(this.latest ?? failure));
+    this.context.record({ kind: "notice", text: `The agent is trying its provider again: ${failure.message}` });
+    this.#disarm = this.context.clock.after(this.patience, () => this.settle(this.latest ?? failure));
   }
 
   progressed(): void {

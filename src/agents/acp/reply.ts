@@ -12,24 +12,24 @@ export interface Circumstances {
   /** A permission was denied, and the agent has said nothing since. */
   endedByDenial: boolean;
   /** The provider's last failure, if the agent has made no progress since. */
-  trouble: Failure | undefined;
+  retries: Failure | undefined;
 }
 
 /** Why the reply to a prompt is no success, if it is none. `end_turn` alone proves nothing. */
 export function failureOfReply(
   reply: Json,
-  { now, acted, endedByDenial, trouble }: Circumstances,
+  { now, acted, endedByDenial, retries }: Circumstances,
 ): Failure | undefined {
   if (reply.error) {
     const failure = failureOfError(reply.error, now);
-    return trouble && [trouble.kind, "unknown"].includes(failure.kind) ? trouble : failure;
+    return retries && [retries.kind, "unknown"].includes(failure.kind) ? retries : failure;
   }
   const stopReason = dig(reply, "result", "stopReason");
   switch (stopReason) {
     case "end_turn":
     case "cancelled":
       if (endedByDenial) return fail("denied", "The agent stopped when a permission was denied.");
-      if (trouble) return trouble;
+      if (retries) return retries;
       if (stopReason === "cancelled") return fail("unknown", "The agent cancelled its own turn.");
       return acted ? undefined : fail("empty", "The agent ended its turn without saying or doing anything.");
     case "refusal":

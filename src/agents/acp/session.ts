@@ -1,12 +1,12 @@
 import type { ContentBlock } from "@agentclientprotocol/sdk";
-import type { Seat, Session } from "../../lifecycle/driver.js";
+import type { RunContext, Session } from "../../lifecycle/driver.js";
 import type { Message } from "../../lifecycle/records.js";
 import { digest } from "../digest/digest.js";
 import { recent } from "../digest/recent.js";
 import { type Attendant, attended } from "./editor-session.js";
 import type { Handshake } from "./handshake.js";
 import { dig } from "./json.js";
-import { type Seating, takeSeat } from "./lease-session.js";
+import { type LeaseOptions, leaseSession } from "./lease-session.js";
 import { attachmentBlock } from "./mcp-servers.js";
 import { type Conversation, runTurn } from "./turn.js";
 import { Meter, NOTHING, type Totals } from "./usage-meter.js";
@@ -15,7 +15,7 @@ const BRIEFING =
   "You are working for a parent that sees none of this conversation. " +
   "Your last message is all that it gets, so end with your whole result.";
 
-export interface AcpOptions extends Pick<Conversation, "patience" | "stallTimeout" | "ask">, Seating {
+export interface AcpOptions extends Pick<Conversation, "patience" | "stallTimeout" | "ask">, LeaseOptions {
   /** Standing orders, given at the start of a session. */
   instructions: string;
   /** The memory of the child that this one is a fork of, if the agent's own session can serve for that. */
@@ -31,14 +31,17 @@ interface Memory {
 }
 
 /** Gives an ACP agent the child's conversation: its own session if it can, else our transcript. */
-export async function acpSession(seat: Seat, options: AcpOptions): Promise<Session> {
-  const own = seat.child.memory as Memory | undefined;
+export async function acpSession(context: RunContext, options: AcpOptions): Promise<Session> {
+  const own = context.child.memory as Memory | undefined;
   const earlier = own ?? (options.forkOf as Memory | undefined);
-  const seated = await takeSeat(seat, options, earlier && { session: earlier.session, fork: !own });
-  const { connection, dialect, handshake } = seated;
+  const leased = await leaseSession(context, options, earlier && { session: earlier.session, fork: !own });
+  const { connection, dialect, handshake } = leased;
 
   const remember = (): void => {
-    seat.remember({ memory: { session: handshake.id, totals: meter.totals } satisfies Memory, model: handshake.model });
+    context.remember({
+      memory: { session: handshake.id, totals: meter.totals } satisfies Memory,
+      model: handshake.model,
+    });
   };
   const told = (handshake.taken && earlier?.totals) || NOTHING;
   // A fork's totals may or may not begin at its source's, and what the source spent is not the fork's.
@@ -46,13 +49,13 @@ export async function acpSession(seat: Seat, options: AcpOptions): Promise<Sessi
   const before = { ...told, ...atFork, costUsd: Math.max(told.costUsd, atFork?.costUsd ?? 0) };
   const meter: Meter = new Meter(before, (usage) => {
     remember();
-    seat.spend(usage);
+    context.spend(usage);
   });
-  const editor = options.attendant && attended(seat, seated, options.attendant);
+  const editor = options.attendant && attended(context, leased, options.attendant);
   const { id: session } = handshake;
   const conversation: Conversation = {
     ...options,
-    seat,
+    context,
     connection,
     dialect,
     session,
@@ -73,11 +76,11 @@ export async function acpSession(seat: Seat, options: AcpOptions): Promise<Sessi
         if (turn.result) return;
       }
       const files = attachments.map((file) => attachmentBlock(file, handshake.agent.agentCapabilities ?? {}));
-      const texts = prompted ? [text] : opening(seat, handshake, options.instructions, text);
+      const texts = prompted ? [text] : opening(context, handshake, options.instructions, text);
       // Only a session that has had a prompt is worth resuming.
       if (!prompted) remember();
       prompted = true;
-      seated.used = true;
+      leased.used = true;
       return runTurn(conversation, turn, [...texts.map(textBlock), ...files]);
     },
     ...(takesSteering(handshake) && { steer: (text: string) => steer(conversation, text) }),
@@ -85,18 +88,18 @@ export async function acpSession(seat: Seat, options: AcpOptions): Promise<Sessi
 }
 
 /** A session's first prompt. Where there is a past, the task comes last. A slash command must stand alone. */
-function opening(seat: Seat, { taken }: Handshake, instructions: string, text: string): string[] {
+function opening(context: RunContext, { taken }: Handshake, instructions: string, text: string): string[] {
   if (taken === "resumed") return [text];
   const before = (...parts: string[]): string[] => parts.filter(Boolean).map((part) => `${part}\n\n`);
-  const briefing = seat.child.spec.inPerson ? "" : BRIEFING;
+  const briefing = context.child.spec.inPerson ? "" : BRIEFING;
   if (taken === "forked") return [...before(briefing, instructions), text];
 
-  const history = recent(seat.history());
-  const lost = seat.child.memory !== undefined;
-  if (lost) seat.warn("The agent could not resume its own session, so its context was rebuilt from the transcript.");
+  const history = recent(context.history());
+  const lost = context.child.memory !== undefined;
+  if (lost) context.warn("The agent could not resume its own session, so its context was rebuilt from the transcript.");
   const isPast = ({ kind, child, text: said = "" }: Message): boolean =>
-    child !== seat.child.id || (kind === "prompt" && !text.includes(said));
-  if (lost || history.some(isPast)) return [...before(digest(history, seat.child.id), briefing, instructions), text];
+    child !== context.child.id || (kind === "prompt" && !text.includes(said));
+  if (lost || history.some(isPast)) return [...before(digest(history, context.child.id), briefing, instructions), text];
   return [...before(instructions), text, ...(!briefing || /^\/[\w-]+(\s|$)/.test(text) ? [] : [`\n\n${briefing}\n\n`])];
 }
 
@@ -105,13 +108,13 @@ function takesSteering({ agent }: Handshake): boolean {
 }
 
 /** Without `promptRequired`, an agent whose turn has just ended would start one that nobody hears the end of. */
-function steer({ connection, session, seat }: Conversation, text: string): Promise<boolean> {
+function steer({ connection, session, context }: Conversation, text: string): Promise<boolean> {
   const params = {
     sessionId: session,
     prompt: [textBlock(text)],
     _meta: { steering: { idleBehavior: "promptRequired" } },
   };
-  seat.endMessage();
+  context.endMessage();
   return connection.sdk.agent.request("_session/steering", params).then(
     (response) => dig(response, "outcome") === "injected",
     () => false,

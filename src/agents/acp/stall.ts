@@ -1,4 +1,4 @@
-import type { Seat } from "../../lifecycle/driver.js";
+import type { RunContext } from "../../lifecycle/driver.js";
 import { fail } from "../../lifecycle/failures/describe.js";
 import type { Turn } from "../../lifecycle/settlement.js";
 
@@ -8,8 +8,8 @@ const NOTICE_AFTER = 300_000;
  * Fails a turn whose agent is silent for `limit` with nothing open that would explain it, and gives notice once before.
  * Gives the function to call at each sign of life, and whenever something that was open closes.
  */
-export function watchForStall(seat: Seat, turn: Turn, limit: number, isExcused: () => boolean): () => void {
-  const { clock } = seat;
+export function watchForStall(context: RunContext, turn: Turn, limit: number, isExcused: () => boolean): () => void {
+  const { clock } = context;
   let heardAt = clock.now();
   let noticedFor: number | undefined;
 
@@ -27,7 +27,7 @@ export function watchForStall(seat: Seat, turn: Turn, limit: number, isExcused: 
     if (silence >= NOTICE_AFTER && noticedFor !== heardAt) {
       noticedFor = heardAt;
       const text = `Silent for 5 minutes. It fails as stalled after ${Math.round(limit / 60_000)}.`;
-      seat.record({ kind: "notice", text, data: { stalled: true } });
+      context.record({ kind: "notice", text, data: { stalled: true } });
     }
     disarm = clock.after(Math.min(limit - silence, NOTICE_AFTER - (silence % NOTICE_AFTER)), look);
   };

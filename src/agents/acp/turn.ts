@@ -1,16 +1,15 @@
 import type { ContentBlock, RequestPermissionRequest, RequestPermissionResponse } from "@agentclientprotocol/sdk";
-import type { Verdict } from "../../features/permissions/open-requests.js";
-import type { Action } from "../../features/permissions/rules.js";
-import type { Seat } from "../../lifecycle/driver.js";
+import type { RunContext } from "../../lifecycle/driver.js";
 import { fail } from "../../lifecycle/failures/describe.js";
 import type { Failure } from "../../lifecycle/failures/failure.js";
 import type { Turn } from "../../lifecycle/settlement.js";
+import type { Action, Verdict } from "../action.js";
 import { describeExit } from "../process/tree.js";
 import type { Connection, Loss, PromptListener } from "./connection.js";
 import type { Dialect } from "./dialect.js";
 import { isRecord, type Json, numberAt, textAt } from "./json.js";
 import { actionOf, callOf, ownToolByTitle, responseFor } from "./permission-request.js";
-import { Trouble } from "./provider-retries.js";
+import { ProviderRetries } from "./provider-retries.js";
 import { failureOfReply } from "./reply.js";
 import { watchForStall } from "./stall.js";
 import { Updates } from "./updates.js";
@@ -21,7 +20,7 @@ const MOST_LOOK_UPS = 4;
 
 /** An open ACP session, and what its turns need. */
 export interface Conversation {
-  seat: Seat;
+  context: RunContext;
   connection: Connection;
   dialect: Dialect;
   session: string;
@@ -40,21 +39,21 @@ export interface Conversation {
  * if anything but the reply does, the agent is told to stop. Resolves when the prompt is no longer out.
  */
 export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentBlock[]): Promise<void> {
-  const { seat, connection, dialect, session, meter } = conversation;
-  const updates = new Updates(seat);
-  const trouble = new Trouble(seat, turn, conversation.patience);
-  const watch = dialect.watch?.({ turn, session, sentAt: seat.clock.now(), trouble, meter });
+  const { context, connection, dialect, session, meter } = conversation;
+  const updates = new Updates(context);
+  const retries = new ProviderRetries(context, turn, conversation.patience);
+  const watch = dialect.watch?.({ turn, session, sentAt: context.clock.now(), retries, meter });
   let asking = 0;
   let lookUps = 0;
   let saidWhenDenied: number | undefined;
-  const isExcused = (): boolean => asking > 0 || [...updates.openTools.values()].some(isRunning) || trouble.waiting;
-  const heard = watchForStall(seat, turn, conversation.stallTimeout, isExcused);
+  const isExcused = (): boolean => asking > 0 || [...updates.openTools.values()].some(isRunning) || retries.waiting;
+  const heard = watchForStall(context, turn, conversation.stallTimeout, isExcused);
   meter.beginTurn();
 
   function onUpdate(update: Json): void {
     if (watch?.isErrorText?.(update)) return;
     if (updates.record(update)) {
-      trouble.progressed();
+      retries.progressed();
       heard();
     }
     conversation.overhear?.(update);
@@ -66,7 +65,7 @@ export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentB
   }
 
   async function onPermission(request: RequestPermissionRequest): Promise<RequestPermissionResponse> {
-    trouble.progressed();
+    retries.progressed();
     asking++;
     const call = callOf(request, updates.openTools.get(request.toolCall.toolCallId));
     const own = conversation.ownTools.includes((dialect.ownTool ?? ownToolByTitle)(call, request) ?? "");
@@ -76,7 +75,7 @@ export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentB
     heard();
     const response = responseFor(request, verdict);
     if (verdict === "allowed" && response.outcome.outcome === "selected") return response;
-    if (verdict === "allowed") seat.warn("The agent offered no way to allow an action just once.");
+    if (verdict === "allowed") context.warn("The agent offered no way to allow an action just once.");
     saidWhenDenied = updates.said;
     // Not every agent says that a call which was denied has ended.
     updates.closeTool(request.toolCall.toolCallId);
@@ -84,14 +83,14 @@ export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentB
   }
 
   function failureOf(reply: Json): Failure | undefined {
-    const seen = { now: seat.clock.now(), acted: updates.acted, endedByDenial: saidWhenDenied === updates.said };
-    return watch?.onReply?.(reply) ?? failureOfReply(reply, { ...seen, trouble: trouble.latest });
+    const seen = { now: context.clock.now(), acted: updates.acted, endedByDenial: saidWhenDenied === updates.said };
+    return watch?.onReply?.(reply) ?? failureOfReply(reply, { ...seen, retries: retries.latest });
   }
 
   return new Promise((resolve) => {
     const keepPrompt = turn.onSettled(() => connection.cancel(session));
     const end = (failure: Failure | undefined): void => {
-      const error = trouble.certain ?? failure;
+      const error = retries.certain ?? failure;
       turn.settle(error ? { state: "failed", error } : { state: "completed" });
       resolve(lookUpTotals(conversation));
     };

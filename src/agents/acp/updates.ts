@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Seat } from "../../lifecycle/driver.js";
+import type { RunContext } from "../../lifecycle/driver.js";
 import { fail } from "../../lifecycle/failures/describe.js";
 import { RunFailure } from "../../lifecycle/failures/errors.js";
 import { sanitize } from "../../lifecycle/failures/sanitize.js";
@@ -22,7 +22,7 @@ export class Updates {
   #openWeight = 0;
   #messageId: unknown;
 
-  constructor(private readonly seat: Seat) {}
+  constructor(private readonly context: RunContext) {}
 
   /** Whether the update shows the agent at work. Kinds that are not known here are passed over. */
   record(update: Json): boolean {
@@ -32,15 +32,15 @@ export class Updates {
       case "agent_thought_chunk":
         return this.#think(textOf(update.content));
       case "tool_call":
-        this.seat.endMessage();
+        this.context.endMessage();
         return this.#tool(update);
       case "tool_call_update":
         return this.#tool(update);
       case "plan":
-        this.seat.record({ kind: "notice", data: { plan: listAt(update, "entries").map(planEntry) } });
+        this.context.record({ kind: "notice", data: { plan: listAt(update, "entries").map(planEntry) } });
         return true;
       case "notice":
-        this.seat.record({ kind: "notice", text: noticeText(update) });
+        this.context.record({ kind: "notice", text: noticeText(update) });
         return false;
       default:
         return false;
@@ -63,7 +63,7 @@ export class Updates {
   }
 
   #think(text: string): boolean {
-    if (text !== "") this.seat.record({ kind: "thought", text });
+    if (text !== "") this.context.record({ kind: "thought", text });
     return true;
   }
 
@@ -71,9 +71,9 @@ export class Updates {
     const text = textOf(update.content);
     if (text === "") return false;
     const messageId = update.messageId ?? this.#messageId;
-    if (messageId !== this.#messageId) this.seat.endMessage();
+    if (messageId !== this.#messageId) this.context.endMessage();
     this.#messageId = messageId;
-    this.seat.record({ kind: "text", text });
+    this.context.record({ kind: "text", text });
     if (/\S/.test(text)) {
       this.acted = true;
       this.said++;
@@ -95,7 +95,7 @@ export class Updates {
 
     if (finished && Array.isArray(now.content)) changes.content = now.content;
     if (Object.keys(changes).length > 0) {
-      this.seat.record({ kind: "tool", data: { toolCallId, ...changes } satisfies ToolCall });
+      this.context.record({ kind: "tool", data: { toolCallId, ...changes } satisfies ToolCall });
     }
     this.acted = true;
     return true;

@@ -1,5 +1,5 @@
 import { setImmediate as nextTick } from "node:timers/promises";
-import type { Entry, Input, Seat, Session } from "../../lifecycle/driver.js";
+import type { Entry, Input, RunContext, Session } from "../../lifecycle/driver.js";
 import { failureOf } from "../../lifecycle/failures/describe.js";
 import type { Failure } from "../../lifecycle/failures/failure.js";
 import { sanitize } from "../../lifecycle/failures/sanitize.js";
@@ -43,7 +43,7 @@ export type Work = AsyncIterable<Yield, unknown> | Promise<unknown> | string;
 const YIELDS_PER_TICK = 1000;
 
 export function functionSession(
-  seat: Seat,
+  context: RunContext,
   instructions: string,
   agent: (given: FunctionTurn, turn: Turn) => Work,
 ): Session {
@@ -61,7 +61,7 @@ export function functionSession(
         (resource) => () => release?.(resource),
         () => void held.delete(key),
       );
-      seat.scope.defer(async () => (await kept)?.());
+      context.scope.defer(async () => (await kept)?.());
     }
     return held.get(key) as Promise<Resource>;
   };
@@ -70,21 +70,21 @@ export function functionSession(
     alive: true,
     async prompt(turn: Turn, { text, deliveries, attachments }: Input): Promise<void> {
       const given: FunctionTurn = {
-        id: seat.child.id,
-        cwd: seat.child.spec.cwd,
-        model: seat.child.spec.model,
+        id: context.child.id,
+        cwd: context.child.spec.cwd,
+        model: context.child.spec.model,
         instructions,
         text,
         reports: deliveries.filter((delivery) => delivery.type === "report"),
         messages: deliveries.filter((delivery) => delivery.type === "message"),
         attachments,
         signal: turn.signal,
-        history: () => [...seat.history()],
-        defer: (release) => seat.scope.defer(release),
+        history: () => [...context.history()],
+        defer: (release) => context.scope.defer(release),
         hold,
       };
       try {
-        await play(seat, turn, await agent(given, turn));
+        await play(context, turn, await agent(given, turn));
         turn.settle({ state: "completed" });
       } catch (error) {
         if (!turn.result) turn.settle({ state: "failed", error: failureOfThrow(error) });
@@ -93,11 +93,11 @@ export function functionSession(
   };
 }
 
-async function play(seat: Seat, turn: Turn, work: unknown): Promise<void> {
-  const last = isAsyncIterable(work) ? await drain(seat, turn, work[Symbol.asyncIterator]()) : work;
+async function play(context: RunContext, turn: Turn, work: unknown): Promise<void> {
+  const last = isAsyncIterable(work) ? await drain(context, turn, work[Symbol.asyncIterator]()) : work;
   if (last === undefined || last === null) return;
-  seat.endMessage();
-  note(seat, typeof last === "string" ? last : JSON.stringify(last));
+  context.endMessage();
+  note(context, typeof last === "string" ? last : JSON.stringify(last));
 }
 
 /** An error that is no provider's is likely a bug, of which the report is the only trace. */
@@ -110,12 +110,12 @@ function failureOfThrow(error: unknown): Failure {
     : failure;
 }
 
-async function drain(seat: Seat, turn: Turn, yields: AsyncIterator<Yield, unknown>): Promise<unknown> {
+async function drain(context: RunContext, turn: Turn, yields: AsyncIterator<Yield, unknown>): Promise<unknown> {
   try {
     for (let count = 1; !turn.result; count++) {
       const next = await yields.next();
       if (next.done) return next.value;
-      note(seat, next.value);
+      note(context, next.value);
       if (count % YIELDS_PER_TICK === 0) await nextTick();
     }
     return undefined;
@@ -124,11 +124,11 @@ async function drain(seat: Seat, turn: Turn, yields: AsyncIterator<Yield, unknow
   }
 }
 
-function note(seat: Seat, yielded: Yield): void {
+function note(context: RunContext, yielded: Yield): void {
   const entry = typeof yielded === "string" ? { kind: "text" as const, text: yielded } : yielded;
   if (entry?.kind === "usage") {
-    seat.spend(entry.usage);
-    seat.record({ kind: "notice", data: { usage: entry.usage } });
+    context.spend(entry.usage);
+    context.record({ kind: "notice", data: { usage: entry.usage } });
     return;
   }
   if (!["text", "thought", "tool", "notice"].includes(entry?.kind) || typeof (entry.text ?? "") !== "string") {
@@ -138,8 +138,8 @@ function note(seat: Seat, yielded: Yield): void {
   }
   // The copy is what throws on data that JSON cannot hold, here, where only this run pays for it.
   const data = entry.data === undefined ? undefined : JSON.parse(JSON.stringify(entry.data));
-  if (entry.kind === "tool") seat.endMessage();
-  seat.record({ kind: entry.kind, text: entry.text, data });
+  if (entry.kind === "tool") context.endMessage();
+  context.record({ kind: entry.kind, text: entry.text, data });
 }
 
 function isAsyncIterable(value: unknown): value is AsyncIterable<Yield, unknown> {

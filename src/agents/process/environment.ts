@@ -22,6 +22,6 @@ const OF_AN_AGENT = new Set([
 ]);
 
 /** A caller's environment, less the markers and secrets of any agent above it. */
-export function shed(env: Environment): Environment {
+export function withoutAgentVariables(env: Environment): Environment {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !OF_AN_AGENT.has(name)));
 }

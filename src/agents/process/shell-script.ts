@@ -1,10 +1,7 @@
-import { optionsOf } from "../../features/options.js";
 import { abortable, type Clock } from "../../lifecycle/clock.js";
 import type { Environment } from "../../lifecycle/driver.js";
 import { printable } from "../../lifecycle/failures/printable.js";
-import type { Lifecycle } from "../../lifecycle/lifecycle.js";
 import type { Scope } from "../../lifecycle/release.js";
-import type { Run } from "../../lifecycle/run.js";
 import type { Processes } from "./processes.js";
 import { describeExit } from "./tree.js";
 
@@ -24,13 +21,6 @@ export interface Finished {
   fault?: string;
   /** The end of its stdout and stderr. */
   output: string;
-}
-
-/** Runs a user's command for a run, and leaves none of its processes. It is ended if it stalls as an agent would. */
-export function runCommand(life: Lifecycle, run: Run, processes: Processes, command: Command): Promise<Finished> {
-  const { stallTimeout } = optionsOf<{ stallTimeout: number }>(life.child(run.child.id));
-  const env = { ...(run.env ?? process.env), ...command.env };
-  return runScript({ processes, scope: run.scope, clock: life.clock, silence: stallTimeout }, { ...command, env });
 }
 
 interface Setting {

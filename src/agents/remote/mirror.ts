@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Worktree } from "../../features/worktrees/worktree.js";
 import type { Environment } from "../../lifecycle/driver.js";
 import { Git, OWN_IDENTITY } from "../process/git.js";
 import { commitAll, isCommitId, pack, unpack } from "./packs.js";
 import type { HomeSide, Opening } from "./protocol.js";
+
+export type MirroredWorktree = Record<"path" | "branch" | "repository" | "folder", string>;
 
 /** A remote child's worktree at home. It is sent before each turn, and the worker's changes are merged in after. */
 export class Mirror {
@@ -14,7 +15,7 @@ export class Mirror {
   #incoming: string[] = [];
 
   constructor(
-    private readonly worktree: Worktree,
+    private readonly worktree: MirroredWorktree,
     env: Environment,
     private readonly warn: (warning: string) => void,
   ) {

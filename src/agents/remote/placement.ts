@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Client, WorkflowHandle } from "@temporalio/client";
-import type { Seat } from "../../lifecycle/driver.js";
+import type { RunContext } from "../../lifecycle/driver.js";
 import { fail } from "../../lifecycle/failures/describe.js";
 import { messageOf, RunFailure } from "../../lifecycle/failures/errors.js";
 import { type Order, type Placement, WORKFLOW } from "./protocol.js";
@@ -23,19 +23,19 @@ export interface Placed extends Placement {
 }
 
 /** Has Temporal find a worker with room: `preferred` if it can, else any of the queue. Waits as long as that takes. */
-export async function place(seat: Seat, queue: string, preferred: string | undefined): Promise<Placed> {
-  const settings = temporalSettings(seat.env);
+export async function place(context: RunContext, queue: string, preferred: string | undefined): Promise<Placed> {
+  const settings = temporalSettings(context.env);
   const { client, release } = leaseClient(settings);
-  seat.scope.defer(release);
-  const goOn = seat.waitOn({ on: "slot" });
+  context.scope.defer(release);
+  const goOn = context.waitOn({ on: "slot" });
   try {
     // An order that ends unplaced has started nothing, so it is safe to give again.
     for (let worker = preferred; ; worker = undefined) {
-      const placed = await order(seat, client, queue, { key: randomBytes(32).toString("hex"), worker });
+      const placed = await order(context, client, queue, { key: randomBytes(32).toString("hex"), worker });
       if (placed) return placed;
     }
   } catch (error) {
-    seat.scope.signal.throwIfAborted();
+    context.scope.signal.throwIfAborted();
     const cause = error instanceof Error && error.cause ? error.cause : error;
     const why = /DEADLINE_EXCEEDED|UNAVAILABLE/.test(messageOf(cause)) ? "it does not answer." : messageOf(cause);
     const message = `Cannot reach Temporal at ${settings.connection.address}: ${why}`;
@@ -45,29 +45,30 @@ export async function place(seat: Seat, queue: string, preferred: string | undef
   }
 }
 
-async function order(seat: Seat, client: Client, queue: string, given: Order): Promise<Placed | undefined> {
-  const { id, run } = seat.child;
+async function order(context: RunContext, client: Client, queue: string, given: Order): Promise<Placed | undefined> {
+  const { id, run } = context.child;
   const workflowId = `brood-${id}-${run}-${randomBytes(4).toString("hex")}`;
   const following = new AbortController();
   let placement: Placement | undefined;
-  seat.scope.signal.throwIfAborted();
-  const started = begin(client, { workflowId, taskQueue: queue, args: [given] }, seat.scope.signal);
+  context.scope.signal.throwIfAborted();
+  const started = begin(client, { workflowId, taskQueue: queue, args: [given] }, context.scope.signal);
   // An order that cannot be withdrawn costs a worker a few seconds, in which nobody comes for the seat.
   const withdraw = (): Promise<unknown> =>
     Promise.allSettled([
       started.then((handle) => client.withDeadline(Date.now() + WITHDRAW_LIMIT, () => handle.terminate())),
     ]);
-  seat.scope.defer(() => {
+  context.scope.defer(() => {
     following.abort();
     return placement ? undefined : Promise.race([withdraw(), sleep(WITHDRAW_LIMIT, undefined, { ref: false })]);
   });
   await started;
 
   const news = follow(client, workflowId, following.signal);
-  const disarm = given.worker === undefined ? undefined : seat.clock.after(OWN_WORKER_LIMIT, () => following.abort());
+  const disarm =
+    given.worker === undefined ? undefined : context.clock.after(OWN_WORKER_LIMIT, () => following.abort());
   placement = (await news.next()).value ?? undefined;
   disarm?.();
-  seat.scope.signal.throwIfAborted();
+  context.scope.signal.throwIfAborted();
   if (placement) return { ...placement, key: given.key, lost: news.next().then(() => undefined) };
   await withdraw();
   return undefined;

@@ -1,12 +1,11 @@
 // What passes between a supervisor and a worker. Temporal carries only the Order and the Placement.
 
-import type { Verdict } from "../../features/permissions/open-requests.js";
-import type { Action } from "../../features/permissions/rules.js";
 import type { Entry, Input } from "../../lifecycle/driver.js";
 import type { Failure } from "../../lifecycle/failures/failure.js";
 import type { Message, Usage, Waiting } from "../../lifecycle/records.js";
 import type { TurnResult } from "../../lifecycle/settlement.js";
 import type { ChildRow } from "../../lifecycle/store.js";
+import type { Action, Verdict } from "../action.js";
 
 /** Both ends must have the same. */
 export const PROTOCOL = 1;
@@ -65,7 +64,7 @@ export interface WorkerSide {
   release(_: null): Promise<void>;
 }
 
-/** What the worker asks of the supervisor: a Seat, and the way to its repository. */
+/** What the worker asks of the supervisor: a RunContext, and the way to its repository. */
 export interface HomeSide {
   record(entry: Entry): void;
   endMessage(_: null): void;

@@ -1,15 +1,13 @@
-import type { Verdict } from "../../features/permissions/open-requests.js";
-import type { Action } from "../../features/permissions/rules.js";
-import type { Worktree } from "../../features/worktrees/worktree.js";
-import type { Seat, Session } from "../../lifecycle/driver.js";
+import type { RunContext, Session } from "../../lifecycle/driver.js";
 import { fail } from "../../lifecycle/failures/describe.js";
 import { messageOf, RunFailure } from "../../lifecycle/failures/errors.js";
 import type { Report } from "../../lifecycle/records.js";
 import type { Turn } from "../../lifecycle/settlement.js";
-import type { Tool } from "../../surfaces/mcp/tools/tool.js";
+import type { Action, Verdict } from "../action.js";
 import { recent } from "../digest/recent.js";
+import type { ToolSet } from "../tool-server.js";
 import { dial } from "./channel.js";
-import { Mirror } from "./mirror.js";
+import { Mirror, type MirroredWorktree } from "./mirror.js";
 import { Disconnected, Peer } from "./peer.js";
 import { type Placed, place } from "./placement.js";
 import { type HomeSide, type Opening, PROTOCOL, type WorkerSide } from "./protocol.js";
@@ -23,9 +21,9 @@ export interface RemoteOptions
   extends Pick<Opening, "runner" | "instructions" | "mustAsk" | "readOnly" | "patience" | "stallTimeout"> {
   queue: string;
   /** Absent outside a repository. */
-  worktree: Worktree | undefined;
+  worktree: MirroredWorktree | undefined;
   ask(turn: Turn, action: Action): Promise<Verdict>;
-  tools: ((callLimit: number | undefined) => Record<string, Tool | undefined>) | undefined;
+  tools: ((callLimit: number | undefined) => ToolSet) | undefined;
 }
 
 interface Memory {
@@ -35,21 +33,21 @@ interface Memory {
 }
 
 /** A session on a worker. The ACP driver runs there, on a seat that passes all that it is told on to this one. */
-export async function remoteSession(seat: Seat, options: RemoteOptions): Promise<Session> {
+export async function remoteSession(context: RunContext, options: RemoteOptions): Promise<Session> {
   const { queue, worktree, ask: _, tools, ...terms } = options;
-  const memory = seat.child.memory as Memory | undefined;
-  const mirror = worktree && new Mirror(worktree, seat.env, seat.warn);
+  const memory = context.child.memory as Memory | undefined;
+  const mirror = worktree && new Mirror(worktree, context.env, context.warn);
   const repository = await mirror?.describe();
-  const { peer, placed } = await reach(seat, queue, memory?.worker);
+  const { peer, placed } = await reach(context, queue, memory?.worker);
   const now: { turn?: Turn } = {};
-  peer.serve({ ...homeSide(seat, options, placed.worker, now), ...mirror?.side });
+  peer.serve({ ...homeSide(context, options, placed.worker, now), ...mirror?.side });
   // Temporal cannot tell of a lost worker when it is this machine that is cut off.
   peer.pulse(false);
 
   // On another worker the memory is null: there was a session, and it cannot be had.
   const there = memory && (memory.worker === placed.worker ? memory.there : null);
-  const child = { ...seat.child, memory: there, spec: { ...seat.child.spec, cwd: "", options: {} } };
-  const history = recent(seat.history());
+  const child = { ...context.child, memory: there, spec: { ...context.child.spec, cwd: "", options: {} } };
+  const history = recent(context.history());
   const opening: Opening = { ...terms, protocol: PROTOCOL, child, history, hasTools: tools !== undefined, repository };
   const { failure, steers } = await peer.call("open", opening).catch(lost);
   if (failure) throw new RunFailure(failure);
@@ -78,14 +76,14 @@ export async function remoteSession(seat: Seat, options: RemoteOptions): Promise
 
 /** A worker can go away between taking an order and being dialled. Nothing has started then, so another is asked for. */
 async function reach(
-  seat: Seat,
+  context: RunContext,
   queue: string,
   preferred: string | undefined,
 ): Promise<{ peer: Peer<WorkerSide>; placed: Placed }> {
   for (let attempt = 1; ; attempt++) {
-    const placed = await place(seat, queue, attempt === 1 ? preferred : undefined);
+    const placed = await place(context, queue, attempt === 1 ? preferred : undefined);
     try {
-      return { placed, peer: await connect(seat, placed) };
+      return { placed, peer: await connect(context, placed) };
     } catch (error) {
       if (attempt < ATTEMPTS) continue;
       const message = `Cannot reach the worker at ${placed.host}:${placed.port}: ${messageOf(error)}`;
@@ -96,11 +94,11 @@ async function reach(
   }
 }
 
-async function connect(seat: Seat, placed: Placed): Promise<Peer<WorkerSide>> {
-  const socket = await dial(placed, placed.key, seat.scope.signal);
+async function connect(context: RunContext, placed: Placed): Promise<Peer<WorkerSide>> {
+  const socket = await dial(placed, placed.key, context.scope.signal);
   const peer = new Peer<WorkerSide>(socket);
-  seat.scope.defer(() => peer.close());
-  seat.scope.defer(() => hangUp(peer), RELEASE_LIMIT);
+  context.scope.defer(() => peer.close());
+  context.scope.defer(() => hangUp(peer), RELEASE_LIMIT);
   // What a worker says after it was given up for lost must change nothing.
   void placed.lost.then(() => peer.close());
   return peer;
@@ -122,32 +120,32 @@ function lost(error: unknown): never {
   throw new RunFailure(fail("interrupted", "The worker was lost.", hint));
 }
 
-type SeatSide = Omit<HomeSide, keyof Mirror["side"]>;
+type ContextSide = Omit<HomeSide, keyof Mirror["side"]>;
 
-function homeSide(seat: Seat, options: RemoteOptions, worker: string, now: { turn?: Turn }): SeatSide {
-  let tools: Record<string, Tool | undefined> = {};
+function homeSide(context: RunContext, options: RemoteOptions, worker: string, now: { turn?: Turn }): ContextSide {
+  let tools: ToolSet = {};
   let stopWaiting: (() => void) | undefined;
-  seat.scope.defer(() => stopWaiting?.());
+  context.scope.defer(() => stopWaiting?.());
   return {
     record({ kind, text, data }) {
-      if (["text", "thought", "tool", "notice"].includes(kind)) seat.record({ kind, text, data });
+      if (["text", "thought", "tool", "notice"].includes(kind)) context.record({ kind, text, data });
     },
-    endMessage: seat.endMessage,
-    spend: seat.spend,
-    warn: seat.warn,
+    endMessage: context.endMessage,
+    spend: context.spend,
+    warn: context.warn,
     waiting(waiting) {
       stopWaiting?.();
-      stopWaiting = waiting ? seat.waitOn({ on: "provider", until: waiting.until }) : undefined;
+      stopWaiting = waiting ? context.waitOn({ on: "provider", until: waiting.until }) : undefined;
     },
-    remember: ({ memory, model }) => seat.remember({ memory: { worker, there: memory } satisfies Memory, model }),
+    remember: ({ memory, model }) => context.remember({ memory: { worker, there: memory } satisfies Memory, model }),
     async ask({ action, cwd }) {
-      const here = (text: string): string => text.replaceAll(cwd, () => seat.child.spec.cwd);
+      const here = (text: string): string => text.replaceAll(cwd, () => context.child.spec.cwd);
       const subject = action.paths.length > 0 && action.kind !== "execute" ? here(action.subject) : action.subject;
       return now.turn ? options.ask(now.turn, { ...action, subject, paths: action.paths.map(here) }) : "withdrawn";
     },
     async tools(callLimit) {
       tools = options.tools?.(callLimit ?? undefined) ?? {};
-      return tools as Record<string, Tool>;
+      return tools as Awaited<ReturnType<HomeSide["tools"]>>;
     },
     async callTool({ name, args }) {
       const tool = Object.hasOwn(tools, name) ? tools[name] : undefined;

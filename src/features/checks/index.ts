@@ -1,5 +1,4 @@
 import type { Processes } from "../../agents/process/processes.js";
-import { runCommand } from "../../agents/process/shell-script.js";
 import { decide } from "../../lifecycle/decision.js";
 import { promptAgain } from "../../lifecycle/delivery.js";
 import { fail } from "../../lifecycle/failures/describe.js";
@@ -8,6 +7,7 @@ import type { Lifecycle, Pattern } from "../../lifecycle/lifecycle.js";
 import type { Run } from "../../lifecycle/run.js";
 import { record } from "../../lifecycle/transcript.js";
 import { optionsOf } from "../options.js";
+import { runCommand } from "../run-command.js";
 import { compileSchema, type JsonSchema } from "./json-schema.js";
 
 export interface Checks {

@@ -2,7 +2,7 @@ import { type Failure, NOT_THE_TASK } from "../../lifecycle/failures/failure.js"
 import type { Lifecycle, Pattern } from "../../lifecycle/lifecycle.js";
 import type { Run } from "../../lifecycle/run.js";
 import { record } from "../../lifecycle/transcript.js";
-import { promptToGoOn } from "../limits/continue-prompt.js";
+import { promptToContinue } from "../limits/continue-prompt.js";
 import { changeOptions, optionsOf } from "../options.js";
 import { worktreeOf } from "../worktrees/worktree.js";
 
@@ -39,7 +39,7 @@ export const fallback: Pattern = {
 
     changeOptions<FallbackOptions>(life, child.id, { fallbacksUsed: at + 1 });
     handOver(life, run, next, failure);
-    if (prompted) promptToGoOn(life, run, TAKE_OVER);
+    if (prompted) promptToContinue(life, run, TAKE_OVER);
     return true;
   },
 };

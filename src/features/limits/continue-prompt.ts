@@ -5,7 +5,7 @@ import { readChain } from "../../lifecycle/transcript.js";
 import { runnerOf } from "../options.js";
 
 /** Tells a run to go on after a failure. An ACP agent has its session or a digest; a function is told the task here. */
-export function promptToGoOn(life: Lifecycle, run: Run, text: string): void {
+export function promptToContinue(life: Lifecycle, run: Run, text: string): void {
   const { id } = run.child;
   const isFunction = runnerOf(life.child(id)) === null;
   const history = isFunction ? [...readChain(life.store, id)] : [];

@@ -4,7 +4,7 @@ import type { Lifecycle, Pattern } from "../../lifecycle/lifecycle.js";
 import type { Run } from "../../lifecycle/run.js";
 import { record } from "../../lifecycle/transcript.js";
 import { optionsOf } from "../options.js";
-import { promptToGoOn } from "./continue-prompt.js";
+import { promptToContinue } from "./continue-prompt.js";
 
 export interface ParkingOptions {
   onLimit?: "fail" | "wait";
@@ -31,7 +31,7 @@ export const parking: Pattern = {
     const resetAt = resetOf(failure);
     const parkedUntil = resetAt > now ? resetAt : now + Math.min(FIRST_BACK_OFF * 2 ** parkings, LONGEST_BACK_OFF);
     park(life, run, parkedUntil, failure);
-    if (prompted) promptToGoOn(life, run, GO_ON);
+    if (prompted) promptToContinue(life, run, GO_ON);
     return true;
   },
   holdBack(life, run) {

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { fields, Git, gitFailure, OWN_IDENTITY } from "../../agents/process/git.js";
-import { inTurn } from "../../agents/process/mutex.js";
+import { exclusively } from "../../agents/process/mutex.js";
 import type { Environment } from "../../lifecycle/driver.js";
 import { messageOf } from "../../lifecycle/failures/errors.js";
 import { printable } from "../../lifecycle/failures/printable.js";
@@ -38,7 +38,7 @@ export async function merge(life: Lifecycle, worktree: Worktree, env: Environmen
       };
     }
     const result: Result = work
-      ? await inTurn(join(source, ".git/index"), () => bringIn(Git.in(source, env), child, work))
+      ? await exclusively(join(source, ".git/index"), () => bringIn(Git.in(source, env), child, work))
       : { state: "unchanged" };
     if (result.state === "conflict" || !now.stage) return result;
     if (result.state === "merged" && child.state !== "completed") warnings.push("Its last run did not complete.");
@@ -56,7 +56,10 @@ export async function merge(life: Lifecycle, worktree: Worktree, env: Environmen
   const who = live?.child.id === child.id ? "it is still live" : `${live?.child.id} is still live in its worktree`;
   const result: Result = live
     ? { state: "refused", reason: `${who}; wait for it, or cancel it` }
-    : await inTurn(worktree.path, mergeAndRemove).catch((error) => ({ state: "refused", reason: messageOf(error) }));
+    : await exclusively(worktree.path, mergeAndRemove).catch((error) => ({
+        state: "refused",
+        reason: messageOf(error),
+      }));
   return { child: child.id, ...(child.name && { name: child.name }), ...result, ...(warnings[0] && { warnings }) };
 }
 

@@ -1,14 +1,12 @@
 import { randomUUID } from "node:crypto";
+import type { Action, Verdict } from "../../agents/action.js";
 import { isoTime } from "../../lifecycle/clock.js";
-import type { Seat } from "../../lifecycle/driver.js";
+import type { RunContext } from "../../lifecycle/driver.js";
 import { BroodError } from "../../lifecycle/failures/errors.js";
 import { printable } from "../../lifecycle/failures/printable.js";
 import type { Turn } from "../../lifecycle/settlement.js";
 import { judge, type Policy } from "./policy.js";
-import { type Action, allows, type Rule, ruleFor } from "./rules.js";
-
-/** A request is `withdrawn` when its turn ends before anyone has answered. */
-export type Verdict = "allowed" | "denied" | "withdrawn";
+import { allows, type Rule, ruleFor } from "./rules.js";
 
 /** The rules that a person has added to a tree with `approve --always`, by its root. */
 export interface Grants {
@@ -17,7 +15,7 @@ export interface Grants {
 }
 
 interface Request {
-  seat: Seat;
+  context: RunContext;
   action: Action;
   answer(allow: boolean): void;
 }
@@ -28,19 +26,19 @@ export class Desk {
 
   constructor(private readonly grants: Grants) {}
 
-  ask(seat: Seat, turn: Turn, policy: Policy, action: Action): Promise<Verdict> {
+  ask(context: RunContext, turn: Turn, policy: Policy, action: Action): Promise<Verdict> {
     const asks = printable(`${action.kind}: ${action.subject}${action.detail ? ` ${action.detail}` : ""}`);
     const deny = (why: string): Verdict => {
       const warning = `Permission was denied (${why}) for ${asks.length > 200 ? `${asks.slice(0, 200)}…` : asks}`;
-      seat.record({ kind: "notice", text: warning });
-      seat.warn(warning);
+      context.record({ kind: "notice", text: warning });
+      context.warn(warning);
       return "denied";
     };
-    const ruling = judge(policy, action, seat.child.spec.cwd);
+    const ruling = judge(policy, action, context.child.spec.cwd);
     if (turn.result) return Promise.resolve("withdrawn");
     if (ruling === "allow") return Promise.resolve("allowed");
     if (ruling === "deny") return Promise.resolve(deny(policy.readOnly ? "read-only" : policy.mode));
-    if (this.#isGranted(seat, action)) return Promise.resolve("allowed");
+    if (this.#isGranted(context, action)) return Promise.resolve("allowed");
     if (policy.timeout === 0) return Promise.resolve(deny("nobody is there to ask"));
 
     return new Promise((resolve) => {
@@ -50,10 +48,10 @@ export class Desk {
         for (const release of releases) release();
         resolve(verdict);
       };
-      this.#open.set(request, { seat, action, answer: (allow) => close(allow ? "allowed" : deny("by a person")) });
+      this.#open.set(request, { context, action, answer: (allow) => close(allow ? "allowed" : deny("by a person")) });
       const releases = [
-        seat.waitOn({ on: "permission", request, asks, until: isoTime(seat.clock.now() + policy.timeout) }),
-        seat.clock.after(policy.timeout, () => close(deny(`nobody answered within ${policy.timeout / 1000} s`))),
+        context.waitOn({ on: "permission", request, asks, until: isoTime(context.clock.now() + policy.timeout) }),
+        context.clock.after(policy.timeout, () => close(deny(`nobody answered within ${policy.timeout / 1000} s`))),
         turn.onSettled(() => close("withdrawn")),
       ];
     });
@@ -64,8 +62,8 @@ export class Desk {
     const request = this.#find(id);
     request.answer(allow);
     if (!allow || !always) return;
-    this.grants.add(request.seat.child.root, ruleFor(request.action));
-    for (const other of [...this.#open.values()]) if (this.#isGranted(other.seat, other.action)) other.answer(true);
+    this.grants.add(request.context.child.root, ruleFor(request.action));
+    for (const other of [...this.#open.values()]) if (this.#isGranted(other.context, other.action)) other.answer(true);
   }
 
   actionOf(id: string): Action {
@@ -75,12 +73,12 @@ export class Desk {
   #find(id: string): Request {
     const request = this.#open.get(id);
     if (request) return request;
-    const [own] = [...this.#open].find(([, { seat }]) => [seat.child.id, seat.child.name].includes(id)) ?? [];
+    const [own] = [...this.#open].find(([, { context }]) => [context.child.id, context.child.name].includes(id)) ?? [];
     if (own) throw new BroodError("not_found", `${id} is a child. Give the id of its request, ${own}.`);
     throw new BroodError("not_found", `No permission request ${id} is open. \`brood ps\` shows those that are.`);
   }
 
-  #isGranted({ child }: Seat, action: Action): boolean {
+  #isGranted({ child }: RunContext, action: Action): boolean {
     return allows(this.grants.of(child.root), action, child.spec.cwd);
   }
 }

@@ -1,5 +1,6 @@
+import type { Action } from "../../agents/action.js";
 import type { PermissionMode } from "../../config/values.js";
-import { type Action, allows, parseRule, type Rule } from "./rules.js";
+import { allows, parseRule, type Rule } from "./rules.js";
 
 /** What a child may do without a person. */
 export interface Policy {

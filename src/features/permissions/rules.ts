@@ -1,19 +1,6 @@
 import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-
-/** What an agent asks to do. */
-export interface Action {
-  /** An ACP tool kind. */
-  kind: string;
-  /** What a person is shown: the command, the paths or the title. */
-  subject: string;
-  /** Its arguments, where the subject alone would not tell a person enough. */
-  detail?: string;
-  /** The files that it names. */
-  paths: string[];
-  /** The tool call as the agent describes it, with its diff if it has one. */
-  call?: object;
-}
+import type { Action } from "../../agents/action.js";
 
 /** Allows a kind of action: all of it, what matches a `pattern` in which `*` is any text, or one `exact` subject. */
 export interface Rule {

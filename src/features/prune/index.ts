@@ -1,4 +1,4 @@
-import { inTurn } from "../../agents/process/mutex.js";
+import { exclusively } from "../../agents/process/mutex.js";
 import { isPrompt } from "../../lifecycle/delivery.js";
 import type { Environment } from "../../lifecycle/driver.js";
 import { BroodError, messageOf } from "../../lifecycle/failures/errors.js";
@@ -70,7 +70,7 @@ async function discardWork(life: Lifecycle, children: ChildRow[], env: Environme
   refuseLive(children.find(({ id }) => life.live.has(id))?.id);
   for (const worktree of worktrees) {
     refuseLive(occupants(life, worktree)[0]?.child.id);
-    await inTurn(worktree.path, () => remove(life, reread(life, worktree), env));
+    await exclusively(worktree.path, () => remove(life, reread(life, worktree), env));
   }
 }
 
@@ -113,7 +113,7 @@ async function clearWorktrees(life: Lifecycle, tree: ChildRow[], env: Environmen
   }
   for (const worktree of tree.map(worktreeOf)) {
     if (!worktree?.stage) continue;
-    const hold = await inTurn(worktree.path, () => clear(reread(life, worktree))).catch(
+    const hold = await exclusively(worktree.path, () => clear(reread(life, worktree))).catch(
       (error: unknown): Hold => ({ why: "unmerged", by: worktree.owner, detail: messageOf(error) }),
     );
     if (hold) return hold;

@@ -1,14 +1,9 @@
 // All that a span says. Ids, names, counts and kinds only: never what a person, an agent or a provider wrote.
 import type { Attributes } from "@opentelemetry/api";
+import { knownAgent } from "../../config/known-agents.js";
 import type { TurnResult } from "../../lifecycle/settlement.js";
 import type { ChildRow, RunRow } from "../../lifecycle/store.js";
 import { runnerOf } from "../options.js";
-
-const PROVIDERS = new Map([
-  ["claude", "anthropic"],
-  ["codex", "openai"],
-  ["gemini", "gcp.gemini"],
-]);
 
 /** Of a run and of its turns. A fallback changes the agent, and an agent names its model late. */
 export function identity({ id, name, ancestors, spec, model }: ChildRow, run: RunRow): Attributes {
@@ -41,5 +36,5 @@ export function ending(result: TurnResult): Attributes {
 /** The conventions require one, to the best of our knowledge. OpenCode's models read "provider/model". */
 function providerOf(child: ChildRow): string {
   const runner = runnerOf(child) ?? child.spec.agent;
-  return PROVIDERS.get(runner) ?? /^([^/]+)\//.exec(child.model ?? child.spec.model ?? "")?.[1] ?? runner;
+  return knownAgent(runner)?.provider ?? /^([^/]+)\//.exec(child.model ?? child.spec.model ?? "")?.[1] ?? runner;
 }

@@ -3,7 +3,7 @@ import { constants, existsSync } from "node:fs";
 import { cp, mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fields, Git } from "../../agents/process/git.js";
-import { inTurn } from "../../agents/process/mutex.js";
+import { exclusively } from "../../agents/process/mutex.js";
 import type { Environment } from "../../lifecycle/driver.js";
 import type { Lifecycle } from "../../lifecycle/lifecycle.js";
 import { snapshot, statusOf } from "./changes.js";
@@ -29,7 +29,7 @@ export async function make(life: Lifecycle, worktree: Worktree, { env, signal, s
 
   const shared = Git.in(repository, env);
   const onto = (await shared.commitAt(`refs/heads/${branch}`)) ? [path, branch] : ["-b", branch, path, base];
-  await inTurn(repository, async () => {
+  await exclusively(repository, async () => {
     signal.throwIfAborted();
     await shared.run(["worktree", "add", "--quiet", "--no-checkout", ...onto]);
   });
@@ -51,7 +51,7 @@ export async function remove(life: Lifecycle, worktree: Worktree, env: Environme
   if (existsSync(repository)) {
     const git = Git.in(repository, env);
     const beyond = spent && (await git.attempt(["merge-base", "--is-ancestor", `refs/heads/${branch}`, spent])).code;
-    await inTurn(repository, async () => {
+    await exclusively(repository, async () => {
       if (!beyond) await git.ask(["branch", "--quiet", "-D", branch]);
       if (worktree.furnished) await git.run(["update-ref", "-d", furnishingRef(worktree)]);
     });
@@ -62,7 +62,9 @@ export async function remove(life: Lifecycle, worktree: Worktree, env: Environme
 /** Git refuses if it never knew of this worktree or has forgotten it, which is as good. */
 async function clear({ path, repository }: Worktree, env: Environment): Promise<void> {
   await rm(path, { recursive: true, force: true, maxRetries: 3 });
-  await inTurn(repository, () => Git.in(repository, env).attempt(["worktree", "remove", "--force", "--force", path]));
+  await exclusively(repository, () =>
+    Git.in(repository, env).attempt(["worktree", "remove", "--force", "--force", path]),
+  );
 }
 
 /** The files that match .worktreeinclude and that git ignores. */

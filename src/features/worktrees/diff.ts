@@ -1,5 +1,5 @@
 import { Git } from "../../agents/process/git.js";
-import { inTurn } from "../../agents/process/mutex.js";
+import { exclusively } from "../../agents/process/mutex.js";
 import type { Environment } from "../../lifecycle/driver.js";
 import type { Lifecycle } from "../../lifecycle/lifecycle.js";
 import { workIn } from "./changes.js";
@@ -19,7 +19,7 @@ const NUMSTAT = /(\d+|-)\t(\d+|-)\t(?:\0([^\0]+)\0)?([^\0]+)\0/g;
 
 export async function diff(life: Lifecycle, worktree: Worktree, env: Environment, stat: boolean): Promise<Diff> {
   const { id: child, name } = life.child(worktree.owner);
-  const work = await inTurn(worktree.path, () => workIn(life, reread(life, worktree), env));
+  const work = await exclusively(worktree.path, () => workIn(life, reread(life, worktree), env));
   const git = Git.in(worktree.repository, env);
   const show = async (...format: string[]): Promise<string> =>
     work ? git.run(["diff-tree", "-r", "--find-renames", ...format, work.from, work.tree]) : "";

@@ -1,9 +1,8 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { resolve } from "node:path";
 import { withoutRepository } from "../../agents/process/git.js";
-import { inTurn } from "../../agents/process/mutex.js";
+import { exclusively } from "../../agents/process/mutex.js";
 import type { Processes } from "../../agents/process/processes.js";
-import { runCommand } from "../../agents/process/shell-script.js";
 import { abortable } from "../../lifecycle/clock.js";
 import type { Environment } from "../../lifecycle/driver.js";
 import { fail } from "../../lifecycle/failures/describe.js";
@@ -13,6 +12,7 @@ import type { Lifecycle, Pattern } from "../../lifecycle/lifecycle.js";
 import type { Run } from "../../lifecycle/run.js";
 import type { Checks } from "../checks/index.js";
 import { optionsOf } from "../options.js";
+import { runCommand } from "../run-command.js";
 import { workIn } from "./changes.js";
 import { make, remove } from "./checkout.js";
 import { occupants, reread, type Worktree, worktreeAround, worktreeOf } from "./worktree.js";
@@ -59,7 +59,7 @@ export function worktrees(processes: Processes, setupOf: SetupOf): Pattern {
       if (!entered.has(run)) run.scope.defer(() => leave(life, run, worktree), RELEASE_LIMIT);
       entered.add(run);
       run.env &&= withoutRepository(run.env);
-      const provided = inTurn(worktree.path, () => provide(life, run, reread(life, worktree)));
+      const provided = exclusively(worktree.path, () => provide(life, run, reread(life, worktree)));
       await abortable(provided, run.scope.signal).catch((error: unknown) => {
         throw error instanceof RunFailure ? error : notMade(error);
       });
@@ -82,7 +82,7 @@ async function leave(life: Lifecycle, run: Run, worktree: Worktree): Promise<voi
   const ending = others().filter(({ row, child }) => row.outcome && child.ancestors.includes(run.child.id));
   await Promise.all(ending.map(({ ended }) => ended));
   try {
-    await inTurn(worktree.path, async () => {
+    await exclusively(worktree.path, async () => {
       const now = reread(life, worktree);
       if (now.stage && (others().length > 0 || (await workIn(life, now, envOf(run))))) return;
       if (now.stage) await remove(life, now, envOf(run), now.base);

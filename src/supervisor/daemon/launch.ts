@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { shed } from "../../agents/process/environment.js";
+import { withoutAgentVariables } from "../../agents/process/environment.js";
 import type { Environment } from "../../lifecycle/driver.js";
 import { BroodError } from "../../lifecycle/failures/errors.js";
 import { builtFile } from "../../package.js";
@@ -22,7 +22,7 @@ export async function launch(home: string, env: Environment): Promise<void> {
     ["-c", '"$@" &', "sh", process.execPath, builtFile("surfaces/servers/daemon.js"), home],
     {
       cwd: "/",
-      env: shed(env),
+      env: withoutAgentVariables(env),
       detached: true,
       stdio: ["ignore", "pipe", "pipe"],
     },

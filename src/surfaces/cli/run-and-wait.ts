@@ -15,7 +15,7 @@ interface Options extends JsonOption, DaemonOption {
 }
 
 /** What `run` and `send` share: start the work, stay with it until its report or its promotion, and print that. */
-export function accompany(start: (api: Api) => Promise<Started>, options: Options): Promise<void> {
+export function runAndWait(start: (api: Api) => Promise<Started>, options: Options): Promise<void> {
   return withSupervisor(options, async (link: Link) => {
     await link.ready();
     // Caught from before the child exists, or an early Ctrl-C would promote what it was meant to cancel.

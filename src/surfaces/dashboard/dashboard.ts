@@ -8,7 +8,7 @@ import { BroodError, codeOf } from "../../lifecycle/failures/errors.js";
 import type { Identity } from "../../supervisor/host.js";
 import { loadAssets } from "./assets.js";
 import { respond } from "./respond.js";
-import { type Admit, Passes } from "./tokens.js";
+import { type Admit, Tokens } from "./tokens.js";
 
 const HOST = "127.0.0.1";
 
@@ -22,7 +22,7 @@ export interface Dashboard {
 /** `folder` is private, and keeps the port from one daemon to the next. */
 export async function openDashboard(folder: string, admit: Admit): Promise<Dashboard> {
   const assets = loadAssets();
-  const passes = new Passes(admit);
+  const passes = new Tokens(admit);
   const server = createServer((request, response) => {
     respond({ host, assets, passes }, request, response).catch(() => response.destroy());
   });

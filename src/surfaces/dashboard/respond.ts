@@ -3,12 +3,12 @@ import { json } from "node:stream/consumers";
 import { BroodError, type ErrorCode, messageOf } from "../../lifecycle/failures/errors.js";
 import type { Assets } from "./assets.js";
 import { callForPage } from "./routes.js";
-import type { Passes } from "./tokens.js";
+import type { Tokens } from "./tokens.js";
 
 export interface Site {
   host: string;
   assets: Assets;
-  passes: Passes;
+  passes: Tokens;
 }
 
 const HEADERS = {

@@ -17,7 +17,7 @@ interface Pass {
 }
 
 /** The tokens that `brood ui` has printed. Each is good until the daemon exits, and keeps it alive while in use. */
-export class Passes {
+export class Tokens {
   /** By digest, so that the time a look-up takes says nothing of a token. */
   readonly #passes = new Map<string, Pass>();
 

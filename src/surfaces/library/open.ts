@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { shed } from "../../agents/process/environment.js";
+import { withoutAgentVariables } from "../../agents/process/environment.js";
 import { findHome } from "../../config/home.js";
 import { type AgentSettings, loadSettings, type SettingsInput } from "../../config/settings.js";
 import { layerSchema } from "../../config/settings-schema.js";
@@ -47,7 +47,7 @@ export async function openWithClock(options: SupervisorOptions, clock?: Clock): 
   validate(layerSchema, settings, "openSupervisor");
 
   const host = await openHost({ home, functions, settings, clock });
-  const identity = { env: shed(process.env), cwd: process.cwd() };
+  const identity = { env: withoutAgentVariables(process.env), cwd: process.cwd() };
   const guest = host.admit(identity);
   return broodOn(
     guest.api,

@@ -2,20 +2,13 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import type { Tools } from "./tools/index.js";
+import type { ToolServer, ToolSet } from "../../agents/tool-server.js";
+import { TOOL_NAMES } from "./tools/index.js";
 
 const HOST = "127.0.0.1";
 
-/** The MCP server `brood` on loopback, for all of a supervisor's children. A token says which one is calling. */
-export interface ToolServer {
-  readonly url: string;
-  /** `tools` is called once, when they are first needed. A session that was kept warm brings its `token`. */
-  admit(tools: () => Tools, token?: string): { token: string; revoke(): void };
-  close(): Promise<void>;
-}
-
 export async function openToolServer(): Promise<ToolServer> {
-  const admitted = new Map<string, () => Tools>();
+  const admitted = new Map<string, () => ToolSet>();
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { host, origin, authorization } = request.headers;
@@ -36,8 +29,9 @@ export async function openToolServer(): Promise<ToolServer> {
 
   return {
     url: `http://${address}/mcp`,
+    names: TOOL_NAMES,
     admit(make, token = randomBytes(32).toString("hex")) {
-      let tools: Tools | undefined;
+      let tools: ToolSet | undefined;
       admitted.set(`Bearer ${token}`, () => (tools ??= make()));
       return { token, revoke: () => admitted.delete(`Bearer ${token}`) };
     },

@@ -6,7 +6,7 @@ import type { ToolCall } from "./tools/tool.js";
 const LONGEST_QUOTE = 500;
 
 /** A line for each open request, which from then on counts as told. */
-export async function tellHoldups(call: ToolCall): Promise<string[]> {
+export async function tellPendingRequests(call: ToolCall): Promise<string[]> {
   const { api, inbox, signal } = call;
   const outside = tellerOf(call);
   if (!outside) return [];
@@ -20,7 +20,7 @@ export async function tellHoldups(call: ToolCall): Promise<string[]> {
 }
 
 /** Calls back once a request is open that the agent has not been told of. Rejects when the signal aborts. */
-export async function watchForHoldup(call: ToolCall, signal: AbortSignal, found: () => void): Promise<void> {
+export async function watchForRequest(call: ToolCall, signal: AbortSignal, found: () => void): Promise<void> {
   const outside = tellerOf(call);
   if (!outside) return;
   for (let after: number | undefined; ; ) {

@@ -5,7 +5,7 @@ import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
 import type { Api } from "../../../src/supervisor/api.js";
 import { retireDaemon } from "../../../src/supervisor/daemon/control.js";
-import { Passes } from "../../../src/surfaces/dashboard/tokens.js";
+import { Tokens } from "../../../src/surfaces/dashboard/tokens.js";
 import { broodCommand, Cli } from "../../support/cli.js";
 
 async function dashboardOf(cli: Cli) {
@@ -96,7 +96,7 @@ test("an address holds the daemon while it is fresh or in use, and still works a
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
   let visitors = 0;
-  const passes = new Passes(() => {
+  const passes = new Tokens(() => {
     visitors++;
     return { api: {} as Api, leave: () => void visitors-- };
   });

@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Environment } from "../../../lifecycle/driver.js";
 import { fields, Git } from "../../process/git.js";
-import { inTurn } from "../../process/mutex.js";
+import { exclusively } from "../../process/mutex.js";
 import { commitAll, isCommitId, pack, unpack } from "../packs.js";
 import type { Peer } from "../peer.js";
 import type { HomeSide, Opening } from "../protocol.js";
@@ -47,7 +47,7 @@ export class Checkout {
   async bringTo(commit: string | undefined): Promise<void> {
     if (commit === undefined || commit === this.#agreed) return;
     if (!isCommitId(commit)) throw new Error("That is no commit.");
-    const shallow = await inTurn(this.#cache, () => this.#fetch(commit));
+    const shallow = await exclusively(this.#cache, () => this.#fetch(commit));
     if (shallow) writeFileSync(join(this.top, ".git/shallow"), shallow);
     await this.#git.run(["checkout", "--quiet", "--force", "-B", `brood/${this.opening.child.id}`, commit]);
     this.#first ??= commit;

@@ -1,6 +1,7 @@
 import { hostname } from "node:os";
 import { findHome } from "../../../config/home.js";
 import { BroodError } from "../../../lifecycle/failures/errors.js";
+import type { ToolServer } from "../../tool-server.js";
 import { requireTemporal } from "../packages.js";
 
 export interface WorkerCommand {
@@ -14,6 +15,7 @@ export interface WorkerCommand {
 export async function runWorker(
   { queue, concurrency, listen, advertise }: WorkerCommand,
   say: (line: string) => void,
+  openToolServer: () => Promise<ToolServer>,
 ): Promise<void> {
   const [, bracketed, plain, port = "0"] = /^(?:\[(.+)\]|([^:]+))(?::(\d{1,5}))?$/.exec(listen) ?? [];
   const host = bracketed ?? plain;
@@ -32,6 +34,7 @@ export async function runWorker(
     concurrency,
     listen: { host, port: Number(port), advertise: name },
     say,
+    openToolServer,
   });
 
   let draining = false;

@@ -1,15 +1,15 @@
 import { systemClock } from "../../../lifecycle/clock.js";
-import type { Environment, Seat } from "../../../lifecycle/driver.js";
+import type { Environment, RunContext } from "../../../lifecycle/driver.js";
 import type { Scope } from "../../../lifecycle/release.js";
 import type { Peer } from "../peer.js";
 import type { HomeSide, Opening } from "../protocol.js";
 
 /** A seat on a worker, which passes all that it is told on to the one at home, in order. */
-export function relaySeat(
+export function relayContext(
   home: Peer<HomeSide>,
   { child, history }: Opening,
   here: { cwd: string; env: Environment; scope: Scope },
-): Seat {
+): RunContext {
   return {
     child: { ...child, spec: { ...child.spec, cwd: here.cwd } },
     env: here.env,

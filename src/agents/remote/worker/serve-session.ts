@@ -6,19 +6,17 @@ import { fail, failureOf } from "../../../lifecycle/failures/describe.js";
 import { messageOf, RunFailure } from "../../../lifecycle/failures/errors.js";
 import { Scope } from "../../../lifecycle/release.js";
 import { GRACE, Turn, type TurnResult } from "../../../lifecycle/settlement.js";
-import type { ToolServer } from "../../../surfaces/mcp/http-server.js";
-import { TOOL_NAMES, type Tools } from "../../../surfaces/mcp/tools/index.js";
-import { standardSchema } from "../../../surfaces/mcp/tools/tool.js";
 import type { AgentPool } from "../../acp/lease-session.js";
 import type { ToolAccess } from "../../acp/mcp-servers.js";
 import { acpSession } from "../../acp/session.js";
-import { inTurn } from "../../process/mutex.js";
+import { exclusively } from "../../process/mutex.js";
 import type { Processes } from "../../process/processes.js";
 import { runScript } from "../../process/shell-script.js";
+import type { ToolServer } from "../../tool-server.js";
 import type { Peer } from "../peer.js";
 import { type HomeSide, type Opening, PROTOCOL, type WorkerSide } from "../protocol.js";
 import { Checkout } from "./checkout.js";
-import { relaySeat } from "./relay-context.js";
+import { relayContext } from "./relay-context.js";
 
 /** What all of a worker's seats share. */
 export interface Workshop {
@@ -34,15 +32,15 @@ export interface Workshop {
 }
 
 /** Serves one seat until its connection closes, however that comes. Resolves when nothing of it is left. */
-export async function serveSeat(workshop: Workshop, home: Peer<HomeSide>, onDelegate: () => void): Promise<void> {
-  const seat = new HostedSeat(workshop, home, onDelegate);
-  home.serve(seat.side);
+export async function serveSession(workshop: Workshop, home: Peer<HomeSide>, onDelegate: () => void): Promise<void> {
+  const context = new HostedSession(workshop, home, onDelegate);
+  home.serve(context.side);
   home.pulse(true);
   await home.closed;
-  await seat.release();
+  await context.release();
 }
 
-class HostedSeat {
+class HostedSession {
   readonly #scope = new Scope(systemClock, (warning) => this.home.tell("warn", warning));
   #checkout: Checkout | undefined;
   #session: Session | undefined;
@@ -87,14 +85,14 @@ class HostedSeat {
     const checkout = new Checkout(folder, opening, this.home, env);
     // An earlier seat of this child, which was given up for lost, may still be leaving.
     await new Promise<void>((go) => {
-      void inTurn(`${checkout.top} seat`, () => {
+      void exclusively(`${checkout.top} seat`, () => {
         go();
         return this.home.closed.then(() => this.release());
       });
     });
     scope.signal.throwIfAborted();
     this.#checkout = checkout;
-    await inTurn(checkout.top, () => checkout.make());
+    await exclusively(checkout.top, () => checkout.make());
 
     const script = settings.worktree.setup;
     if (script && opening.repository) {
@@ -104,8 +102,8 @@ class HostedSeat {
       await checkout.ignoreUntracked();
     }
 
-    const seat = relaySeat(this.home, opening, { cwd: checkout.cwd, env, scope });
-    this.#session = await acpSession(seat, {
+    const context = relayContext(this.home, opening, { cwd: checkout.cwd, env, scope });
+    this.#session = await acpSession(context, {
       ...opening,
       processes,
       pool,
@@ -113,7 +111,7 @@ class HostedSeat {
       cwd: checkout.cwd,
       env: { ...env, ...agent.env },
       mcpServers: [],
-      ownTools: opening.hasTools ? TOOL_NAMES : [],
+      ownTools: opening.hasTools ? this.workshop.toolServer.names : [],
       delegate: opening.hasTools ? (callLimit) => this.#openTools(callLimit) : undefined,
       share: undefined,
       keepFor: () => 0,
@@ -129,7 +127,7 @@ class HostedSeat {
     const turn = new Turn(generation);
     this.#turn = turn;
     const settled = new Promise<TurnResult>((resolve) => turn.onSettled(resolve));
-    await inTurn(checkout.top, () => checkout.bringTo(commit));
+    await exclusively(checkout.top, () => checkout.bringTo(commit));
     if (turn.result) return { result: turn.result, alive: session.alive };
 
     const prompted = session
@@ -137,7 +135,7 @@ class HostedSeat {
       .catch((error) => turn.settle({ state: "failed", error: failureOf(error) }));
     const result = await settled;
     const quiet = await within(systemClock, GRACE, prompted);
-    if (!this.#released) await inTurn(checkout.top, () => checkout.sendHome());
+    if (!this.#released) await exclusively(checkout.top, () => checkout.sendHome());
     return { result, alive: quiet && session.alive };
   }
 
@@ -149,9 +147,9 @@ class HostedSeat {
         this.onDelegate();
         return this.home.call("callTool", { name, args });
       };
-      return [name, { description, inputSchema: standardSchema(inputSchema), execute }];
+      return [name, { description, inputSchema, execute }];
     });
-    const { token, revoke } = toolServer.admit(() => Object.fromEntries(tools) as Tools);
+    const { token, revoke } = toolServer.admit(() => Object.fromEntries(tools));
     this.#scope.defer(revoke);
     return { url: toolServer.url, token };
   }
@@ -162,7 +160,7 @@ class HostedSeat {
     if (!checkout) return;
     const kept = (why: string): void =>
       this.home.tell("warn", `Its files are kept on the worker, in ${checkout.top}: ${why}`);
-    await inTurn(checkout.top, async () => {
+    await exclusively(checkout.top, async () => {
       await checkout.sendHome();
       const stranded = await checkout.remove();
       if (stranded) kept(stranded);

@@ -4,7 +4,7 @@ import type { Door } from "../channel.js";
 import { Peer } from "../peer.js";
 import { type HomeSide, type Order, PLACED, type Placement } from "../protocol.js";
 import { Room } from "./capacity.js";
-import { serveSeat, type Workshop } from "./serve-session.js";
+import { serveSession, type Workshop } from "./serve-session.js";
 
 export const HEARTBEAT_EVERY = 1000;
 
@@ -38,7 +38,7 @@ export class Seats {
       const peer = new Peer<HomeSide>(socket);
       this.#peers.add(peer);
       activity.cancellationSignal.addEventListener("abort", () => peer.close());
-      await serveSeat(this.workshop, peer, place.lend).finally(() => this.#peers.delete(peer));
+      await serveSession(this.workshop, peer, place.lend).finally(() => this.#peers.delete(peer));
     } finally {
       clearInterval(beating);
       place.leave();

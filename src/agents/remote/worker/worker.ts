@@ -9,10 +9,10 @@ import type { Environment } from "../../../lifecycle/driver.js";
 import { BroodError, messageOf } from "../../../lifecycle/failures/errors.js";
 import { Scope } from "../../../lifecycle/release.js";
 import { builtFile } from "../../../package.js";
-import { openToolServer } from "../../../surfaces/mcp/http-server.js";
 import { Pool } from "../../acp/process-pool.js";
-import { shed } from "../../process/environment.js";
+import { withoutAgentVariables } from "../../process/environment.js";
 import { openProcesses } from "../../process/processes.js";
+import type { ToolServer } from "../../tool-server.js";
 import { Door } from "../channel.js";
 import { HEARTBEAT_LIMIT, type Order, type Placement, queueOf } from "../protocol.js";
 import { leaseClient, temporalSettings } from "../temporal.js";
@@ -29,6 +29,7 @@ export interface WorkerSetUp {
   /** Where supervisors reach it: the address that it listens on, and the name that they are given for it. */
   listen: { host: string; port: number; advertise: string };
   say(line: string): void;
+  openToolServer(): Promise<ToolServer>;
 }
 
 export interface RunningWorker {
@@ -57,13 +58,15 @@ async function start(
 ): Promise<RunningWorker> {
   const temporal = temporalSettings(setUp.env);
   // With Temporal's credentials an agent could give orders to every worker.
-  const env = Object.fromEntries(Object.entries(shed(setUp.env)).filter(([name]) => !name.startsWith("TEMPORAL_")));
+  const env = Object.fromEntries(
+    Object.entries(withoutAgentVariables(setUp.env)).filter(([name]) => !name.startsWith("TEMPORAL_")),
+  );
   loadSettings({ home, cwd, env });
   const { folder, id, unlock } = takePremises(home);
   scope.defer(unlock);
   const processes = await openProcesses(join(folder, "processes"));
   scope.defer(() => processes.close());
-  const toolServer = await openToolServer();
+  const toolServer = await setUp.openToolServer();
   scope.defer(() => toolServer.close());
   const workshop: Workshop = { home, cwd, env, folder, processes, pool: new Pool(systemClock), toolServer };
 

@@ -4,7 +4,7 @@ import type { Api, Started } from "../../../supervisor/api.js";
 import { type Link, withLink } from "../link.js";
 import type { JsonOption } from "../options.js";
 import { tell } from "../output.js";
-import { accompany } from "../run-and-wait.js";
+import { runAndWait } from "../run-and-wait.js";
 import { farewell, type Opening, say } from "./lead.js";
 
 /** Off a terminal: each line is a prompt, answered as `brood send` would, until a run does not complete. */
@@ -18,7 +18,7 @@ export async function chatByLines(opening: Opening, known: Child | undefined, { 
   try {
     for await (const line of createInterface({ input: process.stdin, crlfDelay: Number.POSITIVE_INFINITY })) {
       const prompt = line.trim();
-      if (prompt !== "") await accompany((api: Api) => start(api, prompt), { json });
+      if (prompt !== "") await runAndWait((api: Api) => start(api, prompt), { json });
       if (process.exitCode) break;
     }
   } finally {

@@ -6,8 +6,8 @@ import { printable } from "../../../lifecycle/failures/printable.js";
 import { frame } from "../../../lifecycle/frame.js";
 import type { Delivery } from "../../../lifecycle/records.js";
 import type { Api } from "../../../supervisor/api.js";
-import { Noticeboard } from "../../mcp/outside/host-registry.js";
-import { keepVigil } from "../../mcp/outside/wait-for-inbox.js";
+import { HostRegistry } from "../../mcp/outside/host-registry.js";
+import { waitForInbox } from "../../mcp/outside/wait-for-inbox.js";
 import { EXIT_CODES } from "../exit-codes.js";
 import { hold, type Link, withLink } from "../link.js";
 import { examples, type JsonOption, jsonOption } from "../options.js";
@@ -56,7 +56,7 @@ async function hook({ wait = false }: Options): Promise<void> {
   const { BROOD_CHILD_ID: child, BROOD_INBOX: named } = process.env;
   // A child's reports come in its turns, which are ours.
   if (child) return;
-  const board = new Noticeboard(findHome(process.env));
+  const board = new HostRegistry(findHome(process.env));
   const inboxes = (): string[] => {
     const posted = board.inboxes();
     return posted.length === 0 && named ? [named] : posted;
@@ -65,7 +65,7 @@ async function hook({ wait = false }: Options): Promise<void> {
   if (wait) board.becomeTheHook();
 
   await withLink(async (link: Link) => {
-    const { value, acknowledge } = await link.take((api: Api) => keepVigil(api, board, inboxes, wait));
+    const { value, acknowledge } = await link.take((api: Api) => waitForInbox(api, board, inboxes, wait));
     if (value.length === 0) return;
     const writeStderr = promisify<string, void>(process.stderr.write.bind(process.stderr));
     await writeStderr(`${value.map(frame).join("\n\n")}\n`);

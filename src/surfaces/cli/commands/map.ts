@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
 import { withSupervisor } from "../hosting.js";
-import { accompanyMap } from "../map/run-and-wait.js";
+import { runMapAndWait } from "../map/run-and-wait.js";
 import { count, examples } from "../options.js";
 import { readText } from "../prompt.js";
 import { addSpawnOptions, type SpawnOptions, spawnRequest } from "../spawn-options.js";
@@ -41,5 +41,5 @@ async function map(file: string, { prompt, concurrency, fresh, ...options }: Opt
   const { rows, check } = fillRows(file === "-" ? "stdin" : file, text, { prompt, check: options.check });
   const each = { ...spawnRequest(options), check };
   const request = { each, source: resolve(file), template: prompt, rows, concurrency, fresh };
-  await withSupervisor(options, (link) => accompanyMap(link, request, options));
+  await withSupervisor(options, (link) => runMapAndWait(link, request, options));
 }

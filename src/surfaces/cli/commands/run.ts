@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { Api } from "../../../supervisor/api.js";
 import { examples, fileOption } from "../options.js";
 import { readPrompt } from "../prompt.js";
-import { accompany } from "../run-and-wait.js";
+import { runAndWait } from "../run-and-wait.js";
 import { addSpawnOptions, type SpawnOptions, spawnRequest } from "../spawn-options.js";
 
 interface Options extends SpawnOptions {
@@ -35,5 +35,5 @@ export function addRun(program: Command): void {
 async function run(argument: string | undefined, { file, name, ...options }: Options): Promise<void> {
   const prompt = await readPrompt(argument, file);
   const request = { ...spawnRequest(options), prompt, name, background: options.background };
-  await accompany((api: Api) => api.spawn(request), options);
+  await runAndWait((api: Api) => api.spawn(request), options);
 }

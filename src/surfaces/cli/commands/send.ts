@@ -3,7 +3,7 @@ import type { Api } from "../../../supervisor/api.js";
 import { type DaemonOption, daemonOption } from "../hosting.js";
 import { examples, fileOption, ID_HELP, type JsonOption, jsonOption } from "../options.js";
 import { readPrompt } from "../prompt.js";
-import { accompany } from "../run-and-wait.js";
+import { runAndWait } from "../run-and-wait.js";
 
 interface Options extends JsonOption, DaemonOption {
   file?: string;
@@ -38,5 +38,5 @@ export function addSend(program: Command): void {
 async function send(id: string, argument: string | undefined, options: Options): Promise<void> {
   const prompt = await readPrompt(argument, options.file);
   const { background, now, agent } = options;
-  await accompany((api: Api) => api.send({ id, prompt, background, now, agent }), options);
+  await runAndWait((api: Api) => api.send({ id, prompt, background, now, agent }), options);
 }

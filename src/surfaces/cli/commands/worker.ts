@@ -15,7 +15,6 @@ export function addWorker(program: Command): void {
     .option("--advertise <host>", "the name that they are given, if it is not that one")
     .addHelpText("after", examples("brood worker --queue builds --listen 0.0.0.0:7240"))
     .action(async (options: WorkerCommand) => {
-      const { runWorker } = await loadServers().worker();
-      await runWorker(options, tell);
+      await loadServers().worker(options, tell);
     });
 }

@@ -17,7 +17,7 @@ interface Options extends JsonOption {
 }
 
 /** Starts a map, prints each row's report as it arrives, and sums up. */
-export async function accompanyMap(link: Link, request: Requests["map"], options: Options): Promise<void> {
+export async function runMapAndWait(link: Link, request: Requests["map"], options: Options): Promise<void> {
   await link.ready();
   const interrupts = new Interrupts();
   const map = await link.once((api: Api) => api.map(request));

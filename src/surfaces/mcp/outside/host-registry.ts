@@ -13,7 +13,7 @@ import { findHost, isRunning, keyOf, ownKey } from "./host-process.js";
  * - `calling`: that server is in a tool call.
  * - `hook`: that hook is the one that waits.
  */
-export class Noticeboard {
+export class HostRegistry {
   readonly #host = keyOf(findHost());
   readonly #self = ownKey();
   readonly #folder: string;

@@ -2,7 +2,7 @@ import type { Api } from "../../../supervisor/api.js";
 import { connectDaemon, type DaemonOptions } from "../../../supervisor/daemon/client.js";
 import { delegationTools, type Tool, type Tools } from "../tools/index.js";
 import type { ToolOptions } from "../tools/tool.js";
-import { Noticeboard } from "./host-registry.js";
+import { HostRegistry } from "./host-registry.js";
 
 /**
  * Claims this server's inbox, and gives the maker of its tools. Each call has a connection of its own: no idle daemon
@@ -10,7 +10,7 @@ import { Noticeboard } from "./host-registry.js";
  */
 export function outsideTools(where: DaemonOptions): (options: ToolOptions) => Tools {
   const { BROOD_CHILD_ID: child, BROOD_INBOX: named } = where.env;
-  const board = new Noticeboard(where.home);
+  const board = new HostRegistry(where.home);
   const inbox = child ? undefined : board.claimInbox(named, where.cwd);
   const outside = { told: new Set<string>() };
   let calls = 0;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Delivery } from "../../../lifecycle/records.js";
 import type { Api, Listing, Taken } from "../../../supervisor/api.js";
-import type { Noticeboard } from "./host-registry.js";
+import type { HostRegistry } from "./host-registry.js";
 
 const LOOK_EVERY_MS = 250;
 
@@ -9,9 +9,9 @@ const LOOK_EVERY_MS = 250;
  * A hook's wait for one of its host's inboxes to hold something, which it takes. It gives nothing once no child is
  * left to wait for, the host is gone, or a later hook has relieved this one.
  */
-export async function keepVigil(
+export async function waitForInbox(
   api: Api,
-  board: Noticeboard,
+  board: HostRegistry,
   inboxes: () => string[],
   wait: boolean,
 ): Promise<Taken<Delivery[]>> {

@@ -1,7 +1,7 @@
 import { BroodError } from "../../../lifecycle/failures/errors.js";
 import { frame } from "../../../lifecycle/frame.js";
 import type { Api, Taken } from "../../../supervisor/api.js";
-import { tellHoldups } from "../pending-requests.js";
+import { tellPendingRequests } from "../pending-requests.js";
 import { cancelAgent, listAgents, readTranscript, sendMessage } from "./manage-agents.js";
 import { spawnAgent } from "./spawn-agent.js";
 import { taskClaim, taskCreate, taskList, taskUpdate } from "./team-tasks.js";
@@ -56,7 +56,7 @@ function toolOf(name: string, definition: Definition, api: Api, options: ToolOpt
       };
       const call: ToolCall = { ...options, api, signal, keep };
       const finish = async (text: string): Promise<string> => {
-        const holdups = await tellHoldups(call);
+        const holdups = await tellPendingRequests(call);
         const riding = options.outside ? keep(await api.inbox({ inbox: options.inbox }, signal)) : [];
         signal?.throwIfAborted();
         for (const lease of leases.splice(0)) await api.acknowledge({ lease });

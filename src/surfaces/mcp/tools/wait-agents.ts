@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { z } from "zod";
 import { frame } from "../../../lifecycle/frame.js";
 import { type Child, type Delivery, isLive, type Report } from "../../../lifecycle/records.js";
-import { watchForHoldup } from "../pending-requests.js";
+import { watchForRequest } from "../pending-requests.js";
 import { arrival, define, type ToolCall } from "./tool.js";
 
 export const waitAgents = define({
@@ -68,7 +68,7 @@ export async function patiently<Value>(
   // Not before `work` has begun: a foreground wait must start for its end to promote the child.
   if (signal?.aborted) queueMicrotask(end);
   // Whatever breaks this breaks `work` too.
-  watchForHoldup(call, patience.signal, end).catch(() => undefined);
+  watchForRequest(call, patience.signal, end).catch(() => undefined);
   try {
     return await work(patience.signal);
   } catch (error) {

@@ -8,7 +8,7 @@ const SUBAGENT_TOOLS = ["Agent", "Task", "Workflow", "ListAgents", "SendMessage"
 const DIALOGUE_TOOLS = ["AskUserQuestion", "EnterPlanMode"];
 
 /** Claude retries its provider unseen, and streams an error as if the model had said it. */
-export async function claude({ seat, env, mustAsk }: Launch): Promise<Dialect> {
+export async function claude({ context, env, mustAsk }: Launch): Promise<Dialect> {
   const options = {
     disallowedTools: [...SUBAGENT_TOOLS, ...DIALOGUE_TOOLS],
     // Each would cost a request that nobody reads the answer to.
@@ -23,6 +23,6 @@ export async function claude({ seat, env, mustAsk }: Launch): Promise<Dialect> {
     ownTool,
     modes: KEPT_MODES,
     prepare: leaveSelfApprovingMode,
-    watch: (turn) => watchMessages(turn, seat.clock, env.TZ),
+    watch: (turn) => watchMessages(turn, context.clock, env.TZ),
   };
 }

@@ -17,7 +17,7 @@ export const RAW_MESSAGES = [
 const HOPELESS: FailureKind[] = ["auth", "billing", "model", "quota"];
 
 /** Only what Claude itself marks as an error counts as one, so an answer may say anything about rate limits. */
-export function watchMessages({ trouble, meter }: WatchedTurn, clock: Clock, timeZone: string | undefined): Watch {
+export function watchMessages({ retries, meter }: WatchedTurn, clock: Clock, timeZone: string | undefined): Watch {
   const count = countTokens(meter);
   /** The error that Claude gave in place of the model's latest message. */
   let lastError: ClaudeError | undefined;
@@ -37,7 +37,7 @@ export function watchMessages({ trouble, meter }: WatchedTurn, clock: Clock, tim
     const delay = numberAt(retry, "retry_delay_ms") ?? 0;
     const next = clock.now() + delay;
     // A near attempt is only Claude's own back-off, and says nothing of when a limit resets.
-    const far = delay > trouble.patience;
+    const far = delay > retries.patience;
     const failure = failureOf(
       "claude_retry",
       { cause, status, text: retryText(cause, status) },
@@ -45,8 +45,8 @@ export function watchMessages({ trouble, meter }: WatchedTurn, clock: Clock, tim
     );
     // The first retry is how Claude renews a login that has expired.
     const hopeless = HOPELESS.includes(failure.kind) && numberAt(retry, "attempt") !== 1;
-    if (far || hopeless) trouble.settle(failure);
-    else trouble.wait(failure, next);
+    if (far || hopeless) retries.settle(failure);
+    else retries.wait(failure, next);
   }
 
   return {

@@ -18,7 +18,7 @@ const CONFIG = {
 
 /** Codex acts inside a sandbox and asks only to leave it, and it ends most failed turns as if they had gone well. */
 export async function codex(launch: Launch): Promise<Dialect> {
-  const { seat, env, mustAsk } = launch;
+  const { context, env, mustAsk } = launch;
   if (mustAsk) checkRules(launch);
   return {
     env: { CODEX_CONFIG: JSON.stringify(laidOver(configIn(env.CODEX_CONFIG || "{}"), CONFIG)) },
@@ -34,7 +34,7 @@ export async function codex(launch: Launch): Promise<Dialect> {
     },
     modes: mustAsk ? ["read-only"] : ["workspace-write", "read-only", "agent-full-access"],
     prepare: (session, agent) => chooseMode(session, agent, launch),
-    watch: (turn) => watchThread(turn, seat, env.TZ),
+    watch: (turn) => watchThread(turn, context, env.TZ),
   };
 }
 

@@ -9,8 +9,8 @@ import type { Launch } from "../../dialect.js";
  * A command that one of Codex's rule files allows runs unasked and outside the sandbox, in every mode, and nothing
  * switches those files off. The user's own get a warning. A project's, which anyone may have written, stop the launch.
  */
-export function checkRules({ seat, env }: Launch): void {
-  const { cwd } = seat.child.spec;
+export function checkRules({ context, env }: Launch): void {
+  const { cwd } = context.child.spec;
   const users = resolve(cwd, env.CODEX_HOME || join(env.HOME ?? homedir(), ".codex"));
   const projects = upToRepository(cwd).map((folder) => join(folder, ".codex"));
   const [file] = projects.filter((folder) => folder !== users).flatMap(allowingFiles);
@@ -18,7 +18,7 @@ export function checkRules({ seat, env }: Launch): void {
     const message = `Codex would run the commands that ${file} allows without asking.`;
     throw new RunFailure(fail("launch", message, "Remove its allow rules, use --approve-all, or use another agent."));
   }
-  for (const own of allowingFiles(users)) seat.warn(`Codex runs the commands that ${own} allows without asking.`);
+  for (const own of allowingFiles(users)) context.warn(`Codex runs the commands that ${own} allows without asking.`);
 }
 
 function upToRepository(folder: string): string[] {

@@ -1,4 +1,4 @@
-import type { Seat } from "../../../../lifecycle/driver.js";
+import type { RunContext } from "../../../../lifecycle/driver.js";
 import { providerFailure } from "../../../../lifecycle/failures/describe.js";
 import type { Failure, FailureKind } from "../../../../lifecycle/failures/failure.js";
 import { sanitize } from "../../../../lifecycle/failures/sanitize.js";
@@ -26,20 +26,20 @@ const NOTICE = /^(?:Warning: |Config warning: |\*Context compacted)/;
  * A failed turn sets the thread's status to `systemError`, says the error as if it were an answer, and mostly ends
  * with `end_turn`. Only that status makes a text an error, so an answer may say what it likes.
  */
-export function watchThread({ turn, trouble }: WatchedTurn, seat: Seat, timeZone: string | undefined): Watch {
+export function watchThread({ turn, retries }: WatchedTurn, context: RunContext, timeZone: string | undefined): Watch {
   let failed = false;
   let lastWords = "";
 
   function failureOf(source: string, text: string, info?: unknown): Failure {
     const status = isRecord(info) ? numberAt(Object.values(info)[0], "httpStatusCode") : undefined;
-    return providerFailure({ source, text, at: seat.clock.now(), kind: KINDS.get(info), status, timeZone });
+    return providerFailure({ source, text, at: context.clock.now(), kind: KINDS.get(info), status, timeZone });
   }
 
   function onRetry(error: unknown): void {
     const text = textAt(error, "additionalDetails") ?? textAt(error, "message") ?? "";
     const failure = failureOf("codex_retry", text, dig(error, "codexErrorInfo"));
-    if (HOPELESS.includes(failure.kind)) trouble.settle(failure);
-    else trouble.wait(failure);
+    if (HOPELESS.includes(failure.kind)) retries.settle(failure);
+    else retries.wait(failure);
   }
 
   return {
@@ -49,7 +49,7 @@ export function watchThread({ turn, trouble }: WatchedTurn, seat: Seat, timeZone
       const error = dig(update, "_meta", "codex", "error");
       if (dig(error, "willRetry") === true) onRetry(error);
       const text = adaptersText(update) ?? "";
-      if (NOTICE.test(text)) seat.record({ kind: "notice", text: sanitize(text) });
+      if (NOTICE.test(text)) context.record({ kind: "notice", text: sanitize(text) });
       else if (failed && lastWords.length < LONGEST_ERROR) lastWords += text;
     },
     isErrorText(update) {
@@ -63,7 +63,7 @@ export function watchThread({ turn, trouble }: WatchedTurn, seat: Seat, timeZone
       if (!failed || reply.error) return undefined;
       const failure = failureOf("codex_status", lastWords.trim() || "Codex ended its turn with an error.");
       // The last error comes as words alone, but the attempts before it came with their status.
-      return failure.kind === "unknown" ? (trouble.latest ?? failure) : failure;
+      return failure.kind === "unknown" ? (retries.latest ?? failure) : failure;
     },
   };
 }

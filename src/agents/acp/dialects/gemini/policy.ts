@@ -33,8 +33,8 @@ export function writePolicy(launch: Launch): string {
 }
 
 /** Those that the settings name, else those of the usual folder. */
-function ownPolicyFiles({ seat, env }: Launch): string[] {
-  const { cwd } = seat.child.spec;
+function ownPolicyFiles({ context, env }: Launch): string[] {
+  const { cwd } = context.child.spec;
   const home = env.GEMINI_CLI_HOME || env.HOME || homedir();
   const named = [home, cwd]
     .map((folder) => join(folder, ".gemini", "settings.json"))

@@ -22,17 +22,17 @@ const CODES = new Map<string, FailureKind>([
 const SILENCES = ["NO_RESPONSE_TEXT", "THINKING_ONLY_RESPONSE"];
 
 /** Gemini tells of each retry in a thought. After the last attempt at a bad stream it answers `end_turn`. */
-export function watchRetries({ trouble }: WatchedTurn, { seat, env }: Launch): Watch {
+export function watchRetries({ retries }: WatchedTurn, { context, env }: Launch): Watch {
   const failureOf = (source: string, error: string, code?: number): Failure =>
-    providerFailure({ source, ...readError(error, code), at: seat.clock.now(), timeZone: env.TZ });
+    providerFailure({ source, ...readError(error, code), at: context.clock.now(), timeZone: env.TZ });
 
   return {
     onNotification(_, { update }) {
       const retry = retryIn(update);
       if (!retry || SILENCES.includes(retry.error)) return;
       const failure = failureOf("gemini_retry", retry.error);
-      if (retry.delay > trouble.patience) trouble.settle(failure);
-      else trouble.wait(failure, seat.clock.now() + retry.delay);
+      if (retry.delay > retries.patience) retries.settle(failure);
+      else retries.wait(failure, context.clock.now() + retry.delay);
     },
     isErrorText: (update) =>
       retryIn(update) !== undefined || (thoughtIn(update) !== undefined && dig(update, "_meta", "retry") === true),
@@ -41,7 +41,7 @@ export function watchRetries({ trouble }: WatchedTurn, { seat, env }: Launch): W
       if (code < 400) return undefined;
       // It gives 500 to every error that has no status, an unknown model's too.
       const failure = failureOf("acp_error", textAt(error, "message") ?? "", code === 500 ? undefined : code);
-      return failure.kind === "unknown" ? (trouble.latest ?? failure) : failure;
+      return failure.kind === "unknown" ? (retries.latest ?? failure) : failure;
     },
   };
 }

@@ -11,10 +11,10 @@ export async function opencode(launch: Launch): Promise<Dialect> {
   return dialectAt(await reserveAddress(), launch);
 }
 
-function dialectAt(address: Address, { seat, env, mustAsk, readOnly, ownTools }: Launch): Dialect {
-  const server = new StatusServer(seat, address);
+function dialectAt(address: Address, { context, env, mustAsk, readOnly, ownTools }: Launch): Dialect {
+  const server = new StatusServer(context, address);
   return {
-    forSeat: (launch) => dialectAt(address, launch),
+    forSession: (launch) => dialectAt(address, launch),
     args: ["--print-logs", "--log-level", "ERROR", ...server.args],
     env: { ...server.env, OPENCODE_PERMISSION: permissionVariable(env.OPENCODE_PERMISSION, mustAsk) },
     privateStderr: true,
@@ -27,7 +27,9 @@ function dialectAt(address: Address, { seat, env, mustAsk, readOnly, ownTools }:
     async prepare(session) {
       const release = session.agent.agentInfo?.version ?? "";
       if (/^1\.\d+\.\d+$/.test(release) && release.localeCompare(OLDEST, "en", { numeric: true }) < 0) {
-        seat.warn(`OpenCode ${release} is too old for its usage limits to be noticed. Upgrade to ${OLDEST} or later.`);
+        context.warn(
+          `OpenCode ${release} is too old for its usage limits to be noticed. Upgrade to ${OLDEST} or later.`,
+        );
       }
       await tightenSession(server, session, { mustAsk, readOnly, ownTools });
     },

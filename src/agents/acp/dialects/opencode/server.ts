@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { request } from "node:http";
 import { type AddressInfo, createServer } from "node:net";
 import { json } from "node:stream/consumers";
-import type { Seat } from "../../../../lifecycle/driver.js";
+import type { RunContext } from "../../../../lifecycle/driver.js";
 import type { Usage } from "../../../../lifecycle/records.js";
 import { dig, numberAt, textAt } from "../../json.js";
 
@@ -32,7 +32,7 @@ export async function reserveAddress(): Promise<Address> {
 /** The HTTP server inside every OpenCode process, which left to itself listens on a fixed port with no password. */
 export class StatusServer {
   constructor(
-    private readonly seat: Seat,
+    private readonly context: RunContext,
     private readonly address: Address,
   ) {}
 
@@ -66,7 +66,7 @@ export class StatusServer {
 
   async #lookUp(path: string, onSettled?: (release: () => void) => () => void): Promise<unknown> {
     const lookUp = new AbortController();
-    const disarm = this.seat.clock.after(STATUS_LIMIT, () => lookUp.abort());
+    const disarm = this.context.clock.after(STATUS_LIMIT, () => lookUp.abort());
     const forget = onSettled?.(() => lookUp.abort());
     const found = await this.call("GET", path, undefined, lookUp.signal).catch(() => undefined);
     disarm();
@@ -75,13 +75,18 @@ export class StatusServer {
   }
 
   /** Each call has a connection of its own, so none is left open. */
-  call(method: string, path: string, body?: unknown, signal: AbortSignal = this.seat.scope.signal): Promise<unknown> {
+  call(
+    method: string,
+    path: string,
+    body?: unknown,
+    signal: AbortSignal = this.context.scope.signal,
+  ): Promise<unknown> {
     return new Promise((resolve, reject) => {
       const options = {
         host: HOST,
         port: this.address.port,
         method,
-        path: `${path}?${new URLSearchParams({ directory: this.seat.child.spec.cwd })}`,
+        path: `${path}?${new URLSearchParams({ directory: this.context.child.spec.cwd })}`,
         auth: `opencode:${this.address.password}`,
         headers: { "content-type": "application/json" },
         agent: false,

@@ -15,7 +15,7 @@ const PASSING: FailureKind[] = ["rate_limit", "overloaded", "network"];
 
 /** OpenCode logs every failed attempt alike, so a line passes three gates: parse, correlate, judge. */
 export function watchStderr(watched: WatchedTurn, server: Pick<StatusServer, "retryOf">): Watch {
-  const { turn, session, trouble } = watched;
+  const { turn, session, retries } = watched;
   /** The newest line that is not weighed yet, and how far the agent had got when it came. */
   let next: { diagnostic: Diagnostic; progress: number } | undefined;
   let weighing = false;
@@ -28,14 +28,14 @@ export function watchStderr(watched: WatchedTurn, server: Pick<StatusServer, "re
       const { diagnostic, progress } = next;
       next = undefined;
       const retry = await server.retryOf(session, (release) => turn.onSettled(release));
-      const failure = failureOf(diagnostic, retry, trouble.patience);
-      const verdict = judge(diagnostic, retry, trouble.patience);
+      const failure = failureOf(diagnostic, retry, retries.patience);
+      const verdict = judge(diagnostic, retry, retries.patience);
       // Stdout and stderr are read in no fixed order, so an update proves a recovery only if the server agrees.
-      const recovered = !retry && trouble.progress !== progress;
-      if (trouble.certain) trouble.settle(failure.kind === trouble.certain.kind ? failure : trouble.certain);
+      const recovered = !retry && retries.progress !== progress;
+      if (retries.certain) retries.settle(failure.kind === retries.certain.kind ? failure : retries.certain);
       else if (recovered) continue;
-      else if (verdict === "settle") trouble.settle(failure);
-      else trouble.wait(failure, retry?.next);
+      else if (verdict === "settle") retries.settle(failure);
+      else retries.wait(failure, retry?.next);
     }
     weighing = false;
   };
@@ -47,14 +47,14 @@ export function watchStderr(watched: WatchedTurn, server: Pick<StatusServer, "re
     onStderr(line) {
       const diagnostic = parseDiagnostic(line);
       if (!diagnostic || !correlates(diagnostic, watched)) return;
-      const verdict = judgeText(diagnostic, trouble.patience);
+      const verdict = judgeText(diagnostic, retries.patience);
       if (verdict === "leave") {
-        if (++overflows >= MOST_OVERFLOWS) trouble.settle(failureOf(diagnostic, undefined, trouble.patience));
+        if (++overflows >= MOST_OVERFLOWS) retries.settle(failureOf(diagnostic, undefined, retries.patience));
         return;
       }
-      trouble.latest = failureOf(diagnostic, undefined, trouble.patience);
-      if (verdict === "settle") trouble.certain ??= trouble.latest;
-      next = { diagnostic, progress: trouble.progress };
+      retries.latest = failureOf(diagnostic, undefined, retries.patience);
+      if (verdict === "settle") retries.certain ??= retries.latest;
+      next = { diagnostic, progress: retries.progress };
       if (!weighing) void weigh();
     },
   };

@@ -1,0 +1,33 @@
+/** What has to be known of an agent before its dialect is loaded or its process started. */
+interface KnownAgent<Name = string> {
+  /** Also the name of its file in agents/acp/dialects/, and of the vendor's own program. */
+  name: Name;
+  /** The program that speaks ACP, and its arguments. */
+  command: [string, ...string[]];
+  /** The release that is tested, and that npx fetches. */
+  pinned: string;
+  /** OpenTelemetry's name for its model provider, if it has only one. */
+  provider?: string;
+  /** What it never tells, so that a budget for that is refused. */
+  unmeasured?: ("cost" | "tokens")[];
+  /**
+   * Why its children cannot simply share a process. `by-directory`: it keeps MCP servers by directory, so one child
+   * would call with another's token. `never`: its signs of a failing provider name no session.
+   */
+  sharing?: "by-directory" | "never";
+}
+
+/** In order of preference. */
+// biome-ignore format: one line an agent
+export const KNOWN_AGENTS = [
+  { name: "opencode", command: ["opencode", "acp"], pinned: "opencode-ai@1.19.5", sharing: "by-directory" },
+  { name: "claude", command: ["claude-agent-acp"], pinned: "@agentclientprotocol/claude-agent-acp@0.101.0", provider: "anthropic" },
+  { name: "codex", command: ["codex-acp"], pinned: "@agentclientprotocol/codex-acp@2.13.0", provider: "openai", unmeasured: ["cost"] },
+  { name: "gemini", command: ["gemini", "--acp"], pinned: "@google/gemini-cli@0.72.0", provider: "gcp.gemini", unmeasured: ["cost"], sharing: "never" },
+] as const satisfies KnownAgent[];
+
+export type DialectName = "generic" | (typeof KNOWN_AGENTS)[number]["name"];
+
+export function knownAgent(name: string | undefined): KnownAgent<DialectName> | undefined {
+  return KNOWN_AGENTS.find((agent) => agent.name === name);
+}
