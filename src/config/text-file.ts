@@ -1,19 +1,11 @@
 import { isUtf8 } from "node:buffer";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 
 /** The text of a file as people save them: UTF-8 or UTF-16, with or without a byte order mark, else Windows-1252. */
 export function decodeText(bytes: Uint8Array): string {
-  const encoding = encodingOf(bytes);
-  const decoder = new TextDecoder(encoding);
-  // Unless it is streaming, Node 20 and 22 read Windows-1252 as Latin-1, which loses curly quotes and the euro sign.
-  return decoder.decode(bytes, { stream: encoding === "windows-1252" }) + decoder.decode();
-}
-
-function encodingOf(bytes: Uint8Array): string {
-  const [first, second, third] = bytes;
-  if (first === 0xff && second === 0xfe) return "utf-16le";
-  if (first === 0xfe && second === 0xff) return "utf-16be";
-  if (first === 0xef && second === 0xbb && third === 0xbf) return "utf-8";
-  // UTF-16 with no mark shows by the zero half of its first letter.
-  if (bytes.length % 2 === 0 && (first === 0) !== (second === 0)) return first === 0 ? "utf-16be" : "utf-16le";
-  return isUtf8(bytes) ? "utf-8" : "windows-1252";
+  // The second argument counts only where there is no mark. Detectors such as chardet miss unmarked UTF-16 in a short
+  // file, so it is known by the zero half of its first letter.
+  const isUtf16 = bytes.length % 2 === 0 && (bytes[0] === 0) !== (bytes[1] === 0);
+  if (isUtf16) return legacyHookDecode(bytes, bytes[0] === 0 ? "utf-16be" : "utf-16le");
+  return legacyHookDecode(bytes, isUtf8(bytes) ? "utf-8" : "windows-1252");
 }
