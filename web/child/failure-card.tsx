@@ -2,13 +2,13 @@ import type { JSX, TargetedSubmitEvent } from "preact";
 import { useState } from "preact/hooks";
 import type { FailureKind } from "../../src/lifecycle/failures/failure.js";
 import type { Child } from "../../src/lifecycle/records.js";
-import { moment } from "../../src/surfaces/cli/view/quantities.js";
+import { moment } from "../../src/surfaces/format.js";
 import { call } from "../daemon/calls.js";
 import { useAnswer } from "../daemon/polls.js";
 import { Complaint, useAction } from "../parts/action.js";
 import { AgentOptions } from "../parts/agent-options.js";
 import { Icon } from "../parts/icon.js";
-import { dotted } from "../parts/words.js";
+import { dotted } from "../parts/labels.js";
 
 const GO_ON = "Go on from where the work stopped, without repeating finished steps, and give the whole result.";
 

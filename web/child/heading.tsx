@@ -4,7 +4,7 @@ import type { Activity, Listing } from "../../src/supervisor/api.js";
 import { call } from "../daemon/calls.js";
 import { useAction } from "../parts/action.js";
 import { Icon } from "../parts/icon.js";
-import { dotted, elapsed, moodOf, nameOf, spending } from "../parts/words.js";
+import { dotted, elapsed, moodOf, nameOf, spending } from "../parts/labels.js";
 import { select } from "../selection.js";
 
 interface Props {

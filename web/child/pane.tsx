@@ -7,7 +7,7 @@ import { Transcript } from "../transcript/transcript.js";
 import { Composer } from "./composer.js";
 import { FailureCard } from "./failure-card.js";
 import { Heading } from "./heading.js";
-import { PermissionCard, WaitLine } from "./holdups.js";
+import { PermissionCard, WaitLine } from "./waiting.js";
 import { Timeline } from "./timeline.js";
 
 const VIEWS = ["Transcript", "Timeline"] as const;

@@ -2,12 +2,12 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Child } from "../../src/lifecycle/records.js";
 import type { Listing, TimedRun } from "../../src/supervisor/api.js";
-import { span } from "../../src/surfaces/cli/view/quantities.js";
+import { span } from "../../src/surfaces/format.js";
 import { useAnswer } from "../daemon/polls.js";
 import { Complaint } from "../parts/action.js";
 import { Icon } from "../parts/icon.js";
 import { useRows } from "../parts/rows.js";
-import { dotted, elapsed, moodOf, nameOf } from "../parts/words.js";
+import { dotted, elapsed, moodOf, nameOf } from "../parts/labels.js";
 import { linkTo } from "../selection.js";
 import { arrange } from "../tree/arrange.js";
 

@@ -3,10 +3,10 @@ import { useMemo } from "preact/hooks";
 import { printable } from "../../src/lifecycle/failures/printable.js";
 import type { Report } from "../../src/lifecycle/records.js";
 import { Icon } from "../parts/icon.js";
-import { dotted, spending } from "../parts/words.js";
+import { dotted, spending } from "../parts/labels.js";
 import { linkTo } from "../selection.js";
 import type { Entry } from "./excerpt.js";
-import { Fold } from "./fold.js";
+import { Fold } from "./collapsible.js";
 import { Markdown } from "./markdown.js";
 import { ToolView } from "./tool.js";
 

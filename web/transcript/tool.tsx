@@ -3,7 +3,7 @@ import { printable } from "../../src/lifecycle/failures/printable.js";
 import type { ToolCall } from "../../src/lifecycle/records.js";
 import { Icon, type IconName } from "../parts/icon.js";
 import { Code, FileDiff } from "./code.js";
-import { Fold } from "./fold.js";
+import { Fold } from "./collapsible.js";
 
 export function ToolView({ call, text, live }: { call: Partial<ToolCall>; text: string; live: boolean }): JSX.Element {
   const { title, kind, status, rawInput, locations, content } = call;

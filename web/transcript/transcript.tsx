@@ -3,10 +3,10 @@ import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { type Child, isLive } from "../../src/lifecycle/records.js";
 import type { Listing } from "../../src/supervisor/api.js";
 import { Complaint, useAction } from "../parts/action.js";
-import { nameOf } from "../parts/words.js";
+import { nameOf } from "../parts/labels.js";
 import { EntryView } from "./entry.js";
 import { startOf } from "./excerpt.js";
-import { useReading } from "./reading.js";
+import { useReading } from "./use-transcript.js";
 
 const NEAR_BOTTOM = 40;
 

@@ -4,7 +4,7 @@ import { type Child, isLive } from "../../src/lifecycle/records.js";
 import type { Activity } from "../../src/supervisor/api.js";
 import { waitingPhrase } from "../../src/surfaces/cli/view/children.js";
 import { Icon } from "../parts/icon.js";
-import { dotted, elapsed, moodOf, nameOf, spending } from "../parts/words.js";
+import { dotted, elapsed, moodOf, nameOf, spending } from "../parts/labels.js";
 import { select } from "../selection.js";
 import type { Branch } from "./arrange.js";
 

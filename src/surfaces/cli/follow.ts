@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Message } from "../../lifecycle/records.js";
 import type { Api, Listing } from "../../supervisor/api.js";
 import type { Requests } from "../../supervisor/requests.js";
-import type { Link } from "./link.js";
+import type { Link } from "./daemon-link.js";
 
 /** A place in a child's transcript, which moves on as it is read. */
 export class Cursor {

@@ -3,7 +3,7 @@ import { findHome } from "../../config/home.js";
 import { someOf } from "../../lifecycle/failures/some-of.js";
 import type { Child } from "../../lifecycle/records.js";
 import { loadServers } from "../servers/load.js";
-import { type Link, withLink } from "./link.js";
+import { type Link, withLink } from "./daemon-link.js";
 import { tellNote } from "./output.js";
 
 export interface DaemonOption {

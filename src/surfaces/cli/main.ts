@@ -4,7 +4,7 @@ import { printable } from "../../lifecycle/failures/printable.js";
 import { version } from "../../package.js";
 import { EXIT_CODES, exitCodeOfError } from "./exit-codes.js";
 import { withFlagNames } from "./flags.js";
-import { guess, withQuotingAdvice } from "./guesses.js";
+import { guess, withQuotingAdvice } from "./usage-hints.js";
 import { examples } from "./options.js";
 import { ReaderGone, stderr, tell } from "./output.js";
 

@@ -3,7 +3,7 @@ import type { Api, Promoted, Started } from "../../supervisor/api.js";
 import { EXIT_CODES, exitCodeOfReport } from "./exit-codes.js";
 import { type DaemonOption, withSupervisor } from "./hosting.js";
 import { Interrupts } from "./interrupts.js";
-import type { Held, Link } from "./link.js";
+import type { Held, Link } from "./daemon-link.js";
 import { isWatched } from "./live/foreground.js";
 import type { JsonOption } from "./options.js";
 import { print, printJson, stderr, tell, tellNote } from "./output.js";

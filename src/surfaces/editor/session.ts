@@ -6,10 +6,10 @@ import type { Report } from "../../lifecycle/records.js";
 import type { Api } from "../../supervisor/api.js";
 import { type Connection, connectDaemon, type DaemonOptions } from "../../supervisor/daemon/client.js";
 import { replyTo } from "./errors.js";
-import { Expected } from "./expected.js";
-import { Offer } from "./offer.js";
+import { Expected } from "./pending-prompt.js";
+import { Offer } from "./config-options.js";
 import { readPrompt } from "./prompt.js";
-import { Relay } from "./relay.js";
+import { Relay } from "./update-sender.js";
 
 /** An editor's session: one child, and a connection of its own to the daemon, which is made again if it is lost. */
 export class EditorSession {

@@ -1,7 +1,7 @@
 import type { Caret } from "../live/screen.js";
 import type { Surface } from "../output.js";
 import { widthOf } from "../view/text.js";
-import type { Draft } from "./editor.js";
+import type { Draft } from "./line-editor.js";
 
 const MARGIN = 2;
 const MOST_ROWS = 8;

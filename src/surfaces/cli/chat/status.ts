@@ -2,7 +2,7 @@ import { type Child, isLive } from "../../../lifecycle/records.js";
 import { spinner } from "../live/spinner.js";
 import { stderr } from "../output.js";
 import { waitingPhrase } from "../view/children.js";
-import { spent } from "../view/quantities.js";
+import { spent } from "../../format.js";
 import { oneLine } from "../view/text.js";
 
 /** What the lead and its tree are doing, and the keys that would change that. The lead comes first in `tree`. */

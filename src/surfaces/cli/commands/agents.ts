@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { AgentListing } from "../../../config/catalog.js";
 import type { Api } from "../../../supervisor/api.js";
-import { type Link, withLink } from "../link.js";
+import { type Link, withLink } from "../daemon-link.js";
 import { examples, type JsonOption, jsonOption } from "../options.js";
 import { print, printJson, stderr, stdout, tell } from "../output.js";
 import { indent, oneLine, table, wrap } from "../view/text.js";

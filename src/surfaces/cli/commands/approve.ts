@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { ruleFor } from "../../../features/permissions/rules.js";
 import type { Api } from "../../../supervisor/api.js";
 import type { Requests } from "../../../supervisor/requests.js";
-import { type Link, withLink } from "../link.js";
+import { type Link, withLink } from "../daemon-link.js";
 import { examples } from "../options.js";
 import { tell } from "../output.js";
 import { oneLine } from "../view/text.js";

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { Child } from "../../../lifecycle/records.js";
 import type { Api } from "../../../supervisor/api.js";
-import { type Link, withLink } from "../link.js";
+import { type Link, withLink } from "../daemon-link.js";
 import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
 import { print, printJson, stdout } from "../output.js";
 import { outcomeLine } from "../view/children.js";

@@ -4,7 +4,7 @@ import type { Child } from "../../../lifecycle/records.js";
 import type { Api } from "../../../supervisor/api.js";
 import type { Opening } from "../chat/lead.js";
 import { withSupervisor } from "../hosting.js";
-import { type Link, withLink } from "../link.js";
+import { type Link, withLink } from "../daemon-link.js";
 import { isWatched } from "../live/foreground.js";
 import { examples } from "../options.js";
 import { addSpawnOptions, type SpawnOptions, spawnRequest } from "../spawn-options.js";
@@ -40,10 +40,10 @@ async function chat(id: string | undefined, { name, ...options }: Options, comma
     id === undefined ? undefined : (await link.persist((api: Api) => api.show({ id }))).child;
 
   if (process.stdin.isTTY && process.stdout.isTTY && isWatched() && !options.json) {
-    const { converse } = await import("../chat/converse.js");
+    const { converse } = await import("../chat/interactive.js");
     return withSupervisor(options, async (link: Link) => converse(link, opening, await find(link)));
   }
-  const { chatByLines } = await import("../chat/lines.js");
+  const { chatByLines } = await import("../chat/piped.js");
   return chatByLines(opening, await withLink(find), options);
 }
 

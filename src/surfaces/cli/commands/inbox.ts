@@ -9,7 +9,7 @@ import type { Api } from "../../../supervisor/api.js";
 import { HostRegistry } from "../../mcp/outside/host-registry.js";
 import { waitForInbox } from "../../mcp/outside/wait-for-inbox.js";
 import { EXIT_CODES } from "../exit-codes.js";
-import { hold, type Link, withLink } from "../link.js";
+import { hold, type Link, withLink } from "../daemon-link.js";
 import { examples, type JsonOption, jsonOption } from "../options.js";
 import { print, printJson, stdout, tell } from "../output.js";
 import { framed } from "../view/reports.js";

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { type Child, isLive, type Message } from "../../../lifecycle/records.js";
 import type { Api } from "../../../supervisor/api.js";
 import { Cursor, listings } from "../follow.js";
-import { type Link, withLink } from "../link.js";
+import { type Link, withLink } from "../daemon-link.js";
 import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
 import { printJson, stdout, write } from "../output.js";
 import { inTreeOrder, type Placed } from "../view/children.js";

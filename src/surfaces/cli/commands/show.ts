@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import type { Api, Shown } from "../../../supervisor/api.js";
-import { type Link, withLink } from "../link.js";
+import { type Link, withLink } from "../daemon-link.js";
 import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
 import { print, printJson, stdout } from "../output.js";
 import { approvalLine, stateLine, waitingPhrase } from "../view/children.js";
-import { moment, spent } from "../view/quantities.js";
+import { moment, spent } from "../../format.js";
 import { framed } from "../view/reports.js";
 import { oneLine } from "../view/text.js";
 

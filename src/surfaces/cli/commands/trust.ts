@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { Api } from "../../../supervisor/api.js";
-import { type Link, withLink } from "../link.js";
+import { type Link, withLink } from "../daemon-link.js";
 import { examples } from "../options.js";
 import { print } from "../output.js";
 

@@ -4,7 +4,7 @@ import { parseDuration } from "../../../config/duration.js";
 import { type Child, isLive, type Report } from "../../../lifecycle/records.js";
 import type { Api } from "../../../supervisor/api.js";
 import { EXIT_CODES, exitCodeOfReport } from "../exit-codes.js";
-import { type Held, type Link, withLink } from "../link.js";
+import { type Held, type Link, withLink } from "../daemon-link.js";
 import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
 import { print, stdout, tell } from "../output.js";
 import { printReport } from "../print-report.js";

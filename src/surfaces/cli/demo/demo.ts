@@ -4,12 +4,12 @@ import { join } from "node:path";
 import { processExists, stopDaemon } from "../../../supervisor/daemon/control.js";
 import { EXIT_CODES } from "../exit-codes.js";
 import { Interrupts } from "../interrupts.js";
-import { Link } from "../link.js";
+import { Link } from "../daemon-link.js";
 import { print, stdout } from "../output.js";
 import { wrap } from "../view/text.js";
-import { agentPids, writeCast } from "./cast.js";
-import { Stage } from "./stage.js";
-import { tellStory } from "./story.js";
+import { agentPids, writeCast } from "./agents.js";
+import { Stage } from "./presenter.js";
+import { tellStory } from "./steps.js";
 
 const { bold, cyan, dim } = stdout.colors;
 const preface =

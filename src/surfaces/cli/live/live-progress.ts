@@ -3,15 +3,15 @@ import { printable } from "../../../lifecycle/failures/printable.js";
 import type { Child, Message, Report } from "../../../lifecycle/records.js";
 import type { Api, Started } from "../../../supervisor/api.js";
 import { Cursor, listings } from "../follow.js";
-import type { Link } from "../link.js";
+import type { Link } from "../daemon-link.js";
 import { stderr } from "../output.js";
 import type { Progress } from "../progress.js";
 import { title, waitingPhrase } from "../view/children.js";
-import { span, spent } from "../view/quantities.js";
+import { span, spent } from "../../format.js";
 import { oneLine } from "../view/text.js";
 import { TranscriptView } from "../view/transcript.js";
 import { CTRL_B, Keyboard } from "./keyboard.js";
-import { Questions } from "./questions.js";
+import { Questions } from "./permission-prompts.js";
 import { Screen } from "./screen.js";
 import { FRAME_MS, spinner } from "./spinner.js";
 

@@ -3,13 +3,13 @@ import { printable } from "../../../lifecycle/failures/printable.js";
 import type { Child, Report } from "../../../lifecycle/records.js";
 import type { Api } from "../../../supervisor/api.js";
 import { listings } from "../follow.js";
-import type { Link } from "../link.js";
+import type { Link } from "../daemon-link.js";
 import { Keyboard } from "../live/keyboard.js";
-import { Questions } from "../live/questions.js";
+import { Questions } from "../live/permission-prompts.js";
 import { Screen } from "../live/screen.js";
 import { stderr } from "../output.js";
 import { waitingPhrase } from "../view/children.js";
-import { span } from "../view/quantities.js";
+import { span } from "../../format.js";
 import { wrap } from "../view/text.js";
 import { tally } from "./summary.js";
 

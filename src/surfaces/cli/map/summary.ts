@@ -6,7 +6,7 @@ import { type Child, type Report, totalUsage } from "../../../lifecycle/records.
 import type { Mapped } from "../../../supervisor/api.js";
 import { stderr, tell } from "../output.js";
 import { stateLabel } from "../view/children.js";
-import { counted, spent } from "../view/quantities.js";
+import { counted, spent } from "../../format.js";
 
 const MOST_LISTED = 6;
 

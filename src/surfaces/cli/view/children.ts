@@ -1,7 +1,7 @@
 import type { Child, State, Waiting } from "../../../lifecycle/records.js";
 import type { Listing } from "../../../supervisor/api.js";
 import type { Surface } from "../output.js";
-import { moment, span } from "./quantities.js";
+import { moment, span } from "../../format.js";
 import { oneLine, table } from "./text.js";
 
 /** The listing as a tree, one child a row. */

@@ -1,7 +1,7 @@
 import picocolors from "picocolors";
 import { printable } from "../../../lifecycle/failures/printable.js";
 import type { Child, Message, Report } from "../../../lifecycle/records.js";
-import { spent } from "./quantities.js";
+import { spent } from "../../format.js";
 import { indent, oneLine } from "./text.js";
 import { TranscriptView } from "./transcript.js";
 

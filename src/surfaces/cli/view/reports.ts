@@ -4,7 +4,7 @@ import { printable } from "../../../lifecycle/failures/printable.js";
 import type { Delivery, Report } from "../../../lifecycle/records.js";
 import type { Surface } from "../output.js";
 import { stateLabel } from "./children.js";
-import { moment } from "./quantities.js";
+import { moment } from "../../format.js";
 import { indent, oneLine, wrap } from "./text.js";
 
 /** A report or message under a heading. Its text is indented, so it cannot pass for another's heading. */

@@ -1,7 +1,7 @@
 import { printable } from "../../src/lifecycle/failures/printable.js";
 import { type Child, isLive, type Usage } from "../../src/lifecycle/records.js";
 import type { RunTimes } from "../../src/supervisor/api.js";
-import { span } from "../../src/surfaces/cli/view/quantities.js";
+import { span } from "../../src/surfaces/format.js";
 import type { IconName } from "./icon.js";
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });

@@ -3,12 +3,12 @@ import { messageOf } from "../../../lifecycle/failures/errors.js";
 import { printable } from "../../../lifecycle/failures/printable.js";
 import { type Child, isLive } from "../../../lifecycle/records.js";
 import type { Api } from "../../../supervisor/api.js";
-import type { Link } from "../link.js";
+import type { Link } from "../daemon-link.js";
 import type { Screen } from "../live/screen.js";
 import { noteOf, stderr } from "../output.js";
 import { title } from "../view/children.js";
 import { oneLine } from "../view/text.js";
-import { Conversation } from "./conversation.js";
+import { Conversation } from "./transcript.js";
 import { farewell, type Opening, say } from "./lead.js";
 import { foregroundChildren } from "./status.js";
 

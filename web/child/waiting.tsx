@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { Child, Waiting } from "../../src/lifecycle/records.js";
 import { waitingPhrase } from "../../src/surfaces/cli/view/children.js";
-import { moment } from "../../src/surfaces/cli/view/quantities.js";
+import { moment } from "../../src/surfaces/format.js";
 import { call } from "../daemon/calls.js";
 import { useAction } from "../parts/action.js";
 import { Icon } from "../parts/icon.js";

@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline";
 import type { Child } from "../../../lifecycle/records.js";
 import type { Api, Started } from "../../../supervisor/api.js";
-import { type Link, withLink } from "../link.js";
+import { type Link, withLink } from "../daemon-link.js";
 import type { JsonOption } from "../options.js";
 import { tell } from "../output.js";
 import { runAndWait } from "../run-and-wait.js";

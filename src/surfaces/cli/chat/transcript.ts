@@ -1,7 +1,7 @@
 import { type Child, isLive, type Message, type Report } from "../../../lifecycle/records.js";
 import type { Api, Listing } from "../../../supervisor/api.js";
 import { Cursor, listings } from "../follow.js";
-import type { Link } from "../link.js";
+import type { Link } from "../daemon-link.js";
 import { stderr } from "../output.js";
 import { TranscriptView } from "../view/transcript.js";
 

@@ -2,12 +2,12 @@ import type { AgentContext, SessionUpdate } from "@agentclientprotocol/sdk";
 import type { EditorNotice } from "../../agents/acp/editor-session.js";
 import { isLive, type Message, type Outcome, type Report } from "../../lifecycle/records.js";
 import type { Api, Listing } from "../../supervisor/api.js";
-import { Cards } from "./cards.js";
+import { Cards } from "./child-tool-calls.js";
 import { explain } from "./errors.js";
-import type { Expected } from "./expected.js";
-import { Narration } from "./narration.js";
-import type { Offer } from "./offer.js";
-import { Questions } from "./questions.js";
+import type { Expected } from "./pending-prompt.js";
+import { Narration } from "./transcript-updates.js";
+import type { Offer } from "./config-options.js";
+import { Questions } from "./permission-requests.js";
 
 /** Shows a lead's transcript and its tree to the editor, in order, whether or not a prompt is out. */
 export class Relay {

@@ -1,14 +1,14 @@
 import type { Key } from "node:readline";
 import type { Child } from "../../../lifecycle/records.js";
-import type { Link } from "../link.js";
-import { Questions } from "../live/questions.js";
+import type { Link } from "../daemon-link.js";
+import { Questions } from "../live/permission-prompts.js";
 import { Screen } from "../live/screen.js";
 import { FRAME_MS } from "../live/spinner.js";
 import { stderr } from "../output.js";
 import { draftRows } from "./draft-rows.js";
-import { Editor } from "./editor.js";
+import { Editor } from "./line-editor.js";
 import type { Opening } from "./lead.js";
-import { Session } from "./session.js";
+import { Session } from "./actions.js";
 import { statusLine } from "./status.js";
 import { takeTerminal } from "./terminal.js";
 

@@ -1,9 +1,9 @@
 import { type Child, isLive } from "../../../lifecycle/records.js";
 import type { Api } from "../../../supervisor/api.js";
-import type { Link } from "../link.js";
+import type { Link } from "../daemon-link.js";
 import { reportRemarks } from "../view/reports.js";
-import { letWorkFinish } from "./cast.js";
-import type { Stage } from "./stage.js";
+import { letWorkFinish } from "./agents.js";
+import type { Stage } from "./presenter.js";
 
 const ended = (child: Child): boolean => !isLive(child.state);
 

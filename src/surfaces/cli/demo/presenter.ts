@@ -3,7 +3,7 @@ import { BroodError } from "../../../lifecycle/failures/errors.js";
 import type { Child, Message } from "../../../lifecycle/records.js";
 import type { Api } from "../../../supervisor/api.js";
 import { Cursor, listings } from "../follow.js";
-import type { Link } from "../link.js";
+import type { Link } from "../daemon-link.js";
 import { print, type Surface, stdout, write } from "../output.js";
 import { childTable } from "../view/children.js";
 import { indent, wrap } from "../view/text.js";

@@ -1,4 +1,4 @@
-import type { Usage } from "../../../lifecycle/records.js";
+import type { Usage } from "../lifecycle/records.js";
 
 /** "42s", "3m 5s", "2h 10m", "4d 1h". */
 export function span(milliseconds: number): string {
