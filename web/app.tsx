@@ -4,16 +4,16 @@ import { isLive } from "../src/lifecycle/records.js";
 import type { Listing } from "../src/supervisor/api.js";
 import { counted } from "../src/surfaces/format.js";
 import { ChildPane } from "./child/pane.js";
-import { type Contact, useContact } from "./daemon/calls.js";
+import { type ConnectionState, useConnectionState } from "./daemon/calls.js";
 import { useListing } from "./daemon/polls.js";
-import { Blank } from "./parts/empty-state.js";
+import { EmptyState } from "./parts/empty-state.js";
 import { Icon } from "./parts/icon.js";
 import { select, useSelected } from "./selection.js";
 import { StartDialog } from "./start-dialog.js";
 import { Tree } from "./tree/tree.js";
 
 export function App(): JSX.Element {
-  const contact = useContact();
+  const connection = useConnectionState();
   const { listing, error } = useListing();
   const selected = useSelected();
   const [starting, setStarting] = useState(false);
@@ -25,12 +25,12 @@ export function App(): JSX.Element {
   }, [asking.length]);
 
   const start = (
-    <button type="button" class="primary" disabled={contact !== "connected"} onClick={() => setStarting(true)}>
+    <button type="button" class="primary" disabled={connection !== "connected"} onClick={() => setStarting(true)}>
       <Icon name="plus" /> Start a child
     </button>
   );
   return (
-    <div class="app" data-contact={contact}>
+    <div class="app" data-connection={connection}>
       <header class="masthead">
         <h1>
           <img src="/icon.svg" alt="" /> brood
@@ -43,9 +43,9 @@ export function App(): JSX.Element {
         )}
         {start}
       </header>
-      {listing && contact !== "connected" && (
+      {listing && connection !== "connected" && (
         <p class="banner" role="alert">
-          <strong>Disconnected.</strong> <Advice contact={contact} />
+          <strong>Disconnected.</strong> <Advice connection={connection} />
         </p>
       )}
       {error && (
@@ -53,7 +53,7 @@ export function App(): JSX.Element {
           <strong>This page has stopped.</strong> {error} Reload it to try again.
         </p>
       )}
-      {listing ? <Panes listing={listing} selected={selected} start={start} /> : <Waiting contact={contact} />}
+      {listing ? <Panes listing={listing} selected={selected} start={start} /> : <Waiting connection={connection} />}
       {starting && <StartDialog onClose={() => setStarting(false)} />}
     </div>
   );
@@ -62,12 +62,12 @@ export function App(): JSX.Element {
 function Panes({ listing, selected, start }: { listing: Listing; selected?: string; start: JSX.Element }): JSX.Element {
   if (listing.children.length === 0) {
     return (
-      <Blank title="No children yet">
+      <EmptyState title="No children yet">
         <p>
           Start one here, or with <code>brood run</code>. It appears at once, with all that it delegates.
         </p>
         {start}
-      </Blank>
+      </EmptyState>
     );
   }
   const child = listing.children.find(({ id }) => id === selected);
@@ -77,29 +77,29 @@ function Panes({ listing, selected, start }: { listing: Listing; selected?: stri
       {child ? (
         <ChildPane child={child} listing={listing} />
       ) : (
-        <Blank title="Choose a child">
+        <EmptyState title="Choose a child">
           <p>Read its transcript, see who waited on whom, or tell it what to do next.</p>
-        </Blank>
+        </EmptyState>
       )}
     </main>
   );
 }
 
-function Waiting({ contact }: { contact: Contact }): JSX.Element {
-  if (contact === "connected") return <Blank title="Loading…" />;
+function Waiting({ connection }: { connection: ConnectionState }): JSX.Element {
+  if (connection === "connected") return <EmptyState title="Loading…" />;
   return (
-    <Blank title={contact === "lost" ? "Disconnected" : "This page needs a new address"}>
+    <EmptyState title={connection === "lost" ? "Disconnected" : "This page needs a new address"}>
       <p>
-        <Advice contact={contact} />
+        <Advice connection={connection} />
       </p>
-    </Blank>
+    </EmptyState>
   );
 }
 
-function Advice({ contact }: { contact: Contact }): JSX.Element {
+function Advice({ connection }: { connection: ConnectionState }): JSX.Element {
   return (
     <>
-      {contact === "lost" ? "The daemon does not answer." : "An address lasts as long as its daemon."} Run{" "}
+      {connection === "lost" ? "The daemon does not answer." : "An address lasts as long as its daemon."} Run{" "}
       <code>brood ui</code> and open the address that it prints.
     </>
   );

@@ -2,7 +2,7 @@ import type { JSX, TargetedSubmitEvent } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { call } from "./daemon/calls.js";
 import { useAnswer } from "./daemon/polls.js";
-import { Complaint, useAction } from "./parts/action.js";
+import { ErrorMessage, useAction } from "./parts/action.js";
 import { AgentOptions } from "./parts/agent-options.js";
 import { submitOnControlEnter } from "./parts/keys.js";
 import { select } from "./selection.js";
@@ -10,7 +10,7 @@ import { select } from "./selection.js";
 export function StartDialog({ onClose }: { onClose(): void }): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
   const { answer: catalog, error } = useAnswer("agents", {});
-  const { busy, complaint, run } = useAction();
+  const { busy, errorMessage, run } = useAction();
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
   function onSubmit(event: TargetedSubmitEvent<HTMLFormElement>): void {
@@ -55,7 +55,7 @@ export function StartDialog({ onClose }: { onClose(): void }): JSX.Element {
           Folder
           <input name="cwd" placeholder="Where brood ui was run" autocomplete="off" />
         </label>
-        {complaint ?? (error && <Complaint message={error} />)}
+        {errorMessage ?? (error && <ErrorMessage message={error} />)}
         <div class="buttons wide">
           <button type="button" onClick={() => dialog.current?.close()}>
             Close

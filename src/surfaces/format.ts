@@ -1,7 +1,8 @@
-import type { Usage } from "../lifecycle/records.js";
+// What the CLI and the dashboard's page both show. The page bundles this, so it imports only types.
+import type { Usage, Waiting } from "../lifecycle/records.js";
 
 /** "42s", "3m 5s", "2h 10m", "4d 1h". */
-export function span(milliseconds: number): string {
+export function formatDuration(milliseconds: number): string {
   const seconds = Math.max(0, Math.round(milliseconds / 1000));
   if (seconds < 60) return `${seconds}s`;
   if (seconds < 3600) return pair(seconds, "m", 60, "s");
@@ -10,28 +11,49 @@ export function span(milliseconds: number): string {
 }
 
 /** A moment in local time, with its day unless that is today, and how far off it is. */
-export function moment(iso: string): string {
+export function formatTime(iso: string): string {
   const then = new Date(iso);
   const today = then.toDateString() === new Date().toDateString();
   const day = today ? {} : ({ weekday: "short", month: "short", day: "numeric" } as const);
   const clock = then.toLocaleString(undefined, { ...day, hour: "numeric", minute: "2-digit", timeZoneName: "short" });
   const ahead = then.getTime() - Date.now();
-  return `${clock} (${ahead > 0 ? `in ${span(ahead)}` : `${span(-ahead)} ago`})`;
+  return `${clock} (${ahead > 0 ? `in ${formatDuration(ahead)}` : `${formatDuration(-ahead)} ago`})`;
 }
 
-export function spent({ inputTokens, outputTokens, costUsd }: Usage = {}): string {
+export function formatUsage({ inputTokens, outputTokens, costUsd }: Usage = {}): string {
   return [
     inputTokens !== undefined && `${inputTokens} tokens in`,
     outputTokens !== undefined && `${outputTokens} tokens out`,
-    costUsd !== undefined && `$${costUsd.toFixed(costUsd < 0.1 ? 4 : 2)}`,
+    costUsd !== undefined && formatCost(costUsd, 0.1),
   ]
     .filter(Boolean)
     .join(", ");
 }
 
+/** To the cent, or to four places below `preciseBelow`. */
+export function formatCost(usd: number, preciseBelow: number): string {
+  return `$${usd.toFixed(usd < preciseBelow ? 4 : 2)}`;
+}
+
+/** A tool call's name, with its command or path unless the name already says that. */
+export function toolCallLine(name: string, subject: string): string {
+  return name.includes(subject.split("/").at(-1) ?? "") ? name : `${name}: ${subject}`;
+}
+
+export function waitingPhrase({ on, until }: Waiting): string {
+  return `waiting on ${AWAITED[on] ?? on}${until ? ` until ${formatTime(until)}` : ""}`;
+}
+
 export function counted(count: number, one: string, many = `${one}s`): string {
   return `${count} ${count === 1 ? one : many}`;
 }
+
+const AWAITED: Partial<Record<Waiting["on"], string>> = {
+  slot: "a free slot",
+  children: "its children",
+  provider: "its provider",
+  caller: "a caller",
+};
 
 function pair(amount: number, large: string, ratio: number, small: string): string {
   const rest = amount % ratio;

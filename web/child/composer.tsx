@@ -7,7 +7,7 @@ import { submitOnControlEnter } from "../parts/keys.js";
 
 export function Composer({ child: { id, state, unread } }: { child: Child }): JSX.Element {
   const [prompt, setPrompt] = useState("");
-  const { busy, complaint, run } = useAction();
+  const { busy, errorMessage, run } = useAction();
   const idle = busy || prompt.trim() === "";
 
   function send(event: Event, now: boolean): void {
@@ -40,7 +40,7 @@ export function Composer({ child: { id, state, unread } }: { child: Child }): JS
         </button>
       </div>
       {unread > 0 && <p class="facts">{unread} in its inbox, for its next turn.</p>}
-      {complaint}
+      {errorMessage}
     </form>
   );
 }

@@ -2,13 +2,13 @@ import type { JSX, TargetedSubmitEvent } from "preact";
 import { useState } from "preact/hooks";
 import type { FailureKind } from "../../src/lifecycle/failures/failure.js";
 import type { Child } from "../../src/lifecycle/records.js";
-import { moment } from "../../src/surfaces/format.js";
+import { formatTime } from "../../src/surfaces/format.js";
 import { call } from "../daemon/calls.js";
 import { useAnswer } from "../daemon/polls.js";
-import { Complaint, useAction } from "../parts/action.js";
+import { ErrorMessage, useAction } from "../parts/action.js";
 import { AgentOptions } from "../parts/agent-options.js";
 import { Icon } from "../parts/icon.js";
-import { dotted } from "../parts/labels.js";
+import { joinWithDots } from "../parts/labels.js";
 
 const GO_ON = "Go on from where the work stopped, without repeating finished steps, and give the whole result.";
 
@@ -32,7 +32,7 @@ const TITLES: Partial<Record<FailureKind, string>> = {
 export function FailureCard({ child }: { child: Child }): JSX.Element | null {
   const { id } = child;
   const report = useAnswer("show", { id }).answer?.report;
-  const { busy, complaint, run } = useAction();
+  const { busy, errorMessage, run } = useAction();
   const [choosing, setChoosing] = useState(false);
   if (report?.state !== "failed") return null;
   const { kind, message, hint, provider } = report.error;
@@ -43,15 +43,15 @@ export function FailureCard({ child }: { child: Child }): JSX.Element | null {
     run(() => call("send", { id, prompt: GO_ON, ...how }));
 
   return (
-    <section class="card" data-mood="failed" aria-label="Failure">
+    <section class="card" data-tone="failed" aria-label="Failure">
       <h3>
         <Icon name="failed" /> {TITLES[kind] ?? "The run failed"}
       </h3>
       <dl>
         <dt>{model ? "Model" : "Agent"}</dt>
-        <dd>{dotted(model, report.agent)}</dd>
+        <dd>{joinWithDots(model, report.agent)}</dd>
         {resetAt && <dt>{isAhead ? "Resets" : "Has reset"}</dt>}
-        {resetAt && <dd>{moment(resetAt)}</dd>}
+        {resetAt && <dd>{formatTime(resetAt)}</dd>}
       </dl>
       <p class="facts">{hint}</p>
       <details>
@@ -84,7 +84,7 @@ export function FailureCard({ child }: { child: Child }): JSX.Element | null {
         </button>
       </div>
       {choosing && <Successor onChosen={(agent) => resume({ agent })} />}
-      {complaint}
+      {errorMessage}
     </section>
   );
 }
@@ -96,7 +96,7 @@ function Successor({ onChosen }: { onChosen(agent: string): void }): JSX.Element
     const form = new FormData(event.currentTarget);
     onChosen([form.get("agent"), String(form.get("model")).trim()].filter(Boolean).join(":"));
   }
-  if (error) return <Complaint message={error} />;
+  if (error) return <ErrorMessage message={error} />;
   return (
     <form class="buttons" onSubmit={onSubmit}>
       <select name="agent" aria-label="Agent to take over" required>

@@ -7,8 +7,8 @@ import { Transcript } from "../transcript/transcript.js";
 import { Composer } from "./composer.js";
 import { FailureCard } from "./failure-card.js";
 import { Heading } from "./heading.js";
-import { PermissionCard, WaitLine } from "./waiting.js";
 import { Timeline } from "./timeline.js";
+import { PermissionCard, WaitLine } from "./waiting.js";
 
 const VIEWS = ["Transcript", "Timeline"] as const;
 

@@ -2,12 +2,12 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Child } from "../../src/lifecycle/records.js";
 import type { Listing, TimedRun } from "../../src/supervisor/api.js";
-import { span } from "../../src/surfaces/format.js";
+import { formatDuration } from "../../src/surfaces/format.js";
 import { useAnswer } from "../daemon/polls.js";
-import { Complaint } from "../parts/action.js";
+import { ErrorMessage } from "../parts/action.js";
 import { Icon } from "../parts/icon.js";
+import { elapsed, joinWithDots, nameOf, statusIcon } from "../parts/labels.js";
 import { useRows } from "../parts/rows.js";
-import { dotted, elapsed, moodOf, nameOf } from "../parts/labels.js";
 import { linkTo } from "../selection.js";
 import { arrange } from "../tree/arrange.js";
 
@@ -31,8 +31,10 @@ export function Timeline({ child, listing }: { child: Child; listing: Listing })
 
   return (
     <section class="timeline" aria-label="Timeline" aria-busy={!runs}>
-      {error && <Complaint message={error} />}
-      <div class="axis">{runs && [0, 1, 2, 3].map((tick) => <span key={tick}>{span((tick * length) / 4)}</span>)}</div>
+      {error && <ErrorMessage message={error} />}
+      <div class="axis">
+        {runs && [0, 1, 2, 3].map((tick) => <span key={tick}>{formatDuration((tick * length) / 4)}</span>)}
+      </div>
       <div class="lanes" ref={ref}>
         <div class="rows" style={{ height: `${height}px` }}>
           {inView.map(({ row, top }) => (
@@ -43,8 +45,8 @@ export function Timeline({ child, listing }: { child: Child; listing: Listing })
               aria-current={row.child.id === child.id}
               style={{ top: `${top}px`, height: `${LANE_HEIGHT}px`, "--depth": row.depth }}
             >
-              <span class="label" data-mood={moodOf(row.child)}>
-                <Icon name={moodOf(row.child)} /> <span>{nameOf(row.child)}</span>
+              <span class="label" data-tone={statusIcon(row.child)}>
+                <Icon name={statusIcon(row.child)} /> <span>{nameOf(row.child)}</span>
               </span>
               <span class="track">
                 {row.runs.map((run) => (
@@ -76,7 +78,7 @@ export function Timeline({ child, listing }: { child: Child; listing: Listing })
 function Bar({ run, scale }: { run: TimedRun; scale: Scale }): JSX.Element {
   const { state, startedAt, promotedAt, endedAt, deliveredAt } = run;
   const between = (from?: string, to?: string) => ({ left: `${scale(from)}%`, width: `${scale(to) - scale(from)}%` });
-  const about = dotted(`Run ${run.run}`, state, elapsed(run));
+  const about = joinWithDots(`Run ${run.run}`, state, elapsed(run));
   return (
     <>
       {deliveredAt && <i class="unread" style={between(endedAt, deliveredAt)} />}
@@ -85,7 +87,7 @@ function Bar({ run, scale }: { run: TimedRun; scale: Scale }): JSX.Element {
         role="img"
         aria-label={about}
         title={about}
-        data-mood={endedAt ? state : "working"}
+        data-tone={endedAt ? state : "working"}
         style={between(startedAt, endedAt)}
       />
       {promotedAt && <i class="promotion" role="img" aria-label="Promoted" style={{ left: `${scale(promotedAt)}%` }} />}

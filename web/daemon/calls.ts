@@ -3,7 +3,7 @@ import type { Requests } from "../../src/supervisor/requests.js";
 import type { PageApi } from "../../src/surfaces/dashboard/routes.js";
 import { adoptOfferedToken, token } from "./token.js";
 
-export type Contact = "connected" | "lost" | "refused";
+export type ConnectionState = "connected" | "lost" | "refused";
 export type Answer<Method extends keyof PageApi> = Awaited<ReturnType<PageApi[Method]>>;
 
 const POLL_AGAIN_MS = 250;
@@ -12,8 +12,8 @@ const RETRY_MS = 1000;
 /** There is no answer yet: the daemon is away, or a poll has found nothing new. */
 class NoAnswer extends Error {}
 
-let contact: Contact = "connected";
-const watchers = new Set<(contact: Contact) => void>();
+let connection: ConnectionState = "connected";
+const watchers = new Set<(connection: ConnectionState) => void>();
 
 /** Calls the daemon once. Rejects with a message for the person. */
 export async function call<Method extends keyof PageApi>(
@@ -24,8 +24,8 @@ export async function call<Method extends keyof PageApi>(
   const { status, body } = await post(method, request, signal);
   if (status === 401) adoptOfferedToken();
   const now = status === 401 ? "refused" : status === 503 ? "lost" : "connected";
-  if (now !== contact) for (const watcher of watchers) watcher(now);
-  contact = now;
+  if (now !== connection) for (const watcher of watchers) watcher(now);
+  connection = now;
   if (status === 200) return body.value as Answer<Method>;
   throw new (status === 204 || now !== "connected" ? NoAnswer : Error)(body.message);
 }
@@ -41,13 +41,13 @@ export async function persist<Method extends keyof PageApi>(
       return await call(method, request(), signal);
     } catch (error) {
       if (!(error instanceof NoAnswer)) throw error;
-      await pause(contact === "connected" ? POLL_AGAIN_MS : RETRY_MS, signal);
+      await pause(connection === "connected" ? POLL_AGAIN_MS : RETRY_MS, signal);
     }
   }
 }
 
-export function useContact(): Contact {
-  const [known, setKnown] = useState(contact);
+export function useConnectionState(): ConnectionState {
+  const [known, setKnown] = useState(connection);
   useEffect(() => {
     watchers.add(setKnown);
     return () => void watchers.delete(setKnown);

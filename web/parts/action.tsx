@@ -6,7 +6,7 @@ import { printable } from "../../src/lifecycle/failures/printable.js";
 export interface Action {
   busy: boolean;
   /** Why the last one failed, to be shown next to its button. */
-  complaint: JSX.Element | undefined;
+  errorMessage: JSX.Element | undefined;
   run(act: () => Promise<unknown>): void;
 }
 
@@ -16,7 +16,7 @@ export function useAction(): Action {
   const [error, setError] = useState<string>();
   return {
     busy,
-    complaint: error === undefined ? undefined : <Complaint message={error} />,
+    errorMessage: error === undefined ? undefined : <ErrorMessage message={error} />,
     run(act) {
       if (busy) return;
       setBusy(true);
@@ -28,9 +28,9 @@ export function useAction(): Action {
   };
 }
 
-export function Complaint({ message }: { message: string }): JSX.Element {
+export function ErrorMessage({ message }: { message: string }): JSX.Element {
   return (
-    <p class="complaint" role="alert">
+    <p class="error-message" role="alert">
       {printable(message)}
     </p>
   );

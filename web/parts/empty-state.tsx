@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 
-/** What stands in a pane that has nothing to show. */
-export function Blank({ title, children }: { title: string; children?: ComponentChildren }): JSX.Element {
+/** The placeholder for a pane that has nothing to show. */
+export function EmptyState({ title, children }: { title: string; children?: ComponentChildren }): JSX.Element {
   return (
     <div class="blank" role="status">
       <h2>{title}</h2>

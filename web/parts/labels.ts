@@ -1,7 +1,7 @@
 import { printable } from "../../src/lifecycle/failures/printable.js";
 import { type Child, isLive, type Usage } from "../../src/lifecycle/records.js";
 import type { RunTimes } from "../../src/supervisor/api.js";
-import { span } from "../../src/surfaces/format.js";
+import { formatCost, formatDuration } from "../../src/surfaces/format.js";
 import type { IconName } from "./icon.js";
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
@@ -10,23 +10,22 @@ export function nameOf({ name, id }: Child): string {
   return printable(name ?? id);
 }
 
-export function moodOf({ state, waiting }: Child): IconName {
+export function statusIcon({ state, waiting }: Child): IconName {
   if (!isLive(state)) return state;
   if (waiting) return waiting.on === "permission" ? "asking" : "waiting";
   return "working";
 }
 
-/** "12.4K tokens · $0.31", less what is not known. */
-export function spending({ inputTokens = 0, outputTokens = 0, costUsd }: Usage = {}): string {
+/** "12.4K tokens · $0.31", without the parts that are not known. */
+export function usageLabel({ inputTokens = 0, outputTokens = 0, costUsd }: Usage = {}): string {
   const tokens = inputTokens + outputTokens;
-  const cost = costUsd && `$${costUsd.toFixed(costUsd < 0.01 ? 4 : 2)}`;
-  return dotted(tokens > 0 && `${compact.format(tokens)} tokens`, cost);
+  return joinWithDots(tokens > 0 && `${compact.format(tokens)} tokens`, costUsd && formatCost(costUsd, 0.01));
 }
 
 export function elapsed({ startedAt, endedAt }: RunTimes): string {
-  return span((endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(startedAt));
+  return formatDuration((endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(startedAt));
 }
 
-export function dotted(...parts: (string | false | 0 | undefined)[]): string {
+export function joinWithDots(...parts: (string | false | 0 | undefined)[]): string {
   return printable(parts.filter(Boolean).join(" · "));
 }

@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { Icon } from "../parts/icon.js";
 
 /** Its body costs nothing until it is opened. */
-export function Fold({ summary, body }: { summary: ComponentChildren; body(): ComponentChildren }): JSX.Element {
+export function Collapsible({ summary, body }: { summary: ComponentChildren; body(): ComponentChildren }): JSX.Element {
   const [open, setOpen] = useState(false);
   return (
     <details onToggle={(event) => setOpen(event.currentTarget.open)}>

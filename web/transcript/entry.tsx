@@ -3,10 +3,10 @@ import { useMemo } from "preact/hooks";
 import { printable } from "../../src/lifecycle/failures/printable.js";
 import type { Report } from "../../src/lifecycle/records.js";
 import { Icon } from "../parts/icon.js";
-import { dotted, spending } from "../parts/labels.js";
+import { joinWithDots, usageLabel } from "../parts/labels.js";
 import { linkTo } from "../selection.js";
+import { Collapsible } from "./collapsible.js";
 import type { Entry } from "./excerpt.js";
-import { Fold } from "./collapsible.js";
 import { Markdown } from "./markdown.js";
 import { ToolView } from "./tool.js";
 
@@ -49,7 +49,7 @@ function Content({ entry, names, live }: Props): JSX.Element {
     case "prompt":
       return (
         <>
-          <p class="facts">{dotted(from ? `From ${names.get(from) ?? from}` : "Prompt", clockTime(at))}</p>
+          <p class="facts">{joinWithDots(from ? `From ${names.get(from) ?? from}` : "Prompt", clockTime(at))}</p>
           <p class="verbatim">{printable(text)}</p>
         </>
       );
@@ -61,14 +61,14 @@ function Content({ entry, names, live }: Props): JSX.Element {
 function ReportView({ report, names }: { report: Report; names: Props["names"] }): JSX.Element {
   const { child, state, text, agent } = report;
   return (
-    <div class="report" data-mood={state}>
+    <div class="report" data-tone={state}>
       <p class="byline">
         <Icon name="report" />
         <span>
           Report from <a href={linkTo(child)}>{names.get(child) ?? child}</a>
         </span>
         <span class="state">{state}</span>
-        <span class="facts">{dotted(agent, spending(report.usage))}</span>
+        <span class="facts">{joinWithDots(agent, usageLabel(report.usage))}</span>
       </p>
       {report.state === "failed" && <p>{printable(report.error.message)}</p>}
       {text.length <= 600 ? <Markdown text={text} /> : <FoldedText text={text} />}
@@ -78,7 +78,10 @@ function ReportView({ report, names }: { report: Report; names: Props["names"] }
 
 function FoldedText({ text }: { text: string }): JSX.Element {
   return (
-    <Fold summary={<span class="gist">{printable(text.slice(0, 300))}</span>} body={() => <Markdown text={text} />} />
+    <Collapsible
+      summary={<span class="summary-line">{printable(text.slice(0, 300))}</span>}
+      body={() => <Markdown text={text} />}
+    />
   );
 }
 
@@ -87,8 +90,8 @@ function Outcome({ report }: { report: Report }): JSX.Element {
   const failure = report.state === "failed" ? report.error : undefined;
   return (
     <>
-      <p class="rule" data-mood={state} title={failure?.message}>
-        <Icon name={state} /> {dotted(`Run ${run} ${state}`, failure?.kind, spending(usage), worktree?.branch)}
+      <p class="rule" data-tone={state} title={failure?.message}>
+        <Icon name={state} /> {joinWithDots(`Run ${run} ${state}`, failure?.kind, usageLabel(usage), worktree?.branch)}
       </p>
       {warnings?.map((warning) => (
         <p key={warning} class="facts">
@@ -103,7 +106,7 @@ function Plan({ steps }: { steps: ({ content?: unknown; status?: unknown } | nul
   return (
     <ol class="plan" aria-label="Plan">
       {steps.map((step, index) => (
-        <li key={index} data-mood={String(step?.status)}>
+        <li key={index} data-tone={String(step?.status)}>
           <Icon
             name={step?.status === "completed" ? "completed" : step?.status === "in_progress" ? "waiting" : "pending"}
           />

@@ -45,7 +45,7 @@ export function withLater(excerpt: Excerpt, page: Page, current: boolean): Excer
 }
 
 /** Cut down to size, from the side that the reader is not at. */
-export function keeping(side: "start" | "end", excerpt: Excerpt): Excerpt {
+export function trimExcerpt(side: "start" | "end", excerpt: Excerpt): Excerpt {
   const { messages, entries, end, current } = excerpt;
   const start = startOf(excerpt);
   if (entries.length <= MOST_ENTRIES && messages.length <= MOST_MESSAGES) return excerpt;

@@ -1,26 +1,25 @@
 import type { JSX } from "preact";
 import { printable } from "../../src/lifecycle/failures/printable.js";
 import type { ToolCall } from "../../src/lifecycle/records.js";
+import { toolCallLine } from "../../src/surfaces/format.js";
 import { Icon, type IconName } from "../parts/icon.js";
 import { Code, FileDiff } from "./code.js";
-import { Fold } from "./collapsible.js";
+import { Collapsible } from "./collapsible.js";
 
 export function ToolView({ call, text, live }: { call: Partial<ToolCall>; text: string; live: boolean }): JSX.Element {
   const { title, kind, status, rawInput, locations, content } = call;
   const finished = status === "completed" || status === "failed";
-  const mood: IconName = finished ? status : live && status ? "working" : "pending";
+  const tone: IconName = finished ? status : live && status ? "working" : "pending";
   const parts = Array.isArray(content) ? content : [];
   const path = locations?.[0]?.path;
   const name = String(title || text || kind || "A tool call");
   const { command, description, prompt } = Object(rawInput);
-  const subject = [command, path, description, prompt].find((said) => typeof said === "string")?.slice(0, 200) ?? "";
+  const subject = [command, path, description, prompt].find((value) => typeof value === "string")?.slice(0, 200) ?? "";
   const summary = (
     <>
-      <span class="gist">
-        {printable(name.includes(subject.split("/").at(-1) ?? "") ? name : `${name}: ${subject}`)}
-      </span>
-      <span class="mark" role="img" aria-label={String(status ?? "pending")} data-mood={mood}>
-        <Icon name={mood} />
+      <span class="summary-line">{printable(toolCallLine(name, subject))}</span>
+      <span class="mark" role="img" aria-label={String(status ?? "pending")} data-tone={tone}>
+        <Icon name={tone} />
       </span>
     </>
   );
@@ -34,7 +33,7 @@ export function ToolView({ call, text, live }: { call: Partial<ToolCall>; text: 
       {rawInput === undefined && parts.length === 0 && <p class="facts">The agent gave no input or output.</p>}
     </>
   );
-  return <Fold summary={summary} body={body} />;
+  return <Collapsible summary={summary} body={body} />;
 }
 
 function inputOf(input: unknown): string {

@@ -2,11 +2,11 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { type Child, isLive } from "../../src/lifecycle/records.js";
 import type { Listing } from "../../src/supervisor/api.js";
-import { Complaint, useAction } from "../parts/action.js";
+import { ErrorMessage, useAction } from "../parts/action.js";
 import { nameOf } from "../parts/labels.js";
 import { EntryView } from "./entry.js";
 import { startOf } from "./excerpt.js";
-import { useReading } from "./use-transcript.js";
+import { useTranscript } from "./use-transcript.js";
 
 const NEAR_BOTTOM = 40;
 
@@ -18,8 +18,8 @@ export function Transcript({ child, listing }: { child: Child; listing: Listing 
   const anchor = useRef<{ position: number; bottom: number } | undefined>(undefined);
   const lastTop = useRef(0);
   const [away, setAway] = useState(false);
-  const { excerpt, error, earlier, later, jump } = useReading(child, () => pinned.current);
-  const { busy, complaint, run } = useAction();
+  const { excerpt, error, earlier, later, jump } = useTranscript(child, () => pinned.current);
+  const { busy, errorMessage, run } = useAction();
   const names = useMemo(() => new Map(listing.children.map((other) => [other.id, nameOf(other)])), [listing]);
 
   function pin(toBottom: boolean): void {
@@ -107,7 +107,7 @@ export function Transcript({ child, listing }: { child: Child; listing: Listing 
             </button>
           </div>
         )}
-        {complaint ?? (error && <Complaint message={error} />)}
+        {errorMessage ?? (error && <ErrorMessage message={error} />)}
       </div>
       {away && (
         <button type="button" class="latest" onClick={() => go("end")}>

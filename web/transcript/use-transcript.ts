@@ -2,13 +2,13 @@ import { useState } from "preact/hooks";
 import type { Child } from "../../src/lifecycle/records.js";
 import { call, pause, persist } from "../daemon/calls.js";
 import { useWork } from "../daemon/polls.js";
-import { type Excerpt, excerptOf, keeping, startOf, withEarlier, withLater } from "./excerpt.js";
+import { type Excerpt, excerptOf, startOf, trimExcerpt, withEarlier, withLater } from "./excerpt.js";
 
 /** Streamed text comes a word a message, so one page can be less than one answer. */
 const FEWEST_ENTRIES = 20;
 const MOST_PAGES_AT_FIRST = 8;
 
-export interface Reading {
+export interface TranscriptPages {
   excerpt?: Excerpt;
   error?: string;
   earlier(): Promise<void>;
@@ -17,7 +17,7 @@ export interface Reading {
 }
 
 /** A child's transcript, from its end on. Positions outlive a daemon, so it goes on exactly where it was cut off. */
-export function useReading({ id, run, state }: Child, isAtBottom: () => boolean): Reading {
+export function useTranscript({ id, run, state }: Child, isAtBottom: () => boolean): TranscriptPages {
   const [excerpt, setExcerpt] = useState<Excerpt>();
   const [opening, setOpening] = useState({ at: "end" });
   const change = (how: (held: Excerpt) => Excerpt): void => setExcerpt((held) => held && how(held));
@@ -31,7 +31,7 @@ export function useReading({ id, run, state }: Child, isAtBottom: () => boolean)
       if (!excerpt?.current) return;
       for (let after = excerpt.end; ; await pause(60, signal)) {
         const page = await persist("read", () => ({ id, after, follow: true }), signal);
-        change((held) => keeping(isAtBottom() ? "end" : "start", withLater(held, page, true)));
+        change((held) => trimExcerpt(isAtBottom() ? "end" : "start", withLater(held, page, true)));
         if (!page.more) return;
         after = page.position;
       }
@@ -44,11 +44,11 @@ export function useReading({ id, run, state }: Child, isAtBottom: () => boolean)
     error: openingError ?? followingError,
     async earlier() {
       const page = await call("readBack", { id, upTo: excerpt && startOf(excerpt) });
-      change((held) => keeping("start", withEarlier(held, page)));
+      change((held) => trimExcerpt("start", withEarlier(held, page)));
     },
     async later() {
       const page = await call("read", { id, after: excerpt?.end });
-      change((held) => keeping("end", withLater(held, page, !page.more)));
+      change((held) => trimExcerpt("end", withLater(held, page, !page.more)));
     },
     jump(at) {
       setExcerpt(undefined);

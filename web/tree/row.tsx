@@ -2,9 +2,9 @@ import type { JSX } from "preact";
 import { printable } from "../../src/lifecycle/failures/printable.js";
 import { type Child, isLive } from "../../src/lifecycle/records.js";
 import type { Activity } from "../../src/supervisor/api.js";
-import { waitingPhrase } from "../../src/surfaces/cli/view/children.js";
+import { waitingPhrase } from "../../src/surfaces/format.js";
 import { Icon } from "../parts/icon.js";
-import { dotted, elapsed, moodOf, nameOf, spending } from "../parts/labels.js";
+import { elapsed, joinWithDots, nameOf, statusIcon, usageLabel } from "../parts/labels.js";
 import { select } from "../selection.js";
 import type { Branch } from "./arrange.js";
 
@@ -36,23 +36,23 @@ export function TreeRow(props: Props): JSX.Element {
       aria-selected={selected}
       aria-expanded={below > 0 ? !folded : undefined}
       data-current={current}
-      data-mood={moodOf(child)}
+      data-tone={statusIcon(child)}
       style={{ top: `${top}px`, height: `${ROW_HEIGHT}px`, "--depth": depth }}
       onClick={() => select(child.id)}
     >
       <span class="fold" aria-hidden="true" onClick={below > 0 ? toggle : undefined}>
         {below > 0 && <Icon name="chevron" />}
       </span>
-      <Icon name={moodOf(child)} />
+      <Icon name={statusIcon(child)} />
       <span class="line">
         <b>{nameOf(child)}</b> <span class="task">{printable(task)}</span> <time>{activity && elapsed(activity)}</time>
       </span>
       <span class="doing">{printable(doingOf(child, activity))}</span>
       <span class="line facts">
         <span>
-          {dotted(child.agent, isLive(child.state) && child.state, child.unread > 0 && `${child.unread} unread`)}
+          {joinWithDots(child.agent, isLive(child.state) && child.state, child.unread > 0 && `${child.unread} unread`)}
         </span>
-        <span>{spending(folded ? child.treeUsage : child.usage)}</span>
+        <span>{usageLabel(folded ? child.treeUsage : child.usage)}</span>
       </span>
     </div>
   );

@@ -3,10 +3,9 @@ import { BroodError, messageOf } from "../../lifecycle/failures/errors.js";
 import { printable } from "../../lifecycle/failures/printable.js";
 import { version } from "../../package.js";
 import { EXIT_CODES, exitCodeOfError } from "./exit-codes.js";
-import { withFlagNames } from "./flags.js";
-import { guess, withQuotingAdvice } from "./usage-hints.js";
 import { examples } from "./options.js";
 import { ReaderGone, stderr, tell } from "./output.js";
+import { suggestCommand, withFlagNames, withQuotingAdvice } from "./usage-hints.js";
 
 /** In the order of the help. */
 const commands: Record<string, () => Promise<(program: Command) => void>> = {
@@ -62,8 +61,8 @@ main().catch((error: unknown) => {
 
 /** Loads only the command that is named. For anything else, such as help or a misspelling, it takes them all. */
 async function main(): Promise<void> {
-  const meant = guess(process.argv.slice(2));
-  if (meant) throw new BroodError("usage", meant);
+  const hint = suggestCommand(process.argv.slice(2));
+  if (hint) throw new BroodError("usage", hint);
   const named = Object.entries(commands).filter(([name]) => name === process.argv[2]);
   for (const [, load] of named.length > 0 ? named : Object.entries(commands)) (await load())(program);
   await program.parseAsync();

@@ -1,6 +1,6 @@
 import type { Child, Report } from "../../lifecycle/records.js";
-import { listings } from "./follow.js";
 import type { Link } from "./daemon-link.js";
+import { listings } from "./follow.js";
 import { tell } from "./output.js";
 import { approvalLine } from "./view/children.js";
 

@@ -1,9 +1,9 @@
 import { type Child, isLive, type Report } from "../../lifecycle/records.js";
 import type { Api, Promoted, Started } from "../../supervisor/api.js";
+import type { Held, Link } from "./daemon-link.js";
 import { EXIT_CODES, exitCodeOfReport } from "./exit-codes.js";
 import { type DaemonOption, withSupervisor } from "./hosting.js";
 import { Interrupts } from "./interrupts.js";
-import type { Held, Link } from "./daemon-link.js";
 import { isWatched } from "./live/foreground.js";
 import type { JsonOption } from "./options.js";
 import { print, printJson, stderr, tell, tellNote } from "./output.js";

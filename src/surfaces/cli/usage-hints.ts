@@ -1,3 +1,5 @@
+import type { Command } from "commander";
+
 const STARTS_ITSELF =
   "The daemon starts by itself, when a command needs it. `brood daemon stop` ends it, and its runs.";
 
@@ -12,16 +14,21 @@ const KNOWN_AS: Record<string, string[]> = {
 };
 
 /** What to tell someone whose first words are no command, if it is clear what they meant. */
-export function guess([first = "", second]: string[]): string | undefined {
+export function suggestCommand([first = "", second]: string[]): string | undefined {
   if (first === "daemon" && (second === "start" || second === "restart")) return STARTS_ITSELF;
   if (!first.startsWith("-") && /\S\s+\S/.test(first)) return 'A prompt needs a command: brood run "…".';
   const meant = Object.keys(KNOWN_AS).find((command) => KNOWN_AS[command]?.includes(first));
   return meant && `unknown command '${first}'. Did you mean ${meant}?`;
 }
 
-/** Commander's complaint, and its likely cause. */
-export function withQuotingAdvice(complaint: string): string {
-  return /too many arguments for '(?:run|send)'/.test(complaint)
-    ? `${complaint}Put the prompt in quotes.\n`
-    : complaint;
+/** Commander's error, and its likely cause. */
+export function withQuotingAdvice(message: string): string {
+  return /too many arguments for '(?:run|send)'/.test(message) ? `${message}Put the prompt in quotes.\n` : message;
+}
+
+/** The supervisor begins an error with the request's field. This puts the flag that was typed in its place. */
+export function withFlagNames(message: string, command: Command | undefined): string {
+  return message.replace(/^(?:each\.)?(\w+)(?:\[\d+\])?(?=: )/gm, (field: string, key: string) => {
+    return command?.options.find((option) => option.attributeName() === key)?.long ?? field;
+  });
 }

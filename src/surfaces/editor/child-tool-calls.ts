@@ -4,20 +4,20 @@ import type { Listing } from "../../supervisor/api.js";
 import { explain } from "./errors.js";
 
 /** Each run of a descendant as a tool call, which has the id of its report and finishes with that. */
-export class Cards {
+export class ChildToolCalls {
   /** Whether each has finished. */
   readonly #shown = new Map<string, boolean>();
 
   constructor(private readonly lead: string) {}
 
-  /** The runs in a listing that are live and have no card yet get one. */
+  /** The runs in a listing that are live and have no tool call yet get one. */
   begin({ children, tasks }: Listing): SessionUpdate[] {
     return children
       .filter(({ id, state }) => id !== this.lead && isLive(state))
       .flatMap(({ id, run, agent }) => this.#begin(`${id}.r${run}`, titleOf(id, agent, tasks)));
   }
 
-  /** The runs that have ended and whose cards have not, also where a later run has begun since. */
+  /** The runs that have ended and whose tool calls have not, also where a later run has begun since. */
   due({ children }: Listing): { id: string; run: number }[] {
     return children
       .filter(({ id }) => id !== this.lead)

@@ -4,7 +4,7 @@ import { BroodError } from "../../lifecycle/failures/errors.js";
 import { someOf } from "../../lifecycle/failures/some-of.js";
 
 /** The models, modes and other options of a session's agent, as the editor is to show them. */
-export class Offer {
+export class ConfigOptions {
   #options: SessionConfigOption[] = [];
 
   get mode(): SessionConfigOption | undefined {

@@ -14,7 +14,7 @@ const STOP_REASONS: Partial<Record<FailureKind, StopReason>> = {
 };
 
 /** The SDK would call our refusals "Internal error", and editors show only an error's message. */
-export async function answering<Answer>(work: () => Promise<Answer>): Promise<Answer> {
+export async function withRequestErrors<Answer>(work: () => Promise<Answer>): Promise<Answer> {
   try {
     return await work();
   } catch (error) {

@@ -1,7 +1,7 @@
 import type { Message, Outcome } from "../../lifecycle/records.js";
 
 /** A prompt of the editor's. It is answered by the end of the turn that carries it, which may not be the next one. */
-export class Expected {
+export class PendingPrompt {
   readonly outcome: Promise<Outcome>;
   resolve!: (outcome: Outcome) => void;
   reject!: (error: unknown) => void;
@@ -24,7 +24,7 @@ export class Expected {
   }
 
   /** Whether a message is this very prompt, which the editor shows already. */
-  async isItsEcho({ kind, text }: Message, position: number): Promise<boolean> {
+  async isEcho({ kind, text }: Message, position: number): Promise<boolean> {
     if (this.#entered || kind !== "prompt" || text !== this.text) return false;
     this.#entered = position > (await this.#sentAt);
     return this.#entered;

@@ -17,7 +17,7 @@ const OPTIONS: PermissionOption[] = [
 ];
 
 /** Puts a tree's permission requests to the editor, and takes back those that have closed some other way. */
-export class Questions {
+export class PermissionRequests {
   readonly #asked = new Map<string, AbortController>();
 
   constructor(

@@ -10,7 +10,7 @@ import {
 import { findHome } from "../../config/home.js";
 import { BroodError } from "../../lifecycle/failures/errors.js";
 import { version } from "../../package.js";
-import { answering } from "./errors.js";
+import { withRequestErrors } from "./errors.js";
 import { EditorSession } from "./session.js";
 
 /** Is an ACP agent on stdin and stdout, until the editor closes them. */
@@ -51,33 +51,33 @@ export async function serveEditor(wrapped: string | undefined): Promise<void> {
   const connection = agent({ name: "broodkit" })
     .onRequest("initialize", greeting)
     .onRequest("session/new", ({ client, params }) =>
-      answering(async () => {
-        const { id, offer } = await open(client, params);
-        return { sessionId: id, ...offer.state };
+      withRequestErrors(async () => {
+        const { id, options } = await open(client, params);
+        return { sessionId: id, ...options.state };
       }),
     )
     .onRequest("session/load", ({ client, params }) =>
-      answering(async () => {
+      withRequestErrors(async () => {
         await Promise.all(withId(params.sessionId).map(close));
-        return (await open(client, params, params.sessionId)).offer.state;
+        return (await open(client, params, params.sessionId)).options.state;
       }),
     )
-    .onRequest("session/prompt", ({ params }) => answering(() => find(params.sessionId).prompt(params.prompt)))
+    .onRequest("session/prompt", ({ params }) => withRequestErrors(() => find(params.sessionId).prompt(params.prompt)))
     .onRequest("session/set_config_option", ({ params: { sessionId, configId, value } }) =>
-      answering(async () => {
+      withRequestErrors(async () => {
         const session = find(sessionId);
         await session.choose(configId, value);
-        return { configOptions: session.offer.state.configOptions };
+        return { configOptions: session.options.state.configOptions };
       }),
     )
     .onRequest("session/set_mode", ({ params }) =>
-      answering(() => {
+      withRequestErrors(() => {
         const session = find(params.sessionId);
-        return session.choose(session.offer.mode?.id ?? "mode", params.modeId);
+        return session.choose(session.options.mode?.id ?? "mode", params.modeId);
       }),
     )
     .onRequest("session/close", ({ params }) =>
-      answering(async () => {
+      withRequestErrors(async () => {
         const session = find(params.sessionId);
         await session.cancel();
         await close(session);

@@ -5,18 +5,18 @@ import { printable } from "../../lifecycle/failures/printable.js";
 import type { Report } from "../../lifecycle/records.js";
 import type { Api } from "../../supervisor/api.js";
 import { type Connection, connectDaemon, type DaemonOptions } from "../../supervisor/daemon/client.js";
+import { ConfigOptions } from "./config-options.js";
 import { replyTo } from "./errors.js";
-import { Expected } from "./pending-prompt.js";
-import { Offer } from "./config-options.js";
+import { PendingPrompt } from "./pending-prompt.js";
 import { readPrompt } from "./prompt.js";
-import { Relay } from "./update-sender.js";
+import { UpdateSender } from "./update-sender.js";
 
 /** An editor's session: one child, and a connection of its own to the daemon, which is made again if it is lost. */
 export class EditorSession {
-  readonly offer = new Offer();
-  #relay: Relay | undefined;
+  readonly options = new ConfigOptions();
+  #sender: UpdateSender | undefined;
   #connection: Promise<Connection> | undefined;
-  #joined: Promise<{ api: Api; relay: Relay }> | undefined;
+  #attached: Promise<{ api: Api; sender: UpdateSender }> | undefined;
   #prompting: { cancelled: boolean } | undefined;
 
   /** Without an `id`, it is a new one. */
@@ -33,11 +33,11 @@ export class EditorSession {
 
   /** Starts a new session's agent, or replays an earlier session. */
   async open(): Promise<void> {
-    const { relay } = await this.#join();
+    const { sender } = await this.#attach();
     setImmediate(() => {
-      const { held = [] } = relay;
-      relay.held = undefined;
-      relay.send(held).catch((error: unknown) => relay.expected?.reject(error));
+      const { held = [] } = sender;
+      sender.held = undefined;
+      sender.send(held).catch((error: unknown) => sender.pending?.reject(error));
     });
   }
 
@@ -47,68 +47,68 @@ export class EditorSession {
     const prompting = { cancelled: false };
     this.#prompting = prompting;
     try {
-      const { api, relay } = await this.#join();
+      const { api, sender } = await this.#attach();
       const sentAt = api.send({ id: this.id, ...request }).then(async ({ position }) => {
         // A cancel that came while the run before was ending has missed this one.
         if (prompting.cancelled) await api.cancel({ id: this.id });
         return position;
       });
-      relay.expected = new Expected(request.prompt, sentAt);
-      const outcome = await relay.expected.outcome;
+      sender.pending = new PendingPrompt(request.prompt, sentAt);
+      const outcome = await sender.pending.outcome;
       return replyTo(request.prompt, prompting.cancelled ? { state: "cancelled" } : outcome);
     } finally {
       this.#prompting = undefined;
-      if (this.#relay) this.#relay.expected = undefined;
+      if (this.#sender) this.#sender.pending = undefined;
     }
   }
 
   async cancel(): Promise<void> {
     if (this.#prompting) this.#prompting.cancelled = true;
-    await (await this.#join()).api.cancel({ id: this.id });
+    await (await this.#attach()).api.cancel({ id: this.id });
   }
 
   async choose(option: string, value: Value): Promise<void> {
-    const chosen = this.offer.choice(option, value);
-    await (await this.#join()).api.choose({ id: this.id, ...chosen });
-    this.offer.show(chosen);
+    const chosen = this.options.choice(option, value);
+    await (await this.#attach()).api.choose({ id: this.id, ...chosen });
+    this.options.show(chosen);
   }
 
   /** A run that is live goes on in the background. */
   async leave(): Promise<void> {
-    this.#relay?.expected?.resolve({ state: "cancelled" });
+    this.#sender?.pending?.resolve({ state: "cancelled" });
     const [connection] = await Promise.allSettled([this.#connection]);
     if (connection.status === "fulfilled") await connection.value?.close();
   }
 
-  #join(): Promise<{ api: Api; relay: Relay }> {
-    this.#joined ??= this.#attend().catch(async (error: unknown) => {
-      await this.#lose(error);
+  #attach(): Promise<{ api: Api; sender: UpdateSender }> {
+    this.#attached ??= this.#connect().catch(async (error: unknown) => {
+      await this.#disconnect(error);
       throw error;
     });
-    return this.#joined;
+    return this.#attached;
   }
 
-  async #attend(): Promise<{ api: Api; relay: Relay }> {
+  async #connect(): Promise<{ api: Api; sender: UpdateSender }> {
     this.#connection = connectDaemon(this.where);
     const { api } = await this.#connection;
     const { id, notes, ...chosen } = await api.attend(this.wanted);
     for (const note of notes) console.error(printable(note));
-    this.#relay ??= new Relay(this.client, id, this.offer);
-    const relay = this.#relay;
+    this.#sender ??= new UpdateSender(this.client, id, this.options);
+    const sender = this.#sender;
     if (this.wanted.id === undefined) {
-      relay.held = [];
+      sender.held = [];
       await untilOpen(api, id);
     }
     this.wanted.id = id;
-    const listing = await relay.catchUp(api);
-    this.offer.show(chosen);
-    relay.follow(api, listing).catch((error: unknown) => this.#lose(error));
-    return { api, relay };
+    const listing = await sender.catchUp(api);
+    this.options.show(chosen);
+    sender.follow(api, listing).catch((error: unknown) => this.#disconnect(error));
+    return { api, sender };
   }
 
-  async #lose(error: unknown): Promise<void> {
-    this.#joined = undefined;
-    this.#relay?.expected?.reject(error);
+  async #disconnect(error: unknown): Promise<void> {
+    this.#attached = undefined;
+    this.#sender?.pending?.reject(error);
     await this.leave();
   }
 }

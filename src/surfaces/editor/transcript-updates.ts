@@ -3,34 +3,34 @@ import type { EditorNotice } from "../../agents/acp/editor-session.js";
 import type { Message } from "../../lifecycle/records.js";
 
 /** Turns the lead's transcript, given in order, back into session updates. */
-export class Narration {
+export class TranscriptUpdates {
   /** The tool calls of this turn, and whether each has finished. */
   readonly #calls = new Map<string, boolean>();
   /** Whether the last thing shown is text of an earlier turn, which what comes next must not run into. */
-  #mustPart = false;
+  #needsBreak = false;
   #endsInText = false;
 
-  /** Reports and outcomes are not its business. */
+  /** The caller handles reports and outcomes. */
   add({ kind, text = "", data }: Message): SessionUpdate[] {
-    if (kind === "text") return [this.#say(text)];
+    if (kind === "text") return [this.#text(text)];
     if (kind === "thought")
-      return this.#apart({ sessionUpdate: "agent_thought_chunk", content: { type: "text", text } });
-    if (kind === "tool") return this.#apart(this.#tool(data as ToolCallUpdate));
+      return this.#ownBlock({ sessionUpdate: "agent_thought_chunk", content: { type: "text", text } });
+    if (kind === "tool") return this.#ownBlock(this.#tool(data as ToolCallUpdate));
     if (kind === "prompt") {
-      if (data && Object.hasOwn(data, "from")) return [this.remark(`A child says: ${text}`)];
-      return text ? this.#apart({ sessionUpdate: "user_message_chunk", content: { type: "text", text } }) : [];
+      if (data && Object.hasOwn(data, "from")) return [this.quote(`A child says: ${text}`)];
+      return text ? this.#ownBlock({ sessionUpdate: "user_message_chunk", content: { type: "text", text } }) : [];
     }
-    if (text) return [this.remark(text)];
+    if (text) return [this.quote(text)];
     const { plan, update } = (data ?? {}) as EditorNotice & { plan?: PlanEntry[] };
     if (plan) return [{ sessionUpdate: "plan", entries: plan }];
     return update ? [update] : [];
   }
 
   /** What broodkit says, quoted, so that it is not taken for the agent's. */
-  remark(text: string): SessionUpdate {
-    this.#mustPart = this.#endsInText;
-    const update = this.#say(text.trim().replace(/^/gm, "> "));
-    this.#mustPart = true;
+  quote(text: string): SessionUpdate {
+    this.#needsBreak = this.#endsInText;
+    const update = this.#text(text.trim().replace(/^/gm, "> "));
+    this.#needsBreak = true;
     return update;
   }
 
@@ -38,20 +38,20 @@ export class Narration {
   endTurn(): SessionUpdate[] {
     const unfinished = [...this.#calls].filter(([, finished]) => !finished);
     this.#calls.clear();
-    this.#mustPart = this.#endsInText;
+    this.#needsBreak = this.#endsInText;
     return unfinished.map(([toolCallId]) => ({ sessionUpdate: "tool_call_update", toolCallId, status: "failed" }));
   }
 
-  #say(piece: string): SessionUpdate {
-    const text = this.#mustPart ? `\n\n${piece}` : piece;
-    this.#mustPart = false;
+  #text(piece: string): SessionUpdate {
+    const text = this.#needsBreak ? `\n\n${piece}` : piece;
+    this.#needsBreak = false;
     this.#endsInText = true;
     return { sessionUpdate: "agent_message_chunk", content: { type: "text", text } };
   }
 
   /** For what an editor shows in a place of its own. */
-  #apart(update: SessionUpdate): SessionUpdate[] {
-    this.#mustPart = false;
+  #ownBlock(update: SessionUpdate): SessionUpdate[] {
+    this.#needsBreak = false;
     this.#endsInText = false;
     return [update];
   }

@@ -2,31 +2,31 @@ import type { AgentContext, SessionUpdate } from "@agentclientprotocol/sdk";
 import type { EditorNotice } from "../../agents/acp/editor-session.js";
 import { isLive, type Message, type Outcome, type Report } from "../../lifecycle/records.js";
 import type { Api, Listing } from "../../supervisor/api.js";
-import { Cards } from "./child-tool-calls.js";
+import { ChildToolCalls } from "./child-tool-calls.js";
+import type { ConfigOptions } from "./config-options.js";
 import { explain } from "./errors.js";
-import type { Expected } from "./pending-prompt.js";
-import { Narration } from "./transcript-updates.js";
-import type { Offer } from "./config-options.js";
-import { Questions } from "./permission-requests.js";
+import type { PendingPrompt } from "./pending-prompt.js";
+import { PermissionRequests } from "./permission-requests.js";
+import { TranscriptUpdates } from "./transcript-updates.js";
 
-/** Shows a lead's transcript and its tree to the editor, in order, whether or not a prompt is out. */
-export class Relay {
+/** Shows a lead's transcript and its tree to the editor, in order, whether or not a prompt is pending. */
+export class UpdateSender {
   /** The prompt whose answer is awaited. */
-  expected: Expected | undefined;
+  pending: PendingPrompt | undefined;
   /** While this is present, updates gather in it. An editor drops those of a session whose id it has yet to get. */
   held: SessionUpdate[] | undefined;
-  readonly #narration = new Narration();
-  readonly #cards: Cards;
-  readonly #questions: Questions;
+  readonly #updates = new TranscriptUpdates();
+  readonly #childCalls: ChildToolCalls;
+  readonly #permissions: PermissionRequests;
   #position = 0;
 
   constructor(
     private readonly client: AgentContext,
     private readonly lead: string,
-    private readonly offer: Offer,
+    private readonly options: ConfigOptions,
   ) {
-    this.#cards = new Cards(lead);
-    this.#questions = new Questions(client, lead);
+    this.#childCalls = new ChildToolCalls(lead);
+    this.#permissions = new PermissionRequests(client, lead);
   }
 
   /** Shows all that has happened so far. The listing is older than all of it. */
@@ -38,7 +38,7 @@ export class Relay {
       more = page.more;
     }
     await this.#showTree(api, listing);
-    this.#questions.update(api, listing.children);
+    this.#permissions.update(api, listing.children);
     return listing;
   }
 
@@ -47,7 +47,7 @@ export class Relay {
     try {
       for (let listing = from; ; listing = await this.catchUp(api)) await this.#untilChange(api, listing);
     } finally {
-      this.#questions.withdrawAll();
+      this.#permissions.withdrawAll();
     }
   }
 
@@ -78,31 +78,33 @@ export class Relay {
     }
     if (kind === "report") {
       const report = data as Report;
-      return this.send(this.#cards.finish(report, report.child in listing.tasks ? listing : await this.#list(api)));
+      return this.send(
+        this.#childCalls.finish(report, report.child in listing.tasks ? listing : await this.#list(api)),
+      );
     }
-    const updates = this.#narration.add(message);
-    if (update?.sessionUpdate === "config_option_update") updates.push(...this.offer.replace(update.configOptions));
-    if (!(await this.expected?.isItsEcho(message, position))) await this.send(updates);
+    const updates = this.#updates.add(message);
+    if (update?.sessionUpdate === "config_option_update") updates.push(...this.options.replace(update.configOptions));
+    if (!(await this.pending?.isEcho(message, position))) await this.send(updates);
   }
 
   async #end(api: Api, { kind, run }: Message, outcome: Outcome, position: number): Promise<void> {
-    const { expected } = this;
-    const answers = await expected?.isAnsweredBy(outcome, position);
-    await this.send(this.#narration.endTurn());
+    const { pending } = this;
+    const answers = await pending?.isAnsweredBy(outcome, position);
+    await this.send(this.#updates.endTurn());
     if (answers) await this.#showTree(api, await this.#list(api));
-    else if (outcome.state === "failed") await this.send([this.#narration.remark(explain(outcome.error))]);
+    else if (outcome.state === "failed") await this.send([this.#updates.quote(explain(outcome.error))]);
     if (kind === "outcome") {
       const { lease } = await api.wait({ id: this.lead, run });
       if (lease !== undefined) await api.acknowledge({ lease });
     }
-    if (answers) expected?.resolve(outcome);
+    if (answers) pending?.resolve(outcome);
   }
 
   async #showTree(api: Api, listing: Listing): Promise<void> {
-    await this.send(this.#cards.begin(listing));
-    for (const due of this.#cards.due(listing)) {
+    await this.send(this.#childCalls.begin(listing));
+    for (const due of this.#childCalls.due(listing)) {
       const { value } = await api.wait({ ...due, peek: true });
-      await this.send(this.#cards.finish(value as Report, listing));
+      await this.send(this.#childCalls.finish(value as Report, listing));
     }
   }
 }

@@ -8,24 +8,24 @@ import type { Screen } from "../live/screen.js";
 import { noteOf, stderr } from "../output.js";
 import { title } from "../view/children.js";
 import { oneLine } from "../view/text.js";
-import { Conversation } from "./transcript.js";
-import { farewell, type Opening, say } from "./lead.js";
+import { exitMessage, type LeadOptions, sendToLead } from "./lead.js";
 import { foregroundChildren } from "./status.js";
+import { ChatTranscript } from "./transcript.js";
 
 /** What the person does to the lead, in the order in which they did it. A refusal is shown, and the chat goes on. */
-export class Session {
+export class ChatActions {
   /** The lead first, then its descendants. Empty until the first prompt. */
   tree: Child[] = [];
   readonly #leaving = new AbortController();
-  #conversation: Conversation | undefined;
-  #acts = Promise.resolve();
+  #transcript: ChatTranscript | undefined;
+  #queue = Promise.resolve();
   #following = Promise.resolve();
   #failure: unknown;
   #cancelling = false;
 
   constructor(
     private readonly link: Link,
-    private readonly opening: Opening,
+    private readonly leadOptions: LeadOptions,
     private readonly screen: Screen,
   ) {}
 
@@ -34,29 +34,29 @@ export class Session {
   }
 
   get doing(): string | undefined {
-    return this.#cancelling ? "cancelling" : this.#conversation?.runningTool;
+    return this.#cancelling ? "cancelling" : this.#transcript?.runningTool;
   }
 
   /** Shows the end of an earlier conversation, goes on with it, and gives its prompts. */
   async resume(lead: Child): Promise<string[]> {
-    const conversation = this.#meet(lead);
-    const prompts = await conversation.recap();
-    this.#follow(conversation);
+    const transcript = this.#openTranscript(lead);
+    const prompts = await transcript.recap();
+    this.#follow(transcript);
     return prompts;
   }
 
   send(prompt: string): void {
-    this.#act(async (api: Api, lead: Child | undefined) => {
-      const { child, notes } = await say(api, lead, this.opening, { prompt, background: true });
-      for (const note of notes) this.screen.interject(noteOf(note));
+    this.#enqueue(async (api: Api, lead: Child | undefined) => {
+      const { child, notes } = await sendToLead(api, lead, this.leadOptions, { prompt, background: true });
+      for (const note of notes) this.screen.printLines(noteOf(note));
       if (child.unread > 0)
-        this.screen.interject(stderr.colors.dim(`For its next turn: ${oneLine(prompt).slice(0, 200)}`));
-      if (!lead) this.#follow(this.#meet(child));
+        this.screen.printLines(stderr.colors.dim(`For its next turn: ${oneLine(prompt).slice(0, 200)}`));
+      if (!lead) this.#follow(this.#openTranscript(child));
     });
   }
 
   cancel(): void {
-    this.#act(async (api: Api, lead: Child | undefined) => {
+    this.#enqueue(async (api: Api, lead: Child | undefined) => {
       if (!lead) return;
       this.#cancelling = true;
       await api.cancel({ id: lead.id }).finally(() => {
@@ -66,14 +66,14 @@ export class Session {
   }
 
   promoteChildren(): void {
-    this.#act(async (api: Api, lead: Child | undefined) => {
+    this.#enqueue(async (api: Api, lead: Child | undefined) => {
       const tree = lead ? (await api.list({ under: lead.id })).children : [];
       if (tree[0]?.id === lead?.id) await Promise.all(foregroundChildren(tree).map(({ id }) => api.promote({ id })));
     });
   }
 
   answer(answer: Parameters<Api["answer"]>[0]): void {
-    this.#act((api: Api) => api.answer(answer));
+    this.#enqueue((api: Api) => api.answer(answer));
   }
 
   leave(): void {
@@ -87,34 +87,34 @@ export class Session {
 
   /** After leaving: finishes what was asked for, and says what goes on. Rejects with what broke the chat. */
   async close(): Promise<void> {
-    await this.#acts;
+    await this.#queue;
     await this.#following;
     if (this.#failure) throw this.#failure;
-    if (!this.#conversation) return;
-    this.screen.interject(`\n${farewell(this.#conversation.lead, await this.#conversation.finish())}`);
+    if (!this.#transcript) return;
+    this.screen.printLines(`\n${exitMessage(this.#transcript.lead, await this.#transcript.finish())}`);
   }
 
-  #act(act: (api: Api, lead: Child | undefined) => Promise<void>): void {
-    this.#acts = this.#acts
-      .then(() => this.link.once((api: Api) => act(api, this.#conversation?.lead)))
+  #enqueue(act: (api: Api, lead: Child | undefined) => Promise<void>): void {
+    this.#queue = this.#queue
+      .then(() => this.link.once((api: Api) => act(api, this.#transcript?.lead)))
       .catch((error: unknown) =>
-        this.screen.interject(`${stderr.colors.red("error:")} ${printable(messageOf(error))}`),
+        this.screen.printLines(`${stderr.colors.red("error:")} ${printable(messageOf(error))}`),
       );
   }
 
-  #meet(lead: Child): Conversation {
-    this.screen.interject(`${stderr.colors.dim(title(lead))}\n`);
+  #openTranscript(lead: Child): ChatTranscript {
+    this.screen.printLines(`${stderr.colors.dim(title(lead))}\n`);
     this.tree = [lead];
-    this.#conversation = new Conversation(this.link, lead, (text: string) => this.screen.append(text));
-    return this.#conversation;
+    this.#transcript = new ChatTranscript(this.link, lead, (text: string) => this.screen.append(text));
+    return this.#transcript;
   }
 
-  #follow(conversation: Conversation): void {
+  #follow(transcript: ChatTranscript): void {
     if (this.#leaving.signal.aborted) return;
     const onTree = (tree: Child[]): void => {
       this.tree = tree;
     };
-    this.#following = conversation.follow(onTree, this.#leaving.signal).catch((error: unknown) => {
+    this.#following = transcript.follow(onTree, this.#leaving.signal).catch((error: unknown) => {
       this.#failure = error;
       this.leave();
     });

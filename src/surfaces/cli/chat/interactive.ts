@@ -1,64 +1,64 @@
 import type { Key } from "node:readline";
 import type { Child } from "../../../lifecycle/records.js";
 import type { Link } from "../daemon-link.js";
-import { Questions } from "../live/permission-prompts.js";
+import { PermissionPrompts } from "../live/permission-prompts.js";
 import { Screen } from "../live/screen.js";
 import { FRAME_MS } from "../live/spinner.js";
 import { stderr } from "../output.js";
+import { ChatActions } from "./actions.js";
 import { draftRows } from "./draft-rows.js";
-import { Editor } from "./line-editor.js";
-import type { Opening } from "./lead.js";
-import { Session } from "./actions.js";
+import type { LeadOptions } from "./lead.js";
+import { LineEditor } from "./line-editor.js";
 import { statusLine } from "./status.js";
 import { takeTerminal } from "./terminal.js";
 
 /** The chat on a terminal: the conversation scrolls above a status line and a prompt that is always open. */
-export async function converse(link: Link, opening: Opening, lead: Child | undefined): Promise<void> {
+export async function chatInteractively(link: Link, leadOptions: LeadOptions, lead: Child | undefined): Promise<void> {
   const screen = new Screen();
-  const session = new Session(link, opening, screen);
-  const prompt = new Prompt(screen, session, lead ? await session.resume(lead) : []);
+  const actions = new ChatActions(link, leadOptions, screen);
+  const prompt = new Prompt(screen, actions, lead ? await actions.resume(lead) : []);
   try {
-    await session.left();
+    await actions.left();
   } finally {
     prompt.close();
   }
-  await session.close();
+  await actions.close();
 }
 
 /** The bottom of the screen, and what each key means there. */
 class Prompt {
-  readonly #questions: Questions;
-  readonly #editor: Editor;
-  readonly #giveBack: () => void;
+  readonly #permissions: PermissionPrompts;
+  readonly #editor: LineEditor;
+  readonly #restoreTerminal: () => void;
   readonly #ticker = setInterval(() => this.#draw(), FRAME_MS);
   #redraw: NodeJS.Immediate | undefined;
   #drawn = "";
 
   constructor(
     private readonly screen: Screen,
-    private readonly session: Session,
+    private readonly actions: ChatActions,
     history: string[],
   ) {
-    this.#questions = new Questions(screen);
-    this.#editor = new Editor(history, this.#press, () => {
+    this.#permissions = new PermissionPrompts(screen);
+    this.#editor = new LineEditor(history, this.#press, () => {
       this.#redraw ??= setImmediate(() => this.#draw());
     });
     process.on("SIGINT", this.#interrupt).on("SIGTERM", this.#leave);
-    this.#giveBack = takeTerminal(screen, (input: string) => this.#editor.feed(input));
+    this.#restoreTerminal = takeTerminal(screen, (input: string) => this.#editor.feed(input));
     this.#draw();
   }
 
   close(): void {
     clearInterval(this.#ticker);
     clearImmediate(this.#redraw);
-    this.#giveBack();
+    this.#restoreTerminal();
     process.off("SIGINT", this.#interrupt).off("SIGTERM", this.#leave);
   }
 
   readonly #press = ({ name, ctrl, meta }: Key): boolean => {
-    if (name === "escape") this.session.cancel();
-    else if (ctrl && name === "b") this.session.promoteChildren();
-    else if (ctrl && name === "d" && this.#editor.draft.text === "") this.session.leave();
+    if (name === "escape") this.actions.cancel();
+    else if (ctrl && name === "b") this.actions.promoteChildren();
+    else if (ctrl && name === "d" && this.#editor.draft.text === "") this.actions.leave();
     else if ((name === "return" || name === "enter") && !meta) this.#submit();
     // Readline would act on these by itself, behind the screen's back.
     else return ctrl === true && (name === "z" || name === "c");
@@ -69,37 +69,37 @@ class Prompt {
     const { text } = this.#editor.draft;
     this.#editor.clear();
     if (text !== "") return;
-    if (this.session.live) this.session.cancel();
-    else this.session.leave();
+    if (this.actions.live) this.actions.cancel();
+    else this.actions.leave();
   };
 
-  readonly #leave = (): void => this.session.leave();
+  readonly #leave = (): void => this.actions.leave();
 
   /** An answer takes Enter too: a question can come up while a prompt is being typed, and no letter of that answers it. */
   #submit(): void {
     const { text } = this.#editor.draft;
     const word = text.trim();
-    if (this.#questions.prompt && /^(y|yes|n|no|a|always)$/i.test(word)) this.#answer(word.charAt(0));
-    else if (word === "/exit" || word === "/quit") this.session.leave();
+    if (this.#permissions.prompt && /^(y|yes|n|no|a|always)$/i.test(word)) this.#answer(word.charAt(0));
+    else if (word === "/exit" || word === "/quit") this.actions.leave();
     else if (word === "") this.#editor.clear();
     else {
       this.#editor.commit();
-      this.session.send(text);
+      this.actions.send(text);
     }
   }
 
   #answer(key: string): void {
-    const answer = this.#questions.press(key);
+    const answer = this.#permissions.press(key);
     if (!answer) return;
     this.#editor.clear();
-    this.session.answer(answer);
+    this.actions.answer(answer);
   }
 
   #draw(): void {
     this.#redraw = undefined;
-    const { tree, doing } = this.session;
-    this.#questions.update(tree, true);
-    const question = this.#questions.prompt;
+    const { tree, doing } = this.actions;
+    this.#permissions.update(tree, true);
+    const question = this.#permissions.prompt;
     const above = ["", question ? `${question} ${stderr.colors.dim("· then Enter")}` : statusLine(tree, doing)];
     const { rows, caret } = draftRows(this.#editor.draft, stderr);
     const footer = JSON.stringify([above, rows, caret, stderr.columns]);

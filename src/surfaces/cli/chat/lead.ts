@@ -6,20 +6,20 @@ import { childTable } from "../view/children.js";
 import { indent } from "../view/text.js";
 
 /** What a new lead is to be. */
-export type Opening = Omit<Requests["spawn"], "prompt" | "background">;
+export type LeadOptions = Omit<Requests["spawn"], "prompt" | "background">;
 
 /** The first prompt makes the lead, and every other is a follow-up. */
-export function say(
+export function sendToLead(
   api: Api,
   lead: Child | undefined,
-  opening: Opening,
-  said: { prompt: string; background?: boolean },
+  leadOptions: LeadOptions,
+  message: { prompt: string; background?: boolean },
 ): Promise<Started> {
-  return lead ? api.send({ id: lead.id, ...said }) : api.spawn({ ...opening, ...said, inPerson: true });
+  return lead ? api.send({ id: lead.id, ...message }) : api.spawn({ ...leadOptions, ...message, inPerson: true });
 }
 
 /** What still runs in the lead's tree, and the way back. */
-export function farewell({ id }: Child, listing: Listing): string {
+export function exitMessage({ id }: Child, listing: Listing): string {
   const { colors, columns } = stderr;
   const back = `Return with ${colors.cyan(`brood chat ${id}`)}`;
   const children = listing.children.filter((child: Child) => isLive(child.state));

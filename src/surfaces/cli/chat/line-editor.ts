@@ -14,7 +14,7 @@ export interface Draft {
 }
 
 /** The prompt that is being written. Readline edits it and keeps its history, but draws nothing. */
-export class Editor {
+export class LineEditor {
   readonly #keys = new PassThrough();
   readonly #line: Interface;
   #pasted: string | undefined;

@@ -5,13 +5,17 @@ import { type Link, withLink } from "../daemon-link.js";
 import type { JsonOption } from "../options.js";
 import { tell } from "../output.js";
 import { runAndWait } from "../run-and-wait.js";
-import { farewell, type Opening, say } from "./lead.js";
+import { exitMessage, type LeadOptions, sendToLead } from "./lead.js";
 
 /** Off a terminal: each line is a prompt, answered as `brood send` would, until a run does not complete. */
-export async function chatByLines(opening: Opening, known: Child | undefined, { json }: JsonOption): Promise<void> {
+export async function chatFromPipe(
+  leadOptions: LeadOptions,
+  known: Child | undefined,
+  { json }: JsonOption,
+): Promise<void> {
   let lead = known;
   const start = async (api: Api, prompt: string): Promise<Started> => {
-    const started = await say(api, lead, opening, { prompt });
+    const started = await sendToLead(api, lead, leadOptions, { prompt });
     lead = started.child;
     return started;
   };
@@ -24,9 +28,9 @@ export async function chatByLines(opening: Opening, known: Child | undefined, { 
   } finally {
     process.stdin.destroy();
   }
-  if (lead && !json) await sayFarewell(lead);
+  if (lead && !json) await printExitMessage(lead);
 }
 
-async function sayFarewell(lead: Child): Promise<void> {
-  tell(farewell(lead, await withLink((link: Link) => link.persist((api: Api) => api.list({ under: lead.id })))));
+async function printExitMessage(lead: Child): Promise<void> {
+  tell(exitMessage(lead, await withLink((link: Link) => link.persist((api: Api) => api.list({ under: lead.id })))));
 }

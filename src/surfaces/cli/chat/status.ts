@@ -1,8 +1,7 @@
 import { type Child, isLive } from "../../../lifecycle/records.js";
+import { formatUsage, waitingPhrase } from "../../format.js";
 import { spinner } from "../live/spinner.js";
 import { stderr } from "../output.js";
-import { waitingPhrase } from "../view/children.js";
-import { spent } from "../../format.js";
 import { oneLine } from "../view/text.js";
 
 /** What the lead and its tree are doing, and the keys that would change that. The lead comes first in `tree`. */
@@ -15,7 +14,7 @@ export function statusLine(tree: Child[], doing: string | undefined): string {
   const behind = background.length > 0 && `in the background: ${background.join(", ")}`;
   if (!lead || !isLive(lead.state)) {
     const unread = lead !== undefined && lead.unread > 0 && `${lead.unread} to go with your next prompt`;
-    return facts("ready", "Ctrl-D leave", unread, behind, spent(lead?.treeUsage));
+    return facts("ready", "Ctrl-D leave", unread, behind, formatUsage(lead?.treeUsage));
   }
 
   const awaited = (foreground.length > 0 ? foreground : background).join(", ");

@@ -1,7 +1,7 @@
 import { type Child, isLive, type Message, type Report } from "../../../lifecycle/records.js";
 import type { Api, Listing } from "../../../supervisor/api.js";
-import { Cursor, listings } from "../follow.js";
 import type { Link } from "../daemon-link.js";
+import { Cursor, listings } from "../follow.js";
 import { stderr } from "../output.js";
 import { TranscriptView } from "../view/transcript.js";
 
@@ -9,10 +9,10 @@ const RECAPPED_RUNS = 3;
 const MOST_RECAPPED = 2000;
 
 /** The lead's transcript and its children's reports, as text. A report of the lead's is taken once it is shown. */
-export class Conversation {
+export class ChatTranscript {
   readonly #view = new TranscriptView(stderr);
   readonly #cursor: Cursor;
-  /** By child of the lead, its last run whose report is no news. */
+  /** By child of the lead, its last run whose report has been shown. */
   readonly #reported = new Map<string, number>();
   /** The reports that were shown before they entered the lead's transcript. */
   readonly #early = new Set<string>();
@@ -64,7 +64,7 @@ export class Conversation {
           reading = reading.then(() => this.#read(true, failed.signal)).catch((error: unknown) => failed.abort(error));
         }
         run = lead.run;
-        if (children.some(({ waiting }: Child) => waiting?.on === "caller")) await this.#bringEnvironment();
+        if (children.some(({ waiting }: Child) => waiting?.on === "caller")) await this.#supplyEnvironment();
         await this.#announceReports(children);
         onTree(children);
       }
@@ -91,8 +91,8 @@ export class Conversation {
     for await (const messages of this.#cursor.pages(follow, signal)) await this.#show(messages);
   }
 
-  /** After a restart the tree needs one, and any wait brings it. This one returns at once. */
-  async #bringEnvironment(): Promise<void> {
+  /** After a restart of the daemon the tree needs an environment, which any wait supplies. This one returns at once. */
+  async #supplyEnvironment(): Promise<void> {
     await this.link.persist((api: Api) => api.wait({ id: this.lead.id, foreground: true, peek: true }));
   }
 
@@ -101,10 +101,10 @@ export class Conversation {
     for (const child of tree.filter(({ parent }: Child) => parent === this.lead.id)) {
       this.#names.set(child.id, child.name);
       const run = endedRuns(child);
-      const isNews = (): boolean => run > (this.#reported.get(child.id) ?? 0);
-      if (!isNews()) continue;
+      const isNew = (): boolean => run > (this.#reported.get(child.id) ?? 0);
+      if (!isNew()) continue;
       const { value } = await this.link.persist((api: Api) => api.wait({ id: child.id, run, peek: true }));
-      if (!isNews() || !("type" in value)) continue;
+      if (!isNew() || !("type" in value)) continue;
       const at = new Date().toISOString();
       this.append(this.#draw({ id: value.id, parentId: null, child: child.id, run, at, kind: "report", data: value }));
       this.#early.add(value.id);
@@ -131,7 +131,7 @@ export class Conversation {
     const name = kind === "report" && this.#names.get(report.child);
     const text = this.#view.add(name ? { ...message, data: { ...report, child: name } } : message);
     if (text === "") return "";
-    // What was left out parted two turns, whose words would otherwise run together.
+    // What was left out separated two turns, whose words would otherwise run together.
     const gap = this.#turnEnded && kind === this.#last && kind !== "report" ? "\n" : "";
     this.#turnEnded = false;
     this.#last = kind;

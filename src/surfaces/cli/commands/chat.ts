@@ -2,9 +2,9 @@ import type { Command, Option } from "commander";
 import { BroodError } from "../../../lifecycle/failures/errors.js";
 import type { Child } from "../../../lifecycle/records.js";
 import type { Api } from "../../../supervisor/api.js";
-import type { Opening } from "../chat/lead.js";
-import { withSupervisor } from "../hosting.js";
+import type { LeadOptions } from "../chat/lead.js";
 import { type Link, withLink } from "../daemon-link.js";
+import { withSupervisor } from "../hosting.js";
 import { isWatched } from "../live/foreground.js";
 import { examples } from "../options.js";
 import { addSpawnOptions, type SpawnOptions, spawnRequest } from "../spawn-options.js";
@@ -35,16 +35,16 @@ export function addChat(program: Command): void {
 
 async function chat(id: string | undefined, { name, ...options }: Options, command: Command): Promise<void> {
   checkOptions(command, id);
-  const opening: Opening = { ...spawnRequest(options), name, keepAlive: options.keepAlive ?? KEEP_ALIVE };
+  const leadOptions: LeadOptions = { ...spawnRequest(options), name, keepAlive: options.keepAlive ?? KEEP_ALIVE };
   const find = async (link: Link): Promise<Child | undefined> =>
     id === undefined ? undefined : (await link.persist((api: Api) => api.show({ id }))).child;
 
   if (process.stdin.isTTY && process.stdout.isTTY && isWatched() && !options.json) {
-    const { converse } = await import("../chat/interactive.js");
-    return withSupervisor(options, async (link: Link) => converse(link, opening, await find(link)));
+    const { chatInteractively } = await import("../chat/interactive.js");
+    return withSupervisor(options, async (link: Link) => chatInteractively(link, leadOptions, await find(link)));
   }
-  const { chatByLines } = await import("../chat/piped.js");
-  return chatByLines(opening, await withLink(find), options);
+  const { chatFromPipe } = await import("../chat/piped.js");
+  return chatFromPipe(leadOptions, await withLink(find), options);
 }
 
 function checkOptions(command: Command, id: string | undefined): void {

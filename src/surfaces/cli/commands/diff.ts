@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import { printable } from "../../../lifecycle/failures/printable.js";
 import type { Api, Diff } from "../../../supervisor/api.js";
+import { counted } from "../../format.js";
 import { type Link, withLink } from "../daemon-link.js";
 import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
 import { print, printJson, stdout, tell } from "../output.js";
 import { label } from "../view/children.js";
-import { counted } from "../../format.js";
 import { oneLine, widthOf } from "../view/text.js";
 
 interface Options extends JsonOption {

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { printable } from "../../../lifecycle/failures/printable.js";
 import type { Api, Checkup, Diagnosis } from "../../../supervisor/api.js";
-import { EXIT_CODES } from "../exit-codes.js";
 import { type Link, withLink } from "../daemon-link.js";
+import { EXIT_CODES } from "../exit-codes.js";
 import { examples, type JsonOption, jsonOption } from "../options.js";
 import { print, printJson, stdout } from "../output.js";
 import { indent, oneLine, wrap } from "../view/text.js";

@@ -8,8 +8,8 @@ import type { Delivery } from "../../../lifecycle/records.js";
 import type { Api } from "../../../supervisor/api.js";
 import { HostRegistry } from "../../mcp/outside/host-registry.js";
 import { waitForInbox } from "../../mcp/outside/wait-for-inbox.js";
-import { EXIT_CODES } from "../exit-codes.js";
 import { hold, type Link, withLink } from "../daemon-link.js";
+import { EXIT_CODES } from "../exit-codes.js";
 import { examples, type JsonOption, jsonOption } from "../options.js";
 import { print, printJson, stdout, tell } from "../output.js";
 import { framed } from "../view/reports.js";
@@ -56,16 +56,16 @@ async function hook({ wait = false }: Options): Promise<void> {
   const { BROOD_CHILD_ID: child, BROOD_INBOX: named } = process.env;
   // A child's reports come in its turns, which are ours.
   if (child) return;
-  const board = new HostRegistry(findHome(process.env));
+  const registry = new HostRegistry(findHome(process.env));
   const inboxes = (): string[] => {
-    const posted = board.inboxes();
-    return posted.length === 0 && named ? [named] : posted;
+    const registered = registry.inboxes();
+    return registered.length === 0 && named ? [named] : posted;
   };
   if (inboxes().length === 0) return;
-  if (wait) board.becomeTheHook();
+  if (wait) registry.becomeActiveHook();
 
   await withLink(async (link: Link) => {
-    const { value, acknowledge } = await link.take((api: Api) => waitForInbox(api, board, inboxes, wait));
+    const { value, acknowledge } = await link.take((api: Api) => waitForInbox(api, registry, inboxes, wait));
     if (value.length === 0) return;
     const writeStderr = promisify<string, void>(process.stderr.write.bind(process.stderr));
     await writeStderr(`${value.map(frame).join("\n\n")}\n`);

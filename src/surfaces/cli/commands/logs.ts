@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { type Child, isLive, type Message } from "../../../lifecycle/records.js";
 import type { Api } from "../../../supervisor/api.js";
-import { Cursor, listings } from "../follow.js";
 import { type Link, withLink } from "../daemon-link.js";
+import { Cursor, listings } from "../follow.js";
 import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
 import { printJson, stdout, write } from "../output.js";
 import { inTreeOrder, type Placed } from "../view/children.js";

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import type { Api, Merge } from "../../../supervisor/api.js";
-import { EXIT_CODES } from "../exit-codes.js";
+import { counted } from "../../format.js";
 import { type Link, withLink } from "../daemon-link.js";
+import { EXIT_CODES } from "../exit-codes.js";
 import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
 import { print, printJson, stdout } from "../output.js";
 import { label } from "../view/children.js";
-import { counted } from "../../format.js";
 import { oneLine } from "../view/text.js";
 
 export function addMerge(program: Command): void {

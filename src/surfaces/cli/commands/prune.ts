@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import type { Api, Pruned } from "../../../supervisor/api.js";
+import { counted } from "../../format.js";
 import { type Link, withLink } from "../daemon-link.js";
 import { collect, examples, type JsonOption, jsonOption } from "../options.js";
 import { print, printJson } from "../output.js";
 import { label } from "../view/children.js";
-import { counted } from "../../format.js";
 import { oneLine } from "../view/text.js";
 
 interface Options extends JsonOption {

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import type { Api, Shown } from "../../../supervisor/api.js";
+import { formatTime, formatUsage, waitingPhrase } from "../../format.js";
 import { type Link, withLink } from "../daemon-link.js";
 import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
 import { print, printJson, stdout } from "../output.js";
-import { approvalLine, stateLine, waitingPhrase } from "../view/children.js";
-import { moment, spent } from "../../format.js";
+import { approvalLine, stateLine } from "../view/children.js";
 import { framed } from "../view/reports.js";
 import { oneLine } from "../view/text.js";
 
@@ -31,11 +31,11 @@ function describe({ child, task, report }: Shown): string {
     model: child.model,
     folder: child.cwd,
     parent: child.parent,
-    created: moment(child.createdAt),
+    created: formatTime(child.createdAt),
     run: String(child.run),
     unread: child.unread > 0 ? String(child.unread) : undefined,
-    usage: spent(child.usage),
-    tree: spent(child.treeUsage) === spent(child.usage) ? undefined : spent(child.treeUsage),
+    usage: formatUsage(child.usage),
+    tree: formatUsage(child.treeUsage) === formatUsage(child.usage) ? undefined : formatUsage(child.treeUsage),
   };
   return [
     stateLine(child, stdout) + (child.waiting ? `, ${waitingPhrase(child.waiting)}` : ""),

@@ -27,7 +27,7 @@ async function ui({ open }: { open: boolean }): Promise<void> {
   const address = await connection.api.dashboard().finally(() => connection.close());
   await print(address);
   const browser = open && process.stdout.isTTY && browserOf(process.env);
-  if (browser) await openIn(browser, signpost(home, address));
+  if (browser) await openIn(browser, writeRedirectPage(home, address));
 }
 
 function browserOf({ BROWSER, DISPLAY, WAYLAND_DISPLAY }: NodeJS.ProcessEnv): string | undefined {
@@ -37,7 +37,7 @@ function browserOf({ BROWSER, DISPLAY, WAYLAND_DISPLAY }: NodeJS.ProcessEnv): st
 }
 
 /** A private file that leads to the address, since every user can read a browser's command line. */
-function signpost(home: string, address: string): string {
+function writeRedirectPage(home: string, address: string): string {
   const file = join(daemonFolder(home), "dashboard.html");
   writeFileSync(file, `<!doctype html><meta http-equiv="refresh" content="0;url=${address}">\n`, { mode: 0o600 });
   return file;

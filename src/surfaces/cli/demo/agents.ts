@@ -4,7 +4,7 @@ import { builtFile } from "../../../package.js";
 import { type Script, type Step, scriptedAgent } from "../../../testing/index.js";
 
 /** Writes the demo's scripted agents into the home's settings. */
-export function writeCast(home: string): void {
+export function writeAgents(home: string): void {
   const held = (result: string): Script => ({ turns: [{ steps: [{ until: gateFile(home) }, { say: result }] }] });
   const scripts: Record<string, Script> = {
     planner: PLANNER,

@@ -2,14 +2,14 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { processExists, stopDaemon } from "../../../supervisor/daemon/control.js";
+import { Link } from "../daemon-link.js";
 import { EXIT_CODES } from "../exit-codes.js";
 import { Interrupts } from "../interrupts.js";
-import { Link } from "../daemon-link.js";
 import { print, stdout } from "../output.js";
 import { wrap } from "../view/text.js";
-import { agentPids, writeCast } from "./agents.js";
-import { Stage } from "./presenter.js";
-import { tellStory } from "./steps.js";
+import { agentPids, writeAgents } from "./agents.js";
+import { Presenter } from "./presenter.js";
+import { runSteps } from "./steps.js";
 
 const { bold, cyan, dim } = stdout.colors;
 const preface =
@@ -21,7 +21,7 @@ export async function demo(): Promise<void> {
   new Interrupts().onFirst(() => interrupted.abort());
   const home = mkdtempSync(join(tmpdir(), "brood-demo-"));
   try {
-    await perform(home, interrupted.signal);
+    await runInHome(home, interrupted.signal);
     await print(`\nNow with an agent of your own: ${cyan('brood run "Explain this project"')}`);
   } catch (error) {
     if (!interrupted.signal.aborted) throw error;
@@ -31,17 +31,17 @@ export async function demo(): Promise<void> {
   }
 }
 
-async function perform(home: string, signal: AbortSignal): Promise<void> {
-  writeCast(home);
+async function runInHome(home: string, signal: AbortSignal): Promise<void> {
+  writeAgents(home);
   // None of the person's settings, keys or inbox, even when the demo is run from inside an agent.
   const link = new Link({ home, cwd: home, env: { PATH: process.env.PATH, HOME: home, BROOD_HOME: home } });
-  const stage = new Stage(link, signal);
+  const presenter = new Presenter(link, signal);
   try {
     await link.ready();
-    await tellStory(stage, link, home);
-    await stage.scene("What is left behind?");
+    await runSteps(presenter, link, home);
+    await presenter.heading("What is left behind?");
     const pids = agentPids(home);
-    await stage.say(
+    await presenter.say(
       `${pids.length} agent processes were started. Still running: ${pids.filter(processExists).length}.`,
     );
   } finally {

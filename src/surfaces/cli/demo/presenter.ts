@@ -2,8 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { BroodError } from "../../../lifecycle/failures/errors.js";
 import type { Child, Message } from "../../../lifecycle/records.js";
 import type { Api } from "../../../supervisor/api.js";
-import { Cursor, listings } from "../follow.js";
 import type { Link } from "../daemon-link.js";
+import { Cursor, listings } from "../follow.js";
 import { print, type Surface, stdout, write } from "../output.js";
 import { childTable } from "../view/children.js";
 import { indent, wrap } from "../view/text.js";
@@ -12,20 +12,20 @@ import { TranscriptView } from "../view/transcript.js";
 const MARGIN = "   ";
 const { bold, cyan, dim } = stdout.colors;
 
-/** How the demo speaks and looks at the tree. All that it shows is read from the daemon. */
-export class Stage {
+/** Prints the demo, at a pace that a person can read. All that it shows is read from the daemon. */
+export class Presenter {
   readonly surface: Surface = { colors: stdout.colors, columns: stdout.columns - MARGIN.length };
   readonly #cursors = new Map<string, Cursor>();
-  #scene = 0;
+  #step = 0;
 
   constructor(
     private readonly link: Link,
     private readonly signal: AbortSignal,
   ) {}
 
-  async scene(title: string): Promise<void> {
+  async heading(title: string): Promise<void> {
     await this.#pause(700);
-    await print(`\n${cyan(bold(`${++this.#scene}.`))} ${bold(title)}`);
+    await print(`\n${cyan(bold(`${++this.#step}.`))} ${bold(title)}`);
   }
 
   say(text: string): Promise<void> {
@@ -38,13 +38,13 @@ export class Stage {
   }
 
   /** Shows the command that a person would type, and makes the call that it makes. */
-  async type<Result>(command: string, call: (api: Api) => Promise<Result>): Promise<Result> {
+  async command<Result>(command: string, call: (api: Api) => Promise<Result>): Promise<Result> {
     await this.show(`${dim("$")} ${cyan(command)}`);
     return this.link.once(call);
   }
 
   async ps(): Promise<void> {
-    const listing = await this.type("brood ps --all", (api: Api) => api.list({ all: true }));
+    const listing = await this.command("brood ps --all", (api: Api) => api.list({ all: true }));
     await this.show(childTable(listing, this.surface));
   }
 

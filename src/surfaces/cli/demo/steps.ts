@@ -3,52 +3,52 @@ import type { Api } from "../../../supervisor/api.js";
 import type { Link } from "../daemon-link.js";
 import { reportRemarks } from "../view/reports.js";
 import { letWorkFinish } from "./agents.js";
-import type { Stage } from "./presenter.js";
+import type { Presenter } from "./presenter.js";
 
 const ended = (child: Child): boolean => !isLive(child.state);
 
-export async function tellStory(stage: Stage, link: Link, home: string): Promise<void> {
-  await stage.scene("A lead hands out work");
+export async function runSteps(presenter: Presenter, link: Link, home: string): Promise<void> {
+  await presenter.heading("A lead hands out work");
   const prompt = "Prepare the release";
-  await stage.type(`brood run -a planner --name lead --background "${prompt}"`, (api: Api) =>
+  await presenter.command(`brood run -a planner --name lead --background "${prompt}"`, (api: Api) =>
     api.spawn({ agent: "planner", name: "lead", prompt, background: true }),
   );
-  await stage.until("tests");
-  await stage.transcript("lead", "thought", "tool");
-  await stage.ps();
+  await presenter.until("tests");
+  await presenter.transcript("lead", "thought", "tool");
+  await presenter.ps();
 
-  await stage.scene("The tests are slow, and the lead is stuck waiting");
-  const tests = await stage.type("brood promote tests", (api: Api) => api.promote({ id: "tests" }));
-  await stage.say(
+  await presenter.heading("The tests are slow, and the lead is stuck waiting");
+  const tests = await presenter.command("brood promote tests", (api: Api) => api.promote({ id: "tests" }));
+  await presenter.say(
     `tests is now in the ${tests.state}, still on run ${tests.run}: nothing started over. The lead moves on.`,
   );
 
-  await stage.scene("The reviewer hits a usage limit, and its agent just goes silent");
-  await stage.until("lint");
-  await stage.transcript("lead", "tool");
+  await presenter.heading("The reviewer hits a usage limit, and its agent just goes silent");
+  await presenter.until("lint");
+  await presenter.transcript("lead", "tool");
   const { report } = await link.once((api: Api) => api.show({ id: "review" }));
-  await stage.say("Its only sign was one line on stderr. Instead of hanging for hours, the lead got this:");
-  if (report) await stage.show(reportRemarks(report, stage.surface).join("\n"));
+  await presenter.say("Its only sign was one line on stderr. Instead of hanging for hours, the lead got this:");
+  if (report) await presenter.show(reportRemarks(report, presenter.surface).join("\n"));
 
-  await stage.scene("You cancel the lead");
-  const cancelled = await stage.type("brood cancel lead", (api: Api) => api.cancel({ id: "lead" }));
+  await presenter.heading("You cancel the lead");
+  const cancelled = await presenter.command("brood cancel lead", (api: Api) => api.cancel({ id: "lead" }));
   const { children: survivors } = await link.once((api: Api) => api.list({}));
-  await stage.say(`Cancelled: ${names(cancelled)}. In the background, and so still working: ${names(survivors)}.`);
-  await stage.ps();
+  await presenter.say(`Cancelled: ${names(cancelled)}. In the background, and so still working: ${names(survivors)}.`);
+  await presenter.ps();
 
-  await stage.scene("They finish, and their reports wait for the lead's next turn");
+  await presenter.heading("They finish, and their reports wait for the lead's next turn");
   letWorkFinish(home);
-  for (const name of ["docs", "tests"]) await stage.until(name, ended);
-  const { unread } = await stage.until("lead");
-  await stage.say(
+  for (const name of ["docs", "tests"]) await presenter.until(name, ended);
+  const { unread } = await presenter.until("lead");
+  await presenter.say(
     `Its inbox holds ${unread} reports. The reviewer's is back too: the turn that took it did not finish.`,
   );
   const followUp = "Where do we stand?";
-  await stage.type(`brood send lead "${followUp}"`, (api: Api) =>
+  await presenter.command(`brood send lead "${followUp}"`, (api: Api) =>
     api.send({ id: "lead", prompt: followUp, background: true }),
   );
-  await stage.until("lead", ended);
-  await stage.transcript("lead", "report", "text");
+  await presenter.until("lead", ended);
+  await presenter.transcript("lead", "report", "text");
 }
 
 function names(children: Child[]): string {

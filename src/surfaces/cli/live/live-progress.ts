@@ -2,16 +2,16 @@ import { messageOf } from "../../../lifecycle/failures/errors.js";
 import { printable } from "../../../lifecycle/failures/printable.js";
 import type { Child, Message, Report } from "../../../lifecycle/records.js";
 import type { Api, Started } from "../../../supervisor/api.js";
-import { Cursor, listings } from "../follow.js";
+import { formatDuration, formatUsage, waitingPhrase } from "../../format.js";
 import type { Link } from "../daemon-link.js";
+import { Cursor, listings } from "../follow.js";
 import { stderr } from "../output.js";
 import type { Progress } from "../progress.js";
-import { title, waitingPhrase } from "../view/children.js";
-import { span, spent } from "../../format.js";
+import { title } from "../view/children.js";
 import { oneLine } from "../view/text.js";
 import { TranscriptView } from "../view/transcript.js";
 import { CTRL_B, Keyboard } from "./keyboard.js";
-import { Questions } from "./permission-prompts.js";
+import { PermissionPrompts } from "./permission-prompts.js";
 import { Screen } from "./screen.js";
 import { FRAME_MS, spinner } from "./spinner.js";
 
@@ -19,7 +19,7 @@ import { FRAME_MS, spinner } from "./spinner.js";
 export class LiveProgress implements Progress {
   readonly #screen = new Screen();
   readonly #view = new TranscriptView(stderr);
-  readonly #questions = new Questions(this.#screen);
+  readonly #permissions = new PermissionPrompts(this.#screen);
   readonly #keyboard = new Keyboard(
     (key: string) => this.#press(key),
     (ours: boolean) => this.#screen.setOurs(ours),
@@ -40,7 +40,7 @@ export class LiveProgress implements Progress {
   ) {
     const { child, position } = started;
     this.#cursor = new Cursor(link, child.id, position);
-    this.#screen.interject(stderr.colors.dim(title(child)));
+    this.#screen.printLines(stderr.colors.dim(title(child)));
     // Whatever breaks these breaks the command's wait too, which reports it.
     this.#watching = Promise.allSettled([this.#followTranscript(), this.#followTree()]);
   }
@@ -75,7 +75,7 @@ export class LiveProgress implements Progress {
   async #followTree(): Promise<void> {
     for await (const { children } of listings(this.link, { under: this.started.child.id }, this.#closing.signal)) {
       this.#tree = children;
-      this.#questions.update(children, this.#keyboard.listening);
+      this.#permissions.update(children, this.#keyboard.listening);
     }
   }
 
@@ -87,14 +87,14 @@ export class LiveProgress implements Progress {
   }
 
   #press(key: string): void {
-    const answer = this.#questions.press(key);
+    const answer = this.#permissions.press(key);
     if (answer) this.#call((api: Api) => api.answer(answer));
     if (key === CTRL_B && this.promotable) this.#call((api: Api) => api.promote({ id: this.started.child.id }));
-    this.#questions.update(this.#tree, this.#keyboard.listening);
+    this.#permissions.update(this.#tree, this.#keyboard.listening);
   }
 
   #call(call: (api: Api) => Promise<unknown>): void {
-    this.link.once(call).catch((error: unknown) => this.#screen.interject(printable(messageOf(error))));
+    this.link.once(call).catch((error: unknown) => this.#screen.printLines(printable(messageOf(error))));
   }
 
   #drawStatus(): void {
@@ -102,9 +102,9 @@ export class LiveProgress implements Progress {
     const elapsed = performance.now() - this.#began;
     const ctrlC = this.started.foreground ? "Ctrl-C cancel" : "Ctrl-C stop waiting";
     const keys = this.promotable ? `Ctrl-B background · ${ctrlC}` : ctrlC;
-    const facts = this.#keyboard.listening ? `${span(elapsed)} · ${keys}` : span(elapsed);
+    const facts = this.#keyboard.listening ? `${formatDuration(elapsed)} · ${keys}` : formatDuration(elapsed);
     const status = `${spinner()} ${this.#activity()} ${dim(`· ${facts}`)}`;
-    this.#screen.setFooter(["", this.#questions.prompt ?? status]);
+    this.#screen.setFooter(["", this.#permissions.prompt ?? status]);
   }
 
   #activity(): string {
@@ -119,7 +119,9 @@ export class LiveProgress implements Progress {
   }
 
   #sayCompleted({ usage }: Report): void {
-    const facts = [`completed in ${span(performance.now() - this.#began)}`, spent(usage)].filter(Boolean);
-    this.#screen.interject(`\n${stderr.colors.green("✓")} ${stderr.colors.dim(facts.join(" · "))}`);
+    const facts = [`completed in ${formatDuration(performance.now() - this.#began)}`, formatUsage(usage)].filter(
+      Boolean,
+    );
+    this.#screen.printLines(`\n${stderr.colors.green("✓")} ${stderr.colors.dim(facts.join(" · "))}`);
   }
 }

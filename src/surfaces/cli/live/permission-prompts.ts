@@ -10,7 +10,7 @@ import type { Screen } from "./screen.js";
 const READING_MS = 250;
 
 /** The permission requests of a tree, put to the person one at a time. */
-export class Questions {
+export class PermissionPrompts {
   readonly #seen = new Set<string>();
   #current: (PermissionRequest & { askedAt: number }) | undefined;
 
@@ -37,7 +37,7 @@ export class Questions {
       if (this.#current || this.#seen.has(request.id)) continue;
       this.#seen.add(request.id);
       if (canAsk) this.#ask(request);
-      else this.screen.interject(approvalLine(request.child));
+      else this.screen.printLines(approvalLine(request.child));
     }
   }
 
@@ -56,11 +56,11 @@ export class Questions {
     this.#current = { ...request, askedAt: performance.now() };
     // Whole, never cut to the window: the person must see all that they allow.
     const asks = indent(printable(child.waiting?.asks ?? "a permission"));
-    this.screen.interject(`${yellow("?")} ${bold(label(child))} asks for\n${asks}`);
+    this.screen.printLines(`${yellow("?")} ${bold(label(child))} asks for\n${asks}`);
   }
 
   #close(verdict: string): void {
     this.#current = undefined;
-    this.screen.interject(`  ${verdict}`);
+    this.screen.printLines(`  ${verdict}`);
   }
 }

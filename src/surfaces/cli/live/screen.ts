@@ -29,7 +29,7 @@ export class Screen {
   }
 
   /** Lines of our own, below all that the agent has written so far. */
-  interject(lines: string): void {
+  printLines(lines: string): void {
     this.#draw(this.#unfinished ? [this.#flow(this.#takeUnfinished()), lines] : [lines]);
   }
 

@@ -1,7 +1,7 @@
 import type { Child } from "../../../lifecycle/records.js";
 import type { Api, Listing } from "../../../supervisor/api.js";
-import { listings } from "../follow.js";
 import type { Link } from "../daemon-link.js";
+import { listings } from "../follow.js";
 import type { JsonOption } from "../options.js";
 import { print, printJson, stderr, stdout } from "../output.js";
 import { childTable } from "../view/children.js";

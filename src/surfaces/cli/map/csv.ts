@@ -1,6 +1,6 @@
 import { CsvError, type Options, parse } from "csv-parse/sync";
 import type { Entry, Table } from "./table.js";
-import { fold } from "./template.js";
+import { normalizeName } from "./template.js";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const HEADER_WITHIN = 30;
@@ -12,7 +12,7 @@ interface Line {
 
 /** The header is the line that has the most of the `wanted` names, which also tells the delimiter. */
 export function csv(text: string, wanted: string[]): Table {
-  const header = findHeader(text, new Set(wanted.filter(Boolean).map(fold)));
+  const header = findHeader(text, new Set(wanted.filter(Boolean).map(normalizeName)));
   if (!header) return { columns: [], entries: [] };
   const { cells: columns, delimiter } = header;
   const entryOf = ({ line, cells }: Line): Entry => {
@@ -42,7 +42,7 @@ function findHeader(text: string, wanted: Set<string>): (Line & { delimiter: str
     read(text, { delimiter, relax_quotes: true, to: HEADER_WITHIN }).lines.map((line: Line) => ({
       ...line,
       delimiter,
-      found: new Set(line.cells.map(fold).filter((name: string) => wanted.has(name))).size,
+      found: new Set(line.cells.map(normalizeName).filter((name: string) => wanted.has(name))).size,
       width: line.cells.length,
     })),
   );

@@ -2,14 +2,13 @@ import { messageOf } from "../../../lifecycle/failures/errors.js";
 import { printable } from "../../../lifecycle/failures/printable.js";
 import type { Child, Report } from "../../../lifecycle/records.js";
 import type { Api } from "../../../supervisor/api.js";
-import { listings } from "../follow.js";
+import { formatDuration, waitingPhrase } from "../../format.js";
 import type { Link } from "../daemon-link.js";
+import { listings } from "../follow.js";
 import { Keyboard } from "../live/keyboard.js";
-import { Questions } from "../live/permission-prompts.js";
+import { PermissionPrompts } from "../live/permission-prompts.js";
 import { Screen } from "../live/screen.js";
 import { stderr } from "../output.js";
-import { waitingPhrase } from "../view/children.js";
-import { span } from "../../format.js";
 import { wrap } from "../view/text.js";
 import { tally } from "./summary.js";
 
@@ -20,7 +19,7 @@ const FRAME_MS = 250;
 export class MapProgress {
   cancelling = false;
   readonly #screen = new Screen();
-  readonly #questions = new Questions(this.#screen);
+  readonly #permissions = new PermissionPrompts(this.#screen);
   readonly #closing = new AbortController();
   readonly #began = performance.now();
   readonly #watching: Promise<unknown>;
@@ -72,14 +71,14 @@ export class MapProgress {
   }
 
   #press(key: string): void {
-    const answer = this.#questions.press(key);
-    const complain = (error: unknown): void => this.#screen.interject(printable(messageOf(error)));
+    const answer = this.#permissions.press(key);
+    const complain = (error: unknown): void => this.#screen.printLines(printable(messageOf(error)));
     if (answer) this.link.once((api: Api) => api.answer(answer)).catch(complain);
     this.#ask();
   }
 
   #ask(): void {
-    this.#questions.update(this.#live, this.#keyboard?.listening ?? false);
+    this.#permissions.update(this.#live, this.#keyboard?.listening ?? false);
   }
 
   #draw(): void {
@@ -88,8 +87,8 @@ export class MapProgress {
     const filled = Math.floor((BAR_WIDTH * this.reports.length) / this.rows.size);
     const bar = `${cyan("█".repeat(filled))}${dim("░".repeat(BAR_WIDTH - filled))} ${this.reports.length}/${this.rows.size}`;
     const setbacks = tally(this.reports.filter(({ state }: Report) => state !== "completed"));
-    const facts = [bar, setbacks, this.#activity(), dim(span(performance.now() - this.#began))];
-    const { subject, prompt } = this.#questions;
+    const facts = [bar, setbacks, this.#activity(), dim(formatDuration(performance.now() - this.#began))];
+    const { subject, prompt } = this.#permissions;
     const question = subject && prompt ? [...wrap(subject, stderr.columns), prompt] : [];
     this.#screen.setFooter(["", ...question, facts.filter(Boolean).join(" · ")]);
   }

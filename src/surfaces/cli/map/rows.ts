@@ -4,7 +4,7 @@ import type { Requests } from "../../../supervisor/requests.js";
 import { csv } from "./csv.js";
 import { withParameters } from "./shell.js";
 import { type Entry, jsonLines, type Table, textLines } from "./table.js";
-import { bracedIn, fold, namesIn, type Part, parseTemplate } from "./template.js";
+import { bracedIn, namesIn, normalizeName, type Part, parseTemplate } from "./template.js";
 
 export type Row = Requests["map"]["rows"][number];
 
@@ -22,7 +22,8 @@ export function fillRows(file: string, text: string, templates: Templates): { ro
   const prompt = parseTemplate(templates.prompt, columns);
   const check = parseTemplate(templates.check ?? "", columns);
   const [inPrompt, inCheck] = [namesIn(prompt), namesIn(check)];
-  if (inPrompt.length === 0) refuse(`--prompt has no placeholder, so all rows would be alike. ${offer(file, columns)}`);
+  if (inPrompt.length === 0)
+    refuse(`--prompt has no placeholder, so all rows would be alike. ${describeColumns(file, columns)}`);
   const places = new Map([...inPrompt, ...inCheck].map((name: string) => [name, placeOf(name, file, columns)]));
 
   const fill = (entry: Entry): Row | string => {
@@ -63,15 +64,16 @@ function tableOf(file: string, text: string, { prompt, check = "" }: Templates):
 
 function placeOf(name: string, file: string, columns: string[]): number {
   const exact = (column: string): boolean => column === name;
-  const alike = (column: string): boolean => fold(column) === fold(name);
+  const alike = (column: string): boolean => normalizeName(column) === normalizeName(name);
   const fits = columns.some(exact) ? exact : alike;
   const count = columns.filter(fits).length;
   if (count > 1) refuse(`${file} has ${count} columns that {${name}} could mean. Rename all but one.`);
-  if (count === 0) refuse(`Unknown placeholder {${name}}. ${offer(file, columns)} To keep braces, write {{${name}}}.`);
+  if (count === 0)
+    refuse(`Unknown placeholder {${name}}. ${describeColumns(file, columns)} To keep braces, write {{${name}}}.`);
   return columns.findIndex(fits);
 }
 
-function offer(file: string, columns: string[]): string {
+function describeColumns(file: string, columns: string[]): string {
   const named = columns.filter(Boolean).map((column: string) => `{${column}}`);
   if (named.length === 0) return `Each line of ${file} is {}.`;
   return `The columns of ${file} are ${named.join(", ")}; in a text file with no header, a line is {}.`;

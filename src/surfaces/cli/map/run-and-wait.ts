@@ -1,9 +1,9 @@
 import type { Child, Report } from "../../../lifecycle/records.js";
 import type { Api, Mapped } from "../../../supervisor/api.js";
 import type { Requests } from "../../../supervisor/requests.js";
+import type { Held, Link } from "../daemon-link.js";
 import { exitCodeOfReport } from "../exit-codes.js";
 import { Interrupts } from "../interrupts.js";
-import type { Held, Link } from "../daemon-link.js";
 import { isWatched } from "../live/foreground.js";
 import type { JsonOption } from "../options.js";
 import { print, printJson, stdout, tellNote } from "../output.js";

@@ -4,9 +4,9 @@ import { findHome } from "../../../config/home.js";
 import { someOf } from "../../../lifecycle/failures/some-of.js";
 import { type Child, type Report, totalUsage } from "../../../lifecycle/records.js";
 import type { Mapped } from "../../../supervisor/api.js";
+import { counted, formatUsage } from "../../format.js";
 import { stderr, tell } from "../output.js";
 import { stateLabel } from "../view/children.js";
-import { counted, spent } from "../../format.js";
 
 const MOST_LISTED = 6;
 
@@ -14,7 +14,9 @@ const MOST_LISTED = 6;
 export function summarize(map: Mapped, reports: Report[], children: Child[]): void {
   const { bold, cyan } = stderr.colors;
   const usage = totalUsage(children.map(({ treeUsage }: Child) => treeUsage));
-  tell(`\n${[`${bold(counted(reports.length, "row"))}: ${tally(reports)}`, spent(usage)].filter(Boolean).join(" · ")}`);
+  tell(
+    `\n${[`${bold(counted(reports.length, "row"))}: ${tally(reports)}`, formatUsage(usage)].filter(Boolean).join(" · ")}`,
+  );
 
   const causeOf = (report: Report): string => (report.state === "failed" ? report.error.kind : report.state);
   const unfinished = reports.filter(({ state }: Report) => state !== "completed");

@@ -10,8 +10,9 @@ const LIKE_A_NAME = /^(?:[\p{L}_](?:[\p{L}\p{M}\p{N}_ .-]*[\p{L}\p{M}\p{N}_])?)?
  * caught. All other braces, such as those of JSON or of `{ spaced }` code, are text.
  */
 export function parseTemplate(template: string, columns: string[]): Part[] {
-  const known = new Set(columns.map(fold));
-  const isName = (text: string): boolean => LIKE_A_NAME.test(text) || (text === text.trim() && known.has(fold(text)));
+  const known = new Set(columns.map(normalizeName));
+  const isName = (text: string): boolean =>
+    LIKE_A_NAME.test(text) || (text === text.trim() && known.has(normalizeName(text)));
   const parts: Part[] = [];
   let end = 0;
   for (const { 0: whole, 1: doubled, 2: name, index } of template.matchAll(BRACES)) {
@@ -32,7 +33,7 @@ export function bracedIn(template: string): string[] {
 }
 
 /** A name as it is compared, whatever its letter case and whatever parts its words. */
-export function fold(name: string): string {
+export function normalizeName(name: string): string {
   return name
     .normalize()
     .trim()

@@ -1,7 +1,7 @@
 import type { Child, State, Waiting } from "../../../lifecycle/records.js";
 import type { Listing } from "../../../supervisor/api.js";
+import { formatDuration } from "../../format.js";
 import type { Surface } from "../output.js";
-import { moment, span } from "../../format.js";
 import { oneLine, table } from "./text.js";
 
 /** The listing as a tree, one child a row. */
@@ -14,7 +14,7 @@ export function childTable({ children, tasks }: Listing, surface: Surface): stri
     child.waiting ? yellow(waitingCell(child.waiting)) : "",
     child.unread > 0 ? yellow(child.unread) : "",
     oneLine(child.agent),
-    span(Date.now() - Date.parse(child.createdAt)),
+    formatDuration(Date.now() - Date.parse(child.createdAt)),
     oneLine(tasks[child.id] ?? ""),
   ]);
   const heading = ["ID", "NAME", "STATE", "WAITING ON", "UNREAD", "AGENT", "AGE", "TASK"];
@@ -23,7 +23,7 @@ export function childTable({ children, tasks }: Listing, surface: Surface): stri
 
 function waitingCell({ on, request, until }: Waiting): string {
   if (request) return `${on} ${request}`;
-  return until ? `${on}, for ${span(Date.parse(until) - Date.now())}` : on;
+  return until ? `${on}, for ${formatDuration(Date.parse(until) - Date.now())}` : on;
 }
 
 export interface Placed {
@@ -69,10 +69,6 @@ export function title(child: Child): string {
   return oneLine([label(child), child.agent, child.model].filter(Boolean).join(" · "));
 }
 
-export function waitingPhrase({ on, until }: Waiting): string {
-  return `waiting on ${AWAITED[on] ?? on}${until ? ` until ${moment(until)}` : ""}`;
-}
-
 export function approvalLine(child: Child): string {
   const request = child.waiting?.request;
   return `${label(child)} asks for ${asked(child)}. Answer with \`brood approve ${request}\` or \`brood deny ${request}\`.`;
@@ -81,10 +77,3 @@ export function approvalLine(child: Child): string {
 function asked(child: Child): string {
   return oneLine(child.waiting?.asks ?? "a permission");
 }
-
-const AWAITED: Partial<Record<Waiting["on"], string>> = {
-  slot: "a free slot",
-  children: "its children",
-  provider: "its provider",
-  caller: "a caller",
-};

@@ -1,7 +1,7 @@
 import picocolors from "picocolors";
 import { printable } from "../../../lifecycle/failures/printable.js";
 import type { Child, Message, Report } from "../../../lifecycle/records.js";
-import { spent } from "../../format.js";
+import { formatUsage } from "../../format.js";
 import { indent, oneLine } from "./text.js";
 import { TranscriptView } from "./transcript.js";
 
@@ -18,7 +18,7 @@ export class MarkdownView {
 
   /** `depth` is how far below the document's first child this one is. */
   constructor({ id, name, agent, model, parent, state, usage }: Child, depth: number) {
-    const facts = [code(agent), model && code(model), state, parent && `child of ${parent}`, spent(usage)];
+    const facts = [code(agent), model && code(model), state, parent && `child of ${parent}`, formatUsage(usage)];
     const title = name ? `${code(name)} (${id})` : id;
     this.#heading = `${"#".repeat(Math.min(depth + 1, 6))} ${title}\n\n${facts.filter(Boolean).join(" · ")}\n\n`;
   }

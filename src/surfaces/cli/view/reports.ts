@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { type Failure, type FailureKind, NOT_THE_TASK } from "../../../lifecycle/failures/failure.js";
 import { printable } from "../../../lifecycle/failures/printable.js";
 import type { Delivery, Report } from "../../../lifecycle/records.js";
+import { formatTime } from "../../format.js";
 import type { Surface } from "../output.js";
 import { stateLabel } from "./children.js";
-import { moment } from "../../format.js";
 import { indent, oneLine, wrap } from "./text.js";
 
 /** A report or message under a heading. Its text is indented, so it cannot pass for another's heading. */
@@ -52,19 +52,19 @@ function failureCard(report: Report & { error: Failure }, { colors, columns }: S
   const lines = [
     ...wrap(printable(message).trim(), columns - 2),
     ...fact("model", provider?.modelId ? [provider.providerId, provider.modelId].filter(Boolean).join("/") : model),
-    ...fact("resets", provider?.resetAt && moment(provider.resetAt)),
+    ...fact("resets", provider?.resetAt && formatTime(provider.resetAt)),
     ...fact("hint", hint),
     // Never wrapped: these are to be copied.
     ...(provider?.remediationUrl ? [`${colors.dim("see     ")}${oneLine(provider.remediationUrl)}`] : []),
   ];
   const title = `${colors.bold(HEADLINES[kind] ?? "The run failed")} ${colors.dim(`(${oneLine(report.agent)}, ${kind})`)}`;
-  const ways = waysOn(report).map(([name, command]) => colors.dim(name.padEnd(8)) + colors.cyan(command));
+  const ways = nextCommands(report).map(([name, command]) => colors.dim(name.padEnd(8)) + colors.cyan(command));
   const edged = [...lines, ...ways].map((line, at, all) => `${colors.red(at < all.length - 1 ? "│" : "╰")} ${line}`);
   return [`${colors.red("╭")} ${title}`, ...edged].join("\n");
 }
 
 /** The commands that go on from a failure. To resume with an unknown model or a spent budget would fail again. */
-function waysOn({ child, error: { kind } }: Report & { error: Failure }): [string, string][] {
+function nextCommands({ child, error: { kind } }: Report & { error: Failure }): [string, string][] {
   const resume: [string, string] = ["resume", `brood send ${child} "continue"`];
   const handOver: [string, string] = ["switch", `brood send ${child} -a AGENT[:MODEL] "continue"`];
   if (kind === "budget") return [];

@@ -1,4 +1,5 @@
 import type { ToolCall } from "../../../lifecycle/records.js";
+import { toolCallLine } from "../../format.js";
 import type { Surface } from "../output.js";
 import { clip, oneLine } from "./text.js";
 
@@ -50,6 +51,5 @@ export class ToolLines {
 function describe({ title, kind, rawInput, locations }: Partial<ToolCall>): string {
   const name = oneLine(String(title || kind || "tool"));
   const subject = (rawInput as { command?: unknown } | undefined)?.command ?? locations?.[0]?.path;
-  const detail = typeof subject === "string" ? oneLine(subject) : "";
-  return name.includes(detail.split("/").at(-1) ?? "") ? name : `${name}: ${detail}`;
+  return toolCallLine(name, typeof subject === "string" ? oneLine(subject) : "");
 }

@@ -7,7 +7,7 @@ import { findHost, isRunning, keyOf, ownKey } from "./host-process.js";
 
 /**
  * How the servers and hooks of one host find each other: a folder of the home, named after the host's process.
- * Each notice is a file named `PROCESS.KIND`.
+ * Each entry is a file named `PROCESS.KIND`.
  *
  * - `inbox-…`: that server's inbox. It outlives the server, for the hook and for a successor.
  * - `calling`: that server is in a tool call.
@@ -28,42 +28,42 @@ export class HostRegistry {
 
   /**
    * Gives a server its inbox: the one named, else that of a dead server of this host and directory, else a new one.
-   * A new one is posted only when first asked for, so the hook of a session that never delegates starts no daemon.
+   * A new one is written only when first asked for, so the hook of a session that never delegates starts no daemon.
    */
   claimInbox(named: string | undefined, cwd: string): () => string {
     this.#removeDeadHosts();
     const kind = named ? "inbox-named" : `inbox-${createHash("sha256").update(cwd).digest("hex").slice(0, 16)}`;
-    let inbox = named ? this.#post(kind, named) : this.#inherit(kind);
-    return () => (inbox ??= this.#post(kind, `mcp-${randomUUID()}`));
+    let inbox = named ? this.#write(kind, named) : this.#inherit(kind);
+    return () => (inbox ??= this.#write(kind, `mcp-${randomUUID()}`));
   }
 
   inboxes(): string[] {
-    const notices = this.#notices().filter(({ kind }) => kind.startsWith("inbox-"));
-    return notices.flatMap(({ file }) => unlessGone(() => readFileSync(file, "utf8")) || []);
+    const entries = this.#entries().filter(({ kind }) => kind.startsWith("inbox-"));
+    return entries.flatMap(({ file }) => unlessGone(() => readFileSync(file, "utf8")) || []);
   }
 
   markCalling(calling: boolean): void {
-    if (calling) this.#post("calling", "");
+    if (calling) this.#write("calling", "");
     else rmSync(this.#own("calling"), { force: true });
   }
 
   get someServerIsCalling(): boolean {
-    return this.#notices().some(({ kind, owner }) => kind === "calling" && isRunning(owner));
+    return this.#entries().some(({ kind, owner }) => kind === "calling" && isRunning(owner));
   }
 
-  /** Relieves earlier hooks. They are removed first, so that two which start together cannot both step down. */
-  becomeTheHook(): void {
-    for (const { kind, file } of this.#notices()) if (kind === "hook") rmSync(file, { force: true });
-    this.#post("hook", "");
+  /** Replaces earlier hooks. They are removed first, so that two which start together cannot both give up. */
+  becomeActiveHook(): void {
+    for (const { kind, file } of this.#entries()) if (kind === "hook") rmSync(file, { force: true });
+    this.#write("hook", "");
   }
 
-  get isTheHook(): boolean {
-    return this.#notices().some(({ kind, owner }) => kind === "hook" && owner === this.#self);
+  get isActiveHook(): boolean {
+    return this.#entries().some(({ kind, owner }) => kind === "hook" && owner === this.#self);
   }
 
-  /** Of several successors, only one can rename the notice. */
+  /** Of several successors, only one can rename the entry. */
   #inherit(wanted: string): string | undefined {
-    for (const { kind, owner, file } of this.#notices()) {
+    for (const { kind, owner, file } of this.#entries()) {
       if (kind !== wanted || isRunning(owner)) continue;
       const inbox = unlessGone(() => {
         renameSync(file, this.#own(kind));
@@ -80,7 +80,7 @@ export class HostRegistry {
       if (!isRunning(host)) rmSync(join(hosts, host), { recursive: true, force: true });
   }
 
-  #post(kind: string, text: string): string {
+  #write(kind: string, text: string): string {
     makeHome(this.home);
     mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
     writeFileSync(this.#own(kind), text);
@@ -91,7 +91,7 @@ export class HostRegistry {
     return join(this.#folder, `${this.#self}.${kind}`);
   }
 
-  #notices(): { owner: string; kind: string; file: string }[] {
+  #entries(): { owner: string; kind: string; file: string }[] {
     return namesIn(this.#folder).map((name) => {
       const [owner = "", kind = ""] = name.split(".");
       return { owner, kind, file: join(this.#folder, name) };
