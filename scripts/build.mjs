@@ -34,7 +34,8 @@ const bundles = await Promise.all([
   }),
   build({
     ...forNode,
-    entryPoints: ["src/surfaces/servers/index.ts"],
+    // From tsc's output: dialects are imported by a pattern that ends in .js, which matches no source file.
+    entryPoints: ["dist/surfaces/servers/index.js"],
     outfile: "dist/servers.cjs",
     // Few homes ever load these.
     external: ["@temporalio/*", "@opentelemetry/*", "ajv", "ajv-formats"],

@@ -1,5 +1,5 @@
 /** What has to be known of an agent before its dialect is loaded or its process started. */
-interface KnownAgent<Name = string> {
+export interface KnownAgent<Name = string> {
   /** Also the name of its file in agents/acp/dialects/, and of the vendor's own program. */
   name: Name;
   /** The program that speaks ACP, and its arguments. */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { KNOWN_AGENTS } from "./known-agents.js";
 import { allowRule, duration, fallbackTarget, onLimit, permissionMode, queueName, timeLimit } from "./values.js";
 
 const text = z.string().min(1);
@@ -10,7 +11,7 @@ const agentSchema = z.strictObject({
     .array(argument, 'expected a list of the program and its arguments, such as ["node", "agent.mjs"]')
     .refine(([program]) => Boolean(program), "expected a program as its first item")
     .optional(),
-  dialect: z.enum(["generic", "opencode", "claude", "codex", "gemini"]).optional(),
+  dialect: z.enum(["generic", ...KNOWN_AGENTS.map(({ name }) => name)]).optional(),
   env: z.record(z.string().regex(/^[^=\0]+$/, 'expected each key to be a name without "="'), argument).optional(),
   model: text.optional(),
 });

@@ -11,7 +11,7 @@ import { messageOf, RunFailure } from "../../lifecycle/failures/errors.js";
 import type { Failure } from "../../lifecycle/failures/failure.js";
 import { readLines } from "../process/lines.js";
 import type { Exit, ProcessTree } from "../process/processes.js";
-import { isRecord, type Json } from "./json.js";
+import { isRecord, type Json, parseJson } from "./json.js";
 import { excessIn, weightOf } from "./message-size.js";
 
 const LONGEST_MESSAGE = 32 * 1024 * 1024;
@@ -190,9 +190,5 @@ function parse(line: string): Json | undefined {
   if (!line.trimStart().startsWith("{")) return undefined;
   const excess = excessIn(line);
   if (excess) throw new RunFailure(fail("protocol", excess));
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
-  }
+  return parseJson(line) as Json | undefined;
 }

@@ -4,6 +4,7 @@ import type {
   InitializeResponse,
   RequestPermissionRequest,
 } from "@agentclientprotocol/sdk";
+import type { DialectName } from "../../config/known-agents.js";
 import type { Environment, RunContext } from "../../lifecycle/driver.js";
 import type { Failure } from "../../lifecycle/failures/failure.js";
 import type { Usage } from "../../lifecycle/records.js";
@@ -13,8 +14,15 @@ import type { Json } from "./json.js";
 import type { ProviderRetries } from "./provider-retries.js";
 import type { Meter } from "./usage-meter.js";
 
-/** Called before an agent's process starts, and again for each later seat in it, unless the dialect has `forSession`. */
-export type DialectFactory = (launch: Launch) => Promise<Dialect>;
+/**
+ * Calls the default export of dialects/<name>.ts. That happens before an agent's process starts, and again for each
+ * later session in it, unless the dialect has `forSession`. Every file in that folder is bundled as a dialect.
+ */
+export async function loadDialect(name: DialectName, launch: Launch): Promise<Dialect> {
+  if (name === "generic") return {};
+  const file: { default(launch: Launch): Promise<Dialect> } = await import(/* @vite-ignore */ `./dialects/${name}.js`);
+  return file.default(launch);
+}
 
 export interface Launch {
   context: RunContext;
@@ -34,7 +42,7 @@ export interface Launch {
 export interface Dialect {
   args?: string[];
   env?: Record<string, string>;
-  /** This dialect for another seat in the same process, if it keeps anything of the process. */
+  /** This dialect for another session in the same process, if it keeps anything of the process. */
   forSession?(launch: Launch): Dialect;
   /** Its stderr can hold prompts, so not even a crash is explained by it. */
   privateStderr?: boolean;

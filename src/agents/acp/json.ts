@@ -5,6 +5,15 @@ export function isRecord(value: unknown): value is Json {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** Undefined if the text is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
 /** What stands at that path, if anything does. */
 export function dig(value: unknown, ...path: string[]): unknown {
   return path.reduce((at, key) => (isRecord(at) ? at[key] : undefined), value);

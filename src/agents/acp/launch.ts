@@ -9,8 +9,7 @@ import { version } from "../../package.js";
 import type { Processes } from "../process/processes.js";
 import { describeExit } from "../process/tree.js";
 import { Connection, type Loss } from "./connection.js";
-import type { Dialect, Launch } from "./dialect.js";
-import { DIALECTS } from "./dialects/index.js";
+import { type Dialect, type Launch, loadDialect } from "./dialect.js";
 import type { Lease, Need, Pool } from "./process-pool.js";
 
 const HANDSHAKE_LIMIT = 60_000;
@@ -62,7 +61,7 @@ export async function launch<Session, Opened>(
     context.scope.defer(() => (opened ? release(lease, opened) : lease.release()), RELEASE_LIMIT);
     const { connection, dialect: first, greeting } = await abortable(lease.process, signal);
     const own = { ...setup, scope: context.scope };
-    const dialect = lease.fresh ? first : (first.forSession?.(own) ?? (await DIALECTS[agent.dialect](own)));
+    const dialect = lease.fresh ? first : (first.forSession?.(own) ?? (await loadDialect(agent.dialect, own)));
     const handshake = greeting.then((greeted) => openSession({ connection, dialect, agent: greeted }, lease.warm));
     try {
       if (!(await within(context.clock, limit, abortable(handshake, signal)))) {
@@ -88,7 +87,7 @@ async function start(
   setup: Launch,
   died: () => void,
 ): Promise<AgentProcess> {
-  const dialect = await DIALECTS[agent.dialect](setup);
+  const dialect = await loadDialect(agent.dialect, setup);
   setup.scope.signal.throwIfAborted();
   const command = [...agent.command, ...(dialect.args ?? [])];
   const tree = processes.start({ command, cwd, env: { ...setup.env, ...dialect.env, PWD: cwd } });

@@ -1,7 +1,10 @@
 import { isoTime } from "../../lifecycle/clock.js";
 import type { RunContext } from "../../lifecycle/driver.js";
-import type { Failure } from "../../lifecycle/failures/failure.js";
+import type { Failure, FailureKind } from "../../lifecycle/failures/failure.js";
 import type { Turn } from "../../lifecycle/settlement.js";
+
+/** Agents retry these too, though no retry can succeed. */
+export const HOPELESS: FailureKind[] = ["auth", "billing", "model", "quota"];
 
 /** What is known, during one turn, of a provider that is failing. */
 export class ProviderRetries {

@@ -82,6 +82,10 @@ export class Controls {
   }
 }
 
+export function currentMode({ response }: OpenedSession): string | undefined {
+  return textAt(response, "modes", "currentModeId");
+}
+
 /** Whether or not they are in groups. */
 export function valuesOf(option: unknown): SessionConfigSelectOption[] {
   const all = listAt(option, "options").flatMap((each) => [each, ...listAt(each, "options")]);

@@ -3,11 +3,11 @@ import type { RunContext, Session } from "../../lifecycle/driver.js";
 import type { Message } from "../../lifecycle/records.js";
 import { digest } from "../digest/digest.js";
 import { recent } from "../digest/recent.js";
+import { attachmentBlock } from "./attached-files.js";
 import { type Attendant, attended } from "./editor-session.js";
 import type { Handshake } from "./handshake.js";
 import { dig } from "./json.js";
 import { type LeaseOptions, leaseSession } from "./lease-session.js";
-import { attachmentBlock } from "./mcp-servers.js";
 import { type Conversation, runTurn } from "./turn.js";
 import { Meter, NOTHING, type Totals } from "./usage-meter.js";
 

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { ownTool } from "../../../src/agents/acp/dialects/claude/permissions.js";
+import { ownTool } from "../../../src/agents/acp/dialects/claude.js";
 import { scriptedAgent } from "../../../src/testing/index.js";
 import { scratch, transcript, world } from "../../support/world.js";
 

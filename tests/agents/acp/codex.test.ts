@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { codex } from "../../../src/agents/acp/dialects/codex/dialect.js";
+import codex from "../../../src/agents/acp/dialects/codex.js";
 import { scriptedAgent } from "../../../src/testing/index.js";
 import { readLog, scratch, transcript, world } from "../../support/world.js";
 

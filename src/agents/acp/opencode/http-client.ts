@@ -3,9 +3,9 @@ import { once } from "node:events";
 import { request } from "node:http";
 import { type AddressInfo, createServer } from "node:net";
 import { json } from "node:stream/consumers";
-import type { RunContext } from "../../../../lifecycle/driver.js";
-import type { Usage } from "../../../../lifecycle/records.js";
-import { dig, numberAt, textAt } from "../../json.js";
+import type { RunContext } from "../../../lifecycle/driver.js";
+import type { Usage } from "../../../lifecycle/records.js";
+import { dig, numberAt, textAt } from "../json.js";
 
 const HOST = "127.0.0.1";
 const STATUS_LIMIT = 1000;

@@ -1,3 +1,5 @@
+import { parseJson } from "../json.js";
+
 /** One failed attempt at a provider, as OpenCode logs it. */
 export interface Diagnostic {
   at: number;
@@ -10,7 +12,7 @@ export interface Diagnostic {
   text: string;
 }
 
-/** The first gate. Anything but a well-formed `stream error` record at level ERROR gives nothing. */
+/** Anything but a well-formed `stream error` record at level ERROR gives nothing. */
 export function parseDiagnostic(line: string): Diagnostic | undefined {
   const fields = line.startsWith("timestamp=") ? parseFields(line) : undefined;
   if (fields?.get("level") !== "ERROR" || fields.get("message") !== "stream error") return undefined;
@@ -37,17 +39,9 @@ function parseFields(line: string): Map<string, string> | undefined {
   const field = /([\w.-]+)=("(?:[^"\\]|\\.)*"|[^\s"]*)(?: |$)/y;
   while (field.lastIndex < line.length) {
     const [, key, written] = field.exec(line) ?? [];
-    const value = written?.startsWith('"') ? unquote(written) : written;
+    const value = written?.startsWith('"') ? (parseJson(written) as string | undefined) : written;
     if (key === undefined || value === undefined || fields.has(key)) return undefined;
     fields.set(key, value);
   }
   return fields;
-}
-
-function unquote(quoted: string): string | undefined {
-  try {
-    return JSON.parse(quoted);
-  } catch {
-    return undefined;
-  }
 }

@@ -1,0 +1,183 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import type { ClientContext, RequestPermissionRequest } from "@agentclientprotocol/sdk";
+import type { RunContext } from "../../../lifecycle/driver.js";
+import { fail, providerFailure } from "../../../lifecycle/failures/describe.js";
+import { RunFailure } from "../../../lifecycle/failures/errors.js";
+import type { Failure, FailureKind } from "../../../lifecycle/failures/failure.js";
+import { sanitize } from "../../../lifecycle/failures/sanitize.js";
+import type { Dialect, Launch, OpenedSession, Watch, WatchedTurn } from "../dialect.js";
+import { dig, isRecord, type Json, numberAt, parseJson, textAt } from "../json.js";
+import { HOPELESS } from "../provider-retries.js";
+import { currentMode } from "../session-options.js";
+
+/** Codex acts inside a sandbox and asks only to leave it, and it ends most failed turns as if they had gone well. */
+export default async function codex(launch: Launch): Promise<Dialect> {
+  const { context, env, mustAsk } = launch;
+  if (mustAsk) checkRules(launch);
+  return {
+    env: { CODEX_CONFIG: JSON.stringify(deepMerge(configIn(env.CODEX_CONFIG || "{}"), CONFIG)) },
+    callLimit: 240_000,
+    ownTool(call, request) {
+      const mcp = mcpToolOf(call, request);
+      return mcp?.server === "brood" ? mcp.tool : undefined;
+    },
+    // It gives an MCP call the kind `execute`, which a rule meant for commands would match.
+    correctCall(call, request) {
+      const mcp = mcpToolOf(call, request);
+      return mcp ? { kind: "other", title: `${mcp.server}_${mcp.tool}` } : call;
+    },
+    modes: mustAsk ? ["read-only"] : ["workspace-write", "read-only", "agent-full-access"],
+    prepare: (session, agent) => chooseMode(session, agent, launch),
+    watch: (turn) => watchThread(turn, context, env.TZ),
+  };
+}
+
+const CONFIG = {
+  // Its own subagents' failures and tokens never reach us. Children delegate through broodkit.
+  agents: { enabled: false },
+  features: {
+    multi_agent_v2: false,
+    // Otherwise the model has to search for our tools, and calls them from a script that it waits only 30 s for.
+    code_mode: { direct_only_tool_namespaces: ["mcp__brood"] },
+  },
+};
+
+function deepMerge(base: unknown, changes: Json): Json {
+  const merged = Object.entries(changes).map(([key, value]) => [
+    key,
+    isRecord(value) ? deepMerge(dig(base, key), value) : value,
+  ]);
+  return { ...(isRecord(base) && base), ...Object.fromEntries(merged) };
+}
+
+function configIn(variable: string): Json {
+  const config = parseJson(variable);
+  if (isRecord(config)) return config;
+  throw new RunFailure(fail("launch", "CODEX_CONFIG is not a JSON object.", "Correct it, or unset it."));
+}
+
+/** The mode that Codex picks by itself, in which a model of its own answers the requests that are ours to answer. */
+const SELF_REVIEW = "agent";
+
+/**
+ * Only in `read-only` is every write asked for. When all is approved, a mode that the user chose stays; else Codex
+ * keeps its sandbox and asks to leave it. A mode that Codex refuses fails the launch.
+ */
+async function chooseMode(session: OpenedSession, agent: ClientContext, { mustAsk }: Launch): Promise<void> {
+  const current = currentMode(session);
+  // Only something that merely speaks Codex's dialect has no mode.
+  if (current === undefined || (!mustAsk && current !== SELF_REVIEW)) return;
+  await agent.request("session/set_mode", { sessionId: session.id, modeId: mustAsk ? "read-only" : "workspace-write" });
+}
+
+/** The MCP tool that a request is for. Codex itself fills in the server's name, so no model or server can forge it. */
+function mcpToolOf(call: Json, request: RequestPermissionRequest): { server: string; tool: string } | undefined {
+  if (dig(request._meta, "is_mcp_tool_approval") !== true) return undefined;
+  const input = (key: string): string | undefined => textAt(call, "rawInput", key);
+  // While several calls to one server are open, a request is tied to none of them and names its tool only in prose.
+  const server = input("server") ?? input("serverName");
+  const tool = input("tool") ?? /run tool "([^"]+)"/.exec(input("description") ?? "")?.[1];
+  return server && tool ? { server, tool } : undefined;
+}
+
+/**
+ * A command that one of Codex's rule files allows runs unasked and outside the sandbox, in every mode, and nothing
+ * switches those files off. The user's own get a warning. A project's, which anyone may have written, stop the launch.
+ */
+function checkRules({ context, env }: Launch): void {
+  const { cwd } = context.child.spec;
+  const users = resolve(cwd, env.CODEX_HOME || join(env.HOME ?? homedir(), ".codex"));
+  const projects = upToRepository(cwd).map((folder) => join(folder, ".codex"));
+  const [file] = projects.filter((folder) => folder !== users).flatMap(allowingFiles);
+  if (file) {
+    const message = `Codex would run the commands that ${file} allows without asking.`;
+    throw new RunFailure(fail("launch", message, "Remove its allow rules, use --approve-all, or use another agent."));
+  }
+  for (const own of allowingFiles(users)) context.warn(`Codex runs the commands that ${own} allows without asking.`);
+}
+
+function upToRepository(folder: string): string[] {
+  const isTop = existsSync(join(folder, ".git")) || dirname(folder) === folder;
+  return [folder, ...(isTop ? [] : upToRepository(dirname(folder)))];
+}
+
+function allowingFiles(settings: string): string[] {
+  const folder = join(settings, "rules");
+  const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(".rules")) : [];
+  return names.map((name) => join(folder, name)).filter((file) => mayAllow(readFileSync(file, "utf8")));
+}
+
+/** A rule allows unless it plainly says otherwise. */
+function mayAllow(source: string): boolean {
+  const [, ...rules] = source.replace(/^\s*#.*/gm, "").split("prefix_rule");
+  return rules.some((rule) => !/^\s*\([^#]*[\s,(]decision\s*=\s*["'](?:prompt|forbidden)["']\s*[,)]/.test(rule));
+}
+
+/** By `codexErrorInfo`, where that is a word. The other words tell no more than the text does. */
+const KINDS = new Map<unknown, FailureKind>([
+  ["usageLimitExceeded", "quota"],
+  ["rateLimitExceeded", "rate_limit"],
+  ["contextWindowExceeded", "context_overflow"],
+  ["serverOverloaded", "overloaded"],
+  ["internalServerError", "overloaded"],
+  ["unauthorized", "auth"],
+  ["cyberPolicy", "refusal"],
+  ["misalignmentPolicyViolation", "refusal"],
+]);
+
+const LONGEST_ERROR = 64_000;
+const NOTICE = /^(?:Warning: |Config warning: |\*Context compacted)/;
+
+/**
+ * A failed turn sets the thread's status to `systemError`, says the error as if it were an answer, and mostly ends
+ * with `end_turn`. Only that status makes a text an error, so an answer may say what it likes.
+ */
+function watchThread({ turn, retries }: WatchedTurn, context: RunContext, timeZone: string | undefined): Watch {
+  let failed = false;
+  let lastWords = "";
+
+  function failureOf(source: string, text: string, info?: unknown): Failure {
+    const status = isRecord(info) ? numberAt(Object.values(info)[0], "httpStatusCode") : undefined;
+    return providerFailure({ source, text, at: context.clock.now(), kind: KINDS.get(info), status, timeZone });
+  }
+
+  function onRetry(error: unknown): void {
+    const text = textAt(error, "additionalDetails") ?? textAt(error, "message") ?? "";
+    const failure = failureOf("codex_retry", text, dig(error, "codexErrorInfo"));
+    if (HOPELESS.includes(failure.kind)) retries.settle(failure);
+    else retries.wait(failure);
+  }
+
+  return {
+    onNotification(_, { update }) {
+      const status = textAt(update, "_meta", "codex", "threadStatus", "type");
+      if (status === "systemError" || status === "active") failed = status === "systemError";
+      const error = dig(update, "_meta", "codex", "error");
+      if (dig(error, "willRetry") === true) onRetry(error);
+      const text = adaptersText(update) ?? "";
+      if (NOTICE.test(text)) context.record({ kind: "notice", text: sanitize(text) });
+      else if (failed && lastWords.length < LONGEST_ERROR) lastWords += text;
+    },
+    isErrorText(update) {
+      const text = adaptersText(update);
+      return text !== undefined && (failed || turn.result !== undefined || NOTICE.test(text));
+    },
+    onReply(reply) {
+      const data = dig(reply, "error", "data");
+      const info = dig(data, "codexErrorInfo");
+      if (info) return failureOf("acp_error", textAt(data, "message") ?? lastWords, info);
+      if (!failed || reply.error) return undefined;
+      const failure = failureOf("codex_status", lastWords.trim() || "Codex ended its turn with an error.");
+      // The last error comes as words alone, but the attempts before it came with their status.
+      return failure.kind === "unknown" ? (retries.latest ?? failure) : failure;
+    },
+  };
+}
+
+/** What the model says always has a `messageId`. What the adapter adds has none. */
+function adaptersText(update: unknown): string | undefined {
+  if (dig(update, "sessionUpdate") !== "agent_message_chunk" || dig(update, "messageId")) return undefined;
+  return textAt(update, "content", "text");
+}

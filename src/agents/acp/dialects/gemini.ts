@@ -1,0 +1,201 @@
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { type ClientContext, RequestError } from "@agentclientprotocol/sdk";
+import { parse as parseJsonc } from "jsonc-parser";
+import { parse, stringify } from "smol-toml";
+import { fail, providerFailure } from "../../../lifecycle/failures/describe.js";
+import { messageOf, RunFailure } from "../../../lifecycle/failures/errors.js";
+import type { Failure, FailureKind } from "../../../lifecycle/failures/failure.js";
+import type { Usage } from "../../../lifecycle/records.js";
+import type { Dialect, Launch, OpenedSession, Watch, WatchedTurn } from "../dialect.js";
+import { dig, isRecord, type Json, listAt, numberAt, parseJson, textAt } from "../json.js";
+import { currentMode } from "../session-options.js";
+
+export default async function gemini(launch: Launch): Promise<Dialect> {
+  return {
+    args: ["--policy", writePolicy(launch)],
+    // Otherwise it starts a second copy of itself, with a larger heap.
+    env: { GEMINI_CLI_NO_RELAUNCH: "true" },
+    callLimit: 540_000,
+    ownTool,
+    tokensOf,
+    ...(launch.mustAsk && { modes: [ASKING] }),
+    async prepare(session, agent, heard) {
+      if (launch.mustAsk) await setAskingMode(session, agent);
+      if (textAt(session.response, "sessionId") === undefined) await waitForReplay(agent, heard);
+    },
+    watch: (turn) => watchRetries(turn, launch),
+  };
+}
+
+/** The mode in which Gemini asks before it acts. */
+const ASKING = "default";
+
+/** Never by its title, which the model's arguments can shape. */
+function ownTool(call: Json): string | undefined {
+  const mcp = dig(call, "_meta", "gemini-cli", "mcp");
+  return textAt(mcp, "server_name") === "brood" ? textAt(mcp, "tool_name") : undefined;
+}
+
+/** Its input already counts what was cached, and its output does not count thinking. */
+function tokensOf(reply: Json): Usage {
+  const count = (key: string): number => numberAt(reply, "result", "usage", key) ?? 0;
+  return { inputTokens: count("inputTokens"), outputTokens: count("outputTokens") + count("thoughtTokens") };
+}
+
+async function setAskingMode(session: OpenedSession, agent: ClientContext): Promise<void> {
+  const mode = currentMode(session) ?? ASKING;
+  if (mode === ASKING) return;
+  try {
+    await agent.request("session/set_mode", { sessionId: session.id, modeId: ASKING });
+  } catch (error) {
+    if (!(error instanceof RequestError)) throw error;
+    const message = `Gemini would not leave the mode ${mode} for one in which it asks: ${error.message}`;
+    throw new RunFailure(fail("launch", message, "Upgrade Gemini, or run it with --approve-all."));
+  }
+}
+
+/**
+ * A replay that goes on after the answer to `session/load` would pass for the next turn's words. It is over once a
+ * request, which the agent need not know, comes back with no update ahead of it.
+ */
+async function waitForReplay(agent: ClientContext, heard: () => number): Promise<void> {
+  let before: number;
+  do {
+    before = heard();
+    await agent.request("_broodkit/ping", {}).catch((error: unknown) => {
+      if (!(error instanceof RequestError)) throw error;
+    });
+  } while (heard() !== before);
+}
+
+/** Its subagents' permission requests and usage limits would never reach the supervisor. */
+const NO_SUBAGENTS = { toolName: "invoke_agent", decision: "deny", priority: 999 };
+
+/** Above all that Gemini's settings allow (up to 300), and below what they exclude (400). */
+const ASK = {
+  toolName: ["replace", "write_file", "run_shell_command", "web_fetch", "activate_skill", "mcp_*"],
+  decision: "ask_user",
+  priority: 350,
+};
+
+/**
+ * Writes the folder for `--policy`, which lasts as long as the process. That flag replaces the user's own policy files,
+ * so they are copied in: what they deny stays denied.
+ */
+function writePolicy(launch: Launch): string {
+  const { scope, mustAsk } = launch;
+  const own = ownPolicyFiles(launch).map(readPolicy);
+  const policies = mustAsk ? [{ rule: [NO_SUBAGENTS, ASK] }, ...own.map(tighten)] : [{ rule: [NO_SUBAGENTS] }, ...own];
+  const folder = mkdtempSync(join(tmpdir(), "brood-gemini-"));
+  scope.defer(() => rmSync(folder, { recursive: true, force: true }));
+  for (const [index, policy] of policies.entries()) writeFileSync(join(folder, `${index}.toml`), stringify(policy));
+  return folder;
+}
+
+/** Those that the settings name, else those of the usual folder. */
+function ownPolicyFiles({ context, env }: Launch): string[] {
+  const { cwd } = context.child.spec;
+  const home = env.GEMINI_CLI_HOME || env.HOME || homedir();
+  const named = [home, cwd]
+    .map((folder) => join(folder, ".gemini", "settings.json"))
+    .filter(isFile)
+    .flatMap((file) => listAt(parseJsonc(readFileSync(file, "utf8")), "policyPaths"))
+    .map((path) =>
+      resolve(
+        cwd,
+        String(path).replace(/^~(?=\/|$)/, () => home),
+      ),
+    );
+  return (named.length > 0 ? named : [join(home, ".gemini", "policies")])
+    .filter(existsSync)
+    .flatMap((path) => (isFile(path) ? [path] : readdirSync(path).map((name) => join(path, name))))
+    .filter((path) => path.endsWith(".toml") && isFile(path));
+}
+
+function isFile(path: string): boolean {
+  return existsSync(path) && statSync(path).isFile();
+}
+
+function readPolicy(file: string): Json {
+  try {
+    return parse(readFileSync(file, "utf8"));
+  } catch (error) {
+    const [cause] = messageOf(error).split("\n");
+    throw new RunFailure(fail("launch", `Gemini's policy ${file} cannot be read: ${cause}`, "Correct or remove it."));
+  }
+}
+
+/** Each `allow` becomes `ask_user`, and the rules move above ours in their own order. */
+function tighten(policy: Json): Json {
+  const rule = listAt(policy, "rule")
+    .filter(isRecord)
+    .map((each) => ({
+      ...each,
+      decision: each.decision === "allow" ? "ask_user" : each.decision,
+      priority: 400 + Math.ceil((numberAt(each, "priority") ?? 0) * 0.59),
+    }));
+  return { ...policy, rule };
+}
+
+const RETRY = /^\[Retry \d+\/\d+\] (.*)\. Retrying in (\d+)s\.\.\.$/s;
+
+/** What Gemini sometimes writes in place of the provider's error. */
+const CODES = new Map<string, FailureKind>([
+  ["QUOTA_EXCEEDED", "rate_limit"],
+  ["SERVER_ERROR", "overloaded"],
+  ["FETCH_FAILED", "network"],
+  ["INCOMPLETE_JSON", "network"],
+  ["NO_FINISH_REASON", "network"],
+  ["MAX_TOKENS_EXCEEDED", "truncated"],
+  ["SAFETY_BLOCKED", "refusal"],
+  ["RECITATION_BLOCKED", "refusal"],
+  ["OTHER_BLOCKED", "refusal"],
+]);
+
+/** The model had nothing to say, which is no fault of the provider's. */
+const EMPTY_RESPONSES = ["NO_RESPONSE_TEXT", "THINKING_ONLY_RESPONSE"];
+
+/** Gemini tells of each retry in a thought. After the last attempt at a bad stream it answers `end_turn`. */
+function watchRetries({ retries }: WatchedTurn, { context, env }: Launch): Watch {
+  const failureOf = (source: string, error: string, code?: number): Failure =>
+    providerFailure({ source, ...readError(error, code), at: context.clock.now(), timeZone: env.TZ });
+
+  return {
+    onNotification(_, { update }) {
+      const retry = retryIn(update);
+      if (!retry || EMPTY_RESPONSES.includes(retry.error)) return;
+      const failure = failureOf("gemini_retry", retry.error);
+      if (retry.delay > retries.patience) retries.settle(failure);
+      else retries.wait(failure, context.clock.now() + retry.delay);
+    },
+    isErrorText: (update) =>
+      retryIn(update) !== undefined || (thoughtIn(update) !== undefined && dig(update, "_meta", "retry") === true),
+    onReply({ error }: Json) {
+      const code = numberAt(error, "code") ?? 0;
+      if (code < 400) return undefined;
+      // It gives 500 to every error that has no status, an unknown model's too.
+      const failure = failureOf("acp_error", textAt(error, "message") ?? "", code === 500 ? undefined : code);
+      return failure.kind === "unknown" ? (retries.latest ?? failure) : failure;
+    },
+  };
+}
+
+function thoughtIn(update: unknown): string | undefined {
+  return textAt(update, "sessionUpdate") === "agent_thought_chunk" ? textAt(update, "content", "text") : undefined;
+}
+
+/** A thought of the model's own starts with its subject in bold, so it cannot pass for this. */
+function retryIn(update: unknown): { error: string; delay: number } | undefined {
+  const [, error, seconds] = RETRY.exec(thoughtIn(update) ?? "") ?? [];
+  return error === undefined ? undefined : { error, delay: Number(seconds) * 1000 };
+}
+
+/** An error can be the provider's whole JSON body, whose message can be another. */
+function readError(text: string, status: number | undefined): { text: string; status?: number; kind?: FailureKind } {
+  const error = dig(parseJson(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1)), "error");
+  const message = textAt(error, "message");
+  if (message === undefined) return { text, status, kind: CODES.get(text) };
+  return readError(message, numberAt(error, "code") ?? status);
+}
