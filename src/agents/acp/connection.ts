@@ -12,12 +12,12 @@ import type { Failure } from "../../lifecycle/failures/failure.js";
 import { readLines } from "../process/lines.js";
 import type { Exit, ProcessTree } from "../process/processes.js";
 import { isRecord, type Json, parseJson } from "./json.js";
-import { excessIn, weightOf } from "./message-size.js";
+import { excessIn, sizeOf } from "./message-size.js";
 
 const LONGEST_MESSAGE = 32 * 1024 * 1024;
 const LONGEST_STDERR_LINE = 64 * 1024;
 const MOST_OPEN_REQUESTS = 1000;
-const HEAVIEST_OPEN_REQUESTS = 64 * 1024 * 1024;
+const MAX_OPEN_REQUEST_BYTES = 64 * 1024 * 1024;
 const TAIL_LINES = 5;
 
 /**
@@ -46,7 +46,7 @@ export class Connection {
   /** The last lines of stderr, raw. They are never shown before they are sanitized. */
   readonly stderrTail: string[] = [];
   /** Counts the agent's notifications, also those that nobody listens to. */
-  heard = 0;
+  notificationCount = 0;
   /** The last list of slash commands that came with no prompt out, as it does when a session has just opened. */
   commands: Json | undefined;
 
@@ -55,7 +55,7 @@ export class Connection {
   readonly #sdkRequests = new Set<unknown>();
   #unanswered = 0;
   /** Of the requests since none was last open. */
-  #unansweredWeight = 0;
+  #unansweredBytes = 0;
   #promptCount = 0;
   #toSdk: (message: AnyMessage) => void = () => undefined;
 
@@ -77,7 +77,7 @@ export class Connection {
     readLines(tree.stdout, {
       maxBytes: LONGEST_MESSAGE,
       onLine: (line) => this.#guarded(() => this.#onLine(line)),
-      onOverflow: () => this.#broke("The agent wrote a line of more than 32 MiB."),
+      onOverflow: () => this.#failProtocol("The agent wrote a line of more than 32 MiB."),
     });
     readLines(tree.stderr, {
       maxBytes: LONGEST_STDERR_LINE,
@@ -85,7 +85,7 @@ export class Connection {
       onOverflow: () => undefined,
     });
     // An agent that closed its stdout can say no more. Should ending it fail, the run's own release says so.
-    tree.stdout.on("end", () => tree.end().catch(() => this.#broke("The agent closed its output.")));
+    tree.stdout.on("end", () => tree.end().catch(() => this.#failProtocol("The agent closed its output.")));
     void tree.exited.then((exit) => this.#lose({ exit }));
   }
 
@@ -118,7 +118,7 @@ export class Connection {
       handle();
     } catch (error) {
       if (error instanceof RunFailure) this.#lose({ failure: error.failure });
-      else this.#broke(`The agent wrote something that cannot be read: ${messageOf(error)}`);
+      else this.#failProtocol(`The agent wrote something that cannot be read: ${messageOf(error)}`);
     }
   }
 
@@ -128,7 +128,7 @@ export class Connection {
     if (typeof message.method !== "string") this.#onResponse(message);
     else if ("id" in message) this.#onRequest(message);
     else if (isRecord(message.params)) {
-      this.heard++;
+      this.notificationCount++;
       const { sessionId, update } = message.params;
       const listener = this.#prompts.get(sessionId as string)?.listener;
       if (listener) listener.onNotification(message.method, message.params);
@@ -147,11 +147,11 @@ export class Connection {
   }
 
   #onRequest(message: Json): void {
-    this.#unansweredWeight = (this.#unanswered > 0 ? this.#unansweredWeight : 0) + weightOf(message);
+    this.#unansweredBytes = (this.#unanswered > 0 ? this.#unansweredBytes : 0) + sizeOf(message);
     if (++this.#unanswered > MOST_OPEN_REQUESTS)
-      this.#broke(`The agent has more than ${MOST_OPEN_REQUESTS} requests open.`);
-    else if (this.#unansweredWeight > HEAVIEST_OPEN_REQUESTS)
-      this.#broke("The agent has more than 64 MiB of requests open.");
+      this.#failProtocol(`The agent has more than ${MOST_OPEN_REQUESTS} requests open.`);
+    else if (this.#unansweredBytes > MAX_OPEN_REQUEST_BYTES)
+      this.#failProtocol("The agent has more than 64 MiB of requests open.");
     else this.#toSdk(message as AnyMessage);
   }
 
@@ -172,7 +172,7 @@ export class Connection {
     else written?.();
   }
 
-  #broke(how: string): void {
+  #failProtocol(how: string): void {
     this.#lose({ failure: fail("protocol", how) });
   }
 

@@ -53,7 +53,7 @@ export interface Dialect {
   /** The call as rules and people are to see it, where the agent describes it badly. */
   correctCall?(call: Json, request: RequestPermissionRequest): Json;
   /** Whether a launch that failed with this on stderr, or a `session/new` with this error, may work if it is simply tried again. */
-  isPassing?(stderr: string): boolean;
+  isTransient?(stderr: string): boolean;
   /** What it is told that we can do, in `initialize`. */
   clientCapabilities?: ClientCapabilities;
   /** The only modes that a person may choose, the usual one first. In another, the agent would get past the policy. */
@@ -66,9 +66,9 @@ export interface Dialect {
   totalsOf?(session: string): Promise<Usage | undefined>;
   /**
    * Readies a session, before its first prompt and after a change of mode. Throws a RunFailure if it cannot.
-   * `heard` counts the agent's notifications so far.
+   * `notificationCount` counts the agent's notifications so far.
    */
-  prepare?(session: OpenedSession, agent: ClientContext, heard: () => number): Promise<void>;
+  prepare?(session: OpenedSession, agent: ClientContext, notificationCount: () => number): Promise<void>;
   /** Looks out for the provider's failures during one turn. */
   watch?(turn: WatchedTurn): Watch;
 }

@@ -6,7 +6,7 @@ import { RunFailure } from "../../lifecycle/failures/errors.js";
 import type { Turn } from "../../lifecycle/settlement.js";
 import { type Json, listAt, textAt } from "./json.js";
 import type { LeasedSession } from "./lease-session.js";
-import { type Chosen, Controls, chosenValue, offers, type Value, valuesOf } from "./session-options.js";
+import { type Chosen, chosenValue, offers, SessionOptions, type Value, valuesOf } from "./session-options.js";
 
 /** Where a person's choices are kept from one run to the next. */
 export interface Attendant {
@@ -24,31 +24,31 @@ export interface EditorNotice {
 const PASSED_ON: unknown[] = ["available_commands_update", "usage_update", "session_info_update"];
 
 /** What an editor needs of a session beyond an ordinary run: its choices are applied, and more is recorded. */
-export function attended(
+export function editorSession(
   context: RunContext,
   leased: LeasedSession,
   attendant: Attendant,
-): { begin(turn: Turn): Promise<void>; overhear(update: Json): void } {
+): { begin(turn: Turn): Promise<void>; onUpdate(update: Json): void } {
   const { connection, dialect, handshake } = leased;
-  handshake.controls ??= new Controls(handshake, dialect.modes);
-  const { controls } = handshake;
+  handshake.sessionOptions ??= new SessionOptions(handshake, dialect.modes);
+  const { sessionOptions } = handshake;
   const note = (data: EditorNotice): void => context.record({ kind: "notice", data });
   let lastPreview: unknown;
 
   function noteOptions(): void {
-    const { options: configOptions, recorded } = controls;
-    controls.recorded = configOptions;
+    const { options: configOptions, recorded } = sessionOptions;
+    sessionOptions.recorded = configOptions;
     if (!isDeepStrictEqual(configOptions, recorded))
       note({ update: { sessionUpdate: "config_option_update", configOptions } });
   }
 
   /** A mode that the agent enters by itself takes the place of the person's, or the next turn would undo it. */
   function follow(update: Json): void {
-    const before = controls.mode;
-    controls.areNow(update);
+    const before = sessionOptions.mode;
+    sessionOptions.updateAll(update);
     const modeId = textAt(update, "currentModeId");
-    if (before && modeId !== undefined) controls.isNow(before, modeId);
-    const { mode } = controls;
+    if (before && modeId !== undefined) sessionOptions.setCurrent(before, modeId);
+    const { mode } = sessionOptions;
     if (mode && mode.currentValue !== before?.currentValue)
       attendant.keep({ choices: { [mode.id]: mode.currentValue } });
     noteOptions();
@@ -66,14 +66,14 @@ export function attended(
   return {
     async begin(turn) {
       leased.used = true;
-      await applyChoices(leased, controls, attendant.chosen());
+      await applyChoices(leased, sessionOptions, attendant.chosen());
       context.remember({ model: handshake.model });
       noteOptions();
       if (connection.commands) note({ update: connection.commands as SessionUpdate });
       connection.commands = undefined;
       turn.onSettled(({ state }) => state === "completed" && note({ turnEnded: true }));
     },
-    overhear(update) {
+    onUpdate(update) {
       const { sessionUpdate } = update;
       if (PASSED_ON.includes(sessionUpdate)) note({ update: update as SessionUpdate });
       else if (sessionUpdate === "config_option_update" || sessionUpdate === "current_mode_update") follow(update);
@@ -85,7 +85,7 @@ export function attended(
 /** The model comes first, since what else is offered can depend on it. */
 async function applyChoices(
   { connection, dialect, handshake }: LeasedSession,
-  controls: Controls,
+  sessionOptions: SessionOptions,
   chosen: Chosen,
 ): Promise<void> {
   const { agent } = connection.sdk;
@@ -93,21 +93,23 @@ async function applyChoices(
     const value = option && wantedOf(option, chosen, dialect.modes);
     if (!option || value === undefined || value === option.currentValue) return;
     try {
-      await controls.set(agent, option, value);
+      await sessionOptions.set(agent, option, value);
     } catch (error) {
       if (!(error instanceof RequestError)) throw error;
       const message = `The agent does not take ${value} for ${option.name}: ${error.message}`;
       throw new RunFailure(fail(option.category === "model" ? "model" : "launch", message, "Choose another."));
     }
   };
-  const model = (): SessionConfigOption | undefined => controls.options.find(({ category }) => category === "model");
+  const model = (): SessionConfigOption | undefined =>
+    sessionOptions.options.find(({ category }) => category === "model");
   await set(model());
-  for (const { id } of controls.options) await set(controls.options.find((option) => option.id === id));
+  for (const { id } of sessionOptions.options) await set(sessionOptions.options.find((option) => option.id === id));
   handshake.model = textAt(model(), "currentValue");
 
-  const mode = controls.mode?.currentValue;
-  if (mode !== controls.preparedIn) await dialect.prepare?.(controls.session, agent, () => connection.heard);
-  controls.preparedIn = mode;
+  const mode = sessionOptions.mode?.currentValue;
+  if (mode !== sessionOptions.preparedIn)
+    await dialect.prepare?.(sessionOptions.session, agent, () => connection.notificationCount);
+  sessionOptions.preparedIn = mode;
 }
 
 /** A choice that is not on offer is passed over, and a mode that the dialect forbids is left. */

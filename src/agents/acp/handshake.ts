@@ -7,16 +7,16 @@ import type { OpenedSession } from "./dialect.js";
 import { dig, listAt, textAt } from "./json.js";
 import type { Launched } from "./launch.js";
 import { failureOfError } from "./reply.js";
-import { type Controls, valuesOf } from "./session-options.js";
+import { type SessionOptions, valuesOf } from "./session-options.js";
 
 const ATTEMPTS = 3;
 
 export interface Handshake extends OpenedSession {
   /** How the agent came by the earlier conversation, if it has it. */
-  taken: "resumed" | "forked" | undefined;
+  restored: "resumed" | "forked" | undefined;
   model: string | undefined;
-  /** From the first turn that a person attends. */
-  controls?: Controls;
+  /** From the first turn with an editor attached. */
+  sessionOptions?: SessionOptions;
 }
 
 /** Resumes or forks the `earlier` session if the agent can, else opens a new one; then picks the model and readies it. */
@@ -27,14 +27,14 @@ export async function openSession(
   mcpServers: McpServer[],
 ): Promise<Handshake> {
   const setUp: NewSessionRequest = { cwd: context.child.spec.cwd, mcpServers, _meta: launched.dialect.sessionMeta };
-  const taken = earlier && (await (earlier.fork ? fork : resume)(launched, setUp, earlier.session));
-  const session = taken ?? (await create(launched, setUp, context));
+  const restored = earlier && (await (earlier.fork ? fork : resume)(launched, setUp, earlier.session));
+  const session = restored ?? (await create(launched, setUp, context));
   const model = await chooseModel(launched, session, context.child.spec.model);
-  await launched.dialect.prepare?.(session, launched.connection.sdk.agent, () => launched.connection.heard);
-  return { ...session, model, taken: taken && (earlier?.fork ? "forked" : "resumed") };
+  await launched.dialect.prepare?.(session, launched.connection.sdk.agent, () => launched.connection.notificationCount);
+  return { ...session, model, restored: restored && (earlier?.fork ? "forked" : "resumed") };
 }
 
-/** What `session/load` replays is discarded: updates are heard only while a prompt is out. */
+/** What `session/load` replays is discarded: updates are read only while a prompt is out. */
 async function resume(
   { connection, agent }: Launched,
   setUp: NewSessionRequest,
@@ -81,7 +81,7 @@ async function create(
   } catch (error) {
     const failure = error instanceof RequestError ? failureOfError(error, context.clock.now()) : undefined;
     if (!failure) throw error;
-    if (attempt < ATTEMPTS && dialect.isPassing?.(failure.message))
+    if (attempt < ATTEMPTS && dialect.isTransient?.(failure.message))
       return create(launched, setUp, context, attempt + 1);
     throw failure.kind === "unknown" ? new Error(failure.message) : new RunFailure(failure);
   }

@@ -10,7 +10,7 @@ import type { Processes } from "../process/processes.js";
 import { describeExit } from "../process/tree.js";
 import { Connection, type Loss } from "./connection.js";
 import { type Dialect, type Launch, loadDialect } from "./dialect.js";
-import type { Lease, Need, Pool } from "./process-pool.js";
+import type { Lease, LeaseRequest, Pool } from "./process-pool.js";
 
 const HANDSHAKE_LIMIT = 60_000;
 /** npx may have to download the agent first. */
@@ -19,7 +19,7 @@ const ATTEMPTS = 3;
 /** Closing a session, and then ending the process, which has limits of its own. */
 const RELEASE_LIMIT = 5000;
 
-/** An agent's process, with the dialect as it stands for one seat. */
+/** An agent's process, with the dialect as it stands for one session. */
 export interface Launched {
   connection: Connection;
   dialect: Dialect;
@@ -29,19 +29,19 @@ export interface Launched {
 export interface AgentProcess {
   connection: Connection;
   dialect: Dialect;
-  greeting: Promise<InitializeResponse>;
+  initialized: Promise<InitializeResponse>;
 }
 
 export interface Source<Session> {
   processes: Processes;
   pool: Pool<AgentProcess, Session>;
-  need: Need;
+  request: LeaseRequest;
   /** Where the process is started. A session has a directory of its own. */
   cwd: string;
 }
 
 /**
- * Leases the agent's process for a seat, and lets `openSession` finish the handshake in time. `release` is how the
+ * Leases the agent's process for a run, and lets `openSession` finish the handshake in time. `release` is how the
  * lease is given back once there is a session.
  */
 export async function launch<Session, Opened>(
@@ -57,12 +57,12 @@ export async function launch<Session, Opened>(
   for (let attempt = 1; ; attempt++) {
     signal.throwIfAborted();
     let opened: Opened | undefined;
-    const lease = source.pool.lease(source.need, (scope, died) => start(source, agent, { ...setup, scope }, died));
+    const lease = source.pool.lease(source.request, (scope, died) => start(source, agent, { ...setup, scope }, died));
     context.scope.defer(() => (opened ? release(lease, opened) : lease.release()), RELEASE_LIMIT);
-    const { connection, dialect: first, greeting } = await abortable(lease.process, signal);
+    const { connection, dialect: first, initialized } = await abortable(lease.process, signal);
     const own = { ...setup, scope: context.scope };
     const dialect = lease.fresh ? first : (first.forSession?.(own) ?? (await loadDialect(agent.dialect, own)));
-    const handshake = greeting.then((greeted) => openSession({ connection, dialect, agent: greeted }, lease.warm));
+    const handshake = initialized.then((response) => openSession({ connection, dialect, agent: response }, lease.warm));
     try {
       if (!(await within(context.clock, limit, abortable(handshake, signal)))) {
         throw new Error(`it did not finish the handshake within ${limit / 1000} s`);
@@ -72,10 +72,10 @@ export async function launch<Session, Opened>(
     } catch (error) {
       if (error instanceof RunFailure || signal.aborted) throw error;
       lease.retire();
-      const passing = connection.loss && (!lease.fresh || dialect.isPassing?.(connection.stderrTail.join("\n")));
+      const transient = connection.loss && (!lease.fresh || dialect.isTransient?.(connection.stderrTail.join("\n")));
       // The stderr of a process that has had sessions can hold their prompts.
       const tail = (lease.fresh && !lease.shared) || !dialect.privateStderr ? connection.stderrTail : [];
-      if (!passing || attempt === ATTEMPTS)
+      if (!transient || attempt === ATTEMPTS)
         throw new RunFailure(launchFailure(agent, source.cwd, connection.loss, tail, error));
     }
   }
@@ -94,19 +94,19 @@ async function start(
   setup.scope.defer(() => tree.end());
   const connection = new Connection(tree);
   void connection.sdk.closed.then(died);
-  const greeting = greet(connection, dialect);
-  greeting.catch(died);
-  return { connection, dialect, greeting };
+  const initialized = initialize(connection, dialect);
+  initialized.catch(died);
+  return { connection, dialect, initialized };
 }
 
-async function greet(connection: Connection, dialect: Dialect): Promise<InitializeResponse> {
-  const greeting = await connection.sdk.agent.request("initialize", {
+async function initialize(connection: Connection, dialect: Dialect): Promise<InitializeResponse> {
+  const response = await connection.sdk.agent.request("initialize", {
     protocolVersion: PROTOCOL_VERSION,
     clientCapabilities: dialect.clientCapabilities ?? {},
     clientInfo: { name: "broodkit", version: version() },
   });
-  if (greeting.protocolVersion === PROTOCOL_VERSION) return greeting;
-  const message = `The agent speaks version ${greeting.protocolVersion} of ACP, and broodkit version ${PROTOCOL_VERSION}.`;
+  if (response.protocolVersion === PROTOCOL_VERSION) return response;
+  const message = `The agent speaks version ${response.protocolVersion} of ACP, and broodkit version ${PROTOCOL_VERSION}.`;
   throw new RunFailure(fail("protocol", message));
 }
 

@@ -11,7 +11,7 @@ import type { Launch } from "./dialect.js";
 import { type Handshake, openSession } from "./handshake.js";
 import { type AgentProcess, type Launched, launch } from "./launch.js";
 import { broodServer, checkServers, type ToolAccess } from "./mcp-servers.js";
-import type { Lease, Need, Pool, Tenant } from "./process-pool.js";
+import type { Lease, LeaseRequest, Pool, SessionFootprint } from "./process-pool.js";
 
 const CLOSE_LIMIT = 1000;
 /** These differ from one shell command to the next, and say nothing of what an agent would do. */
@@ -45,7 +45,7 @@ export interface LeasedSession extends Launched, Warm {
   used: boolean;
 }
 
-/** Leases a session for as long as the seat lasts: the one that the child left warm, or one that is opened now. */
+/** Leases a session for as long as the run lasts: the one that the child left warm, or one that is opened now. */
 export function leaseSession(
   context: RunContext,
   options: LeaseOptions,
@@ -57,17 +57,17 @@ export function leaseSession(
     const access = await options.delegate?.(launched.dialect.callLimit, warm?.token);
     const servers = [...options.mcpServers, ...(access ? [broodServer(access, can)] : [])];
     const handshake: Handshake = warm
-      ? { ...warm.handshake, taken: earlier && "resumed" }
+      ? { ...warm.handshake, restored: earlier && "resumed" }
       : await openSession(launched, context, earlier, servers);
     return { ...launched, handshake, token: access?.token, used: warm !== undefined };
   };
-  const source = { ...options, need: needOf(context, options) };
+  const source = { ...options, request: leaseRequest(context, options) };
   return launch(source, options.agent, { ...options, context }, open, (lease, leased) =>
-    giveBack(context, lease, leased, options.keepFor()),
+    releaseSession(context, lease, leased, options.keepFor()),
   );
 }
 
-async function giveBack(
+async function releaseSession(
   context: RunContext,
   lease: Lease<AgentProcess, Warm>,
   leased: LeasedSession,
@@ -86,10 +86,10 @@ async function giveBack(
   return lease.release();
 }
 
-function needOf(
+function leaseRequest(
   { child }: RunContext,
   { agent, env, cwd, share, mcpServers, delegate, mustAsk, readOnly }: LeaseOptions,
-): Need {
+): LeaseRequest {
   const variables = Object.entries(env).filter(([name]) => !INCIDENTAL.includes(name));
   const isLocal = agent.command.some(
     (word, at) => !isAbsolute(word) && (at > 0 || word.includes("/")) && existsSync(join(cwd, word)),
@@ -104,12 +104,13 @@ function needOf(
     share ?? mcpServers,
   ];
   const sharing = knownAgent(agent.dialect)?.sharing;
-  const tenant = { cwd: child.spec.cwd, hasMcpServers: mcpServers.length > 0 || delegate !== undefined };
-  const clashes = (other: Tenant): boolean => other.cwd === tenant.cwd && (other.hasMcpServers || tenant.hasMcpServers);
+  const footprint = { cwd: child.spec.cwd, hasMcpServers: mcpServers.length > 0 || delegate !== undefined };
+  const clashes = (other: SessionFootprint): boolean =>
+    other.cwd === footprint.cwd && (other.hasMcpServers || footprint.hasMcpServers);
   return {
     child: child.id,
     key: createHash("sha256").update(JSON.stringify(facts)).digest("hex"),
     share: share !== undefined && sharing !== "never" && ((others) => !(sharing && others.some(clashes))),
-    tenant,
+    footprint,
   };
 }

@@ -4,7 +4,7 @@ const DEEPEST = 200;
 const MOST_VALUES = 1_000_000;
 const BYTES_A_VALUE = 64;
 
-/** What is wrong with a line that would be too dear to parse, or too deep to write out again. */
+/** What is wrong with a line that would be too costly to parse, or too deep to write out again. */
 export function excessIn(line: string): string | undefined {
   // A level takes two characters, and most lines are too short to have too many.
   if (line.length <= 2 * DEEPEST) return undefined;
@@ -23,11 +23,11 @@ export function excessIn(line: string): string | undefined {
 }
 
 /** Roughly the bytes that a parsed value holds. */
-export function weightOf(value: unknown): number {
+export function sizeOf(value: unknown): number {
   if (typeof value === "string") return BYTES_A_VALUE + value.length;
   if (typeof value !== "object" || value === null) return BYTES_A_VALUE;
   const parts: unknown[] = Array.isArray(value) ? value : Object.entries(value).flat();
-  return parts.reduce((sum: number, part) => sum + weightOf(part), BYTES_A_VALUE);
+  return parts.reduce((sum: number, part) => sum + sizeOf(part), BYTES_A_VALUE);
 }
 
 /** The first quote that follows an even number of backslashes. */

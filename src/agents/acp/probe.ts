@@ -8,7 +8,7 @@ import type { Processes } from "../process/processes.js";
 import { openSession } from "./handshake.js";
 import { textAt } from "./json.js";
 import { launch } from "./launch.js";
-import { type Need, Pool } from "./process-pool.js";
+import { type LeaseRequest, Pool } from "./process-pool.js";
 
 export interface Probed {
   /** As the agent gives it in the handshake. */
@@ -19,17 +19,22 @@ export interface Probed {
   failure?: Failure;
 }
 
-type Bench = Pick<RunContext, "env" | "clock" | "scope"> & { spec: Spec };
+type ProbeSetup = Pick<RunContext, "env" | "clock" | "scope"> & { spec: Spec };
 
 /** Takes an agent as far as a run does before its first prompt. The caller releases the scope. Never rejects. */
-export async function probe(processes: Processes, agent: AcpAgent, bench: Bench): Promise<Probed> {
+export async function probe(processes: Processes, agent: AcpAgent, setup: ProbeSetup): Promise<Probed> {
   const probed: Probed = { warnings: [] };
-  const context = contextOfNoChild(bench, (warning) => probed.warnings.push(warning));
-  const { cwd } = bench.spec;
-  const need: Need = { child: context.child.id, key: "", share: false, tenant: { cwd, hasMcpServers: false } };
+  const context = probeContext(setup, (warning) => probed.warnings.push(warning));
+  const { cwd } = setup.spec;
+  const request: LeaseRequest = {
+    child: context.child.id,
+    key: "",
+    share: false,
+    footprint: { cwd, hasMcpServers: false },
+  };
   try {
     const { model } = await launch(
-      { processes, pool: new Pool(bench.clock), need, cwd },
+      { processes, pool: new Pool(setup.clock), request, cwd },
       agent,
       { context, env: context.env, mustAsk: true, ownTools: [] },
       (launched) => {
@@ -45,12 +50,12 @@ export async function probe(processes: Processes, agent: AcpAgent, bench: Bench)
 }
 
 /** Nothing done through it is stored. */
-function contextOfNoChild({ spec, ...bench }: Bench, warn: RunContext["warn"]): RunContext {
+function probeContext({ spec, ...setup }: ProbeSetup, warn: RunContext["warn"]): RunContext {
   const ignore = (): void => undefined;
   const lineage = { id: "probe", root: "probe", ancestors: [], reportsTo: "caller:probe" as const };
   return {
-    ...bench,
-    child: { ...lineage, state: "foreground", run: 1, turns: 0, createdAt: bench.clock.now(), task: "", spec },
+    ...setup,
+    child: { ...lineage, state: "foreground", run: 1, turns: 0, createdAt: setup.clock.now(), task: "", spec },
     warn,
     history: () => [],
     waitOn: () => ignore,

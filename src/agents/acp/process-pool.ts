@@ -3,17 +3,18 @@ import { Scope } from "../../lifecycle/release.js";
 
 const MOST_WARM = 8;
 
-export interface Need {
+/** What a run needs of a process. */
+export interface LeaseRequest {
   child: string;
   /** Equal only for runs that one process could serve. */
   key: string;
   /** Whether it may run beside other children, and if so, whether beside those that are there. */
-  share: false | ((others: readonly Tenant[]) => boolean);
-  tenant: Tenant;
+  share: false | ((others: readonly SessionFootprint[]) => boolean);
+  footprint: SessionFootprint;
 }
 
-/** What a session leaves in its process for good. */
-export interface Tenant {
+/** What a process keeps of a session even after it has closed, and which can clash with a later one. */
+export interface SessionFootprint {
   cwd: string;
   hasMcpServers: boolean;
 }
@@ -40,7 +41,7 @@ interface Entry<Process> {
   process: Promise<Process>;
   /** Leases and warm sessions. */
   users: number;
-  tenants: Tenant[];
+  footprints: SessionFootprint[];
   retired: boolean;
 }
 
@@ -52,7 +53,7 @@ export class Pool<Process, Session> {
     string,
     { entry: Entry<Process>; session: Session; close(): Promise<void>; disarm(): void }
   >();
-  readonly #cooling = new Set<Promise<unknown>>();
+  readonly #evictions = new Set<Promise<unknown>>();
 
   constructor(
     private readonly clock: Clock,
@@ -64,16 +65,16 @@ export class Pool<Process, Session> {
   }
 
   /** `start` gets the scope that lasts as long as the process, and a function to call if that dies. */
-  lease(need: Need, start: (scope: Scope, died: () => void) => Promise<Process>): Lease<Process, Session> {
-    const kept = this.#warm.get(need.child);
-    const warm = kept?.entry.key === need.key && !kept.entry.retired ? kept : undefined;
-    const found = warm?.entry ?? this.#shareable(need);
-    const entry = found ?? this.#add(need, start);
+  lease(request: LeaseRequest, start: (scope: Scope, died: () => void) => Promise<Process>): Lease<Process, Session> {
+    const kept = this.#warm.get(request.child);
+    const warm = kept?.entry.key === request.key && !kept.entry.retired ? kept : undefined;
+    const found = warm?.entry ?? this.#shareable(request);
+    const entry = found ?? this.#add(request, start);
     entry.users++;
-    this.#cool(need.child, warm !== undefined);
-    const { cwd, hasMcpServers } = need.tenant;
-    if (!entry.tenants.some((each) => each.cwd === cwd && each.hasMcpServers === hasMcpServers))
-      entry.tenants.push(need.tenant);
+    this.#evict(request.child, warm !== undefined);
+    const { cwd, hasMcpServers } = request.footprint;
+    if (!entry.footprints.some((each) => each.cwd === cwd && each.hasMcpServers === hasMcpServers))
+      entry.footprints.push(request.footprint);
 
     return {
       process: entry.process,
@@ -85,17 +86,17 @@ export class Pool<Process, Session> {
       retire: () => this.#retire(entry),
       release: async (keep) => {
         if (!keep || entry.retired) return this.#leave(entry);
-        const disarm = this.clock.after(keep.ms, () => this.#cool(need.child));
-        this.#warm.set(need.child, { ...keep, entry, disarm });
-        const [oldest = need.child] = this.#warm.keys();
-        if (this.#warm.size > MOST_WARM) this.#cool(oldest);
+        const disarm = this.clock.after(keep.ms, () => this.#evict(request.child));
+        this.#warm.set(request.child, { ...keep, entry, disarm });
+        const [oldest = request.child] = this.#warm.keys();
+        if (this.#warm.size > MOST_WARM) this.#evict(oldest);
       },
     };
   }
 
   /** Ends what this child left warm. */
   forget(child: string): void {
-    this.#cool(child);
+    this.#evict(child);
   }
 
   /** Ends what is warm. Leased processes end with their runs. */
@@ -105,18 +106,18 @@ export class Pool<Process, Session> {
 
   /** Resolves when what those children had left warm is gone. */
   async forgetAll(chosen: (child: string) => boolean): Promise<void> {
-    for (const child of this.#warm.keys()) if (chosen(child)) this.#cool(child);
-    await Promise.all(this.#cooling);
+    for (const child of this.#warm.keys()) if (chosen(child)) this.#evict(child);
+    await Promise.all(this.#evictions);
   }
 
-  #shareable({ key, share }: Need): Entry<Process> | undefined {
+  #shareable({ key, share }: LeaseRequest): Entry<Process> | undefined {
     if (!share) return undefined;
     return [...this.#entries].find(
-      (entry) => entry.shared && !entry.retired && entry.key === key && share(entry.tenants),
+      (entry) => entry.shared && !entry.retired && entry.key === key && share(entry.footprints),
     );
   }
 
-  #add({ key, share }: Need, start: (scope: Scope, died: () => void) => Promise<Process>): Entry<Process> {
+  #add({ key, share }: LeaseRequest, start: (scope: Scope, died: () => void) => Promise<Process>): Entry<Process> {
     const faults: string[] = [];
     const scope = new Scope(this.clock, (fault) => faults.push(fault));
     const process = start(scope, () => this.#retire(entry));
@@ -127,7 +128,7 @@ export class Pool<Process, Session> {
       faults,
       process,
       users: 0,
-      tenants: [],
+      footprints: [],
       retired: false,
     };
     process.catch(() => this.#retire(entry));
@@ -137,19 +138,20 @@ export class Pool<Process, Session> {
 
   #retire(entry: Entry<Process>): void {
     entry.retired = true;
-    for (const [child, warm] of this.#warm) if (warm.entry === entry) this.#cool(child);
+    for (const [child, warm] of this.#warm) if (warm.entry === entry) this.#evict(child);
   }
 
-  #cool(child: string, takenUp = false): void {
+  /** Takes a child's session out of the warm ones, and closes it unless it is being reused. */
+  #evict(child: string, reused = false): void {
     const warm = this.#warm.get(child);
     if (!warm) return;
     this.#warm.delete(child);
     warm.disarm();
     const leave = (): Promise<void> => this.#leave(warm.entry);
-    const leaving = takenUp || warm.entry.retired ? leave() : warm.close().then(leave);
+    const leaving = reused || warm.entry.retired ? leave() : warm.close().then(leave);
     // No run is left to tell of a process that survives.
-    const cooling: Promise<unknown> = Promise.allSettled([leaving]).then(() => this.#cooling.delete(cooling));
-    this.#cooling.add(cooling);
+    const eviction: Promise<unknown> = Promise.allSettled([leaving]).then(() => this.#evictions.delete(eviction));
+    this.#evictions.add(eviction);
   }
 
   async #leave(entry: Entry<Process>): Promise<void> {

@@ -6,7 +6,7 @@ import { dig, type Json, numberAt, textAt } from "./json.js";
 const AUTH_REQUIRED = -32000;
 
 /** What else was seen of the turn. */
-export interface Circumstances {
+export interface TurnFacts {
   now: number;
   acted: boolean;
   /** A permission was denied, and the agent has said nothing since. */
@@ -16,10 +16,7 @@ export interface Circumstances {
 }
 
 /** Why the reply to a prompt is no success, if it is none. `end_turn` alone proves nothing. */
-export function failureOfReply(
-  reply: Json,
-  { now, acted, endedByDenial, retries }: Circumstances,
-): Failure | undefined {
+export function failureOfReply(reply: Json, { now, acted, endedByDenial, retries }: TurnFacts): Failure | undefined {
   if (reply.error) {
     const failure = failureOfError(reply.error, now);
     return retries && [retries.kind, "unknown"].includes(failure.kind) ? retries : failure;

@@ -11,7 +11,7 @@ export interface Chosen {
 }
 
 /** A session's model, mode and other options as they stand, in one form whichever way its agent tells them. */
-export class Controls {
+export class SessionOptions {
   /** The mode for which the dialect last readied the session. */
   preparedIn: Value | undefined;
   /** The options as the transcript last had them. */
@@ -54,20 +54,20 @@ export class Controls {
     const sessionId = this.opened.id;
     if (this.#own.some(({ id }) => id === option.id)) {
       const typed = typeof value === "boolean" ? { type: "boolean" as const, value } : { value };
-      this.areNow(await agent.request("session/set_config_option", { sessionId, configId: option.id, ...typed }));
+      this.updateAll(await agent.request("session/set_config_option", { sessionId, configId: option.id, ...typed }));
     } else if (option.category === "mode") await agent.request("session/set_mode", { sessionId, modeId: `${value}` });
     else await agent.request("session/set_model", { sessionId, modelId: value });
-    this.isNow(option, value);
+    this.setCurrent(option, value);
   }
 
   /** Takes in an answer or an update that lists the options anew. */
-  areNow(told: unknown): void {
+  updateAll(told: unknown): void {
     const configOptions = dig(told, "configOptions");
     if (Array.isArray(configOptions)) this.#response = { ...this.#response, configOptions };
-    if (this.mode) this.isNow(this.mode, this.mode.currentValue);
+    if (this.mode) this.setCurrent(this.mode, this.mode.currentValue);
   }
 
-  isNow({ id, category }: SessionConfigOption, currentValue: Value): void {
+  setCurrent({ id, category }: SessionConfigOption, currentValue: Value): void {
     const { models, modes } = this.#response;
     this.#response = {
       ...this.#response,

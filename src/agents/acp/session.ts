@@ -4,12 +4,12 @@ import type { Message } from "../../lifecycle/records.js";
 import { digest } from "../digest/digest.js";
 import { recent } from "../digest/recent.js";
 import { attachmentBlock } from "./attached-files.js";
-import { type Attendant, attended } from "./editor-session.js";
+import { type Attendant, editorSession } from "./editor-session.js";
 import type { Handshake } from "./handshake.js";
 import { dig } from "./json.js";
 import { type LeaseOptions, leaseSession } from "./lease-session.js";
 import { type Conversation, runTurn } from "./turn.js";
-import { Meter, NOTHING, type Totals } from "./usage-meter.js";
+import { Meter, NO_USAGE, type Totals } from "./usage-meter.js";
 
 const BRIEFING =
   "You are working for a parent that sees none of this conversation. " +
@@ -43,15 +43,15 @@ export async function acpSession(context: RunContext, options: AcpOptions): Prom
       model: handshake.model,
     });
   };
-  const told = (handshake.taken && earlier?.totals) || NOTHING;
+  const told = (handshake.restored && earlier?.totals) || NO_USAGE;
   // A fork's totals may or may not begin at its source's, and what the source spent is not the fork's.
-  const atFork = handshake.taken === "forked" ? await dialect.totalsOf?.(handshake.id) : undefined;
+  const atFork = handshake.restored === "forked" ? await dialect.totalsOf?.(handshake.id) : undefined;
   const before = { ...told, ...atFork, costUsd: Math.max(told.costUsd, atFork?.costUsd ?? 0) };
   const meter: Meter = new Meter(before, (usage) => {
     remember();
     context.spend(usage);
   });
-  const editor = options.attendant && attended(context, leased, options.attendant);
+  const editor = options.attendant && editorSession(context, leased, options.attendant);
   const { id: session } = handshake;
   const conversation: Conversation = {
     ...options,
@@ -60,7 +60,7 @@ export async function acpSession(context: RunContext, options: AcpOptions): Prom
     dialect,
     session,
     meter,
-    overhear: editor?.overhear,
+    onEditorUpdate: editor?.onUpdate,
   };
   let prompted = false;
 
@@ -76,7 +76,7 @@ export async function acpSession(context: RunContext, options: AcpOptions): Prom
         if (turn.result) return;
       }
       const files = attachments.map((file) => attachmentBlock(file, handshake.agent.agentCapabilities ?? {}));
-      const texts = prompted ? [text] : opening(context, handshake, options.instructions, text);
+      const texts = prompted ? [text] : firstPrompt(context, handshake, options.instructions, text);
       // Only a session that has had a prompt is worth resuming.
       if (!prompted) remember();
       prompted = true;
@@ -88,11 +88,11 @@ export async function acpSession(context: RunContext, options: AcpOptions): Prom
 }
 
 /** A session's first prompt. Where there is a past, the task comes last. A slash command must stand alone. */
-function opening(context: RunContext, { taken }: Handshake, instructions: string, text: string): string[] {
-  if (taken === "resumed") return [text];
+function firstPrompt(context: RunContext, { restored }: Handshake, instructions: string, text: string): string[] {
+  if (restored === "resumed") return [text];
   const before = (...parts: string[]): string[] => parts.filter(Boolean).map((part) => `${part}\n\n`);
   const briefing = context.child.spec.inPerson ? "" : BRIEFING;
-  if (taken === "forked") return [...before(briefing, instructions), text];
+  if (restored === "forked") return [...before(briefing, instructions), text];
 
   const history = recent(context.history());
   const lost = context.child.memory !== undefined;

@@ -8,14 +8,14 @@ const NOTICE_AFTER = 300_000;
  * Fails a turn whose agent is silent for `limit` with nothing open that would explain it, and gives notice once before.
  * Gives the function to call at each sign of life, and whenever something that was open closes.
  */
-export function watchForStall(context: RunContext, turn: Turn, limit: number, isExcused: () => boolean): () => void {
+export function watchForStall(context: RunContext, turn: Turn, limit: number, isBusy: () => boolean): () => void {
   const { clock } = context;
   let heardAt = clock.now();
   let noticedFor: number | undefined;
 
   // One timer that looks at the time, since a timer for each chunk of text would cost more than the chunk.
   const look = (): void => {
-    if (isExcused()) heardAt = clock.now();
+    if (isBusy()) heardAt = clock.now();
     const silence = clock.now() - heardAt;
     if (silence >= limit) {
       turn.settle({

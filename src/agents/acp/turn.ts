@@ -30,8 +30,8 @@ export interface Conversation {
   ask(turn: Turn, action: Action): Promise<Verdict>;
   stallTimeout: number;
   meter: Meter;
-  /** Hears each update after the transcript has. */
-  overhear?(update: Json): void;
+  /** Called with each update after it is recorded. */
+  onEditorUpdate?(update: Json): void;
 }
 
 /**
@@ -46,19 +46,19 @@ export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentB
   let asking = 0;
   let lookUps = 0;
   let saidWhenDenied: number | undefined;
-  const isExcused = (): boolean => asking > 0 || [...updates.openTools.values()].some(isRunning) || retries.waiting;
-  const heard = watchForStall(context, turn, conversation.stallTimeout, isExcused);
+  const isBusy = (): boolean => asking > 0 || [...updates.openTools.values()].some(isRunning) || retries.waiting;
+  const noteActivity = watchForStall(context, turn, conversation.stallTimeout, isBusy);
   meter.beginTurn();
 
   function onUpdate(update: Json): void {
     if (watch?.isErrorText?.(update)) return;
     if (updates.record(update)) {
       retries.progressed();
-      heard();
+      noteActivity();
     }
-    conversation.overhear?.(update);
+    conversation.onEditorUpdate?.(update);
     const cost = numberAt(update, "cost", "amount");
-    if (cost !== undefined && textAt(update, "cost", "currency") === "USD") meter.costIs(cost);
+    if (cost !== undefined && textAt(update, "cost", "currency") === "USD") meter.setCost(cost);
     if (update.sessionUpdate !== "tool_call" || lookUps === MOST_LOOK_UPS) return;
     lookUps++;
     void lookUpTotals(conversation).finally(() => lookUps--);
@@ -72,7 +72,7 @@ export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentB
     const action = actionOf(dialect.correctCall?.(call, request) ?? call);
     const verdict = own && !turn.result ? "allowed" : await conversation.ask(turn, action);
     asking--;
-    heard();
+    noteActivity();
     const response = responseFor(request, verdict);
     if (verdict === "allowed" && response.outcome.outcome === "selected") return response;
     if (verdict === "allowed") context.warn("The agent offered no way to allow an action just once.");
@@ -105,7 +105,7 @@ export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentB
       },
       onReply(reply) {
         keepPrompt();
-        meter.turnTook((dialect.tokensOf ?? tokensOf)(reply));
+        meter.setTurnTokens((dialect.tokensOf ?? tokensOf)(reply));
         end(turn.result ? undefined : failureOf(reply));
       },
       onLost(loss) {
@@ -119,13 +119,13 @@ export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentB
 
 async function lookUpTotals({ connection, dialect, session, meter }: Conversation): Promise<void> {
   const totals = connection.alive ? await dialect.totalsOf?.(session) : undefined;
-  if (totals) meter.reach(totals);
+  if (totals) meter.raiseTo(totals);
 }
 
 function failureOfLoss({ connection, dialect }: Conversation, loss: Loss): Failure {
   if ("failure" in loss) return loss.failure;
-  const lastWords = dialect.privateStderr ? [] : connection.stderrTail;
-  return fail("crashed", [`The agent ${describeExit(loss.exit)} in the middle of its turn.`, ...lastWords].join("\n"));
+  const stderr = dialect.privateStderr ? [] : connection.stderrTail;
+  return fail("crashed", [`The agent ${describeExit(loss.exit)} in the middle of its turn.`, ...stderr].join("\n"));
 }
 
 /** Agents announce a call when the model begins it, with empty input. If the model goes silent there, nothing runs. */

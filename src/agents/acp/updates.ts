@@ -5,11 +5,11 @@ import { RunFailure } from "../../lifecycle/failures/errors.js";
 import { sanitize } from "../../lifecycle/failures/sanitize.js";
 import type { ToolCall } from "../../lifecycle/records.js";
 import { dig, type Json, listAt, textAt } from "./json.js";
-import { weightOf } from "./message-size.js";
+import { sizeOf } from "./message-size.js";
 
 const TOOL_FIELDS = ["title", "kind", "status", "locations", "rawInput"] as const;
 const MOST_OPEN_TOOLS = 10_000;
-const HEAVIEST_OPEN_TOOLS = 64 * 1024 * 1024;
+const MAX_OPEN_TOOL_BYTES = 64 * 1024 * 1024;
 
 /** Puts one turn's `session/update`s into the transcript. */
 export class Updates {
@@ -50,14 +50,14 @@ export class Updates {
   /** For a call that has ended, whether or not the agent says so. */
   closeTool(toolCallId: string): void {
     const known = this.openTools.get(toolCallId);
-    if (known) this.#openWeight -= toolCallId.length + weightOf(known);
+    if (known) this.#openWeight -= toolCallId.length + sizeOf(known);
     this.openTools.delete(toolCallId);
   }
 
   #openTool(toolCallId: string, call: Json): void {
     this.openTools.set(toolCallId, call);
-    this.#openWeight += toolCallId.length + weightOf(call);
-    if (this.openTools.size <= MOST_OPEN_TOOLS && this.#openWeight <= HEAVIEST_OPEN_TOOLS) return;
+    this.#openWeight += toolCallId.length + sizeOf(call);
+    if (this.openTools.size <= MOST_OPEN_TOOLS && this.#openWeight <= MAX_OPEN_TOOL_BYTES) return;
     const message = `The agent has more than ${MOST_OPEN_TOOLS} tool calls, or 64 MiB of them, that have not finished.`;
     throw new RunFailure(fail("protocol", message));
   }
@@ -86,7 +86,9 @@ export class Updates {
     const toolCallId = textAt(update, "toolCallId");
     if (toolCallId === undefined) return false;
     const known = this.openTools.get(toolCallId) ?? {};
-    const changed = TOOL_FIELDS.filter((key) => isFit(key, update[key]) && !isDeepStrictEqual(update[key], known[key]));
+    const changed = TOOL_FIELDS.filter(
+      (key) => isValidField(key, update[key]) && !isDeepStrictEqual(update[key], known[key]),
+    );
     const changes: Json = Object.fromEntries(changed.map((key) => [key, update[key]]));
     const now: Json = { ...known, ...changes, content: update.content ?? known.content };
     const finished = now.status === "completed" || now.status === "failed";
@@ -102,7 +104,7 @@ export class Updates {
   }
 }
 
-function isFit(field: (typeof TOOL_FIELDS)[number], value: unknown): boolean {
+function isValidField(field: (typeof TOOL_FIELDS)[number], value: unknown): boolean {
   if (field === "rawInput") return value !== undefined && value !== null;
   if (field === "locations") return Array.isArray(value) && value.every((at) => textAt(at, "path") !== undefined);
   return typeof value === "string";

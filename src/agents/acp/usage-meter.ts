@@ -3,7 +3,7 @@ import { type Json, numberAt } from "./json.js";
 
 export type Totals = Required<Usage>;
 
-export const NOTHING: Totals = { inputTokens: 0, outputTokens: 0, costUsd: 0 };
+export const NO_USAGE: Totals = { inputTokens: 0, outputTokens: 0, costUsd: 0 };
 
 /** A session's running totals. Agents tell them in several ways that overlap, and each part is spent once. */
 export class Meter {
@@ -21,20 +21,20 @@ export class Meter {
   }
 
   /** What is told of the turn alone. */
-  turnTook({ inputTokens = 0, outputTokens = 0 }: Usage): void {
-    this.reach({
+  setTurnTokens({ inputTokens = 0, outputTokens = 0 }: Usage): void {
+    this.raiseTo({
       inputTokens: this.#atTurnStart.inputTokens + inputTokens,
       outputTokens: this.#atTurnStart.outputTokens + outputTokens,
     });
   }
 
   /** A total of cost that falls has been started again. */
-  costIs(costUsd: number): void {
+  setCost(costUsd: number): void {
     if (costUsd < this.totals.costUsd - 1e-9) this.totals = { ...this.totals, costUsd: 0 };
-    this.reach({ costUsd });
+    this.raiseTo({ costUsd });
   }
 
-  reach({ inputTokens = 0, outputTokens = 0, costUsd = 0 }: Usage): void {
+  raiseTo({ inputTokens = 0, outputTokens = 0, costUsd = 0 }: Usage): void {
     const before = this.totals;
     const spent: Totals = {
       inputTokens: Math.max(0, inputTokens - before.inputTokens),

@@ -9,7 +9,7 @@ export interface Passage {
 
 /** A transcript as a model can read it: a passage for each prompt, report, message and tool call. */
 export function passages(messages: Message[]): Passage[] {
-  return grouped(messages).map((group) => ({ kind: group[0].kind, child: group[0].child, text: retell(group) }));
+  return grouped(messages).map((group) => ({ kind: group[0].kind, child: group[0].child, text: textOf(group) }));
 }
 
 type Group = [Message, ...Message[]];
@@ -31,7 +31,7 @@ function grouped(messages: Message[]): Group[] {
   return groups;
 }
 
-function retell(group: Group): string {
+function textOf(group: Group): string {
   const [{ kind, text, data }] = group;
   if (kind === "report") return frame(data as Report);
   if (kind === "outcome") return `[That run ended: ${describeOutcome(data as Report)}]`;

@@ -1,7 +1,7 @@
 import type { Message } from "../../lifecycle/records.js";
 
 /** Far more than a digest shows, which leaves most of a tool call out. */
-const ROOM = 16 * 2 ** 20;
+const MAX_BYTES = 16 * 2 ** 20;
 
 /** As much of a chain as a digest can use, so that a huge one is never in memory: its outline and its end. */
 export function recent(chain: Iterable<Message>): Message[] {
@@ -15,11 +15,11 @@ export function recent(chain: Iterable<Message>): Message[] {
     const size = JSON.stringify(message).length;
     sizes.set(message, size);
     total += size;
-    while (total > ROOM && sizes.size > 1) {
+    while (total > MAX_BYTES && sizes.size > 1) {
       const [old, oldSize] = oldest.next().value as [Message, number];
       total -= oldSize;
       sizes.delete(old);
-      // A digest tells by the outcomes which prompts are still at hand.
+      // A digest tells by the outcomes which prompts are still current.
       if (old.kind !== "outcome") kept.delete(old);
     }
   }

@@ -84,7 +84,7 @@ export function functionSession(
         hold,
       };
       try {
-        await play(context, turn, await agent(given, turn));
+        await recordWork(context, turn, await agent(given, turn));
         turn.settle({ state: "completed" });
       } catch (error) {
         if (!turn.result) turn.settle({ state: "failed", error: failureOfThrow(error) });
@@ -93,11 +93,11 @@ export function functionSession(
   };
 }
 
-async function play(context: RunContext, turn: Turn, work: unknown): Promise<void> {
+async function recordWork(context: RunContext, turn: Turn, work: unknown): Promise<void> {
   const last = isAsyncIterable(work) ? await drain(context, turn, work[Symbol.asyncIterator]()) : work;
   if (last === undefined || last === null) return;
   context.endMessage();
-  note(context, typeof last === "string" ? last : JSON.stringify(last));
+  recordYield(context, typeof last === "string" ? last : JSON.stringify(last));
 }
 
 /** An error that is no provider's is likely a bug, of which the report is the only trace. */
@@ -115,7 +115,7 @@ async function drain(context: RunContext, turn: Turn, yields: AsyncIterator<Yiel
     for (let count = 1; !turn.result; count++) {
       const next = await yields.next();
       if (next.done) return next.value;
-      note(context, next.value);
+      recordYield(context, next.value);
       if (count % YIELDS_PER_TICK === 0) await nextTick();
     }
     return undefined;
@@ -124,7 +124,7 @@ async function drain(context: RunContext, turn: Turn, yields: AsyncIterator<Yiel
   }
 }
 
-function note(context: RunContext, yielded: Yield): void {
+function recordYield(context: RunContext, yielded: Yield): void {
   const entry = typeof yielded === "string" ? { kind: "text" as const, text: yielded } : yielded;
   if (entry?.kind === "usage") {
     context.spend(entry.usage);

@@ -21,7 +21,7 @@ export function launch({ command: [program = "", ...args], cwd, env }: StartOpti
     ledger.record({ marker, since });
 
     const child = spawn(program, args, { cwd, env: { ...env, [MARKER]: marker }, detached: true });
-    if (child.pid === undefined) return unborn(new Promise((resolve) => child.once("error", resolve)), forget);
+    if (child.pid === undefined) return failedToSpawn(new Promise((resolve) => child.once("error", resolve)), forget);
 
     try {
       const [row] = systemTable.read([child.pid]);
@@ -34,7 +34,7 @@ export function launch({ command: [program = "", ...args], cwd, env }: StartOpti
       throw error;
     }
   } catch (error) {
-    return unborn(Promise.resolve(error as Error), forget);
+    return failedToSpawn(Promise.resolve(error as Error), forget);
   }
 }
 
@@ -44,7 +44,7 @@ function requireDirectory(cwd: string): void {
   throw new BroodError("usage", `There is no directory ${cwd}. Create it, or choose another working directory.`);
 }
 
-function unborn(cause: Promise<Error>, forget: () => void): ProcessTree {
+function failedToSpawn(cause: Promise<Error>, forget: () => void): ProcessTree {
   return {
     stdin: new Writable({ write: (_chunk, _encoding, done): void => done() }),
     stdout: Readable.from([]),

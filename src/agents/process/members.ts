@@ -53,7 +53,7 @@ export class Members {
     // A set's loop also visits what is added during it.
     for (const member of proven) {
       this.startOf.set(member.pid, member.started);
-      for (const row of rows) if (stemsFrom(member, row)) proven.add(row);
+      for (const row of rows) if (descendsFrom(member, row)) proven.add(row);
     }
     return this.running();
   }
@@ -67,6 +67,6 @@ function maySignal(pid: number): boolean {
   return pid > 1 && pid !== process.pid;
 }
 
-function stemsFrom(member: Identity, row: ProcessRow): boolean {
+function descendsFrom(member: Identity, row: ProcessRow): boolean {
   return (row.parent === member.pid || row.session === member.pid) && row.started >= member.started;
 }

@@ -23,7 +23,7 @@ export interface Finished {
   output: string;
 }
 
-interface Setting {
+interface ScriptContext {
   processes: Processes;
   scope: Scope;
   clock: Clock;
@@ -32,7 +32,7 @@ interface Setting {
 }
 
 export async function runScript(
-  { processes, scope: outer, clock, silence }: Setting,
+  { processes, scope: outer, clock, silence }: ScriptContext,
   command: Command,
 ): Promise<Finished> {
   const { script, args = [], cwd, env } = command;
@@ -49,7 +49,7 @@ export async function runScript(
   let output = "";
   let stalled = false;
   let disarm = (): void => undefined;
-  const hear = (text: string): void => {
+  const onOutput = (text: string): void => {
     output = (output + text).slice(-KEPT_OUTPUT);
     disarm();
     disarm = clock.after(silence, () => {
@@ -57,8 +57,8 @@ export async function runScript(
       void scope.release();
     });
   };
-  hear("");
-  for (const stream of [tree.stdout, tree.stderr]) stream.setEncoding("utf8").on("data", hear);
+  onOutput("");
+  for (const stream of [tree.stdout, tree.stderr]) stream.setEncoding("utf8").on("data", onOutput);
   try {
     const exit = await abortable(tree.exited, outer.signal);
     const fault = stalled ? `was silent for ${silence / 1000} s` : (exit.error?.message ?? describeExit(exit));

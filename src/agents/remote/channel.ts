@@ -25,7 +25,7 @@ export async function dial({ host, port }: Placement, key: string, signal: Abort
 }
 
 /** A worker's one port. Each key that it expects opens one connection. */
-export class Door {
+export class SessionListener {
   readonly server: Server;
   readonly #expected = new Map<string, { key: string; arrived(socket: TLSSocket): void }>();
   readonly #names = new WeakMap<TLSSocket, string>();

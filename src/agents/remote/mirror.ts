@@ -4,11 +4,11 @@ import { join } from "node:path";
 import type { Environment } from "../../lifecycle/driver.js";
 import { Git, OWN_IDENTITY } from "../process/git.js";
 import { commitAll, isCommitId, pack, unpack } from "./packs.js";
-import type { HomeSide, Opening } from "./protocol.js";
+import type { OpenRequest, SupervisorSide } from "./protocol.js";
 
 export type MirroredWorktree = Record<"path" | "branch" | "repository" | "folder", string>;
 
-/** A remote child's worktree at home. It is sent before each turn, and the worker's changes are merged in after. */
+/** A remote child's local worktree. It is sent before each turn, and the worker's changes are merged in after. */
 export class Mirror {
   readonly #git: Git;
   #outgoing: string[] = [];
@@ -26,7 +26,7 @@ export class Mirror {
     return commitAll(this.#git);
   }
 
-  async describe(): Promise<Opening["repository"]> {
+  async describe(): Promise<OpenRequest["repository"]> {
     const { repository, folder } = this.worktree;
     return {
       id: createHash("sha256").update(repository).digest("hex").slice(0, 16),
@@ -35,7 +35,7 @@ export class Mirror {
     };
   }
 
-  readonly side: Pick<HomeSide, "pack" | "readPack" | "writePack" | "land"> = {
+  readonly side: Pick<SupervisorSide, "pack" | "readPack" | "writePack" | "land"> = {
     pack: async ({ commit, known }) => {
       const shallow = join(this.worktree.repository, "shallow");
       this.#outgoing = await pack(this.#git, commit, known);

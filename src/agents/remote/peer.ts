@@ -3,7 +3,7 @@ import { messageOf } from "../../lifecycle/failures/errors.js";
 import { readLines } from "../process/lines.js";
 import { HEARTBEAT_LIMIT } from "./protocol.js";
 
-const BEAT = 1000;
+const HEARTBEAT_INTERVAL = 1000;
 const LONGEST_LINE = 256 * 1024 * 1024;
 
 type Argument<Side, Name extends keyof Side> = Side[Name] extends (argument: infer Given) => unknown ? Given : never;
@@ -11,7 +11,7 @@ type Result<Side, Name extends keyof Side> = Side[Name] extends (argument: never
   ? Awaited<Given>
   : never;
 
-/** A call has a name and an id, a notice only a name, an answer only an id, and a beat nothing. */
+/** A call has a name and an id, a notice only a name, an answer only an id, and a heartbeat nothing. */
 interface Line {
   id?: number;
   name?: string;
@@ -47,17 +47,19 @@ export class Peer<Other> {
     readLines(this.socket, { maxBytes: LONGEST_LINE, onLine, onOverflow: () => this.close() });
   }
 
-  /** One end beats, and the other hangs up on a silence. Beats are counted, so this end's own pause is no silence. */
-  pulse(beats: boolean): void {
+  sendHeartbeats(): void {
+    this.#everyInterval(() => this.#send({}));
+  }
+
+  /** Closes when the other end's heartbeats stop. Intervals are counted, so this end's own pause is no silence. */
+  closeOnSilence(): void {
     let missed = 0;
     this.socket.on("data", () => {
       missed = 0;
     });
-    const timer = setInterval(() => {
-      if (beats) this.#send({});
-      else if (++missed > HEARTBEAT_LIMIT / BEAT) this.close();
-    }, BEAT);
-    void this.closed.then(() => clearInterval(timer));
+    this.#everyInterval(() => {
+      if (++missed > HEARTBEAT_LIMIT / HEARTBEAT_INTERVAL) this.close();
+    });
   }
 
   call<Name extends keyof Other & string>(name: Name, value: Argument<Other, Name>): Promise<Result<Other, Name>> {
@@ -93,6 +95,11 @@ export class Peer<Other> {
           (fault) => ({ id, error: messageOf(fault) }),
         ),
       );
+  }
+
+  #everyInterval(act: () => void): void {
+    const timer = setInterval(act, HEARTBEAT_INTERVAL);
+    void this.closed.then(() => clearInterval(timer));
   }
 
   #send(line: Line): void {

@@ -18,16 +18,16 @@ const [NOT_FOUND, RESOURCE_EXHAUSTED, UNAVAILABLE] = [5, 8, 14];
 
 export interface Placed extends Placement {
   key: string;
-  /** Resolves when Temporal says that the seat is over, as it does for a worker that has gone silent. */
+  /** Resolves when Temporal says that the session is over, as it does for a worker that has gone silent. */
   lost: Promise<void>;
 }
 
-/** Has Temporal find a worker with room: `preferred` if it can, else any of the queue. Waits as long as that takes. */
+/** Has Temporal find a worker with a free slot: `preferred` if it can, else any of the queue. Has no time limit. */
 export async function place(context: RunContext, queue: string, preferred: string | undefined): Promise<Placed> {
   const settings = temporalSettings(context.env);
   const { client, release } = leaseClient(settings);
   context.scope.defer(release);
-  const goOn = context.waitOn({ on: "slot" });
+  const stopWaiting = context.waitOn({ on: "slot" });
   try {
     // An order that ends unplaced has started nothing, so it is safe to give again.
     for (let worker = preferred; ; worker = undefined) {
@@ -41,7 +41,7 @@ export async function place(context: RunContext, queue: string, preferred: strin
     const message = `Cannot reach Temporal at ${settings.connection.address}: ${why}`;
     throw new RunFailure(fail("launch", message, "Start it, or set TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE."));
   } finally {
-    goOn();
+    stopWaiting();
   }
 }
 
@@ -52,7 +52,7 @@ async function order(context: RunContext, client: Client, queue: string, given: 
   let placement: Placement | undefined;
   context.scope.signal.throwIfAborted();
   const started = begin(client, { workflowId, taskQueue: queue, args: [given] }, context.scope.signal);
-  // An order that cannot be withdrawn costs a worker a few seconds, in which nobody comes for the seat.
+  // An order that cannot be withdrawn costs a worker a few seconds, in which nobody connects.
   const withdraw = (): Promise<unknown> =>
     Promise.allSettled([
       started.then((handle) => client.withDeadline(Date.now() + WITHDRAW_LIMIT, () => handle.terminate())),
@@ -63,13 +63,13 @@ async function order(context: RunContext, client: Client, queue: string, given: 
   });
   await started;
 
-  const news = follow(client, workflowId, following.signal);
+  const placements = follow(client, workflowId, following.signal);
   const disarm =
     given.worker === undefined ? undefined : context.clock.after(OWN_WORKER_LIMIT, () => following.abort());
-  placement = (await news.next()).value ?? undefined;
+  placement = (await placements.next()).value ?? undefined;
   disarm?.();
   context.scope.signal.throwIfAborted();
-  if (placement) return { ...placement, key: given.key, lost: news.next().then(() => undefined) };
+  if (placement) return { ...placement, key: given.key, lost: placements.next().then(() => undefined) };
   await withdraw();
   return undefined;
 }
@@ -93,7 +93,7 @@ async function begin(
 }
 
 /**
- * Yields the placement, and ends when the seat does or the signal aborts. It reads the history, which the server
+ * Yields the placement, and ends when the session does or the signal aborts. It reads the history, which the server
  * writes by itself: a workflow's result would need a worker, and the only one may be the one that is lost.
  */
 async function* follow(client: Client, workflowId: string, signal: AbortSignal): AsyncGenerator<Placement, void> {

@@ -7,15 +7,16 @@ import type { TurnResult } from "../../lifecycle/settlement.js";
 import type { ChildRow } from "../../lifecycle/store.js";
 import type { Action, Verdict } from "../action.js";
 
-/** Both ends must have the same. */
+/** Both ends must have the same. The names of all fields and calls below are on the wire: to change one, raise this. */
 export const PROTOCOL = 1;
 
+/** This name and the activity's, `holdSeat`, are stored by Temporal and shared with other releases, so they stay. */
 export const WORKFLOW = "broodSeat";
 export const PLACED = "placed";
 /** A worker that has not been heard from for this long is lost, and one that cannot be heard ends its agents. */
 export const HEARTBEAT_LIMIT = 15_000;
 
-/** Asks for a seat on a worker. */
+/** Asks for a session on a worker. */
 export interface Order {
   /** The secret of the connection that the supervisor will open, in hex. */
   key: string;
@@ -33,7 +34,8 @@ export function queueOf(queue: string, worker: string | undefined): string {
   return worker === undefined ? queue : `${queue}@${worker}`;
 }
 
-export interface Opening {
+/** The request that opens a session on a worker. */
+export interface OpenRequest {
   protocol: number;
   /** Without what is the supervisor's alone: its options, and its directory. */
   child: ChildRow;
@@ -51,8 +53,8 @@ export interface Opening {
 
 /** What the supervisor asks of the worker. */
 export interface WorkerSide {
-  open(opening: Opening): Promise<{ failure?: Failure; steers: boolean }>;
-  /** Resolves once the agent has gone quiet and its changes have been sent home. */
+  open(request: OpenRequest): Promise<{ failure?: Failure; steers: boolean }>;
+  /** Resolves once the agent has gone quiet and its changes have been sent to the supervisor. */
   prompt(request: {
     generation: number;
     input: Input;
@@ -60,12 +62,12 @@ export interface WorkerSide {
   }): Promise<{ result: TurnResult; alive: boolean }>;
   settle(result: TurnResult): void;
   steer(text: string): Promise<boolean>;
-  /** Resolves once the agent is gone and its changes have been sent home. */
+  /** Resolves once the agent is gone and its changes have been sent to the supervisor. */
   release(_: null): Promise<void>;
 }
 
 /** What the worker asks of the supervisor: a RunContext, and the way to its repository. */
-export interface HomeSide {
+export interface SupervisorSide {
   record(entry: Entry): void;
   endMessage(_: null): void;
   spend(usage: Usage): void;

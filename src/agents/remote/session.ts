@@ -10,7 +10,7 @@ import { dial } from "./channel.js";
 import { Mirror, type MirroredWorktree } from "./mirror.js";
 import { Disconnected, Peer } from "./peer.js";
 import { type Placed, place } from "./placement.js";
-import { type HomeSide, type Opening, PROTOCOL, type WorkerSide } from "./protocol.js";
+import { type OpenRequest, PROTOCOL, type SupervisorSide, type WorkerSide } from "./protocol.js";
 
 /** The worker ends the agent and sends its last changes, which may be many. */
 const RELEASE_LIMIT = 120_000;
@@ -18,7 +18,7 @@ const ATTEMPTS = 3;
 const ROLLED_BACK = "Your last turn was cut off, and the files are as they were before it. Check them first.\n\n";
 
 export interface RemoteOptions
-  extends Pick<Opening, "runner" | "instructions" | "mustAsk" | "readOnly" | "patience" | "stallTimeout"> {
+  extends Pick<OpenRequest, "runner" | "instructions" | "mustAsk" | "readOnly" | "patience" | "stallTimeout"> {
   queue: string;
   /** Absent outside a repository. */
   worktree: MirroredWorktree | undefined;
@@ -32,24 +32,31 @@ interface Memory {
   there: unknown;
 }
 
-/** A session on a worker. The ACP driver runs there, on a seat that passes all that it is told on to this one. */
+/** A session on a worker. The ACP driver runs there, with a RunContext that forwards every call to this one. */
 export async function remoteSession(context: RunContext, options: RemoteOptions): Promise<Session> {
-  const { queue, worktree, ask: _, tools, ...terms } = options;
+  const { queue, worktree, ask: _, tools, ...settings } = options;
   const memory = context.child.memory as Memory | undefined;
   const mirror = worktree && new Mirror(worktree, context.env, context.warn);
   const repository = await mirror?.describe();
-  const { peer, placed } = await reach(context, queue, memory?.worker);
+  const { peer, placed } = await findWorker(context, queue, memory?.worker);
   const now: { turn?: Turn } = {};
-  peer.serve({ ...homeSide(context, options, placed.worker, now), ...mirror?.side });
+  peer.serve({ ...supervisorSide(context, options, placed.worker, now), ...mirror?.side });
   // Temporal cannot tell of a lost worker when it is this machine that is cut off.
-  peer.pulse(false);
+  peer.closeOnSilence();
 
   // On another worker the memory is null: there was a session, and it cannot be had.
   const there = memory && (memory.worker === placed.worker ? memory.there : null);
   const child = { ...context.child, memory: there, spec: { ...context.child.spec, cwd: "", options: {} } };
   const history = recent(context.history());
-  const opening: Opening = { ...terms, protocol: PROTOCOL, child, history, hasTools: tools !== undefined, repository };
-  const { failure, steers } = await peer.call("open", opening).catch(lost);
+  const request: OpenRequest = {
+    ...settings,
+    protocol: PROTOCOL,
+    child,
+    history,
+    hasTools: tools !== undefined,
+    repository,
+  };
+  const { failure, steers } = await peer.call("open", request).catch(throwInterrupted);
   if (failure) throw new RunFailure(failure);
 
   const last = history.findLast(({ kind }) => kind === "outcome")?.data as Report | undefined;
@@ -64,18 +71,18 @@ export async function remoteSession(context: RunContext, options: RemoteOptions)
       notice = "";
       now.turn = turn;
       const commit = await mirror?.commit();
-      const answered = peer.call("prompt", { generation: turn.generation, input, commit }).catch(lost);
+      const answered = peer.call("prompt", { generation: turn.generation, input, commit }).catch(throwInterrupted);
       const forget = turn.onSettled((result) => peer.tell("settle", result));
       const { result, alive } = await answered.finally(forget);
       turn.settle(result);
-      if (!alive) await hangUp(peer);
+      if (!alive) await releaseAndClose(peer);
     },
     ...(steers && { steer: (text: string) => peer.call("steer", text).catch(() => false) }),
   };
 }
 
 /** A worker can go away between taking an order and being dialled. Nothing has started then, so another is asked for. */
-async function reach(
+async function findWorker(
   context: RunContext,
   queue: string,
   preferred: string | undefined,
@@ -98,13 +105,13 @@ async function connect(context: RunContext, placed: Placed): Promise<Peer<Worker
   const socket = await dial(placed, placed.key, context.scope.signal);
   const peer = new Peer<WorkerSide>(socket);
   context.scope.defer(() => peer.close());
-  context.scope.defer(() => hangUp(peer), RELEASE_LIMIT);
+  context.scope.defer(() => releaseAndClose(peer), RELEASE_LIMIT);
   // What a worker says after it was given up for lost must change nothing.
   void placed.lost.then(() => peer.close());
   return peer;
 }
 
-async function hangUp(peer: Peer<WorkerSide>): Promise<void> {
+async function releaseAndClose(peer: Peer<WorkerSide>): Promise<void> {
   try {
     await peer.call("release", null);
   } catch (error) {
@@ -114,15 +121,20 @@ async function hangUp(peer: Peer<WorkerSide>): Promise<void> {
   }
 }
 
-function lost(error: unknown): never {
+function throwInterrupted(error: unknown): never {
   if (!(error instanceof Disconnected)) throw error;
   const hint = "Send a follow-up to go on. The files are as they were before this turn.";
   throw new RunFailure(fail("interrupted", "The worker was lost.", hint));
 }
 
-type ContextSide = Omit<HomeSide, keyof Mirror["side"]>;
+type ContextSide = Omit<SupervisorSide, keyof Mirror["side"]>;
 
-function homeSide(context: RunContext, options: RemoteOptions, worker: string, now: { turn?: Turn }): ContextSide {
+function supervisorSide(
+  context: RunContext,
+  options: RemoteOptions,
+  worker: string,
+  now: { turn?: Turn },
+): ContextSide {
   let tools: ToolSet = {};
   let stopWaiting: (() => void) | undefined;
   context.scope.defer(() => stopWaiting?.());
@@ -145,7 +157,7 @@ function homeSide(context: RunContext, options: RemoteOptions, worker: string, n
     },
     async tools(callLimit) {
       tools = options.tools?.(callLimit ?? undefined) ?? {};
-      return tools as Awaited<ReturnType<HomeSide["tools"]>>;
+      return tools as Awaited<ReturnType<SupervisorSide["tools"]>>;
     },
     async callTool({ name, args }) {
       const tool = Object.hasOwn(tools, name) ? tools[name] : undefined;

@@ -77,12 +77,12 @@ function watchMessages({ retries, meter }: WatchedTurn, clock: Clock, timeZone: 
   /** The error that Claude gave in place of the model's latest message. */
   let lastError: ClaudeError | undefined;
   /** When the subscription's limit lifts, if it has been reached. */
-  let limitLiftsAt: number | undefined;
+  let limitResetsAt: number | undefined;
 
   function failureOf(source: string, error: ClaudeError, nextAttempt?: number): Failure {
     const kind = kindOf(error);
-    const limited = limitLiftsAt !== undefined && (kind === "rate_limit" || kind === "quota");
-    const known = limited ? { kind: "quota" as const, resetAt: limitLiftsAt } : { kind, resetAt: nextAttempt };
+    const limited = limitResetsAt !== undefined && (kind === "rate_limit" || kind === "quota");
+    const known = limited ? { kind: "quota" as const, resetAt: limitResetsAt } : { kind, resetAt: nextAttempt };
     return providerFailure({ source, text: error.text, at: clock.now(), timeZone, ...known });
   }
 
@@ -110,7 +110,7 @@ function watchMessages({ retries, meter }: WatchedTurn, clock: Clock, timeZone: 
       count(message);
       if (dig(message, "subtype") === "api_retry") onRetry(message);
       if (dig(message, "type") === "assistant") lastError = errorIn(message);
-      if (dig(message, "type") === "rate_limit_event") limitLiftsAt = liftingOf(dig(message, "rate_limit_info"));
+      if (dig(message, "type") === "rate_limit_event") limitResetsAt = resetTimeOf(dig(message, "rate_limit_info"));
     },
     isErrorText: (update) => lastError !== undefined && textAt(update, "content", "text") === lastError.text,
     onReply(reply) {
@@ -133,7 +133,7 @@ function errorOfReply({ error }: Json): ClaudeError | undefined {
 }
 
 /** A subscription that goes on with paid extra usage is not held up. */
-function liftingOf(limit: unknown): number | undefined {
+function resetTimeOf(limit: unknown): number | undefined {
   const seconds = numberAt(limit, "resetsAt");
   const held = dig(limit, "status") === "rejected" && dig(limit, "isUsingOverage") !== true;
   return held && seconds !== undefined ? seconds * 1000 : undefined;
@@ -204,7 +204,7 @@ function countTokens(meter: Meter): (message: unknown) => void {
       earlier = add(earlier, tokens);
       requests.delete(id);
     }
-    meter.turnTook([earlier, ...requests.values()].reduce(add, finished));
+    meter.setTurnTokens([earlier, ...requests.values()].reduce(add, finished));
   };
 }
 

@@ -136,7 +136,7 @@ const NOTICE = /^(?:Warning: |Config warning: |\*Context compacted)/;
  */
 function watchThread({ turn, retries }: WatchedTurn, context: RunContext, timeZone: string | undefined): Watch {
   let failed = false;
-  let lastWords = "";
+  let errorText = "";
 
   function failureOf(source: string, text: string, info?: unknown): Failure {
     const status = isRecord(info) ? numberAt(Object.values(info)[0], "httpStatusCode") : undefined;
@@ -158,7 +158,7 @@ function watchThread({ turn, retries }: WatchedTurn, context: RunContext, timeZo
       if (dig(error, "willRetry") === true) onRetry(error);
       const text = adaptersText(update) ?? "";
       if (NOTICE.test(text)) context.record({ kind: "notice", text: sanitize(text) });
-      else if (failed && lastWords.length < LONGEST_ERROR) lastWords += text;
+      else if (failed && errorText.length < LONGEST_ERROR) errorText += text;
     },
     isErrorText(update) {
       const text = adaptersText(update);
@@ -167,9 +167,9 @@ function watchThread({ turn, retries }: WatchedTurn, context: RunContext, timeZo
     onReply(reply) {
       const data = dig(reply, "error", "data");
       const info = dig(data, "codexErrorInfo");
-      if (info) return failureOf("acp_error", textAt(data, "message") ?? lastWords, info);
+      if (info) return failureOf("acp_error", textAt(data, "message") ?? errorText, info);
       if (!failed || reply.error) return undefined;
-      const failure = failureOf("codex_status", lastWords.trim() || "Codex ended its turn with an error.");
+      const failure = failureOf("codex_status", errorText.trim() || "Codex ended its turn with an error.");
       // The last error comes as words alone, but the attempts before it came with their status.
       return failure.kind === "unknown" ? (retries.latest ?? failure) : failure;
     },

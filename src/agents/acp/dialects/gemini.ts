@@ -21,9 +21,9 @@ export default async function gemini(launch: Launch): Promise<Dialect> {
     ownTool,
     tokensOf,
     ...(launch.mustAsk && { modes: [ASKING] }),
-    async prepare(session, agent, heard) {
+    async prepare(session, agent, notificationCount) {
       if (launch.mustAsk) await setAskingMode(session, agent);
-      if (textAt(session.response, "sessionId") === undefined) await waitForReplay(agent, heard);
+      if (textAt(session.response, "sessionId") === undefined) await waitForReplay(agent, notificationCount);
     },
     watch: (turn) => watchRetries(turn, launch),
   };
@@ -60,14 +60,14 @@ async function setAskingMode(session: OpenedSession, agent: ClientContext): Prom
  * A replay that goes on after the answer to `session/load` would pass for the next turn's words. It is over once a
  * request, which the agent need not know, comes back with no update ahead of it.
  */
-async function waitForReplay(agent: ClientContext, heard: () => number): Promise<void> {
+async function waitForReplay(agent: ClientContext, notificationCount: () => number): Promise<void> {
   let before: number;
   do {
-    before = heard();
+    before = notificationCount();
     await agent.request("_broodkit/ping", {}).catch((error: unknown) => {
       if (!(error instanceof RequestError)) throw error;
     });
-  } while (heard() !== before);
+  } while (notificationCount() !== before);
 }
 
 /** Its subagents' permission requests and usage limits would never reach the supervisor. */

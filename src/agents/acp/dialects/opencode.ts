@@ -23,7 +23,7 @@ function dialectAt(address: Address, { context, env, mustAsk, readOnly, ownTools
     privateStderr: true,
     callLimit: 50_000,
     // Two that start at once can race for its database, and another program can take the port.
-    isPassing: (stderr) =>
+    isTransient: (stderr) =>
       /Failed query|Failed to execute|service failure|CREATE TABLE|database is locked|EADDRINUSE|ServeError|port \d+/i.test(
         stderr,
       ),

@@ -1,16 +1,16 @@
 import { EventEmitter, once } from "node:events";
 import type { ActivitySlotInfo, CustomSlotSupplier } from "@temporalio/worker";
 
-interface Occupant {
+interface Slot {
   /** It came by the shared queue, and so holds a permit. */
-  permitted: boolean;
+  hasPermit: boolean;
   /** It has delegated, and no longer counts: parents could otherwise fill every worker and wait for ever. */
-  lent: boolean;
+  delegated: boolean;
 }
 
-/** How many agents a worker runs at once. Temporal hands it an order of the shared queue only while there is room. */
-export class Room {
-  readonly #occupants = new Set<Occupant>();
+/** How many agents a worker runs at once. Temporal hands it an order of the shared queue only while a slot is free. */
+export class Capacity {
+  readonly #slots = new Set<Slot>();
   readonly #events = new EventEmitter().setMaxListeners(0);
   /** A permit is held from before a poll until its activity has ended. */
   #permits = 0;
@@ -18,19 +18,19 @@ export class Room {
   constructor(private readonly size: number) {}
 
   get isFull(): boolean {
-    return this.#count(({ lent }) => !lent) >= this.size;
+    return this.#count(({ delegated }) => !delegated) >= this.size;
   }
 
-  enter(permitted: boolean): { lend(): void; leave(): void } {
-    const occupant: Occupant = { permitted, lent: false };
-    this.#occupants.add(occupant);
+  enter(hasPermit: boolean): { markDelegated(): void; leave(): void } {
+    const slot: Slot = { hasPermit, delegated: false };
+    this.#slots.add(slot);
     return {
-      lend: () => {
-        occupant.lent = true;
+      markDelegated: () => {
+        slot.delegated = true;
         this.#events.emit("changed");
       },
       leave: () => {
-        this.#occupants.delete(occupant);
+        this.#slots.delete(slot);
         this.#events.emit("changed");
       },
     };
@@ -53,11 +53,11 @@ export class Room {
   };
 
   get #taken(): number {
-    const polling = this.#permits - this.#count(({ permitted }) => permitted);
-    return polling + this.#count(({ lent }) => !lent);
+    const polling = this.#permits - this.#count(({ hasPermit }) => hasPermit);
+    return polling + this.#count(({ delegated }) => !delegated);
   }
 
-  #count(matches: (occupant: Occupant) => boolean): number {
-    return [...this.#occupants].filter(matches).length;
+  #count(matches: (slot: Slot) => boolean): number {
+    return [...this.#slots].filter(matches).length;
   }
 }

@@ -6,7 +6,7 @@ import { fields, Git } from "../../process/git.js";
 import { exclusively } from "../../process/mutex.js";
 import { commitAll, isCommitId, pack, unpack } from "../packs.js";
 import type { Peer } from "../peer.js";
-import type { HomeSide, Opening } from "../protocol.js";
+import type { OpenRequest, SupervisorSide } from "../protocol.js";
 
 const MOST_KNOWN = 200;
 
@@ -16,16 +16,16 @@ export class Checkout {
   readonly cwd: string;
   readonly #git: Git;
   /** The commit that both sides have. */
-  #agreed: string | undefined;
+  #synced: string | undefined;
   #first: string | undefined;
 
   constructor(
     private readonly folder: string,
-    private readonly opening: Opening,
-    private readonly home: Peer<HomeSide>,
+    private readonly request: OpenRequest,
+    private readonly supervisor: Peer<SupervisorSide>,
     private readonly env: Environment,
   ) {
-    const { child, repository } = opening;
+    const { child, repository } = request;
     if (!/^\w+$/.test(child.id + (repository?.id ?? ""))) throw new Error("That is no id.");
     this.top = join(folder, "children", child.id);
     this.cwd = join(this.top, repository?.folder ?? "").replace(/\/$/, "");
@@ -34,7 +34,7 @@ export class Checkout {
 
   /** Outside a repository it is an empty directory, or the one that an earlier run left. */
   async make(): Promise<void> {
-    const { repository } = this.opening;
+    const { repository } = this.request;
     if (repository) {
       if (existsSync(this.top)) this.#setAside();
       await Git.in(this.folder, this.env).run(["init", "--quiet", "--template=", this.top]);
@@ -45,13 +45,13 @@ export class Checkout {
   }
 
   async bringTo(commit: string | undefined): Promise<void> {
-    if (commit === undefined || commit === this.#agreed) return;
+    if (commit === undefined || commit === this.#synced) return;
     if (!isCommitId(commit)) throw new Error("That is no commit.");
     const shallow = await exclusively(this.#cache, () => this.#fetch(commit));
     if (shallow) writeFileSync(join(this.top, ".git/shallow"), shallow);
-    await this.#git.run(["checkout", "--quiet", "--force", "-B", `brood/${this.opening.child.id}`, commit]);
+    await this.#git.run(["checkout", "--quiet", "--force", "-B", `brood/${this.request.child.id}`, commit]);
     this.#first ??= commit;
-    this.#agreed = commit;
+    this.#synced = commit;
   }
 
   /** What the worker's own setup has added is not the child's work, and may hold the worker's secrets. */
@@ -62,45 +62,45 @@ export class Checkout {
     writeFileSync(join(this.top, ".git/info/exclude"), patterns.join(""));
   }
 
-  async sendHome(): Promise<void> {
-    if (this.#agreed === undefined) return;
+  async sendChanges(): Promise<void> {
+    if (this.#synced === undefined) return;
     const commit = await commitAll(this.#git);
-    if (commit === this.#agreed) return;
-    for (const piece of await pack(this.#git, commit, [this.#agreed])) await this.home.call("writePack", piece);
-    await this.home.call("land", commit);
-    this.#agreed = commit;
+    if (commit === this.#synced) return;
+    for (const piece of await pack(this.#git, commit, [this.#synced])) await this.supervisor.call("writePack", piece);
+    await this.supervisor.call("land", commit);
+    this.#synced = commit;
   }
 
-  /** Removes it, unless it holds work that has no way home. Then it says what that is. */
+  /** Removes it, unless it holds work that cannot be sent back. Then it says what that is. */
   async remove(): Promise<string | undefined> {
-    const stranded = await this.#stranded();
-    if (!stranded) await rm(this.top, { recursive: true, force: true });
-    return stranded;
+    const unsentWork = await this.#unsentWork();
+    if (!unsentWork) await rm(this.top, { recursive: true, force: true });
+    return unsentWork;
   }
 
-  async #stranded(): Promise<string | undefined> {
-    if (!this.opening.repository) {
+  async #unsentWork(): Promise<string | undefined> {
+    if (!this.request.repository) {
       const holdsFiles = existsSync(this.top) && readdirSync(this.top).length > 0;
       return holdsFiles ? "only a git repository's changes come back." : undefined;
     }
-    if (!this.#first || !this.#agreed) return undefined;
-    if (await this.#git.run(["rev-list", "--max-count=1", "--all", `^${this.#agreed}`])) {
+    if (!this.#first || !this.#synced) return undefined;
+    if (await this.#git.run(["rev-list", "--max-count=1", "--all", `^${this.#synced}`])) {
       return "it has commits on another branch, or in a stash.";
     }
-    const changes = await this.#git.run(["diff-tree", "-r", "-z", this.#first, this.#agreed]);
+    const changes = await this.#git.run(["diff-tree", "-r", "-z", this.#first, this.#synced]);
     return /(^|\0):\d+ 160000 /.test(changes) ? "it has changed a repository inside the repository." : undefined;
   }
 
-  /** A checkout that is still here holds work that never went home. */
+  /** A checkout that is still here holds work that was never sent back. */
   #setAside(): void {
     const aside = `${this.top}-${Date.now()}`;
     renameSync(this.top, aside);
-    this.home.tell("warn", `Files that an earlier run could not send home are on the worker, in ${aside}.`);
+    this.supervisor.tell("warn", `Files that an earlier run could not send home are on the worker, in ${aside}.`);
   }
 
   /** The objects of one repository, which all its children here share. */
   get #cache(): string {
-    return join(this.folder, "repositories", `${this.opening.repository?.id}.git`);
+    return join(this.folder, "repositories", `${this.request.repository?.id}.git`);
   }
 
   /** A ref is written only when all that its commit needs is there. Gives the shallow commits. */
@@ -115,10 +115,10 @@ export class Checkout {
       "--format=%(objectname)",
     ]);
     const known = refs.split("\n").filter(Boolean);
-    const { pieces, shallow } = await this.home.call("pack", { commit, known });
+    const { pieces, shallow } = await this.supervisor.call("pack", { commit, known });
     if (known.includes(commit)) return shallow;
     const received: string[] = [];
-    while (received.length < pieces) received.push(await this.home.call("readPack", received.length));
+    while (received.length < pieces) received.push(await this.supervisor.call("readPack", received.length));
     await unpack(cache, received);
     await cache.run(["update-ref", `refs/known/${commit}`, commit]);
     return shallow;

@@ -2,12 +2,12 @@ import { systemClock } from "../../../lifecycle/clock.js";
 import type { Environment, RunContext } from "../../../lifecycle/driver.js";
 import type { Scope } from "../../../lifecycle/release.js";
 import type { Peer } from "../peer.js";
-import type { HomeSide, Opening } from "../protocol.js";
+import type { OpenRequest, SupervisorSide } from "../protocol.js";
 
-/** A seat on a worker, which passes all that it is told on to the one at home, in order. */
+/** The RunContext on a worker. It forwards every call to the supervisor's, in order. */
 export function relayContext(
-  home: Peer<HomeSide>,
-  { child, history }: Opening,
+  supervisor: Peer<SupervisorSide>,
+  { child, history }: OpenRequest,
   here: { cwd: string; env: Environment; scope: Scope },
 ): RunContext {
   return {
@@ -16,14 +16,14 @@ export function relayContext(
     clock: systemClock,
     scope: here.scope,
     history: () => history,
-    record: (entry) => home.tell("record", entry),
-    endMessage: () => home.tell("endMessage", null),
-    spend: (usage) => home.tell("spend", usage),
-    warn: (warning) => home.tell("warn", warning),
-    remember: (facts) => home.tell("remember", facts),
+    record: (entry) => supervisor.tell("record", entry),
+    endMessage: () => supervisor.tell("endMessage", null),
+    spend: (usage) => supervisor.tell("spend", usage),
+    warn: (warning) => supervisor.tell("warn", warning),
+    remember: (facts) => supervisor.tell("remember", facts),
     waitOn(waiting) {
-      home.tell("waiting", waiting);
-      return () => home.tell("waiting", null);
+      supervisor.tell("waiting", waiting);
+      return () => supervisor.tell("waiting", null);
     },
   };
 }

@@ -14,12 +14,12 @@ import type { Processes } from "../../process/processes.js";
 import { runScript } from "../../process/shell-script.js";
 import type { ToolServer } from "../../tool-server.js";
 import type { Peer } from "../peer.js";
-import { type HomeSide, type Opening, PROTOCOL, type WorkerSide } from "../protocol.js";
+import { type OpenRequest, PROTOCOL, type SupervisorSide, type WorkerSide } from "../protocol.js";
 import { Checkout } from "./checkout.js";
 import { relayContext } from "./relay-context.js";
 
-/** What all of a worker's seats share. */
-export interface Workshop {
+/** What all of a worker's sessions share. */
+export interface WorkerResources {
   /** Where its settings are, and where it was started. */
   home: string;
   cwd: string;
@@ -31,31 +31,35 @@ export interface Workshop {
   toolServer: ToolServer;
 }
 
-/** Serves one seat until its connection closes, however that comes. Resolves when nothing of it is left. */
-export async function serveSession(workshop: Workshop, home: Peer<HomeSide>, onDelegate: () => void): Promise<void> {
-  const context = new HostedSession(workshop, home, onDelegate);
-  home.serve(context.side);
-  home.pulse(true);
-  await home.closed;
-  await context.release();
+/** Serves one session until its connection closes, however that comes. Resolves when nothing of it is left. */
+export async function serveSession(
+  resources: WorkerResources,
+  supervisor: Peer<SupervisorSide>,
+  onDelegate: () => void,
+): Promise<void> {
+  const session = new HostedSession(resources, supervisor, onDelegate);
+  supervisor.serve(session.side);
+  supervisor.sendHeartbeats();
+  await supervisor.closed;
+  await session.release();
 }
 
 class HostedSession {
-  readonly #scope = new Scope(systemClock, (warning) => this.home.tell("warn", warning));
+  readonly #scope = new Scope(systemClock, (warning) => this.supervisor.tell("warn", warning));
   #checkout: Checkout | undefined;
   #session: Session | undefined;
   #turn: Turn | undefined;
   #released: Promise<void> | undefined;
 
   constructor(
-    private readonly workshop: Workshop,
-    private readonly home: Peer<HomeSide>,
+    private readonly resources: WorkerResources,
+    private readonly supervisor: Peer<SupervisorSide>,
     private readonly onDelegate: () => void,
   ) {}
 
   readonly side: WorkerSide = {
-    open: (opening) =>
-      this.#open(opening).then(
+    open: (request) =>
+      this.#open(request).then(
         (session) => ({ steers: session.steer !== undefined }),
         (error) => ({
           steers: false,
@@ -71,23 +75,23 @@ class HostedSession {
   /** Never rejects. */
   release(): Promise<void> {
     this.#turn?.settle({ state: "cancelled" });
-    this.#released ??= this.#scope.release().then(() => this.#clearAway());
+    this.#released ??= this.#scope.release().then(() => this.#removeCheckout());
     return this.#released;
   }
 
-  async #open(opening: Opening): Promise<Session> {
-    if (opening.protocol !== PROTOCOL) throw new Error("it is of another release of broodkit. Upgrade the older side.");
-    const { home, cwd, env, folder, processes, pool } = this.workshop;
+  async #open(request: OpenRequest): Promise<Session> {
+    if (request.protocol !== PROTOCOL) throw new Error("it is of another release of broodkit. Upgrade the older side.");
+    const { home, cwd, env, folder, processes, pool } = this.resources;
     const scope = this.#scope;
     // Never from the checkout: the caller's repository must not choose the worker's commands.
     const settings = loadSettings({ home, cwd, env });
-    const agent = findAgent(settings, opening.runner, { env, cwd });
-    const checkout = new Checkout(folder, opening, this.home, env);
-    // An earlier seat of this child, which was given up for lost, may still be leaving.
+    const agent = findAgent(settings, request.runner, { env, cwd });
+    const checkout = new Checkout(folder, request, this.supervisor, env);
+    // An earlier session of this child, which was given up for lost, may still be closing.
     await new Promise<void>((go) => {
-      void exclusively(`${checkout.top} seat`, () => {
+      void exclusively(`${checkout.top} session`, () => {
         go();
-        return this.home.closed.then(() => this.release());
+        return this.supervisor.closed.then(() => this.release());
       });
     });
     scope.signal.throwIfAborted();
@@ -95,35 +99,37 @@ class HostedSession {
     await exclusively(checkout.top, () => checkout.make());
 
     const script = settings.worktree.setup;
-    if (script && opening.repository) {
-      const setting = { processes, scope, clock: systemClock, silence: opening.stallTimeout };
+    if (script && request.repository) {
+      const setting = { processes, scope, clock: systemClock, silence: request.stallTimeout };
       const { fault, output } = await runScript(setting, { script, cwd: checkout.top, env });
       if (fault) throw new Error(`worktree.setup ${fault}. ${output.slice(-1200)}`);
       await checkout.ignoreUntracked();
     }
 
-    const context = relayContext(this.home, opening, { cwd: checkout.cwd, env, scope });
+    const context = relayContext(this.supervisor, request, { cwd: checkout.cwd, env, scope });
     this.#session = await acpSession(context, {
-      ...opening,
+      ...request,
       processes,
       pool,
       agent,
       cwd: checkout.cwd,
       env: { ...env, ...agent.env },
       mcpServers: [],
-      ownTools: opening.hasTools ? this.workshop.toolServer.names : [],
-      delegate: opening.hasTools ? (callLimit) => this.#openTools(callLimit) : undefined,
+      ownTools: request.hasTools ? this.resources.toolServer.names : [],
+      delegate: request.hasTools ? (callLimit) => this.#openTools(callLimit) : undefined,
       share: undefined,
       keepFor: () => 0,
       ask: (turn, action) =>
-        abortable(this.home.call("ask", { action, cwd: checkout.cwd }), turn.signal).catch(() => "withdrawn" as const),
+        abortable(this.supervisor.call("ask", { action, cwd: checkout.cwd }), turn.signal).catch(
+          () => "withdrawn" as const,
+        ),
     });
     return this.#session;
   }
 
   async #prompt({ generation, input, commit }: Parameters<WorkerSide["prompt"]>[0]): ReturnType<WorkerSide["prompt"]> {
     const [session, checkout] = [this.#session, this.#checkout];
-    if (!session || !checkout) throw new Error("The seat is not open.");
+    if (!session || !checkout) throw new Error("The session is not open.");
     const turn = new Turn(generation);
     this.#turn = turn;
     const settled = new Promise<TurnResult>((resolve) => turn.onSettled(resolve));
@@ -135,17 +141,17 @@ class HostedSession {
       .catch((error) => turn.settle({ state: "failed", error: failureOf(error) }));
     const result = await settled;
     const quiet = await within(systemClock, GRACE, prompted);
-    if (!this.#released) await exclusively(checkout.top, () => checkout.sendHome());
+    if (!this.#released) await exclusively(checkout.top, () => checkout.sendChanges());
     return { result, alive: quiet && session.alive };
   }
 
   async #openTools(callLimit: number | undefined): Promise<ToolAccess> {
-    const { toolServer } = this.workshop;
-    const described = await this.home.call("tools", callLimit ?? null);
+    const { toolServer } = this.resources;
+    const described = await this.supervisor.call("tools", callLimit ?? null);
     const tools = Object.entries(described).map(([name, { description, inputSchema }]) => {
       const execute = (args: unknown): Promise<string> => {
         this.onDelegate();
-        return this.home.call("callTool", { name, args });
+        return this.supervisor.call("callTool", { name, args });
       };
       return [name, { description, inputSchema, execute }];
     });
@@ -155,15 +161,15 @@ class HostedSession {
   }
 
   /** A checkout whose changes could not be sent stays, until the child's next run here. */
-  async #clearAway(): Promise<void> {
+  async #removeCheckout(): Promise<void> {
     const checkout = this.#checkout;
     if (!checkout) return;
     const kept = (why: string): void =>
-      this.home.tell("warn", `Its files are kept on the worker, in ${checkout.top}: ${why}`);
+      this.supervisor.tell("warn", `Its files are kept on the worker, in ${checkout.top}: ${why}`);
     await exclusively(checkout.top, async () => {
-      await checkout.sendHome();
-      const stranded = await checkout.remove();
-      if (stranded) kept(stranded);
+      await checkout.sendChanges();
+      const unsentWork = await checkout.remove();
+      if (unsentWork) kept(unsentWork);
     }).catch((error: unknown) => kept(messageOf(error)));
   }
 }

@@ -13,14 +13,14 @@ import { Pool } from "../../acp/process-pool.js";
 import { withoutAgentVariables } from "../../process/environment.js";
 import { openProcesses } from "../../process/processes.js";
 import type { ToolServer } from "../../tool-server.js";
-import { Door } from "../channel.js";
+import { SessionListener } from "../channel.js";
 import { HEARTBEAT_LIMIT, type Order, type Placement, queueOf } from "../protocol.js";
 import { leaseClient, temporalSettings } from "../temporal.js";
-import type { Workshop } from "./serve-session.js";
-import { HEARTBEAT_EVERY, Seats } from "./sessions.js";
-import { takePremises } from "./workspace.js";
+import type { WorkerResources } from "./serve-session.js";
+import { HEARTBEAT_EVERY, WorkerSessions } from "./sessions.js";
+import { claimWorkspace } from "./workspace.js";
 
-export interface WorkerSetUp {
+export interface WorkerConfig {
   home: string;
   cwd: string;
   env: Environment;
@@ -41,10 +41,10 @@ export interface RunningWorker {
   done: Promise<void>;
 }
 
-export async function startWorker(setUp: WorkerSetUp): Promise<RunningWorker> {
-  const scope = new Scope(systemClock, setUp.say);
+export async function startWorker(config: WorkerConfig): Promise<RunningWorker> {
+  const scope = new Scope(systemClock, config.say);
   try {
-    const running = await start(setUp, scope);
+    const running = await start(config, scope);
     return { ...running, done: running.done.finally(() => scope.release()) };
   } catch (error) {
     await scope.release();
@@ -53,32 +53,32 @@ export async function startWorker(setUp: WorkerSetUp): Promise<RunningWorker> {
 }
 
 async function start(
-  { home, cwd, queue, concurrency, listen, say, ...setUp }: WorkerSetUp,
+  { home, cwd, queue, concurrency, listen, say, ...config }: WorkerConfig,
   scope: Scope,
 ): Promise<RunningWorker> {
-  const temporal = temporalSettings(setUp.env);
+  const temporal = temporalSettings(config.env);
   // With Temporal's credentials an agent could give orders to every worker.
   const env = Object.fromEntries(
-    Object.entries(withoutAgentVariables(setUp.env)).filter(([name]) => !name.startsWith("TEMPORAL_")),
+    Object.entries(withoutAgentVariables(config.env)).filter(([name]) => !name.startsWith("TEMPORAL_")),
   );
   loadSettings({ home, cwd, env });
-  const { folder, id, unlock } = takePremises(home);
+  const { folder, id, unlock } = claimWorkspace(home);
   scope.defer(unlock);
   const processes = await openProcesses(join(folder, "processes"));
   scope.defer(() => processes.close());
-  const toolServer = await setUp.openToolServer();
+  const toolServer = await config.openToolServer();
   scope.defer(() => toolServer.close());
-  const workshop: Workshop = { home, cwd, env, folder, processes, pool: new Pool(systemClock), toolServer };
+  const resources: WorkerResources = { home, cwd, env, folder, processes, pool: new Pool(systemClock), toolServer };
 
-  const door = new Door();
-  await once(door.server.listen(listen.port, listen.host), "listening").catch((error: unknown) => {
+  const listener = new SessionListener();
+  await once(listener.server.listen(listen.port, listen.host), "listening").catch((error: unknown) => {
     throw new BroodError("usage", `Cannot listen on ${listen.host}:${listen.port}: ${messageOf(error)}`);
   });
-  scope.defer(() => void door.server.close());
+  scope.defer(() => void listener.server.close());
   const placement: Placement = {
     worker: id,
     host: listen.advertise,
-    port: (door.server.address() as AddressInfo).port,
+    port: (listener.server.address() as AddressInfo).port,
   };
 
   Runtime.install({
@@ -94,14 +94,15 @@ async function start(
   const { client, release } = leaseClient(temporal);
   scope.defer(release);
 
-  const seats = new Seats(workshop, door, client, placement, concurrency);
-  scope.defer(whenCutOff(client, () => seats.abandon()));
+  const sessions = new WorkerSessions(resources, listener, client, placement, concurrency);
+  scope.defer(onTemporalLost(client, () => sessions.abandon()));
 
   const fixed = (numSlots: number) => ({ type: "fixed-size", numSlots }) as const;
   const common = {
     connection,
     namespace: temporal.namespace,
-    activities: { holdSeat: (order: Order) => seats.hold(order) },
+    // The activity's name is on the wire between releases.
+    activities: { holdSeat: (order: Order) => sessions.serve(order) },
     maxHeartbeatThrottleInterval: HEARTBEAT_EVERY,
     shutdownGraceTime: "20 days",
   } satisfies Partial<WorkerOptions>;
@@ -113,7 +114,7 @@ async function start(
       // A cached workflow's next task would wait for this worker, even if it were frozen.
       maxCachedWorkflows: 0,
       tuner: {
-        activityTaskSlotSupplier: seats.room.supplier,
+        activityTaskSlotSupplier: sessions.capacity.supplier,
         workflowTaskSlotSupplier: fixed(20),
         localActivityTaskSlotSupplier: fixed(1),
         nexusTaskSlotSupplier: fixed(1),
@@ -125,7 +126,7 @@ async function start(
     `Working for the queue ${queue}, ${concurrency} at a time. Supervisors reach it at ${placement.host}:${placement.port}.`,
   );
   return {
-    abandon: () => seats.abandon(),
+    abandon: () => sessions.abandon(),
     drain() {
       for (const worker of workers) if (worker.getState() === "RUNNING") worker.shutdown();
     },
@@ -134,7 +135,7 @@ async function start(
 }
 
 /** The SDK keeps quiet about heartbeats that fail, so the worker asks the server itself whether it is still heard. */
-function whenCutOff(client: Client, act: () => void): () => void {
+function onTemporalLost(client: Client, act: () => void): () => void {
   let heardAt = performance.now();
   const asking = setInterval(() => {
     if (performance.now() - heardAt > HEARTBEAT_LIMIT) act();

@@ -1,4 +1,5 @@
-// Runs in Temporal's sandbox. It only asks for one activity, which lasts as long as the seat.
+// Runs in Temporal's sandbox. It only asks for one activity, which lasts as long as the session.
+// The names `broodSeat` and `holdSeat` are on the wire between releases, so they cannot be changed.
 import { defineSignal, proxyActivities, setHandler, workflowInfo } from "@temporalio/workflow";
 import { HEARTBEAT_LIMIT, type Order, PLACED, queueOf } from "../protocol.js";
 

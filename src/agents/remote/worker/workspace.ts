@@ -7,7 +7,7 @@ import { HomeInUse, lockHome } from "../../../config/home-lock.js";
  * The first of the home's worker folders that no other worker has, and the id that goes with it. So a worker that is
  * started again is the same worker, with the same sessions.
  */
-export function takePremises(home: string): { folder: string; id: string; unlock(): void } {
+export function claimWorkspace(home: string): { folder: string; id: string; unlock(): void } {
   for (let number = 1; ; number++) {
     const folder = join(home, "workers", String(number));
     try {
