@@ -59,7 +59,7 @@ async function hook({ wait = false }: Options): Promise<void> {
   const registry = new HostRegistry(findHome(process.env));
   const inboxes = (): string[] => {
     const registered = registry.inboxes();
-    return registered.length === 0 && named ? [named] : posted;
+    return registered.length === 0 && named ? [named] : registered;
   };
   if (inboxes().length === 0) return;
   if (wait) registry.becomeActiveHook();
