@@ -11,7 +11,7 @@ export interface Driver {
   /** Whether the child cannot start until a caller has brought an environment. */
   needsEnvironment(child: ChildRow): boolean;
   /**
-   * Gets the agent ready for a prompt. Whatever this acquires goes on `seat.scope` at once, and it acquires nothing
+   * Gets the agent ready for a prompt. Whatever this acquires goes on `context.scope` at once, and it acquires nothing
    * once that scope's signal has aborted. Throws a RunFailure if it cannot.
    */
   open(context: RunContext): Promise<Session>;
@@ -37,7 +37,7 @@ export interface Input {
   attachments: Attachment[];
 }
 
-/** A driver's place in a run. Once its scope is released, nothing done through it has any effect. */
+/** What a driver may do to its run. Once its scope is released, nothing done through it has any effect. */
 export interface RunContext {
   readonly child: ChildRow;
   readonly env: Environment;

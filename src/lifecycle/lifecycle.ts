@@ -1,9 +1,8 @@
 import { Changes } from "./changes.js";
 import type { Clock } from "./clock.js";
-import type { Driver, Entry, Environment } from "./driver.js";
+import type { Driver, Environment } from "./driver.js";
 import { BroodError } from "./failures/errors.js";
-import type { Failure } from "./failures/failure.js";
-import type { Usage } from "./records.js";
+import type { RunHooks } from "./hooks.js";
 import type { Run, Services } from "./run.js";
 import type { Turn } from "./settlement.js";
 import { Slots } from "./slots.js";
@@ -22,6 +21,7 @@ export class Lifecycle implements Services {
   readonly withoutEnvironment = new Set<Run>();
   /** Of the children that ended most recently, for when they are woken. */
   readonly lastEnvironments = new Map<string, Environment>();
+  hooks: readonly RunHooks[] = [];
   stopped = false;
   halted = false;
   readonly #liveChildren = new Map<Address, Set<Run>>();
@@ -30,7 +30,6 @@ export class Lifecycle implements Services {
     readonly store: Store,
     readonly clock: Clock,
     readonly driver: Driver,
-    readonly patterns: readonly Pattern[],
   ) {}
 
   child(id: string): ChildRow {
@@ -64,28 +63,6 @@ export class Lifecycle implements Services {
     if (this.lastEnvironments.size > ENVIRONMENTS_KEPT) this.lastEnvironments.delete(oldest);
     if (siblings?.delete(run) && siblings.size === 0) this.#liveChildren.delete(reportsTo);
   }
-}
-
-/** Where a layer above has a say in every run. It has no states, delivery or cleanup of its own. */
-export interface Pattern {
-  /** The run is set going, or taken up after a restart. It may be decided already. */
-  began?(life: Lifecycle, run: Run): void;
-  /** The run is about to ask for a slot. If it may not yet, what it has to wait for, which an abort must reject. */
-  holdBack?(life: Lifecycle, run: Run): Promise<void> | undefined;
-  /** The run has its slot, and a session is about to open. Throws a RunFailure if it should not. */
-  prepare?(life: Lifecycle, run: Run): void | Promise<void>;
-  /** A turn has its generation, and is not sent yet. */
-  turnBegan?(life: Lifecycle, run: Run, turn: Turn): void;
-  /** An entry is about to be recorded. A failure ends the run instead. `opens` is for the first text of a message. */
-  objectTo?(run: Run, entry: Entry, opens: boolean): Failure | undefined;
-  /** The run is about to fail. True if it is to go on instead, in a new session. `prompted` is false for a launch. */
-  rescue?(life: Lifecycle, run: Run, failure: Failure, prompted: boolean): boolean;
-  /** The run would complete now. If it may not yet, the review that it needs, which ends in a prompt or a verdict. */
-  reviewOf?(life: Lifecycle, run: Run): (() => Promise<void>) | undefined;
-  /** Its agent has used this much more. */
-  spent?(life: Lifecycle, run: Run, usage: Usage): void;
-  /** The run's report is being published, in this same transaction. */
-  ended?(life: Lifecycle, run: Run): void;
 }
 
 /** Who makes a call: a child, or a caller. */

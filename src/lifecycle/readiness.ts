@@ -2,14 +2,14 @@ import { abortable } from "./clock.js";
 import type { Lifecycle } from "./lifecycle.js";
 import type { Run } from "./run.js";
 
-/** Waits for what a run needs before it opens a session: the patterns' leave, an environment, and a slot. */
+/** Waits for what a run needs before it opens a session: whatever a hook waits for, an environment, and a slot. */
 export async function untilReady(life: Lifecycle, run: Run): Promise<void> {
   const { changes, driver, slots } = life;
   const { id } = run.child;
   const { signal } = run.scope;
   signal.throwIfAborted();
-  for (const pattern of life.patterns) {
-    const held = pattern.holdBack?.(life, run);
+  for (const hook of life.hooks) {
+    const held = hook.beforeSlot?.(run);
     if (held) await held;
   }
   if (!run.env && driver.needsEnvironment(life.child(id))) {

@@ -8,7 +8,7 @@ import { readChain, record } from "./transcript.js";
 
 const MOST_WARNINGS = 100;
 
-/** What a driver may do to its run. An agent that outlives its scope writes nothing after the run's outcome. */
+/** An agent that outlives its scope writes nothing after the run's outcome. */
 export function contextFor(life: Lifecycle, run: Run, scope: Scope): RunContext {
   const { id } = run.child;
   let opens = true;
@@ -25,8 +25,8 @@ export function contextFor(life: Lifecycle, run: Run, scope: Scope): RunContext 
     scope,
     record: untilReleased((entry) => {
       const said = entry.kind === "text";
-      for (const pattern of life.patterns) {
-        const error = pattern.objectTo?.(run, entry, said && opens);
+      for (const hook of life.hooks) {
+        const error = hook.beforeEntry?.(run, entry, said && opens);
         if (error) return decide(life, run, { state: "failed", error });
       }
       record(life, run, { kind: entry.kind, text: entry.text, data: entry.data, opens: said && opens });
@@ -37,7 +37,7 @@ export function contextFor(life: Lifecycle, run: Run, scope: Scope): RunContext 
     },
     history: () => readChain(life.store, id),
     spend: untilReleased((usage) => {
-      for (const pattern of life.patterns) pattern.spent?.(life, run, usage);
+      for (const hook of life.hooks) hook.usageReported?.(run, usage);
     }),
     warn: untilReleased((warning) => {
       run.warn(run.row.warnings.length < MOST_WARNINGS ? warning : "Further warnings are left out.");

@@ -8,15 +8,15 @@ import { move, registerRun } from "./registration.js";
 import type { Run } from "./run.js";
 import type { Address } from "./store.js";
 import { record } from "./transcript.js";
-import { work } from "./turn-loop.js";
+import { takeTurns } from "./turn-loop.js";
 
 /** Sets a registered run going, with what is in its inbox. */
 export function start(life: Lifecycle, run: Run, env: Environment | undefined): void {
   run.env = env;
   if (!env) life.withoutEnvironment.add(run);
-  for (const pattern of life.patterns) pattern.began?.(life, run);
+  for (const hook of life.hooks) hook.runStarted?.(run);
   if (!run.row.outcome) enter(life, run, unread(life.store, addressOf(run.child.id)));
-  run.ended = conduct(life, run);
+  run.ended = runToEnd(life, run);
   life.changes.announce("tree");
 }
 
@@ -34,10 +34,10 @@ export function wake(life: Lifecycle, inbox: Address, env: Environment | undefin
 }
 
 /** Every run's whole life: work, then decide, release and publish, by whichever route it ends. */
-async function conduct(life: Lifecycle, run: Run): Promise<void> {
+async function runToEnd(life: Lifecycle, run: Run): Promise<void> {
   try {
     await life.store.saved();
-    await work(life, run);
+    await takeTurns(life, run);
   } catch (error) {
     if (!run.row.outcome) unlessHalted(life, () => decide(life, run, { state: "failed", error: failureOf(error) }));
   } finally {
@@ -68,7 +68,7 @@ function publish(life: Lifecycle, run: Run): void {
     quiet: run.row.amongPeers && outcome.state !== "failed",
   });
   life.dismiss(run);
-  for (const pattern of life.patterns) pattern.ended?.(life, run);
+  for (const hook of life.hooks) hook.runEnded?.(run);
 
   wake(life, addressOf(id), run.env);
   wake(life, reportsTo, run.env);

@@ -95,7 +95,7 @@ export interface Spec {
   limits: Limits;
   /** Children started together have one place in the queue, and do not count against their tree's limit. */
   group?: { id: string; concurrency: number };
-  /** Whatever the layers above keep with the child. */
+  /** Whatever the supervisor and the features keep with the child. */
   options: object;
 }
 
@@ -106,6 +106,7 @@ export interface Limits {
   turns: number;
 }
 
+/** A feature that keeps something with a run declares that field itself. */
 export interface RunRow {
   child: string;
   number: number;
@@ -119,19 +120,12 @@ export interface RunRow {
   inFlight: boolean;
   /** A peer's message began it, and nobody above has prompted it since. */
   amongPeers?: boolean;
-  /** The generation whose result has passed its checks, and whether it has had its one repair turn. */
-  accepted?: number;
-  repaired?: boolean;
-  /** Until then it holds no process and no slot. */
-  parkedUntil?: number;
-  /** How often it has been parked. */
-  parkings?: number;
   outcome?: Outcome;
   /** The report's text, which stands in the transcript alone. */
   said?: Span;
   usage?: Usage;
   warnings: string[];
-  /** What the patterns add to its report. */
+  /** What features add to its report. */
   extras?: Pick<Report, "row" | "output" | "worktree">;
 }
 

@@ -14,23 +14,23 @@ import type { Run } from "./run.js";
 import { contextFor } from "./run-context.js";
 import { GRACE, Turn, type TurnResult } from "./settlement.js";
 
-interface LeasedSession {
+interface OpenSession {
   context: RunContext;
   session: Session;
 }
 
 /** Takes turns until the run is decided. A decision aborts the scope, which throws out of whatever is awaited. */
-export async function work(life: Lifecycle, run: Run): Promise<void> {
+export async function takeTurns(life: Lifecycle, run: Run): Promise<void> {
   run.deadline = deadlineFor(life, run);
-  let leased: LeasedSession | undefined;
+  let opened: OpenSession | undefined;
   while (await hasInput(life, run)) {
-    if (!leased?.session.alive) {
-      await leased?.context.scope.release();
-      leased = await open(life, run);
+    if (!opened?.session.alive) {
+      await opened?.context.scope.release();
+      opened = await open(life, run);
     }
-    if (!leased || (await takeTurn(life, run, leased))) continue;
-    await leased.context.scope.release();
-    leased = undefined;
+    if (!opened || (await takeTurn(life, run, opened))) continue;
+    await opened.context.scope.release();
+    opened = undefined;
   }
 }
 
@@ -56,20 +56,20 @@ type Review = () => Promise<void>;
 function completeIfIdle(life: Lifecycle, run: Run): Review | undefined {
   const address = addressOf(run.child.id);
   if (run.row.outcome || life.liveChildren(address).size > 0 || life.store.inbox(address).length > 0) return undefined;
-  const review = life.patterns.map((pattern) => pattern.reviewOf?.(life, run)).find(Boolean);
+  const review = life.hooks.map((hook) => hook.beforeCompletion?.(run)).find(Boolean);
   if (!review) decide(life, run, { state: "completed" });
   return review;
 }
 
 /** Nothing, if the launch failed and the run is to try again. */
-async function open(life: Lifecycle, run: Run): Promise<LeasedSession | undefined> {
+async function open(life: Lifecycle, run: Run): Promise<OpenSession | undefined> {
   const { signal } = run.scope;
   run.deadline?.pause();
   await untilReady(life, run);
   run.deadline?.resume();
   const scope = run.scope.nest();
   try {
-    for (const pattern of life.patterns) await pattern.prepare?.(life, run);
+    for (const hook of life.hooks) await hook.beforeSession?.(run);
     signal.throwIfAborted();
     const context = contextFor(life, run, scope);
     return { context, session: await abortable(life.driver.open(context), signal) };
@@ -81,11 +81,11 @@ async function open(life: Lifecycle, run: Run): Promise<LeasedSession | undefine
 }
 
 function rescued(life: Lifecycle, run: Run, failure: Failure, prompted: boolean): boolean {
-  return !run.row.outcome && life.patterns.some((pattern) => pattern.rescue?.(life, run, failure, prompted));
+  return !run.row.outcome && life.hooks.some((hook) => hook.beforeFailure?.(run, failure, prompted));
 }
 
 /** Whether the session can take another. Not if the agent has yet to go quiet, since what it says names no turn. */
-async function takeTurn(life: Lifecycle, run: Run, { context, session }: LeasedSession): Promise<boolean> {
+async function takeTurn(life: Lifecycle, run: Run, { context, session }: OpenSession): Promise<boolean> {
   run.scope.signal.throwIfAborted();
   countTurn(life, run);
   const turn = new Turn(run.row.generation + 1);
@@ -97,7 +97,7 @@ async function takeTurn(life: Lifecycle, run: Run, { context, session }: LeasedS
       resolve(result);
     });
   });
-  for (const pattern of life.patterns) pattern.turnBegan?.(life, run, turn);
+  for (const hook of life.hooks) hook.turnStarted?.(run, turn);
   const input = carry(life, run, turn);
   await life.store.saved();
   if (turn.result) {

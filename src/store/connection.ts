@@ -1,6 +1,6 @@
 import { BroodError } from "../lifecycle/failures/errors.js";
 import { storeFault } from "./faults.js";
-import { migrate } from "./migrations.js";
+import { type Migrations, migrate } from "./migrations.js";
 import { type Database, openDatabase, type Statement, type Value } from "./sqlite.js";
 
 const SOON_MS = 10;
@@ -12,6 +12,7 @@ const SOON_MS = 10;
 export class Connection {
   /** Resolves if it breaks. */
   readonly failed: Promise<BroodError>;
+  /** Called at the very moment that it breaks. */
   onFault: () => void = () => undefined;
 
   readonly #database: Database;
@@ -22,11 +23,11 @@ export class Connection {
   #fault: BroodError | undefined;
   #announceFault: (fault: BroodError) => void = () => undefined;
 
-  constructor(private readonly path: string) {
+  constructor(private readonly path: string, migrations: Migrations[]) {
     this.failed = new Promise((resolve) => {
       this.#announceFault = resolve;
     });
-    this.#database = open(path);
+    this.#database = open(path, migrations);
   }
 
   get<Row>(sql: string, ...values: Value[]): Row | undefined {
@@ -59,7 +60,7 @@ export class Connection {
     this.#guard(() => this.#database.exec("BEGIN IMMEDIATE"));
     this.#commit = new Promise((resolve) => {
       setImmediate(() => {
-        for (const flush of this.#flushes) flush();
+        this.flush();
         this.#guard(() => this.#database.exec("COMMIT"));
         this.#commit = undefined;
         resolve();
@@ -75,6 +76,11 @@ export class Connection {
   /** For writes that are held back. */
   beforeCommit(flush: () => void): void {
     this.#flushes.push(flush);
+  }
+
+  /** Writes what is held back, for a statement that reads or refers to the rows of another table. */
+  flush(): void {
+    for (const flush of this.#flushes) flush();
   }
 
   async saved(): Promise<void> {
@@ -136,14 +142,14 @@ export class Connection {
 }
 
 /** With a write-ahead log, a commit outlives the process at once, and a power cut from the next checkpoint on. */
-function open(path: string): Database {
+function open(path: string, migrations: Migrations[]): Database {
   let database: Database | undefined;
   try {
     database = openDatabase(path);
     database.exec("PRAGMA busy_timeout = 5000; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON");
     // A checkpoint waits for the disk, and one busy tick can fill most of the default 1,000 pages.
     database.exec("PRAGMA wal_autocheckpoint = 4000");
-    migrate(database, path);
+    migrate(database, path, migrations);
     // A store that could be read but not written is refused now, before anything is started.
     database.exec("PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; DELETE FROM items WHERE 0; COMMIT");
     return database;

@@ -42,13 +42,6 @@ const MIGRATIONS: readonly string[] = [
    CREATE TRIGGER messages_are_final BEFORE UPDATE ON messages
    BEGIN SELECT RAISE(ABORT, 'a transcript is append-only'); END;
 
-   CREATE TABLE tasks (
-     team TEXT NOT NULL REFERENCES children (id) ON DELETE CASCADE,
-     id INTEGER NOT NULL,
-     body TEXT NOT NULL,
-     PRIMARY KEY (team, id)
-   ) WITHOUT ROWID;
-
    CREATE TABLE items (
      id TEXT NOT NULL UNIQUE,
      inbox TEXT NOT NULL,
@@ -58,7 +51,10 @@ const MIGRATIONS: readonly string[] = [
    CREATE INDEX items_open ON items (inbox) WHERE state != 'taken';`,
 ];
 
-export function migrate(database: Database, path: string): void {
+/** A feature's statements, by the format that they belong to. */
+export type Migrations = Partial<Record<number, string>>;
+
+export function migrate(database: Database, path: string, ofFeatures: Migrations[]): void {
   const { user_version: format } = database.prepare("PRAGMA user_version").get() as { user_version: number };
   if (format > MIGRATIONS.length) {
     throw new BroodError(
@@ -71,6 +67,7 @@ export function migrate(database: Database, path: string): void {
     throw new BroodError("unavailable", `${path} is another program's database. Set BROOD_HOME to another folder.`);
   }
   for (const [index, migration] of MIGRATIONS.entries()) {
-    if (index >= format) database.exec(`BEGIN; ${migration}; PRAGMA user_version = ${index + 1}; COMMIT`);
+    const statements = [migration, ...ofFeatures.flatMap((feature) => feature[index + 1] ?? [])].join(";");
+    if (index >= format) database.exec(`BEGIN; ${statements}; PRAGMA user_version = ${index + 1}; COMMIT`);
   }
 }

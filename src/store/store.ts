@@ -1,24 +1,14 @@
-import type { TaskStore } from "../features/team/task-list.js";
-import type { BroodError } from "../lifecycle/failures/errors.js";
 import { addressOf } from "../lifecycle/lifecycle.js";
 import { isLive } from "../lifecycle/records.js";
 import type { ChildFilter, ChildRow, RunRow, Store } from "../lifecycle/store.js";
-import { Connection } from "./connection.js";
+import type { Connection } from "./connection.js";
 import { Items } from "./inbox-items.js";
 import { Rows } from "./row-cache.js";
 import type { Value } from "./sqlite.js";
 import { Transcripts } from "./transcripts.js";
 
-export interface OpenStore extends Store, TaskStore {
-  /** Resolves if a write fails. From then on nothing is written, and every read throws. */
-  readonly failed: Promise<BroodError>;
-  /** Called at the very moment that it breaks. */
-  onFault(listener: () => void): void;
-  close(): Promise<void>;
-}
-
-export function openStore(path: string): OpenStore {
-  const database = new Connection(path);
+/** The lifecycle's records, in the tables of that database. */
+export function storeOn(database: Connection): Store {
   const transcripts = new Transcripts(database);
   const items = new Items(database);
   const children = new Rows<ChildRow>(database, (id) => database.body("children WHERE id = ?", id));
@@ -35,12 +25,7 @@ export function openStore(path: string): OpenStore {
   }
 
   return {
-    failed: database.failed,
-    onFault(listener) {
-      database.onFault = listener;
-    },
     saved: () => database.saved(),
-    close: () => database.close(),
 
     child: (id) => children.shared(id),
     addChild(row) {
@@ -88,12 +73,6 @@ export function openStore(path: string): OpenStore {
     lastSaid: (id, run) => transcripts.lastSaid(id, run),
     text: (id, span) => transcripts.text(id, span),
     reportsEntered: (id) => transcripts.reportsEntered(id),
-
-    tasks: (team) => database.bodies("tasks WHERE team = ? ORDER BY id", team),
-    saveTask(team, task) {
-      children.flush();
-      database.write("REPLACE INTO tasks (team, id, body) VALUES (?, ?, ?)", team, task.id, JSON.stringify(task));
-    },
 
     item: (id) => items.get(id),
     inbox: (address) => items.inbox(address),

@@ -1,3 +1,4 @@
+import type { Access } from "../features/method.js";
 import { isoTime } from "../lifecycle/clock.js";
 import { BroodError } from "../lifecycle/failures/errors.js";
 import type { Actor, Lifecycle } from "../lifecycle/lifecycle.js";
@@ -7,7 +8,7 @@ import type { ChildRow } from "../lifecycle/store.js";
  * The child with that id, else that name, else that start of an id. A child finds only those of its own tree,
  * and a caller prefers those of its own trees.
  */
-export function find(life: Lifecycle, reference: string, by: Actor): ChildRow {
+export function findChild(life: Lifecycle, reference: string, by: Actor): ChildRow {
   const root = by.child === undefined ? undefined : life.child(by.child).root;
   const searches = [
     () => [life.store.child(reference) ?? []].flat(),
@@ -32,16 +33,22 @@ export function find(life: Lifecycle, reference: string, by: Actor): ChildRow {
   throw new BroodError("not_found", `There is no child "${reference}": ${where}.`);
 }
 
-/** For a caller who gives a name that a child of another of its trees has: `find` will refuse to choose. */
+/** For a caller who gives a name that a child of another of its trees has: `findChild` will refuse to choose. */
 export function namesakeNotes(life: Lifecycle, name: string | undefined, by: Actor): string[] {
   if (name === undefined || by.child !== undefined) return [];
   const namesake = life.store.children({ name }).findLast((child) => isCallers(life, child, by));
   return namesake ? [`${namesake.id} is named "${name}" too, so give an id for either until one is pruned.`] : [];
 }
 
-export function requireDescendant(child: ChildRow, by: Actor, act: string): void {
-  if (by.child === undefined || child.ancestors.includes(by.child)) return;
-  throw new BroodError("refused", `You can ${act} only your own descendants, and ${child.id} is not one.`);
+export function requirePerson(access: Access, by: Pick<Actor, "child">): void {
+  if (by.child === undefined || access === "tree" || access.only !== "person") return;
+  throw new BroodError("refused", `Only a person ${access.act}, never an agent.`);
+}
+
+/** The one guard of what a child may do to another of its tree. */
+export function requireAccess(access: Access, child: ChildRow, by: Pick<Actor, "child">): ChildRow {
+  if (by.child === undefined || access === "tree" || child.ancestors.includes(by.child)) return child;
+  throw new BroodError("refused", `You can ${access.act} only your own descendants, and ${child.id} is not one.`);
 }
 
 /** A model that is no child of ours acts only on the trees that it started. */

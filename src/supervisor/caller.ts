@@ -8,8 +8,6 @@ import { promote } from "../lifecycle/promotion.js";
 import type { Run } from "../lifecycle/run.js";
 import type { Turn } from "../lifecycle/settlement.js";
 import type { Received } from "../lifecycle/waiting.js";
-import type { Taken } from "./api.js";
-import type { Supervisor } from "./supervisor.js";
 
 export interface Who {
   /** The child that it speaks for, if any. Otherwise it speaks for `inbox`. */
@@ -21,10 +19,10 @@ export interface Who {
   cwd: string;
 }
 
-/** What a method of the Api is carried out with. */
-export interface Call extends Supervisor {
-  caller: Caller;
-  signal: AbortSignal;
+export interface Taken<Value> {
+  value: Value;
+  /** Present when the value was taken from the caller's inbox, and is to be acknowledged. */
+  lease?: number;
 }
 
 /** One client of the supervisor, and what it has open: its foreground runs, and what it has taken from an inbox. */
@@ -32,7 +30,7 @@ export class Caller {
   readonly #foreground = new Set<Run>();
   readonly #leases = new Map<number, Lease>();
   readonly #calls = new Set<AbortController>();
-  readonly #partings: (() => void)[] = [];
+  readonly #onLeaving: (() => void)[] = [];
   #leaseCount = 0;
   #left = false;
 
@@ -100,13 +98,13 @@ export class Caller {
     for (let tick = 0; tick < 8 && this.#calls.size > 0; tick++) await nextTick();
   }
 
-  onLeave(parting: () => void): void {
-    this.#partings.push(parting);
+  onLeave(act: () => void): void {
+    this.#onLeaving.push(act);
   }
 
   leave(): void {
     this.#left = true;
-    for (const parting of this.#partings.splice(0)) parting();
+    for (const act of this.#onLeaving.splice(0)) act();
     for (const call of this.#calls) call.abort(closed());
     for (const run of this.#foreground) unlessHalted(this.life, () => promote(this.life, run));
     for (const lease of this.#leases.values()) lease.abandon();

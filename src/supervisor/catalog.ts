@@ -1,49 +1,37 @@
-import { listAgents } from "../config/catalog.js";
+import { chooseAgent, listAgents } from "../config/catalog.js";
 import type { Settings } from "../config/settings.js";
-import { originalOf } from "../features/worktrees/worktree.js";
+import type { ChosenAgent, Where } from "../features/feature.js";
 import type { Environment } from "../lifecycle/driver.js";
 import { BroodError } from "../lifecycle/failures/errors.js";
-import type { ChildRow } from "../lifecycle/store.js";
-import { callLimitOf, delegationTools, type Tools } from "../surfaces/mcp/tools/index.js";
-import type { Api, Catalog } from "./api.js";
-import { optionsOf } from "./run-options.js";
-import type { Supervisor } from "./supervisor.js";
+import type { Supervisor } from "./call.js";
+
+export type Catalog = ReturnType<typeof listAgents> & { promoteAfter?: number };
 
 export function catalogIn(settings: Settings, where: { cwd: string; env: Environment; home: string }): Catalog {
   return { ...listAgents(settings, where), promoteAfter: settings.promoteAfter };
 }
 
 /** The agents that could be run from a directory, this program's functions first. */
-export function catalogOf({ home, life, functions, settings }: Supervisor, cwd: string, env: Environment): Catalog {
-  const catalog = catalogIn(settings(cwd, env), { cwd: originalOf(life, cwd), env, home });
-  const own = [...functions.keys()].map((name) => ({ name, source: "settings" as const, installed: true }));
-  return { ...catalog, agents: [...own, ...catalog.agents.filter(({ name }) => !functions.has(name))] };
+export function catalogOf(supervisor: Supervisor, cwd: string, env: Environment): Catalog {
+  const { home, functions, settings, originalDirectory } = supervisor;
+  const catalog = catalogIn(settings(cwd, env), { cwd: originalDirectory(cwd), env, home });
+  const own = functions.map((name) => ({ name, source: "settings" as const, installed: true }));
+  return { ...catalog, agents: [...own, ...catalog.agents.filter(({ name }) => !functions.includes(name))] };
 }
 
-/** The delegation tools of a child, whose `api` acts as that child. */
-export function toolsFor(
-  supervisor: Supervisor,
-  child: ChildRow,
-  env: Environment,
-  api: Api,
-  callLimit?: number,
-): Tools {
-  const { agent, model, cwd } = child.spec;
-  const { inTeam, delegate } = optionsOf(child);
-  const { agents, promoteAfter } = readableCatalog(supervisor, cwd, env);
-  return delegationTools(api, {
-    agents,
-    promoteAfter: callLimitOf(promoteAfter, callLimit),
-    self: { id: child.id, agent, model, inTeam, delegate },
-  });
-}
-
-/** Settings that were broken during a run must not take its tools away. A spawn names the fault. */
-function readableCatalog(supervisor: Supervisor, cwd: string, env: Environment): Catalog {
+export function choose(supervisor: Supervisor, asked: string | undefined, { cwd, env, settings, remote }: Where): ChosenAgent {
+  const { home, functions, originalDirectory } = supervisor;
+  const where = { cwd: originalDirectory(cwd), env, home };
+  const name = asked ?? settings.defaultAgent;
+  const isKnown = (): boolean => listAgents(settings, where).agents.some((agent) => agent.name === name);
+  if (remote && name !== undefined && !isKnown()) return { name, runner: name, readOnly: false, notes: [] };
+  if (name !== undefined && functions.includes(name)) return { name, runner: null, readOnly: false, notes: [] };
   try {
-    return catalogOf(supervisor, cwd, env);
+    const { runner, notes, ...chosen } = chooseAgent(settings, name, where);
+    if (runner.fetched && !remote) notes.push(`${runner.name} is not installed, so it is run through npx as ${runner.fetched}.`);
+    return { ...chosen, runner: runner.name, dialect: runner.dialect, notes };
   } catch (error) {
-    if (error instanceof BroodError) return { agents: [], problems: [] };
-    throw error;
+    if (!(error instanceof BroodError) || functions.length === 0) throw error;
+    throw new BroodError(error.code, `${error.message} This program also has ${functions.join(", ")}.`);
   }
 }

@@ -1,35 +1,48 @@
 import { validate } from "../config/validate.js";
+import type { Access, Method } from "../features/method.js";
+import type { Actor } from "../lifecycle/lifecycle.js";
+import { findChild, requireAccess, requirePerson } from "./access.js";
 import type { Api } from "./api.js";
-import { type Call, Caller, type Who } from "./caller.js";
-import { methods } from "./methods/index.js";
-import { type Method, requests } from "./requests.js";
-import type { Supervisor } from "./supervisor.js";
+import type { OwnCall, Supervisor } from "./call.js";
+import { Caller, type Who } from "./caller.js";
+import { view } from "./child-record.js";
+import { METHODS } from "./methods/index.js";
+import { prepareSpawn } from "./plan.js";
+import { spawnInput } from "./run-options.js";
 
-/** A caller's way in. Each request is validated first, and each answer waits until what it shows is stored. */
-export class Guest {
-  readonly api: Api;
-  readonly #caller: Caller;
+type AnyMethod = Method<typeof spawnInput, unknown, unknown, OwnCall>;
 
-  constructor(supervisor: Supervisor, who: Who) {
-    const caller = new Caller(supervisor.life, who);
-    const serve = (name: Method) => (request: unknown, callSignal?: AbortSignal) =>
-      caller.call(callSignal, async (signal) => {
-        const method = methods[name] as (call: Call, request: unknown) => Promise<unknown>;
-        const answer = await method({ ...supervisor, caller, signal }, validate(requests[name], request));
-        await supervisor.life.store.saved();
-        return answer;
-      });
-    const names = Object.keys(requests) as Method[];
-    this.api = Object.fromEntries(names.map((name) => [name, serve(name)])) as unknown as Api;
-    this.#caller = caller;
+const methods = Object.entries(METHODS) as unknown as [string, AnyMethod][];
+
+/** A caller's way in. Each request is validated and guarded first, and each answer waits until it is stored. */
+export function admit(supervisor: Supervisor, who: Who): { api: Api; caller: Caller } {
+  const { life } = supervisor;
+  const caller = new Caller(life, who);
+
+  async function carryOut({ input, access, handle }: AnyMethod, given: unknown, signal: AbortSignal): Promise<unknown> {
+    const request = validate(input, given);
+    requirePerson(access, who);
+    const actor = (): Actor => caller.actor(request.inbox);
+    const call: OwnCall = {
+      ...supervisor,
+      caller,
+      signal,
+      cwd: who.cwd,
+      env: who.env,
+      actor,
+      find: (reference, needed: Access = access) => requireAccess(needed, findChild(life, reference, actor()), who),
+      view: (id) => view(life, life.child(id)),
+      spawnInput,
+      prepareSpawn: (spawn) => prepareSpawn(call, spawn),
+    };
+    const answer = await handle(call, request);
+    await life.store.saved();
+    return answer;
   }
 
-  /** Resolves once the calls that can finish have done so, and made the calls that follow from them. */
-  quiet(): Promise<void> {
-    return this.#caller.quiet();
-  }
-
-  leave(): void {
-    this.#caller.leave();
-  }
+  const bound = methods.map(([name, method]) => [
+    name,
+    (request: unknown, signal?: AbortSignal) => caller.call(signal, (own) => carryOut(method, request, own)),
+  ]);
+  return { api: Object.fromEntries(bound), caller };
 }

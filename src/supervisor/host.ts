@@ -7,40 +7,27 @@ import type { ToolServer } from "../agents/tool-server.js";
 import { lockHome } from "../config/home-lock.js";
 import { privateFile } from "../config/home-permissions.js";
 import { loadSettings, type SettingsInput } from "../config/settings.js";
-import { budget } from "../features/budget/index.js";
-import { checks } from "../features/checks/index.js";
-import { fallback } from "../features/fallback/index.js";
-import { knownLimits } from "../features/limits/known-limits.js";
-import { parking } from "../features/limits/parking.js";
-import { mapped } from "../features/map/budget.js";
-import { changeOptions } from "../features/options.js";
-import { allowance } from "../features/output-limit/index.js";
-import { Desk, type Grants } from "../features/permissions/open-requests.js";
-import { team } from "../features/team/task-list.js";
-import { tracing } from "../features/tracing/index.js";
-import { usageTotals } from "../features/usage/index.js";
-import { worktrees } from "../features/worktrees/hooks.js";
-import { originalOf } from "../features/worktrees/worktree.js";
+import type { Hooks } from "../features/feature.js";
+import { runnerOf } from "../features/options.js";
 import { shutDown } from "../lifecycle/cancellation.js";
 import { type Clock, systemClock } from "../lifecycle/clock.js";
-import type { Driver, Environment } from "../lifecycle/driver.js";
+import type { Environment } from "../lifecycle/driver.js";
 import type { BroodError } from "../lifecycle/failures/errors.js";
 import { halt } from "../lifecycle/halt.js";
 import { Lifecycle } from "../lifecycle/lifecycle.js";
 import { Scope } from "../lifecycle/release.js";
-import { openStore } from "../store/store.js";
-import type { Catalog } from "./api.js";
-import { catalogOf } from "./catalog.js";
-import { Guest } from "./dispatch.js";
-import { openAgent } from "./open-session.js";
-import { inherit } from "./ownership.js";
-import { type Options, optionsOf } from "./run-options.js";
-import type { HostedFunction, Supervisor } from "./supervisor.js";
-
-export type Visitor = Pick<Guest, "api" | "leave">;
+import { Connection } from "../store/connection.js";
+import { storeOn } from "../store/store.js";
+import type { Supervisor } from "./call.js";
+import { type Catalog, catalogOf, choose } from "./catalog.js";
+import { admit } from "./dispatch.js";
+import { features } from "./features.js";
+import { type ChildTools, type Drivers, type HostedFunction, openSession } from "./open-session.js";
+import { takeOverRuns } from "./ownership.js";
 
 export interface HostOptions {
   home: string;
+  tools: ChildTools;
   functions?: ReadonlyMap<string, HostedFunction>;
   /** Laid over the settings files. */
   settings?: SettingsInput;
@@ -57,7 +44,7 @@ export interface Identity {
 
 /** A home, open in the one process that owns it. */
 export interface Host {
-  admit(identity: Identity): Guest;
+  admit(identity: Identity): ReturnType<typeof admit>;
   catalog(identity: Identity): Catalog;
   /** Whether some run is live, or some process warm. */
   readonly busy: boolean;
@@ -71,56 +58,50 @@ export interface Host {
 
 /** Takes the home, ends what a supervisor that died left running, and takes up its runs. */
 export async function openHost(options: HostOptions): Promise<Host> {
-  const { functions = new Map(), settings: overrides, clock = systemClock } = options;
+  const { tools, functions = new Map(), settings: overrides, clock = systemClock } = options;
   const home = resolve(options.home);
   const scope = new Scope(systemClock, (warning) => process.emitWarning(warning));
   try {
     scope.defer(lockHome(home));
     const processes = await openProcesses(join(home, "processes"));
     scope.defer(() => processes.close());
-    const store = openStore(privateFile(join(home, "brood.db")));
-    scope.defer(() => store.close());
+    const migrations = features.map((feature) => feature.migrations ?? {});
+    const database = new Connection(privateFile(join(home, "brood.db")), migrations);
+    scope.defer(() => database.close());
 
-    const driver: Driver = {
-      needsEnvironment: (child) => optionsOf(child).runner !== null,
-      open: (context) => openAgent(supervisor, context),
-    };
-    const life = new Lifecycle(store, clock, driver, [
-      ...(await tracing(scope)),
-      allowance,
-      usageTotals,
-      mapped,
-      budget,
-      knownLimits(),
-      worktrees(processes, (cwd, env) => settings(cwd, env).worktree.setup),
-      fallback,
-      parking,
-      checks(processes),
-      team(store),
-    ]);
-    const settings: Supervisor["settings"] = (cwd, env) =>
-      loadSettings({ home, cwd: originalOf(life, cwd), env, overrides });
+    const life: Lifecycle = new Lifecycle(storeOn(database), clock, {
+      needsEnvironment: (child) => runnerOf(child) !== null,
+      open: (context) => openSession(drivers, context),
+    });
     const pool: AgentPool = new Pool(clock, () => life.changes.announce("tree"));
-    scope.defer(() => pool.close());
+    const hooks: Hooks[] = [];
     const supervisor: Supervisor = {
       home,
       life,
-      desk: deskFor(life),
-      tasks: store,
+      database,
       processes,
       pool,
-      editors: new Map(),
-      functions,
-      settings,
-      toolServer: lazyToolServer(scope),
+      scope,
+      hooks,
+      functions: [...functions.keys()],
+      originalDirectory: (copy) => hooks.reduce((directory, hook) => hook.originalDirectory?.(directory) ?? directory, copy),
+      settings: (cwd, env) => loadSettings({ home, cwd: supervisor.originalDirectory(cwd), env, overrides }),
+      chooseAgent: (name, where) => choose(supervisor, name, where),
     };
-    store.onFault(() => halt(life));
-    await inherit(life, home, options.tethered ?? false);
-    await store.saved();
+    for (const feature of features) if (feature.hooks) hooks.push(await feature.hooks(supervisor));
+    life.hooks = hooks;
+    scope.defer(() => pool.close());
+    let toolServer: Promise<ToolServer> | undefined;
+    scope.defer(async () => (await toolServer)?.close());
+    const drivers: Drivers = { ...tools, supervisor, functions, openServer: () => (toolServer ??= tools.openServer()) };
+
+    database.onFault = () => halt(life);
+    await takeOverRuns(life, home, options.tethered ?? false);
+    await database.saved();
 
     return {
       admit: ({ env, cwd }) =>
-        new Guest(supervisor, {
+        admit(supervisor, {
           child: env.BROOD_CHILD_ID || undefined,
           inbox: env.BROOD_INBOX || undefined,
           env: withoutAgentVariables(env),
@@ -131,7 +112,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
         return life.live.size > 0 || pool.size > 0;
       },
       onChange: (listener) => life.changes.listen("tree", listener),
-      failed: store.failed,
+      failed: database.failed,
       stop: () => shutDown(life),
       close: () => shutDown(life).finally(() => scope.release()),
     };
@@ -139,18 +120,4 @@ export async function openHost(options: HostOptions): Promise<Host> {
     await scope.release();
     throw error;
   }
-}
-
-function deskFor(life: Lifecycle): Desk {
-  const of: Grants["of"] = (root) => optionsOf(life.child(root)).granted ?? [];
-  return new Desk({ of, add: (root, rule) => changeOptions<Options>(life, root, { granted: [...of(root), rule] }) });
-}
-
-function lazyToolServer(scope: Scope): () => Promise<ToolServer> {
-  let opening: Promise<ToolServer> | undefined;
-  scope.defer(async () => (await opening)?.close());
-  return () => {
-    opening ??= import("../surfaces/mcp/http-server.js").then(({ openToolServer }) => openToolServer());
-    return opening;
-  };
 }

@@ -1,154 +1,154 @@
 import type { ToolAccess } from "../agents/acp/mcp-servers.js";
-import type { AcpOptions } from "../agents/acp/session.js";
-import { functionSession } from "../agents/function/session.js";
+import { type FunctionTurn, functionSession, type Work } from "../agents/function/session.js";
 import { requireTemporal } from "../agents/remote/packages.js";
+import type { ToolServer, ToolSet } from "../agents/tool-server.js";
 import { findAgent } from "../config/agents.js";
 import { readMcpConfig } from "../config/mcp-config.js";
-import { attendantOf } from "../features/editor/index.js";
-import { mustAsk, type Policy } from "../features/permissions/policy.js";
-import { originalOf, worktreeOf } from "../features/worktrees/worktree.js";
+import type { SessionTerms } from "../features/feature.js";
+import { optionsOf } from "../features/options.js";
 import type { RunContext, Session } from "../lifecycle/driver.js";
 import { fail } from "../lifecycle/failures/describe.js";
 import { BroodError, RunFailure } from "../lifecycle/failures/errors.js";
+import type { Lifecycle } from "../lifecycle/lifecycle.js";
 import type { ChildRow } from "../lifecycle/store.js";
-import { TOOL_NAMES, type Tools } from "../surfaces/mcp/tools/index.js";
-import { instructionsFor } from "./briefing.js";
-import { toolsFor } from "./catalog.js";
-import { Guest } from "./dispatch.js";
-import { optionsOf } from "./run-options.js";
-import type { Supervisor } from "./supervisor.js";
+import type { Api } from "./api.js";
+import type { Supervisor } from "./call.js";
+import { type Catalog, catalogOf } from "./catalog.js";
+import { admit } from "./dispatch.js";
+import type { DriverOptions } from "./run-options.js";
+
+/** `api` and `tools` act as the child, within this turn. */
+export type HostedFunction = (turn: FunctionTurn, api: Api, tools: () => ToolSet) => Work;
+
+/** How children get their tools. Those are a surface, so the supervisor is handed this. */
+export interface ChildTools {
+  /** `api` acts as the child. `callLimit` is how long its agent lets a call block. */
+  toolsFor(api: Api, child: ToolUser, catalog: Catalog, callLimit?: number): ToolSet;
+  openServer(): Promise<ToolServer>;
+}
+
+export interface ToolUser {
+  id: string;
+  agent: string;
+  model?: string;
+  delegate: boolean;
+  /** The names of the sets of tools that it gets. */
+  sets?: ReadonlySet<string>;
+}
+
+/** All that opening a session takes. */
+export interface Drivers extends ChildTools {
+  supervisor: Supervisor;
+  functions: ReadonlyMap<string, HostedFunction>;
+}
 
 /** Opens a child's agent, as it is defined now, with the driver that it needs. */
-export async function openAgent(supervisor: Supervisor, context: RunContext): Promise<Session> {
+export async function openSession(drivers: Drivers, context: RunContext): Promise<Session> {
   try {
-    const { runner } = optionsOf(context.child);
-    const { remote } = context.child.spec;
-    if (runner === null) return openFunction(supervisor, context);
-    return await (remote ? openRemote(supervisor, context, runner, remote) : openAcp(supervisor, context, runner));
+    const { runner } = optionsOf<DriverOptions>(context.child);
+    const terms = termsFor(drivers.supervisor, context);
+    if (runner === null) return openFunction(drivers, context, terms);
+    return await openAcp(drivers, context, terms, runner);
   } catch (error) {
     throw error instanceof BroodError ? new RunFailure(fail("launch", error.message)) : error;
   }
 }
 
-function openFunction(supervisor: Supervisor, context: RunContext): Session {
+function termsFor({ life, hooks }: Supervisor, context: RunContext): SessionTerms {
+  const { child } = context;
+  const { instructions, delegate, keepAlive = 0 } = optionsOf<DriverOptions>(child);
+  const terms: SessionTerms = {
+    instructions: instructions ? [instructions] : [],
+    tools: new Set(delegate && child.ancestors.length < child.spec.limits.depth ? ["delegation"] : []),
+    mcpServers: [],
+    bounds: {},
+    mustAsk: true,
+    readOnly: false,
+    ask: async () => "denied",
+    keepFor: () => (isWorthKeeping(life, child) ? keepAlive : 0),
+  };
+  for (const hook of hooks) hook.configureSession?.(context, terms);
+  return terms;
+}
+
+function openFunction(drivers: Drivers, context: RunContext, terms: SessionTerms): Session {
+  const { supervisor, functions } = drivers;
   const { id, spec } = context.child;
-  const hosted = supervisor.functions.get(spec.agent);
+  const hosted = functions.get(spec.agent);
   if (!hosted) {
     const message = `${spec.agent} is a function of the program that started this child, and is not defined here.`;
     throw new RunFailure(fail("launch", message, "Open this home from that program."));
   }
-  return functionSession(context, instructionsFor(context.child), (given, turn) => {
-    const env = supervisor.life.live.get(id)?.env;
-    const { api } = new Guest(supervisor, { child: id, turn, env, cwd: spec.cwd });
-    return hosted(given, api, () => toolsFor(supervisor, context.child, context.env, api));
+  const sets = terms.tools;
+  return functionSession(context, terms.instructions.join("\n\n"), (given, turn) => {
+    const { api } = admit(supervisor, { child: id, turn, env: supervisor.life.live.get(id)?.env, cwd: spec.cwd });
+    return hosted(given, api, () => toolsFor(drivers, context, sets, api));
   });
 }
 
-async function openAcp(supervisor: Supervisor, context: RunContext, runner: string): Promise<Session> {
-  const { home, life, processes, pool, editors, settings } = supervisor;
-  const { child, env } = context;
-  const { cwd } = child.spec;
-  const { mcpConfig, share, keepAlive } = optionsOf(child);
-  const { policy, hasTools, ...terms } = termsOf(supervisor, context);
+/** The drivers are loaded on first use: a program that only runs functions never pays for the ACP SDK. */
+async function openAcp(drivers: Drivers, context: RunContext, terms: SessionTerms, runner: string): Promise<Session> {
+  const { home, processes, pool, settings, originalDirectory } = drivers.supervisor;
+  const { child, env, scope } = context;
+  const { cwd, remote: queue } = child.spec;
+  const { mcpConfig, share, keepAlive, patience, stallTimeout } = optionsOf<DriverOptions>(child);
+  const { mustAsk, readOnly = false, ask, worktree, keepFor, forkOf, attendant } = terms;
+  const anywhere = { instructions: terms.instructions.join("\n\n"), mustAsk, readOnly, ask, patience, stallTimeout };
+  const hasTools = terms.tools.size > 0;
+  const { api, caller } = admit(drivers.supervisor, { child: child.id, env, cwd });
+  const tools = (callLimit: number | undefined): ToolSet => toolsFor(drivers, context, terms.tools, api, callLimit);
+
+  if (queue) {
+    requireTemporal();
+    const { remoteSession } = await import("../agents/remote/session.js");
+    scope.defer(() => caller.leave());
+    return remoteSession(context, { ...anywhere, queue, runner, worktree, tools: hasTools ? tools : undefined });
+  }
+
   const agent = findAgent(settings(cwd, env), runner, { env, cwd });
-  // Loaded on first use: a program that only runs functions never pays for the ACP SDK.
   const { acpSession } = await import("../agents/acp/session.js");
+  const server = hasTools ? await drivers.openServer() : undefined;
   return acpSession(context, {
-    ...terms,
+    ...anywhere,
     processes,
     agent,
     pool,
+    keepFor,
+    forkOf,
+    attendant,
     // A process that outlives the run must not stand in a worktree, which may not.
-    cwd: share || keepAlive ? originalOf(life, cwd) : cwd,
+    cwd: share || keepAlive ? originalDirectory(cwd) : cwd,
     env: { ...env, ...agent.env, BROOD_HOME: home, ...(!share && { BROOD_CHILD_ID: child.id }) },
-    share: share ? policy : undefined,
-    keepFor: () => (isWorthKeeping(supervisor, child) && keepAlive) || 0,
-    forkOf: sourceMemory(supervisor, child),
-    mcpServers: mcpConfig ? readMcpConfig(mcpConfig, env) : (editors.get(child.id)?.mcpServers ?? []),
-    attendant: child.spec.attended ? attendantOf(life, child.id) : undefined,
-    ownTools: hasTools ? TOOL_NAMES : [],
-    delegate: hasTools ? (callLimit, token) => openTools(supervisor, context, callLimit, token) : undefined,
+    share: share ? terms.bounds : undefined,
+    mcpServers: mcpConfig ? readMcpConfig(mcpConfig, env) : terms.mcpServers,
+    ownTools: server?.names ?? [],
+    delegate:
+      server &&
+      (async (callLimit, earlier): Promise<ToolAccess> => {
+        // The token names this child, and works for as long as its session lasts.
+        const { token, revoke } = server.admit(() => tools(callLimit), earlier);
+        scope.defer(() => caller.leave());
+        scope.defer(revoke);
+        return { url: server.url, token };
+      }),
   });
 }
 
-async function openRemote(
-  supervisor: Supervisor,
-  context: RunContext,
-  runner: string,
-  queue: string,
-): Promise<Session> {
-  const { child, env } = context;
-  const { policy: _, hasTools, ...terms } = termsOf(supervisor, context);
-  requireTemporal();
-  const { remoteSession } = await import("../agents/remote/session.js");
-  const { api } = guestFor(supervisor, context);
-  const tools = (callLimit: number | undefined): Tools => toolsFor(supervisor, child, env, api, callLimit);
-  return remoteSession(context, {
-    ...terms,
-    queue,
-    runner,
-    worktree: worktreeOf(child),
-    tools: hasTools ? tools : undefined,
-  });
-}
-
-type Terms = Pick<AcpOptions, "instructions" | "mustAsk" | "patience" | "stallTimeout" | "ask"> & {
-  policy: Policy;
-  readOnly: boolean;
-  hasTools: boolean;
-};
-
-/** What an ACP agent is held to, wherever it runs. */
-function termsOf({ desk }: Supervisor, context: RunContext): Terms {
-  const { child } = context;
-  const { policy: given, patience, stallTimeout, coordinator, inTeam, delegate } = optionsOf(child);
-  const policy = coordinator ? { ...given, readOnly: true } : given;
-  return {
-    policy,
-    patience,
-    stallTimeout,
-    instructions: instructionsFor(child),
-    mustAsk: mustAsk(policy),
-    readOnly: policy.readOnly,
-    hasTools: inTeam || (delegate && child.ancestors.length < child.spec.limits.depth),
-    ask: (turn, action) => desk.ask(context, turn, policy, action),
-  };
-}
-
-function guestFor(supervisor: Supervisor, { child, env, scope }: RunContext): Guest {
-  const guest = new Guest(supervisor, { child: child.id, env, cwd: child.spec.cwd });
-  scope.defer(() => guest.leave());
-  return guest;
+function toolsFor(drivers: Drivers, { child, env }: RunContext, sets: Set<string>, api: Api, callLimit?: number): ToolSet {
+  const { agent, model, cwd } = child.spec;
+  const user = { id: child.id, agent, model, sets, delegate: optionsOf<DriverOptions>(child).delegate };
+  try {
+    return drivers.toolsFor(api, user, catalogOf(drivers.supervisor, cwd, env), callLimit);
+  } catch (error) {
+    if (!(error instanceof BroodError)) throw error;
+    // Settings that were broken during a run must not take its tools away. A spawn names the fault.
+    return drivers.toolsFor(api, user, { agents: [], problems: [] }, callLimit);
+  }
 }
 
 /** Not for a run that is only parked or handed over, nor for one that was stopped so that its work would stop. */
-function isWorthKeeping({ life, editors }: Supervisor, child: ChildRow): boolean {
-  if (child.spec.attended && !editors.has(child.id)) return false;
+function isWorthKeeping(life: Lifecycle, child: ChildRow): boolean {
   const outcome = life.live.get(child.id)?.row.outcome;
   if (!outcome || life.isClosing(child)) return false;
   return outcome.state !== "failed" || !["timeout", "stalled", "budget"].includes(outcome.error.kind);
-}
-
-/** The agent's own session serves a fork only in the same directory: OpenCode ignores a new one. */
-function sourceMemory({ life }: Supervisor, child: ChildRow): unknown {
-  const { origin, cwd } = child.spec;
-  // Once it has had a turn, a new fork of the source would know nothing of its task.
-  const isFresh = child.run === 1 && life.live.get(child.id)?.row.generation === 0;
-  const source = origin && isFresh ? life.child(origin.child) : undefined;
-  return source?.spec.cwd === cwd && optionsOf(source).runner === optionsOf(child).runner ? source.memory : undefined;
-}
-
-/** The token names this child, and works for as long as its seat lasts. */
-async function openTools(
-  supervisor: Supervisor,
-  context: RunContext,
-  callLimit: number | undefined,
-  earlier: string | undefined,
-): Promise<ToolAccess> {
-  const { child, env, scope } = context;
-  const server = await supervisor.toolServer();
-  const guest = guestFor(supervisor, context);
-  const { token, revoke } = server.admit(() => toolsFor(supervisor, child, env, guest.api, callLimit), earlier);
-  scope.defer(revoke);
-  return { url: server.url, token };
 }

@@ -11,7 +11,7 @@ const MOST_NAMED = 5;
  * Deals with the runs that the home's last owner left. A tethered owner's runs end with it, even if it is killed, so
  * it leaves a file that tells the next owner. That is sound only if they are all its own: it takes up nobody else's.
  */
-export async function inherit(life: Lifecycle, home: string, tethered: boolean): Promise<void> {
+export async function takeOverRuns(life: Lifecycle, home: string, tethered: boolean): Promise<void> {
   const sign = join(home, "tethered");
   if (existsSync(sign)) await abandon(life);
   else if (tethered) refuseLeftWork(life, home);

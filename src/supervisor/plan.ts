@@ -1,132 +1,86 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { readSchemaFile } from "../config/json-file.js";
+import type { z } from "zod";
+import { requireTemporal } from "../agents/remote/packages.js";
+import { readAttachments } from "../config/attachments.js";
 import { readMcpConfig } from "../config/mcp-config.js";
 import type { Settings } from "../config/settings.js";
-import { budgetsOver } from "../features/budget/index.js";
-import type { Fallback } from "../features/fallback/index.js";
-import { originIn } from "../features/fork/index.js";
-import { anchored, childPolicy, type Policy, rootPolicy, type Wanted } from "../features/permissions/policy.js";
-import { parseRule } from "../features/permissions/rules.js";
-import { planWorktree } from "../features/worktrees/plan.js";
-import { originalOf } from "../features/worktrees/worktree.js";
-import type { Environment } from "../lifecycle/driver.js";
+import type { Draft } from "../features/feature.js";
+import type { Planned } from "../features/method.js";
+import { optionTraits } from "../features/options.js";
 import { BroodError } from "../lifecycle/failures/errors.js";
 import type { ChildRow, Spec } from "../lifecycle/store.js";
-import { choose, type Where } from "./choose-agent.js";
-import { isInRepository, queueFor } from "./remote.js";
-import { type Parsed, wantsWorktree } from "./requests.js";
-import { type Options, optionsOf } from "./run-options.js";
-import type { Supervisor } from "./supervisor.js";
+import { findChild, namesakeNotes, requireAccess } from "./access.js";
+import type { OwnCall } from "./call.js";
+import { type DriverOptions, spawnInput } from "./run-options.js";
 
-export interface Origin {
-  /** The caller's, from which relative paths are taken. */
-  cwd: string;
-  env: Environment;
-  parent: ChildRow | undefined;
-  /** The child that it is a fork of. */
-  source?: ChildRow;
+type Request = z.output<typeof spawnInput>;
+
+const KEPT = Object.entries(spawnInput.shape).flatMap(([key, schema]) => {
+  const keep = optionTraits.get(schema)?.keep;
+  return keep ? [{ key, inherited: keep === "inherited" }] : [];
+});
+
+export async function prepareSpawn(call: OwnCall, request: Request): Promise<() => Planned> {
+  const notes: string[] = [];
+  for (const hook of call.hooks) if (hook.beforePlan) await hook.beforePlan(call, request, notes);
+  return () => plan(call, request, notes);
 }
 
 /** Works out what a new child is from the request, the settings and its parent, or refuses before anything starts. */
-export function plan(
-  supervisor: Supervisor,
-  request: Parsed["spawn"],
-  origin: Origin,
-): { spec: Spec; notes: string[] } {
-  const { env, parent, source } = origin;
-  const cwd = resolve(origin.cwd, request.cwd ?? ".");
+function plan(call: OwnCall, request: Request, earlierNotes: string[]): Planned {
+  const { life, caller, env = {} } = call;
+  if (caller.who.turn?.result) throw new BroodError("refused", "This turn has ended, so it can start no child.");
+  const by = caller.actor(request.inbox);
+  const above = request.parent ?? by.child;
+  const parent = above === undefined ? undefined : findChild(life, above, by);
+  if (parent && parent.id !== by.child) requireAccess({ only: "descendants", act: "give children to" }, parent, by);
+
+  const cwd = resolve(call.cwd, request.cwd ?? ".");
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
     throw new BroodError("usage", `cwd: ${cwd} is not a directory. Create it, or give another.`);
-  const settings = supervisor.settings(cwd, env);
-  const { maxCost, maxTokens } = request;
+  const settings = call.settings(cwd, env);
   const remote = queueFor(request, parent, settings);
-  const where: Where = {
-    remote: remote !== undefined,
-    cwd: originalOf(supervisor.life, cwd),
-    env,
-    settings,
-    budgets: [{ maxCost, maxTokens }, ...(parent ? budgetsOver(supervisor.life, parent) : [])],
-  };
-  const chosen = choose(supervisor, request.agent ?? source?.spec.agent, where);
-  const notes = [...settings.notes, ...chosen.notes];
-  const above = parent && optionsOf(parent);
-  const limits = parent?.spec.limits ?? settings.limits;
-  const mcpConfig = request.mcpConfig && resolve(origin.cwd, request.mcpConfig);
+  const where = { cwd, env, settings, remote: remote !== undefined };
+  const agent = call.chooseAgent(request.agent, where);
+  const mcpConfig = request.mcpConfig && resolve(call.cwd, request.mcpConfig);
   if (mcpConfig) readMcpConfig(mcpConfig, env);
 
-  const wanted: Wanted = {
-    mode: request.permissions,
-    allow: request.allow,
-    readOnly: chosen.readOnly,
-    timeout: request.permissionTimeout,
-  };
-  const refused = (what: string): number =>
-    notes.push(`${what} is left out: a child has no more permission than its parent.`);
-  const policy = above
-    ? childPolicy(wanted, parent.spec.cwd === cwd ? above.policy : anchored(above.policy, parent.spec.cwd), refused)
-    : rootPolicy(wanted, policyOf(settings));
-  const fallback = request.fallback ?? above?.fallback ?? settings.fallback;
-  const options: Options = {
-    runner: chosen.runner,
-    instructions: chosen.instructions,
-    policy,
-    onLimit: request.onLimit ?? above?.onLimit ?? settings.onLimit,
-    fallback,
-    fallbacks: fallback.map((target) => fallbackTo(supervisor, target, where, policy)),
-    maxCost,
-    maxTokens,
-    coordinator: request.coordinator,
-    leadsTeam: request.team,
-    inTeam: request.team || above?.inTeam,
-    schema: typeof request.schema === "string" ? readSchemaFile(resolve(origin.cwd, request.schema)) : request.schema,
-    check: request.check,
-    checkArgs: request.checkArgs,
-    share: request.share ?? above?.share ?? settings.share,
-    keepAlive: request.keepAlive,
-    patience: settings.patience,
-    stallTimeout: request.stallTimeout ?? above?.stallTimeout ?? settings.stallTimeout,
-    delegate: request.delegate !== false,
-    mcpConfig,
-    worktree: (remote ? isInRepository(cwd, env) : wantsWorktree(request))
-      ? planWorktree(supervisor.home, cwd, env)
-      : undefined,
-  };
-  const depth = parent ? parent.ancestors.length + 1 : 0;
-  if ((request.coordinator || request.team) && (!options.delegate || depth >= limits.depth)) {
-    throw new BroodError(
-      "usage",
-      "A coordinator or a team's lead must be able to delegate, which --no-delegate or limits.depth rules out.",
-    );
-  }
+  const { runner, instructions } = agent;
+  const options: Partial<DriverOptions> = { runner, instructions, mcpConfig, patience: settings.patience, delegate: request.delegate !== false };
+  keepOptions(options, request, parent?.spec.options ?? {}, settings);
+  const { model = agent.model, inPerson, timeout, name } = request;
+  const limits = parent?.spec.limits ?? settings.limits;
+  const spec: Spec = { agent: agent.name, model, cwd, remote, inPerson, timeout, limits, options };
+  const notes = [...settings.notes, ...agent.notes];
+  const draft: Draft = { call, request, parent, agent, spec, notes, keep: (kept) => void Object.assign(options, kept), ...where };
+  for (const hook of call.hooks) hook.plan?.(draft);
+
+  const attachments = request.attach && readAttachments(request.attach.map((path) => resolve(call.cwd, path)));
+  const mode = request.background ? "background" : "foreground";
   return {
-    spec: {
-      agent: chosen.name,
-      model: request.model ?? (chosen.name === source?.spec.agent ? source.spec.model : chosen.model),
-      origin: source && originIn(supervisor.life, source),
-      cwd,
-      remote,
-      inPerson: request.inPerson,
-      timeout: request.timeout,
-      limits,
-      options,
-    },
-    notes,
+    child: { name, parent, task: request.description || request.prompt, mode, spec },
+    prompt: { type: "prompt", text: request.prompt, attachments },
+    by,
+    notes: [...notes, ...namesakeNotes(life, name, by), ...earlierNotes],
   };
 }
 
-/** From "AGENT" or "AGENT:MODEL". The child keeps its instructions and its policy, unless a definition narrows them. */
-export function fallbackTo(supervisor: Supervisor, target: string, where: Where, policy: Policy): Fallback {
-  const [name, ...model] = target.split(":");
-  const { runner, instructions, readOnly, ...chosen } = choose(supervisor, name, where);
-  const options: Partial<Options> = {
-    runner,
-    ...(instructions && { instructions }),
-    ...(readOnly && { policy: { ...policy, readOnly } }),
-  };
-  return { agent: chosen.name, model: model.join(":") || chosen.model, options };
+function keepOptions(options: object, request: Request, ofParent: object, settings: Settings): void {
+  for (const { key, inherited } of KEPT) {
+    const usual = inherited ? (Reflect.get(ofParent, key) ?? Reflect.get(settings, key)) : undefined;
+    Reflect.set(options, key, Reflect.get(request, key) ?? usual);
+  }
 }
 
-function policyOf({ permissions, allow, permissionTimeout }: Settings): Policy {
-  return { mode: permissions, allow: allow.map(parseRule), readOnly: false, timeout: permissionTimeout };
+/** The queue of remote workers that a request asks for, if it asks for one. */
+function queueFor(request: Request, parent: ChildRow | undefined, settings: Settings): string | undefined {
+  if (request.remote === undefined && request.isolation !== "remote") return undefined;
+  const queue = request.remote ?? parent?.spec.remote ?? settings.remoteQueue;
+  if (queue === undefined)
+    throw new BroodError("usage", "No queue of remote workers is set up (the setting remoteQueue). Run it on this machine.");
+  if (request.mcpConfig)
+    throw new BroodError("usage", "A worker runs only its own commands, so --mcp-config cannot go with --remote.");
+  requireTemporal();
+  return queue;
 }

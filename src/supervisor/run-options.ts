@@ -1,46 +1,50 @@
-import type { Chosen } from "../agents/acp/session-options.js";
-import type { Budget } from "../features/budget/index.js";
-import type { Checks } from "../features/checks/index.js";
-import type { CoordinatorOptions } from "../features/coordinator/index.js";
-import type { FallbackOptions } from "../features/fallback/index.js";
-import type { ParkingOptions } from "../features/limits/parking.js";
-import type { Policy } from "../features/permissions/policy.js";
-import type { Rule } from "../features/permissions/rules.js";
-import type { TeamOptions } from "../features/team/task-list.js";
-import type { WorktreeOptions } from "../features/worktrees/worktree.js";
-import type { ChildRow } from "../lifecycle/store.js";
+import { z } from "zod";
+import { duration, queueName, timeLimit } from "../config/values.js";
+import { id, text } from "../features/method.js";
+import { option } from "../features/options.js";
+import { inbox } from "./call.js";
+import { ofAllFeatures } from "./features.js";
 
-/** What is kept with a child beyond what the lifecycle reads. */
-export interface Options
-  extends Budget,
-    Checks,
-    CoordinatorOptions,
-    TeamOptions,
-    FallbackOptions,
-    ParkingOptions,
-    WorktreeOptions {
+const word = z.string().min(1);
+const name = z
+  .string()
+  .regex(/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,63}$/u, "expected up to 64 letters, digits, dots, dashes or underscores");
+
+/** All that can be said of a new child: what the lifecycle and the drivers need, and then each feature's options. */
+export const spawnInput = z.strictObject({
+  prompt: text,
+  name: option(name),
+  description: option(z.string()),
+  inPerson: option(z.boolean()),
+  inbox,
+  agent: option(word, { flag: "-a, --agent <name>", help: "the agent to run" }),
+  model: option(word, { flag: "--model <model>", help: "the model it should use" }),
+  cwd: option(word, { flag: "--cwd <folder>", help: "where it works (default: here)" }),
+  background: option(z.boolean(), { flag: "--background", help: "print its id and return at once" }),
+  parent: option(id, { flag: "--parent <id>", help: "the child it reports to (default: $BROOD_CHILD_ID)" }),
+  timeout: option(timeLimit, { flag: "--timeout <duration>", help: "fail the run after this long: 90, 90s, 5m or 2h" }),
+  stallTimeout: option(timeLimit, { flag: "--stall-timeout <duration>", help: "fail the run after this much silence (default: 15m)", keep: "inherited" }),
+  attach: option(z.array(word), { flag: "--attach <file>", help: "give it an image or a file with the prompt" }),
+  mcpConfig: option(word, { flag: "--mcp-config <file>", help: "give it the MCP servers of a .mcp.json file" }),
+  keepAlive: option(duration, { flag: "--keep-alive <duration>", help: "keep its process warm this long for a follow-up", keep: "own" }),
+  remote: option(queueName, { flag: "--remote <queue>", help: "run it on a worker of that queue" }),
+  /** The same as `worktree` or `remote`, under the name that models know. */
+  isolation: option(z.enum(["worktree", "remote"])),
+  share: option(z.boolean(), { flag: "--share", help: "run it in one process with children like it", keep: "inherited" }),
+  delegate: option(z.boolean(), { flag: "--no-delegate", help: "give it no tools to start children of its own" }),
+  ...ofAllFeatures("options"),
+});
+
+/** What is kept among a child's options for its driver. */
+export interface DriverOptions {
   /** The ACP agent that carries it out. Null for a function of the program that owns the home. */
   runner: string | null;
   instructions?: string;
-  policy: Policy;
-  /** On a root: what a person has allowed for good in its tree. */
-  granted?: Rule[];
-  /** As it was asked for, which its children inherit. */
-  fallback: string[];
-  /** Whether it may be a session in a process that others use too. */
   share: boolean;
-  /** How long its process stays warm after a run. */
   keepAlive?: number;
   patience: number;
   stallTimeout: number;
-  /** Whether it may start children with its tools. */
   delegate: boolean;
   /** A path, read at each launch: the file may hold secrets. */
   mcpConfig?: string;
-  /** What a person chose among its agent's options, by their ids. The model is in the spec. */
-  choices?: Chosen["choices"];
-}
-
-export function optionsOf(child: ChildRow): Options {
-  return child.spec.options as Options;
 }

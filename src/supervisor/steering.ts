@@ -1,8 +1,7 @@
-import { unpark } from "../features/limits/parking.js";
 import { within } from "../lifecycle/clock.js";
 import { deliveryOf, enter, spend } from "../lifecycle/delivery.js";
 import { frame } from "../lifecycle/frame.js";
-import type { Lifecycle } from "../lifecycle/lifecycle.js";
+import type { Supervisor } from "./call.js";
 import type { Run } from "../lifecycle/run.js";
 
 const STEERING_LIMIT = 5000;
@@ -11,10 +10,10 @@ const STEERING_LIMIT = 5000;
  * Gets an unread item to the agent without waiting for its turn to end. An agent that cannot take it in mid-turn has
  * that turn cut short, and the next one carries it: the run goes on, so there is no report and no child is cancelled.
  */
-export async function steer(life: Lifecycle, run: Run, id: string): Promise<void> {
+export async function steer({ life, hooks }: Supervisor, run: Run, id: string): Promise<void> {
   const { turn, prompted } = run;
   const item = life.store.item(id);
-  if (run.row.parkedUntil !== undefined) unpark(life, run);
+  for (const hook of hooks) hook.steered?.(run);
   if (!turn || item?.state !== "unread") return;
   if (prompted?.steer) {
     enter(life, run, [item]);

@@ -2,6 +2,7 @@ import { mkdirSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { defineAgent, openSupervisor } from "../../src/index.js";
 import { Daemon } from "../../src/supervisor/daemon/daemon.js";
+import { loadSurfaces } from "../../src/surfaces/servers/index.js";
 import { openHost } from "../../src/supervisor/host.js";
 import { Cli } from "../support/cli.js";
 import { address, choose, desktop, phone, press, row, shows, visit } from "./browser.js";
@@ -69,6 +70,7 @@ test("a stall is a quiet line with Cancel", async () => {
   const daemon = await Daemon.open(
     cli.home,
     await openHost({ home: cli.home, functions: new Map([["silent", silent]]) }),
+    await loadSurfaces(),
   );
   const serving = daemon.serve();
   onTestFinished(() => {

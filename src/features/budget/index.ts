@@ -1,11 +1,15 @@
+import { z } from "zod";
+import { option } from "../options.js";
+import { knownAgent } from "../../config/known-agents.js";
+import { type ChosenAgent, defineFeature } from "../feature.js";
 import { cancelTree } from "../../lifecycle/cancellation.js";
 import { fail } from "../../lifecycle/failures/describe.js";
-import { RunFailure } from "../../lifecycle/failures/errors.js";
+import { BroodError, RunFailure } from "../../lifecycle/failures/errors.js";
 import type { Failure } from "../../lifecycle/failures/failure.js";
-import type { Lifecycle, Pattern } from "../../lifecycle/lifecycle.js";
+import type { Lifecycle } from "../../lifecycle/lifecycle.js";
 import type { Usage } from "../../lifecycle/records.js";
 import type { Run } from "../../lifecycle/run.js";
-import type { ChildRow } from "../../lifecycle/store.js";
+import type { ChildRow, Spec } from "../../lifecycle/store.js";
 import { optionsOf } from "../options.js";
 
 /** For a child and its descendants, over all their runs. */
@@ -15,20 +19,34 @@ export interface Budget {
 }
 
 /** Stops a tree that has spent its budget, and starts nothing more in it. */
-export const budget: Pattern = {
-  prepare(life, run) {
+export const budget = defineFeature({
+options: {
+maxCost: option(z.number().positive(), { flag: "--max-cost <usd>", help: "stop it and its descendants once they have cost more", keep: "own" }),
+maxTokens: option(z.int().positive(), { flag: "--max-tokens <count>", help: "the same, in tokens", keep: "own" }),
+},
+hooks: ({ life }) => ({
+plan: ({ agent, spec, parent }) => requireMeasurable(life, agent, spec, parent),
+  beforeSession(run) {
     const spent = spentBudget(life, run);
     if (spent) throw new RunFailure(spent.error);
   },
-  spent(life, run) {
+  usageReported(run) {
     const spent = spentBudget(life, run);
     if (spent) void cancelTree(life, spent.top, { state: "failed", error: spent.error });
   },
-};
+}),
+});
 
-/** The budgets that a child is under, its own included. */
-export function budgetsOver(life: Lifecycle, { id, ancestors }: Pick<ChildRow, "id" | "ancestors">): Budget[] {
-  return [id, ...ancestors].map((each) => optionsOf<Budget>(life.child(each)));
+/** Refuses an agent that could not be held to the budget of that child, or to one that is over it. */
+export function requireMeasurable(life: Lifecycle, agent: ChosenAgent, spec: Spec, parent: ChildRow | undefined): void {
+  for (const measure of knownAgent(agent.dialect)?.unmeasured ?? []) {
+    const above = parent ? [parent.id, ...parent.ancestors].map((id) => life.child(id)) : [];
+    const key = measure === "cost" ? "maxCost" : "maxTokens";
+    if ([{ spec }, ...above].every((child) => optionsOf<Budget>(child)[key] === undefined)) continue;
+    const instead = measure === "cost" ? "--max-tokens" : "--timeout";
+    const cause = `${agent.runner} does not tell its ${measure}, so --max-${measure} could not hold it.`;
+    throw new BroodError("usage", `${cause} Use ${instead}, or another agent.`);
+  }
 }
 
 export function overrun({ maxCost, maxTokens }: Budget, usage: Usage = {}): Failure | undefined {

@@ -1,9 +1,15 @@
+import { z } from "zod";
+import { option } from "../options.js";
+import { resolve } from "node:path";
+import { defineFeature } from "../feature.js";
+import { text } from "../method.js";
+import { readSchemaFile } from "../../config/json-file.js";
 import type { Processes } from "../../agents/process/processes.js";
 import { decide } from "../../lifecycle/decision.js";
 import { promptAgain } from "../../lifecycle/delivery.js";
 import { fail } from "../../lifecycle/failures/describe.js";
 import { defuse } from "../../lifecycle/frame.js";
-import type { Lifecycle, Pattern } from "../../lifecycle/lifecycle.js";
+import type { Lifecycle } from "../../lifecycle/lifecycle.js";
 import type { Run } from "../../lifecycle/run.js";
 import { record } from "../../lifecycle/transcript.js";
 import { optionsOf } from "../options.js";
@@ -25,9 +31,46 @@ interface Objection {
   details: string;
 }
 
+declare module "../../lifecycle/store.js" {
+  interface RunRow {
+    /** The generation whose result has passed its checks, and whether it has had its one repair turn. */
+    accepted?: number;
+    repaired?: boolean;
+  }
+}
+
+const BRIEFING = "Your last message must be one JSON value and nothing else, valid against this JSON Schema:";
+
 /** Lets a run complete only with a result that passes. It gets one turn to repair one that does not. */
-export function checks(processes: Processes): Pattern {
-  async function review(life: Lifecycle, run: Run): Promise<void> {
+export const checks = defineFeature({
+  options: {
+    schema: option(z.union([z.string().min(1), z.boolean(), z.record(z.string(), z.unknown())]), { flag: "--schema <file>", help: "a JSON Schema that its result must be valid against", keep: "own" }),
+    check: option(text, { flag: "--check <command>", help: "a command that must pass when it is done", keep: "own" }),
+    checkArgs: option(z.array(z.string()), { keep: "own" }),
+  },
+  hooks: ({ life, processes }) => ({
+    async beforePlan({ cwd }, request) {
+      if (typeof request.schema === "string") request.schema = readSchemaFile(resolve(cwd, request.schema));
+      if (request.schema !== undefined) await compileSchema(request.schema);
+    },
+    configureSession({ child }, { instructions }) {
+      const { schema } = optionsOf<Checks>(child);
+      if (schema !== undefined) instructions.push(`${BRIEFING}\n${JSON.stringify(schema)}`);
+    },
+    beforeCompletion(run) {
+      const { schema, check } = optionsOf<Checks>(life.child(run.child.id));
+      const isDue = (schema !== undefined || check !== undefined) && run.row.accepted !== run.row.generation;
+      return isDue ? () => checkResult(life, run, processes) : undefined;
+    },
+    runEnded(run) {
+      const { outcome, extras } = run.row;
+      if (outcome?.state !== "completed" && extras?.output !== undefined)
+        run.save({ extras: { ...extras, output: undefined } });
+    },
+  }),
+});
+
+async function checkResult(life: Lifecycle, run: Run, processes: Processes): Promise<void> {
     const objection = (await checkOutput(life, run)) ?? (await checkCommand(life, run, processes));
     run.scope.signal.throwIfAborted();
     if (!objection) return run.save({ accepted: run.row.generation });
@@ -38,28 +81,6 @@ export function checks(processes: Processes): Pattern {
     }
     run.save({ repaired: true });
     promptAgain(life, run, `${summary}\n\n${defuse(details)}\n\nPut that right. You have this one turn for it.`);
-  }
-
-  return {
-    reviewOf(life, run) {
-      const { schema, check } = optionsOf<Checks>(life.child(run.child.id));
-      const isDue = (schema !== undefined || check !== undefined) && run.row.accepted !== run.row.generation;
-      return isDue ? () => review(life, run) : undefined;
-    },
-    ended(_, run) {
-      const { outcome, extras } = run.row;
-      if (outcome?.state !== "completed" && extras?.output !== undefined)
-        run.save({ extras: { ...extras, output: undefined } });
-    },
-  };
-}
-
-/** What the child is told beforehand. */
-export function checksBriefing({ schema }: Checks): string[] {
-  if (schema === undefined) return [];
-  return [
-    `Your last message must be one JSON value and nothing else, valid against this JSON Schema:\n${JSON.stringify(schema)}`,
-  ];
 }
 
 async function checkOutput(life: Lifecycle, run: Run): Promise<Objection | undefined> {

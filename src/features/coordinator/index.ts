@@ -1,10 +1,32 @@
-export interface CoordinatorOptions {
-  /** It is held to reading and delegating. Its workers get its policy without that restriction. */
-  coordinator?: boolean;
-}
+import { z } from "zod";
+import { BroodError } from "../../lifecycle/failures/errors.js";
+import { type Draft, defineFeature } from "../feature.js";
+import { option, optionsOf } from "../options.js";
 
-export const COORDINATOR_BRIEFING =
+const BRIEFING =
   "You are a coordinator. You can read and delegate, but you cannot edit files or run commands: your workers can. " +
   "Split the work into parts that stand alone, and start a worker for each with spawn_agent, in the background " +
   "where they can work at once. Give workers that edit the same files a worktree each. Check each report against " +
   "the files, send a worker back if it falls short, and end with one result that combines them.";
+
+/** A child that is held to reading and delegating. Its workers get its policy without that restriction. */
+export const coordinator = defineFeature({
+  options: {
+    coordinator: option(z.boolean(), { flag: "--coordinator", help: "let it read and delegate, but not edit or run commands", keep: "own" }),
+  },
+  hooks: () => ({
+    plan(draft) {
+      if (draft.request.coordinator) requireDelegation(draft);
+    },
+    configureSession({ child }, terms) {
+      if (!optionsOf<{ coordinator?: boolean }>(child).coordinator) return;
+      terms.readOnly = true;
+      terms.instructions.push(BRIEFING);
+    },
+  }),
+});
+
+export function requireDelegation({ request, parent, spec }: Draft): void {
+  if (request.delegate !== false && (parent ? parent.ancestors.length + 1 : 0) < spec.limits.depth) return;
+  throw new BroodError("usage", "A coordinator or a team's lead must be able to delegate, which --no-delegate or limits.depth rules out.");
+}

@@ -1,60 +1,77 @@
 import type { McpServer } from "@agentclientprotocol/sdk";
-import type { Attendant } from "../../agents/acp/editor-session.js";
+import { z } from "zod";
 import type { Chosen } from "../../agents/acp/session-options.js";
 import { BroodError } from "../../lifecycle/failures/errors.js";
 import type { Lifecycle } from "../../lifecycle/lifecycle.js";
 import { spawn } from "../../lifecycle/prompting.js";
 import type { ChildRow } from "../../lifecycle/store.js";
 import { bringEnvironment } from "../../lifecycle/waiting.js";
-import type { Attended } from "../../supervisor/api.js";
-import type { Call } from "../../supervisor/caller.js";
-import { draft } from "../../supervisor/methods/send.js";
-import type { Parsed } from "../../supervisor/requests.js";
-import { type Options, optionsOf } from "../../supervisor/run-options.js";
-import { insist } from "../limits/known-limits.js";
+import { type Core, defineFeature, method, perSupervisor } from "../feature.js";
+import { insist } from "../limits/index.js";
+import { type Call, id } from "../method.js";
+import { optionsOf } from "../options.js";
 
-const KEEP_ALIVE = 30 * 60_000;
+const NEW_CHILD = { prompt: "", description: "A conversation in an editor", keepAlive: 30 * 60_000, share: false };
+
+/** By child, for as long as they are connected. Their servers hold secrets, and are never stored. */
+const editorsOf = perSupervisor(() => new Map<string, { mcpServers: McpServer[] }>());
+
+/** An editor that is attached to a child: it brings MCP servers, and a person chooses the model and mode in it. */
+export const editor = defineFeature({
+  hooks: (core) => ({
+    configureSession({ child: { id, spec } }, terms) {
+      if (!spec.attended) return;
+      const { life } = core;
+      const { keepFor } = terms;
+      terms.mcpServers = editorsOf(core).get(id)?.mcpServers ?? [];
+      terms.keepFor = () => (editorsOf(core).has(id) ? keepFor() : 0);
+      terms.attendant = { chosen: () => chosenFor(life.child(id)), keep: (chosen) => keepChoice(life, id, chosen) };
+    },
+  }),
+  methods: {
+    /** Makes this caller a child's editor until it leaves. Without an `id`, a new child's, which only opens its agent. */
+    attend: method({
+      input: z.strictObject({ id: id.optional(), agent: z.string().min(1).optional(), mcpServers: z.array(z.looseObject({ name: z.string() })) }),
+      access: { only: "person", act: "attends a child" },
+      async handle(call, { id, agent, mcpServers }) {
+        const attach = (child: string): Chosen & { id: string } => attachTo(call, child, mcpServers as McpServer[]);
+        if (id !== undefined) return { ...attach(id), notes: [] };
+        const { child, prompt, by, notes } = (await call.prepareSpawn({ ...NEW_CHILD, agent }))();
+        const { run } = spawn(call.life, { ...child, spec: { ...child.spec, attended: true, inPerson: true } }, prompt, by);
+        // This run sends no prompt, and a person who has met a limit needs it to pick another model.
+        insist(run);
+        call.caller.holdInForeground(run);
+        return { ...attach(run.child.id), notes };
+      },
+    }),
+    /** Keeps a person's choice among what an attended child's agent offers, for its next turn and all later ones. */
+    choose: method({
+      input: z.strictObject({ id, model: z.string().min(1).optional(), choices: z.record(z.string(), z.union([z.string(), z.boolean()])).optional() }),
+      access: { only: "person", act: "chooses a model or a mode" },
+      handle: ({ life }, { id, ...chosen }) => keepChoice(life, id, chosen),
+    }),
+  },
+});
 
 /** Of two editors, the later one's MCP servers count. When it leaves, the child's process is no longer kept warm. */
-export function attend(call: Call, request: Parsed["attend"]): Attended {
-  const { life, editors, pool, caller } = call;
-  const { id, notes } = request.id === undefined ? open(call, request.agent) : { id: request.id, notes: [] };
-  const child = attendedChild(life, id);
-  const editor = { mcpServers: request.mcpServers as McpServer[] };
-  editors.set(id, editor);
-  caller.onLeave(() => {
-    if (editors.get(id) !== editor) return;
+function attachTo(call: Call & Core, id: string, mcpServers: McpServer[]): Chosen & { id: string } {
+  const child = attendedChild(call.life, id);
+  const editors = editorsOf(call);
+  const attached = { mcpServers };
+  editors.set(id, attached);
+  call.caller.onLeave(() => {
+    if (editors.get(id) !== attached) return;
     editors.delete(id);
-    pool.forget(id);
+    call.pool.forget(id);
   });
-  bringEnvironment(life, child.root, caller.actor());
-  return { id, notes, ...chosenFor(child) };
+  bringEnvironment(call.life, child.root, call.actor());
+  return { id, ...chosenFor(child) };
 }
 
-export function keepChoice(life: Lifecycle, id: string, { model, choices }: Chosen): void {
+function keepChoice(life: Lifecycle, id: string, { model, choices }: Chosen): void {
   const child = attendedChild(life, id);
-  const options: Options = { ...optionsOf(child), choices: { ...optionsOf(child).choices, ...choices } };
+  const options = { ...child.spec.options, choices: { ...chosenFor(child).choices, ...choices } };
   life.store.updateChild(id, { spec: { ...child.spec, model: model ?? child.spec.model, options } });
-}
-
-export function attendantOf(life: Lifecycle, id: string): Attendant {
-  return { chosen: () => chosenFor(life.child(id)), keep: (chosen) => keepChoice(life, id, chosen) };
-}
-
-function open(call: Call, agent: string | undefined): Pick<Attended, "id" | "notes"> {
-  const request = {
-    agent,
-    prompt: "",
-    description: "A conversation in an editor",
-    keepAlive: KEEP_ALIVE,
-    share: false,
-  };
-  const { child, prompt, by, notes } = draft(call, request);
-  const { run } = spawn(call.life, { ...child, spec: { ...child.spec, attended: true, inPerson: true } }, prompt, by);
-  // This run sends no prompt, and a person who has met a limit needs it to pick another model.
-  insist(run);
-  call.caller.holdInForeground(run);
-  return { id: run.child.id, notes };
 }
 
 function attendedChild(life: Lifecycle, id: string): ChildRow {
@@ -64,5 +81,5 @@ function attendedChild(life: Lifecycle, id: string): ChildRow {
 }
 
 function chosenFor(child: ChildRow): Chosen {
-  return { model: child.spec.model, choices: optionsOf(child).choices };
+  return { model: child.spec.model, choices: optionsOf<Chosen>(child).choices };
 }

@@ -1,19 +1,17 @@
-import { type Failure, NOT_THE_TASK } from "../../lifecycle/failures/failure.js";
-import type { Lifecycle, Pattern } from "../../lifecycle/lifecycle.js";
-import type { Run } from "../../lifecycle/run.js";
-import { record } from "../../lifecycle/transcript.js";
-import { promptToContinue } from "../limits/continue-prompt.js";
+import { z } from "zod";
+import { option } from "../options.js";
+import { fallbackTarget } from "../../config/values.js";
+import { type Fallback, fallbackTo, handOver } from "./hand-over.js";
+import { planResumption, resumeOptions } from "./resume.js";
+import { defineFeature } from "../feature.js";
+import { NOT_THE_TASK } from "../../lifecycle/failures/failure.js";
+import { promptToContinue } from "../limits/index.js";
 import { changeOptions, optionsOf } from "../options.js";
-import { worktreeOf } from "../worktrees/worktree.js";
+import { worktreeOf } from "../worktrees/index.js";
 
-export interface Fallback {
-  agent: string;
-  model?: string;
-  /** What changes in the child's options when this one takes over. */
-  options: object;
-}
-
-export interface FallbackOptions {
+interface FallbackOptions {
+  /** As it was asked for, which its children inherit. */
+  fallback: string[];
   fallbacks?: Fallback[];
   fallbacksUsed?: number;
 }
@@ -23,9 +21,19 @@ const TAKE_OVER =
   "Do not repeat the steps that it finished. Finish what it was last asked to do, and give the whole result.";
 
 /** Hands a failing run to the next agent, which finds the conversation so far in the transcript. */
-export const fallback: Pattern = {
-  rescue(life, run, failure, prompted) {
+export const fallback = defineFeature({
+options: {
+fallback: option(z.array(fallbackTarget), { flag: "--fallback <agent[:model]>", help: "hand the work to this agent if its provider fails", keep: "inherited" }),
+},
+followUpOptions: resumeOptions,
+hooks: (core) => ({
+plan(draft) {
+draft.keep({ fallbacks: optionsOf<FallbackOptions>(draft).fallback.map((target) => fallbackTo(core, target, draft)) });
+},
+followUp: (call, child, request) => planResumption(core, call, child, request),
+  beforeFailure(run, failure, prompted) {
     if (!NOT_THE_TASK.includes(failure.kind)) return false;
+    const { life } = core;
     const child = life.child(run.child.id);
     const { spec } = child;
     // No other agent would get a worktree that could not be made.
@@ -42,16 +50,5 @@ export const fallback: Pattern = {
     if (prompted) promptToContinue(life, run, TAKE_OVER);
     return true;
   },
-};
-
-/** Makes `next` the child's agent, from the next session that this run opens. */
-export function handOver(life: Lifecycle, run: Run, next: Fallback, failure: Failure): void {
-  const { id, spec } = life.child(run.child.id);
-  const { agent, model } = next;
-  const options = { ...spec.options, ...next.options };
-  life.store.updateChild(id, { spec: { ...spec, agent, model, options }, memory: undefined, model: undefined });
-  const text = `${spec.agent} failed (${failure.kind}), so ${agent}${model ? `:${model}` : ""} took over. ${failure.message}`;
-  run.save({ agent });
-  run.warn(text);
-  record(life, run, { kind: "notice", text });
-}
+}),
+});

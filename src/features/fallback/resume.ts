@@ -1,25 +1,20 @@
+import { z } from "zod";
+import { fallbackTarget } from "../../config/values.js";
 import { BroodError } from "../../lifecycle/failures/errors.js";
 import type { Run } from "../../lifecycle/run.js";
 import type { ChildRow } from "../../lifecycle/store.js";
-import { requireDescendant } from "../../supervisor/access.js";
-import type { Call } from "../../supervisor/caller.js";
-import { fallbackTo } from "../../supervisor/plan.js";
-import type { Parsed } from "../../supervisor/requests.js";
-import { optionsOf } from "../../supervisor/run-options.js";
-import { budgetsOver } from "../budget/index.js";
-import { park, resetOf } from "../limits/parking.js";
-import { originalOf } from "../worktrees/worktree.js";
-import { handOver } from "./index.js";
+import type { Core } from "../feature.js";
+import { park, resetOf } from "../limits/index.js";
+import type { Call } from "../method.js";
+import { fallbackTo, handOver } from "./hand-over.js";
 
-/**
- * Checks a follow-up that is to wait for a limit's reset or go to another agent. Gives what to do to its run, in the
- * tick in which that is registered.
- */
-export function planResumption(call: Call, child: ChildRow, request: Parsed["send"]): ((run: Run) => void) | undefined {
-  const { life, caller, settings } = call;
-  const { agent, afterReset } = request;
+/** For a child that has failed: who takes over, or that the new run is parked until the limit resets. */
+export const resumeOptions = { agent: fallbackTarget.optional(), afterReset: z.boolean().optional() };
+
+export function planResumption(core: Core, call: Call, child: ChildRow, { agent, afterReset }: { agent?: string; afterReset?: boolean }): ((run: Run) => void) | undefined {
+  const { life } = core;
   if (agent === undefined && !afterReset) return undefined;
-  requireDescendant(child, caller.actor(), "resume");
+  call.find(child.id, { only: "descendants", act: "resume" });
   const outcome = child.state === "failed" ? life.store.run(child.id, child.run)?.outcome : undefined;
   if (outcome?.state !== "failed") {
     throw new BroodError(
@@ -34,9 +29,9 @@ export function planResumption(call: Call, child: ChildRow, request: Parsed["sen
     return (run) => park(life, run, resetAt, outcome.error);
   }
   if (afterReset) throw new BroodError("usage", "Give `agent` or `afterReset`, not both.");
-  const { cwd } = child.spec;
-  const { env = {} } = caller.who;
-  const where = { cwd: originalOf(life, cwd), env, settings: settings(cwd, env), budgets: budgetsOver(life, child) };
-  const next = fallbackTo(call, agent, where, optionsOf(child).policy);
+  const { spec, ancestors: [above] } = child;
+  const { env = {} } = call;
+  const parent = above === undefined ? undefined : life.child(above);
+  const next = fallbackTo(core, agent, { cwd: spec.cwd, env, settings: core.settings(spec.cwd, env), spec, parent });
   return (run) => handOver(life, run, next, outcome.error);
 }

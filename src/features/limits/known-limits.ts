@@ -1,7 +1,8 @@
+import { defineFeature } from "../feature.js";
 import { createHash } from "node:crypto";
 import { RunFailure } from "../../lifecycle/failures/errors.js";
 import type { Failure } from "../../lifecycle/failures/failure.js";
-import type { Lifecycle, Pattern } from "../../lifecycle/lifecycle.js";
+import type { Lifecycle } from "../../lifecycle/lifecycle.js";
 import type { Run } from "../../lifecycle/run.js";
 import { runnerOf } from "../options.js";
 import { isLimit, resetOf } from "./parking.js";
@@ -16,31 +17,31 @@ export function insist(run: Run): void {
   insisted.add(run);
 }
 
-/**
- * Remembers each limit until it resets, and fails a run on that model before it starts.
- * Must come before the patterns that rescue a run.
- */
-export function knownLimits(): Pattern {
+/** Remembers each limit until it resets, and fails a run on that model before it starts. */
+export const knownLimits = defineFeature({
+hooks({ life }) {
   const limits = new Map<string, Failure>();
   return {
-    prepare(life, run) {
+    followUp: () => insist,
+    beforeSession(run) {
       if (insisted.delete(run) || limits.size === 0) return;
       for (const [key, failure] of limits) if (resetOf(failure) <= life.clock.now()) limits.delete(key);
       const known = limits.get(keysOf(life, run)[0]);
       const hint = "Another child has met this limit, so this one was not started. If it is gone, send a follow-up.";
       if (known) throw new RunFailure({ ...known, hint });
     },
-    rescue(life, run, failure, prompted) {
+    beforeFailure(run, failure, prompted) {
       const holds = prompted && isLimit(failure) && resetOf(failure) > life.clock.now();
       if (holds) for (const key of keysOf(life, run)) limits.set(key, failure);
       return false;
     },
-    ended(life, run) {
+    runEnded(run) {
       if (limits.size === 0 || run.row.outcome?.state !== "completed" || run.row.number === 1) return;
       for (const key of keysOf(life, run)) limits.delete(key);
     },
   };
-}
+},
+});
 
 /** By the model that was asked for, and by the one that the agent says it uses. */
 function keysOf(life: Lifecycle, run: Run): [string, string] {

@@ -1,13 +1,21 @@
+import { option } from "../options.js";
+import { onLimit } from "../../config/values.js";
+import { defineFeature } from "../feature.js";
 import { isoTime } from "../../lifecycle/clock.js";
 import type { Failure } from "../../lifecycle/failures/failure.js";
-import type { Lifecycle, Pattern } from "../../lifecycle/lifecycle.js";
+import type { Lifecycle } from "../../lifecycle/lifecycle.js";
 import type { Run } from "../../lifecycle/run.js";
 import { record } from "../../lifecycle/transcript.js";
 import { optionsOf } from "../options.js";
 import { promptToContinue } from "./continue-prompt.js";
 
-export interface ParkingOptions {
-  onLimit?: "fail" | "wait";
+declare module "../../lifecycle/store.js" {
+  interface RunRow {
+    /** Until then it holds no process and no slot. */
+    parkedUntil?: number;
+    /** How often it has been parked. */
+    parkings?: number;
+  }
 }
 
 const FIRST_BACK_OFF = 60_000;
@@ -17,30 +25,38 @@ const MOST_PARKINGS = 16;
 
 /** Timers stand still while a machine sleeps, so a parked run looks at the clock this often. */
 const LOOK_EVERY = 60_000;
-const GO_ON =
+const CONTINUE =
   "The usage limit that stopped you has reset. Go on from where you were, without repeating finished steps.";
 
-/** Sits out a provider's limit, and then continues the same conversation. */
-export const parking: Pattern = {
-  rescue(life, run, failure, prompted) {
+/** Waits out a provider's limit, and then continues the same conversation. */
+export const parking = defineFeature({
+options: {
+onLimit: option(onLimit, { flag: "--on-limit <what>", help: "at a usage limit, fail or wait for the reset", keep: "inherited" }),
+},
+hooks: ({ life }) => ({
+steered(run) {
+if (run.row.parkedUntil !== undefined) unpark(life, run);
+},
+  beforeFailure(run, failure, prompted) {
     const { parkings = 0 } = run.row;
-    const waits = optionsOf<ParkingOptions>(life.child(run.child.id)).onLimit === "wait";
+    const waits = optionsOf<{ onLimit?: string }>(life.child(run.child.id)).onLimit === "wait";
     if (!waits || !isLimit(failure) || parkings >= MOST_PARKINGS) return false;
 
     const now = life.clock.now();
     const resetAt = resetOf(failure);
     const parkedUntil = resetAt > now ? resetAt : now + Math.min(FIRST_BACK_OFF * 2 ** parkings, LONGEST_BACK_OFF);
     park(life, run, parkedUntil, failure);
-    if (prompted) promptToContinue(life, run, GO_ON);
+    if (prompted) promptToContinue(life, run, CONTINUE);
     return true;
   },
-  holdBack(life, run) {
+  beforeSlot(run) {
     const { parkedUntil } = run.row;
     if (parkedUntil === undefined) return undefined;
     life.slots.leave(run.slot);
-    return run.during({ on: "provider", until: isoTime(parkedUntil) }, () => sitOut(life, run));
+    return run.during({ on: "provider", until: isoTime(parkedUntil) }, () => waitForReset(life, run));
   },
-};
+}),
+});
 
 /** The run opens no session before that time. */
 export function park(life: Lifecycle, run: Run, parkedUntil: number, failure: Failure): void {
@@ -50,7 +66,7 @@ export function park(life: Lifecycle, run: Run, parkedUntil: number, failure: Fa
 }
 
 /** Lets a parked run go on at once. */
-export function unpark(life: Lifecycle, run: Run): void {
+function unpark(life: Lifecycle, run: Run): void {
   run.save({ parkedUntil: undefined });
   life.changes.announce(`state:${run.child.id}`);
 }
@@ -64,7 +80,7 @@ export function resetOf({ provider }: Failure): number {
   return provider?.resetAt ? Date.parse(provider.resetAt) : 0;
 }
 
-async function sitOut(life: Lifecycle, run: Run): Promise<void> {
+async function waitForReset(life: Lifecycle, run: Run): Promise<void> {
   const { clock, changes } = life;
   let disarm = (): void => undefined;
   const look = (): void => {

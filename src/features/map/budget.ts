@@ -1,7 +1,6 @@
 import { cancelTree } from "../../lifecycle/cancellation.js";
-import { RunFailure } from "../../lifecycle/failures/errors.js";
 import type { Failure } from "../../lifecycle/failures/failure.js";
-import type { Lifecycle, Pattern } from "../../lifecycle/lifecycle.js";
+import type { Lifecycle } from "../../lifecycle/lifecycle.js";
 import { totalUsage } from "../../lifecycle/records.js";
 import type { Run } from "../../lifecycle/run.js";
 import { type Budget, overrun } from "../budget/index.js";
@@ -10,20 +9,8 @@ import { membersOf, type RowOptions } from "./members.js";
 
 const HINT = "The budget covers the whole map. Run it again with a larger one to go on.";
 
-/** Numbers each row's report, and holds a map to its budget. Must come before `budget`, which sees one row alone. */
-export const mapped: Pattern = {
-  prepare(life, run) {
-    const error = stopIfSpent(life, run);
-    if (error) throw new RunFailure(error);
-  },
-  spent: stopIfSpent,
-  ended(life, run) {
-    const { row } = optionsOf<RowOptions>(life.child(run.child.id));
-    if (row) run.save({ extras: { ...run.row.extras, row: row.number } });
-  },
-};
-
-function stopIfSpent(life: Lifecycle, { child }: Run): Failure | undefined {
+/** Ends every row of the run's map if its budget is spent, and gives that failure. */
+export function stopIfSpent(life: Lifecycle, { child }: Run): Failure | undefined {
   for (const id of [child.id, ...child.ancestors]) {
     const member = life.child(id);
     const { row, maxCost, maxTokens } = optionsOf<RowOptions & Budget>(member);

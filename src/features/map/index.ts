@@ -1,18 +1,54 @@
-import type { Mapped } from "../../supervisor/api.js";
-import type { Call } from "../../supervisor/caller.js";
-import { view } from "../../supervisor/child-record.js";
-import { checkSchema, draft, uncommittedNotes } from "../../supervisor/methods/send.js";
-import type { Parsed } from "../../supervisor/requests.js";
+import { z } from "zod";
+import { validate } from "../../config/validate.js";
+import { RunFailure } from "../../lifecycle/failures/errors.js";
+import type { Child } from "../../lifecycle/records.js";
+import type { Budget } from "../budget/index.js";
+import { type Core, defineFeature, method } from "../feature.js";
+import { type Call, text } from "../method.js";
+import { optionsOf } from "../options.js";
+import { stopIfSpent } from "./budget.js";
+import type { RowOptions } from "./members.js";
 import { digestOf, type NewRow, type PlacedRow, startMap } from "./start.js";
 
+export interface Mapped {
+  id: string;
+  /** One for each row, in order. */
+  children: Child[];
+  notes: string[];
+}
+
+const input = z.strictObject({
+  /** The options of a spawn that all rows have in common. Its budget is for them all together. */
+  each: z.looseObject({}),
+  /** By these two and the directory, a map is known again. */
+  source: z.string(),
+  template: text,
+  rows: z.array(z.strictObject({ label: z.string(), prompt: text, checkArgs: z.array(z.string()) })),
+  concurrency: z.int().positive().optional(),
+  fresh: z.boolean().optional(),
+});
+
+/** Gives each row of a table a background child. Asked again, it resumes those that did not complete. */
+export const map = defineFeature({
+  hooks: ({ life }) => ({
+    beforeSession(run) {
+      const error = stopIfSpent(life, run);
+      if (error) throw new RunFailure(error);
+    },
+    usageReported: (run) => stopIfSpent(life, run),
+    runEnded(run) {
+      const { row } = optionsOf<RowOptions>(life.child(run.child.id));
+      if (row) run.save({ extras: { ...run.row.extras, row: row.number } });
+    },
+  }),
+  methods: { map: method({ input, access: "tree", handle: mapRows }) },
+});
+
 /** Plans one child, of which every row is a copy with its own prompt. */
-export async function mapRows(call: Call, request: Parsed["map"]): Promise<Mapped> {
-  const { life, caller } = call;
+async function mapRows(call: Call & Core, request: z.output<typeof input>): Promise<Mapped> {
   const { each, source, template, fresh } = request;
-  await checkSchema(caller.who.cwd, each.schema);
-  const model = { ...each, prompt: template, background: true };
-  const left = await uncommittedNotes(call, model);
-  const { child, prompt, by, notes } = draft(call, model);
+  const plan = await call.prepareSpawn(validate(call.spawnInput, { ...each, prompt: template, background: true }));
+  const { child, prompt, by, notes } = plan();
   const { spec, parent } = child;
   const id = digestOf(source, template, spec.cwd, parent?.id);
   const rows = request.rows.map(
@@ -21,13 +57,13 @@ export async function mapRows(call: Call, request: Parsed["map"]): Promise<Mappe
       prompt: { ...prompt, text },
     }),
   );
-  const { maxCost, maxTokens } = each;
+  const { maxCost, maxTokens } = optionsOf<Budget>(child);
   const concurrency = request.concurrency ?? spec.limits.concurrency;
-  const placed = await startMap(life, { id, rows, concurrency, maxCost, maxTokens, fresh }, by);
+  const placed = await startMap(call.life, { id, rows, concurrency, maxCost, maxTokens, fresh }, by);
   return {
     id,
-    children: placed.map((row) => view(life, life.child(row.id))),
-    notes: [...notes, ...left, ...recap(placed)],
+    children: placed.map((row) => call.view(row.id)),
+    notes: [...notes, ...recap(placed)],
   };
 }
 

@@ -3,7 +3,7 @@ import { type Actor, addressOf, type Lifecycle } from "../../lifecycle/lifecycle
 import { send } from "../../lifecycle/prompting.js";
 import type { ChildRow, Content, Spec } from "../../lifecycle/store.js";
 import { optionsOf } from "../options.js";
-import type { WorktreeOptions } from "../worktrees/worktree.js";
+import type { WorktreeOptions } from "../worktrees/index.js";
 
 type Prompt = Extract<Content, { type: "prompt" }>;
 

@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import { cancelTree } from "../../lifecycle/cancellation.js";
 import type { Actor, Lifecycle } from "../../lifecycle/lifecycle.js";
 import { spawn } from "../../lifecycle/prompting.js";
-import type { NewChild } from "../../lifecycle/registration.js";
-import type { ChildRow, Content } from "../../lifecycle/store.js";
+import type { Planned } from "../method.js";
+import type { ChildRow } from "../../lifecycle/store.js";
 import { bringEnvironment } from "../../lifecycle/waiting.js";
 import type { Budget } from "../budget/index.js";
 import { changeOptions, optionsOf } from "../options.js";
@@ -17,10 +17,7 @@ export interface NewMap extends Budget {
   rows: NewRow[];
 }
 
-export interface NewRow {
-  child: NewChild;
-  prompt: Extract<Content, { type: "prompt" }>;
-}
+export type NewRow = Pick<Planned, "child" | "prompt">;
 
 export interface PlacedRow {
   id: string;

@@ -1,43 +1,26 @@
-// The methods on what children have left behind.
-import { BroodError } from "../../lifecycle/failures/errors.js";
-import type { ChildRow } from "../../lifecycle/store.js";
-import { find, requireDescendant } from "../../supervisor/access.js";
-import type { Call } from "../../supervisor/caller.js";
-import type { Parsed } from "../../supervisor/requests.js";
-import { type Pruned, prune } from "../prune/index.js";
-import { type Diff, diff } from "../worktrees/diff.js";
-import { type Worktree, worktreeAround, worktreeOf } from "../worktrees/worktree.js";
-import { type Merge, merge } from "./merge.js";
+import { z } from "zod";
+import { defineFeature, method } from "../feature.js";
+import { id } from "../method.js";
+import { requireWorktree } from "../worktrees/index.js";
+import { mergeWork } from "./merge.js";
 
-export async function diffChild(call: Call, { id, stat = false }: Parsed["diff"]): Promise<Diff> {
-  const by = call.caller.actor();
-  return diff(call.life, requireWorktree(call, find(call.life, id, by)), by.env ?? process.env, stat);
-}
+export type { Merge } from "./merge.js";
 
-export async function listMergeable(call: Call, { ids }: Parsed["mergeable"]): Promise<string[]> {
-  return [...new Set(ids.map((id) => mergeable(call, id).owner))];
-}
+const access = { only: "descendants", act: "merge" } as const;
 
-export function mergeChild(call: Call, { id }: Parsed["merge"]): Promise<Merge> {
-  return merge(call.life, mergeable(call, id), call.caller.who.env ?? process.env);
-}
-
-export function pruneTrees({ life, caller }: Call, { olderThan, discard = [] }: Parsed["prune"]): Promise<Pruned[]> {
-  const by = caller.actor();
-  return prune(life, { olderThan, discard: discard.map((id) => find(life, id, by).id), env: by.env ?? process.env });
-}
-
-function mergeable(call: Call, reference: string): Worktree {
-  const by = call.caller.actor();
-  const child = find(call.life, reference, by);
-  requireDescendant(child, by, "merge");
-  return requireWorktree(call, child);
-}
-
-function requireWorktree({ life }: Call, child: ChildRow): Worktree {
-  const worktree = worktreeOf(child);
-  if (worktree) return worktree;
-  const owner = worktreeAround(life, child.spec.cwd)?.owner;
-  const where = owner ? `that of ${owner}` : `${child.spec.cwd} itself. Start a child with --worktree to give it one`;
-  throw new BroodError("usage", `${child.name ?? child.id} has no worktree of its own: it works in ${where}.`);
-}
+/** Brings the work in a child's worktree into the checkout that it was made from. */
+export const merge = defineFeature({
+  methods: {
+    /** Their ids, each once. Rejects unless all have a worktree of their own that the caller may merge. */
+    mergeable: method({
+      input: z.strictObject({ ids: z.array(id) }),
+      access,
+      handle: ({ life, find }, { ids }) => [...new Set(ids.map((each) => requireWorktree(life, find(each)).owner))],
+    }),
+    merge: method({
+      input: z.strictObject({ id }),
+      access,
+      handle: ({ life, find, env = process.env }, request) => mergeWork(life, requireWorktree(life, find(request.id)), env),
+    }),
+  },
+});

@@ -6,9 +6,9 @@ import { messageOf } from "../../lifecycle/failures/errors.js";
 import { printable } from "../../lifecycle/failures/printable.js";
 import type { Lifecycle } from "../../lifecycle/lifecycle.js";
 import type { ChildRow } from "../../lifecycle/store.js";
-import { changedPaths, uncommitted, type Work, workIn } from "../worktrees/changes.js";
-import { remove } from "../worktrees/checkout.js";
-import { occupants, reread, sourceOf, update, type Worktree } from "../worktrees/worktree.js";
+import { changedPaths, uncommitted, type Work, workIn } from "../worktrees/index.js";
+import { remove } from "../worktrees/index.js";
+import { occupants, reread, sourceOf, update, type Worktree } from "../worktrees/index.js";
 
 /** How bringing in one child's work went. After `conflict` or `refused`, nothing has changed. */
 export type Merge = { child: string; name?: string; warnings?: string[] } & Result;
@@ -20,7 +20,7 @@ type Result =
   | { state: "refused"; reason: string };
 
 /** Commits a child's work in the checkout that its worktree was made from, and removes the worktree. */
-export async function merge(life: Lifecycle, worktree: Worktree, env: Environment): Promise<Merge> {
+export async function mergeWork(life: Lifecycle, worktree: Worktree, env: Environment): Promise<Merge> {
   const child = life.child(worktree.owner);
   const warnings: string[] = [];
 

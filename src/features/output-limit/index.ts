@@ -1,6 +1,6 @@
+import { defineFeature } from "../feature.js";
 import type { Entry } from "../../lifecycle/driver.js";
 import { fail } from "../../lifecycle/failures/describe.js";
-import type { Pattern } from "../../lifecycle/lifecycle.js";
 import type { Run } from "../../lifecycle/run.js";
 
 const MIB = 2 ** 20;
@@ -12,8 +12,9 @@ const HINT = "Have it write long results to a file, or give it a smaller task.";
 const tallies = new WeakMap<Run, Tally>();
 
 /** What one run's agent may put into its transcript, so that a flood fills neither the disk nor a reader's memory. */
-export const allowance: Pattern = {
-  objectTo(run, entry, opens) {
+export const outputLimit = defineFeature({
+hooks: () => ({
+  beforeEntry(run, entry, opens) {
     let tally = tallies.get(run);
     if (!tally) {
       tally = new Tally();
@@ -22,7 +23,8 @@ export const allowance: Pattern = {
     const excess = tally.add(entry, opens);
     return excess === undefined ? undefined : fail("protocol", excess, HINT);
   },
-};
+}),
+});
 
 class Tally {
   #message = 0;

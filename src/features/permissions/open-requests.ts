@@ -6,13 +6,9 @@ import { BroodError } from "../../lifecycle/failures/errors.js";
 import { printable } from "../../lifecycle/failures/printable.js";
 import type { Turn } from "../../lifecycle/settlement.js";
 import { judge, type Policy } from "./policy.js";
-import { allows, type Rule, ruleFor } from "./rules.js";
-
-/** The rules that a person has added to a tree with `approve --always`, by its root. */
-export interface Grants {
-  of(root: string): Rule[];
-  add(root: string, rule: Rule): void;
-}
+import { grant, grantFor, grantsOf } from "./always-grants.js";
+import type { Lifecycle } from "../../lifecycle/lifecycle.js";
+import { allows } from "./rules.js";
 
 interface Request {
   context: RunContext;
@@ -21,10 +17,10 @@ interface Request {
 }
 
 /** Where permission requests are answered: by the policy if it can, else by a person, else by the clock. */
-export class Desk {
+export class OpenRequests {
   readonly #open = new Map<string, Request>();
 
-  constructor(private readonly grants: Grants) {}
+  constructor(private readonly life: Lifecycle) {}
 
   ask(context: RunContext, turn: Turn, policy: Policy, action: Action): Promise<Verdict> {
     const asks = printable(`${action.kind}: ${action.subject}${action.detail ? ` ${action.detail}` : ""}`);
@@ -62,7 +58,7 @@ export class Desk {
     const request = this.#find(id);
     request.answer(allow);
     if (!allow || !always) return;
-    this.grants.add(request.context.child.root, ruleFor(request.action));
+    grant(this.life, request.context.child.root, grantFor(request.action));
     for (const other of [...this.#open.values()]) if (this.#isGranted(other.context, other.action)) other.answer(true);
   }
 
@@ -79,6 +75,6 @@ export class Desk {
   }
 
   #isGranted({ child }: RunContext, action: Action): boolean {
-    return allows(this.grants.of(child.root), action, child.spec.cwd);
+    return allows(grantsOf(this.life, child.root), action, child.spec.cwd);
   }
 }

@@ -11,7 +11,7 @@ export interface Rule {
   base?: string;
 }
 
-const ON_FILES = ["read", "edit", "delete", "move", "search"];
+export const ON_FILES = ["read", "edit", "delete", "move", "search"];
 /** What lets one command line run a second command, or write a file. */
 const SHELL_SYNTAX = /[;&|<>`()\n\r]|\$[{[]/;
 
@@ -33,11 +33,6 @@ export function allows(rules: Rule[], action: Action, cwd: string): boolean {
   if (!ON_FILES.includes(action.kind)) return patterns.some((pattern) => matches(pattern, subject));
   const named = paths.length > 0 ? paths : [subject];
   return named.every((path) => ofKind.some((rule) => matchesFile(rule, path, cwd)));
-}
-
-/** What `approve --always` adds: every action of that kind on files, and for the rest this very subject. */
-export function ruleFor({ kind, subject }: Action): Rule {
-  return ON_FILES.includes(kind) ? { kind } : { kind, exact: subject };
 }
 
 /** A relative pattern reaches only below the directory, whichever way `..` or a link leads. */

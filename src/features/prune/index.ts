@@ -1,12 +1,16 @@
+import { z } from "zod";
+import { duration } from "../../config/values.js";
+import { defineFeature, method } from "../feature.js";
+import { id } from "../method.js";
 import { exclusively } from "../../agents/process/mutex.js";
 import { isPrompt } from "../../lifecycle/delivery.js";
 import type { Environment } from "../../lifecycle/driver.js";
 import { BroodError, messageOf } from "../../lifecycle/failures/errors.js";
 import { addressOf, isWithin, type Lifecycle } from "../../lifecycle/lifecycle.js";
 import type { ChildRow, Item } from "../../lifecycle/store.js";
-import { workIn } from "../worktrees/changes.js";
-import { remove } from "../worktrees/checkout.js";
-import { occupants, reread, type Worktree, worktreeOf } from "../worktrees/worktree.js";
+import { workIn } from "../worktrees/index.js";
+import { remove } from "../worktrees/index.js";
+import { occupants, reread, type Worktree, worktreeOf } from "../worktrees/index.js";
 
 /** What became of one tree, which is known by its root. */
 export type Pruned = { child: string; name?: string; children: number } & (
@@ -28,8 +32,18 @@ interface Pruning {
   env: Environment;
 }
 
+export const prune = defineFeature({
+  methods: {
+    prune: method({
+      input: z.strictObject({ olderThan: duration, discard: z.array(id).optional() }),
+      access: { only: "person", act: "prunes children" },
+      handle: ({ life, find, env = process.env }, { olderThan, discard = [] }) => pruneTrees(life, { olderThan, discard: discard.map((each) => find(each).id), env }),
+    }),
+  },
+});
+
 /** Removes each tree that has ended and that nothing holds. Gives every tree, oldest first. */
-export async function prune(life: Lifecycle, { olderThan, discard, env }: Pruning): Promise<Pruned[]> {
+async function pruneTrees(life: Lifecycle, { olderThan, discard, env }: Pruning): Promise<Pruned[]> {
   const before = life.clock.now() - olderThan;
   const discarded = (child: ChildRow): boolean => discard.some((id) => isWithin(child, id));
   const holdOn = (tree: ChildRow[]): Hold | undefined => storedHold(life, tree, before, discarded);

@@ -1,5 +1,5 @@
 import { BroodError } from "../../lifecycle/failures/errors.js";
-import type { Lifecycle, Pattern } from "../../lifecycle/lifecycle.js";
+import type { Core } from "../feature.js";
 import type { ChildRow } from "../../lifecycle/store.js";
 import { optionsOf } from "../options.js";
 
@@ -22,57 +22,22 @@ export interface Task {
   note?: string;
 }
 
-/** Where teams' lists are kept, by their lead's id. */
-export interface TaskStore {
-  tasks(team: string): Task[];
-  saveTask(team: string, task: Task): void;
-}
-
-/** Returns the claims of a run that did not complete to the list. */
-export function team(store: TaskStore): Pattern {
-  return {
-    ended(life, run) {
-      const child = life.child(run.child.id);
-      if (!optionsOf<TeamOptions>(child).inTeam) return;
-      const list = new TaskList(life, store, child);
-      const held = list.all().filter(({ status, owner }) => status === "in_progress" && owner === child.id);
-      if (held.length === 0) return;
-      const completed = run.row.outcome?.state === "completed";
-      if (!completed) for (const { id } of held) list.update(id, "pending");
-      const fate = completed ? "It still holds" : "Back on the team's list:";
-      run.save({ warnings: [...run.row.warnings, `${fate} task ${held.map(({ id }) => id).join(", ")}.`] });
-    },
-  };
-}
-
-export function teamBriefing(child: ChildRow): string[] {
-  const { leadsTeam, inTeam } = optionsOf<TeamOptions>(child);
-  if (!inTeam) return [];
-  const part = leadsTeam
-    ? "You lead a team. Put the work on its list with task_create, then start named teammates in the background."
-    : `You are ${child.name ?? child.id}, on a team. Take work with task_claim and finish it with task_update, until none is ready.`;
-  return [
-    `${part} Teammates share the task list, see each other in list_agents, and can send_message each other by name.`,
-  ];
-}
-
 /** A team's list, as one member uses it. Nothing here awaits, so each change is atomic. */
 export class TaskList {
   readonly #team: string;
 
   constructor(
-    private readonly life: Lifecycle,
-    private readonly store: TaskStore,
+    private readonly core: Core,
     private readonly member: ChildRow,
   ) {
-    const lead = [member.id, ...member.ancestors].find((id) => optionsOf<TeamOptions>(life.child(id)).leadsTeam);
+    const lead = [member.id, ...member.ancestors].find((id) => optionsOf<TeamOptions>(core.life.child(id)).leadsTeam);
     if (lead === undefined)
       throw new BroodError("usage", `${member.id} is in no team. \`brood run --team\` starts one.`);
     this.#team = lead;
   }
 
   all(): Task[] {
-    return this.store.tasks(this.#team);
+    return this.core.database.bodies("tasks WHERE team = ? ORDER BY id", this.#team);
   }
 
   /** Only a task that exists can block another, so there are no circles. */
@@ -113,13 +78,15 @@ export class TaskList {
   }
 
   #save(task: Task): Task {
-    this.store.saveTask(this.#team, task);
-    this.life.changes.announce("tree");
+    const { database, life } = this.core;
+    database.flush();
+    database.write("REPLACE INTO tasks (team, id, body) VALUES (?, ?, ?)", this.#team, task.id, JSON.stringify(task));
+    life.changes.announce("tree");
     return task;
   }
 }
 
-export function blockers(all: Task[], { blockedBy }: Task): number[] {
+function blockers(all: Task[], { blockedBy }: Task): number[] {
   return blockedBy.filter((id) => all[id - 1]?.status !== "completed");
 }
 

@@ -1,22 +1,23 @@
 import type { Environment } from "../../lifecycle/driver.js";
-import type { Pattern } from "../../lifecycle/lifecycle.js";
-import type { Scope } from "../../lifecycle/release.js";
+import { defineFeature } from "../feature.js";
 import type { Protocol } from "./exporter.js";
 
 /**
- * The pattern that traces every run, if the standard variables ask for it. Otherwise nothing of OpenTelemetry is
- * loaded. The spans that are left are sent when the scope is released.
+ * Traces every run, if the standard variables ask for it. Otherwise nothing of OpenTelemetry is
+ * loaded. The spans that are left are sent when the supervisor closes.
  */
-export async function tracing(scope: Scope): Promise<Pattern[]> {
+export const tracing = defineFeature({
+async hooks({ life, scope }) {
   const protocol = wantedProtocol(process.env);
-  if (!protocol) return [];
+  if (!protocol) return {};
   const [{ openExporter }, { Spans }] = await Promise.all([import("./exporter.js"), import("./spans.js")]);
   const { tracer, close } = await openExporter(protocol);
-  const spans = new Spans(tracer);
+  const spans = new Spans(life, tracer);
   scope.defer(close);
   scope.defer(() => spans.endAll());
-  return [spans];
-}
+  return spans;
+},
+});
 
 /** These variables are often set for some other program, so a value that we cannot serve stops no run. */
 function wantedProtocol(env: Environment): Protocol | undefined {

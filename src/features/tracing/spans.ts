@@ -8,7 +8,8 @@ import {
   type Tracer,
   trace,
 } from "@opentelemetry/api";
-import type { Lifecycle, Pattern } from "../../lifecycle/lifecycle.js";
+import type { Lifecycle } from "../../lifecycle/lifecycle.js";
+import type { RunHooks } from "../../lifecycle/hooks.js";
 import type { Run } from "../../lifecycle/run.js";
 import type { Turn, TurnResult } from "../../lifecycle/settlement.js";
 import type { ChildRow } from "../../lifecycle/store.js";
@@ -28,40 +29,40 @@ interface Open {
 }
 
 /** A span for each run, and under it one for each turn. A tree is one trace. */
-export class Spans implements Pattern {
+export class Spans implements RunHooks {
   readonly #open = new Map<Run, Open>();
 
-  constructor(private readonly tracer: Tracer) {}
+  constructor(private readonly life: Lifecycle, private readonly tracer: Tracer) {}
 
-  began(life: Lifecycle, run: Run): void {
-    const child = life.child(run.child.id);
+  runStarted(run: Run): void {
+    const child = this.life.child(run.child.id);
     const span = this.tracer.startSpan(
       nameOf(child),
       { kind: runnerOf(child) === null ? SpanKind.INTERNAL : SpanKind.CLIENT, startTime: new Date(run.row.startedAt) },
-      under(this.#parentOf(life, child)),
+      under(this.#parentOf(child)),
     );
     this.#open.set(run, { span, child });
     const last = span.spanContext();
-    changeOptions<Traced>(life, child.id, { spans: { first: optionsOf<Traced>(child).spans?.first ?? last, last } });
+    changeOptions<Traced>(this.life, child.id, { spans: { first: optionsOf<Traced>(child).spans?.first ?? last, last } });
   }
 
-  turnBegan(life: Lifecycle, run: Run, turn: Turn): void {
+  turnStarted(run: Run, turn: Turn): void {
     const open = this.#open.get(run);
     if (!open) return;
-    open.child = life.child(run.child.id);
+    open.child = this.life.child(run.child.id);
     const attributes = { ...identity(open.child, run.row), "brood.turn": turn.generation };
-    const startTime = new Date(life.clock.now());
+    const startTime = new Date(this.life.clock.now());
     const span = this.tracer.startSpan("turn", { attributes, startTime }, under(open.span.spanContext()));
     open.turn = span;
     turn.onSettled((result: TurnResult) => {
       open.turn = undefined;
-      end(span, result, life.clock.now());
+      end(span, result, this.life.clock.now());
     });
   }
 
-  ended(life: Lifecycle, run: Run): void {
+  runEnded(run: Run): void {
     const open = this.#open.get(run);
-    if (open) this.#endRun(run, { ...open, child: life.child(run.child.id) });
+    if (open) this.#endRun(run, { ...open, child: this.life.child(run.child.id) });
   }
 
   /** For the runs that a broken store kept from being published. */
@@ -78,11 +79,11 @@ export class Spans implements Pattern {
   }
 
   /** The parent's turn in flight, or else its latest run. A root's follow-ups go under its first run. */
-  #parentOf(life: Lifecycle, child: ChildRow): SpanContext | undefined {
+  #parentOf(child: ChildRow): SpanContext | undefined {
     const [parent] = child.ancestors;
     if (parent === undefined) return optionsOf<Traced>(child).spans?.first;
-    const live = life.live.get(parent);
-    return (live && this.#open.get(live)?.turn?.spanContext()) ?? optionsOf<Traced>(life.child(parent)).spans?.last;
+    const live = this.life.live.get(parent);
+    return (live && this.#open.get(live)?.turn?.spanContext()) ?? optionsOf<Traced>(this.life.child(parent)).spans?.last;
   }
 }
 

@@ -1,12 +1,13 @@
-import type { Pattern } from "../../lifecycle/lifecycle.js";
+import { defineFeature } from "../feature.js";
 import { totalUsage } from "../../lifecycle/records.js";
 
-/** Adds up what is spent: for the run, its child, and each tree that it is in. Must come before the budgets. */
-export const usageTotals: Pattern = {
-  spent(life, run, spent) {
-    const usage = totalUsage([run.row.usage, spent]);
-    if (!usage) return;
-    run.save({ usage });
+/** Adds up what is spent: for the run, its child, and each tree that it is in. */
+export const usage = defineFeature({
+hooks: ({ life }) => ({
+  usageReported(run, spent) {
+    const total = totalUsage([run.row.usage, spent]);
+    if (!total) return;
+    run.save({ usage: total });
     const { id, ancestors } = run.child;
     life.store.updateChild(id, { usage: totalUsage([life.child(id).usage, spent]) });
     for (const top of [id, ...ancestors]) {
@@ -14,4 +15,5 @@ export const usageTotals: Pattern = {
     }
     life.changes.announce("tree");
   },
-};
+}),
+});

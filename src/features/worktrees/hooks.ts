@@ -2,13 +2,14 @@ import { existsSync, mkdirSync } from "node:fs";
 import { resolve } from "node:path";
 import { withoutRepository } from "../../agents/process/git.js";
 import { exclusively } from "../../agents/process/mutex.js";
-import type { Processes } from "../../agents/process/processes.js";
+import type { Core } from "../feature.js";
+import type { RunHooks } from "../../lifecycle/hooks.js";
 import { abortable } from "../../lifecycle/clock.js";
 import type { Environment } from "../../lifecycle/driver.js";
 import { fail } from "../../lifecycle/failures/describe.js";
 import { messageOf, RunFailure } from "../../lifecycle/failures/errors.js";
 import { sanitize } from "../../lifecycle/failures/sanitize.js";
-import type { Lifecycle, Pattern } from "../../lifecycle/lifecycle.js";
+import type { Lifecycle } from "../../lifecycle/lifecycle.js";
 import type { Run } from "../../lifecycle/run.js";
 import type { Checks } from "../checks/index.js";
 import { optionsOf } from "../options.js";
@@ -22,17 +23,15 @@ const RELEASE_LIMIT = 120_000;
 /** Of a failed setup's output: what fits in a failure's message. */
 const SHOWN_OUTPUT = 1200;
 
-type SetupOf = (cwd: string, env: Environment) => string | undefined;
-
 /**
  * Sees that the worktree a run works in is there, whether it is its own or that of a child above it. The last run
  * to leave removes it, if it is known to be unchanged.
  */
-export function worktrees(processes: Processes, setupOf: SetupOf): Pattern {
+export function worktreeHooks({ life, processes, settings }: Core): RunHooks {
   const entered = new WeakSet<Run>();
 
-  async function setUp(life: Lifecycle, run: Run, { path, folder }: Worktree): Promise<void> {
-    const script = setupOf(resolve(path, folder), envOf(run));
+  async function setUp(run: Run, { path, folder }: Worktree): Promise<void> {
+    const script = settings(resolve(path, folder), envOf(run)).worktree.setup;
     // A remote child's worktree here only receives its changes, unless a check is to run in it.
     const child = life.child(run.child.id);
     if (!script || (child.spec.remote && !optionsOf<Checks>(child).check)) return;
@@ -41,17 +40,17 @@ export function worktrees(processes: Processes, setupOf: SetupOf): Pattern {
     if (fault) throw new RunFailure(fail("launch", `worktree.setup ${fault}. ${output.slice(-SHOWN_OUTPUT)}`, hint));
   }
 
-  async function provide(life: Lifecycle, run: Run, worktree: Worktree): Promise<void> {
+  async function provide(run: Run, worktree: Worktree): Promise<void> {
     const { path, branch, owner, stage } = worktree;
     const { signal } = run.scope;
     signal.throwIfAborted();
     const missing = stage !== "ready" || !existsSync(path);
     if (missing || owner === run.child.id) run.report({ worktree: { path, branch } });
-    if (missing) await make(life, worktree, { env: envOf(run), signal, setUp: () => setUp(life, run, worktree) });
+    if (missing) await make(life, worktree, { env: envOf(run), signal, setUp: () => setUp(run, worktree) });
   }
 
   return {
-    async prepare(life, run) {
+    async beforeSession(run) {
       const child = life.child(run.child.id);
       const own = worktreeOf(child);
       const worktree = own ?? worktreeAround(life, child.spec.cwd);
@@ -59,7 +58,7 @@ export function worktrees(processes: Processes, setupOf: SetupOf): Pattern {
       if (!entered.has(run)) run.scope.defer(() => leave(life, run, worktree), RELEASE_LIMIT);
       entered.add(run);
       run.env &&= withoutRepository(run.env);
-      const provided = exclusively(worktree.path, () => provide(life, run, reread(life, worktree)));
+      const provided = exclusively(worktree.path, () => provide(run, reread(life, worktree)));
       await abortable(provided, run.scope.signal).catch((error: unknown) => {
         throw error instanceof RunFailure ? error : notMade(error);
       });
@@ -69,7 +68,7 @@ export function worktrees(processes: Processes, setupOf: SetupOf): Pattern {
       life.store.updateChild(child.id, { spec: { ...spec, cwd } });
     },
     /** A run that ends before it has a slot still names the worktree that an earlier one left. */
-    ended(life, run) {
+    runEnded(run) {
       if (run.row.number === 1 || entered.has(run)) return;
       const { stage, path = "", branch = "" } = worktreeOf(life.child(run.child.id)) ?? {};
       if (stage) run.save({ extras: { ...run.row.extras, worktree: { path, branch } } });

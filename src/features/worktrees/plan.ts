@@ -29,3 +29,7 @@ export async function leftBehind(cwd: string, env: Environment): Promise<string[
     ? [`A worktree starts from the last commit, without what is uncommitted: ${someOf(left, 3)}.`]
     : [];
 }
+
+export function isInRepository(cwd: string, env: Environment): boolean {
+  return !Git.in(cwd, env).glance(["rev-parse", "--git-dir"]).stderr.includes("not a git repository");
+}

@@ -2,15 +2,32 @@ import { once } from "node:events";
 import { chmodSync, rmSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
 import { BroodError } from "../../lifecycle/failures/errors.js";
-import type { Dashboard } from "../../surfaces/dashboard/dashboard.js";
-import type { Host, Identity, Visitor } from "../host.js";
+import type { ChildTools } from "../open-session.js";
+import type { Host, Identity } from "../host.js";
 import { daemonFolder, socketFile, TETHERED, withAddress } from "./address.js";
-import { serveConnection } from "./serve-connection.js";
+import { type Client, serveConnection } from "./serve-connection.js";
 
 /** How long it stays with no live run and no client, so that a script's next command finds it. */
 const IDLE_MS = 2000;
 /** How long a stop leaves clients to print and acknowledge their cancelled reports. */
-const FAREWELL_MS = 2000;
+const LAST_CALL_MS = 2000;
+
+/** The page and its calls, on loopback. */
+export interface Dashboard {
+  /** An address whose page acts as that caller. Its token is in the fragment, which a browser sends nowhere. */
+  invite(identity: Identity): string;
+  close(): Promise<void>;
+}
+
+/** The daemon stays for as long as the client does. Nothing, if it is on its way out. */
+export type Admit = (identity: Identity) => Client | undefined;
+
+/** The surfaces that a daemon serves, which it is handed. */
+export interface Surfaces {
+  tools: ChildTools;
+  /** `folder` is private, and keeps the port from one daemon to the next. */
+  openDashboard(folder: string, admit: Admit): Promise<Dashboard>;
+}
 
 /** One Host behind the home's socket. Only the holder of the daemon's lock may make one. */
 export class Daemon {
@@ -18,19 +35,20 @@ export class Daemon {
   readonly #sockets = new Set<Socket>();
   readonly #ending = new AbortController();
   #dashboard: Promise<Dashboard> | undefined;
-  #guests = 0;
+  #clients = 0;
   #idle: NodeJS.Timeout | undefined;
   #onEmpty: (() => void) | undefined;
 
   private constructor(
     private readonly home: string,
     private readonly host: Host,
+    private readonly surfaces: Surfaces,
     readonly tethered: boolean,
   ) {}
 
   /** Listens, or closes the host. A `tethered` one is part of a command, and so is never idle. */
-  static async open(home: string, host: Host, { tethered = false }: { tethered?: boolean } = {}): Promise<Daemon> {
-    const daemon = new Daemon(home, host, tethered);
+  static async open(home: string, host: Host, surfaces: Surfaces, tethered = false): Promise<Daemon> {
+    const daemon = new Daemon(home, host, surfaces, tethered);
     try {
       rmSync(socketFile(home), { force: true });
       await withAddress(home, (address: string) => once(daemon.#server.listen(address), "listening"));
@@ -54,21 +72,21 @@ export class Daemon {
     } finally {
       this.#refuseNewcomers();
       await Promise.allSettled([this.#dashboard?.then((dashboard) => dashboard.close())]);
-      await this.#farewell();
+      await this.#lastClientsLeave();
       await this.host.close();
     }
   }
 
-  admit({ env, cwd }: Identity): Visitor | undefined {
+  admit({ env, cwd }: Identity): Client | undefined {
     if (!this.#server.listening) return undefined;
-    const guest = this.host.admit({ env: { ...env, ...(this.tethered && { [TETHERED]: this.home }) }, cwd });
-    this.#guests++;
+    const { api, caller } = this.host.admit({ env: { ...env, ...(this.tethered && { [TETHERED]: this.home }) }, cwd });
+    this.#clients++;
     this.#watchIdleness();
     return {
-      api: guest.api,
+      api,
       leave: (): void => {
-        guest.leave();
-        if (--this.#guests === 0) this.#onEmpty?.();
+        caller.leave();
+        if (--this.#clients === 0) this.#onEmpty?.();
         this.#watchIdleness();
       },
     };
@@ -77,9 +95,7 @@ export class Daemon {
   /** Its server is loaded, and listens, from the first call on. */
   async dashboard(identity: Identity): Promise<string> {
     if (!this.#server.listening) throw new BroodError("unavailable", "The daemon is stopping. Try again.");
-    this.#dashboard ??= import("../../surfaces/dashboard/dashboard.js").then(({ openDashboard }) =>
-      openDashboard(daemonFolder(this.home), (visiting) => this.admit(visiting)),
-    );
+    this.#dashboard ??= this.surfaces.openDashboard(daemonFolder(this.home), (visiting) => this.admit(visiting));
     return (await this.#dashboard).invite(identity);
   }
 
@@ -106,7 +122,7 @@ export class Daemon {
   }
 
   #isIdle(): boolean {
-    return !this.tethered && this.#guests === 0 && !this.host.busy;
+    return !this.tethered && this.#clients === 0 && !this.host.busy;
   }
 
   #watchIdleness(): void {
@@ -120,12 +136,12 @@ export class Daemon {
     rmSync(socketFile(this.home), { force: true });
   }
 
-  async #farewell(): Promise<void> {
-    if (this.#guests === 0) return;
+  async #lastClientsLeave(): Promise<void> {
+    if (this.#clients === 0) return;
     let timer: NodeJS.Timeout | undefined;
     await new Promise<void>((resolve) => {
       this.#onEmpty = resolve;
-      timer = setTimeout(resolve, FAREWELL_MS);
+      timer = setTimeout(resolve, LAST_CALL_MS);
     });
     clearTimeout(timer);
   }

@@ -6,19 +6,19 @@ import { makeHomePrivate } from "../../config/home-permissions.js";
 import { BroodError, messageOf } from "../../lifecycle/failures/errors.js";
 import { daemonFolder } from "./address.js";
 import { findDaemon } from "./control.js";
-import type { Daemon } from "./daemon.js";
+import type { Daemon, Surfaces } from "./daemon.js";
 import { PATIENCE_MS, unreachable } from "./dial.js";
 import type { Verdict } from "./launch.js";
 import { toWire } from "./wire.js";
 
 /** Becomes the home's daemon unless there is one, prints its verdict on that, and serves until it is idle or stopped. */
-export async function runDaemon(home: string): Promise<void> {
+export async function runDaemon(home: string, loadSurfaces: () => Promise<Surfaces>): Promise<void> {
   // Nobody reads these after the verdict, and a stray warning must not end the daemon.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
   let daemon: Daemon | undefined;
   try {
     makeHomePrivate(home);
-    if (await winElection(home)) daemon = await start(home);
+    if (await winElection(home)) daemon = await start(home, await loadSurfaces());
     await announce({});
   } catch (error) {
     const known = error instanceof BroodError;
@@ -46,10 +46,10 @@ async function winElection(home: string): Promise<boolean> {
   throw unreachable(home, "another daemon holds its lock and does not answer");
 }
 
-async function start(home: string): Promise<Daemon> {
+async function start(home: string, surfaces: Surfaces): Promise<Daemon> {
   // Loaded only by the winner: the losers of twenty at once should cost little.
   const [{ openHost }, { Daemon }] = await Promise.all([import("../host.js"), import("./daemon.js")]);
-  const started = await Daemon.open(home, await openHost({ home }));
+  const started = await Daemon.open(home, await openHost({ home, tools: surfaces.tools }), surfaces);
   for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => started.stop());
   process.on("uncaughtExceptionMonitor", (error) => recordCrash(home, error));
   return started;

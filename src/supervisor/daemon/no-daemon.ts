@@ -6,7 +6,7 @@ import type { Child } from "../../lifecycle/records.js";
 import { type Host, openHost } from "../host.js";
 import { daemonFolder } from "./address.js";
 import { retireDaemon } from "./control.js";
-import { Daemon } from "./daemon.js";
+import { Daemon, type Surfaces } from "./daemon.js";
 import { PATIENCE_MS, unreachable } from "./dial.js";
 import type { Hello } from "./wire.js";
 
@@ -19,11 +19,11 @@ export interface Tether {
 }
 
 /** Makes this process the home's supervisor, behind the daemon's socket. No run outlives it. */
-export async function tether(given: string): Promise<Tether> {
+export async function tether(given: string, surfaces: Surfaces): Promise<Tether> {
   const home = resolve(given);
   process.once("exit", await displaceDaemon(home));
-  const host = await openHost({ home, tethered: true });
-  const daemon = await Daemon.open(home, host, { tethered: true });
+  const host = await openHost({ home, tools: surfaces.tools, tethered: true });
+  const daemon = await Daemon.open(home, host, surfaces, true);
   process.on("SIGHUP", () => daemon.stop());
   const serving = Promise.allSettled([daemon.serve()]);
   return {

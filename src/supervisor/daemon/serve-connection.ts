@@ -1,15 +1,20 @@
 import type { Socket } from "node:net";
 import { BroodError } from "../../lifecycle/failures/errors.js";
 import { version } from "../../package.js";
-import type { Identity, Visitor } from "../host.js";
-import { type Method, requests } from "../requests.js";
+import type { Identity } from "../host.js";
+import type { Api } from "../api.js";
 import { type Call, type DaemonApi, type Opening, receive, send, type ToDaemon, toWire } from "./wire.js";
 
+export interface Client {
+  api: Api;
+  leave(): void;
+}
+
 /** What a connection may ask of the daemon. */
-export interface Door {
+export interface Served {
   readonly tethered: boolean;
   /** Undefined when the daemon is on its way out: the client then starts the next one. */
-  admit(identity: Identity): Visitor | undefined;
+  admit(identity: Identity): Client | undefined;
   dashboard(identity: Identity): Promise<string>;
   stop(): void;
   /** Stops if it is idle, and says whether it was. */
@@ -19,21 +24,21 @@ export interface Door {
 /** Read once: an upgrade replaces the package under a daemon that is running. */
 const ownVersion = version();
 
-/** Serves one connection as one guest, who leaves when it ends, however it ends. */
-export function serveConnection(socket: Socket, door: Door): void {
+/** Serves one connection as one client, who leaves when it ends, however it ends. */
+export function serveConnection(socket: Socket, daemon: Served): void {
   const inFlight = new Map<number, AbortController>();
-  let guest: (Visitor & { api: DaemonApi }) | undefined;
+  let client: (Client & { api: DaemonApi }) | undefined;
 
   function open(opening: Opening): void {
     if (opening.type === "join" && opening.version === ownVersion) {
       const identity = { env: opening.env, cwd: opening.cwd };
-      const visitor = door.admit(identity);
-      if (!visitor) return void socket.destroy();
-      guest = { ...visitor, api: { ...visitor.api, dashboard: () => door.dashboard(identity) } };
+      const admitted = daemon.admit(identity);
+      if (!admitted) return void socket.destroy();
+      client = { ...admitted, api: { ...admitted.api, dashboard: () => daemon.dashboard(identity) } };
     }
-    const retiring = !guest && (opening.type === "join" || opening.type === "retire") && door.retire();
-    send(socket, { type: "hello", pid: process.pid, version: ownVersion, tethered: door.tethered, retiring });
-    if (opening.type === "stop") door.stop();
+    const retiring = !client && (opening.type === "join" || opening.type === "retire") && daemon.retire();
+    send(socket, { type: "hello", pid: process.pid, version: ownVersion, tethered: daemon.tethered, retiring });
+    if (opening.type === "stop") daemon.stop();
   }
 
   async function answer(api: DaemonApi, call: Call): Promise<void> {
@@ -51,16 +56,16 @@ export function serveConnection(socket: Socket, door: Door): void {
 
   function leave(): void {
     for (const controller of inFlight.values()) controller.abort();
-    guest?.leave();
-    guest = undefined;
+    client?.leave();
+    client = undefined;
   }
 
   socket.once("end", leave).once("close", leave);
   receive(socket, (message: ToDaemon) => {
     try {
       if (message.type === "abort") inFlight.get(message.id)?.abort();
-      else if (message.type === "call" && guest) void answer(guest.api, message);
-      else if (message.type !== "call" && !guest) open(message);
+      else if (message.type === "call" && client) void answer(client.api, message);
+      else if (message.type !== "call" && !client) open(message);
       else socket.destroy();
     } catch (error) {
       send(socket, { type: "refusal", error: toWire(error) });
@@ -70,9 +75,8 @@ export function serveConnection(socket: Socket, door: Door): void {
 }
 
 function invoke(api: DaemonApi, { method, request }: Call, signal: AbortSignal): Promise<unknown> {
-  if (method === "dashboard") return api.dashboard();
-  if (!Object.hasOwn(requests, method)) throw new BroodError("usage", `The daemon has no method "${method}".`);
+  if (!Object.hasOwn(api, method)) throw new BroodError("usage", `The daemon has no method "${method}".`);
   // Each method validates its own request.
-  const carryOut = api[method as Method] as (request: unknown, signal: AbortSignal) => Promise<unknown>;
+  const carryOut = api[method as keyof Api] as (request: unknown, signal: AbortSignal) => Promise<unknown>;
   return carryOut.call(api, request, signal);
 }

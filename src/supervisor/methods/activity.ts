@@ -1,14 +1,44 @@
+import { z } from "zod";
+import { id } from "../../features/method.js";
 import { isoTime } from "../../lifecycle/clock.js";
 import type { Lifecycle } from "../../lifecycle/lifecycle.js";
 import type { ToolCall } from "../../lifecycle/records.js";
 import type { ChildRow, Link, RunRow } from "../../lifecycle/store.js";
-import type { Activity, RunTimes } from "../api.js";
+import { method } from "../call.js";
+
+export interface RunTimes {
+  startedAt: string;
+  promotedAt?: string;
+  endedAt?: string;
+}
+
+/** Of a child's current or last run. */
+export interface Activity extends RunTimes {
+  /** In one line: its latest step, or why it failed. */
+  doing?: string;
+  /** It has been silent for long, and will fail if it stays so. */
+  stalled?: true;
+}
+
 
 const LINKS_LOOKED_AT = 24;
 const GIST_CHARACTERS = 160;
 
+/** By id. It changes without a new revision of the listing. An id that names no child is left out. */
+export const activity = method({
+  input: z.strictObject({ ids: z.array(id).max(500) }),
+  access: "tree",
+  route: "read",
+  handle({ life, actor }, { ids }): Record<string, Activity> {
+    const { child } = actor();
+    const rows = ids.flatMap((id) => life.store.child(id) ?? []);
+    const visible = rows.filter(({ root }) => child === undefined || root === life.child(child).root);
+    return Object.fromEntries(visible.map((row) => [row.id, activityOf(life, row)]));
+  },
+});
+
 /** How a child's current or last run is going, from the end of its transcript. */
-export function activityOf({ store }: Lifecycle, { id, run }: ChildRow): Activity {
+function activityOf({ store }: Lifecycle, { id, run }: ChildRow): Activity {
   const row = store.run(id, run);
   if (!row) throw new Error(`Child ${id} has no run ${run}.`);
   if (row.outcome?.state === "failed") return { ...timesOf(row), doing: gist(row.outcome.error.message) };

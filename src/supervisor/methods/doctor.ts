@@ -1,3 +1,6 @@
+import { z } from "zod";
+import { method, type OwnCall } from "../call.js";
+import type { FailureKind } from "../../lifecycle/failures/failure.js";
 import type { Probed } from "../../agents/acp/probe.js";
 import { type AcpAgent, testedRelease } from "../../config/agents.js";
 import { type ChosenAgent, chooseAgent, listAgents } from "../../config/catalog.js";
@@ -5,16 +8,38 @@ import { findProgram } from "../../config/find-program.js";
 import type { Settings } from "../../config/settings.js";
 import { BroodError } from "../../lifecycle/failures/errors.js";
 import { Scope } from "../../lifecycle/release.js";
-import type { Checkup, Diagnosis } from "../api.js";
-import type { Call } from "../caller.js";
-import type { Parsed } from "../requests.js";
+
+export interface Checkup {
+  agents: Diagnosis[];
+  /** Of the settings and the definitions. Each names its file. */
+  problems: string[];
+}
+
+export interface Diagnosis {
+  name: string;
+  /** `unchecked` when starting it could download it. */
+  status: "ready" | "faulty" | "missing" | "unchecked";
+  version?: string;
+  model?: string;
+  /** Of the failure with which a run would end. */
+  kind?: FailureKind;
+  message?: string;
+  hint?: string;
+}
 
 /** A command that fetches a package if it must, and runs it. */
 const FETCHER = /^(?:\S*\/)?(?:npx|pnpx|bunx|uvx|npm exec|bun x|(?:pnpm|yarn) dlx|pipx run)(?: |$)/;
 
+/** Starts each agent as far as an open session, and ends it again. */
+export const doctor = method({
+  input: z.strictObject({ agents: z.array(z.string().min(1)).optional() }),
+  access: "tree",
+  handle: (call, { agents = [] }) => examineAll(call, agents),
+});
+
 /** Examines the agents that are named, else the built-in and configured ones, all at once. */
-export async function doctor(call: Call, { agents: named = [] }: Parsed["doctor"]): Promise<Checkup> {
-  const { cwd, env = {} } = call.caller.who;
+async function examineAll(call: OwnCall, named: string[]): Promise<Checkup> {
+  const { cwd, env = {} } = call;
   const where = { cwd, env, home: call.home };
   let settings: Settings;
   try {
@@ -37,7 +62,7 @@ export async function doctor(call: Call, { agents: named = [] }: Parsed["doctor"
 }
 
 async function examine(
-  { caller, home, life: { clock }, processes, signal }: Call,
+  { caller, home, life: { clock }, processes, signal }: OwnCall,
   { limits }: Settings,
   { name, runner, model }: ChosenAgent,
 ): Promise<Omit<Diagnosis, "name">> {

@@ -1,11 +1,29 @@
+import { z } from "zod";
+import { id } from "../../features/method.js";
+import type { State } from "../../lifecycle/records.js";
 import { isoTime } from "../../lifecycle/clock.js";
 import type { Lifecycle } from "../../lifecycle/lifecycle.js";
 import { reportId } from "../../lifecycle/transcript.js";
-import type { TimedRun } from "../api.js";
-import { timesOf } from "./activity.js";
+import { method } from "../call.js";
+import { type RunTimes, timesOf } from "./activity.js";
 
-/** Every run in a tree, by child and then by number. */
-export function timelineOf({ store }: Lifecycle, root: string): TimedRun[] {
+export interface TimedRun extends RunTimes {
+  child: string;
+  run: number;
+  state: State;
+  /** When its report entered its parent's transcript. */
+  deliveredAt?: string;
+}
+
+/** Every run of the tree that a child is in, by child and then by number. */
+export const timeline = method({
+  input: z.strictObject({ id }),
+  access: "tree",
+  route: "read",
+  handle: ({ life, find }, request) => timelineOf(life, find(request.id).root),
+});
+
+function timelineOf({ store }: Lifecycle, root: string): TimedRun[] {
   const children = store.children({ root });
   const parents = new Set(children.flatMap(({ ancestors }) => ancestors));
   const entered = [...parents].flatMap((parent) => store.reportsEntered(parent));

@@ -21,8 +21,7 @@ export function daemonOption(): Option {
 export async function withSupervisor({ daemon }: DaemonOption, work: (link: Link) => Promise<void>): Promise<void> {
   if (daemon !== false) return withLink((link: Link) => warnOfTether(link).then(() => work(link)));
 
-  const { tether } = await loadServers().tether();
-  const { release } = await tether(findHome(process.env));
+  const { release } = await loadServers().tether(findHome(process.env));
   try {
     await withLink(work, { start: false });
   } finally {

@@ -1,62 +1,35 @@
 import { type Command, Option } from "commander";
-import type { Requests } from "../../supervisor/requests.js";
+import type { Requests } from "../../supervisor/api.js";
+import { RUN_FLAGS, type RunFlag } from "../../supervisor/run-flags.js";
 import { type DaemonOption, daemonOption } from "./hosting.js";
 import { amount, collect, count, type JsonOption, jsonOption } from "./options.js";
 
-type Each = Requests["map"]["each"];
+type Each = Omit<Requests["spawn"], "prompt" | "name">;
 
-export interface SpawnOptions extends JsonOption, DaemonOption, Omit<Each, "permissions"> {
-  background?: boolean;
-  approveAll?: boolean;
-  approveReads?: boolean;
-  denyAll?: boolean;
-}
+export interface SpawnOptions extends JsonOption, DaemonOption, Each {}
 
-/** The options that `run` and `map` share. */
+/** The order of the help. The flags of any other option follow these. */
+const ORDER = `agent model cwd background parent timeout stallTimeout onLimit fork worktree coordinator team schema check
+  fallback maxCost maxTokens permissions allow attach mcpConfig keepAlive remote share delegate permissionTimeout`.split(/\s+/);
+
+/** The options that `run`, `chat` and `map` share. */
 export function addSpawnOptions(command: Command): Command {
-  return command
-    .option("-a, --agent <name>", "the agent to run")
-    .option("--model <model>", "the model it should use")
-    .option("--cwd <folder>", "where it works (default: here)")
-    .option("--background", "print its id and return at once")
-    .option("--parent <id>", "the child it reports to (default: $BROOD_CHILD_ID)")
-    .option("--timeout <duration>", "fail the run after this long: 90, 90s, 5m or 2h")
-    .option("--stall-timeout <duration>", "fail the run after this much silence (default: 15m)")
-    .addOption(
-      new Option("--on-limit <what>", "at a usage limit, fail or wait for the reset").choices(["fail", "wait"]),
-    )
-    .option("--fork <id>", "start with that child's conversation")
-    .option("--worktree", "give it a git worktree and a branch of its own")
-    .option("--coordinator", "let it read and delegate, but not edit or run commands")
-    .option("--team", "let it lead teammates that share a task list")
-    .option("--schema <file>", "a JSON Schema that its result must be valid against")
-    .option("--check <command>", "a command that must pass when it is done")
-    .option("--fallback <agent[:model]>", "hand the work to this agent if its provider fails", collect)
-    .option("--max-cost <usd>", "stop it and its descendants once they have cost more", amount)
-    .option("--max-tokens <count>", "the same, in tokens", count)
-    .addOption(new Option("--approve-all", "allow whatever it asks for").conflicts(["approveReads", "denyAll"]))
-    .addOption(new Option("--approve-reads", "allow reading, and ask about the rest").conflicts("denyAll"))
-    .option("--deny-all", "deny whatever it asks for")
-    .option("--allow <rule>", 'allow a kind of action, or a pattern: edit, "execute:npm test*"', collect)
-    .option("--attach <file>", "give it an image or a file with the prompt", collect)
-    .option("--mcp-config <file>", "give it the MCP servers of a .mcp.json file")
-    .option("--keep-alive <duration>", "keep its process warm this long for a follow-up")
-    .option("--remote <queue>", "run it on a worker of that queue")
-    .option("--share", "run it in one process with children like it")
-    .option("--no-delegate", "give it no tools to start children of its own")
-    .option("--permission-timeout <duration>", "deny a request that nobody has answered after this long")
-    .addOption(daemonOption())
-    .addOption(jsonOption());
+  const rank = ({ key }: RunFlag): number => (ORDER.includes(key) ? ORDER.indexOf(key) : ORDER.length);
+  for (const flag of RUN_FLAGS.toSorted((a, b) => rank(a) - rank(b))) command.addOption(optionFor(flag));
+  return command.addOption(daemonOption()).addOption(jsonOption());
 }
 
 /** What those options say of the child. */
-export function spawnRequest(options: SpawnOptions): Each {
-  const { json, daemon, background, approveAll, approveReads, denyAll, ...given } = options;
-  return { ...given, permissions: permissionsOf(options) };
+export function spawnRequest({ background: _, ...options }: SpawnOptions): Each {
+  return Object.fromEntries(Object.entries(options).filter(([given]) => RUN_FLAGS.some(({ key }) => key === given)));
 }
 
-function permissionsOf({ approveAll, approveReads, denyAll }: SpawnOptions): Each["permissions"] {
-  if (approveAll) return "approve-all";
-  if (approveReads) return "approve-reads";
-  return denyAll ? "deny-all" : undefined;
+function optionFor({ key, flag, help, type, choices, value }: RunFlag): Option {
+  const option = new Option(flag, help);
+  if (choices) return option.choices(choices);
+  if (type === "array") return option.argParser(collect);
+  if (type === "number" || type === "integer") return option.argParser(type === "number" ? amount : count);
+  if (value === undefined) return option;
+  const others = RUN_FLAGS.filter((other) => other.key === key && other.value !== value);
+  return option.implies({ [key]: value }).conflicts(others.map((other) => new Option(other.flag).attributeName()));
 }

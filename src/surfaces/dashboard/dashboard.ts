@@ -8,23 +8,16 @@ import { BroodError, codeOf } from "../../lifecycle/failures/errors.js";
 import type { Identity } from "../../supervisor/host.js";
 import { loadAssets } from "./assets.js";
 import { respond } from "./respond.js";
-import { type Admit, Tokens } from "./tokens.js";
+import type { Admit, Dashboard } from "../../supervisor/daemon/daemon.js";
+import { Tokens } from "./tokens.js";
 
 const HOST = "127.0.0.1";
 
-/** The page and its calls, on loopback. */
-export interface Dashboard {
-  /** An address whose page acts as that caller. Its token is in the fragment, which a browser sends nowhere. */
-  invite(identity: Identity): string;
-  close(): Promise<void>;
-}
-
-/** `folder` is private, and keeps the port from one daemon to the next. */
 export async function openDashboard(folder: string, admit: Admit): Promise<Dashboard> {
   const assets = loadAssets();
-  const passes = new Tokens(admit);
+  const tokens = new Tokens(admit);
   const server = createServer((request, response) => {
-    respond({ host, assets, passes }, request, response).catch(() => response.destroy());
+    respond({ host, assets, tokens }, request, response).catch(() => response.destroy());
   });
   const host = `${HOST}:${await listen(server.unref(), join(folder, "dashboard-port"))}`;
 
@@ -37,12 +30,12 @@ export async function openDashboard(folder: string, admit: Admit): Promise<Dashb
           "Only a person opens the dashboard, never an agent. Use a terminal of your own.",
         );
       }
-      return `http://${host}/#token=${passes.issue(identity)}`;
+      return `http://${host}/#token=${tokens.issue(identity)}`;
     },
     async close(): Promise<void> {
       const closed = once(server.close(), "close");
       server.closeAllConnections();
-      passes.revokeAll();
+      tokens.revokeAll();
       await closed;
     },
   };

@@ -8,7 +8,7 @@ import type { Tokens } from "./tokens.js";
 export interface Site {
   host: string;
   assets: Assets;
-  passes: Tokens;
+  tokens: Tokens;
 }
 
 const HEADERS = {
@@ -47,7 +47,7 @@ export async function respond(site: Site, request: IncomingMessage, response: Se
   if (asset) return void response.writeHead(200, { ...HEADERS, "content-type": asset.type }).end(asset.body);
   if (method !== "POST" || !url.startsWith("/api/")) return reply(404, { message: "There is no such page." });
 
-  const api = site.passes.use(headers.authorization?.replace(/^Bearer /, "") ?? "");
+  const api = site.tokens.use(headers.authorization?.replace(/^Bearer /, "") ?? "");
   if (!api) return reply(401, { message: "Run `brood ui`, and open the address that it prints." });
   try {
     const answer = await callForPage(api, url.slice("/api/".length), await bodyOf(request));

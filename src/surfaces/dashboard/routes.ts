@@ -1,12 +1,6 @@
 import { BroodError } from "../../lifecycle/failures/errors.js";
-import type { Api } from "../../supervisor/api.js";
-
-const LOOKS = ["list", "read", "readBack", "show", "activity", "timeline", "agents"] as const;
-const STARTS = ["spawn", "send"] as const;
-const STEERS = ["promote", "cancel", "answer"] as const;
-
-/** All that a page may call. None of it takes anything from an inbox. */
-export type PageApi = Pick<Api, (typeof LOOKS | typeof STARTS | typeof STEERS)[number]>;
+import type { Api, MethodName } from "../../supervisor/api.js";
+import { METHODS } from "../../supervisor/methods/index.js";
 
 const LONGEST_POLL_MS = 2000;
 /** A browser has six connections to an address for all its tabs. Polls beyond these give theirs back at once. */
@@ -15,12 +9,12 @@ let polls = 0;
 
 /** The method's answer, or "again" from a poll that has nothing new yet. */
 export async function callForPage(api: Api, method: string, request: object): Promise<{ value: unknown } | "again"> {
-  const among = (methods: readonly string[]): boolean => methods.includes(method);
-  if (![LOOKS, STARTS, STEERS].some(among)) throw new BroodError("refused", `A page cannot call "${method}".`);
+  const route = Object.hasOwn(METHODS, method) ? METHODS[method as MethodName].route : undefined;
+  if (!route) throw new BroodError("refused", `A page cannot call "${method}".`);
   // Each method validates its own request.
-  const carryOut = api[method as keyof PageApi] as (request: object, signal?: AbortSignal) => Promise<unknown>;
+  const carryOut = api[method as MethodName] as (request: object, signal?: AbortSignal) => Promise<unknown>;
   // A foreground child needs a call that waits for its report, and a page makes none.
-  if (!among(LOOKS)) return { value: await carryOut(among(STARTS) ? { ...request, background: true } : request) };
+  if (route !== "read") return { value: await carryOut(route === "start" ? { ...request, background: true } : request) };
 
   const patience = AbortSignal.timeout(++polls > MOST_POLLS_HELD ? 0 : LONGEST_POLL_MS);
   try {

@@ -1,6 +1,6 @@
 import type { FunctionTurn, Work } from "../../agents/function/session.js";
 import { BroodError } from "../../lifecycle/failures/errors.js";
-import type { HostedFunction } from "../../supervisor/supervisor.js";
+import type { HostedFunction } from "../../supervisor/open-session.js";
 import type { Tools } from "../mcp/tools/index.js";
 import { type Spawn, spawnOn } from "./handle.js";
 
@@ -23,5 +23,5 @@ export function defineAgent(run: Agent["run"]): Agent {
 }
 
 export function hosted({ run }: Agent): HostedFunction {
-  return (turn, api, tools) => run({ ...turn, spawn: spawnOn(api), tools });
+  return (turn, api, tools) => run({ ...turn, spawn: spawnOn(api), tools: tools as () => Tools });
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { withoutAgentVariables } from "../../agents/process/environment.js";
 import { findHome } from "../../config/home.js";
+import { childTools } from "../mcp/child-tools.js";
 import { type AgentSettings, loadSettings, type SettingsInput } from "../../config/settings.js";
 import { layerSchema } from "../../config/settings-schema.js";
 import { validate } from "../../config/validate.js";
@@ -10,7 +11,8 @@ import type { Catalog } from "../../supervisor/api.js";
 import { catalogIn } from "../../supervisor/catalog.js";
 import { connectDaemon } from "../../supervisor/daemon/client.js";
 import { openHost } from "../../supervisor/host.js";
-import type { HostedFunction } from "../../supervisor/supervisor.js";
+import type { HostedFunction } from "../../supervisor/open-session.js";
+import { childTools } from "../mcp/child-tools.js";
 import { type Agent, hosted } from "./agent.js";
 import { type Brood, broodOn } from "./brood.js";
 
@@ -46,16 +48,16 @@ export async function openWithClock(options: SupervisorOptions, clock?: Clock): 
   const settings = { ...rest, agents: commands };
   validate(layerSchema, settings, "openSupervisor");
 
-  const host = await openHost({ home, functions, settings, clock });
+  const host = await openHost({ home, tools: childTools, functions, settings, clock });
   const identity = { env: withoutAgentVariables(process.env), cwd: process.cwd() };
-  const guest = host.admit(identity);
+  const { api, caller } = host.admit(identity);
   return broodOn(
-    guest.api,
+    api,
     () => host.catalog(identity),
     async () => {
       await host.stop();
-      await guest.quiet();
-      guest.leave();
+      await caller.quiet();
+      caller.leave();
       await host.close();
     },
   );

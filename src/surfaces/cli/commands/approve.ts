@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { ruleFor } from "../../../features/permissions/rules.js";
 import type { Api } from "../../../supervisor/api.js";
 import type { Requests } from "../../../supervisor/requests.js";
 import { type Link, withLink } from "../daemon-link.js";
@@ -29,6 +28,6 @@ async function answer(api: Api, given: Requests["answer"]): Promise<void> {
   await api.answer(given);
   tell(oneLine(`${given.allow ? "Allowed" : "Denied"} ${action.kind}: ${action.subject}`));
   if (!given.always) return;
-  const granted = ruleFor(action).exact === undefined ? `every ${action.kind}` : "exactly this again";
+  const granted = action.always.exact === undefined ? `every ${action.kind}` : "exactly this again";
   tell(`From now on, its tree is also allowed ${granted}.`);
 }

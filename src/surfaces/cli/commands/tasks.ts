@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Task } from "../../../features/team/task-list.js";
+import type { Task } from "../../../features/team/index.js";
 import type { Api } from "../../../supervisor/api.js";
 import { type Link, withLink } from "../daemon-link.js";
 import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";

@@ -34,7 +34,7 @@ const USUAL_CALL_LIMIT = 50_000;
 
 /** The tools with which a model delegates, acting as whoever `api` acts as. */
 export function delegationTools(api: Api, options: ToolOptions): Tools {
-  const offered: Record<string, Definition> = { ...DEFINITIONS, ...(options.self?.inTeam && IN_A_TEAM) };
+  const offered: Record<string, Definition> = { ...DEFINITIONS, ...(options.self?.sets?.has("team") && IN_A_TEAM) };
   const tools = Object.entries(offered).map(([name, definition]) => [name, toolOf(name, definition, api, options)]);
   return Object.fromEntries(tools);
 }
@@ -56,11 +56,11 @@ function toolOf(name: string, definition: Definition, api: Api, options: ToolOpt
       };
       const call: ToolCall = { ...options, api, signal, keep };
       const finish = async (text: string): Promise<string> => {
-        const holdups = await tellPendingRequests(call);
+        const pending = await tellPendingRequests(call);
         const riding = options.outside ? keep(await api.inbox({ inbox: options.inbox }, signal)) : [];
         signal?.throwIfAborted();
         for (const lease of leases.splice(0)) await api.acknowledge({ lease });
-        return [text, ...riding.map(frame), ...holdups].join("\n\n");
+        return [text, ...riding.map(frame), ...pending].join("\n\n");
       };
       try {
         return await finish(await definition.run(argumentsOf(name, definition, args), call));

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { blockers, type Task } from "../../../features/team/task-list.js";
+import type { Task } from "../../../features/team/index.js";
 import { defuse } from "../../../lifecycle/frame.js";
 import { define, type ToolCall } from "./tool.js";
 
@@ -53,7 +53,7 @@ export const taskList = define({
   async run(_, call) {
     const all = await listOf(call);
     const lines = all.map((task) => {
-      const waitsFor = blockers(all, task);
+      const waitsFor = task.blockedBy.filter((id) => all[id - 1]?.status !== "completed");
       const facts = [task.status, task.owner, waitsFor.length > 0 && `blocked by ${waitsFor.join(", ")}`].filter(
         Boolean,
       );

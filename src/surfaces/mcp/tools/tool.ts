@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { validate } from "../../../config/validate.js";
+import type { ToolUser } from "../../../supervisor/open-session.js";
 import type { Api, Taken } from "../../../supervisor/api.js";
 
 /** A JSON Schema that is a Standard Schema too, so that it serves model APIs and libraries alike. */
@@ -25,7 +26,7 @@ export interface ToolOptions {
   /** How long a call may block, in milliseconds. */
   promoteAfter: number;
   /** The child whose tools these are. */
-  self?: { id: string; agent: string; model?: string; inTeam?: boolean; delegate: boolean };
+  self?: ToolUser;
   /** Otherwise, the inbox that their children report to. */
   inbox?: string;
   /** The agent's turns are not ours, so unread reports and open requests ride on every result. */

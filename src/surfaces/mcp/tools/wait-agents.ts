@@ -51,7 +51,7 @@ export async function reportsOf(call: ToolCall, children: Child[]): Promise<Repo
 }
 
 /**
- * Gives `work` that long, or until there is a holdup to tell of, then aborts it and resolves with nothing. Whatever it
+ * Gives `work` that long, or until there is a request to tell of, then aborts it and resolves with nothing. Whatever it
  * left waiting is aborted either way.
  */
 export async function patiently<Value>(

@@ -1,0 +1,36 @@
+import type { Failure } from "../../lifecycle/failures/failure.js";
+import type { Lifecycle } from "../../lifecycle/lifecycle.js";
+import type { Run } from "../../lifecycle/run.js";
+import { record } from "../../lifecycle/transcript.js";
+import { requireMeasurable } from "../budget/index.js";
+import type { Core, Draft, Where } from "../feature.js";
+import { madeReadOnly } from "../permissions/index.js";
+
+export interface Fallback {
+  agent: string;
+  model?: string;
+  /** What changes in the child's options when this one takes over. */
+  options: object;
+}
+
+/** From "AGENT" or "AGENT:MODEL". The child keeps its instructions and its policy, unless a definition narrows them. */
+export function fallbackTo(core: Core, target: string, child: Where & Pick<Draft, "spec" | "parent">): Fallback {
+  const [name, ...model] = target.split(":");
+  const chosen = core.chooseAgent(name, child);
+  const { runner, instructions, readOnly } = chosen;
+  requireMeasurable(core.life, chosen, child.spec, child.parent);
+  const options = { runner, ...(instructions && { instructions }), ...(readOnly && madeReadOnly(child)) };
+  return { agent: chosen.name, model: model.join(":") || chosen.model, options };
+}
+
+/** Makes `next` the child's agent, from the next session that this run opens. */
+export function handOver(life: Lifecycle, run: Run, next: Fallback, failure: Failure): void {
+  const { id, spec } = life.child(run.child.id);
+  const { agent, model } = next;
+  const options = { ...spec.options, ...next.options };
+  life.store.updateChild(id, { spec: { ...spec, agent, model, options }, memory: undefined, model: undefined });
+  const text = `${spec.agent} failed (${failure.kind}), so ${agent}${model ? `:${model}` : ""} took over. ${failure.message}`;
+  run.save({ agent });
+  run.warn(text);
+  record(life, run, { kind: "notice", text });
+}

@@ -1,0 +1,37 @@
+import { budget } from "./budget/index.js";
+import { checks } from "./checks/index.js";
+import { coordinator } from "./coordinator/index.js";
+import { editor } from "./editor/index.js";
+import { fallback } from "./fallback/index.js";
+import { fork } from "./fork/index.js";
+import { knownLimits, parking } from "./limits/index.js";
+import { map } from "./map/index.js";
+import { merge } from "./merge/index.js";
+import { outputLimit } from "./output-limit/index.js";
+import { permissions } from "./permissions/index.js";
+import { prune } from "./prune/index.js";
+import { team } from "./team/index.js";
+import { tracing } from "./tracing/index.js";
+import { usage } from "./usage/index.js";
+import { worktrees } from "./worktrees/index.js";
+
+/** Every hook is called in this order. Where a feature's place matters, the reason stands beside it. */
+export const FEATURES = [
+  tracing, // First, so that its spans cover what the others do.
+  outputLimit,
+  coordinator, // Makes its child read-only, which permissions then enforces.
+  permissions, // Plans the policy that a fallback may narrow.
+  usage, // Adds up what the two budgets then read.
+  map, // Its budget covers all rows, and speaks before the one that sees a single row.
+  budget,
+  knownLimits, // Hears of a limit before anyone recovers from it, and fails a run before a worktree is made for it.
+  worktrees,
+  fallback, // Another agent now is better than this one later.
+  parking,
+  team,
+  checks,
+  fork, // Its briefing ends with "the task that follows".
+  editor,
+  merge,
+  prune,
+] as const;

@@ -1,0 +1,74 @@
+import { z } from "zod";
+import type { Environment } from "../lifecycle/driver.js";
+import type { Actor } from "../lifecycle/lifecycle.js";
+import type { Child } from "../lifecycle/records.js";
+import type { NewChild } from "../lifecycle/registration.js";
+import type { Run } from "../lifecycle/run.js";
+import type { ChildRow, Content } from "../lifecycle/store.js";
+
+/** One thing that a caller can ask of the supervisor. Its request and its answer are plain JSON. */
+export interface Method<Input extends z.ZodType, Answer, Route, Context> {
+  input: Input;
+  access: Access;
+  /** Set if the dashboard may call it: one that only reads, one that starts a run, or one that acts on a run. */
+  route?: Route;
+  handle(call: Context, request: z.output<Input>): Answer | Promise<Answer>;
+}
+
+/**
+ * Who may call a method. A person always may. A child may on any child of its own `tree`, only on its `descendants`,
+ * or not at all, if it is for a `person`. `act` names the deed in a refusal.
+ */
+export type Access = "tree" | { only: "person" | "descendants"; act: string };
+
+export type MethodMaker<Context> = <Input extends z.ZodType, Answer, const Route extends "read" | "start" | "act" = never>(
+  method: Method<Input, Answer, Route, Context>,
+) => Method<Input, Answer, NoInfer<Route>, never>;
+
+/** One call of a method. */
+export interface Call {
+  signal: AbortSignal;
+  /** The caller's. */
+  cwd: string;
+  env: Environment | undefined;
+  /** Who makes the call, as of now. */
+  actor(): Actor;
+  /** The child that an id, a name or the start of an id stands for, if the method's access lets the caller have it. */
+  find(reference: string, access?: Access): ChildRow;
+  view(id: string): Child;
+  /** What a spawn takes. */
+  spawnInput: z.ZodType<SpawnRequest>;
+  /** Does all of a spawn that has to wait. Gives the function that plans the child, for the step that stores it. */
+  prepareSpawn(request: SpawnRequest): Promise<() => Planned>;
+  caller: { onLeave(act: () => void): void; holdInForeground(run: Run): void };
+}
+
+/** The options of a new child that are the supervisor's own, and that features read. */
+export interface SpawnRequest {
+  prompt: string;
+  agent?: string;
+  model?: string;
+  cwd?: string;
+  isolation?: "worktree" | "remote";
+  remote?: string;
+  delegate?: boolean;
+}
+
+/** All that a spawn needs, with nothing stored yet. */
+export interface Planned {
+  child: NewChild;
+  prompt: Extract<Content, { type: "prompt" }>;
+  by: Actor;
+  notes: string[];
+}
+
+/** A child's id, a unique start of it, or its name. */
+export const id = z.string().min(1);
+
+export const text = z
+  .string()
+  .refine((value) => value.trim() !== "", "expected some text, but it is empty")
+  .refine(
+    (value) => Buffer.byteLength(value) <= 20 * 2 ** 20,
+    "expected 20 MB at most, so name a file for the agent to read",
+  );

@@ -1,0 +1,21 @@
+import { z } from "zod";
+import type { Core, Hooks } from "../features/feature.js";
+import type { Call, MethodMaker } from "../features/method.js";
+import type { Caller } from "./caller.js";
+
+/** The parts of an open supervisor. */
+export interface Supervisor extends Core {
+  readonly hooks: readonly Hooks[];
+  /** The names of the agents that are functions of this program. */
+  readonly functions: string[];
+  /** Where a directory's settings and definitions are read: a child can edit those of its own copy. */
+  originalDirectory(directory: string): string;
+}
+
+/** What the supervisor's own methods are carried out with. */
+export type OwnCall = Call & Supervisor & { caller: Caller };
+
+export const method: MethodMaker<OwnCall> = (definition) => definition;
+
+/** Whose inbox a caller outside any child speaks for, when it is not its own. */
+export const inbox = z.string().min(1).max(200).optional();

@@ -1,0 +1,33 @@
+import { z } from "zod";
+import { id } from "../../features/method.js";
+import { cancel as cancelRun, cancelTree } from "../../lifecycle/cancellation.js";
+import { promote as promoteRun } from "../../lifecycle/promotion.js";
+import { requireOwn } from "../access.js";
+import { inbox, method } from "../call.js";
+
+/** Resolves when they have ended, with the child and then the descendants that ended with it. */
+export const cancel = method({
+  /** With `mine`, another caller's child is refused. */
+  input: z.strictObject({ id, tree: z.boolean().optional(), mine: z.boolean().optional(), inbox }),
+  access: { only: "descendants", act: "cancel" },
+  route: "act",
+  async handle({ life, pool, actor, find, view }, { id: reference, tree, mine }) {
+    const child = find(reference);
+    if (mine) requireOwn(life, child, actor());
+    const runs = await (tree ? cancelTree : cancelRun)(life, child.id);
+    if (tree) await pool.forgetAll((id) => life.store.child(id)?.ancestors.concat(id).includes(child.id) ?? true);
+    return [...new Set([child.id, ...runs.map((run) => run.child.id)])].map(view);
+  },
+});
+
+export const promote = method({
+  input: z.strictObject({ id }),
+  access: "tree",
+  route: "act",
+  handle({ life, find, view }, request) {
+    const { id } = find(request.id);
+    const run = life.live.get(id);
+    if (run) promoteRun(life, run);
+    return view(id);
+  },
+});

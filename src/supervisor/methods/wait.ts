@@ -1,0 +1,48 @@
+import { z } from "zod";
+import { id } from "../../features/method.js";
+import type { Child, Report } from "../../lifecycle/records.js";
+import { takeInbox, waitForReport } from "../../lifecycle/waiting.js";
+import { inbox as inboxName, method } from "../call.js";
+import type { Taken } from "../caller.js";
+
+export type Promoted = Child & { state: "background" };
+
+/** Gives a Child only to a `foreground` wait, once the child is in the background. */
+export const wait = method({
+  input: z.strictObject({
+    id,
+    /** Wait for the run that carries this prompt, not for the current or last one. */
+    prompt: z.string().optional(),
+    /** Or for this run. */
+    run: z.int().positive().optional(),
+    /** Return as soon as the child is in the background. */
+    foreground: z.boolean().optional(),
+    /** Read the report without taking it. */
+    peek: z.boolean().optional(),
+    inbox: inboxName,
+  }),
+  access: "tree",
+  async handle({ life, caller, actor, find, view, signal }, request): Promise<Taken<Report | Promoted>> {
+    const { id } = find(request.id);
+    try {
+      const { value, lease } = await waitForReport(life, { ...request, child: id }, actor(), signal);
+      if (value !== "promoted") return await caller.handOver({ value, lease }, signal);
+      return { value: { ...view(id), state: "background" } };
+    } finally {
+      if (request.foreground) caller.stopWaiting(id);
+    }
+  },
+});
+
+export const inbox = method({
+  input: z.strictObject({ wait: z.boolean().optional(), inbox: inboxName }),
+  access: "tree",
+  handle: async ({ life, caller, actor, signal }, { wait = false }) => caller.handOver(await takeInbox(life, actor(), wait, signal), signal),
+});
+
+/** Says that what was taken has reached its reader, or with `received: false` that it will not. */
+export const acknowledge = method({
+  input: z.strictObject({ lease: z.number(), received: z.boolean().optional() }),
+  access: "tree",
+  handle: ({ caller }, { lease, received = true }) => caller.acknowledge(lease, received),
+});
