@@ -29,6 +29,7 @@ const bundles = await Promise.all([
     ...forNode,
     entryPoints: ["src/surfaces/cli/main.ts"],
     outfile: "dist/brood.cjs",
+    plugins: [inlineFlags()],
     inject: ["scripts/lazy-segmenter.mjs"],
     banner: { js: `#!/usr/bin/env node\n${PRELUDE}` },
   }),
@@ -52,6 +53,15 @@ const bundles = await Promise.all([
 ]);
 chmodSync("dist/brood.cjs", 0o755);
 writeFileSync("dist/LICENSES.txt", licencesIn(bundles));
+
+/** Puts the value of RUN_FLAGS in the place of the module that works it out, which would load zod and every feature. */
+function inlineFlags() {
+  async function load() {
+    const { RUN_FLAGS } = await import("../dist/supervisor/run-flags.js");
+    return { contents: `export const RUN_FLAGS = ${JSON.stringify(RUN_FLAGS)};` };
+  }
+  return { name: "inline-flags", setup: (bundle) => bundle.onLoad({ filter: /run-flags\.[jt]s$/ }, load) };
+}
 
 /** The terms of every package that is copied into a bundle, which have to travel with it. */
 function licencesIn(built) {

@@ -3,48 +3,52 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { layerSchema } from "../src/config/settings-schema.js";
+import * as library from "../src/index.js";
 import { builtFile } from "../src/package.js";
+import * as testing from "../src/testing/index.js";
 import { Cli } from "./support/cli.js";
 import { world } from "./support/world.js";
 
-const DECLARATIONS = [
-  "index",
-  "library/open",
-  "library/brood",
-  "library/handle",
-  "library/agent",
-  "drivers/function/session",
-  "lifecycle/records",
-  "testing/index",
-  "testing/script",
-];
-
-/** Public types whose files hold private ones too. */
-const PICKED = {
-  "failures/errors": ["ErrorCode", "BroodError"],
-  "failures/failure": ["FailureKind", "Failure", "ProviderRecord"],
+/** The files whose types are all public, or else those of a file's types that are. */
+const PUBLIC = {
+  index: true,
+  "surfaces/library/open": true,
+  "surfaces/library/brood": true,
+  "surfaces/library/handle": true,
+  "surfaces/library/agent": true,
+  "agents/function/session": true,
+  "lifecycle/records": true,
+  "testing/index": true,
+  "testing/script": true,
+  "lifecycle/failures/errors": ["ErrorCode", "BroodError"],
+  "lifecycle/failures/failure": ["FailureKind", "Failure", "ProviderRecord"],
   "lifecycle/driver": ["Entry"],
-  "patterns/team": ["Task"],
-  "patterns/worktree/diff": ["Diff"],
-  "patterns/worktree/merge": ["Merge", "Result"],
-  "supervisor/api": ["Promoted"],
-  "tools/tool": ["InputSchema", "Tool"],
+  "features/team/task-list": ["Task"],
+  "features/worktrees/diff": ["Diff"],
+  "features/merge/merge": ["Merge", "Result"],
+  "supervisor/methods/wait": ["Promoted"],
+  "surfaces/mcp/tools/tool": ["InputSchema", "Tool"],
 };
 
-function declarationsIn(file) {
-  const source = readFileSync(builtFile(`${file}.d.ts`), "utf8");
-  return source.replace(/^ *\/\*\*.*?\*\/\n/gms, "").replace(/^import .*\n/gm, "");
+const nameOf = (declaration) => /^(?:export |declare )*\w+ (\w+)/.exec(declaration)?.[1];
+
+/** Each declaration, without what no program can see: comments, the file that it is in, and unexported functions. */
+function declarationsIn(source) {
+  const bare = source.replace(/^ *\/\*\*.*?\*\/\n/gms, "").replace(/^(?:import |\/\/ ).*\n| from "\.[^"]*"/gm, "");
+  const isInternal = (one) => /^export declare function /.test(one) && !(nameOf(one) in { ...library, ...testing });
+  return bare.split(/^(?=[a-z])/m).flatMap((one) => (isInternal(one) ? [] : one.trim() || []));
 }
 
-test("the public types are as recorded", async () => {
-  const declared = DECLARATIONS.map((file) => `// ${file}\n${declarationsIn(file)}`);
-  for (const [file, names] of Object.entries(PICKED)) {
-    const all = declarationsIn(file).split(/^(?=[a-z])/m);
-    const picked = all.filter((one) => names.includes(/^(?:export |declare )*\w+ (\w+)/.exec(one)?.[1]));
+test("the public types are as recorded", () => {
+  const declared = Object.entries(PUBLIC).flatMap(([file, names]) => {
+    const all = declarationsIn(readFileSync(builtFile(`${file}.d.ts`), "utf8"));
+    if (names === true) return all;
+    const picked = all.filter((one) => names.includes(nameOf(one)));
     expect(picked, file).toHaveLength(names.length);
-    declared.push(`// ${file}\n${picked.join("")}`);
-  }
-  await expect(declared.join("\n")).toMatchFileSnapshot("fixtures/surface/types.txt");
+    return picked;
+  });
+  const recorded = declarationsIn(readFileSync(new URL("fixtures/surface/types.txt", import.meta.url), "utf8"));
+  expect(declared.sort().join("\n")).toBe(recorded.sort().join("\n"));
 });
 
 test("the settings are as recorded", async () => {

@@ -21,7 +21,11 @@ export interface Method<Input extends z.ZodType, Answer, Route, Context> {
  */
 export type Access = "tree" | { only: "person" | "descendants"; act: string };
 
-export type MethodMaker<Context> = <Input extends z.ZodType, Answer, const Route extends "read" | "start" | "act" = never>(
+export type MethodMaker<Context> = <
+  Input extends z.ZodType,
+  Answer,
+  const Route extends "read" | "start" | "act" = never,
+>(
   method: Method<Input, Answer, Route, Context>,
 ) => Method<Input, Answer, NoInfer<Route>, never>;
 

@@ -23,7 +23,10 @@ export class Connection {
   #fault: BroodError | undefined;
   #announceFault: (fault: BroodError) => void = () => undefined;
 
-  constructor(private readonly path: string, migrations: Migrations[]) {
+  constructor(
+    private readonly path: string,
+    migrations: Migrations[],
+  ) {
     this.failed = new Promise((resolve) => {
       this.#announceFault = resolve;
     });

@@ -12,10 +12,11 @@ export type { TimedRun } from "./methods/timeline.js";
 export type { Promoted } from "./methods/wait.js";
 
 type Methods = typeof METHODS;
+type AnswerOf<Method> = Method extends { handle(...given: never): infer Answer } ? Awaited<Answer> : never;
 
 export type MethodName = keyof Methods;
 export type Requests = { [Name in MethodName]: z.input<Methods[Name]["input"]> };
-export type Answers = { [Name in MethodName]: Awaited<ReturnType<Methods[Name]["handle"]>> };
+export type Answers = { [Name in MethodName]: AnswerOf<Methods[Name]> };
 
 /**
  * What one caller can ask of a supervisor, in plain JSON, so that it is the same in a process and over the socket.

@@ -19,7 +19,11 @@ export function catalogOf(supervisor: Supervisor, cwd: string, env: Environment)
   return { ...catalog, agents: [...own, ...catalog.agents.filter(({ name }) => !functions.includes(name))] };
 }
 
-export function choose(supervisor: Supervisor, asked: string | undefined, { cwd, env, settings, remote }: Where): ChosenAgent {
+export function choose(
+  supervisor: Supervisor,
+  asked: string | undefined,
+  { cwd, env, settings, remote }: Where,
+): ChosenAgent {
   const { home, functions, originalDirectory } = supervisor;
   const where = { cwd: originalDirectory(cwd), env, home };
   const name = asked ?? settings.defaultAgent;
@@ -28,7 +32,8 @@ export function choose(supervisor: Supervisor, asked: string | undefined, { cwd,
   if (name !== undefined && functions.includes(name)) return { name, runner: null, readOnly: false, notes: [] };
   try {
     const { runner, notes, ...chosen } = chooseAgent(settings, name, where);
-    if (runner.fetched && !remote) notes.push(`${runner.name} is not installed, so it is run through npx as ${runner.fetched}.`);
+    if (runner.fetched && !remote)
+      notes.push(`${runner.name} is not installed, so it is run through npx as ${runner.fetched}.`);
     return { ...chosen, runner: runner.name, dialect: runner.dialect, notes };
   } catch (error) {
     if (!(error instanceof BroodError) || functions.length === 0) throw error;

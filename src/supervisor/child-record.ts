@@ -1,7 +1,7 @@
 import { isoTime } from "../lifecycle/clock.js";
 import { isPrompt, unread } from "../lifecycle/delivery.js";
 import { addressOf, type Lifecycle } from "../lifecycle/lifecycle.js";
-import { type Child } from "../lifecycle/records.js";
+import type { Child } from "../lifecycle/records.js";
 import type { ChildRow } from "../lifecycle/store.js";
 
 /** A child as users see it. */

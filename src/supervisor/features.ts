@@ -3,7 +3,9 @@ import { FEATURES } from "../features/index.js";
 
 type Part = "options" | "followUpOptions" | "methods";
 type Each<Key extends Part> = NonNullable<(typeof FEATURES)[number][Key]>;
-type All<Union> = (Union extends unknown ? (each: Union) => void : never) extends (all: infer Both) => void ? Both : never;
+type All<Union> = (Union extends unknown ? (each: Union) => void : never) extends (all: infer Both) => void
+  ? Both
+  : never;
 type Merged<Key extends Part> = { [Name in keyof All<Each<Key>>]: All<Each<Key>>[Name] };
 
 export const features = FEATURES as readonly Feature[];

@@ -84,7 +84,8 @@ export async function openHost(options: HostOptions): Promise<Host> {
       scope,
       hooks,
       functions: [...functions.keys()],
-      originalDirectory: (copy) => hooks.reduce((directory, hook) => hook.originalDirectory?.(directory) ?? directory, copy),
+      originalDirectory: (copy) =>
+        hooks.reduce((directory, hook) => hook.originalDirectory?.(directory) ?? directory, copy),
       settings: (cwd, env) => loadSettings({ home, cwd: supervisor.originalDirectory(cwd), env, overrides }),
       chooseAgent: (name, where) => choose(supervisor, name, where),
     };

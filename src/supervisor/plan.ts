@@ -47,13 +47,28 @@ function plan(call: OwnCall, request: Request, earlierNotes: string[]): Planned 
   if (mcpConfig) readMcpConfig(mcpConfig, env);
 
   const { runner, instructions } = agent;
-  const options: Partial<DriverOptions> = { runner, instructions, mcpConfig, patience: settings.patience, delegate: request.delegate !== false };
+  const options: Partial<DriverOptions> = {
+    runner,
+    instructions,
+    mcpConfig,
+    patience: settings.patience,
+    delegate: request.delegate !== false,
+  };
   keepOptions(options, request, parent?.spec.options ?? {}, settings);
   const { model = agent.model, inPerson, timeout, name } = request;
   const limits = parent?.spec.limits ?? settings.limits;
   const spec: Spec = { agent: agent.name, model, cwd, remote, inPerson, timeout, limits, options };
   const notes = [...settings.notes, ...agent.notes];
-  const draft: Draft = { call, request, parent, agent, spec, notes, keep: (kept) => void Object.assign(options, kept), ...where };
+  const draft: Draft = {
+    call,
+    request,
+    parent,
+    agent,
+    spec,
+    notes,
+    keep: (kept) => void Object.assign(options, kept),
+    ...where,
+  };
   for (const hook of call.hooks) hook.plan?.(draft);
 
   const attachments = request.attach && readAttachments(request.attach.map((path) => resolve(call.cwd, path)));
@@ -78,7 +93,10 @@ function queueFor(request: Request, parent: ChildRow | undefined, settings: Sett
   if (request.remote === undefined && request.isolation !== "remote") return undefined;
   const queue = request.remote ?? parent?.spec.remote ?? settings.remoteQueue;
   if (queue === undefined)
-    throw new BroodError("usage", "No queue of remote workers is set up (the setting remoteQueue). Run it on this machine.");
+    throw new BroodError(
+      "usage",
+      "No queue of remote workers is set up (the setting remoteQueue). Run it on this machine.",
+    );
   if (request.mcpConfig)
     throw new BroodError("usage", "A worker runs only its own commands, so --mcp-config cannot go with --remote.");
   requireTemporal();

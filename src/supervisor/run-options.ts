@@ -8,7 +8,10 @@ import { ofAllFeatures } from "./features.js";
 const word = z.string().min(1);
 const name = z
   .string()
-  .regex(/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,63}$/u, "expected up to 64 letters, digits, dots, dashes or underscores");
+  .regex(
+    /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,63}$/u,
+    "expected up to 64 letters, digits, dots, dashes or underscores",
+  );
 
 /** All that can be said of a new child: what the lifecycle and the drivers need, and then each feature's options. */
 export const spawnInput = z.strictObject({
@@ -23,14 +26,26 @@ export const spawnInput = z.strictObject({
   background: option(z.boolean(), { flag: "--background", help: "print its id and return at once" }),
   parent: option(id, { flag: "--parent <id>", help: "the child it reports to (default: $BROOD_CHILD_ID)" }),
   timeout: option(timeLimit, { flag: "--timeout <duration>", help: "fail the run after this long: 90, 90s, 5m or 2h" }),
-  stallTimeout: option(timeLimit, { flag: "--stall-timeout <duration>", help: "fail the run after this much silence (default: 15m)", keep: "inherited" }),
+  stallTimeout: option(timeLimit, {
+    flag: "--stall-timeout <duration>",
+    help: "fail the run after this much silence (default: 15m)",
+    keep: "inherited",
+  }),
   attach: option(z.array(word), { flag: "--attach <file>", help: "give it an image or a file with the prompt" }),
   mcpConfig: option(word, { flag: "--mcp-config <file>", help: "give it the MCP servers of a .mcp.json file" }),
-  keepAlive: option(duration, { flag: "--keep-alive <duration>", help: "keep its process warm this long for a follow-up", keep: "own" }),
+  keepAlive: option(duration, {
+    flag: "--keep-alive <duration>",
+    help: "keep its process warm this long for a follow-up",
+    keep: "own",
+  }),
   remote: option(queueName, { flag: "--remote <queue>", help: "run it on a worker of that queue" }),
   /** The same as `worktree` or `remote`, under the name that models know. */
   isolation: option(z.enum(["worktree", "remote"])),
-  share: option(z.boolean(), { flag: "--share", help: "run it in one process with children like it", keep: "inherited" }),
+  share: option(z.boolean(), {
+    flag: "--share",
+    help: "run it in one process with children like it",
+    keep: "inherited",
+  }),
   delegate: option(z.boolean(), { flag: "--no-delegate", help: "give it no tools to start children of its own" }),
   ...ofAllFeatures("options"),
 });

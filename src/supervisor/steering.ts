@@ -1,8 +1,8 @@
 import { within } from "../lifecycle/clock.js";
 import { deliveryOf, enter, spend } from "../lifecycle/delivery.js";
 import { frame } from "../lifecycle/frame.js";
-import type { Supervisor } from "./call.js";
 import type { Run } from "../lifecycle/run.js";
+import type { Supervisor } from "./call.js";
 
 const STEERING_LIMIT = 5000;
 

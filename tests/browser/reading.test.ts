@@ -2,8 +2,8 @@ import { mkdirSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { defineAgent, openSupervisor } from "../../src/index.js";
 import { Daemon } from "../../src/supervisor/daemon/daemon.js";
-import { loadSurfaces } from "../../src/surfaces/servers/index.js";
 import { openHost } from "../../src/supervisor/host.js";
+import { loadSurfaces } from "../../src/surfaces/servers/index.js";
 import { Cli } from "../support/cli.js";
 import { address, choose, desktop, phone, press, row, shows, visit } from "./browser.js";
 

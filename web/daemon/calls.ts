@@ -1,6 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import type { Requests } from "../../src/supervisor/requests.js";
-import type { PageApi } from "../../src/surfaces/dashboard/routes.js";
+import type { PageApi, Requests } from "../../src/supervisor/api.js";
 import { adoptOfferedToken, token } from "./token.js";
 
 export type ConnectionState = "connected" | "lost" | "refused";

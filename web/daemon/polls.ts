@@ -1,8 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { messageOf } from "../../src/lifecycle/failures/errors.js";
-import type { Activity, Listing } from "../../src/supervisor/api.js";
-import type { Requests } from "../../src/supervisor/requests.js";
-import type { PageApi } from "../../src/surfaces/dashboard/routes.js";
+import type { Activity, Listing, PageApi, Requests } from "../../src/supervisor/api.js";
 import { type Answer, pause, persist } from "./calls.js";
 import { token } from "./token.js";
 

@@ -1,7 +1,5 @@
 import { z } from "zod";
-import { option } from "../options.js";
 import { knownAgent } from "../../config/known-agents.js";
-import { type ChosenAgent, defineFeature } from "../feature.js";
 import { cancelTree } from "../../lifecycle/cancellation.js";
 import { fail } from "../../lifecycle/failures/describe.js";
 import { BroodError, RunFailure } from "../../lifecycle/failures/errors.js";
@@ -10,7 +8,8 @@ import type { Lifecycle } from "../../lifecycle/lifecycle.js";
 import type { Usage } from "../../lifecycle/records.js";
 import type { Run } from "../../lifecycle/run.js";
 import type { ChildRow, Spec } from "../../lifecycle/store.js";
-import { optionsOf } from "../options.js";
+import { type ChosenAgent, defineFeature } from "../feature.js";
+import { option, optionsOf } from "../options.js";
 
 /** For a child and its descendants, over all their runs. */
 export interface Budget {
@@ -20,21 +19,25 @@ export interface Budget {
 
 /** Stops a tree that has spent its budget, and starts nothing more in it. */
 export const budget = defineFeature({
-options: {
-maxCost: option(z.number().positive(), { flag: "--max-cost <usd>", help: "stop it and its descendants once they have cost more", keep: "own" }),
-maxTokens: option(z.int().positive(), { flag: "--max-tokens <count>", help: "the same, in tokens", keep: "own" }),
-},
-hooks: ({ life }) => ({
-plan: ({ agent, spec, parent }) => requireMeasurable(life, agent, spec, parent),
-  beforeSession(run) {
-    const spent = spentBudget(life, run);
-    if (spent) throw new RunFailure(spent.error);
+  options: {
+    maxCost: option(z.number().positive(), {
+      flag: "--max-cost <usd>",
+      help: "stop it and its descendants once they have cost more",
+      keep: "own",
+    }),
+    maxTokens: option(z.int().positive(), { flag: "--max-tokens <count>", help: "the same, in tokens", keep: "own" }),
   },
-  usageReported(run) {
-    const spent = spentBudget(life, run);
-    if (spent) void cancelTree(life, spent.top, { state: "failed", error: spent.error });
-  },
-}),
+  hooks: ({ life }) => ({
+    plan: ({ agent, spec, parent }) => requireMeasurable(life, agent, spec, parent),
+    beforeSession(run) {
+      const spent = spentBudget(life, run);
+      if (spent) throw new RunFailure(spent.error);
+    },
+    usageReported(run) {
+      const spent = spentBudget(life, run);
+      if (spent) void cancelTree(life, spent.top, { state: "failed", error: spent.error });
+    },
+  }),
 });
 
 /** Refuses an agent that could not be held to the budget of that child, or to one that is over it. */

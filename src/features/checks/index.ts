@@ -1,10 +1,7 @@
-import { z } from "zod";
-import { option } from "../options.js";
 import { resolve } from "node:path";
-import { defineFeature } from "../feature.js";
-import { text } from "../method.js";
-import { readSchemaFile } from "../../config/json-file.js";
+import { z } from "zod";
 import type { Processes } from "../../agents/process/processes.js";
+import { readSchemaFile } from "../../config/json-file.js";
 import { decide } from "../../lifecycle/decision.js";
 import { promptAgain } from "../../lifecycle/delivery.js";
 import { fail } from "../../lifecycle/failures/describe.js";
@@ -12,7 +9,9 @@ import { defuse } from "../../lifecycle/frame.js";
 import type { Lifecycle } from "../../lifecycle/lifecycle.js";
 import type { Run } from "../../lifecycle/run.js";
 import { record } from "../../lifecycle/transcript.js";
-import { optionsOf } from "../options.js";
+import { defineFeature } from "../feature.js";
+import { text } from "../method.js";
+import { option, optionsOf } from "../options.js";
 import { runCommand } from "../run-command.js";
 import { compileSchema, type JsonSchema } from "./json-schema.js";
 
@@ -44,7 +43,11 @@ const BRIEFING = "Your last message must be one JSON value and nothing else, val
 /** Lets a run complete only with a result that passes. It gets one turn to repair one that does not. */
 export const checks = defineFeature({
   options: {
-    schema: option(z.union([z.string().min(1), z.boolean(), z.record(z.string(), z.unknown())]), { flag: "--schema <file>", help: "a JSON Schema that its result must be valid against", keep: "own" }),
+    schema: option(z.union([z.string().min(1), z.boolean(), z.record(z.string(), z.unknown())]), {
+      flag: "--schema <file>",
+      help: "a JSON Schema that its result must be valid against",
+      keep: "own",
+    }),
     check: option(text, { flag: "--check <command>", help: "a command that must pass when it is done", keep: "own" }),
     checkArgs: option(z.array(z.string()), { keep: "own" }),
   },
@@ -71,16 +74,16 @@ export const checks = defineFeature({
 });
 
 async function checkResult(life: Lifecycle, run: Run, processes: Processes): Promise<void> {
-    const objection = (await checkOutput(life, run)) ?? (await checkCommand(life, run, processes));
-    run.scope.signal.throwIfAborted();
-    if (!objection) return run.save({ accepted: run.row.generation });
-    const { kind, summary, details } = objection;
-    if (run.row.repaired) {
-      record(life, run, { kind: "notice", text: `${summary}\n${details}` });
-      return decide(life, run, { state: "failed", error: fail(kind, `${summary} ${details.slice(-1500)}`) });
-    }
-    run.save({ repaired: true });
-    promptAgain(life, run, `${summary}\n\n${defuse(details)}\n\nPut that right. You have this one turn for it.`);
+  const objection = (await checkOutput(life, run)) ?? (await checkCommand(life, run, processes));
+  run.scope.signal.throwIfAborted();
+  if (!objection) return run.save({ accepted: run.row.generation });
+  const { kind, summary, details } = objection;
+  if (run.row.repaired) {
+    record(life, run, { kind: "notice", text: `${summary}\n${details}` });
+    return decide(life, run, { state: "failed", error: fail(kind, `${summary} ${details.slice(-1500)}`) });
+  }
+  run.save({ repaired: true });
+  promptAgain(life, run, `${summary}\n\n${defuse(details)}\n\nPut that right. You have this one turn for it.`);
 }
 
 async function checkOutput(life: Lifecycle, run: Run): Promise<Objection | undefined> {

@@ -12,7 +12,11 @@ const BRIEFING =
 /** A child that is held to reading and delegating. Its workers get its policy without that restriction. */
 export const coordinator = defineFeature({
   options: {
-    coordinator: option(z.boolean(), { flag: "--coordinator", help: "let it read and delegate, but not edit or run commands", keep: "own" }),
+    coordinator: option(z.boolean(), {
+      flag: "--coordinator",
+      help: "let it read and delegate, but not edit or run commands",
+      keep: "own",
+    }),
   },
   hooks: () => ({
     plan(draft) {
@@ -28,5 +32,8 @@ export const coordinator = defineFeature({
 
 export function requireDelegation({ request, parent, spec }: Draft): void {
   if (request.delegate !== false && (parent ? parent.ancestors.length + 1 : 0) < spec.limits.depth) return;
-  throw new BroodError("usage", "A coordinator or a team's lead must be able to delegate, which --no-delegate or limits.depth rules out.");
+  throw new BroodError(
+    "usage",
+    "A coordinator or a team's lead must be able to delegate, which --no-delegate or limits.depth rules out.",
+  );
 }

@@ -31,13 +31,22 @@ export const editor = defineFeature({
   methods: {
     /** Makes this caller a child's editor until it leaves. Without an `id`, a new child's, which only opens its agent. */
     attend: method({
-      input: z.strictObject({ id: id.optional(), agent: z.string().min(1).optional(), mcpServers: z.array(z.looseObject({ name: z.string() })) }),
+      input: z.strictObject({
+        id: id.optional(),
+        agent: z.string().min(1).optional(),
+        mcpServers: z.array(z.looseObject({ name: z.string() })),
+      }),
       access: { only: "person", act: "attends a child" },
       async handle(call, { id, agent, mcpServers }) {
         const attach = (child: string): Chosen & { id: string } => attachTo(call, child, mcpServers as McpServer[]);
         if (id !== undefined) return { ...attach(id), notes: [] };
         const { child, prompt, by, notes } = (await call.prepareSpawn({ ...NEW_CHILD, agent }))();
-        const { run } = spawn(call.life, { ...child, spec: { ...child.spec, attended: true, inPerson: true } }, prompt, by);
+        const { run } = spawn(
+          call.life,
+          { ...child, spec: { ...child.spec, attended: true, inPerson: true } },
+          prompt,
+          by,
+        );
         // This run sends no prompt, and a person who has met a limit needs it to pick another model.
         insist(run);
         call.caller.holdInForeground(run);
@@ -46,7 +55,11 @@ export const editor = defineFeature({
     }),
     /** Keeps a person's choice among what an attended child's agent offers, for its next turn and all later ones. */
     choose: method({
-      input: z.strictObject({ id, model: z.string().min(1).optional(), choices: z.record(z.string(), z.union([z.string(), z.boolean()])).optional() }),
+      input: z.strictObject({
+        id,
+        model: z.string().min(1).optional(),
+        choices: z.record(z.string(), z.union([z.string(), z.boolean()])).optional(),
+      }),
       access: { only: "person", act: "chooses a model or a mode" },
       handle: ({ life }, { id, ...chosen }) => keepChoice(life, id, chosen),
     }),

@@ -1,13 +1,12 @@
 import { z } from "zod";
-import { option } from "../options.js";
 import { fallbackTarget } from "../../config/values.js";
+import { NOT_THE_TASK } from "../../lifecycle/failures/failure.js";
+import { defineFeature } from "../feature.js";
+import { promptToContinue } from "../limits/index.js";
+import { changeOptions, option, optionsOf } from "../options.js";
+import { worktreeOf } from "../worktrees/index.js";
 import { type Fallback, fallbackTo, handOver } from "./hand-over.js";
 import { planResumption, resumeOptions } from "./resume.js";
-import { defineFeature } from "../feature.js";
-import { NOT_THE_TASK } from "../../lifecycle/failures/failure.js";
-import { promptToContinue } from "../limits/index.js";
-import { changeOptions, optionsOf } from "../options.js";
-import { worktreeOf } from "../worktrees/index.js";
 
 interface FallbackOptions {
   /** As it was asked for, which its children inherit. */
@@ -22,33 +21,39 @@ const TAKE_OVER =
 
 /** Hands a failing run to the next agent, which finds the conversation so far in the transcript. */
 export const fallback = defineFeature({
-options: {
-fallback: option(z.array(fallbackTarget), { flag: "--fallback <agent[:model]>", help: "hand the work to this agent if its provider fails", keep: "inherited" }),
-},
-followUpOptions: resumeOptions,
-hooks: (core) => ({
-plan(draft) {
-draft.keep({ fallbacks: optionsOf<FallbackOptions>(draft).fallback.map((target) => fallbackTo(core, target, draft)) });
-},
-followUp: (call, child, request) => planResumption(core, call, child, request),
-  beforeFailure(run, failure, prompted) {
-    if (!NOT_THE_TASK.includes(failure.kind)) return false;
-    const { life } = core;
-    const child = life.child(run.child.id);
-    const { spec } = child;
-    // No other agent would get a worktree that could not be made.
-    if (worktreeOf(child) && worktreeOf(child)?.stage !== "ready" && failure.kind === "launch") return false;
-    const { fallbacks = [], fallbacksUsed = 0 } = optionsOf<FallbackOptions>(child);
-    const at = fallbacks.findIndex(
-      ({ agent, model }, index) => index >= fallbacksUsed && (agent !== spec.agent || model !== spec.model),
-    );
-    const next = fallbacks[at];
-    if (!next) return false;
-
-    changeOptions<FallbackOptions>(life, child.id, { fallbacksUsed: at + 1 });
-    handOver(life, run, next, failure);
-    if (prompted) promptToContinue(life, run, TAKE_OVER);
-    return true;
+  options: {
+    fallback: option(z.array(fallbackTarget), {
+      flag: "--fallback <agent[:model]>",
+      help: "hand the work to this agent if its provider fails",
+      keep: "inherited",
+    }),
   },
-}),
+  followUpOptions: resumeOptions,
+  hooks: (core) => ({
+    plan(draft) {
+      draft.keep({
+        fallbacks: optionsOf<FallbackOptions>(draft).fallback.map((target) => fallbackTo(core, target, draft)),
+      });
+    },
+    followUp: (call, child, request) => planResumption(core, call, child, request),
+    beforeFailure(run, failure, prompted) {
+      if (!NOT_THE_TASK.includes(failure.kind)) return false;
+      const { life } = core;
+      const child = life.child(run.child.id);
+      const { spec } = child;
+      // No other agent would get a worktree that could not be made.
+      if (worktreeOf(child) && worktreeOf(child)?.stage !== "ready" && failure.kind === "launch") return false;
+      const { fallbacks = [], fallbacksUsed = 0 } = optionsOf<FallbackOptions>(child);
+      const at = fallbacks.findIndex(
+        ({ agent, model }, index) => index >= fallbacksUsed && (agent !== spec.agent || model !== spec.model),
+      );
+      const next = fallbacks[at];
+      if (!next) return false;
+
+      changeOptions<FallbackOptions>(life, child.id, { fallbacksUsed: at + 1 });
+      handOver(life, run, next, failure);
+      if (prompted) promptToContinue(life, run, TAKE_OVER);
+      return true;
+    },
+  }),
 });

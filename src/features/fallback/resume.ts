@@ -11,7 +11,12 @@ import { fallbackTo, handOver } from "./hand-over.js";
 /** For a child that has failed: who takes over, or that the new run is parked until the limit resets. */
 export const resumeOptions = { agent: fallbackTarget.optional(), afterReset: z.boolean().optional() };
 
-export function planResumption(core: Core, call: Call, child: ChildRow, { agent, afterReset }: { agent?: string; afterReset?: boolean }): ((run: Run) => void) | undefined {
+export function planResumption(
+  core: Core,
+  call: Call,
+  child: ChildRow,
+  { agent, afterReset }: { agent?: string; afterReset?: boolean },
+): ((run: Run) => void) | undefined {
   const { life } = core;
   if (agent === undefined && !afterReset) return undefined;
   call.find(child.id, { only: "descendants", act: "resume" });
@@ -29,7 +34,10 @@ export function planResumption(core: Core, call: Call, child: ChildRow, { agent,
     return (run) => park(life, run, resetAt, outcome.error);
   }
   if (afterReset) throw new BroodError("usage", "Give `agent` or `afterReset`, not both.");
-  const { spec, ancestors: [above] } = child;
+  const {
+    spec,
+    ancestors: [above],
+  } = child;
   const { env = {} } = call;
   const parent = above === undefined ? undefined : life.child(above);
   const next = fallbackTo(core, agent, { cwd: spec.cwd, env, settings: core.settings(spec.cwd, env), spec, parent });

@@ -7,7 +7,6 @@ const BRIEFING =
   "You are a fork. The conversation so far is another agent's, and is only background for you: do not go on with " +
   "its work, and do not wait for a tool call or a child of its own. Do only the task that follows.";
 
-
 /** A fork is a child whose chain goes on from where its source's stands now. The source is not touched. */
 export const fork = defineFeature({
   options: { fork: option(id, { flag: "--fork <id>", help: "start with that child's conversation" }) },

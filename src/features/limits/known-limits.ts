@@ -1,9 +1,9 @@
-import { defineFeature } from "../feature.js";
 import { createHash } from "node:crypto";
 import { RunFailure } from "../../lifecycle/failures/errors.js";
 import type { Failure } from "../../lifecycle/failures/failure.js";
 import type { Lifecycle } from "../../lifecycle/lifecycle.js";
 import type { Run } from "../../lifecycle/run.js";
+import { defineFeature } from "../feature.js";
 import { runnerOf } from "../options.js";
 import { isLimit, resetOf } from "./parking.js";
 
@@ -19,28 +19,28 @@ export function insist(run: Run): void {
 
 /** Remembers each limit until it resets, and fails a run on that model before it starts. */
 export const knownLimits = defineFeature({
-hooks({ life }) {
-  const limits = new Map<string, Failure>();
-  return {
-    followUp: () => insist,
-    beforeSession(run) {
-      if (insisted.delete(run) || limits.size === 0) return;
-      for (const [key, failure] of limits) if (resetOf(failure) <= life.clock.now()) limits.delete(key);
-      const known = limits.get(keysOf(life, run)[0]);
-      const hint = "Another child has met this limit, so this one was not started. If it is gone, send a follow-up.";
-      if (known) throw new RunFailure({ ...known, hint });
-    },
-    beforeFailure(run, failure, prompted) {
-      const holds = prompted && isLimit(failure) && resetOf(failure) > life.clock.now();
-      if (holds) for (const key of keysOf(life, run)) limits.set(key, failure);
-      return false;
-    },
-    runEnded(run) {
-      if (limits.size === 0 || run.row.outcome?.state !== "completed" || run.row.number === 1) return;
-      for (const key of keysOf(life, run)) limits.delete(key);
-    },
-  };
-},
+  hooks({ life }) {
+    const limits = new Map<string, Failure>();
+    return {
+      followUp: () => insist,
+      beforeSession(run) {
+        if (insisted.delete(run) || limits.size === 0) return;
+        for (const [key, failure] of limits) if (resetOf(failure) <= life.clock.now()) limits.delete(key);
+        const known = limits.get(keysOf(life, run)[0]);
+        const hint = "Another child has met this limit, so this one was not started. If it is gone, send a follow-up.";
+        if (known) throw new RunFailure({ ...known, hint });
+      },
+      beforeFailure(run, failure, prompted) {
+        const holds = prompted && isLimit(failure) && resetOf(failure) > life.clock.now();
+        if (holds) for (const key of keysOf(life, run)) limits.set(key, failure);
+        return false;
+      },
+      runEnded(run) {
+        if (limits.size === 0 || run.row.outcome?.state !== "completed" || run.row.number === 1) return;
+        for (const key of keysOf(life, run)) limits.delete(key);
+      },
+    };
+  },
 });
 
 /** By the model that was asked for, and by the one that the agent says it uses. */

@@ -1,12 +1,11 @@
-import { option } from "../options.js";
 import { onLimit } from "../../config/values.js";
-import { defineFeature } from "../feature.js";
 import { isoTime } from "../../lifecycle/clock.js";
 import type { Failure } from "../../lifecycle/failures/failure.js";
 import type { Lifecycle } from "../../lifecycle/lifecycle.js";
 import type { Run } from "../../lifecycle/run.js";
 import { record } from "../../lifecycle/transcript.js";
-import { optionsOf } from "../options.js";
+import { defineFeature } from "../feature.js";
+import { option, optionsOf } from "../options.js";
 import { promptToContinue } from "./continue-prompt.js";
 
 declare module "../../lifecycle/store.js" {
@@ -30,32 +29,36 @@ const CONTINUE =
 
 /** Waits out a provider's limit, and then continues the same conversation. */
 export const parking = defineFeature({
-options: {
-onLimit: option(onLimit, { flag: "--on-limit <what>", help: "at a usage limit, fail or wait for the reset", keep: "inherited" }),
-},
-hooks: ({ life }) => ({
-steered(run) {
-if (run.row.parkedUntil !== undefined) unpark(life, run);
-},
-  beforeFailure(run, failure, prompted) {
-    const { parkings = 0 } = run.row;
-    const waits = optionsOf<{ onLimit?: string }>(life.child(run.child.id)).onLimit === "wait";
-    if (!waits || !isLimit(failure) || parkings >= MOST_PARKINGS) return false;
+  options: {
+    onLimit: option(onLimit, {
+      flag: "--on-limit <what>",
+      help: "at a usage limit, fail or wait for the reset",
+      keep: "inherited",
+    }),
+  },
+  hooks: ({ life }) => ({
+    steered(run) {
+      if (run.row.parkedUntil !== undefined) unpark(life, run);
+    },
+    beforeFailure(run, failure, prompted) {
+      const { parkings = 0 } = run.row;
+      const waits = optionsOf<{ onLimit?: string }>(life.child(run.child.id)).onLimit === "wait";
+      if (!waits || !isLimit(failure) || parkings >= MOST_PARKINGS) return false;
 
-    const now = life.clock.now();
-    const resetAt = resetOf(failure);
-    const parkedUntil = resetAt > now ? resetAt : now + Math.min(FIRST_BACK_OFF * 2 ** parkings, LONGEST_BACK_OFF);
-    park(life, run, parkedUntil, failure);
-    if (prompted) promptToContinue(life, run, CONTINUE);
-    return true;
-  },
-  beforeSlot(run) {
-    const { parkedUntil } = run.row;
-    if (parkedUntil === undefined) return undefined;
-    life.slots.leave(run.slot);
-    return run.during({ on: "provider", until: isoTime(parkedUntil) }, () => waitForReset(life, run));
-  },
-}),
+      const now = life.clock.now();
+      const resetAt = resetOf(failure);
+      const parkedUntil = resetAt > now ? resetAt : now + Math.min(FIRST_BACK_OFF * 2 ** parkings, LONGEST_BACK_OFF);
+      park(life, run, parkedUntil, failure);
+      if (prompted) promptToContinue(life, run, CONTINUE);
+      return true;
+    },
+    beforeSlot(run) {
+      const { parkedUntil } = run.row;
+      if (parkedUntil === undefined) return undefined;
+      life.slots.leave(run.slot);
+      return run.during({ on: "provider", until: isoTime(parkedUntil) }, () => waitForReset(life, run));
+    },
+  }),
 });
 
 /** The run opens no session before that time. */

@@ -20,7 +20,8 @@ export const merge = defineFeature({
     merge: method({
       input: z.strictObject({ id }),
       access,
-      handle: ({ life, find, env = process.env }, request) => mergeWork(life, requireWorktree(life, find(request.id)), env),
+      handle: ({ life, find, env = process.env }, request) =>
+        mergeWork(life, requireWorktree(life, find(request.id)), env),
     }),
   },
 });

@@ -6,9 +6,18 @@ import { messageOf } from "../../lifecycle/failures/errors.js";
 import { printable } from "../../lifecycle/failures/printable.js";
 import type { Lifecycle } from "../../lifecycle/lifecycle.js";
 import type { ChildRow } from "../../lifecycle/store.js";
-import { changedPaths, uncommitted, type Work, workIn } from "../worktrees/index.js";
-import { remove } from "../worktrees/index.js";
-import { occupants, reread, sourceOf, update, type Worktree } from "../worktrees/index.js";
+import {
+  changedPaths,
+  occupants,
+  remove,
+  reread,
+  sourceOf,
+  uncommitted,
+  update,
+  type Work,
+  type Worktree,
+  workIn,
+} from "../worktrees/index.js";
 
 /** How bringing in one child's work went. After `conflict` or `refused`, nothing has changed. */
 export type Merge = { child: string; name?: string; warnings?: string[] } & Result;

@@ -1,7 +1,7 @@
-import { defineFeature } from "../feature.js";
 import type { Entry } from "../../lifecycle/driver.js";
 import { fail } from "../../lifecycle/failures/describe.js";
 import type { Run } from "../../lifecycle/run.js";
+import { defineFeature } from "../feature.js";
 
 const MIB = 2 ** 20;
 const LONGEST_MESSAGE = 32 * MIB;
@@ -13,17 +13,17 @@ const tallies = new WeakMap<Run, Tally>();
 
 /** What one run's agent may put into its transcript, so that a flood fills neither the disk nor a reader's memory. */
 export const outputLimit = defineFeature({
-hooks: () => ({
-  beforeEntry(run, entry, opens) {
-    let tally = tallies.get(run);
-    if (!tally) {
-      tally = new Tally();
-      tallies.set(run, tally);
-    }
-    const excess = tally.add(entry, opens);
-    return excess === undefined ? undefined : fail("protocol", excess, HINT);
-  },
-}),
+  hooks: () => ({
+    beforeEntry(run, entry, opens) {
+      let tally = tallies.get(run);
+      if (!tally) {
+        tally = new Tally();
+        tallies.set(run, tally);
+      }
+      const excess = tally.add(entry, opens);
+      return excess === undefined ? undefined : fail("protocol", excess, HINT);
+    },
+  }),
 });
 
 class Tally {

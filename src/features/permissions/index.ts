@@ -22,8 +22,14 @@ export const permissions = defineFeature({
         "deny-all": "deny whatever it asks for",
       },
     }),
-    allow: option(z.array(allowRule), { flag: "--allow <rule>", help: 'allow a kind of action, or a pattern: edit, "execute:npm test*"' }),
-    permissionTimeout: option(duration, { flag: "--permission-timeout <duration>", help: "deny a request that nobody has answered after this long" }),
+    allow: option(z.array(allowRule), {
+      flag: "--allow <rule>",
+      help: 'allow a kind of action, or a pattern: edit, "execute:npm test*"',
+    }),
+    permissionTimeout: option(duration, {
+      flag: "--permission-timeout <duration>",
+      help: "deny a request that nobody has answered after this long",
+    }),
   },
   hooks: (core) => ({
     plan({ request, agent, parent, cwd, settings, notes, keep }) {
@@ -31,7 +37,8 @@ export const permissions = defineFeature({
       const wanted = { mode, allow, timeout, readOnly: agent.readOnly };
       if (!parent) return keep({ policy: rootPolicy(wanted, usualPolicy(settings)) });
       const above = parent.spec.cwd === cwd ? policyOf(parent) : anchored(policyOf(parent), parent.spec.cwd);
-      const refused = (what: string): number => notes.push(`${what} is left out: a child has no more permission than its parent.`);
+      const refused = (what: string): number =>
+        notes.push(`${what} is left out: a child has no more permission than its parent.`);
       keep({ policy: childPolicy(wanted, above, refused) });
     },
     configureSession(context, terms) {

@@ -4,10 +4,10 @@ import { isoTime } from "../../lifecycle/clock.js";
 import type { RunContext } from "../../lifecycle/driver.js";
 import { BroodError } from "../../lifecycle/failures/errors.js";
 import { printable } from "../../lifecycle/failures/printable.js";
-import type { Turn } from "../../lifecycle/settlement.js";
-import { judge, type Policy } from "./policy.js";
-import { grant, grantFor, grantsOf } from "./always-grants.js";
 import type { Lifecycle } from "../../lifecycle/lifecycle.js";
+import type { Turn } from "../../lifecycle/settlement.js";
+import { grant, grantFor, grantsOf } from "./always-grants.js";
+import { judge, type Policy } from "./policy.js";
 import { allows } from "./rules.js";
 
 interface Request {

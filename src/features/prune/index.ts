@@ -1,16 +1,14 @@
 import { z } from "zod";
-import { duration } from "../../config/values.js";
-import { defineFeature, method } from "../feature.js";
-import { id } from "../method.js";
 import { exclusively } from "../../agents/process/mutex.js";
+import { duration } from "../../config/values.js";
 import { isPrompt } from "../../lifecycle/delivery.js";
 import type { Environment } from "../../lifecycle/driver.js";
 import { BroodError, messageOf } from "../../lifecycle/failures/errors.js";
 import { addressOf, isWithin, type Lifecycle } from "../../lifecycle/lifecycle.js";
 import type { ChildRow, Item } from "../../lifecycle/store.js";
-import { workIn } from "../worktrees/index.js";
-import { remove } from "../worktrees/index.js";
-import { occupants, reread, type Worktree, worktreeOf } from "../worktrees/index.js";
+import { defineFeature, method } from "../feature.js";
+import { id } from "../method.js";
+import { occupants, remove, reread, type Worktree, workIn, worktreeOf } from "../worktrees/index.js";
 
 /** What became of one tree, which is known by its root. */
 export type Pruned = { child: string; name?: string; children: number } & (
@@ -37,7 +35,8 @@ export const prune = defineFeature({
     prune: method({
       input: z.strictObject({ olderThan: duration, discard: z.array(id).optional() }),
       access: { only: "person", act: "prunes children" },
-      handle: ({ life, find, env = process.env }, { olderThan, discard = [] }) => pruneTrees(life, { olderThan, discard: discard.map((each) => find(each).id), env }),
+      handle: ({ life, find, env = process.env }, { olderThan, discard = [] }) =>
+        pruneTrees(life, { olderThan, discard: discard.map((each) => find(each).id), env }),
     }),
   },
 });

@@ -23,7 +23,10 @@ export const team = defineFeature({
     plan(draft) {
       const { request, parent } = draft;
       if (request.team) requireDelegation(draft);
-      draft.keep({ leadsTeam: request.team, inTeam: request.team || (parent && optionsOf<TeamOptions>(parent).inTeam) });
+      draft.keep({
+        leadsTeam: request.team,
+        inTeam: request.team || (parent && optionsOf<TeamOptions>(parent).inTeam),
+      });
     },
     configureSession({ child }, { instructions, tools }) {
       const { leadsTeam, inTeam } = optionsOf<TeamOptions>(child);
@@ -32,14 +35,18 @@ export const team = defineFeature({
       const part = leadsTeam
         ? "You lead a team. Put the work on its list with task_create, then start named teammates in the background."
         : `You are ${child.name ?? child.id}, on a team. Take work with task_claim and finish it with task_update, until none is ready.`;
-      instructions.push(`${part} Teammates share the task list, see each other in list_agents, and can send_message each other by name.`);
+      instructions.push(
+        `${part} Teammates share the task list, see each other in list_agents, and can send_message each other by name.`,
+      );
     },
     /** Returns the claims of a run that did not complete to the list. */
     runEnded(run) {
       const child = core.life.child(run.child.id);
       if (!optionsOf<TeamOptions>(child).inTeam) return;
       const list = new TaskList(core, child);
-      const held = list.all().flatMap((task) => (task.status === "in_progress" && task.owner === child.id ? task.id : []));
+      const held = list
+        .all()
+        .flatMap((task) => (task.status === "in_progress" && task.owner === child.id ? task.id : []));
       if (held.length === 0) return;
       const completed = run.row.outcome?.state === "completed";
       if (!completed) for (const task of held) list.update(task, "pending");

@@ -1,6 +1,6 @@
 import { BroodError } from "../../lifecycle/failures/errors.js";
-import type { Core } from "../feature.js";
 import type { ChildRow } from "../../lifecycle/store.js";
+import type { Core } from "../feature.js";
 import { optionsOf } from "../options.js";
 
 export interface TeamOptions {

@@ -7,16 +7,16 @@ import type { Protocol } from "./exporter.js";
  * loaded. The spans that are left are sent when the supervisor closes.
  */
 export const tracing = defineFeature({
-async hooks({ life, scope }) {
-  const protocol = wantedProtocol(process.env);
-  if (!protocol) return {};
-  const [{ openExporter }, { Spans }] = await Promise.all([import("./exporter.js"), import("./spans.js")]);
-  const { tracer, close } = await openExporter(protocol);
-  const spans = new Spans(life, tracer);
-  scope.defer(close);
-  scope.defer(() => spans.endAll());
-  return spans;
-},
+  async hooks({ life, scope }) {
+    const protocol = wantedProtocol(process.env);
+    if (!protocol) return {};
+    const [{ openExporter }, { Spans }] = await Promise.all([import("./exporter.js"), import("./spans.js")]);
+    const { tracer, close } = await openExporter(protocol);
+    const spans = new Spans(life, tracer);
+    scope.defer(close);
+    scope.defer(() => spans.endAll());
+    return spans;
+  },
 });
 
 /** These variables are often set for some other program, so a value that we cannot serve stops no run. */

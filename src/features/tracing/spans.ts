@@ -8,8 +8,8 @@ import {
   type Tracer,
   trace,
 } from "@opentelemetry/api";
-import type { Lifecycle } from "../../lifecycle/lifecycle.js";
 import type { RunHooks } from "../../lifecycle/hooks.js";
+import type { Lifecycle } from "../../lifecycle/lifecycle.js";
 import type { Run } from "../../lifecycle/run.js";
 import type { Turn, TurnResult } from "../../lifecycle/settlement.js";
 import type { ChildRow } from "../../lifecycle/store.js";
@@ -32,7 +32,10 @@ interface Open {
 export class Spans implements RunHooks {
   readonly #open = new Map<Run, Open>();
 
-  constructor(private readonly life: Lifecycle, private readonly tracer: Tracer) {}
+  constructor(
+    private readonly life: Lifecycle,
+    private readonly tracer: Tracer,
+  ) {}
 
   runStarted(run: Run): void {
     const child = this.life.child(run.child.id);
@@ -43,7 +46,9 @@ export class Spans implements RunHooks {
     );
     this.#open.set(run, { span, child });
     const last = span.spanContext();
-    changeOptions<Traced>(this.life, child.id, { spans: { first: optionsOf<Traced>(child).spans?.first ?? last, last } });
+    changeOptions<Traced>(this.life, child.id, {
+      spans: { first: optionsOf<Traced>(child).spans?.first ?? last, last },
+    });
   }
 
   turnStarted(run: Run, turn: Turn): void {
@@ -83,7 +88,9 @@ export class Spans implements RunHooks {
     const [parent] = child.ancestors;
     if (parent === undefined) return optionsOf<Traced>(child).spans?.first;
     const live = this.life.live.get(parent);
-    return (live && this.#open.get(live)?.turn?.spanContext()) ?? optionsOf<Traced>(this.life.child(parent)).spans?.last;
+    return (
+      (live && this.#open.get(live)?.turn?.spanContext()) ?? optionsOf<Traced>(this.life.child(parent)).spans?.last
+    );
   }
 }
 

@@ -18,7 +18,9 @@ export * from "./worktree.js";
 
 /** Gives a child a git worktree and a branch of its own. A remote child has one too, which receives its changes. */
 export const worktrees = defineFeature({
-  options: { worktree: option(z.boolean(), { flag: "--worktree", help: "give it a git worktree and a branch of its own" }) },
+  options: {
+    worktree: option(z.boolean(), { flag: "--worktree", help: "give it a git worktree and a branch of its own" }),
+  },
   hooks: (core) => ({
     ...worktreeHooks(core),
     async beforePlan({ cwd, env = {} }, request, notes) {
@@ -38,7 +40,8 @@ export const worktrees = defineFeature({
     diff: method({
       input: z.strictObject({ id, stat: z.boolean().optional() }),
       access: "tree",
-      handle: ({ life, find, env = process.env }, request) => diff(life, requireWorktree(life, find(request.id)), env, request.stat ?? false),
+      handle: ({ life, find, env = process.env }, request) =>
+        diff(life, requireWorktree(life, find(request.id)), env, request.stat ?? false),
     }),
   },
 });

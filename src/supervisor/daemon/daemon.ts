@@ -2,8 +2,8 @@ import { once } from "node:events";
 import { chmodSync, rmSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
 import { BroodError } from "../../lifecycle/failures/errors.js";
-import type { ChildTools } from "../open-session.js";
 import type { Host, Identity } from "../host.js";
+import type { ChildTools } from "../open-session.js";
 import { daemonFolder, socketFile, TETHERED, withAddress } from "./address.js";
 import { type Client, serveConnection } from "./serve-connection.js";
 

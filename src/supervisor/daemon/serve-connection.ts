@@ -1,8 +1,8 @@
 import type { Socket } from "node:net";
 import { BroodError } from "../../lifecycle/failures/errors.js";
 import { version } from "../../package.js";
-import type { Identity } from "../host.js";
 import type { Api } from "../api.js";
+import type { Identity } from "../host.js";
 import { type Call, type DaemonApi, type Opening, receive, send, type ToDaemon, toWire } from "./wire.js";
 
 export interface Client {

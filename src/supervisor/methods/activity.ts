@@ -20,7 +20,6 @@ export interface Activity extends RunTimes {
   stalled?: true;
 }
 
-
 const LINKS_LOOKED_AT = 24;
 const GIST_CHARACTERS = 160;
 

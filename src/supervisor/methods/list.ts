@@ -52,7 +52,9 @@ export const list = method({
     const reference = under ?? (by.child && life.child(by.child).root);
     const top = reference === undefined ? undefined : find(reference);
     await life.changes.until("tree", () => life.changes.revision !== after || undefined, signal);
-    const rows = mine ? rowsBelow(life, by.address).filter(({ state }) => all || isLive(state)) : listRows(life, all, top);
+    const rows = mine
+      ? rowsBelow(life, by.address).filter(({ state }) => all || isLive(state))
+      : listRows(life, all, top);
     return {
       children: rows.map((row) => view(life, row)),
       tasks: Object.fromEntries(rows.map(({ id, task }) => [id, task])),

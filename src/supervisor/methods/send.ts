@@ -51,7 +51,10 @@ async function sendPrompt(call: OwnCall, request: z.output<typeof sendInput>): P
 }
 
 /** What comes from above is a follow-up. From anyone else it is a message, framed with its sender. */
-async function sendMessage(call: OwnCall, { to, text, now }: z.output<typeof messageInput>): Promise<Child | undefined> {
+async function sendMessage(
+  call: OwnCall,
+  { to, text, now }: z.output<typeof messageInput>,
+): Promise<Child | undefined> {
   const { life } = call;
   const by = call.actor();
   const sender = by.child === undefined ? undefined : life.child(by.child);

@@ -25,7 +25,11 @@ export const spawn = method({
   },
 });
 
-export function started({ caller, view }: OwnCall, { run, item, position, foreground }: Prompted, notes: string[]): Started {
+export function started(
+  { caller, view }: OwnCall,
+  { run, item, position, foreground }: Prompted,
+  notes: string[],
+): Started {
   if (foreground) caller.holdInForeground(run);
   return { child: view(run.child.id), prompt: item.id, position, foreground, notes };
 }

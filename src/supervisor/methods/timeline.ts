@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { id } from "../../features/method.js";
-import type { State } from "../../lifecycle/records.js";
 import { isoTime } from "../../lifecycle/clock.js";
 import type { Lifecycle } from "../../lifecycle/lifecycle.js";
+import type { State } from "../../lifecycle/records.js";
 import { reportId } from "../../lifecycle/transcript.js";
 import { method } from "../call.js";
 import { type RunTimes, timesOf } from "./activity.js";

@@ -37,7 +37,8 @@ export const wait = method({
 export const inbox = method({
   input: z.strictObject({ wait: z.boolean().optional(), inbox: inboxName }),
   access: "tree",
-  handle: async ({ life, caller, actor, signal }, { wait = false }) => caller.handOver(await takeInbox(life, actor(), wait, signal), signal),
+  handle: async ({ life, caller, actor, signal }, { wait = false }) =>
+    caller.handOver(await takeInbox(life, actor(), wait, signal), signal),
 });
 
 /** Says that what was taken has reached its reader, or with `received: false` that it will not. */

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Message } from "../../lifecycle/records.js";
-import type { Api, Listing } from "../../supervisor/api.js";
-import type { Requests } from "../../supervisor/requests.js";
+import type { Api, Listing, Requests } from "../../supervisor/api.js";
 import type { Link } from "./daemon-link.js";
 
 /** A place in a child's transcript, which moves on as it is read. */

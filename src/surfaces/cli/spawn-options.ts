@@ -9,8 +9,11 @@ type Each = Omit<Requests["spawn"], "prompt" | "name">;
 export interface SpawnOptions extends JsonOption, DaemonOption, Each {}
 
 /** The order of the help. The flags of any other option follow these. */
-const ORDER = `agent model cwd background parent timeout stallTimeout onLimit fork worktree coordinator team schema check
-  fallback maxCost maxTokens permissions allow attach mcpConfig keepAlive remote share delegate permissionTimeout`.split(/\s+/);
+const ORDER =
+  `agent model cwd background parent timeout stallTimeout onLimit fork worktree coordinator team schema check
+  fallback maxCost maxTokens permissions allow attach mcpConfig keepAlive remote share delegate permissionTimeout`.split(
+    /\s+/,
+  );
 
 /** The options that `run`, `chat` and `map` share. */
 export function addSpawnOptions(command: Command): Command {

@@ -5,10 +5,10 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { MARKER } from "../../agents/process/marker.js";
 import { BroodError, codeOf } from "../../lifecycle/failures/errors.js";
+import type { Admit, Dashboard } from "../../supervisor/daemon/daemon.js";
 import type { Identity } from "../../supervisor/host.js";
 import { loadAssets } from "./assets.js";
 import { respond } from "./respond.js";
-import type { Admit, Dashboard } from "../../supervisor/daemon/daemon.js";
 import { Tokens } from "./tokens.js";
 
 const HOST = "127.0.0.1";

@@ -14,7 +14,8 @@ export async function callForPage(api: Api, method: string, request: object): Pr
   // Each method validates its own request.
   const carryOut = api[method as MethodName] as (request: object, signal?: AbortSignal) => Promise<unknown>;
   // A foreground child needs a call that waits for its report, and a page makes none.
-  if (route !== "read") return { value: await carryOut(route === "start" ? { ...request, background: true } : request) };
+  if (route !== "read")
+    return { value: await carryOut(route === "start" ? { ...request, background: true } : request) };
 
   const patience = AbortSignal.timeout(++polls > MOST_POLLS_HELD ? 0 : LONGEST_POLL_MS);
   try {

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { withoutAgentVariables } from "../../agents/process/environment.js";
 import { findHome } from "../../config/home.js";
-import { childTools } from "../mcp/child-tools.js";
 import { type AgentSettings, loadSettings, type SettingsInput } from "../../config/settings.js";
 import { layerSchema } from "../../config/settings-schema.js";
 import { validate } from "../../config/validate.js";

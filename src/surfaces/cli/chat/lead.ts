@@ -1,6 +1,5 @@
 import { type Child, isLive } from "../../../lifecycle/records.js";
-import type { Api, Listing, Started } from "../../../supervisor/api.js";
-import type { Requests } from "../../../supervisor/requests.js";
+import type { Api, Listing, Requests, Started } from "../../../supervisor/api.js";
 import { stderr } from "../output.js";
 import { childTable } from "../view/children.js";
 import { indent } from "../view/text.js";

@@ -1,6 +1,5 @@
 import type { Command } from "commander";
-import type { Api } from "../../../supervisor/api.js";
-import type { Requests } from "../../../supervisor/requests.js";
+import type { Api, Requests } from "../../../supervisor/api.js";
 import { type Link, withLink } from "../daemon-link.js";
 import { examples } from "../options.js";
 import { tell } from "../output.js";

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
+import type { Diff } from "../../../features/worktrees/index.js";
 import { printable } from "../../../lifecycle/failures/printable.js";
-import type { Api, Diff } from "../../../supervisor/api.js";
+import type { Api } from "../../../supervisor/api.js";
 import { counted } from "../../format.js";
 import { type Link, withLink } from "../daemon-link.js";
 import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import type { Api, Merge } from "../../../supervisor/api.js";
+import type { Merge } from "../../../features/merge/index.js";
+import type { Api } from "../../../supervisor/api.js";
 import { counted } from "../../format.js";
 import { type Link, withLink } from "../daemon-link.js";
 import { EXIT_CODES } from "../exit-codes.js";

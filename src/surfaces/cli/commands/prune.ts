@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import type { Api, Pruned } from "../../../supervisor/api.js";
+import type { Pruned } from "../../../features/prune/index.js";
+import type { Api } from "../../../supervisor/api.js";
 import { counted } from "../../format.js";
 import { type Link, withLink } from "../daemon-link.js";
 import { collect, examples, type JsonOption, jsonOption } from "../options.js";

@@ -1,6 +1,6 @@
 import { extname } from "node:path";
 import { BroodError } from "../../../lifecycle/failures/errors.js";
-import type { Requests } from "../../../supervisor/requests.js";
+import type { Requests } from "../../../supervisor/api.js";
 import { csv } from "./csv.js";
 import { withParameters } from "./shell.js";
 import { type Entry, jsonLines, type Table, textLines } from "./table.js";

@@ -1,6 +1,6 @@
+import type { Mapped } from "../../../features/map/index.js";
 import type { Child, Report } from "../../../lifecycle/records.js";
-import type { Api, Mapped } from "../../../supervisor/api.js";
-import type { Requests } from "../../../supervisor/requests.js";
+import type { Api, Requests } from "../../../supervisor/api.js";
 import type { Held, Link } from "../daemon-link.js";
 import { exitCodeOfReport } from "../exit-codes.js";
 import { Interrupts } from "../interrupts.js";

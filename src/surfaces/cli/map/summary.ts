@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { findHome } from "../../../config/home.js";
+import type { Mapped } from "../../../features/map/index.js";
 import { someOf } from "../../../lifecycle/failures/some-of.js";
 import { type Child, type Report, totalUsage } from "../../../lifecycle/records.js";
-import type { Mapped } from "../../../supervisor/api.js";
 import { counted, formatUsage } from "../../format.js";
 import { stderr, tell } from "../output.js";
 import { stateLabel } from "../view/children.js";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { validate } from "../../../config/validate.js";
-import type { ToolUser } from "../../../supervisor/open-session.js";
 import type { Api, Taken } from "../../../supervisor/api.js";
+import type { ToolUser } from "../../../supervisor/open-session.js";
 
 /** A JSON Schema that is a Standard Schema too, so that it serves model APIs and libraries alike. */
 export interface InputSchema extends Record<string, unknown> {
