@@ -5,15 +5,13 @@ import type { Processes } from "../agents/process/processes.js";
 import type { RemoteOptions } from "../agents/remote/session.js";
 import type { DialectName } from "../config/known-agents.js";
 import type { Settings } from "../config/settings.js";
-import type { Environment, RunContext } from "../lifecycle/driver.js";
-import type { RunHooks } from "../lifecycle/hooks.js";
-import type { Lifecycle } from "../lifecycle/lifecycle.js";
-import type { Scope } from "../lifecycle/release.js";
-import type { Run } from "../lifecycle/run.js";
-import type { ChildRow, Spec } from "../lifecycle/store.js";
+import type { ChildRow, Environment, Lifecycle, Run, RunContext, RunHooks, Scope, Spec } from "../lifecycle/index.js";
 import type { Connection } from "../store/connection.js";
 import type { Migrations } from "../store/migrations.js";
 import type { Call, MethodMaker, SpawnRequest } from "./method.js";
+
+export * from "./method.js";
+export * from "./options.js";
 
 type Given<Shape> = { [Key in keyof Shape]?: z.output<Shape[Key]> };
 

@@ -1,10 +1,5 @@
 import { z } from "zod";
-import type { Environment } from "../lifecycle/driver.js";
-import type { Actor } from "../lifecycle/lifecycle.js";
-import type { Child } from "../lifecycle/records.js";
-import type { NewChild } from "../lifecycle/registration.js";
-import type { Run } from "../lifecycle/run.js";
-import type { ChildRow, Content } from "../lifecycle/store.js";
+import type { Actor, Child, ChildRow, Content, Environment, NewChild, Run } from "../lifecycle/index.js";
 
 /** One thing that a caller can ask of the supervisor. Its request and its answer are plain JSON. */
 export interface Method<Input extends z.ZodType, Answer, Route, Context> {

@@ -1,6 +1,5 @@
 import type { z } from "zod";
-import type { Lifecycle } from "../lifecycle/lifecycle.js";
-import type { ChildRow } from "../lifecycle/store.js";
+import type { ChildRow, Lifecycle } from "../lifecycle/index.js";
 
 export interface OptionTraits {
   /** As commander writes one, such as "--max-cost <usd>". An option with no flag is the library's alone. */

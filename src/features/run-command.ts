@@ -1,7 +1,6 @@
 import type { Processes } from "../agents/process/processes.js";
 import { type Command, type Finished, runScript } from "../agents/process/shell-script.js";
-import type { Lifecycle } from "../lifecycle/lifecycle.js";
-import type { Run } from "../lifecycle/run.js";
+import type { Lifecycle, Run } from "../lifecycle/index.js";
 import { optionsOf } from "./options.js";
 
 /** Runs a user's command for a run, and leaves none of its processes. It is ended if it stalls as an agent would. */

@@ -1,5 +1,4 @@
 // Law 2. Cancelled alone.
-
 import { decide } from "./decision.js";
 import { unlessHalted } from "./halt.js";
 import { isWithin, type Lifecycle } from "./lifecycle.js";

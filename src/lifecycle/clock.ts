@@ -6,7 +6,7 @@ export interface Clock {
 }
 
 /** Node fires a longer timer at once. */
-const LONGEST_TIMER = 2 ** 31 - 1;
+export const LONGEST_TIMER = 2 ** 31 - 1;
 
 export const systemClock: Clock = {
   now: () => Date.now(),
@@ -42,4 +42,30 @@ export function abortable<Value>(work: Promise<Value>, signal: AbortSignal): Pro
     signal.addEventListener("abort", abort);
     work.finally(() => signal.removeEventListener("abort", abort)).then(resolve, reject);
   });
+}
+
+/** A timer that counts only while it is running. It begins paused. */
+export class Deadline {
+  #pause: (() => void) | undefined;
+
+  constructor(
+    private readonly clock: Clock,
+    private left: number,
+    private readonly expired: () => void,
+  ) {}
+
+  resume(): void {
+    if (this.#pause) return;
+    const since = this.clock.now();
+    const disarm = this.clock.after(Math.max(0, this.left), this.expired);
+    this.#pause = () => {
+      disarm();
+      this.left -= this.clock.now() - since;
+    };
+  }
+
+  pause(): void {
+    this.#pause?.();
+    this.#pause = undefined;
+  }
 }

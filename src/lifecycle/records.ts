@@ -90,17 +90,6 @@ export interface Message {
   data?: unknown;
 }
 
-/** An ACP tool call, or what has changed about it: a later message with the same id updates the earlier one. */
-export interface ToolCall {
-  toolCallId: string;
-  title?: string;
-  kind?: string;
-  status?: "pending" | "in_progress" | "completed" | "failed";
-  locations?: { path: string }[];
-  rawInput?: unknown;
-  content?: unknown[];
-}
-
 /** A file that goes with a prompt, as `text` or as `base64`. With neither, it is only pointed at. */
 export interface Attachment {
   path: string;

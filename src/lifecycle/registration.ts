@@ -29,7 +29,8 @@ export interface NewChild {
 export function registerChild(life: Lifecycle, { name, parent, task, mode, spec }: NewChild, by: Actor): Run {
   if (life.stopped) throw new BroodError("refused", "The supervisor is shutting down, so it starts nothing.");
   if (parent) checkRoom(life, parent, { name, spec }, by);
-  const id = newId(life);
+  let id = randomUUID().slice(0, 8);
+  while (life.store.child(id)) id = randomUUID().slice(0, 8);
   const child: ChildRow = {
     id,
     name,
@@ -103,9 +104,4 @@ function newRow(life: Lifecycle, child: ChildRow, number: number): RunRow {
     inFlight: false,
     warnings: [],
   };
-}
-
-function newId(life: Lifecycle): string {
-  const id = randomUUID().slice(0, 8);
-  return life.store.child(id) ? newId(life) : id;
 }

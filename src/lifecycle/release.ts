@@ -1,8 +1,7 @@
 // Law 7. Released on every route.
 
 import { type Clock, within } from "./clock.js";
-import { messageOf } from "./failures/errors.js";
-import { sanitize } from "./failures/sanitize.js";
+import { messageOf, sanitize } from "./failures/index.js";
 
 export type Release = () => unknown;
 

@@ -1,6 +1,5 @@
 import type { Changes } from "./changes.js";
-import type { Clock } from "./clock.js";
-import type { Deadline } from "./deadline.js";
+import type { Clock, Deadline } from "./clock.js";
 import type { Environment, Session } from "./driver.js";
 import type { Waiting } from "./records.js";
 import { Scope } from "./release.js";

@@ -1,15 +1,12 @@
-import { abortable, within } from "./clock.js";
-import { Deadline } from "./deadline.js";
+import { abortable, Deadline, within } from "./clock.js";
 import { decide } from "./decision.js";
 import { carry, pressing } from "./delivery.js";
 import type { RunContext, Session } from "./driver.js";
-import { fail, failureOf } from "./failures/describe.js";
-import { RunFailure } from "./failures/errors.js";
-import type { Failure } from "./failures/failure.js";
+import type { Failure } from "./failures/index.js";
+import { fail, failureOf, RunFailure } from "./failures/index.js";
 import { unlessHalted } from "./halt.js";
 import { addressOf, type Lifecycle } from "./lifecycle.js";
 import { promoteChildren } from "./promotion.js";
-import { untilReady } from "./readiness.js";
 import type { Run } from "./run.js";
 import { contextFor } from "./run-context.js";
 import { GRACE, Turn, type TurnResult } from "./settlement.js";
@@ -78,6 +75,29 @@ async function open(life: Lifecycle, run: Run): Promise<OpenSession | undefined>
     await scope.release();
     return undefined;
   }
+}
+
+/** Waits for what a run needs before it opens a session: whatever a hook waits for, an environment, and a slot. */
+async function untilReady(life: Lifecycle, run: Run): Promise<void> {
+  const { changes, driver, slots } = life;
+  const { id } = run.child;
+  const { signal } = run.scope;
+  signal.throwIfAborted();
+  for (const hook of life.hooks) {
+    const held = hook.beforeSlot?.(run);
+    if (held) await held;
+  }
+  if (!run.env && driver.needsEnvironment(life.child(id))) {
+    slots.leave(run.slot);
+    await run.during({ on: "caller" }, () => changes.until(`state:${id}`, () => run.env, signal));
+  }
+  signal.throwIfAborted();
+  let granted = (): void => undefined;
+  const slot = new Promise<void>((resolve) => {
+    granted = resolve;
+  });
+  if (!slots.request(run.slot, granted)) await run.during({ on: "slot" }, () => abortable(slot, signal));
+  signal.throwIfAborted();
 }
 
 function rescued(life: Lifecycle, run: Run, failure: Failure, prompted: boolean): boolean {

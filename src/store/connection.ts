@@ -1,4 +1,4 @@
-import { BroodError } from "../lifecycle/failures/errors.js";
+import { BroodError } from "../lifecycle/index.js";
 import { storeFault } from "./faults.js";
 import { type Migrations, migrate } from "./migrations.js";
 import { type Database, openDatabase, type Statement, type Value } from "./sqlite.js";

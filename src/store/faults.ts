@@ -1,4 +1,4 @@
-import { BroodError, messageOf } from "../lifecycle/failures/errors.js";
+import { BroodError, messageOf } from "../lifecycle/index.js";
 
 const ELSEWHERE = "or set BROOD_HOME to another folder";
 

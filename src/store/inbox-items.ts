@@ -1,4 +1,4 @@
-import type { Address, Item } from "../lifecycle/store.js";
+import type { Address, Item } from "../lifecycle/index.js";
 import type { Connection } from "./connection.js";
 import { Recent } from "./recent.js";
 import { Rows } from "./row-cache.js";

@@ -1,4 +1,4 @@
-import { BroodError } from "../lifecycle/failures/errors.js";
+import { BroodError } from "../lifecycle/index.js";
 import type { Database } from "./sqlite.js";
 
 /**

@@ -1,6 +1,4 @@
-import { addressOf } from "../lifecycle/lifecycle.js";
-import { isLive } from "../lifecycle/records.js";
-import type { ChildFilter, ChildRow, RunRow, Store } from "../lifecycle/store.js";
+import { addressOf, type ChildFilter, type ChildRow, isLive, type RunRow, type Store } from "../lifecycle/index.js";
 import type { Connection } from "./connection.js";
 import { Items } from "./inbox-items.js";
 import { Rows } from "./row-cache.js";

@@ -1,4 +1,4 @@
-import type { Link, RunId, Span } from "../lifecycle/store.js";
+import type { Link, RunId, Span } from "../lifecycle/index.js";
 import type { Connection } from "./connection.js";
 
 const PAGE_LINKS = 500;

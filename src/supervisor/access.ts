@@ -1,8 +1,5 @@
-import type { Access } from "../features/method.js";
-import { isoTime } from "../lifecycle/clock.js";
-import { BroodError } from "../lifecycle/failures/errors.js";
-import type { Actor, Lifecycle } from "../lifecycle/lifecycle.js";
-import type { ChildRow } from "../lifecycle/store.js";
+import type { Access } from "../features/feature.js";
+import { type Actor, BroodError, type ChildRow, isoTime, type Lifecycle } from "../lifecycle/index.js";
 
 /**
  * The child with that id, else that name, else that start of an id. A child finds only those of its own tree,

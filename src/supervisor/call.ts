@@ -1,6 +1,5 @@
 import { z } from "zod";
-import type { Core, Hooks } from "../features/feature.js";
-import type { Call, MethodMaker } from "../features/method.js";
+import type { Call, Core, Hooks, MethodMaker } from "../features/feature.js";
 import type { Caller } from "./caller.js";
 
 /** The parts of an open supervisor. */

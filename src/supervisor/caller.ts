@@ -1,13 +1,6 @@
 import { setImmediate as nextTick } from "node:timers/promises";
-import type { Lease } from "../lifecycle/delivery.js";
-import type { Environment } from "../lifecycle/driver.js";
-import { BroodError } from "../lifecycle/failures/errors.js";
-import { unlessHalted } from "../lifecycle/halt.js";
-import { type Actor, addressOf, type Lifecycle } from "../lifecycle/lifecycle.js";
-import { promote } from "../lifecycle/promotion.js";
-import type { Run } from "../lifecycle/run.js";
-import type { Turn } from "../lifecycle/settlement.js";
-import type { Received } from "../lifecycle/waiting.js";
+import type { Actor, Environment, Lease, Lifecycle, Received, Run, Turn } from "../lifecycle/index.js";
+import { addressOf, BroodError, promote, unlessHalted } from "../lifecycle/index.js";
 
 export interface Who {
   /** The child that it speaks for, if any. Otherwise it speaks for `inbox`. */

@@ -1,8 +1,7 @@
 import { chooseAgent, listAgents } from "../config/catalog.js";
 import type { Settings } from "../config/settings.js";
 import type { ChosenAgent, Where } from "../features/feature.js";
-import type { Environment } from "../lifecycle/driver.js";
-import { BroodError } from "../lifecycle/failures/errors.js";
+import { BroodError, type Environment } from "../lifecycle/index.js";
 import type { Supervisor } from "./call.js";
 
 export type Catalog = ReturnType<typeof listAgents> & { promoteAfter?: number };

@@ -1,8 +1,4 @@
-import { isoTime } from "../lifecycle/clock.js";
-import { isPrompt, unread } from "../lifecycle/delivery.js";
-import { addressOf, type Lifecycle } from "../lifecycle/lifecycle.js";
-import type { Child } from "../lifecycle/records.js";
-import type { ChildRow } from "../lifecycle/store.js";
+import { addressOf, type Child, type ChildRow, isoTime, isPrompt, type Lifecycle, unread } from "../lifecycle/index.js";
 
 /** A child as users see it. */
 export function view(life: Lifecycle, row: ChildRow): Child {

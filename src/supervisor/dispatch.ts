@@ -1,6 +1,6 @@
 import { validate } from "../config/validate.js";
-import type { Access, Method } from "../features/method.js";
-import type { Actor } from "../lifecycle/lifecycle.js";
+import type { Access, Method } from "../features/feature.js";
+import type { Actor } from "../lifecycle/index.js";
 import { findChild, requireAccess, requirePerson } from "./access.js";
 import type { Api } from "./api.js";
 import type { OwnCall, Supervisor } from "./call.js";

@@ -1,9 +1,6 @@
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { BroodError } from "../lifecycle/failures/errors.js";
-import { someOf } from "../lifecycle/failures/some-of.js";
-import type { Lifecycle } from "../lifecycle/lifecycle.js";
-import { abandon, recover } from "../lifecycle/recovery.js";
+import { abandon, BroodError, type Lifecycle, recover, someOf } from "../lifecycle/index.js";
 
 const MOST_NAMED = 5;
 

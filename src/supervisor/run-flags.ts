@@ -1,6 +1,6 @@
 // The build replaces this module with its value, so that no command loads zod or a feature to know its flags.
 import { z } from "zod";
-import { optionTraits } from "../features/options.js";
+import { optionTraits } from "../features/feature.js";
 import { spawnInput } from "./run-options.js";
 
 export interface RunFlag {

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { duration, queueName, timeLimit } from "../config/values.js";
-import { id, text } from "../features/method.js";
-import { option } from "../features/options.js";
+import { id, option, text } from "../features/feature.js";
 import { inbox } from "./call.js";
 import { ofAllFeatures } from "./features.js";
 

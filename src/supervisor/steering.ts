@@ -1,7 +1,4 @@
-import { within } from "../lifecycle/clock.js";
-import { deliveryOf, enter, spend } from "../lifecycle/delivery.js";
-import { frame } from "../lifecycle/frame.js";
-import type { Run } from "../lifecycle/run.js";
+import { deliveryOf, enter, frame, type Run, spend, within } from "../lifecycle/index.js";
 import type { Supervisor } from "./call.js";
 
 const STEERING_LIMIT = 5000;

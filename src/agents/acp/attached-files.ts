@@ -1,8 +1,6 @@
 import { pathToFileURL } from "node:url";
 import type { AgentCapabilities, ContentBlock } from "@agentclientprotocol/sdk";
-import { fail } from "../../lifecycle/failures/describe.js";
-import { RunFailure } from "../../lifecycle/failures/errors.js";
-import type { Attachment } from "../../lifecycle/records.js";
+import { type Attachment, fail, RunFailure } from "../../lifecycle/index.js";
 
 /** Every agent takes a link to a file, so only an image can be refused. */
 export function attachmentBlock(

@@ -6,9 +6,7 @@ import {
   type RequestPermissionRequest,
   type RequestPermissionResponse,
 } from "@agentclientprotocol/sdk";
-import { fail } from "../../lifecycle/failures/describe.js";
-import { messageOf, RunFailure } from "../../lifecycle/failures/errors.js";
-import type { Failure } from "../../lifecycle/failures/failure.js";
+import { type Failure, fail, messageOf, RunFailure } from "../../lifecycle/index.js";
 import { readLines } from "../process/lines.js";
 import type { Exit, ProcessTree } from "../process/processes.js";
 import { isRecord, type Json, parseJson } from "./json.js";

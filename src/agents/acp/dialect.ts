@@ -5,11 +5,7 @@ import type {
   RequestPermissionRequest,
 } from "@agentclientprotocol/sdk";
 import type { DialectName } from "../../config/known-agents.js";
-import type { Environment, RunContext } from "../../lifecycle/driver.js";
-import type { Failure } from "../../lifecycle/failures/failure.js";
-import type { Usage } from "../../lifecycle/records.js";
-import type { Scope } from "../../lifecycle/release.js";
-import type { Turn } from "../../lifecycle/settlement.js";
+import type { Environment, Failure, RunContext, Scope, Turn, Usage } from "../../lifecycle/index.js";
 import type { Json } from "./json.js";
 import type { ProviderRetries } from "./provider-retries.js";
 import type { Meter } from "./usage-meter.js";

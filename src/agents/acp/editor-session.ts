@@ -1,9 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { RequestError, type SessionConfigOption, type SessionUpdate } from "@agentclientprotocol/sdk";
-import type { RunContext } from "../../lifecycle/driver.js";
-import { fail } from "../../lifecycle/failures/describe.js";
-import { RunFailure } from "../../lifecycle/failures/errors.js";
-import type { Turn } from "../../lifecycle/settlement.js";
+import { fail, type RunContext, RunFailure, type Turn } from "../../lifecycle/index.js";
 import { type Json, listAt, textAt } from "./json.js";
 import type { LeasedSession } from "./lease-session.js";
 import { type Chosen, chosenValue, offers, SessionOptions, type Value, valuesOf } from "./session-options.js";

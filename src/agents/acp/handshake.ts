@@ -1,8 +1,5 @@
 import { type McpServer, type NewSessionRequest, RequestError } from "@agentclientprotocol/sdk";
-import type { RunContext } from "../../lifecycle/driver.js";
-import { fail } from "../../lifecycle/failures/describe.js";
-import { RunFailure } from "../../lifecycle/failures/errors.js";
-import { someOf } from "../../lifecycle/failures/some-of.js";
+import { fail, type RunContext, RunFailure, someOf } from "../../lifecycle/index.js";
 import type { OpenedSession } from "./dialect.js";
 import { dig, listAt, textAt } from "./json.js";
 import type { Launched } from "./launch.js";

@@ -1,10 +1,7 @@
 import { statSync } from "node:fs";
 import { type InitializeResponse, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
 import type { AcpAgent } from "../../config/agents.js";
-import { abortable, within } from "../../lifecycle/clock.js";
-import { fail } from "../../lifecycle/failures/describe.js";
-import { codeOf, messageOf, RunFailure } from "../../lifecycle/failures/errors.js";
-import type { Failure } from "../../lifecycle/failures/failure.js";
+import { abortable, codeOf, type Failure, fail, messageOf, RunFailure, within } from "../../lifecycle/index.js";
 import { version } from "../../package.js";
 import type { Processes } from "../process/processes.js";
 import { describeExit } from "../process/tree.js";

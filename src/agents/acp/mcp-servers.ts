@@ -1,6 +1,5 @@
 import type { AgentCapabilities, McpServer } from "@agentclientprotocol/sdk";
-import { fail } from "../../lifecycle/failures/describe.js";
-import { RunFailure } from "../../lifecycle/failures/errors.js";
+import { fail, RunFailure } from "../../lifecycle/index.js";
 import { builtFile } from "../../package.js";
 
 /** Where a child reaches the MCP server `brood`. */

@@ -1,5 +1,5 @@
 import type { RequestPermissionRequest, RequestPermissionResponse } from "@agentclientprotocol/sdk";
-import type { Action, Verdict } from "../action.js";
+import type { Action, Verdict } from "../tool-call.js";
 import { type Json, listAt, textAt } from "./json.js";
 
 /** The tool call that a request is about. An agent may leave out what it has already said of it, which is `known`. */

@@ -1,9 +1,5 @@
 import type { AcpAgent } from "../../config/agents.js";
-import type { RunContext } from "../../lifecycle/driver.js";
-import { failureOf } from "../../lifecycle/failures/describe.js";
-import type { Failure } from "../../lifecycle/failures/failure.js";
-import { sanitize } from "../../lifecycle/failures/sanitize.js";
-import type { Spec } from "../../lifecycle/store.js";
+import { type Failure, failureOf, type RunContext, type Spec, sanitize } from "../../lifecycle/index.js";
 import type { Processes } from "../process/processes.js";
 import { openSession } from "./handshake.js";
 import { textAt } from "./json.js";

@@ -1,5 +1,4 @@
-import type { Clock } from "../../lifecycle/clock.js";
-import { Scope } from "../../lifecycle/release.js";
+import { type Clock, Scope } from "../../lifecycle/index.js";
 
 const MOST_WARM = 8;
 

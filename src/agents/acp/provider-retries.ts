@@ -1,7 +1,4 @@
-import { isoTime } from "../../lifecycle/clock.js";
-import type { RunContext } from "../../lifecycle/driver.js";
-import type { Failure, FailureKind } from "../../lifecycle/failures/failure.js";
-import type { Turn } from "../../lifecycle/settlement.js";
+import { type Failure, type FailureKind, isoTime, type RunContext, type Turn } from "../../lifecycle/index.js";
 
 /** Agents retry these too, though no retry can succeed. */
 export const HOPELESS: FailureKind[] = ["auth", "billing", "model", "quota"];

@@ -1,6 +1,4 @@
-import { classify } from "../../lifecycle/failures/classify.js";
-import { fail, providerFailure } from "../../lifecycle/failures/describe.js";
-import type { Failure } from "../../lifecycle/failures/failure.js";
+import { classify, type Failure, fail, providerFailure } from "../../lifecycle/index.js";
 import { dig, type Json, numberAt, textAt } from "./json.js";
 
 const AUTH_REQUIRED = -32000;

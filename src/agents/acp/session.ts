@@ -1,6 +1,5 @@
 import type { ContentBlock } from "@agentclientprotocol/sdk";
-import type { RunContext, Session } from "../../lifecycle/driver.js";
-import type { Message } from "../../lifecycle/records.js";
+import type { Message, RunContext, Session } from "../../lifecycle/index.js";
 import { digest } from "../digest/digest.js";
 import { recent } from "../digest/recent.js";
 import { attachmentBlock } from "./attached-files.js";

@@ -1,6 +1,4 @@
-import type { RunContext } from "../../lifecycle/driver.js";
-import { fail } from "../../lifecycle/failures/describe.js";
-import type { Turn } from "../../lifecycle/settlement.js";
+import { fail, type RunContext, type Turn } from "../../lifecycle/index.js";
 
 const NOTICE_AFTER = 300_000;
 

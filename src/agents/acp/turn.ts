@@ -1,10 +1,7 @@
 import type { ContentBlock, RequestPermissionRequest, RequestPermissionResponse } from "@agentclientprotocol/sdk";
-import type { RunContext } from "../../lifecycle/driver.js";
-import { fail } from "../../lifecycle/failures/describe.js";
-import type { Failure } from "../../lifecycle/failures/failure.js";
-import type { Turn } from "../../lifecycle/settlement.js";
-import type { Action, Verdict } from "../action.js";
+import { type Failure, fail, type RunContext, type Turn } from "../../lifecycle/index.js";
 import { describeExit } from "../process/tree.js";
+import type { Action, Verdict } from "../tool-call.js";
 import type { Connection, Loss, PromptListener } from "./connection.js";
 import type { Dialect } from "./dialect.js";
 import { isRecord, type Json, numberAt, textAt } from "./json.js";

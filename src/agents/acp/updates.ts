@@ -1,9 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import type { RunContext } from "../../lifecycle/driver.js";
-import { fail } from "../../lifecycle/failures/describe.js";
-import { RunFailure } from "../../lifecycle/failures/errors.js";
-import { sanitize } from "../../lifecycle/failures/sanitize.js";
-import type { ToolCall } from "../../lifecycle/records.js";
+import { fail, type RunContext, RunFailure, sanitize } from "../../lifecycle/index.js";
+import type { ToolCall } from "../tool-call.js";
 import { dig, type Json, listAt, textAt } from "./json.js";
 import { sizeOf } from "./message-size.js";
 

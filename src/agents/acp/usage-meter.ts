@@ -1,4 +1,4 @@
-import type { Usage } from "../../lifecycle/records.js";
+import type { Usage } from "../../lifecycle/index.js";
 import { type Json, numberAt } from "./json.js";
 
 export type Totals = Required<Usage>;

@@ -1,4 +1,4 @@
-import type { Message } from "../../lifecycle/records.js";
+import type { Message } from "../../lifecycle/index.js";
 import { type Passage, passages } from "./passages.js";
 
 const LONGEST_DIGEST = 60_000;

@@ -1,5 +1,5 @@
-import { defuse, frame } from "../../lifecycle/frame.js";
-import type { Message, Report, ToolCall } from "../../lifecycle/records.js";
+import { defuse, frame, type Message, type Report } from "../../lifecycle/index.js";
+import type { ToolCall } from "../tool-call.js";
 
 export interface Passage {
   kind: Message["kind"];

@@ -1,4 +1,4 @@
-import type { Message } from "../../lifecycle/records.js";
+import type { Message } from "../../lifecycle/index.js";
 
 /** Far more than a digest shows, which leaves most of a tool call out. */
 const MAX_BYTES = 16 * 2 ** 20;

@@ -1,10 +1,18 @@
 import { setImmediate as nextTick } from "node:timers/promises";
-import type { Entry, Input, RunContext, Session } from "../../lifecycle/driver.js";
-import { failureOf } from "../../lifecycle/failures/describe.js";
-import type { Failure } from "../../lifecycle/failures/failure.js";
-import { sanitize } from "../../lifecycle/failures/sanitize.js";
-import type { AgentMessage, Attachment, Message, Report, Usage } from "../../lifecycle/records.js";
-import type { Turn } from "../../lifecycle/settlement.js";
+import type {
+  AgentMessage,
+  Attachment,
+  Entry,
+  Failure,
+  Input,
+  Message,
+  Report,
+  RunContext,
+  Session,
+  Turn,
+  Usage,
+} from "../../lifecycle/index.js";
+import { failureOf, sanitize } from "../../lifecycle/index.js";
 
 /** What a function agent is given for one turn. */
 export interface FunctionTurn {

@@ -1,7 +1,4 @@
-import { abortable, type Clock } from "../../lifecycle/clock.js";
-import type { Environment } from "../../lifecycle/driver.js";
-import { printable } from "../../lifecycle/failures/printable.js";
-import type { Scope } from "../../lifecycle/release.js";
+import { abortable, type Clock, type Environment, printable, type Scope } from "../../lifecycle/index.js";
 import type { Processes } from "./processes.js";
 import { describeExit } from "./tree.js";
 

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Environment } from "../../lifecycle/driver.js";
+import type { Environment } from "../../lifecycle/index.js";
 import { Git, OWN_IDENTITY } from "../process/git.js";
 import { commitAll, isCommitId, pack, unpack } from "./packs.js";
 import type { OpenRequest, SupervisorSide } from "./protocol.js";

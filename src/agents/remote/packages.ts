@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import { BroodError } from "../../lifecycle/failures/errors.js";
+import { BroodError } from "../../lifecycle/index.js";
 import { manifest } from "../../package.js";
 
 /** Throws the one command to run, unless Temporal's SDK is installed. It weighs 275 MB, so a plain install leaves it out. */

@@ -1,5 +1,5 @@
 import type { Duplex } from "node:stream";
-import { messageOf } from "../../lifecycle/failures/errors.js";
+import { messageOf } from "../../lifecycle/index.js";
 import { readLines } from "../process/lines.js";
 import { HEARTBEAT_LIMIT } from "./protocol.js";
 

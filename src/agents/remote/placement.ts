@@ -1,9 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Client, WorkflowHandle } from "@temporalio/client";
-import type { RunContext } from "../../lifecycle/driver.js";
-import { fail } from "../../lifecycle/failures/describe.js";
-import { messageOf, RunFailure } from "../../lifecycle/failures/errors.js";
+import { fail, messageOf, type RunContext, RunFailure } from "../../lifecycle/index.js";
 import { type Order, type Placement, WORKFLOW } from "./protocol.js";
 import { leaseClient, temporalSettings } from "./temporal.js";
 

@@ -5,7 +5,7 @@ import type { Failure } from "../../lifecycle/failures/failure.js";
 import type { Message, Usage, Waiting } from "../../lifecycle/records.js";
 import type { TurnResult } from "../../lifecycle/settlement.js";
 import type { ChildRow } from "../../lifecycle/store.js";
-import type { Action, Verdict } from "../action.js";
+import type { Action, Verdict } from "../tool-call.js";
 
 /** Both ends must have the same. The names of all fields and calls below are on the wire: to change one, raise this. */
 export const PROTOCOL = 1;

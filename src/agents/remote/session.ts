@@ -1,10 +1,7 @@
-import type { RunContext, Session } from "../../lifecycle/driver.js";
-import { fail } from "../../lifecycle/failures/describe.js";
-import { messageOf, RunFailure } from "../../lifecycle/failures/errors.js";
-import type { Report } from "../../lifecycle/records.js";
-import type { Turn } from "../../lifecycle/settlement.js";
-import type { Action, Verdict } from "../action.js";
+import type { Report, RunContext, Session, Turn } from "../../lifecycle/index.js";
+import { fail, messageOf, RunFailure } from "../../lifecycle/index.js";
 import { recent } from "../digest/recent.js";
+import type { Action, Verdict } from "../tool-call.js";
 import type { ToolSet } from "../tool-server.js";
 import { dial } from "./channel.js";
 import { Mirror, type MirroredWorktree } from "./mirror.js";

@@ -1,7 +1,6 @@
 import { Client, Connection, type ConnectionOptions } from "@temporalio/client";
 import { loadClientConnectConfig } from "@temporalio/envconfig";
-import type { Environment } from "../../lifecycle/driver.js";
-import { BroodError, messageOf } from "../../lifecycle/failures/errors.js";
+import { BroodError, type Environment, messageOf } from "../../lifecycle/index.js";
 
 export interface TemporalSettings {
   namespace: string;

@@ -1,15 +1,8 @@
 import { z } from "zod";
 import { knownAgent } from "../../config/known-agents.js";
-import { cancelTree } from "../../lifecycle/cancellation.js";
-import { fail } from "../../lifecycle/failures/describe.js";
-import { BroodError, RunFailure } from "../../lifecycle/failures/errors.js";
-import type { Failure } from "../../lifecycle/failures/failure.js";
-import type { Lifecycle } from "../../lifecycle/lifecycle.js";
-import type { Usage } from "../../lifecycle/records.js";
-import type { Run } from "../../lifecycle/run.js";
-import type { ChildRow, Spec } from "../../lifecycle/store.js";
-import { type ChosenAgent, defineFeature } from "../feature.js";
-import { option, optionsOf } from "../options.js";
+import type { ChildRow, Failure, Lifecycle, Run, Spec, Usage } from "../../lifecycle/index.js";
+import { BroodError, cancelTree, fail, RunFailure } from "../../lifecycle/index.js";
+import { type ChosenAgent, defineFeature, option, optionsOf } from "../feature.js";
 
 /** For a child and its descendants, over all their runs. */
 export interface Budget {

@@ -2,16 +2,8 @@ import { resolve } from "node:path";
 import { z } from "zod";
 import type { Processes } from "../../agents/process/processes.js";
 import { readSchemaFile } from "../../config/json-file.js";
-import { decide } from "../../lifecycle/decision.js";
-import { promptAgain } from "../../lifecycle/delivery.js";
-import { fail } from "../../lifecycle/failures/describe.js";
-import { defuse } from "../../lifecycle/frame.js";
-import type { Lifecycle } from "../../lifecycle/lifecycle.js";
-import type { Run } from "../../lifecycle/run.js";
-import { record } from "../../lifecycle/transcript.js";
-import { defineFeature } from "../feature.js";
-import { text } from "../method.js";
-import { option, optionsOf } from "../options.js";
+import { decide, defuse, fail, type Lifecycle, promptAgain, type Run, record } from "../../lifecycle/index.js";
+import { defineFeature, option, optionsOf, text } from "../feature.js";
 import { runCommand } from "../run-command.js";
 import { compileSchema, type JsonSchema } from "./json-schema.js";
 

@@ -1,5 +1,5 @@
 import type { AnySchema, ErrorObject, ValidateFunction } from "ajv";
-import { BroodError, messageOf } from "../../lifecycle/failures/errors.js";
+import { BroodError, messageOf } from "../../lifecycle/index.js";
 
 export type JsonSchema = Record<string, unknown> | boolean;
 

@@ -1,7 +1,6 @@
 import { z } from "zod";
-import { BroodError } from "../../lifecycle/failures/errors.js";
-import { type Draft, defineFeature } from "../feature.js";
-import { option, optionsOf } from "../options.js";
+import { BroodError } from "../../lifecycle/index.js";
+import { type Draft, defineFeature, option, optionsOf } from "../feature.js";
 
 const BRIEFING =
   "You are a coordinator. You can read and delegate, but you cannot edit files or run commands: your workers can. " +

@@ -1,15 +1,9 @@
 import type { McpServer } from "@agentclientprotocol/sdk";
 import { z } from "zod";
 import type { Chosen } from "../../agents/acp/session-options.js";
-import { BroodError } from "../../lifecycle/failures/errors.js";
-import type { Lifecycle } from "../../lifecycle/lifecycle.js";
-import { spawn } from "../../lifecycle/prompting.js";
-import type { ChildRow } from "../../lifecycle/store.js";
-import { bringEnvironment } from "../../lifecycle/waiting.js";
-import { type Core, defineFeature, method, perSupervisor } from "../feature.js";
+import { BroodError, bringEnvironment, type ChildRow, type Lifecycle, spawn } from "../../lifecycle/index.js";
+import { type Call, type Core, defineFeature, id, method, optionsOf, perSupervisor } from "../feature.js";
 import { insist } from "../limits/index.js";
-import { type Call, id } from "../method.js";
-import { optionsOf } from "../options.js";
 
 const NEW_CHILD = { prompt: "", description: "A conversation in an editor", keepAlive: 30 * 60_000, share: false };
 

@@ -1,7 +1,4 @@
-import type { Failure } from "../../lifecycle/failures/failure.js";
-import type { Lifecycle } from "../../lifecycle/lifecycle.js";
-import type { Run } from "../../lifecycle/run.js";
-import { record } from "../../lifecycle/transcript.js";
+import { type Failure, type Lifecycle, type Run, record } from "../../lifecycle/index.js";
 import { requireMeasurable } from "../budget/index.js";
 import type { Core, Draft, Where } from "../feature.js";
 import { madeReadOnly } from "../permissions/index.js";

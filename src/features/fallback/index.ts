@@ -1,9 +1,8 @@
 import { z } from "zod";
 import { fallbackTarget } from "../../config/values.js";
-import { NOT_THE_TASK } from "../../lifecycle/failures/failure.js";
-import { defineFeature } from "../feature.js";
+import { NOT_THE_TASK } from "../../lifecycle/index.js";
+import { changeOptions, defineFeature, option, optionsOf } from "../feature.js";
 import { promptToContinue } from "../limits/index.js";
-import { changeOptions, option, optionsOf } from "../options.js";
 import { worktreeOf } from "../worktrees/index.js";
 import { type Fallback, fallbackTo, handOver } from "./hand-over.js";
 import { planResumption, resumeOptions } from "./resume.js";

@@ -1,11 +1,8 @@
 import { z } from "zod";
 import { fallbackTarget } from "../../config/values.js";
-import { BroodError } from "../../lifecycle/failures/errors.js";
-import type { Run } from "../../lifecycle/run.js";
-import type { ChildRow } from "../../lifecycle/store.js";
-import type { Core } from "../feature.js";
+import { BroodError, type ChildRow, type Run } from "../../lifecycle/index.js";
+import type { Call, Core } from "../feature.js";
 import { park, resetOf } from "../limits/index.js";
-import type { Call } from "../method.js";
 import { fallbackTo, handOver } from "./hand-over.js";
 
 /** For a child that has failed: who takes over, or that the new run is parked until the limit resets. */

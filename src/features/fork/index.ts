@@ -1,7 +1,5 @@
-import { BroodError } from "../../lifecycle/failures/errors.js";
-import { defineFeature } from "../feature.js";
-import { id } from "../method.js";
-import { option, runnerOf } from "../options.js";
+import { BroodError } from "../../lifecycle/index.js";
+import { defineFeature, id, option, runnerOf } from "../feature.js";
 
 const BRIEFING =
   "You are a fork. The conversation so far is another agent's, and is only background for you: do not go on with " +

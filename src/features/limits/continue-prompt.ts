@@ -1,8 +1,5 @@
-import { promptAgain } from "../../lifecycle/delivery.js";
-import type { Lifecycle } from "../../lifecycle/lifecycle.js";
-import type { Run } from "../../lifecycle/run.js";
-import { readChain } from "../../lifecycle/transcript.js";
-import { runnerOf } from "../options.js";
+import { type Lifecycle, promptAgain, type Run, readChain } from "../../lifecycle/index.js";
+import { runnerOf } from "../feature.js";
 
 /** Tells a run to go on after a failure. An ACP agent has its session or a digest; a function is told the task here. */
 export function promptToContinue(life: Lifecycle, run: Run, text: string): void {

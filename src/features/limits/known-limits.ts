@@ -1,10 +1,6 @@
 import { createHash } from "node:crypto";
-import { RunFailure } from "../../lifecycle/failures/errors.js";
-import type { Failure } from "../../lifecycle/failures/failure.js";
-import type { Lifecycle } from "../../lifecycle/lifecycle.js";
-import type { Run } from "../../lifecycle/run.js";
-import { defineFeature } from "../feature.js";
-import { runnerOf } from "../options.js";
+import { type Failure, type Lifecycle, type Run, RunFailure } from "../../lifecycle/index.js";
+import { defineFeature, runnerOf } from "../feature.js";
 import { isLimit, resetOf } from "./parking.js";
 
 /** The variables that can make the same agent and model another account's. */

@@ -1,11 +1,6 @@
 import { onLimit } from "../../config/values.js";
-import { isoTime } from "../../lifecycle/clock.js";
-import type { Failure } from "../../lifecycle/failures/failure.js";
-import type { Lifecycle } from "../../lifecycle/lifecycle.js";
-import type { Run } from "../../lifecycle/run.js";
-import { record } from "../../lifecycle/transcript.js";
-import { defineFeature } from "../feature.js";
-import { option, optionsOf } from "../options.js";
+import { type Failure, isoTime, type Lifecycle, type Run, record } from "../../lifecycle/index.js";
+import { defineFeature, option, optionsOf } from "../feature.js";
 import { promptToContinue } from "./continue-prompt.js";
 
 declare module "../../lifecycle/store.js" {

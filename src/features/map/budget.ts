@@ -1,10 +1,6 @@
-import { cancelTree } from "../../lifecycle/cancellation.js";
-import type { Failure } from "../../lifecycle/failures/failure.js";
-import type { Lifecycle } from "../../lifecycle/lifecycle.js";
-import { totalUsage } from "../../lifecycle/records.js";
-import type { Run } from "../../lifecycle/run.js";
+import { cancelTree, type Failure, type Lifecycle, type Run, totalUsage } from "../../lifecycle/index.js";
 import { type Budget, overrun } from "../budget/index.js";
-import { optionsOf } from "../options.js";
+import { optionsOf } from "../feature.js";
 import { membersOf, type RowOptions } from "./members.js";
 
 const HINT = "The budget covers the whole map. Run it again with a larger one to go on.";

@@ -1,11 +1,8 @@
 import { z } from "zod";
 import { validate } from "../../config/validate.js";
-import { RunFailure } from "../../lifecycle/failures/errors.js";
-import type { Child } from "../../lifecycle/records.js";
+import { type Child, RunFailure } from "../../lifecycle/index.js";
 import type { Budget } from "../budget/index.js";
-import { type Core, defineFeature, method } from "../feature.js";
-import { type Call, text } from "../method.js";
-import { optionsOf } from "../options.js";
+import { type Call, type Core, defineFeature, method, optionsOf, text } from "../feature.js";
 import { stopIfSpent } from "./budget.js";
 import type { RowOptions } from "./members.js";
 import { digestOf, type NewRow, type PlacedRow, startMap } from "./start.js";

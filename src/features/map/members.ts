@@ -1,6 +1,5 @@
-import type { Lifecycle } from "../../lifecycle/lifecycle.js";
-import type { ChildRow } from "../../lifecycle/store.js";
-import { optionsOf } from "../options.js";
+import type { ChildRow, Lifecycle } from "../../lifecycle/index.js";
+import { optionsOf } from "../feature.js";
 
 export interface RowOptions {
   /** Absent once its map has been started afresh. */

@@ -1,8 +1,6 @@
-import { isPrompt, spend, unread } from "../../lifecycle/delivery.js";
-import { type Actor, addressOf, type Lifecycle } from "../../lifecycle/lifecycle.js";
-import { send } from "../../lifecycle/prompting.js";
-import type { ChildRow, Content, Spec } from "../../lifecycle/store.js";
-import { optionsOf } from "../options.js";
+import type { Actor, ChildRow, Content, Lifecycle, Spec } from "../../lifecycle/index.js";
+import { addressOf, isPrompt, send, spend, unread } from "../../lifecycle/index.js";
+import { optionsOf } from "../feature.js";
 import type { WorktreeOptions } from "../worktrees/index.js";
 
 type Prompt = Extract<Content, { type: "prompt" }>;

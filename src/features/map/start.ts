@@ -1,12 +1,8 @@
 import { createHash } from "node:crypto";
-import { cancelTree } from "../../lifecycle/cancellation.js";
-import type { Actor, Lifecycle } from "../../lifecycle/lifecycle.js";
-import { spawn } from "../../lifecycle/prompting.js";
-import type { ChildRow } from "../../lifecycle/store.js";
-import { bringEnvironment } from "../../lifecycle/waiting.js";
+import type { Actor, ChildRow, Lifecycle } from "../../lifecycle/index.js";
+import { bringEnvironment, cancelTree, spawn } from "../../lifecycle/index.js";
 import type { Budget } from "../budget/index.js";
-import type { Planned } from "../method.js";
-import { changeOptions, optionsOf } from "../options.js";
+import { changeOptions, optionsOf, type Planned } from "../feature.js";
 import { membersOf, type RowOptions } from "./members.js";
 import { resume } from "./resume.js";
 

@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { defineFeature, method } from "../feature.js";
-import { id } from "../method.js";
+import { defineFeature, id, method } from "../feature.js";
 import { requireWorktree } from "../worktrees/index.js";
 import { mergeWork } from "./merge.js";
 

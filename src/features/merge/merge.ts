@@ -1,11 +1,7 @@
 import { join } from "node:path";
 import { fields, Git, gitFailure, OWN_IDENTITY } from "../../agents/process/git.js";
 import { exclusively } from "../../agents/process/mutex.js";
-import type { Environment } from "../../lifecycle/driver.js";
-import { messageOf } from "../../lifecycle/failures/errors.js";
-import { printable } from "../../lifecycle/failures/printable.js";
-import type { Lifecycle } from "../../lifecycle/lifecycle.js";
-import type { ChildRow } from "../../lifecycle/store.js";
+import { type ChildRow, type Environment, type Lifecycle, messageOf, printable } from "../../lifecycle/index.js";
 import {
   changedPaths,
   occupants,

@@ -1,6 +1,4 @@
-import type { Entry } from "../../lifecycle/driver.js";
-import { fail } from "../../lifecycle/failures/describe.js";
-import type { Run } from "../../lifecycle/run.js";
+import { type Entry, fail, type Run } from "../../lifecycle/index.js";
 import { defineFeature } from "../feature.js";
 
 const MIB = 2 ** 20;

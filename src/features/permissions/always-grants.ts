@@ -1,6 +1,6 @@
-import type { Action } from "../../agents/action.js";
-import type { Lifecycle } from "../../lifecycle/lifecycle.js";
-import { changeOptions, optionsOf } from "../options.js";
+import type { Action } from "../../agents/tool-call.js";
+import type { Lifecycle } from "../../lifecycle/index.js";
+import { changeOptions, optionsOf } from "../feature.js";
 import { ON_FILES, type Rule } from "./rules.js";
 
 /** What `approve --always` grants to a tree: every action of that kind on files, and for the rest this very subject. */

@@ -1,10 +1,8 @@
 import { z } from "zod";
 import type { Settings } from "../../config/settings.js";
 import { allowRule, duration, permissionMode } from "../../config/values.js";
-import type { ChildRow } from "../../lifecycle/store.js";
-import { defineFeature, method, perSupervisor } from "../feature.js";
-import { id } from "../method.js";
-import { option, optionsOf } from "../options.js";
+import type { ChildRow } from "../../lifecycle/index.js";
+import { defineFeature, id, method, option, optionsOf, perSupervisor } from "../feature.js";
 import { grantFor } from "./always-grants.js";
 import { OpenRequests } from "./open-requests.js";
 import { anchored, childPolicy, mustAsk, type Policy, rootPolicy } from "./policy.js";

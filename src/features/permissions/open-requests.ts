@@ -1,11 +1,6 @@
 import { randomUUID } from "node:crypto";
-import type { Action, Verdict } from "../../agents/action.js";
-import { isoTime } from "../../lifecycle/clock.js";
-import type { RunContext } from "../../lifecycle/driver.js";
-import { BroodError } from "../../lifecycle/failures/errors.js";
-import { printable } from "../../lifecycle/failures/printable.js";
-import type { Lifecycle } from "../../lifecycle/lifecycle.js";
-import type { Turn } from "../../lifecycle/settlement.js";
+import type { Action, Verdict } from "../../agents/tool-call.js";
+import { BroodError, isoTime, type Lifecycle, printable, type RunContext, type Turn } from "../../lifecycle/index.js";
 import { grant, grantFor, grantsOf } from "./always-grants.js";
 import { judge, type Policy } from "./policy.js";
 import { allows } from "./rules.js";

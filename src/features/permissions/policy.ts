@@ -1,4 +1,4 @@
-import type { Action } from "../../agents/action.js";
+import type { Action } from "../../agents/tool-call.js";
 import type { PermissionMode } from "../../config/values.js";
 import { allows, parseRule, type Rule } from "./rules.js";
 

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import type { Action } from "../../agents/action.js";
+import type { Action } from "../../agents/tool-call.js";
 
 /** Allows a kind of action: all of it, what matches a `pattern` in which `*` is any text, or one `exact` subject. */
 export interface Rule {

@@ -1,13 +1,9 @@
 import { z } from "zod";
 import { exclusively } from "../../agents/process/mutex.js";
 import { duration } from "../../config/values.js";
-import { isPrompt } from "../../lifecycle/delivery.js";
-import type { Environment } from "../../lifecycle/driver.js";
-import { BroodError, messageOf } from "../../lifecycle/failures/errors.js";
-import { addressOf, isWithin, type Lifecycle } from "../../lifecycle/lifecycle.js";
-import type { ChildRow, Item } from "../../lifecycle/store.js";
-import { defineFeature, method } from "../feature.js";
-import { id } from "../method.js";
+import type { ChildRow, Environment, Item, Lifecycle } from "../../lifecycle/index.js";
+import { addressOf, BroodError, isPrompt, isWithin, messageOf } from "../../lifecycle/index.js";
+import { defineFeature, id, method } from "../feature.js";
 import { occupants, remove, reread, type Worktree, workIn, worktreeOf } from "../worktrees/index.js";
 
 /** What became of one tree, which is known by its root. */

@@ -1,9 +1,7 @@
 import { z } from "zod";
-import { BroodError } from "../../lifecycle/failures/errors.js";
+import { BroodError } from "../../lifecycle/index.js";
 import { requireDelegation } from "../coordinator/index.js";
-import { type Core, defineFeature, method } from "../feature.js";
-import { type Call, id, text } from "../method.js";
-import { option, optionsOf } from "../options.js";
+import { type Call, type Core, defineFeature, id, method, option, optionsOf, text } from "../feature.js";
 import { TaskList, type TeamOptions } from "./task-list.js";
 
 export type { Task } from "./task-list.js";

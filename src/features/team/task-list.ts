@@ -1,7 +1,5 @@
-import { BroodError } from "../../lifecycle/failures/errors.js";
-import type { ChildRow } from "../../lifecycle/store.js";
-import type { Core } from "../feature.js";
-import { optionsOf } from "../options.js";
+import { BroodError, type ChildRow } from "../../lifecycle/index.js";
+import { type Core, optionsOf } from "../feature.js";
 
 export interface TeamOptions {
   /** It leads a team, to which all its descendants belong. */

@@ -1,9 +1,8 @@
 // All that a span says. Ids, names, counts and kinds only: never what a person, an agent or a provider wrote.
 import type { Attributes } from "@opentelemetry/api";
 import { knownAgent } from "../../config/known-agents.js";
-import type { TurnResult } from "../../lifecycle/settlement.js";
-import type { ChildRow, RunRow } from "../../lifecycle/store.js";
-import { runnerOf } from "../options.js";
+import type { ChildRow, RunRow, TurnResult } from "../../lifecycle/index.js";
+import { runnerOf } from "../feature.js";
 
 /** Of a run and of its turns. A fallback changes the agent, and an agent names its model late. */
 export function identity({ id, name, ancestors, spec, model }: ChildRow, run: RunRow): Attributes {

@@ -2,7 +2,7 @@ import type { AgentOptions } from "node:http";
 import type { Tracer } from "@opentelemetry/api";
 import { defaultResource, detectResources, envDetector, resourceFromAttributes } from "@opentelemetry/resources";
 import { BatchSpanProcessor, TracerProvider } from "@opentelemetry/sdk-trace";
-import { systemClock, within } from "../../lifecycle/clock.js";
+import { systemClock, within } from "../../lifecycle/index.js";
 import { version } from "../../package.js";
 
 export type Protocol = "http/protobuf" | "http/json";

@@ -1,4 +1,4 @@
-import type { Environment } from "../../lifecycle/driver.js";
+import type { Environment } from "../../lifecycle/index.js";
 import { defineFeature } from "../feature.js";
 import type { Protocol } from "./exporter.js";
 

@@ -8,12 +8,8 @@ import {
   type Tracer,
   trace,
 } from "@opentelemetry/api";
-import type { RunHooks } from "../../lifecycle/hooks.js";
-import type { Lifecycle } from "../../lifecycle/lifecycle.js";
-import type { Run } from "../../lifecycle/run.js";
-import type { Turn, TurnResult } from "../../lifecycle/settlement.js";
-import type { ChildRow } from "../../lifecycle/store.js";
-import { changeOptions, optionsOf, runnerOf } from "../options.js";
+import type { ChildRow, Lifecycle, Run, RunHooks, Turn, TurnResult } from "../../lifecycle/index.js";
+import { changeOptions, optionsOf, runnerOf } from "../feature.js";
 import { ending, identity, invocation } from "./attributes.js";
 
 /** Kept with the child, so that a follow-up finds its trace after a restart too. */

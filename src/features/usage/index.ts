@@ -1,4 +1,4 @@
-import { totalUsage } from "../../lifecycle/records.js";
+import { totalUsage } from "../../lifecycle/index.js";
 import { defineFeature } from "../feature.js";
 
 /** Adds up what is spent: for the run, its child, and each tree that it is in. */

@@ -2,8 +2,7 @@ import { existsSync } from "node:fs";
 import { cp, mkdtemp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { fields, Git } from "../../agents/process/git.js";
-import type { Environment } from "../../lifecycle/driver.js";
-import type { Lifecycle } from "../../lifecycle/lifecycle.js";
+import type { Environment, Lifecycle } from "../../lifecycle/index.js";
 import { sourceOf, type Worktree } from "./worktree.js";
 
 /** What a child has done: the step from the commit `from` to `tree`. */

@@ -4,8 +4,7 @@ import { cp, mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fields, Git } from "../../agents/process/git.js";
 import { exclusively } from "../../agents/process/mutex.js";
-import type { Environment } from "../../lifecycle/driver.js";
-import type { Lifecycle } from "../../lifecycle/lifecycle.js";
+import type { Environment, Lifecycle } from "../../lifecycle/index.js";
 import { snapshot, statusOf } from "./changes.js";
 import { reread, sourceOf, update, type Worktree } from "./worktree.js";
 

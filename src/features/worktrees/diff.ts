@@ -1,7 +1,6 @@
 import { Git } from "../../agents/process/git.js";
 import { exclusively } from "../../agents/process/mutex.js";
-import type { Environment } from "../../lifecycle/driver.js";
-import type { Lifecycle } from "../../lifecycle/lifecycle.js";
+import type { Environment, Lifecycle } from "../../lifecycle/index.js";
 import { workIn } from "./changes.js";
 import { reread, type Worktree } from "./worktree.js";
 

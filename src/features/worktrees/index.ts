@@ -1,11 +1,7 @@
 import { resolve } from "node:path";
 import { z } from "zod";
-import { BroodError } from "../../lifecycle/failures/errors.js";
-import type { Lifecycle } from "../../lifecycle/lifecycle.js";
-import type { ChildRow } from "../../lifecycle/store.js";
-import { defineFeature, method } from "../feature.js";
-import { id } from "../method.js";
-import { option } from "../options.js";
+import { BroodError, type ChildRow, type Lifecycle } from "../../lifecycle/index.js";
+import { defineFeature, id, method, option } from "../feature.js";
 import { diff } from "./diff.js";
 import { worktreeHooks } from "./hooks.js";
 import { isInRepository, leftBehind, planWorktree } from "./plan.js";

@@ -1,9 +1,7 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { Git } from "../../agents/process/git.js";
-import type { Environment } from "../../lifecycle/driver.js";
-import { BroodError } from "../../lifecycle/failures/errors.js";
-import { someOf } from "../../lifecycle/failures/some-of.js";
+import { BroodError, type Environment, someOf } from "../../lifecycle/index.js";
 import { uncommitted } from "./changes.js";
 import type { Stored } from "./worktree.js";
 

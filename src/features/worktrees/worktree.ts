@@ -1,9 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
-import type { Lifecycle } from "../../lifecycle/lifecycle.js";
-import type { Run } from "../../lifecycle/run.js";
-import type { ChildRow } from "../../lifecycle/store.js";
-import { changeOptions, optionsOf } from "../options.js";
+import type { ChildRow, Lifecycle, Run } from "../../lifecycle/index.js";
+import { changeOptions, optionsOf } from "../feature.js";
 
 export interface WorktreeOptions {
   /** As it was planned. A map plans a row again when it resumes it. */

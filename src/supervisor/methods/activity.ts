@@ -1,9 +1,8 @@
 import { z } from "zod";
-import { id } from "../../features/method.js";
-import { isoTime } from "../../lifecycle/clock.js";
-import type { Lifecycle } from "../../lifecycle/lifecycle.js";
-import type { ToolCall } from "../../lifecycle/records.js";
-import type { ChildRow, Link, RunRow } from "../../lifecycle/store.js";
+import type { ToolCall } from "../../agents/tool-call.js";
+import { id } from "../../features/feature.js";
+import type { ChildRow, Lifecycle, Link, RunRow } from "../../lifecycle/index.js";
+import { isoTime } from "../../lifecycle/index.js";
 import { method } from "../call.js";
 
 export interface RunTimes {

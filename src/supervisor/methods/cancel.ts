@@ -1,7 +1,6 @@
 import { z } from "zod";
-import { id } from "../../features/method.js";
-import { cancel as cancelRun, cancelTree } from "../../lifecycle/cancellation.js";
-import { promote as promoteRun } from "../../lifecycle/promotion.js";
+import { id } from "../../features/feature.js";
+import { cancel as cancelRun, cancelTree, promote as promoteRun } from "../../lifecycle/index.js";
 import { requireOwn } from "../access.js";
 import { inbox, method } from "../call.js";
 

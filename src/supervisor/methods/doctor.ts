@@ -4,9 +4,7 @@ import { type AcpAgent, testedRelease } from "../../config/agents.js";
 import { type ChosenAgent, chooseAgent, listAgents } from "../../config/catalog.js";
 import { findProgram } from "../../config/find-program.js";
 import type { Settings } from "../../config/settings.js";
-import { BroodError } from "../../lifecycle/failures/errors.js";
-import type { FailureKind } from "../../lifecycle/failures/failure.js";
-import { Scope } from "../../lifecycle/release.js";
+import { BroodError, type FailureKind, Scope } from "../../lifecycle/index.js";
 import { method, type OwnCall } from "../call.js";
 
 export interface Checkup {

@@ -1,9 +1,7 @@
 import { z } from "zod";
-import { id } from "../../features/method.js";
-import { addressOf, isWithin, type Lifecycle } from "../../lifecycle/lifecycle.js";
-import { type Child, isLive, type Report } from "../../lifecycle/records.js";
-import type { Address, ChildRow } from "../../lifecycle/store.js";
-import { reportOf } from "../../lifecycle/transcript.js";
+import { id } from "../../features/feature.js";
+import type { Address, Child, ChildRow, Lifecycle, Report } from "../../lifecycle/index.js";
+import { addressOf, isLive, isWithin, reportOf } from "../../lifecycle/index.js";
 import { inbox, method } from "../call.js";
 import { view } from "../child-record.js";
 

@@ -1,9 +1,7 @@
 // The methods that page through a transcript.
 import { z } from "zod";
-import { id } from "../../features/method.js";
-import type { Message } from "../../lifecycle/records.js";
-import { readPage } from "../../lifecycle/transcript.js";
-import { blocking, checkWait } from "../../lifecycle/waiting.js";
+import { id } from "../../features/feature.js";
+import { blocking, checkWait, type Message, readPage } from "../../lifecycle/index.js";
 import { method } from "../call.js";
 
 export interface Page {

@@ -1,11 +1,7 @@
 import { z } from "zod";
-import { id, text } from "../../features/method.js";
-import { BroodError } from "../../lifecycle/failures/errors.js";
-import { addressOf } from "../../lifecycle/lifecycle.js";
-import { send as sendItem, tell } from "../../lifecycle/prompting.js";
-import type { Child } from "../../lifecycle/records.js";
-import type { Content } from "../../lifecycle/store.js";
-import { checkWait } from "../../lifecycle/waiting.js";
+import { id, text } from "../../features/feature.js";
+import type { Child, Content } from "../../lifecycle/index.js";
+import { addressOf, BroodError, checkWait, send as sendItem, tell } from "../../lifecycle/index.js";
 import { requireOwn } from "../access.js";
 import { inbox, method, type OwnCall } from "../call.js";
 import { ofAllFeatures } from "../features.js";

@@ -1,5 +1,4 @@
-import { type Prompted, spawn as spawnChild } from "../../lifecycle/prompting.js";
-import type { Child } from "../../lifecycle/records.js";
+import { type Child, type Prompted, spawn as spawnChild } from "../../lifecycle/index.js";
 import { method, type OwnCall } from "../call.js";
 import { spawnInput } from "../run-options.js";
 

@@ -1,9 +1,6 @@
 import { z } from "zod";
-import { id } from "../../features/method.js";
-import { isoTime } from "../../lifecycle/clock.js";
-import type { Lifecycle } from "../../lifecycle/lifecycle.js";
-import type { State } from "../../lifecycle/records.js";
-import { reportId } from "../../lifecycle/transcript.js";
+import { id } from "../../features/feature.js";
+import { isoTime, type Lifecycle, reportId, type State } from "../../lifecycle/index.js";
 import { method } from "../call.js";
 import { type RunTimes, timesOf } from "./activity.js";
 

@@ -1,7 +1,6 @@
 import { z } from "zod";
-import { id } from "../../features/method.js";
-import type { Child, Report } from "../../lifecycle/records.js";
-import { takeInbox, waitForReport } from "../../lifecycle/waiting.js";
+import { id } from "../../features/feature.js";
+import { type Child, type Report, takeInbox, waitForReport } from "../../lifecycle/index.js";
 import { inbox as inboxName, method } from "../call.js";
 import type { Taken } from "../caller.js";
 

@@ -1,5 +1,5 @@
 import type { FunctionTurn, Work } from "../../agents/function/session.js";
-import { BroodError } from "../../lifecycle/failures/errors.js";
+import { BroodError } from "../../lifecycle/index.js";
 import type { HostedFunction } from "../../supervisor/open-session.js";
 import type { Tools } from "../mcp/tools/index.js";
 import { type Spawn, spawnOn } from "./handle.js";

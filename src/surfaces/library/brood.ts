@@ -1,4 +1,4 @@
-import type { Child, Delivery } from "../../lifecycle/records.js";
+import type { Child, Delivery } from "../../lifecycle/index.js";
 import type { Api, Catalog } from "../../supervisor/api.js";
 import { callLimitOf, delegationTools, type Tools } from "../mcp/tools/index.js";
 import { accept, type Handle, handleOn, type Spawn, spawnOn } from "./handle.js";

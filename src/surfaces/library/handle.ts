@@ -2,7 +2,7 @@ import type { PermissionMode } from "../../config/values.js";
 import type { Merge } from "../../features/merge/index.js";
 import type { Task } from "../../features/team/index.js";
 import type { Diff } from "../../features/worktrees/index.js";
-import type { Child, Message, Report } from "../../lifecycle/records.js";
+import type { Child, Message, Report } from "../../lifecycle/index.js";
 import type { Api, Promoted, Started, Taken } from "../../supervisor/api.js";
 
 /** Seconds, or a string such as "90s", "5m" or "2h". */

@@ -1,8 +1,6 @@
 import type { ClientContext } from "@agentclientprotocol/sdk";
-import type { Clock } from "../../../lifecycle/clock.js";
-import { classify, kindOfStatus } from "../../../lifecycle/failures/classify.js";
-import { providerFailure } from "../../../lifecycle/failures/describe.js";
-import type { Failure, FailureKind } from "../../../lifecycle/failures/failure.js";
+import type { Clock, Failure, FailureKind } from "../../../lifecycle/index.js";
+import { classify, kindOfStatus, providerFailure } from "../../../lifecycle/index.js";
 import type { Dialect, Launch, OpenedSession, Watch, WatchedTurn } from "../dialect.js";
 import { dig, type Json, listAt, numberAt, textAt } from "../json.js";
 import { HOPELESS } from "../provider-retries.js";

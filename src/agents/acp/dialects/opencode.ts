@@ -1,6 +1,4 @@
-import { classify } from "../../../lifecycle/failures/classify.js";
-import { providerFailure } from "../../../lifecycle/failures/describe.js";
-import type { Failure, FailureKind } from "../../../lifecycle/failures/failure.js";
+import { classify, type Failure, type FailureKind, providerFailure } from "../../../lifecycle/index.js";
 import type { Dialect, Launch, OpenedSession, Watch, WatchedTurn } from "../dialect.js";
 import { dig, isRecord, listAt, parseJson, textAt } from "../json.js";
 import { type Address, type Retry, reserveAddress, StatusServer } from "../opencode/http-client.js";

@@ -3,8 +3,7 @@ import { once } from "node:events";
 import { request } from "node:http";
 import { type AddressInfo, createServer } from "node:net";
 import { json } from "node:stream/consumers";
-import type { RunContext } from "../../../lifecycle/driver.js";
-import type { Usage } from "../../../lifecycle/records.js";
+import type { RunContext, Usage } from "../../../lifecycle/index.js";
 import { dig, numberAt, textAt } from "../json.js";
 
 const HOST = "127.0.0.1";

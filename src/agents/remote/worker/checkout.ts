@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import type { Environment } from "../../../lifecycle/driver.js";
+import type { Environment } from "../../../lifecycle/index.js";
 import { fields, Git } from "../../process/git.js";
 import { exclusively } from "../../process/mutex.js";
 import { commitAll, isCommitId, pack, unpack } from "../packs.js";

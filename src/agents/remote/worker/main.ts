@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
 import { findHome } from "../../../config/home.js";
-import { BroodError } from "../../../lifecycle/failures/errors.js";
+import { BroodError } from "../../../lifecycle/index.js";
 import type { ToolServer } from "../../tool-server.js";
 import { requireTemporal } from "../packages.js";
 

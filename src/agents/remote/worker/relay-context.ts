@@ -1,6 +1,4 @@
-import { systemClock } from "../../../lifecycle/clock.js";
-import type { Environment, RunContext } from "../../../lifecycle/driver.js";
-import type { Scope } from "../../../lifecycle/release.js";
+import { type Environment, type RunContext, type Scope, systemClock } from "../../../lifecycle/index.js";
 import type { Peer } from "../peer.js";
 import type { OpenRequest, SupervisorSide } from "../protocol.js";
 

@@ -1,11 +1,18 @@
 import { findAgent } from "../../../config/agents.js";
 import { loadSettings } from "../../../config/settings.js";
-import { abortable, systemClock, within } from "../../../lifecycle/clock.js";
-import type { Environment, Session } from "../../../lifecycle/driver.js";
-import { fail, failureOf } from "../../../lifecycle/failures/describe.js";
-import { messageOf, RunFailure } from "../../../lifecycle/failures/errors.js";
-import { Scope } from "../../../lifecycle/release.js";
-import { GRACE, Turn, type TurnResult } from "../../../lifecycle/settlement.js";
+import type { Environment, Session, TurnResult } from "../../../lifecycle/index.js";
+import {
+  abortable,
+  fail,
+  failureOf,
+  GRACE,
+  messageOf,
+  RunFailure,
+  Scope,
+  systemClock,
+  Turn,
+  within,
+} from "../../../lifecycle/index.js";
 import type { AgentPool } from "../../acp/lease-session.js";
 import type { ToolAccess } from "../../acp/mcp-servers.js";
 import { acpSession } from "../../acp/session.js";

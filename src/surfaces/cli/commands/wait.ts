@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { type Command, InvalidArgumentError } from "commander";
 import { parseDuration } from "../../../config/duration.js";
+import { LONGEST_TIMER } from "../../../lifecycle/clock.js";
 import { type Child, isLive, type Report } from "../../../lifecycle/records.js";
 import type { Api } from "../../../supervisor/api.js";
 import { type Held, type Link, withLink } from "../daemon-link.js";
@@ -16,9 +17,6 @@ interface Options extends JsonOption {
   any?: boolean;
   timeout?: number;
 }
-
-/** Node fires a longer timer at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export function addWait(program: Command): void {
   program
@@ -36,7 +34,7 @@ export function addWait(program: Command): void {
 async function wait(link: Link, ids: string[], options: Options): Promise<void> {
   const children = await findAll(link, ids);
   const { timeout = Number.POSITIVE_INFINITY } = options;
-  const deadline = timeout <= LONGEST_TIMER_MS ? AbortSignal.timeout(timeout) : new AbortController().signal;
+  const deadline = timeout <= LONGEST_TIMER ? AbortSignal.timeout(timeout) : new AbortController().signal;
   setMaxListeners(0, deadline);
   const live = children.filter((child: Child) => isLive(child.state));
   const watchers = live.map((child: Child) => quietProgress(link, child.id));

@@ -1,4 +1,4 @@
-import type { ToolCall } from "../../../lifecycle/records.js";
+import type { ToolCall } from "../../../agents/tool-call.js";
 import { toolCallLine } from "../../format.js";
 import type { Surface } from "../output.js";
 import { clip, oneLine } from "./text.js";

@@ -1,5 +1,4 @@
-import { BroodError } from "../../../lifecycle/failures/errors.js";
-import { frame } from "../../../lifecycle/frame.js";
+import { BroodError, frame, LONGEST_TIMER } from "../../../lifecycle/index.js";
 import type { Api, Taken } from "../../../supervisor/api.js";
 import { tellPendingRequests } from "../pending-requests.js";
 import { cancelAgent, listAgents, readTranscript, sendMessage } from "./manage-agents.js";
@@ -41,7 +40,7 @@ export function delegationTools(api: Api, options: ToolOptions): Tools {
 
 /** The user's setting holds, but never beyond what the agent is known to put up with. */
 export function callLimitOf(setting: number | undefined, ofAgent?: number): number {
-  return Math.min(setting ?? ofAgent ?? USUAL_CALL_LIMIT, ofAgent ?? 2 ** 31 - 1);
+  return Math.min(setting ?? ofAgent ?? USUAL_CALL_LIMIT, ofAgent ?? LONGEST_TIMER);
 }
 
 function toolOf(name: string, definition: Definition, api: Api, options: ToolOptions): Tool {

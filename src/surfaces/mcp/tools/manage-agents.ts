@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { passages } from "../../../agents/digest/passages.js";
-import { frame } from "../../../lifecycle/frame.js";
-import { type Child, isLive, type Message } from "../../../lifecycle/records.js";
+import { type Child, frame, isLive, type Message } from "../../../lifecycle/index.js";
 import { arrival, define } from "./tool.js";
 import { reportsOf } from "./wait-agents.js";
 

@@ -1,7 +1,5 @@
 import { z } from "zod";
-import { BroodError } from "../../../lifecycle/failures/errors.js";
-import { frame } from "../../../lifecycle/frame.js";
-import type { Report } from "../../../lifecycle/records.js";
+import { BroodError, frame, type Report } from "../../../lifecycle/index.js";
 import type { Started } from "../../../supervisor/api.js";
 import { arrival, define, type ToolCall, type ToolOptions } from "./tool.js";
 import { patiently } from "./wait-agents.js";

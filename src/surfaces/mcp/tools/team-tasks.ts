@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Task } from "../../../features/team/index.js";
-import { defuse } from "../../../lifecycle/frame.js";
+import { defuse } from "../../../lifecycle/index.js";
 import { define, type ToolCall } from "./tool.js";
 
 /** Models write a task's number as a string as often as not. */

@@ -1,7 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { z } from "zod";
-import { frame } from "../../../lifecycle/frame.js";
-import { type Child, type Delivery, isLive, type Report } from "../../../lifecycle/records.js";
+import { type Child, type Delivery, frame, isLive, type Report } from "../../../lifecycle/index.js";
 import { watchForRequest } from "../pending-requests.js";
 import { arrival, define, type ToolCall } from "./tool.js";
 

@@ -1,3 +1,14 @@
+/** An ACP tool call, or what has changed about it: a later message with the same id updates the earlier one. */
+export interface ToolCall {
+  toolCallId: string;
+  title?: string;
+  kind?: string;
+  status?: "pending" | "in_progress" | "completed" | "failed";
+  locations?: { path: string }[];
+  rawInput?: unknown;
+  content?: unknown[];
+}
+
 /** What an agent asks to do. */
 export interface Action {
   /** An ACP tool kind. */
