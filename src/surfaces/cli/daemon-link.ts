@@ -1,5 +1,5 @@
 import { findHome } from "../../config/home.js";
-import type { Api, Taken } from "../../supervisor/api.js";
+import type { Answers, Api, MethodName, Requests, Taken } from "../../supervisor/api.js";
 import { type Connection, connectDaemon, DaemonLost, type DaemonOptions } from "../../supervisor/daemon/client.js";
 import type { Hello } from "../../supervisor/daemon/wire.js";
 
@@ -14,6 +14,16 @@ export async function withLink<Result>(
   } finally {
     await link.close();
   }
+}
+
+/** `Link.ask`, for a command that makes one call. */
+export function ask<Name extends MethodName>(name: Name, request: Requests[Name]): Promise<Answers[Name]> {
+  return withLink((link: Link) => link.ask(name, request));
+}
+
+/** `Link.act`, for a command that makes one call. */
+export function act<Name extends MethodName>(name: Name, request: Requests[Name]): Promise<Answers[Name]> {
+  return withLink((link: Link) => link.act(name, request));
 }
 
 /** Something out of the inbox. It returns there unless it is acknowledged. */
@@ -56,6 +66,16 @@ export class Link {
         this.#connection = connectDaemon(this.options);
       }
     }
+  }
+
+  /** One method, by `persist`. */
+  ask<Name extends MethodName>(name: Name, request: Requests[Name], signal?: AbortSignal): Promise<Answers[Name]> {
+    return this.persist((api: Api) => api[name](request, signal));
+  }
+
+  /** One method, by `once`. */
+  act<Name extends MethodName>(name: Name, request: Requests[Name]): Promise<Answers[Name]> {
+    return this.once((api: Api) => api[name](request));
   }
 
   take<Value>(call: (api: Api) => Promise<Taken<Value>>): Promise<Held<Value>> {

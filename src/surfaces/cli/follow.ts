@@ -15,7 +15,7 @@ export class Cursor {
   async *pages(follow: boolean, signal?: AbortSignal): AsyncGenerator<Message[]> {
     for (let more = true; more; ) {
       const request = { id: this.id, after: this.position, follow };
-      const page = await this.link.persist((api: Api) => api.read(request, signal));
+      const page = await this.link.ask("read", request, signal);
       this.position = page.position;
       more = page.more;
       yield page.messages;

@@ -1,49 +1,45 @@
-import { Command, CommanderError } from "commander";
+import { CommanderError } from "commander";
 import { BroodError, messageOf } from "../../lifecycle/failures/errors.js";
 import { printable } from "../../lifecycle/failures/printable.js";
 import { version } from "../../package.js";
+import { BroodCommand } from "./command.js";
 import { EXIT_CODES, exitCodeOfError } from "./exit-codes.js";
-import { examples } from "./options.js";
 import { ReaderGone, stderr, tell } from "./output.js";
-import { suggestCommand, withFlagNames, withQuotingAdvice } from "./usage-hints.js";
+import { suggestCommand, withFlagNames } from "./usage-hints.js";
 
-/** In the order of the help. */
-const commands: Record<string, () => Promise<(program: Command) => void>> = {
-  run: async () => (await import("./commands/run.js")).addRun,
-  chat: async () => (await import("./commands/chat.js")).addChat,
-  map: async () => (await import("./commands/map.js")).addMap,
-  wait: async () => (await import("./commands/wait.js")).addWait,
-  send: async () => (await import("./commands/send.js")).addSend,
-  cancel: async () => (await import("./commands/cancel.js")).addCancel,
-  promote: async () => (await import("./commands/promote.js")).addPromote,
-  ps: async () => (await import("./commands/ps.js")).addPs,
-  show: async () => (await import("./commands/show.js")).addShow,
-  logs: async () => (await import("./commands/logs.js")).addLogs,
-  ui: async () => (await import("./commands/ui.js")).addUi,
-  inbox: async () => (await import("./commands/inbox.js")).addInbox,
-  diff: async () => (await import("./commands/diff.js")).addDiff,
-  merge: async () => (await import("./commands/merge.js")).addMerge,
-  prune: async () => (await import("./commands/prune.js")).addPrune,
-  approve: async () => (await import("./commands/approve.js")).addApproveAndDeny,
-  agents: async () => (await import("./commands/agents.js")).addAgents,
-  doctor: async () => (await import("./commands/doctor.js")).addDoctor,
-  tasks: async () => (await import("./commands/tasks.js")).addTasks,
-  trust: async () => (await import("./commands/trust.js")).addTrust,
-  mcp: async () => (await import("./commands/mcp.js")).addMcp,
-  acp: async () => (await import("./commands/acp.js")).addAcp,
-  worker: async () => (await import("./commands/worker.js")).addWorker,
-  daemon: async () => (await import("./commands/daemon.js")).addDaemon,
-  demo: async () => (await import("./commands/demo.js")).addDemo,
+/** In the order of the help. Each module exports its commands and nothing else. */
+const commands: Record<string, () => Promise<Record<string, BroodCommand>>> = {
+  run: () => import("./commands/run.js"),
+  chat: () => import("./commands/chat.js"),
+  map: () => import("./commands/map.js"),
+  wait: () => import("./commands/wait.js"),
+  send: () => import("./commands/send.js"),
+  cancel: () => import("./commands/cancel.js"),
+  promote: () => import("./commands/promote.js"),
+  ps: () => import("./commands/ps.js"),
+  show: () => import("./commands/show.js"),
+  logs: () => import("./commands/logs.js"),
+  ui: () => import("./commands/ui.js"),
+  inbox: () => import("./commands/inbox.js"),
+  diff: () => import("./commands/diff.js"),
+  merge: () => import("./commands/merge.js"),
+  prune: () => import("./commands/prune.js"),
+  approve: () => import("./commands/approve.js"),
+  agents: () => import("./commands/agents.js"),
+  doctor: () => import("./commands/doctor.js"),
+  tasks: () => import("./commands/tasks.js"),
+  trust: () => import("./commands/trust.js"),
+  mcp: () => import("./commands/mcp.js"),
+  acp: () => import("./commands/acp.js"),
+  worker: () => import("./commands/worker.js"),
+  daemon: () => import("./commands/daemon.js"),
+  demo: () => import("./commands/demo.js"),
 };
 
-const program = new Command("brood")
+const program = new BroodCommand("brood")
   .description("Run coding agents as children: each run ends once, reports to its parent and leaves nothing behind.")
   .version(version())
-  .enablePositionalOptions()
-  .configureOutput({ outputError: (text, write) => write(withQuotingAdvice(text)) })
-  .showHelpAfterError("Add --help to see how it is used.")
-  .addHelpText("after", examples("brood demo", 'brood run "Why does the build fail?"'))
-  .exitOverride();
+  .examples("brood demo", 'brood run "Why does the build fail?"');
 
 // A failed write is reported to its own callback.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
@@ -64,6 +60,8 @@ async function main(): Promise<void> {
   const hint = suggestCommand(process.argv.slice(2));
   if (hint) throw new BroodError("usage", hint);
   const named = Object.entries(commands).filter(([name]) => name === process.argv[2]);
-  for (const [, load] of named.length > 0 ? named : Object.entries(commands)) (await load())(program);
+  for (const [, load] of named.length > 0 ? named : Object.entries(commands)) {
+    for (const command of Object.values(await load())) program.addCommand(command);
+  }
   await program.parseAsync();
 }

@@ -1,21 +1,7 @@
 import { InvalidArgumentError, Option } from "commander";
 
-export interface JsonOption {
-  json?: boolean;
-}
-
-export const ID_HELP = "a child's id, a unique prefix of it, or its name";
-
-export function jsonOption(): Option {
-  return new Option("--json", "print one JSON object a line");
-}
-
 export function fileOption(): Option {
   return new Option("-f, --file <file>", 'read the prompt from a file ("-" for stdin), or append that to the prompt');
-}
-
-export function examples(...lines: string[]): string {
-  return `\nExample${lines.length > 1 ? "s" : ""}:\n${lines.map((line: string) => `  ${line}`).join("\n")}`;
 }
 
 /** For an option that may be given several times. */

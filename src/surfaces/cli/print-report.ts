@@ -1,10 +1,10 @@
 import { printable } from "../../lifecycle/failures/printable.js";
 import type { Report } from "../../lifecycle/records.js";
-import type { JsonOption } from "./options.js";
+import type { JsonOptions } from "./command.js";
 import { print, printJson, stderr, tell } from "./output.js";
 import { reportRemarks } from "./view/reports.js";
 
-interface Options extends JsonOption {
+interface Options extends JsonOptions {
   /** The text has already been streamed to the terminal. */
   shown?: boolean;
   model?: string;

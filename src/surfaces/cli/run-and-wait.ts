@@ -1,16 +1,16 @@
 import { type Child, isLive, type Report } from "../../lifecycle/records.js";
 import type { Api, Promoted, Started } from "../../supervisor/api.js";
+import type { JsonOptions } from "./command.js";
 import type { Held, Link } from "./daemon-link.js";
 import { EXIT_CODES, exitCodeOfReport } from "./exit-codes.js";
 import { type DaemonOption, withSupervisor } from "./hosting.js";
 import { Interrupts } from "./interrupts.js";
 import { isWatched } from "./live/foreground.js";
-import type { JsonOption } from "./options.js";
 import { print, printJson, stderr, tell, tellNote } from "./output.js";
 import { printReport } from "./print-report.js";
 import { type Progress, quietProgress } from "./progress.js";
 
-interface Options extends JsonOption, DaemonOption {
+interface Options extends JsonOptions, DaemonOption {
   background?: boolean;
 }
 
@@ -30,7 +30,7 @@ export function runAndWait(start: (api: Api) => Promise<Started>, options: Optio
     interrupts.onFirst(() => {
       if (!started.foreground) return leaving.abort();
       progress.cancelling();
-      link.persist((api: Api) => api.cancel({ id: started.child.id })).catch((error: unknown) => leaving.abort(error));
+      link.ask("cancel", { id: started.child.id }).catch((error: unknown) => leaving.abort(error));
     });
     const [waited] = await waiting;
     interrupts.release();

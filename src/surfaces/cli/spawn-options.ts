@@ -1,12 +1,13 @@
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import type { Requests } from "../../supervisor/api.js";
 import { RUN_FLAGS, type RunFlag } from "../../supervisor/run-flags.js";
+import type { JsonOptions } from "./command.js";
 import { type DaemonOption, daemonOption } from "./hosting.js";
-import { amount, collect, count, type JsonOption, jsonOption } from "./options.js";
+import { amount, collect, count } from "./options.js";
 
 type Each = Omit<Requests["spawn"], "prompt" | "name">;
 
-export interface SpawnOptions extends JsonOption, DaemonOption, Each {}
+export type SpawnOptions = JsonOptions<DaemonOption & Each>;
 
 /** The order of the help. The flags of any other option follow these. */
 const ORDER =
@@ -16,10 +17,9 @@ const ORDER =
   );
 
 /** The options that `run`, `chat` and `map` share. */
-export function addSpawnOptions(command: Command): Command {
+export function spawnOptions(): Option[] {
   const rank = ({ key }: RunFlag): number => (ORDER.includes(key) ? ORDER.indexOf(key) : ORDER.length);
-  for (const flag of RUN_FLAGS.toSorted((a, b) => rank(a) - rank(b))) command.addOption(optionFor(flag));
-  return command.addOption(daemonOption()).addOption(jsonOption());
+  return [...RUN_FLAGS.toSorted((a, b) => rank(a) - rank(b)).map(optionFor), daemonOption()];
 }
 
 /** What those options say of the child. */

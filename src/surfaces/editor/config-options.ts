@@ -1,7 +1,6 @@
 import type { SessionConfigOption, SessionModeState, SessionUpdate } from "@agentclientprotocol/sdk";
 import { type Chosen, chosenValue, offers, type Value, valuesOf } from "../../agents/acp/session-options.js";
-import { BroodError } from "../../lifecycle/failures/errors.js";
-import { someOf } from "../../lifecycle/failures/some-of.js";
+import { BroodError, someOf } from "../../lifecycle/index.js";
 
 /** The models, modes and other options of a session's agent, as the editor is to show them. */
 export class ConfigOptions {

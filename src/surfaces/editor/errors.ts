@@ -1,7 +1,5 @@
 import { type PromptResponse, RequestError, type StopReason } from "@agentclientprotocol/sdk";
-import { BroodError } from "../../lifecycle/failures/errors.js";
-import type { Failure, FailureKind } from "../../lifecycle/failures/failure.js";
-import type { Outcome } from "../../lifecycle/records.js";
+import { BroodError, type Failure, type FailureKind, type Outcome } from "../../lifecycle/index.js";
 
 const INVALID_PARAMS = -32602;
 const INTERNAL_ERROR = -32603;

@@ -5,9 +5,7 @@ import {
   type RequestPermissionRequest,
   type ToolCallUpdate,
 } from "@agentclientprotocol/sdk";
-import { BroodError, messageOf } from "../../lifecycle/failures/errors.js";
-import { printable } from "../../lifecycle/failures/printable.js";
-import type { Child } from "../../lifecycle/records.js";
+import { BroodError, type Child, messageOf, printable } from "../../lifecycle/index.js";
 import type { Api } from "../../supervisor/api.js";
 
 const OPTIONS: PermissionOption[] = [

@@ -1,6 +1,5 @@
 import type { ContentBlock } from "@agentclientprotocol/sdk";
-import { BroodError } from "../../lifecycle/failures/errors.js";
-import type { Attachment } from "../../lifecycle/records.js";
+import { type Attachment, BroodError } from "../../lifecycle/index.js";
 
 /** An editor's blocks as one text, which names each attachment in its place, and those attachments. */
 export function readPrompt(blocks: ContentBlock[]): { prompt: string; attachments?: Attachment[] } {

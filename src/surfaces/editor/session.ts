@@ -1,8 +1,6 @@
 import type { AgentContext, ContentBlock, McpServer, PromptResponse } from "@agentclientprotocol/sdk";
 import type { Value } from "../../agents/acp/session-options.js";
-import { BroodError } from "../../lifecycle/failures/errors.js";
-import { printable } from "../../lifecycle/failures/printable.js";
-import type { Report } from "../../lifecycle/records.js";
+import { BroodError, printable, type Report } from "../../lifecycle/index.js";
 import type { Api } from "../../supervisor/api.js";
 import { type Connection, connectDaemon, type DaemonOptions } from "../../supervisor/daemon/client.js";
 import { ConfigOptions } from "./config-options.js";

@@ -1,8 +1,8 @@
 import { createInterface } from "node:readline";
 import type { Child } from "../../../lifecycle/records.js";
 import type { Api, Started } from "../../../supervisor/api.js";
-import { type Link, withLink } from "../daemon-link.js";
-import type { JsonOption } from "../options.js";
+import type { JsonOptions } from "../command.js";
+import { ask } from "../daemon-link.js";
 import { tell } from "../output.js";
 import { runAndWait } from "../run-and-wait.js";
 import { exitMessage, type LeadOptions, sendToLead } from "./lead.js";
@@ -11,7 +11,7 @@ import { exitMessage, type LeadOptions, sendToLead } from "./lead.js";
 export async function chatFromPipe(
   leadOptions: LeadOptions,
   known: Child | undefined,
-  { json }: JsonOption,
+  { json }: JsonOptions,
 ): Promise<void> {
   let lead = known;
   const start = async (api: Api, prompt: string): Promise<Started> => {
@@ -32,5 +32,5 @@ export async function chatFromPipe(
 }
 
 async function printExitMessage(lead: Child): Promise<void> {
-  tell(exitMessage(lead, await withLink((link: Link) => link.persist((api: Api) => api.list({ under: lead.id })))));
+  tell(exitMessage(lead, await ask("list", { under: lead.id })));
 }

@@ -84,7 +84,7 @@ export class ChatTranscript {
   }
 
   #list(): Promise<Listing> {
-    return this.link.persist((api: Api) => api.list({ under: this.lead.id, all: true }));
+    return this.link.ask("list", { under: this.lead.id, all: true });
   }
 
   async #read(follow: boolean, signal?: AbortSignal): Promise<void> {
@@ -93,7 +93,7 @@ export class ChatTranscript {
 
   /** After a restart of the daemon the tree needs an environment, which any wait supplies. This one returns at once. */
   async #supplyEnvironment(): Promise<void> {
-    await this.link.persist((api: Api) => api.wait({ id: this.lead.id, foreground: true, peek: true }));
+    await this.link.ask("wait", { id: this.lead.id, foreground: true, peek: true });
   }
 
   /** A lead that is busy or cancelled has not read a report yet, but the person need not wait for that. */
@@ -103,7 +103,7 @@ export class ChatTranscript {
       const run = endedRuns(child);
       const isNew = (): boolean => run > (this.#reported.get(child.id) ?? 0);
       if (!isNew()) continue;
-      const { value } = await this.link.persist((api: Api) => api.wait({ id: child.id, run, peek: true }));
+      const { value } = await this.link.ask("wait", { id: child.id, run, peek: true });
       if (!isNew() || !("type" in value)) continue;
       const at = new Date().toISOString();
       this.append(this.#draw({ id: value.id, parentId: null, child: child.id, run, at, kind: "report", data: value }));

@@ -1,31 +1,23 @@
-import type { Command } from "commander";
 import type { AgentListing } from "../../../config/catalog.js";
-import type { Api } from "../../../supervisor/api.js";
-import { type Link, withLink } from "../daemon-link.js";
-import { examples, type JsonOption, jsonOption } from "../options.js";
+import { BroodCommand, type JsonOptions } from "../command.js";
+import { ask } from "../daemon-link.js";
 import { print, printJson, stderr, stdout, tell } from "../output.js";
 import { indent, oneLine, table, wrap } from "../view/text.js";
 
-export function addAgents(program: Command): void {
-  program
-    .command("agents")
-    .summary("list the agents that can be run")
-    .description(
-      "List the built-in agents, those in the settings, and the definitions in .brood/agents, .claude/agents and .opencode/agents.",
-    )
-    .addOption(jsonOption())
-    .addHelpText("after", examples("brood agents", 'brood run --agent reviewer "Review the last commit"'))
-    .action(list);
-}
-
-async function list({ json }: JsonOption): Promise<void> {
-  const { agents, problems } = await withLink((link: Link) => link.persist((api: Api) => api.agents({})));
-  if (json) await printJson(agents);
-  else await print([agentTable(agents), ...agents.flatMap(unhonouredIn)].join("\n\n"));
-  for (const { file, message } of problems) {
-    tell(`${stderr.colors.yellow("warning:")} ${oneLine(`${file}: ${message}`)}`);
-  }
-}
+export const agentsCommand = new BroodCommand("agents", "list the agents that can be run")
+  .description(
+    "List the built-in agents, those in the settings, and the definitions in .brood/agents, .claude/agents and .opencode/agents.",
+  )
+  .json()
+  .examples("brood agents", 'brood run --agent reviewer "Review the last commit"')
+  .action(async ({ json }: JsonOptions) => {
+    const { agents, problems } = await ask("agents", {});
+    if (json) await printJson(agents);
+    else await print([agentTable(agents), ...agents.flatMap(unhonouredIn)].join("\n\n"));
+    for (const { file, message } of problems) {
+      tell(`${stderr.colors.yellow("warning:")} ${oneLine(`${file}: ${message}`)}`);
+    }
+  });
 
 function agentTable(agents: AgentListing[]): string {
   const heading = ["NAME", "FROM", "RUNS ON", "MODEL", "NOTE", "DESCRIPTION"];

@@ -1,22 +1,20 @@
-import type { Command } from "commander";
 import type { Api, Requests } from "../../../supervisor/api.js";
+import { BroodCommand } from "../command.js";
 import { type Link, withLink } from "../daemon-link.js";
-import { examples } from "../options.js";
 import { tell } from "../output.js";
 import { oneLine } from "../view/text.js";
 
-export function addApproveAndDeny(program: Command): void {
-  addAnswer(program, "approve", true).option("--always", "also allow the like from now on, in the child's whole tree");
-  addAnswer(program, "deny", false);
-}
+export const approveCommand = answering("approve", true).option(
+  "--always",
+  "also allow the like from now on, in the child's whole tree",
+);
+export const denyCommand = answering("deny", false);
 
-function addAnswer(program: Command, verb: string, allow: boolean): Command {
-  return program
-    .command(verb)
-    .summary(`${verb} a permission request`)
+function answering(verb: string, allow: boolean): BroodCommand {
+  return new BroodCommand(verb, `${verb} a permission request`)
     .description(`${allow ? "Allow" : "Refuse"} what a child asks for, once. Exits 4 if the request is no longer open.`)
     .argument("<request>", "the request's id, as `brood ps` shows it")
-    .addHelpText("after", examples(`brood ${verb} "$(brood show docs --json | jq -r .waiting.request)"`))
+    .examples(`brood ${verb} "$(brood show docs --json | jq -r .waiting.request)"`)
     .action((request: string, { always }: { always?: boolean }) =>
       withLink((link: Link) => link.once((api: Api) => answer(api, { request, allow, always }))),
     );

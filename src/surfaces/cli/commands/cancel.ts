@@ -1,28 +1,16 @@
-import type { Command } from "commander";
 import type { Child } from "../../../lifecycle/records.js";
-import type { Api } from "../../../supervisor/api.js";
-import { type Link, withLink } from "../daemon-link.js";
-import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
+import { BroodCommand, type JsonOptions } from "../command.js";
+import { act } from "../daemon-link.js";
 import { print, printJson, stdout } from "../output.js";
 import { outcomeLine } from "../view/children.js";
 
-interface Options extends JsonOption {
-  tree?: boolean;
-}
-
-export function addCancel(program: Command): void {
-  program
-    .command("cancel")
-    .summary("end a child's run")
-    .description("Cancel a child and its foreground children, and return when they have ended.")
-    .argument("<id>", ID_HELP)
-    .option("--tree", "cancel its background descendants too")
-    .addOption(jsonOption())
-    .addHelpText("after", examples("brood cancel lead --tree"))
-    .action(cancel);
-}
-
-async function cancel(id: string, { tree, json }: Options): Promise<void> {
-  const ended = await withLink((link: Link) => link.once((api: Api) => api.cancel({ id, tree })));
-  await (json ? printJson(ended) : print(ended.map((child: Child) => outcomeLine(child, stdout)).join("\n")));
-}
+export const cancelCommand = new BroodCommand("cancel", "end a child's run")
+  .description("Cancel a child and its foreground children, and return when they have ended.")
+  .childArgument("<id>")
+  .option("--tree", "cancel its background descendants too")
+  .json()
+  .examples("brood cancel lead --tree")
+  .action(async (id: string, { tree, json }: JsonOptions<{ tree?: boolean }>) => {
+    const ended = await act("cancel", { id, tree });
+    await (json ? printJson(ended) : print(ended.map((child: Child) => outcomeLine(child, stdout)).join("\n")));
+  });

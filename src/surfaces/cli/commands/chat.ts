@@ -1,43 +1,36 @@
 import type { Command, Option } from "commander";
 import { BroodError } from "../../../lifecycle/failures/errors.js";
 import type { Child } from "../../../lifecycle/records.js";
-import type { Api } from "../../../supervisor/api.js";
 import type { LeadOptions } from "../chat/lead.js";
+import { BroodCommand } from "../command.js";
 import { type Link, withLink } from "../daemon-link.js";
 import { withSupervisor } from "../hosting.js";
 import { isWatched } from "../live/foreground.js";
-import { examples } from "../options.js";
-import { addSpawnOptions, type SpawnOptions, spawnRequest } from "../spawn-options.js";
+import { type SpawnOptions, spawnOptions, spawnRequest } from "../spawn-options.js";
 
-interface Options extends SpawnOptions {
-  name?: string;
-}
+type Options = SpawnOptions & { name?: string };
 
 const KEEP_ALIVE = "15m";
 /** A lead outlives the chat, and the chat stays with it. */
 const UNFIT = ["--background", "--no-daemon"];
 
-export function addChat(program: Command): void {
-  const command = program
-    .command("chat")
-    .summary("talk to a lead agent")
-    .description(
-      "Talk to a lead agent while its children work. Esc cancels its step, Ctrl-B moves the children that it waits " +
-        "for to the background, and Ctrl-D leaves. Off a terminal, each line of stdin is a prompt.",
-    )
-    .argument("[id]", "return to this child, in place of starting a lead")
-    .option("--name <name>", "a name to use in place of the lead's id");
-  addSpawnOptions(command)
-    .addHelpText("after", examples("brood chat -a claude --name lead", "brood chat lead"))
-    .action(chat);
-  for (const option of command.options) option.hideHelp(UNFIT.includes(option.long ?? ""));
-}
+export const chatCommand = new BroodCommand("chat", "talk to a lead agent")
+  .description(
+    "Talk to a lead agent while its children work. Esc cancels its step, Ctrl-B moves the children that it waits " +
+      "for to the background, and Ctrl-D leaves. Off a terminal, each line of stdin is a prompt.",
+  )
+  .argument("[id]", "return to this child, in place of starting a lead")
+  .option("--name <name>", "a name to use in place of the lead's id")
+  .addOptions(spawnOptions().map((option: Option) => option.hideHelp(UNFIT.includes(option.long ?? ""))))
+  .json()
+  .examples("brood chat -a claude --name lead", "brood chat lead")
+  .action(chat);
 
 async function chat(id: string | undefined, { name, ...options }: Options, command: Command): Promise<void> {
   checkOptions(command, id);
   const leadOptions: LeadOptions = { ...spawnRequest(options), name, keepAlive: options.keepAlive ?? KEEP_ALIVE };
   const find = async (link: Link): Promise<Child | undefined> =>
-    id === undefined ? undefined : (await link.persist((api: Api) => api.show({ id }))).child;
+    id === undefined ? undefined : (await link.ask("show", { id })).child;
 
   if (process.stdin.isTTY && process.stdout.isTTY && isWatched() && !options.json) {
     const { chatInteractively } = await import("../chat/interactive.js");

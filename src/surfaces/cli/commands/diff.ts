@@ -1,34 +1,24 @@
-import type { Command } from "commander";
 import type { Diff } from "../../../features/worktrees/index.js";
 import { printable } from "../../../lifecycle/failures/printable.js";
-import type { Api } from "../../../supervisor/api.js";
 import { counted } from "../../format.js";
+import { BroodCommand, type JsonOptions } from "../command.js";
 import { type Link, withLink } from "../daemon-link.js";
-import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
 import { print, printJson, stdout, tell } from "../output.js";
 import { label } from "../view/children.js";
 import { oneLine, widthOf } from "../view/text.js";
 
-interface Options extends JsonOption {
-  stat?: boolean;
-}
+export const diffCommand = new BroodCommand("diff", "show what children changed in their worktrees")
+  .description("Show what each child has changed in its worktree, committed or not.")
+  .childArgument("<id...>")
+  .option("--stat", "list the files, with the lines added and removed")
+  .json()
+  .examples("brood diff docs", "brood diff --stat docs tests")
+  .action(diff);
 
-export function addDiff(program: Command): void {
-  program
-    .command("diff")
-    .summary("show what children changed in their worktrees")
-    .description("Show what each child has changed in its worktree, committed or not.")
-    .argument("<id...>", ID_HELP)
-    .option("--stat", "list the files, with the lines added and removed")
-    .addOption(jsonOption())
-    .addHelpText("after", examples("brood diff docs", "brood diff --stat docs tests"))
-    .action(diff);
-}
-
-function diff(ids: string[], { stat, json }: Options): Promise<void> {
+function diff(ids: string[], { stat, json }: JsonOptions<{ stat?: boolean }>): Promise<void> {
   return withLink(async (link: Link) => {
     for (const id of ids) {
-      const found = await link.persist((api: Api) => api.diff({ id, stat }));
+      const found = await link.ask("diff", { id, stat });
       if (json) await printJson([found]);
       else if (found.files.length === 0)
         tell(`${label({ id: found.child, name: found.name })} has no changes to merge.`);

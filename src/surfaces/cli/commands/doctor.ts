@@ -1,9 +1,8 @@
-import type { Command } from "commander";
 import { printable } from "../../../lifecycle/failures/printable.js";
-import type { Api, Checkup, Diagnosis } from "../../../supervisor/api.js";
-import { type Link, withLink } from "../daemon-link.js";
+import type { Checkup, Diagnosis } from "../../../supervisor/api.js";
+import { BroodCommand, type JsonOptions } from "../command.js";
+import { ask } from "../daemon-link.js";
 import { EXIT_CODES } from "../exit-codes.js";
-import { examples, type JsonOption, jsonOption } from "../options.js";
 import { print, printJson, stdout } from "../output.js";
 import { indent, oneLine, wrap } from "../view/text.js";
 
@@ -13,26 +12,20 @@ const CAVEAT =
 
 const COLORS = { ready: "green", faulty: "red", missing: "dim", unchecked: "yellow" } as const;
 
-export function addDoctor(program: Command): void {
-  program
-    .command("doctor")
-    .summary("check that the agents are installed and start")
-    .description("Start each installed agent and open a session. Sends no prompt, and downloads no agent.")
-    .argument("[agent...]", "the agents to check (default: the built-in and configured ones)")
-    .addOption(jsonOption())
-    .addHelpText("after", examples("brood doctor", "brood doctor claude codex"))
-    .action(check);
-}
-
-async function check(named: string[], { json }: JsonOption): Promise<void> {
-  const checkup = await withLink((link: Link) => link.persist((api: Api) => api.doctor({ agents: named })));
-  const bad: Diagnosis["status"][] = named.length > 0 ? ["faulty", "missing"] : ["faulty"];
-  const statuses = checkup.agents.map(({ status }: Diagnosis) => status);
-  if (statuses.some((status) => bad.includes(status)) || statuses.every((status) => status === "missing")) {
-    process.exitCode = EXIT_CODES.failed;
-  }
-  await (json ? printJson(records(checkup)) : print(describe(checkup)));
-}
+export const doctorCommand = new BroodCommand("doctor", "check that the agents are installed and start")
+  .description("Start each installed agent and open a session. Sends no prompt, and downloads no agent.")
+  .argument("[agent...]", "the agents to check (default: the built-in and configured ones)")
+  .json()
+  .examples("brood doctor", "brood doctor claude codex")
+  .action(async (named: string[], { json }: JsonOptions) => {
+    const checkup = await ask("doctor", { agents: named });
+    const bad: Diagnosis["status"][] = named.length > 0 ? ["faulty", "missing"] : ["faulty"];
+    const statuses = checkup.agents.map(({ status }: Diagnosis) => status);
+    if (statuses.some((status) => bad.includes(status)) || statuses.every((status) => status === "missing")) {
+      process.exitCode = EXIT_CODES.failed;
+    }
+    await (json ? printJson(records(checkup)) : print(describe(checkup)));
+  });
 
 function records({ agents, problems }: Checkup): object[] {
   return [

@@ -1,5 +1,5 @@
 import { promisify } from "node:util";
-import { type Command, type CommanderError, Option } from "commander";
+import { type CommanderError, Option } from "commander";
 import { findHome } from "../../../config/home.js";
 import { messageOf } from "../../../lifecycle/failures/errors.js";
 import { printable } from "../../../lifecycle/failures/printable.js";
@@ -8,40 +8,33 @@ import type { Delivery } from "../../../lifecycle/records.js";
 import type { Api } from "../../../supervisor/api.js";
 import { HostRegistry } from "../../mcp/outside/host-registry.js";
 import { waitForInbox } from "../../mcp/outside/wait-for-inbox.js";
+import { BroodCommand, type JsonOptions } from "../command.js";
 import { hold, type Link, withLink } from "../daemon-link.js";
 import { EXIT_CODES } from "../exit-codes.js";
-import { examples, type JsonOption, jsonOption } from "../options.js";
 import { print, printJson, stdout, tell } from "../output.js";
 import { framed } from "../view/reports.js";
 
-interface Options extends JsonOption {
-  wait?: boolean;
-  hook?: "claude";
-}
+type Options = JsonOptions<{ wait?: boolean; hook?: "claude" }>;
 
 /** The exit code on which Claude Code shows a hook's stderr to its model. It never shows a Stop hook's stdout. */
 const WAKE_CLAUDE = 2;
 
-export function addInbox(program: Command): void {
-  program
-    .command("inbox")
-    .summary("take your unread reports and messages")
-    .description('Print and take the unread reports and messages of the inbox $BROOD_INBOX, or "user".')
-    .option("--wait", "if there are none, wait for one")
-    .addOption(
-      new Option("--hook <host>", "as the host's Stop hook: wake it with the reports of its `brood mcp`")
-        .choices(["claude"])
-        .conflicts("json"),
-    )
-    .addOption(jsonOption())
-    .addHelpText("after", examples("brood inbox --wait", "brood inbox --wait --hook claude"))
-    .exitOverride(onWrongUsage)
-    .action((options: Options) =>
-      options.hook
-        ? hook(options).catch(failQuietly)
-        : withLink((link: Link) => link.once((api: Api) => inbox(api, options))),
-    );
-}
+export const inboxCommand = new BroodCommand("inbox", "take your unread reports and messages")
+  .description('Print and take the unread reports and messages of the inbox $BROOD_INBOX, or "user".')
+  .option("--wait", "if there are none, wait for one")
+  .addOption(
+    new Option("--hook <host>", "as the host's Stop hook: wake it with the reports of its `brood mcp`")
+      .choices(["claude"])
+      .conflicts("json"),
+  )
+  .json()
+  .examples("brood inbox --wait", "brood inbox --wait --hook claude")
+  .exitOverride(onWrongUsage)
+  .action((options: Options) =>
+    options.hook
+      ? hook(options).catch(failQuietly)
+      : withLink((link: Link) => link.once((api: Api) => inbox(api, options))),
+  );
 
 /** It does not reconnect: an endless wait would bring back the daemon that someone has just stopped. */
 async function inbox(api: Api, { wait, json }: Options): Promise<void> {

@@ -1,38 +1,29 @@
-import type { Command } from "commander";
 import { type Child, isLive, type Message } from "../../../lifecycle/records.js";
-import type { Api } from "../../../supervisor/api.js";
+import { BroodCommand, type JsonOptions } from "../command.js";
 import { type Link, withLink } from "../daemon-link.js";
 import { Cursor, listings } from "../follow.js";
-import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
 import { printJson, stdout, write } from "../output.js";
 import { inTreeOrder, type Placed } from "../view/children.js";
 import { MarkdownView } from "../view/markdown.js";
 import { indent, oneLine, widthOf } from "../view/text.js";
 import { TranscriptView } from "../view/transcript.js";
 
-interface Options extends JsonOption {
-  follow?: boolean;
-  tree?: boolean;
-}
+type Options = JsonOptions<{ follow?: boolean; tree?: boolean }>;
 
-export function addLogs(program: Command): void {
-  program
-    .command("logs")
-    .summary("print a child's transcript")
-    .description("Print a child's transcript.")
-    .argument("<id>", ID_HELP)
-    .option("-f, --follow", "go on until it has ended")
-    .option("--tree", "its descendants' transcripts too; piped, as Markdown")
-    .addOption(jsonOption())
-    .addHelpText("after", examples("brood logs lead --tree --follow", "brood logs lead --tree > work.md"))
-    .action((id: string, options: Options) => withLink((link: Link) => logs(link, id, options)));
-}
+export const logsCommand = new BroodCommand("logs", "print a child's transcript")
+  .description("Print a child's transcript.")
+  .childArgument("<id>")
+  .option("-f, --follow", "go on until it has ended")
+  .option("--tree", "its descendants' transcripts too; piped, as Markdown")
+  .json()
+  .examples("brood logs lead --tree --follow", "brood logs lead --tree > work.md")
+  .action((id: string, options: Options) => withLink((link: Link) => logs(link, id, options)));
 
 async function logs(link: Link, id: string, options: Options): Promise<void> {
-  const { child } = await link.persist((api: Api) => api.show({ id }));
+  const { child } = await link.ask("show", { id });
   if (!options.tree) return printerOf(link, child, options)();
   if (options.follow) return followTree(link, child.id, options);
-  const { children } = await link.persist((api: Api) => api.list({ under: child.id, all: true }));
+  const { children } = await link.ask("list", { under: child.id, all: true });
   const asMarkdown = !options.json && !process.stdout.isTTY;
   for (const placed of inTreeOrder(children)) {
     await (asMarkdown ? printSection(link, placed) : printerOf(link, placed.child, options)());

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
-import type { Command } from "commander";
+import { BroodCommand } from "../command.js";
 import { withSupervisor } from "../hosting.js";
 import { runMapAndWait } from "../map/run-and-wait.js";
-import { count, examples } from "../options.js";
+import { count } from "../options.js";
 import { readText } from "../prompt.js";
-import { addSpawnOptions, type SpawnOptions, spawnRequest } from "../spawn-options.js";
+import { type SpawnOptions, spawnOptions, spawnRequest } from "../spawn-options.js";
 
 interface Options extends SpawnOptions {
   prompt: string;
@@ -12,34 +12,26 @@ interface Options extends SpawnOptions {
   fresh?: boolean;
 }
 
-export function addMap(program: Command): void {
-  const command = program
-    .command("map")
-    .summary("start a child for each row of a file")
-    .description(
-      "Start a child for each row of a CSV or JSON Lines file, or each line of text. A budget covers them all. " +
-        "Run again, it skips the rows that completed and resumes the others.",
-    )
-    .argument("<file>", 'the rows ("-" for stdin)')
-    .requiredOption("-p, --prompt <template>", "what to do, with {column} or, for a line, {}; --check takes them too")
-    .option("--concurrency <count>", "how many rows work at once (default: limits.concurrency)", count)
-    .option("--fresh", "cancel what is left of this map, and do every row anew");
-  addSpawnOptions(command)
-    .addHelpText(
-      "after",
-      examples(
-        "brood map files.csv --prompt 'Migrate {path}' --worktree --check 'npm test -- {test}'",
-        "git ls-files '*.md' | brood map - --prompt 'Proofread {}' --json",
-      ),
-    )
-    .action(map);
-}
-
-async function map(file: string, { prompt, concurrency, fresh, ...options }: Options): Promise<void> {
-  const { fillRows } = await import("../map/rows.js");
-  const text = await readText(file, "the rows", 50);
-  const { rows, check } = fillRows(file === "-" ? "stdin" : file, text, { prompt, check: options.check });
-  const each = { ...spawnRequest(options), check };
-  const request = { each, source: resolve(file), template: prompt, rows, concurrency, fresh };
-  await withSupervisor(options, (link) => runMapAndWait(link, request, options));
-}
+export const mapCommand = new BroodCommand("map", "start a child for each row of a file")
+  .description(
+    "Start a child for each row of a CSV or JSON Lines file, or each line of text. A budget covers them all. " +
+      "Run again, it skips the rows that completed and resumes the others.",
+  )
+  .argument("<file>", 'the rows ("-" for stdin)')
+  .requiredOption("-p, --prompt <template>", "what to do, with {column} or, for a line, {}; --check takes them too")
+  .option("--concurrency <count>", "how many rows work at once (default: limits.concurrency)", count)
+  .option("--fresh", "cancel what is left of this map, and do every row anew")
+  .addOptions(spawnOptions())
+  .json()
+  .examples(
+    "brood map files.csv --prompt 'Migrate {path}' --worktree --check 'npm test -- {test}'",
+    "git ls-files '*.md' | brood map - --prompt 'Proofread {}' --json",
+  )
+  .action(async (file: string, { prompt, concurrency, fresh, ...options }: Options) => {
+    const { fillRows } = await import("../map/rows.js");
+    const text = await readText(file, "the rows", 50);
+    const { rows, check } = fillRows(file === "-" ? "stdin" : file, text, { prompt, check: options.check });
+    const each = { ...spawnRequest(options), check };
+    const request = { each, source: resolve(file), template: prompt, rows, concurrency, fresh };
+    await withSupervisor(options, (link) => runMapAndWait(link, request, options));
+  });

@@ -1,33 +1,27 @@
-import type { Command } from "commander";
 import type { Merge } from "../../../features/merge/index.js";
-import type { Api } from "../../../supervisor/api.js";
 import { counted } from "../../format.js";
+import { BroodCommand, type JsonOptions } from "../command.js";
 import { type Link, withLink } from "../daemon-link.js";
 import { EXIT_CODES } from "../exit-codes.js";
-import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
 import { print, printJson, stdout } from "../output.js";
 import { label } from "../view/children.js";
 import { oneLine } from "../view/text.js";
 
-export function addMerge(program: Command): void {
-  program
-    .command("merge")
-    .summary("bring in the work of children's worktrees")
-    .description(
-      "Commit each child's work in the checkout that its worktree was made from, and remove the worktree. " +
-        "For a child whose work conflicts, nothing changes.",
-    )
-    .argument("<id...>", ID_HELP)
-    .addOption(jsonOption())
-    .addHelpText("after", examples("brood merge docs tests"))
-    .action(merge);
-}
+export const mergeCommand = new BroodCommand("merge", "bring in the work of children's worktrees")
+  .description(
+    "Commit each child's work in the checkout that its worktree was made from, and remove the worktree. " +
+      "For a child whose work conflicts, nothing changes.",
+  )
+  .childArgument("<id...>")
+  .json()
+  .examples("brood merge docs tests")
+  .action(merge);
 
-function merge(ids: string[], { json }: JsonOption): Promise<void> {
+function merge(ids: string[], { json }: JsonOptions): Promise<void> {
   return withLink(async (link: Link) => {
     const merges: Merge[] = [];
-    for (const id of await link.persist((api: Api) => api.mergeable({ ids }))) {
-      const merged = await link.once((api: Api) => api.merge({ id }));
+    for (const id of await link.ask("mergeable", { ids })) {
+      const merged = await link.act("merge", { id });
       merges.push(merged);
       if (isLeft(merged)) process.exitCode = EXIT_CODES.failed;
       if (json) await printJson([merged]);

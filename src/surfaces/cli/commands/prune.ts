@@ -1,39 +1,29 @@
-import type { Command } from "commander";
 import type { Pruned } from "../../../features/prune/index.js";
-import type { Api } from "../../../supervisor/api.js";
 import { counted } from "../../format.js";
-import { type Link, withLink } from "../daemon-link.js";
-import { collect, examples, type JsonOption, jsonOption } from "../options.js";
+import { BroodCommand, type JsonOptions } from "../command.js";
+import { act } from "../daemon-link.js";
+import { collect } from "../options.js";
 import { print, printJson } from "../output.js";
 import { label } from "../view/children.js";
 import { oneLine } from "../view/text.js";
 
-interface Options extends JsonOption {
-  olderThan: string;
-  discard?: string[];
-}
+type Options = JsonOptions<{ olderThan: string; discard?: string[] }>;
 
 type Kept = Pruned & { state: "kept" };
 
-export function addPrune(program: Command): void {
-  program
-    .command("prune")
-    .summary("remove old children that have ended")
-    .description(
-      "Remove trees of children that have ended, with their transcripts. " +
-        "One with unread reports, unmerged work or history that a fork needs is kept.",
-    )
-    .option("--older-than <duration>", "only those that ended this long ago: 0, 12h or 30d", "7d")
-    .option("--discard <id>", "throw away the unmerged work and unread reports of a child and its descendants", collect)
-    .addOption(jsonOption())
-    .addHelpText("after", examples("brood prune --older-than 1d", "brood prune --discard docs"))
-    .action(prune);
-}
-
-async function prune({ json, ...request }: Options): Promise<void> {
-  const trees = await withLink((link: Link) => link.once((api: Api) => api.prune(request)));
-  await (json ? printJson(trees) : print(describe(trees, request)));
-}
+export const pruneCommand = new BroodCommand("prune", "remove old children that have ended")
+  .description(
+    "Remove trees of children that have ended, with their transcripts. " +
+      "One with unread reports, unmerged work or history that a fork needs is kept.",
+  )
+  .option("--older-than <duration>", "only those that ended this long ago: 0, 12h or 30d", "7d")
+  .option("--discard <id>", "throw away the unmerged work and unread reports of a child and its descendants", collect)
+  .json()
+  .examples("brood prune --older-than 1d", "brood prune --discard docs")
+  .action(async ({ json, ...request }: Options) => {
+    const trees = await act("prune", request);
+    await (json ? printJson(trees) : print(describe(trees, request)));
+  });
 
 function describe(trees: Pruned[], { olderThan, discard = [] }: Options): string {
   const size = (some: Pruned[]): string =>

@@ -1,42 +1,33 @@
-import type { Command } from "commander";
 import type { Api } from "../../../supervisor/api.js";
+import { BroodCommand, type JsonOptions } from "../command.js";
 import { type DaemonOption, daemonOption } from "../hosting.js";
-import { examples, fileOption, ID_HELP, type JsonOption, jsonOption } from "../options.js";
+import { fileOption } from "../options.js";
 import { readPrompt } from "../prompt.js";
 import { runAndWait } from "../run-and-wait.js";
 
-interface Options extends JsonOption, DaemonOption {
+interface Options extends JsonOptions, DaemonOption {
   file?: string;
   background?: boolean;
   now?: boolean;
   agent?: string;
 }
 
-export function addSend(program: Command): void {
-  program
-    .command("send")
-    .summary("give a child a follow-up")
-    .description(
-      "Give a child a follow-up, and wait for the run that carries it. " +
-        "A live child gets it in its next turn; an ended one is resumed as a new run.",
-    )
-    .argument("<id>", ID_HELP)
-    .argument("[prompt]", "what to say; read from stdin if left out")
-    .addOption(fileOption())
-    .option("--background", "print its id and return at once")
-    .option("--now", "correct it in the middle of its turn")
-    .option("-a, --agent <agent[:model]>", "hand a child that has failed to this agent or model")
-    .addOption(daemonOption())
-    .addOption(jsonOption())
-    .addHelpText(
-      "after",
-      examples('brood send docs "Mention the new flag too"', 'brood send docs -a claude "continue"'),
-    )
-    .action(send);
-}
-
-async function send(id: string, argument: string | undefined, options: Options): Promise<void> {
-  const prompt = await readPrompt(argument, options.file);
-  const { background, now, agent } = options;
-  await runAndWait((api: Api) => api.send({ id, prompt, background, now, agent }), options);
-}
+export const sendCommand = new BroodCommand("send", "give a child a follow-up")
+  .description(
+    "Give a child a follow-up, and wait for the run that carries it. " +
+      "A live child gets it in its next turn; an ended one is resumed as a new run.",
+  )
+  .childArgument("<id>")
+  .argument("[prompt]", "what to say; read from stdin if left out")
+  .addOption(fileOption())
+  .option("--background", "print its id and return at once")
+  .option("--now", "correct it in the middle of its turn")
+  .option("-a, --agent <agent[:model]>", "hand a child that has failed to this agent or model")
+  .addOption(daemonOption())
+  .json()
+  .examples('brood send docs "Mention the new flag too"', 'brood send docs -a claude "continue"')
+  .action(async (id: string, argument: string | undefined, options: Options) => {
+    const prompt = await readPrompt(argument, options.file);
+    const { background, now, agent } = options;
+    await runAndWait((api: Api) => api.send({ id, prompt, background, now, agent }), options);
+  });

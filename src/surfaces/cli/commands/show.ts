@@ -1,28 +1,21 @@
-import type { Command } from "commander";
-import type { Api, Shown } from "../../../supervisor/api.js";
+import type { Shown } from "../../../supervisor/api.js";
 import { formatTime, formatUsage, waitingPhrase } from "../../format.js";
-import { type Link, withLink } from "../daemon-link.js";
-import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
+import { BroodCommand, type JsonOptions } from "../command.js";
+import { ask } from "../daemon-link.js";
 import { print, printJson, stdout } from "../output.js";
 import { approvalLine, stateLine } from "../view/children.js";
 import { framed } from "../view/reports.js";
 import { oneLine } from "../view/text.js";
 
-export function addShow(program: Command): void {
-  program
-    .command("show")
-    .summary("describe one child")
-    .description("Describe one child, with its last report. The report stays in its inbox.")
-    .argument("<id>", ID_HELP)
-    .addOption(jsonOption())
-    .addHelpText("after", examples("brood show docs"))
-    .action(show);
-}
-
-async function show(id: string, { json }: JsonOption): Promise<void> {
-  const shown = await withLink((link: Link) => link.persist((api: Api) => api.show({ id })));
-  await (json ? printJson([shown.child]) : print(describe(shown)));
-}
+export const showCommand = new BroodCommand("show", "describe one child")
+  .description("Describe one child, with its last report. The report stays in its inbox.")
+  .childArgument("<id>")
+  .json()
+  .examples("brood show docs")
+  .action(async (id: string, { json }: JsonOptions) => {
+    const shown = await ask("show", { id });
+    await (json ? printJson([shown.child]) : print(describe(shown)));
+  });
 
 function describe({ child, task, report }: Shown): string {
   const facts = {

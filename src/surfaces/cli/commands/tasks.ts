@@ -1,25 +1,20 @@
-import type { Command } from "commander";
 import type { Task } from "../../../features/team/index.js";
 import type { Api } from "../../../supervisor/api.js";
+import { BroodCommand, type JsonOptions } from "../command.js";
 import { type Link, withLink } from "../daemon-link.js";
-import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
 import { print, printJson, stdout, tell } from "../output.js";
 import { oneLine } from "../view/text.js";
 
-export function addTasks(program: Command): void {
-  program
-    .command("tasks")
-    .summary("show a team's task list")
-    .description("Show the task list of the team that a child leads or is in.")
-    .argument("<id>", ID_HELP)
-    .addOption(jsonOption())
-    .addHelpText("after", examples("brood tasks lead"))
-    .action((id: string, options: JsonOption) =>
-      withLink((link: Link) => link.persist((api: Api) => show(api, id, options))),
-    );
-}
+export const tasksCommand = new BroodCommand("tasks", "show a team's task list")
+  .description("Show the task list of the team that a child leads or is in.")
+  .childArgument("<id>")
+  .json()
+  .examples("brood tasks lead")
+  .action((id: string, options: JsonOptions) =>
+    withLink((link: Link) => link.persist((api: Api) => show(api, id, options))),
+  );
 
-async function show(api: Api, id: string, { json }: JsonOption): Promise<void> {
+async function show(api: Api, id: string, { json }: JsonOptions): Promise<void> {
   const tasks = await api.tasks({ id });
   if (json) return printJson(tasks);
   if (tasks.length === 0) return tell("The team has no tasks yet.");

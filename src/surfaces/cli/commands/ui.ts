@@ -2,33 +2,26 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Command } from "commander";
 import { findHome } from "../../../config/home.js";
 import { daemonFolder } from "../../../supervisor/daemon/address.js";
 import { connectDaemon } from "../../../supervisor/daemon/client.js";
-import { examples } from "../options.js";
+import { BroodCommand } from "../command.js";
 import { print, tell } from "../output.js";
 
-export function addUi(program: Command): void {
-  program
-    .command("ui")
-    .summary("open the dashboard")
-    .description(
-      "Print the dashboard's address and, on a terminal, open it. Whoever has the address can run agents as you.",
-    )
-    .option("--no-open", "only print the address")
-    .addHelpText("after", examples("brood ui", "BROWSER=firefox brood ui"))
-    .action(ui);
-}
-
-async function ui({ open }: { open: boolean }): Promise<void> {
-  const home = findHome(process.env);
-  const connection = await connectDaemon({ home, env: process.env, cwd: process.cwd() });
-  const address = await connection.api.dashboard().finally(() => connection.close());
-  await print(address);
-  const browser = open && process.stdout.isTTY && browserOf(process.env);
-  if (browser) await openIn(browser, writeRedirectPage(home, address));
-}
+export const uiCommand = new BroodCommand("ui", "open the dashboard")
+  .description(
+    "Print the dashboard's address and, on a terminal, open it. Whoever has the address can run agents as you.",
+  )
+  .option("--no-open", "only print the address")
+  .examples("brood ui", "BROWSER=firefox brood ui")
+  .action(async ({ open }: { open: boolean }) => {
+    const home = findHome(process.env);
+    const connection = await connectDaemon({ home, env: process.env, cwd: process.cwd() });
+    const address = await connection.api.dashboard().finally(() => connection.close());
+    await print(address);
+    const browser = open && process.stdout.isTTY && browserOf(process.env);
+    if (browser) await openIn(browser, writeRedirectPage(home, address));
+  });
 
 function browserOf({ BROWSER, DISPLAY, WAYLAND_DISPLAY }: NodeJS.ProcessEnv): string | undefined {
   if (BROWSER) return BROWSER;

@@ -1,35 +1,28 @@
 import { setMaxListeners } from "node:events";
-import { type Command, InvalidArgumentError } from "commander";
+import { InvalidArgumentError } from "commander";
 import { parseDuration } from "../../../config/duration.js";
 import { LONGEST_TIMER } from "../../../lifecycle/clock.js";
 import { type Child, isLive, type Report } from "../../../lifecycle/records.js";
 import type { Api } from "../../../supervisor/api.js";
+import { BroodCommand, type JsonOptions } from "../command.js";
 import { type Held, type Link, withLink } from "../daemon-link.js";
 import { EXIT_CODES, exitCodeOfReport } from "../exit-codes.js";
-import { examples, ID_HELP, type JsonOption, jsonOption } from "../options.js";
 import { print, stdout, tell } from "../output.js";
 import { printReport } from "../print-report.js";
 import { type Progress, quietProgress } from "../progress.js";
 import { label } from "../view/children.js";
 import { framed } from "../view/reports.js";
 
-interface Options extends JsonOption {
-  any?: boolean;
-  timeout?: number;
-}
+type Options = JsonOptions<{ any?: boolean; timeout?: number }>;
 
-export function addWait(program: Command): void {
-  program
-    .command("wait")
-    .summary("print children's reports when they end")
-    .description("Print each child's report for its current or last run, in the order given.")
-    .argument("<id...>", ID_HELP)
-    .option("--any", "print only the first report to arrive")
-    .option("--timeout <duration>", "stop waiting after this long (exit 124); the children go on", milliseconds)
-    .addOption(jsonOption())
-    .addHelpText("after", examples("brood wait docs", "brood wait docs tests --any --timeout 5m"))
-    .action((ids: string[], options: Options) => withLink((link: Link) => wait(link, ids, options)));
-}
+export const waitCommand = new BroodCommand("wait", "print children's reports when they end")
+  .description("Print each child's report for its current or last run, in the order given.")
+  .childArgument("<id...>")
+  .option("--any", "print only the first report to arrive")
+  .option("--timeout <duration>", "stop waiting after this long (exit 124); the children go on", milliseconds)
+  .json()
+  .examples("brood wait docs", "brood wait docs tests --any --timeout 5m")
+  .action((ids: string[], options: Options) => withLink((link: Link) => wait(link, ids, options)));
 
 async function wait(link: Link, ids: string[], options: Options): Promise<void> {
   const children = await findAll(link, ids);
@@ -61,14 +54,14 @@ async function wait(link: Link, ids: string[], options: Options): Promise<void> 
 
 /** A mistyped id fails before anything is waited for, and a child named twice counts once. */
 async function findAll(link: Link, ids: string[]): Promise<Child[]> {
-  const shown = await Promise.all(ids.map((id: string) => link.persist((api: Api) => api.show({ id }))));
+  const shown = await Promise.all(ids.map((id: string) => link.ask("show", { id })));
   return [...new Map(shown.map(({ child }) => [child.id, child])).values()];
 }
 
 /** Only peeks, so that the losers' reports stay in the inbox. Undefined when the deadline comes first. */
 async function firstToEnd(link: Link, children: Child[], deadline: AbortSignal): Promise<Child | undefined> {
   const peek = async (child: Child): Promise<Child> => {
-    await link.persist((api: Api) => api.wait({ id: child.id, peek: true }, deadline));
+    await link.ask("wait", { id: child.id, peek: true }, deadline);
     return child;
   };
   try {

@@ -1,20 +1,16 @@
-import type { Command } from "commander";
 import type { WorkerCommand } from "../../../agents/remote/worker/main.js";
 import { loadServers } from "../../servers/load.js";
-import { count, examples } from "../options.js";
+import { BroodCommand } from "../command.js";
+import { count } from "../options.js";
 import { tell } from "../output.js";
 
-export function addWorker(program: Command): void {
-  program
-    .command("worker")
-    .summary("run other machines' children here")
-    .description("Run the children that were started with --remote, with this machine's agents. SIGTERM drains it.")
-    .requiredOption("--queue <name>", "the Temporal queue to take them from")
-    .option("--concurrency <count>", "how many at once", count, 4)
-    .option("--listen <host[:port]>", "where supervisors reach it", "127.0.0.1")
-    .option("--advertise <host>", "the name that they are given, if it is not that one")
-    .addHelpText("after", examples("brood worker --queue builds --listen 0.0.0.0:7240"))
-    .action(async (options: WorkerCommand) => {
-      await loadServers().worker(options, tell);
-    });
-}
+export const workerCommand = new BroodCommand("worker", "run other machines' children here")
+  .description("Run the children that were started with --remote, with this machine's agents. SIGTERM drains it.")
+  .requiredOption("--queue <name>", "the Temporal queue to take them from")
+  .option("--concurrency <count>", "how many at once", count, 4)
+  .option("--listen <host[:port]>", "where supervisors reach it", "127.0.0.1")
+  .option("--advertise <host>", "the name that they are given, if it is not that one")
+  .examples("brood worker --queue builds --listen 0.0.0.0:7240")
+  .action(async (options: WorkerCommand) => {
+    await loadServers().worker(options, tell);
+  });

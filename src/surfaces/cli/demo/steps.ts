@@ -26,13 +26,13 @@ export async function runSteps(presenter: Presenter, link: Link, home: string): 
   await presenter.heading("The reviewer hits a usage limit, and its agent just goes silent");
   await presenter.until("lint");
   await presenter.transcript("lead", "tool");
-  const { report } = await link.once((api: Api) => api.show({ id: "review" }));
+  const { report } = await link.act("show", { id: "review" });
   await presenter.say("Its only sign was one line on stderr. Instead of hanging for hours, the lead got this:");
   if (report) await presenter.show(reportRemarks(report, presenter.surface).join("\n"));
 
   await presenter.heading("You cancel the lead");
   const cancelled = await presenter.command("brood cancel lead", (api: Api) => api.cancel({ id: "lead" }));
-  const { children: survivors } = await link.once((api: Api) => api.list({}));
+  const { children: survivors } = await link.act("list", {});
   await presenter.say(`Cancelled: ${names(cancelled)}. In the background, and so still working: ${names(survivors)}.`);
   await presenter.ps();
 

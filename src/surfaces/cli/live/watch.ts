@@ -1,15 +1,15 @@
 import type { Child } from "../../../lifecycle/records.js";
-import type { Api, Listing } from "../../../supervisor/api.js";
+import type { Listing } from "../../../supervisor/api.js";
+import type { JsonOptions } from "../command.js";
 import type { Link } from "../daemon-link.js";
 import { listings } from "../follow.js";
-import type { JsonOption } from "../options.js";
 import { print, printJson, stderr, stdout } from "../output.js";
 import { childTable } from "../view/children.js";
 import { isWatched } from "./foreground.js";
 import { Keyboard } from "./keyboard.js";
 import { Screen } from "./screen.js";
 
-interface Options extends JsonOption {
+interface Options extends JsonOptions {
   all?: boolean;
 }
 
@@ -66,7 +66,7 @@ async function printChanges(link: Link, changes: AsyncIterable<Listing>): Promis
     const now = new Map(children.map((child: Child) => [child.id, JSON.stringify(child)]));
     const gone = [...before.keys()].filter((id: string) => !now.has(id));
     // One that was pruned has no end to show.
-    const ends = await Promise.allSettled(gone.map((id: string) => link.persist((api: Api) => api.show({ id }))));
+    const ends = await Promise.allSettled(gone.map((id: string) => link.ask("show", { id })));
     const ended = ends.flatMap((end) => (end.status === "fulfilled" ? end.value.child : []));
     await printJson([...ended, ...children.filter(({ id }: Child) => now.get(id) !== before.get(id))]);
     before = now;

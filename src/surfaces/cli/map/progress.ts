@@ -1,7 +1,6 @@
 import { messageOf } from "../../../lifecycle/failures/errors.js";
 import { printable } from "../../../lifecycle/failures/printable.js";
 import type { Child, Report } from "../../../lifecycle/records.js";
-import type { Api } from "../../../supervisor/api.js";
 import { formatDuration, waitingPhrase } from "../../format.js";
 import type { Link } from "../daemon-link.js";
 import { listings } from "../follow.js";
@@ -73,7 +72,7 @@ export class MapProgress {
   #press(key: string): void {
     const answer = this.#permissions.press(key);
     const complain = (error: unknown): void => this.#screen.printLines(printable(messageOf(error)));
-    if (answer) this.link.once((api: Api) => api.answer(answer)).catch(complain);
+    if (answer) this.link.act("answer", answer).catch(complain);
     this.#ask();
   }
 

@@ -1,18 +1,18 @@
 import type { Mapped } from "../../../features/map/index.js";
 import type { Child, Report } from "../../../lifecycle/records.js";
 import type { Api, Requests } from "../../../supervisor/api.js";
+import type { JsonOptions } from "../command.js";
 import type { Held, Link } from "../daemon-link.js";
 import { exitCodeOfReport } from "../exit-codes.js";
 import { Interrupts } from "../interrupts.js";
 import { isWatched } from "../live/foreground.js";
-import type { JsonOption } from "../options.js";
 import { print, printJson, stdout, tellNote } from "../output.js";
 import { framed } from "../view/reports.js";
 import { clip, oneLine } from "../view/text.js";
 import { MapProgress } from "./progress.js";
 import { summarize } from "./summary.js";
 
-interface Options extends JsonOption {
+interface Options extends JsonOptions {
   background?: boolean;
 }
 
@@ -20,7 +20,7 @@ interface Options extends JsonOption {
 export async function runMapAndWait(link: Link, request: Requests["map"], options: Options): Promise<void> {
   await link.ready();
   const interrupts = new Interrupts();
-  const map = await link.once((api: Api) => api.map(request));
+  const map = await link.act("map", request);
   for (const note of map.notes) tellNote(note);
   const ids = map.children.map(({ id }: Child) => id);
   if (options.background) return options.json ? printJson(map.children) : print(ids.join("\n"));
@@ -49,7 +49,7 @@ export async function runMapAndWait(link: Link, request: Requests["map"], option
 
   process.exitCode = reports.map(exitCodeOfReport).find(Boolean) ?? 0;
   if (options.json && !progress.cancelling) return;
-  const shown = await Promise.all(ids.map((id: string) => link.persist((api: Api) => api.show({ id }))));
+  const shown = await Promise.all(ids.map((id: string) => link.ask("show", { id })));
   summarize(
     map,
     reports,
@@ -59,7 +59,7 @@ export async function runMapAndWait(link: Link, request: Requests["map"], option
 
 /** From the end of the queue, so that no row is given the slot of another that was just cancelled. */
 function cancelRows(link: Link, { children }: Mapped): Promise<unknown> {
-  const cancel = ({ id }: Child): Promise<unknown> => link.persist((api: Api) => api.cancel({ id, tree: true }));
+  const cancel = ({ id }: Child): Promise<unknown> => link.ask("cancel", { id, tree: true });
   return Promise.all(children.toReversed().map(cancel));
 }
 

@@ -1,0 +1,34 @@
+import { Command, type Option } from "commander";
+import { withQuotingAdvice } from "./usage-hints.js";
+
+/** What the action of a command with `.json()` is given. */
+export type JsonOptions<Others = unknown> = Others & { json?: boolean };
+
+/** Commander's command, with the settings, arguments and help that ours share. */
+export class BroodCommand extends Command {
+  constructor(name: string, summary = "") {
+    super(name);
+    this.summary(summary)
+      .enablePositionalOptions()
+      .configureOutput({ outputError: (text, write) => write(withQuotingAdvice(text)) })
+      .showHelpAfterError("Add --help to see how it is used.")
+      .exitOverride();
+  }
+
+  childArgument(name: "<id>" | "<id...>"): this {
+    return this.argument(name, "a child's id, a unique prefix of it, or its name");
+  }
+
+  addOptions(options: Option[]): this {
+    for (const option of options) this.addOption(option);
+    return this;
+  }
+
+  json(): this {
+    return this.option("--json", "print one JSON object a line");
+  }
+
+  examples(...lines: string[]): this {
+    return this.addHelpText("after", `\nExample${lines.length > 1 ? "s" : ""}:\n  ${lines.join("\n  ")}`);
+  }
+}
