@@ -1,8 +1,6 @@
 import { resolve } from "node:path";
-import { BroodError } from "../lifecycle/failures/errors.js";
-import { printable } from "../lifecycle/failures/printable.js";
-import type { Attachment } from "../lifecycle/records.js";
-import { readRegularFile, whyUnreadable } from "./regular-file.js";
+import { type Attachment, BroodError, printable } from "../lifecycle/index.js";
+import { readNamedFile } from "./regular-file.js";
 import { decodeText } from "./text-file.js";
 
 const MOST_MEGABYTES_TOGETHER = 50;
@@ -23,7 +21,7 @@ export function readAttachments(paths: string[]): Attachment[] {
 /** A file for a prompt: `text` if it is text, else `base64`. Its content decides what it is, never its name. */
 export function readAttachment(given: string): Attachment {
   const path = resolve(given);
-  const bytes = readBytes(path);
+  const bytes = readNamedFile(path, (fault) => new BroodError("usage", printable(`Cannot attach ${path}: ${fault}.`)));
   const start = bytes.toString("latin1", 0, 12);
   const known = SIGNATURES.find(([signature]) => signature.test(start))?.[1];
   const text = known ? undefined : textOf(bytes);
@@ -38,14 +36,6 @@ const SIGNATURES: [RegExp, string][] = [
   [/^RIFF.{4}WEBP/s, "image/webp"],
   [/^%PDF-/, "application/pdf"],
 ];
-
-function readBytes(path: string): Buffer {
-  try {
-    return readRegularFile(path, 20);
-  } catch (error) {
-    throw new BroodError("usage", printable(`Cannot attach ${path}: ${whyUnreadable(error)}.`));
-  }
-}
 
 /** Any bytes decode as something, so binary shows by the control characters that not even a terminal's log holds. */
 function textOf(bytes: Buffer): string | undefined {

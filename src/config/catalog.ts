@@ -1,5 +1,4 @@
-import { BroodError } from "../lifecycle/failures/errors.js";
-import { printable } from "../lifecycle/failures/printable.js";
+import { BroodError, printable } from "../lifecycle/failures/index.js";
 import { type AcpAgent, agentNames, findAgent, isBuiltIn, isOnThisMachine } from "./agents.js";
 import { type Definition, loadDefinitions, type Problem, type Where } from "./definitions.js";
 import type { Settings } from "./settings.js";

@@ -1,11 +1,11 @@
 import { type ParseError, parse } from "jsonc-parser";
 import { BroodError } from "../lifecycle/failures/errors.js";
-import { readRegularFile, whyUnreadable } from "./regular-file.js";
+import { readNamedFile } from "./regular-file.js";
 import { decodeText } from "./text-file.js";
 
 /** A JSON file as people save it, comments and trailing commas included. Nothing, if it is empty. */
 export function readJsonFile(file: string, refuse: (fault: string) => BroodError): unknown {
-  const text = readText(file, refuse);
+  const text = decodeText(readNamedFile(file, refuse));
   const errors: ParseError[] = [];
   const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [error] = errors;
@@ -19,12 +19,4 @@ export function readSchemaFile(file: string): Record<string, unknown> | boolean 
   if (typeof value === "boolean") return value;
   if (value instanceof Object && !Array.isArray(value)) return value as Record<string, unknown>;
   throw refuse('expected an object, such as {"type": "object"}');
-}
-
-function readText(file: string, refuse: (fault: string) => BroodError): string {
-  try {
-    return decodeText(readRegularFile(file, 20));
-  } catch (error) {
-    throw refuse(whyUnreadable(error));
-  }
 }

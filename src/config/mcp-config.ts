@@ -1,9 +1,7 @@
 import { dirname, resolve } from "node:path";
 import type { McpServer } from "@agentclientprotocol/sdk";
 import { z } from "zod";
-import type { Environment } from "../lifecycle/driver.js";
-import { BroodError } from "../lifecycle/failures/errors.js";
-import { printable } from "../lifecycle/failures/printable.js";
+import { BroodError, type Environment, printable } from "../lifecycle/index.js";
 import { findProgram } from "./find-program.js";
 import { readJsonFile } from "./json-file.js";
 

@@ -10,6 +10,15 @@ export function readRegularFile(path: string, mostMegabytes: number): Buffer {
   return readFileSync(path);
 }
 
+/** A file that the user named for a child. `refuse` makes the error from why it cannot be read. */
+export function readNamedFile(path: string, refuse: (fault: string) => Error): Buffer {
+  try {
+    return readRegularFile(path, 20);
+  } catch (error) {
+    throw refuse(whyUnreadable(error));
+  }
+}
+
 /** Why a file could not be read, for a sentence that has named it. */
 export function whyUnreadable(error: unknown): string {
   return REASONS[codeOf(error) ?? ""] ?? messageOf(error);

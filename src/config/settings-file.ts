@@ -1,8 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
-import { BroodError, codeOf, messageOf } from "../lifecycle/failures/errors.js";
-import { printable } from "../lifecycle/failures/printable.js";
+import { BroodError, codeOf, messageOf, printable } from "../lifecycle/failures/index.js";
 import { readRegularFile } from "./regular-file.js";
 import { type Layer, layerSchema } from "./settings-schema.js";
 import { decodeText } from "./text-file.js";

@@ -1,7 +1,6 @@
 import { closestMatch } from "leven";
 import { z } from "zod";
-import { BroodError } from "../lifecycle/failures/errors.js";
-import { printable } from "../lifecycle/failures/printable.js";
+import { BroodError, printable } from "../lifecycle/failures/index.js";
 
 const MOST_ISSUES = 5;
 const LONGEST_QUOTE = 60;

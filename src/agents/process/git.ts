@@ -1,6 +1,5 @@
 import { spawn, spawnSync } from "node:child_process";
-import type { Environment } from "../../lifecycle/driver.js";
-import { BroodError, codeOf } from "../../lifecycle/failures/errors.js";
+import { BroodError, codeOf, type Environment } from "../../lifecycle/index.js";
 
 const TIME_LIMIT = 10 * 60_000;
 const GLANCE_LIMIT = 5000;

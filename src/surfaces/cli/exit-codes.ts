@@ -1,6 +1,4 @@
-import type { BroodError, ErrorCode } from "../../lifecycle/failures/errors.js";
-import type { FailureKind } from "../../lifecycle/failures/failure.js";
-import type { Report } from "../../lifecycle/records.js";
+import type { BroodError, ErrorCode, FailureKind, Report } from "../../lifecycle/index.js";
 
 export const EXIT_CODES = {
   failed: 1,

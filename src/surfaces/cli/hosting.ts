@@ -1,7 +1,6 @@
 import { Option } from "commander";
 import { findHome } from "../../config/home.js";
 import { someOf } from "../../lifecycle/failures/some-of.js";
-import type { Child } from "../../lifecycle/records.js";
 import { loadServers } from "../servers/load.js";
 import { type Link, withLink } from "./daemon-link.js";
 import { tellNote } from "./output.js";
@@ -25,7 +24,8 @@ export async function withSupervisor({ daemon }: DaemonOption, work: (link: Link
   try {
     await withLink(work, { start: false });
   } finally {
-    sayCutShort(await release());
+    const ids = (await release()).map(({ id }) => id);
+    if (ids.length > 0) tellNote(`Still live, and cancelled with this command: ${someOf(ids, MOST_NAMED)}.`);
   }
 }
 
@@ -33,10 +33,4 @@ async function warnOfTether(link: Link): Promise<void> {
   const { tethered, pid } = await link.ready();
   if (!tethered || process.env.BROOD_CHILD_ID) return;
   tellNote(`A --no-daemon command (pid ${pid}) supervises this home. When it ends, this work is cancelled.`);
-}
-
-function sayCutShort(children: Child[]): void {
-  if (children.length === 0) return;
-  const ids = children.map(({ id }: Child) => id);
-  tellNote(`Still live, and cancelled with this command: ${someOf(ids, MOST_NAMED)}.`);
 }

@@ -7,34 +7,9 @@ import { EXIT_CODES, exitCodeOfError } from "./exit-codes.js";
 import { ReaderGone, stderr, tell } from "./output.js";
 import { suggestCommand, withFlagNames } from "./usage-hints.js";
 
-/** In the order of the help. Each module exports its commands and nothing else. */
-const commands: Record<string, () => Promise<Record<string, BroodCommand>>> = {
-  run: () => import("./commands/run.js"),
-  chat: () => import("./commands/chat.js"),
-  map: () => import("./commands/map.js"),
-  wait: () => import("./commands/wait.js"),
-  send: () => import("./commands/send.js"),
-  cancel: () => import("./commands/cancel.js"),
-  promote: () => import("./commands/promote.js"),
-  ps: () => import("./commands/ps.js"),
-  show: () => import("./commands/show.js"),
-  logs: () => import("./commands/logs.js"),
-  ui: () => import("./commands/ui.js"),
-  inbox: () => import("./commands/inbox.js"),
-  diff: () => import("./commands/diff.js"),
-  merge: () => import("./commands/merge.js"),
-  prune: () => import("./commands/prune.js"),
-  approve: () => import("./commands/approve.js"),
-  agents: () => import("./commands/agents.js"),
-  doctor: () => import("./commands/doctor.js"),
-  tasks: () => import("./commands/tasks.js"),
-  trust: () => import("./commands/trust.js"),
-  mcp: () => import("./commands/mcp.js"),
-  acp: () => import("./commands/acp.js"),
-  worker: () => import("./commands/worker.js"),
-  daemon: () => import("./commands/daemon.js"),
-  demo: () => import("./commands/demo.js"),
-};
+/** The files of commands/, in the order of the help. Each exports its commands and nothing else. */
+const COMMANDS = `run chat map wait send cancel promote ps show logs ui inbox diff merge prune approve agents
+  doctor tasks trust mcp acp worker daemon demo`.split(/\s+/);
 
 const program = new BroodCommand("brood")
   .description("Run coding agents as children: each run ends once, reports to its parent and leaves nothing behind.")
@@ -59,9 +34,11 @@ main().catch((error: unknown) => {
 async function main(): Promise<void> {
   const hint = suggestCommand(process.argv.slice(2));
   if (hint) throw new BroodError("usage", hint);
-  const named = Object.entries(commands).filter(([name]) => name === process.argv[2]);
-  for (const [, load] of named.length > 0 ? named : Object.entries(commands)) {
-    for (const command of Object.values(await load())) program.addCommand(command);
+  const named = COMMANDS.filter((name) => name === process.argv[2]);
+  for (const name of named.length > 0 ? named : COMMANDS) {
+    // The bundler takes in every file that this pattern matches.
+    for (const command of Object.values<BroodCommand>(await import(`./commands/${name}.ts`)))
+      program.addCommand(command);
   }
   await program.parseAsync();
 }

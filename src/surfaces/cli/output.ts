@@ -1,5 +1,5 @@
 import picocolors from "picocolors";
-import { BroodError, codeOf } from "../../lifecycle/failures/errors.js";
+import { BroodError, codeOf, messageOf } from "../../lifecycle/failures/errors.js";
 import { printable } from "../../lifecycle/failures/printable.js";
 
 /** What a view needs to know of the stream it is drawn for. */
@@ -45,6 +45,11 @@ export function tell(line: string): void {
 /** Something that the person should know, and that stops nothing. */
 export function noteOf(text: string): string {
   return `${stderr.colors.yellow("note:")} ${printable(text)}`;
+}
+
+/** What was thrown, made safe for a terminal. */
+export function errorText(error: unknown): string {
+  return printable(messageOf(error));
 }
 
 export function tellNote(text: string): void {

@@ -10,9 +10,7 @@ import { print, printJson, stderr, tell, tellNote } from "./output.js";
 import { printReport } from "./print-report.js";
 import { type Progress, quietProgress } from "./progress.js";
 
-interface Options extends JsonOptions, DaemonOption {
-  background?: boolean;
-}
+type Options = JsonOptions<DaemonOption & { background?: boolean }>;
 
 /** What `run` and `send` share: start the work, stay with it until its report or its promotion, and print that. */
 export function runAndWait(start: (api: Api) => Promise<Started>, options: Options): Promise<void> {

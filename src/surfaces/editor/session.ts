@@ -3,6 +3,7 @@ import type { Value } from "../../agents/acp/session-options.js";
 import { BroodError, printable, type Report } from "../../lifecycle/index.js";
 import type { Api } from "../../supervisor/api.js";
 import { type Connection, connectDaemon, type DaemonOptions } from "../../supervisor/daemon/client.js";
+import { accept } from "../library/handle.js";
 import { ConfigOptions } from "./config-options.js";
 import { replyTo } from "./errors.js";
 import { PendingPrompt } from "./pending-prompt.js";
@@ -112,7 +113,5 @@ export class EditorSession {
 }
 
 async function untilOpen(api: Api, id: string): Promise<void> {
-  const { value, lease } = await api.wait({ id });
-  if (lease !== undefined) await api.acknowledge({ lease });
-  replyTo("", value as Report);
+  replyTo("", (await accept(api, await api.wait({ id }))) as Report);
 }

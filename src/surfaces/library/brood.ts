@@ -35,9 +35,6 @@ export function broodOn(api: Api, catalog: () => Catalog, close: () => Promise<v
     },
     approve: (request, { always } = {}) => api.answer({ request, allow: true, always }),
     deny: (request) => api.answer({ request, allow: false }),
-    close() {
-      closed ??= close();
-      return closed;
-    },
+    close: () => (closed ??= close()),
   };
 }

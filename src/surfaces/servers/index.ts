@@ -4,9 +4,7 @@ import type { Surfaces } from "../../supervisor/daemon/daemon.js";
 import type { Tether } from "../../supervisor/daemon/no-daemon.js";
 
 export const servers = {
-  async daemon(home: string): Promise<void> {
-    await (await import("../../supervisor/daemon/election.js")).runDaemon(home, loadSurfaces);
-  },
+  daemon: async (home: string) => (await import("../../supervisor/daemon/election.js")).runDaemon(home, loadSurfaces),
   async tether(home: string): Promise<Tether> {
     return (await import("../../supervisor/daemon/no-daemon.js")).tether(home, await loadSurfaces());
   },

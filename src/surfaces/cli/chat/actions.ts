@@ -1,11 +1,9 @@
 import { once } from "node:events";
-import { messageOf } from "../../../lifecycle/failures/errors.js";
-import { printable } from "../../../lifecycle/failures/printable.js";
 import { type Child, isLive } from "../../../lifecycle/records.js";
 import type { Api } from "../../../supervisor/api.js";
 import type { Link } from "../daemon-link.js";
 import type { Screen } from "../live/screen.js";
-import { noteOf, stderr } from "../output.js";
+import { errorText, noteOf, stderr } from "../output.js";
 import { title } from "../view/children.js";
 import { oneLine } from "../view/text.js";
 import { exitMessage, type LeadOptions, sendToLead } from "./lead.js";
@@ -97,9 +95,7 @@ export class ChatActions {
   #enqueue(act: (api: Api, lead: Child | undefined) => Promise<void>): void {
     this.#queue = this.#queue
       .then(() => this.link.once((api: Api) => act(api, this.#transcript?.lead)))
-      .catch((error: unknown) =>
-        this.screen.printLines(`${stderr.colors.red("error:")} ${printable(messageOf(error))}`),
-      );
+      .catch((error: unknown) => this.screen.printLines(`${stderr.colors.red("error:")} ${errorText(error)}`));
   }
 
   #openTranscript(lead: Child): ChatTranscript {

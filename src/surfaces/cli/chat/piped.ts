@@ -1,18 +1,13 @@
 import { createInterface } from "node:readline";
 import type { Child } from "../../../lifecycle/records.js";
 import type { Api, Started } from "../../../supervisor/api.js";
-import type { JsonOptions } from "../command.js";
 import { ask } from "../daemon-link.js";
 import { tell } from "../output.js";
 import { runAndWait } from "../run-and-wait.js";
 import { exitMessage, type LeadOptions, sendToLead } from "./lead.js";
 
 /** Off a terminal: each line is a prompt, answered as `brood send` would, until a run does not complete. */
-export async function chatFromPipe(
-  leadOptions: LeadOptions,
-  known: Child | undefined,
-  { json }: JsonOptions,
-): Promise<void> {
+export async function chatFromPipe(leadOptions: LeadOptions, known: Child | undefined, json?: boolean): Promise<void> {
   let lead = known;
   const start = async (api: Api, prompt: string): Promise<Started> => {
     const started = await sendToLead(api, lead, leadOptions, { prompt });
@@ -28,9 +23,5 @@ export async function chatFromPipe(
   } finally {
     process.stdin.destroy();
   }
-  if (lead && !json) await printExitMessage(lead);
-}
-
-async function printExitMessage(lead: Child): Promise<void> {
-  tell(exitMessage(lead, await ask("list", { under: lead.id })));
+  if (lead && !json) tell(exitMessage(lead, await ask("list", { under: lead.id })));
 }

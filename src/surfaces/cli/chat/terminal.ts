@@ -11,7 +11,7 @@ export function takeTerminal(screen: Screen, onInput: (input: string) => void): 
     if (ours !== bracketed) process.stderr.write(ours ? "\x1b[?2004h" : "\x1b[?2004l");
     bracketed = ours;
   };
-  const keyboard = new Keyboard(onInput, setOurs);
+  const keyboard = new Keyboard({ setOurs }, onInput);
   const giveBack = (): void => {
     process.off("exit", giveBack);
     for (const signal of FATAL_SIGNALS) process.off(signal, dieOf);

@@ -8,7 +8,4 @@ export const acpCommand = new BroodCommand("acp", "be an editor's agent, wrapped
   )
   .option("-a, --agent <name>", "the agent to run")
   .examples("brood acp", "brood acp -a claude")
-  .action(async ({ agent }: { agent?: string }) => {
-    const { serveEditor } = await loadServers().acp();
-    await serveEditor(agent);
-  });
+  .action(async ({ agent }: { agent?: string }) => (await loadServers().acp()).serveEditor(agent));

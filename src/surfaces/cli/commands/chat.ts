@@ -24,21 +24,19 @@ export const chatCommand = new BroodCommand("chat", "talk to a lead agent")
   .addOptions(spawnOptions().map((option: Option) => option.hideHelp(UNFIT.includes(option.long ?? ""))))
   .json()
   .examples("brood chat -a claude --name lead", "brood chat lead")
-  .action(chat);
+  .action(async (id: string | undefined, { name, ...options }: Options, command: Command) => {
+    checkOptions(command, id);
+    const leadOptions: LeadOptions = { ...spawnRequest(options), name, keepAlive: options.keepAlive ?? KEEP_ALIVE };
+    const find = async (link: Link): Promise<Child | undefined> =>
+      id === undefined ? undefined : (await link.ask("show", { id })).child;
 
-async function chat(id: string | undefined, { name, ...options }: Options, command: Command): Promise<void> {
-  checkOptions(command, id);
-  const leadOptions: LeadOptions = { ...spawnRequest(options), name, keepAlive: options.keepAlive ?? KEEP_ALIVE };
-  const find = async (link: Link): Promise<Child | undefined> =>
-    id === undefined ? undefined : (await link.ask("show", { id })).child;
-
-  if (process.stdin.isTTY && process.stdout.isTTY && isWatched() && !options.json) {
-    const { chatInteractively } = await import("../chat/interactive.js");
-    return withSupervisor(options, async (link: Link) => chatInteractively(link, leadOptions, await find(link)));
-  }
-  const { chatFromPipe } = await import("../chat/piped.js");
-  return chatFromPipe(leadOptions, await withLink(find), options);
-}
+    if (process.stdin.isTTY && process.stdout.isTTY && isWatched() && !options.json) {
+      const { chatInteractively } = await import("../chat/interactive.js");
+      return withSupervisor(options, async (link: Link) => chatInteractively(link, leadOptions, await find(link)));
+    }
+    const { chatFromPipe } = await import("../chat/piped.js");
+    return chatFromPipe(leadOptions, await withLink(find), options.json);
+  });
 
 function checkOptions(command: Command, id: string | undefined): void {
   const given = (option: Option): boolean => command.getOptionValueSource(option.attributeName()) === "cli";

@@ -13,20 +13,18 @@ export const diffCommand = new BroodCommand("diff", "show what children changed 
   .option("--stat", "list the files, with the lines added and removed")
   .json()
   .examples("brood diff docs", "brood diff --stat docs tests")
-  .action(diff);
-
-function diff(ids: string[], { stat, json }: JsonOptions<{ stat?: boolean }>): Promise<void> {
-  return withLink(async (link: Link) => {
-    for (const id of ids) {
-      const found = await link.ask("diff", { id, stat });
-      if (json) await printJson([found]);
-      else if (found.files.length === 0)
-        tell(`${label({ id: found.child, name: found.name })} has no changes to merge.`);
-      else if (stat) await print(statOf(found));
-      else await print((ids.length > 1 ? `${heading(found)}\n` : "") + patchOf(found));
-    }
+  .action((ids: string[], { stat, json }: JsonOptions<{ stat?: boolean }>) => {
+    return withLink(async (link: Link) => {
+      for (const id of ids) {
+        const found = await link.ask("diff", { id, stat });
+        if (json) await printJson([found]);
+        else if (found.files.length === 0)
+          tell(`${label({ id: found.child, name: found.name })} has no changes to merge.`);
+        else if (stat) await print(statOf(found));
+        else await print((ids.length > 1 ? `${heading(found)}\n` : "") + patchOf(found));
+      }
+    });
   });
-}
 
 function heading(found: Diff): string {
   const sum = (key: "added" | "removed"): number => found.files.reduce((lines, file) => lines + (file[key] ?? 0), 0);

@@ -1,8 +1,6 @@
 import { promisify } from "node:util";
 import { type CommanderError, Option } from "commander";
 import { findHome } from "../../../config/home.js";
-import { messageOf } from "../../../lifecycle/failures/errors.js";
-import { printable } from "../../../lifecycle/failures/printable.js";
 import { frame } from "../../../lifecycle/frame.js";
 import type { Delivery } from "../../../lifecycle/records.js";
 import type { Api } from "../../../supervisor/api.js";
@@ -11,7 +9,7 @@ import { waitForInbox } from "../../mcp/outside/wait-for-inbox.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { hold, type Link, withLink } from "../daemon-link.js";
 import { EXIT_CODES } from "../exit-codes.js";
-import { print, printJson, stdout, tell } from "../output.js";
+import { errorText, print, printJson, stdout, tell } from "../output.js";
 import { framed } from "../view/reports.js";
 
 type Options = JsonOptions<{ wait?: boolean; hook?: "claude" }>;
@@ -70,7 +68,7 @@ async function hook({ wait = false }: Options): Promise<void> {
 /** Our usual code for wrong usage would wake the model with the error, after every turn and for ever. */
 function failQuietly(error: unknown): void {
   process.exitCode ??= EXIT_CODES.failed;
-  tell(`error: ${printable(messageOf(error))}`);
+  tell(`error: ${errorText(error)}`);
 }
 
 function onWrongUsage(error: CommanderError): void {

@@ -7,7 +7,4 @@ export const mcpCommand = new BroodCommand("mcp", "serve the delegation tools to
       "Reports go to the inbox $BROOD_INBOX, or to one of this server's own.",
   )
   .examples("claude mcp add brood -- brood mcp", "codex mcp add brood -- brood mcp")
-  .action(async () => {
-    const { serveMcp } = await loadServers().mcp();
-    serveMcp();
-  });
+  .action(async () => (await loadServers().mcp()).serveMcp());

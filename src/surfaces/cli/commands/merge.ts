@@ -15,21 +15,19 @@ export const mergeCommand = new BroodCommand("merge", "bring in the work of chil
   .childArgument("<id...>")
   .json()
   .examples("brood merge docs tests")
-  .action(merge);
-
-function merge(ids: string[], { json }: JsonOptions): Promise<void> {
-  return withLink(async (link: Link) => {
-    const merges: Merge[] = [];
-    for (const id of await link.ask("mergeable", { ids })) {
-      const merged = await link.act("merge", { id });
-      merges.push(merged);
-      if (isLeft(merged)) process.exitCode = EXIT_CODES.failed;
-      if (json) await printJson([merged]);
-      else if (!isLeft(merged)) await print(linesOf(merged).join("\n"));
-    }
-    if (!json) await print(conclusion(merges));
+  .action((ids: string[], { json }: JsonOptions) => {
+    return withLink(async (link: Link) => {
+      const merges: Merge[] = [];
+      for (const id of await link.ask("mergeable", { ids })) {
+        const merged = await link.act("merge", { id });
+        merges.push(merged);
+        if (isLeft(merged)) process.exitCode = EXIT_CODES.failed;
+        if (json) await printJson([merged]);
+        else if (!isLeft(merged)) await print(linesOf(merged).join("\n"));
+      }
+      if (!json) await print(conclusion(merges));
+    });
   });
-}
 
 function isLeft({ state }: Merge): boolean {
   return state === "conflict" || state === "refused";

@@ -1,7 +1,7 @@
 import type { Task } from "../../../features/team/index.js";
 import type { Api } from "../../../supervisor/api.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
-import { type Link, withLink } from "../daemon-link.js";
+import { withLink } from "../daemon-link.js";
 import { print, printJson, stdout, tell } from "../output.js";
 import { oneLine } from "../view/text.js";
 
@@ -10,9 +10,7 @@ export const tasksCommand = new BroodCommand("tasks", "show a team's task list")
   .childArgument("<id>")
   .json()
   .examples("brood tasks lead")
-  .action((id: string, options: JsonOptions) =>
-    withLink((link: Link) => link.persist((api: Api) => show(api, id, options))),
-  );
+  .action((id: string, options: JsonOptions) => withLink((link) => link.persist((api) => show(api, id, options))));
 
 async function show(api: Api, id: string, { json }: JsonOptions): Promise<void> {
   const tasks = await api.tasks({ id });

@@ -11,6 +11,4 @@ export const workerCommand = new BroodCommand("worker", "run other machines' chi
   .option("--listen <host[:port]>", "where supervisors reach it", "127.0.0.1")
   .option("--advertise <host>", "the name that they are given, if it is not that one")
   .examples("brood worker --queue builds --listen 0.0.0.0:7240")
-  .action(async (options: WorkerCommand) => {
-    await loadServers().worker(options, tell);
-  });
+  .action((options: WorkerCommand) => loadServers().worker(options, tell));

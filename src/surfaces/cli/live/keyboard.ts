@@ -11,10 +11,10 @@ export class Keyboard {
   readonly #input = openTerminal();
   #listening = false;
 
-  /** `onOurs` hears when the terminal passes to the shell, and when it comes back. */
+  /** `screen` hears when the terminal passes to the shell, and when it comes back. */
   constructor(
+    private readonly screen: { setOurs(ours: boolean): void },
     onKey: (key: string) => void,
-    private readonly onOurs: (ours: boolean) => void,
   ) {
     this.#input?.on("error", () => this.#input?.destroy());
     this.#input?.setEncoding("utf8").on("data", (key: string) => {
@@ -40,7 +40,7 @@ export class Keyboard {
   /** The system stops a background job that reads the terminal or sets its mode. */
   readonly #listenIfForeground = (): void => {
     const ours = inForeground();
-    this.onOurs(ours);
+    this.screen.setOurs(ours);
     this.#listening = ours && this.#input !== undefined;
     if (this.#listening) this.#input?.setRawMode(true).resume();
     else this.#input?.pause();
@@ -53,7 +53,7 @@ export class Keyboard {
 
   #suspend(): void {
     this.#release();
-    this.onOurs(false);
+    this.screen.setOurs(false);
     process.kill(process.pid, "SIGTSTP");
     this.#listenIfForeground();
   }

@@ -1,11 +1,9 @@
-import { messageOf } from "../../../lifecycle/failures/errors.js";
-import { printable } from "../../../lifecycle/failures/printable.js";
 import type { Child, Message, Report } from "../../../lifecycle/records.js";
 import type { Api, Started } from "../../../supervisor/api.js";
 import { formatDuration, formatUsage, waitingPhrase } from "../../format.js";
 import type { Link } from "../daemon-link.js";
 import { Cursor, listings } from "../follow.js";
-import { stderr } from "../output.js";
+import { errorText, stderr } from "../output.js";
 import type { Progress } from "../progress.js";
 import { title } from "../view/children.js";
 import { oneLine } from "../view/text.js";
@@ -20,10 +18,7 @@ export class LiveProgress implements Progress {
   readonly #screen = new Screen();
   readonly #view = new TranscriptView(stderr);
   readonly #permissions = new PermissionPrompts(this.#screen);
-  readonly #keyboard = new Keyboard(
-    (key: string) => this.#press(key),
-    (ours: boolean) => this.#screen.setOurs(ours),
-  );
+  readonly #keyboard = new Keyboard(this.#screen, (key: string) => this.#press(key));
   readonly #ticker = setInterval(() => this.#drawStatus(), FRAME_MS);
   readonly #closing = new AbortController();
   readonly #began = performance.now();
@@ -94,7 +89,7 @@ export class LiveProgress implements Progress {
   }
 
   #call(call: (api: Api) => Promise<unknown>): void {
-    this.link.once(call).catch((error: unknown) => this.#screen.printLines(printable(messageOf(error))));
+    this.link.once(call).catch((error: unknown) => this.#screen.printLines(errorText(error)));
   }
 
   #drawStatus(): void {
@@ -119,9 +114,7 @@ export class LiveProgress implements Progress {
   }
 
   #sayCompleted({ usage }: Report): void {
-    const facts = [`completed in ${formatDuration(performance.now() - this.#began)}`, formatUsage(usage)].filter(
-      Boolean,
-    );
-    this.#screen.printLines(`\n${stderr.colors.green("✓")} ${stderr.colors.dim(facts.join(" · "))}`);
+    const facts = [`completed in ${formatDuration(performance.now() - this.#began)}`, formatUsage(usage)];
+    this.#screen.printLines(`\n${stderr.colors.green("✓")} ${stderr.colors.dim(facts.filter(Boolean).join(" · "))}`);
   }
 }

@@ -9,12 +9,8 @@ import { isWatched } from "./foreground.js";
 import { Keyboard } from "./keyboard.js";
 import { Screen } from "./screen.js";
 
-interface Options extends JsonOptions {
-  all?: boolean;
-}
-
 /** The tree until the person has seen enough: redrawn on a terminal, and elsewhere printed at each change. */
-export async function watch(link: Link, { all, json }: Options): Promise<void> {
+export async function watch(link: Link, { all, json }: JsonOptions<{ all?: boolean }>): Promise<void> {
   const leaving = new AbortController();
   const leave = (): void => leaving.abort();
   process.once("SIGINT", leave).once("SIGTERM", leave);
@@ -29,10 +25,7 @@ export async function watch(link: Link, { all, json }: Options): Promise<void> {
 
 async function redraw(changes: AsyncIterable<Listing>, leave: () => void): Promise<void> {
   const screen = new Screen();
-  const keyboard = new Keyboard(
-    (key: string) => ["q", "\x1b", "\x04"].includes(key) && leave(),
-    (ours: boolean) => screen.setOurs(ours),
-  );
+  const keyboard = new Keyboard(screen, (key: string) => ["q", "\x1b", "\x04"].includes(key) && leave());
   let latest: Listing | undefined;
   const draw = (): void => latest && screen.setFooter(fitted(tableOf(latest).split("\n")));
   const ticker = setInterval(draw, 1000);

@@ -1,5 +1,3 @@
-import { messageOf } from "../../../lifecycle/failures/errors.js";
-import { printable } from "../../../lifecycle/failures/printable.js";
 import type { Child, Report } from "../../../lifecycle/records.js";
 import { formatDuration, waitingPhrase } from "../../format.js";
 import type { Link } from "../daemon-link.js";
@@ -7,7 +5,7 @@ import { listings } from "../follow.js";
 import { Keyboard } from "../live/keyboard.js";
 import { PermissionPrompts } from "../live/permission-prompts.js";
 import { Screen } from "../live/screen.js";
-import { stderr } from "../output.js";
+import { errorText, stderr } from "../output.js";
 import { wrap } from "../view/text.js";
 import { tally } from "./summary.js";
 
@@ -34,10 +32,7 @@ export class MapProgress {
     watched: boolean,
   ) {
     if (watched) {
-      this.#keyboard = new Keyboard(
-        (key: string) => this.#press(key),
-        (ours: boolean) => this.#screen.setOurs(ours),
-      );
+      this.#keyboard = new Keyboard(this.#screen, (key: string) => this.#press(key));
       this.#ticker = setInterval(() => this.#draw(), FRAME_MS);
     }
     // Whatever breaks this breaks the command's waits too, which report it.
@@ -71,8 +66,7 @@ export class MapProgress {
 
   #press(key: string): void {
     const answer = this.#permissions.press(key);
-    const complain = (error: unknown): void => this.#screen.printLines(printable(messageOf(error)));
-    if (answer) this.link.act("answer", answer).catch(complain);
+    if (answer) this.link.act("answer", answer).catch((error: unknown) => this.#screen.printLines(errorText(error)));
     this.#ask();
   }
 

@@ -12,9 +12,7 @@ import { clip, oneLine } from "../view/text.js";
 import { MapProgress } from "./progress.js";
 import { summarize } from "./summary.js";
 
-interface Options extends JsonOptions {
-  background?: boolean;
-}
+type Options = JsonOptions<{ background?: boolean }>;
 
 /** Starts a map, prints each row's report as it arrives, and sums up. */
 export async function runMapAndWait(link: Link, request: Requests["map"], options: Options): Promise<void> {
@@ -49,12 +47,8 @@ export async function runMapAndWait(link: Link, request: Requests["map"], option
 
   process.exitCode = reports.map(exitCodeOfReport).find(Boolean) ?? 0;
   if (options.json && !progress.cancelling) return;
-  const shown = await Promise.all(ids.map((id: string) => link.ask("show", { id })));
-  summarize(
-    map,
-    reports,
-    shown.map(({ child }) => child),
-  );
+  const children = await Promise.all(ids.map(async (id: string) => (await link.ask("show", { id })).child));
+  summarize(map, reports, children);
 }
 
 /** From the end of the queue, so that no row is given the slot of another that was just cancelled. */

@@ -70,10 +70,6 @@ export function title(child: Child): string {
 }
 
 export function approvalLine(child: Child): string {
-  const request = child.waiting?.request;
-  return `${label(child)} asks for ${asked(child)}. Answer with \`brood approve ${request}\` or \`brood deny ${request}\`.`;
-}
-
-function asked(child: Child): string {
-  return oneLine(child.waiting?.asks ?? "a permission");
+  const { request, asks } = child.waiting ?? {};
+  return `${label(child)} asks for ${oneLine(asks ?? "a permission")}. Answer with \`brood approve ${request}\` or \`brood deny ${request}\`.`;
 }
