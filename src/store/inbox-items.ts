@@ -1,6 +1,6 @@
 import type { Address, Item } from "../lifecycle/index.js";
+import { Recent } from "./bounded-map.js";
 import type { Connection } from "./connection.js";
-import { Recent } from "./recent.js";
 import { Rows } from "./row-cache.js";
 
 /** One query reads a longer inbox faster than its items can be looked up. */

@@ -1,5 +1,5 @@
+import { Recent } from "./bounded-map.js";
 import type { Connection } from "./connection.js";
-import { Recent } from "./recent.js";
 
 const LONGEST_KEPT = 8000;
 

@@ -17,7 +17,7 @@ import { type Catalog, catalogOf, choose } from "./catalog.js";
 import { admit } from "./dispatch.js";
 import { features } from "./features.js";
 import { type ChildTools, type Drivers, type HostedFunction, openSession } from "./open-session.js";
-import { takeOverRuns } from "./ownership.js";
+import { takeOverRuns } from "./take-over-runs.js";
 
 export interface HostOptions {
   home: string;

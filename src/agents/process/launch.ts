@@ -3,9 +3,9 @@ import { randomUUID } from "node:crypto";
 import { statSync } from "node:fs";
 import { Readable, Writable } from "node:stream";
 import { BroodError } from "../../lifecycle/failures/errors.js";
+import { Members, systemTable } from "./find-members.js";
 import type { Ledger } from "./ledger.js";
 import { MARKER } from "./marker.js";
-import { Members, systemTable } from "./members.js";
 import { type ProcessTree, superviseTree } from "./tree.js";
 
 export type StartOptions = { command: string[]; cwd: string; env: Record<string, string | undefined> };

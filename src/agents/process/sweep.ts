@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf } from "../../lifecycle/failures/errors.js";
-import type { Members } from "./members.js";
+import type { Members } from "./find-members.js";
 
 const TERMINATE_MS = 500;
 const KILL_MS = 700;

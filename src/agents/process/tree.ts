@@ -1,6 +1,6 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import type { Readable, Writable } from "node:stream";
-import type { Members } from "./members.js";
+import type { Members } from "./find-members.js";
 import { sweep } from "./sweep.js";
 
 // With the sweep's own limits, these keep `end` under 2.5 s.

@@ -1,7 +1,7 @@
 import { ofAllFeatures } from "../features.js";
 import { activity } from "./activity.js";
 import { agents, trust } from "./agents.js";
-import { cancel, promote } from "./cancel.js";
+import { cancel, promote } from "./cancel-promote.js";
 import { doctor } from "./doctor.js";
 import { list, show } from "./list.js";
 import { read, readBack } from "./read.js";

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
-import { systemTable } from "../../../agents/process/members.js";
+import { systemTable } from "../../../agents/process/find-members.js";
 import type { Identity } from "../../../agents/process/table.js";
 
 const SHELL = /^-?(?:sh|ash|dash|bash|zsh|ksh|fish|nu|csh|tcsh)$/;

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { describe, expect, test } from "vitest";
+import { Members, systemTable } from "../../../src/agents/process/find-members.js";
 import { MARKER } from "../../../src/agents/process/marker.js";
-import { Members, systemTable } from "../../../src/agents/process/members.js";
 import { psTable } from "../../../src/agents/process/ps-table.js";
 import { sweep } from "../../../src/agents/process/sweep.js";
 import type { ProcessRow, ProcessTable } from "../../../src/agents/process/table.js";
