@@ -2,6 +2,7 @@
 // start faster; and the dashboard's page.
 import { spawnSync } from "node:child_process";
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { relative } from "node:path";
 import { build } from "esbuild";
 
 const PRELUDE = '"use strict";\nconst bundleUrl = require("node:url").pathToFileURL(__filename).href;';
@@ -29,7 +30,7 @@ const bundles = await Promise.all([
     ...forNode,
     entryPoints: ["src/surfaces/cli/main.ts"],
     outfile: "dist/brood.cjs",
-    plugins: [inlineFlags()],
+    plugins: [inlineValues(/(run-flags|command-names)\.ts$/)],
     inject: ["scripts/lazy-segmenter.mjs"],
     banner: { js: `#!/usr/bin/env node\n${PRELUDE}` },
   }),
@@ -54,13 +55,14 @@ const bundles = await Promise.all([
 chmodSync("dist/brood.cjs", 0o755);
 writeFileSync("dist/LICENSES.txt", licencesIn(bundles));
 
-/** Puts the value of RUN_FLAGS in the place of the module that works it out, which would load zod and every feature. */
-function inlineFlags() {
-  async function load() {
-    const { RUN_FLAGS } = await import("../dist/supervisor/run-flags.js");
-    return { contents: `export const RUN_FLAGS = ${JSON.stringify(RUN_FLAGS)};` };
+/** Puts the values that a module exports in its place, so that a command need not work them out when it starts. */
+function inlineValues(filter) {
+  async function load({ path }) {
+    const values = await import(`../dist/${relative("src", path).replace(/ts$/, "js")}`);
+    const lines = Object.entries(values).map(([name, value]) => `export const ${name} = ${JSON.stringify(value)};`);
+    return { contents: lines.join("\n") };
   }
-  return { name: "inline-flags", setup: (bundle) => bundle.onLoad({ filter: /run-flags\.[jt]s$/ }, load) };
+  return { name: "inline-values", setup: (bundle) => bundle.onLoad({ filter }, load) };
 }
 
 /** The terms of every package that is copied into a bundle, which have to travel with it. */

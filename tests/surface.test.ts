@@ -5,6 +5,7 @@ import { z } from "zod";
 import { layerSchema } from "../src/config/settings-schema.js";
 import * as library from "../src/index.js";
 import { builtFile } from "../src/package.js";
+import { spawnInput } from "../src/supervisor/run-options.js";
 import * as testing from "../src/testing/index.js";
 import { Cli } from "./support/cli.js";
 import { world } from "./support/world.js";
@@ -22,6 +23,7 @@ const PUBLIC = {
   "testing/script": true,
   "lifecycle/failures/errors": ["ErrorCode", "BroodError"],
   "lifecycle/failures/failure": ["FailureKind", "Failure", "ProviderRecord"],
+  "agents/tool-call": ["ToolCall"],
   "lifecycle/driver": ["Entry"],
   "features/team/task-list": ["Task"],
   "features/worktrees/diff": ["Diff"],
@@ -49,6 +51,16 @@ test("the public types are as recorded", () => {
   });
   const recorded = declarationsIn(readFileSync(new URL("fixtures/surface/types.txt", import.meta.url), "utf8"));
   expect(declared.sort().join("\n")).toBe(recorded.sort().join("\n"));
+});
+
+test("the library's SpawnOptions has every option of a spawn, apart from the other surfaces' own", () => {
+  const declared = declarationsIn(readFileSync(builtFile("surfaces/library/handle.d.ts"), "utf8"));
+  const keys = declared.find((one) => nameOf(one) === "SpawnOptions").match(/(?<=^ {4})\w+/gm);
+  expect([...keys, "description", "inPerson", "checkArgs"].sort()).toEqual(Object.keys(spawnInput.shape).sort());
+});
+
+test("`brood` holds no code of zod or of a feature", () => {
+  expect(readFileSync(builtFile("brood.cjs"), "utf8")).not.toMatch(/ZodError|defineFeature/);
 });
 
 test("the settings are as recorded", async () => {

@@ -1,5 +1,5 @@
 import type { Address, Item } from "../lifecycle/index.js";
-import { Recent } from "./bounded-map.js";
+import { BoundedMap } from "./bounded-map.js";
 import type { Connection } from "./connection.js";
 import { Rows } from "./row-cache.js";
 
@@ -9,7 +9,7 @@ const LONGEST_INBOX = 16;
 /** The items table. An inbox that was seen empty is followed in memory from then on, while it stays short. */
 export class Items {
   readonly #rows: Rows<Item>;
-  readonly #inboxes = new Recent<Address, Set<string>>();
+  readonly #inboxes = new BoundedMap<Address, Set<string>>();
 
   constructor(private readonly database: Connection) {
     this.#rows = new Rows(database, (id) => database.body("items WHERE id = ?", id));

@@ -1,4 +1,4 @@
-import { Recent } from "./bounded-map.js";
+import { BoundedMap } from "./bounded-map.js";
 import type { Connection } from "./connection.js";
 
 const LONGEST_KEPT = 8000;
@@ -13,7 +13,7 @@ interface Entry<Row> {
  * once, before the commit. So any other statement on the table must come after a `flush`.
  */
 export class Rows<Row> {
-  readonly #recent = new Recent<string, Entry<Row>>();
+  readonly #recent = new BoundedMap<string, Entry<Row>>();
   readonly #unwritten = new Map<string, { entry: Entry<Row>; write(body: string): void }>();
 
   constructor(

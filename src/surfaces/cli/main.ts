@@ -3,13 +3,10 @@ import { BroodError, messageOf } from "../../lifecycle/failures/errors.js";
 import { printable } from "../../lifecycle/failures/printable.js";
 import { version } from "../../package.js";
 import { BroodCommand } from "./command.js";
+import { COMMANDS } from "./command-names.js";
 import { EXIT_CODES, exitCodeOfError } from "./exit-codes.js";
 import { ReaderGone, stderr, tell } from "./output.js";
 import { suggestCommand, withFlagNames } from "./usage-hints.js";
-
-/** The files of commands/, in the order of the help. Each exports its commands and nothing else. */
-const COMMANDS = `run chat map wait send cancel promote ps show logs ui inbox diff merge prune approve agents
-  doctor tasks trust mcp acp worker daemon demo`.split(/\s+/);
 
 const program = new BroodCommand("brood")
   .description("Run coding agents as children: each run ends once, reports to its parent and leaves nothing behind.")
