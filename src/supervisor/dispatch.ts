@@ -12,7 +12,7 @@ import { spawnInput } from "./run-options.js";
 
 type AnyMethod = Method<typeof spawnInput, unknown, unknown, OwnCall>;
 
-const methods = Object.entries(METHODS) as unknown as [string, AnyMethod][];
+const methods = new Map(Object.entries(METHODS) as unknown as [string, AnyMethod][]);
 
 /** A caller's way in. Each request is validated and guarded first, and each answer waits until it is stored. */
 export function admit(supervisor: Supervisor, who: Who): { api: Api; caller: Caller } {
@@ -23,8 +23,7 @@ export function admit(supervisor: Supervisor, who: Who): { api: Api; caller: Cal
     const request = validate(input, given);
     requirePerson(access, who);
     const actor = (): Actor => caller.actor(request.inbox);
-    const call: OwnCall = {
-      ...supervisor,
+    const call: OwnCall = Object.assign(Object.create(supervisor) as Supervisor, {
       caller,
       signal,
       cwd: who.cwd,
@@ -34,15 +33,20 @@ export function admit(supervisor: Supervisor, who: Who): { api: Api; caller: Cal
       view: (id) => view(life, life.child(id)),
       spawnInput,
       prepareSpawn: (spawn) => prepareSpawn(call, spawn),
-    };
+    } satisfies Omit<OwnCall, keyof Supervisor>);
     const answer = await handle(call, request);
     await life.store.saved();
     return answer;
   }
 
-  const bound = methods.map(([name, method]) => [
-    name,
-    (request: unknown, signal?: AbortSignal) => caller.call(signal, (own) => carryOut(method, request, own)),
-  ]);
-  return { api: Object.fromEntries(bound), caller };
+  // Every turn of a function agent has an Api of its own, so a method is bound only when it is asked for.
+  const api = new Proxy({} as Api, {
+    get(_, name: string): unknown {
+      const method = methods.get(name);
+      return (
+        method && ((given: unknown, signal?: AbortSignal) => caller.call(signal, (own) => carryOut(method, given, own)))
+      );
+    },
+  });
+  return { api, caller };
 }

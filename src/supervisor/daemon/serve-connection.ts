@@ -3,7 +3,7 @@ import { BroodError } from "../../lifecycle/failures/errors.js";
 import { version } from "../../package.js";
 import type { Api } from "../api.js";
 import type { Identity } from "../host.js";
-import { type Call, type DaemonApi, type Opening, receive, send, type ToDaemon, toWire } from "./wire.js";
+import { type Call, type Opening, receive, send, type ToDaemon, toWire } from "./wire.js";
 
 export interface Client {
   api: Api;
@@ -27,26 +27,28 @@ const ownVersion = version();
 /** Serves one connection as one client, who leaves when it ends, however it ends. */
 export function serveConnection(socket: Socket, daemon: Served): void {
   const inFlight = new Map<number, AbortController>();
-  let client: (Client & { api: DaemonApi }) | undefined;
+  let client: (Client & { identity: Identity }) | undefined;
 
   function open(opening: Opening): void {
     if (opening.type === "join" && opening.version === ownVersion) {
       const identity = { env: opening.env, cwd: opening.cwd };
       const admitted = daemon.admit(identity);
       if (!admitted) return void socket.destroy();
-      client = { ...admitted, api: { ...admitted.api, dashboard: () => daemon.dashboard(identity) } };
+      client = { ...admitted, identity };
     }
     const retiring = !client && (opening.type === "join" || opening.type === "retire") && daemon.retire();
     send(socket, { type: "hello", pid: process.pid, version: ownVersion, tethered: daemon.tethered, retiring });
     if (opening.type === "stop") daemon.stop();
   }
 
-  async function answer(api: DaemonApi, call: Call): Promise<void> {
-    const { id } = call;
+  async function answer({ api, identity }: NonNullable<typeof client>, { id, method, request }: Call): Promise<void> {
     const controller = new AbortController();
     inFlight.set(id, controller);
     try {
-      send(socket, { type: "result", id, value: await invoke(api, call, controller.signal) });
+      // Each method validates its own request.
+      const carryOut = method === "dashboard" ? () => daemon.dashboard(identity) : api[method as keyof Api];
+      if (!carryOut) throw new BroodError("usage", `The daemon has no method "${method}".`);
+      send(socket, { type: "result", id, value: await carryOut(request as never, controller.signal) });
     } catch (error) {
       send(socket, { type: "error", id, error: toWire(error) });
     } finally {
@@ -64,7 +66,7 @@ export function serveConnection(socket: Socket, daemon: Served): void {
   receive(socket, (message: ToDaemon) => {
     try {
       if (message.type === "abort") inFlight.get(message.id)?.abort();
-      else if (message.type === "call" && client) void answer(client.api, message);
+      else if (message.type === "call" && client) void answer(client, message);
       else if (message.type !== "call" && !client) open(message);
       else socket.destroy();
     } catch (error) {
@@ -72,11 +74,4 @@ export function serveConnection(socket: Socket, daemon: Served): void {
       socket.end();
     }
   });
-}
-
-function invoke(api: DaemonApi, { method, request }: Call, signal: AbortSignal): Promise<unknown> {
-  if (!Object.hasOwn(api, method)) throw new BroodError("usage", `The daemon has no method "${method}".`);
-  // Each method validates its own request.
-  const carryOut = api[method as keyof Api] as (request: unknown, signal: AbortSignal) => Promise<unknown>;
-  return carryOut.call(api, request, signal);
 }
