@@ -1,4 +1,4 @@
-// Writes tests/fixtures/stores/format-N.db with the built package. Run it once for each new format, and never again.
+// Writes tests/fixtures/stores/format-N.db with the built package. Never run it again for a format that was released.
 import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";

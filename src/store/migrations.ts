@@ -49,6 +49,8 @@ const MIGRATIONS: readonly string[] = [
      body TEXT NOT NULL
    );
    CREATE INDEX items_open ON items (inbox) WHERE state != 'taken';`,
+  // All that is new in format 2 belongs to features.
+  "",
 ];
 
 /** A feature's statements, by the format that they belong to. */
