@@ -1,5 +1,6 @@
-import { spawn, spawnSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { BroodError, codeOf, type Environment } from "../../lifecycle/index.js";
+import { type Output, runGuarded } from "./guard.js";
 
 const TIME_LIMIT = 10 * 60_000;
 const GLANCE_LIMIT = 5000;
@@ -15,12 +16,6 @@ export const OWN_IDENTITY: Environment = {
   GIT_COMMITTER_NAME: "broodkit",
   GIT_COMMITTER_EMAIL: "broodkit@localhost",
 };
-
-interface Result {
-  code: number | null;
-  stdout: string;
-  stderr: string;
-}
 
 /** The git program in one directory. It has no shell and no terminal, so it cannot prompt. */
 export class Git {
@@ -38,6 +33,11 @@ export class Git {
   /** At the top of a checkout. If that has lost its .git, git fails, and does not take a repository above for it. */
   static atTop(top: string, env: Environment, signal?: AbortSignal): Git {
     return Git.in(top, env, signal).with({ GIT_DIR: `${top}/.git`, GIT_WORK_TREE: top });
+  }
+
+  /** In a git directory. Named outright, it needs no entry of its own in `safe.directory`, as one that is found does. */
+  static ofRepository(repository: string, env: Environment, signal?: AbortSignal): Git {
+    return Git.in(repository, env, signal).with({ GIT_DIR: repository });
   }
 
   with(env: Environment): Git {
@@ -68,36 +68,30 @@ export class Git {
   }
 
   /** Blocks, so it is only for what git answers at once in a repository of any size. */
-  glance(args: string[]): Result {
+  glance(args: string[]): Output {
     const options = { cwd: "/", env: this.env, encoding: "utf8", timeout: GLANCE_LIMIT } as const;
     const { status, stdout, stderr, error } = spawnSync("git", ["-C", this.cwd, ...args], options);
     if (error) throw notRun(error);
     return { code: status, stdout, stderr };
   }
 
-  async attempt(args: string[], input: string | Buffer = ""): Promise<Result> {
+  async attempt(args: string[], input: string | Buffer = ""): Promise<Output> {
     const { cwd, env, signal } = this;
     signal?.throwIfAborted();
     const command = ["-C", cwd, ...QUIET.flatMap((setting) => ["-c", setting]), ...args];
-    const git = spawn("git", command, { cwd: "/", env, signal, detached: true });
-    const timer = setTimeout(() => git.kill(), TIME_LIMIT);
-    const output = { stdout: "", stderr: "" };
-    let fault: Error | undefined;
-    git.on("error", (error) => {
-      fault = error;
-    });
-    for (const stream of ["stdout", "stderr"] as const) {
-      git[stream].setEncoding("utf8").on("data", (text: string) => {
-        output[stream] += text;
-      });
+    const stopping = new AbortController();
+    const stop = (): void => stopping.abort();
+    const timer = setTimeout(stop, TIME_LIMIT);
+    signal?.addEventListener("abort", stop);
+    try {
+      return await runGuarded({ command: ["git", ...command], cwd: "/", env }, input, stopping.signal);
+    } catch (error) {
+      throw notRun(error as Error);
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", stop);
+      signal?.throwIfAborted();
     }
-    // If git exits without reading, its code says why.
-    git.stdin.on("error", () => undefined).end(input);
-    const code = await new Promise<number | null>((resolve) => git.once("close", resolve));
-    clearTimeout(timer);
-    signal?.throwIfAborted();
-    if (fault) throw notRun(fault);
-    return { code, ...output };
   }
 }
 
@@ -110,7 +104,7 @@ export function fields(output = ""): string[] {
   return output.split("\0").filter(Boolean);
 }
 
-export function gitFailure([command]: string[], { code, stderr }: Result): BroodError {
+export function gitFailure([command]: string[], { code, stderr }: Output): BroodError {
   const cause = stderr.trim().slice(0, 1000) || (code === null ? "it was stopped" : `it exited with code ${code}`);
   return new BroodError("unavailable", `git ${command} failed: ${cause}`);
 }

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { mkdirSync, readdirSync, rmSync } from "node:fs";
 import { resolve } from "node:path";
 import { BroodError, messageOf } from "../../lifecycle/failures/errors.js";
+import { guards } from "./guard.js";
 import { launch, type StartOptions } from "./launch.js";
 import { Ledger } from "./ledger.js";
 import type { ProcessTree } from "./tree.js";
@@ -29,6 +30,8 @@ export async function openProcesses(folder: string): Promise<Processes> {
 
   const ledger = new Ledger(resolve(folder, LEDGER_PREFIX + randomUUID()));
   const watchdog = new Watchdog(ledger.folder);
+  const guard = { ledger, watchdog };
+  guards.add(guard);
   const trees = new Set<ProcessTree>();
   let closing: Promise<void> | undefined;
 
@@ -44,6 +47,7 @@ export async function openProcesses(folder: string): Promise<Processes> {
 
   async function closeOnce(): Promise<void> {
     const endings = await Promise.allSettled([...trees].map((tree) => tree.end()));
+    guards.delete(guard);
     await watchdog.stop();
     rmSync(ledger.folder, { recursive: true, force: true });
     const failures = endings.flatMap((ending) => (ending.status === "rejected" ? [messageOf(ending.reason)] : []));

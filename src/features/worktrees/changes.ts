@@ -22,7 +22,7 @@ export async function workIn(life: Lifecycle, worktree: Worktree, env: Environme
   const { stage, base, path, branch, repository } = worktree;
   if (!stage || !base) return undefined;
   const present = stage === "ready" && existsSync(path);
-  const git = present ? Git.atTop(path, env) : Git.in(repository, env);
+  const git = present ? Git.atTop(path, env) : Git.ofRepository(repository, env);
   const head = present ? await git.run(["rev-parse", "HEAD"]) : await git.commitAt(`refs/heads/${branch}`);
   if (!head) return undefined;
   const tip = present ? await git.commitAt(`refs/heads/${branch}`) : head;

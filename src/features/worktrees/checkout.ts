@@ -26,7 +26,7 @@ export async function make(life: Lifecycle, worktree: Worktree, { env, signal, s
   // The home may itself be inside a repository.
   await writeFile(join(shelf, ".gitignore"), "*\n");
 
-  const shared = Git.in(repository, env);
+  const shared = Git.ofRepository(repository, env);
   const onto = (await shared.commitAt(`refs/heads/${branch}`)) ? [path, branch] : ["-b", branch, path, base];
   await exclusively(repository, async () => {
     signal.throwIfAborted();
@@ -48,7 +48,7 @@ export async function remove(life: Lifecycle, worktree: Worktree, env: Environme
   await update(life, worktree, { stage: "unready" });
   await clear(worktree, env);
   if (existsSync(repository)) {
-    const git = Git.in(repository, env);
+    const git = Git.ofRepository(repository, env);
     const beyond = spent && (await git.attempt(["merge-base", "--is-ancestor", `refs/heads/${branch}`, spent])).code;
     await exclusively(repository, async () => {
       if (!beyond) await git.ask(["branch", "--quiet", "-D", branch]);
@@ -62,7 +62,7 @@ export async function remove(life: Lifecycle, worktree: Worktree, env: Environme
 async function clear({ path, repository }: Worktree, env: Environment): Promise<void> {
   await rm(path, { recursive: true, force: true, maxRetries: 3 });
   await exclusively(repository, () =>
-    Git.in(repository, env).attempt(["worktree", "remove", "--force", "--force", path]),
+    Git.ofRepository(repository, env).attempt(["worktree", "remove", "--force", "--force", path]),
   );
 }
 

@@ -19,7 +19,7 @@ const NUMSTAT = /(\d+|-)\t(\d+|-)\t(?:\0([^\0]+)\0)?([^\0]+)\0/g;
 export async function diff(life: Lifecycle, worktree: Worktree, env: Environment, stat: boolean): Promise<Diff> {
   const { id: child, name } = life.child(worktree.owner);
   const work = await exclusively(worktree.path, () => workIn(life, reread(life, worktree), env));
-  const git = Git.in(worktree.repository, env);
+  const git = Git.ofRepository(worktree.repository, env);
   const show = async (...format: string[]): Promise<string> =>
     work ? git.run(["diff-tree", "-r", "--find-renames", ...format, work.from, work.tree]) : "";
 
