@@ -1,4 +1,5 @@
 import { budget } from "./budget/index.js";
+import { buriedAnswer } from "./buried-answer/index.js";
 import { checks } from "./checks/index.js";
 import { coordinator } from "./coordinator/index.js";
 import { editor } from "./editor/index.js";
@@ -30,6 +31,7 @@ export const FEATURES = [
   parking,
   team,
   checks,
+  buriedAnswer,
   fork, // Its briefing ends with "the task that follows".
   editor,
   merge,
