@@ -86,6 +86,8 @@ export interface Message {
   kind: "prompt" | "text" | "thought" | "tool" | "report" | "notice" | "outcome";
   /** Streamed text arrives in pieces, which concatenate. */
   text?: string;
+  /** This piece of text begins a new message of the agent's. */
+  opens?: true;
   /** For `report` and `outcome`, the Report. For an ACP agent's `tool`, a ToolCall. */
   data?: unknown;
 }

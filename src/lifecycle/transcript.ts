@@ -65,7 +65,7 @@ export function reportOf(store: Store, of: RunId): Report {
 }
 
 /** A `report` or `outcome` link only points at its run, so that a long text is stored once. */
-function messageOf(store: Store, { child, position, run, at, kind, text, data }: Link): Message {
+function messageOf(store: Store, { child, position, run, at, kind, text, data, opens }: Link): Message {
   const before = position > 1 ? { child, position: position - 1 } : store.child(child)?.spec.origin;
   const shown = kind === "report" || kind === "outcome" ? reportOf(store, data as RunId) : data;
   return {
@@ -76,6 +76,7 @@ function messageOf(store: Store, { child, position, run, at, kind, text, data }:
     at: isoTime(at),
     kind,
     ...(text !== undefined && { text }),
+    ...(opens && { opens: true }),
     ...(shown !== undefined && { data: shown }),
   };
 }

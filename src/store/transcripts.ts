@@ -10,6 +10,7 @@ const JOINED_CHARACTERS = 64_000;
 interface MessageRow extends Omit<Link, "text" | "data" | "opens"> {
   text: string | null;
   data: string | null;
+  opens: number;
 }
 
 /** The messages table. Pieces of text are held back until a commit or a reader comes, and stored as one link. */
@@ -55,13 +56,13 @@ export class Transcripts {
     }
     return this.database
       .all<MessageRow>(
-        `SELECT child, position, run, at, kind, text, data
+        `SELECT child, position, run, at, kind, opens, text, data
          FROM messages WHERE child = ? AND position > ? AND position <= ? ORDER BY position`,
         child,
         after,
         last,
       )
-      .map(({ text, data, ...link }) => ({ ...link, text: parse(text), data: parse(data) }));
+      .map(({ text, data, opens, ...link }) => ({ ...link, opens: opens === 1, text: parse(text), data: parse(data) }));
   }
 
   lastPosition(child: string): number {

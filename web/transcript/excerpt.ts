@@ -61,11 +61,11 @@ export function trimExcerpt(side: "start" | "end", excerpt: Excerpt): Excerpt {
 function entriesOf(messages: Message[], start: number): Entry[] {
   const entries: Entry[] = [];
   const calls = new Map<string, Entry>();
-  for (const [index, { kind, run, at, text = "", data }] of messages.entries()) {
+  for (const [index, { kind, run, at, text = "", data, opens }] of messages.entries()) {
     if (kind === "notice" && !text && !Object(data).plan) continue;
     const position = start + index + 1;
     const previous = entries.at(-1);
-    const streamed = (kind === "text" || kind === "thought") && previous?.kind === kind;
+    const streamed = (kind === "text" || kind === "thought") && previous?.kind === kind && !opens;
     const callId = kind === "tool" ? (data as Partial<ToolCall> | undefined)?.toolCallId : undefined;
     const call = callId && calls.get(`${run} ${callId}`);
     if (streamed && previous.text.length < LONGEST_JOINED_TEXT) {

@@ -18,16 +18,20 @@ export class Updates {
   readonly openTools = new Map<string, Json>();
   #openWeight = 0;
   #messageId: unknown;
+  /** Of the thought that is being streamed. */
+  #thoughtId: unknown;
 
   constructor(private readonly context: RunContext) {}
 
   /** Whether the update shows the agent at work. Kinds that are not known here are passed over. */
   record(update: Json): boolean {
+    if (update.sessionUpdate === "agent_message_chunk" || update.sessionUpdate === "tool_call")
+      this.#thoughtId = undefined;
     switch (update.sessionUpdate) {
       case "agent_message_chunk":
         return this.#say(update);
       case "agent_thought_chunk":
-        return this.#think(textOf(update.content));
+        return this.#think(update);
       case "tool_call":
         this.context.endMessage();
         return this.#tool(update);
@@ -59,8 +63,12 @@ export class Updates {
     throw new RunFailure(fail("protocol", message));
   }
 
-  #think(text: string): boolean {
-    if (text !== "") this.context.record({ kind: "thought", text });
+  #think({ content, messageId = this.#thoughtId }: Json): boolean {
+    const text = textOf(content);
+    if (text === "") return true;
+    const isAnother = this.#thoughtId && messageId && messageId !== this.#thoughtId;
+    this.#thoughtId = messageId;
+    this.context.record({ kind: "thought", text: isAnother ? `\n\n${text}` : text });
     return true;
   }
 

@@ -19,10 +19,11 @@ function grouped(messages: Message[]): Group[] {
   const groups: Group[] = [];
   const tools = new Map<string, Group>();
   for (const message of messages.filter(({ kind }) => kind !== "thought" && kind !== "notice")) {
-    const { kind, child, run, id, data } = message;
+    const { kind, child, run, id, data, opens } = message;
     const tool = `${child} ${run} ${(data as ToolCall | undefined)?.toolCallId ?? id}`;
     const last = groups.at(-1);
-    const earlier = kind === "tool" ? tools.get(tool) : kind === "text" && last?.[0].kind === "text" ? last : undefined;
+    const goesOn = kind === "text" && !opens && last?.[0].kind === "text";
+    const earlier = kind === "tool" ? tools.get(tool) : goesOn ? last : undefined;
     const group: Group = earlier ?? [message];
     if (earlier) earlier.push(message);
     else groups.push(group);

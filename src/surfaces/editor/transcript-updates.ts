@@ -6,12 +6,13 @@ import type { Message } from "../../lifecycle/records.js";
 export class TranscriptUpdates {
   /** The tool calls of this turn, and whether each has finished. */
   readonly #calls = new Map<string, boolean>();
-  /** Whether the last thing shown is text of an earlier turn, which what comes next must not run into. */
+  /** Whether the last thing shown is text of an earlier message, which what comes next must not run into. */
   #needsBreak = false;
   #endsInText = false;
 
   /** The caller handles reports and outcomes. */
-  add({ kind, text = "", data }: Message): SessionUpdate[] {
+  add({ kind, text = "", data, opens }: Message): SessionUpdate[] {
+    if (opens) this.#needsBreak = this.#endsInText;
     if (kind === "text") return [this.#text(text)];
     if (kind === "thought")
       return this.#ownBlock({ sessionUpdate: "agent_thought_chunk", content: { type: "text", text } });

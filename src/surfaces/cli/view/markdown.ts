@@ -27,6 +27,7 @@ export class MarkdownView {
     const { kind, text = "" } = message;
     if (kind === "prompt") return this.end() + quoted("Prompt", text);
     if (kind === "report" || kind === "outcome") return this.end() + reportBlock(kind, message.data as Report);
+    if (message.opens && this.#held?.kind === kind) return this.#release() + this.#hold(kind, text);
     if (kind === "text" || kind === "thought") return this.#hold(kind, text);
     return this.#hold("tool", this.#lines.add(message));
   }

@@ -11,12 +11,15 @@ export class TranscriptView {
   readonly tools: ToolLines;
   #last: Message["kind"] | undefined;
   #midLine = false;
+  /** A new message has begun, and none of it is shown yet. */
+  #opening = false;
 
   constructor(private readonly surface: Surface) {
     this.tools = new ToolLines(surface);
   }
 
   add(message: Message): string {
+    if (message.opens) this.#opening = true;
     if (message.kind === "text" || message.kind === "thought") return this.#stream(message.kind, message.text ?? "");
     const unfinished = message.kind === "outcome" ? this.#block("tool", this.tools.flush()) : "";
     return unfinished + this.#block(message.kind, this.#draw(message));
@@ -51,9 +54,10 @@ export class TranscriptView {
   }
 
   #stream(kind: "text" | "thought", piece: string): string {
-    const text = kind === this.#last ? printable(piece) : printable(piece).replace(/^\s*\n/, "");
+    const goesOn = kind === this.#last && !this.#opening;
+    const text = goesOn ? printable(piece) : printable(piece).replace(/^\s*\n/, "");
     if (text === "") return "";
-    const gap = kind === this.#last ? "" : this.#gapBefore(kind);
+    const gap = goesOn ? "" : this.#gapBefore(kind);
     this.#midLine = !text.endsWith("\n");
     return gap + (kind === "thought" ? this.#dimmed(text) : text);
   }
@@ -63,7 +67,8 @@ export class TranscriptView {
   }
 
   #gapBefore(kind: Message["kind"]): string {
-    const blank = this.#last !== undefined && this.#last !== kind;
+    const blank = this.#last !== undefined && (this.#last !== kind || this.#opening);
+    this.#opening = false;
     this.#last = kind;
     return this.#endLine() + (blank ? "\n" : "");
   }
