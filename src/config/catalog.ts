@@ -23,6 +23,8 @@ export interface ChosenAgent {
   model?: string;
   instructions?: string;
   readOnly: boolean;
+  isolated?: boolean;
+  unhonoured?: string[];
   /** For the user: what a definition asks for and does not get. */
   notes: string[];
 }
@@ -58,10 +60,10 @@ export function chooseAgent(settings: Settings, asked: string | undefined, where
   const broken = problems.filter(({ file }) => file.endsWith(`/${name}.md`));
   const notes = broken.map(({ file, message }) => printable(`${file} cannot be used: ${message}`));
   if (!definition) throw new BroodError("usage", notes[0] ?? whyUnknown(name, listAgents(settings, where)));
-  const { file, instructions, readOnly } = definition;
+  const { file, instructions, readOnly, isolated } = definition;
   const { unhonoured, ...placed } = place(definition, settings, where);
   if (unhonoured.length > 0) notes.push(printable(`Not honoured in ${file}: ${unhonoured.join("; ")}.`));
-  return { name, ...placed, ...(instructions && { instructions }), readOnly, notes };
+  return { name, ...placed, ...(instructions && { instructions }), readOnly, isolated, unhonoured, notes };
 }
 
 function listAgent(name: string, settings: Settings, where: Where): AgentListing {

@@ -17,6 +17,8 @@ export interface Definition {
   prefers?: "claude" | "opencode";
   model?: string;
   readOnly: boolean;
+  /** It asks for a worktree. */
+  isolated?: boolean;
   /** The fields, or parts of them, that have no effect, each as a short phrase. */
   unhonoured: string[];
 }
@@ -40,6 +42,7 @@ export function readDefinition(file: string, source: Source): { definition: Defi
   const ignored = [
     fields.name && fields.name !== name && "name",
     fields.agent && vendor && "agent",
+    fields.isolation && !["worktree", "none"].includes(String(fields.isolation)) && "isolation",
     fields.mode === "primary" && "mode (primary)",
     variant && `model (#${variant})`,
     ...Object.keys(fields).filter((key) => !Object.hasOwn(fieldsSchema.shape, key)),
@@ -52,6 +55,7 @@ export function readDefinition(file: string, source: Source): { definition: Defi
     ...(vendor ? { prefers: vendor } : fields.agent && { agent: fields.agent }),
     ...(model && model !== "inherit" && { model }),
     readOnly,
+    ...(fields.isolation === "worktree" && { isolated: true }),
     unhonoured: [...unhonoured, ...ignored.filter((phrase): phrase is string => Boolean(phrase))],
   };
   return { definition, disabled: Boolean(fields.disable ?? fields.disabled) };
@@ -68,6 +72,7 @@ const fieldsSchema = z.looseObject({
   agent: text,
   model: text,
   mode: text,
+  isolation: z.unknown().optional(),
   disable: flag.nullish(),
   disabled: flag.nullish(),
   ...toolFields.shape,

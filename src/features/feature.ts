@@ -91,6 +91,10 @@ export interface ChosenAgent {
   model?: string;
   instructions?: string;
   readOnly: boolean;
+  /** Its definition asks for a worktree. */
+  isolated?: boolean;
+  /** What its definition asks for in vain, each as a phrase that begins with the key. */
+  unhonoured?: string[];
   notes: string[];
 }
 

@@ -1,6 +1,7 @@
 import { budget } from "./budget/index.js";
 import { buriedAnswer } from "./buried-answer/index.js";
 import { checks } from "./checks/index.js";
+import { confinement } from "./confinement/index.js";
 import { coordinator } from "./coordinator/index.js";
 import { editor } from "./editor/index.js";
 import { fallback } from "./fallback/index.js";
@@ -27,6 +28,7 @@ export const FEATURES = [
   budget,
   knownLimits, // Hears of a limit before anyone recovers from it, and fails a run before a worktree is made for it.
   worktrees,
+  confinement,
   fallback, // Another agent now is better than this one later.
   parking,
   team,

@@ -48,6 +48,7 @@ export interface SpawnRequest {
   agent?: string;
   model?: string;
   cwd?: string;
+  parent?: string;
   isolation?: "worktree" | "remote";
   remote?: string;
   delegate?: boolean;

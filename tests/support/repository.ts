@@ -40,3 +40,12 @@ export function traces(folder: string): string[] {
   const refs = git(folder, "for-each-ref", "--format=%(refname)").split("\n");
   return [...refs.filter((ref) => ref !== "refs/heads/main"), ...git(folder, "worktree", "list").split("\n").slice(1)];
 }
+
+/** A repository with the submodule `sub`, which is checked out. */
+export function withSubmodule(): string {
+  const folder = repository({ "a.txt": "a\n", "app/b.txt": "b\n", ".gitignore": "*.log\n" });
+  const library = repository({ "lib.txt": "lib\n", ".gitignore": "*.log\n" });
+  git(folder, "-c", "protocol.file.allow=always", "submodule", "add", library, "sub");
+  commit(folder, {}, "Add a submodule");
+  return folder;
+}

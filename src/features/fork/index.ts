@@ -1,16 +1,20 @@
 import { BroodError } from "../../lifecycle/index.js";
 import { defineFeature, id, option, runnerOf } from "../feature.js";
+import { startFromWorkIn } from "../worktrees/index.js";
 
 const BRIEFING =
   "You are a fork. The conversation so far is another agent's, and is only background for you: do not go on with " +
   "its work, and do not wait for a tool call or a child of its own. Do only the task that follows.";
 
-/** A fork is a child whose chain goes on from where its source's stands now. The source is not touched. */
+/** A fork is a child whose chain and work go on from where its source's stand now. The source is not touched. */
 export const fork = defineFeature({
   options: { fork: option(id, { flag: "--fork <id>", help: "start with that child's conversation" }) },
   hooks: ({ life }) => ({
-    beforePlan(call, request) {
-      if (request.fork !== undefined) request.agent ??= call.find(request.fork).spec.agent;
+    async beforePlan(call, request) {
+      if (request.fork === undefined) return;
+      const { spec } = call.find(request.fork);
+      request.agent ??= spec.agent;
+      await startFromWorkIn(life, call, request, spec.cwd);
     },
     plan({ call, request, spec }) {
       if (request.fork === undefined) return;

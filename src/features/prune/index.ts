@@ -4,7 +4,7 @@ import { duration } from "../../config/values.js";
 import type { ChildRow, Environment, Item, Lifecycle } from "../../lifecycle/index.js";
 import { addressOf, BroodError, isPrompt, isWithin, messageOf } from "../../lifecycle/index.js";
 import { defineFeature, id, method } from "../feature.js";
-import { occupants, remove, reread, type Worktree, workIn, worktreeOf } from "../worktrees/index.js";
+import { occupants, remove, removeIfUnchanged, reread, type Worktree, worktreeOf } from "../worktrees/index.js";
 
 /** What became of one tree, which is known by its root. */
 export type Pruned = { child: string; name?: string; children: number } & (
@@ -116,9 +116,10 @@ async function clearWorktrees(life: Lifecycle, tree: ChildRow[], env: Environmen
   async function clear(worktree: Worktree): Promise<Hold | undefined> {
     const [live] = occupants(life, worktree);
     if (live) return { why: "live", by: live.child.id };
-    if (await workIn(life, worktree, env)) return { why: "unmerged", by: worktree.owner };
-    if (worktree.stage) await remove(life, worktree, env, worktree.base);
-    return undefined;
+    const { kept, warnings } = await removeIfUnchanged(life, worktree, env);
+    const detail = warnings.join(" ");
+    // Its worktree may be gone, but the tree stays this once, so that the warning is seen.
+    return kept || detail ? { why: "unmerged", by: worktree.owner, ...(detail && { detail }) } : undefined;
   }
   for (const worktree of tree.map(worktreeOf)) {
     if (!worktree?.stage) continue;

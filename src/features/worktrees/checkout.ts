@@ -5,38 +5,54 @@ import { join } from "node:path";
 import { fields, Git } from "../../agents/process/git.js";
 import { exclusively } from "../../agents/process/mutex.js";
 import type { Environment, Lifecycle } from "../../lifecycle/index.js";
-import { snapshot, statusOf } from "./changes.js";
-import { reread, sourceOf, update, type Worktree } from "./worktree.js";
+import { recordIgnored } from "./ignored.js";
+import { copyKeys } from "./keys.js";
+import { requireRepository } from "./relocate.js";
+import { indexOf, overlooked, snapshot, statusOf } from "./snapshot.js";
+import { copySubmodules } from "./submodules.js";
+import { sourceOf, update, type Worktree } from "./worktree.js";
 
 interface Making {
   env: Environment;
   signal: AbortSignal;
   setUp(): Promise<void>;
+  warn(warning: string): void;
 }
 
 /** Makes it anew, on its branch if that is still there. */
-export async function make(life: Lifecycle, worktree: Worktree, { env, signal, setUp }: Making): Promise<void> {
+export async function make(life: Lifecycle, worktree: Worktree, making: Making): Promise<void> {
+  const { env, signal, setUp } = making;
   const { shelf, path, branch, repository } = worktree;
+  requireRepository(worktree);
+  const start = await startOf(worktree, making);
   if (!worktree.stage && existsSync(path)) throw new Error(`${path} is in the way. Move it elsewhere.`);
   const source = sourceOf(life, worktree);
   const base = worktree.base ?? (await Git.in(source, env).run(["rev-parse", "HEAD"]));
-  await update(life, worktree, { base, stage: "unready", furnished: undefined });
+  await update(life, worktree, { base, start, stage: "unready", furnished: undefined });
   if (worktree.stage) await clear(worktree, env);
   await mkdir(shelf, { recursive: true, mode: 0o700 });
   // The home may itself be inside a repository.
   await writeFile(join(shelf, ".gitignore"), "*\n");
 
-  const shared = Git.ofRepository(repository, env);
-  const onto = (await shared.commitAt(`refs/heads/${branch}`)) ? [path, branch] : ["-b", branch, path, base];
+  // Git takes a sparse checkout's patterns from the checkout that it runs in.
+  const original = Git.in(source, env, signal);
+  const isNew = !(await original.commitAt(`refs/heads/${branch}`));
+  const onto = isNew ? ["-b", branch, path, start?.head ?? base] : [path, branch];
   await exclusively(repository, async () => {
     signal.throwIfAborted();
-    await shared.run(["worktree", "add", "--quiet", "--no-checkout", ...onto]);
+    await Git.in(source, env).run(["worktree", "add", "--quiet", "--no-checkout", ...onto]);
   });
   const git = Git.atTop(path, env, signal);
-  await git.run(["reset", "--quiet", "--hard", "--no-recurse-submodules"]);
-  await copyIncluded(source, path, Git.in(source, env, signal));
+  const gitDirectory = (checkout: Git): Promise<string> => checkout.run(["rev-parse", "--absolute-git-dir"]);
+  // A filter may need either of these.
+  await copyKeys([await gitDirectory(original), repository], await gitDirectory(git));
+  await copyIncluded(source, path, original);
+  const files = start && (isNew || (await git.commitAt("HEAD")) === start.head) ? start.files : "HEAD";
+  await git.run(["read-tree", "--reset", "-u", "--no-recurse-submodules", files]);
+  await copySubmodules(source, path, making);
   await setUp();
-  await update(life, worktree, { stage: "ready", furnished: await recordFurnishing(reread(life, worktree), git) });
+  await recordIgnored(path, env);
+  await update(life, worktree, { stage: "ready", furnished: await recordFurnishing(worktree, git, files) });
 }
 
 /**
@@ -58,9 +74,19 @@ export async function remove(life: Lifecycle, worktree: Worktree, env: Environme
   await update(life, worktree, { stage: undefined, furnished: undefined });
 }
 
+/** The work that it starts with, unless it has been merged since. No ref holds that, so git collects it in time. */
+async function startOf({ base, start, repository }: Worktree, { env, warn }: Making): Promise<Worktree["start"]> {
+  if (!base || !start) return undefined;
+  if (await Git.ofRepository(repository, env).commitAt(start.files)) return start;
+  warn("Git no longer has the work that this child started from, so its worktree was made without that.");
+  return undefined;
+}
+
 /** Git refuses if it never knew of this worktree or has forgotten it, which is as good. */
-async function clear({ path, repository }: Worktree, env: Environment): Promise<void> {
+async function clear({ path, repository, branch }: Worktree, env: Environment): Promise<void> {
   await rm(path, { recursive: true, force: true, maxRetries: 3 });
+  // A git that was killed outright leaves its lock.
+  await rm(join(repository, "refs/heads", `${branch}.lock`), { force: true });
   await exclusively(repository, () =>
     Git.ofRepository(repository, env).attempt(["worktree", "remove", "--force", "--force", path]),
   );
@@ -78,9 +104,10 @@ async function copyIncluded(source: string, path: string, git: Git): Promise<voi
 }
 
 /** The ref keeps the commit from git's garbage collection. */
-async function recordFurnishing(worktree: Worktree, git: Git): Promise<string | undefined> {
-  if ((await statusOf(git)).length === 0) return undefined;
-  const commit = await git.scratchCommit(await snapshot(worktree, git), "HEAD");
+async function recordFurnishing(worktree: Worktree, git: Git, files: string): Promise<string | undefined> {
+  const [status, index] = await Promise.all([statusOf(git), indexOf(git)]);
+  if (status.length === 0 && overlooked(worktree.path, index).length === 0) return undefined;
+  const commit = await git.scratchCommit(await snapshot(worktree.path, git), files);
   await git.run(["update-ref", furnishingRef(worktree), commit]);
   return commit;
 }

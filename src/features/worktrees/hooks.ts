@@ -3,12 +3,12 @@ import { resolve } from "node:path";
 import { withoutRepository } from "../../agents/process/git.js";
 import { exclusively } from "../../agents/process/mutex.js";
 import type { Environment, Lifecycle, Run, RunHooks } from "../../lifecycle/index.js";
-import { abortable, fail, messageOf, RunFailure, sanitize } from "../../lifecycle/index.js";
+import { abortable, fail, messageOf, printable, RunFailure, sanitize } from "../../lifecycle/index.js";
 import type { Checks } from "../checks/index.js";
 import { type Core, optionsOf } from "../feature.js";
 import { runCommand } from "../run-command.js";
-import { workIn } from "./changes.js";
-import { make, remove } from "./checkout.js";
+import { make } from "./checkout.js";
+import { removeIfUnchanged } from "./removal.js";
 import { occupants, reread, type Worktree, worktreeAround, worktreeOf } from "./worktree.js";
 
 /** Removing installed packages takes a while. */
@@ -39,7 +39,8 @@ export function worktreeHooks({ life, processes, settings }: Core): RunHooks {
     signal.throwIfAborted();
     const missing = stage !== "ready" || !existsSync(path);
     if (missing || owner === run.child.id) run.report({ worktree: { path, branch } });
-    if (missing) await make(life, worktree, { env: envOf(run), signal, setUp: () => setUp(run, worktree) });
+    const warn = (warning: string): void => run.warn(sanitize(warning));
+    if (missing) await make(life, worktree, { env: envOf(run), signal, warn, setUp: () => setUp(run, worktree) });
   }
 
   return {
@@ -76,8 +77,10 @@ async function leave(life: Lifecycle, run: Run, worktree: Worktree): Promise<voi
   try {
     await exclusively(worktree.path, async () => {
       const now = reread(life, worktree);
-      if (now.stage && (others().length > 0 || (await workIn(life, now, envOf(run))))) return;
-      if (now.stage) await remove(life, now, envOf(run), now.base);
+      if (now.stage && others().length > 0) return;
+      const { kept, warnings } = await removeIfUnchanged(life, now, envOf(run));
+      for (const warning of warnings) run.warn(printable(warning));
+      if (kept) return;
       run.report({ worktree: undefined });
     });
   } catch (error) {

@@ -1,15 +1,23 @@
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { z } from "zod";
 import { BroodError, type ChildRow, type Lifecycle } from "../../lifecycle/index.js";
-import { defineFeature, id, method, option } from "../feature.js";
+import { type Call, type Core, defineFeature, id, method, option } from "../feature.js";
+import { briefing } from "./briefing.js";
 import { diff } from "./diff.js";
 import { worktreeHooks } from "./hooks.js";
-import { isInRepository, leftBehind, planWorktree } from "./plan.js";
+import { originOf } from "./origin.js";
+import { isInRepository, leftBehind, placeOfParent, planWorktree } from "./plan.js";
+import { relocate } from "./relocate.js";
 import { originalOf, type Worktree, worktreeAround, worktreeOf } from "./worktree.js";
 
-export { changedPaths, uncommitted, type Work, workIn } from "./changes.js";
+export { uncommitted, type Work, workIn } from "./changes.js";
 export { remove } from "./checkout.js";
 export type { Diff } from "./diff.js";
+export { startFromWorkIn } from "./origin.js";
+export { isInRepository } from "./plan.js";
+export { removeIfUnchanged, removeSpent } from "./removal.js";
+export { changedPaths } from "./snapshot.js";
 export * from "./worktree.js";
 
 /** Gives a child a git worktree and a branch of its own. A remote child has one too, which receives its changes. */
@@ -19,16 +27,29 @@ export const worktrees = defineFeature({
   },
   hooks: (core) => ({
     ...worktreeHooks(core),
-    async beforePlan({ cwd, env = {} }, request, notes) {
+    async beforePlan(call, request, notes) {
+      const { cwd, env = {} } = call;
+      const place = placeOfParent(core.life, call, request);
+      if (place && existsSync(place)) request.cwd = place;
       if (request.isolation ?? request.remote) request.worktree = true;
       if (request.worktree) notes.push(...(await leftBehind(resolve(cwd, request.cwd ?? "."), env)));
     },
-    plan({ request, remote, cwd, env, keep }) {
-      const wanted = remote ? isInRepository(cwd, env) : request.worktree;
-      keep({ worktree: wanted ? planWorktree(core.home, cwd, env) : undefined });
+    plan({ call, request, agent, remote, cwd, env, spec, notes, keep }) {
+      const origin = originOf(request);
+      const wanted =
+        (!remote && (request.worktree || origin)) || ((remote || agent.isolated) && isInRepository(cwd, env));
+      if (wanted && !request.worktree && !origin)
+        notes.push(`${agent.name} works in a worktree, made from the last commit.`);
+      keep({ worktree: wanted ? { ...planWorktree(core.home, cwd, env), ...origin } : undefined });
+      // The parent's worktree is not there now, and is made again for this child.
+      if (!wanted) spec.cwd = placeOfParent(core.life, call, request) ?? spec.cwd;
     },
     configureSession({ child }, terms) {
       terms.worktree = worktreeOf(child);
+      const around = worktreeAround(core.life, child.spec.cwd);
+      // A worker has paths of its own, and an agent knows a slash command only if nothing comes before it.
+      if (!around || child.spec.remote || /^\/[\w-]+(\s|$)/.test(child.task)) return;
+      terms.instructions.push(briefing(around, originalOf(core.life, around.path)));
     },
     originalDirectory: (directory) => originalOf(core.life, directory),
   }),
@@ -36,11 +57,16 @@ export const worktrees = defineFeature({
     diff: method({
       input: z.strictObject({ id, stat: z.boolean().optional() }),
       access: "tree",
-      handle: ({ life, find, env = process.env }, request) =>
-        diff(life, requireWorktree(life, find(request.id)), env, request.stat ?? false),
+      handle: async (call, request) =>
+        diff(call.life, await findWorktree(call, request.id), call.env ?? process.env, request.stat ?? false),
     }),
   },
 });
+
+/** A child's own worktree, linked again to its repository if that has moved to where the caller is. */
+export function findWorktree({ life, find, cwd, env = process.env }: Call & Core, child: string): Promise<Worktree> {
+  return relocate(life, requireWorktree(life, find(child)), cwd, env);
+}
 
 export function requireWorktree(life: Lifecycle, child: ChildRow): Worktree {
   const worktree = worktreeOf(child);

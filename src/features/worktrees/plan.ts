@@ -1,9 +1,10 @@
 import { realpathSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { Git } from "../../agents/process/git.js";
-import { BroodError, type Environment, someOf } from "../../lifecycle/index.js";
+import { BroodError, type Environment, type Lifecycle, someOf } from "../../lifecycle/index.js";
+import type { Call, SpawnRequest } from "../feature.js";
 import { uncommitted } from "./changes.js";
-import type { Stored } from "./worktree.js";
+import { type Stored, worktreeAround, worktreeOf } from "./worktree.js";
 
 /** Settles what a new child's worktree will be made from, or refuses. Nothing is made yet. */
 export function planWorktree(home: string, cwd: string, env: Environment): Stored {
@@ -26,6 +27,16 @@ export async function leftBehind(cwd: string, env: Environment): Promise<string[
   return left.length > 0
     ? [`A worktree starts from the last commit, without what is uncommitted: ${someOf(left, 3)}.`]
     : [];
+}
+
+/** Where the parent that a request names works, if that is in a worktree and neither the request nor its caller is. */
+export function placeOfParent(life: Lifecycle, call: Call, { parent, cwd }: SpawnRequest): string | undefined {
+  if (parent === undefined || cwd !== undefined) return undefined;
+  const row = call.find(parent);
+  const own = worktreeOf(row);
+  const place = own ? resolve(own.path, own.folder) : row.spec.cwd;
+  const owner = worktreeAround(life, place)?.owner;
+  return owner && owner !== worktreeAround(life, call.cwd)?.owner ? place : undefined;
 }
 
 export function isInRepository(cwd: string, env: Environment): boolean {

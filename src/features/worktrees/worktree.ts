@@ -21,6 +21,8 @@ export interface Stored {
   folder: string;
   /** The commit that it starts from. Absent after a merge: the next one starts from the source as it is then. */
   base?: string;
+  /** Work that it has from the start, on top of `base`: a last commit, and a commit of the files as they stood. */
+  start?: { head: string; files: string };
   /** Absent when there is none. An `unready` one is half made or half removed, and its folder holds no work. */
   stage?: "unready" | "ready";
   /** A commit of what was copied in and what the setup did, if git can see any of that. */

@@ -1,0 +1,50 @@
+import { existsSync } from "node:fs";
+import { lstat, readdir, readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { fields, Git } from "../../agents/process/git.js";
+import type { Environment } from "../../lifecycle/index.js";
+import { indexOf } from "./snapshot.js";
+import type { Worktree } from "./worktree.js";
+
+/** The ignored files and folders that were made or changed since `recordIgnored`. */
+export async function ignoredWork({ path, stage }: Worktree, env: Environment): Promise<string[]> {
+  if (stage !== "ready" || !existsSync(path)) return [];
+  const now = await stampsIn(path, env);
+  if (now.length === 0) return [];
+  const record = await recordOf(path, env);
+  const given = new Map<string, number>(existsSync(record) ? JSON.parse(await readFile(record, "utf8")) : []);
+  return now.filter(([name, stamp]) => given.get(name) !== stamp).map(([name]) => name);
+}
+
+/** Notes the ignored files that a new worktree has, which are not the child's. */
+export async function recordIgnored(top: string, env: Environment): Promise<void> {
+  const stamps = await stampsIn(top, env);
+  if (stamps.length > 0) await writeFile(await recordOf(top, env), JSON.stringify(stamps));
+}
+
+async function recordOf(top: string, env: Environment): Promise<string> {
+  return join(await Git.atTop(top, env).run(["rev-parse", "--absolute-git-dir"]), "brood-ignored.json");
+}
+
+async function stampsIn(top: string, env: Environment): Promise<[string, number][]> {
+  const git = Git.atTop(top, env);
+  const listing = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+  const stamps: [string, number][] = [];
+  for (const name of fields(await git.run(listing))) {
+    const stamp = await stampOf(join(top, name));
+    if (stamp !== 0) stamps.push([name, stamp]);
+  }
+  for (const { path, link } of existsSync(join(top, ".gitmodules")) ? await indexOf(git) : []) {
+    if (!link || !existsSync(join(top, path, ".git"))) continue;
+    for (const [name, stamp] of await stampsIn(join(top, path), env)) stamps.push([join(path, name), stamp]);
+  }
+  return stamps;
+}
+
+/** A number that changes when a file at or below the path is written. It is 0 for folders with no file. */
+async function stampOf(path: string): Promise<number> {
+  const stats = await lstat(path);
+  if (!stats.isDirectory()) return 1 + stats.size + Math.floor((stats.mtimeMs * 1000) % 2 ** 32);
+  const stamps = await Promise.all((await readdir(path)).map((name) => stampOf(join(path, name))));
+  return stamps.reduce((sum, stamp) => sum + stamp, 0);
+}

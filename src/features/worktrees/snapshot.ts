@@ -1,0 +1,66 @@
+import { lstatSync } from "node:fs";
+import { cp, mkdtemp, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { fields, type Git } from "../../agents/process/git.js";
+
+/** Stores a checkout's files as a git tree, through an index of its own, less what it was `furnished` with. */
+export async function snapshot(top: string, git: Git, furnished?: string): Promise<string> {
+  const own = await git.run(["rev-parse", "--absolute-git-dir"]);
+  const scratch = await mkdtemp(join(own, "brood-"));
+  try {
+    // By the index's own time, git knows to look into a file that was written in the same instant.
+    await cp(join(own, "index"), join(scratch, "index"), { preserveTimestamps: true });
+    const staging = git.with({ GIT_INDEX_FILE: join(scratch, "index") });
+    const hidden = overlooked(top, await indexOf(git)).join("\0");
+    for (const flag of hidden ? ["--no-assume-unchanged", "--no-skip-worktree"] : []) {
+      await staging.run(["update-index", flag, "-z", "--stdin"], hidden);
+    }
+    await staging.run(["add", "--all", "--sparse"]);
+    const whole = await staging.run(["write-tree"]);
+    if (!furnished) return whole;
+    await staging.run(["update-index", "-z", "--index-info"], await unfurnishing(git, furnished, whole));
+    return await staging.run(["write-tree"]);
+  } finally {
+    await rm(scratch, { recursive: true, force: true });
+  }
+}
+
+export interface IndexEntry {
+  /** `S` for skip-worktree, and in lower case for assume-unchanged. */
+  tag: string;
+  /** The commit, if it is a submodule. */
+  link?: string;
+  path: string;
+}
+
+export async function indexOf(git: Git): Promise<IndexEntry[]> {
+  return fields(await git.run(["ls-files", "-z", "-v", "--stage"])).map((line) => {
+    const [tag = "", mode, object] = line.split(" ", 3);
+    return { tag, link: mode === "160000" ? object : undefined, path: line.slice(line.indexOf("\t") + 1) };
+  });
+}
+
+/** The files that git was told not to look at. One that a sparse checkout leaves out has not been deleted. */
+export function overlooked(top: string, index: IndexEntry[]): string[] {
+  const isThere = (path: string): boolean => lstatSync(join(top, path), { throwIfNoEntry: false }) !== undefined;
+  return index.filter(({ tag, path }) => tag === "h" || (/s/i.test(tag) && isThere(path))).map(({ path }) => path);
+}
+
+export async function statusOf(git: Git): Promise<string[]> {
+  const everything = ["--untracked-files=normal", "--ignore-submodules=none"];
+  return fields(await git.run(["status", "--porcelain=v2", "-z", "--no-renames", ...everything]));
+}
+
+export async function changedPaths(git: Git, from: string, to: string): Promise<string[]> {
+  return fields(await git.run(["diff-tree", "-r", "-z", "--name-only", from, to]));
+}
+
+/** Index entries that take back each furnishing that the child has left as it was. A mode of 0 removes a file. */
+async function unfurnishing(git: Git, furnished: string, tree: string): Promise<string> {
+  const touched = new Set(await changedPaths(git, furnished, tree));
+  const changes = await git.run(["diff-tree", "-r", "-z", `${furnished}^`, furnished]);
+  return [...changes.matchAll(/:(\d+) \d+ (\w+) \w+ \w\0([^\0]+)\0/g)]
+    .filter(([, , , path = ""]) => !touched.has(path))
+    .map(([, mode, object, path]) => `${mode} ${object}\t${path}\0`)
+    .join("");
+}

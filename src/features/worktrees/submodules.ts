@@ -1,0 +1,85 @@
+import { existsSync, readdirSync } from "node:fs";
+import { cp, mkdir, rm, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { Git } from "../../agents/process/git.js";
+import { type Environment, messageOf } from "../../lifecycle/index.js";
+import { copyKeys } from "./keys.js";
+import { changedPaths, type IndexEntry, indexOf, overlooked, snapshot, statusOf } from "./snapshot.js";
+
+interface Copying {
+  env: Environment;
+  signal: AbortSignal;
+  warn(warning: string): void;
+}
+
+/** Checks out in `top` each submodule that is checked out in `source`, from there and with no network. */
+export async function copySubmodules(source: string, top: string, copying: Copying): Promise<void> {
+  if (!existsSync(join(top, ".gitmodules"))) return;
+  const git = Git.atTop(top, copying.env, copying.signal);
+  const modules = join(await git.run(["rev-parse", "--absolute-git-dir"]), "modules");
+  for (const { path, link } of await indexOf(git)) {
+    const [from, to] = [join(source, path), join(top, path)];
+    if (!link || !existsSync(join(from, ".git")) || !existsSync(to)) continue;
+    try {
+      await copySubmodule(from, to, join(modules, path), link, copying);
+      await copySubmodules(from, to, copying);
+    } catch (error) {
+      copying.signal.throwIfAborted();
+      for (const folder of [to, join(modules, path)]) await rm(folder, { recursive: true, force: true });
+      await mkdir(to);
+      copying.warn(`The submodule ${path} is not checked out in the worktree, since ${messageOf(error)}`);
+    }
+  }
+}
+
+/** The paths below `top` with work that no tree of its repository can hold. */
+export async function nestedWork(top: string, index: IndexEntry[], env: Environment): Promise<string[]> {
+  // Git takes a tracked folder for a plain one, even once it has a repository of its own.
+  const found = [...foldersOf(index)].map((folder) => join(folder, ".git")).filter((at) => existsSync(join(top, at)));
+  for (const { path, link } of index) {
+    if (link) found.push(...(await workInSubmodule(join(top, path), link, env)).map((name) => join(path, name)));
+  }
+  return found;
+}
+
+/** A clone, since in a linked worktree `git submodule update` would point the user's own submodule at the child's. */
+async function copySubmodule(from: string, to: string, clone: string, commit: string, copying: Copying): Promise<void> {
+  const { env, signal } = copying;
+  const places = ["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"];
+  const [own = "", common = ""] = (await Git.atTop(from, env, signal).run(places)).split("\n");
+  await Git.in(to, env, signal).run(["clone", "--quiet", "--mirror", "--template=", from, clone]);
+  await cp(join(common, "config"), join(clone, "config"));
+  for (const name of ["config.worktree", "info", "hooks"]) {
+    if (existsSync(join(own, name))) await cp(join(own, name), join(clone, name), { recursive: true });
+  }
+  const configure = (file: string, ...change: string[]): Promise<unknown> =>
+    Git.in("/", env, signal).attempt(["config", "--file", join(clone, file), ...change]);
+  for (const file of ["config", "config.worktree"]) await configure(file, "--unset-all", "core.worktree");
+  if (existsSync(join(common, "lfs"))) await configure("config", "lfs.storage", join(common, "lfs"));
+  await copyKeys([own, common], clone);
+  await writeFile(join(to, ".git"), `gitdir: ${clone}\n`);
+  const git = Git.atTop(to, env, signal);
+  await git.run(["update-ref", "--no-deref", "HEAD", commit]);
+  await git.run(["reset", "--quiet", "--hard", "--no-recurse-submodules"]);
+  // From here on, the reflog holds only what the child does.
+  await rm(join(clone, "logs"), { recursive: true, force: true });
+}
+
+/** "." stands for the submodule itself. */
+async function workInSubmodule(top: string, commit: string, env: Environment): Promise<string[]> {
+  if (!existsSync(join(top, ".git"))) return existsSync(top) ? readdirSync(top) : [];
+  const git = Git.atTop(top, env);
+  const own = await git.run(["rev-list", "--max-count=1", "--reflog", "--not", "--remotes", commit]);
+  const index = await indexOf(git);
+  const isDirty = (await statusOf(git)).length > 0 || overlooked(top, index).length > 0;
+  const edits = isDirty ? await changedPaths(git, "HEAD", await snapshot(top, git)) : [];
+  return [...(own ? ["."] : []), ...edits, ...(await nestedWork(top, index, env))];
+}
+
+function foldersOf(index: IndexEntry[]): Set<string> {
+  const folders = new Set(index.map(({ path }) => dirname(path)));
+  // A set's loop also visits what is added during it.
+  for (const folder of folders) folders.add(dirname(folder));
+  folders.delete(".");
+  return folders;
+}
