@@ -3,6 +3,7 @@ import type { Attachment, Message, Outcome, Report, State, Usage } from "./recor
 /**
  * Writes are synchronous and visible at once. All those of one tick are committed together at its end, so code
  * that does not await is atomic. Nothing is shown or acted on outside the process before `saved()` resolves.
+ * A record that is damaged is read as a stand-in, and fails no reader.
  */
 export interface Store {
   saved(): Promise<void>;
@@ -37,7 +38,15 @@ export interface Store {
   /** What is unread or leased, in order of arrival. */
   inbox(address: Address): Item[];
   leasedItems(): Item[];
+
+  /** Reads the whole store. */
+  damage(): Damage[];
+  damagedItems(): Item[];
+  /** Removes a damaged item, or mends it if it is a report's. */
+  clearItem(id: string): void;
 }
+
+export type Damage = { child: string } & ({ record: "child" } | { record: "run" | "message"; number: number });
 
 export type ChildFilter =
   | { root: string; name?: string }
@@ -76,6 +85,8 @@ export interface ChildRow extends Lineage {
   model?: string;
   usage?: Usage;
   treeUsage?: Usage;
+  /** It stands in for a record that was lost. */
+  damaged?: true;
 }
 
 /** What a child is, for all its runs. It never holds an environment. */
@@ -125,6 +136,8 @@ export interface RunRow {
   said?: Span;
   usage?: Usage;
   warnings: string[];
+  /** It stands in for a record that was lost. */
+  damaged?: true;
   /** What features add to its report. */
   extras?: Pick<Report, "row" | "output" | "worktree">;
 }

@@ -1,4 +1,5 @@
 import { BroodError } from "../lifecycle/index.js";
+import { BODY, type Bytes, decode, SHAPES } from "./decode.js";
 import { storeFault } from "./faults.js";
 import { type Migrations, migrate } from "./migrations.js";
 import { type Database, openDatabase, type Statement, type Value } from "./sqlite.js";
@@ -42,12 +43,14 @@ export class Connection {
   }
 
   /** The JSON of the row that `from` selects. */
-  body(from: string, ...values: Value[]): string | undefined {
-    return this.get<{ body: string }>(`SELECT body FROM ${from}`, ...values)?.body;
+  body(from: string, ...values: Value[]): Bytes | undefined {
+    return this.get<{ body: Bytes }>(`SELECT ${BODY} FROM ${from}`, ...values)?.body;
   }
 
+  /** Less those that are damaged. */
   bodies<Row>(from: string, ...values: Value[]): Row[] {
-    return this.all<{ body: string }>(`SELECT body FROM ${from}`, ...values).map(({ body }) => JSON.parse(body));
+    const rows = this.all<{ body: Bytes }>(`SELECT ${BODY} FROM ${from}`, ...values);
+    return rows.flatMap(({ body }) => decode<Row>(body, SHAPES.anyObject) ?? []);
   }
 
   write(sql: string, ...values: Value[]): void {
@@ -96,6 +99,15 @@ export class Connection {
     if (this.#fault) throw this.#fault;
   }
 
+  /** Breaks it, unless it is broken or closed. */
+  fail(fault: BroodError): void {
+    if (this.#fault) return;
+    this.#fault = fault;
+    this.#rollBack();
+    this.#announceFault(fault);
+    this.onFault();
+  }
+
   async close(): Promise<void> {
     if (this.#soon) this.begin();
     while (this.#commit) await this.#commit;
@@ -125,10 +137,7 @@ export class Connection {
     try {
       return use();
     } catch (error) {
-      this.#fault = storeFault(this.path, error);
-      this.#rollBack();
-      this.#announceFault(this.#fault);
-      this.onFault();
+      this.fail(storeFault(this.path, error));
       return undefined;
     }
   }

@@ -1,7 +1,10 @@
 import type { Address, Item } from "../lifecycle/index.js";
 import { BoundedMap } from "./bounded-map.js";
 import type { Connection } from "./connection.js";
+import { BODY, decode, SHAPES } from "./decode.js";
 import { Rows } from "./row-cache.js";
+import type { Value } from "./sqlite.js";
+import { type ItemColumns, standInItem } from "./stand-ins.js";
 
 /** One query reads a longer inbox faster than its items can be looked up. */
 const LONGEST_INBOX = 16;
@@ -12,7 +15,7 @@ export class Items {
   readonly #inboxes = new BoundedMap<Address, Set<string>>();
 
   constructor(private readonly database: Connection) {
-    this.#rows = new Rows(database, (id) => database.body("items WHERE id = ?", id));
+    this.#rows = new Rows(database, (id) => this.#select("WHERE id = ?", id)[0]);
   }
 
   get(id: string): Item | undefined {
@@ -38,7 +41,7 @@ export class Items {
     const open = this.#inboxes.get(address);
     if (open) return [...open].map((id) => this.get(id) as Item);
     this.#rows.flush();
-    const items = this.database.bodies<Item>("items WHERE inbox = ? AND state != 'taken' ORDER BY rowid", address);
+    const items = this.#select("WHERE inbox = ? AND state != 'taken' ORDER BY rowid", address);
     if (items.length === 0) this.noteEmpty(address);
     return items;
   }
@@ -49,12 +52,31 @@ export class Items {
 
   leased(): Item[] {
     this.#rows.flush();
-    return this.database.bodies("items INDEXED BY items_open WHERE state != 'taken' AND state = 'leased'");
+    return this.#select("INDEXED BY items_open WHERE state != 'taken' AND state = 'leased'");
+  }
+
+  /** The stand-ins of those that are damaged. */
+  damaged(): Item[] {
+    this.#rows.flush();
+    const rows = this.database.all<ItemColumns>(`SELECT id, inbox, state, ${BODY} FROM items`);
+    return rows.filter(({ body }) => !decode(body, SHAPES.item)).map(standInItem);
+  }
+
+  clear(id: string): void {
+    const item = this.get(id);
+    this.forget();
+    if (item?.content.type === "report") this.save(item);
+    else this.database.write("DELETE FROM items WHERE id = ?", id);
   }
 
   /** For before a statement that changes the table. */
   forget(): void {
     this.#rows.forget();
     this.#inboxes.clear();
+  }
+
+  #select(where: string, ...values: Value[]): Item[] {
+    const rows = this.database.all<ItemColumns>(`SELECT id, inbox, state, ${BODY} FROM items ${where}`, ...values);
+    return rows.map((row) => decode<Item>(row.body, SHAPES.item) ?? standInItem(row));
   }
 }

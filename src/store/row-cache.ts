@@ -18,7 +18,7 @@ export class Rows<Row> {
 
   constructor(
     private readonly database: Connection,
-    private readonly read: (key: string) => string | undefined,
+    private readonly read: (key: string) => Row | undefined,
   ) {
     database.beforeCommit(() => this.flush());
   }
@@ -58,8 +58,8 @@ export class Rows<Row> {
     this.database.requireSound();
     const known = this.#recent.get(key) ?? this.#unwritten.get(key)?.entry;
     if (known) return known;
-    const body = this.read(key);
-    return body === undefined ? undefined : this.#keep(key, { body });
+    const parsed = this.read(key);
+    return parsed && this.#keep(key, { body: JSON.stringify(parsed), parsed });
   }
 
   #keep(key: string, entry: Entry<Row>): Entry<Row> {

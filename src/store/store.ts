@@ -1,18 +1,48 @@
-import { addressOf, type ChildFilter, type ChildRow, isLive, type RunRow, type Store } from "../lifecycle/index.js";
+import {
+  addressOf,
+  type ChildFilter,
+  type ChildRow,
+  type Damage,
+  isLive,
+  type RunRow,
+  type Store,
+} from "../lifecycle/index.js";
 import type { Connection } from "./connection.js";
+import { BODY, decode, SHAPES } from "./decode.js";
 import { Items } from "./inbox-items.js";
 import { Rows } from "./row-cache.js";
 import type { Value } from "./sqlite.js";
+import { type ChildColumns, standInChild, standInRun } from "./stand-ins.js";
 import { Transcripts } from "./transcripts.js";
 
 /** The lifecycle's records, in the tables of that database. */
 export function storeOn(database: Connection): Store {
   const transcripts = new Transcripts(database);
   const items = new Items(database);
-  const children = new Rows<ChildRow>(database, (id) => database.body("children WHERE id = ?", id));
-  const runs = new Rows<RunRow>(database, (key) =>
-    database.body("runs WHERE child = ? AND number = ?", ...JSON.parse(key)),
-  );
+  const children = new Rows<ChildRow>(database, (id) => selectChildren("id = ?", id)[0]);
+  const runs = new Rows<RunRow>(database, (key) => readRun(...(JSON.parse(key) as [string, number])));
+
+  function selectChildren(where: string, ...values: Value[]): ChildRow[] {
+    const sql = `SELECT id, root, reports_to, name, live, ${BODY} FROM children WHERE ${where} ORDER BY rowid`;
+    const rows = database.all<ChildColumns>(sql, ...values);
+    return rows.map((row) => decode<ChildRow>(row.body, SHAPES.child) ?? standInChild(database, row));
+  }
+
+  function readRun(id: string, number: number): RunRow | undefined {
+    const row = decode<RunRow>(database.body("runs WHERE child = ? AND number = ?", id, number), SHAPES.run);
+    if (row) return row;
+    const child = children.shared(id);
+    if (!child || number < 1 || number > child.run) return undefined;
+    return standInRun(database, child, number, transcripts.lastSaid(id, number));
+  }
+
+  function* damageOf({ id: child, run, damaged }: ChildRow): Generator<Damage> {
+    if (damaged) yield { record: "child", child };
+    for (let number = 1; number <= run; number++) {
+      if (readRun(child, number)?.damaged) yield { record: "run", child, number };
+    }
+    for (const number of transcripts.gaps(child)) yield { record: "message", child, number };
+  }
 
   function saveChild(row: ChildRow): void {
     const { id, root, reportsTo, name = null, spec, state } = row;
@@ -35,13 +65,14 @@ export function storeOn(database: Connection): Store {
       if (row) saveChild({ ...row, ...changes });
     },
     children(filter) {
-      const [where, ...values] = conditionFor(filter);
       children.flush();
-      return database.bodies(`children WHERE ${where} ORDER BY rowid`, ...values);
+      return selectChildren(...conditionFor(filter));
     },
     removeChildren(ids) {
       const gone = "(SELECT value FROM json_each(?))";
-      const sender = "coalesce(body ->> '$.content.of.child', body ->> '$.content.from')";
+      // A report's id begins with its child's. `->>` fails on a body that is damaged.
+      const sender = `CASE WHEN instr(id, '.') THEN substr(id, 1, instr(id, '.') - 1)
+                           WHEN json_valid(body) THEN body ->> '$.content.from' END`;
       const rows = [
         `items WHERE inbox IN (SELECT 'child:' || value FROM ${gone})`,
         `items WHERE ${sender} IN ${gone}`,
@@ -76,6 +107,13 @@ export function storeOn(database: Connection): Store {
     inbox: (address) => items.inbox(address),
     leasedItems: () => items.leased(),
     saveItem: (item) => items.save(item),
+
+    damage() {
+      database.flush();
+      return selectChildren("1").flatMap((child) => [...damageOf(child)]);
+    },
+    damagedItems: () => items.damaged(),
+    clearItem: (id) => items.clear(id),
   };
 }
 

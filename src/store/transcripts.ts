@@ -1,15 +1,24 @@
 import type { Link, RunId, Span } from "../lifecycle/index.js";
 import type { Connection } from "./connection.js";
+import { asBytes, type Bytes, decode, SHAPES } from "./decode.js";
 
+const TEXT = asBytes("text");
+const DATA = asBytes("data");
 const PAGE_LINKS = 500;
 const PAGE_BYTES = 1_000_000;
 const PIECE_LINKS = 64;
 /** Joining stops here, so that a link stays a size that is pleasant to read and to page. */
 const JOINED_CHARACTERS = 64_000;
+/** What is read in the place of a link that is damaged. */
+const GAP = {
+  kind: "notice",
+  text: "A part of the transcript is missing here: it is damaged.",
+  data: { gap: true },
+} as const;
 
 interface MessageRow extends Omit<Link, "text" | "data" | "opens"> {
-  text: string | null;
-  data: string | null;
+  text: Bytes | null;
+  data: Bytes | null;
   opens: number;
 }
 
@@ -56,13 +65,20 @@ export class Transcripts {
     }
     return this.database
       .all<MessageRow>(
-        `SELECT child, position, run, at, kind, opens, text, data
+        `SELECT child, position, run, at, kind, opens, ${TEXT}, ${DATA}
          FROM messages WHERE child = ? AND position > ? AND position <= ? ORDER BY position`,
         child,
         after,
         last,
       )
-      .map(({ text, data, opens, ...link }) => ({ ...link, opens: opens === 1, text: parse(text), data: parse(data) }));
+      .map((row) => ({ ...row, opens: row.opens === 1, ...(contentOf(row) ?? GAP) }));
+  }
+
+  /** The positions of the links that are damaged. */
+  *gaps(child: string): Generator<number> {
+    for (let page = this.links(child, 0); page.length > 0; page = this.links(child, page.at(-1)?.position ?? 0)) {
+      for (const { data, position } of page) if (data === GAP.data) yield position;
+    }
   }
 
   lastPosition(child: string): number {
@@ -93,18 +109,21 @@ export class Transcripts {
 
   reportsEntered(child: string): { of: RunId; at: number }[] {
     return this.database
-      .all<{ at: number; data: string }>("SELECT at, data FROM messages WHERE child = ? AND kind = 'report'", child)
-      .map(({ at, data }) => ({ of: JSON.parse(data), at }));
+      .all<{ at: number; data: Bytes }>(`SELECT at, ${DATA} FROM messages WHERE child = ? AND kind = 'report'`, child)
+      .flatMap(({ at, data }) => {
+        const of = decode<RunId>(data, SHAPES.runId);
+        return of ? { of, at } : [];
+      });
   }
 
   /** A few links at a time, so that a long text is never held twice over, nor read further than is needed. */
   *#pieces(child: string, { first, last }: Span): Generator<string> {
-    const sql =
-      "SELECT text FROM messages WHERE child = ? AND position BETWEEN ? AND ? AND kind = 'text' ORDER BY position";
+    const sql = `SELECT ${TEXT} FROM messages WHERE child = ? AND position BETWEEN ? AND ? AND kind = 'text' ORDER BY position`;
     for (let from = first; from <= last; from += PIECE_LINKS) {
       const to = Math.min(from + PIECE_LINKS - 1, last);
       const rows = this.database.all<Pick<MessageRow, "text">>(sql, child, from, to);
-      for (const { text } of rows) yield parse<string>(text) ?? "";
+      for (const { text } of rows)
+        yield text === null ? "" : (decode<string>(text, SHAPES.text) ?? `\n[${GAP.text}]\n`);
     }
   }
 
@@ -131,6 +150,12 @@ export class Transcripts {
   }
 }
 
-function parse<Value>(json: string | null): Value | undefined {
-  return json === null ? undefined : JSON.parse(json);
+/** Nothing, if it is damaged. */
+function contentOf(row: MessageRow): { text: string | undefined; data: unknown } | undefined {
+  const pointsAtRun = row.kind === "report" || row.kind === "outcome";
+  const text = row.text === null ? undefined : decode<string>(row.text, SHAPES.text);
+  const data = row.data === null ? undefined : decode(row.data, pointsAtRun ? SHAPES.runId : SHAPES.data);
+  const isLost =
+    (row.text !== null && text === undefined) || ((row.data !== null || pointsAtRun) && data === undefined);
+  return isLost ? undefined : { text, data };
 }

@@ -45,6 +45,8 @@ export interface Host {
   onChange(listener: () => void): () => void;
   /** Resolves if the store breaks. Nothing more can be done then but to close. */
   readonly failed: Promise<BroodError>;
+  /** Stops as if the store had broken, with this as the cause. */
+  fail(fault: BroodError): void;
   /** Cancels every live run and refuses new ones. Callers can still take their reports. */
   stop(): Promise<void>;
   close(): Promise<void>;
@@ -108,6 +110,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
       },
       onChange: (listener) => life.changes.listen("tree", listener),
       failed: database.failed,
+      fail: (fault) => database.fail(fault),
       stop: () => shutDown(life),
       close: () => shutDown(life).finally(() => scope.release()),
     };

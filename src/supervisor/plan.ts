@@ -1,10 +1,10 @@
 import { statSync } from "node:fs";
-import { resolve } from "node:path";
 import type { z } from "zod";
 import { requireTemporal } from "../agents/remote/packages.js";
 import { readAttachments } from "../config/attachments.js";
 import { readMcpConfig } from "../config/mcp-config.js";
 import type { Settings } from "../config/settings.js";
+import { resolveFrom } from "../config/working-directory.js";
 import { type Draft, optionTraits, type Planned } from "../features/feature.js";
 import { BroodError, type ChildRow, type Spec } from "../lifecycle/index.js";
 import { findChild, namesakeNotes, requireAccess } from "./access.js";
@@ -33,14 +33,14 @@ function plan(call: OwnCall, request: Request, earlierNotes: string[]): Planned 
   const parent = above === undefined ? undefined : findChild(life, above, by);
   if (parent && parent.id !== by.child) requireAccess({ only: "descendants", act: "give children to" }, parent, by);
 
-  const cwd = resolve(call.cwd, request.cwd ?? ".");
+  const cwd = resolveFrom(call.cwd, request.cwd);
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
     throw new BroodError("usage", `cwd: ${cwd} is not a directory. Create it, or give another.`);
   const settings = call.settings(cwd, env);
   const remote = queueFor(request, parent, settings);
   const where = { cwd, env, settings, remote: remote !== undefined };
   const agent = call.chooseAgent(request.agent, where);
-  const mcpConfig = request.mcpConfig && resolve(call.cwd, request.mcpConfig);
+  const mcpConfig = request.mcpConfig && resolveFrom(call.cwd, request.mcpConfig);
   if (mcpConfig) readMcpConfig(mcpConfig, env);
 
   const { runner, instructions } = agent;
@@ -68,7 +68,7 @@ function plan(call: OwnCall, request: Request, earlierNotes: string[]): Planned 
   };
   for (const hook of call.hooks) hook.plan?.(draft);
 
-  const attachments = request.attach && readAttachments(request.attach.map((path) => resolve(call.cwd, path)));
+  const attachments = request.attach && readAttachments(request.attach.map((path) => resolveFrom(call.cwd, path)));
   const mode = request.background ? "background" : "foreground";
   return {
     child: { name, parent, task: request.description || request.prompt, mode, spec },

@@ -18,7 +18,7 @@ type Group = [Message, ...Message[]];
 function grouped(messages: Message[]): Group[] {
   const groups: Group[] = [];
   const tools = new Map<string, Group>();
-  for (const message of messages.filter(({ kind }) => kind !== "thought" && kind !== "notice")) {
+  for (const message of messages.filter(isRetold)) {
     const { kind, child, run, id, data, opens } = message;
     const tool = `${child} ${run} ${(data as ToolCall | undefined)?.toolCallId ?? id}`;
     const last = groups.at(-1);
@@ -32,8 +32,14 @@ function grouped(messages: Message[]): Group[] {
   return groups;
 }
 
+/** Of the notices, a model needs only those that stand for a part that is lost. */
+function isRetold({ kind, data }: Message): boolean {
+  return kind === "notice" ? (data as { gap?: true } | undefined)?.gap === true : kind !== "thought";
+}
+
 function textOf(group: Group): string {
   const [{ kind, text, data }] = group;
+  if (kind === "notice") return defuse(`[${text}]`);
   if (kind === "report") return frame(data as Report);
   if (kind === "outcome") return `[That run ended: ${describeOutcome(data as Report)}]`;
   if (kind === "prompt") return defuse(`Prompt: ${text}`);

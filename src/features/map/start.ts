@@ -36,8 +36,8 @@ export async function startMap(life: Lifecycle, map: NewMap, by: Actor): Promise
     const spec = { ...child.spec, group, options: { ...child.spec.options, row } };
     const id = known.get(row.key);
     if (!id) return { id: spawn(life, { ...child, spec }, prompt, by).run.child.id, was: "new" };
-    const { state, root } = life.child(id);
-    if (state === "failed" || state === "cancelled") {
+    const { state, root, run } = life.child(id);
+    if (state === "failed" || state === "cancelled" || life.store.run(id, run)?.damaged) {
       await resume(life, id, spec, prompt, by);
       return { id, was: "resumed" };
     }

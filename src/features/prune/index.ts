@@ -2,9 +2,10 @@ import { z } from "zod";
 import { exclusively } from "../../agents/process/mutex.js";
 import { duration } from "../../config/values.js";
 import type { ChildRow, Environment, Item, Lifecycle } from "../../lifecycle/index.js";
-import { addressOf, BroodError, isPrompt, isWithin, messageOf } from "../../lifecycle/index.js";
+import { addressOf, BroodError, childAt, isPrompt, isWithin, messageOf } from "../../lifecycle/index.js";
 import { defineFeature, id, method } from "../feature.js";
 import { occupants, remove, removeIfUnchanged, reread, type Worktree, worktreeOf } from "../worktrees/index.js";
+import { failIfDamaged, removeStrayWorktree, strayWorktree } from "./damaged.js";
 
 /** What became of one tree, which is known by its root. */
 export type Pruned = { child: string; name?: string; children: number } & (
@@ -20,6 +21,7 @@ interface Hold {
 }
 
 interface Pruning {
+  home: string;
   olderThan: number;
   /** Children whose work and unread items may go, with their descendants', whatever their age. */
   discard: string[];
@@ -27,22 +29,25 @@ interface Pruning {
 }
 
 export const prune = defineFeature({
+  hooks: ({ life }) => ({ runStarted: (run) => failIfDamaged(life, run) }),
   methods: {
     prune: method({
       input: z.strictObject({ olderThan: duration, discard: z.array(id).optional() }),
       access: { only: "person", act: "prunes children" },
-      handle: ({ life, find, env = process.env }, { olderThan, discard = [] }) =>
-        pruneTrees(life, { olderThan, discard: discard.map((each) => find(each).id), env }),
+      handle: ({ life, home, find, env = process.env }, { olderThan, discard = [] }) =>
+        pruneTrees(life, { home, olderThan, discard: discard.map((each) => find(each).id), env }),
     }),
   },
 });
 
 /** Removes each tree that has ended and that nothing holds. Gives every tree, oldest first. */
-async function pruneTrees(life: Lifecycle, { olderThan, discard, env }: Pruning): Promise<Pruned[]> {
+async function pruneTrees(life: Lifecycle, { home, olderThan, discard, env }: Pruning): Promise<Pruned[]> {
   const before = life.clock.now() - olderThan;
   const discarded = (child: ChildRow): boolean => discard.some((id) => isWithin(child, id));
-  const holdOn = (tree: ChildRow[]): Hold | undefined => storedHold(life, tree, before, discarded);
-  await discardWork(life, life.store.children("all").filter(discarded), env);
+  const holdOn = (tree: ChildRow[]): Hold | undefined =>
+    storedHold(life, tree, before, discarded) ?? strayHold(home, tree);
+  clearDamagedItems(life);
+  await discardWork(life, home, life.store.children("all").filter(discarded), env);
 
   const holds = new Map<string, Hold | undefined>();
   for (const [root, tree] of trees(life)) holds.set(root, holdOn(tree) ?? (await clearWorktrees(life, tree, env)));
@@ -71,7 +76,14 @@ function trees(life: Lifecycle): Map<string, ChildRow[]> {
   return byRoot;
 }
 
-async function discardWork(life: Lifecycle, children: ChildRow[], env: Environment): Promise<void> {
+/** A live child is still to hear that something for it was lost. */
+function clearDamagedItems({ store, live }: Lifecycle): void {
+  for (const { id, to, state } of store.damagedItems()) {
+    if (state === "taken" || !live.has(childAt(to) ?? "")) store.clearItem(id);
+  }
+}
+
+async function discardWork(life: Lifecycle, home: string, children: ChildRow[], env: Environment): Promise<void> {
   const worktrees = children.flatMap((child) => worktreeOf(child) ?? []);
   const refuseLive = (id: string | undefined): void => {
     if (id) throw new BroodError("refused", `${id} is still live, so its work cannot be discarded. Cancel it first.`);
@@ -80,6 +92,12 @@ async function discardWork(life: Lifecycle, children: ChildRow[], env: Environme
   for (const worktree of worktrees) {
     refuseLive(occupants(life, worktree)[0]?.child.id);
     await exclusively(worktree.path, () => remove(life, reread(life, worktree), env));
+  }
+  for (const child of children) {
+    const stray = strayWorktree(home, child);
+    if (!stray) continue;
+    refuseLive(occupants(life, stray)[0]?.child.id);
+    await removeStrayWorktree(stray, env);
   }
 }
 
@@ -134,6 +152,11 @@ async function clearWorktrees(life: Lifecycle, tree: ChildRow[], env: Environmen
 function worktreeHold(tree: ChildRow[]): Hold | undefined {
   const owner = tree.find((child) => worktreeOf(child)?.stage);
   return owner && { why: "unmerged", by: owner.id };
+}
+
+function strayHold(home: string, tree: ChildRow[]): Hold | undefined {
+  const [stray] = tree.flatMap((child) => strayWorktree(home, child) ?? []);
+  return stray && { why: "unmerged", by: stray.owner, detail: `its record is damaged; look in ${stray.path}` };
 }
 
 /** A fork that stays holds the tree that its history is in, whose own forks then stay too. */

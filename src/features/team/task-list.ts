@@ -42,7 +42,7 @@ export class TaskList {
   create({ subject, description, blockedBy }: Pick<Task, "subject" | "description" | "blockedBy">): Task {
     const all = this.all();
     for (const id of blockedBy) find(all, id);
-    return this.#save({ id: all.length + 1, subject, description, blockedBy, status: "pending" });
+    return this.#save({ id: (all.at(-1)?.id ?? 0) + 1, subject, description, blockedBy, status: "pending" });
   }
 
   /** That task, or with no id the first that is ready, if one is. */
@@ -85,7 +85,7 @@ export class TaskList {
 }
 
 function blockers(all: Task[], { blockedBy }: Task): number[] {
-  return blockedBy.filter((id) => all[id - 1]?.status !== "completed");
+  return blockedBy.filter((id) => all.some((task) => task.id === id && task.status !== "completed"));
 }
 
 function find(all: Task[], id: number): Task {

@@ -72,7 +72,7 @@ export function sourceOf(life: Lifecycle, { source }: Worktree): string {
 }
 
 /** The live runs that work in it, or are about to. */
-export function occupants(life: Lifecycle, worktree: Worktree): Run[] {
+export function occupants(life: Lifecycle, worktree: Pick<Worktree, "owner" | "path">): Run[] {
   return [...life.live.values()].filter(
     ({ child: { id } }) => id === worktree.owner || isInside(life.child(id).spec.cwd, worktree),
   );
@@ -83,6 +83,6 @@ function storedOf(child: ChildRow): Stored | undefined {
   return worktreeMade ?? worktree;
 }
 
-function isInside(directory: string, { path }: Worktree): boolean {
+function isInside(directory: string, { path }: Pick<Worktree, "path">): boolean {
   return `${directory}/`.startsWith(`${path}/`);
 }

@@ -2,10 +2,13 @@ import { classify, kindOfStatus } from "./classify.js";
 import { messageOf, RunFailure } from "./errors.js";
 import type { Failure, FailureKind, ProviderRecord } from "./failure.js";
 import { sanitize } from "./sanitize.js";
+import { systemLimitIn } from "./system-limits.js";
 
 /** A failure that is safe to show. The hint is taken as it is, so it must be our own words. */
 export function fail(kind: FailureKind, message: string, hint: string = HINTS[kind]): Failure {
-  return { kind, message: sanitize(message) || "No reason was given.", hint };
+  // Whatever was being started, its usual hint would mislead.
+  const limit = kind === "launch" || kind === "unknown" ? systemLimitIn(message) : undefined;
+  return { kind, message: sanitize(message) || "No reason was given.", hint: limit ?? hint };
 }
 
 /** The failure that a thrown value stands for. */

@@ -1,10 +1,13 @@
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { chmodSync, rmSync } from "node:fs";
-import { createServer, type Socket } from "node:net";
+import { chmodSync, renameSync, rmSync } from "node:fs";
+import { createServer, type Server, type Socket } from "node:net";
+import { dirname, join } from "node:path";
 import { BroodError } from "../../lifecycle/failures/errors.js";
 import type { Host, Identity } from "../host.js";
 import type { ChildTools } from "../open-session.js";
 import { daemonFolder, socketFile, TETHERED, withAddress } from "./address.js";
+import { HomeWatch } from "./home-watch.js";
 import { type Client, serveConnection } from "./serve-connection.js";
 
 /** How long it stays with no live run and no client, so that a script's next command finds it. */
@@ -31,7 +34,8 @@ export interface Surfaces {
 
 /** One Host behind the home's socket. Only the holder of the daemon's lock may make one. */
 export class Daemon {
-  readonly #server = createServer((socket: Socket) => this.#accept(socket));
+  readonly #server: Server;
+  readonly #watch: HomeWatch;
   readonly #sockets = new Set<Socket>();
   readonly #ending = new AbortController();
   #dashboard: Promise<Dashboard> | undefined;
@@ -44,25 +48,27 @@ export class Daemon {
     private readonly host: Host,
     private readonly surfaces: Surfaces,
     readonly tethered: boolean,
-  ) {}
+    server: Server,
+  ) {
+    this.#server = server.on("connection", (socket: Socket) => this.#accept(socket));
+    // With no descriptor left, one connection is lost, and the server goes on.
+    server.on("error", (error: Error) => process.emitWarning(error));
+    this.#watch = new HomeWatch(home, (fault) => host.fail(fault));
+  }
 
   /** Listens, or closes the host. A `tethered` one is part of a command, and so is never idle. */
   static async open(home: string, host: Host, surfaces: Surfaces, tethered = false): Promise<Daemon> {
-    const daemon = new Daemon(home, host, surfaces, tethered);
-    try {
-      rmSync(socketFile(home), { force: true });
-      await withAddress(home, (address: string) => once(daemon.#server.listen(address), "listening"));
-      chmodSync(socketFile(home), 0o600);
-    } catch (error) {
+    const server = await listen(home).catch(async (error: unknown) => {
       await host.close();
       throw error;
-    }
+    });
+    const daemon = new Daemon(home, host, surfaces, tethered, server);
     host.onChange(() => daemon.#watchIdleness());
     daemon.#watchIdleness();
     return daemon;
   }
 
-  /** Serves until it is idle or stopped, or its store breaks, and closes the host. Connections stay open. */
+  /** Serves until it is idle or stopped, or its store breaks or its home is lost, and closes the host. Connections stay open. */
   async serve(): Promise<void> {
     const { signal } = this.#ending;
     const failure = await Promise.race([this.host.failed, signal.aborted ? undefined : once(signal, "abort")]);
@@ -78,7 +84,7 @@ export class Daemon {
   }
 
   admit({ env, cwd }: Identity): Client | undefined {
-    if (!this.#server.listening) return undefined;
+    if (!this.#server.listening || !this.#watch.look()) return undefined;
     const { api, caller } = this.host.admit({ env: { ...env, ...(this.tethered && { [TETHERED]: this.home }) }, cwd });
     this.#clients++;
     this.#watchIdleness();
@@ -132,8 +138,10 @@ export class Daemon {
 
   /** Leaves open connections as they are. */
   #refuseNewcomers(): void {
+    if (!this.#server.listening) return;
+    this.#watch.stop();
+    if (this.#watch.owns(socketFile(this.home))) rmSync(socketFile(this.home), { force: true });
     this.#server.close();
-    rmSync(socketFile(this.home), { force: true });
   }
 
   async #lastClientsLeave(): Promise<void> {
@@ -145,4 +153,18 @@ export class Daemon {
     });
     clearTimeout(timer);
   }
+}
+
+/**
+ * A server that closes removes whatever has the name that it was bound to, which by then may be another daemon's
+ * socket. So it is bound to a name of its own, no longer than the socket's, and then renamed.
+ */
+async function listen(home: string): Promise<Server> {
+  const server = createServer();
+  const name = randomBytes(3).toString("hex");
+  await withAddress(home, (address: string) => once(server.listen(join(dirname(address), name)), "listening"));
+  const bound = join(daemonFolder(home), name);
+  chmodSync(bound, 0o600);
+  renameSync(bound, socketFile(home));
+  return server;
 }

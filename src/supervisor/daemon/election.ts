@@ -8,6 +8,7 @@ import { daemonFolder } from "./address.js";
 import { findDaemon } from "./control.js";
 import type { Daemon, Surfaces } from "./daemon.js";
 import { PATIENCE_MS, unreachable } from "./dial.js";
+import { HomeLost } from "./home-watch.js";
 import type { Verdict } from "./launch.js";
 import { toWire } from "./wire.js";
 
@@ -24,7 +25,10 @@ export async function runDaemon(home: string, loadSurfaces: () => Promise<Surfac
     const known = error instanceof BroodError;
     await announce({ error: toWire(known ? error : `The daemon could not start in ${home}: ${messageOf(error)}`) });
   }
-  await daemon?.serve();
+  await daemon?.serve().catch((error: unknown) => {
+    // That is no crash, and its log would land in a home that is no longer this daemon's.
+    if (!(error instanceof HomeLost)) throw error;
+  });
 }
 
 /**

@@ -1,7 +1,8 @@
 import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { withoutAgentVariables } from "../../agents/process/environment.js";
 import type { Environment } from "../../lifecycle/driver.js";
-import { BroodError } from "../../lifecycle/failures/errors.js";
+import { BroodError, messageOf } from "../../lifecycle/failures/errors.js";
 import { builtFile } from "../../package.js";
 import { PATIENCE_MS, unreachable } from "./dial.js";
 import { fromWire, type WireError } from "./wire.js";
@@ -27,6 +28,8 @@ export async function launch(home: string, env: Environment): Promise<void> {
       stdio: ["ignore", "pipe", "pipe"],
     },
   );
+  // One that could not be spawned may have no pipes.
+  if (shell.pid === undefined) throw died(messageOf((await once(shell, "error"))[0]));
   let printed = "";
   let complaint = "";
   let timer: NodeJS.Timeout | undefined;
@@ -42,7 +45,6 @@ export async function launch(home: string, env: Environment): Promise<void> {
       shell.stderr.setEncoding("utf8").on("data", (text: string) => {
         complaint += text;
       });
-      shell.once("error", (error: Error) => reject(died(error.message)));
       shell.once("close", () => (complaint.trim() ? reject(died(complaint.trim().slice(-2000))) : resolve({})));
     });
     if (verdict.error) throw fromWire(verdict.error);

@@ -4,6 +4,7 @@ import type { Socket } from "node:net";
 import { readLines } from "../../agents/process/lines.js";
 import type { Environment } from "../../lifecycle/driver.js";
 import { BroodError, type ErrorCode, messageOf } from "../../lifecycle/failures/errors.js";
+import { withSystemLimit } from "../../lifecycle/failures/system-limits.js";
 import type { Api } from "../api.js";
 
 /**
@@ -82,7 +83,7 @@ export function receive<Incoming extends ToDaemon | ToClient>(
 }
 
 export function toWire(error: unknown): WireError {
-  return { code: error instanceof BroodError ? error.code : "unavailable", message: messageOf(error) };
+  return { code: error instanceof BroodError ? error.code : "unavailable", message: withSystemLimit(messageOf(error)) };
 }
 
 export function fromWire({ code, message }: WireError): BroodError {

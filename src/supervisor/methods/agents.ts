@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { trustProject } from "../../config/trust.js";
+import { resolveFrom } from "../../config/working-directory.js";
 import { method } from "../call.js";
 import { catalogOf } from "../catalog.js";
 
@@ -15,5 +16,5 @@ export const agents = method({
 export const trust = method({
   input: z.strictObject({}),
   access: { only: "person", act: "trusts a project" },
-  handle: ({ home, cwd, originalDirectory }) => trustProject(home, originalDirectory(cwd)),
+  handle: ({ home, cwd, originalDirectory }) => trustProject(home, originalDirectory(resolveFrom(cwd))),
 });

@@ -4,12 +4,13 @@ import { type AcpAgent, testedRelease } from "../../config/agents.js";
 import { type ChosenAgent, chooseAgent, listAgents } from "../../config/catalog.js";
 import { findProgram } from "../../config/find-program.js";
 import type { Settings } from "../../config/settings.js";
-import { BroodError, type FailureKind, Scope } from "../../lifecycle/index.js";
+import { DELETED } from "../../config/working-directory.js";
+import { BroodError, type FailureKind, type Lifecycle, Scope } from "../../lifecycle/index.js";
 import { method, type OwnCall } from "../call.js";
 
 export interface Checkup {
   agents: Diagnosis[];
-  /** Of the settings and the definitions. Each names its file. */
+  /** Of the settings, the definitions and the store. Each names its file or its record. */
   problems: string[];
 }
 
@@ -43,7 +44,7 @@ async function examineAll(call: OwnCall, named: string[]): Promise<Checkup> {
   try {
     settings = call.settings(cwd, env);
   } catch (error) {
-    if (error instanceof BroodError) return { agents: [], problems: [error.message] };
+    if (error instanceof BroodError) return { agents: [], problems: [error.message, ...damageIn(call.life)] };
     throw error;
   }
   const catalog = listAgents(settings, where);
@@ -55,8 +56,27 @@ async function examineAll(call: OwnCall, named: string[]): Promise<Checkup> {
   call.signal.throwIfAborted();
   return {
     agents,
-    problems: [...settings.notes, ...catalog.problems.map(({ file, message }) => `${file}: ${message}`)],
+    problems: [
+      ...settings.notes,
+      ...catalog.problems.map(({ file, message }) => `${file}: ${message}`),
+      ...damageIn(call.life),
+    ],
   };
+}
+
+function damageIn(life: Lifecycle): string[] {
+  const ofChildren = life.store.damage().map((damage) => {
+    const { id, root } = life.child(damage.child);
+    const what = damage.record === "child" ? `child ${id}` : `${damage.record} ${damage.number} of child ${id}`;
+    return (
+      `The record of ${what} is damaged. \`brood prune\` removes it with its tree when nothing holds that; ` +
+      `\`brood prune --discard ${root}\` also throws away the tree's unmerged work and unread reports.`
+    );
+  });
+  const ofItems = life.store
+    .damagedItems()
+    .map(({ id, to }) => `The record of item ${id} in the inbox of ${to} is damaged. \`brood prune\` clears it.`);
+  return [...ofChildren, ...ofItems];
 }
 
 async function examine(
@@ -64,7 +84,7 @@ async function examine(
   { limits }: Settings,
   { name, runner, model }: ChosenAgent,
 ): Promise<Omit<Diagnosis, "name">> {
-  const { cwd } = caller.who;
+  const cwd = caller.who.cwd === DELETED ? home : caller.who.cwd;
   const env = { ...caller.who.env, ...runner.env, PWD: cwd, BROOD_HOME: home };
   const [program = ""] = runner.command;
   if (runner.fetched) {

@@ -1,4 +1,5 @@
 import { findHome } from "../../config/home.js";
+import { workingDirectory } from "../../config/working-directory.js";
 import type { Answers, Api, MethodName, Requests, Taken } from "../../supervisor/api.js";
 import { type Connection, connectDaemon, DaemonLost, type DaemonOptions } from "../../supervisor/daemon/client.js";
 import type { Hello } from "../../supervisor/daemon/wire.js";
@@ -8,7 +9,7 @@ export async function withLink<Result>(
   work: (link: Link) => Promise<Result>,
   options?: Pick<DaemonOptions, "start">,
 ): Promise<Result> {
-  const link = new Link({ home: findHome(process.env), env: process.env, cwd: process.cwd(), ...options });
+  const link = new Link({ home: findHome(process.env), env: process.env, cwd: workingDirectory(), ...options });
   try {
     return await work(link);
   } finally {

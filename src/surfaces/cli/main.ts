@@ -1,6 +1,8 @@
 import { CommanderError } from "commander";
-import { BroodError, messageOf } from "../../lifecycle/failures/errors.js";
+import { directoryDeleted } from "../../config/working-directory.js";
+import { BroodError, codeOf, messageOf } from "../../lifecycle/failures/errors.js";
 import { printable } from "../../lifecycle/failures/printable.js";
+import { withSystemLimit } from "../../lifecycle/failures/system-limits.js";
 import { version } from "../../package.js";
 import { BroodCommand } from "./command.js";
 import { COMMANDS } from "./command-names.js";
@@ -16,7 +18,9 @@ const program = new BroodCommand("brood")
 // A failed write is reported to its own callback.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
 
-main().catch((error: unknown) => {
+main().catch((thrown: unknown) => {
+  // Whatever resolves a relative path asks for the directory.
+  const error = codeOf(thrown) === "ENOENT" && /uv_cwd/.test(messageOf(thrown)) ? directoryDeleted() : thrown;
   if (error instanceof ReaderGone) return;
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : EXIT_CODES.usage;
@@ -24,7 +28,7 @@ main().catch((error: unknown) => {
   }
   process.exitCode = exitCodeOfError(error);
   const command = program.commands.find((each) => each.name() === process.argv[2]);
-  tell(`${stderr.colors.red("error:")} ${printable(withFlagNames(messageOf(error), command))}`);
+  tell(`${stderr.colors.red("error:")} ${printable(withFlagNames(withSystemLimit(messageOf(error)), command))}`);
 });
 
 /** Loads only the command that is named. For anything else, such as help or a misspelling, it takes them all. */

@@ -4,6 +4,7 @@ import { findHome } from "../../config/home.js";
 import { type AgentSettings, loadSettings, type SettingsInput } from "../../config/settings.js";
 import { layerSchema } from "../../config/settings-schema.js";
 import { validate } from "../../config/validate.js";
+import { workingDirectory } from "../../config/working-directory.js";
 import { BroodError, type Clock } from "../../lifecycle/index.js";
 import type { Catalog } from "../../supervisor/api.js";
 import { catalogIn } from "../../supervisor/catalog.js";
@@ -47,7 +48,7 @@ export async function openWithClock(options: SupervisorOptions, clock?: Clock): 
   validate(layerSchema, settings, "openSupervisor");
 
   const host = await openHost({ home, tools: childTools, functions, settings, clock });
-  const identity = { env: withoutAgentVariables(process.env), cwd: process.cwd() };
+  const identity = { env: withoutAgentVariables(process.env), cwd: workingDirectory() };
   const { api, caller } = host.admit(identity);
   return broodOn(
     api,
@@ -64,7 +65,7 @@ export async function openWithClock(options: SupervisorOptions, clock?: Clock): 
 /** Reaches the home's daemon, starting it if none runs. Its children outlive this program. */
 export async function connect(options: { home?: string } = {}): Promise<Brood> {
   const { home = findHome(process.env) } = validate(connectOptions, options, "connect");
-  const where = { home, env: process.env, cwd: process.cwd() };
+  const where = { home, env: process.env, cwd: workingDirectory() };
   const daemon = await connectDaemon(where);
   const catalog = (): Catalog => catalogIn(loadSettings(where), where);
   return broodOn(daemon.api, catalog, () => daemon.close());

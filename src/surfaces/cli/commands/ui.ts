@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { findHome } from "../../../config/home.js";
+import { workingDirectory } from "../../../config/working-directory.js";
 import { daemonFolder } from "../../../supervisor/daemon/address.js";
 import { connectDaemon } from "../../../supervisor/daemon/client.js";
 import { BroodCommand } from "../command.js";
@@ -16,7 +17,7 @@ export const uiCommand = new BroodCommand("ui", "open the dashboard")
   .examples("brood ui", "BROWSER=firefox brood ui")
   .action(async ({ open }: { open: boolean }) => {
     const home = findHome(process.env);
-    const connection = await connectDaemon({ home, env: process.env, cwd: process.cwd() });
+    const connection = await connectDaemon({ home, env: process.env, cwd: workingDirectory() });
     const address = await connection.api.dashboard().finally(() => connection.close());
     await print(address);
     const browser = open && process.stdout.isTTY && browserOf(process.env);

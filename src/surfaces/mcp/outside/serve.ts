@@ -2,6 +2,7 @@ import type { JSONRPCMessage } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { findHome } from "../../../config/home.js";
 import { loadSettings } from "../../../config/settings.js";
+import { workingDirectory } from "../../../config/working-directory.js";
 import { BroodError, printable } from "../../../lifecycle/index.js";
 import type { Catalog } from "../../../supervisor/api.js";
 import { catalogIn } from "../../../supervisor/catalog.js";
@@ -13,7 +14,7 @@ import { outsideTools } from "./tools.js";
 
 /** Serves the delegation tools on stdin and stdout. A closed stdin aborts every call, and nothing else keeps us alive. */
 export function serveMcp(): void {
-  const where = { home: findHome(process.env), env: process.env, cwd: process.cwd() };
+  const where = { home: findHome(process.env), env: process.env, cwd: workingDirectory() };
   const { agents, promoteAfter } = readCatalog(where);
   const toolsWith = outsideTools(where);
   const transport = new StdioServerTransport();
