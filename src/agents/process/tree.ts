@@ -1,5 +1,6 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import type { Readable, Writable } from "node:stream";
+import { codeOf } from "../../lifecycle/failures/errors.js";
 import type { Members } from "./find-members.js";
 import { sweep } from "./sweep.js";
 
@@ -33,8 +34,15 @@ export function superviseTree(root: ChildProcessWithoutNullStreams, members: Mem
   let ending: Promise<void> | undefined;
 
   function end(): Promise<void> {
-    ending ??= endMembers().finally(release);
+    ending ??= endMembers().catch(endWithoutPipes).finally(release);
     return ending;
+  }
+
+  /** Looking for members takes a descriptor. If none is left, the pipes give up theirs. */
+  function endWithoutPipes(error: unknown): Promise<void> {
+    if (codeOf(error) !== "EMFILE" && codeOf(error) !== "ENFILE") throw error;
+    for (const pipe of pipes) pipe.destroy();
+    return sweepMembers();
   }
 
   async function endMembers(): Promise<void> {
@@ -44,6 +52,10 @@ export function superviseTree(root: ChildProcessWithoutNullStreams, members: Mem
       stdin.end();
     }
     await within(HANG_UP_MS, rootGone);
+    await sweepMembers();
+  }
+
+  async function sweepMembers(): Promise<void> {
     const survivors = await sweep(members);
     if (survivors.length === 0) return;
     throw new Error(`Processes started by ${root.spawnfile} could not be ended: ${survivors.join(", ")}.`);

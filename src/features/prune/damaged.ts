@@ -16,8 +16,9 @@ export function failIfDamaged(life: Lifecycle, run: Run): void {
   // What has not entered its transcript would wake it again.
   enter(life, run, unread(life.store, addressOf(id)));
   const hint = "Start a new child. `brood logs` still shows what this one did.";
-  const error = fail("unknown", `The record of ${id} is damaged in the store, so it cannot go on.`, hint);
-  decide(life, run, { state: "failed", error });
+  const message = `The record of ${id} is damaged in the store, so it cannot go on.`;
+  if (run.row.outcome) run.warn(message);
+  else decide(life, run, { state: "failed", error: fail("unknown", message, hint) });
 }
 
 /** Its worktree, if it has one. With its base forgotten, all that is in it counts as unmerged. */

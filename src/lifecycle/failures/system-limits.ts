@@ -1,5 +1,5 @@
 const FEWER = "run fewer children at once (limits.concurrency, or --concurrency for a map)";
-const RAISE = (flag: string): string => `raise \`ulimit ${flag}\` and restart it with \`brood daemon stop\``;
+const RAISE = (flag: string): string => `raise \`ulimit ${flag}\` where it is started`;
 
 const WAYS_OUT: Record<string, string> = {
   EMFILE: `The supervisor has reached its limit of open files. Either ${FEWER}, or ${RAISE("-n")}.`,

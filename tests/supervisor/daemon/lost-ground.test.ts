@@ -14,14 +14,17 @@ async function atWork(): Promise<{ cli: Cli; daemon: number; agent: number }> {
   return { cli, daemon: await cli.daemonPid(), agent: cli.pidIn("log") };
 }
 
-test.each(["", "daemon/socket", "brood.db"])("a daemon whose home/%s is deleted ends its agents and exits", async (name) => {
-  const { cli, daemon, agent } = await atWork();
-  rmSync(join(cli.home, name), { recursive: true });
-  await expect.poll(() => [daemon, agent].filter(isRunning)).toEqual([]);
-  expect(existsSync(cli.home)).toBe(name !== "");
-  const left = name === "daemon/socket" ? [{ name: "held", state: "failed" }] : [];
-  expect(await cli.json("ps", "--all")).toMatchObject(left);
-});
+test.each(["", "daemon/socket", "brood.db"])(
+  "a daemon whose home/%s is deleted ends its agents and exits",
+  async (name) => {
+    const { cli, daemon, agent } = await atWork();
+    rmSync(join(cli.home, name), { recursive: true });
+    await expect.poll(() => [daemon, agent].filter(isRunning)).toEqual([]);
+    expect(existsSync(cli.home)).toBe(name !== "");
+    const left = name === "daemon/socket" ? [{ name: "held", state: "failed" }] : [];
+    expect(await cli.json("ps", "--all")).toMatchObject(left);
+  },
+);
 
 test("a daemon whose home was replaced leaves the new home and its daemon alone", async () => {
   const { cli, daemon, agent } = await atWork();
@@ -51,7 +54,8 @@ test("from a deleted directory, commands that need none work, and the others say
   expect(await run("run", "--cwd", work, "--name", "one", "go")).toMatchObject({ code: 0, stdout: "done\n" });
 
   const needless = [["ps", "--all"], ["logs", "one"], ["send", "one", "more"], ["agents"], ["doctor", "quick"]];
-  for (const result of await Promise.all(needless.map((args) => run(...args)))) expect(result).toMatchObject({ code: 0 });
+  for (const result of await Promise.all(needless.map((args) => run(...args))))
+    expect(result).toMatchObject({ code: 0 });
   const needy = [["run", "go"], ["run", "--cwd", "..", "go"], ["trust"]];
   for (const result of await Promise.all(needy.map((args) => run(...args)))) {
     expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining("current directory has been deleted") });
