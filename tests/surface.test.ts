@@ -27,7 +27,6 @@ const PUBLIC = {
   "lifecycle/driver": ["Entry"],
   "features/team/task-list": ["Task"],
   "features/worktrees/diff": ["Diff"],
-  "features/merge/merge": ["Merge", "Result"],
   "supervisor/methods/wait": ["Promoted"],
   "surfaces/mcp/tools/tool": ["InputSchema", "Tool"],
 };

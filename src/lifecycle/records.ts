@@ -58,11 +58,22 @@ export type Report = Outcome & {
   output?: unknown;
   /** When one was kept. */
   worktree?: { path: string; branch: string };
+  /** Takes the place of `worktree` once that has been merged. */
+  merge?: Merge;
   usage?: Usage;
   warnings?: string[];
   /** It was handed over before, to a turn or a command that did not finish. */
   repeated?: true;
 };
+
+/** How bringing in one child's work went. After `conflict` or `refused`, nothing has changed. */
+export type Merge = { child: string; name?: string; branch?: string; warnings?: string[] } & MergeResult;
+
+export type MergeResult =
+  | { state: "merged"; commit: string; files: string[] }
+  | { state: "unchanged" }
+  | { state: "conflict"; with: "commits" | "uncommitted"; files: string[] }
+  | { state: "refused"; reason: string };
 
 /** What one agent said to another, or to its caller. */
 export interface AgentMessage {

@@ -139,7 +139,7 @@ export interface RunRow {
   /** It stands in for a record that was lost. */
   damaged?: true;
   /** What features add to its report. */
-  extras?: Pick<Report, "row" | "output" | "worktree">;
+  extras?: Pick<Report, "row" | "output" | "worktree" | "merge">;
 }
 
 export interface Span {

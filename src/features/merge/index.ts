@@ -1,14 +1,29 @@
 import { z } from "zod";
-import { defineFeature, id, method } from "../feature.js";
-import { requireWorktree } from "../worktrees/index.js";
+import { Git } from "../../agents/process/git.js";
+import { defineFeature, id, method, optionsOf } from "../feature.js";
+import { requireWorktree, type WorktreeOptions } from "../worktrees/index.js";
+import { LANDINGS, type MergeOptions, settleLandings } from "./landing.js";
 import { mergeWork } from "./merge.js";
 
-export type { Merge } from "./merge.js";
+export type { Merge } from "../../lifecycle/index.js";
 
 const access = { only: "descendants", act: "merge" } as const;
 
 /** Brings the work in a child's worktree into the checkout that it was made from. */
 export const merge = defineFeature({
+  migrations: { 2: LANDINGS },
+  async hooks(core) {
+    const checkouts = core.database.all<{ top: string }>("SELECT DISTINCT top FROM landings");
+    // What cannot be settled now stays stored. The next merge there tries again, and says what is wrong.
+    await Promise.allSettled(checkouts.map(({ top }) => settleLandings(core, top, process.env)));
+    return {
+      plan({ spec, cwd, env, keep }) {
+        if (!optionsOf<WorktreeOptions>({ spec }).worktree) return;
+        const { stdout } = Git.in(cwd, env).glance(["branch", "--show-current"]);
+        keep<MergeOptions>({ beganOn: stdout.trim() || undefined });
+      },
+    };
+  },
   methods: {
     /** Their ids, each once. Rejects unless all have a worktree of their own that the caller may merge. */
     mergeable: method({
@@ -19,8 +34,8 @@ export const merge = defineFeature({
     merge: method({
       input: z.strictObject({ id }),
       access,
-      handle: ({ life, find, env = process.env }, request) =>
-        mergeWork(life, requireWorktree(life, find(request.id)), env),
+      handle: (call, request) =>
+        mergeWork(call, requireWorktree(call.life, call.find(request.id)), call.env ?? process.env),
     }),
   },
 });

@@ -4,17 +4,8 @@ import { expect, test } from "vitest";
 import { defineAgent } from "../../../src/index.js";
 import { Cli } from "../../support/cli.js";
 import { commit, git, read, repository, traces, write } from "../../support/repository.js";
-import { world } from "../../support/world.js";
-
-/** An ended child that has done `edit` in its worktree. */
-async function worked(repo: string, edit: (cwd: string) => void) {
-  const { start, turnOf } = await world();
-  const [child, turn] = await start({ cwd: repo, worktree: true, background: true, prompt: "--amend the work" });
-  edit(turn.cwd);
-  turn.end();
-  await child.wait();
-  return { child, path: turn.cwd, turnOf };
-}
+import { worked } from "../../support/worked.js";
+import { transcript, world } from "../../support/world.js";
 
 test("committed, deleted, renamed, binary, untracked and non-ASCII files are shown and merged, once", async () => {
   const repo = repository({ "a.txt": "a\n", "gone.txt": "gone\n", "old.txt": "moved\n", "mine.txt": "1\n" });
@@ -125,6 +116,7 @@ test("the commands review and merge with no git identity, and name what conflict
   expect(code).toBe(1);
   expect(stdout).toMatch(/^merged +one .*\nconflict +two .*\n +a.txt\nMerged 1 of 2; 1 left unmerged/);
   expect(read(repo, "a.txt")).toBe("1\n");
+  expect(stdout).toMatch(/as \w{8} on main\n.* later commits on main, in\n/);
   expect(await cli.json("merge", "one")).toMatchObject([{ name: "one", state: "unchanged" }]);
 });
 
@@ -137,4 +129,51 @@ test("a worktree outlives a crash of the daemon, and is named in the report", as
   const [report] = await cli.json("wait", "slow");
   expect(report).toMatchObject({ error: { kind: "interrupted" } });
   expect(read(report.worktree.path, "a.txt")).toBe("half\n");
+});
+
+test("a child whose check failed is merged when named, with a warning that says so", async () => {
+  const writer = defineAgent(async (turn) => write(turn.cwd, { "a.txt": "A\n" }));
+  const { brood } = await world({ agents: { writer } });
+  const child = await brood.spawn({ agent: "writer", prompt: "go", cwd: repository(), worktree: true, check: "false" });
+  await child.wait();
+  expect(await child.merge()).toMatchObject({ state: "merged", warnings: [expect.stringContaining("check failed")] });
+});
+
+test("new conflict markers are refused by name, and what only looks like them is merged", async () => {
+  const conflict = `${"<".repeat(7)} HEAD\nours\n=======\ntheirs\n${">".repeat(7)} main\n`;
+  const attributes = "*.lock -diff\n*.case conflict-marker-size=32\n";
+  const repo = repository({ "guide.md": conflict, "old.md": `${conflict}old\n`, ".gitattributes": attributes });
+  const bad = { "a.lock": conflict, "crlf é.txt": conflict.replaceAll("\n", "\r\n"), half: conflict.slice(13) };
+  const { child, path } = await worked(repo, (cwd) => {
+    renameSync(join(cwd, "old.md"), join(cwd, "new.md"));
+    const rule = `Heading\n=======\n${"<".repeat(40)}\n`;
+    commit(cwd, { ...bad, "guide.md": `More\n${conflict}`, "title.md": rule, "meant.case": conflict });
+  });
+  const reason = expect.stringMatching(/markers in a.lock, crlf é.txt(,| and) half;/);
+  expect(await child.merge()).toMatchObject({ state: "refused", reason });
+  for (const file of Object.keys(bad)) rmSync(join(path, file));
+  expect(await child.merge()).toMatchObject({ state: "merged" });
+});
+
+test("a merge names its branch, and warns when the child began on another", async () => {
+  const repo = repository();
+  const { child } = await worked(repo, (cwd) => write(cwd, { "a.txt": "A\n" }));
+  git(repo, "switch", "-c", "release/1");
+  const warnings = ["It began on main, and was merged into release/1."];
+  expect(await child.merge()).toMatchObject({ state: "merged", branch: "release/1", warnings });
+});
+
+test("after a merge, every report names the commit in place of the worktree", async () => {
+  const { start, turnOf } = await world();
+  const [child, turn] = await start({ cwd: repository(), worktree: true, background: true });
+  write(turn.cwd, { "a.txt": "A\n" });
+  turn.end();
+  await child.wait();
+  await child.send("more");
+  (await turnOf(child)).end();
+  await child.wait();
+  const merge = await child.merge();
+  const report = await child.wait();
+  expect([report.merge, report.worktree]).toEqual([merge, undefined]);
+  expect(JSON.stringify(await transcript(child))).not.toContain('"worktree"');
 });

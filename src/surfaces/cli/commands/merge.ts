@@ -67,8 +67,12 @@ function linesOf(merged: Merge): string[] {
 }
 
 function detailOf(merged: Merge): string {
-  if (merged.state === "merged") return `${counted(merged.files.length, "file")}, as ${merged.commit.slice(0, 8)}`;
-  if (merged.state === "unchanged") return "nothing to merge";
-  if (merged.state === "refused") return oneLine(merged.reason);
-  return merged.with === "commits" ? "conflicts with later commits in" : "would overwrite your uncommitted work in";
+  const on = (preposition: string): string => (merged.branch ? ` ${preposition} ${oneLine(merged.branch)}` : "");
+  if (merged.state === "merged") {
+    return `${counted(merged.files.length, "file")}, as ${merged.commit.slice(0, 8)}${on("on")}`;
+  }
+  if (merged.state === "unchanged") return `nothing to merge${on("into")}`;
+  if (merged.state === "refused") return `not merged${on("into")}: ${oneLine(merged.reason)}`;
+  const against = merged.with === "commits" ? "conflicts with later commits" : "would overwrite your uncommitted work";
+  return `${against}${on("on")}, in`;
 }

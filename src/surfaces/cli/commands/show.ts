@@ -14,7 +14,7 @@ export const showCommand = new BroodCommand("show", "describe one child")
   .examples("brood show docs")
   .action(async (id: string, { json }: JsonOptions) => {
     const shown = await ask("show", { id });
-    await (json ? printJson([shown.child]) : print(describe(shown)));
+    await (json ? printJson([{ ...shown.child, merge: shown.report?.merge }]) : print(describe(shown)));
   });
 
 function describe({ child, task, report }: Shown): string {

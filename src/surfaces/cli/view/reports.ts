@@ -34,8 +34,11 @@ export function reportRemarks(report: Report, surface: Surface, model?: string):
   return report.state === "failed" ? [...remarks, failureCard(report, surface, model)] : remarks;
 }
 
-function worktreeLines({ child, worktree }: Report, { colors }: Surface): string[] {
-  // A report still names a worktree that has been merged since.
+function worktreeLines({ child, worktree, merge }: Report, { colors }: Surface): string[] {
+  if (merge?.state === "merged") {
+    return [`${colors.dim("merged:")} into ${oneLine(merge.branch ?? "")}, as ${merge.commit.slice(0, 8)}`];
+  }
+  // A report still names a worktree that has been discarded since.
   if (!worktree || !existsSync(worktree.path)) return [];
   return [
     `${colors.dim("worktree:")} ${oneLine(worktree.path)} (branch ${worktree.branch})`,

@@ -1,0 +1,52 @@
+import { constants, existsSync, lstatSync, mkdirSync, readdirSync, rmdirSync, type Stats, unlinkSync } from "node:fs";
+import { cp, readFile, rename, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+
+/** A path, and the stamp that it had. A folder comes before what is in it. */
+type Entry = [path: string, stamp: string];
+
+const EXACTLY = { verbatimSymlinks: true, preserveTimestamps: true, mode: constants.COPYFILE_FICLONE };
+
+/** Keeps in `shelf` what is at these paths of a checkout. Putting that back needs no git, and so no filter. */
+export async function backUp(top: string, paths: string[], shelf: string): Promise<void> {
+  const entries = [...new Set(paths.flatMap(stepsTo))].map((path): Entry => [path, stampOf(top, path)]);
+  for (const [at, [path, stamp]] of entries.entries()) {
+    if (stamp.startsWith("file")) await cp(join(top, path), join(shelf, `${at}`), EXACTLY);
+  }
+  await writeFile(join(shelf, "entries.new"), JSON.stringify(entries));
+  await rename(join(shelf, "entries.new"), join(shelf, "entries"));
+}
+
+/** Puts back what has changed since, apart from the files that are `spared`. It may be cut short and done again. */
+export async function restore(top: string, shelf: string, spared: Set<string>): Promise<void> {
+  if (!existsSync(join(shelf, "entries"))) return;
+  const entries: Entry[] = JSON.parse(await readFile(join(shelf, "entries"), "utf8"));
+  for (const [path, stamp] of entries.toReversed()) {
+    const now = stampOf(top, path);
+    if (now === stamp || spared.has(path)) continue;
+    if (now.startsWith("file")) unlinkSync(join(top, path));
+    if (now === "folder" && readdirSync(join(top, path)).length === 0) rmdirSync(join(top, path));
+  }
+  for (const [at, [path, stamp]] of entries.entries()) {
+    if (stamp === "nothing" || statsOf(top, path) || stampOf(top, dirname(path)) !== "folder") continue;
+    if (stamp === "folder") mkdirSync(join(top, path));
+    else await cp(join(shelf, `${at}`), join(top, path), EXACTLY);
+  }
+}
+
+/** What is at a path as git sees it: nothing lies beyond a file or a symbolic link. */
+export function statsOf(top: string, path: string): Stats | undefined {
+  const isReached = !path.includes("/") || statsOf(top, dirname(path))?.isDirectory();
+  return isReached ? lstatSync(join(top, path), { throwIfNoEntry: false }) : undefined;
+}
+
+/** For `a/b/c`: `a`, `a/b` and `a/b/c`. */
+export function stepsTo(path: string): string[] {
+  return path.split("/").map((_, at, names) => names.slice(0, at + 1).join("/"));
+}
+
+function stampOf(top: string, path: string): string {
+  const stats = statsOf(top, path);
+  if (!stats) return "nothing";
+  return stats.isDirectory() ? "folder" : `file ${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
+}
