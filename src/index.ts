@@ -1,6 +1,7 @@
 export type { Yield } from "./agents/function/session.js";
 export type { Merge } from "./features/merge/index.js";
 export type { Task } from "./features/team/index.js";
+export type { Spending } from "./features/usage/index.js";
 export type { Diff } from "./features/worktrees/index.js";
 export { BroodError } from "./lifecycle/failures/errors.js";
 export type { Failure } from "./lifecycle/failures/failure.js";

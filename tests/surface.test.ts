@@ -26,6 +26,7 @@ const PUBLIC = {
   "agents/tool-call": ["ToolCall"],
   "lifecycle/driver": ["Entry"],
   "features/team/task-list": ["Task"],
+  "features/usage/ledger": ["Spending"],
   "features/worktrees/diff": ["Diff"],
   "supervisor/methods/wait": ["Promoted"],
   "surfaces/mcp/tools/tool": ["InputSchema", "Tool"],
@@ -40,7 +41,7 @@ function declarationsIn(source) {
   return bare.split(/^(?=[a-z])/m).flatMap((one) => (isInternal(one) ? [] : one.trim() || []));
 }
 
-test("the public types are as recorded", () => {
+test("the public types are as recorded", async () => {
   const declared = Object.entries(PUBLIC).flatMap(([file, names]) => {
     const all = declarationsIn(readFileSync(builtFile(`${file}.d.ts`), "utf8"));
     if (names === true) return all;
@@ -48,14 +49,15 @@ test("the public types are as recorded", () => {
     expect(picked, file).toHaveLength(names.length);
     return picked;
   });
-  const recorded = declarationsIn(readFileSync(new URL("fixtures/surface/types.txt", import.meta.url), "utf8"));
-  expect(declared.sort().join("\n")).toBe(recorded.sort().join("\n"));
+  await expect(`${declared.sort().join("\n")}\n`).toMatchFileSnapshot("fixtures/surface/types.txt");
 });
 
 test("the library's SpawnOptions has every option of a spawn, apart from the other surfaces' own", () => {
   const declared = declarationsIn(readFileSync(builtFile("surfaces/library/handle.d.ts"), "utf8"));
   const keys = declared.find((one) => nameOf(one) === "SpawnOptions").match(/(?<=^ {4})\w+/gm);
-  expect([...keys, "description", "inPerson", "checkArgs"].sort()).toEqual(Object.keys(spawnInput.shape).sort());
+  expect([...keys, "description", "inPerson", "checkArgs", "typed"].sort()).toEqual(
+    Object.keys(spawnInput.shape).sort(),
+  );
 });
 
 test("`brood` holds no code of zod or of a feature", () => {

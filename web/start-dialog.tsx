@@ -17,7 +17,7 @@ export function StartDialog({ onClose }: { onClose(): void }): JSX.Element {
     event.preventDefault();
     const filled = [...new FormData(event.currentTarget)].filter(([, value]) => value !== "");
     run(async () => {
-      const { child } = await call("spawn", { prompt: "", ...Object.fromEntries(filled) });
+      const { child } = await call("spawn", { prompt: "", typed: true, ...Object.fromEntries(filled) });
       select(child.id);
       dialog.current?.close();
     });

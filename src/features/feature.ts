@@ -65,6 +65,8 @@ export interface Core {
   readonly scope: Scope;
   /** Read anew each time, so that an edit needs no restart and no agent's environment is ever stored. */
   settings(cwd: string, env: Environment): Settings;
+  /** Where a directory's settings and definitions are read: a child can edit those of its own copy. */
+  originalDirectory(directory: string): string;
   /** The function, ACP agent or definition of that name. */
   chooseAgent(name: string | undefined, where: Where): ChosenAgent;
 }

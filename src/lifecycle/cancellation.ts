@@ -1,7 +1,7 @@
 // Law 2. Cancelled alone.
 import { decide } from "./decision.js";
 import { unlessHalted } from "./halt.js";
-import { isWithin, type Lifecycle } from "./lifecycle.js";
+import { isWithinAny, type Lifecycle } from "./lifecycle.js";
 import type { Outcome } from "./records.js";
 import type { Run } from "./run.js";
 
@@ -16,13 +16,13 @@ export async function cancel(life: Lifecycle, id: string): Promise<Run[]> {
   return withForeground(run);
 }
 
-/** Background descendants too. Until all have ended, nothing in the subtree can start or be woken. */
-export async function cancelTree(life: Lifecycle, top: string, outcome: Outcome = CANCELLED): Promise<Run[]> {
-  const mark = { top };
-  life.closing.add(mark);
-  const runs = [...life.live.values()].filter((run) => isWithin(run.child, top));
+/** Background descendants too. Until all have ended, nothing in these subtrees can start or be woken. */
+export async function cancelTrees(life: Lifecycle, ids: string[], outcome: Outcome = CANCELLED): Promise<Run[]> {
+  const tops = new Set(ids);
+  life.closing.add(tops);
+  const runs = [...life.live.values()].filter((run) => isWithinAny(run.child, tops));
   await stopAll(life, runs, outcome);
-  life.closing.delete(mark);
+  life.closing.delete(tops);
   return runs;
 }
 

@@ -8,15 +8,25 @@ export interface Clock {
 /** Node fires a longer timer at once. */
 export const LONGEST_TIMER = 2 ** 31 - 1;
 
+/** The most that a late timer waits for what has piled up to be read. */
+const CATCH_UP = 1000;
+
+/**
+ * After a pause, such as a laptop's sleep, timers fire before anything is read. So a timer waits as long again as it
+ * is late, and an answer that arrived in the meantime wins its race.
+ */
 export const systemClock: Clock = {
   now: () => Date.now(),
   after(ms, callback) {
+    const due = Date.now() + ms;
     const arm = (left: number): NodeJS.Timeout =>
-      left <= LONGEST_TIMER
-        ? setTimeout(callback, left)
-        : setTimeout(() => {
-            timer = arm(left - LONGEST_TIMER);
-          }, LONGEST_TIMER);
+      setTimeout(
+        () => {
+          const late = Math.min(Math.max(Date.now() - due, 0), CATCH_UP);
+          timer = left > LONGEST_TIMER ? arm(left - LONGEST_TIMER) : setTimeout(callback, late);
+        },
+        Math.min(left, LONGEST_TIMER),
+      );
     let timer = arm(ms);
     return () => clearTimeout(timer);
   },

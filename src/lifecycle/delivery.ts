@@ -22,9 +22,7 @@ export function post(life: Lifecycle, { content, ...rest }: Pick<Item, "to" | "c
 
 /** A prompt from the supervisor itself, for a live run's next turn. */
 export function promptAgain(life: Lifecycle, run: Run, text: string): void {
-  const to = addressOf(run.child.id);
-  post(life, { to, content: { type: "prompt", text }, wakes: [] });
-  enter(life, run, unread(life.store, to));
+  enter(life, run, [post(life, { to: addressOf(run.child.id), content: { type: "prompt", text }, wakes: [] })]);
 }
 
 export function unread(store: Store, address: Address): Item[] {
@@ -126,6 +124,16 @@ export function giveBack(store: Store, item: Item): void {
 
 export function isPrompt(item: Item): boolean {
   return item.content.type === "prompt";
+}
+
+/** A prompt that belongs to one run: it began that run, or is the supervisor's own. A follow-up can outlast a run. */
+export function isTask(item: Item): boolean {
+  return isPrompt(item) && item.wakes.length === 0;
+}
+
+/** Takes back the prompts of a run that is not to go on with them. */
+export function retractTasks(store: Store, child: string): void {
+  for (const item of unread(store, addressOf(child))) if (isTask(item)) spend(store, item);
 }
 
 export function deliveryOf(store: Store, { id, content, repeated }: Item): Delivery {

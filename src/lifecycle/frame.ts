@@ -3,19 +3,22 @@ import type { Delivery, Report } from "./records.js";
 
 const LONGEST_TEXT = 16_000;
 
-/** A report or message as a model reads it. Its text can neither close the frame nor open another. */
+/**
+ * A report or message as a model reads it. What broodkit says stands in notes, and the sender's text can neither
+ * close the frame nor open another, or a note.
+ */
 export function frame(delivery: Delivery): string {
   const repeated = delivery.repeated && "you may have seen this already";
   if (delivery.type === "message") {
     const { id, from, text } = delivery;
-    return tag("message", { id, from, repeated }, [cut(text, "Ask the sender for the rest.")]);
+    return tag("message", { id, from, repeated }, cut(text, "Ask the sender for the rest."));
   }
   const { id, child, agent, state, text, warnings = [] } = delivery;
   return tag("report", { id, child, agent, state, repeated }, [
-    ...failureLines(delivery),
-    cut(text, `Read the rest with read_transcript, or with \`brood logs ${child}\`.`),
-    ...worktreeLines(delivery),
-    ...warnings.map((warning) => `Warning: ${warning}`),
+    note(failureLines(delivery)),
+    ...cut(text, `Read the rest with read_transcript, or with \`brood logs ${child}\`.`),
+    note(worktreeLines(delivery)),
+    ...warnings.map((warning) => note([`Warning: ${warning}`])),
   ]);
 }
 
@@ -41,24 +44,32 @@ function tag(name: string, attributes: Record<string, string | undefined>, lines
   const named = Object.entries(attributes)
     .filter(([, value]) => value !== undefined)
     .map(([key, value]) => ` ${key}="${value?.replace(/["<＜﹤>\p{C}]/gu, "_")}"`);
-  const body = lines.filter(Boolean).join("\n");
-  return `<brood-${name}${named.join("")}>\n${defuse(body)}\n</brood-${name}>`;
+  return `<brood-${name}${named.join("")}>\n${lines.filter(Boolean).join("\n")}\n</brood-${name}>`;
 }
 
-const UNSEEN = String.raw`\p{Cf}\p{DI}`;
-/** The start of one of our tags in any spelling that a model would read as one: another case, spaces, invisibles. */
-const TAG_START = new RegExp(
-  String.raw`[<＜﹤](?=[\s/／${UNSEEN}]*${[..."brood"].map((letter) => `${letter}[${UNSEEN}]*`).join("")}[\p{Pd}_])`,
-  "giu",
-);
+function note(lines: string[]): string {
+  const text = lines.filter(Boolean).join("\n");
+  return text && `<broodkit>${defuse(text)}</broodkit>`;
+}
 
-/** Disarms our tags. Escape codes go first, or a terminal that hid one could show a tag that was not there. */
+/** An opening bracket, and what follows it up to the next. */
+const BRACKETED = /[<＜﹤]([^<＜﹤]*)/gu;
+const UNSEEN = /[\p{Cf}\p{DI}\p{M}]/gu;
+/** Also with the Cyrillic and Greek letters that look like an o. */
+const OUR_TAG = /^[\s/]*br[oоο]{2}d(?:[\p{Pd}_−]|kit)/iu;
+
+/**
+ * Disarms our tags, in any spelling that a model would read as one: another case, full-width or bold letters, spaces,
+ * invisibles. Escape codes go first, or a terminal that hid one could show a tag that was not there.
+ */
 export function defuse(text: string): string {
-  return printable(text).replace(TAG_START, "&lt;");
+  return printable(text).replace(BRACKETED, (whole, rest: string) =>
+    OUR_TAG.test(rest.normalize("NFKD").replace(UNSEEN, "")) ? `&lt;${rest}` : whole,
+  );
 }
 
-function cut(text: string, howToReadOn: string): string {
-  if (text.length <= LONGEST_TEXT) return text;
+function cut(text: string, howToReadOn: string): string[] {
+  if (text.length <= LONGEST_TEXT) return [defuse(text)];
   const kept = text.slice(0, LONGEST_TEXT).replace(/[\uD800-\uDBFF]$/, "");
-  return `${kept}\n[${text.length - kept.length} more characters were cut. ${howToReadOn}]`;
+  return [defuse(kept), note([`[${text.length - kept.length} more characters were cut. ${howToReadOn}]`])];
 }

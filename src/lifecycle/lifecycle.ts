@@ -16,8 +16,8 @@ export class Lifecycle implements Services {
   readonly changes = new Changes();
   /** By child: a child's runs never overlap. */
   readonly live = new Map<string, Run>();
-  /** The subtrees that are being cancelled, in which nothing may start. */
-  readonly closing = new Set<{ top: string }>();
+  /** The tops of the subtrees that are being cancelled, in which nothing may start. */
+  readonly closing = new Set<ReadonlySet<string>>();
   readonly withoutEnvironment = new Set<Run>();
   /** Of the children that ended most recently, for when they are woken. */
   readonly lastEnvironments = new Map<string, Environment>();
@@ -43,7 +43,7 @@ export class Lifecycle implements Services {
   }
 
   isClosing(child: Lineage): boolean {
-    return this.stopped || [...this.closing].some(({ top }) => isWithin(child, top));
+    return this.stopped || [...this.closing].some((tops) => isWithinAny(child, tops));
   }
 
   admit(run: Run): void {
@@ -86,4 +86,8 @@ export function childAt(inbox: Address): string | undefined {
 /** Whether it is `top` or one of its descendants. */
 export function isWithin(child: Lineage, top: string): boolean {
   return child.id === top || child.ancestors.includes(top);
+}
+
+export function isWithinAny(child: Lineage, tops: ReadonlySet<string>): boolean {
+  return tops.has(child.id) || child.ancestors.some((id) => tops.has(id));
 }

@@ -43,11 +43,12 @@ export async function send(life: Lifecycle, id: string, content: Content, mode: 
 }
 
 /** A message upwards. Like a report, it wakes an ancestor that completed, and no other. */
-export function tell(life: Lifecycle, to: Address, content: Content, by: Actor): void {
+export function tell(life: Lifecycle, to: Address, content: Content, by: Actor): Item {
   requireRoom(life, to);
-  post(life, { to, content, wakes: ["completed"] });
+  const item = post(life, { to, content, wakes: ["completed"] });
   wake(life, to, by.env);
   life.changes.announce(to, "tree");
+  return item;
 }
 
 /** An inbox is read whole, so nobody may fill it without end. A report always has room: it only points at its text. */

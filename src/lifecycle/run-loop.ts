@@ -1,5 +1,5 @@
 import { decide } from "./decision.js";
-import { enter, isPrompt, post, pressing, spend, unread } from "./delivery.js";
+import { enter, isPrompt, post, pressing, retractTasks, unread } from "./delivery.js";
 import type { Environment } from "./driver.js";
 import { failureOf } from "./failures/describe.js";
 import { unlessHalted } from "./halt.js";
@@ -15,7 +15,7 @@ export function start(life: Lifecycle, run: Run, env: Environment | undefined): 
   run.env = env;
   if (!env) life.withoutEnvironment.add(run);
   for (const hook of life.hooks) hook.runStarted?.(run);
-  if (!run.row.outcome) enter(life, run, unread(life.store, addressOf(run.child.id)));
+  if (!run.row.outcome && run.row.generation === 0) enter(life, run, unread(life.store, addressOf(run.child.id)));
   run.ended = runToEnd(life, run);
   life.changes.announce("tree");
 }
@@ -28,8 +28,9 @@ export function wake(life: Lifecycle, inbox: Address, env: Environment | undefin
   const id = childAt(inbox);
   if (id === undefined || life.live.has(id)) return;
   const child = life.child(id);
-  const items = pressing(life, inbox);
-  if (life.isClosing(child) || !items.some((item) => !item.enteredRun && item.wakes.includes(child.state))) return;
+  const waking = pressing(life, inbox).filter((item) => !item.enteredRun && item.wakes.includes(child.state));
+  if (life.isClosing(child) || waking.length === 0) return;
+  for (const item of waking.filter(isPrompt)) life.store.saveItem({ ...item, wakes: [] });
   start(life, registerRun(life, child, "background"), life.lastEnvironments.get(id) ?? env);
 }
 
@@ -78,8 +79,7 @@ function publish(life: Lifecycle, run: Run): void {
 
 /** To cancel a run is to take back its prompt, even one that was never sent. A follow-up that was queued stays. */
 function retractPrompts(life: Lifecycle, run: Run): void {
-  const prompts = unread(life.store, addressOf(run.child.id)).filter(isPrompt);
-  for (const prompt of prompts) if (prompt.enteredRun) spend(life.store, prompt);
-  if (prompts.every((prompt) => prompt.enteredRun)) return;
+  retractTasks(life.store, run.child.id);
+  if (!unread(life.store, addressOf(run.child.id)).some(isPrompt)) return;
   run.save({ warnings: [...run.row.warnings, "A follow-up had not reached it yet. Its next turn will carry it."] });
 }

@@ -61,9 +61,7 @@ function completeIfIdle(life: Lifecycle, run: Run): Review | undefined {
 /** Nothing, if the launch failed and the run is to try again. */
 async function open(life: Lifecycle, run: Run): Promise<OpenSession | undefined> {
   const { signal } = run.scope;
-  run.deadline?.pause();
   await untilReady(life, run);
-  run.deadline?.resume();
   const scope = run.scope.nest();
   try {
     for (const hook of life.hooks) await hook.beforeSession?.(run);
@@ -83,6 +81,7 @@ async function untilReady(life: Lifecycle, run: Run): Promise<void> {
   const { id } = run.child;
   const { signal } = run.scope;
   signal.throwIfAborted();
+  run.deadline?.pause();
   for (const hook of life.hooks) {
     const held = hook.beforeSlot?.(run);
     if (held) await held;
@@ -98,6 +97,7 @@ async function untilReady(life: Lifecycle, run: Run): Promise<void> {
   });
   if (!slots.request(run.slot, granted)) await run.during({ on: "slot" }, () => abortable(slot, signal));
   signal.throwIfAborted();
+  run.deadline?.resume();
 }
 
 function rescued(life: Lifecycle, run: Run, failure: Failure, prompted: boolean): boolean {
@@ -162,5 +162,6 @@ function deadlineFor(life: Lifecycle, run: Run): Deadline | undefined {
     unlessHalted(life, () => decide(life, run, { state: "failed", error }));
   });
   run.scope.defer(() => deadline.pause());
+  deadline.resume();
   return deadline;
 }

@@ -7,8 +7,6 @@ export interface Supervisor extends Core {
   readonly hooks: readonly Hooks[];
   /** The names of the agents that are functions of this program. */
   readonly functions: string[];
-  /** Where a directory's settings and definitions are read: a child can edit those of its own copy. */
-  originalDirectory(directory: string): string;
 }
 
 /** What the supervisor's own methods are carried out with. */

@@ -1,4 +1,4 @@
-import { addressOf, type Child, type ChildRow, isoTime, isPrompt, type Lifecycle, unread } from "../lifecycle/index.js";
+import { addressOf, type Child, type ChildRow, isoTime, isTask, type Lifecycle, unread } from "../lifecycle/index.js";
 
 /** A child as users see it. */
 export function view(life: Lifecycle, row: ChildRow): Child {
@@ -7,7 +7,7 @@ export function view(life: Lifecycle, row: ChildRow): Child {
   const model = row.model ?? spec.model;
   const waiting = life.live.get(id)?.waiting;
   // The prompt that began a run is that run's task, not its mail.
-  const items = unread(life.store, addressOf(id)).filter((item) => !(isPrompt(item) && item.enteredRun));
+  const items = unread(life.store, addressOf(id)).filter((item) => !isTask(item));
   return {
     id,
     ...(name && { name }),

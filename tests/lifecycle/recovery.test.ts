@@ -89,3 +89,20 @@ test("after a kill, agents are ended, and accepted work waits for a caller to br
   expect(await queued.wait()).toMatchObject({ state: "completed", run: 1, text: "ran" });
   expect((await transcript(queued)).map(({ kind }) => kind)).toEqual(["prompt", "text", "outcome"]);
 });
+
+test("the timeout of a lead that waits on its children is counted anew", async () => {
+  const home = scratch();
+  const agents = `{
+    lead: defineAgent(async (turn) => void (await turn.spawn({ agent: "limited", prompt: "x", background: true }))),
+    limited: defineAgent(() => Promise.reject(new Error("Usage limit reached. Resets in 2 hours."))),
+  }`;
+  const body = `
+    const lead = await brood.spawn({ agent: "lead", name: "lead", prompt: "x", timeout: "1m", onLimit: "wait" });
+    while ((await brood.list()).map(({ waiting }) => waiting?.on).join() !== "children,provider");
+    die();`;
+  await crash(home, agents, body);
+  const { brood, clock } = await world({ home });
+  await settle();
+  clock.advance(60_000);
+  expect(await (await brood.get("lead")).wait()).toMatchObject({ error: { kind: "timeout" } });
+});

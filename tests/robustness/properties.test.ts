@@ -63,6 +63,10 @@ describe("whatever an agent writes", () => {
     "\n",
     "brood",
     "BROOD",
+    "ｂｒｏｏｄ",
+    "𝐛𝐫𝐨𝐨𝐝",
+    "－",
+    "kit>",
     "bro",
     "od",
     "-",
@@ -80,7 +84,8 @@ describe("whatever an agent writes", () => {
     printable(text)
       .replace(/\p{DI}/gu, "")
       .normalize("NFKC")
-      .match(/<[\s/]*brood-\w*/gi);
+      .match(/<[\s/]*brood(?:kit|-\w*)/gi);
+  const NOTE = ["<broodkit", "</broodkit"];
   const reportOf = (text: string) => {
     const error = { kind: "unknown", message: text };
     return {
@@ -96,10 +101,12 @@ describe("whatever an agent writes", () => {
     };
   };
 
-  test("a frame has one opening and one closing tag, and no control character", () => {
+  test("a frame has only its own tags and notes, and no control character", () => {
     const property = fc.property(hostile, fc.constantFrom(0, 15_990), (text, padding) => {
       const framed = frame({ ...reportOf(text), text: "x".repeat(padding) + text });
-      expect(tagsIn(framed)).toEqual(["<brood-report", "</brood-report"]);
+      // The failure, the warning, and perhaps the cut.
+      const notes = padding + text.length > 16_000 ? 3 : 2;
+      expect(tagsIn(framed)).toEqual(["<brood-report", ...Array(notes).fill(NOTE).flat(), "</brood-report"]);
       expect(framed).toMatch(/^<brood-report id="c.r1" child="c" agent="[^"<>\n]*" state="failed">\n/);
       expect(framed).not.toMatch(/[^\P{Cc}\n\t]/u);
       expect(tagsIn(frame({ type: "message", id: "m", from: "c", text }))).toEqual([

@@ -1,6 +1,7 @@
 import { fail, type RunContext, type Turn } from "../../lifecycle/index.js";
 
 const NOTICE_AFTER = 300_000;
+const ASLEEP = 5000;
 
 /**
  * Fails a turn whose agent is silent for `limit` with nothing open that would explain it, and gives notice once before.
@@ -12,8 +13,13 @@ export function watchForStall(context: RunContext, turn: Turn, limit: number, is
   let noticedFor: number | undefined;
 
   // One timer that looks at the time, since a timer for each chunk of text would cost more than the chunk.
-  const look = (): void => {
-    if (isBusy()) heardAt = clock.now();
+  const lookIn = (ms: number): (() => void) => {
+    const due = clock.now() + ms;
+    return clock.after(ms, () => look(clock.now() - due));
+  };
+  // A timer is late by as long as the machine slept, and the agent slept with it.
+  const look = (late: number): void => {
+    heardAt = isBusy() ? clock.now() : Math.min(heardAt + (late > ASLEEP ? late : 0), clock.now());
     const silence = clock.now() - heardAt;
     if (silence >= limit) {
       turn.settle({
@@ -27,9 +33,9 @@ export function watchForStall(context: RunContext, turn: Turn, limit: number, is
       const text = `Silent for 5 minutes. It fails as stalled after ${Math.round(limit / 60_000)}.`;
       context.record({ kind: "notice", text, data: { stalled: true } });
     }
-    disarm = clock.after(Math.min(limit - silence, NOTICE_AFTER - (silence % NOTICE_AFTER)), look);
+    disarm = lookIn(Math.min(limit - silence, NOTICE_AFTER - (silence % NOTICE_AFTER)));
   };
-  let disarm = clock.after(Math.min(limit, NOTICE_AFTER), look);
+  let disarm = lookIn(Math.min(limit, NOTICE_AFTER));
   turn.onSettled(() => disarm());
 
   return () => {

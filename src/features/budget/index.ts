@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { knownAgent } from "../../config/known-agents.js";
 import type { ChildRow, Failure, Lifecycle, Run, Spec, Usage } from "../../lifecycle/index.js";
-import { BroodError, cancelTree, fail, RunFailure } from "../../lifecycle/index.js";
+import { BroodError, cancelTrees, fail, RunFailure } from "../../lifecycle/index.js";
 import { type ChosenAgent, defineFeature, option, optionsOf } from "../feature.js";
 
 /** For a child and its descendants, over all their runs. */
@@ -21,28 +21,36 @@ export const budget = defineFeature({
     maxTokens: option(z.int().positive(), { flag: "--max-tokens <count>", help: "the same, in tokens", keep: "own" }),
   },
   hooks: ({ life }) => ({
-    plan: ({ agent, spec, parent }) => requireMeasurable(life, agent, spec, parent),
+    plan({ agent, spec, parent }) {
+      const measure = unmeasured(life, agent, spec, parent);
+      if (!measure) return;
+      const instead = measure === "cost" ? "--max-tokens" : "--timeout";
+      const cause = `${agent.runner} does not tell its ${measure}, so --max-${measure} could not hold it.`;
+      throw new BroodError("usage", `${cause} Use ${instead}, or another agent.`);
+    },
     beforeSession(run) {
       const spent = spentBudget(life, run);
       if (spent) throw new RunFailure(spent.error);
     },
     usageReported(run) {
       const spent = spentBudget(life, run);
-      if (spent) void cancelTree(life, spent.top, { state: "failed", error: spent.error });
+      if (spent) void cancelTrees(life, [spent.top], { state: "failed", error: spent.error });
     },
   }),
 });
 
-/** Refuses an agent that could not be held to the budget of that child, or to one that is over it. */
-export function requireMeasurable(life: Lifecycle, agent: ChosenAgent, spec: Spec, parent: ChildRow | undefined): void {
-  for (const measure of knownAgent(agent.dialect)?.unmeasured ?? []) {
+/** What this agent does not tell, though the budget of that child, or one that is over it, counts it. */
+export function unmeasured(
+  life: Lifecycle,
+  agent: ChosenAgent,
+  spec: Spec,
+  parent: ChildRow | undefined,
+): "cost" | "tokens" | undefined {
+  return knownAgent(agent.dialect)?.unmeasured?.find((measure) => {
     const above = parent ? [parent.id, ...parent.ancestors].map((id) => life.child(id)) : [];
     const key = measure === "cost" ? "maxCost" : "maxTokens";
-    if ([{ spec }, ...above].every((child) => optionsOf<Budget>(child)[key] === undefined)) continue;
-    const instead = measure === "cost" ? "--max-tokens" : "--timeout";
-    const cause = `${agent.runner} does not tell its ${measure}, so --max-${measure} could not hold it.`;
-    throw new BroodError("usage", `${cause} Use ${instead}, or another agent.`);
-  }
+    return [{ spec }, ...above].some((child) => optionsOf<Budget>(child)[key] !== undefined);
+  });
 }
 
 export function overrun({ maxCost, maxTokens }: Budget, usage: Usage = {}): Failure | undefined {

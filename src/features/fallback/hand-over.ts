@@ -1,5 +1,5 @@
 import { type Failure, type Lifecycle, type Run, record } from "../../lifecycle/index.js";
-import { requireMeasurable } from "../budget/index.js";
+import { unmeasured } from "../budget/index.js";
 import type { Core, Draft, Where } from "../feature.js";
 import { madeReadOnly } from "../permissions/index.js";
 
@@ -8,6 +8,8 @@ export interface Fallback {
   model?: string;
   /** What changes in the child's options when this one takes over. */
   options: object;
+  /** What the person should know before it does. */
+  warning?: string;
 }
 
 /** From "AGENT" or "AGENT:MODEL". The child keeps its instructions and its policy, unless a definition narrows them. */
@@ -15,9 +17,11 @@ export function fallbackTo(core: Core, target: string, child: Where & Pick<Draft
   const [name, ...model] = target.split(":");
   const chosen = core.chooseAgent(name, child);
   const { runner, instructions, readOnly } = chosen;
-  requireMeasurable(core.life, chosen, child.spec, child.parent);
+  const measure = unmeasured(core.life, chosen, child.spec, child.parent);
+  const warning =
+    measure && `${chosen.name} does not tell its ${measure}, so its part is not counted by --max-${measure}.`;
   const options = { runner, ...(instructions && { instructions }), ...(readOnly && madeReadOnly(child)) };
-  return { agent: chosen.name, model: model.join(":") || chosen.model, options };
+  return { agent: chosen.name, model: model.join(":") || chosen.model, options, warning };
 }
 
 /** Makes `next` the child's agent, from the next session that this run opens. */
@@ -29,5 +33,6 @@ export function handOver(life: Lifecycle, run: Run, next: Fallback, failure: Fai
   const text = `${spec.agent} failed (${failure.kind}), so ${agent}${model ? `:${model}` : ""} took over. ${failure.message}`;
   run.save({ agent });
   run.warn(text);
+  if (next.warning) run.warn(next.warning);
   record(life, run, { kind: "notice", text });
 }

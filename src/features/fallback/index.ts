@@ -30,9 +30,9 @@ export const fallback = defineFeature({
   followUpOptions: resumeOptions,
   hooks: (core) => ({
     plan(draft) {
-      draft.keep({
-        fallbacks: optionsOf<FallbackOptions>(draft).fallback.map((target) => fallbackTo(core, target, draft)),
-      });
+      const fallbacks = optionsOf<FallbackOptions>(draft).fallback.map((target) => fallbackTo(core, target, draft));
+      draft.keep({ fallbacks });
+      draft.notes.push(...fallbacks.flatMap(({ warning }) => warning ?? []));
     },
     followUp: (call, child, request) => planResumption(core, call, child, request),
     beforeFailure(run, failure, prompted) {

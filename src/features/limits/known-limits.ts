@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
+import { z } from "zod";
 import { type Failure, type Lifecycle, type Run, RunFailure } from "../../lifecycle/index.js";
-import { defineFeature, runnerOf } from "../feature.js";
+import { defineFeature, option, optionsOf, runnerOf } from "../feature.js";
 import { isLimit, resetOf } from "./parking.js";
 
 /** The variables that can make the same agent and model another account's. */
@@ -15,25 +16,34 @@ export function insist(run: Run): void {
 
 /** Remembers each limit until it resets, and fails a run on that model before it starts. */
 export const knownLimits = defineFeature({
+  options: {
+    /** A person has typed this command, and may have topped up. Only a limit that is met after that holds it back. */
+    typed: option(z.boolean()),
+  },
   hooks({ life }) {
-    const limits = new Map<string, Failure>();
+    const limits = new Map<string, { failure: Failure; metAt: number }>();
     return {
+      plan: ({ call, request, keep }) => keep({ typed: call.actor().child === undefined ? request.typed : undefined }),
       followUp: () => insist,
       beforeSession(run) {
         if (insisted.delete(run) || limits.size === 0) return;
-        for (const [key, failure] of limits) if (resetOf(failure) <= life.clock.now()) limits.delete(key);
+        for (const [key, { failure }] of limits) if (resetOf(failure) <= life.clock.now()) limits.delete(key);
         const known = limits.get(keysOf(life, run)[0]);
+        const { typed } = optionsOf<{ typed?: boolean }>(life.child(run.child.id));
+        if (!known || (typed && known.metAt < run.row.startedAt)) return;
         const hint = "Another child has met this limit, so this one was not started. If it is gone, send a follow-up.";
-        if (known) throw new RunFailure({ ...known, hint });
+        throw new RunFailure({ ...known.failure, hint });
       },
       beforeFailure(run, failure, prompted) {
         const holds = prompted && isLimit(failure) && resetOf(failure) > life.clock.now();
-        if (holds) for (const key of keysOf(life, run)) limits.set(key, failure);
+        if (holds) for (const key of keysOf(life, run)) limits.set(key, { failure, metAt: life.clock.now() });
         return false;
       },
       runEnded(run) {
-        if (limits.size === 0 || run.row.outcome?.state !== "completed" || run.row.number === 1) return;
-        for (const key of keysOf(life, run)) limits.delete(key);
+        if (limits.size === 0 || run.row.outcome?.state !== "completed") return;
+        const isGone = (key: string): boolean =>
+          run.row.number > 1 || (limits.get(key)?.metAt ?? 0) < run.row.startedAt;
+        for (const key of keysOf(life, run).filter(isGone)) limits.delete(key);
       },
     };
   },

@@ -3,7 +3,7 @@ import { validate } from "../../config/validate.js";
 import { type Child, RunFailure } from "../../lifecycle/index.js";
 import type { Budget } from "../budget/index.js";
 import { type Call, type Core, defineFeature, method, optionsOf, text } from "../feature.js";
-import { stopIfSpent } from "./budget.js";
+import { addSpending, SPENDING_TABLE, stopIfSpent } from "./budget.js";
 import type { RowOptions } from "./members.js";
 import { digestOf, type NewRow, type PlacedRow, startMap } from "./start.js";
 
@@ -27,14 +27,18 @@ const input = z.strictObject({
 
 /** Gives each row of a table a background child. Asked again, it resumes those that did not complete. */
 export const map = defineFeature({
-  hooks: ({ life }) => ({
+  migrations: { 2: SPENDING_TABLE },
+  hooks: (core) => ({
     beforeSession(run) {
-      const error = stopIfSpent(life, run);
+      const error = stopIfSpent(core, run);
       if (error) throw new RunFailure(error);
     },
-    usageReported: (run) => stopIfSpent(life, run),
+    usageReported(run, usage) {
+      addSpending(core, run, usage);
+      stopIfSpent(core, run);
+    },
     runEnded(run) {
-      const { row } = optionsOf<RowOptions>(life.child(run.child.id));
+      const { row } = optionsOf<RowOptions>(core.life.child(run.child.id));
       if (row) run.save({ extras: { ...run.row.extras, row: row.number } });
     },
   }),
@@ -56,7 +60,7 @@ async function mapRows(call: Call & Core, request: z.output<typeof input>): Prom
   );
   const { maxCost, maxTokens } = optionsOf<Budget>(child);
   const concurrency = request.concurrency ?? spec.limits.concurrency;
-  const placed = await startMap(call.life, { id, rows, concurrency, maxCost, maxTokens, fresh }, by);
+  const placed = await startMap(call, { id, rows, concurrency, maxCost, maxTokens, fresh }, by);
   return {
     id,
     children: placed.map((row) => call.view(row.id)),

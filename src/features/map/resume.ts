@@ -1,5 +1,5 @@
 import type { Actor, ChildRow, Content, Lifecycle, Spec } from "../../lifecycle/index.js";
-import { addressOf, isPrompt, send, spend, unread } from "../../lifecycle/index.js";
+import { reportId, retractTasks, send, spend } from "../../lifecycle/index.js";
 import { optionsOf } from "../feature.js";
 import type { WorktreeOptions } from "../worktrees/index.js";
 
@@ -16,7 +16,10 @@ export async function resume(life: Lifecycle, id: string, spec: Spec, prompt: Pr
   life.store.updateChild(id, { spec: { ...spec, cwd, origin, options }, ...session });
 
   // A run that failed before its turn has left its prompt, which this one replaces.
-  for (const item of unread(life.store, addressOf(id))) if (isPrompt(item) && item.enteredRun) spend(life.store, item);
+  retractTasks(life.store, id);
+  // The report of the new run supersedes one that nobody has read.
+  const failure = life.store.item(reportId({ child: id, run: child.run }));
+  if (failure?.state === "unread") spend(life.store, failure);
   await send(life, id, hasBegun(life, child) ? goOn(life, child, prompt) : prompt, "background", by);
 }
 

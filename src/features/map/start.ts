@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import type { Actor, ChildRow, Lifecycle } from "../../lifecycle/index.js";
-import { bringEnvironment, cancelTree, spawn } from "../../lifecycle/index.js";
+import { bringEnvironment, cancelTrees, spawn } from "../../lifecycle/index.js";
 import type { Budget } from "../budget/index.js";
-import { changeOptions, optionsOf, type Planned } from "../feature.js";
+import { type Core, changeOptions, optionsOf, type Planned } from "../feature.js";
+import { forgetSpending } from "./budget.js";
 import { membersOf, type RowOptions } from "./members.js";
 import { resume } from "./resume.js";
 
@@ -21,8 +22,9 @@ export interface PlacedRow {
 }
 
 /** Gives every row a child, all in one step: a new one, or the one that it had, which goes on unless it completed. */
-export async function startMap(life: Lifecycle, map: NewMap, by: Actor): Promise<PlacedRow[]> {
-  if (map.fresh) await disband(life, map.id);
+export async function startMap(core: Core, map: NewMap, by: Actor): Promise<PlacedRow[]> {
+  const { life } = core;
+  if (map.fresh) await disband(core, map.id);
   for (let ends = endings(life, map.id); ends.length > 0; ends = endings(life, map.id)) await Promise.all(ends);
 
   const members = membersOf(life, map.id);
@@ -55,11 +57,13 @@ export function digestOf(...parts: unknown[]): string {
 }
 
 /** Its children stay, with their transcripts and worktrees, but are its rows no longer. */
-async function disband(life: Lifecycle, map: string): Promise<void> {
+async function disband(core: Core, map: string): Promise<void> {
+  const { life } = core;
   const members = membersOf(life, map);
-  const cancels = members.map(({ id }) => cancelTree(life, id));
-  await Promise.all(cancels);
-  for (const { id } of members) changeOptions<RowOptions>(life, id, { row: undefined });
+  const ids = members.map(({ id }) => id);
+  await cancelTrees(life, ids);
+  forgetSpending(core, map);
+  for (const id of ids) changeOptions<RowOptions>(life, id, { row: undefined });
 }
 
 /** A run that is decided but not yet published can be neither waited for as live nor resumed. */

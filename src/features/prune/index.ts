@@ -2,7 +2,7 @@ import { z } from "zod";
 import { exclusively } from "../../agents/process/mutex.js";
 import { duration } from "../../config/values.js";
 import type { ChildRow, Environment, Item, Lifecycle } from "../../lifecycle/index.js";
-import { addressOf, BroodError, childAt, isPrompt, isWithin, messageOf } from "../../lifecycle/index.js";
+import { addressOf, BroodError, childAt, isTask, isWithin, messageOf } from "../../lifecycle/index.js";
 import { defineFeature, id, method } from "../feature.js";
 import { occupants, remove, removeIfUnchanged, reread, type Worktree, worktreeOf } from "../worktrees/index.js";
 import { failIfDamaged, removeStrayWorktree, strayWorktree } from "./damaged.js";
@@ -113,7 +113,7 @@ function storedHold(
   };
   const lastActive = ({ id }: ChildRow): number => store.links(id, store.lastPosition(id) - 1)[0]?.at ?? 0;
   const mailOf = ({ id, reportsTo }: ChildRow): Item[] => [
-    ...store.inbox(addressOf(id)).filter((item) => !(isPrompt(item) && item.enteredRun)),
+    ...store.inbox(addressOf(id)).filter((item) => !isTask(item)),
     ...store.inbox(reportsTo).filter((item) => senderOf(item) === id),
   ];
   return (

@@ -1,19 +1,43 @@
-import { totalUsage } from "../../lifecycle/index.js";
-import { defineFeature } from "../feature.js";
+import { z } from "zod";
+import { projectOf } from "../../config/project.js";
+import { duration } from "../../config/values.js";
+import { type Lifecycle, type Run, totalUsage, type Usage } from "../../lifecycle/index.js";
+import { defineFeature, method, optionsOf } from "../feature.js";
+import { addToLedger, GROUPINGS, LEDGER_TABLE, spending } from "./ledger.js";
 
-/** Adds up what is spent: for the run, its child, and each tree that it is in. */
+export type { Spending } from "./ledger.js";
+
+/** Adds up what is spent: for the run, its child and each tree that it is in, and in a ledger. */
 export const usage = defineFeature({
-  hooks: ({ life }) => ({
+  migrations: { 2: LEDGER_TABLE },
+  hooks: (core) => ({
+    plan({ parent, cwd, keep }) {
+      const inherited = parent && optionsOf<{ project?: string }>(parent).project;
+      keep({ project: inherited ?? projectOf(core.originalDirectory(cwd)) });
+    },
+    turnStarted: (run) => addToLedger(core, run),
     usageReported(run, spent) {
-      const total = totalUsage([run.row.usage, spent]);
-      if (!total) return;
-      run.save({ usage: total });
-      const { id, ancestors } = run.child;
-      life.store.updateChild(id, { usage: totalUsage([life.child(id).usage, spent]) });
-      for (const top of [id, ...ancestors]) {
-        life.store.updateChild(top, { treeUsage: totalUsage([life.child(top).treeUsage, spent]) });
-      }
-      life.changes.announce("tree");
+      if (!totalUsage([spent])) return;
+      addToTotals(core.life, run, spent);
+      addToLedger(core, run, spent);
     },
   }),
+  methods: {
+    usage: method({
+      input: z.strictObject({ by: z.enum(GROUPINGS).default("agent"), since: duration.optional() }),
+      access: { only: "person", act: "reads what all children have spent" },
+      route: "read",
+      handle: (call, { by, since }) => spending(call, by, since === undefined ? 0 : call.life.clock.now() - since),
+    }),
+  },
 });
+
+function addToTotals(life: Lifecycle, run: Run, spent: Usage): void {
+  run.save({ usage: totalUsage([run.row.usage, spent]) });
+  const { id, ancestors } = run.child;
+  life.store.updateChild(id, { usage: totalUsage([life.child(id).usage, spent]) });
+  for (const top of [id, ...ancestors]) {
+    life.store.updateChild(top, { treeUsage: totalUsage([life.child(top).treeUsage, spent]) });
+  }
+  life.changes.announce("tree");
+}

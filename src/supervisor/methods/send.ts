@@ -1,12 +1,14 @@
 import { z } from "zod";
 import { id, text } from "../../features/feature.js";
 import type { Child, Content } from "../../lifecycle/index.js";
-import { addressOf, BroodError, checkWait, send as sendItem, tell } from "../../lifecycle/index.js";
+import { addressOf, BroodError, checkWait, isWithin, send as sendItem, tell } from "../../lifecycle/index.js";
 import { requireOwn } from "../access.js";
 import { inbox, method, type OwnCall } from "../call.js";
 import { ofAllFeatures } from "../features.js";
 import { steer } from "../steering.js";
 import { type Started, started } from "./spawn.js";
+
+const NO_INTERRUPTING = "You cannot interrupt an agent above you.";
 
 const attachment = z.strictObject({
   path: z.string(),
@@ -28,25 +30,33 @@ const sendInput = z.strictObject({
 /** `to` may also be "parent". */
 const messageInput = z.strictObject({ to: id, text, now: z.boolean().optional(), inbox });
 
-/** A follow-up. */
+/** A follow-up, or from a child to anyone but its descendant a message. */
 export const send = method({ input: sendInput, access: "tree", route: "start", handle: sendPrompt });
 /** From one agent to another, without waiting. Resolves with the child that it is for, unless that is a caller. */
 export const message = method({ input: messageInput, access: "tree", handle: sendMessage });
 
+/** The one rule: what comes from above is a follow-up. From anyone else it is a message, framed with its sender. */
 async function sendPrompt(call: OwnCall, request: z.output<typeof sendInput>): Promise<Started> {
-  const { prompt, attachments, background } = request;
+  const { life } = call;
+  const { prompt: text, attachments, background, now } = request;
   const by = call.actor();
   const child = call.find(request.id);
-  if (!background) checkWait(call.life, child.id, by);
+  if (!background) checkWait(life, child.id, by);
   const effects = call.hooks.map((hook) => hook.followUp?.(call, child, request));
-  const content: Content = { type: "prompt", text: prompt, attachments };
-  const prompted = await sendItem(call.life, child.id, content, background ? "background" : "foreground", by);
+  const from = by.child === undefined || child.ancestors.includes(by.child) ? undefined : by.child;
+  const content: Content = from ? { type: "message", from, text } : { type: "prompt", text, attachments };
+  if (from && isWithin(life.child(from), child.id)) {
+    const position = life.store.lastPosition(child.id);
+    const { id: prompt } = tell(life, addressOf(child.id), content, by);
+    const notes = now ? [`${NO_INTERRUPTING} It gets your message in its next turn.`] : [];
+    return { child: call.view(child.id), prompt, position, foreground: false, notes };
+  }
+  const prompted = await sendItem(life, child.id, content, background ? "background" : "foreground", by);
   for (const effect of effects) effect?.(prompted.run);
-  if (request.now) await steer(call, prompted.run, prompted.item.id);
+  if (now) await steer(call, prompted.run, prompted.item.id);
   return started(call, prompted, []);
 }
 
-/** What comes from above is a follow-up. From anyone else it is a message, framed with its sender. */
 async function sendMessage(
   call: OwnCall,
   { to, text, now }: z.output<typeof messageInput>,
@@ -58,18 +68,11 @@ async function sendMessage(
   const reference = to === "parent" ? sender?.ancestors[0] : to;
   const target = reference === undefined ? undefined : call.find(reference);
   if (target) requireOwn(life, target, by);
-
-  if (target && (!sender || target.ancestors.includes(sender.id))) {
-    return (await sendPrompt(call, { id: target.id, prompt: text, background: true, now })).child;
+  if (target && target.id === sender?.id) throw new BroodError("usage", "That is yourself. Name another agent.");
+  if (now && (!target || sender?.ancestors.includes(target.id))) {
+    throw new BroodError("refused", `${NO_INTERRUPTING} Send it without \`now\`.`);
   }
-  if (!sender || target?.id === sender.id) throw new BroodError("usage", "That is yourself. Name another agent.");
-  const message: Content = { type: "message", from: sender.id, text };
-  if (!target || sender.ancestors.includes(target.id)) {
-    if (now) throw new BroodError("refused", "You cannot interrupt an agent above you. Send it without `now`.");
-    tell(life, target ? addressOf(target.id) : sender.reportsTo, message, by);
-  } else {
-    const { run, item } = await sendItem(life, target.id, message, "background", by);
-    if (now) await steer(call, run, item.id);
-  }
-  return target && call.view(target.id);
+  if (target) return (await sendPrompt(call, { id: target.id, prompt: text, background: true, now })).child;
+  if (sender) tell(life, sender.reportsTo, { type: "message", from: sender.id, text }, by);
+  return undefined;
 }

@@ -24,7 +24,8 @@ export function spawnOptions(): Option[] {
 
 /** What those options say of the child. */
 export function spawnRequest({ background: _, ...options }: SpawnOptions): Each {
-  return Object.fromEntries(Object.entries(options).filter(([given]) => RUN_FLAGS.some(({ key }) => key === given)));
+  const flags = Object.entries(options).filter(([given]) => RUN_FLAGS.some(({ key }) => key === given));
+  return { ...Object.fromEntries(flags), typed: true };
 }
 
 function optionFor({ key, flag, help, type, choices, value }: RunFlag): Option {

@@ -1,7 +1,8 @@
+import type { Spending } from "../../features/usage/index.js";
 import type { Child, Delivery } from "../../lifecycle/index.js";
 import type { Api, Catalog } from "../../supervisor/api.js";
 import { callLimitOf, delegationTools, type Tools } from "../mcp/tools/index.js";
-import { accept, type Handle, handleOn, type Spawn, spawnOn } from "./handle.js";
+import { accept, type Duration, type Handle, handleOn, type Spawn, spawnOn } from "./handle.js";
 
 /** A supervisor, in this process or behind the daemon. */
 export interface Brood {
@@ -18,6 +19,8 @@ export interface Brood {
   /** Answers the permission request that a child's `waiting.request` names. */
   approve(request: string, options?: { always?: boolean }): Promise<void>;
   deny(request: string): Promise<void>;
+  /** What has been spent, by agent unless you say otherwise, also by children that were pruned. */
+  usage(options?: { by?: "agent" | "model" | "job" | "day" | "project"; since?: Duration }): Promise<Spending[]>;
   /** Of `openSupervisor`: cancels every live run and releases the home. Of `connect`: hangs up, and children go on. */
   close(): Promise<void>;
 }
@@ -35,6 +38,7 @@ export function broodOn(api: Api, catalog: () => Catalog, close: () => Promise<v
     },
     approve: (request, { always } = {}) => api.answer({ request, allow: true, always }),
     deny: (request) => api.answer({ request, allow: false }),
+    usage: (options = {}) => api.usage(options),
     close: () => (closed ??= close()),
   };
 }

@@ -1,6 +1,7 @@
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
-import { defineAgent } from "../../../src/index.js";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { connect, defineAgent } from "../../../src/index.js";
 import { scriptedAgent } from "../../../src/testing/index.js";
 import { Cli } from "../../support/cli.js";
 import { isRunning } from "../../support/processes.js";
@@ -175,6 +176,18 @@ test("while a limit is known to hold, siblings on that model are not started int
   expect(first.log().starts).toHaveLength(2);
 });
 
+test("a person's new command is tried whatever limit is known, while queued work is held back", async () => {
+  const first = limited();
+  const cli = new Cli();
+  writeFileSync(cli.path("config.json"), JSON.stringify({ defaultAgent: "first", agents: { first: first.agent } }));
+  const program = await connect({ home: cli.home });
+  onTestFinished(() => program.close());
+  writeFileSync(cli.path("rows.txt"), "a\nb\nc");
+  await cli.run("map", "rows.txt", "-p", "{}", "--concurrency", "1");
+  expect(first.log().starts).toHaveLength(1);
+  expect(await cli.json("run", "topped up")).toMatchObject([{ state: "completed" }]);
+});
+
 test("parked siblings are not started into a new limit that the first of them meets", async () => {
   const log = join(scratch(), "log");
   const error = { code: -32603, message: "Usage limit reached. Resets in 2 hours." };
@@ -224,12 +237,22 @@ describe("a budget", () => {
     },
   );
 
-  test("that an agent cannot measure is refused at the start, for a descendant and a fallback too", async () => {
+  test("that an agent cannot measure is refused at the start, for a descendant too", async () => {
     const { brood, start } = await world({ agents: { blind: { command: ["unused"], dialect: "codex" } } });
     const [, turn] = await start({ maxCost: 1 });
     await expect(turn.spawn({ agent: "blind", prompt: "x" })).rejects.toThrow("does not tell its cost");
-    await expect(brood.spawn({ prompt: "x", maxCost: 1, fallback: ["blind"] })).rejects.toThrow("--max-tokens");
+    await expect(brood.spawn({ agent: "blind", prompt: "x", maxCost: 1 })).rejects.toThrow("--max-tokens");
     expect(await brood.list({ all: true })).toHaveLength(1);
+  });
+
+  test("that a fallback cannot measure is a warning, at the start and when it takes over", async () => {
+    const blind = { ...spare().agent, dialect: "codex" };
+    const { brood } = await world({ agents: { first: limited().agent, blind } });
+    const noted = new Promise((resolve) => process.once("warning", resolve));
+    const child = await brood.spawn({ agent: "first", prompt: "x", maxCost: 1, fallback: ["blind"] });
+    const warning = "blind does not tell its cost, so its part is not counted by --max-cost.";
+    expect((await noted).message).toBe(warning);
+    expect((await child.wait()).warnings).toContain(warning);
   });
 });
 

@@ -158,3 +158,23 @@ test("a resumed row finds its work in its worktree, and the summary's command me
   expect(await sh(`cd repo && "$@" ${/brood (merge .*)/.exec(stderr)?.[1]}`)).toMatchObject({ code: 0 });
   expect((await sh("ls repo")).stdout).toBe(`${names.join("\n")}\n`);
 });
+
+test("what a map has spent outlasts a prune of its rows, until --fresh", async () => {
+  const cli = withRows("a", "b", "c");
+  const states = async (...args: string[]) =>
+    (await reports(cli, "--max-cost", "1.5", "--concurrency", "1", ...args)).map(({ state }) => state);
+  expect(await states()).toEqual(["completed", "failed", "failed"]);
+  expect(await cli.json("prune", "--older-than", "0")).toHaveLength(3);
+  expect(await states()).toEqual(["failed", "failed", "failed"]);
+  expect(await states("--fresh")).toEqual(["completed", "failed", "failed"]);
+});
+
+test("a row's unread failure is superseded when the map runs it again", async () => {
+  const cli = new Cli().agents({ a: [{ exit: 1 }] });
+  writeFileSync(cli.path("rows.txt"), "a");
+  await cli.run(...MAP, "--background");
+  await expect.poll(() => cli.json("ps")).toEqual([]);
+  cli.agents({ a: [{ say: "Fixed." }] });
+  expect(await reports(cli)).toMatchObject([{ state: "completed", run: 2 }]);
+  expect(await cli.json("inbox")).toEqual([]);
+});

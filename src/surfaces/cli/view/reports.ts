@@ -7,21 +7,18 @@ import type { Surface } from "../output.js";
 import { stateLabel } from "./children.js";
 import { indent, oneLine, wrap } from "./text.js";
 
-/** A report or message under a heading. Its text is indented, so it cannot pass for another's heading. */
+/** A report or message under a heading. Its text is indented, so it cannot pass for a heading or a remark of ours. */
 export function framed(delivery: Delivery, surface: Surface): string {
   const { bold, dim } = surface.colors;
   const heading =
     delivery.type === "message"
       ? `Message from ${bold(oneLine(delivery.from))}`
       : `Report from ${bold(delivery.child)} (${oneLine(delivery.agent)}): ${stateLabel(delivery.state, surface)}`;
-  const inner = { colors: surface.colors, columns: surface.columns - 2 };
-  const body = [
-    printable(delivery.text).trimEnd(),
-    ...(delivery.type === "report" ? reportRemarks(delivery, inner) : []),
-  ];
+  const text = printable(delivery.text).trimEnd();
   return [
     heading + (delivery.repeated ? dim(" (repeated)") : ""),
-    ...body.filter(Boolean).map((part) => indent(part)),
+    ...(text ? [indent(text)] : []),
+    ...(delivery.type === "report" ? reportRemarks(delivery, surface) : []),
   ].join("\n");
 }
 

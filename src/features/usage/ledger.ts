@@ -1,0 +1,58 @@
+import { type Run, totalUsage, type Usage } from "../../lifecycle/index.js";
+import { type Core, optionsOf } from "../feature.js";
+
+export const GROUPINGS = ["agent", "model", "job", "day", "project"] as const;
+
+/** What one group of runs has spent. A measure that none of them told is absent. */
+export interface Spending extends Usage {
+  /** Absent for the runs that have no model, or no job. */
+  group?: string;
+  runs: number;
+  /** How many of the runs told no cost. */
+  unpriced: number;
+}
+
+/** A row for each agent and model that took a turn of a run. `prune` leaves it. Format 1 knew only a run's last agent. */
+export const LEDGER_TABLE = `
+  CREATE TABLE usage (
+    child TEXT NOT NULL, run INTEGER NOT NULL, agent TEXT NOT NULL, model TEXT NOT NULL,
+    at INTEGER NOT NULL, project TEXT, job TEXT, inputTokens INTEGER, outputTokens INTEGER, costUsd REAL,
+    PRIMARY KEY (child, run, agent, model)
+  ) WITHOUT ROWID;
+  INSERT OR IGNORE INTO usage
+  SELECT child, number, runs.body ->> '$.agent', coalesce(children.body ->> '$.model', children.body ->> '$.spec.model', ''),
+         runs.body ->> '$.startedAt', children.body ->> '$.spec.cwd', NULL,
+         runs.body ->> '$.usage.inputTokens', runs.body ->> '$.usage.outputTokens', runs.body ->> '$.usage.costUsd'
+  FROM runs JOIN children ON id = child
+  WHERE CASE WHEN json_valid(runs.body) AND json_valid(children.body) THEN runs.body ->> '$.generation' END`;
+
+const ADD = `
+  INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+  ${["inputTokens", "outputTokens", "costUsd"].map((sum) => `${sum} = coalesce(${sum} + excluded.${sum}, ${sum}, excluded.${sum})`)}`;
+
+/** Puts usage on the agent and model that have the run now. */
+export function addToLedger({ life, database }: Core, run: Run, usage?: Usage): void {
+  const child = life.child(run.child.id);
+  const { project = child.spec.cwd, job = null } = optionsOf<{ project?: string; job?: string }>(child);
+  const { inputTokens = null, outputTokens = null, costUsd = null } = totalUsage([usage]) ?? {};
+  const part = [child.id, run.row.number, run.row.agent, child.model ?? child.spec.model ?? ""];
+  database.write(ADD, ...part, life.clock.now(), project, job, inputTokens, outputTokens, costUsd);
+}
+
+/** The costliest first, or by day in order. A day is the local one. */
+export function spending({ database }: Core, by: (typeof GROUPINGS)[number], since: number): Spending[] {
+  const group = by === "day" ? "date(at / 1000, 'unixepoch', 'localtime')" : by;
+  const sums = "sum(inputTokens) AS inputTokens, sum(outputTokens) AS outputTokens, sum(costUsd) AS costUsd";
+  const rows = database.all<Spending & { name: string | null }>(
+    `SELECT name, count(*) AS runs, count(*) - count(costUsd) AS unpriced, ${sums}
+     FROM (SELECT ${group} AS name, ${sums} FROM usage WHERE at >= ? GROUP BY child, run, name)
+     GROUP BY name ORDER BY ${by === "day" ? "" : "sum(costUsd) DESC,"} name`,
+    since,
+  );
+  return rows.map((row) => ({
+    ...(row.name && { group: row.name }),
+    runs: row.runs,
+    ...totalUsage([row]),
+    unpriced: row.unpriced,
+  }));
+}

@@ -1,0 +1,47 @@
+import { Option } from "commander";
+import type { Spending } from "../../../features/usage/index.js";
+import { totalUsage } from "../../../lifecycle/records.js";
+import type { Requests } from "../../../supervisor/api.js";
+import { counted, formatCost } from "../../format.js";
+import { BroodCommand, type JsonOptions } from "../command.js";
+import { ask } from "../daemon-link.js";
+import { print, printJson, stdout, tell } from "../output.js";
+import { oneLine, table } from "../view/text.js";
+
+const LONGEST_BAR = 20;
+
+export const usageCommand = new BroodCommand("usage", "show what has been spent")
+  .description("Show the tokens and the cost that agents have told of, also for children that were pruned.")
+  .addOption(
+    new Option("--by <what>", "how to group it (default: agent)").choices(["agent", "model", "job", "day", "project"]),
+  )
+  .option("--since <duration>", "only the last 12h, 7d and so on")
+  .json()
+  .examples("brood usage --since 12h", "brood usage --by day")
+  .action(async ({ by, since, json }: JsonOptions<Requests["usage"]>) => {
+    const groups = await ask("usage", { by, since });
+    if (json) return printJson(groups);
+    if (groups.length === 0) return tell(since ? `Nothing has run in the last ${since}.` : "Nothing has run yet.");
+    await print(spendingTable(groups, by ?? "agent"));
+  });
+
+function spendingTable(groups: Spending[], by: string): string {
+  const { bold, cyan, dim } = stdout.colors;
+  const most = Math.max(...groups.map(({ costUsd = 0 }) => costUsd));
+  const sum = (key: "runs" | "unpriced"): number => groups.reduce((total, group) => total + group[key], 0);
+  const cells = ({ runs, inputTokens, outputTokens, costUsd, unpriced }: Spending): string[] => [
+    ...[runs, inputTokens, outputTokens].map((count) => count?.toLocaleString("en") ?? "?"),
+    costUsd === undefined ? "?" : formatCost(costUsd, 0.1),
+    unpriced > 0 ? dim(`${counted(unpriced, "run")} told no cost`) : "",
+  ];
+  const bar = ({ costUsd }: Spending): string =>
+    costUsd ? cyan("█".repeat(Math.ceil((costUsd / most) * LONGEST_BAR))) : "";
+  return table(
+    [
+      [by.toUpperCase(), "RUNS", "TOKENS IN", "TOKENS OUT", "COST", "", ""].map((heading) => heading && dim(heading)),
+      ...groups.map((group) => [oneLine(group.group ?? "(none)"), ...cells(group), bar(group)]),
+      [bold("total"), ...cells({ runs: sum("runs"), unpriced: sum("unpriced"), ...totalUsage(groups) })],
+    ],
+    stdout.columns,
+  );
+}

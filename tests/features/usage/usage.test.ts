@@ -1,0 +1,48 @@
+import { copyFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { defineAgent } from "../../../src/index.js";
+import { Cli } from "../../support/cli.js";
+import { scratch, world } from "../../support/world.js";
+
+const spender = (costUsd, error?) =>
+  defineAgent(async function* () {
+    yield { kind: "usage", usage: { inputTokens: 10, costUsd } };
+    if (error) throw new Error(error);
+    yield "Done.";
+  });
+
+test("each agent of a run that fell back has its own cost, and an unknown cost is not zero", async () => {
+  const agents = { first: spender(1, "Usage limit reached"), second: spender(0.25), blind: spender(undefined) };
+  const { brood, clock } = await world({ agents });
+  const report = await (await brood.spawn({ agent: "first", fallback: ["second"], prompt: "x", cwd: "/" })).wait();
+  clock.advance(3_600_000);
+  await (await brood.spawn({ agent: "blind", prompt: "x", cwd: "/" })).wait();
+  expect(report.usage).toEqual({ inputTokens: 20, costUsd: 1.25 });
+  expect(await brood.usage()).toEqual([
+    { group: "first", runs: 1, inputTokens: 10, costUsd: 1, unpriced: 0 },
+    { group: "second", runs: 1, inputTokens: 10, costUsd: 0.25, unpriced: 0 },
+    { group: "blind", runs: 1, inputTokens: 10, unpriced: 1 },
+  ]);
+  expect(await brood.usage({ by: "project" })).toEqual([
+    { group: "/", runs: 2, inputTokens: 30, costUsd: 1.25, unpriced: 1 },
+  ]);
+  expect(await brood.usage({ since: "30m" })).toMatchObject([{ group: "blind" }]);
+});
+
+test("the ledger begins with the runs of a format 1 store", async () => {
+  const home = scratch();
+  copyFileSync("tests/fixtures/stores/format-1.db", join(home, "brood.db"));
+  const { brood } = await world({ home });
+  expect(await brood.usage()).toEqual([
+    { group: "worker", runs: 2, inputTokens: 20, costUsd: 1, unpriced: 0 },
+    { group: "lead", runs: 1, unpriced: 1 },
+  ]);
+});
+
+test("`brood usage` shows a table with a total, also after a prune", async () => {
+  const cli = new Cli().agents({ a: [{ usage: { inputTokens: 1200, costUsd: 2 } }, { say: "Done." }] });
+  await cli.run("run", "x");
+  expect(await cli.json("prune", "--older-than", "0")).toHaveLength(1);
+  expect((await cli.run("usage")).stdout).toMatch(/^a +1 +1,200 +\? +\$2.00 +█{20}\ntotal +1 +1,200 +\? +\$2.00\n$/m);
+});
