@@ -164,7 +164,10 @@ export function matrix(offline: OfflineFactory, quirks: Quirks): void {
     });
     let left: string[] = [];
 
-    expect(await run("Sleep", "--approve-all")).toMatchObject({ code: 0, record: { state: "completed" } });
+    expect(await run("Sleep", "--approve-all")).toMatchObject({
+      code: 0,
+      record: { state: "completed", warnings: ["What it left running was ended with the run: `sleep 600`."] },
+    });
     expect(left).toContain("sleep 600");
     expect(processes().filter(isAgents)).toEqual([]);
   });
@@ -172,5 +175,5 @@ export function matrix(offline: OfflineFactory, quirks: Quirks): void {
 
 /** Whether a process is an agent or comes from one: anything but broodkit's own daemon and watchdog. */
 function isAgents({ args }: { args: string[] }): boolean {
-  return !args.some((arg) => /^brood|\/dist\/(servers|process)\//.test(arg));
+  return !args.some((arg) => /^brood|\/dist\/(surfaces\/servers|agents\/process)\//.test(arg));
 }

@@ -57,7 +57,7 @@ export class Connection {
   #promptCount = 0;
   #toSdk: (message: AnyMessage) => void = () => undefined;
 
-  constructor(private readonly tree: ProcessTree) {
+  constructor(readonly tree: ProcessTree) {
     this.sdk = client({ name: "broodkit" })
       .onRequest("session/request_permission", ({ params }) => {
         const listener = this.#prompts.get(params.sessionId)?.listener;

@@ -32,6 +32,10 @@ export interface Launch {
   readOnly?: boolean;
   /** The names of the tools that it gets from the MCP server `brood`. */
   ownTools: string[];
+  /** What must still hold after the agent has compacted its context. */
+  standing?: string;
+  /** Whether other children may come to have sessions in the process. */
+  mayShare?: boolean;
 }
 
 /** What one ACP agent does differently from the others. An empty object is the plain protocol. */
@@ -84,12 +88,14 @@ export interface WatchedTurn {
   meter: Meter;
 }
 
-/** Called only while the turn is unsettled, except `isErrorText`. Nothing here may throw, or wait. */
+/** Called only while the turn is unsettled, except `isErrorText` and `revise`. Nothing here may throw. */
 export interface Watch {
   onStderr?(line: string): void;
   onNotification?(method: string, params: Json): void;
   /** Whether an update only repeats an error as if the model had said it. It is no progress, and is not recorded. */
   isErrorText?(update: Json): boolean;
+  /** The update as it is to be recorded. All else that the agent sends waits for a promise. */
+  revise?(update: Json): Json | Promise<Json>;
   /** The failure that the prompt's reply stands for, where the dialect knows better than the protocol. */
   onReply?(reply: Json): Failure | undefined;
 }

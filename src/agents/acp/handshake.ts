@@ -22,13 +22,25 @@ export async function openSession(
   context: RunContext,
   earlier: { session: string; fork: boolean } | undefined,
   mcpServers: McpServer[],
+  standing?: string,
 ): Promise<Handshake> {
-  const setUp: NewSessionRequest = { cwd: context.child.spec.cwd, mcpServers, _meta: launched.dialect.sessionMeta };
+  const setUp: NewSessionRequest = {
+    cwd: context.child.spec.cwd,
+    mcpServers,
+    _meta: launched.dialect.sessionMeta,
+    ...systemPromptFor(launched, standing),
+  };
   const restored = earlier && (await (earlier.fork ? fork : resume)(launched, setUp, earlier.session));
   const session = restored ?? (await create(launched, setUp, context));
   const model = await chooseModel(launched, session, context.child.spec.model);
   await launched.dialect.prepare?.(session, launched.connection.sdk.agent, () => launched.connection.notificationCount);
   return { ...session, model, restored: restored && (earlier?.fork ? "forked" : "resumed") };
+}
+
+/** A system prompt outlasts a compaction. Not every agent takes one, and the SDK has no type for it yet. */
+function systemPromptFor({ agent }: Launched, text: string | undefined): object {
+  if (!text || !dig(agent, "agentCapabilities", "sessionCapabilities", "systemPrompt")) return {};
+  return { systemPrompt: { mode: "append", content: [{ type: "text", text }] } };
 }
 
 /** What `session/load` replays is discarded: updates are read only while a prompt is out. */

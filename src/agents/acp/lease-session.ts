@@ -57,12 +57,16 @@ export function leaseSession(
     const servers = [...options.mcpServers, ...(access ? [broodServer(access, can)] : [])];
     const handshake: Handshake = warm
       ? { ...warm.handshake, restored: earlier && "resumed" }
-      : await openSession(launched, context, earlier, servers);
+      : await openSession(launched, context, earlier, servers, options.standing);
     return { ...launched, handshake, token: access?.token, used: warm !== undefined };
   };
   const source = { ...options, request: leaseRequest(context, options) };
-  return launch(source, options.agent, { ...options, context }, open, (lease, leased) =>
-    releaseSession(context, lease, leased, options.keepFor()),
+  return launch(
+    source,
+    options.agent,
+    { ...options, context, mayShare: options.share !== undefined },
+    open,
+    (lease, leased) => releaseSession(context, lease, leased, options.keepFor()),
   );
 }
 
@@ -87,7 +91,7 @@ async function releaseSession(
 
 function leaseRequest(
   { child }: RunContext,
-  { agent, env, cwd, share, mcpServers, delegate, mustAsk, readOnly }: LeaseOptions,
+  { agent, env, cwd, share, mcpServers, delegate, mustAsk, readOnly, standing }: LeaseOptions,
 ): LeaseRequest {
   const variables = Object.entries(env).filter(([name]) => !INCIDENTAL.includes(name));
   const isLocal = agent.command.some(
@@ -100,7 +104,7 @@ function leaseRequest(
     isLocal && cwd,
     mustAsk,
     readOnly,
-    share ?? mcpServers,
+    share ?? [mcpServers, standing],
   ];
   const sharing = knownAgent(agent.dialect)?.sharing;
   const footprint = { cwd: child.spec.cwd, hasMcpServers: mcpServers.length > 0 || delegate !== undefined };

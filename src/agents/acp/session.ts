@@ -7,12 +7,14 @@ import { type Attendant, editorSession } from "./editor-session.js";
 import type { Handshake } from "./handshake.js";
 import { dig } from "./json.js";
 import { type LeaseOptions, leaseSession } from "./lease-session.js";
+import { Leftovers } from "./leftovers.js";
 import { type Conversation, runTurn } from "./turn.js";
 import { Meter, NO_USAGE, type Totals } from "./usage-meter.js";
 
 const BRIEFING =
   "You are working for a parent that sees none of this conversation. " +
   "Your last message is all that it gets, so end with your whole result.";
+const STANDING = "These instructions came with your first task. They hold for all of your work:";
 
 export interface AcpOptions extends Pick<Conversation, "patience" | "stallTimeout" | "ask">, LeaseOptions {
   /** Standing orders, given at the start of a session. */
@@ -33,7 +35,12 @@ interface Memory {
 export async function acpSession(context: RunContext, options: AcpOptions): Promise<Session> {
   const own = context.child.memory as Memory | undefined;
   const earlier = own ?? (options.forkOf as Memory | undefined);
-  const leased = await leaseSession(context, options, earlier && { session: earlier.session, fork: !own });
+  const standing = standingOf(context, options.instructions);
+  const leased = await leaseSession(
+    context,
+    { ...options, standing },
+    earlier && { session: earlier.session, fork: !own },
+  );
   const { connection, dialect, handshake } = leased;
 
   const remember = (): void => {
@@ -52,6 +59,12 @@ export async function acpSession(context: RunContext, options: AcpOptions): Prom
   });
   const editor = options.attendant && editorSession(context, leased, options.attendant);
   const { id: session } = handshake;
+  const leftovers = new Leftovers(connection.tree, options.agent.dialect !== "generic");
+  let completed = false;
+  // Released before the process is. A turn that was stopped is expected to lose its commands.
+  context.scope.defer(() => {
+    if (completed) leftovers.warn(context, { warm: options.keepFor() > 0, shared: options.share !== undefined });
+  });
   const conversation: Conversation = {
     ...options,
     context,
@@ -59,6 +72,7 @@ export async function acpSession(context: RunContext, options: AcpOptions): Prom
     dialect,
     session,
     meter,
+    leftovers,
     onEditorUpdate: editor?.onUpdate,
   };
   let prompted = false;
@@ -80,10 +94,19 @@ export async function acpSession(context: RunContext, options: AcpOptions): Prom
       if (!prompted) remember();
       prompted = true;
       leased.used = true;
+      turn.onSettled(({ state }) => {
+        completed = state === "completed";
+      });
       return runTurn(conversation, turn, [...texts.map(textBlock), ...files]);
     },
     ...(takesSteering(handshake) && { steer: (text: string) => steer(conversation, text) }),
   };
+}
+
+/** What the first prompt tells besides the task, for an agent that can keep it where no compaction reaches. */
+function standingOf({ child }: RunContext, instructions: string): string | undefined {
+  const parts = [instructions, child.spec.inPerson ? "" : BRIEFING].filter(Boolean);
+  return parts.length > 0 ? [STANDING, ...parts].join("\n\n") : undefined;
 }
 
 /** A session's first prompt. Where there is a past, the task comes last. A slash command must stand alone. */

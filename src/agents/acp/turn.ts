@@ -1,10 +1,12 @@
 import type { ContentBlock, RequestPermissionRequest, RequestPermissionResponse } from "@agentclientprotocol/sdk";
-import { type Failure, fail, type RunContext, type Turn } from "../../lifecycle/index.js";
+import { type Failure, fail, failureOf as failureOfThrow, type RunContext, type Turn } from "../../lifecycle/index.js";
 import { describeExit } from "../process/tree.js";
 import type { Action, Verdict } from "../tool-call.js";
 import type { Connection, Loss, PromptListener } from "./connection.js";
 import type { Dialect } from "./dialect.js";
+import { InOrder } from "./in-order.js";
 import { isRecord, type Json, numberAt, textAt } from "./json.js";
+import type { Leftovers } from "./leftovers.js";
 import { actionOf, callOf, ownToolByTitle, responseFor } from "./permission-request.js";
 import { ProviderRetries } from "./provider-retries.js";
 import { failureOfReply } from "./reply.js";
@@ -27,6 +29,7 @@ export interface Conversation {
   ask(turn: Turn, action: Action): Promise<Verdict>;
   stallTimeout: number;
   meter: Meter;
+  leftovers: Leftovers;
   /** Called with each update after it is recorded. */
   onEditorUpdate?(update: Json): void;
 }
@@ -37,7 +40,8 @@ export interface Conversation {
  */
 export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentBlock[]): Promise<void> {
   const { context, connection, dialect, session, meter } = conversation;
-  const updates = new Updates(context);
+  const updates = new Updates(context, (call) => conversation.leftovers.noteCall(call));
+  const events = new InOrder((error) => turn.settle({ state: "failed", error: failureOfThrow(error) }));
   const retries = new ProviderRetries(context, turn, conversation.patience);
   const watch = dialect.watch?.({ turn, session, sentAt: context.clock.now(), retries, meter });
   let asking = 0;
@@ -62,6 +66,7 @@ export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentB
   }
 
   async function onPermission(request: RequestPermissionRequest): Promise<RequestPermissionResponse> {
+    if (events.pending) await events.pending;
     retries.progressed();
     asking++;
     const call = callOf(request, updates.openTools.get(request.toolCall.toolCallId));
@@ -94,20 +99,24 @@ export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentB
     const listener: PromptListener = {
       onPermission,
       onNotification(method, params) {
-        if (!turn.result) watch?.onNotification?.(method, params);
-        if (method === "session/update" && isRecord(params.update)) onUpdate(params.update);
+        events.run(() => {
+          if (!turn.result) watch?.onNotification?.(method, params);
+          if (method !== "session/update" || !isRecord(params.update)) return undefined;
+          const update = watch?.revise?.(params.update) ?? params.update;
+          return update instanceof Promise ? update.then(onUpdate) : onUpdate(update);
+        });
       },
       onStderr(line) {
-        if (!turn.result) watch?.onStderr?.(line);
+        events.run(() => turn.result ?? watch?.onStderr?.(line));
       },
       onReply(reply) {
         keepPrompt();
         meter.setTurnTokens((dialect.tokensOf ?? tokensOf)(reply));
-        end(turn.result ? undefined : failureOf(reply));
+        events.run(() => end(turn.result ? undefined : failureOf(reply)));
       },
       onLost(loss) {
         keepPrompt();
-        end(failureOfLoss(conversation, loss));
+        events.run(() => end(failureOfLoss(conversation, loss)));
       },
     };
     connection.prompt({ sessionId: session, prompt }, listener);

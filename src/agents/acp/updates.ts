@@ -21,7 +21,11 @@ export class Updates {
   /** Of the thought that is being streamed. */
   #thoughtId: unknown;
 
-  constructor(private readonly context: RunContext) {}
+  /** `onCall` hears of each tool call, as described so far. */
+  constructor(
+    private readonly context: RunContext,
+    private readonly onCall: (call: Json) => void,
+  ) {}
 
   /** Whether the update shows the agent at work. Kinds that are not known here are passed over. */
   record(update: Json): boolean {
@@ -97,6 +101,7 @@ export class Updates {
     const changes: Json = Object.fromEntries(changed.map((key) => [key, update[key]]));
     const now: Json = { ...known, ...changes, content: update.content ?? known.content };
     const finished = now.status === "completed" || now.status === "failed";
+    if (changed.length > 0) this.onCall(now);
     this.closeTool(toolCallId);
     if (!finished) this.#openTool(toolCallId, now);
 

@@ -8,6 +8,15 @@ export const systemTable: ProcessTable = process.platform === "linux" ? procTabl
 /** What proves a process to be one tree's. No member started before `since`. The root is unknown until it is spawned. */
 export type Proof = { marker: string; since: number; root?: Identity };
 
+/** A process and those below it. */
+export type Branch = {
+  /** Their command lines, each parent's before its children's. */
+  commands: string[];
+  parent: "root" | "member" | "gone";
+  /** Whether the first one's input and output are both pipes. */
+  piped: boolean;
+};
+
 /**
  * The processes of one tree. A process is a member only by proof: it is the root, carries the marker, is a member's
  * child, or is in a session that a member leads. Members are remembered, since the last two proofs die with a process.
@@ -40,6 +49,26 @@ export class Members {
   running(): number[] {
     const rows = this.table.read([...this.startOf.keys()].filter(maySignal));
     return rows.filter((row) => this.isKnown(row) && !row.zombie).map(({ pid }) => pid);
+  }
+
+  /** The members that have started since `find` gave those pids. */
+  branchesSince(earlier: number[]): Branch[] {
+    const all = this.find();
+    const fresh = this.table.read(all.filter((pid) => !earlier.includes(pid)));
+    const below = (pid: number): number[] => [
+      pid,
+      ...fresh.flatMap((row) => (row.parent === pid ? below(row.pid) : [])),
+    ];
+    return fresh
+      .filter(({ parent }) => !fresh.some(({ pid }) => pid === parent))
+      .map(
+        ({ pid, parent }): Branch => ({
+          commands: below(pid).flatMap((each) => this.table.commandOf(each) || []),
+          parent: parent === this.proof.root?.pid ? "root" : all.includes(parent) ? "member" : "gone",
+          piped: this.table.isPiped(pid),
+        }),
+      )
+      .filter(({ commands }) => commands.length > 0);
   }
 
   private candidates(): ProcessRow[] {

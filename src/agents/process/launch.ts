@@ -51,5 +51,6 @@ function failedToSpawn(cause: Promise<Error>, forget: () => void): ProcessTree {
     stderr: Readable.from([]),
     exited: cause.then((error) => ({ code: null, signal: null, error })),
     end: async (): Promise<void> => forget(),
+    watchBranches: () => () => [],
   };
 }

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { codeOf } from "../../lifecycle/failures/errors.js";
 import type { ProcessRow, ProcessTable } from "./table.js";
 
@@ -8,6 +8,8 @@ export const procTable: ProcessTable = {
   read: (pids: number[] = allPids()): ProcessRow[] => pids.flatMap(readRow),
   carrying: (variable: string, pids: number[]): number[] =>
     pids.filter((pid) => readProc(`${pid}/environ`).split("\0").includes(variable)),
+  commandOf: (pid: number): string => readProc(`${pid}/cmdline`).replaceAll("\0", " ").trim(),
+  isPiped: (pid: number): boolean => [0, 1].every((fd) => !readProc(`${pid}/fd/${fd}`, readlinkSync).startsWith("/")),
 };
 
 function allPids(): number[] {
@@ -27,9 +29,9 @@ function readRow(pid: number): ProcessRow[] {
 }
 
 /** Empty if the process is gone or is another user's. */
-function readProc(path: string): string {
+function readProc(path: string, read: (path: string, encoding: "utf8") => string = readFileSync): string {
   try {
-    return readFileSync(`/proc/${path}`, "utf8");
+    return read(`/proc/${path}`, "utf8");
   } catch (error) {
     if (["ENOENT", "ESRCH", "EACCES", "EPERM"].includes(codeOf(error) ?? "")) return "";
     throw error;

@@ -31,6 +31,9 @@ export const psTable: ProcessTable = {
       return command && text.startsWith(command) && holds(text.slice(command.length)) ? [pid] : [];
     });
   },
+
+  commandOf: (pid: number): string => ps(["command"], [pid]).get(pid) ?? "",
+  isPiped: (): boolean => true,
 };
 
 /** The text of the given columns, by pid. */

@@ -11,4 +11,8 @@ export type ProcessTable = {
   read(pids?: number[]): ProcessRow[];
   /** Those of `pids` whose environment holds exactly this `NAME=value`. Nothing else of it is looked at or kept. */
   carrying(variable: string, pids: number[]): number[];
+  /** Empty if the process has gone. */
+  commandOf(pid: number): string;
+  /** Whether its input and output are both pipes or sockets. True where that cannot be seen. */
+  isPiped(pid: number): boolean;
 };

@@ -1,8 +1,14 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import type { Readable, Writable } from "node:stream";
+<<<<<<< HEAD
 import { codeOf } from "../../lifecycle/failures/errors.js";
 import type { Members } from "./find-members.js";
+=======
+import type { Branch, Members } from "./find-members.js";
+>>>>>>> 4d5852e (Keep answers and instructions through a compaction, and name the commands that a run leaves)
 import { sweep } from "./sweep.js";
+
+export type { Branch };
 
 // With the sweep's own limits, these keep `end` under 2.5 s.
 const HANG_UP_MS = 800;
@@ -20,6 +26,8 @@ export type ProcessTree = {
   exited: Promise<Exit>;
   /** Closes stdin, then escalates until the whole tree is gone. Idempotent. Rejects naming any survivor. */
   end(): Promise<void>;
+  /** Gives a function that tells what has started in the tree since this call, and still runs. */
+  watchBranches(): () => Branch[];
 };
 
 /** Takes charge of a root that has just been spawned. `forget` is called once, when its tree has ended. */
@@ -71,9 +79,14 @@ export function superviseTree(root: ChildProcessWithoutNullStreams, members: Mem
     forget();
   }
 
+  function watchBranches(): () => Branch[] {
+    const earlier = members.find();
+    return () => members.branchesSince(earlier);
+  }
+
   // A failure to end the tree is for the caller of `end` to hear.
   const exit = (): Promise<Exit> => rootExit;
-  return { stdin, stdout, stderr, end, exited: rootGone.then(end, end).then(exit, exit) };
+  return { stdin, stdout, stderr, end, watchBranches, exited: rootGone.then(end, end).then(exit, exit) };
 }
 
 /** As in "The agent exited with code 1". */

@@ -1,21 +1,30 @@
 import { classify, type Failure, type FailureKind, providerFailure } from "../../../lifecycle/index.js";
 import type { Dialect, Launch, OpenedSession, Watch, WatchedTurn } from "../dialect.js";
 import { dig, isRecord, listAt, parseJson, textAt } from "../json.js";
+import { watchCompaction } from "../opencode/compaction.js";
 import { type Address, type Retry, reserveAddress, StatusServer } from "../opencode/http-client.js";
+import { configWith } from "../opencode/instructions.js";
 import { type Diagnostic, parseDiagnostic } from "../opencode/log-line.js";
 
 /** OpenCode holds a prompt while it sleeps out a provider's `retry-after`, and says so only on stderr. */
 export default async function opencode(launch: Launch): Promise<Dialect> {
-  return dialectAt(await reserveAddress(), launch);
+  const dialect = dialectAt(await reserveAddress(), launch);
+  return { ...dialect, env: { ...dialect.env, ...configWith(launch.mayShare ? undefined : launch.standing, launch) } };
 }
 
 /** The first release known to write its errors in the format that is read here. */
 const OLDEST = "1.18.5";
 
-function dialectAt(address: Address, { context, env, mustAsk, readOnly, ownTools }: Launch): Dialect {
+function dialectAt(address: Address, launch: Launch): Dialect {
+  const { context, env, mustAsk, readOnly, ownTools, standing, mayShare } = launch;
   const server = new StatusServer(context, address);
+  /** A file of instructions would reach every session of a shared process, so there they are told again. */
+  const remind = async (session: string, message: string): Promise<void> => {
+    if (!mayShare || !standing || (await server.addText(session, message, standing))) return;
+    context.warn("OpenCode compacted its context, and could not be given its instructions again.");
+  };
   return {
-    forSession: (launch) => dialectAt(address, launch),
+    forSession: (later) => dialectAt(address, later),
     args: ["--print-logs", "--log-level", "ERROR", ...server.args],
     env: { ...server.env, OPENCODE_PERMISSION: permissionVariable(env.OPENCODE_PERMISSION, mustAsk) },
     privateStderr: true,
@@ -36,7 +45,14 @@ function dialectAt(address: Address, { context, env, mustAsk, readOnly, ownTools
     },
     // Its reply tells the tokens of the turn's last request alone.
     totalsOf: (session) => server.totalsOf(session),
-    watch: (turn) => watchStderr(turn, server),
+    watch: (turn) => ({
+      ...watchStderr(turn, server),
+      revise: watchCompaction(
+        context,
+        (id) => server.messageOf(turn.session, id),
+        (first) => remind(turn.session, first),
+      ),
+    }),
   };
 }
 

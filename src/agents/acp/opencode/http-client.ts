@@ -8,6 +8,8 @@ import { dig, numberAt, textAt } from "../json.js";
 
 const HOST = "127.0.0.1";
 const STATUS_LIMIT = 1000;
+/** A report depends on these calls, so a busy machine gets longer for them. */
+const MESSAGE_LIMIT = 10_000;
 
 export interface Retry {
   /** When OpenCode tries its provider again. */
@@ -18,6 +20,12 @@ export interface Retry {
 export interface Address {
   port: number;
   password: string;
+}
+
+interface Attempt {
+  body?: unknown;
+  limit?: number;
+  onSettled?: (release: () => void) => () => void;
 }
 
 export async function reserveAddress(): Promise<Address> {
@@ -45,7 +53,7 @@ export class StatusServer {
 
   /** The retry that the session is sleeping towards. A server that does not answer, or not at once, knows of none. */
   async retryOf(session: string, onSettled: (release: () => void) => () => void): Promise<Retry | undefined> {
-    const statuses = await this.#lookUp("/session/status", onSettled);
+    const statuses = await this.#attempt("GET", "/session/status", { onSettled });
     const status = dig(statuses, session);
     const next = numberAt(status, "next");
     if (dig(status, "type") !== "retry" || next === undefined || Number.isNaN(new Date(next).getTime()))
@@ -54,7 +62,7 @@ export class StatusServer {
   }
 
   async totalsOf(session: string): Promise<Usage> {
-    const found = await this.#lookUp(`/session/${encodeURIComponent(session)}`);
+    const found = await this.#attempt("GET", `/session/${encodeURIComponent(session)}`);
     const tokens = (...path: string[]): number => numberAt(found, "tokens", ...path) ?? 0;
     return {
       inputTokens: tokens("input") + tokens("cache", "read") + tokens("cache", "write"),
@@ -63,11 +71,27 @@ export class StatusServer {
     };
   }
 
-  async #lookUp(path: string, onSettled?: (release: () => void) => () => void): Promise<unknown> {
+  /** Its `info` and `parts`, or nothing if the server does not tell. */
+  messageOf(session: string, id: string): Promise<unknown> {
+    return this.#attempt("GET", messagePath(session, id), { limit: MESSAGE_LIMIT });
+  }
+
+  /** Adds text to a message that the model has yet to read. Resolves with whether that worked. */
+  async addText(sessionID: string, messageID: string, text: string): Promise<boolean> {
+    const body = { id: `prt_${randomBytes(13).toString("hex")}`, sessionID, messageID, type: "text", text };
+    const path = `${messagePath(sessionID, messageID)}/part/${body.id}`;
+    return (await this.#attempt("PATCH", path, { body, limit: MESSAGE_LIMIT })) !== undefined;
+  }
+
+  async #attempt(
+    method: string,
+    path: string,
+    { body, limit = STATUS_LIMIT, onSettled }: Attempt = {},
+  ): Promise<unknown> {
     const lookUp = new AbortController();
-    const disarm = this.context.clock.after(STATUS_LIMIT, () => lookUp.abort());
+    const disarm = this.context.clock.after(limit, () => lookUp.abort());
     const forget = onSettled?.(() => lookUp.abort());
-    const found = await this.call("GET", path, undefined, lookUp.signal).catch(() => undefined);
+    const found = await this.call(method, path, body, lookUp.signal).catch(() => undefined);
     disarm();
     forget?.();
     return found;
@@ -100,4 +124,8 @@ export class StatusServer {
         .end(JSON.stringify(body));
     });
   }
+}
+
+function messagePath(session: string, id: string): string {
+  return `/session/${encodeURIComponent(session)}/message/${encodeURIComponent(id)}`;
 }
