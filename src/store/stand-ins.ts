@@ -20,7 +20,7 @@ export interface ItemColumns {
   body: Bytes;
 }
 
-/** It keeps its place in its tree. It is no member of a map, and its limits allow it no children. */
+/** It keeps its place in its tree. It is no member of a map, and has none of its options. */
 export function standInChild(database: Connection, { id, root, reports_to, name, live }: ChildColumns): ChildRow {
   database.flush();
   const sql = `SELECT number, ${BODY} FROM runs WHERE child = ? ORDER BY number DESC LIMIT 1`;

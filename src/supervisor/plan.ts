@@ -32,6 +32,7 @@ function plan(call: OwnCall, request: Request, earlierNotes: string[]): Planned 
   const above = request.parent ?? by.child;
   const parent = above === undefined ? undefined : findChild(life, above, by);
   if (parent && parent.id !== by.child) requireAccess({ only: "descendants", act: "give children to" }, parent, by);
+  if (parent?.damaged) throw new BroodError("refused", `The record of ${parent.id} is damaged. Choose another parent.`);
 
   const cwd = resolveFrom(call.cwd, request.cwd);
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())

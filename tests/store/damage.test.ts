@@ -109,6 +109,8 @@ test("the healthy children of a damaged parent go on, and a follow-up to the par
   expect(await (await parent.send("go on")).wait()).toMatchObject({
     error: { message: expect.stringContaining("is damaged") },
   });
+  await expect(parent.merge()).rejects.toThrow(`is damaged. If it has work, that is in worktrees/${middle.id}`);
+  await expect(brood.spawn({ prompt: "x", parent: middle.id })).rejects.toThrow("is damaged. Choose another parent");
   expect(await parent.show()).toMatchObject({ parent: lead.id, state: "failed" });
 });
 

@@ -71,6 +71,10 @@ export function findWorktree({ life, find, cwd, env = process.env }: Call & Core
 export function requireWorktree(life: Lifecycle, child: ChildRow): Worktree {
   const worktree = worktreeOf(child);
   if (worktree) return worktree;
+  if (child.damaged) {
+    const advice = `If it has work, that is in worktrees/${child.id} of the home, or on the branch brood/${child.id}.`;
+    throw new BroodError("refused", `The record of ${child.id} is damaged. ${advice} Take it with git.`);
+  }
   const owner = worktreeAround(life, child.spec.cwd)?.owner;
   const where = owner ? `that of ${owner}` : `${child.spec.cwd} itself. Start a child with --worktree to give it one`;
   throw new BroodError("usage", `${child.name ?? child.id} has no worktree of its own: it works in ${where}.`);
