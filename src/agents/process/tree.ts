@@ -1,11 +1,7 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import type { Readable, Writable } from "node:stream";
-<<<<<<< HEAD
 import { codeOf } from "../../lifecycle/failures/errors.js";
-import type { Members } from "./find-members.js";
-=======
 import type { Branch, Members } from "./find-members.js";
->>>>>>> 4d5852e (Keep answers and instructions through a compaction, and name the commands that a run leaves)
 import { sweep } from "./sweep.js";
 
 export type { Branch };
