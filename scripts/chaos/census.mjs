@@ -30,10 +30,10 @@ export class Census {
   }
 
   /** Proves the process once more, just before the signal. False if it has gone meanwhile. */
-  kill(member) {
+  kill(member, signal = "SIGKILL") {
     if (!this.isRunning(member) || !this.#isMarked(member.pid)) return false;
     try {
-      return process.kill(member.pid, "SIGKILL");
+      return process.kill(member.pid, signal);
     } catch (error) {
       if (error.code === "ESRCH") return false;
       throw error;
@@ -55,6 +55,7 @@ export class Census {
 
 function kindOf([program, script = "", ...rest]) {
   if (program === "sleep") return "leftover";
+  if (program === "git") return "git";
   if (script.endsWith("/servers/daemon.js")) return "daemon";
   if (script.endsWith("/brood.cjs")) return "client";
   return rest.at(-1)?.endsWith("/testing/main.js") ? "agent" : "other";

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { openDatabase } from "../../dist/store/sqlite.js";
+import { readCheckout } from "./checkout.mjs";
 
 const PROMPT = /job-\d+;/g;
 const FRAME = /<brood-report id="([^"]+)"([^>]*)>/g;
@@ -20,6 +21,7 @@ export function readEvidence(folder) {
 
   return {
     ...readStore(join(folder, "home", "brood.db")),
+    checkout: readCheckout(folder),
     prompted: heard.flatMap(promptsIn),
     acknowledged: [
       ...printed.flatMap(({ file }) => promptsIn(file)),
@@ -33,6 +35,7 @@ export function readEvidence(folder) {
     ],
     clients: jsonLines(join(folder, "clients.jsonl")).map((client) => ({
       ...client,
+      merge: client.args[0] === "merge" ? printed.find(({ file }) => file === client.file)?.record : undefined,
       reported: client.args[0] === "inbox" ? undefined : reports.find(({ file }) => file === client.file)?.record,
     })),
   };

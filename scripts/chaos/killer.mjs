@@ -4,14 +4,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 /** A waiting command reconnects this often, and then gives up by design. */
 const MOST_DAEMONS = 3;
 const LONGEST_PAUSE = 600;
+const LONGEST_FREEZE = 500;
 const LONGEST_SWEEP = 30_000;
 
-/** Sends `kill -9` to a round's daemon, agents and clients. */
+/** Sends `kill -9` to a round's daemon, agents and clients, at times while it holds the daemon stopped. */
 export class Killer {
   /** The kind of each victim. */
   kills = [];
   /** For each daemon that died with processes below it, a promise of the milliseconds until they had gone. */
   sweeps = [];
+  freezes = 0;
 
   constructor(census, random, log) {
     Object.assign(this, { census, random, log });
@@ -25,8 +27,18 @@ export class Killer {
     while (this.kills.length < most) {
       await this.#pause(signal);
       if (signal.aborted) return;
-      this.#strike();
+      if (this.random.oneIn(4)) await this.#strikeFrozen();
+      else this.#strike();
     }
+  }
+
+  async #strikeFrozen() {
+    const daemons = this.census.members().filter(({ kind }) => kind === "daemon");
+    const frozen = daemons.filter((daemon) => this.census.kill(daemon, "SIGSTOP"));
+    if (frozen.length > 0) this.freezes++;
+    await sleep(this.random.between(0, LONGEST_FREEZE));
+    this.#strike();
+    for (const daemon of frozen) this.census.kill(daemon, "SIGCONT");
   }
 
   /** Counted in the agents' messages as well as in time, so that a fast machine does not finish between two kills. */
@@ -39,9 +51,11 @@ export class Killer {
   }
 
   #strike() {
-    const kinds = ["agent", "agent", "client", "client", ...(this.daemons < MOST_DAEMONS ? ["daemon"] : [])];
-    const kind = this.random.pick(kinds);
     const members = this.census.members();
+    // Git is brief, so a daemon that is running it is the likelier victim.
+    const weight = members.some(({ kind }) => kind === "git") ? 4 : 1;
+    const daemon = Array(this.daemons < MOST_DAEMONS ? weight : 0).fill("daemon");
+    const kind = this.random.pick(["agent", "agent", "client", "client", ...daemon]);
     const victim = this.random.pick(members.filter((member) => member.kind === kind));
     if (!victim || !this.census.kill(victim)) return;
     this.kills.push(kind);

@@ -1,6 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
+import { USERS_WORK } from "./checkout.mjs";
 
-const LAWS = [storeIsWhole, promptsAreKept, runsEndOnce, reportsArrive, nothingComesTwice, clientsTellTheTruth];
+const LAWS = [
+  storeIsWhole,
+  promptsAreKept,
+  runsEndOnce,
+  reportsArrive,
+  nothingComesTwice,
+  clientsTellTheTruth,
+  workLandsOnce,
+];
 
 /** A sentence for each breach that a round's evidence shows. */
 export function brokenLaws(evidence) {
@@ -83,18 +92,26 @@ function* clientsTellTheTruth({ clients, sightings, runs, messages }) {
     const { args, code, stderr, reported } = client;
     const waits = ["run", "send", "wait"].includes(args[0]) && !args.includes("--background");
     const answered = waits ? reported && (code === 0) === (reported.state === "completed") : code === 0;
-    if (!answered && !isExcused(client, clients)) yield `brood ${args.join(" ")} exited with ${code}: ${stderr.trim()}`;
+    const said = client.merge ? JSON.stringify(client.merge) : stderr.trim();
+    if (!answered && !isExcused(client, clients)) yield `brood ${args.join(" ")} exited with ${code}: ${said}`;
   }
 }
 
+function* workLandsOnce({ checkout: { written, committed, merged, status, leftovers } }) {
+  for (const file of written.filter((file) => !committed.includes(file))) yield `${file} was written, and is lost.`;
+  for (const child of twice(merged)) yield `${child} was merged twice.`;
+  if (!isDeepStrictEqual(status, USERS_WORK)) yield `The checkout is not whole: ${status.join(", ")}.`;
+  for (const leftover of leftovers) yield `${leftover} was left in the repository.`;
+}
+
 /**
- * A kill may rightly fail a command in three ways: the `run` before it never made its child, the `cancel` before it
- * never saw its work finished, or its daemon died under a request that is not safe to repeat.
+ * A kill may rightly fail a command in three ways: the `run` before it never made its child, the `run` or `cancel`
+ * before it never saw its work finished, or its daemon died under a request that is not safe to repeat.
  */
-function isExcused({ caller, args, code, stderr, outlived }, clients) {
+function isExcused({ caller, args, code, stderr, outlived, merge }, clients) {
   const wasCutOff = (name) =>
     clients.some((each) => each.caller === caller && each.args[0] === name && each.code !== 0 && !each.reported);
-  if (code === 4) return wasCutOff("run");
+  if (code === 4 || merge?.reason?.includes("still live")) return wasCutOff("run");
   if (stderr.includes("is being cancelled")) return wasCutOff("cancel");
   return args[0] !== "wait" && outlived && stderr.includes("went away before it answered");
 }

@@ -54,11 +54,13 @@ function fail(message, code) {
   process.exitCode = code;
 }
 
-function tally(round, { children, runs, messages, acknowledged, sightings, clients }) {
+function tally(round, { children, runs, messages, acknowledged, sightings, clients, checkout }) {
   sweeps.push(...round.sweeps);
   count("rounds");
   count("children", children.length);
   count("children of children", children.filter(({ ancestors }) => ancestors.length > 0).length);
+  count("merges", checkout.merged.length);
+  count("pauses of the daemon", round.freezes);
   count("prompts acknowledged", acknowledged.length);
   count("parkings", messages.filter(({ text }) => text?.startsWith("Parked")).length);
   count("reports seen", sightings.length);

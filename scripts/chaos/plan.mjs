@@ -4,6 +4,7 @@ import { builtFile } from "../../dist/package.js";
 export const BROOD = [process.execPath, builtFile("brood.cjs")];
 
 const CALLERS = 3;
+const WORKTREES = 2;
 const DEPTH = 2;
 const LIMIT = { error: { code: -32603, message: "Usage limit reached. Try again in 1s." } };
 
@@ -15,11 +16,12 @@ export function planRound(folder, random) {
   const turns = [];
   let count = 0;
 
-  function job(depth) {
+  function job(depth, work = () => []) {
     const number = ++count;
     const children = depth < DEPTH ? random.between(depth === 0 ? 1 : 0, 2 - depth) : 0;
     const steps = [
       { say: `Working on ${number}.` },
+      ...work(number),
       ...(random.oneIn(2) ? [{ leave: random.pick(["child", "session", "orphan"]) }] : []),
       ...Array.from({ length: children }, () => delegate(depth + 1)).flat(),
       { sleep: random.between(0, 400) },
@@ -67,6 +69,17 @@ export function planRound(folder, random) {
     return [...opening, later(), later()];
   }
 
-  const stories = Array.from({ length: CALLERS }, story);
+  function writeFile(number) {
+    const script = 'mkdir -p work && echo done >"$1" && echo "$1" >>"$0"';
+    return [{ run: ["/bin/sh", "-c", script, join(folder, "written"), `work/${number}.txt`] }];
+  }
+
+  function storyOfMerge() {
+    const { name, prompt } = job(DEPTH, writeFile);
+    const run = ["run", "--name", name, "--worktree", "--cwd", join(folder, "checkout"), "--on-limit", "fail", prompt];
+    return [run, ["merge", name]];
+  }
+
+  const stories = [...Array.from({ length: CALLERS }, story), ...Array.from({ length: WORKTREES }, storyOfMerge)];
   return { stories, turns: [...turns, { steps: [{ sleep: 50 }, { say: "Noted." }] }] };
 }

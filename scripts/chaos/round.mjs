@@ -8,6 +8,7 @@ import { connectDaemon } from "../../dist/supervisor/daemon/client.js";
 import { retireDaemon } from "../../dist/supervisor/daemon/control.js";
 import { scriptedAgent } from "../../dist/testing/index.js";
 import { Census } from "./census.mjs";
+import { makeCheckout } from "./checkout.mjs";
 import { Killer } from "./killer.mjs";
 import { BROOD, planRound } from "./plan.mjs";
 
@@ -43,12 +44,13 @@ export async function playRound(folder, random, mostKills) {
   const sweeps = await Promise.all(killer.sweeps);
   faults.push(...(await survivors(home, census)));
   process.off("exit", leaveNothing);
-  return { faults, kills: killer.kills, sweeps };
+  return { faults, kills: killer.kills, freezes: killer.freezes, sweeps };
 }
 
 function furnish(folder, home, script) {
   for (const path of [home, join(folder, "printed")]) mkdirSync(path);
   for (const path of [script.log, join(folder, "clients.jsonl")]) writeFileSync(path, "");
+  makeCheckout(folder);
   const agent = scriptedAgent(script);
   agent.command.splice(1, 0, "--import", new URL("witness.mjs", import.meta.url).href);
   // Few slots, so that kills also meet runs that are queued.
@@ -85,8 +87,18 @@ async function drain({ folder, home, env, signal }) {
     for (let live = await api.list({}); live.children.length > 0; live = await api.list({})) {
       await Promise.race(live.children.map(({ id }) => api.wait({ id, peek: true }, signal)));
     }
+    await mergeAll(api);
   } finally {
     await close();
+  }
+}
+
+/** Also those that were merged before, which must change nothing. */
+async function mergeAll(api) {
+  const { children } = await api.list({ all: true });
+  for (const { id } of children.filter(({ cwd }) => /\/(checkout|worktrees\/\w+)$/.test(cwd))) {
+    const merge = await api.merge({ id });
+    if (!["merged", "unchanged"].includes(merge.state)) throw new Error(`a merge gave ${JSON.stringify(merge)}`);
   }
 }
 

@@ -7,6 +7,7 @@ import { brokenLaws } from "../../scripts/chaos/laws.mjs";
 import { Random } from "../../scripts/chaos/random.mjs";
 import { playRound } from "../../scripts/chaos/round.mjs";
 import { openDatabase } from "../../src/store/sqlite.js";
+import { git, write } from "../support/repository.js";
 
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), "brood-laws-")));
 const sound = mkdtempSync(join(scratch, "sound-"));
@@ -54,4 +55,13 @@ test("the checker finds a prompt that an agent heard twice", () => {
   expect(faultsAfter((folder) => appendFileSync(join(folder, "agents.jsonl"), log))).toContain(
     "reached an agent twice",
   );
+});
+
+test.for([
+  ["lost work", "was written, and is lost", (top: string) => git(top, "reset", "--soft", "HEAD^")],
+  ["a second merge", "merged twice", (top: string) => git(top, "commit", "--only", "--allow-empty", "-C", "HEAD")],
+  ["a half merge", "is not whole", (top: string) => git(top, "rm", "-r", "work")],
+  ["a lock", "HEAD.lock was left", (top: string) => write(top, { ".git/HEAD.lock": "" })],
+] as const)("the checker finds %s in a checkout", ([, fault, harm]) => {
+  expect(faultsAfter((folder) => harm(join(folder, "checkout")))).toContain(fault);
 });
