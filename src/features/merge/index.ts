@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Git } from "../../agents/process/git.js";
 import { defineFeature, id, method, optionsOf } from "../feature.js";
-import { requireWorktree, type WorktreeOptions } from "../worktrees/index.js";
+import { findWorktree, requireWorktree, type WorktreeOptions } from "../worktrees/index.js";
 import { LANDINGS, type MergeOptions, settleLandings } from "./landing.js";
 import { mergeWork } from "./merge.js";
 
@@ -34,8 +34,7 @@ export const merge = defineFeature({
     merge: method({
       input: z.strictObject({ id }),
       access,
-      handle: (call, request) =>
-        mergeWork(call, requireWorktree(call.life, call.find(request.id)), call.env ?? process.env),
+      handle: async (call, request) => mergeWork(call, await findWorktree(call, request.id), call.env ?? process.env),
     }),
   },
 });

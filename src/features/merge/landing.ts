@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { exclusively } from "../../agents/process/mutex.js";
 import { type Environment, type Lifecycle, type Merge, messageOf } from "../../lifecycle/index.js";
 import { type Core, changeOptions } from "../feature.js";
-import { remove, reread, update, type Work, type Worktree, workIn, worktreeOf } from "../worktrees/index.js";
+import { removeSpent, reread, update, type Work, type Worktree, workIn, worktreeOf } from "../worktrees/index.js";
 import { type Move, settleMove } from "./move.js";
 
 /** A merge that is under way. It is stored before the checkout is touched, and until all that follows is done. */
@@ -37,8 +37,8 @@ export async function settleLandings(core: Core, top: string, env: Environment):
     const worktree = worktreeOf(life.store.child(child));
     // One that is still under way holds this turn, and is gone after it.
     await exclusively(worktree?.path ?? child, async () => {
-      const body = database.body("landings WHERE child = ? AND json_valid(body)", child);
-      if (body && existsSync(top)) await settleLanding(life, JSON.parse(body), worktree, env);
+      const [landing] = database.bodies<Landing>("landings WHERE child = ?", child);
+      if (landing && existsSync(top)) await settleLanding(life, landing, worktree, env);
       endLanding(core, child);
     });
   }
@@ -52,18 +52,20 @@ export async function retire(
   merge: Merge,
   work?: Work,
 ): Promise<Merge> {
-  amendReports(life, worktree, merge);
+  const warnings = [...(merge.warnings ?? [])];
   try {
-    await remove(life, worktree, env, work?.head ?? worktree.base);
-    if (merge.branch) changeOptions<MergeOptions>(life, worktree.owner, { beganOn: merge.branch });
-    await update(life, worktree, { base: undefined });
-    return merge;
+    const removal = await removeSpent(life, worktree, env, work?.head, merge.state === "merged");
+    warnings.push(...removal.warnings);
+    if (!removal.kept) {
+      if (merge.branch) changeOptions<MergeOptions>(life, worktree.owner, { beganOn: merge.branch });
+      await update(life, worktree, { base: undefined, start: undefined });
+    }
   } catch (error) {
-    return {
-      ...merge,
-      warnings: [...(merge.warnings ?? []), `Its worktree could not be removed: ${messageOf(error)}`],
-    };
+    warnings.push(`Its worktree could not be removed: ${messageOf(error)}`);
   }
+  const final = { ...merge, ...(warnings[0] && { warnings }) };
+  if (merge.state === "merged" || !reread(life, worktree).stage) amendReports(life, worktree, final);
+  return final;
 }
 
 async function settleLanding(

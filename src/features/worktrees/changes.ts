@@ -3,7 +3,7 @@ import { fields, Git } from "../../agents/process/git.js";
 import { type Environment, type Lifecycle, someOf } from "../../lifecycle/index.js";
 import { requireRepository } from "./relocate.js";
 import { indexOf, overlooked, snapshot, statusOf } from "./snapshot.js";
-import { nestedWork } from "./submodules.js";
+import { nestedWork, strandedLinks } from "./submodules.js";
 import { sourceOf, type Worktree } from "./worktree.js";
 
 /** What a child has done: the step from the commit `from` to `tree`. */
@@ -45,7 +45,10 @@ export async function workIn(life: Lifecycle, worktree: Worktree, env: Environme
   const tree = present ? await snapshot(path, git, furnished) : await git.run(["rev-parse", `${head}^{tree}`]);
   const from = head === base ? base : await lastShared(Git.in(sourceOf(life, worktree), env), base, head);
   const changes = await git.run(["diff-tree", "-r", "-z", from, tree]);
-  const obstacle = obstacleIn(status, changes, nested);
+  const obstacle = obstacleIn(status, [
+    ...(await strandedLinks(path, sourceOf(life, worktree), changes, env)),
+    ...nested,
+  ]);
   return head === from && changes === "" && !obstacle ? undefined : { from, head, tree, obstacle };
 }
 
@@ -61,10 +64,9 @@ async function lastShared(source: Git, base: string, head: string): Promise<stri
 }
 
 /** A tree holds only a pointer to a repository within it, so work in there would go with the worktree. */
-function obstacleIn(status: string[], changes: string, nested: string[]): string | undefined {
+function obstacleIn(status: string[], nested: string[]): string | undefined {
   if (status.some((line) => line.startsWith("u "))) return "its worktree has an unresolved conflict";
-  const moved = [...changes.matchAll(/:\d+ 160000 [^\0]+\0([^\0]+)/g)].map(([, path = ""]) => path);
-  const paths = [...new Set([...moved, ...nested])];
+  const paths = [...new Set(nested)];
   if (paths.length === 0) return undefined;
   return `it has changed a submodule or a repository inside its worktree (${someOf(paths, 5)}); bring that in by hand`;
 }

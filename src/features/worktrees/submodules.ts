@@ -42,6 +42,21 @@ export async function nestedWork(top: string, index: IndexEntry[], env: Environm
   return found;
 }
 
+/** The links among raw `changes` that are new, or that name a commit which only the worktree at `top` has. */
+export async function strandedLinks(top: string, source: string, changes: string, env: Environment): Promise<string[]> {
+  const stranded: string[] = [];
+  for (const [, mode, commit = "", path = ""] of changes.matchAll(/:(\d+) 160000 \w+ (\w+) \w\0([^\0]+)/g)) {
+    const isHeld = async (checkout: string, ...by: string[]): Promise<boolean> => {
+      const beyond = await Git.atTop(join(checkout, path), env).attempt(["rev-list", "-1", commit, "--not", ...by]);
+      return beyond.code === 0 && beyond.stdout === "";
+    };
+    const isKept =
+      !existsSync(join(top, path, ".git")) || (await isHeld(top, "--remotes")) || (await isHeld(source, "--all"));
+    if (mode !== "160000" || !isKept) stranded.push(path);
+  }
+  return stranded;
+}
+
 /** A clone, since in a linked worktree `git submodule update` would point the user's own submodule at the child's. */
 async function copySubmodule(from: string, to: string, clone: string, commit: string, copying: Copying): Promise<void> {
   const { env, signal } = copying;

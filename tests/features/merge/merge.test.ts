@@ -177,3 +177,25 @@ test("after a merge, every report names the commit in place of the worktree", as
   expect([report.merge, report.worktree]).toEqual([merge, undefined]);
   expect(JSON.stringify(await transcript(child))).not.toContain('"worktree"');
 });
+
+test("a submodule that moves to a published commit is merged, and one that moves to the child's own is not", async () => {
+  const [repo, library] = [repository(), repository()];
+  commit(library, { "a.txt": "later\n" });
+  git(repo, "-c", "protocol.file.allow=always", "submodule", "add", library, "sub");
+  git(join(repo, "sub"), "checkout", "HEAD^");
+  commit(repo, {});
+  const moved = await worked(repo, (cwd) => git(join(cwd, "sub"), "checkout", "origin/main"));
+  const own = await worked(repo, (cwd) => {
+    commit(join(cwd, "sub"), { "b.txt": "own\n" });
+    commit(cwd, {});
+  });
+  expect(await own.child.merge()).toMatchObject({ state: "refused", reason: expect.stringContaining("(sub)") });
+  expect(await moved.child.merge()).toMatchObject({ state: "merged", files: ["sub"] });
+  expect(git(repo, "rev-parse", "HEAD:sub")).toBe(git(library, "rev-parse", "HEAD"));
+});
+
+test("a merge names the ignored files that go with the worktree", async () => {
+  const repo = repository({ ".gitignore": "*.log\n" });
+  const { child } = await worked(repo, (cwd) => write(cwd, { "a.txt": "", "notes.log": "" }));
+  expect(await child.merge()).toMatchObject({ state: "merged", warnings: [expect.stringContaining("notes.log")] });
+});
