@@ -133,10 +133,9 @@ test.for([
   write(bin, { git: `#!/bin/sh\nPATH=\${PATH#*:} git "$@"; code=$?\n${hang}\nexit $code\n` });
   chmodSync(join(bin, "git"), 0o755);
   await cli.run("run", "--worktree", "--cwd", repo, "--name", "it", "go");
-  const daemon = await cli.daemonPid();
   const cut = cli.start(["merge", "it"], { env: { PATH: `${bin}:${process.env.PATH}` } });
   await expect.poll(() => existsSync(reached)).toBe(true);
-  process.kill(daemon, "SIGKILL");
+  process.kill(await cli.daemonPid(), "SIGKILL");
   await cut.done;
 
   expect(await cli.json("merge", "it")).toMatchObject([{ state }]);
@@ -151,8 +150,11 @@ test("what the user writes after a crash in mid-merge is not undone with it", as
   const repo = repository(FILES);
   const cli = new Cli().agents({ editor: [{ run: ["sh", "-c", EDIT] }, { say: "done" }] });
   await cli.run("run", "--worktree", "--cwd", repo, "--name", "it", "go");
-  const mend = smudge(repo, `echo mine > a.txt; kill -9 ${await cli.daemonPid()}; false`);
-  await cli.run("merge", "it");
+  const mend = smudge(repo, `echo mine > a.txt; touch ${cli.path("reached")}; sleep 60`);
+  const cut = cli.start(["merge", "it"]);
+  await expect.poll(() => existsSync(cli.path("reached"))).toBe(true);
+  process.kill(await cli.daemonPid(), "SIGKILL");
+  await cut.done;
   mend();
   expect(await cli.json("merge", "it")).toMatchObject([{ state: "conflict", with: "uncommitted", files: ["a.txt"] }]);
   expect([git(repo, "status", "--short"), read(repo, "a.txt")]).toEqual([" M a.txt", "mine\n"]);
