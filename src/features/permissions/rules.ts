@@ -14,6 +14,11 @@ export interface Rule {
 export const ON_FILES = ["read", "edit", "delete", "move", "search"];
 /** What lets one command line run a second command, or write a file. */
 const SHELL_SYNTAX = /[;&|<>`()\n\r]|\$[{[]/;
+/**
+ * A command that ends in redirections which write no file. Only at the end are they safe in every shell: to dash,
+ * `a &>/dev/null b` is two commands. Only a space or a tab ends one: to bash, `>&2` with any other letter names a file.
+ */
+const REDIRECTED = /^([^<>&]*)[ \t](?:(?:[12]?>&[12-]|(?:[12&]?>>?|>&|<)[ \t]*\/dev\/null)(?:[ \t]+|$))+$/;
 
 /** From "kind" or "kind:pattern". */
 export function parseRule(text: string): Rule {
@@ -28,7 +33,8 @@ export function allows(rules: Rule[], action: Action, cwd: string): boolean {
 
   const patterns = ofKind.flatMap(({ pattern }) => pattern ?? []);
   if (action.kind === "execute") {
-    return !SHELL_SYNTAX.test(subject) && patterns.some((pattern) => matches(pattern, subject.trim()));
+    const command = REDIRECTED.exec(subject)?.[1] ?? subject;
+    return !SHELL_SYNTAX.test(command) && patterns.some((pattern) => matches(pattern, command.trim()));
   }
   if (!ON_FILES.includes(action.kind)) return patterns.some((pattern) => matches(pattern, subject));
   const named = paths.length > 0 ? paths : [subject];
