@@ -3,6 +3,7 @@ import { type InitializeResponse, PROTOCOL_VERSION } from "@agentclientprotocol/
 import type { AcpAgent } from "../../config/agents.js";
 import { abortable, codeOf, type Failure, fail, messageOf, RunFailure, within } from "../../lifecycle/index.js";
 import { version } from "../../package.js";
+import { withDirectLoopback } from "../process/environment.js";
 import type { Processes } from "../process/processes.js";
 import { describeExit } from "../process/tree.js";
 import { Connection, type Loss } from "./connection.js";
@@ -87,7 +88,7 @@ async function start(
   const dialect = await loadDialect(agent.dialect, setup);
   setup.scope.signal.throwIfAborted();
   const command = [...agent.command, ...(dialect.args ?? [])];
-  const tree = processes.start({ command, cwd, env: { ...setup.env, ...dialect.env, PWD: cwd } });
+  const tree = processes.start({ command, cwd, env: withDirectLoopback({ ...setup.env, ...dialect.env, PWD: cwd }) });
   setup.scope.defer(() => tree.end());
   const connection = new Connection(tree);
   void connection.sdk.closed.then(died);

@@ -25,3 +25,21 @@ const OF_AN_AGENT = new Set([
 export function withoutAgentVariables(env: Environment): Environment {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !OF_AN_AGENT.has(name)));
 }
+
+const LOOPBACK = ["localhost", "127.0.0.1", "::1"];
+
+/**
+ * An agent reaches our tools, and often a server of its own, over loopback, where a proxy cannot follow. Programs
+ * differ in which spelling of the list they read, so both are set.
+ */
+export function withDirectLoopback(env: Environment): Environment {
+  if (!Object.entries(env).some(([name, value]) => value && /^(?:https?|all)_proxy$/i.test(name))) return env;
+  const { NO_PROXY: upper, no_proxy: lower } = env;
+  return { ...env, NO_PROXY: plusLoopback(upper || lower), no_proxy: plusLoopback(lower || upper) };
+}
+
+function plusLoopback(list = ""): string {
+  // To many programs, a star means every host only when it stands alone.
+  if (list.trim() === "*") return "*";
+  return [...new Set([...list.split(/[\s,]+/).filter(Boolean), ...LOOPBACK])].join(",");
+}
