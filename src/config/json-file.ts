@@ -1,11 +1,12 @@
 import { type ParseError, parse } from "jsonc-parser";
 import { BroodError } from "../lifecycle/failures/errors.js";
+import { withoutFence } from "./code-fence.js";
 import { readNamedFile } from "./regular-file.js";
 import { decodeText } from "./text-file.js";
 
 /** A JSON file as people save it, comments and trailing commas included. Nothing, if it is empty. */
 export function readJsonFile(file: string, refuse: (fault: string) => BroodError): unknown {
-  const text = decodeText(readNamedFile(file, refuse));
+  const text = withoutFence(decodeText(readNamedFile(file, refuse)));
   const errors: ParseError[] = [];
   const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [error] = errors;

@@ -1,59 +1,33 @@
 import { dirname, resolve } from "node:path";
 import type { McpServer } from "@agentclientprotocol/sdk";
-import { z } from "zod";
 import { BroodError, type Environment, printable } from "../lifecycle/index.js";
 import { findProgram } from "./find-program.js";
 import { readJsonFile } from "./json-file.js";
+import { type Entry, entriesIn } from "./mcp-entries.js";
 
 /**
- * The servers of a file in the `.mcp.json` format, as ACP takes them, without broodkit's own.
+ * The servers of a file in the `.mcp.json` format or another host's, as ACP takes them, without broodkit's own.
  * An error quotes no variable, header, argument or URL, since any of them may hold a key.
  */
 export function readMcpConfig(file: string, env: Environment): McpServer[] {
-  return Object.entries(readEntries(file)).flatMap(([name, entry]) => {
+  const refuseFile = (fault: string): BroodError => refusal(file, fault);
+  const { key, entries } = entriesIn(readJsonFile(file, refuseFile), refuseFile);
+  return Object.entries(entries).flatMap(([name, entry]) => {
     if (entry.disabled || (name === "brood" && isBroodMcp(entry))) return [];
     const refuse = (fault: string): BroodError => refusal(file, `the server ${JSON.stringify(name)} ${fault}`);
     if (name === "brood") throw refuse("has the name that is reserved for broodkit's own tools; give it another");
-    const reading = { name, env, folder: dirname(resolve(file)), refuse };
-    const type = entry.type ?? (entry.url && !entry.command ? "http" : "stdio");
-    return [type === "stdio" ? local(entry, reading) : remote(type === "sse" ? "sse" : "http", entry, reading)];
+    const reading = { name, key, env, folder: dirname(resolve(file)), refuse };
+    return [entry.type === "stdio" ? local(entry, reading) : remote(entry.type, entry, reading)];
   });
 }
 
-const scalar = z.union([z.string(), z.number(), z.boolean()], "expected a string").transform(String);
-const pairs = z.record(z.string().regex(/^[^=:\s]+$/), scalar, "expected an object of names and values").default({});
-
-const entrySchema = z.object({
-  type: z.enum(["stdio", "http", "streamable-http", "sse"]).optional(),
-  command: z.string().optional(),
-  args: z.array(scalar).default([]),
-  env: pairs,
-  url: z.string().optional(),
-  headers: pairs,
-  disabled: z.boolean().optional(),
-});
-
-const fileSchema = z.object(
-  { mcpServers: z.record(z.string().min(1), entrySchema, "expected an object with an entry for each server") },
-  'expected an object with the key "mcpServers"',
-);
-
-type Entry = z.output<typeof entrySchema>;
-
 interface Reading {
   name: string;
+  /** What the servers are under, which tells whose file it is. */
+  key?: string;
   env: Environment;
   folder: string;
   refuse(fault: string): BroodError;
-}
-
-function readEntries(file: string): Record<string, Entry> {
-  const value = readJsonFile(file, (fault) => refusal(file, fault));
-  const result = fileSchema.safeParse(value);
-  if (result.success) return result.data.mcpServers;
-  // The path stops short of the keys of `env` and `headers`: a bad one may be a whole "NAME=secret".
-  const faults = result.error.issues.map(({ path, message }) => [z.core.toDotPath(path.slice(0, 3)), message]);
-  throw refusal(file, faults[0]?.filter(Boolean).join(": ") ?? "");
 }
 
 /** A child has these tools already, with a token of its own. */
@@ -68,7 +42,9 @@ function local(entry: Entry, reading: Reading): McpServer {
   const PATH = env.find((variable) => variable.name === "PATH")?.value ?? reading.env.PATH;
   const program = expand(entry.command, reading);
   const command =
-    findProgram(program, { env: { PATH }, cwd: folder }) ?? findProgram(`./${program}`, { env: {}, cwd: folder });
+    findProgram(program, { env: { PATH }, cwd: folder }) ??
+    findProgram(`./${program}`, { env: {}, cwd: folder }) ??
+    findProgram(program, { env: {}, cwd: projectOf(folder) });
   if (!command) throw refuse(whyNoProgram(entry.command, folder));
   return { name, command, args: entry.args.map((argument) => expand(argument, reading)), env };
 }
@@ -79,7 +55,7 @@ function whyNoProgram(command: string, folder: string): string {
 }
 
 function remote(type: "http" | "sse", entry: Entry, reading: Reading): McpServer {
-  const url = expand(entry.url ?? "", reading).trim();
+  const url = expand(entry.url, reading).trim();
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) throw reading.refuse('needs a "url" with http:// or https://');
   return { type, name: reading.name, url, headers: expandEach(entry.headers, reading) };
 }
@@ -88,13 +64,35 @@ function expandEach(values: Record<string, string>, reading: Reading): { name: s
   return Object.entries(values).map(([name, value]) => ({ name, value: expand(value, reading) }));
 }
 
-/** As in a shell, the default also stands in for a variable that is empty. */
-function expand(text: string, { env, refuse }: Reading): string {
-  return text.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_: string, name: string, fallback: string | undefined) => {
-    const value = env[name] || (fallback ?? env[name]);
-    if (value === undefined) throw refuse(`needs the variable ${name}; set it, or write \${${name}:-default}`);
-    return value;
+/** `${NAME}`, `${NAME:-default}`, an editor's `${env:NAME}` or `${input:id}`, and OpenCode's `{env:NAME}` or `{file:path}`. */
+const VARIABLE = /\$\{(\w+)(?::-([^}]*))?\}|(\$?)\{(env|input|file):([^}]+)\}/g;
+
+function expand(text: string, reading: Reading): string {
+  const { key, env, refuse } = reading;
+  return text.replace(VARIABLE, (whole: string, ...[name, fallback, dollar, kind, id = ""]: (string | undefined)[]) => {
+    if (name) return variable(name, fallback, reading);
+    if (kind === "env" && (dollar || key === "mcp")) return env[id] ?? "";
+    if (key === "mcpServers" || (!dollar && key !== "mcp")) return whole;
+    throw refuse(
+      `has a value of the kind "${kind}", which only its own host fills in; write \${NAME} and set that variable`,
+    );
   });
+}
+
+/** As in a shell, the default also stands in for a variable that is empty. */
+function variable(name: string, fallback: string | undefined, { env, folder, refuse }: Reading): string {
+  const ofEditors = new Map([
+    ["workspaceFolder", projectOf(folder)],
+    ["userHome", env.HOME],
+  ]);
+  const value = env[name] || (fallback ?? env[name] ?? ofEditors.get(name));
+  if (value === undefined) throw refuse(`needs the variable ${name}; set it, or write \${${name}:-default}`);
+  return value;
+}
+
+/** An editor keeps its file in a hidden folder of the project. */
+function projectOf(folder: string): string {
+  return folder.replace(/\/\.(?:vscode|cursor|zed|gemini|opencode)$/, "");
 }
 
 function refusal(file: string, fault: string): BroodError {

@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { BroodError, codeOf, messageOf, printable } from "../lifecycle/failures/index.js";
+import { withoutFence } from "./code-fence.js";
 import { readRegularFile } from "./regular-file.js";
 import { type Layer, layerSchema } from "./settings-schema.js";
 import { decodeText } from "./text-file.js";
@@ -51,7 +52,7 @@ function readSettingsFile(path: string): SettingsFile {
 
 function readText(path: string): string {
   try {
-    return decodeText(readRegularFile(path, 1));
+    return withoutFence(decodeText(readRegularFile(path, 1)));
   } catch (error) {
     if (codeOf(error) === "ENOENT") return "";
     throw new BroodError("usage", `Cannot read the settings in ${path}: ${messageOf(error)}`);

@@ -51,10 +51,54 @@ test.each([
   [{ a: { command: "db", env: { "A=SECRET": "" } } }, "mcpServers.a.env"],
   [{ a: { url: "http://localhost:1", headers: "Authorization: SECRET" } }, "mcpServers.a.headers"],
   ['{\n"mcpServers": SECRET }', "line 2 is not valid JSON"],
+  ['{"a": {"command": "db", "args": "SECRET"}}', "a.args"],
+  ['{"servers": {"a": {"command": "db", "args": ["${input:SECRET}"]}}}', 'the kind "input"'],
+  ['{"mcp": {"a": {"command": ["db", "{file:SECRET}"]}}}', 'the kind "file"'],
   ["{}", "mcpServers: expected an object"],
   ["", 'expected an object with the key "mcpServers"'],
 ])("%j is refused by its cause, and no value is echoed", (content, cause) => {
   const { read } = config(content);
   expect(read).toThrow(usageError(cause));
   expect(read).not.toThrow("SECRET");
+});
+
+const db = { command: "db", args: ["x"], env: { TOKEN: "${KEY}" } };
+const ofEditor = { ...db, type: "stdio", env: { TOKEN: "${env:KEY}" } };
+const ofOpenCode = { type: "local", command: ["db", "x"], environment: { TOKEN: "{env:KEY}" }, enabled: true };
+
+test.each([
+  ["a bare map", { $schema: "s", db }],
+  ["VS Code's file", { inputs: [], servers: { db: ofEditor } }],
+  ["VS Code's settings", { "editor.tabSize": 2, mcp: { servers: { db: ofEditor } } }],
+  ["Cursor's file", { mcpServers: { db: ofEditor } }],
+  ["OpenCode's file", { model: "m", mcp: { db: ofOpenCode, off: { enabled: false } } }],
+  ["Zed's settings", { context_servers: { db } }],
+])("servers are read from %s, in a code fence too", (_, content) => {
+  for (const text of [JSON.stringify(content), `\`\`\`json\r\n${JSON.stringify(content)}\r\n\`\`\`\r\n`]) {
+    const { root, read } = config(text);
+    const env = [{ name: "TOKEN", value: "k" }];
+    expect(read()).toEqual([{ name: "db", command: join(root, "bin/db"), args: ["x"], env }]);
+  }
+});
+
+test("in a bare map a server may have the name of another host's key, and any host's words for HTTP", () => {
+  const url = "http://localhost:1";
+  const servers = { mcp: { type: "remote", url }, servers: { httpUrl: url }, other: { serverUrl: url } };
+  expect(config(JSON.stringify(servers)).read()).toEqual(
+    Object.keys(servers).map((name) => ({ type: "http", name, url, headers: [] })),
+  );
+});
+
+test("an editor's workspace is the folder above its own", () => {
+  const servers = { a: { command: "./run", args: ["${workspaceFolder}", "${userHome}"] } };
+  const { root, write } = scratch({ ".vscode/mcp.json": { servers } });
+  write("run", "", 0o755);
+  expect(readMcpConfig(join(root, ".vscode/mcp.json"), { HOME: "/me" })).toMatchObject([
+    { command: join(root, "run"), args: [root, "/me"] },
+  ]);
+});
+
+test("under mcpServers, another host's placeholder is left for the server to read", () => {
+  const args = ["{env:KEY}", "${input:key}"];
+  expect(config({ a: { command: "db", args, environment: "staging" } }).read()).toMatchObject([{ args }]);
 });
