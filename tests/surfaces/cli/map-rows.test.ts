@@ -62,3 +62,20 @@ test.each([
 test.each(["test $(( {v} + 1 )) = 2", "cat <<END\n{v}\nEND"])("a placeholder is refused in %j", (check) => {
   expect(() => fillRows("a.csv", "v\n1", { prompt: "{v}", check })).toThrow("cannot be passed as plain data");
 });
+
+test.each([
+  ["a.csv", "```csv\npath\na.ts\n```\n", "{path}"],
+  ["a.jsonl", '```\n# exported today\n// by hand\n{"path":"a.ts"}\n```', "{path}"],
+  ["a.txt", "```text\r\na.ts\r\n```\r\n", "{}"],
+])("a code fence around %s is no row, nor is a comment in JSON Lines", (file, text, prompt) => {
+  expect(prompts(file, text, prompt)).toEqual(["a.ts"]);
+});
+
+test("a spreadsheet's lines of units and totals are run, with a warning that names them", () => {
+  const fill = (text: string) => fillRows("a.csv", text, { prompt: "{path} {size}" });
+  expect(fill("path,size,note\na.ts,3,\n").warnings).toEqual([]);
+  expect(fill("path,size\n,kB\na.ts,3\nTotal,3\n")).toMatchObject({
+    rows: { length: 3 },
+    warnings: ["a.csv: {path} is empty in line 2.", "a.csv: line 4 looks like a total, and is run like any other row."],
+  });
+});

@@ -3,6 +3,7 @@ import { BroodCommand } from "../command.js";
 import { withSupervisor } from "../hosting.js";
 import { runMapAndWait } from "../map/run-and-wait.js";
 import { count } from "../options.js";
+import { tellNote } from "../output.js";
 import { readText } from "../prompt.js";
 import { type SpawnOptions, spawnOptions, spawnRequest } from "../spawn-options.js";
 
@@ -30,7 +31,8 @@ export const mapCommand = new BroodCommand("map", "start a child for each row of
   .action(async (file: string, { prompt, concurrency, fresh, ...options }: Options) => {
     const { fillRows } = await import("../map/rows.js");
     const text = await readText(file, "the rows", 50);
-    const { rows, check } = fillRows(file === "-" ? "stdin" : file, text, { prompt, check: options.check });
+    const { rows, check, warnings } = fillRows(file === "-" ? "stdin" : file, text, { prompt, check: options.check });
+    for (const warning of warnings) tellNote(warning);
     const each = { ...spawnRequest(options), check };
     const request = { each, source: resolve(file), template: prompt, rows, concurrency, fresh };
     await withSupervisor(options, (link) => runMapAndWait(link, request, options));

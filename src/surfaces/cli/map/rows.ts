@@ -1,4 +1,5 @@
 import { extname } from "node:path";
+import { withoutFence } from "../../../config/code-fence.js";
 import { BroodError } from "../../../lifecycle/failures/errors.js";
 import type { Requests } from "../../../supervisor/api.js";
 import { csv } from "./csv.js";
@@ -13,11 +14,19 @@ export interface Templates {
   check?: string;
 }
 
+export interface Filled {
+  rows: Row[];
+  check?: string;
+  /** Of rows that are run, though they may not be meant. */
+  warnings: string[];
+}
+
 const MOST_FAULTS = 10;
+const TOTAL = /^(?:grand |sub)?(?:totals?|sum)\s*:?$/i;
 
 /** A file's rows with their prompts, and the one check that they share. Throws, naming every bad row, or none is. */
-export function fillRows(file: string, text: string, templates: Templates): { rows: Row[]; check?: string } {
-  const { columns, entries } = tableOf(file, text.replace(/\r\n?/g, "\n"), templates);
+export function fillRows(file: string, text: string, templates: Templates): Filled {
+  const { columns, entries } = tableOf(file, withoutFence(text).replace(/\r\n?/g, "\n"), templates);
   if (columns.length === 0) refuse(`${file} has no rows.`);
   const prompt = parseTemplate(templates.prompt, columns);
   const check = parseTemplate(templates.check ?? "", columns);
@@ -47,7 +56,20 @@ export function fillRows(file: string, text: string, templates: Templates): { ro
   if (faults.length > MOST_FAULTS) faults.splice(MOST_FAULTS, Infinity, `And ${faults.length - MOST_FAULTS} more.`);
   if (faults.length > 0) refuse([...faults, "Nothing was started."].join("\n"));
   if (rows.length === 0) refuse(`${file} has no rows.`);
-  return { rows, check: templates.check && withParameters(check) };
+  const warnings = doubtsAbout(entries, places).map((doubt: string) => `${file}: ${doubt}.`);
+  return { rows, check: templates.check && withParameters(check), warnings };
+}
+
+/** A spreadsheet's line of units or of totals cannot be told from a row for certain, so it is named and run. */
+function doubtsAbout(entries: Entry[], places: Map<string, number>): string[] {
+  const rows = entries.filter((entry: Entry) => "values" in entry);
+  const gaps = [...places].flatMap(([name, place]) => {
+    const [first, ...more] = rows.filter(({ values }) => values[place]?.trim() === "");
+    return first ? `{${name}} is empty in line ${first.line}${more.length > 0 ? ` and ${more.length} more` : ""}` : [];
+  });
+  const last = rows.at(-1);
+  const isTotal = last && TOTAL.test(last.values.find(Boolean) ?? "");
+  return isTotal ? [...gaps, `line ${last.line} looks like a total, and is run like any other row`] : gaps;
 }
 
 /** By the file's ending. Failing that, a prompt with `{}` wants lines, and any other wants columns. */

@@ -21,12 +21,14 @@ export function textLines(text: string): Table {
 
 export function jsonLines(text: string): Table {
   const columns = new Set([""]);
-  const entries = (elementsOf(text) ?? filledLines(text)).map(({ line, content }): Entry => {
-    const fields = fieldsOf(content);
-    if (!fields) return { line, fault: "is not JSON. Each line must be one whole value, such as an object" };
-    for (const key of fields.keys()) columns.add(key);
-    return { line, values: [...columns].map((column: string) => fields.get(column)) };
-  });
+  const entries = (elementsOf(text) ?? filledLines(text).filter(({ content }) => !/^(?:#|\/\/)/.test(content))).map(
+    ({ line, content }): Entry => {
+      const fields = fieldsOf(content);
+      if (!fields) return { line, fault: "is not JSON. Each line must be one whole value, such as an object" };
+      for (const key of fields.keys()) columns.add(key);
+      return { line, values: [...columns].map((column: string) => fields.get(column)) };
+    },
+  );
   return { columns: [...columns], entries };
 }
 
