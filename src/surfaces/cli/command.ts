@@ -1,4 +1,5 @@
 import { Command, type Option } from "commander";
+import { warnIfRepeated } from "./repeated-flags.js";
 import { withQuotingAdvice } from "./usage-hints.js";
 
 /** What the action of a command with `.json()` is given. */
@@ -17,6 +18,12 @@ export class BroodCommand extends Command {
 
   childArgument(name: "<id>" | "<id...>"): this {
     return this.argument(name, "a child's id, a unique prefix of it, or its name");
+  }
+
+  override addOption(option: Option): this {
+    super.addOption(option);
+    if (option.required) warnIfRepeated(this, option);
+    return this;
   }
 
   addOptions(options: Option[]): this {
