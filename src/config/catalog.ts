@@ -56,14 +56,21 @@ export function chooseAgent(settings: Settings, asked: string | undefined, where
     return { name: runner.name, runner, ...(runner.model && { model: runner.model }), readOnly: false, notes: [] };
   }
   const { definitions, problems } = loadDefinitions(where);
-  const definition = definitions.find((candidate) => candidate.name === name);
-  const broken = problems.filter(({ file }) => file.endsWith(`/${name}.md`));
+  const definition = definitions.find((each) => each.name === name) ?? definitions.find(({ title }) => title === name);
+  const broken = problems.filter(({ file }) =>
+    file.replace(/\.(?:agent|chatmode)\.md$/, ".md").endsWith(`/${name}.md`),
+  );
   const notes = broken.map(({ file, message }) => printable(`${file} cannot be used: ${message}`));
   if (!definition) throw new BroodError("usage", notes[0] ?? whyUnknown(name, listAgents(settings, where)));
   const { file, instructions, readOnly, isolated } = definition;
   const { unhonoured, ...placed } = place(definition, settings, where);
-  if (unhonoured.length > 0) notes.push(printable(`Not honoured in ${file}: ${unhonoured.join("; ")}.`));
+  notes.push(...unhonouredNotes({ file, unhonoured }));
   return { name, ...placed, ...(instructions && { instructions }), readOnly, isolated, unhonoured, notes };
+}
+
+/** One sentence that names what a definition asks for and does not get, or none. */
+export function unhonouredNotes({ file, unhonoured = [] }: Pick<AgentListing, "file" | "unhonoured">): string[] {
+  return unhonoured.length > 0 ? [printable(`Not honoured in ${file}: ${unhonoured.join("; ")}.`)] : [];
 }
 
 function listAgent(name: string, settings: Settings, where: Where): AgentListing {

@@ -1,13 +1,16 @@
 import { basename, relative } from "node:path";
 import { z } from "zod";
-import { flag, readTools, toolFields } from "./definition-tools.js";
+import { readTools, toolFields } from "./definition-tools.js";
 import { splitFrontMatter } from "./front-matter.js";
 import { readRegularFile } from "./regular-file.js";
 import { decodeText } from "./text-file.js";
+import { flag } from "./tool-rules.js";
 import { validate } from "./validate.js";
 
 export interface Definition {
   name: string;
+  /** The name that Copilot shows, by which it can be run too. */
+  title?: string;
   file: string;
   description?: string;
   instructions: string;
@@ -26,34 +29,40 @@ export interface Definition {
 /** A folder of definitions, and the vendor that it belongs to. */
 export interface Source {
   folder: string;
-  vendor?: Definition["prefers"];
+  vendor?: Definition["prefers"] | "copilot";
 }
 
 /** Throws if the file is broken, with a message that does not name it. */
 export function readDefinition(file: string, source: Source): { definition: Definition; disabled: boolean } {
-  const { folder, vendor } = source;
+  const { vendor } = source;
   const { fields: written, body } = splitFrontMatter(decodeText(readRegularFile(file, 1)));
   if (!written && vendor === "claude") throw new Error("it does not begin with front matter between --- lines");
   if (!written && !body) throw new Error("it is empty");
   const fields = validate(fieldsSchema, written ?? {}, "front matter");
-  const name = vendor === "opencode" ? stem(relative(folder, file)) : fields.name || stem(basename(file));
-  const [model, variant] = vendor === "opencode" ? (fields.model ?? "").split("#") : [fields.model];
+  const name = nameOf(file, source, fields.name);
+  const title = vendor === "copilot" && fields.name;
+  const models = [fields.model].flat().filter((model) => model && model !== "inherit");
+  // Copilot's names for models are those of its own menu, which no other agent knows.
+  const wanted = (vendor !== "copilot" && models.shift()) || "";
+  const [model, variant] = vendor === "opencode" ? wanted.split("#") : [wanted];
   const { readOnly, unhonoured } = readTools(fields);
   const ignored = [
-    fields.name && fields.name !== name && "name",
+    fields.name && fields.name !== name && !title && "name",
     fields.agent && vendor && "agent",
     fields.isolation && !["worktree", "none"].includes(String(fields.isolation)) && "isolation",
     fields.mode === "primary" && "mode (primary)",
     variant && `model (#${variant})`,
+    models.length > 0 && `model (${models.join(", ")})`,
     ...Object.keys(fields).filter((key) => !Object.hasOwn(fieldsSchema.shape, key)),
   ];
   const definition: Definition = {
     name,
+    ...(title && { title }),
     file,
     ...(fields.description && { description: fields.description }),
     instructions: body,
-    ...(vendor ? { prefers: vendor } : fields.agent && { agent: fields.agent }),
-    ...(model && model !== "inherit" && { model }),
+    ...(vendor ? vendor !== "copilot" && { prefers: vendor } : fields.agent && { agent: fields.agent }),
+    ...(model && { model }),
     readOnly,
     ...(fields.isolation === "worktree" && { isolated: true }),
     unhonoured: [...unhonoured, ...ignored.filter((phrase): phrase is string => Boolean(phrase))],
@@ -70,13 +79,19 @@ const fieldsSchema = z.looseObject({
   name: text,
   description: text,
   agent: text,
-  model: text,
+  model: z.union([text, z.array(text)], "expected a model, or a list of them").optional(),
   mode: text,
   isolation: z.unknown().optional(),
   disable: flag.nullish(),
   disabled: flag.nullish(),
   ...toolFields.shape,
 });
+
+function nameOf(file: string, { folder, vendor }: Source, written: string | null | undefined): string {
+  if (vendor === "opencode") return stem(relative(folder, file));
+  if (vendor === "copilot") return stem(basename(file)).replace(/\.(?:agent|chatmode)$/i, "");
+  return written || stem(basename(file));
+}
 
 function stem(path: string): string {
   return path.replace(/\.md$/i, "");

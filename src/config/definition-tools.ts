@@ -1,42 +1,48 @@
 import { z } from "zod";
+import { changes, plainName, reads } from "./tool-names.js";
+import { type ToolRule, toolRules } from "./tool-rules.js";
 
-export const flag = z.union([z.boolean(), z.stringbool()], "expected true or false");
+const name = z.union([z.string(), z.object({ name: z.string() }).transform((tool) => tool.name)]);
+const names = z.union([z.string(), z.array(name.nullable())], "expected a list of tools");
 
-const names = z.union([z.string(), z.array(z.string())], "expected a list of tools");
-const effect = z.enum(["allow", "ask", "deny"]);
-
-/** The fields in which Claude Code and OpenCode say what an agent may do. */
+/** The fields in which Claude Code, OpenCode and Copilot say what an agent may do. */
 export const toolFields = z.object({
-  tools: z.union([names, z.record(z.string(), flag)], "expected a list of tools, or true or false for each").nullish(),
-  disallowedTools: names.nullish(),
-  permissionMode: z.string().nullish(),
-  permission: z
+  tools: z
     .union(
-      [effect, z.record(z.string(), z.union([effect, z.record(z.string(), effect)]))],
-      "expected allow, ask or deny for each tool",
+      [names.transform((tools) => ({ listed: allowList(tools) })), toolRules.transform((rules) => ({ rules }))],
+      "expected a list of tools, or true or false for each",
     )
     .nullish(),
-  permissions: z.array(z.object({ action: z.string(), resource: z.string().default("*"), effect })).nullish(),
+  disallowedTools: names.nullish(),
+  permissionMode: z.string().nullish(),
+  permission: toolRules.nullish(),
+  permissions: toolRules.nullish(),
 });
 
 type ToolFields = z.output<typeof toolFields>;
 
 /** All that a definition can do to permissions is make its child read-only. The rest of what it asks is named. */
 export function readTools(fields: ToolFields): { readOnly: boolean; unhonoured: string[] } {
-  const { tools, disallowedTools, permissionMode } = fields;
-  const listed = typeof tools === "string" || Array.isArray(tools) ? allowList(tools) : undefined;
-  const disallowed = split(disallowedTools ?? []);
+  const { tools, permissionMode } = fields;
+  const listed = tools && "listed" in tools ? tools.listed : undefined;
+  const disallowed = split(fields.disallowedTools ?? []);
   const rules = rulesOf(fields);
-  const left = (listed ?? ["Write", "Edit", "Bash"]).filter((tool) => !disallowed.includes(tool));
-  const ruledOut = denies(rules, EDITING) && denies(rules, COMMANDS);
-  const readOnly = permissionMode === "plan" || !left.some(changes) || ruledOut;
+  const left = (listed ?? ["Write", "Edit", "Bash"]).filter((tool) => !disallowed.some((by) => covers(by, tool)));
+  const stated = permissionMode === "plan" || forbids(rules.filter(({ action }) => action !== "*"));
+  const readOnly = permissionMode === "plan" || !left.some(changes) || forbids(rules);
 
-  const beyondReading = listed ? left.filter((tool) => !READING.test(bare(tool))) : [];
+  const beyondReading = listed ? left.filter((tool) => !reads(tool)) : [];
+  const granted = rules.filter(({ effect }) => effect !== "deny").map(({ action }) => action);
+  // Such a tool may be what its author edits with, so this is a guess, and the user is told of it.
+  const unknown = [...new Set(readOnly && !stated ? [...beyondReading, ...granted] : [])].filter(
+    (tool) => tool !== "*" && !reads(tool) && !changes(tool),
+  );
   const stillThere = disallowed.filter((tool) => !(readOnly && changes(tool)));
   const otherMode = permissionMode && !["default", "plan"].includes(permissionMode) ? [permissionMode] : [];
-  const unmet = rules.filter((rule) => !isMet(rule, readOnly));
+  const unmet = rules.filter((rule) => !isMet(rule, readOnly) && !unknown.includes(rule.action));
   const unhonoured = [
-    phrase("tools", readOnly ? beyondReading : (listed ?? [])),
+    phrase("tools", unknown, ": not known to edit or run commands, so it is read-only"),
+    phrase("tools", readOnly ? beyondReading.filter((tool) => !unknown.includes(tool)) : (listed ?? [])),
     phrase("disallowedTools", stillThere),
     phrase("permissionMode", otherMode),
     ...RULE_FIELDS.map((field) => phrase(field, unmet.filter((rule) => rule.field === field).map(show))),
@@ -44,58 +50,45 @@ export function readTools(fields: ToolFields): { readOnly: boolean; unhonoured: 
   return { readOnly, unhonoured: unhonoured.flat() };
 }
 
-const EDITING = /^(?:edit|write|multiedit|notebookedit|patch|apply_patch)$/i;
-const COMMANDS = /^(?:bash|shell|powershell|monitor)$/i;
-const READING = /^(?:read|notebookread|grep|glob|ls|list|lsp|webfetch|websearch|todoread|todowrite)$/i;
-
-function changes(tool: string): boolean {
-  return EDITING.test(bare(tool)) || COMMANDS.test(bare(tool));
-}
-
-/** "Bash" of "Bash(git diff:*)". */
-function bare(tool: string): string {
-  return tool.replace(/\(.*/s, "");
-}
-
 /** Undefined when it allows every tool. */
-function allowList(tools: string | string[]): string[] | undefined {
-  if (typeof tools === "string" && /^(?:all(?: tools)?|inherit)?$/i.test(tools.trim())) return undefined;
+function allowList(tools: z.output<typeof names>): string[] | undefined {
   const listed = split(tools);
-  return listed.includes("*") ? undefined : listed;
+  const blank = typeof tools === "string" && tools.trim() === "";
+  return blank || listed.includes("*") || /^(?:all(?: tools)?|inherit)$/i.test(listed.join(" ")) ? undefined : listed;
 }
 
-function split(tools: string | string[]): string[] {
-  return [tools].flat().flatMap((text) => text.match(/[\w*.:/-]+(?:\([^)]*\))?/g) ?? []);
+function split(tools: z.output<typeof names>): string[] {
+  return [tools].flat().flatMap((text) => text?.match(/[\p{L}\p{M}\p{N}_*.:/-]+(?:\([^)]*\))?/gu) ?? []);
 }
 
-function phrase(field: string, parts: string[]): string[] {
-  return parts.length > 0 ? [`${field} (${parts.join(", ")})`] : [];
+/** "Bash" covers "Bash(git diff:*)", but not the other way round. */
+function covers(disallowed: string, tool: string): boolean {
+  return disallowed === tool || (!disallowed.includes("(") && plainName(disallowed) === plainName(tool));
+}
+
+function phrase(field: string, parts: string[], remark = ""): string[] {
+  return parts.length > 0 ? [`${field} (${parts.join(", ")}${remark})`] : [];
 }
 
 const RULE_FIELDS = ["tools", "permission", "permissions"] as const;
 
-/** One of OpenCode's rules, of which the last that matches counts. */
-interface Rule {
+interface Rule extends ToolRule {
   field: (typeof RULE_FIELDS)[number];
-  action: string;
-  resource: string;
-  effect: z.output<typeof effect>;
 }
 
 function rulesOf({ tools, permission, permissions }: ToolFields): Rule[] {
-  const switches = typeof tools === "string" || Array.isArray(tools) ? [] : Object.entries(tools ?? {});
-  return [
-    ...switches.map(([action, on]): Rule => ({ field: "tools", action, resource: "*", effect: on ? "allow" : "deny" })),
-    ...entriesOf(permission ?? {}).flatMap(([action, effects]) =>
-      entriesOf(effects).map(([resource, effect]): Rule => ({ field: "permission", action, resource, effect })),
-    ),
-    ...(permissions ?? []).map((rule): Rule => ({ field: "permissions", ...rule })),
-  ];
+  const written = { tools: tools && "rules" in tools ? tools.rules : [], permission, permissions };
+  return RULE_FIELDS.flatMap((field) => (written[field] ?? []).map((rule) => ({ field, ...rule })));
 }
 
-/** A lone effect stands for everything. */
-function entriesOf<Value>(value: Rule["effect"] | Record<string, Value>): [string, Value | Rule["effect"]][] {
-  return typeof value === "string" ? [["*", value]] : Object.entries(value);
+const EDITING = /^(?:edit|write|multiedit|notebookedit|patch|apply_patch)$/i;
+const COMMANDS = /^(?:bash|shell|powershell|monitor|execute)$/i;
+
+function forbids(rules: Rule[]): boolean {
+  // OpenCode's permission to edit is also that to write, whatever a rule for "write" denies.
+  const hasEdit = rules.some(({ field, action }) => field !== "tools" && action === "edit");
+  const editing = rules.filter(({ action, effect }) => !hasEdit || effect !== "deny" || /^(?:edit|\*)$/.test(action));
+  return denies(editing, EDITING) && denies(rules, COMMANDS);
 }
 
 /** Whether the tools are denied with no exception. */
@@ -106,7 +99,7 @@ function denies(rules: Rule[], tools: RegExp): boolean {
 
 function isMet({ field, action, effect }: Rule, readOnly: boolean): boolean {
   if (effect === "deny") return readOnly && (action === "*" || changes(action));
-  return effect === "allow" && (field === "tools" || READING.test(action));
+  return effect === "allow" && (reads(action) || (field === "tools" && !readOnly));
 }
 
 function show({ action, resource, effect }: Rule): string {

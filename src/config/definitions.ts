@@ -54,20 +54,22 @@ export function loadDefinitions(where: Where): { definitions: Definition[]; prob
   return { definitions: enabled.map(({ definition }) => definition), problems };
 }
 
-/** Nearest first. The project ends below the user's own folder. */
+/** Nearest first, but Copilot's last, since no agent here is theirs. The project ends below the user's own folder. */
 function sourcesOf({ cwd, env, home }: Where): Source[] {
   const user = env.HOME ? resolve(env.HOME) : undefined;
-  const project: Source[] = [];
+  const project: string[] = [];
   for (let folder = resolve(cwd); folder !== user; folder = dirname(folder)) {
-    project.push(ownIn(join(folder, ".brood")), ...vendorsIn(folder));
+    project.push(folder);
     if (folder === dirname(folder)) break;
   }
   const { XDG_CONFIG_HOME: named = "" } = env;
   const config = isAbsolute(named) ? named : user && join(user, ".config");
   return [
-    ...project,
+    ...project.flatMap((folder) => [ownIn(join(folder, ".brood")), ...vendorsIn(folder)]),
     ...(user ? [ownIn(join(user, ".brood")), ownIn(home), ...vendorsIn(user)] : [ownIn(home)]),
     ...(config ? openCodeIn(join(config, "opencode")) : []),
+    ...project.flatMap((folder) => copilotIn(join(folder, ".github"))),
+    ...(user ? [".github", ".copilot"].flatMap((name) => copilotIn(join(user, name))) : []),
   ];
 }
 
@@ -81,4 +83,8 @@ function vendorsIn(folder: string): Source[] {
 
 function openCodeIn(folder: string): Source[] {
   return ["agents", "agent"].map((name) => ({ folder: join(folder, name), vendor: "opencode" }));
+}
+
+function copilotIn(folder: string): Source[] {
+  return ["agents", "chatmodes"].map((name) => ({ folder: join(folder, name), vendor: "copilot" }));
 }

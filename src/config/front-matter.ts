@@ -1,8 +1,9 @@
 import { parseDocument } from "yaml";
+import { withoutFence } from "./code-fence.js";
 
 /** A Markdown file's front matter, if it has any, and the text below. Throws if the front matter cannot be read. */
 export function splitFrontMatter(text: string): { fields?: unknown; body: string } {
-  const lines = text.split(/\r\n?|\n/);
+  const lines = unwrap(text.replace(/\r\n?/g, "\n")).split("\n");
   const open = lines.findIndex((line) => line.trim() !== "");
   if (lines[open]?.trim() !== "---") return { body: lines.join("\n").trim() };
   const close = lines.findIndex((line, at) => at > open && line.trimEnd() === "---");
@@ -13,33 +14,86 @@ export function splitFrontMatter(text: string): { fields?: unknown; body: string
   return { fields: parseFields(matter.map(mend)) ?? {}, body: body.trim() };
 }
 
-/** Slips that YAML would refuse or misread: tabs as indentation, pasted non-breaking spaces, and a bare `*`. */
+/** Blanks a comment above the front matter, and the code fence that Copilot leaves around a file that it writes. */
+function unwrap(text: string): string {
+  const [above = ""] = /^\s*(?:<!--(?:(?!-->).)*-->\s*|`{3,}[\w-]*\s+)(?=---\s)/s.exec(text) ?? [];
+  const inside = above ? withoutFence(text) : text;
+  return inside === text ? above.replace(/[^\n]/g, "") + text.slice(above.length) : inside;
+}
+
+/** Slips that YAML would refuse or misread: tabs as indentation, pasted non-breaking spaces, no space after a key. */
 function mend(line: string): string {
   return line
     .replaceAll("\u00a0", " ")
     .replace(/^\t+/, (tabs) => "  ".repeat(tabs.length))
-    .replace(/^(tools: +)\* *$/, '$1"*"');
+    .replace(/^(name|description|model|tools|disallowedTools|permissionMode):(?=\S)/, "$1: ");
 }
 
 function parseFields(lines: string[]): unknown {
-  const strict = parseDocument(lines.join("\n"));
-  if (strict.errors.length === 0) return strict.toJS();
-  const lenient = parseDocument(quoteDescription(lines).join("\n"));
-  const [error] = lenient.errors;
-  if (!error) return lenient.toJS();
-  const fault = error.message.replace(/ at line \d.*/s, "");
-  throw new Error(`line ${error.linePos?.[0].line} is not valid YAML: ${fault}`);
+  const strict = parse(lines);
+  if ("value" in strict && isAsMeant(strict.value)) return strict.value;
+  const lenient = parse(fieldsIn(lines).flatMap(repair));
+  if ("value" in lenient) return lenient.value;
+  throw new Error(lenient.fault);
+}
+
+function parse(lines: string[]): { value: unknown } | { fault: string } {
+  const document = parseDocument(lines.join("\n"), { logLevel: "error" });
+  const [error] = document.errors;
+  if (error) {
+    return {
+      fault: `line ${error.linePos?.[0].line} is not valid YAML: ${error.message.replace(/ at line \d.*/s, "")}`,
+    };
+  }
+  try {
+    return { value: document.toJS() };
+  } catch {
+    return { fault: "its front matter is not valid YAML: put quotes around a value that begins with *" };
+  }
+}
+
+/** Valid YAML can be misread too: prose as a map or a list, and `Bash(git log: *)` in a list as a map. */
+function isAsMeant(value: unknown): boolean {
+  const { description, tools, disallowedTools }: Record<string, unknown> = Object(value);
+  const keys = [tools, disallowedTools].flat().flatMap((tool) => (tool instanceof Object ? Object.keys(tool) : []));
+  return !(description instanceof Object) && !keys.some((key) => /\([^)]*$/.test(key));
 }
 
 /** A field, unlike the "Context:", "user:" and "assistant:" lines of the examples in a description. */
-const NEXT_FIELD = /^(?!user:|assistant:)[a-z][\w-]*:(?:\s|$)/;
+const FIELD = /^(?!user:|assistant:)[a-z][\w-]*(?=:(?:\s|$))/;
+/** Its structure decides what a child may do, so it is never taken for prose. */
+const RULES = /^permissions?:|^tools:.*(?:\{|\n *(?:- )?[\w"'*-]+:\s)/s;
+const CONFINING = /^(?:tools|disallowedTools|permission\w*|isolation)$/;
 
-/** Claude Code writes descriptions as bare prose, with colons and examples in it. */
-function quoteDescription(lines: string[]): string[] {
-  const start = lines.findIndex((line) => line.startsWith("description:"));
-  if (start < 0) return lines;
-  const next = lines.findIndex((line, at) => at > start && NEXT_FIELD.test(line));
-  const end = next < 0 ? lines.length : next;
-  const prose = lines.slice(start, end).join("\n").slice("description:".length).replaceAll("\\n", "\n");
-  return lines.with(start, `description: ${JSON.stringify(prose.trim())}`).fill("", start + 1, end);
+interface Field {
+  key: string;
+  lines: string[];
+}
+
+function fieldsIn(lines: string[]): Field[] {
+  const fields: Field[] = [{ key: "", lines: [] }];
+  for (const line of lines) {
+    const key = FIELD.exec(line)?.[0];
+    if (key) fields.push({ key, lines: [] });
+    fields.at(-1)?.lines.push(line);
+  }
+  return fields;
+}
+
+/** The vendors' readers let much pass. Of a field that is set again the last counts, unless they confine differently. */
+function repair({ key, lines }: Field, at: number, all: Field[]): string[] {
+  const written = lines.join("\n").trim();
+  const again = all.findLast((other, place) => place > at && other.key === key);
+  if (again && (!CONFINING.test(key) || again.lines.join("\n").trim() === written)) return lines.map(() => "");
+  const alone = parse(lines);
+  if (!key || ("value" in alone && isAsMeant(alone.value))) return lines;
+  if (RULES.test(written)) return lines.map(quotePatterns);
+  const prose = written.slice(key.length + 1).replaceAll("\\n", "\n");
+  const value = CONFINING.test(key) ? prose.replace(/(?:^|\s)#.*|^ *- /gm, "") : prose;
+  return lines.map((_, place) => (place === 0 ? `${key}: ${JSON.stringify(value.trim())}` : ""));
+}
+
+/** A pattern that begins with a bare `*` is an alias to YAML. */
+function quotePatterns(line: string): string {
+  return line.replace(/\*(?<=(?:^ +|^ *- |[{,:] ?)\*)(?:[^"',:}]*[^"',:}\s])?(?= *(?:[:,}]|$))/g, '"$&"');
 }

@@ -7,6 +7,8 @@ import { scratch } from "./scratch.js";
 
 const md = (matter: string) => `---\n${matter}\n---\n\nReview it.\n`;
 
+const unknown = (tools: string) => `tools (${tools}: not known to edit or run commands, so it is read-only)`;
+
 function load({ root, cwd, home }: ReturnType<typeof scratch>) {
   return loadDefinitions({ cwd, home, env: { HOME: join(root, "user") } });
 }
@@ -54,7 +56,7 @@ test("Claude names a definition in its front matter, and OpenCode by its path", 
 
 test.each([
   ["tools: Read, Grep, Glob", true, []],
-  ["tools: [Read, mcp__db__query]", true, ["tools (mcp__db__query)"]],
+  ["tools: [Read, mcp__db__query]", true, [unknown("mcp__db__query")]],
   ["tools: []", true, []],
   ["tools:", false, []],
   ["tools: *", false, []],
@@ -76,6 +78,37 @@ test.each([
     ['permission (deny edit, deny bash, allow bash "git log")'],
   ],
   ["permissions: [{action: edit, effect: deny}, {action: shell, effect: deny}]", true, []],
+  ["permissions: {edit: deny}", false, ["permissions (deny edit)"]],
+  ["permissions:\n  write: deny\n  edit: Deny\n  bash:\n    '*': deny\n  read:", true, []],
+  ["permission: [{action: '*', effect: deny}, {action: read, effect: allow}]", true, []],
+  ["permissions:\n  - edit: deny\n  - bash: deny", true, []],
+  ["permissions: [read, grep]", true, []],
+  ["permissions: {allow: [Read], deny: [Edit, Bash]}", true, []],
+  ["permissions: {deny: [Edit, 'Bash(rm *)']}", false, ['permissions (deny Edit, deny Bash "rm *")']],
+  ["permission: {edit: false, bash: false}", true, []],
+  ["permission: {write: [NEWS.md]}", false, ['permission (deny write, allow write "NEWS.md")']],
+  ["permission: {edit: allow, write: deny, bash: deny}", false, ["permission (allow edit, deny write, deny bash)"]],
+  ["permission:\n  edit:\n    *: deny\n    *.env: deny\n  bash: {*: deny}", true, []],
+  ["permission:\n  bash:\n    *: ask\n    make *: allow", false, ['permission (ask bash, allow bash "make *")']],
+  ["tools:\n  *: false\n  read: true", true, []],
+  ["tools:\n  - write: false\n  - bash: false", true, []],
+  ["tools: {edit: deny, bash: deny}", true, []],
+  ["tools: {write: true, edit: false, bash: false}", true, ["tools (allow write)"]],
+  ["tools:\n  - name: Read\n  -", true, []],
+  ["tools: [*]", false, []],
+  ["tools:\n  - *", false, []],
+  ["tools: [Read, Bash(git log: a)]", false, ["tools (Read, Bash(git log: a))"]],
+  ["tools:Read", true, []],
+  ["tools: ['read' 'search'] # no edit", true, []],
+  ["tools: Read, Bash(git log: *)", false, ["tools (Read, Bash(git log: *))"]],
+  ["tools: Read, Bash(git diff:*)\ndisallowedTools: bash", true, []],
+  ["tools: Read\ncolor: red\ntools: Read\ncolor: blue", true, ["color"]],
+  ["argument-hint: [file] [line]: where\ntools: Read", true, ["argument-hint"]],
+  ["tools: ['edit/editFiles', 'runCommands']", false, ["tools (edit/editFiles, runCommands)"]],
+  ["tools: [search/codebase, read, web/fetch, todo, runCommands/terminalSelection, execute/testFailure]", true, []],
+  ["tools: [read, notes/edit, 'notes/*']", true, [unknown("notes/edit, notes/*")]],
+  ["tools: 編集", true, [unknown("編集")]],
+  ['tools: {"*": false, scribble: true}', true, [unknown("scribble")]],
 ])("with %j read-only is %s, and the rest is named", (matter, readOnly, unhonoured) => {
   expect(only(md(matter))).toMatchObject({ readOnly, unhonoured });
 });
@@ -125,3 +158,55 @@ test("each broken file is named, and hides no other", () => {
     "type.md: front matter: tools: expected a list of tools, or true or false for each; got 3",
   ]);
 });
+
+test.each(
+  `edit editFiles edit/createFile edit/* execute execute/runInTerminal runCommands runTasks runTests terminal
+  run_in_terminal replace_string_in_file write_file run_shell_command`.split(/\s+/),
+)("with the tool %s a definition is not read-only", (tool) => {
+  expect(only(md(`tools: [search, '${tool}']`))?.readOnly).toBe(false);
+});
+
+test("Copilot's files are named by the file, and hide no other vendor's", () => {
+  const { definitions, problems } = load(
+    scratch({
+      "project/.github/agents/fixer.agent.md": md("name: Bug Fixer\nmodel: ['Big 2 (copilot)', Small]\nhandoffs: []"),
+      "project/.github/agents/critic.agent.md": md(""),
+      "project/.github/chatmodes/plan.chatmode.md": md("tools: ['codebase']"),
+      "user/.copilot/agents/mine.md": md(""),
+      "user/.claude/agents/critic.md": md("model: [opus, sonnet]"),
+    }),
+  );
+  expect(problems).toEqual([]);
+  expect(definitions).toMatchObject([
+    { name: "critic", prefers: "claude", model: "opus", unhonoured: ["model (sonnet)"] },
+    { name: "fixer", title: "Bug Fixer", unhonoured: ["model (Big 2 (copilot), Small)", "handoffs"] },
+    { name: "plan", readOnly: true },
+    { name: "mine" },
+  ]);
+  expect(definitions[1]).not.toHaveProperty("model");
+});
+
+test.each(["*Always* use it", "[Draft]", "Use when: asked", "'Quoted' at first", "@me: now"])(
+  "the description %j is prose, on the key's line or below it",
+  (description) => {
+    for (const gap of [" ", "\n  "]) {
+      expect(only(md(`description:${gap}${description}\ntools: Read`))).toMatchObject({ description, readOnly: true });
+    }
+  },
+);
+
+test.each([
+  ["a code fence", `\`\`\`\`chatagent\n${md("tools: [read]")}\`\`\`\`\n`],
+  ["a comment above it", `<!-- Generated.\nKeep out. -->\n${md("tools: [read]")}`],
+])("front matter still counts with %s", (_, text) => {
+  expect(only(text, ".github/agents")).toMatchObject({ readOnly: true, instructions: "Review it." });
+});
+
+test.each(["permission: {edit: denny}", "permission:\n  edit: deny\n bash: deny", "tools:\n  edit: false\n bash: no"])(
+  "limits that cannot be read, as in %j, are a problem and never dropped",
+  (matter) => {
+    const { definitions, problems } = load(scratch({ "project/.opencode/agents/a.md": md(matter) }));
+    expect([definitions.length, problems.length]).toEqual([0, 1]);
+    expect(problems[0]?.message).toMatch(/expected allow, ask or deny for each tool|not valid YAML/);
+  },
+);

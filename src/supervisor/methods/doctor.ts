@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Probed } from "../../agents/acp/probe.js";
 import { type AcpAgent, testedRelease } from "../../config/agents.js";
-import { type ChosenAgent, chooseAgent, listAgents } from "../../config/catalog.js";
+import { type ChosenAgent, chooseAgent, listAgents, unhonouredNotes } from "../../config/catalog.js";
 import { findProgram } from "../../config/find-program.js";
 import type { Settings } from "../../config/settings.js";
 import { DELETED } from "../../config/working-directory.js";
@@ -59,6 +59,7 @@ async function examineAll(call: OwnCall, named: string[]): Promise<Checkup> {
     problems: [
       ...settings.notes,
       ...catalog.problems.map(({ file, message }) => `${file}: ${message}`),
+      ...catalog.agents.flatMap(unhonouredNotes),
       ...damageIn(call.life),
     ],
   };

@@ -25,3 +25,22 @@ test("agents lists everything that can be run, says what is not honoured, and na
     { name: "critic", source: "definition", file, runsOn: "mine", readOnly: true, unhonoured: ["color"] },
   ]);
 });
+
+test("a Copilot definition runs by its title, doctor names what it does not get, and of two agents the last runs", async () => {
+  const cli = new Cli().agents({ mine: [{ say: "Fine" }] });
+  cli.env.PATH = cli.path("bin");
+  const file = cli.path(".github/agents/critic.agent.md");
+  mkdirSync(cli.path(".github/agents"), { recursive: true });
+  writeFileSync(file, "---\nname: The Critic\ntools: ['search', 'scribble']\n---\nBe hard.");
+  const note = `Not honoured in ${file}: tools (scribble: not known to edit or run commands, so it is read-only).`;
+  expect((await cli.run("doctor")).stdout).toContain(note);
+
+  const twice = ["--timeout", "1h", "--timeout=2h", "--allow", "edit", "--allow", "fetch"];
+  const { code, stdout, stderr } = await cli.run("run", "-a", "one", "-a", "two", "-a", "The Critic", ...twice, "Go");
+  expect([code, stdout]).toEqual([0, "Fine\n"]);
+  expect(stderr).toContain(note);
+  expect(stderr.match(/^warning: --.*/gm)).toEqual([
+    expect.stringMatching(/--agent was given more than once, and only the last counts.*--fallback.*brood map/),
+    "warning: --timeout was given more than once, and only the last counts.",
+  ]);
+});

@@ -6,7 +6,7 @@ import { indent, oneLine, table, wrap } from "../view/text.js";
 
 export const agentsCommand = new BroodCommand("agents", "list the agents that can be run")
   .description(
-    "List the built-in agents, those in the settings, and the definitions in .brood/agents, .claude/agents and .opencode/agents.",
+    "List the built-in agents, those in the settings, and the definitions in .brood/agents, .claude/agents, .opencode/agents and .github/agents.",
   )
   .json()
   .examples("brood agents", 'brood run --agent reviewer "Review the last commit"')
