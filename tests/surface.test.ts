@@ -21,7 +21,7 @@ const PUBLIC = {
   "lifecycle/records": true,
   "testing/index": true,
   "testing/script": true,
-  "lifecycle/failures/errors": ["ErrorCode", "BroodError"],
+  "lifecycle/failures/errors": ["ErrorCode", "BroodError", "RunFailure"],
   "lifecycle/failures/failure": ["FailureKind", "Failure", "ProviderRecord"],
   "agents/tool-call": ["ToolCall"],
   "lifecycle/driver": ["Entry"],

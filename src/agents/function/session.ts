@@ -3,7 +3,6 @@ import type {
   AgentMessage,
   Attachment,
   Entry,
-  Failure,
   Input,
   Message,
   Report,
@@ -12,7 +11,7 @@ import type {
   Turn,
   Usage,
 } from "../../lifecycle/index.js";
-import { failureOf, sanitize } from "../../lifecycle/index.js";
+import { failureOfThrow } from "./thrown.js";
 
 /** What a function agent is given for one turn. */
 export interface FunctionTurn {
@@ -95,7 +94,7 @@ export function functionSession(
         await recordWork(context, turn, await agent(given, turn));
         turn.settle({ state: "completed" });
       } catch (error) {
-        if (!turn.result) turn.settle({ state: "failed", error: failureOfThrow(error) });
+        if (!turn.result) turn.settle({ state: "failed", error: failureOfThrow(error, context.clock.now()) });
       }
     },
   };
@@ -106,16 +105,6 @@ async function recordWork(context: RunContext, turn: Turn, work: unknown): Promi
   if (last === undefined || last === null) return;
   context.endMessage();
   recordYield(context, typeof last === "string" ? last : JSON.stringify(last));
-}
-
-/** An error that is no provider's is likely a bug, of which the report is the only trace. */
-function failureOfThrow(error: unknown): Failure {
-  const failure = failureOf(error);
-  const frames = (error instanceof Error && error.stack?.replace(error.message, "").match(/(?<=^ +at ).*/gm)) || [];
-  const place = frames.find((frame) => !/node:|node_modules|<anonymous>\)$/.test(frame));
-  return failure.kind === "unknown" && place
-    ? { ...failure, hint: `It was thrown at ${sanitize(place.replace(/^async /, ""))}.` }
-    : failure;
 }
 
 async function drain(context: RunContext, turn: Turn, yields: AsyncIterator<Yield, unknown>): Promise<unknown> {

@@ -27,7 +27,20 @@ const FAMILIES: Record<number, FailureKind[]> = {
 };
 
 function kindsIn(text: string): FailureKind[] {
-  return SIGNS.filter(([, ...patterns]) => patterns.some((pattern) => pattern.test(text))).map(([kind]) => kind);
+  const words = text.replace(DISK_QUOTA, "");
+  const kinds = SIGNS.filter(([, ...signs]) => signs.some((sign) => sign.test(words))).map(([kind]) => kind);
+  return kinds.map((kind) => (kind === "quota" || kind === "rate_limit" ? (kindOfWindow(words) ?? kind) : kind));
+}
+
+/** The system's words for EDQUOT, which a tool or an agent passes on as text. */
+const DISK_QUOTA = /dis[ck] quota(?: exceeded)?|(?<=EDQUOT\W{1,3})quota exceeded|quota exceeded \(os error \d+\)/gi;
+
+/** Providers call any limit a quota or a rate limit. The one window that a text names tells which it is. */
+function kindOfWindow(text: string): FailureKind | undefined {
+  const short = /per[ _-]?(?:sec|min)/i.test(text);
+  const long = /per[ _-]?(?:day|week|month)/i.test(text);
+  if (short === long) return undefined;
+  return short ? "rate_limit" : "quota";
 }
 
 /**
@@ -40,7 +53,7 @@ const SIGNS: [FailureKind, ...RegExp[]][] = [
     /maximum context length|context[ _](?:length|window|limit|size)[ _](?:is )?exceeded|context ?overflow/i,
     /(?:exceeds?|ran out of room in).{0,40}context (?:window|length|limit|size)/i,
     /(?:prompt|input) is too long|input token count.{0,40}exceeds/i,
-    /too large to compact/i,
+    /too large to compact|exceed(?:s|ed) (?:the )?model(?:'s)? token limit/i,
   ],
   ["rate_limit", /not your usage limit|quota metric.{0,120}per minute/i],
   [
@@ -48,18 +61,24 @@ const SIGNS: [FailureKind, ...RegExp[]][] = [
     /usage[ _]?limit|insufficient_quota|quota[ _](?:\w{1,10} ){0,2}(?:exceeded|exhausted|reached)|out of quota/i,
     /(?:exceeded|exhausted|reached).{0,40}quota|exhausted your capacity|hit your (?:\w{1,10} )?limit/i,
     /(?:\d-hour|daily|weekly|monthly|session) limit|out of (?:extra )?usage/i,
+    /(?:have|has) no quota|free usage.{0,20}(?:exceeded|used up)|used up.{0,30}free usage|QuotaExceededException/i,
   ],
   [
     "billing",
     /insufficient[ _](?:account )?(?:balance|credit|fund)|(?:credit )?balance is too low|(?:out of|more) credits/i,
-    /payment required|no payment method|billing[ _](?:error|hard[ _]limit|not[ _]active)|spend(?:ing)? limit/i,
+    /payment required|no payment method|billing[ _](?:error|hard[ _]limit|not[ _]active)|spend(?:ing)? limit|余额不足/i,
   ],
-  ["rate_limit", /rate[ _-]?limit|too many requests|resource.{1,10}exhausted|throttl|(?:tokens|requests) per min/i],
+  [
+    "rate_limit",
+    /rate[ _-]?limit|too many requests|resource.{1,10}exhausted|throttl|(?:tokens|requests) per min/i,
+    /too many tokens(?:,| per)/i,
+  ],
   [
     "auth",
     /(?:incorrect|invalid|missing|expired|no)[ _](?:x-)?(?:api[ _-]?key|credentials|(?:access|bearer|auth) token)/i,
     /api[ _-]?key.{0,20}(?:invalid|not valid|missing|expired|revoked|not set)|token (?:has |is )?(?:expired|revoked)/i,
     /unauthori[sz]ed|unauthenticated|authentication[ _](?:error|failed|required)|not (?:logged|signed) in|run \/login/i,
+    /security token.{0,40}(?:expired|invalid)/i,
   ],
   [
     "model",

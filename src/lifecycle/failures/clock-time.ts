@@ -1,70 +1,58 @@
+import { regionalZone, type Zone, zoneNamed } from "./time-zone.js";
+import { MONTHS, readWritten, WEEKDAYS, type Written } from "./written-time.js";
+
 const MINUTE = 60_000;
 const DAY = 86_400_000;
-const MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+/** A date with no year that is further off than this has more likely just passed. */
+const HALF_A_YEAR = 183 * DAY;
 
 /**
- * The moment that a phrase begins with: "9:50 AM", "Dec 26th, 2026 9:50 AM", "3pm (Europe/Berlin)", an ISO time or an
- * HTTP date. A day or a year that is left out is the next that fits. With no zone named or given, it is the system's.
+ * The coming moment that a phrase begins with: "9:50 AM", "Dec 26th, 2026 9:50 AM JST", "3pm (Europe/Berlin)", an ISO
+ * time or an HTTP date. A day or a year that is left out is the next that fits. With no zone named or given, it is the
+ * system's.
  */
 export function readClockTime(phrase: string, now: number, timeZone: string | undefined): number | undefined {
-  const exact = Date.parse(EXACT.exec(phrase)?.[0] ?? "");
-  if (!Number.isNaN(exact)) return exact;
+  const written = readWritten(phrase);
+  const sinceMidnight = written && timeOfDay(written);
+  if (!written || sinceMidnight === undefined) return undefined;
+  const zone = written.zone ? zoneNamed(written.zone) : regionalZone(timeZone);
+  if (!zone) return undefined;
 
-  const written: Written = WRITTEN.exec(phrase)?.groups ?? {};
-  const sinceMidnight = timeOfDay(written);
-  const zone = clockOf(written.zone ?? written.utc ?? timeZone);
-  if (sinceMidnight === undefined || !zone) return undefined;
-
-  const moments = daysMeant(written, new Date(now + offsetAt(now, zone))).map((day) =>
-    momentOf(day + sinceMidnight, zone),
-  );
-  if (moments.length === 1) return moments[0];
-  // A clock time has lost its seconds, so during that very minute it means the minute's end, not tomorrow.
+  const today = Math.floor((now + zone(now)) / DAY) * DAY;
+  const moments = daysMeant(written, today).flatMap((day) => momentsAt(day + sinceMidnight, zone));
+  if (written.second) return moments.find((moment) => moment >= now);
+  // It has lost its seconds, so during that very minute it means the minute's end, not tomorrow.
   const next = moments.find((moment) => moment + MINUTE > now);
   return next !== undefined && next <= now ? next + MINUTE : next;
 }
 
-type Written = Partial<Record<string, string>>;
-
-const EXACT = /^(?:\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)|\w{3}, \d\d \w{3} \d{4} [\d:]{8} GMT)/;
-
-const DATE = String.raw`(?<iso>\d{4}-\d\d-\d\d)|(?<month>${MONTHS.join("|")})[a-z]* (?<day>\d\d?)(?:st|nd|rd|th)?(?:,? (?<year>\d{4}))?`;
-const TIME = String.raw`(?<hour>\d\d?)(?=:\d\d|\s?[ap]m)(?::(?<minute>[0-5]\d)(?::(?<second>[0-5]\d))?)?(?:\s?(?<half>[ap])m)?\b`;
-const ZONE = String.raw`\((?<zone>\w+/[\w/+-]+)\)|\(?(?<utc>UTC|GMT)\b(?![+-])`;
-const WRITTEN = new RegExp(`^(?:(?:${DATE})(?:T|,? (?:at )?))?${TIME}(?: (?:${ZONE}))?`, "i");
-
 function timeOfDay({ hour, minute = "0", second = "0", half }: Written): number | undefined {
-  if (hour === undefined || Number(hour) > (half ? 12 : 23)) return undefined;
+  const seconds = Number(second.replace(",", "."));
+  if (hour === undefined || Number(hour) > (half ? 12 : 23) || Number(minute) > 59 || seconds >= 60) return undefined;
   const hours = half ? (Number(hour) % 12) + (half.toLowerCase() === "p" ? 12 : 0) : Number(hour);
-  return (hours * 60 + Number(minute)) * MINUTE + Number(second) * 1000;
+  return (hours * 60 + Number(minute)) * MINUTE + Math.round(seconds * 1000);
 }
 
 /** The midnights that may be meant, earliest first. They and `today` are wall-clock times, written as if in UTC. */
-function daysMeant({ iso, month, day, year }: Written, today: Date): number[] {
-  if (iso) return [Date.parse(iso)].filter((midnight) => !Number.isNaN(midnight));
-  if (!month) return [0, DAY].map((later) => Math.floor(today.getTime() / DAY) * DAY + later);
-  const years = year ? [Number(year)] : [today.getUTCFullYear(), today.getUTCFullYear() + 1];
-  return years.map((each) => Date.UTC(each, MONTHS.indexOf(month.toLowerCase()), Number(day)));
+function daysMeant(written: Written, today: number): number[] {
+  const { weekday, relative, month } = written;
+  if (month) return datesMeant(month, written, today);
+  if (relative) return [relative.toLowerCase() === "today" ? today : today + DAY];
+  if (!weekday) return [today, today + DAY];
+  const first = today + ((WEEKDAYS.indexOf(weekday.toLowerCase()) + 7 - new Date(today).getUTCDay()) % 7) * DAY;
+  return [first, first + 7 * DAY];
 }
 
-/** The offset is taken twice, since summer time may begin or end between the first guess and the moment. */
-function momentOf(wallTime: number, zone: Intl.DateTimeFormat): number {
-  return wallTime - offsetAt(wallTime - offsetAt(wallTime, zone), zone);
+function datesMeant(month: string, { year, day }: Written, today: number): number[] {
+  const index = /\d/.test(month) ? Number(month) - 1 : MONTHS.indexOf(month.toLowerCase());
+  const thisYear = new Date(today).getUTCFullYear();
+  const dates = (year ? [Number(year)] : [thisYear, thisYear + 1]).map((each) => Date.UTC(each, index, Number(day)));
+  // Date.UTC takes the 30th of February for a day in March.
+  return dates.filter((date) => new Date(date).getUTCMonth() === index && (year || date - today < HALF_A_YEAR));
 }
 
-function offsetAt(moment: number, zone: Intl.DateTimeFormat): number {
-  const [, sign, hours = 0, minutes = 0] = /GMT([+-])(\d\d):(\d\d)/.exec(zone.format(moment)) ?? [];
-  return (sign === "-" ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * MINUTE;
-}
-
-/** Nothing for a zone that is not known: no time is better than a wrong one. `TZ` may begin with a colon. */
-function clockOf(timeZone: string | undefined): Intl.DateTimeFormat | undefined {
-  try {
-    return new Intl.DateTimeFormat("en", {
-      timeZone: timeZone?.replace(/^:/, "") || undefined,
-      timeZoneName: "longOffset",
-    });
-  } catch {
-    return undefined;
-  }
+/** As summer time begins, a zone's clocks skip some times. As it ends they show some twice, the earlier first here. */
+function momentsAt(wallTime: number, zone: Zone): number[] {
+  const guesses = [wallTime - zone(wallTime - DAY), wallTime - zone(wallTime + DAY)];
+  return guesses.filter((moment) => moment + zone(moment) === wallTime);
 }

@@ -1,8 +1,10 @@
 import { classify, kindOfStatus } from "./classify.js";
 import { messageOf, RunFailure } from "./errors.js";
 import type { Failure, FailureKind, ProviderRecord } from "./failure.js";
+import { canBeReset } from "./reset-time.js";
 import { sanitize } from "./sanitize.js";
 import { systemLimitIn } from "./system-limits.js";
+import { ERRNO_HINTS, localErrno } from "./system-error.js";
 
 /** A failure that is safe to show. The hint is taken as it is, so it must be our own words. */
 export function fail(kind: FailureKind, message: string, hint: string = HINTS[kind]): Failure {
@@ -15,7 +17,17 @@ export function fail(kind: FailureKind, message: string, hint: string = HINTS[ki
 export function failureOf(error: unknown): Failure {
   if (error instanceof RunFailure) return error.failure;
   const message = messageOf(error);
-  return fail(classify(message, 0).kind, message);
+  const errno = localErrno(error);
+  return errno ? systemFailure(errno, message) : fail(classify(message, 0).kind, message);
+}
+
+/** An error of this machine's is never a provider's, whatever its words or the path in it. */
+export function systemFailure(errno: string, message: string, hint?: string): Failure {
+  return fail("unknown", message.includes(errno) ? message : `${errno}: ${message}`, ERRNO_HINTS[errno] ?? hint);
+}
+
+export function isFailureKind(kind: string): kind is FailureKind {
+  return Object.hasOwn(HINTS, kind);
 }
 
 /** A model provider's error, unsanitized. Times are epoch milliseconds. */
@@ -39,7 +51,7 @@ export function providerFailure(evidence: Evidence): Failure {
   const { source, text, at, status = 0, timeZone, providerId, modelId, link = "" } = evidence;
   const read = classify(text, at, timeZone);
   const failure = fail(evidence.kind ?? kindOfStatus(status, text) ?? read.kind, text);
-  const resetAt = isoTime(evidence.resetAt) ?? isoTime(read.resetAt);
+  const resetAt = [evidence.resetAt, read.resetAt].find((time) => canBeReset(time, at));
   const remediationUrl = REMEDIATION_URL.exec(`${link} ${text}`)?.[0];
   const provider: ProviderRecord = {
     source,
@@ -47,7 +59,7 @@ export function providerFailure(evidence: Evidence): Failure {
     ...(modelId && { modelId: sanitize(modelId) }),
     message: failure.message,
     occurredAt: new Date(at).toISOString(),
-    ...(resetAt && { resetAt }),
+    ...(resetAt && { resetAt: new Date(resetAt).toISOString() }),
     ...(remediationUrl && { remediationUrl }),
   };
   return { ...failure, provider };
@@ -55,12 +67,6 @@ export function providerFailure(evidence: Evidence): Failure {
 
 /** The whole of a URL, which punctuation may follow: never the start or the end of a longer one. */
 const REMEDIATION_URL = /(?<![^\s"'(<])https:\/\/opencode\.ai\/workspace\/[\w-]{1,64}\/go(?=[.,;!)]{0,2}(?:[\s"'>]|$))/;
-
-/** A provider can name a time that no Date can hold. */
-function isoTime(time: number | undefined): string | undefined {
-  const date = new Date(time ?? Number.NaN);
-  return Number.isNaN(date.getTime()) ? undefined : date.toISOString();
-}
 
 const HINTS: Record<FailureKind, string> = {
   quota: "Wait for the limit to reset, or use another agent or model.",

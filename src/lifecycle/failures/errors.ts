@@ -1,4 +1,4 @@
-import type { Failure } from "./failure.js";
+import type { Failure, FailureKind } from "./failure.js";
 
 /**
  * - `usage`: a wrong argument or setting
@@ -20,10 +20,29 @@ export class BroodError extends Error {
   }
 }
 
-/** Thrown inside a driver to fail the run with a known cause. */
+/** Thrown by a function agent, or inside a driver, to fail the run with a known cause. */
 export class RunFailure extends Error {
-  constructor(readonly failure: Failure) {
-    super(failure.message);
+  override readonly name = "RunFailure";
+  readonly failure: Failure;
+  readonly resetAt: Date | number | undefined;
+
+  /** `hint` says what the user can do about it, and `resetAt` when a limit lifts. */
+  constructor(
+    kind: FailureKind,
+    message: string,
+    options?: { hint?: string; resetAt?: Date | number; cause?: unknown },
+  );
+  /** Passes on a failure, such as the `error` of a child's report. */
+  constructor(failure: Failure);
+  constructor(
+    what: FailureKind | Failure,
+    message = "",
+    options: { hint?: string; resetAt?: Date | number; cause?: unknown } = {},
+  ) {
+    const failure = typeof what === "object" ? what : { kind: what, message, hint: options.hint };
+    super(failure.message, options);
+    this.failure = failure;
+    this.resetAt = options.resetAt;
   }
 }
 

@@ -4,23 +4,29 @@ import { readClockTime } from "./clock-time.js";
 export function readReset(text: string, now: number, timeZone: string | undefined): number | undefined {
   for (const { lead, phrase } of phrasesAfter(WAIT_LEAD, text)) {
     const wait = sumOfAmounts(phrase) ?? (/^retry-after/i.test(lead) ? headerWait(lead, phrase) : undefined);
-    if (wait !== undefined) return now + Math.round(wait);
+    if (wait !== undefined && canBeReset(now + wait, now)) return now + Math.round(wait);
   }
   for (const { phrase } of phrasesAfter(TIME_LEAD, text)) {
     const time = epochTime(phrase) ?? readClockTime(phrase, now, timeZone);
-    if (time !== undefined) return time;
+    if (canBeReset(time, now)) return time;
   }
   return undefined;
 }
 
+/** A time that has passed, or is over a year away, is a mistake that no run should be parked for. */
+export function canBeReset(time: number | undefined, now: number): boolean {
+  return time !== undefined && time >= now && time <= now + LONGEST_WAIT;
+}
+
+const LONGEST_WAIT = 366 * 86_400_000;
 const LONGEST_PHRASE = 100;
 const MOST_PHRASES = 20;
 
 const WAIT_LEAD =
-  /\b(?:(?:resets?|retry(?:ing)?|again|available|refresh(?:es)?) (?:in|after)|wait(?: for)?|retry-after(?:-ms)?|(?:retry_?|quotaReset)delay)[\s:="\\]{1,6}(?:about |approximately |~)?/gi;
+  /\b(?:(?:resets?|retry(?:ing)?|again|come back|available|refresh(?:es)?) (?:in|after)|wait(?: for)?|retry-after(?:-ms)?|(?:retry_?|quotaReset)delay)[\s:="\\]{1,6}(?:about |approximately |~)?/gi;
 
 const TIME_LEAD =
-  /(?:(?:resets?|again|available|regain access)(?:[ _]?(?:at|on|after|time(?:stamp)?))?|retry-after)[\s:="\\]{1,6}|limit reached\|/gi;
+  /(?:(?:resets?|again|come back|available|regain access)(?:[ _]?(?:at|on|after|time(?:stamp)?))?|retry[- ]after|(?:limited|blocked|wait) until)[\s:="\\]{1,6}|limit reached\|/gi;
 
 function* phrasesAfter(leads: RegExp, text: string): Generator<{ lead: string; phrase: string }> {
   let count = 0;

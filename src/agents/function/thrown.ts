@@ -1,0 +1,70 @@
+import { inspect } from "node:util";
+import type { Failure } from "../../lifecycle/index.js";
+import {
+  classify,
+  fail,
+  isFailureKind,
+  kindOfStatus,
+  localErrno,
+  providerFailure,
+  RunFailure,
+  sanitize,
+  systemFailure,
+} from "../../lifecycle/index.js";
+import { chainOf, readSdkError } from "./sdk-error.js";
+
+const SOURCE = "function_error";
+
+/** JavaScript's own complaints quote names from the code, such as `rateLimit`, which say nothing of a provider. */
+const BUG = /^Cannot (?:read|set|destructure) propert|^\S+ is not (?:defined|a function|a constructor|iterable)/;
+
+/** The failure that a function agent's throw stands for. */
+export function failureOfThrow(error: unknown, at: number): Failure {
+  const chain = chainOf(error);
+  const stated = chain.find((each) => each instanceof RunFailure);
+  if (stated) return statedFailure(stated, at);
+
+  const { status, details, retryAfter } = readSdkError(chain);
+  const said = chain.map(textOf).reduce((text, cause) => (text.includes(cause) ? text : `${text}: ${cause}`));
+  const text = status && !said.includes(`${status}`) ? `${said} (HTTP ${status})` : said;
+  const unknown = fail("unknown", text, placeOf(error));
+  const errno = status ? undefined : chain.map(localErrno).find(Boolean);
+  if (errno) return systemFailure(errno, text, unknown.hint);
+  if (BUG.test(said)) return unknown;
+
+  const words = `${text}; ${details}`;
+  const read = classify(words, at);
+  // A function may call any server, and most things that are not found are not models.
+  const telling = status === 404 && !/model/i.test(words) ? undefined : status;
+  const kind = kindOfStatus(telling ?? 0, words) ?? read.kind;
+  const resetAt = classify(retryAfter, at).resetAt ?? read.resetAt;
+  return kind === "unknown" ? unknown : providerFailure({ source: SOURCE, text, at, kind, resetAt });
+}
+
+/** Its kind is kept whatever its words are. They are a program's, and so are made safe to show here. */
+function statedFailure(error: RunFailure, at: number): Failure {
+  const { kind, hint, provider } = error.failure;
+  const text = error.message;
+  if (!isFailureKind(kind)) {
+    return fail("unknown", `${text} (${inspect(kind)} is not a kind of failure.)`, placeOf(error));
+  }
+  const failure = fail(kind, text, hint ? sanitize(String(hint)) : undefined);
+  const resetAt = new Date(error.resetAt ?? provider?.resetAt ?? Number.NaN).getTime();
+  const { source = SOURCE, providerId, modelId, remediationUrl: link } = provider ?? {};
+  const record = providerFailure({ source: sanitize(source), text, at, resetAt, providerId, modelId, link }).provider;
+  return provider || record?.resetAt ? { ...failure, provider: record } : failure;
+}
+
+function textOf(error: unknown): string {
+  if (typeof error !== "object" || error === null) return String(error);
+  const { message, statusText } = error as Record<string, unknown>;
+  const text = message ?? statusText;
+  return typeof text === "string" ? text : inspect(error, { depth: 2 });
+}
+
+/** An error that is no provider's is likely a bug, of which the report is the only trace. */
+function placeOf(error: unknown): string | undefined {
+  const frames = (error instanceof Error && error.stack?.replace(error.message, "").match(/(?<=^ +at ).*/gm)) || [];
+  const place = frames.find((frame) => !/node:|node_modules|<anonymous>\)$/.test(frame));
+  return place && `It was thrown at ${sanitize(place.replace(/^async /, ""))}.`;
+}
