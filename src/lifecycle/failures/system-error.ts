@@ -13,13 +13,8 @@ export function localErrno(error: unknown): string | undefined {
   return name && NETWORK.test(name) && !String(syscall).startsWith("spawn") ? undefined : name;
 }
 
-const FILES = "Raise the limit on open files (`ulimit -n`), or run fewer children at once.";
-
-/** For those that are the machine's fault and not the program's. */
+/** For a disk that takes no more. `fail` knows the hints for the limits on files, processes and memory. */
 export const ERRNO_HINTS: Partial<Record<string, string>> = {
   EDQUOT: "This user's disk quota is used up. Free some space, then send a follow-up.",
   ENOSPC: "The disk is full. Free some space, then send a follow-up.",
-  ENOMEM: "The machine is out of memory. Run fewer children at once.",
-  EMFILE: FILES,
-  ENFILE: FILES,
 };
