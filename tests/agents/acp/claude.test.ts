@@ -76,18 +76,20 @@ test.each([
 });
 
 test("a subscription's limit has the time that Claude was told", async () => {
-  const limit = raw({ type: "rate_limit_event", rate_limit_info: { status: "rejected", resetsAt: 1798200000 } });
+  const resetsAt = Math.floor(Date.now() / 1000) + 4 * 3600;
+  const limit = raw({ type: "rate_limit_event", rate_limit_info: { status: "rejected", resetsAt } });
   const { child } = await claude([limit, ...giveUp("rate_limit", 429, "No more for now")]);
   expect((await child.wait()).error).toMatchObject({
     kind: "quota",
-    provider: { resetAt: "2026-12-25T12:00:00.000Z" },
+    provider: { resetAt: iso(resetsAt * 1000) },
   });
 });
 
 test("a clock time is read in the agent's zone", async () => {
-  const text = "You've hit your limit · resets Jan 2, 2099 9am";
+  const day = iso(Date.now() + 3 * 86_400_000).slice(0, 10);
+  const text = `You've hit your limit · resets ${day} 9am`;
   const { child } = await claude(giveUp("rate_limit", 429, text), { TZ: "Asia/Tokyo" });
-  expect((await child.wait()).error.provider.resetAt).toBe("2099-01-02T00:00:00.000Z");
+  expect((await child.wait()).error.provider.resetAt).toBe(`${day}T00:00:00.000Z`);
 });
 
 test("an answer that reads like an error is a success, and Claude's own notice is no part of it", async () => {
