@@ -37,6 +37,8 @@ export interface Store {
   item(id: string): Item | undefined;
   /** What is unread or leased, in order of arrival. */
   inbox(address: Address): Item[];
+  /** The inboxes whose addresses begin so, and that hold something unread or leased. */
+  openInboxes(prefix: Address): Address[];
   leasedItems(): Item[];
 
   /** Reads the whole store. */

@@ -2,7 +2,7 @@ import { deliveryOf, isPrompt, type Lease, take, unread } from "./delivery.js";
 import { BroodError } from "./failures/errors.js";
 import { type Actor, addressOf, isWithin, type Lifecycle } from "./lifecycle.js";
 import type { Delivery, Report } from "./records.js";
-import type { RunId } from "./store.js";
+import type { Address, RunId } from "./store.js";
 import { REPORT_CHARACTERS_AT_ONCE, reportId, reportOf } from "./transcript.js";
 
 export interface Wait {
@@ -44,15 +44,18 @@ export function waitForReport(
   return blocking(life, by, child, check, () => life.changes.until(`state:${child}`, check, signal));
 }
 
-/** Takes the reports and messages that are unread. With `wait`, there is at least one. */
+/** Takes the reports and messages that are unread. With `wait`, there is at least one. `also` names more inboxes. */
 export function takeInbox(
   life: Lifecycle,
   by: Actor,
   wait: boolean,
   signal: AbortSignal,
+  also: () => Address[] = () => [],
 ): Promise<Received<Delivery[]>> {
   const check = (): Received<Delivery[]> | undefined => {
-    const items = unread(life.store, by.address).filter((item) => !isPrompt(item));
+    const items = [by.address, ...also()]
+      .flatMap((address) => unread(life.store, address))
+      .filter((item) => !isPrompt(item));
     const value: Delivery[] = [];
     let room = REPORT_CHARACTERS_AT_ONCE;
     for (const item of items) {

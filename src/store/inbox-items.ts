@@ -46,6 +46,12 @@ export class Items {
     return items;
   }
 
+  openInboxes(prefix: Address): Address[] {
+    this.#rows.flush();
+    const sql = "SELECT DISTINCT inbox FROM items WHERE inbox >= ? AND inbox < ? AND state != 'taken'";
+    return this.database.all<{ inbox: Address }>(sql, prefix, `${prefix}~`).map(({ inbox }) => inbox);
+  }
+
   noteEmpty(address: Address): void {
     this.#inboxes.set(address, new Set());
   }

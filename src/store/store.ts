@@ -105,6 +105,7 @@ export function storeOn(database: Connection): Store {
 
     item: (id) => items.get(id),
     inbox: (address) => items.inbox(address),
+    openInboxes: (prefix) => items.openInboxes(prefix),
     leasedItems: () => items.leased(),
     saveItem: (item) => items.save(item),
 

@@ -3,8 +3,8 @@ import { messageOf, RunFailure } from "./errors.js";
 import type { Failure, FailureKind, ProviderRecord } from "./failure.js";
 import { canBeReset } from "./reset-time.js";
 import { sanitize } from "./sanitize.js";
-import { systemLimitIn } from "./system-limits.js";
 import { ERRNO_HINTS, localErrno } from "./system-error.js";
+import { systemLimitIn } from "./system-limits.js";
 
 /** A failure that is safe to show. The hint is taken as it is, so it must be our own words. */
 export function fail(kind: FailureKind, message: string, hint: string = HINTS[kind]): Failure {

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { id } from "../../features/feature.js";
-import { type Child, type Report, takeInbox, waitForReport } from "../../lifecycle/index.js";
+import { type Child, type Report, waitForReport } from "../../lifecycle/index.js";
 import { inbox as inboxName, method } from "../call.js";
 import type { Taken } from "../caller.js";
+import { inheriting, takeWithInherited } from "../deserted-inboxes.js";
 
 export type Promoted = Child & { state: "background" };
 
@@ -22,9 +23,10 @@ export const wait = method({
   }),
   access: "tree",
   async handle({ life, caller, actor, find, view, signal }, request): Promise<Taken<Report | Promoted>> {
-    const { id } = find(request.id);
+    const { id, reportsTo } = find(request.id);
+    const by = inheriting(actor(), reportsTo);
     try {
-      const { value, lease } = await waitForReport(life, { ...request, child: id }, actor(), signal);
+      const { value, lease } = await waitForReport(life, { ...request, child: id }, by, signal);
       if (value !== "promoted") return await caller.handOver({ value, lease }, signal);
       return { value: { ...view(id), state: "background" } };
     } finally {
@@ -37,7 +39,7 @@ export const inbox = method({
   input: z.strictObject({ wait: z.boolean().optional(), inbox: inboxName }),
   access: "tree",
   handle: async ({ life, caller, actor, signal }, { wait = false }) =>
-    caller.handOver(await takeInbox(life, actor(), wait, signal), signal),
+    caller.handOver(await takeWithInherited(life, actor(), wait, signal), signal),
 });
 
 /** Says that what was taken has reached its reader, or with `received: false` that it will not. */

@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { systemTable } from "../../../agents/process/find-members.js";
+import { keyOf } from "../../../agents/process/process-key.js";
 import type { Identity } from "../../../agents/process/table.js";
 
 const SHELL = /^-?(?:sh|ash|dash|bash|zsh|ksh|fish|nu|csh|tcsh)$/;
@@ -18,18 +19,8 @@ export function findHost(): Identity {
   return host;
 }
 
-/** A name for a process that no other has had or will have. It is safe in a file's name, and holds no dot. */
-export function keyOf({ pid, started }: Identity): string {
-  return `${pid}_${started}_${systemTable.boot()}`;
-}
-
 export function ownKey(): string {
   return keyOf(identify(process.pid));
-}
-
-export function isRunning(key: string): boolean {
-  const pid = Number.parseInt(key, 10);
-  return pid > 0 && systemTable.read([pid]).some((row) => !row.zombie && keyOf(row) === key);
 }
 
 /** A process that is gone, or hidden as a container's parent is, has no parent and is never found running. */

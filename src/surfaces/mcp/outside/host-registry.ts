@@ -1,9 +1,11 @@
-import { createHash, randomUUID } from "node:crypto";
+import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { isRunning, keyOf } from "../../../agents/process/process-key.js";
 import { makeHome } from "../../../config/home.js";
 import { codeOf } from "../../../lifecycle/failures/errors.js";
-import { findHost, isRunning, keyOf, ownKey } from "./host-process.js";
+import { inboxReadBy } from "../../../supervisor/deserted-inboxes.js";
+import { findHost, ownKey } from "./host-process.js";
 
 /**
  * How the servers and hooks of one host find each other: a folder of the home, named after the host's process.
@@ -34,7 +36,9 @@ export class HostRegistry {
     this.#removeDeadHosts();
     const kind = named ? "inbox-named" : `inbox-${createHash("sha256").update(cwd).digest("hex").slice(0, 16)}`;
     let inbox = named ? this.#write(kind, named) : this.#inherit(kind);
-    return () => (inbox ??= this.#write(kind, `mcp-${randomUUID()}`));
+    // A host that cannot be seen from here is there for as long as its server is.
+    const reader = this.hostIsRunning ? this.#host : this.#self;
+    return () => (inbox ??= this.#write(kind, inboxReadBy(reader)));
   }
 
   inboxes(): string[] {

@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { expect, test } from "vitest";
 import { findDaemon } from "../../../../src/supervisor/daemon/control.js";
 import { broodCommand, Cli, type Running } from "../../../support/cli.js";
-import { countReports, serve, shell } from "./host.js";
+import { anotherHost, countReports, serve, shell } from "./host.js";
 
 const hookCommand = [...broodCommand, "inbox", "--wait", "--hook", "claude"];
 const silent = { code: 0, stdout: "", stderr: "" };
@@ -12,13 +12,6 @@ const woken = {
   stdout: "",
   stderr: expect.stringMatching(/^<brood-report .*\nthe answer\n<\/brood-report>\n$/),
 };
-
-/** A program that is no wrapper, and so is the host of the command that it runs. */
-const anotherHost = [
-  process.execPath,
-  "-e",
-  'process.exitCode = child_process.spawnSync(process.argv[1], process.argv.slice(2), { stdio: "inherit" }).status',
-];
 
 function gated(): Cli {
   const cli = new Cli();

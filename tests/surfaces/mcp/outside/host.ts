@@ -21,6 +21,13 @@ interface Options {
 /** A shell that stays between its parent and the command. */
 export const shell = ["/bin/sh", "-c", '"$@"; exit $?', "sh"];
 
+/** A program that is no wrapper, and so is the host of the command that it runs. */
+export const anotherHost = [
+  process.execPath,
+  "-e",
+  'process.exitCode = child_process.spawnSync(process.argv[1], process.argv.slice(2), { stdio: "inherit" }).status',
+];
+
 /** Starts `brood mcp` with the official client. The test's process is its host. */
 export async function serve(cli: Cli, { host = "test", env, through = [] }: Options = {}): Promise<Server> {
   const [command = "", ...args] = [...through, ...broodCommand, "mcp"];
