@@ -19,7 +19,7 @@ const blocksOf = (page, ...languages) =>
 const samples = pages.flatMap((page) => blocksOf(page, "ts", "js").map((code) => [page, code]));
 
 /** These need an install, another program, a person at a terminal or a server, and are not run. */
-const NEEDS_MORE = /npm ci|npm root|claude mcp add|^brood chat|OTEL_|TEMPORAL_/m;
+const NEEDS_MORE = /npm ci|npm root|^claude |^codex |^brood chat|OTEL_|TEMPORAL_/m;
 const scripts = pages
   .map((page) => [
     page,
