@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { cp, mkdir, rm, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { Git } from "../../agents/process/git.js";
 import { type Environment, messageOf } from "../../lifecycle/index.js";
 import { copyKeys } from "./keys.js";
@@ -70,7 +70,7 @@ async function copySubmodule(from: string, to: string, clone: string, commit: st
   const configure = (file: string, ...change: string[]): Promise<unknown> =>
     Git.in("/", env, signal).attempt(["config", "--file", join(clone, file), ...change]);
   for (const file of ["config", "config.worktree"]) await configure(file, "--unset-all", "core.worktree");
-  if (existsSync(join(common, "lfs"))) await configure("config", "lfs.storage", join(common, "lfs"));
+  if (existsSync(join(common, "lfs"))) await configure("config", "lfs.storage", relative(clone, join(common, "lfs")));
   await copyKeys([own, common], clone);
   await writeFile(join(to, ".git"), `gitdir: ${clone}\n`);
   const git = Git.atTop(to, env, signal);
