@@ -1,4 +1,5 @@
 export type { Yield } from "./agents/function/session.js";
+export type { Event, Request } from "./features/events/index.js";
 export type { Merge } from "./features/merge/index.js";
 export type { Task } from "./features/team/index.js";
 export type { Spending } from "./features/usage/index.js";

@@ -26,6 +26,7 @@ const PUBLIC = {
   "agents/tool-call": ["ToolCall"],
   "lifecycle/driver": ["Entry"],
   "features/team/task-list": ["Task"],
+  "features/events/event": true,
   "features/usage/ledger": ["Spending"],
   "features/worktrees/diff": ["Diff"],
   "supervisor/methods/wait": ["Promoted"],

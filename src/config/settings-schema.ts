@@ -1,6 +1,15 @@
 import { z } from "zod";
 import { KNOWN_AGENTS } from "./known-agents.js";
-import { allowRule, duration, fallbackTarget, onLimit, permissionMode, queueName, timeLimit } from "./values.js";
+import {
+  allowRule,
+  duration,
+  fallbackTarget,
+  onLimit,
+  permissionMode,
+  permissionTimeout,
+  queueName,
+  timeLimit,
+} from "./values.js";
 
 const text = z.string().min(1);
 /** The system refuses to start a process with a NUL in an argument or a variable. */
@@ -23,7 +32,7 @@ export const layerSchema = z.strictObject({
   agents: z.record(text, agentSchema).optional(),
   permissions: permissionMode.optional(),
   allow: z.array(allowRule).optional(),
-  permissionTimeout: duration.optional(),
+  permissionTimeout: permissionTimeout.optional(),
   patience: duration.optional(),
   stallTimeout: timeLimit.optional(),
   onLimit: onLimit.optional(),

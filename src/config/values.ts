@@ -27,6 +27,18 @@ export const allowRule = z
 
 export const timeLimit = duration.refine((ms) => ms > 0, "expected more than 0");
 
+/** A time that never passes. Unlike Infinity, it survives JSON. */
+export const NEVER = Number.MAX_SAFE_INTEGER;
+
+export const permissionTimeout = z
+  .union([z.number(), z.string()], `${EXPECTED_DURATION}, or "never"`)
+  .transform((value, context) => {
+    const milliseconds = value === "never" ? NEVER : parseDuration(value);
+    if (milliseconds !== undefined) return milliseconds;
+    context.addIssue(`${EXPECTED_DURATION}, or "never"`);
+    return z.NEVER;
+  });
+
 export const onLimit = z.enum(["fail", "wait"]);
 
 export const fallbackTarget = z.string().regex(/^[^:]+(:.+)?$/, 'expected "AGENT" or "AGENT:MODEL"');

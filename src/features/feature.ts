@@ -3,9 +3,21 @@ import type { AgentPool } from "../agents/acp/lease-session.js";
 import type { AcpOptions } from "../agents/acp/session.js";
 import type { Processes } from "../agents/process/processes.js";
 import type { RemoteOptions } from "../agents/remote/session.js";
+import type { Question } from "../agents/tool-call.js";
 import type { DialectName } from "../config/known-agents.js";
 import type { Settings } from "../config/settings.js";
-import type { ChildRow, Environment, Lifecycle, Run, RunContext, RunHooks, Scope, Spec } from "../lifecycle/index.js";
+import type {
+  Child,
+  ChildRow,
+  Environment,
+  Lifecycle,
+  Run,
+  RunContext,
+  RunHooks,
+  Scope,
+  Spec,
+  Turn,
+} from "../lifecycle/index.js";
 import type { Connection } from "../store/connection.js";
 import type { Migrations } from "../store/migrations.js";
 import type { Call, MethodMaker, SpawnRequest } from "./method.js";
@@ -50,6 +62,12 @@ export interface Hooks<Options = object, FollowUpOptions = object> extends RunHo
   steered?(run: Run): void;
   /** A session is opening. Changes what its agent is told and held to. */
   configureSession?(context: RunContext, terms: SessionTerms): void;
+  /** What it adds to a child as users see it. */
+  describe?(child: ChildRow): Partial<Child> | undefined;
+  /** These children were removed, by a prune of what is older than `before`. */
+  pruned?(children: string[], before: number): void;
+  /** Whether it has work that an idle daemon should stay for. It announces "tree" when that ends. */
+  busy?(): boolean;
   /** The user's own directory, if that one is only a copy of it. */
   originalDirectory?(directory: string): string;
 }
@@ -58,6 +76,7 @@ export interface Hooks<Options = object, FollowUpOptions = object> extends RunHo
 export interface Core {
   readonly home: string;
   readonly life: Lifecycle;
+  readonly hooks: readonly Hooks[];
   readonly database: Connection;
   readonly processes: Processes;
   readonly pool: AgentPool;
@@ -116,6 +135,8 @@ export interface Draft<Options = object> extends Where {
 export interface SessionTerms
   extends Pick<AcpOptions, "mustAsk" | "readOnly" | "ask" | "keepFor" | "forkOf" | "attendant" | "mcpServers">,
     Partial<Pick<RemoteOptions, "worktree">> {
+  /** For an agent's own way of asking the person. Resolves with their answer, or with nothing if none comes. */
+  askUser(turn: Turn, question: Question): Promise<string | undefined>;
   /** Standing orders, a paragraph each. */
   instructions: string[];
   /** It shares a process only with children for which this is equal. */

@@ -4,14 +4,17 @@ import { checks } from "./checks/index.js";
 import { confinement } from "./confinement/index.js";
 import { coordinator } from "./coordinator/index.js";
 import { editor } from "./editor/index.js";
+import { events } from "./events/index.js";
 import { fallback } from "./fallback/index.js";
 import { fork } from "./fork/index.js";
 import { knownLimits, parking } from "./limits/index.js";
 import { map } from "./map/index.js";
 import { merge } from "./merge/index.js";
+import { metadata } from "./metadata/index.js";
 import { outputLimit } from "./output-limit/index.js";
 import { permissions } from "./permissions/index.js";
 import { prune } from "./prune/index.js";
+import { requests } from "./requests/index.js";
 import { team } from "./team/index.js";
 import { tracing } from "./tracing/index.js";
 import { usage } from "./usage/index.js";
@@ -38,4 +41,7 @@ export const FEATURES = [
   editor,
   merge,
   prune,
+  metadata,
+  requests,
+  events, // After all that adds to a report, and after parking, which a run waits out before it needs a caller.
 ] as const;

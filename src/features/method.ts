@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Actor, Child, ChildRow, Content, Environment, NewChild, Run } from "../lifecycle/index.js";
+import type { Actor, Child, ChildRow, Content, Environment, NewChild, Received, Run } from "../lifecycle/index.js";
 
 /** One thing that a caller can ask of the supervisor. Its request and its answer are plain JSON. */
 export interface Method<Input extends z.ZodType, Answer, Route, Context> {
@@ -39,7 +39,11 @@ export interface Call {
   spawnInput: z.ZodType<SpawnRequest>;
   /** Does all of a spawn that has to wait. Gives the function that plans the child, for the step that stores it. */
   prepareSpawn(request: SpawnRequest): Promise<() => Planned>;
-  caller: { onLeave(act: () => void): void; holdInForeground(run: Run): void };
+  caller: {
+    onLeave(act: () => void): void;
+    holdInForeground(run: Run): void;
+    handOver<Value>(received: Received<Value>, signal: AbortSignal): Promise<{ value: Value; lease?: number }>;
+  };
 }
 
 /** The options of a new child that are the supervisor's own, and that features read. */

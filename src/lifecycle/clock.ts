@@ -54,28 +54,33 @@ export function abortable<Value>(work: Promise<Value>, signal: AbortSignal): Pro
   });
 }
 
-/** A timer that counts only while it is running. It begins paused. */
+/** A timer that counts only while nothing holds it. */
 export class Deadline {
-  #pause: (() => void) | undefined;
+  #holds = 0;
+  #pause: () => void;
 
   constructor(
     private readonly clock: Clock,
     private left: number,
     private readonly expired: () => void,
-  ) {}
+  ) {
+    this.#pause = this.#resume();
+  }
 
-  resume(): void {
-    if (this.#pause) return;
-    const since = this.clock.now();
-    const disarm = this.clock.after(Math.max(0, this.left), this.expired);
-    this.#pause = () => {
-      disarm();
-      this.left -= this.clock.now() - since;
+  /** Stops it until the function that this returns is called, once. */
+  hold(): () => void {
+    if (this.#holds++ === 0) this.#pause();
+    return () => {
+      if (--this.#holds === 0) this.#pause = this.#resume();
     };
   }
 
-  pause(): void {
-    this.#pause?.();
-    this.#pause = undefined;
+  #resume(): () => void {
+    const since = this.clock.now();
+    const disarm = this.clock.after(Math.max(0, this.left), this.expired);
+    return () => {
+      disarm();
+      this.left -= this.clock.now() - since;
+    };
   }
 }

@@ -21,8 +21,10 @@ export function post(life: Lifecycle, { content, ...rest }: Pick<Item, "to" | "c
 }
 
 /** A prompt from the supervisor itself, for a live run's next turn. */
-export function promptAgain(life: Lifecycle, run: Run, text: string): void {
-  enter(life, run, [post(life, { to: addressOf(run.child.id), content: { type: "prompt", text }, wakes: [] })]);
+export function promptAgain(life: Lifecycle, run: Run, text: string): Item {
+  const item = post(life, { to: addressOf(run.child.id), content: { type: "prompt", text }, wakes: [] });
+  enter(life, run, [item]);
+  return item;
 }
 
 export function unread(store: Store, address: Address): Item[] {

@@ -32,7 +32,8 @@ function failureLines(report: Report): string[] {
   ];
 }
 
-function worktreeLines({ child, worktree }: Report): string[] {
+function worktreeLines({ child, worktree, merge }: Report): string[] {
+  if (merge?.state === "merged") return [`Its changes were merged into ${merge.branch ?? "HEAD"}, as ${merge.commit}.`];
   if (!worktree) return [];
   return [
     `Its changes are not in your directory, but in the worktree ${worktree.path} (branch ${worktree.branch}). ` +

@@ -9,8 +9,8 @@ import type { Turn } from "./settlement.js";
  * and shares a transaction with the change that it is told of. One whose contract names no throw must not throw.
  */
 export interface RunHooks {
-  /** The run is set going, or taken up after a restart. It may be decided already. */
-  runStarted?(run: Run): void;
+  /** The run is set going, or `takenUp` after a restart. It may be decided already. */
+  runStarted?(run: Run, takenUp: boolean): void;
   /** The run is about to ask for a slot. If it may not yet, what it has to wait for, which an abort must reject. */
   beforeSlot?(run: Run): Promise<void> | undefined;
   /** The run has its slot, and a session is about to open. A throw fails the launch. */

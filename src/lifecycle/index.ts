@@ -1,5 +1,6 @@
 // What the layers above build on. The command and the page import single files instead, to load less.
 export * from "./cancellation.js";
+export * from "./changes.js";
 export * from "./clock.js";
 export * from "./decision.js";
 export * from "./delivery.js";

@@ -7,11 +7,11 @@ export type Outcome = { state: "completed" } | { state: "cancelled" } | { state:
 
 /** Why a live child is not working. */
 export interface Waiting {
-  on: "slot" | "children" | "permission" | "provider" | "caller";
+  on: "slot" | "children" | "permission" | "answer" | "provider" | "caller";
   until?: string;
-  /** The permission request to approve or deny. */
+  /** The permission request to approve or deny, or the question to answer. */
   request?: string;
-  /** What that request is for, as "kind: subject". */
+  /** What that request is for, as "kind: subject", or the question. */
   asks?: string;
 }
 
@@ -41,6 +41,10 @@ export interface Child {
   usage?: Usage;
   /** With its descendants'. */
   treeUsage?: Usage;
+  /** What "always" has granted in its tree. */
+  granted?: string[];
+  /** What it was spawned with. */
+  metadata?: unknown;
 }
 
 /** How a run ended, as the parent receives it. */
@@ -62,6 +66,8 @@ export type Report = Outcome & {
   merge?: Merge;
   usage?: Usage;
   warnings?: string[];
+  /** What its child was spawned with. */
+  metadata?: unknown;
   /** It was handed over before, to a turn or a command that did not finish. */
   repeated?: true;
 };

@@ -34,7 +34,7 @@ async function takeUp(life: Lifecycle, isCutOff: (run: Run) => boolean, why: str
   }
   for (const run of runs) {
     if (isCutOff(run)) decide(life, run, { state: "failed", error: fail("interrupted", why) });
-    start(life, run, undefined);
+    start(life, run, undefined, true);
   }
   await Promise.all(runs.filter((run) => run.row.outcome).map((run) => run.ended));
 }

@@ -42,15 +42,7 @@ export function contextFor(life: Lifecycle, run: Run, scope: Scope): RunContext 
     warn: untilReleased((warning) => {
       run.warn(run.row.warnings.length < MOST_WARNINGS ? warning : "Further warnings are left out.");
     }),
-    waitOn(waiting) {
-      const done = run.waitOn(waiting);
-      if (waiting.on !== "slot") return done;
-      run.deadline?.pause();
-      return () => {
-        done();
-        if (!scope.signal.aborted) run.deadline?.resume();
-      };
-    },
+    waitOn: (waiting) => run.waitOn(waiting),
     remember: untilReleased((changes) => life.store.updateChild(id, changes)),
   };
 }

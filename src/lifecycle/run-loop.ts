@@ -1,7 +1,8 @@
+import { Deadline } from "./clock.js";
 import { decide } from "./decision.js";
 import { enter, isPrompt, post, pressing, retractTasks, unread } from "./delivery.js";
 import type { Environment } from "./driver.js";
-import { failureOf } from "./failures/describe.js";
+import { fail, failureOf } from "./failures/describe.js";
 import { unlessHalted } from "./halt.js";
 import { addressOf, childAt, type Lifecycle } from "./lifecycle.js";
 import { move, registerRun } from "./registration.js";
@@ -10,11 +11,12 @@ import type { Address } from "./store.js";
 import { record } from "./transcript.js";
 import { takeTurns } from "./turn-loop.js";
 
-/** Sets a registered run going, with what is in its inbox. */
-export function start(life: Lifecycle, run: Run, env: Environment | undefined): void {
+/** Sets a registered run going, with what is in its inbox. After a restart it is `takenUp`. */
+export function start(life: Lifecycle, run: Run, env: Environment | undefined, takenUp = false): void {
   run.env = env;
+  run.deadline = deadlineFor(life, run);
   if (!env) life.withoutEnvironment.add(run);
-  for (const hook of life.hooks) hook.runStarted?.(run);
+  for (const hook of life.hooks) hook.runStarted?.(run, takenUp);
   if (!run.row.outcome && run.row.generation === 0) enter(life, run, unread(life.store, addressOf(run.child.id)));
   run.ended = runToEnd(life, run);
   life.changes.announce("tree");
@@ -82,4 +84,15 @@ function retractPrompts(life: Lifecycle, run: Run): void {
   retractTasks(life.store, run.child.id);
   if (!unread(life.store, addressOf(run.child.id)).some(isPrompt)) return;
   run.save({ warnings: [...run.row.warnings, "A follow-up had not reached it yet. Its next turn will carry it."] });
+}
+
+function deadlineFor(life: Lifecycle, run: Run): Deadline | undefined {
+  const { timeout } = life.child(run.child.id).spec;
+  if (timeout === undefined) return undefined;
+  const deadline = new Deadline(life.clock, timeout, () => {
+    const error = fail("timeout", `It did not finish within ${timeout / 1000} s.`);
+    unlessHalted(life, () => decide(life, run, { state: "failed", error }));
+  });
+  run.scope.defer(() => deadline.hold());
+  return deadline;
 }

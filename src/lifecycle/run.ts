@@ -14,6 +14,11 @@ export interface Services {
   readonly changes: Changes;
 }
 
+/** While a run waits on one of these, it holds no slot. */
+const WITHOUT_SLOT: Waiting["on"][] = ["children", "permission", "answer"];
+/** And on one of these, its timeout does not count. */
+const OFF_THE_CLOCK: Waiting["on"][] = ["slot", "permission", "answer"];
+
 /** A run that has not been published yet: its stored row, and all of it that cannot be stored. */
 export class Run {
   readonly child: Lineage;
@@ -56,7 +61,11 @@ export class Run {
   /** What a person can act on comes first. */
   get waiting(): Waiting | undefined {
     if (this.row.outcome) return undefined;
-    return this.#waits.find(({ on }) => on === "permission") ?? this.#waits.at(-1);
+    return this.#waits.find(({ request }) => request) ?? this.#waits.at(-1);
+  }
+
+  waitsFor(...reasons: Waiting["on"][]): boolean {
+    return this.#waits.some(({ on }) => reasons.includes(on));
   }
 
   save(changes: Partial<RunRow>): void {
@@ -73,18 +82,19 @@ export class Run {
     this.save({ warnings: [...this.row.warnings, warning] });
   }
 
-  /** Shows it as waiting until the function it returns is called. While it waits on children it holds no slot. */
+  /** Shows it as waiting until the function it returns is called. */
   waitOn(waiting: Waiting): () => void {
     const { slots, changes } = this.services;
-    const lendsSlot = waiting.on === "children";
+    const lendsSlot = WITHOUT_SLOT.includes(waiting.on);
+    const countOn = OFF_THE_CLOCK.includes(waiting.on) ? this.deadline?.hold() : undefined;
     this.#waits.push(waiting);
     if (lendsSlot) slots.leave(this.slot);
     changes.announce("tree");
     return () => {
       if (!this.#waits.includes(waiting)) return;
       this.#waits = this.#waits.filter((other) => other !== waiting);
-      const lent = this.#waits.some(({ on }) => on === "children");
-      if (lendsSlot && !lent && !this.row.outcome) slots.reclaim(this.slot);
+      countOn?.();
+      if (lendsSlot && !this.waitsFor(...WITHOUT_SLOT) && !this.row.outcome) slots.reclaim(this.slot);
       changes.announce("tree");
     };
   }

@@ -29,7 +29,7 @@ export interface Store {
   lastPosition(child: string): number;
   /** Where the run's last message that is not blank stands. */
   lastSaid(child: string, run: number): Span | undefined;
-  text(child: string, span: Span): string;
+  text(child: string, span: Span, longest?: number): string;
   /** The reports that stand in a transcript, and when each entered it. */
   reportsEntered(child: string): { of: RunId; at: number }[];
 
@@ -141,7 +141,7 @@ export interface RunRow {
   /** It stands in for a record that was lost. */
   damaged?: true;
   /** What features add to its report. */
-  extras?: Pick<Report, "row" | "output" | "worktree" | "merge">;
+  extras?: Pick<Report, "metadata" | "row" | "output" | "worktree" | "merge">;
 }
 
 export interface Span {

@@ -46,8 +46,8 @@ export function reportId({ child, run }: RunId): string {
   return `${child}.r${run}`;
 }
 
-/** The report of a run that has ended. */
-export function reportOf(store: Store, of: RunId): Report {
+/** The report of a run that has ended, with no more of its text than the `longest`. */
+export function reportOf(store: Store, of: RunId, longest?: number): Report {
   const row = store.run(of.child, of.run);
   if (!row?.outcome) throw new Error(`Run ${reportId(of)} has not ended.`);
   return {
@@ -57,7 +57,7 @@ export function reportOf(store: Store, of: RunId): Report {
     run: of.run,
     agent: row.agent,
     ...row.outcome,
-    text: row.said ? store.text(of.child, row.said) : "",
+    text: row.said ? store.text(of.child, row.said, longest) : "",
     ...row.extras,
     ...(row.usage && { usage: row.usage }),
     ...(row.warnings.length > 0 && { warnings: row.warnings }),

@@ -1,4 +1,4 @@
-import { abortable, Deadline, within } from "./clock.js";
+import { abortable, within } from "./clock.js";
 import { decide } from "./decision.js";
 import { carry, pressing } from "./delivery.js";
 import type { RunContext, Session } from "./driver.js";
@@ -18,7 +18,6 @@ interface OpenSession {
 
 /** Takes turns until the run is decided. A decision aborts the scope, which throws out of whatever is awaited. */
 export async function takeTurns(life: Lifecycle, run: Run): Promise<void> {
-  run.deadline = deadlineFor(life, run);
   let opened: OpenSession | undefined;
   while (await hasInput(life, run)) {
     if (!opened?.session.alive) {
@@ -31,7 +30,7 @@ export async function takeTurns(life: Lifecycle, run: Run): Promise<void> {
   }
 }
 
-/** Waits on the run's children until there is something for a turn. False when the run is decided instead. */
+/** Waits on the run's children, or a person's answer, until there is something for a turn. False when the run is decided instead. */
 async function hasInput(life: Lifecycle, run: Run): Promise<boolean> {
   const address = addressOf(run.child.id);
   const check = (): boolean | Review | undefined => {
@@ -52,7 +51,8 @@ type Review = () => Promise<void>;
 /** The check that nothing is left and the decision are one step. Gives the review that stands in the way, if one does. */
 function completeIfIdle(life: Lifecycle, run: Run): Review | undefined {
   const address = addressOf(run.child.id);
-  if (run.row.outcome || life.liveChildren(address).size > 0 || life.store.inbox(address).length > 0) return undefined;
+  if (run.row.outcome || run.waitsFor("answer")) return undefined;
+  if (life.liveChildren(address).size > 0 || life.store.inbox(address).length > 0) return undefined;
   const review = life.hooks.map((hook) => hook.beforeCompletion?.(run)).find(Boolean);
   if (!review) decide(life, run, { state: "completed" });
   return review;
@@ -81,7 +81,7 @@ async function untilReady(life: Lifecycle, run: Run): Promise<void> {
   const { id } = run.child;
   const { signal } = run.scope;
   signal.throwIfAborted();
-  run.deadline?.pause();
+  const countOn = run.deadline?.hold();
   for (const hook of life.hooks) {
     const held = hook.beforeSlot?.(run);
     if (held) await held;
@@ -97,7 +97,7 @@ async function untilReady(life: Lifecycle, run: Run): Promise<void> {
   });
   if (!slots.request(run.slot, granted)) await run.during({ on: "slot" }, () => abortable(slot, signal));
   signal.throwIfAborted();
-  run.deadline?.resume();
+  countOn?.();
 }
 
 function rescued(life: Lifecycle, run: Run, failure: Failure, prompted: boolean): boolean {
@@ -152,16 +152,4 @@ function countTurn(life: Lifecycle, run: Run): void {
     throw new RunFailure(fail("budget", message, "Send it a follow-up to go on, or raise limits.turns."));
   }
   life.store.updateChild(id, { turns: turns + 1 });
-}
-
-function deadlineFor(life: Lifecycle, run: Run): Deadline | undefined {
-  const { timeout } = life.child(run.child.id).spec;
-  if (timeout === undefined) return undefined;
-  const deadline = new Deadline(life.clock, timeout, () => {
-    const error = fail("timeout", `It did not finish within ${timeout / 1000} s.`);
-    unlessHalted(life, () => decide(life, run, { state: "failed", error }));
-  });
-  run.scope.defer(() => deadline.pause());
-  deadline.resume();
-  return deadline;
 }

@@ -100,7 +100,7 @@ export function storeOn(database: Connection): Store {
     links: (id, after) => transcripts.links(id, after),
     lastPosition: (id) => transcripts.lastPosition(id),
     lastSaid: (id, run) => transcripts.lastSaid(id, run),
-    text: (id, span) => transcripts.text(id, span),
+    text: (id, span, longest) => transcripts.text(id, span, longest),
     reportsEntered: (id) => transcripts.reportsEntered(id),
 
     item: (id) => items.get(id),

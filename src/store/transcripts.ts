@@ -103,8 +103,13 @@ export class Transcripts {
     }
   }
 
-  text(child: string, span: Span): string {
-    return [...this.#pieces(child, span)].join("");
+  text(child: string, span: Span, longest = Number.POSITIVE_INFINITY): string {
+    let text = "";
+    for (const piece of this.#pieces(child, span)) {
+      text += piece;
+      if (text.length > longest) return text.slice(0, longest).replace(/[\uD800-\uDBFF]$/, "");
+    }
+    return text;
   }
 
   reportsEntered(child: string): { of: RunId; at: number }[] {

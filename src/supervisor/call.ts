@@ -1,10 +1,9 @@
 import { z } from "zod";
-import type { Call, Core, Hooks, MethodMaker } from "../features/feature.js";
+import type { Call, Core, MethodMaker } from "../features/feature.js";
 import type { Caller } from "./caller.js";
 
 /** The parts of an open supervisor. */
 export interface Supervisor extends Core {
-  readonly hooks: readonly Hooks[];
   /** The names of the agents that are functions of this program. */
   readonly functions: string[];
 }

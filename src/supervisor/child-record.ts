@@ -1,14 +1,15 @@
-import { addressOf, type Child, type ChildRow, isoTime, isTask, type Lifecycle, unread } from "../lifecycle/index.js";
+import type { Core } from "../features/feature.js";
+import { addressOf, type Child, type ChildRow, isoTime, isTask, unread } from "../lifecycle/index.js";
 
 /** A child as users see it. */
-export function view(life: Lifecycle, row: ChildRow): Child {
+export function view({ life, hooks }: Core, row: ChildRow): Child {
   const { id, name, spec, state, run, usage, treeUsage } = row;
   const [parent] = row.ancestors;
   const model = row.model ?? spec.model;
   const waiting = life.live.get(id)?.waiting;
   // The prompt that began a run is that run's task, not its mail.
   const items = unread(life.store, addressOf(id)).filter((item) => !isTask(item));
-  return {
+  const child: Child = {
     id,
     ...(name && { name }),
     agent: spec.agent,
@@ -23,4 +24,5 @@ export function view(life: Lifecycle, row: ChildRow): Child {
     ...(usage && { usage: { ...usage } }),
     ...(treeUsage && { treeUsage: { ...treeUsage } }),
   };
+  return Object.assign(child, ...hooks.map((hook) => hook.describe?.(row)));
 }

@@ -30,7 +30,7 @@ export function admit(supervisor: Supervisor, who: Who): { api: Api; caller: Cal
       env: who.env,
       actor,
       find: (reference, needed: Access = access) => requireAccess(needed, findChild(life, reference, actor()), who),
-      view: (id) => view(life, life.child(id)),
+      view: (id) => view(supervisor, life.child(id)),
       spawnInput,
       prepareSpawn: (spawn) => prepareSpawn(call, spawn),
     } satisfies Omit<OwnCall, keyof Supervisor>);

@@ -40,7 +40,7 @@ export interface Identity {
 export interface Host {
   admit(identity: Identity): ReturnType<typeof admit>;
   catalog(identity: Identity): Catalog;
-  /** Whether some run is live, or some process warm. */
+  /** Whether some run is live, some process warm, or some feature at work. */
   readonly busy: boolean;
   onChange(listener: () => void): () => void;
   /** Resolves if the store breaks. Nothing more can be done then but to close. */
@@ -106,7 +106,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
         }),
       catalog: ({ env, cwd }) => catalogOf(supervisor, cwd, env),
       get busy() {
-        return life.live.size > 0 || pool.size > 0;
+        return life.live.size > 0 || pool.size > 0 || hooks.some((hook) => hook.busy?.());
       },
       onChange: (listener) => life.changes.listen("tree", listener),
       failed: database.failed,

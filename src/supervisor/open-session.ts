@@ -61,6 +61,7 @@ function termsFor({ life, hooks }: Supervisor, context: RunContext): SessionTerm
     mustAsk: true,
     readOnly: false,
     ask: async () => "denied",
+    askUser: async () => undefined,
     keepFor: () => (isWorthKeeping(life, child) ? keepAlive : 0),
   };
   for (const hook of hooks) hook.configureSession?.(context, terms);
@@ -75,7 +76,8 @@ function openFunction(drivers: Drivers, context: RunContext, terms: SessionTerms
     const message = `${spec.agent} is a function of the program that started this child, and is not defined here.`;
     throw new RunFailure(fail("launch", message, "Open this home from that program."));
   }
-  const sets = terms.tools;
+  // A function has these at any depth, and is refused when it uses them.
+  const sets = terms.tools.add("delegation");
   return functionSession(context, terms.instructions.join("\n\n"), (given, turn) => {
     const { api } = admit(supervisor, { child: id, turn, env: supervisor.life.live.get(id)?.env, cwd: spec.cwd });
     return hosted(given, api, () => toolsFor(drivers, context, sets, api));

@@ -1,5 +1,6 @@
 import { onLimit } from "../../config/values.js";
 import { type Failure, isoTime, type Lifecycle, type Run, record } from "../../lifecycle/index.js";
+import { emit } from "../events/index.js";
 import { defineFeature, option, optionsOf } from "../feature.js";
 import { promptToContinue } from "./continue-prompt.js";
 
@@ -61,6 +62,7 @@ export function park(life: Lifecycle, run: Run, parkedUntil: number, failure: Fa
   run.save({ parkedUntil, parkings: (run.row.parkings ?? 0) + 1 });
   const text = `Parked until ${isoTime(parkedUntil)}. ${failure.message}`;
   record(life, run, { kind: "notice", text, data: { failure } });
+  emit(life, run.child.id, { type: "waiting", waiting: { on: "provider", until: isoTime(parkedUntil) } });
 }
 
 /** Lets a parked run go on at once. */

@@ -1,11 +1,22 @@
 import type { Action } from "../../agents/tool-call.js";
-import type { Lifecycle } from "../../lifecycle/index.js";
+import { type Lifecycle, printable } from "../../lifecycle/index.js";
 import { changeOptions, optionsOf } from "../feature.js";
-import { ON_FILES, type Rule } from "./rules.js";
+import { allows, ON_FILES, type Rule } from "./rules.js";
 
-/** What `approve --always` grants to a tree: every action of that kind on files, and for the rest this very subject. */
-export function grantFor({ kind, subject }: Action): Rule {
-  return ON_FILES.includes(kind) ? { kind } : { kind, exact: subject };
+/**
+ * What `approve --always` grants to a tree. For files in the child's own directory, that kind of action on all of that
+ * directory. For anything else, this very subject.
+ */
+export function grantFor(action: Action, cwd: string): Rule {
+  const { kind, subject } = action;
+  const inDirectory = { kind, pattern: "*", base: cwd };
+  const isInside = ON_FILES.includes(kind) && allows([inDirectory], action, cwd);
+  return isInside ? inDirectory : { kind, exact: subject };
+}
+
+export function describeGrant({ kind, exact, base }: Rule): string {
+  if (exact !== undefined) return printable(`${kind}: exactly ${exact}`);
+  return printable(`${kind}: any file ${base === undefined ? "anywhere" : `in ${base}`}`);
 }
 
 export function grantsOf(life: Lifecycle, root: string): Rule[] {
@@ -14,4 +25,12 @@ export function grantsOf(life: Lifecycle, root: string): Rule[] {
 
 export function grant(life: Lifecycle, root: string, rule: Rule): void {
   changeOptions(life, root, { granted: [...grantsOf(life, root), rule] });
+}
+
+/** Gives what was granted. */
+export function revoke(life: Lifecycle, root: string): string[] {
+  const granted = grantsOf(life, root).map(describeGrant);
+  changeOptions(life, root, { granted: undefined });
+  life.changes.announce("tree");
+  return granted;
 }

@@ -1,14 +1,13 @@
 import { z } from "zod";
 import type { Settings } from "../../config/settings.js";
-import { allowRule, duration, permissionMode } from "../../config/values.js";
+import { allowRule, permissionMode, permissionTimeout } from "../../config/values.js";
 import type { ChildRow } from "../../lifecycle/index.js";
-import { defineFeature, id, method, option, optionsOf, perSupervisor } from "../feature.js";
-import { grantFor } from "./always-grants.js";
-import { OpenRequests } from "./open-requests.js";
+import { defineFeature, id, method, option, optionsOf } from "../feature.js";
+import { openRequests } from "../requests/index.js";
+import { describeGrant, grantsOf, revoke } from "./always-grants.js";
+import { askPermission, waitingActions } from "./ask.js";
 import { anchored, childPolicy, mustAsk, type Policy, rootPolicy } from "./policy.js";
 import { parseRule } from "./rules.js";
-
-const openRequests = perSupervisor(({ life }) => new OpenRequests(life));
 
 /** Decides what an agent may do: by its child's policy, or else by asking a person. */
 export const permissions = defineFeature({
@@ -24,9 +23,9 @@ export const permissions = defineFeature({
       flag: "--allow <rule>",
       help: 'allow a kind of action, or a pattern: edit, "execute:npm test*"',
     }),
-    permissionTimeout: option(duration, {
+    permissionTimeout: option(permissionTimeout, {
       flag: "--permission-timeout <duration>",
-      help: "deny a request that nobody has answered after this long",
+      help: 'deny a request that nobody has answered after this long, or "never"',
     }),
   },
   hooks: (core) => ({
@@ -44,24 +43,26 @@ export const permissions = defineFeature({
       terms.bounds = policy;
       terms.readOnly = policy.readOnly;
       terms.mustAsk = mustAsk(policy);
-      terms.ask = (turn, action) => openRequests(core).ask(context, turn, policy, action);
+      terms.ask = (turn, action) => askPermission(core, context, turn, policy, action);
+    },
+    describe({ root }) {
+      const granted = grantsOf(core.life, root).map(describeGrant);
+      return granted.length > 0 ? { granted } : undefined;
     },
   }),
   methods: {
-    /** What an open request is for, and what "always" would grant. */
+    /** An open request as its agent described it, for an editor. Nothing, for a question. */
     action: method({
       input: z.strictObject({ request: id }),
       access: "tree",
-      handle(call, { request }) {
-        const action = openRequests(call).actionOf(request);
-        return { ...action, always: grantFor(action) };
-      },
+      handle: (call, { request }) => waitingActions(call).get(openRequests(call).find(request).request.id)?.action,
     }),
-    answer: method({
-      input: z.strictObject({ request: id, allow: z.boolean(), always: z.boolean().optional() }),
-      access: { only: "person", act: "answers a permission request" },
+    /** Withdraws what "always" has granted in that child's tree, and says what that was. */
+    revoke: method({
+      input: z.strictObject({ id }),
+      access: { only: "person", act: "revokes a grant" },
       route: "act",
-      handle: (call, { request, allow, always }) => openRequests(call).answer(request, allow, always),
+      handle: ({ life, find }, request) => revoke(life, find(request.id).root),
     }),
   },
 });
@@ -75,6 +76,6 @@ function policyOf(child: Pick<ChildRow, "spec">): Policy {
   return optionsOf<{ policy: Policy }>(child).policy;
 }
 
-function usualPolicy({ permissions: mode, allow, permissionTimeout }: Settings): Policy {
-  return { mode, allow: allow.map(parseRule), readOnly: false, timeout: permissionTimeout };
+function usualPolicy({ permissions: mode, allow, permissionTimeout: timeout }: Settings): Policy {
+  return { mode, allow: allow.map(parseRule), readOnly: false, timeout };
 }

@@ -8,7 +8,7 @@ export interface Policy {
   allow: Rule[];
   /** Anything but looking is denied, whatever the mode and the rules say. */
   readOnly: boolean;
-  /** How long a person has to answer, in milliseconds. */
+  /** How long a person has to answer, in milliseconds, or NEVER. */
   timeout: number;
 }
 

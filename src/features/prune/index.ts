@@ -3,7 +3,7 @@ import { exclusively } from "../../agents/process/mutex.js";
 import { duration } from "../../config/values.js";
 import type { ChildRow, Environment, Item, Lifecycle } from "../../lifecycle/index.js";
 import { addressOf, BroodError, childAt, isTask, isWithin, messageOf } from "../../lifecycle/index.js";
-import { defineFeature, id, method } from "../feature.js";
+import { defineFeature, type Hooks, id, method } from "../feature.js";
 import { occupants, remove, removeIfUnchanged, reread, type Worktree, worktreeOf } from "../worktrees/index.js";
 import { failIfDamaged, removeStrayWorktree, strayWorktree } from "./damaged.js";
 
@@ -22,6 +22,7 @@ interface Hold {
 
 interface Pruning {
   home: string;
+  hooks: readonly Hooks[];
   olderThan: number;
   /** Children whose work and unread items may go, with their descendants', whatever their age. */
   discard: string[];
@@ -34,14 +35,14 @@ export const prune = defineFeature({
     prune: method({
       input: z.strictObject({ olderThan: duration, discard: z.array(id).optional() }),
       access: { only: "person", act: "prunes children" },
-      handle: ({ life, home, find, env = process.env }, { olderThan, discard = [] }) =>
-        pruneTrees(life, { home, olderThan, discard: discard.map((each) => find(each).id), env }),
+      handle: ({ life, home, hooks, find, env = process.env }, { olderThan, discard = [] }) =>
+        pruneTrees(life, { home, hooks, olderThan, discard: discard.map((each) => find(each).id), env }),
     }),
   },
 });
 
 /** Removes each tree that has ended and that nothing holds. Gives every tree, oldest first. */
-async function pruneTrees(life: Lifecycle, { home, olderThan, discard, env }: Pruning): Promise<Pruned[]> {
+async function pruneTrees(life: Lifecycle, { home, hooks, olderThan, discard, env }: Pruning): Promise<Pruned[]> {
   const before = life.clock.now() - olderThan;
   const discarded = (child: ChildRow): boolean => discard.some((id) => isWithin(child, id));
   const holdOn = (tree: ChildRow[]): Hold | undefined =>
@@ -58,6 +59,7 @@ async function pruneTrees(life: Lifecycle, { home, olderThan, discard, env }: Pr
   holdSources(all, holds);
   const gone = [...all].flatMap(([root, tree]) => (holds.get(root) ? [] : tree.map(({ id }) => id)));
   life.store.removeChildren(gone);
+  for (const hook of hooks) hook.pruned?.(gone, before);
   for (const id of gone) life.lastEnvironments.delete(id);
   life.changes.announce("tree");
 

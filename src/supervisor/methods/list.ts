@@ -25,9 +25,9 @@ export const show = method({
   input: z.strictObject({ id, inbox }),
   access: "tree",
   route: "read",
-  handle({ life, find }, request): Shown {
-    const child = find(request.id);
-    return { child: view(life, child), task: child.task, report: lastReport(life, child) };
+  handle(call, request): Shown {
+    const child = call.find(request.id);
+    return { child: view(call, child), task: child.task, report: lastReport(call.life, child) };
   },
 });
 
@@ -45,7 +45,8 @@ export const list = method({
   }),
   access: "tree",
   route: "read",
-  async handle({ life, actor, find, signal }, { all = false, under, mine, after }): Promise<Listing> {
+  async handle(call, { all = false, under, mine, after }): Promise<Listing> {
+    const { life, actor, find, signal } = call;
     const by = actor();
     const reference = under ?? (by.child && life.child(by.child).root);
     const top = reference === undefined ? undefined : find(reference);
@@ -54,7 +55,7 @@ export const list = method({
       ? rowsBelow(life, by.address).filter(({ state }) => all || isLive(state))
       : listRows(life, all, top);
     return {
-      children: rows.map((row) => view(life, row)),
+      children: rows.map((row) => view(call, row)),
       tasks: Object.fromEntries(rows.map(({ id, task }) => [id, task])),
       revision: life.changes.revision,
     };

@@ -47,7 +47,9 @@ export class PermissionRequests {
   }
 
   async #ask(api: Api, request: string, child: Child, cancellationSignal: AbortSignal): Promise<void> {
-    const { call, subject } = await api.action({ request });
+    const action = await api.action({ request });
+    if (!action) return;
+    const { call, subject } = action;
     const described: ToolCallUpdate = { toolCallId: request, title: subject, ...call };
     const isOwn = child.id === this.lead;
     const toolCall = isOwn

@@ -1,3 +1,4 @@
+import type { Request } from "../../features/events/index.js";
 import type { Spending } from "../../features/usage/index.js";
 import type { Child, Delivery } from "../../lifecycle/index.js";
 import type { Api, Catalog } from "../../supervisor/api.js";
@@ -18,7 +19,14 @@ export interface Brood {
   tools(options?: { inbox?: string }): Tools;
   /** Answers the permission request that a child's `waiting.request` names. */
   approve(request: string, options?: { always?: boolean }): Promise<void>;
-  deny(request: string): Promise<void>;
+  /** With a `reason`, the agent is told why, and gets a turn to go on another way. */
+  deny(request: string, options?: { reason?: string }): Promise<void>;
+  /** Answers a child's question. */
+  answer(request: string, text: string): Promise<void>;
+  /** The permissions and questions that wait for a person, oldest first. */
+  requests(): Promise<Request[]>;
+  /** Withdraws what `always` has granted in that child's tree, and says what that was. */
+  revoke(id: string): Promise<string[]>;
   /** What has been spent, by agent unless you say otherwise, also by children that were pruned. */
   usage(options?: { by?: "agent" | "model" | "job" | "day" | "project"; since?: Duration }): Promise<Spending[]>;
   /** Of `openSupervisor`: cancels every live run and releases the home. Of `connect`: hangs up, and children go on. */
@@ -36,8 +44,11 @@ export function broodOn(api: Api, catalog: () => Catalog, close: () => Promise<v
       const { agents, promoteAfter } = catalog();
       return delegationTools(api, { agents, promoteAfter: callLimitOf(promoteAfter), inbox });
     },
-    approve: (request, { always } = {}) => api.answer({ request, allow: true, always }),
-    deny: (request) => api.answer({ request, allow: false }),
+    approve: async (request, { always } = {}) => void (await api.answer({ request, allow: true, always })),
+    deny: async (request, { reason } = {}) => void (await api.answer({ request, allow: false, reason })),
+    answer: async (request, text) => void (await api.answer({ request, text })),
+    requests: () => api.requests({}),
+    revoke: (id) => api.revoke({ id }),
     usage: (options = {}) => api.usage(options),
     close: () => (closed ??= close()),
   };

@@ -46,7 +46,10 @@ export interface SpawnOptions {
   permissions?: PermissionMode;
   /** Rules such as "edit" and "execute:npm test*". */
   allow?: string[];
+  /** How long a person has for a permission or a question, or "never". */
   permissionTimeout?: Duration;
+  /** Any JSON of yours, of up to 64 KB. It comes back on the Child and on each Report. */
+  metadata?: unknown;
   /** Paths of files that go with the prompt. */
   attach?: string[];
   /** The path of a file in the `.mcp.json` format. */

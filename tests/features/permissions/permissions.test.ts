@@ -132,7 +132,7 @@ test("no agent can approve", async () => {
   expect((await cli.run("approve", "asker")).stderr).toContain(`Give the id of its request, ${waiting.request}.`);
   expect(await cli.run("approve", waiting.request, "--always")).toMatchObject({
     code: 0,
-    stderr: "Allowed edit: a.ts\nFrom now on, its tree is also allowed every edit.\n",
+    stderr: `Allowed edit: a.ts\nFrom now on, its tree is also allowed to edit: any file in ${cli.folder}.\n`,
   });
   expect((await cli.run("wait", id)).stdout).toBe("y\n");
 });

@@ -71,7 +71,7 @@ export class ChatActions {
   }
 
   answer(answer: Parameters<Api["answer"]>[0]): void {
-    this.#enqueue((api: Api) => api.answer(answer));
+    this.#enqueue(async (api: Api) => void (await api.answer(answer)));
   }
 
   leave(): void {

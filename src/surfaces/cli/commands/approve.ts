@@ -21,10 +21,7 @@ function answering(verb: string, allow: boolean): BroodCommand {
 }
 
 async function answer(api: Api, given: Requests["answer"]): Promise<void> {
-  const action = await api.action({ request: given.request });
-  await api.answer(given);
-  tell(oneLine(`${given.allow ? "Allowed" : "Denied"} ${action.kind}: ${action.subject}`));
-  if (!given.always) return;
-  const granted = action.always.exact === undefined ? `every ${action.kind}` : "exactly this again";
-  tell(`From now on, its tree is also allowed ${granted}.`);
+  const { asks, always } = await api.answer(given);
+  tell(oneLine(`${given.allow ? "Allowed" : "Denied"} ${asks}`));
+  if (given.always) tell(oneLine(`From now on, its tree is also allowed to ${always}.`));
 }

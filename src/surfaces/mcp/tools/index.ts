@@ -1,6 +1,7 @@
 import { BroodError, frame, LONGEST_TIMER } from "../../../lifecycle/index.js";
 import type { Api, Taken } from "../../../supervisor/api.js";
 import { tellPendingRequests } from "../pending-requests.js";
+import { askUser } from "./ask-user.js";
 import { cancelAgent, listAgents, readTranscript, sendMessage } from "./manage-agents.js";
 import { spawnAgent } from "./spawn-agent.js";
 import { taskClaim, taskCreate, taskList, taskUpdate } from "./team-tasks.js";
@@ -25,15 +26,23 @@ const IN_A_TEAM = {
   task_list: taskList,
 } satisfies Record<string, Definition>;
 
-export type Tools = Record<keyof typeof DEFINITIONS, Tool> & Partial<Record<keyof typeof IN_A_TEAM, Tool>>;
+const ASKING = { ask_user: askUser } satisfies Record<string, Definition>;
 
-export const TOOL_NAMES = Object.keys({ ...DEFINITIONS, ...IN_A_TEAM });
+export type Tools = Record<keyof typeof DEFINITIONS, Tool> &
+  Partial<Record<keyof (typeof IN_A_TEAM & typeof ASKING), Tool>>;
+
+export const TOOL_NAMES = Object.keys({ ...DEFINITIONS, ...IN_A_TEAM, ...ASKING });
 
 const USUAL_CALL_LIMIT = 50_000;
 
 /** The tools with which a model delegates, acting as whoever `api` acts as. */
 export function delegationTools(api: Api, options: ToolOptions): Tools {
-  const offered: Record<string, Definition> = { ...DEFINITIONS, ...(options.self?.sets?.has("team") && IN_A_TEAM) };
+  const { sets = new Set(["delegation"]) } = options.self ?? {};
+  const offered: Record<string, Definition> = {
+    ...((sets.has("delegation") || sets.has("team")) && DEFINITIONS),
+    ...(sets.has("team") && IN_A_TEAM),
+    ...(sets.has("questions") && ASKING),
+  };
   const tools = Object.entries(offered).map(([name, definition]) => [name, toolOf(name, definition, api, options)]);
   return Object.fromEntries(tools);
 }

@@ -1,0 +1,23 @@
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
+import { dig, listAt, textAt } from "../../agents/acp/json.js";
+import type { Action } from "../../agents/tool-call.js";
+import type { Request } from "../events/index.js";
+
+/** A diff that takes longer to work out is left out. The input still has the edit. */
+const DIFF_MS = 200;
+
+/** What a person needs to judge an action, beside its one line. */
+export function detailsOf({ call, paths }: Action): Pick<Request, "input" | "paths" | "diff"> {
+  const input = dig(call, "rawInput");
+  const edits = listAt(call, "content").filter((part) => textAt(part, "type") === "diff");
+  const diff = edits.map(unifiedDiff).join("");
+  return { ...(input !== undefined && { input }), ...(paths.length > 0 && { paths }), ...(diff && { diff }) };
+}
+
+function unifiedDiff(edit: unknown): string {
+  const [path = "", before, after = ""] = ["path", "oldText", "newText"].map((key) => textAt(edit, key));
+  const options = { context: 3, timeout: DIFF_MS, headerOptions: FILE_HEADERS_ONLY };
+  return (
+    createTwoFilesPatch(before ? path : "/dev/null", path, before ?? "", after, undefined, undefined, options) ?? ""
+  );
+}
