@@ -6,7 +6,7 @@ export type { Spending } from "./features/usage/index.js";
 export type { Diff } from "./features/worktrees/index.js";
 export { BroodError, RunFailure } from "./lifecycle/failures/errors.js";
 export type { Failure, FailureKind } from "./lifecycle/failures/failure.js";
-export type { AgentMessage, Child, Delivery, Message, Report, Usage } from "./lifecycle/records.js";
+export type { AgentMessage, Child, Delivery, Job, Message, Report, Usage } from "./lifecycle/records.js";
 export type { Promoted } from "./supervisor/api.js";
 export { type Agent, type AgentTurn, defineAgent } from "./surfaces/library/agent.js";
 export type { Brood } from "./surfaces/library/brood.js";

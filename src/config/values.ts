@@ -44,3 +44,11 @@ export const onLimit = z.enum(["fail", "wait"]);
 export const fallbackTarget = z.string().regex(/^[^:]+(:.+)?$/, 'expected "AGENT" or "AGENT:MODEL"');
 
 export const queueName = z.string().regex(/^[\w.-]{1,100}$/, "expected letters, digits, dots, dashes or underscores");
+
+/** Of a child or a job. */
+export const name = z
+  .string()
+  .regex(
+    /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,63}$/u,
+    "expected up to 64 letters, digits, dots, dashes or underscores",
+  );

@@ -20,7 +20,7 @@ import type {
 } from "../lifecycle/index.js";
 import type { Connection } from "../store/connection.js";
 import type { Migrations } from "../store/migrations.js";
-import type { Call, MethodMaker, SpawnRequest } from "./method.js";
+import type { Call, FollowUp, MethodMaker, Placed, Planned, SpawnRequest } from "./method.js";
 
 export * from "./method.js";
 export * from "./options.js";
@@ -56,6 +56,10 @@ export interface Hooks<Options = object, FollowUpOptions = object> extends RunHo
   beforePlan?(call: Call, request: SpawnRequest & Options, notes: string[]): MaybePromise<void>;
   /** Works out its part of a new child, in the step that then stores the child. It changes only the draft. */
   plan?(draft: Draft<Options>): void;
+  /** Takes over storing a planned child, which may turn out to exist. The first to give a promise has it. */
+  place?(call: Call & Core, planned: Planned, request: Options): Promise<Placed> | undefined;
+  /** The same for a follow-up, which `give` posts in the usual way. */
+  placeFollowUp?(call: Call & Core, followUp: FollowUp, request: FollowUpOptions): Promise<Placed> | undefined;
   /** Checks a follow-up. Gives what to do to the run that carries it, in the step that stores it. */
   followUp?(call: Call, child: ChildRow, request: FollowUpOptions): ((run: Run) => void) | undefined;
   /** Something is to reach the run's agent at once. */
@@ -86,6 +90,8 @@ export interface Core {
   settings(cwd: string, env: Environment): Settings;
   /** Where a directory's settings and definitions are read: a child can edit those of its own copy. */
   originalDirectory(directory: string): string;
+  /** A call that the supervisor makes for a run, with that child's rights and for as long as the run lasts. */
+  callAs(run: Run): Call & Core;
   /** The function, ACP agent or definition of that name. */
   chooseAgent(name: string | undefined, where: Where): ChosenAgent;
 }
@@ -124,6 +130,8 @@ export interface Draft<Options = object> extends Where {
   call: Call;
   request: SpawnRequest & Options;
   parent: ChildRow | undefined;
+  /** That of its tree: the top of the git checkout, or else the directory. */
+  project: string;
   agent: ChosenAgent;
   spec: Spec;
   /** What the person should be told, such as a setting that was not honoured. */

@@ -7,6 +7,7 @@ import { editor } from "./editor/index.js";
 import { events } from "./events/index.js";
 import { fallback } from "./fallback/index.js";
 import { fork } from "./fork/index.js";
+import { jobs } from "./jobs/index.js";
 import { knownLimits, parking } from "./limits/index.js";
 import { map } from "./map/index.js";
 import { merge } from "./merge/index.js";
@@ -44,4 +45,5 @@ export const FEATURES = [
   metadata,
   requests,
   events, // After all that adds to a report, and after parking, which a run waits out before it needs a caller.
+  jobs, // Follows the events, and tells of a job's end after its last child's.
 ] as const;

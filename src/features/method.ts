@@ -1,5 +1,16 @@
 import { z } from "zod";
-import type { Actor, Child, ChildRow, Content, Environment, NewChild, Received, Run } from "../lifecycle/index.js";
+import type {
+  Actor,
+  Child,
+  ChildRow,
+  Content,
+  Environment,
+  Mode,
+  NewChild,
+  Prompted,
+  Received,
+  Run,
+} from "../lifecycle/index.js";
 
 /** One thing that a caller can ask of the supervisor. Its request and its answer are plain JSON. */
 export interface Method<Input extends z.ZodType, Answer, Route, Context> {
@@ -65,6 +76,16 @@ export interface Planned {
   by: Actor;
   notes: string[];
 }
+
+export interface FollowUp {
+  child: string;
+  prompt: Planned["prompt"];
+  mode: Mode;
+  give(): Promise<Prompted>;
+}
+
+/** Where a prompt has gone: to a child now, or to this run of it at some earlier time. */
+export type Placed = { notes: string[] } & ({ prompted: Prompted } | { child: string; run?: number; prompt?: string });
 
 /** A child's id, a unique start of it, or its name. */
 export const id = z.string().min(1);

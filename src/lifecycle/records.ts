@@ -41,6 +41,11 @@ export interface Child {
   usage?: Usage;
   /** With its descendants'. */
   treeUsage?: Usage;
+  /** The job that it is a child of, and the key that it was given there. */
+  job?: string;
+  key?: string;
+  /** Its row in a map, from 1. */
+  row?: number;
   /** What "always" has granted in its tree. */
   granted?: string[];
   /** What it was spawned with. */
@@ -66,6 +71,8 @@ export type Report = Outcome & {
   merge?: Merge;
   usage?: Usage;
   warnings?: string[];
+  /** With a reviewer: its last verdict, and how many reviews there were. */
+  review?: { agent: string; approved: boolean; rounds: number; findings: string };
   /** What its child was spawned with. */
   metadata?: unknown;
   /** It was handed over before, to a turn or a command that did not finish. */
@@ -80,6 +87,21 @@ export type MergeResult =
   | { state: "unchanged" }
   | { state: "conflict"; with: "commits" | "uncommitted"; files: string[] }
   | { state: "refused"; reason: string };
+
+/** A named set of children in one project, counted by their states. */
+export interface Job {
+  name: string;
+  /** The top of the git checkout, or else the directory. */
+  project: string;
+  createdAt: string;
+  usage?: Usage;
+  live: number;
+  completed: number;
+  failed: number;
+  cancelled: number;
+  /** How many of them have had their work merged. */
+  merged: number;
+}
 
 /** What one agent said to another, or to its caller. */
 export interface AgentMessage {

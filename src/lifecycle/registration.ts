@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { BroodError } from "./failures/errors.js";
 import { type Actor, addressOf, type Lifecycle } from "./lifecycle.js";
-import type { State } from "./records.js";
+import { isLive, type State } from "./records.js";
 import { Run } from "./run.js";
 import type { ChildRow, RunRow, Spec } from "./store.js";
 
@@ -83,14 +83,17 @@ function checkRoom(
   if (life.isClosing(parent) || (by.child === parent.id && outcome?.state === "cancelled")) {
     refuse(`${parent.id} is being cancelled, so it gets no new children.`);
   }
+  if (spec.partOfParent) return;
   if (parent.ancestors.length >= depth) {
     refuse(`This tree may go ${depth} levels deep (limits.depth), and is there. Do the work yourself.`);
   }
   if (!spec.group && life.store.treeSize(parent.root) >= children) {
     refuse(`This tree may have ${children} children (limits.children), and has them. Do the work yourself.`);
   }
-  if (name !== undefined && life.store.children({ root: parent.root, name }).length > 0) {
-    refuse(`This tree already has a child named "${name}". Choose another name, or send that child a follow-up.`);
+  if (name !== undefined && life.store.children({ root: parent.root, name }).some(({ state }) => isLive(state))) {
+    refuse(
+      `This tree already has a child named "${name}", which is live. Choose another name, or send that child a follow-up.`,
+    );
   }
 }
 

@@ -51,7 +51,7 @@ export class Run {
     this.child = { id, ancestors, root, reportsTo };
     this.slot = {
       tree: spec.group?.id ?? root,
-      limit: spec.remote && !spec.group ? UNLIMITED : spec.limits.concurrency,
+      limit: spec.partOfParent || (spec.remote && !spec.group) ? UNLIMITED : spec.limits.concurrency,
       share: spec.group?.concurrency,
     };
     this.scope = new Scope(services.clock, (warning) => this.warn(warning));
@@ -83,9 +83,8 @@ export class Run {
   }
 
   /** Shows it as waiting until the function it returns is called. */
-  waitOn(waiting: Waiting): () => void {
+  waitOn(waiting: Waiting, lendsSlot = WITHOUT_SLOT.includes(waiting.on)): () => void {
     const { slots, changes } = this.services;
-    const lendsSlot = WITHOUT_SLOT.includes(waiting.on);
     const countOn = OFF_THE_CLOCK.includes(waiting.on) ? this.deadline?.hold() : undefined;
     this.#waits.push(waiting);
     if (lendsSlot) slots.leave(this.slot);

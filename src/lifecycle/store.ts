@@ -108,6 +108,8 @@ export interface Spec {
   limits: Limits;
   /** Children started together have one place in the queue, and do not count against their tree's limit. */
   group?: { id: string; concurrency: number };
+  /** It does a step of its parent's run, as a reviewer does: on that run's slot, and whatever the tree's limits. */
+  partOfParent?: boolean;
   /** Whatever the supervisor and the features keep with the child. */
   options: object;
 }
@@ -141,7 +143,7 @@ export interface RunRow {
   /** It stands in for a record that was lost. */
   damaged?: true;
   /** What features add to its report. */
-  extras?: Pick<Report, "metadata" | "row" | "output" | "worktree" | "merge">;
+  extras?: Pick<Report, "metadata" | "review" | "row" | "output" | "worktree" | "merge">;
 }
 
 export interface Span {

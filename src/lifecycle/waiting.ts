@@ -30,14 +30,14 @@ export function waitForReport(
   signal: AbortSignal,
 ): Promise<Received<Report | "promoted">> {
   const { run: latest, root } = life.child(child);
-  const current = wanted ?? latest;
-  if (current > latest) throw new BroodError("not_found", `${child} has had no run ${current}.`);
+  if (wanted && wanted > latest) throw new BroodError("not_found", `${child} has had no run ${wanted}.`);
   checkWait(life, child, by);
   bringEnvironment(life, root, by);
 
   const check = (): Received<Report | "promoted"> | undefined => {
     const live = life.live.get(child);
-    const run = prompt === undefined ? current : (life.store.item(prompt)?.enteredRun ?? life.child(child).run);
+    const run =
+      wanted ?? (prompt === undefined ? latest : (life.store.item(prompt)?.enteredRun ?? life.child(child).run));
     if (live?.row.number === run) return foreground && !live.call ? { value: "promoted" } : undefined;
     return peek ? { value: reportOf(life.store, { child, run }) } : receive(life, { child, run }, by);
   };

@@ -1,5 +1,5 @@
 import type { Access } from "../features/feature.js";
-import { type Actor, BroodError, type ChildRow, isoTime, type Lifecycle } from "../lifecycle/index.js";
+import { type Actor, BroodError, type ChildRow, isLive, isoTime, type Lifecycle } from "../lifecycle/index.js";
 
 /**
  * The child with that id, else that name, else that start of an id. A child finds only those of its own tree,
@@ -18,6 +18,9 @@ export function findChild(life: Lifecycle, reference: string, by: Actor): ChildR
     const [match, ...others] = own.length > 0 ? own : found;
     if (match && others.length === 0) return match;
     if (!match) continue;
+    // A name passes on once its holder has ended.
+    const [newest = match, ...earlier] = [match, ...others].reverse();
+    if (newest.name === reference && !earlier.some(({ state }) => isLive(state))) return newest;
     const ids = [match, ...others]
       .slice(-8)
       .map(({ id, state, createdAt }) => `${id} (${state}, from ${isoTime(createdAt)})`);
@@ -30,11 +33,11 @@ export function findChild(life: Lifecycle, reference: string, by: Actor): ChildR
   throw new BroodError("not_found", `There is no child "${reference}": ${where}.`);
 }
 
-/** For a caller who gives a name that a child of another of its trees has: `findChild` will refuse to choose. */
+/** For a caller who gives a name that a live child of another of its trees has: `findChild` will refuse to choose. */
 export function namesakeNotes(life: Lifecycle, name: string | undefined, by: Actor): string[] {
   if (name === undefined || by.child !== undefined) return [];
-  const namesake = life.store.children({ name }).findLast((child) => isCallers(life, child, by));
-  return namesake ? [`${namesake.id} is named "${name}" too, so give an id for either until one is pruned.`] : [];
+  const namesake = life.store.children({ name }).findLast((child) => isLive(child.state) && isCallers(life, child, by));
+  return namesake ? [`${namesake.id} is named "${name}" too, so give an id for either while that one is live.`] : [];
 }
 
 export function requirePerson(access: Access, by: Pick<Actor, "child">): void {

@@ -22,19 +22,7 @@ export function admit(supervisor: Supervisor, who: Who): { api: Api; caller: Cal
   async function carryOut({ input, access, handle }: AnyMethod, given: unknown, signal: AbortSignal): Promise<unknown> {
     const request = validate(input, given);
     requirePerson(access, who);
-    const actor = (): Actor => caller.actor(request.inbox);
-    const call: OwnCall = Object.assign(Object.create(supervisor) as Supervisor, {
-      caller,
-      signal,
-      cwd: who.cwd,
-      env: who.env,
-      actor,
-      find: (reference, needed: Access = access) => requireAccess(needed, findChild(life, reference, actor()), who),
-      view: (id) => view(supervisor, life.child(id)),
-      spawnInput,
-      prepareSpawn: (spawn) => prepareSpawn(call, spawn),
-    } satisfies Omit<OwnCall, keyof Supervisor>);
-    const answer = await handle(call, request);
+    const answer = await handle(callOf(supervisor, caller, signal, access, request.inbox), request);
     await life.store.saved();
     return answer;
   }
@@ -49,4 +37,29 @@ export function admit(supervisor: Supervisor, who: Who): { api: Api; caller: Cal
     },
   });
   return { api, caller };
+}
+
+/** What a method is carried out with. `inbox` is the one that its request speaks for. */
+export function callOf(
+  supervisor: Supervisor,
+  caller: Caller,
+  signal: AbortSignal,
+  access: Access,
+  inbox?: string,
+): OwnCall {
+  const { life } = supervisor;
+  const { who } = caller;
+  const actor = (): Actor => caller.actor(inbox);
+  const call: OwnCall = Object.assign(Object.create(supervisor) as Supervisor, {
+    caller,
+    signal,
+    cwd: who.cwd,
+    env: who.env,
+    actor,
+    find: (reference, needed: Access = access) => requireAccess(needed, findChild(life, reference, actor()), who),
+    view: (id) => view(supervisor, life.child(id)),
+    spawnInput,
+    prepareSpawn: (spawn) => prepareSpawn(call, spawn),
+  } satisfies Omit<OwnCall, keyof Supervisor>);
+  return call;
 }

@@ -13,8 +13,9 @@ import { halt, Lifecycle, Scope, shutDown, systemClock } from "../lifecycle/inde
 import { Connection } from "../store/connection.js";
 import { storeOn } from "../store/store.js";
 import type { Supervisor } from "./call.js";
+import { Caller } from "./caller.js";
 import { type Catalog, catalogOf, choose } from "./catalog.js";
-import { admit } from "./dispatch.js";
+import { admit, callOf } from "./dispatch.js";
 import { features } from "./features.js";
 import { type ChildTools, type Drivers, type HostedFunction, openSession } from "./open-session.js";
 import { takeOverRuns } from "./take-over-runs.js";
@@ -83,6 +84,10 @@ export async function openHost(options: HostOptions): Promise<Host> {
       originalDirectory: (copy) =>
         hooks.reduce((directory, hook) => hook.originalDirectory?.(directory) ?? directory, copy),
       settings: (cwd, env) => loadSettings({ home, cwd: supervisor.originalDirectory(cwd), env, overrides }),
+      callAs({ child: { id }, env, scope }) {
+        const caller = new Caller(life, { child: id, env, cwd: life.child(id).spec.cwd });
+        return callOf(supervisor, caller, scope.signal, "tree");
+      },
       chooseAgent: (name, where) => choose(supervisor, name, where),
     };
     for (const feature of features) if (feature.hooks) hooks.push(await feature.hooks(supervisor));

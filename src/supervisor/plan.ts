@@ -3,9 +3,10 @@ import type { z } from "zod";
 import { requireTemporal } from "../agents/remote/packages.js";
 import { readAttachments } from "../config/attachments.js";
 import { readMcpConfig } from "../config/mcp-config.js";
+import { projectOf } from "../config/project.js";
 import type { Settings } from "../config/settings.js";
 import { resolveFrom } from "../config/working-directory.js";
-import { type Draft, optionTraits, type Planned } from "../features/feature.js";
+import { type Draft, optionsOf, optionTraits, type Planned } from "../features/feature.js";
 import { BroodError, type ChildRow, type Spec } from "../lifecycle/index.js";
 import { findChild, namesakeNotes, requireAccess } from "./access.js";
 import type { OwnCall } from "./call.js";
@@ -45,7 +46,9 @@ function plan(call: OwnCall, request: Request, earlierNotes: string[]): Planned 
   if (mcpConfig) readMcpConfig(mcpConfig, env);
 
   const { runner, instructions } = agent;
+  const project = (parent && optionsOf<DriverOptions>(parent).project) ?? projectOf(call.originalDirectory(cwd));
   const options: Partial<DriverOptions> = {
+    project,
     runner,
     instructions,
     mcpConfig,
@@ -61,6 +64,7 @@ function plan(call: OwnCall, request: Request, earlierNotes: string[]): Planned 
     call,
     request,
     parent,
+    project,
     agent,
     spec,
     notes,

@@ -1,16 +1,10 @@
 import { z } from "zod";
-import { duration, queueName, timeLimit } from "../config/values.js";
+import { duration, name, queueName, timeLimit } from "../config/values.js";
 import { id, option, text } from "../features/feature.js";
 import { inbox } from "./call.js";
 import { ofAllFeatures } from "./features.js";
 
 const word = z.string().min(1);
-const name = z
-  .string()
-  .regex(
-    /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,63}$/u,
-    "expected up to 64 letters, digits, dots, dashes or underscores",
-  );
 
 /** All that can be said of a new child: what the lifecycle and the drivers need, and then each feature's options. */
 export const spawnInput = z.strictObject({
@@ -53,6 +47,7 @@ export const spawnInput = z.strictObject({
 export interface DriverOptions {
   /** The ACP agent that carries it out. Null for a function of the program that owns the home. */
   runner: string | null;
+  project?: string;
   instructions?: string;
   share: boolean;
   keepAlive?: number;

@@ -63,6 +63,19 @@ describe("law 1: registered", () => {
     ]);
   });
 
+  test("a name passes on once its holder has ended, and then means the newest", async () => {
+    const { brood, start } = await world();
+    const [, lead] = await start();
+    const [first, turn] = await start({ name: "x" }, lead);
+    turn.end();
+    await first.wait();
+    const [second] = await start({ name: "x" }, lead);
+    expect((await brood.get("x")).id).toBe(second.id);
+    await second.cancel();
+    const [third] = await start({ name: "x" });
+    expect((await brood.get("x")).id).toBe(third.id);
+  });
+
   test("a name is unique in its tree, and one that two trees use is ambiguous", async () => {
     const { brood, start } = await world();
     const [lead, turn] = await start({ name: "lead" });

@@ -1,4 +1,4 @@
-import type { Merge, Report, Waiting } from "../../lifecycle/index.js";
+import type { Job, Merge, Report, Waiting } from "../../lifecycle/index.js";
 
 /** A stored fact. Anyone may read it, and nobody takes it. */
 export type Event = { seq: number; at: string; child?: string; job?: string } & Happening;
@@ -11,7 +11,9 @@ export type Happening =
   | { type: "answered"; request: Request; outcome: "approved" | "denied" | "answered" | "expired" | "cancelled" }
   /** Its text is cut at 16,000 characters. */
   | { type: "ended"; report: Report }
-  | { type: "merge"; merge: Merge };
+  | { type: "merge"; merge: Merge }
+  /** Nothing of the job is live or being merged any more. */
+  | { type: "job"; summary: Job };
 
 /** A permission or a question that waits for a person, with all that they need to decide. */
 export interface Request {

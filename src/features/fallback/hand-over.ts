@@ -1,6 +1,6 @@
-import { type Failure, type Lifecycle, type Run, record } from "../../lifecycle/index.js";
+import { type ChildRow, type Failure, type Lifecycle, type Run, record } from "../../lifecycle/index.js";
 import { unmeasured } from "../budget/index.js";
-import type { Core, Draft, Where } from "../feature.js";
+import type { Call, Core, Draft, Where } from "../feature.js";
 import { madeReadOnly } from "../permissions/index.js";
 
 export interface Fallback {
@@ -28,11 +28,27 @@ export function fallbackTo(core: Core, target: string, child: Where & Pick<Draft
 export function handOver(life: Lifecycle, run: Run, next: Fallback, failure: Failure): void {
   const { id, spec } = life.child(run.child.id);
   const { agent, model } = next;
-  const options = { ...spec.options, ...next.options };
-  life.store.updateChild(id, { spec: { ...spec, agent, model, options }, memory: undefined, model: undefined });
+  changeAgent(life, id, next);
   const text = `${spec.agent} failed (${failure.kind}), so ${agent}${model ? `:${model}` : ""} took over. ${failure.message}`;
   run.save({ agent });
   run.warn(text);
   if (next.warning) run.warn(next.warning);
   record(life, run, { kind: "notice", text });
+}
+
+/** The agent that a caller names for a child that exists. */
+export function successorOf(
+  core: Core,
+  { env = {} }: Call,
+  { spec, ancestors: [above] }: ChildRow,
+  target: string,
+): Fallback {
+  const parent = above === undefined ? undefined : core.life.child(above);
+  return fallbackTo(core, target, { cwd: spec.cwd, env, settings: core.settings(spec.cwd, env), spec, parent });
+}
+
+export function changeAgent(life: Lifecycle, id: string, { agent, model, options }: Fallback): void {
+  const { spec } = life.child(id);
+  const next = { ...spec, agent, model, options: { ...spec.options, ...options } };
+  life.store.updateChild(id, { spec: next, memory: undefined, model: undefined });
 }

@@ -7,6 +7,8 @@ import { worktreeOf } from "../worktrees/index.js";
 import { type Fallback, fallbackTo, handOver } from "./hand-over.js";
 import { planResumption, resumeOptions } from "./resume.js";
 
+export { changeAgent, successorOf } from "./hand-over.js";
+
 interface FallbackOptions {
   /** As it was asked for, which its children inherit. */
   fallback: string[];

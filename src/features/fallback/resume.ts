@@ -3,7 +3,7 @@ import { fallbackTarget } from "../../config/values.js";
 import { BroodError, type ChildRow, type Run } from "../../lifecycle/index.js";
 import type { Call, Core } from "../feature.js";
 import { park, resetOf } from "../limits/index.js";
-import { fallbackTo, handOver } from "./hand-over.js";
+import { handOver, successorOf } from "./hand-over.js";
 
 /** For a child that has failed: who takes over, or that the new run is parked until the limit resets. */
 export const resumeOptions = { agent: fallbackTarget.optional(), afterReset: z.boolean().optional() };
@@ -31,12 +31,6 @@ export function planResumption(
     return (run) => park(life, run, resetAt, outcome.error);
   }
   if (afterReset) throw new BroodError("usage", "Give `agent` or `afterReset`, not both.");
-  const {
-    spec,
-    ancestors: [above],
-  } = child;
-  const { env = {} } = call;
-  const parent = above === undefined ? undefined : life.child(above);
-  const next = fallbackTo(core, agent, { cwd: spec.cwd, env, settings: core.settings(spec.cwd, env), spec, parent });
+  const next = successorOf(core, call, child, agent);
   return (run) => handOver(life, run, next, outcome.error);
 }

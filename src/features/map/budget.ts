@@ -1,7 +1,7 @@
 import { cancelTrees, type Failure, type Run, totalUsage, type Usage } from "../../lifecycle/index.js";
 import { type Budget, overrun } from "../budget/index.js";
 import { type Core, optionsOf } from "../feature.js";
-import type { RowOptions } from "./members.js";
+import type { RowOptions } from "./rows.js";
 
 const HINT = "The budget covers the whole map. Run it again with a larger one to go on.";
 

@@ -1,92 +1,111 @@
-import { createHash } from "node:crypto";
-import type { Actor, ChildRow, Lifecycle } from "../../lifecycle/index.js";
-import { bringEnvironment, cancelTrees, spawn } from "../../lifecycle/index.js";
+import { z } from "zod";
+import { validate } from "../../config/validate.js";
+import { type Child, type ChildRow, cancelTrees, type Lifecycle, type Spec } from "../../lifecycle/index.js";
 import type { Budget } from "../budget/index.js";
-import { type Core, changeOptions, optionsOf, type Planned } from "../feature.js";
+import { type Call, type Core, changeOptions, optionsOf, text } from "../feature.js";
+import { endingOf, type JobRow, key, leave, type Placement, placeChild } from "../jobs/index.js";
 import { forgetSpending } from "./budget.js";
-import { membersOf, type RowOptions } from "./members.js";
-import { resume } from "./resume.js";
+import { jobsOfMap } from "./job.js";
+import { adopt, countRedone, type RowOptions, rowsOf, withKeys } from "./rows.js";
 
-export interface NewMap extends Budget {
-  id: string;
-  concurrency: number;
-  fresh?: boolean;
-  rows: NewRow[];
+export interface Mapped {
+  job: string;
+  /** One for each row, in order. */
+  children: Child[];
+  notes: string[];
 }
 
-export type NewRow = Pick<Planned, "child" | "prompt">;
+export const mapInput = z.strictObject({
+  /** The options of a spawn that all rows have in common. Its budget is for them all together. */
+  each: z.looseObject({}),
+  /** Without a job in `each`, a map is known again by these two and the directory. */
+  source: z.string(),
+  template: text,
+  rows: z.array(
+    z.strictObject({ label: z.string(), prompt: text, checkArgs: z.array(z.string()).optional(), key: key.optional() }),
+  ),
+  concurrency: z.int().positive().optional(),
+  fresh: z.boolean().optional(),
+});
 
-export interface PlacedRow {
-  id: string;
-  was: "new" | "resumed" | "live" | "completed";
-}
+/** Plans one child, of which every row is a copy with its own prompt, and places them all in one step. */
+export async function startMap(call: Call & Core, request: z.output<typeof mapInput>): Promise<Mapped> {
+  const { life } = call;
+  const { each, source, template, fresh } = request;
+  const common = validate(call.spawnInput, { ...each, prompt: template, background: true });
+  const { child, prompt, by, notes } = (await call.prepareSpawn(common))();
+  const { parent } = child;
+  const rows = withKeys(request.rows, parent);
+  const keyed = rows.some(({ key }) => key !== undefined);
+  const [job, ...others] = jobsOfMap(call, { job: (common as { job?: string }).job, source, template, keyed }, child);
+  if (fresh) await disband(call, job, rowsOf(call, job.id, parent));
+  const endings = (): Promise<void>[] =>
+    [...life.live.keys()].flatMap((id) => (life.child(id).spec.group?.id === job.id && endingOf(life, id)) || []);
+  while (endings().length > 0) await Promise.all(endings());
 
-/** Gives every row a child, all in one step: a new one, or the one that it had, which goes on unless it completed. */
-export async function startMap(core: Core, map: NewMap, by: Actor): Promise<PlacedRow[]> {
-  const { life } = core;
-  if (map.fresh) await disband(core, map.id);
-  for (let ends = endings(life, map.id); ends.length > 0; ends = endings(life, map.id)) await Promise.all(ends);
+  const group = { id: job.id, concurrency: request.concurrency ?? child.spec.limits.concurrency };
+  const earlier = rowsOf(call, job.id, parent);
+  adopt(call, job, rows, earlier);
+  for (const { id } of earlier) if (life.live.has(id)) applyLimits(life, id, { ...child.spec, group });
+  const redone = fresh
+    ? 0
+    : countRedone(call, job, rows, [...earlier, ...others.flatMap(({ id }) => rowsOf(call, id, parent))]);
 
-  const members = membersOf(life, map.id);
-  const known = new Map(members.map((member) => [optionsOf<RowOptions>(member).row?.key, member.id]));
-  for (const member of members) applyLimits(life, member, map);
-  const group = { id: map.id, concurrency: map.concurrency };
-  const keyOf = keys();
-
-  const place = async ({ child, prompt }: NewRow, at: number): Promise<PlacedRow> => {
-    const row = { key: keyOf(prompt.text), number: at + 1 };
-    const spec = { ...child.spec, group, options: { ...child.spec.options, row } };
-    const id = known.get(row.key);
-    if (!id) return { id: spawn(life, { ...child, spec }, prompt, by).run.child.id, was: "new" };
-    const { state, root, run } = life.child(id);
-    if (state === "failed" || state === "cancelled" || life.store.run(id, run)?.damaged) {
-      await resume(life, id, spec, prompt, by);
-      return { id, was: "resumed" };
-    }
-    changeOptions<RowOptions>(life, id, { row });
-    bringEnvironment(life, root, by);
-    return { id, was: state === "completed" ? state : "live" };
-  };
-  const placed = map.rows.map(place);
+  const placing = rows.map(({ label, prompt: text, checkArgs, row, known }) => {
+    const spec = { ...child.spec, group, options: { ...child.spec.options, checkArgs, row } };
+    const planned = {
+      child: { ...child, task: label ? `${label}: ${text}` : text, spec },
+      prompt: { ...prompt, text },
+      by,
+      notes: [],
+    };
+    return placeChild(call, job, known, planned, "last");
+  });
   life.slots.grant();
-  return Promise.all(placed);
+  const placed = await Promise.all(placing);
+  const children = placed.map((one, at): Child => {
+    const id = "prompted" in one ? one.prompted.run.child.id : one.child;
+    renumber(life, id, at + 1);
+    return call.view(id);
+  });
+  return { job: job.name, children, notes: [...notes, ...recap(placed, redone)] };
 }
 
-export function digestOf(...parts: unknown[]): string {
-  return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 16);
-}
-
-/** Its children stay, with their transcripts and worktrees, but are its rows no longer. */
-async function disband(core: Core, map: string): Promise<void> {
-  const { life } = core;
-  const members = membersOf(life, map);
-  const ids = members.map(({ id }) => id);
-  await cancelTrees(life, ids);
-  forgetSpending(core, map);
-  for (const id of ids) changeOptions<RowOptions>(life, id, { row: undefined });
-}
-
-/** A run that is decided but not yet published can be neither waited for as live nor resumed. */
-function endings(life: Lifecycle, map: string): Promise<void>[] {
-  const runs = membersOf(life, map).flatMap(({ id }) => life.live.get(id) ?? []);
-  return runs.filter((run) => run.row.outcome).map((run) => run.ended);
+/** Its children stay, with their transcripts and worktrees, but are the job's no longer. */
+async function disband(core: Core, job: JobRow, rows: ChildRow[]): Promise<void> {
+  const ids = rows.map(({ id }) => id);
+  await cancelTrees(core.life, ids);
+  forgetSpending(core, job.id);
+  leave(core, ids);
+  for (const id of ids) changeOptions(core.life, id, { row: undefined, job: undefined, member: undefined });
 }
 
 /** What holds for the map as a whole reaches even the rows that are at work. */
-function applyLimits(life: Lifecycle, { id, spec }: ChildRow, map: NewMap): void {
-  const { concurrency, maxCost, maxTokens } = map;
-  const options = { ...spec.options, maxCost, maxTokens };
-  life.store.updateChild(id, { spec: { ...spec, options, group: { id: map.id, concurrency } } });
+function applyLimits(life: Lifecycle, id: string, now: Spec): void {
+  const { spec } = life.child(id);
+  const { maxCost, maxTokens } = optionsOf<Budget>({ spec: now });
+  life.store.updateChild(id, { spec: { ...spec, group: now.group, options: { ...spec.options, maxCost, maxTokens } } });
   const run = life.live.get(id);
-  if (run) run.slot.share = concurrency;
+  if (run) run.slot.share = now.group?.concurrency;
 }
 
-/** A row is known by its prompt. Those that are alike are told apart by their order. */
-function keys(): (content: string) => string {
-  const seen = new Map<string, number>();
-  return (content) => {
-    const before = seen.get(content) ?? 0;
-    seen.set(content, before + 1);
-    return digestOf(content, before);
-  };
+function renumber(life: Lifecycle, id: string, number: number): void {
+  const { row } = optionsOf<RowOptions>(life.child(id));
+  if (row && row.number !== number) changeOptions<RowOptions>(life, id, { row: { ...row, number } });
+}
+
+function recap(placed: Placement[], redone: number): string[] {
+  const counts = (["completed", "live", "resumed", "new"] as const).flatMap((kind) => {
+    const count = placed.filter(({ was }) => was === kind).length;
+    return count > 0 ? `${count} ${kind}` : [];
+  });
+  const changed = placed.filter((one) => one.changed).length;
+  const rows = (count: number): string => (count === 1 ? "1 row" : `${count} rows`);
+  return [
+    placed.some(({ was }) => was !== "new") &&
+      `This map has run before, and goes on: ${counts.join(", ")}. --fresh would do every row anew.`,
+    changed > 0 && `The prompt has changed for ${rows(changed)} whose key has a child, which is not done again.`,
+    redone > 0 &&
+      `The prompt has changed, so this redoes ${rows(redone)} that had completed. With --key, such as --key '{id}', it would not.`,
+  ].filter((note) => note !== false);
 }

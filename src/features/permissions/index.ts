@@ -19,6 +19,7 @@ export const permissions = defineFeature({
         "deny-all": "deny whatever it asks for",
       },
     }),
+    readOnly: option(z.boolean(), { flag: "--read-only", help: "let it look, but not edit or run commands" }),
     allow: option(z.array(allowRule), {
       flag: "--allow <rule>",
       help: 'allow a kind of action, or a pattern: edit, "execute:npm test*"',
@@ -31,7 +32,7 @@ export const permissions = defineFeature({
   hooks: (core) => ({
     plan({ request, agent, parent, cwd, settings, notes, keep }) {
       const { permissions: mode, allow, permissionTimeout: timeout } = request;
-      const wanted = { mode, allow, timeout, readOnly: agent.readOnly };
+      const wanted = { mode, allow, timeout, readOnly: agent.readOnly || request.readOnly === true };
       if (!parent) return keep({ policy: rootPolicy(wanted, usualPolicy(settings)) });
       const above = parent.spec.cwd === cwd ? policyOf(parent) : anchored(policyOf(parent), parent.spec.cwd);
       const refused = (what: string): number =>

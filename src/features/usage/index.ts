@@ -1,20 +1,15 @@
 import { z } from "zod";
-import { projectOf } from "../../config/project.js";
 import { duration } from "../../config/values.js";
 import { type Lifecycle, type Run, totalUsage, type Usage } from "../../lifecycle/index.js";
-import { defineFeature, method, optionsOf } from "../feature.js";
+import { defineFeature, method } from "../feature.js";
 import { addToLedger, GROUPINGS, LEDGER_TABLE, spending } from "./ledger.js";
 
-export type { Spending } from "./ledger.js";
+export { type Spending, spentByJob } from "./ledger.js";
 
 /** Adds up what is spent: for the run, its child and each tree that it is in, and in a ledger. */
 export const usage = defineFeature({
   migrations: { 2: LEDGER_TABLE },
   hooks: (core) => ({
-    plan({ parent, cwd, keep }) {
-      const inherited = parent && optionsOf<{ project?: string }>(parent).project;
-      keep({ project: inherited ?? projectOf(core.originalDirectory(cwd)) });
-    },
     turnStarted: (run) => addToLedger(core, run),
     usageReported(run, spent) {
       if (!totalUsage([spent])) return;

@@ -19,6 +19,7 @@ export const LEDGER_TABLE = `
     at INTEGER NOT NULL, project TEXT, job TEXT, inputTokens INTEGER, outputTokens INTEGER, costUsd REAL,
     PRIMARY KEY (child, run, agent, model)
   ) WITHOUT ROWID;
+  CREATE INDEX usage_by_job ON usage (job, project) WHERE job IS NOT NULL;
   INSERT OR IGNORE INTO usage
   SELECT child, number, runs.body ->> '$.agent', coalesce(children.body ->> '$.model', children.body ->> '$.spec.model', ''),
          runs.body ->> '$.startedAt', children.body ->> '$.spec.cwd', NULL,
@@ -26,6 +27,7 @@ export const LEDGER_TABLE = `
   FROM runs JOIN children ON id = child
   WHERE CASE WHEN json_valid(runs.body) AND json_valid(children.body) THEN runs.body ->> '$.generation' END`;
 
+const SUMS = "sum(inputTokens) AS inputTokens, sum(outputTokens) AS outputTokens, sum(costUsd) AS costUsd";
 const ADD = `
   INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
   ${["inputTokens", "outputTokens", "costUsd"].map((sum) => `${sum} = coalesce(${sum} + excluded.${sum}, ${sum}, excluded.${sum})`)}`;
@@ -42,10 +44,9 @@ export function addToLedger({ life, database }: Core, run: Run, usage?: Usage): 
 /** The costliest first, or by day in order. A day is the local one. */
 export function spending({ database }: Core, by: (typeof GROUPINGS)[number], since: number): Spending[] {
   const group = by === "day" ? "date(at / 1000, 'unixepoch', 'localtime')" : by;
-  const sums = "sum(inputTokens) AS inputTokens, sum(outputTokens) AS outputTokens, sum(costUsd) AS costUsd";
   const rows = database.all<Spending & { name: string | null }>(
-    `SELECT name, count(*) AS runs, count(*) - count(costUsd) AS unpriced, ${sums}
-     FROM (SELECT ${group} AS name, ${sums} FROM usage WHERE at >= ? GROUP BY child, run, name)
+    `SELECT name, count(*) AS runs, count(*) - count(costUsd) AS unpriced, ${SUMS}
+     FROM (SELECT ${group} AS name, ${SUMS} FROM usage WHERE at >= ? GROUP BY child, run, name)
      GROUP BY name ORDER BY ${by === "day" ? "" : "sum(costUsd) DESC,"} name`,
     since,
   );
@@ -55,4 +56,10 @@ export function spending({ database }: Core, by: (typeof GROUPINGS)[number], sin
     ...totalUsage([row]),
     unpriced: row.unpriced,
   }));
+}
+
+export function spentByJob({ database }: Core, job: string, project: string, since: number): Usage | undefined {
+  return totalUsage([
+    database.get<Usage>(`SELECT ${SUMS} FROM usage WHERE job = ? AND project = ? AND at >= ?`, job, project, since),
+  ]);
 }

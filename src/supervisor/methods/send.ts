@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { id, text } from "../../features/feature.js";
-import type { Child, Content } from "../../lifecycle/index.js";
+import { id, type Placed, text } from "../../features/feature.js";
+import type { Child, Content, Prompted } from "../../lifecycle/index.js";
 import { addressOf, BroodError, checkWait, isWithin, send as sendItem, tell } from "../../lifecycle/index.js";
 import { requireOwn } from "../access.js";
 import { inbox, method, type OwnCall } from "../call.js";
@@ -51,10 +51,20 @@ async function sendPrompt(call: OwnCall, request: z.output<typeof sendInput>): P
     const notes = now ? [`${NO_INTERRUPTING} It gets your message in its next turn.`] : [];
     return { child: call.view(child.id), prompt, position, foreground: false, notes };
   }
-  const prompted = await sendItem(life, child.id, content, background ? "background" : "foreground", by);
-  for (const effect of effects) effect?.(prompted.run);
-  if (now) await steer(call, prompted.run, prompted.item.id);
-  return started(call, prompted, []);
+  const mode = background ? "background" : "foreground";
+  const give = async (): Promise<Prompted> => {
+    const prompted = await sendItem(life, child.id, content, mode, by);
+    for (const effect of effects) effect?.(prompted.run);
+    return prompted;
+  };
+  let placing: Promise<Placed> | undefined;
+  if (content.type === "prompt") {
+    for (const hook of call.hooks)
+      placing ??= hook.placeFollowUp?.(call, { child: child.id, prompt: content, mode, give }, request);
+  }
+  const placed = placing ? await placing : { prompted: await give(), notes: [] };
+  if (now && "prompted" in placed) await steer(call, placed.prompted.run, placed.prompted.item.id);
+  return started(call, placed);
 }
 
 async function sendMessage(

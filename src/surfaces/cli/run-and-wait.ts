@@ -59,7 +59,7 @@ function waitFor(
   return link.take((api: Api) => {
     // After a daemon's death the child is no longer in our foreground, but we still want its outcome.
     const foreground = isPromotable(started, options) && attempts++ === 0;
-    return api.wait({ id: started.child.id, prompt: started.prompt, foreground }, signal);
+    return api.wait({ id: started.child.id, prompt: started.prompt, run: started.run, foreground }, signal);
   });
 }
 

@@ -15,6 +15,10 @@ export interface SpawnOptions {
   cwd?: string;
   /** Unique in its tree, and usable wherever an id is. */
   name?: string;
+  /** The job that it is a child of. The same job and `key` is the same child. */
+  job?: string;
+  /** Any text. By default, its agent and its prompt. */
+  key?: string;
   background?: boolean;
   parent?: string;
   timeout?: Duration;
@@ -44,6 +48,8 @@ export interface SpawnOptions {
   maxCost?: number;
   maxTokens?: number;
   permissions?: PermissionMode;
+  /** It may look, but not edit files or run commands. */
+  readOnly?: boolean;
   /** Rules such as "edit" and "execute:npm test*". */
   allow?: string[];
   /** How long a person has for a permission or a question, or "never". */

@@ -151,10 +151,11 @@ test("a spent budget is not offered a resume, which would fail again", async () 
   expect(stderr).not.toContain("brood send");
 });
 
-test("a name that is used again comes with a note, and is then ambiguous", async () => {
-  const cli = new Cli().agents({ a: [{ say: "Done" }] });
+test("a name whose holder is live comes with a note, and is then ambiguous", async () => {
+  const cli = new Cli();
+  cli.agents({ a: { turns: [{ when: "^go", steps: [cli.gate()] }, { steps: [{ say: "Done" }] }] } });
   const first = await cli.background("x");
-  expect((await cli.run("run", "--name", "x", "go")).stderr).toContain(`note: ${first} is named "x" too`);
+  expect((await cli.run("run", "--name", "x", "next")).stderr).toContain(`note: ${first} is named "x" too`);
   expect(await cli.run("show", "x")).toMatchObject({ code: 2, stderr: expect.stringContaining(first) });
 });
 

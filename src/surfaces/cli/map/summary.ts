@@ -53,7 +53,7 @@ export function tally(reports: readonly Report[]): string {
 function asArguments(map: Mapped, ids: string[]): string {
   if (ids.length <= MOST_LISTED) return ids.join(" ");
   const folder = join(findHome(process.env), "maps");
-  const file = join(folder, `${map.id}.ids`);
+  const file = join(folder, `${map.job}.ids`);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   writeFileSync(file, `${ids.join("\n")}\n`);
   return `$(cat '${file.replaceAll("'", "'\\''")}')`;

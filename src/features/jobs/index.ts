@@ -1,0 +1,120 @@
+import { z } from "zod";
+import { name } from "../../config/values.js";
+import { BroodError, type Child, cancelTrees, type Job } from "../../lifecycle/index.js";
+import { eventLog } from "../events/index.js";
+import { defineFeature, id, method, option, optionsOf } from "../feature.js";
+import {
+  childrenOf,
+  digestOf,
+  findJob,
+  JOB_TABLES,
+  type JobOptions,
+  jobOf,
+  jobsWhere,
+  leave,
+  openJob,
+  summaryOf,
+} from "./jobs.js";
+import { keyOf, placeChild, placeFollowUp } from "./place.js";
+import { tellIfOver, trackProgress } from "./progress.js";
+import { retry } from "./retry.js";
+
+export * from "./jobs.js";
+export { endingOf, type Key, keyOf, type Placement, placeChild } from "./place.js";
+export { holdJob } from "./progress.js";
+
+export interface JobListing {
+  summary: Job;
+  /** Its own children, without their descendants. */
+  children: Child[];
+  /** The start of each one's first prompt, by id. */
+  tasks: Record<string, string>;
+}
+
+export const key = z.string().min(1, "expected some text, but it is empty").max(10_000);
+/** `cwd` is where to look for the job first, if not where the caller is. */
+const ofJob = z.strictObject({ job: name, cwd: z.string().optional() });
+
+/** Labels children with a job, in which a key makes a spawn happen once. A key does the same for a follow-up. */
+export const jobs = defineFeature({
+  options: {
+    job: option(name, { flag: "--job <name>", help: "the job that it belongs to, which is safe to run again" }),
+    key: option(key, {
+      flag: "--key <key>",
+      help: "what it is known again by in its job (default: its agent and prompt)",
+    }),
+  },
+  followUpOptions: { key: key.optional() },
+  migrations: { 2: JOB_TABLES },
+  hooks(core) {
+    const { life, database } = core;
+    eventLog(life).listen((event) => trackProgress(core, event));
+    return {
+      beforePlan(_, request) {
+        if (request.key === undefined || request.job !== undefined) return;
+        throw new BroodError("usage", "A key is known only within a job. Give --job NAME too.");
+      },
+      plan: ({ parent, keep }) => keep<JobOptions>({ job: parent && optionsOf<JobOptions>(parent).job }),
+      place(call, planned, request) {
+        if (request.job === undefined) return undefined;
+        const { spec, parent } = planned.child;
+        const usual = { digest: digestOf(spec.agent, planned.prompt.text, parent?.id) };
+        const job = openJob(call, request.job, optionsOf<{ project: string }>({ spec }).project);
+        return placeChild(call, job, request.key === undefined ? usual : keyOf(request.key, parent), planned);
+      },
+      placeFollowUp: (call, followUp, { key }) => (key === undefined ? undefined : placeFollowUp(call, followUp, key)),
+      runEnded({ child }) {
+        const job = jobOf(life.child(child.id));
+        if (job) tellIfOver(core, job);
+      },
+      describe(child) {
+        const { job, member } = optionsOf<JobOptions>(child);
+        return member && { job, ...(member.key !== undefined && { key: member.key }) };
+      },
+      pruned(children) {
+        leave(core, children);
+        database.write("DELETE FROM follow_up_keys WHERE child NOT IN (SELECT id FROM children)");
+        database.write("DELETE FROM jobs WHERE id NOT IN (SELECT job FROM job_children)");
+      },
+    };
+  },
+  methods: {
+    /** Oldest first. */
+    jobs: method({
+      input: z.strictObject({}),
+      access: { only: "person", act: "lists the jobs" },
+      route: "read",
+      handle: (call): Job[] => jobsWhere(call).map((job) => summaryOf(call, job)),
+    }),
+    job: method({
+      input: ofJob,
+      access: "tree",
+      route: "read",
+      handle(call, request): JobListing {
+        const job = findJob(call, request.job, request.cwd);
+        const rows = childrenOf(call, job);
+        const tasks = Object.fromEntries(rows.map(({ id, task }) => [id, task]));
+        return { summary: summaryOf(call, job), children: rows.map(({ id }) => call.view(id)), tasks };
+      },
+    }),
+    /** Cancels its children with their descendants, all at once. Gives those that ended. */
+    cancelJob: method({
+      input: ofJob,
+      access: "tree",
+      route: "act",
+      async handle(call, request): Promise<Child[]> {
+        const ids = childrenOf(call, findJob(call, request.job, request.cwd)).map(({ id }) => id);
+        return (await cancelTrees(call.life, ids)).map(({ child }) => call.view(child.id));
+      },
+    }),
+    retry: method({
+      input: ofJob.partial().extend({ ids: z.array(id).default([]), agent: z.string().min(1).optional() }),
+      access: { only: "descendants", act: "retry" },
+      route: "start",
+      handle(call, { ids, job, cwd, agent }): Promise<Child[]> {
+        const ofTheJob = job === undefined ? [] : childrenOf(call, findJob(call, job, cwd));
+        return retry(call, [...ids.map((each) => call.find(each)), ...ofTheJob], agent);
+      },
+    }),
+  },
+});
