@@ -19,7 +19,7 @@ export function App(): JSX.Element {
   const [starting, setStarting] = useState(false);
   const children = listing?.children ?? [];
   const live = children.filter(({ state }) => isLive(state)).length;
-  const asking = children.filter(({ waiting }) => waiting?.on === "permission");
+  const asking = children.filter(({ waiting }) => waiting?.request);
   useEffect(() => {
     document.title = asking.length > 0 ? `(${asking.length}) brood` : "brood";
   }, [asking.length]);

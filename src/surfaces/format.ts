@@ -1,4 +1,5 @@
 // What the CLI and the dashboard's page both show. The page bundles this, so it imports only types.
+import type { Request } from "../features/events/index.js";
 import type { Usage, Waiting } from "../lifecycle/records.js";
 
 /** "42s", "3m 5s", "2h 10m", "4d 1h". */
@@ -48,9 +49,36 @@ export function counted(count: number, one: string, many = `${one}s`): string {
   return `${count} ${count === 1 ? one : many}`;
 }
 
+/** The fields of an edit's input that its diff shows better. */
+const IN_DIFF = /^(?:content|diff|patch(?:text)?|(?:old|new)_?(?:string|text))$/i;
+
+/** What a permission request is for, then each part of the tool's input that neither that nor the diff shows. */
+export function partsOf({ asks, input, diff }: Request): [name: string, value: string][] {
+  const [, kind = "", line = asks] = /^(.*?): (.*)$/s.exec(asks) ?? [];
+  const isRecord = typeof input === "object" && input !== null;
+  const fields: Record<string, unknown> = isRecord ? { ...input } : { input };
+  // The one line has lost a command's line breaks, and may end in the start of the input as JSON.
+  const command = kind === "execute" && typeof fields.command === "string" && fields.command;
+  const subject = command || line.replace(` ${JSON.stringify(input)?.slice(0, 2000)}`, "");
+  const rest = Object.entries(fields)
+    .filter(([name, value]) => value !== undefined && value !== subject && !(diff && IN_DIFF.test(name)))
+    .map(([name, value]): [string, string] => [name, typeof value === "string" ? value : JSON.stringify(value)]);
+  return [[kind, subject], ...rest];
+}
+
+/** Control characters are spelled out, not removed: nothing that a person is to allow may be hidden from them. */
+export function spelledOut(text: string): string {
+  return text.replace(/(?![\n\t])[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, escaped);
+}
+
+export function escaped(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+}
+
 const AWAITED: Partial<Record<Waiting["on"], string>> = {
   slot: "a free slot",
   children: "its children",
+  answer: "your answer",
   provider: "its provider",
   caller: "a caller",
 };

@@ -82,6 +82,29 @@ describe.each([
   });
 });
 
+test("a question is answered by an option or in words, and a permission shows its input and what always grants", async () => {
+  const question = (text: string) => ({
+    call: "ask_user",
+    args: { question: text, options: ["Red", "Blue"] },
+    say: true,
+  });
+  const paint = { ask: "paint", kind: "execute", input: { command: "paint", workdir: "/shed" } };
+  const cli = new Cli().agents({ a: [question("<b>Walls?</b>"), question("Door?"), paint] });
+  await cli.background("job");
+  const page = await visit(await address(cli));
+  await press(page, "1 request");
+  const card = page.getByRole("region", { name: "Question" });
+  await shows(card, "<b>Walls?</b>");
+  await press(page, "Blue");
+  await shows(card, "Door?");
+  await page.getByLabel("Your answer").fill("Any green");
+  await page.keyboard.press("Enter");
+  await shows(page.getByRole("region", { name: "Permission request" }), /workdir: \/shed.*execute: exactly paint/s);
+  await press(page, "Always allow");
+  await shows(page.getByRole("log"), /Blue.*Any green.*Run 1 completed/s);
+  expect(await cli.json("show", "job")).toMatchObject([{ granted: ["execute: exactly paint"] }]);
+});
+
 test("by keyboard alone, a child is started as the caller of `brood ui`, found in the tree and cancelled", async () => {
   const say = [process.execPath, "-p", "process.env.FLAVOUR + ' in ' + process.cwd()"];
   const cli = new Cli().agents({ a: [{ run: say, say: true }, { hold: true }] });

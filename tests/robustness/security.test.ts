@@ -139,6 +139,8 @@ test("no view passes an agent's escape codes on to a terminal", async () => {
     "logs x --json",
   );
 
+  // The one request rings the bell once. Any other would be the agent's.
+  ran.stdout = ran.stdout.replace("\x07", "");
   const shown = [ran, ...asking, ...ended].map(({ stdout }) => stdout.replace(OUR_SEQUENCES, "\n")).join("\n");
   expect(shown.match(/.{0,30}(?:[^\P{Cc}\n\t]|\u202e).{0,30}/gu)).toBeNull();
   const words = [

@@ -7,15 +7,16 @@ import { Transcript } from "../transcript/transcript.js";
 import { Composer } from "./composer.js";
 import { FailureCard } from "./failure-card.js";
 import { Heading } from "./heading.js";
+import { RequestCard } from "./request-card.js";
 import { Timeline } from "./timeline.js";
-import { PermissionCard, WaitLine } from "./waiting.js";
+import { WaitLine } from "./waiting.js";
 
 const VIEWS = ["Transcript", "Timeline"] as const;
 
 export function ChildPane({ child, listing }: { child: Child; listing: Listing }): JSX.Element {
   const [view, setView] = useState<(typeof VIEWS)[number]>("Transcript");
   const { id, run, state, waiting } = child;
-  const activity = useActivity([id])[id];
+  const activity = useActivity([child])[id];
   return (
     <section class="child" aria-labelledby="child-name">
       <Heading key={`heading ${id}`} child={child} listing={listing} activity={activity} />
@@ -33,7 +34,7 @@ export function ChildPane({ child, listing }: { child: Child; listing: Listing }
       )}
       <div class="dock" key={`dock ${id}`}>
         {state === "failed" && <FailureCard key={run} child={child} />}
-        {waiting?.request && <PermissionCard key={waiting.request} request={waiting.request} waiting={waiting} />}
+        {waiting?.request && <RequestCard key={waiting.request} id={waiting.request} />}
         {isLive(state) && !waiting?.request && <WaitLine child={child} stalled={activity?.stalled} />}
         <Composer child={child} />
       </div>

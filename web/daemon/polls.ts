@@ -1,5 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { messageOf } from "../../src/lifecycle/failures/errors.js";
+import { type Child, isLive } from "../../src/lifecycle/records.js";
 import type { Activity, Listing, PageApi, Requests } from "../../src/supervisor/api.js";
 import { type Answer, pause, persist } from "./calls.js";
 import { token } from "./token.js";
@@ -33,17 +34,19 @@ export function useListing(): { listing?: Listing; error?: string } {
   return { listing, error };
 }
 
-/** What these children are doing, renewed each second. */
-export function useActivity(ids: string[]): Record<string, Activity> {
+/** What these children are doing. The daemon announces no step of a run, so it is renewed each second while one is live. */
+export function useActivity(children: Child[]): Record<string, Activity> {
   const [activity, setActivity] = useState<Record<string, Activity>>({});
+  const ids = children.map(({ id }) => id);
   useWork(
     async (signal) => {
       // The first pause lets a scroll come to rest.
       for (await pause(40, signal); ; await pause(1000, signal)) {
         setActivity(await persist("activity", () => ({ ids }), signal));
+        if (!children.some(({ state }) => isLive(state))) return;
       }
     },
-    [ids.join()],
+    [children.map(({ id, run, state }) => [id, run, state]).join()],
   );
   return activity;
 }

@@ -12,7 +12,7 @@ export function nameOf({ name, id }: Child): string {
 
 export function statusIcon({ state, waiting }: Child): IconName {
   if (!isLive(state)) return state;
-  if (waiting) return waiting.on === "permission" ? "asking" : "waiting";
+  if (waiting) return waiting.request ? "asking" : "waiting";
   return "working";
 }
 

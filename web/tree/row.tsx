@@ -60,6 +60,7 @@ export function TreeRow(props: Props): JSX.Element {
 
 function doingOf({ state, waiting }: Child, activity: Activity | undefined): string {
   if (waiting?.on === "permission") return `Asks for ${waiting.asks}`;
+  if (waiting?.on === "answer") return `Asks: ${waiting.asks}`;
   if (waiting) return waitingPhrase(waiting).replace(/^w/, "W");
   if (isLive(state)) return activity?.stalled ? "Silent for a while" : (activity?.doing ?? "Working");
   if (state === "failed") return activity?.doing ? `Failed: ${activity.doing}` : "Failed";

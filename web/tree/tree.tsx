@@ -14,7 +14,7 @@ export function Tree({ listing, selected }: { listing: Listing; selected?: strin
   const [cursor, setCursor] = useState(selected);
   const branches = useMemo(() => arrange(matching(listing, filter), folded), [listing, filter, folded]);
   const { ref, height, inView, reveal } = useRows(branches, ROW_HEIGHT);
-  const activity = useActivity(inView.map(({ row }) => row.child.id));
+  const activity = useActivity(inView.map(({ row }) => row.child));
   const indexOf = (id: string | undefined): number => branches.findIndex(({ child }) => child.id === id);
   const at = Math.max(0, indexOf(cursor));
   const current = branches[at]?.child;

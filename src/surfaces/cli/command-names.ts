@@ -1,8 +1,8 @@
 // The build replaces this module with its value.
 import { readdirSync } from "node:fs";
 
-const FIRST = `run chat map wait send cancel promote ps show logs ui inbox diff merge prune approve agents
-  doctor tasks trust mcp acp worker daemon demo`.split(/\s+/);
+const FIRST = `run chat map wait send cancel promote ps show logs ui inbox diff merge prune requests approve deny
+  answer revoke agents doctor tasks trust mcp acp worker daemon demo`.split(/\s+/);
 const files = readdirSync(new URL("commands", import.meta.url)).map((file) => file.replace(/\..*/, ""));
 
 /** The files of commands/, in the order of the help. Each exports its commands and nothing else. */

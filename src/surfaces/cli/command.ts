@@ -20,6 +20,10 @@ export class BroodCommand extends Command {
     return this.argument(name, "a child's id, a unique prefix of it, or its name");
   }
 
+  requestArgument(): this {
+    return this.argument("<request>", "the request's id, as `brood requests` shows it");
+  }
+
   override addOption(option: Option): this {
     super.addOption(option);
     if (option.required) warnIfRepeated(this, option);

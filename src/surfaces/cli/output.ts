@@ -1,6 +1,7 @@
 import picocolors from "picocolors";
 import { BroodError, codeOf, messageOf } from "../../lifecycle/failures/errors.js";
 import { printable } from "../../lifecycle/failures/printable.js";
+import { escaped } from "../format.js";
 
 /** What a view needs to know of the stream it is drawn for. */
 export interface Surface {
@@ -56,8 +57,9 @@ export function tellNote(text: string): void {
   tell(noteOf(text));
 }
 
-function escaped(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+/** Calls a person who has turned away from the terminal. */
+export function ringBell(): void {
+  if (process.stderr.isTTY) process.stderr.write("\x07");
 }
 
 function surfaceOf(stream: NodeJS.WriteStream): Surface {

@@ -1,8 +1,9 @@
-import type { Child, Report } from "../../lifecycle/records.js";
+import type { Report } from "../../lifecycle/records.js";
+import { pendingOf } from "../pending.js";
 import type { Link } from "./daemon-link.js";
 import { listings } from "./follow.js";
-import { tell } from "./output.js";
-import { approvalLine } from "./view/children.js";
+import { ringBell, tell } from "./output.js";
+import { requestLine } from "./view/requests.js";
 
 /** What a person sees on stderr while a command waits. */
 export interface Progress {
@@ -11,7 +12,7 @@ export interface Progress {
   close(report?: Report): Promise<boolean>;
 }
 
-/** Progress for a script or a log: one line for each permission request under the child, and nothing else. */
+/** Progress for a script or a log: one line for each request under the child, and nothing else. */
 export function quietProgress(link: Link, id: string): Progress {
   const closing = new AbortController();
   // Whatever breaks this breaks the command's wait too, which reports it.
@@ -26,21 +27,14 @@ export function quietProgress(link: Link, id: string): Progress {
   };
 }
 
-export interface PermissionRequest {
-  id: string;
-  child: Child;
-}
-
-export function openRequests(children: Child[]): PermissionRequest[] {
-  return children.flatMap((child: Child) => (child.waiting?.request ? [{ id: child.waiting.request, child }] : []));
-}
-
 async function announceRequests(link: Link, under: string, signal: AbortSignal): Promise<void> {
   const announced = new Set<string>();
   for await (const { children } of listings(link, { under }, signal)) {
-    for (const { id, child } of openRequests(children)) {
-      if (!announced.has(id)) tell(approvalLine(child));
-      announced.add(id);
+    for (const pending of await link.persist((api) => pendingOf(api, children, signal))) {
+      if (announced.has(pending.request.id)) continue;
+      announced.add(pending.request.id);
+      tell(requestLine(pending));
+      ringBell();
     }
   }
 }

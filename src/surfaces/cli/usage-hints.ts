@@ -23,6 +23,7 @@ export function suggestCommand([first = "", second]: string[]): string | undefin
 
 /** Commander's error, and its likely cause. */
 export function withQuotingAdvice(message: string): string {
+  if (/too many arguments for '(?:answer|deny)'/.test(message)) return `${message}Put your words in quotes.\n`;
   return /too many arguments for '(?:run|send)'/.test(message) ? `${message}Put the prompt in quotes.\n` : message;
 }
 

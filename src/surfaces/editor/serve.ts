@@ -19,6 +19,7 @@ export async function serveEditor(wrapped: string | undefined): Promise<void> {
   // An editor speaks for a person, even one that was opened from an agent's shell.
   const env = { ...process.env, BROOD_CHILD_ID: undefined };
   const sessions = new Set<EditorSession>();
+  let hasForms = false;
   const withId = (id: string): EditorSession[] => [...sessions].filter((session) => session.id === id);
 
   function find(id: string): EditorSession {
@@ -37,7 +38,7 @@ export async function serveEditor(wrapped: string | undefined): Promise<void> {
     { cwd, mcpServers }: NewSessionRequest,
     id?: string,
   ): Promise<EditorSession> {
-    const session = new EditorSession(client, { home, env, cwd }, { id, agent: wrapped, mcpServers });
+    const session = new EditorSession({ client, hasForms }, { home, env, cwd }, { id, agent: wrapped, mcpServers });
     sessions.add(session);
     try {
       await session.open();
@@ -49,7 +50,10 @@ export async function serveEditor(wrapped: string | undefined): Promise<void> {
   }
 
   const connection = agent({ name: "broodkit" })
-    .onRequest("initialize", greeting)
+    .onRequest("initialize", ({ params }) => {
+      hasForms = Boolean(params.clientCapabilities?.elicitation?.form);
+      return greeting();
+    })
     .onRequest("session/new", ({ client, params }) =>
       withRequestErrors(async () => {
         const { id, options } = await open(client, params);

@@ -1,4 +1,4 @@
-import type { AgentContext, ContentBlock, McpServer, PromptResponse } from "@agentclientprotocol/sdk";
+import type { ContentBlock, McpServer, PromptResponse } from "@agentclientprotocol/sdk";
 import type { Value } from "../../agents/acp/session-options.js";
 import { BroodError, printable, type Report } from "../../lifecycle/index.js";
 import type { Api } from "../../supervisor/api.js";
@@ -8,6 +8,7 @@ import { ConfigOptions } from "./config-options.js";
 import { replyTo } from "./errors.js";
 import { PendingPrompt } from "./pending-prompt.js";
 import { readPrompt } from "./prompt.js";
+import type { Editor } from "./requests.js";
 import { UpdateSender } from "./update-sender.js";
 
 /** An editor's session: one child, and a connection of its own to the daemon, which is made again if it is lost. */
@@ -20,7 +21,7 @@ export class EditorSession {
 
   /** Without an `id`, it is a new one. */
   constructor(
-    private readonly client: AgentContext,
+    private readonly editor: Editor,
     private readonly where: DaemonOptions,
     private readonly wanted: { id?: string; agent?: string; mcpServers: McpServer[] },
   ) {}
@@ -92,7 +93,7 @@ export class EditorSession {
     const { api } = await this.#connection;
     const { id, notes, ...chosen } = await api.attend(this.wanted);
     for (const note of notes) console.error(printable(note));
-    this.#sender ??= new UpdateSender(this.client, id, this.options);
+    this.#sender ??= new UpdateSender(this.editor, id, this.options);
     const sender = this.#sender;
     if (this.wanted.id === undefined) {
       sender.held = [];

@@ -1,13 +1,14 @@
-import type { AgentContext, SessionUpdate } from "@agentclientprotocol/sdk";
+import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import type { EditorNotice } from "../../agents/acp/editor-session.js";
 import { isLive, type Message, type Outcome, type Report } from "../../lifecycle/records.js";
 import type { Api, Listing } from "../../supervisor/api.js";
 import { accept } from "../library/handle.js";
+import { pendingOf } from "../pending.js";
 import { ChildToolCalls } from "./child-tool-calls.js";
 import type { ConfigOptions } from "./config-options.js";
 import { explain } from "./errors.js";
 import type { PendingPrompt } from "./pending-prompt.js";
-import { PermissionRequests } from "./permission-requests.js";
+import { type Editor, EditorRequests } from "./requests.js";
 import { TranscriptUpdates } from "./transcript-updates.js";
 
 /** Shows a lead's transcript and its tree to the editor, in order, whether or not a prompt is pending. */
@@ -18,28 +19,29 @@ export class UpdateSender {
   held: SessionUpdate[] | undefined;
   readonly #updates = new TranscriptUpdates();
   readonly #childCalls: ChildToolCalls;
-  readonly #permissions: PermissionRequests;
+  readonly #requests: EditorRequests;
   #position = 0;
 
   constructor(
-    private readonly client: AgentContext,
+    private readonly editor: Editor,
     private readonly lead: string,
     private readonly options: ConfigOptions,
   ) {
     this.#childCalls = new ChildToolCalls(lead);
-    this.#permissions = new PermissionRequests(client, lead);
+    this.#requests = new EditorRequests(editor, lead, (text: string) => this.send([this.#updates.quote(text)]));
   }
 
   /** Shows all that has happened so far. The listing is older than all of it. */
   async catchUp(api: Api): Promise<Listing> {
     const listing = await this.#list(api);
+    const open = await pendingOf(api, listing.children);
     for (let more = true; more; ) {
       const page = await api.read({ id: this.lead, after: this.#position });
       for (const message of page.messages) await this.#show(api, message, listing);
       more = page.more;
     }
     await this.#showTree(api, listing);
-    this.#permissions.update(api, listing.children);
+    this.#requests.update(api, open);
     return listing;
   }
 
@@ -48,13 +50,14 @@ export class UpdateSender {
     try {
       for (let listing = from; ; listing = await this.catchUp(api)) await this.#untilChange(api, listing);
     } finally {
-      this.#permissions.withdrawAll();
+      this.#requests.withdrawAll();
     }
   }
 
   async send(updates: SessionUpdate[]): Promise<void> {
     if (this.held) this.held.push(...updates);
-    else for (const update of updates) await this.client.notify("session/update", { sessionId: this.lead, update });
+    else
+      for (const update of updates) await this.editor.client.notify("session/update", { sessionId: this.lead, update });
   }
 
   #list(api: Api): Promise<Listing> {

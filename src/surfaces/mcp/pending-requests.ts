@@ -1,6 +1,7 @@
-// An outside agent's children have no terminal, so only that agent can tell its user of their permission requests.
+// An outside agent's children have no terminal, so only that agent can tell its user of their requests.
 import { defuse } from "../../lifecycle/frame.js";
-import type { Listing } from "../../supervisor/api.js";
+import { commandsFor } from "../answers.js";
+import { type Pending, pendingOf } from "../pending.js";
 import type { ToolCall } from "./tools/tool.js";
 
 const LONGEST_QUOTE = 500;
@@ -10,13 +11,9 @@ export async function tellPendingRequests(call: ToolCall): Promise<string[]> {
   const { api, inbox, signal } = call;
   const outside = tellerOf(call);
   if (!outside) return [];
-  const open = requestsIn(await api.list({ mine: true, inbox }, signal));
-  outside.told = new Set(open.map(({ request }) => request));
-  return open.map(
-    ({ id, request, asks }) =>
-      `${id} is held up, asking for ${defuse(JSON.stringify(asks.slice(0, LONGEST_QUOTE)))}. ` +
-      `Ask the user to run \`brood approve ${request}\` or \`brood deny ${request}\`; do not run them yourself.`,
-  );
+  const open = await pendingOf(api, (await api.list({ mine: true, inbox }, signal)).children, signal);
+  outside.told = new Set(open.map(({ request }) => request.id));
+  return open.map(describe);
 }
 
 /** Calls back once a request is open that the agent has not been told of. Rejects when the signal aborts. */
@@ -25,7 +22,8 @@ export async function watchForRequest(call: ToolCall, signal: AbortSignal, found
   if (!outside) return;
   for (let after: number | undefined; ; ) {
     const listing = await call.api.list({ mine: true, inbox: call.inbox, after }, signal);
-    if (requestsIn(listing).some(({ request }) => !outside.told.has(request))) return found();
+    const open = await pendingOf(call.api, listing.children, signal);
+    if (open.some(({ request }) => !outside.told.has(request.id))) return found();
     after = listing.revision;
   }
 }
@@ -35,6 +33,12 @@ function tellerOf({ outside, self }: ToolCall): ToolCall["outside"] {
   return self ? undefined : outside;
 }
 
-function requestsIn({ children }: Listing): { id: string; request: string; asks: string }[] {
-  return children.flatMap(({ id, waiting: { request, asks = "" } = {} }) => (request ? { id, request, asks } : []));
+function describe({ request }: Pending): string {
+  const { child, kind, asks, options } = request;
+  const quoted = (text: string): string => defuse(JSON.stringify(text.slice(0, LONGEST_QUOTE)));
+  const advice = `Ask the user to run ${commandsFor(request)}`;
+  if (kind === "permission")
+    return `${child} is held up, asking for ${quoted(asks)}. ${advice}; do not run them yourself.`;
+  const choice = options ? ` Its options are ${options.map(quoted).join(", ")}.` : "";
+  return `${child} is held up, asking the user ${quoted(asks)}.${choice} ${advice}; do not answer it yourself.`;
 }

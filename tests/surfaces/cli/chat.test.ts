@@ -119,6 +119,20 @@ test("a descendant's permission request is asked inline, and a prompt that is be
   await expect.poll(() => chat.output.stdout).toContain("completed: I may not");
 });
 
+test("a line answers a question only if it was begun after the question came up", async () => {
+  const cli = new Cli();
+  const question = { call: "ask_user", args: { question: "Which?", options: ["Red", "Blue"] }, say: true };
+  cli.agents({ lead: { turns: [{ when: "^go", steps: [cli.gate(), question] }, { steps: [{ say: "Noted" }] }] } });
+  const chat = onTerminal(cli, "chat");
+  await chat.sees("ready");
+  await chat.type("go\r", "Esc cancel");
+  await chat.type("Also", "> Also");
+  cli.open();
+  await chat.sees("Your answer?");
+  await chat.type(" this\r", "For its next turn: Also this");
+  await chat.type("1\r", /answered: Red.*Noted/s);
+});
+
 test("a refused prompt ends no chat, and a signal leaves the terminal as it was", async () => {
   const cli = new Cli().agents({ a: [] });
   const signals = { SIGTERM: 0, SIGHUP: -1 };

@@ -1,3 +1,4 @@
+import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { broodCommand, Cli, type Running } from "../../support/cli.js";
 
@@ -43,7 +44,7 @@ test.each([
     asker: [{ ask: "npm test", kind: "execute", allowed: [{ say: "I may" }], denied: [{ say: "I may not" }] }],
   });
   const run = onTerminal(cli, "run", "go");
-  await expect.poll(() => run.output.stdout).toContain("Allow? [y/n, a: always]");
+  await expect.poll(() => run.output.stdout).toContain("Allow? [y/n, a: always, r: deny with a reason]");
   // A key that comes before the question could be read is ignored.
   const pressAndLook = () => {
     run.process.stdin?.write(key);
@@ -53,4 +54,33 @@ test.each([
   const screen = scrollback((await run.done).stdout);
   expect(screen).toMatch(/\? kid \(\w+\) asks for\n {2}execute: npm test\n/);
   expect(screen).toContain(`${said}\n`);
+});
+
+test.each([
+  ["run", ["run", "go"]],
+  ["map", ["map", "rows.csv", "--prompt", "{task}"]],
+])("%s rings, and takes an option's number, an answer in words and a denial's reason", async (_name, args) => {
+  const question = (text: string) => ({
+    call: "ask_user",
+    args: { question: text, options: ["Red", "Blue"] },
+    say: true,
+  });
+  const steps = [question("Walls?"), question("Door?"), { ask: "paint", kind: "execute" }];
+  const cli = new Cli().agents({ a: { turns: [{ when: "denied", steps: [{ echo: true }] }, { steps }] } });
+  writeFileSync(cli.path("rows.csv"), "task\ngo\n");
+  const run = onTerminal(cli, ...args);
+  const after = async (seen: string, keys: string) => {
+    await expect.poll(() => run.output.stdout).toContain(seen);
+    run.process.stdin?.write(keys);
+  };
+  await after("2. Blue", "2\r");
+  await after("│ Door?", "Any greenn\x7f\r");
+  await after('"Always" lets its whole tree execute: exactly paint', "");
+  const pressAndLook = () => run.output.stdout.includes("Why not?") || !run.process.stdin?.write("r");
+  await expect.poll(pressAndLook, { interval: 100 }).toBe(true);
+  await after("Why not?", "\x15It is raining\r");
+  expect((await run.done).stdout.split("\x07")).toHaveLength(4);
+  const [{ id }] = await cli.json<{ id: string }>("ps", "--all");
+  const { stdout } = await cli.run("logs", id);
+  expect(stdout).toMatch(/"Walls\?":\s+Blue.*"Door\?":\s+Any green\b.*says why:[\s>]+It is raining/s);
 });

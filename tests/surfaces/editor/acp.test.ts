@@ -194,3 +194,25 @@ test("a new thread opens after a usage limit, and a request that the editor cann
   expect(await editor.prompt("Little")).toEqual(DONE);
   expect(editor.said()).toContain("Denied");
 });
+
+test("a question is a form in an editor that has forms, and else is shown with the command that answers it", async () => {
+  const question = { call: "ask_user", args: { question: "Which?", options: ["Red", "Blue"] }, say: true };
+  const cli = new Cli().agents({ lead: [question] });
+  const withForms = await startEditor({ cwd: cli.folder, env: cli.env, offers: { elicitation: { form: {} } } });
+  withForms.fill = (form) => ({
+    action: "accept",
+    content: { option: form.requestedSchema.properties.option.enum[1] },
+  });
+  await withForms.open();
+  expect(await withForms.prompt("Paint")).toEqual(DONE);
+  expect(withForms.said()).toMatch(/"Which\?":\s+Blue/);
+
+  const plain = await editorOf(cli);
+  await plain.open();
+  const reply = plain.prompt("Paint");
+  await expect.poll(plain.said).toMatch(/Which\?.*- Red.*brood answer/s);
+  await cli.run("answer", /brood answer (\w+)/.exec(plain.said())[1], "Green");
+  expect(await reply).toEqual(DONE);
+  expect(plain.said()).toMatch(/"Which\?":\s+Green/);
+  expect(plain.asked).toEqual([]);
+});

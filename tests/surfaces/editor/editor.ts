@@ -6,7 +6,10 @@ import { onTestFinished } from "vitest";
 import { builtFile } from "../../../src/package.js";
 
 /** The official SDK's client around `brood acp`. `decide` gives the id of the option that a permission request gets. */
-export async function startEditor(where: { cwd: string; env: Record<string, string> }, ...args: string[]) {
+export async function startEditor(
+  { offers = {}, ...where }: { cwd: string; env: Record<string, string>; offers?: object },
+  ...args: string[]
+) {
   const command = spawn(process.execPath, [builtFile("brood.cjs"), "acp", ...args], {
     ...where,
     stdio: ["pipe", "pipe", "inherit"],
@@ -22,6 +25,7 @@ export async function startEditor(where: { cwd: string; env: Record<string, stri
       editor.asked.push(params.toolCall);
       return { outcome: { outcome: "selected", optionId: await editor.decide(signal) } };
     })
+    .onRequest("elicitation/create", ({ params }) => editor.fill(params))
     .connect(ndJsonStream(Writable.toWeb(command.stdin), Readable.toWeb(command.stdout)));
   const of = (kind: string) => editor.updates.filter(({ sessionUpdate }) => sessionUpdate === kind);
 
@@ -31,6 +35,7 @@ export async function startEditor(where: { cwd: string; env: Record<string, stri
     updates: [],
     asked: [],
     decide: (_: AbortSignal): string | Promise<string> => "once",
+    fill: (_form: object): object => ({ action: "cancel" }),
     of,
     said: (kind = "agent_message_chunk") =>
       of(kind)
@@ -63,6 +68,6 @@ export async function startEditor(where: { cwd: string; env: Record<string, stri
       return (await closed)[0];
     },
   };
-  await agent.request("initialize", { protocolVersion: 1, clientCapabilities: {} });
+  await agent.request("initialize", { protocolVersion: 1, clientCapabilities: offers });
   return editor;
 }

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { type Child, isLive } from "../../../lifecycle/records.js";
 import type { Api } from "../../../supervisor/api.js";
+import type { Pending } from "../../pending.js";
 import type { Link } from "../daemon-link.js";
 import type { Screen } from "../live/screen.js";
 import { errorText, noteOf, stderr } from "../output.js";
@@ -14,6 +15,8 @@ import { ChatTranscript } from "./transcript.js";
 export class ChatActions {
   /** The lead first, then its descendants. Empty until the first prompt. */
   tree: Child[] = [];
+  /** The requests of that tree. */
+  open: Pending[] = [];
   readonly #leaving = new AbortController();
   #transcript: ChatTranscript | undefined;
   #queue = Promise.resolve();
@@ -107,7 +110,8 @@ export class ChatActions {
 
   #follow(transcript: ChatTranscript): void {
     if (this.#leaving.signal.aborted) return;
-    const onTree = (tree: Child[]): void => {
+    const onTree = (tree: Child[], open: Pending[]): void => {
+      this.open = open;
       this.tree = tree;
     };
     this.#following = transcript.follow(onTree, this.#leaving.signal).catch((error: unknown) => {

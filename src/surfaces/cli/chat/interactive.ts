@@ -1,7 +1,7 @@
 import type { Key } from "node:readline";
 import type { Child } from "../../../lifecycle/records.js";
 import type { Link } from "../daemon-link.js";
-import { PermissionPrompts } from "../live/permission-prompts.js";
+import { type Answer, RequestPrompts } from "../live/request-prompts.js";
 import { Screen } from "../live/screen.js";
 import { FRAME_MS } from "../live/spinner.js";
 import { stderr } from "../output.js";
@@ -27,19 +27,21 @@ export async function chatInteractively(link: Link, leadOptions: LeadOptions, le
 
 /** The bottom of the screen, and what each key means there. */
 class Prompt {
-  readonly #permissions: PermissionPrompts;
+  readonly #requests: RequestPrompts;
   readonly #editor: LineEditor;
   readonly #restoreTerminal: () => void;
   readonly #ticker = setInterval(() => this.#draw(), FRAME_MS);
   #redraw: NodeJS.Immediate | undefined;
   #drawn = "";
+  /** The request that was asking for words when the draft was begun. */
+  #draftFor: string | undefined;
 
   constructor(
     private readonly screen: Screen,
     private readonly actions: ChatActions,
     history: string[],
   ) {
-    this.#permissions = new PermissionPrompts(screen);
+    this.#requests = new RequestPrompts(screen, (answer: Answer) => actions.answer(answer));
     this.#editor = new LineEditor(history, this.#press, () => {
       this.#redraw ??= setImmediate(() => this.#draw());
     });
@@ -56,7 +58,8 @@ class Prompt {
   }
 
   readonly #press = ({ name, ctrl, meta }: Key): boolean => {
-    if (name === "escape") this.actions.cancel();
+    if (name === "escape" && this.#requests.wordsFor) this.#escape();
+    else if (name === "escape") this.actions.cancel();
     else if (ctrl && name === "b") this.actions.promoteChildren();
     else if (ctrl && name === "d" && this.#editor.draft.text === "") this.actions.leave();
     else if ((name === "return" || name === "enter") && !meta) this.#submit();
@@ -75,32 +78,47 @@ class Prompt {
 
   readonly #leave = (): void => this.actions.leave();
 
-  /** An answer takes Enter too: a question can come up while a prompt is being typed, and no letter of that answers it. */
+  /** Whether the draft is an answer or a reason. A prompt that was begun before the question came up is neither. */
+  get #answering(): boolean {
+    return this.#draftFor !== undefined && this.#draftFor === this.#requests.wordsFor;
+  }
+
+  /** A key for a permission takes Enter too, so that no letter of a prompt answers it. */
   #submit(): void {
     const { text } = this.#editor.draft;
     const word = text.trim();
-    if (this.#permissions.prompt && /^(y|yes|n|no|a|always)$/i.test(word)) this.#answer(word.charAt(0));
+    const wantsKey = this.#requests.current && !this.#requests.wordsFor;
+    if (wantsKey && /^(y|yes|n|no|a|always|r)$/i.test(word)) this.#choose(word.charAt(0));
     else if (word === "/exit" || word === "/quit") this.actions.leave();
     else if (word === "") this.#editor.clear();
-    else {
+    else if (this.#answering) {
+      this.#requests.say(word);
+      this.#editor.clear();
+    } else {
       this.#editor.commit();
       this.actions.send(text);
     }
   }
 
-  #answer(key: string): void {
-    const answer = this.#permissions.press(key);
-    if (!answer) return;
+  #choose(key: string): void {
+    if (!this.#requests.press(key)) return;
     this.#editor.clear();
-    this.actions.answer(answer);
+    this.#draftFor = this.#requests.wordsFor;
+  }
+
+  #escape(): void {
+    if (this.#answering) this.#editor.clear();
+    this.#requests.escape();
   }
 
   #draw(): void {
     this.#redraw = undefined;
-    const { tree, doing } = this.actions;
-    this.#permissions.update(tree, true);
-    const question = this.#permissions.prompt;
-    const above = ["", question ? `${question} ${stderr.colors.dim("· then Enter")}` : statusLine(tree, doing)];
+    const { tree, open, doing } = this.actions;
+    this.#requests.update(open, true);
+    const { prompt, wordsFor } = this.#requests;
+    if (this.#editor.draft.text === "") this.#draftFor = wordsFor;
+    const hint = this.#answering ? "" : stderr.colors.dim(wordsFor ? " · after this prompt" : " · then Enter");
+    const above = ["", prompt ? prompt + hint : statusLine(tree, doing)];
     const { rows, caret } = draftRows(this.#editor.draft, stderr);
     const footer = JSON.stringify([above, rows, caret, stderr.columns]);
     if (footer !== this.#drawn) this.screen.setFooter([...above, ...rows], { ...caret, row: caret.row + above.length });

@@ -1,5 +1,6 @@
 import { type Child, isLive, type Message, type Report } from "../../../lifecycle/records.js";
 import type { Api, Listing } from "../../../supervisor/api.js";
+import { type Pending, pendingOf } from "../../pending.js";
 import type { Link } from "../daemon-link.js";
 import { Cursor, listings } from "../follow.js";
 import { stderr } from "../output.js";
@@ -51,7 +52,7 @@ export class ChatTranscript {
   }
 
   /** Through all the lead's runs, whoever begins them, until the signal aborts. `onTree` gets the lead first. */
-  async follow(onTree: (tree: Child[]) => void, signal: AbortSignal): Promise<void> {
+  async follow(onTree: (tree: Child[], open: Pending[]) => void, signal: AbortSignal): Promise<void> {
     const failed = new AbortController();
     const stop = (): void => failed.abort();
     signal.addEventListener("abort", stop);
@@ -66,7 +67,7 @@ export class ChatTranscript {
         run = lead.run;
         if (children.some(({ waiting }: Child) => waiting?.on === "caller")) await this.#supplyEnvironment();
         await this.#announceReports(children);
-        onTree(children);
+        onTree(children, await this.link.persist((api: Api) => pendingOf(api, children, failed.signal)));
       }
     } catch (error) {
       failed.abort(error);

@@ -5,6 +5,7 @@ import { BroodCommand, type JsonOptions } from "../command.js";
 import { type Link, withLink } from "../daemon-link.js";
 import { print, printJson, stdout, tell } from "../output.js";
 import { label } from "../view/children.js";
+import { coloredDiff } from "../view/diff.js";
 import { oneLine, widthOf } from "../view/text.js";
 
 export const diffCommand = new BroodCommand("diff", "show what children changed in their worktrees")
@@ -48,8 +49,5 @@ function lineCounts(added: number, removed: number): string {
 
 /** Exact for a program, and made safe for a terminal. */
 function patchOf({ patch = "" }: Diff): string {
-  if (!process.stdout.isTTY) return patch;
-  const { bold, cyan, green, red } = stdout.colors;
-  const colorOf: Record<string, typeof bold> = { d: bold, "@": cyan, "+": green, "-": red };
-  return printable(patch).replace(/^(?:diff |[@+-]).*/gm, (line: string) => colorOf[line.charAt(0)]?.(line) ?? line);
+  return process.stdout.isTTY ? coloredDiff(printable(patch), stdout) : patch;
 }

@@ -1,10 +1,12 @@
 import type { Shown } from "../../../supervisor/api.js";
 import { formatTime, formatUsage, waitingPhrase } from "../../format.js";
+import { type Pending, pendingOf } from "../../pending.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
-import { ask } from "../daemon-link.js";
+import { type Link, withLink } from "../daemon-link.js";
 import { print, printJson, stdout } from "../output.js";
-import { approvalLine, stateLine } from "../view/children.js";
+import { stateLine } from "../view/children.js";
 import { framed } from "../view/reports.js";
+import { requestWithCommands } from "../view/requests.js";
 import { oneLine } from "../view/text.js";
 
 export const showCommand = new BroodCommand("show", "describe one child")
@@ -12,12 +14,15 @@ export const showCommand = new BroodCommand("show", "describe one child")
   .childArgument("<id>")
   .json()
   .examples("brood show docs")
-  .action(async (id: string, { json }: JsonOptions) => {
-    const shown = await ask("show", { id });
-    await (json ? printJson([{ ...shown.child, merge: shown.report?.merge }]) : print(describe(shown)));
-  });
+  .action((id: string, { json }: JsonOptions) =>
+    withLink(async (link: Link) => {
+      const shown = await link.ask("show", { id });
+      if (json) return printJson([{ ...shown.child, merge: shown.report?.merge }]);
+      await print(describe(shown, await link.persist((api) => pendingOf(api, [shown.child]))));
+    }),
+  );
 
-function describe({ child, task, report }: Shown): string {
+function describe({ child, task, report }: Shown, open: Pending[]): string {
   const facts = {
     task,
     agent: child.agent,
@@ -30,12 +35,13 @@ function describe({ child, task, report }: Shown): string {
     usage: formatUsage(child.usage),
     tree: formatUsage(child.treeUsage) === formatUsage(child.usage) ? undefined : formatUsage(child.treeUsage),
   };
+  const granted = (child.granted ?? []).map((grant: string) => ["granted", grant] as const);
   return [
     stateLine(child, stdout) + (child.waiting ? `, ${waitingPhrase(child.waiting)}` : ""),
-    ...Object.entries(facts).flatMap(([name, value]) =>
+    ...[...Object.entries(facts), ...granted].flatMap(([name, value]) =>
       value ? [`  ${stdout.colors.dim(name.padEnd(9))}${oneLine(value)}`] : [],
     ),
-    ...(child.waiting?.request ? ["", approvalLine(child)] : []),
+    ...open.flatMap((pending: Pending) => ["", requestWithCommands(pending, stdout)]),
     ...(report ? ["", framed(report, stdout)] : []),
   ].join("\n");
 }

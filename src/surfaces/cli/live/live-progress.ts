@@ -1,6 +1,7 @@
 import type { Child, Message, Report } from "../../../lifecycle/records.js";
 import type { Api, Started } from "../../../supervisor/api.js";
 import { formatDuration, formatUsage, waitingPhrase } from "../../format.js";
+import { pendingOf } from "../../pending.js";
 import type { Link } from "../daemon-link.js";
 import { Cursor, listings } from "../follow.js";
 import { errorText, stderr } from "../output.js";
@@ -9,7 +10,7 @@ import { title } from "../view/children.js";
 import { oneLine } from "../view/text.js";
 import { TranscriptView } from "../view/transcript.js";
 import { CTRL_B, Keyboard } from "./keyboard.js";
-import { PermissionPrompts } from "./permission-prompts.js";
+import { RequestKeys } from "./request-keys.js";
 import { Screen } from "./screen.js";
 import { FRAME_MS, spinner } from "./spinner.js";
 
@@ -17,7 +18,7 @@ import { FRAME_MS, spinner } from "./spinner.js";
 export class LiveProgress implements Progress {
   readonly #screen = new Screen();
   readonly #view = new TranscriptView(stderr);
-  readonly #permissions = new PermissionPrompts(this.#screen);
+  readonly #requests: RequestKeys;
   readonly #keyboard = new Keyboard(this.#screen, (key: string) => this.#press(key));
   readonly #ticker = setInterval(() => this.#drawStatus(), FRAME_MS);
   readonly #closing = new AbortController();
@@ -34,6 +35,7 @@ export class LiveProgress implements Progress {
     private readonly promotable: boolean,
   ) {
     const { child, position } = started;
+    this.#requests = new RequestKeys(link, this.#screen, () => this.#drawStatus());
     this.#cursor = new Cursor(link, child.id, position);
     this.#screen.printLines(stderr.colors.dim(title(child)));
     // Whatever breaks these breaks the command's wait too, which reports it.
@@ -68,9 +70,11 @@ export class LiveProgress implements Progress {
   }
 
   async #followTree(): Promise<void> {
-    for await (const { children } of listings(this.link, { under: this.started.child.id }, this.#closing.signal)) {
+    const { signal } = this.#closing;
+    for await (const { children } of listings(this.link, { under: this.started.child.id }, signal)) {
       this.#tree = children;
-      this.#permissions.update(children, this.#keyboard.listening);
+      const open = await this.link.persist((api: Api) => pendingOf(api, children, signal));
+      this.#requests.update(open, this.#keyboard.listening);
     }
   }
 
@@ -82,24 +86,22 @@ export class LiveProgress implements Progress {
   }
 
   #press(key: string): void {
-    const answer = this.#permissions.press(key);
-    if (answer) this.#call((api: Api) => api.answer(answer));
-    if (key === CTRL_B && this.promotable) this.#call((api: Api) => api.promote({ id: this.started.child.id }));
-    this.#permissions.update(this.#tree, this.#keyboard.listening);
-  }
-
-  #call(call: (api: Api) => Promise<unknown>): void {
-    this.link.once(call).catch((error: unknown) => this.#screen.printLines(errorText(error)));
+    if (key !== CTRL_B) this.#requests.press(key);
+    else if (this.promotable) {
+      const promoting = this.link.act("promote", { id: this.started.child.id });
+      promoting.catch((error: unknown) => this.#screen.printLines(errorText(error)));
+    }
   }
 
   #drawStatus(): void {
+    if (this.#closing.signal.aborted) return;
     const { dim } = stderr.colors;
     const elapsed = performance.now() - this.#began;
     const ctrlC = this.started.foreground ? "Ctrl-C cancel" : "Ctrl-C stop waiting";
     const keys = this.promotable ? `Ctrl-B background · ${ctrlC}` : ctrlC;
     const facts = this.#keyboard.listening ? `${formatDuration(elapsed)} · ${keys}` : formatDuration(elapsed);
     const status = `${spinner()} ${this.#activity()} ${dim(`· ${facts}`)}`;
-    this.#screen.setFooter(["", this.#permissions.prompt ?? status]);
+    this.#requests.setFooter(this.#requests.prompts.current ? [""] : ["", status]);
   }
 
   #activity(): string {

@@ -1,22 +1,24 @@
 import type { Child, Report } from "../../../lifecycle/records.js";
 import { formatDuration, waitingPhrase } from "../../format.js";
+import { pendingOf } from "../../pending.js";
 import type { Link } from "../daemon-link.js";
 import { listings } from "../follow.js";
 import { Keyboard } from "../live/keyboard.js";
-import { PermissionPrompts } from "../live/permission-prompts.js";
+import { RequestKeys } from "../live/request-keys.js";
 import { Screen } from "../live/screen.js";
-import { errorText, stderr } from "../output.js";
-import { wrap } from "../view/text.js";
+import { stderr } from "../output.js";
+import { alwaysLine } from "../view/requests.js";
+import { oneLine, wrap } from "../view/text.js";
 import { tally } from "./summary.js";
 
 const BAR_WIDTH = 20;
 const FRAME_MS = 250;
 
-/** The permission requests of a map's rows and their descendants, above a progress bar if a person is watching. */
+/** The requests of a map's rows and their descendants, above a progress bar if a person is watching. */
 export class MapProgress {
   cancelling = false;
   readonly #screen = new Screen();
-  readonly #permissions = new PermissionPrompts(this.#screen);
+  readonly #requests: RequestKeys;
   readonly #closing = new AbortController();
   readonly #began = performance.now();
   readonly #watching: Promise<unknown>;
@@ -31,8 +33,9 @@ export class MapProgress {
     private readonly reports: readonly Report[],
     watched: boolean,
   ) {
+    this.#requests = new RequestKeys(link, this.#screen, () => this.#draw());
     if (watched) {
-      this.#keyboard = new Keyboard(this.#screen, (key: string) => this.#press(key));
+      this.#keyboard = new Keyboard(this.#screen, (key: string) => this.#requests.press(key));
       this.#ticker = setInterval(() => this.#draw(), FRAME_MS);
     }
     // Whatever breaks this breaks the command's waits too, which report it.
@@ -60,18 +63,9 @@ export class MapProgress {
     for await (const { children } of listings(this.link, {}, this.#closing.signal)) {
       for (const { id, parent } of children) if (parent && family.has(parent)) family.add(id);
       this.#live = children.filter(({ id }: Child) => family.has(id));
-      this.#ask();
+      const open = await this.link.persist((api) => pendingOf(api, this.#live, this.#closing.signal));
+      this.#requests.update(open, this.#keyboard?.listening ?? false);
     }
-  }
-
-  #press(key: string): void {
-    const answer = this.#permissions.press(key);
-    if (answer) this.link.act("answer", answer).catch((error: unknown) => this.#screen.printLines(errorText(error)));
-    this.#ask();
-  }
-
-  #ask(): void {
-    this.#permissions.update(this.#live, this.#keyboard?.listening ?? false);
   }
 
   #draw(): void {
@@ -81,20 +75,24 @@ export class MapProgress {
     const bar = `${cyan("█".repeat(filled))}${dim("░".repeat(BAR_WIDTH - filled))} ${this.reports.length}/${this.rows.size}`;
     const setbacks = tally(this.reports.filter(({ state }: Report) => state !== "completed"));
     const facts = [bar, setbacks, this.#activity(), dim(formatDuration(performance.now() - this.#began))];
-    const { subject, prompt } = this.#permissions;
-    const question = subject && prompt ? [...wrap(subject, stderr.columns), prompt] : [];
-    this.#screen.setFooter(["", ...question, facts.filter(Boolean).join(" · ")]);
+    this.#requests.setFooter(["", facts.filter(Boolean).join(" · "), ...this.#reminder()]);
+  }
+
+  /** Other rows' reports scroll the request away, so what it is about stays above its prompt. */
+  #reminder(): string[] {
+    const request = this.#requests.prompts.current?.request;
+    if (!request) return [];
+    const lines = [oneLine(request.asks), ...(request.always ? [alwaysLine(request, stderr)] : [])];
+    return wrap(lines.join("\n"), stderr.columns);
   }
 
   #activity(): string {
     if (this.cancelling) return "cancelling";
     const rows = this.#live.filter(({ id }: Child) => this.rows.has(id));
     const working = rows.filter(({ waiting }: Child) => !waiting || waiting.on === "children").length;
-    const held = ["permission", "provider"].flatMap((on: string) => {
-      const waits = rows.flatMap(({ waiting }: Child) => (waiting?.on === on ? [waiting] : []));
-      const [first] = waits;
-      return first ? `${waits.length} ${on === "provider" ? waitingPhrase(first) : "asking"}` : [];
-    });
-    return [`${working} working`, ...held].join(" · ");
+    const asking = rows.filter(({ waiting }: Child) => waiting?.request).length;
+    const parked = rows.flatMap(({ waiting }: Child) => (waiting?.on === "provider" ? [waiting] : []));
+    const held = [asking > 0 && `${asking} asking`, parked[0] && `${parked.length} ${waitingPhrase(parked[0])}`];
+    return [`${working} working`, ...held].filter(Boolean).join(" · ");
   }
 }

@@ -68,8 +68,3 @@ export function label(child: Pick<Child, "id" | "name">): string {
 export function title(child: Child): string {
   return oneLine([label(child), child.agent, child.model].filter(Boolean).join(" · "));
 }
-
-export function approvalLine(child: Child): string {
-  const { request, asks } = child.waiting ?? {};
-  return `${label(child)} asks for ${oneLine(asks ?? "a permission")}. Answer with \`brood approve ${request}\` or \`brood deny ${request}\`.`;
-}

@@ -150,3 +150,13 @@ test("a new permission request ends a call that waits, and is named so that the 
   await cli.run("deny", requestIn(text));
   expect((await call("wait_agents")).text).toMatch(/^<brood-report .*Done.*<\/brood-report>$/s);
 });
+
+test("the host is told to have its user answer a child's question", async () => {
+  const question = { call: "ask_user", args: { question: "Which?", options: ["Red", "Blue"] }, say: true };
+  const cli = new Cli().agents({ asker: [question] });
+  const { call } = await serve(cli, { host: "claude-code" });
+  const { text } = await call("spawn_agent", { prompt: "go" });
+  expect(text).toMatch(/asking the user "Which\?". Its options are "Red", "Blue". Ask the user to run `brood answer/);
+  await cli.run("answer", /brood answer (\w+)/.exec(text)?.[1] ?? "", "Red");
+  expect((await call("wait_agents")).text).toMatch(/^<brood-report .*Red/s);
+});

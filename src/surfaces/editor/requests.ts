@@ -5,36 +5,44 @@ import {
   type RequestPermissionRequest,
   type ToolCallUpdate,
 } from "@agentclientprotocol/sdk";
-import { BroodError, type Child, messageOf, printable } from "../../lifecycle/index.js";
+import { BroodError, messageOf, printable } from "../../lifecycle/index.js";
 import type { Api } from "../../supervisor/api.js";
+import type { Pending } from "../pending.js";
+import { askByForm, questionNotice } from "./questions.js";
 
-const OPTIONS: PermissionOption[] = [
-  { optionId: "once", kind: "allow_once", name: "Allow" },
-  { optionId: "always", kind: "allow_always", name: "Always allow in this session" },
-  { optionId: "deny", kind: "reject_once", name: "Deny" },
-];
+/** The editor at the other end. */
+export interface Editor {
+  client: AgentContext;
+  /** Whether it offers ACP's elicitation by a form. */
+  hasForms: boolean;
+}
 
-/** Puts a tree's permission requests to the editor, and takes back those that have closed some other way. */
-export class PermissionRequests {
+/** Puts a tree's requests to the editor, and takes back those that have closed some other way. */
+export class EditorRequests {
   readonly #asked = new Map<string, AbortController>();
 
   constructor(
-    private readonly client: AgentContext,
+    private readonly editor: Editor,
     private readonly lead: string,
+    private readonly show: (markdown: string) => Promise<void>,
   ) {}
 
-  update(api: Api, children: Child[]): void {
-    const open = new Map(children.flatMap((child) => (child.waiting?.request ? [[child.waiting.request, child]] : [])));
+  update(api: Api, all: Pending[]): void {
+    const open = new Map(all.map((pending: Pending) => [pending.request.id, pending]));
     for (const [request, asking] of this.#asked) {
       if (open.has(request)) continue;
       asking.abort();
       this.#asked.delete(request);
     }
-    for (const [request, child] of open) {
+    for (const [request, pending] of open) {
       if (this.#asked.has(request)) continue;
       const asking = new AbortController();
       this.#asked.set(request, asking);
-      this.#ask(api, request, child, asking.signal).catch((error: unknown) => {
+      const asked =
+        pending.request.kind === "question"
+          ? this.#askQuestion(api, pending, asking.signal)
+          : this.#askPermission(api, pending, asking.signal);
+      asked.catch((error: unknown) => {
         const closed = asking.signal.aborted || error instanceof BroodError;
         if (!closed) console.error(printable(`The editor did not answer the request ${request}: ${messageOf(error)}`));
       });
@@ -46,7 +54,16 @@ export class PermissionRequests {
     this.#asked.clear();
   }
 
-  async #ask(api: Api, request: string, child: Child, cancellationSignal: AbortSignal): Promise<void> {
+  async #askQuestion(api: Api, pending: Pending, signal: AbortSignal): Promise<void> {
+    const { client, hasForms } = this.editor;
+    const answer = hasForms && (await askByForm(client, this.lead, pending, signal));
+    await (answer ? api.answer(answer) : this.show(questionNotice(pending)));
+  }
+
+  async #askPermission(api: Api, pending: Pending, cancellationSignal: AbortSignal): Promise<void> {
+    const { client } = this.editor;
+    const { child } = pending;
+    const { id: request, always } = pending.request;
     const action = await api.action({ request });
     if (!action) return;
     const { call, subject } = action;
@@ -58,9 +75,9 @@ export class PermissionRequests {
     const sessionId = this.lead;
     let allow = false;
     try {
-      const params: RequestPermissionRequest = { sessionId, toolCall, options: OPTIONS };
+      const params: RequestPermissionRequest = { sessionId, toolCall, options: choices(always) };
       const waiting = { cancellationSignal, stopWaitingOnCancel: true };
-      const { outcome } = await this.client
+      const { outcome } = await client
         .request("session/request_permission", params, waiting)
         .catch(async (error: unknown) => {
           // An editor that cannot ask has not allowed it.
@@ -79,7 +96,15 @@ export class PermissionRequests {
         toolCallId: request,
         status: allow ? "completed" : "failed",
       } as const;
-      if (!isOwn) await this.client.notify("session/update", { sessionId, update });
+      if (!isOwn) await client.notify("session/update", { sessionId, update });
     }
   }
+}
+
+function choices(always: string | undefined): PermissionOption[] {
+  return [
+    { optionId: "once", kind: "allow_once", name: "Allow" },
+    { optionId: "always", kind: "allow_always", name: `Always allow ${always}` },
+    { optionId: "deny", kind: "reject_once", name: "Deny" },
+  ];
 }
