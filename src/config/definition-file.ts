@@ -53,7 +53,7 @@ export function readDefinition(file: string, source: Source): { definition: Defi
     fields.mode === "primary" && "mode (primary)",
     variant && `model (#${variant})`,
     models.length > 0 && `model (${models.join(", ")})`,
-    ...Object.keys(fields).filter((key) => !Object.hasOwn(fieldsSchema.shape, key)),
+    ...Object.keys(fields).flatMap(unknownField),
   ];
   const definition: Definition = {
     name,
@@ -86,6 +86,14 @@ const fieldsSchema = z.looseObject({
   disabled: flag.nullish(),
   ...toolFields.shape,
 });
+
+/** Nothing for a field that is read. One that is misspelled has no effect for its vendor either, so it is only named. */
+function unknownField(key: string): string[] {
+  if (Object.hasOwn(fieldsSchema.shape, key)) return [];
+  const plain = key.toLowerCase().replace(/^allowed|[-_ ]/g, "");
+  const meant = Object.keys(fieldsSchema.shape).find((known) => known.toLowerCase() === plain);
+  return [meant ? `${key} (write it as ${meant})` : key];
+}
 
 function nameOf(file: string, { folder, vendor }: Source, written: string | null | undefined): string {
   if (vendor === "opencode") return stem(relative(folder, file));

@@ -21,17 +21,17 @@ function unwrap(text: string): string {
   return inside === text ? above.replace(/[^\n]/g, "") + text.slice(above.length) : inside;
 }
 
-/** Slips that YAML would refuse or misread: tabs as indentation, pasted non-breaking spaces, no space after a key. */
+/** Slips that YAML would refuse or misread: tabs as indentation, pasted non-breaking spaces, spacing around a colon. */
 function mend(line: string): string {
   return line
     .replaceAll("\u00a0", " ")
     .replace(/^\t+/, (tabs) => "  ".repeat(tabs.length))
-    .replace(/^(name|description|model|tools|disallowedTools|permissionMode):(?=\S)/, "$1: ");
+    .replace(/^(name|description|model|tools|disallowedTools|permissions?|permissionMode|isolation) *: ?/i, "$1: ");
 }
 
 function parseFields(lines: string[]): unknown {
   const strict = parse(lines);
-  if ("value" in strict && isAsMeant(strict.value)) return strict.value;
+  if ("value" in strict && isAsMeant(strict.value) && !fieldsIn(lines).some(isCutAtHash)) return strict.value;
   const lenient = parse(fieldsIn(lines).flatMap(repair));
   if ("value" in lenient) return lenient.value;
   throw new Error(lenient.fault);
@@ -59,11 +59,19 @@ function isAsMeant(value: unknown): boolean {
   return !(description instanceof Object) && !keys.some((key) => /\([^)]*$/.test(key));
 }
 
+/** To YAML, the rest of `description: Fixes issue #12` is a comment. */
+function isCutAtHash({ key, lines }: Field): boolean {
+  const written = lines.filter((line) => !/^ *#/.test(line)).join("\n");
+  return key === "description" && /^description:\s+(?:#\S|[^\s"'|>&#].* #)/s.test(written);
+}
+
 /** A field, unlike the "Context:", "user:" and "assistant:" lines of the examples in a description. */
 const FIELD = /^(?!user:|assistant:)[a-z][\w-]*(?=:(?:\s|$))/;
 /** Its structure decides what a child may do, so it is never taken for prose. */
 const RULES = /^permissions?:|^tools:.*(?:\{|\n *(?:- )?[\w"'*-]+:\s)/s;
 const CONFINING = /^(?:tools|disallowedTools|permission\w*|isolation)$/;
+/** A limit is a field in any letter case and in quotes too, so that it is never lost in the prose above it. */
+const LIMIT = /^["']?((?:(?:dis)?allowed[-_ ]?)?tools|permission(?:s|[-_ ]?mode)?|isolation)["']?:(?:\s|$)/i;
 
 interface Field {
   key: string;
@@ -73,7 +81,7 @@ interface Field {
 function fieldsIn(lines: string[]): Field[] {
   const fields: Field[] = [{ key: "", lines: [] }];
   for (const line of lines) {
-    const key = FIELD.exec(line)?.[0];
+    const key = FIELD.exec(line)?.[0] ?? LIMIT.exec(line)?.[1];
     if (key) fields.push({ key, lines: [] });
     fields.at(-1)?.lines.push(line);
   }
@@ -81,14 +89,19 @@ function fieldsIn(lines: string[]): Field[] {
 }
 
 /** The vendors' readers let much pass. Of a field that is set again the last counts, unless they confine differently. */
-function repair({ key, lines }: Field, at: number, all: Field[]): string[] {
+function repair(field: Field, at: number, all: Field[]): string[] {
+  const { key, lines } = field;
   const written = lines.join("\n").trim();
   const again = all.findLast((other, place) => place > at && other.key === key);
   if (again && (!CONFINING.test(key) || again.lines.join("\n").trim() === written)) return lines.map(() => "");
   const alone = parse(lines);
-  if (!key || ("value" in alone && isAsMeant(alone.value))) return lines;
+  if (!key || ("value" in alone && isAsMeant(alone.value) && !isCutAtHash(field))) return lines;
   if (RULES.test(written)) return lines.map(quotePatterns);
-  const prose = written.slice(key.length + 1).replaceAll("\\n", "\n");
+  const prose = lines
+    .slice(0, lines.findLastIndex((line) => !/^(?:#|\s*$)/.test(line)) + 1)
+    .join("\n")
+    .slice(written.indexOf(":") + 1)
+    .replaceAll("\\n", "\n");
   const value = CONFINING.test(key) ? prose.replace(/(?:^|\s)#.*|^ *- /gm, "") : prose;
   return lines.map((_, place) => (place === 0 ? `${key}: ${JSON.stringify(value.trim())}` : ""));
 }

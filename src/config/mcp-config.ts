@@ -8,14 +8,19 @@ import { type Entry, entriesIn } from "./mcp-entries.js";
 /**
  * The servers of a file in the `.mcp.json` format or another host's, as ACP takes them, without broodkit's own.
  * An error quotes no variable, header, argument or URL, since any of them may hold a key.
+ * What a server asks for and does not get is added to `notes`.
  */
-export function readMcpConfig(file: string, env: Environment): McpServer[] {
+export function readMcpConfig(file: string, env: Environment, notes: string[] = []): McpServer[] {
   const refuseFile = (fault: string): BroodError => refusal(file, fault);
   const { key, entries } = entriesIn(readJsonFile(file, refuseFile), refuseFile);
   return Object.entries(entries).flatMap(([name, entry]) => {
     if (entry.disabled || (name === "brood" && isBroodMcp(entry))) return [];
     const refuse = (fault: string): BroodError => refusal(file, `the server ${JSON.stringify(name)} ${fault}`);
     if (name === "brood") throw refuse("has the name that is reserved for broodkit's own tools; give it another");
+    if (entry.unhonoured.length > 0) {
+      const keys = entry.unhonoured.join(", ");
+      notes.push(printable(`Not honoured in ${file}: ${keys} of the server ${JSON.stringify(name)}.`));
+    }
     const reading = { name, key, env, folder: dirname(resolve(file)), refuse };
     return [entry.type === "stdio" ? local(entry, reading) : remote(entry.type, entry, reading)];
   });

@@ -48,8 +48,11 @@ const TRANSPORTS = {
   sse: "sse",
 } as const;
 
+/** What changes where a server runs or what it offers, and has no place in ACP. */
+const UNHONOURED = ["cwd", "envFile", "includeTools", "excludeTools", "disabledTools"];
+
 const entrySchema = z
-  .object({
+  .looseObject({
     type: z.enum(Object.keys(TRANSPORTS) as (keyof typeof TRANSPORTS)[]).nullish(),
     command: z.union([z.string(), z.array(scalar)], "expected a program, or a list that begins with one").nullish(),
     args: z.array(scalar).nullish(),
@@ -74,6 +77,7 @@ const entrySchema = z
       url,
       headers: entry.headers ?? {},
       disabled: entry.disabled || entry.enabled === false,
+      unhonoured: UNHONOURED.filter((key) => [entry[key]].flat().some(Boolean)),
     };
   });
 

@@ -43,7 +43,8 @@ function plan(call: OwnCall, request: Request, earlierNotes: string[]): Planned 
   const where = { cwd, env, settings, remote: remote !== undefined };
   const agent = call.chooseAgent(request.agent, where);
   const mcpConfig = request.mcpConfig && resolveFrom(call.cwd, request.mcpConfig);
-  if (mcpConfig) readMcpConfig(mcpConfig, env);
+  const notes = [...settings.notes, ...agent.notes];
+  if (mcpConfig) readMcpConfig(mcpConfig, env, notes);
 
   const { runner, instructions } = agent;
   const project = (parent && optionsOf<DriverOptions>(parent).project) ?? projectOf(call.originalDirectory(cwd));
@@ -59,7 +60,6 @@ function plan(call: OwnCall, request: Request, earlierNotes: string[]): Planned 
   const { model = agent.model, inPerson, timeout, name } = request;
   const limits = parent?.spec.limits ?? settings.limits;
   const spec: Spec = { agent: agent.name, model, cwd, remote, inPerson, timeout, limits, options };
-  const notes = [...settings.notes, ...agent.notes];
   const draft: Draft = {
     call,
     request,

@@ -210,3 +210,30 @@ test.each(["permission: {edit: denny}", "permission:\n  edit: deny\n bash: deny"
     expect(problems[0]?.message).toMatch(/expected allow, ask or deny for each tool|not valid YAML/);
   },
 );
+
+test.each([
+  ["Fixes issue #12 and more", "Fixes issue #12 and more"],
+  ["#1 reviewer", "#1 reviewer"],
+  ["Counts the # of lines\n# The limits:\n", "Counts the # of lines"],
+  ["\n  Posts to #general", "Posts to #general"],
+  ["Reviews\n  # a comment", "Reviews"],
+  ['"Issue #12" # a comment', "Issue #12"],
+  ["> # a comment\n  Issue #12", "Issue #12"],
+])("the description %j is read as %j", (written, description) => {
+  const definition = only(md(`description: ${written}\ntools: Read # not Edit\nmodel: big # for now`));
+  expect(definition).toMatchObject({ description, readOnly: true, model: "big" });
+});
+
+test.each([
+  ["Tools: Read", false, ["Tools (write it as tools)"]],
+  ["TOOLS:Read", false, ["TOOLS (write it as tools)"]],
+  ["allowed-tools: Read", false, ["allowed-tools (write it as tools)"]],
+  ["Disallowed Tools: Edit", false, ["Disallowed Tools (write it as disallowedTools)"]],
+  ["Permission:\n  edit: deny", false, ["Permission (write it as permission)"]],
+  ["tools : Read", true, []],
+  ['"tools": Read', true, []],
+])("the limit %j is read or named, also below a description that is no YAML", (matter, readOnly, unhonoured) => {
+  for (const description of ["Reviews", "Use when: asked"]) {
+    expect(only(md(`description: ${description}\n${matter}`))).toMatchObject({ description, readOnly, unhonoured });
+  }
+});

@@ -102,3 +102,14 @@ test("under mcpServers, another host's placeholder is left for the server to rea
   const args = ["{env:KEY}", "${input:key}"];
   expect(config({ a: { command: "db", args, environment: "staging" } }).read()).toMatchObject([{ args }]);
 });
+
+test("what a server asks for in vain is named, without its value", () => {
+  const { root } = config({
+    db: { command: "db", cwd: "/srv", envFile: ".env", excludeTools: ["drop"] },
+    plain: { command: "db", cwd: null, disabledTools: [] },
+    off: { command: "db", cwd: "/srv", disabled: true },
+  });
+  const [file, notes] = [join(root, ".mcp.json"), []];
+  expect(readMcpConfig(file, { PATH: join(root, "bin") }, notes)).toHaveLength(2);
+  expect(notes).toEqual([`Not honoured in ${file}: cwd, envFile, excludeTools of the server "db".`]);
+});
