@@ -1,6 +1,8 @@
-import { describe, expect, test } from "vitest";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { scriptedAgent } from "../../src/testing/index.js";
 import { Cli } from "../support/cli.js";
-import { settle, world } from "../support/world.js";
+import { readLog, scratch, settle, world } from "../support/world.js";
 
 const LIMIT = "Usage limit reached. Resets in 2 hours.";
 
@@ -18,6 +20,28 @@ describe("a follow-up that no turn has carried stays unread after a cancel", () 
     const [child, turn] = await stage.start({ onLimit: "wait" });
     await child.send("also this");
     turn.fail(LIMIT);
+    await expectKept(stage, child);
+  });
+
+  test("of a run whose fallback has yet to start", async () => {
+    const log = join(scratch(), "log");
+    const stage = await world({ agents: { spare: scriptedAgent({ log, handshake: "hang", turns: [] }) } });
+    const [child, turn] = await stage.start({ fallback: ["spare"] });
+    await child.send("also this");
+    turn.fail(LIMIT);
+    await expect.poll(() => readLog(log).starts).toHaveLength(1);
+    const hurry = setInterval(() => stage.clock.advance(50), 10);
+    onTestFinished(() => clearInterval(hurry));
+    expect(await child.cancel()).toMatchObject({ state: "cancelled", unread: 1 });
+  });
+
+  test("of a run that is parked in the repair of what its check found", async () => {
+    const stage = await world();
+    const [child, turn] = await stage.start({ check: "false", onLimit: "wait" });
+    turn.end();
+    const repair = await stage.turnOf(child);
+    await child.send("also this");
+    repair.fail(LIMIT);
     await expectKept(stage, child);
   });
 
