@@ -50,7 +50,7 @@ export class Connection {
   /** Less those that are damaged. */
   bodies<Row>(from: string, ...values: Value[]): Row[] {
     const rows = this.all<{ body: Bytes }>(`SELECT ${BODY} FROM ${from}`, ...values);
-    return rows.flatMap(({ body }) => decode<Row>(body, SHAPES.anyObject) ?? []);
+    return rows.flatMap(({ body }) => decode<Row>(body, SHAPES.record) ?? []);
   }
 
   write(sql: string, ...values: Value[]): void {

@@ -11,6 +11,11 @@ export const BODY = asBytes("body");
 
 const utf8 = new TextDecoder();
 
+/** A text that was selected as bytes. What is no character is replaced. */
+export function textOf(bytes: Bytes | null): string {
+  return utf8.decode(bytes ?? undefined);
+}
+
 /** The value that is stored, or nothing if that is no JSON of this shape. */
 export function decode<Row>(json: Bytes | undefined, shape: z.ZodType): Row | undefined {
   try {
@@ -31,7 +36,8 @@ const runId = z.object({ child: z.string(), run: z.int() });
 
 /** What readers take for granted in each record. Features look after their own fields. */
 export const SHAPES = {
-  anyObject,
+  /** A feature's. None is empty. */
+  record: z.looseObject({}).refine((fields) => Object.keys(fields).length > 0),
   runId,
   text: z.string(),
   data: z.unknown(),

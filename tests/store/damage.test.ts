@@ -1,4 +1,4 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { defineAgent } from "../../src/index.js";
@@ -186,8 +186,71 @@ test("the commands show a gap, a map redoes only its damaged rows, and a lost ch
   expect([logs.stdout, fork.code]).toEqual([expect.stringMatching(/is missing here.*done/s), 0]);
   expect(readLog(cli.path("log")).prompts.at(-1)).toMatch(/is missing here.*done/s);
 
+  const card = (await cli.run("send", a, "go on")).stderr;
+  expect(card).toContain("Start a new child");
+  expect(card).not.toContain("brood send");
+
   expect((await cli.run("prune", "--older-than", "0")).stdout).toContain(`look in ${edited.worktree.path}`);
   expect(existsSync(join(edited.worktree.path, "a.txt"))).toBe(true);
   await cli.run("prune", "--discard", edited.child);
   expect([existsSync(edited.worktree.path), traces(repo)]).toEqual([false, []]);
+});
+
+test.each(DAMAGE)("a format 1 store migrates with a child or a run that is %s", async (_, spoil) => {
+  const worker = "(SELECT min(child) FROM runs WHERE body ->> '$.agent' = 'worker')";
+  for (const [table, column, runs] of [
+    ["children", "id", 2],
+    ["runs", "child", 1],
+  ]) {
+    const home = scratch();
+    copyFileSync("tests/fixtures/stores/format-1.db", join(home, "brood.db"));
+    alter(home, `UPDATE ${table} SET body = ${spoil("body")} WHERE ${column} = ${worker}`);
+    const api = await methodsOn(home);
+    expect((await api.doctor({})).problems).toEqual([expect.stringContaining("is damaged")]);
+    expect(await api.usage({})).toMatchObject([{ group: "worker", runs }, { group: "lead" }]);
+  }
+});
+
+test.each(DAMAGE)("a row of the ledger that is %s hides no other", async (_, spoil) => {
+  const home = scratch();
+  copyFileSync("tests/fixtures/stores/format-1.db", join(home, "brood.db"));
+  await (await world({ home })).brood.close();
+  const spoilt = ["agent", "project", "at", "costUsd"].map((column) => `${column} = ${spoil(`'${column}'`)}`);
+  alter(home, `UPDATE usage SET ${spoilt} WHERE agent = 'lead'`);
+  const { brood } = await world({ home });
+  for (const by of ["agent", "project", "day"] as const) {
+    expect(await brood.usage({ by })).toContainEqual(expect.objectContaining({ inputTokens: 20, costUsd: 1 }));
+  }
+});
+
+test.each(DAMAGE)("a team's task that is %s keeps its place, and each other number its task", async (_, spoil) => {
+  const first = await world();
+  const [lead, turn] = await first.start({ team: true });
+  for (const subject of ["first", "second", "third"]) await turn.tools().task_create.execute({ subject });
+  turn.end();
+  await lead.wait();
+  await first.brood.close();
+  alter(first.home, `UPDATE tasks SET body = ${spoil("body")} WHERE id = 1`);
+
+  const { brood, turnOf } = await world({ home: first.home });
+  const again = await brood.get(lead.id);
+  await again.send("go on");
+  await (await turnOf(lead)).tools().task_claim.execute({ id: 2 });
+  expect(await again.tasks()).toMatchObject([
+    { id: 1, subject: "(its record is damaged)" },
+    { id: 2, subject: "second", status: "in_progress" },
+    { id: 3, subject: "third", status: "pending" },
+  ]);
+});
+
+test("damaged records of merges under way stop no other merge", async () => {
+  const [cwd, home] = [repository(), scratch()];
+  await (await world({ home })).brood.close();
+  const rows = DAMAGE.map(([, spoil], at) => `('c${at}', '${cwd}', ${spoil(`'{"move":{"top":""}}'`)})`);
+  alter(home, `INSERT INTO landings VALUES ${rows}`);
+  const [child, turn] = await (await world({ home })).start({ cwd, worktree: true });
+  writeFileSync(join(turn.cwd, "new.txt"), "new");
+  turn.end();
+  await child.wait();
+  expect(await child.merge()).toMatchObject({ state: "merged" });
 });

@@ -1,6 +1,6 @@
 import type { JSX, TargetedSubmitEvent } from "preact";
 import { useState } from "preact/hooks";
-import type { FailureKind } from "../../src/lifecycle/failures/failure.js";
+import { type FailureKind, START_ANEW } from "../../src/lifecycle/failures/failure.js";
 import type { Child } from "../../src/lifecycle/records.js";
 import { formatTime } from "../../src/surfaces/format.js";
 import { call } from "../daemon/calls.js";
@@ -65,24 +65,26 @@ export function FailureCard({ child }: { child: Child }): JSX.Element | null {
           </a>
         )}
       </details>
-      <div class="buttons">
-        <button
-          type="button"
-          class={isAhead || kind === "model" ? "" : "primary"}
-          disabled={busy}
-          onClick={() => resume({})}
-        >
-          Resume
-        </button>
-        {isAhead && (
-          <button type="button" class="primary" disabled={busy} onClick={() => resume({ afterReset: true })}>
-            Wait for the reset
+      {hint !== START_ANEW && (
+        <div class="buttons">
+          <button
+            type="button"
+            class={isAhead || kind === "model" ? "" : "primary"}
+            disabled={busy}
+            onClick={() => resume({})}
+          >
+            Resume
           </button>
-        )}
-        <button type="button" aria-expanded={choosing} onClick={() => setChoosing(!choosing)}>
-          Use another agent
-        </button>
-      </div>
+          {isAhead && (
+            <button type="button" class="primary" disabled={busy} onClick={() => resume({ afterReset: true })}>
+              Wait for the reset
+            </button>
+          )}
+          <button type="button" aria-expanded={choosing} onClick={() => setChoosing(!choosing)}>
+            Use another agent
+          </button>
+        </div>
+      )}
       {choosing && <Successor onChosen={(agent) => resume({ agent })} />}
       {errorMessage}
     </section>

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { Git } from "../../agents/process/git.js";
+import { START_ANEW } from "../../lifecycle/failures/failure.js";
 import type { ChildRow, Environment, Lifecycle, Run } from "../../lifecycle/index.js";
 import { addressOf, decide, enter, fail, unread } from "../../lifecycle/index.js";
 import type { Worktree } from "../worktrees/index.js";
@@ -15,10 +16,9 @@ export function failIfDamaged(life: Lifecycle, run: Run): void {
   if (!damaged) return;
   // What has not entered its transcript would wake it again.
   enter(life, run, unread(life.store, addressOf(id)));
-  const hint = "Start a new child. `brood logs` still shows what this one did.";
   const message = `The record of ${id} is damaged in the store, so it cannot go on.`;
   if (run.row.outcome) run.warn(message);
-  else decide(life, run, { state: "failed", error: fail("unknown", message, hint) });
+  else decide(life, run, { state: "failed", error: fail("unknown", message, START_ANEW) });
 }
 
 /** Its worktree, if it has one. With its base forgotten, all that is in it counts as unmerged. */

@@ -1,4 +1,6 @@
+import { z } from "zod";
 import { BroodError, type ChildRow } from "../../lifecycle/index.js";
+import { BODY, type Bytes, decode } from "../../store/decode.js";
 import { type Core, optionsOf } from "../feature.js";
 
 export interface TeamOptions {
@@ -35,7 +37,9 @@ export class TaskList {
   }
 
   all(): Task[] {
-    return this.core.database.bodies("tasks WHERE team = ? ORDER BY id", this.#team);
+    const sql = `SELECT id, ${BODY} FROM tasks WHERE team = ? ORDER BY id`;
+    const rows = this.core.database.all<{ id: number; body: Bytes }>(sql, this.#team);
+    return rows.map(({ id, body }) => decode<Task>(body, SHAPE) ?? standIn(id));
   }
 
   /** Only a task that exists can block another, so there are no circles. */
@@ -84,12 +88,20 @@ export class TaskList {
   }
 }
 
+const SHAPE = z.object({ id: z.int(), subject: z.string(), blockedBy: z.array(z.int()), status: z.string() });
+
+/** A damaged task keeps its number, and blocks what it blocked until someone completes it. */
+function standIn(id: number): Task {
+  const description = "Ask the lead what it was, and whether it is done.";
+  return { id, subject: "(its record is damaged)", description, blockedBy: [], status: "pending" };
+}
+
 function blockers(all: Task[], { blockedBy }: Task): number[] {
   return blockedBy.filter((id) => all.some((task) => task.id === id && task.status !== "completed"));
 }
 
 function find(all: Task[], id: number): Task {
-  return all[id - 1] ?? refuse(`There is no task ${id}. task_list shows them.`);
+  return all.find((task) => task.id === id) ?? refuse(`There is no task ${id}. task_list shows them.`);
 }
 
 function refuse(why: string): never {

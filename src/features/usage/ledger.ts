@@ -1,4 +1,5 @@
 import { type Run, totalUsage, type Usage } from "../../lifecycle/index.js";
+import { asBytes, type Bytes, textOf } from "../../store/decode.js";
 import { type Core, optionsOf } from "../feature.js";
 
 export const GROUPINGS = ["agent", "model", "job", "day", "project"] as const;
@@ -24,8 +25,8 @@ export const LEDGER_TABLE = `
   SELECT child, number, runs.body ->> '$.agent', coalesce(children.body ->> '$.model', children.body ->> '$.spec.model', ''),
          runs.body ->> '$.startedAt', children.body ->> '$.spec.cwd', NULL,
          runs.body ->> '$.usage.inputTokens', runs.body ->> '$.usage.outputTokens', runs.body ->> '$.usage.costUsd'
-  FROM runs JOIN children ON id = child
-  WHERE CASE WHEN json_valid(runs.body) AND json_valid(children.body) THEN runs.body ->> '$.generation' END`;
+  FROM runs LEFT JOIN children ON id = child AND json_valid(children.body)
+  WHERE CASE WHEN json_valid(runs.body) THEN runs.body ->> '$.generation' END`;
 
 const SUMS = "sum(inputTokens) AS inputTokens, sum(outputTokens) AS outputTokens, sum(costUsd) AS costUsd";
 const ADD = `
@@ -44,14 +45,14 @@ export function addToLedger({ life, database }: Core, run: Run, usage?: Usage): 
 /** The costliest first, or by day in order. A day is the local one. */
 export function spending({ database }: Core, by: (typeof GROUPINGS)[number], since: number): Spending[] {
   const group = by === "day" ? "date(at / 1000, 'unixepoch', 'localtime')" : by;
-  const rows = database.all<Spending & { name: string | null }>(
-    `SELECT name, count(*) AS runs, count(*) - count(costUsd) AS unpriced, ${SUMS}
+  const rows = database.all<Spending & { name: Bytes | null }>(
+    `SELECT ${asBytes("name")}, count(*) AS runs, count(*) - count(costUsd) AS unpriced, ${SUMS}
      FROM (SELECT ${group} AS name, ${SUMS} FROM usage WHERE at >= ? GROUP BY child, run, name)
      GROUP BY name ORDER BY ${by === "day" ? "" : "sum(costUsd) DESC,"} name`,
     since,
   );
   return rows.map((row) => ({
-    ...(row.name && { group: row.name }),
+    ...(textOf(row.name) && { group: textOf(row.name) }),
     runs: row.runs,
     ...totalUsage([row]),
     unpriced: row.unpriced,

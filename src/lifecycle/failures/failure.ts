@@ -35,6 +35,9 @@ export const NOT_THE_TASK: FailureKind[] = [
   "stalled",
 ];
 
+/** The hint of a child that can never run again. No surface offers to resume it. */
+export const START_ANEW = "Start a new child. `brood logs` still shows what this one did.";
+
 /** Why a run failed. Every string in it is safe to store, log and show. */
 export interface Failure {
   kind: FailureKind;

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { type Failure, type FailureKind, NOT_THE_TASK } from "../../../lifecycle/failures/failure.js";
+import { type Failure, type FailureKind, NOT_THE_TASK, START_ANEW } from "../../../lifecycle/failures/failure.js";
 import { printable } from "../../../lifecycle/failures/printable.js";
 import type { Delivery, Report } from "../../../lifecycle/records.js";
 import { formatTime } from "../../format.js";
@@ -64,10 +64,10 @@ function failureCard(report: Report & { error: Failure }, { colors, columns }: S
 }
 
 /** The commands that go on from a failure. To resume with an unknown model or a spent budget would fail again. */
-function nextCommands({ child, error: { kind } }: Report & { error: Failure }): [string, string][] {
+function nextCommands({ child, error: { kind, hint } }: Report & { error: Failure }): [string, string][] {
   const resume: [string, string] = ["resume", `brood send ${child} "continue"`];
   const handOver: [string, string] = ["switch", `brood send ${child} -a AGENT[:MODEL] "continue"`];
-  if (kind === "budget") return [];
+  if (kind === "budget" || hint === START_ANEW) return [];
   if (kind === "model") return [handOver];
   return NOT_THE_TASK.includes(kind) ? [handOver, resume] : [resume];
 }
