@@ -1,6 +1,6 @@
 import { printable } from "../../lifecycle/index.js";
-import { defineFeature, optionsOf } from "../feature.js";
-import { isInRepository } from "../worktrees/index.js";
+import { type ChosenAgent, type Draft, defineFeature, optionsOf } from "../feature.js";
+import { isInRepository, type WorktreeOptions } from "../worktrees/index.js";
 
 interface Kept {
   unconfined?: string[];
@@ -14,14 +14,30 @@ const CONFINING =
 export const confinement = defineFeature({
   hooks: ({ life }) => ({
     plan({ agent, cwd, env, keep }) {
-      const unconfined = agent.unhonoured?.filter((phrase) => CONFINING.test(phrase)) ?? [];
+      const unconfined = unhonouredBy(agent);
       if (agent.isolated && !isInRepository(cwd, env)) unconfined.push(`isolation (${cwd} is not in a git repository)`);
       if (unconfined.length > 0) keep<Kept>({ unconfined });
     },
     runStarted(run) {
       const { unconfined } = optionsOf<Kept>(life.child(run.child.id));
-      if (!unconfined) return;
-      run.warn(printable(`It is less confined than its definition asks. Not honoured: ${unconfined.join("; ")}.`));
+      if (unconfined) run.warn(warningOf("It", unconfined));
     },
   }),
 });
+
+/** The same warning for an agent that takes over a child, and so works where that child does. */
+export function unconfinedTakeover(agent: ChosenAgent, child: Pick<Draft, "spec">): string | undefined {
+  const unconfined = unhonouredBy(agent);
+  if (agent.isolated && !optionsOf<WorktreeOptions>(child).worktree) {
+    unconfined.push("isolation (it takes over a child that has no worktree of its own)");
+  }
+  return unconfined.length > 0 ? warningOf(agent.name, unconfined) : undefined;
+}
+
+function unhonouredBy({ unhonoured = [] }: ChosenAgent): string[] {
+  return unhonoured.filter((phrase) => CONFINING.test(phrase));
+}
+
+function warningOf(who: string, unconfined: string[]): string {
+  return printable(`${who} is less confined than its definition asks. Not honoured: ${unconfined.join("; ")}.`);
+}

@@ -1,5 +1,6 @@
 import { type ChildRow, type Failure, type Lifecycle, type Run, record } from "../../lifecycle/index.js";
 import { unmeasured } from "../budget/index.js";
+import { unconfinedTakeover } from "../confinement/index.js";
 import type { Call, Core, Draft, Where } from "../feature.js";
 import { madeReadOnly } from "../permissions/index.js";
 
@@ -18,8 +19,9 @@ export function fallbackTo(core: Core, target: string, child: Where & Pick<Draft
   const chosen = core.chooseAgent(name, child);
   const { runner, instructions, readOnly } = chosen;
   const measure = unmeasured(core.life, chosen, child.spec, child.parent);
-  const warning =
+  const uncounted =
     measure && `${chosen.name} does not tell its ${measure}, so its part is not counted by --max-${measure}.`;
+  const warning = [uncounted, unconfinedTakeover(chosen, child)].filter(Boolean).join(" ") || undefined;
   const options = { runner, ...(instructions && { instructions }), ...(readOnly && madeReadOnly(child)) };
   return { agent: chosen.name, model: model.join(":") || chosen.model, options, warning };
 }

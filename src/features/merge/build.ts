@@ -12,17 +12,37 @@ export async function buildCommit(git: Git, tip: string, child: ChildRow, work: 
     const wayOut = "have it resolve them, or if they are meant, set conflict-marker-size in your .gitattributes";
     return { state: "refused", reason: `it left conflict markers in ${someOf(marked, 10)}; ${wayOut}` };
   }
-  const sides = await Promise.all([`${tip}^{tree}`, work.tree].map((tree) => git.scratchCommit(tree, work.from)));
-  const trial = await git.attempt(["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ...sides]);
-  const [tree, ...conflicts] = fields(trial.stdout);
-  if (trial.code === 129) return { state: "refused", reason: "merging needs git 2.38 or later" };
-  if (!tree) throw gitFailure(["merge-tree"], trial);
-  if (trial.code !== 0) return { state: "conflict", with: "commits", files: conflicts };
+  const { tree, conflicts } = await mergeTrees(git, await baseOf(git, tip, work), tip, work.tree);
+  if (conflicts) return { state: "conflict", with: "commits", files: conflicts };
 
   const files = await changedPaths(git, tip, tree);
   if (files.length === 0) return { state: "unchanged" };
   const commit = await commitAsUser(git, tree, await parentsOf(git, tip, work), commitMessage(child));
   return { state: "built", commit, files };
+}
+
+/** Once the branch has the work that a fork began with, only what the fork did after that is left to merge. */
+async function baseOf(git: Git, tip: string, { from, inherited }: Work): Promise<string> {
+  // It may have caught up with the branch since, or git may have collected that commit.
+  if (!inherited || (await git.attempt(["merge-base", "--is-ancestor", from, inherited])).code !== 0) return from;
+  const { tree, conflicts } = await mergeTrees(git, from, tip, `${inherited}^{tree}`);
+  return !conflicts && (await changedPaths(git, tip, tree)).length === 0 ? inherited : from;
+}
+
+/** Git 2.38 cannot be told the base, so each side becomes a commit on it. */
+async function mergeTrees(
+  git: Git,
+  base: string,
+  tip: string,
+  theirs: string,
+): Promise<{ tree: string; conflicts?: string[] }> {
+  if (tip === base) return { tree: theirs };
+  const sides = await Promise.all([`${tip}^{tree}`, theirs].map((tree) => git.scratchCommit(tree, base)));
+  const trial = await git.attempt(["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ...sides]);
+  const [tree, ...conflicts] = fields(trial.stdout);
+  if (trial.code === 129) throw new Error("merging needs git 2.38 or later");
+  if (!tree) throw gitFailure(["merge-tree"], trial);
+  return trial.code === 0 ? { tree } : { tree, conflicts };
 }
 
 /** The child's own commits stay as a second parent, unless that would claim history which the branch does not have. */

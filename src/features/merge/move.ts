@@ -99,7 +99,7 @@ async function settle(site: Site, spared: () => Promise<Set<string>>): Promise<v
   const lock = join(own, "index.lock");
   const isLocked = holds(lock, claimOf(site));
   if (existsSync(join(shelf, "index"))) {
-    const head = await git.commitAt("HEAD");
+    const head = isLocked ? undefined : await git.commitAt("HEAD");
     if (!(await hasLanded(site))) {
       if (isLocked || head === from) await restore(top, shelf, await spared());
     } else if (isLocked) await rename(join(shelf, "index"), join(own, "index"));

@@ -4,7 +4,15 @@ import { duration } from "../../config/values.js";
 import type { ChildRow, Environment, Item, Lifecycle } from "../../lifecycle/index.js";
 import { addressOf, BroodError, childAt, isTask, isWithin, messageOf } from "../../lifecycle/index.js";
 import { defineFeature, type Hooks, id, method } from "../feature.js";
-import { occupants, remove, removeIfUnchanged, reread, type Worktree, worktreeOf } from "../worktrees/index.js";
+import {
+  occupants,
+  relocate,
+  remove,
+  removeIfUnchanged,
+  reread,
+  type Worktree,
+  worktreeOf,
+} from "../worktrees/index.js";
 import { failIfDamaged, removeStrayWorktree, strayWorktree } from "./damaged.js";
 
 /** What became of one tree, which is known by its root. */
@@ -26,6 +34,7 @@ interface Pruning {
   olderThan: number;
   /** Children whose work and unread items may go, with their descendants', whatever their age. */
   discard: string[];
+  cwd: string;
   env: Environment;
 }
 
@@ -35,20 +44,22 @@ export const prune = defineFeature({
     prune: method({
       input: z.strictObject({ olderThan: duration, discard: z.array(id).optional() }),
       access: { only: "person", act: "prunes children" },
-      handle: ({ life, home, hooks, find, env = process.env }, { olderThan, discard = [] }) =>
-        pruneTrees(life, { home, hooks, olderThan, discard: discard.map((each) => find(each).id), env }),
+      handle: ({ life, home, hooks, find, cwd, env = process.env }, { olderThan, discard = [] }) =>
+        pruneTrees(life, { home, hooks, olderThan, discard: discard.map((each) => find(each).id), cwd, env }),
     }),
   },
 });
 
 /** Removes each tree that has ended and that nothing holds. Gives every tree, oldest first. */
-async function pruneTrees(life: Lifecycle, { home, hooks, olderThan, discard, env }: Pruning): Promise<Pruned[]> {
+async function pruneTrees(life: Lifecycle, { home, hooks, olderThan, discard, cwd, env }: Pruning): Promise<Pruned[]> {
   const before = life.clock.now() - olderThan;
   const discarded = (child: ChildRow): boolean => discard.some((id) => isWithin(child, id));
   const holdOn = (tree: ChildRow[]): Hold | undefined =>
     storedHold(life, tree, before, discarded) ?? strayHold(home, tree);
   clearDamagedItems(life);
-  await discardWork(life, home, life.store.children("all").filter(discarded), env);
+  const unwanted = life.store.children("all").filter(discarded);
+  for (const worktree of unwanted.flatMap((child) => worktreeOf(child) ?? [])) await relocate(life, worktree, cwd, env);
+  await discardWork(life, home, unwanted, env);
 
   const holds = new Map<string, Hold | undefined>();
   for (const [root, tree] of trees(life)) holds.set(root, holdOn(tree) ?? (await clearWorktrees(life, tree, env)));

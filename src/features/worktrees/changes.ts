@@ -14,13 +14,15 @@ export interface Work {
   head: string;
   /** Its files as they are, committed or not, less what it was furnished with. */
   tree: string;
+  /** A commit of the files that it had from another child at its start. */
+  inherited?: string;
   /** Why that cannot be merged as it stands. */
   obstacle?: string;
 }
 
 /** Nothing, if it is known to be unchanged. Throws if git cannot tell. The child's index and files are not touched. */
 export async function workIn(life: Lifecycle, worktree: Worktree, env: Environment): Promise<Work | undefined> {
-  const { stage, base, path, branch, repository, furnished } = worktree;
+  const { stage, base, path, branch, repository, furnished, start } = worktree;
   if (!stage || !base) return undefined;
   requireRepository(worktree);
   const present = stage === "ready" && existsSync(path);
@@ -37,19 +39,21 @@ export async function workIn(life: Lifecycle, worktree: Worktree, env: Environme
     const obstacle = `its worktree has left the branch ${branch}, which has commits of its own; bring those in by hand`;
     return { from: base, head: tip, tree: await git.run(["rev-parse", `${tip}^{tree}`]), obstacle };
   }
-  const [status, index] = present ? [await statusOf(git), await indexOf(git)] : [[], []];
+  const [status, index] = present ? await Promise.all([statusOf(git), indexOf(git)]) : [[], []];
   const nested = await nestedWork(path, index, env);
   const isDirty = status.length > 0 || overlooked(path, index).length > 0;
   if (head === base && !isDirty && nested.length === 0) return undefined;
 
-  const tree = present ? await snapshot(path, git, furnished) : await git.run(["rev-parse", `${head}^{tree}`]);
+  const tree = present ? await snapshot(path, git, index, furnished) : await git.run(["rev-parse", `${head}^{tree}`]);
   const from = head === base ? base : await lastShared(Git.in(sourceOf(life, worktree), env), base, head);
   const changes = await git.run(["diff-tree", "-r", "-z", from, tree]);
   const obstacle = obstacleIn(status, [
     ...(await strandedLinks(path, sourceOf(life, worktree), changes, env)),
     ...nested,
   ]);
-  return head === from && changes === "" && !obstacle ? undefined : { from, head, tree, obstacle };
+  return head === from && changes === "" && !obstacle
+    ? undefined
+    : { from, head, tree, inherited: start?.files, obstacle };
 }
 
 /** The paths of a checkout that are staged, changed or untracked. */

@@ -107,7 +107,7 @@ async function copyIncluded(source: string, path: string, git: Git): Promise<voi
 async function recordFurnishing(worktree: Worktree, git: Git, files: string): Promise<string | undefined> {
   const [status, index] = await Promise.all([statusOf(git), indexOf(git)]);
   if (status.length === 0 && overlooked(worktree.path, index).length === 0) return undefined;
-  const commit = await git.scratchCommit(await snapshot(worktree.path, git), files);
+  const commit = await git.scratchCommit(await snapshot(worktree.path, git, index), files);
   await git.run(["update-ref", furnishingRef(worktree), commit]);
   return commit;
 }

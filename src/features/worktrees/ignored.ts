@@ -2,9 +2,13 @@ import { existsSync } from "node:fs";
 import { lstat, readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fields, Git } from "../../agents/process/git.js";
-import type { Environment } from "../../lifecycle/index.js";
+import { codeOf, type Environment } from "../../lifecycle/index.js";
 import { indexOf } from "./snapshot.js";
 import type { Worktree } from "./worktree.js";
+
+/** Where tools keep installed packages and caches, which they make again at need. */
+const CACHE =
+  /(^|\/)(node_modules|__pycache__|\.?venv|\.(tox|gradle|turbo|next|cache|eslintcache|DS_Store|\w+[_-]cache)|[^/]+\.(egg-info|pyc|tsbuildinfo))(\/|$)/;
 
 /** The ignored files and folders that were made or changed since `recordIgnored`. */
 export async function ignoredWork({ path, stage }: Worktree, env: Environment): Promise<string[]> {
@@ -14,6 +18,11 @@ export async function ignoredWork({ path, stage }: Worktree, env: Environment): 
   const record = await recordOf(path, env);
   const given = new Map<string, number>(existsSync(record) ? JSON.parse(await readFile(record, "utf8")) : []);
   return now.filter(([name, stamp]) => given.get(name) !== stamp).map(([name]) => name);
+}
+
+/** Whether an ignored path is only what a tool leaves when it runs. What a build puts out may have been asked for. */
+export function isCache(path: string): boolean {
+  return CACHE.test(path);
 }
 
 /** Notes the ignored files that a new worktree has, which are not the child's. */
@@ -38,13 +47,20 @@ async function stampsIn(top: string, env: Environment): Promise<[string, number]
     if (!link || !existsSync(join(top, path, ".git"))) continue;
     for (const [name, stamp] of await stampsIn(join(top, path), env)) stamps.push([join(path, name), stamp]);
   }
-  return stamps;
+  // Git lists a folder that holds only ignored files, and those too. The files say more.
+  return stamps.filter(([name], at) => !(name.endsWith("/") && stamps[at + 1]?.[0].startsWith(name)));
 }
 
 /** A number that changes when a file at or below the path is written. It is 0 for folders with no file. */
 async function stampOf(path: string): Promise<number> {
-  const stats = await lstat(path);
-  if (!stats.isDirectory()) return 1 + stats.size + Math.floor((stats.mtimeMs * 1000) % 2 ** 32);
-  const stamps = await Promise.all((await readdir(path)).map((name) => stampOf(join(path, name))));
-  return stamps.reduce((sum, stamp) => sum + stamp, 0);
+  try {
+    const stats = await lstat(path);
+    if (!stats.isDirectory()) return 1 + stats.size + Math.floor((stats.mtimeMs * 1000) % 2 ** 32);
+    const stamps = await Promise.all((await readdir(path)).map((name) => stampOf(join(path, name))));
+    return stamps.reduce((sum, stamp) => sum + stamp, 0);
+  } catch (error) {
+    // A name that is not UTF-8, or a folder that a container made, still counts as a file.
+    if (codeOf(error) === "ENOENT" || codeOf(error) === "EACCES") return 1;
+    throw error;
+  }
 }

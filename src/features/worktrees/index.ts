@@ -16,6 +16,7 @@ export { remove } from "./checkout.js";
 export type { Diff } from "./diff.js";
 export { startFromWorkIn } from "./origin.js";
 export { isInRepository } from "./plan.js";
+export { relocate } from "./relocate.js";
 export { removeIfUnchanged, removeSpent } from "./removal.js";
 export { changedPaths } from "./snapshot.js";
 export * from "./worktree.js";

@@ -4,6 +4,7 @@ import { exclusively } from "../../agents/process/mutex.js";
 import type { Lifecycle } from "../../lifecycle/index.js";
 import type { Call, SpawnRequest } from "../feature.js";
 import { workIn } from "./changes.js";
+import { relocate } from "./relocate.js";
 import { originalOf, reread, type Stored, worktreeAround } from "./worktree.js";
 
 /** Where a worktree starts, in place of the caller's last commit. For a commit, that is `{ base }` alone. */
@@ -23,10 +24,11 @@ export async function startFromWorkIn(
   request: SpawnRequest & { worktree?: boolean },
   place: string,
 ): Promise<void> {
-  const worktree = worktreeAround(life, place);
-  if (!worktree) return;
-  const { repository, source, folder, owner, path } = worktree;
+  const around = worktreeAround(life, place);
+  if (!around) return;
   const { env = process.env } = call;
+  const worktree = await relocate(life, around, call.cwd, env);
+  const { repository, source, folder, owner, path } = worktree;
   const cwd = resolve(call.cwd, request.cwd ?? ".");
   const isThere = worktreeAround(life, cwd)?.owner === owner;
   const isElsewhere = !`${originalOf(life, cwd)}/`.startsWith(`${originalOf(life, path)}/`);

@@ -3,7 +3,7 @@ import { Git } from "../../agents/process/git.js";
 import { type Environment, type Lifecycle, someOf } from "../../lifecycle/index.js";
 import { type Work, workIn } from "./changes.js";
 import { remove } from "./checkout.js";
-import { ignoredWork } from "./ignored.js";
+import { ignoredWork, isCache } from "./ignored.js";
 import { saveSideWork } from "./side-work.js";
 import type { Worktree } from "./worktree.js";
 
@@ -24,7 +24,7 @@ export async function removeIfUnchanged(life: Lifecycle, worktree: Worktree, env
   return { kept: true, warnings };
 }
 
-/** Removes one whose changes, up to the commit `head`, are accounted for. It stays if ignored files are its only work. */
+/** Removes one whose changes, up to the commit `head`, are accounted for. Unless it was merged, ignored work keeps it. */
 export async function removeSpent(
   life: Lifecycle,
   worktree: Worktree,
@@ -33,7 +33,7 @@ export async function removeSpent(
   merged: boolean,
 ): Promise<Removal> {
   const [warnings, ignored] = await Promise.all([saveSideWork(worktree, env), ignoredWork(worktree, env)]);
-  const kept = ignored.length > 0 && !merged;
+  const kept = !merged && !ignored.every(isCache);
   const stay = `They stay in ${worktree.path} until \`brood prune --discard ${worktree.owner}\`.`;
   if (ignored.length > 0) warnings.push(`${wrote(ignored)} ${kept ? stay : "They were removed with the worktree."}`);
   if (!kept) await remove(life, worktree, env, head ?? worktree.base);

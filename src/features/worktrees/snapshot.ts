@@ -4,14 +4,14 @@ import { join } from "node:path";
 import { fields, type Git } from "../../agents/process/git.js";
 
 /** Stores a checkout's files as a git tree, through an index of its own, less what it was `furnished` with. */
-export async function snapshot(top: string, git: Git, furnished?: string): Promise<string> {
+export async function snapshot(top: string, git: Git, index: IndexEntry[], furnished?: string): Promise<string> {
   const own = await git.run(["rev-parse", "--absolute-git-dir"]);
   const scratch = await mkdtemp(join(own, "brood-"));
   try {
     // By the index's own time, git knows to look into a file that was written in the same instant.
     await cp(join(own, "index"), join(scratch, "index"), { preserveTimestamps: true });
     const staging = git.with({ GIT_INDEX_FILE: join(scratch, "index") });
-    const hidden = overlooked(top, await indexOf(git)).join("\0");
+    const hidden = overlooked(top, index).join("\0");
     for (const flag of hidden ? ["--no-assume-unchanged", "--no-skip-worktree"] : []) {
       await staging.run(["update-index", flag, "-z", "--stdin"], hidden);
     }

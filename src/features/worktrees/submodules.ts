@@ -87,7 +87,7 @@ async function workInSubmodule(top: string, commit: string, env: Environment): P
   const own = await git.run(["rev-list", "--max-count=1", "--reflog", "--not", "--remotes", commit]);
   const index = await indexOf(git);
   const isDirty = (await statusOf(git)).length > 0 || overlooked(top, index).length > 0;
-  const edits = isDirty ? await changedPaths(git, "HEAD", await snapshot(top, git)) : [];
+  const edits = isDirty ? await changedPaths(git, "HEAD", await snapshot(top, git, index)) : [];
   return [...(own ? ["."] : []), ...edits, ...(await nestedWork(top, index, env))];
 }
 

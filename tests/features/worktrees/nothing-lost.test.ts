@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Cli } from "../../support/cli.js";
@@ -32,6 +32,29 @@ test.for<[string, string, (cwd: string) => void]>([
   expect(JSON.stringify(await child.merge())).toContain(name);
   expect(existsSync(path)).toBe(true);
 });
+
+test("packages and caches are named, and do not keep a worktree as a build's output does", async () => {
+  const repo = repository({ ".gitignore": "node_modules\n*.pyc\n__pycache__\ndist\n" });
+  const caches = { "node_modules/x/index.js": "", "app/__pycache__/a.pyc": "" };
+  const tested = await worked(repo, (cwd) => write(cwd, caches));
+  expect([tested.report.worktree, existsSync(tested.path)]).toEqual([undefined, false]);
+  expect(tested.said).toContain("app/__pycache__/, node_modules/. They were removed");
+  const built = await worked(repo, (cwd) => write(cwd, { ...caches, "dist/app.js": "built" }));
+  expect(read(built.path, "dist/app.js")).toBe("built");
+});
+
+// Other systems refuse such a name.
+test.runIf(process.platform === "linux")(
+  "an ignored file whose name is not UTF-8 does not stop a merge from removing the worktree",
+  async () => {
+    const { child, path } = await worked(repository({ ".gitignore": "*.log\n" }), (cwd) => {
+      write(cwd, { "a.txt": "A\n" });
+      writeFileSync(Buffer.concat([Buffer.from(`${cwd}/`), Buffer.from("café.log", "latin1")]), "");
+    });
+    expect(await child.merge()).toMatchObject({ state: "merged", warnings: [expect.stringContaining(".log. They")] });
+    expect(existsSync(path)).toBe(false);
+  },
+);
 
 test("prune keeps a worktree whose only work is an ignored file, until it is discarded", async () => {
   const [cli, repo] = [new Cli(), repository({ ".gitignore": "*.log\n" })];

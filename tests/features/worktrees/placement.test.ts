@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scriptedAgent } from "../../../src/testing/index.js";
@@ -46,6 +46,36 @@ test("a fork starts from its source's work as it stands, in a worktree that is k
   await fork.wait();
   expect(await fork.merge()).toMatchObject({ state: "merged", files: ["a.txt", "b.txt", "fork.txt", "new.txt"] });
   expect(existsSync(join(turn.cwd, "fork.txt"))).toBe(false);
+});
+
+test("a fork that is merged after its source brings its edits to that work, and its deletions from it", async () => {
+  const repo = repository();
+  const { start } = await world();
+  const [source, first] = await start(isolated(repo));
+  commit(first.cwd, { "b.txt": "committed\n" });
+  write(first.cwd, { "a.txt": "draft\n", "scrap.txt": "scrap\n" });
+  first.end();
+  await source.wait();
+  const [fork, second] = await start({ fork: source.id, background: true });
+  write(second.cwd, { "a.txt": "final\n" });
+  rmSync(join(second.cwd, "scrap.txt"));
+  second.end();
+  await fork.wait();
+  await source.merge();
+  expect(await fork.merge()).toMatchObject({ state: "merged", files: ["a.txt", "scrap.txt"] });
+  expect([read(repo, "a.txt"), git(repo, "ls-files")]).toEqual(["final\n", "a.txt\nb.txt"]);
+});
+
+test("a fallback warns if its definition asks for a worktree that the child does not have", async () => {
+  const cwd = repository({ ".brood/agents/apart.md": "---\nagent: one\nisolation: worktree\n---\nWork.\n" });
+  const spent = scriptedAgent({ turns: [{ steps: [{ error: { code: -32603, message: "Usage limit reached" } }] }] });
+  const { brood } = await world({ agents: { spent, one: scriptedAgent({ turns: [{ steps: [{ say: "ok" }] }] }) } });
+  const warned = async (worktree: boolean) => {
+    const child = await brood.spawn({ agent: "spent", fallback: ["apart"], prompt: "go", cwd, worktree });
+    return (await child.wait()).warnings?.slice(1);
+  };
+  expect(await warned(false)).toEqual([expect.stringMatching(/^apart is less confined .* isolation/)]);
+  expect(await warned(true)).toEqual([]);
 });
 
 test("a definition's isolation is honoured, and each confining key that is not is a warning in the report", async () => {

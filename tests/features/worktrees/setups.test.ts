@@ -1,6 +1,7 @@
 import { existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { broodCommand, Cli } from "../../support/cli.js";
 import { commit, git, read, repository, traces, withSubmodule, write } from "../../support/repository.js";
 import { scratch, world } from "../../support/world.js";
 
@@ -78,4 +79,19 @@ test("after the repository is renamed, diff and merge work from the new place, a
   const child = await (await world({ home })).brood.get(id);
   expect(await child.merge()).toMatchObject({ state: "merged", files: ["a.txt"] });
   expect([read(renamed, "a.txt"), traces(renamed)]).toEqual(["A\n", []]);
+});
+
+test("after the repository is renamed, work that is discarded from the new place leaves no branch there", async () => {
+  const [cli, repo] = [new Cli(), repository()];
+  const { brood, start } = await world({ home: cli.home });
+  const [child, turn] = await start(isolated(repo));
+  write(turn.cwd, { "a.txt": "A\n" });
+  turn.end();
+  await child.wait();
+  await brood.close();
+  const renamed = cli.path("renamed");
+  renameSync(repo, renamed);
+  const there = ["sh", "-c", 'cd renamed && exec "$@"', "sh", ...broodCommand];
+  await cli.startProgram([...there, "prune", "--discard", child.id]).done;
+  expect(traces(renamed)).toEqual([]);
 });
