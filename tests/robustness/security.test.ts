@@ -155,5 +155,5 @@ test("no view passes an agent's escape codes on to a terminal", async () => {
     "plan",
     "failure",
   ];
-  for (const word of [...words, "asks for execute: request", "text"]) expect(shown).toContain(word);
+  for (const word of [...words, "asks for\n  execute: request", "text"]) expect(shown).toContain(word);
 });

@@ -35,7 +35,7 @@ function describe({ child, task, report }: Shown, open: Pending[]): string {
     usage: formatUsage(child.usage),
     tree: formatUsage(child.treeUsage) === formatUsage(child.usage) ? undefined : formatUsage(child.treeUsage),
   };
-  const granted = (child.granted ?? []).map((grant: string) => ["granted", grant] as const);
+  const granted = (child.granted ?? []).map((grant: string) => ["granted", grant.replaceAll("\n", " ↵ ")] as const);
   return [
     stateLine(child, stdout) + (child.waiting ? `, ${waitingPhrase(child.waiting)}` : ""),
     ...[...Object.entries(facts), ...granted].flatMap(([name, value]) =>

@@ -1,5 +1,5 @@
 import type { Requests } from "../../../supervisor/api.js";
-import { answerMeant, numberedOptions } from "../../answers.js";
+import { answerMeant, commandsFor, numberedOptions } from "../../answers.js";
 import type { Pending } from "../../pending.js";
 import { ringBell, stderr } from "../output.js";
 import { label } from "../view/children.js";
@@ -86,7 +86,7 @@ export class RequestPrompts {
   /** Goes back from a reason, or leaves a question open for another terminal. */
   escape(): void {
     if (this.#givingReason) this.#givingReason = false;
-    else if (this.#current) this.#close(requestLine(this.#current));
+    else if (this.#current) this.#close(`left open for ${commandsFor(this.#current.request)}`);
   }
 
   #wording({ request }: Pending): [ask: string, keys: string] {
