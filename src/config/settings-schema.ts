@@ -41,6 +41,7 @@ export const layerSchema = z.strictObject({
   remoteQueue: queueName.optional(),
   promoteAfter: duration.optional(),
   worktree: z.strictObject({ setup: text.optional() }).optional(),
+  notify: argument.min(1).optional(),
   limits: z
     .strictObject({
       concurrency: z.int().min(1).optional(),

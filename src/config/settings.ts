@@ -30,6 +30,8 @@ export interface Settings {
   /** Absent unless the user has set it. */
   promoteAfter?: number;
   worktree: { setup?: string };
+  /** A shell command, run for what needs a person. */
+  notify?: string;
   limits: { concurrency: number; depth: number; children: number; turns: number };
   /** Warnings for the user about the files that were read. */
   notes: string[];

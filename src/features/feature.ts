@@ -72,6 +72,8 @@ export interface Hooks<Options = object, FollowUpOptions = object> extends RunHo
   pruned?(children: string[], before: number): void;
   /** Whether it has work that an idle daemon should stay for. It announces "tree" when that ends. */
   busy?(): boolean;
+  /** What `brood doctor` should say is wrong with it. */
+  problems?(): string[];
   /** The user's own directory, if that one is only a copy of it. */
   originalDirectory?(directory: string): string;
 }

@@ -12,6 +12,7 @@ import { knownLimits, parking } from "./limits/index.js";
 import { map } from "./map/index.js";
 import { merge } from "./merge/index.js";
 import { metadata } from "./metadata/index.js";
+import { notify } from "./notify/index.js";
 import { outputLimit } from "./output-limit/index.js";
 import { permissions } from "./permissions/index.js";
 import { prune } from "./prune/index.js";
@@ -45,5 +46,6 @@ export const FEATURES = [
   metadata,
   requests,
   events, // After all that adds to a report, and after parking, which a run waits out before it needs a caller.
+  notify, // Hears of a run's end after its event, and before that of its job.
   jobs, // Follows the events, and tells of a job's end after its last child's.
 ] as const;

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -9,6 +10,7 @@ test.each([
   [{ agents: { opencode: { dialect: "generic" } } }, "agents.opencode.dialect", '"generic"'],
   [{ agents: { a: { env: { KEY: "private" } } } }, "agents.a.env", '["KEY"]'],
   [{ worktree: { setup: "npm ci" } }, "worktree.setup", '"npm ci"'],
+  [{ notify: "say done" }, "notify", '"say done"'],
   [{ permissions: "approve-all" }, "permissions", '"approve-all"'],
   [{ allow: ["edit"] }, "allow", '["edit"]'],
 ])("a project's %j is refused until it is trusted", (content, key, shown) => {
@@ -56,4 +58,15 @@ test("a home called .brood above the project needs no trust", () => {
 test("with no project file there is nothing to trust", () => {
   const { home, cwd } = scratch();
   expect(() => trustProject(home, cwd)).toThrow(usageError("Nothing to trust"));
+});
+
+test("what the first release trusted stays trusted, until it gains a notify command", () => {
+  const content = { worktree: { setup: "npm ci" }, allow: ["edit"] };
+  const { load, write, root } = scratch({ [PROJECT_FILE]: content });
+  const file = join(root, PROJECT_FILE);
+  const record = { file, hash: "459efd3e3d245ebc689be00bc6bb5adb20109aa15ae9b25fa8e538227df914f9" };
+  write(`home/trusted/${createHash("sha256").update(file).digest("hex")}.json`, `${JSON.stringify(record)}\n`);
+  expect(load()).toMatchObject(content);
+  write(PROJECT_FILE, { ...content, notify: "say done" });
+  expect(load).toThrow(usageError("has changed since it was trusted"));
 });

@@ -61,6 +61,7 @@ async function examineAll(call: OwnCall, named: string[]): Promise<Checkup> {
       ...catalog.problems.map(({ file, message }) => `${file}: ${message}`),
       ...catalog.agents.flatMap(unhonouredNotes),
       ...damageIn(call.life),
+      ...call.hooks.flatMap((hook) => hook.problems?.() ?? []),
     ],
   };
 }

@@ -1,0 +1,45 @@
+import { existsSync } from "node:fs";
+import { withoutAgentVariables } from "../../agents/process/environment.js";
+import { describeExit } from "../../agents/process/tree.js";
+import { abortable, type Environment, sanitize, within } from "../../lifecycle/index.js";
+import type { Event } from "../events/index.js";
+import type { Core } from "../feature.js";
+
+const TIME_LIMIT = 30_000;
+const KEPT_STDERR = 1000;
+
+export interface Notification {
+  event: Event;
+  message: string;
+  /** Whose settings hold for it, and where the command runs. */
+  directory: string;
+}
+
+/** Runs the command and leaves none of its processes. Gives how it went wrong, if it did. An abort rejects. */
+export async function runNotify(
+  { home, life, processes }: Core,
+  script: string,
+  { event, message, directory }: Notification,
+  env: Environment,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  signal.throwIfAborted();
+  const cwd = existsSync(directory) ? directory : home;
+  const tree = processes.start({
+    command: ["/bin/sh", "-c", script],
+    cwd,
+    env: { ...withoutAgentVariables(env), PWD: cwd, BROOD_HOME: home, BROOD_MESSAGE: message },
+  });
+  let stderr = "";
+  tree.stderr.setEncoding("utf8").on("data", (text: string) => {
+    stderr = (stderr + text).slice(-KEPT_STDERR);
+  });
+  tree.stdout.resume();
+  tree.stdin.end(`${JSON.stringify(event)}\n`);
+
+  const inTime = await within(life.clock, TIME_LIMIT, abortable(tree.exited, signal)).finally(() => tree.end());
+  const exit = await tree.exited;
+  if (inTime && exit.code === 0) return undefined;
+  const fault = inTime ? (exit.error?.message ?? describeExit(exit)) : `was ended after ${TIME_LIMIT / 1000} s`;
+  return [fault, sanitize(stderr)].filter(Boolean).join(": ");
+}

@@ -1,0 +1,37 @@
+import { type Job, printable, type Report } from "../../lifecycle/index.js";
+import type { Event, Request } from "../events/index.js";
+
+const LONGEST_QUOTE = 160;
+
+/** One line for people, which ends with the command to type next. `name` is that of the event's child. */
+export function messageFor(event: Extract<Event, { type: "request" | "ended" | "job" }>, name?: string): string {
+  if (event.type === "job") return aboutJob(event.summary);
+  const who = `Child ${name ?? event.child}`;
+  return event.type === "request" ? aboutRequest(who, event.request) : aboutReport(who, event.report);
+}
+
+function aboutRequest(who: string, { id, kind, asks }: Request): string {
+  if (kind === "question") return `${who} asks ${quote(asks)}. Next: brood answer ${id} TEXT`;
+  return `${who} needs permission for ${quote(asks)}. Next: brood requests, then brood approve ${id} or brood deny ${id}`;
+}
+
+function aboutReport(who: string, report: Report): string {
+  const next = `Next: brood wait ${report.child}`;
+  if (report.state === "failed") return `${who} failed with ${quote(report.error.message)}. ${next}`;
+  return `${who} ${report.state === "cancelled" ? "was cancelled" : "completed"}. ${next}`;
+}
+
+function aboutJob(job: Job): string {
+  const counts = (["completed", "failed", "cancelled", "merged"] as const)
+    .filter((state) => state === "completed" || job[state] > 0)
+    .map((state) => `${job[state]} ${state}`);
+  return `Job ${job.name} has ended: ${counts.join(", ")}. Next: brood ps --job ${job.name}`;
+}
+
+/** People paste the line into JSON, AppleScript, markup and other shells, so no character that those obey is left. */
+function quote(text: string): string {
+  const line = printable(text).replace(/\s+/g, " ").trim();
+  const start = [...line.slice(0, 2 * LONGEST_QUOTE)].slice(0, LONGEST_QUOTE).join("");
+  const harmless = start.replaceAll("'", "’").replace(/[^\p{L}\p{M}\p{N} .,:/?=+_’-]/gu, "·");
+  return `“${harmless}${start === line ? "" : "…"}”`;
+}
