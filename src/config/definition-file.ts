@@ -54,6 +54,7 @@ export function readDefinition(file: string, source: Source): { definition: Defi
     variant && `model (#${variant})`,
     models.length > 0 && `model (${models.join(", ")})`,
     ...Object.keys(fields).flatMap(unknownField),
+    ...limitsIn(fields.description ?? "").map((key) => `${key} (in the description; begin a line with "${key}: ")`),
   ];
   const definition: Definition = {
     name,
@@ -93,6 +94,11 @@ function unknownField(key: string): string[] {
   const plain = key.toLowerCase().replace(/^allowed|[-_ ]/g, "");
   const meant = Object.keys(fieldsSchema.shape).find((known) => known.toLowerCase() === plain);
   return [meant ? `${key} (write it as ${meant})` : key];
+}
+
+/** A limit that is indented, or lacks its colon, is read as more of the description above it. */
+function limitsIn(description: string): string[] {
+  return description.match(/(?<=\n *)(?:tools|disallowedTools|permission\w*|isolation)(?= *[:：=])/g) ?? [];
 }
 
 function nameOf(file: string, { folder, vendor }: Source, written: string | null | undefined): string {

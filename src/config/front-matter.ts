@@ -70,8 +70,9 @@ const FIELD = /^(?!user:|assistant:)[a-z][\w-]*(?=:(?:\s|$))/;
 /** Its structure decides what a child may do, so it is never taken for prose. */
 const RULES = /^permissions?:|^tools:.*(?:\{|\n *(?:- )?[\w"'*-]+:\s)/s;
 const CONFINING = /^(?:tools|disallowedTools|permission\w*|isolation)$/;
-/** A limit is a field in any letter case and in quotes too, so that it is never lost in the prose above it. */
-const LIMIT = /^["']?((?:(?:dis)?allowed[-_ ]?)?tools|permission(?:s|[-_ ]?mode)?|isolation)["']?:(?:\s|$)/i;
+/** A limit or a model is a field in any letter case and in quotes too, so that it is never lost in the prose above it. */
+const NEVER_PROSE =
+  /^["']?((?:(?:dis)?allowed[-_ ]?)?tools|permission(?:s|[-_ ]?mode)?|isolation|model)["']?:(?:\s|$)/i;
 
 interface Field {
   key: string;
@@ -81,7 +82,7 @@ interface Field {
 function fieldsIn(lines: string[]): Field[] {
   const fields: Field[] = [{ key: "", lines: [] }];
   for (const line of lines) {
-    const key = FIELD.exec(line)?.[0] ?? LIMIT.exec(line)?.[1];
+    const key = FIELD.exec(line)?.[0] ?? NEVER_PROSE.exec(line)?.[1];
     if (key) fields.push({ key, lines: [] });
     fields.at(-1)?.lines.push(line);
   }

@@ -69,8 +69,9 @@ const entrySchema = z
   .transform((entry) => {
     const [command, ...args] = [entry.command ?? []].flat();
     const url = entry.url ?? entry.httpUrl ?? entry.serverUrl ?? "";
+    const remote = (entry.transport ?? entry.transportType) === "sse" ? "sse" : "http";
     return {
-      type: TRANSPORTS[entry.type ?? (url && !command ? "http" : "stdio")],
+      type: TRANSPORTS[entry.type ?? (url && !command ? remote : "stdio")],
       command,
       args: [...args, ...(entry.args ?? [])],
       env: { ...entry.environment, ...entry.env },

@@ -230,10 +230,20 @@ test.each([
   ["allowed-tools: Read", false, ["allowed-tools (write it as tools)"]],
   ["Disallowed Tools: Edit", false, ["Disallowed Tools (write it as disallowedTools)"]],
   ["Permission:\n  edit: deny", false, ["Permission (write it as permission)"]],
+  ["Model: big", false, ["Model (write it as model)"]],
   ["tools : Read", true, []],
   ['"tools": Read', true, []],
-])("the limit %j is read or named, also below a description that is no YAML", (matter, readOnly, unhonoured) => {
+])("the field %j is read or named, also below a description that is no YAML", (matter, readOnly, unhonoured) => {
   for (const description of ["Reviews", "Use when: asked"]) {
     expect(only(md(`description: ${description}\n${matter}`))).toMatchObject({ description, readOnly, unhonoured });
   }
 });
+
+test.each(["  tools: Read", "tools：Read", "tools = Read"])(
+  "%j, which ends up in the description, is named",
+  (line) => {
+    expect(only(md(`description: Reviews\n${line}`))?.unhonoured).toEqual([
+      'tools (in the description; begin a line with "tools: ")',
+    ]);
+  },
+);

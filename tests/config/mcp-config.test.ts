@@ -113,3 +113,7 @@ test("what a server asks for in vain is named, without its value", () => {
   expect(readMcpConfig(file, { PATH: join(root, "bin") }, notes)).toHaveLength(2);
   expect(notes).toEqual([`Not honoured in ${file}: cwd, envFile, excludeTools of the server "db".`]);
 });
+
+test.each(["transport", "transportType"])("a server whose %s is sse is not taken for an HTTP one", (key) => {
+  expect(config({ old: { [key]: "sse", url: "http://localhost:2" } }).read()).toMatchObject([{ type: "sse" }]);
+});

@@ -8,7 +8,7 @@ interface Kept {
 
 /** Of the phrases for what a definition asks in vain, those about what its child may not do. */
 const CONFINING =
-  /^(tools|disallowedTools|isolation|sandbox|hooks|maxTurns|maxSteps|steps)\b|^permissions? \(.*\b(deny|ask)\b|\(write it as (tools|disallowedTools|permission|isolation)/;
+  /^(tools|disallowedTools|isolation|readonly|sandbox|hooks|maxTurns|maxSteps|steps)\b|^permission\w* \(.*\b(deny|ask|plan|in the description)\b|\(write it as (tools|disallowedTools|permission|isolation)/i;
 
 /** Warns in each report if a child is less confined than its definition asks. A note reaches only whoever starts it. */
 export const confinement = defineFeature({

@@ -44,3 +44,15 @@ test("a Copilot definition runs by its title, doctor names what it does not get,
     "warning: --timeout was given more than once, and only the last counts.",
   ]);
 });
+
+test("a run names an MCP key that is not read, and its report a limit that is misspelled", async () => {
+  const cli = new Cli().agents({ a: [{ say: "Done." }] });
+  mkdirSync(cli.path("agents"));
+  writeFileSync(cli.path("agents/critic.md"), "---\nallowed-tools: Read\nreadonly: true\nModel: big\n---\nReview it.");
+  writeFileSync(cli.path("mcp.json"), JSON.stringify({ db: { command: "true", cwd: "db" } }));
+  const { stdout, stderr } = await cli.run("run", "-a", "critic", "--mcp-config", "mcp.json", "--json", "go");
+  expect(stderr).toContain('cwd of the server "db"');
+  expect(JSON.parse(stdout).warnings).toEqual([
+    expect.stringMatching(/: allowed-tools \(write it as tools\); readonly\.$/),
+  ]);
+});
