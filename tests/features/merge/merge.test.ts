@@ -85,18 +85,22 @@ test("a repository inside a worktree is not merged away", async () => {
   expect(existsSync(join(path, "inner/a.txt"))).toBe(true);
 });
 
-test("children that start at once in one repository all get a worktree, and all are merged", async () => {
+test("children that start at once in one repository all get a worktree, and all that write are merged", async () => {
   const cwd = repository();
   const writer = defineAgent(async (turn) => write(turn.cwd, { [turn.text]: "" }));
-  const { brood } = await world({ agents: { writer }, limits: { concurrency: 16 } });
-  const names = Array.from({ length: 16 }, (_, at) => `file-${at}`);
-  const merges = names.map(async (prompt) => {
-    const child = await brood.spawn({ agent: "writer", prompt, cwd, worktree: true, background: true });
+  const reader = defineAgent(async (turn) => read(turn.cwd, "a.txt"));
+  const { brood } = await world({ agents: { writer, reader }, limits: { concurrency: 16 } });
+  const start = (agent: string, prompt: string) =>
+    brood.spawn({ agent, prompt, cwd, worktree: true, background: true });
+  const names = ["one", "two", "three", "four"];
+  const merges = names.map(async (name) => {
+    const child = await start("writer", name);
     await child.wait();
     return child.merge();
   });
+  const reads = Array.from({ length: 6 }, async () => (await (await start("reader", "go")).wait()).text);
   expect(await Promise.all(merges)).toMatchObject(names.map((name) => ({ state: "merged", files: [name] })));
-  expect(traces(cwd)).toEqual([]);
+  expect([await Promise.all(reads), traces(cwd)]).toEqual([Array(6).fill("a\n"), []]);
 });
 
 test("the commands review and merge with no git identity, and name what conflicts", async () => {
