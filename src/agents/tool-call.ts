@@ -25,9 +25,3 @@ export interface Action {
 
 /** A request is `withdrawn` when its turn ends before anyone has answered. */
 export type Verdict = "allowed" | "denied" | "withdrawn";
-
-/** What an agent asks the person. They may choose one of the options, or answer in their own words. */
-export interface Question {
-  question: string;
-  options?: string[];
-}

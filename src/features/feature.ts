@@ -3,7 +3,6 @@ import type { AgentPool } from "../agents/acp/lease-session.js";
 import type { AcpOptions } from "../agents/acp/session.js";
 import type { Processes } from "../agents/process/processes.js";
 import type { RemoteOptions } from "../agents/remote/session.js";
-import type { Question } from "../agents/tool-call.js";
 import type { DialectName } from "../config/known-agents.js";
 import type { Settings } from "../config/settings.js";
 import type {
@@ -16,7 +15,6 @@ import type {
   RunHooks,
   Scope,
   Spec,
-  Turn,
 } from "../lifecycle/index.js";
 import type { Connection } from "../store/connection.js";
 import type { Migrations } from "../store/migrations.js";
@@ -143,10 +141,11 @@ export interface Draft<Options = object> extends Where {
 }
 
 export interface SessionTerms
-  extends Pick<AcpOptions, "mustAsk" | "readOnly" | "ask" | "keepFor" | "forkOf" | "attendant" | "mcpServers">,
+  extends Pick<
+      AcpOptions,
+      "mustAsk" | "readOnly" | "ask" | "askUser" | "keepFor" | "forkOf" | "attendant" | "mcpServers"
+    >,
     Partial<Pick<RemoteOptions, "worktree">> {
-  /** For an agent's own way of asking the person. Resolves with their answer, or with nothing if none comes. */
-  askUser(turn: Turn, question: Question): Promise<string | undefined>;
   /** Standing orders, a paragraph each. */
   instructions: string[];
   /** It shares a process only with children for which this is equal. */

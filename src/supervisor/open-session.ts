@@ -1,5 +1,6 @@
 import type { ToolAccess } from "../agents/acp/mcp-servers.js";
 import { type FunctionTurn, functionSession, type Work } from "../agents/function/session.js";
+import { NO_ANSWER } from "../agents/question.js";
 import { requireTemporal } from "../agents/remote/packages.js";
 import type { ToolServer, ToolSet } from "../agents/tool-server.js";
 import { findAgent } from "../config/agents.js";
@@ -61,7 +62,7 @@ function termsFor({ life, hooks }: Supervisor, context: RunContext): SessionTerm
     mustAsk: true,
     readOnly: false,
     ask: async () => "denied",
-    askUser: async () => undefined,
+    askUser: async () => NO_ANSWER,
     keepFor: () => (isWorthKeeping(life, child) ? keepAlive : 0),
   };
   for (const hook of hooks) hook.configureSession?.(context, terms);
@@ -90,8 +91,9 @@ async function openAcp(drivers: Drivers, context: RunContext, terms: SessionTerm
   const { child, env, scope } = context;
   const { cwd, remote: queue } = child.spec;
   const { mcpConfig, share, keepAlive, patience, stallTimeout } = optionsOf<DriverOptions>(child);
-  const { mustAsk, readOnly = false, ask, worktree, keepFor, forkOf, attendant } = terms;
-  const anywhere = { instructions: terms.instructions.join("\n\n"), mustAsk, readOnly, ask, patience, stallTimeout };
+  const { mustAsk, readOnly = false, ask, askUser, worktree, keepFor, forkOf, attendant } = terms;
+  const instructions = terms.instructions.join("\n\n");
+  const anywhere = { instructions, mustAsk, readOnly, ask, askUser, patience, stallTimeout };
   const hasTools = terms.tools.size > 0;
   const { api, caller } = admit(drivers.supervisor, { child: child.id, env, cwd });
   const tools = (callLimit: number | undefined): ToolSet => toolsFor(drivers, context, terms.tools, api, callLimit);

@@ -33,6 +33,7 @@ export type Step =
   | { plan: string[] }
   | { usage: { inputTokens?: number; outputTokens?: number; costUsd?: number } }
   | { ask: string; kind?: string; input?: unknown; allowed?: Step[]; denied?: Step[] }
+  | { elicit: string; fields?: object; required?: string[] }
   | { update: object }
   | { notify: string; params?: object }
   | { stdout: string }

@@ -30,6 +30,7 @@ async function playStep(step: Step, turn: Turn): Promise<unknown> {
   if ("plan" in step) return plan(step.plan, turn);
   if ("usage" in step) return spend(step, turn);
   if ("ask" in step) return ask(step, turn);
+  if ("elicit" in step) return elicit(step, turn);
   if ("update" in step) return turn.update(step.update);
   if ("notify" in step) return send({ method: step.notify, params: { sessionId: turn.session.id, ...step.params } });
   if ("stdout" in step) return process.stdout.write(step.stdout);
@@ -101,6 +102,13 @@ async function ask(step: StepWith<"ask">, turn: Turn): Promise<void> {
   })) as { outcome?: { optionId?: string } } | undefined;
   const allowed = answer?.outcome?.optionId?.startsWith("allow");
   await playSteps((allowed ? step.allowed : step.denied) ?? [], turn);
+}
+
+/** Says the client's response, as JSON. */
+async function elicit({ elicit: message, fields = {}, required }: StepWith<"elicit">, turn: Turn): Promise<void> {
+  const requestedSchema = { type: "object", properties: fields, required };
+  const form = { sessionId: turn.session.id, mode: "form", message, requestedSchema };
+  turn.say(JSON.stringify((await request("elicitation/create", form)) ?? null));
 }
 
 function writeStderr(line: string, turn: Turn): void {

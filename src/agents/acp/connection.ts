@@ -1,6 +1,8 @@
 import {
   type AnyMessage,
   type ClientConnection,
+  type CreateElicitationRequest,
+  type CreateElicitationResponse,
   client,
   type PromptRequest,
   type RequestPermissionRequest,
@@ -9,7 +11,7 @@ import {
 import { type Failure, fail, messageOf, RunFailure } from "../../lifecycle/index.js";
 import { readLines } from "../process/lines.js";
 import type { Exit, ProcessTree } from "../process/processes.js";
-import { isRecord, type Json, parseJson } from "./json.js";
+import { isRecord, type Json, parseJson, textAt } from "./json.js";
 import { excessIn, sizeOf } from "./message-size.js";
 
 const LONGEST_MESSAGE = 32 * 1024 * 1024;
@@ -26,6 +28,7 @@ export interface PromptListener {
   onNotification(method: string, params: Json): void;
   onStderr(line: string): void;
   onPermission(request: RequestPermissionRequest): Promise<RequestPermissionResponse>;
+  onElicitation(request: CreateElicitationRequest): Promise<CreateElicitationResponse>;
   /** The last call, unless `onLost` is. */
   onReply(reply: Json): void;
   onLost(loss: Loss): void;
@@ -62,6 +65,10 @@ export class Connection {
       .onRequest("session/request_permission", ({ params }) => {
         const listener = this.#prompts.get(params.sessionId)?.listener;
         return listener?.onPermission(params) ?? { outcome: { outcome: "cancelled" } };
+      })
+      .onRequest("elicitation/create", ({ params }) => {
+        const listener = this.#prompts.get(textAt(params, "sessionId") ?? "")?.listener;
+        return listener?.onElicitation(params) ?? { action: "cancel" };
       })
       .connect({
         readable: new ReadableStream({

@@ -6,6 +6,7 @@ import type {
 } from "@agentclientprotocol/sdk";
 import type { DialectName } from "../../config/known-agents.js";
 import type { Environment, Failure, RunContext, Scope, Turn, Usage } from "../../lifecycle/index.js";
+import type { AskUser } from "../question.js";
 import type { Json } from "./json.js";
 import type { ProviderRetries } from "./provider-retries.js";
 import type { Meter } from "./usage-meter.js";
@@ -86,6 +87,7 @@ export interface WatchedTurn {
   sentAt: number;
   retries: ProviderRetries;
   meter: Meter;
+  askUser: AskUser;
 }
 
 /** Called only while the turn is unsettled, except `isErrorText` and `revise`. Nothing here may throw. */

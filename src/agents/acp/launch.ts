@@ -100,7 +100,7 @@ async function start(
 async function initialize(connection: Connection, dialect: Dialect): Promise<InitializeResponse> {
   const response = await connection.sdk.agent.request("initialize", {
     protocolVersion: PROTOCOL_VERSION,
-    clientCapabilities: dialect.clientCapabilities ?? {},
+    clientCapabilities: { elicitation: { form: {} }, ...dialect.clientCapabilities },
     clientInfo: { name: "broodkit", version: version() },
   });
   if (response.protocolVersion === PROTOCOL_VERSION) return response;

@@ -16,7 +16,7 @@ const BRIEFING =
   "Your last message is all that it gets, so end with your whole result.";
 const STANDING = "These instructions came with your first task. They hold for all of your work:";
 
-export interface AcpOptions extends Pick<Conversation, "patience" | "stallTimeout" | "ask">, LeaseOptions {
+export interface AcpOptions extends Pick<Conversation, "patience" | "stallTimeout" | "ask" | "askUser">, LeaseOptions {
   /** Standing orders, given at the start of a session. */
   instructions: string;
   /** The memory of the child that this one is a fork of, if the agent's own session can serve for that. */

@@ -1,9 +1,11 @@
 import type { ContentBlock, RequestPermissionRequest, RequestPermissionResponse } from "@agentclientprotocol/sdk";
 import { type Failure, fail, failureOf as failureOfThrow, type RunContext, type Turn } from "../../lifecycle/index.js";
 import { describeExit } from "../process/tree.js";
+import type { Answer, OwnQuestion } from "../question.js";
 import type { Action, Verdict } from "../tool-call.js";
 import type { Connection, Loss, PromptListener } from "./connection.js";
 import type { Dialect } from "./dialect.js";
+import { elicit } from "./elicitation.js";
 import { InOrder } from "./in-order.js";
 import { isRecord, type Json, numberAt, textAt } from "./json.js";
 import type { Leftovers } from "./leftovers.js";
@@ -27,6 +29,8 @@ export interface Conversation {
   /** The names of the tools that the agent was given by us, which need no approval. */
   ownTools: string[];
   ask(turn: Turn, action: Action): Promise<Verdict>;
+  /** For the agent's own way of asking the person. Never rejects. */
+  askUser(turn: Turn, question: OwnQuestion): Promise<Answer>;
   stallTimeout: number;
   meter: Meter;
   leftovers: Leftovers;
@@ -43,7 +47,7 @@ export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentB
   const updates = new Updates(context, (call) => conversation.leftovers.noteCall(call));
   const events = new InOrder((error) => turn.settle({ state: "failed", error: failureOfThrow(error) }));
   const retries = new ProviderRetries(context, turn, conversation.patience);
-  const watch = dialect.watch?.({ turn, session, sentAt: context.clock.now(), retries, meter });
+  const watch = dialect.watch?.({ turn, session, sentAt: context.clock.now(), retries, meter, askUser });
   let asking = 0;
   let lookUps = 0;
   let saidWhenDenied: number | undefined;
@@ -84,6 +88,16 @@ export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentB
     return response;
   }
 
+  async function askUser(question: OwnQuestion): Promise<Answer> {
+    if (events.pending) await events.pending;
+    retries.progressed();
+    asking++;
+    const answer = await conversation.askUser(turn, question);
+    asking--;
+    noteActivity();
+    return answer;
+  }
+
   function failureOf(reply: Json): Failure | undefined {
     const seen = { now: context.clock.now(), acted: updates.acted, endedByDenial: saidWhenDenied === updates.said };
     return watch?.onReply?.(reply) ?? failureOfReply(reply, { ...seen, retries: retries.latest });
@@ -98,6 +112,7 @@ export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentB
     };
     const listener: PromptListener = {
       onPermission,
+      onElicitation: (request) => elicit(request, askUser),
       onNotification(method, params) {
         events.run(() => {
           if (!turn.result) watch?.onNotification?.(method, params);

@@ -5,6 +5,7 @@ import type { Failure } from "../../lifecycle/failures/failure.js";
 import type { Message, Usage, Waiting } from "../../lifecycle/records.js";
 import type { TurnResult } from "../../lifecycle/settlement.js";
 import type { ChildRow } from "../../lifecycle/store.js";
+import type { Answer, OwnQuestion } from "../question.js";
 import type { Action, Verdict } from "../tool-call.js";
 
 /** Both ends must have the same. The names of all fields and calls below are on the wire: to change one, raise this. */
@@ -47,6 +48,8 @@ export interface OpenRequest {
   patience: number;
   stallTimeout: number;
   hasTools: boolean;
+  /** Absent from an older supervisor, which would hang up on `askUser`. */
+  takesQuestions?: boolean;
   /** Absent outside a repository. `id` is the same for all children of one. */
   repository?: { id: string; folder: string; commit: string };
 }
@@ -77,6 +80,7 @@ export interface SupervisorSide {
   remember(facts: Pick<ChildRow, "memory" | "model">): void;
   /** The paths in it are from the worker's `cwd`. */
   ask(request: { action: Action; cwd: string }): Promise<Verdict>;
+  askUser(question: OwnQuestion): Promise<Answer>;
   tools(callLimit: number | null): Promise<Record<string, { description: string; inputSchema: object }>>;
   callTool(call: { name: string; args: unknown }): Promise<string>;
   /** Packs a commit, less what can be reached from `known`, for `readPack` to give a piece at a time. */

@@ -1,6 +1,7 @@
 import type { Report, RunContext, Session, Turn } from "../../lifecycle/index.js";
 import { fail, messageOf, RunFailure } from "../../lifecycle/index.js";
 import { recent } from "../digest/recent.js";
+import { type Answer, NO_ANSWER, type OwnQuestion } from "../question.js";
 import type { Action, Verdict } from "../tool-call.js";
 import type { ToolSet } from "../tool-server.js";
 import { dial } from "./channel.js";
@@ -20,6 +21,7 @@ export interface RemoteOptions
   /** Absent outside a repository. */
   worktree: MirroredWorktree | undefined;
   ask(turn: Turn, action: Action): Promise<Verdict>;
+  askUser(turn: Turn, question: OwnQuestion): Promise<Answer>;
   tools: ((callLimit: number | undefined) => ToolSet) | undefined;
 }
 
@@ -31,7 +33,7 @@ interface Memory {
 
 /** A session on a worker. The ACP driver runs there, with a RunContext that forwards every call to this one. */
 export async function remoteSession(context: RunContext, options: RemoteOptions): Promise<Session> {
-  const { queue, worktree, ask: _, tools, ...settings } = options;
+  const { queue, worktree, ask: _ask, askUser: _askUser, tools, ...settings } = options;
   const memory = context.child.memory as Memory | undefined;
   const mirror = worktree && new Mirror(worktree, context.env, context.warn);
   const repository = await mirror?.describe();
@@ -51,6 +53,7 @@ export async function remoteSession(context: RunContext, options: RemoteOptions)
     child,
     history,
     hasTools: tools !== undefined,
+    takesQuestions: true,
     repository,
   };
   const { failure, steers } = await peer.call("open", request).catch(throwInterrupted);
@@ -152,6 +155,7 @@ function supervisorSide(
       const subject = action.paths.length > 0 && action.kind !== "execute" ? here(action.subject) : action.subject;
       return now.turn ? options.ask(now.turn, { ...action, subject, paths: action.paths.map(here) }) : "withdrawn";
     },
+    askUser: async (question) => (now.turn ? options.askUser(now.turn, question) : NO_ANSWER),
     async tools(callLimit) {
       tools = options.tools?.(callLimit ?? undefined) ?? {};
       return tools as Awaited<ReturnType<SupervisorSide["tools"]>>;

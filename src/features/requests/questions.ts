@@ -1,4 +1,4 @@
-import type { Question } from "../../agents/tool-call.js";
+import { type Answer, type OwnQuestion, type Question, USE_JUDGEMENT } from "../../agents/question.js";
 import type { Item, Received, Run, Turn } from "../../lifecycle/index.js";
 import { abortable, addressOf, BroodError, promptAgain, record, take } from "../../lifecycle/index.js";
 import type { Request } from "../events/index.js";
@@ -6,7 +6,6 @@ import { type Call, type Core, optionsOf } from "../feature.js";
 import { type OpenRequest, openRequests, type Reply } from "./open-requests.js";
 
 const MOST_OPEN = 10;
-const NO_ANSWER = "Use your own judgement, and say in your result what you assumed.";
 
 /**
  * `ask_user`. The answer goes to the child's inbox, from which this call takes it. If the call has ended by then, the
@@ -34,13 +33,15 @@ export async function askWithTool(call: Call & Core, question: Question): Promis
 }
 
 /** An agent's own way of asking, which lasts no longer than its turn. */
-export function askInTurn(core: Core, run: Run, turn: Turn, question: Question): Promise<string | undefined> {
+export function askInTurn(core: Core, run: Run, turn: Turn, question: OwnQuestion): Promise<Answer> {
   return new Promise((resolve) => {
-    if (turn.result) return resolve(undefined);
+    if (turn.result) return resolve({ outcome: "cancelled", text: "" });
     const open = ask(core, run, question, (reply) => {
-      const text = answerText(run, question.question, reply);
-      if (text) record(core.life, run, { kind: "notice", text });
-      resolve(reply.outcome === "answered" ? reply.text : undefined);
+      const told = answerText(run, question.question, reply) ?? "";
+      if (told && reply.outcome !== "answered" && !question.takesWords) promptAgain(core.life, run, told);
+      else if (told) record(core.life, run, { kind: "notice", text: told });
+      if (reply.outcome === "answered") resolve(reply);
+      else resolve({ outcome: reply.outcome === "approved" ? "cancelled" : reply.outcome, text: told });
     });
     turn.onSettled(() => open?.close({ outcome: "cancelled" }));
   });
@@ -82,5 +83,5 @@ function answerText(run: Run, question: string, reply: Reply): string | undefine
   run.warn(`Its question got no answer: ${quoted}`);
   const why =
     reply.outcome === "denied" ? `The user declined${reply.reason ? ` (${reply.reason})` : ""}` : "Nobody was there";
-  return `${why} to answer your question ${quoted}. ${NO_ANSWER}`;
+  return `${why} to answer your question ${quoted}. ${USE_JUDGEMENT}`;
 }

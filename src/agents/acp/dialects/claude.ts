@@ -10,7 +10,8 @@ import type { Meter } from "../usage-meter.js";
 /** Claude retries its provider unseen, and streams an error as if the model had said it. */
 export default async function claude({ context, env, mustAsk }: Launch): Promise<Dialect> {
   const options = {
-    disallowedTools: [...SUBAGENT_TOOLS, ...DIALOGUE_TOOLS],
+    // A plan would wait for a person to accept it.
+    disallowedTools: [...SUBAGENT_TOOLS, "EnterPlanMode"],
     // Each would cost a request that nobody reads the answer to.
     promptSuggestions: false,
     ...(mustAsk && { settings: ASKING_SETTINGS, allowDangerouslySkipPermissions: false }),
@@ -29,8 +30,6 @@ export default async function claude({ context, env, mustAsk }: Launch): Promise
 
 /** Children delegate through broodkit, where they can be seen and cancelled. */
 const SUBAGENT_TOOLS = ["Agent", "Task", "Workflow", "ListAgents", "SendMessage"];
-/** These wait for a person to answer a question or to accept a plan. */
-const DIALOGUE_TOOLS = ["AskUserQuestion", "EnterPlanMode"];
 
 const RUNNING = ["Bash", "PowerShell", "Monitor", "CronCreate", "RemoteTrigger"];
 const CHANGING = ["Edit", "Write", "NotebookEdit", "EnterWorktree", "ExitWorktree"];

@@ -5,6 +5,7 @@ import { watchCompaction } from "../opencode/compaction.js";
 import { type Address, type Retry, reserveAddress, StatusServer } from "../opencode/http-client.js";
 import { configWith } from "../opencode/instructions.js";
 import { type Diagnostic, parseDiagnostic } from "../opencode/log-line.js";
+import { watchQuestions } from "../opencode/questions.js";
 
 /** OpenCode holds a prompt while it sleeps out a provider's `retry-after`, and says so only on stderr. */
 export default async function opencode(launch: Launch): Promise<Dialect> {
@@ -45,14 +46,22 @@ function dialectAt(address: Address, launch: Launch): Dialect {
     },
     // Its reply tells the tokens of the turn's last request alone.
     totalsOf: (session) => server.totalsOf(session),
-    watch: (turn) => ({
-      ...watchStderr(turn, server),
-      revise: watchCompaction(
-        context,
-        (id) => server.messageOf(turn.session, id),
-        (first) => remind(turn.session, first),
-      ),
-    }),
+    watch(turn) {
+      const stderr = watchStderr(turn, server);
+      const noteQuestion = watchQuestions(turn, server, context.clock);
+      return {
+        ...stderr,
+        onNotification(method, params) {
+          stderr.onNotification?.(method, params);
+          noteQuestion(params.update);
+        },
+        revise: watchCompaction(
+          context,
+          (id) => server.messageOf(turn.session, id),
+          (first) => remind(turn.session, first),
+        ),
+      };
+    },
   };
 }
 
@@ -65,8 +74,8 @@ interface Rule {
 
 /** Under the keys `edit` and `bash` these would replace the user's own rules, denials and all. These match the same. */
 const ASK = { "edit*": "ask", "bash*": "ask" };
-/** Tools that only look. They and ours keep the rules that they have. */
-const HARMLESS = ["read", "glob", "grep", "list", "lsp", "todowrite", "skill", "external_directory"];
+/** Tools that only look or ask. They and ours keep the rules that they have. */
+const HARMLESS = ["read", "glob", "grep", "list", "lsp", "todowrite", "skill", "question", "external_directory"];
 /** Its own subagents' permission requests and usage limits never reach us. Children delegate through broodkit. */
 const NO_SUBAGENTS: Rule = { permission: "task", pattern: "*", action: "deny" };
 

@@ -19,6 +19,7 @@ import { acpSession } from "../../acp/session.js";
 import { exclusively } from "../../process/mutex.js";
 import type { Processes } from "../../process/processes.js";
 import { runScript } from "../../process/shell-script.js";
+import { NO_ANSWER } from "../../question.js";
 import type { ToolServer } from "../../tool-server.js";
 import type { Peer } from "../peer.js";
 import { type OpenRequest, PROTOCOL, type SupervisorSide, type WorkerSide } from "../protocol.js";
@@ -130,6 +131,10 @@ class HostedSession {
         abortable(this.supervisor.call("ask", { action, cwd: checkout.cwd }), turn.signal).catch(
           () => "withdrawn" as const,
         ),
+      askUser: async (turn, question) =>
+        request.takesQuestions
+          ? abortable(this.supervisor.call("askUser", question), turn.signal).catch(() => NO_ANSWER)
+          : NO_ANSWER,
     });
     return this.#session;
   }
