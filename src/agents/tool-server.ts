@@ -12,3 +12,10 @@ export interface ToolServer {
   admit(tools: () => ToolSet, token?: string): { token: string; revoke(): void };
   close(): Promise<void>;
 }
+
+/** By a tool's own name, the one that an agent is to know it by. */
+export type Aliases = Record<string, string>;
+
+export function withAliases(tools: ToolSet, aliases: Aliases = {}): ToolSet {
+  return Object.fromEntries(Object.entries(tools).map(([name, tool]) => [aliases[name] ?? name, tool]));
+}

@@ -2,7 +2,7 @@ import type { ToolAccess } from "../agents/acp/mcp-servers.js";
 import { type FunctionTurn, functionSession, type Work } from "../agents/function/session.js";
 import { NO_ANSWER } from "../agents/question.js";
 import { requireTemporal } from "../agents/remote/packages.js";
-import type { ToolServer, ToolSet } from "../agents/tool-server.js";
+import { type ToolServer, type ToolSet, withAliases } from "../agents/tool-server.js";
 import { findAgent } from "../config/agents.js";
 import { readMcpConfig } from "../config/mcp-config.js";
 import { optionsOf, type SessionTerms } from "../features/feature.js";
@@ -124,9 +124,9 @@ async function openAcp(drivers: Drivers, context: RunContext, terms: SessionTerm
     ownTools: server?.names ?? [],
     delegate:
       server &&
-      (async (callLimit, earlier): Promise<ToolAccess> => {
+      (async ({ callLimit, aliases }, earlier): Promise<ToolAccess> => {
         // The token names this child, and works for as long as its session lasts.
-        const { token, revoke } = server.admit(() => tools(callLimit), earlier);
+        const { token, revoke } = server.admit(() => withAliases(tools(callLimit), aliases), earlier);
         scope.defer(() => caller.leave());
         scope.defer(revoke);
         return { url: server.url, token };

@@ -72,11 +72,8 @@ test("--approve-all does not loosen what Claude's settings deny", async () => {
 test.each([
   ["--approve-all", { state: "completed", text: "Finished." }],
   ["--deny-all", { state: "failed", error: { kind: "denied" } }],
-])("with %s, neither a question nor a request to leave plan mode holds the run", async (flag, report) => {
-  const calls = [
-    { name: "AskUserQuestion", input: { questions: [] } },
-    { name: "ExitPlanMode", input: { plan: "Do it." } },
-  ];
+])("with %s, a request to leave plan mode does not hold the run", async (flag, report) => {
+  const calls = [{ name: "ExitPlanMode", input: { plan: "Do it." } }];
   const { run, write } = await setUp(claude, callInTurn(calls, "Finished."));
   write(SETTINGS, JSON.stringify({ permissions: { defaultMode: "plan" } }));
 

@@ -32,6 +32,7 @@ const agents = {
         ],
       },
       { when: "^ask", steps: [{ ask: "a.txt", kind: "edit", allowed: [{ say: "allowed" }] }] },
+      { when: "^form", steps: [{ elicit: "Which port?", fields: { port: { type: "integer" } } }] },
       { when: "^lead", steps: [{ call: "spawn_agent", args: { prompt: "where", isolation: "remote" }, say: true }] },
     ],
   }),
@@ -99,6 +100,14 @@ test("a permission request rises to a person at home", async () => {
   await expect.poll(async () => (await child.show()).waiting?.asks).toBe("edit: a.txt");
   await brood.approve((await child.show()).waiting.request);
   expect((await child.wait()).text).toBe("allowed");
+});
+
+test("a remote agent's own question is answered here", async () => {
+  const brood = await supervisor();
+  const child = await spawn(brood, "form");
+  await expect.poll(() => brood.requests()).toMatchObject([{ kind: "question", asks: "Which port?\nport" }]);
+  await brood.answer((await brood.requests())[0].id, "80");
+  expect(JSON.parse((await child.wait()).text)).toEqual({ action: "accept", content: { port: 80 } });
 });
 
 test("remote parents that fill every worker do not starve their remote children", async () => {

@@ -7,6 +7,7 @@ import type {
 import type { DialectName } from "../../config/known-agents.js";
 import type { Environment, Failure, RunContext, Scope, Turn, Usage } from "../../lifecycle/index.js";
 import type { AskUser } from "../question.js";
+import type { Aliases } from "../tool-server.js";
 import type { Json } from "./json.js";
 import type { ProviderRetries } from "./provider-retries.js";
 import type { Meter } from "./usage-meter.js";
@@ -49,6 +50,8 @@ export interface Dialect {
   privateStderr?: boolean;
   /** How long a tool call may block before this agent gives up on it, less a margin, in milliseconds. */
   callLimit?: number;
+  /** Other names for those of our tools whose own names it would not offer to its model. */
+  aliases?: Aliases;
   /** The name of the tool that a permission request is for, if that is one of the MCP server `brood`. */
   ownTool?(call: Json, request: RequestPermissionRequest): string | undefined;
   /** The call as rules and people are to see it, where the agent describes it badly. */

@@ -6,7 +6,7 @@ import type { AcpAgent } from "../../config/agents.js";
 import { knownAgent } from "../../config/known-agents.js";
 import { type RunContext, within } from "../../lifecycle/index.js";
 import type { Processes } from "../process/processes.js";
-import type { Launch } from "./dialect.js";
+import type { Dialect, Launch } from "./dialect.js";
 import { type Handshake, openSession } from "./handshake.js";
 import { type AgentProcess, type Launched, launch } from "./launch.js";
 import { broodServer, checkServers, type ToolAccess } from "./mcp-servers.js";
@@ -31,8 +31,10 @@ export interface LeaseOptions extends Omit<Launch, "context" | "scope"> {
   /** Where the process is started. */
   cwd: string;
   mcpServers: McpServer[];
-  /** Opens the delegation tools to this child, given how long its agent lets a call block. Absent if it gets none. */
-  delegate: ((callLimit: number | undefined, token: string | undefined) => Promise<ToolAccess>) | undefined;
+  /** Opens the delegation tools to this child, as its agent needs them. Absent if it gets none. */
+  delegate:
+    | ((dialect: Pick<Dialect, "callLimit" | "aliases">, token: string | undefined) => Promise<ToolAccess>)
+    | undefined;
   /** Present if it may share a process: with the children whose permissions are these too. */
   share: object | undefined;
   /** Asked at the session's release: for how many milliseconds it is to stay warm. */
@@ -53,7 +55,7 @@ export function leaseSession(
   const open = async (launched: Launched, warm: Warm | undefined): Promise<LeasedSession> => {
     const can = launched.agent.agentCapabilities ?? {};
     checkServers(options.mcpServers, can);
-    const access = await options.delegate?.(launched.dialect.callLimit, warm?.token);
+    const access = await options.delegate?.(launched.dialect, warm?.token);
     const servers = [...options.mcpServers, ...(access ? [broodServer(access, can)] : [])];
     const handshake: Handshake = warm
       ? { ...warm.handshake, restored: earlier && "resumed" }

@@ -1,11 +1,14 @@
 import type { RequestPermissionRequest, RequestPermissionResponse } from "@agentclientprotocol/sdk";
 import type { Action, Verdict } from "../tool-call.js";
-import { type Json, listAt, textAt } from "./json.js";
+import { isRecord, type Json, listAt, textAt } from "./json.js";
 
 /** The tool call that a request is about. An agent may leave out what it has already said of it, which is `known`. */
 export function callOf({ toolCall }: RequestPermissionRequest, known: Json | undefined): Json {
   const given = Object.entries(toolCall).filter(([, value]) => value !== null && value !== undefined);
-  return { ...known, ...Object.fromEntries(given) };
+  const call: Json = { ...known, ...Object.fromEntries(given) };
+  // OpenCode repeats a command without its directory.
+  const inputs = [known?.rawInput, call.rawInput];
+  return call.kind === "execute" && inputs.every(isRecord) ? { ...call, rawInput: Object.assign({}, ...inputs) } : call;
 }
 
 export function actionOf(call: Json): Action {

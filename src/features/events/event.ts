@@ -22,7 +22,7 @@ export interface Request {
   kind: "permission" | "question";
   /** One line, or the question. */
   asks: string;
-  /** The directory that the child works in. */
+  /** The directory that the child works in, or the one that its command is to run in. */
   cwd: string;
   /** The tool's whole input. */
   input?: unknown;

@@ -55,7 +55,7 @@ export function askPermission(
     const wanted = {
       kind: "permission",
       asks: asks.replace(/\s*\n\s*/g, " ↵ "),
-      ...detailsOf(action),
+      ...detailsOf(action, child.spec.cwd),
       always,
     } as const;
     const onReply = (reply: Reply): void => {

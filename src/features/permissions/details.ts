@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { dig, listAt, textAt } from "../../agents/acp/json.js";
 import type { Action } from "../../agents/tool-call.js";
@@ -5,13 +6,24 @@ import type { Request } from "../events/index.js";
 
 /** A diff that takes longer to work out is left out. The input still has the edit. */
 const DIFF_MS = 200;
+/** How agents name the directory of a command. */
+const DIRECTORY_KEYS = ["workdir", "cwd"];
 
 /** What a person needs to judge an action, beside its one line. */
-export function detailsOf({ call, paths }: Action): Pick<Request, "input" | "paths" | "diff"> {
+export function detailsOf(
+  { kind, call, paths }: Action,
+  cwd: string,
+): Pick<Request, "input" | "paths" | "diff" | "cwd"> {
   const input = dig(call, "rawInput");
   const edits = listAt(call, "content").filter((part) => textAt(part, "type") === "diff");
   const diff = edits.map(unifiedDiff).join("");
-  return { ...(input !== undefined && { input }), ...(paths.length > 0 && { paths }), ...(diff && { diff }) };
+  const [directory = ""] = kind === "execute" ? DIRECTORY_KEYS.flatMap((key) => textAt(input, key) || []) : [];
+  return {
+    cwd: resolve(cwd, directory),
+    ...(input !== undefined && { input }),
+    ...(paths.length > 0 && { paths }),
+    ...(diff && { diff }),
+  };
 }
 
 function unifiedDiff(edit: unknown): string {

@@ -13,7 +13,7 @@ export type Reply =
   | { outcome: "answered"; text: string }
   | { outcome: "expired" | "cancelled" };
 
-export type NewRequest = Omit<Request, "id" | "child" | "cwd" | "until">;
+export type NewRequest = Omit<Request, "id" | "child" | "cwd" | "until"> & { cwd?: string };
 
 export interface OpenRequest {
   request: Request;
@@ -46,7 +46,7 @@ class OpenRequests {
       id: `${wanted.kind[0]}${randomUUID().slice(0, 7)}`,
       child: run.child.id,
       ...wanted,
-      cwd: life.child(run.child.id).spec.cwd,
+      cwd: wanted.cwd ?? life.child(run.child.id).spec.cwd,
       ...(timeout < NEVER && { until: isoTime(life.clock.now() + timeout) }),
     };
     database.write("INSERT INTO requests VALUES (?, ?, ?)", request.id, request.child, JSON.stringify(request));

@@ -68,6 +68,7 @@ function stream(response: ServerResponse, { id, output, usage }): void {
 function scripted(item) {
   if (item.type !== "function_call") return item;
   if (item.name.startsWith(OURS)) return { ...item, namespace: OURS, name: item.name.replace(`${OURS}__`, "") };
+  if (item.name === "request_user_input") return item;
   const input = `text(await tools.${item.name}(${item.arguments}${item.name === "apply_patch" ? ".patch" : ""}))`;
   return { type: "custom_tool_call", call_id: item.call_id, name: "exec", input };
 }

@@ -1,6 +1,7 @@
 import type { ClientContext } from "@agentclientprotocol/sdk";
 import type { Clock, Failure, FailureKind } from "../../../lifecycle/index.js";
 import { classify, kindOfStatus, providerFailure } from "../../../lifecycle/index.js";
+import { withWholeEdit } from "../claude-edits.js";
 import type { Dialect, Launch, OpenedSession, Watch, WatchedTurn } from "../dialect.js";
 import { dig, type Json, listAt, numberAt, textAt } from "../json.js";
 import { HOPELESS } from "../provider-retries.js";
@@ -22,6 +23,7 @@ export default async function claude({ context, env, mustAsk }: Launch): Promise
     clientCapabilities: { session: { notices: {} } },
     callLimit: 540_000,
     ownTool,
+    ...(mustAsk && { correctCall: withWholeEdit }),
     modes: KEPT_MODES,
     prepare: leaveSelfApprovingMode,
     watch: (turn) => watchMessages(turn, context.clock, env.TZ),

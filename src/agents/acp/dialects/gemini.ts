@@ -16,6 +16,7 @@ export default async function gemini(launch: Launch): Promise<Dialect> {
     // Otherwise it starts a second copy of itself, with a larger heap.
     env: { GEMINI_CLI_NO_RELAUNCH: "true" },
     callLimit: 540_000,
+    aliases: { ask_user: ASK_USER },
     ownTool,
     tokensOf,
     ...(launch.mustAsk && { modes: [ASKING] }),
@@ -30,10 +31,14 @@ export default async function gemini(launch: Launch): Promise<Dialect> {
 /** The mode in which Gemini asks before it acts. */
 const ASKING = "default";
 
+/** Under ACP it withholds every tool that is named `ask_user`, as one of its own is. */
+const ASK_USER = "ask_person";
+
 /** Never by its title, which the model's arguments can shape. */
 function ownTool(call: Json): string | undefined {
   const mcp = dig(call, "_meta", "gemini-cli", "mcp");
-  return textAt(mcp, "server_name") === "brood" ? textAt(mcp, "tool_name") : undefined;
+  const name = textAt(mcp, "server_name") === "brood" ? textAt(mcp, "tool_name") : undefined;
+  return name === ASK_USER ? "ask_user" : name;
 }
 
 /** Its input already counts what was cached, and its output does not count thinking. */

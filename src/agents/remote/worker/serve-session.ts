@@ -13,6 +13,7 @@ import {
   Turn,
   within,
 } from "../../../lifecycle/index.js";
+import type { Dialect } from "../../acp/dialect.js";
 import type { AgentPool } from "../../acp/lease-session.js";
 import type { ToolAccess } from "../../acp/mcp-servers.js";
 import { acpSession } from "../../acp/session.js";
@@ -21,6 +22,7 @@ import type { Processes } from "../../process/processes.js";
 import { runScript } from "../../process/shell-script.js";
 import { NO_ANSWER } from "../../question.js";
 import type { ToolServer } from "../../tool-server.js";
+import { withAliases } from "../../tool-server.js";
 import type { Peer } from "../peer.js";
 import { type OpenRequest, PROTOCOL, type SupervisorSide, type WorkerSide } from "../protocol.js";
 import { Checkout } from "./checkout.js";
@@ -124,7 +126,7 @@ class HostedSession {
       env: { ...env, ...agent.env },
       mcpServers: [],
       ownTools: request.hasTools ? this.resources.toolServer.names : [],
-      delegate: request.hasTools ? (callLimit) => this.#openTools(callLimit) : undefined,
+      delegate: request.hasTools ? (dialect) => this.#openTools(dialect) : undefined,
       share: undefined,
       keepFor: () => 0,
       ask: (turn, action) =>
@@ -157,7 +159,7 @@ class HostedSession {
     return { result, alive: quiet && session.alive };
   }
 
-  async #openTools(callLimit: number | undefined): Promise<ToolAccess> {
+  async #openTools({ callLimit, aliases }: Pick<Dialect, "callLimit" | "aliases">): Promise<ToolAccess> {
     const { toolServer } = this.resources;
     const described = await this.supervisor.call("tools", callLimit ?? null);
     const tools = Object.entries(described).map(([name, { description, inputSchema }]) => {
@@ -167,7 +169,7 @@ class HostedSession {
       };
       return [name, { description, inputSchema, execute }];
     });
-    const { token, revoke } = toolServer.admit(() => Object.fromEntries(tools));
+    const { token, revoke } = toolServer.admit(() => withAliases(Object.fromEntries(tools), aliases));
     this.#scope.defer(revoke);
     return { url: toolServer.url, token };
   }
