@@ -42,6 +42,7 @@ export const layerSchema = z.strictObject({
   promoteAfter: duration.optional(),
   worktree: z.strictObject({ setup: text.optional() }).optional(),
   notify: argument.min(1).optional(),
+  merge: z.strictObject({ check: text.optional() }).optional(),
   limits: z
     .strictObject({
       concurrency: z.int().min(1).optional(),

@@ -32,6 +32,7 @@ export interface Settings {
   worktree: { setup?: string };
   /** A shell command, run for what needs a person. */
   notify?: string;
+  merge: { check?: string };
   limits: { concurrency: number; depth: number; children: number; turns: number };
   /** Warnings for the user about the files that were read. */
   notes: string[];
@@ -65,13 +66,14 @@ function defaults(env: Environment): Omit<Settings, "notes"> {
     patience: 90_000,
     stallTimeout: 900_000,
     worktree: {},
+    merge: {},
     limits: { concurrency: 8, depth: 3, children: 200, turns: 500 },
   };
 }
 
 /** Objects merge key by key. Anything else, a list too, is replaced. */
 function overlay(below: Settings, layer: Layer): Settings {
-  const { $schema: _, agents: named = {}, worktree, limits, ...plain } = layer;
+  const { $schema: _, agents: named = {}, worktree, merge: merging, limits, ...plain } = layer;
   const agents: Settings["agents"] = Object.assign(Object.create(null), below.agents);
   for (const [name, agent] of Object.entries(named)) {
     const env = agent.env && { ...agents[name]?.env, ...agent.env };
@@ -81,6 +83,7 @@ function overlay(below: Settings, layer: Layer): Settings {
     ...plain,
     agents,
     worktree: merge(below.worktree, worktree),
+    merge: merge(below.merge, merging),
     limits: merge(below.limits, limits),
   });
 }

@@ -50,6 +50,7 @@ function grantsOf(project: Layer, own: Layer): Grant[] {
       { key: `agents.${name}.env`, shown: Object.keys(agent.env ?? {}) },
     ]),
     { key: "worktree.setup", shown: project.worktree?.setup },
+    { key: "merge.check", shown: project.merge?.check },
     { key: "notify", shown: project.notify },
     { key: "permissions", shown: looser ? permissions : undefined },
     { key: "allow", shown: allow.filter((rule) => !own.allow?.includes(rule)) },
@@ -67,7 +68,9 @@ function recordOf({ path, layer }: SettingsFile): string {
     .filter(([, { command, dialect, env }]) => command || dialect || env)
     .map(([name, { command, dialect, env }]) => [name, command, dialect, env]);
   // A key that came after the first release counts only where it is set, so that earlier records still match.
-  const later = Object.entries({ notify: layer.notify }).filter(([, value]) => value !== undefined);
+  const later = Object.entries({ notify: layer.notify, check: layer.merge?.check }).filter(
+    ([, value]) => value !== undefined,
+  );
   const guarded = JSON.stringify([agents, layer.worktree?.setup, layer.permissions, layer.allow, ...later]);
   return `${JSON.stringify({ file: path, hash: hash(guarded) })}\n`;
 }

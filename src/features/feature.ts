@@ -50,6 +50,8 @@ export const method: MethodMaker<Call & Core> = (definition) => definition;
 
 /** A run's hooks, and those of the calls that lead to a run. A BroodError from one of these refuses the call. */
 export interface Hooks<Options = object, FollowUpOptions = object> extends RunHooks {
+  /** The supervisor has taken up its runs, and is about to take calls. */
+  opened?(): MaybePromise<void>;
   /** Before anything is looked up for a new child: the one step that may wait. It may fill in the request. */
   beforePlan?(call: Call, request: SpawnRequest & Options, notes: string[]): MaybePromise<void>;
   /** Works out its part of a new child, in the step that then stores the child. It changes only the draft. */

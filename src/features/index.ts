@@ -41,7 +41,7 @@ export const FEATURES = [
   buriedAnswer,
   fork, // Its briefing ends with "the task that follows".
   editor,
-  merge,
+  merge, // After checks and review, since only work that has passed them may land.
   prune,
   metadata,
   requests,

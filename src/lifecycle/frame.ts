@@ -1,4 +1,5 @@
 import { printable } from "./failures/printable.js";
+import { someOf } from "./failures/some-of.js";
 import type { Delivery, Report } from "./records.js";
 
 const LONGEST_TEXT = 16_000;
@@ -35,7 +36,12 @@ function failureLines(report: Report): string[] {
 function worktreeLines({ child, worktree, merge }: Report): string[] {
   if (merge?.state === "merged") return [`Its changes were merged into ${merge.branch ?? "HEAD"}, as ${merge.commit}.`];
   if (!worktree) return [];
+  const unmerged =
+    merge &&
+    merge.state !== "unchanged" &&
+    ("reason" in merge ? merge.reason : `it conflicts in ${someOf(merge.files, 10)}`);
   return [
+    unmerged ? `It could not be merged: ${unmerged}.` : "",
     `Its changes are not in your directory, but in the worktree ${worktree.path} (branch ${worktree.branch}). ` +
       `\`brood diff ${child}\` shows them, and \`brood merge ${child}\` brings them in.`,
   ];

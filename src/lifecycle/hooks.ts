@@ -4,6 +4,9 @@ import type { Usage } from "./records.js";
 import type { Run } from "./run.js";
 import type { Turn } from "./settlement.js";
 
+/** Work that is begun once the run has a slot and an environment, or work that is under way already. */
+export type LastStep = (() => Promise<void>) | Promise<void>;
+
 /**
  * Where a feature has a say in a run, in the order of a run's moments. A hook that returns no promise may not wait,
  * and shares a transaction with the change that it is told of. One whose contract names no throw must not throw.
@@ -23,8 +26,8 @@ export interface RunHooks {
   usageReported?(run: Run, usage: Usage): void;
   /** The run is about to fail. The first to answer true has it go on, in a new session. A launch is not `prompted`. */
   beforeFailure?(run: Run, failure: Failure, prompted: boolean): boolean;
-  /** The run would complete now. If it may not yet, the work to do first, whose throw fails the run. */
-  beforeCompletion?(run: Run): (() => Promise<void>) | undefined;
+  /** The run would complete now. If it may not yet, what comes first, whose throw fails the run. */
+  beforeCompletion?(run: Run): LastStep | undefined;
   /** The run's report is being published. */
   runEnded?(run: Run): void;
 }

@@ -7,7 +7,7 @@ export type Outcome = { state: "completed" } | { state: "cancelled" } | { state:
 
 /** Why a live child is not working. */
 export interface Waiting {
-  on: "slot" | "children" | "permission" | "answer" | "provider" | "caller";
+  on: "slot" | "children" | "permission" | "answer" | "provider" | "caller" | "merge";
   until?: string;
   /** The permission request to approve or deny, or the question to answer. */
   request?: string;
@@ -79,14 +79,19 @@ export type Report = Outcome & {
   repeated?: true;
 };
 
-/** How bringing in one child's work went. After `conflict` or `refused`, nothing has changed. */
-export type Merge = { child: string; name?: string; branch?: string; warnings?: string[] } & MergeResult;
+/** How bringing in one child's work went. Unless it is `merged` or `unchanged`, nothing has changed. */
+export type Merge = { child: string; name?: string; branch?: string; warnings?: string[]; dryRun?: true } & MergeResult;
 
 export type MergeResult =
   | { state: "merged"; commit: string; files: string[] }
   | { state: "unchanged" }
   | { state: "conflict"; with: "commits" | "uncommitted"; files: string[] }
-  | { state: "refused"; reason: string };
+  /** With `output` if the branch fails the check by itself. */
+  | { state: "refused"; reason: string; output?: string }
+  /** The check failed with this child's work. `output` is the end of what it wrote. */
+  | { state: "failed"; reason: string; output: string }
+  /** A child of the job that did not complete. */
+  | { state: "skipped"; reason: string };
 
 /** A named set of children in one project, counted by their states. */
 export interface Job {

@@ -5,6 +5,7 @@ import type { RunContext, Session } from "./driver.js";
 import type { Failure } from "./failures/index.js";
 import { fail, failureOf, RunFailure } from "./failures/index.js";
 import { unlessHalted } from "./halt.js";
+import type { LastStep } from "./hooks.js";
 import { addressOf, type Lifecycle } from "./lifecycle.js";
 import { promoteChildren } from "./promotion.js";
 import type { Run } from "./run.js";
@@ -33,29 +34,26 @@ export async function takeTurns(life: Lifecycle, run: Run): Promise<void> {
 /** Waits on the run's children, or a person's answer, until there is something for a turn. False when the run is decided instead. */
 async function hasInput(life: Lifecycle, run: Run): Promise<boolean> {
   const address = addressOf(run.child.id);
-  const check = (): boolean | Review | undefined => {
-    const review = completeIfIdle(life, run);
+  const check = (): boolean | LastStep | undefined => {
+    const step = completeIfIdle(life, run);
     if (run.row.outcome) return false;
-    return review ?? (pressing(life, address).length > 0 || undefined);
+    return step ?? (pressing(life, address).length > 0 || undefined);
   };
-  const wait = (): Promise<boolean | Review> => life.changes.until(address, check, run.scope.signal);
+  const wait = (): Promise<boolean | LastStep> => life.changes.until(address, check, run.scope.signal);
   const next = check() ?? (await run.during({ on: "children" }, wait));
   if (typeof next === "boolean") return next;
-  await untilReady(life, run);
-  await next();
+  await (typeof next === "function" ? untilReady(life, run).then(next) : next);
   return hasInput(life, run);
 }
 
-type Review = () => Promise<void>;
-
-/** The check that nothing is left and the decision are one step. Gives the review that stands in the way, if one does. */
-function completeIfIdle(life: Lifecycle, run: Run): Review | undefined {
+/** The check that nothing is left and the decision are one step. Gives the step that stands in the way, if one does. */
+function completeIfIdle(life: Lifecycle, run: Run): LastStep | undefined {
   const address = addressOf(run.child.id);
   if (run.row.outcome || run.waitsFor("answer")) return undefined;
   if (life.liveChildren(address).size > 0 || life.store.inbox(address).length > 0) return undefined;
-  const review = life.hooks.map((hook) => hook.beforeCompletion?.(run)).find(Boolean);
-  if (!review) decide(life, run, { state: "completed" });
-  return review;
+  const step = life.hooks.map((hook) => hook.beforeCompletion?.(run)).find(Boolean);
+  if (!step) decide(life, run, { state: "completed" });
+  return step;
 }
 
 /** Nothing, if the launch failed and the run is to try again. */
@@ -142,7 +140,7 @@ function afterTurn(life: Lifecycle, run: Run, result: TurnResult): void {
   if (result.state === "cancelled") decide(life, run, result);
   if (result.state === "failed" && !rescued(life, run, result.error, true)) decide(life, run, result);
   promoteChildren(life, run);
-  completeIfIdle(life, run);
+  void completeIfIdle(life, run);
 }
 
 function countTurn(life: Lifecycle, run: Run): void {

@@ -99,6 +99,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
 
     database.onFault = () => halt(life);
     await takeOverRuns(life, home, options.tethered ?? false);
+    for (const hook of hooks) await hook.opened?.();
     await database.saved();
 
     return {

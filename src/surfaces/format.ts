@@ -81,6 +81,7 @@ const AWAITED: Partial<Record<Waiting["on"], string>> = {
   answer: "your answer",
   provider: "its provider",
   caller: "a caller",
+  merge: "the merge queue",
 };
 
 function pair(amount: number, large: string, ratio: number, small: string): string {

@@ -26,10 +26,12 @@ interface ScriptContext {
   clock: Clock;
   /** How long it may write nothing. */
   silence: number;
+  /** How long it may take in all. */
+  longest?: number;
 }
 
 export async function runScript(
-  { processes, scope: outer, clock, silence }: ScriptContext,
+  { processes, scope: outer, clock, silence, longest }: ScriptContext,
   command: Command,
 ): Promise<Finished> {
   const { script, args = [], cwd, env } = command;
@@ -44,22 +46,25 @@ export async function runScript(
   tree.stdin.end();
 
   let output = "";
-  let stalled = false;
+  let stopped: string | undefined;
+  const stopAfter = (ms: number, why: string): (() => void) =>
+    clock.after(ms, () => {
+      stopped = `${why} ${ms / 1000} s`;
+      void scope.release();
+    });
+  if (longest) scope.defer(stopAfter(longest, "did not end within"));
   let disarm = (): void => undefined;
   const onOutput = (text: string): void => {
     output = (output + text).slice(-KEPT_OUTPUT);
     disarm();
-    disarm = clock.after(silence, () => {
-      stalled = true;
-      void scope.release();
-    });
+    disarm = stopAfter(silence, "was silent for");
   };
   onOutput("");
   for (const stream of [tree.stdout, tree.stderr]) stream.setEncoding("utf8").on("data", onOutput);
   try {
     const exit = await abortable(tree.exited, outer.signal);
-    const fault = stalled ? `was silent for ${silence / 1000} s` : (exit.error?.message ?? describeExit(exit));
-    return { fault: exit.code === 0 && !stalled ? undefined : fault, output: printable(output).trim() };
+    const fault = stopped ?? exit.error?.message ?? describeExit(exit);
+    return { fault: exit.code === 0 && !stopped ? undefined : fault, output: printable(output).trim() };
   } finally {
     await scope.release();
     disarm();

@@ -54,7 +54,7 @@ export async function startMap(call: Call & Core, request: z.output<typeof mapIn
   const placing = rows.map(({ label, prompt: text, checkArgs, row, known }) => {
     const spec = { ...child.spec, group, options: { ...child.spec.options, checkArgs, row } };
     const planned = {
-      child: { ...child, task: label ? `${label}: ${text}` : text, spec },
+      child: { ...child, task: text.slice(0, 60).includes(label.slice(0, 30)) ? text : `${label}: ${text}`, spec },
       prompt: { ...prompt, text },
       by,
       notes: [],

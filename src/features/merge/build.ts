@@ -1,24 +1,32 @@
 import { fields, type Git, gitFailure, OWN_IDENTITY } from "../../agents/process/git.js";
-import { type ChildRow, type MergeResult, printable, someOf } from "../../lifecycle/index.js";
+import { type Lifecycle, type MergeResult, printable } from "../../lifecycle/index.js";
 import { changedPaths, type Work } from "../worktrees/index.js";
 import { filesWithMarkers } from "./markers.js";
 
-type Built = { state: "built"; commit: string; files: string[] } | Exclude<MergeResult, { state: "merged" }>;
+const LONGEST_SUBJECT = 72;
+const LONGEST_BODY = 4000;
+
+type Built =
+  | { state: "built"; commit: string; files: string[] }
+  | { state: "marked"; files: string[] }
+  | Extract<MergeResult, { state: "unchanged" | "conflict" | "refused" }>;
 
 /** Makes one commit of a child's work on `tip`, among git's objects: no branch, index or file changes. */
-export async function buildCommit(git: Git, tip: string, child: ChildRow, work: Work): Promise<Built> {
+export async function buildCommit(git: Git, tip: string, work: Work, message: string): Promise<Built> {
   const marked = await filesWithMarkers(git, work.from, work.tree);
-  if (marked.length > 0) {
-    const wayOut = "have it resolve them, or if they are meant, set conflict-marker-size in your .gitattributes";
-    return { state: "refused", reason: `it left conflict markers in ${someOf(marked, 10)}; ${wayOut}` };
-  }
-  const { tree, conflicts } = await mergeTrees(git, await baseOf(git, tip, work), tip, work.tree);
+  if (marked.length > 0) return { state: "marked", files: marked };
+  const { tree, conflicts } = await combine(git, tip, work);
   if (conflicts) return { state: "conflict", with: "commits", files: conflicts };
 
   const files = await changedPaths(git, tip, tree);
   if (files.length === 0) return { state: "unchanged" };
-  const commit = await commitAsUser(git, tree, await parentsOf(git, tip, work), commitMessage(child));
+  const commit = await commitAsUser(git, tree, await parentsOf(git, tip, work), message);
   return { state: "built", commit, files };
+}
+
+/** The tree of the work laid on `tip`. Files that conflict have markers in it, with the side of `tip` first. */
+export async function combine(git: Git, tip: string, work: Work): Promise<{ tree: string; conflicts?: string[] }> {
+  return mergeTrees(git, await baseOf(git, tip, work), tip, work.tree);
 }
 
 /** Once the branch has the work that a fork began with, only what the fork did after that is left to merge. */
@@ -51,10 +59,27 @@ async function parentsOf(git: Git, tip: string, { from, head }: Work): Promise<s
   return joins ? [tip, head] : [tip];
 }
 
-function commitMessage({ id, task, spec }: ChildRow): string {
-  const letters = [...printable(task)];
-  const subject = letters.length > 72 ? `${letters.slice(0, 71).join("")}…` : letters.join("");
-  return `${subject}\n\nBrood-Child: ${id} (${spec.agent})\n`;
+/** The start of its task, its report, and a trailer that the report cannot forge. */
+export function commitMessage({ store }: Lifecycle, id: string, given: string | undefined): string {
+  const { task = "", run = 1, spec } = store.child(id) ?? {};
+  const said = store.lastSaid(id, run);
+  const report = printable(said ? store.text(id, said, LONGEST_BODY) : "").replace(/^(?=brood-child:)/gim, "> ");
+  const parts = [given ?? subjectOf(printable(task)), report, `Brood-Child: ${id} (${spec?.agent})`];
+  return `${parts
+    .map((part) => part.trim())
+    .filter(Boolean)
+    .join("\n\n")}\n`;
+}
+
+/** All of a short task. Of a long one, its first sentence if that fits, and else the words that do. */
+function subjectOf(task: string): string {
+  const letters = [...task.replace(/^#+ /, "")];
+  if (letters.length <= LONGEST_SUBJECT) return letters.join("");
+  const start = letters.slice(0, LONGEST_SUBJECT).join("");
+  return (
+    /^(.{15,}?)[.!?] /.exec(start)?.[1] ??
+    `${/^(.{30,}) /.exec(start)?.[1] ?? letters.slice(0, LONGEST_SUBJECT - 1).join("")}…`
+  );
 }
 
 /** Unlike `git commit`, `commit-tree` signs only when it is told to. */

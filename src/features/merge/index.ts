@@ -1,40 +1,119 @@
 import { z } from "zod";
 import { Git } from "../../agents/process/git.js";
-import { defineFeature, id, method, optionsOf } from "../feature.js";
-import { findWorktree, requireWorktree, type WorktreeOptions } from "../worktrees/index.js";
-import { LANDINGS, type MergeOptions, settleLandings } from "./landing.js";
-import { mergeWork } from "./merge.js";
+import { name } from "../../config/values.js";
+import { BroodError, isLive, type Merge } from "../../lifecycle/index.js";
+import { type Call, type Core, type Draft, defineFeature, id, method, option, optionsOf, text } from "../feature.js";
+import { childrenOf, findJob } from "../jobs/index.js";
+import { requireBranchName, requireWorktree, type WorktreeOptions } from "../worktrees/index.js";
+import type { MergeOptions } from "./candidate.js";
+import { landFromRun } from "./from-run.js";
+import { LANDINGS, settleLandings } from "./landing.js";
+import { MERGE_REQUESTS, mergeChildren, resumeRequests, underWay } from "./on-request.js";
+import { mergeQueue } from "./queue.js";
+import { headingOf } from "./verdict.js";
 
 export type { Merge } from "../../lifecycle/index.js";
+export type { LineProgress } from "./queue.js";
 
-const access = { only: "descendants", act: "merge" } as const;
+const mergeInput = z.strictObject({
+  ids: z.array(id).default([]),
+  job: name.optional(),
+  /** Where to look for the job first, if not where the caller is. */
+  cwd: z.string().optional(),
+  /** An empty one overrides the setting. */
+  check: z.string().optional(),
+  resolve: z.boolean().optional(),
+  into: z.string().optional(),
+  dryRun: z.boolean().optional(),
+  message: text.optional(),
+});
 
-/** Brings the work in a child's worktree into the checkout that it was made from. */
+/** The merge queue. It lands the work in children's worktrees on a branch: when asked, or as each run completes. */
 export const merge = defineFeature({
-  migrations: { 2: LANDINGS },
+  options: {
+    merge: option(z.boolean(), { flag: "--merge", help: "give it a worktree, and land its work when it completes" }),
+    mergeCheck: option(z.string(), {
+      flag: "--merge-check <command>",
+      help: "a command that must pass before the branch moves",
+    }),
+    into: option(z.string(), { flag: "--into <branch>", help: "the branch to land on (default: the current one)" }),
+  },
+  migrations: { 2: `${LANDINGS}; ${MERGE_REQUESTS}` },
   async hooks(core) {
     const checkouts = core.database.all<{ top: string }>("SELECT DISTINCT top FROM landings");
     // What cannot be settled now stays stored. The next merge there tries again, and says what is wrong.
     await Promise.allSettled(checkouts.map(({ top }) => settleLandings(core, top, process.env)));
     return {
-      plan({ spec, cwd, env, keep }) {
-        if (!optionsOf<WorktreeOptions>({ spec }).worktree) return;
-        const { stdout } = Git.in(cwd, env).glance(["branch", "--show-current"]);
-        keep<MergeOptions>({ beganOn: stdout.trim() || undefined });
+      ...landFromRun(core),
+      opened: () => resumeRequests(core),
+      beforePlan(_, request) {
+        if (request.merge) Object.assign(request, { worktree: true });
+        else if ((request.mergeCheck ?? request.into) !== undefined)
+          throw new BroodError("usage", "--merge-check and --into say how work is merged. Give --merge too.");
       },
+      plan,
+      busy: () => mergeQueue(core).isBusy || underWay(core).size > 0,
     };
   },
   methods: {
-    /** Their ids, each once. Rejects unless all have a worktree of their own that the caller may merge. */
-    mergeable: method({
-      input: z.strictObject({ ids: z.array(id) }),
-      access,
-      handle: ({ life, find }, { ids }) => [...new Set(ids.map((each) => requireWorktree(life, find(each)).owner))],
-    }),
-    merge: method({
-      input: z.strictObject({ id }),
-      access,
-      handle: async (call, request) => mergeWork(call, await findWorktree(call, request.id), call.env ?? process.env),
+    /** Resolves with a record for each child, in order. The merges go on if the caller leaves. */
+    merge: method({ input: mergeInput, access: { only: "descendants", act: "merge" }, route: "act", handle: mergeAll }),
+    /** With `after`, it answers only once something has changed since that revision. */
+    mergeProgress: method({
+      input: z.strictObject({ after: z.number().optional() }),
+      access: "tree",
+      route: "read",
+      async handle(call, { after }) {
+        const { changes } = call.life;
+        await changes.until("tree", () => changes.revision !== after || undefined, call.signal);
+        return { lines: mergeQueue(call).progress, revision: changes.revision };
+      },
     }),
   },
 });
+
+function plan({
+  request,
+  spec,
+  cwd,
+  env,
+  settings,
+  keep,
+}: Draft<{ merge?: boolean; mergeCheck?: string; into?: string }>): void {
+  const { worktree } = optionsOf<WorktreeOptions>({ spec });
+  if (!worktree) return;
+  const beganOn = Git.in(cwd, env).glance(["branch", "--show-current"]).stdout.trim() || undefined;
+  keep<MergeOptions>({ beganOn, mergeTerms: undefined });
+  if (!request.merge) return;
+  const { into, mergeCheck: check = settings.merge.check } = request;
+  const branch = into ?? beganOn;
+  if (branch === undefined)
+    throw new BroodError("usage", `${cwd} is on no branch. Switch to one, or give --into BRANCH.`);
+  if (into !== undefined) requireBranchName(into, env);
+  const mergeTerms = { branch, named: into !== undefined, check: check?.trim() ? check : undefined, resolve: true };
+  keep<MergeOptions & WorktreeOptions>({ mergeTerms, worktree: { follows: branch, ...worktree } });
+}
+
+/** Nothing is merged unless each child that is named has a worktree of its own. */
+async function mergeAll(
+  call: Call & Core,
+  { ids, job, cwd, ...wanted }: z.output<typeof mergeInput>,
+): Promise<Merge[]> {
+  const { life } = call;
+  if (wanted.into !== undefined) requireBranchName(wanted.into, call.env ?? process.env);
+  const named = new Set(ids.map((each) => requireWorktree(life, call.find(each)).owner));
+  const ofJob = job === undefined ? [] : childrenOf(call, findJob(call, job, cwd));
+  const all = [...new Set([...named, ...ofJob.map(({ id }) => id)])].map((id) => life.child(id));
+  const chosen = all.filter(({ id, state }) => named.has(id) || state === "completed" || underWay(call).has(id));
+  const merges = new Map((await mergeChildren(call, chosen, wanted)).map((one) => [one.child, one]));
+  return all.map(({ id, state }): Merge => {
+    const reason = isLive(state) ? "it is still live" : state === "failed" ? "it failed" : "it was cancelled";
+    return (
+      merges.get(id) ?? {
+        ...headingOf(life, id, { branch: wanted.into, dryRun: wanted.dryRun }),
+        state: "skipped",
+        reason,
+      }
+    );
+  });
+}

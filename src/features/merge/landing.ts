@@ -1,84 +1,119 @@
 import { existsSync } from "node:fs";
 import { exclusively } from "../../agents/process/mutex.js";
-import { type Environment, type Lifecycle, type Merge, messageOf } from "../../lifecycle/index.js";
-import { type Core, changeOptions } from "../feature.js";
-import { removeSpent, reread, update, type Work, type Worktree, workIn, worktreeOf } from "../worktrees/index.js";
+import { type ChildRow, type Environment, type Lifecycle, type Merge, messageOf } from "../../lifecycle/index.js";
+import { type Core, changeOptions, optionsOf } from "../feature.js";
+import { occupants, removeSpent, requireWorktree, update, type Work, workIn, worktreeOf } from "../worktrees/index.js";
+import type { Candidate, MergeOptions } from "./candidate.js";
 import { type Move, settleMove } from "./move.js";
+import { inParallel } from "./parallel.js";
+import { announce, headingOf } from "./verdict.js";
 
-/** A merge that is under way. It is stored before the checkout is touched, and until all that follows is done. */
-export interface Landing {
+/** A child's commit in a chain. */
+export interface Link {
+  candidate: Candidate;
+  work: Work;
+  commit: string;
+  files: string[];
+}
+
+/** A child's part in a move. It is stored before the checkout is touched, and until all that follows is done. */
+interface Landing {
   move: Move;
   work: Work;
   /** Its record, if the branch moves. */
   merge: Merge;
-}
-
-export interface MergeOptions {
-  /** The branch that the child's worktree starts from. */
-  beganOn?: string;
+  fromRun: boolean;
 }
 
 export const LANDINGS = "CREATE TABLE landings (child TEXT PRIMARY KEY, top TEXT NOT NULL, body TEXT NOT NULL)";
 
-export async function beginLanding({ database }: Core, landing: Landing): Promise<void> {
-  const { merge, move } = landing;
-  database.write("INSERT OR REPLACE INTO landings VALUES (?, ?, ?)", merge.child, move.top, JSON.stringify(landing));
-  await database.saved();
+export function beginLanding({ life, database }: Core, move: Move, link: Link): Landing {
+  const landing = { move, work: link.work, merge: mergedRecord(life, link), fromRun: link.candidate.fromRun };
+  database.write("REPLACE INTO landings VALUES (?, ?, ?)", link.candidate.child, move.top, JSON.stringify(landing));
+  return landing;
 }
 
-export function endLanding({ database }: Core, child: string): void {
-  database.write("DELETE FROM landings WHERE child = ?", child);
+/** All that follows a move, or its failure. `told` hears each final record, in the step that stores it. */
+export function finishLandings(
+  { life, database }: Core,
+  landings: Landing[],
+  hasMoved: boolean,
+  env: Environment,
+  told?: (merge: Merge) => void,
+): Promise<void> {
+  return inParallel(landings, async ({ merge, work, fromRun }) => {
+    const worktree = hasMoved ? worktreeOf(life.store.child(merge.child)) : undefined;
+    const final = worktree && !fromRun ? await exclusively(worktree.path, () => retire(life, merge, work, env)) : merge;
+    database.write("DELETE FROM landings WHERE child = ?", merge.child);
+    if (!worktree) return;
+    if (fromRun) noteLanded(life, life.child(merge.child), work);
+    database.write("DELETE FROM merge_requests WHERE child = ?", merge.child);
+    announce(life, final);
+    told?.(final);
+  });
 }
 
-/** Settles the merges into a checkout that a crash cut short. The caller holds no turn. */
-export async function settleLandings(core: Core, top: string, env: Environment): Promise<void> {
-  const { life, database } = core;
-  for (const { child } of database.all<{ child: string }>("SELECT child FROM landings WHERE top = ?", top)) {
-    const worktree = worktreeOf(life.store.child(child));
-    // One that is still under way holds this turn, and is gone after it.
-    await exclusively(worktree?.path ?? child, async () => {
-      const [landing] = database.bodies<Landing>("landings WHERE child = ?", child);
-      if (landing && existsSync(top)) await settleLanding(life, landing, worktree, env);
-      endLanding(core, child);
-    });
+/** Settles the moves in a checkout that a crash cut short: all, or those of the branch whose line this is. */
+export async function settleLandings(core: Core, top: string, env: Environment, branch?: string): Promise<void> {
+  const stored = core.database.bodies<Landing>("landings WHERE top = ?", top);
+  const landings = stored.filter(({ move }) => branch === undefined || move.branch === branch);
+  for (const to of new Set(landings.map(({ move }) => move.to))) {
+    const together = landings.filter(({ move }) => move.to === to);
+    const { move } = together[0] as Landing;
+    const hasMoved = existsSync(top) && (await exclusively(turnOf(top), () => settleMove(move, env)));
+    await finishLandings(core, together, hasMoved, env);
   }
 }
 
-/** Removes a worktree whose work is on the branch, and has the reports that name it say so. Gives the final record. */
-export async function retire(
-  life: Lifecycle,
-  worktree: Worktree,
-  env: Environment,
-  merge: Merge,
-  work?: Work,
-): Promise<Merge> {
+/**
+ * Removes a worktree whose work is on the branch, unless someone has written there since or is at work there. Gives
+ * the final record. The caller holds the worktree's turn.
+ */
+export async function retire(life: Lifecycle, merge: Merge, work: Work | undefined, env: Environment): Promise<Merge> {
+  const worktree = requireWorktree(life, life.child(merge.child));
   const warnings = [...(merge.warnings ?? [])];
   try {
-    const removal = await removeSpent(life, worktree, env, work?.head, merge.state === "merged");
-    warnings.push(...removal.warnings);
-    if (!removal.kept) {
-      if (merge.branch) changeOptions<MergeOptions>(life, worktree.owner, { beganOn: merge.branch });
-      await update(life, worktree, { base: undefined, start: undefined });
+    const left = work && (await workIn(life, worktree, env));
+    const isInUse = occupants(life, worktree).some(({ row }) => !row.outcome);
+    if (isInUse || (left && (left.tree !== work.tree || left.obstacle))) {
+      warnings.push(`Its worktree has changed since, and stays in ${worktree.path}.`);
+    } else if (worktree.stage) {
+      const removal = await removeSpent(life, worktree, env, (left ?? work)?.head, merge.state === "merged");
+      warnings.push(...removal.warnings);
+      if (!removal.kept && merge.branch) changeOptions<MergeOptions>(life, merge.child, { beganOn: merge.branch });
+      if (!removal.kept) await update(life, worktree, { base: undefined, start: undefined });
     }
   } catch (error) {
     warnings.push(`Its worktree could not be removed: ${messageOf(error)}`);
   }
-  const final = { ...merge, ...(warnings[0] && { warnings }) };
-  if (merge.state === "merged" || !reread(life, worktree).stage) amendReports(life, worktree, final);
-  return final;
+  return { ...merge, ...(warnings[0] && { warnings }) };
 }
 
-async function settleLanding(
+export function mergedRecord(life: Lifecycle, { candidate, commit, files }: Link): Merge {
+  const { child: id, terms, fromRun } = candidate;
+  const child = life.child(id);
+  const { beganOn = terms.branch } = optionsOf<MergeOptions>(child);
+  const outcome = life.store.run(id, child.run)?.outcome;
+  const cause = outcome?.state === "failed" && outcome.error.kind === "check" ? ": its check failed" : "";
+  const warnings = [
+    ...(fromRun || child.state === "completed" ? [] : [`Its last run did not complete${cause}.`]),
+    ...(terms.named || beganOn === terms.branch
+      ? []
+      : [`It began on ${beganOn}, and was merged into ${terms.branch}.`]),
+  ];
+  return { ...headingOf(life, id, terms), state: "merged", commit, files, ...(warnings[0] && { warnings }) };
+}
+
+/** Why its work cannot be taken now, if someone is at work in its worktree. */
+export function occupantOf(
   life: Lifecycle,
-  { move, work, merge }: Landing,
-  worktree: Worktree | undefined,
-  env: Environment,
-): Promise<void> {
-  if (!(await exclusively(turnOf(move.top), () => settleMove(move, env))) || !worktree) return;
-  const now = reread(life, worktree);
-  const left = await workIn(life, now, env);
-  // What a person has written there since is kept.
-  if (!left || left.tree === work.tree) await retire(life, now, env, merge, work);
+  { child, fromRun }: Pick<Candidate, "child" | "fromRun">,
+): string | undefined {
+  if (fromRun && life.live.get(child)?.row.outcome) return "its run was stopped before its work landed";
+  const ids = occupants(life, requireWorktree(life, life.child(child))).map((run) => run.child.id);
+  const live = ids.find((id) => !fromRun || id !== child);
+  if (!live) return undefined;
+  return `${live === child ? "it is still live" : `${live} is still live in its worktree`}; wait for it, or cancel it`;
 }
 
 /** What `exclusively` knows a checkout by. Its path alone may be a worktree's turn. */
@@ -86,14 +121,11 @@ export function turnOf(top: string): string {
   return `${top}/.git/index`;
 }
 
-/** A child below the owner names the worktree too, if it was the one to make it again. */
-function amendReports({ store }: Lifecycle, { owner, path }: Worktree, merge: Merge): void {
-  const family = store.children({ root: store.child(owner)?.root ?? owner });
-  for (const { id, run: last } of family.filter(({ id, ancestors }) => id === owner || ancestors.includes(owner))) {
-    for (let number = 1; number <= last; number++) {
-      const run = store.run(id, number);
-      if (run?.extras?.worktree?.path !== path) continue;
-      store.saveRun({ ...run, extras: { ...run.extras, worktree: undefined, merge } });
-    }
-  }
+/** After a crash, the run has not been taken up yet. */
+function noteLanded(life: Lifecycle, { id, run: number }: ChildRow, landed: Work): void {
+  const row = life.live.get(id)?.row ?? life.store.run(id, number);
+  if (!row?.merging) return;
+  life.store.saveRun(
+    Object.assign(row, { merging: { ...row.merging, queued: false, judged: row.generation, landed } }),
+  );
 }

@@ -17,7 +17,8 @@ export interface Move {
 }
 
 /** It is `overtaken` if the branch is no longer at `from`. */
-type Moved = { state: "moved" } | { state: "overtaken" } | { state: "conflict"; with: "uncommitted"; files: string[] };
+export type Moved =
+  { state: "moved" } | { state: "overtaken" } | { state: "conflict"; with: "uncommitted"; files: string[] };
 
 interface Site extends Move {
   git: Git;
@@ -36,7 +37,14 @@ const UNFINISHED = { MERGE_HEAD: "merge", CHERRY_PICK_HEAD: "cherry-pick", REVER
  */
 export async function moveBranch(move: Move, env: Environment): Promise<Moved> {
   const site = await siteOf(move, env);
-  if ((await currentBranch(site.git)) !== move.branch) return swap(site);
+  if ((await currentBranch(site.git)) !== move.branch) {
+    // A rebase ends by setting its branch, over whatever has landed there meanwhile.
+    const isRebased = ["rebase-merge", "rebase-apply"].some((name) =>
+      holds(join(site.own, name, "head-name"), `refs/heads/${move.branch}\n`),
+    );
+    if (isRebased) throw new Error(`${move.branch} is in the middle of a rebase; finish or abort that`);
+    return swap(site);
+  }
   lockIndex(site);
   try {
     return await moveCheckout(site);

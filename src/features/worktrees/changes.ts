@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { fields, Git } from "../../agents/process/git.js";
 import { type Environment, type Lifecycle, someOf } from "../../lifecycle/index.js";
+import { finishCatchingUp } from "./catch-up.js";
 import { requireRepository } from "./relocate.js";
 import { indexOf, overlooked, snapshot, statusOf } from "./snapshot.js";
 import { nestedWork, strandedLinks } from "./submodules.js";
@@ -20,12 +21,13 @@ export interface Work {
   obstacle?: string;
 }
 
-/** Nothing, if it is known to be unchanged. Throws if git cannot tell. The child's index and files are not touched. */
+/** Nothing, if it is known to be unchanged. Throws if git cannot tell. The caller holds its turn. */
 export async function workIn(life: Lifecycle, worktree: Worktree, env: Environment): Promise<Work | undefined> {
   const { stage, base, path, branch, repository, furnished, start } = worktree;
   if (!stage || !base) return undefined;
   requireRepository(worktree);
   const present = stage === "ready" && existsSync(path);
+  if (present) await finishCatchingUp(life, worktree, env);
   const git = present ? Git.atTop(path, env) : Git.ofRepository(repository, env);
   const tip = await git.commitAt(`refs/heads/${branch}`);
   const head = present ? await git.run(["rev-parse", "HEAD"]) : tip;

@@ -27,7 +27,12 @@ export async function make(life: Lifecycle, worktree: Worktree, making: Making):
   const start = await startOf(worktree, making);
   if (!worktree.stage && existsSync(path)) throw new Error(`${path} is in the way. Move it elsewhere.`);
   const source = sourceOf(life, worktree);
-  const base = worktree.base ?? (await Git.in(source, env).run(["rev-parse", "HEAD"]));
+  const followed =
+    worktree.follows &&
+    !worktree.stage &&
+    !start &&
+    (await Git.in(source, env).commitAt(`refs/heads/${worktree.follows}`));
+  const base = followed || (worktree.base ?? (await Git.in(source, env).run(["rev-parse", "HEAD"])));
   await update(life, worktree, { base, start, stage: "unready", furnished: undefined });
   if (worktree.stage) await clear(worktree, env);
   await mkdir(shelf, { recursive: true, mode: 0o700 });
@@ -43,16 +48,26 @@ export async function make(life: Lifecycle, worktree: Worktree, making: Making):
     await Git.in(source, env).run(["worktree", "add", "--quiet", "--no-checkout", ...onto]);
   });
   const git = Git.atTop(path, env, signal);
+  const files = start && (isNew || (await git.commitAt("HEAD")) === start.head) ? start.files : "HEAD";
+  await fill({ source, path, repository }, files, making);
+  await setUp();
+  await recordIgnored(path, env);
+  await update(life, worktree, { stage: "ready", furnished: await recordFurnishing(worktree, git, files) });
+}
+
+/** Puts the files of a commit into a new worktree, with all else that makes it work as its source does. */
+export async function fill(
+  { source, path, repository }: Pick<Worktree, "source" | "path" | "repository">,
+  commit: string,
+  making: Omit<Making, "setUp">,
+): Promise<void> {
+  const [original, git] = [Git.in(source, making.env, making.signal), Git.atTop(path, making.env, making.signal)];
   const gitDirectory = (checkout: Git): Promise<string> => checkout.run(["rev-parse", "--absolute-git-dir"]);
   // A filter may need either of these.
   await copyKeys([await gitDirectory(original), repository], await gitDirectory(git));
   await copyIncluded(source, path, original);
-  const files = start && (isNew || (await git.commitAt("HEAD")) === start.head) ? start.files : "HEAD";
-  await git.run(["read-tree", "--reset", "-u", "--no-recurse-submodules", files]);
+  await git.run(["read-tree", "--reset", "-u", "--no-recurse-submodules", commit]);
   await copySubmodules(source, path, making);
-  await setUp();
-  await recordIgnored(path, env);
-  await update(life, worktree, { stage: "ready", furnished: await recordFurnishing(worktree, git, files) });
 }
 
 /**
@@ -83,10 +98,13 @@ async function startOf({ base, start, repository }: Worktree, { env, warn }: Mak
 }
 
 /** Git refuses if it never knew of this worktree or has forgotten it, which is as good. */
-async function clear({ path, repository, branch }: Worktree, env: Environment): Promise<void> {
+export async function clear(
+  { path, repository, branch }: Pick<Worktree, "path" | "repository"> & { branch?: string },
+  env: Environment,
+): Promise<void> {
   await rm(path, { recursive: true, force: true, maxRetries: 3 });
   // A git that was killed outright leaves its lock.
-  await rm(join(repository, "refs/heads", `${branch}.lock`), { force: true });
+  if (branch) await rm(join(repository, "refs/heads", `${branch}.lock`), { force: true });
   await exclusively(repository, () =>
     Git.ofRepository(repository, env).attempt(["worktree", "remove", "--force", "--force", path]),
   );

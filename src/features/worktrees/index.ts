@@ -9,15 +9,18 @@ import { worktreeHooks } from "./hooks.js";
 import { originOf } from "./origin.js";
 import { isInRepository, leftBehind, placeOfParent, planWorktree } from "./plan.js";
 import { relocate } from "./relocate.js";
+import { removeLeftScratch, SCRATCH_WORKTREES } from "./scratch.js";
 import { originalOf, type Worktree, worktreeAround, worktreeOf } from "./worktree.js";
 
+export { catchUp } from "./catch-up.js";
 export { uncommitted, type Work, workIn } from "./changes.js";
 export { remove } from "./checkout.js";
 export type { Diff } from "./diff.js";
 export { startFromWorkIn } from "./origin.js";
-export { isInRepository } from "./plan.js";
+export { isInRepository, requireBranchName } from "./plan.js";
 export { relocate } from "./relocate.js";
 export { removeIfUnchanged, removeSpent } from "./removal.js";
+export { withScratchWorktree } from "./scratch.js";
 export { changedPaths } from "./snapshot.js";
 export * from "./worktree.js";
 
@@ -26,7 +29,9 @@ export const worktrees = defineFeature({
   options: {
     worktree: option(z.boolean(), { flag: "--worktree", help: "give it a git worktree and a branch of its own" }),
   },
+  migrations: { 2: SCRATCH_WORKTREES },
   hooks: (core) => ({
+    opened: () => removeLeftScratch(core),
     ...worktreeHooks(core),
     async beforePlan(call, request, notes) {
       const { cwd, env = {} } = call;

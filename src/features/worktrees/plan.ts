@@ -42,3 +42,13 @@ export function placeOfParent(life: Lifecycle, call: Call, { parent, cwd }: Spaw
 export function isInRepository(cwd: string, env: Environment): boolean {
   return !Git.in(cwd, env).glance(["rev-parse", "--git-dir"]).stderr.includes("not a git repository");
 }
+
+export function requireBranchName(name: string, env: Environment): void {
+  const isValid =
+    !/^-|^HEAD$|^@$|\0/.test(name) && Git.in("/", env).glance(["check-ref-format", `refs/heads/${name}`]).code === 0;
+  if (!isValid)
+    throw new BroodError(
+      "usage",
+      `Git takes no branch named ${JSON.stringify(name)}. Give a name such as night or fix/parser.`,
+    );
+}

@@ -21,6 +21,10 @@ export interface Stored {
   folder: string;
   /** The commit that it starts from. Absent after a merge: the next one starts from the source as it is then. */
   base?: string;
+  /** A branch whose tip it starts from in place of `base`, if that branch is there when it is made. */
+  follows?: string;
+  /** Where it is being brought, for as long as that is not done: its files as they were, and its next commit and files. */
+  catchingUp?: { before: string; head: string; tree: string };
   /** Work that it has from the start, on top of `base`: a last commit, and a commit of the files as they stood. */
   start?: { head: string; files: string };
   /** Absent when there is none. An `unready` one is half made or half removed, and its folder holds no work. */

@@ -1,9 +1,9 @@
 import type { Request } from "../../features/events/index.js";
 import type { Spending } from "../../features/usage/index.js";
-import type { Child, Delivery } from "../../lifecycle/index.js";
+import type { Child, Delivery, Merge } from "../../lifecycle/index.js";
 import type { Api, Catalog } from "../../supervisor/api.js";
 import { callLimitOf, delegationTools, type Tools } from "../mcp/tools/index.js";
-import { accept, type Duration, type Handle, handleOn, type Spawn, spawnOn } from "./handle.js";
+import { accept, type Duration, type Handle, handleOn, type MergeOptions, type Spawn, spawnOn } from "./handle.js";
 
 /** A supervisor, in this process or behind the daemon. */
 export interface Brood {
@@ -29,6 +29,8 @@ export interface Brood {
   revoke(id: string): Promise<string[]>;
   /** What has been spent, by agent unless you say otherwise, also by children that were pruned. */
   usage(options?: { by?: "agent" | "model" | "job" | "day" | "project"; since?: Duration }): Promise<Spending[]>;
+  /** Lands the work of these children together, through the merge queue. Gives a record for each, in order. */
+  merge(ids: string[], options?: MergeOptions): Promise<Merge[]>;
   /** Of `openSupervisor`: cancels every live run and releases the home. Of `connect`: hangs up, and children go on. */
   close(): Promise<void>;
 }
@@ -50,6 +52,7 @@ export function broodOn(api: Api, catalog: () => Catalog, close: () => Promise<v
     requests: () => api.requests({}),
     revoke: (id) => api.revoke({ id }),
     usage: (options = {}) => api.usage(options),
+    merge: (ids, options) => api.merge({ ...options, ids }),
     close: () => (closed ??= close()),
   };
 }

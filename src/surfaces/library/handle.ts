@@ -37,6 +37,11 @@ export interface SpawnOptions {
   check?: string;
   /** Gives it a git worktree and a branch of its own. */
   worktree?: boolean;
+  /** Gives it a worktree, and lands its work before it completes. It is asked to mend what keeps that out. */
+  merge?: boolean;
+  /** With `merge`: a shell command that must pass before the branch moves, and the branch. */
+  mergeCheck?: string;
+  into?: string;
   /** "worktree" is the same as `worktree: true`; for "remote", see `remote`. */
   isolation?: "worktree" | "remote";
   /** The queue whose workers carry it out. `isolation: "remote"` takes its parent's, or the setting `remoteQueue`. */
@@ -66,6 +71,19 @@ export interface SpawnOptions {
   inbox?: string;
 }
 
+export interface MergeOptions {
+  /** A shell command that must pass on the merged result before the branch moves. */
+  check?: string;
+  /** Asks a child whose work conflicts or fails the check to mend it, at most twice. */
+  resolve?: boolean;
+  /** The branch to land on, made if it is missing. By default, the current one. */
+  into?: string;
+  /** Gives the same records, and changes nothing. */
+  dryRun?: boolean;
+  /** The subject of each commit. */
+  message?: string;
+}
+
 export interface Spawn {
   (options: SpawnOptions & { background: true }): Promise<Handle>;
   (options: SpawnOptions): Promise<Handle<Report | Promoted>>;
@@ -90,7 +108,7 @@ export interface Handle<Result = Report> {
   /** What it has changed in its worktree, committed or not. With `stat`, only which files. */
   diff(options?: { stat?: boolean }): Promise<Diff>;
   /** Commits that in the checkout that the worktree was made from. A conflict is a result, and changes nothing. */
-  merge(): Promise<Merge>;
+  merge(options?: MergeOptions): Promise<Merge>;
   /** Its record as of now. */
   show(): Promise<Child>;
   /** Its transcript from the start, and on as it is written until the child has ended, unless `follow` is false. */
@@ -139,7 +157,7 @@ export function handleOn(
     },
     tasks: () => api.tasks({ id }),
     diff: ({ stat } = {}) => api.diff({ id, stat }),
-    merge: () => api.merge({ id }),
+    merge: async (options) => (await api.merge({ ...options, ids: [id] }))[0] as Merge,
     show: async () => (await api.show({ id })).child,
     async *messages({ follow = true, signal } = {}) {
       for (let page = { position: 0, more: true }; page.more; ) {

@@ -123,9 +123,9 @@ test("undoing a merge never follows a link that took a folder's place", async ()
 });
 
 test.for([
-  ["while the files are written", "read-tree -m -u", "merged"],
-  ["once the branch has moved", "update-ref -m brood", "unchanged"],
-])("after kill -9 %s, the next try leaves the work merged once", async ([, step, state]) => {
+  ["while the files are written", "read-tree -m -u"],
+  ["once the branch has moved", "update-ref -m brood"],
+])("after kill -9 %s, the queue goes on, and the work is merged once", async ([, step]) => {
   const repo = busyRepository();
   const cli = new Cli().agents({ editor: [{ run: ["sh", "-c", EDIT] }, { say: "done" }] });
   const [reached, bin] = [cli.path("reached"), cli.path("bin")];
@@ -138,7 +138,7 @@ test.for([
   process.kill(await cli.daemonPid(), "SIGKILL");
   await cut.done;
 
-  expect(await cli.json("merge", "it")).toMatchObject([{ state }]);
+  expect(await cli.json("merge", "it")).toMatchObject([{ state: "unchanged" }]);
   expect([git(repo, "status", "--short"), git(repo, "rev-list", "--count", "HEAD")]).toEqual([MINE, "2"]);
   expect([...traces(repo), ...readdirSync(join(repo, ".git")).filter((name) => /lock|brood/.test(name))]).toEqual([]);
   const commit = git(repo, "rev-parse", "HEAD");

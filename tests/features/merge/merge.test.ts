@@ -29,7 +29,7 @@ test("committed, deleted, renamed, binary, untracked and non-ASCII files are sho
   git(repo, "add", "staged.txt");
 
   expect(await child.merge()).toMatchObject({ state: "merged" });
-  expect(await child.merge()).toEqual({ child: child.id, state: "unchanged" });
+  expect(await child.merge()).toEqual({ child: child.id, branch: "main", state: "unchanged" });
   expect(git(repo, "ls-tree", "--name-only", "HEAD")).toBe("-日本 é.txt\na.txt\nblob.bin\nmine.txt\nnew.txt");
   expect(readFileSync(join(repo, "blob.bin"))).toEqual(bytes);
   expect(git(repo, "status", "--short")).toBe(" M mine.txt\nA  staged.txt");

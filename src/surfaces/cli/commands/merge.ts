@@ -17,10 +17,8 @@ export const mergeCommand = new BroodCommand("merge", "bring in the work of chil
   .examples("brood merge docs tests")
   .action((ids: string[], { json }: JsonOptions) => {
     return withLink(async (link: Link) => {
-      const merges: Merge[] = [];
-      for (const id of await link.ask("mergeable", { ids })) {
-        const merged = await link.act("merge", { id });
-        merges.push(merged);
+      const merges = await link.ask("merge", { ids });
+      for (const merged of merges) {
         if (isLeft(merged)) process.exitCode = EXIT_CODES.failed;
         if (json) await printJson([merged]);
         else if (!isLeft(merged)) await print(linesOf(merged).join("\n"));
@@ -30,7 +28,7 @@ export const mergeCommand = new BroodCommand("merge", "bring in the work of chil
   });
 
 function isLeft({ state }: Merge): boolean {
-  return state === "conflict" || state === "refused";
+  return state !== "merged" && state !== "unchanged";
 }
 
 /** What needs attention comes last, where it is seen after hundreds of lines. */
@@ -55,7 +53,9 @@ function conclusion(merges: Merge[]): string {
 
 function linesOf(merged: Merge): string[] {
   const { green, dim, red, yellow } = stdout.colors;
-  const color = { merged: green, unchanged: dim, conflict: red, refused: red }[merged.state];
+  const color = { merged: green, unchanged: dim, conflict: red, refused: red, failed: red, skipped: yellow }[
+    merged.state
+  ];
   const below = [
     ...(merged.state === "conflict" ? merged.files.map(oneLine) : []),
     ...(merged.warnings ?? []).map((warning: string) => `${yellow("warning:")} ${oneLine(warning)}`),
@@ -72,7 +72,7 @@ function detailOf(merged: Merge): string {
     return `${counted(merged.files.length, "file")}, as ${merged.commit.slice(0, 8)}${on("on")}`;
   }
   if (merged.state === "unchanged") return `nothing to merge${on("into")}`;
-  if (merged.state === "refused") return `not merged${on("into")}: ${oneLine(merged.reason)}`;
+  if ("reason" in merged) return `not merged${on("into")}: ${oneLine(merged.reason)}`;
   const against = merged.with === "commits" ? "conflicts with later commits" : "would overwrite your uncommitted work";
   return `${against}${on("on")}, in`;
 }

@@ -1,0 +1,52 @@
+import { join } from "node:path";
+import { withoutRepository } from "../../agents/process/git.js";
+import { runScript } from "../../agents/process/shell-script.js";
+import { type Core, optionsOf } from "../feature.js";
+import { sourceOf, type Worktree, withScratchWorktree } from "../worktrees/index.js";
+import type { Candidate } from "./candidate.js";
+
+/** A check that keeps writing and never ends may take this many stall timeouts. */
+const MOST_SILENCES = 8;
+
+export interface CheckFailure {
+  /** As in "exited with code 1". */
+  fault: string;
+  /** The end of it. */
+  output: string;
+}
+
+/**
+ * Runs the batch's check at the top of a new worktree of that commit, so that nothing of an earlier check can sway it.
+ * The setup counts as part of it, since a child's work can break that too. It is ended once nobody waits for it.
+ */
+export async function runCheck(
+  core: Core,
+  batch: Candidate[],
+  like: Worktree,
+  commit: string,
+): Promise<CheckFailure | undefined> {
+  const { life, processes } = core;
+  const { child, terms, env: given } = batch[0] as Candidate;
+  const env = withoutRepository(given);
+  const source = sourceOf(life, like);
+  const settings = core.settings(join(source, like.folder), env);
+  const silence = Math.min(settings.stallTimeout, optionsOf<{ stallTimeout: number }>(life.child(child)).stallTimeout);
+  core.scope.signal.throwIfAborted();
+  const scope = core.scope.nest();
+  void Promise.all(batch.map(({ verdict }) => verdict)).then(() => scope.abort());
+  const context = { processes, scope, clock: life.clock, silence, longest: MOST_SILENCES * silence };
+  const steps = [
+    { script: settings.worktree.setup, name: "could not run, since worktree.setup " },
+    { script: terms.check, name: "" },
+  ];
+  const inWorktree = async (cwd: string): Promise<CheckFailure | undefined> => {
+    for (const { script, name } of steps) {
+      const { fault, output = "" } = script ? await runScript(context, { script, cwd, env }) : {};
+      if (fault) return { fault: name + fault, output };
+    }
+    return undefined;
+  };
+  return withScratchWorktree(core, { ...like, source }, commit, { env, signal: scope.signal }, inWorktree).finally(() =>
+    scope.release(),
+  );
+}

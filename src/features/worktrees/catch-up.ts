@@ -1,0 +1,47 @@
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { Git, OWN_IDENTITY } from "../../agents/process/git.js";
+import type { Environment, Lifecycle } from "../../lifecycle/index.js";
+import { reread, update, type Worktree } from "./worktree.js";
+
+/**
+ * Brings a worktree up to a later `base`, with `tree` as its uncommitted files. The child's own commits stay in its
+ * history. Ignored files are not touched. The caller holds its turn.
+ */
+export async function catchUp(
+  life: Lifecycle,
+  worktree: Worktree,
+  work: { from: string; head: string; tree: string },
+  { base, tree }: { base: string; tree: string },
+  env: Environment,
+): Promise<void> {
+  const git = Git.ofRepository(worktree.repository, env).with(OWN_IDENTITY);
+  const joining = [
+    "commit-tree",
+    "--no-gpg-sign",
+    "-m",
+    "Catch up with the branch",
+    "-p",
+    work.head,
+    "-p",
+    base,
+    `${base}^{tree}`,
+  ];
+  const head = work.head === work.from ? base : await git.run(joining);
+  await update(life, worktree, { base, start: undefined, catchingUp: { before: work.tree, head, tree } });
+  await finishCatchingUp(life, reread(life, worktree), env);
+}
+
+/** It may be done again after a crash at any point. */
+export async function finishCatchingUp(life: Lifecycle, worktree: Worktree, env: Environment): Promise<void> {
+  const { path, repository, branch, catchingUp } = worktree;
+  if (!catchingUp) return;
+  const git = Git.atTop(path, env);
+  const own = await git.run(["rev-parse", "--absolute-git-dir"]);
+  const locks = [join(own, "index.lock"), join(own, "HEAD.lock"), join(repository, `refs/heads/${branch}.lock`)];
+  for (const lock of locks) await rm(lock, { force: true });
+  await git.run(["read-tree", catchingUp.before]);
+  await git.run(["read-tree", "--reset", "-u", "--no-recurse-submodules", catchingUp.tree]);
+  await git.run(["reset", "--quiet", "--mixed", catchingUp.head]);
+  await update(life, worktree, { catchingUp: undefined });
+}
