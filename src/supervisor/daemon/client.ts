@@ -22,6 +22,8 @@ export interface Connection {
   hello: Hello;
   /** Its calls reject with DaemonLost if the daemon goes away. */
   api: DaemonApi;
+  /** Whether the daemon is known to have gone, so that no call would reach it. */
+  readonly lost: boolean;
   /** Resolves when the daemon has seen this caller leave. */
   close(): Promise<void>;
 }
@@ -38,6 +40,9 @@ export async function connectDaemon(options: DaemonOptions): Promise<Connection>
   return {
     hello,
     api: calls.over(socket),
+    get lost(): boolean {
+      return !socket.writable;
+    },
     close(): Promise<void> {
       calls.end(new BroodError("unavailable", "This connection to the daemon was closed."));
       socket.end();

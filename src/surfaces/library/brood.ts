@@ -1,9 +1,12 @@
-import type { Request } from "../../features/events/index.js";
+import type { Event, Request } from "../../features/events/index.js";
+import type { Pruned } from "../../features/prune/index.js";
 import type { Spending } from "../../features/usage/index.js";
 import type { Child, Delivery, Merge } from "../../lifecycle/index.js";
 import type { Api, Catalog } from "../../supervisor/api.js";
 import { callLimitOf, delegationTools, type Tools } from "../mcp/tools/index.js";
-import { accept, type Duration, type Handle, handleOn, type MergeOptions, type Spawn, spawnOn } from "./handle.js";
+import { type EventsOptions, eventsOn } from "./events.js";
+import { type Duration, type Handle, handleOn, type MergeOptions, type Spawn, spawnOn } from "./handle.js";
+import { type InboxOptions, takeInbox } from "./inbox.js";
 
 /** A supervisor, in this process or behind the daemon. */
 export interface Brood {
@@ -14,7 +17,9 @@ export interface Brood {
   /** The live children, or with `all` every one, oldest first. */
   list(options?: { all?: boolean }): Promise<Child[]>;
   /** Takes the unread reports and messages of an inbox, the caller's own by default. With `wait`, at least one. */
-  inbox(name?: string, options?: { wait?: boolean; signal?: AbortSignal }): Promise<Delivery[]>;
+  inbox(name?: string, options?: InboxOptions): Promise<Delivery[]>;
+  /** Follows the log of events, each once and in order, also across restarts of the daemon. It ends at `close`. */
+  events(options?: EventsOptions): AsyncIterable<Event>;
   /** The delegation tools, for a model loop of your own. Their children report to `inbox`. */
   tools(options?: { inbox?: string }): Tools;
   /** Answers the permission request that a child's `waiting.request` names. */
@@ -31,6 +36,8 @@ export interface Brood {
   usage(options?: { by?: "agent" | "model" | "job" | "day" | "project"; since?: Duration }): Promise<Spending[]>;
   /** Lands the work of these children together, through the merge queue. Gives a record for each, in order. */
   merge(ids: string[], options?: MergeOptions): Promise<Merge[]>;
+  /** Removes the trees that ended `olderThan` ago, a week by default, and says what became of each tree. */
+  prune(options?: { olderThan?: Duration; discard?: string[] }): Promise<Pruned[]>;
   /** Of `openSupervisor`: cancels every live run and releases the home. Of `connect`: hangs up, and children go on. */
   close(): Promise<void>;
 }
@@ -41,7 +48,8 @@ export function broodOn(api: Api, catalog: () => Catalog, close: () => Promise<v
     spawn: spawnOn(api),
     get: async (id) => handleOn(api, (await api.show({ id })).child.id, {}) as Handle,
     list: async ({ all } = {}) => (await api.list({ all })).children,
-    inbox: async (inbox, { wait, signal } = {}) => accept(api, await api.inbox({ inbox, wait }, signal)),
+    inbox: (name, options = {}) => takeInbox(api, name, options),
+    events: (options = {}) => eventsOn(api, options, () => closed !== undefined),
     tools({ inbox } = {}) {
       const { agents, promoteAfter } = catalog();
       return delegationTools(api, { agents, promoteAfter: callLimitOf(promoteAfter), inbox });
@@ -53,6 +61,7 @@ export function broodOn(api: Api, catalog: () => Catalog, close: () => Promise<v
     revoke: (id) => api.revoke({ id }),
     usage: (options = {}) => api.usage(options),
     merge: (ids, options) => api.merge({ ...options, ids }),
+    prune: ({ olderThan = "7d", discard } = {}) => api.prune({ olderThan, discard }),
     close: () => (closed ??= close()),
   };
 }

@@ -8,7 +8,8 @@ import { workingDirectory } from "../../config/working-directory.js";
 import { BroodError, type Clock } from "../../lifecycle/index.js";
 import type { Catalog } from "../../supervisor/api.js";
 import { catalogIn } from "../../supervisor/catalog.js";
-import { connectDaemon } from "../../supervisor/daemon/client.js";
+import { lastingApi } from "../../supervisor/daemon/lasting-api.js";
+import { Link } from "../../supervisor/daemon/link.js";
 import { openHost } from "../../supervisor/host.js";
 import type { HostedFunction } from "../../supervisor/open-session.js";
 import { childTools } from "../mcp/child-tools.js";
@@ -62,11 +63,12 @@ export async function openWithClock(options: SupervisorOptions, clock?: Clock): 
   );
 }
 
-/** Reaches the home's daemon, starting it if none runs. Its children outlive this program. */
+/** Reaches the home's daemon, starting it if none runs, and again if it dies. Its children outlive this program. */
 export async function connect(options: { home?: string } = {}): Promise<Brood> {
   const { home = findHome(process.env) } = validate(connectOptions, options, "connect");
   const where = { home, env: process.env, cwd: workingDirectory() };
-  const daemon = await connectDaemon(where);
+  const link = new Link(where);
+  await link.ready();
   const catalog = (): Catalog => catalogIn(loadSettings(where), where);
-  return broodOn(daemon.api, catalog, () => daemon.close());
+  return broodOn(lastingApi(link), catalog, () => link.close());
 }
