@@ -3,7 +3,8 @@ import { resolve } from "node:path";
 import { expect, test } from "vitest";
 import { Cli } from "./support/cli.js";
 
-const examples = readdirSync("examples").filter((name) => name.endsWith(".mjs"));
+/** The webhook needs a server, and is run with the tests of events. */
+const examples = readdirSync("examples").filter((name) => name.endsWith(".mjs") && name !== "webhook.mjs");
 
 const printed: Record<string, string> = {
   "subagent.mjs": "The counter says: 6 words\n",

@@ -39,7 +39,8 @@ export const events = defineFeature({
       }),
       access: "tree",
       route: "read",
-      async handle({ life, actor, signal }, { after, job, wait }): Promise<EventPage> {
+      async handle(call, { after, job, wait = false }): Promise<EventPage> {
+        const { life, actor, signal } = call;
         const log = eventLog(life);
         if (after === undefined) return { events: [], after: log.head, more: false };
         if (after > log.head) {
@@ -47,11 +48,13 @@ export const events = defineFeature({
           throw new BroodError("usage", `${cause} Check BROOD_HOME, or begin again after 0.`);
         }
         const { child } = actor();
-        const only = { job, root: child && life.child(child).root };
-        let page = log.read(after, only);
+        const root = child && life.child(child).root;
+        const read = (from: number): EventPage =>
+          log.read(from, { root, job, project: job && log.projectOfJob?.(call, job, wait) });
+        let page = read(after);
         while (wait && page.events.length === 0) {
           await log.newer(page.after, signal);
-          page = log.read(page.after, only);
+          page = read(page.after);
         }
         return page;
       },

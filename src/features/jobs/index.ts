@@ -49,6 +49,8 @@ export const jobs = defineFeature({
   hooks(core) {
     const { life, database } = core;
     eventLog(life).listen((event) => trackProgress(core, event));
+    eventLog(life).projectOfJob = (call, name, optional) =>
+      optional && jobsWhere(core, { name }).length === 0 ? undefined : findJob(call, name).project;
     return {
       beforePlan(_, request) {
         if (request.key === undefined || request.job !== undefined) return;
