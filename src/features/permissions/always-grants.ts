@@ -1,7 +1,7 @@
 import type { Action } from "../../agents/tool-call.js";
 import { type Lifecycle, printable } from "../../lifecycle/index.js";
 import { changeOptions, optionsOf } from "../feature.js";
-import { allows, ON_FILES, type Rule } from "./rules.js";
+import { allows, ON_FILES, placeOf, type Rule } from "./rules.js";
 
 /**
  * What `approve --always` grants to a tree. For files in the child's own directory, that kind of action on all of that
@@ -11,11 +11,12 @@ export function grantFor(action: Action, cwd: string): Rule {
   const { kind, subject } = action;
   const inDirectory = { kind, pattern: "*", base: cwd };
   const isInside = ON_FILES.includes(kind) && allows([inDirectory], action, cwd);
-  return isInside ? inDirectory : { kind, exact: subject };
+  return isInside ? inDirectory : { kind, exact: subject, place: placeOf(action) };
 }
 
-export function describeGrant({ kind, exact, base }: Rule): string {
-  if (exact !== undefined) return printable(`${kind}: exactly ${exact}`);
+export function describeGrant({ kind, exact, place, base }: Rule): string {
+  if (exact !== undefined)
+    return printable(`${kind}: exactly ${exact}${place && !exact.includes(place) ? `, at ${place}` : ""}`);
   return printable(`${kind}: any file ${base === undefined ? "anywhere" : `in ${base}`}`);
 }
 

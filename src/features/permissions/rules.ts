@@ -1,5 +1,6 @@
 import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import { textAt } from "../../agents/acp/json.js";
 import type { Action } from "../../agents/tool-call.js";
 
 /** Allows a kind of action: all of it, what matches a `pattern` in which `*` is any text, or one `exact` subject. */
@@ -7,6 +8,8 @@ export interface Rule {
   kind: string;
   pattern?: string;
   exact?: string;
+  /** With `exact`: the address or the directory that the action must have too, or "" for none. */
+  place?: string;
   /** What a relative pattern is below, if that is not the child's own directory. */
   base?: string;
 }
@@ -27,7 +30,9 @@ export function parseRule(text: string): Rule {
 }
 
 export function allows(rules: Rule[], action: Action, cwd: string): boolean {
-  const ofKind = rules.filter(({ kind }) => kind === action.kind);
+  const ofKind = rules.filter(
+    ({ kind, place }) => kind === action.kind && [undefined, placeOf(action)].includes(place),
+  );
   const { subject, paths } = action;
   if (ofKind.some(({ pattern, exact }) => [undefined, subject].includes(pattern ?? exact))) return true;
 
@@ -39,6 +44,11 @@ export function allows(rules: Rule[], action: Action, cwd: string): boolean {
   if (!ON_FILES.includes(action.kind)) return patterns.some((pattern) => matches(pattern, subject));
   const named = paths.length > 0 ? paths : [subject];
   return named.every((path) => ofKind.some((rule) => matchesFile(rule, path, cwd)));
+}
+
+/** What a subject may not say: the address that is fetched, or the directory that a command runs in. */
+export function placeOf({ call }: Action): string {
+  return ["url", "workdir", "cwd", "dir_path"].map((key) => textAt(call, "rawInput", key)).find(Boolean) ?? "";
 }
 
 /** A relative pattern reaches only below the directory, whichever way `..` or a link leads. */

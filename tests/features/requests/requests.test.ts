@@ -111,6 +111,19 @@ describe("a permission request", () => {
     expect(readLog(log).starts).toHaveLength(1);
   });
 
+  test.each([
+    ["fetch", "url"],
+    ["execute", "workdir"],
+  ])('"always" on a %s holds only for the same %s', async (kind, key) => {
+    const steps = ["/one", "/one", "/two"].map((place) => ({ ask: "Same title", kind, input: { [key]: place } }));
+    const { brood } = await world({ agents: { agent: scriptedAgent({ turns: [{ steps }] }) } });
+    await brood.spawn({ agent: "agent", prompt: "x" });
+    const first = await nextRequest(brood);
+    expect(first.always).toBe(`${kind}: exactly Same title, at /one`);
+    await brood.approve(first.id, { always: true });
+    expect((await nextRequest(brood)).input).toEqual({ [key]: "/two" });
+  });
+
   test('"always" covers only the child\'s directory, is listed, and can be revoked', async () => {
     const cwd = join(scratch(), "project");
     mkdirSync(cwd);
