@@ -17,6 +17,7 @@ import { outputLimit } from "./output-limit/index.js";
 import { permissions } from "./permissions/index.js";
 import { prune } from "./prune/index.js";
 import { requests } from "./requests/index.js";
+import { review } from "./review/index.js";
 import { team } from "./team/index.js";
 import { tracing } from "./tracing/index.js";
 import { usage } from "./usage/index.js";
@@ -38,6 +39,7 @@ export const FEATURES = [
   parking,
   team,
   checks,
+  review, // A reviewer sees only work that has passed its checks.
   buriedAnswer,
   fork, // Its briefing ends with "the task that follows".
   editor,

@@ -18,6 +18,7 @@ export function frame(delivery: Delivery): string {
   return tag("report", { id, child, agent, state, repeated }, [
     note(failureLines(delivery)),
     ...cut(text, `Read the rest with read_transcript, or with \`brood logs ${child}\`.`),
+    note(reviewLines(delivery)),
     note(worktreeLines(delivery)),
     ...warnings.map((warning) => note([`Warning: ${warning}`])),
   ]);
@@ -30,6 +31,13 @@ function failureLines(report: Report): string[] {
     `It failed (${kind}): ${message}`,
     provider?.resetAt ? `The limit resets at ${provider.resetAt}.` : "",
     report.text && "What it had written:",
+  ];
+}
+
+function reviewLines({ review }: Report): string[] {
+  if (!review) return [];
+  return [
+    `Its reviewer, ${review.agent}, ${review.approved ? "approved" : "did not approve"} it (reviews: ${review.rounds}).`,
   ];
 }
 

@@ -2,10 +2,13 @@ import { resolve } from "node:path";
 import { z } from "zod";
 import type { Processes } from "../../agents/process/processes.js";
 import { readSchemaFile } from "../../config/json-file.js";
-import { decide, defuse, fail, type Lifecycle, promptAgain, type Run, record } from "../../lifecycle/index.js";
+import { type Lifecycle, type Run, record } from "../../lifecycle/index.js";
 import { defineFeature, option, optionsOf, text } from "../feature.js";
 import { runCommand } from "../run-command.js";
 import { compileSchema, type JsonSchema } from "./json-schema.js";
+import { type Objection, raise } from "./objection.js";
+
+export { isObjection, raise } from "./objection.js";
 
 export interface Checks {
   /** What the last message must be valid against, as JSON. */
@@ -13,13 +16,6 @@ export interface Checks {
   /** A shell command that must pass in the child's directory, and its `$1` and on. */
   check?: string;
   checkArgs?: string[];
-}
-
-interface Objection {
-  kind: "invalid_output" | "check";
-  /** One sentence, and the evidence for it. */
-  summary: string;
-  details: string;
 }
 
 declare module "../../lifecycle/store.js" {
@@ -65,17 +61,17 @@ export const checks = defineFeature({
   }),
 });
 
+/** Gives the run its one repair turn anew, for work that it is asked to do over. */
+export function allowRepair(run: Run): void {
+  run.save({ repaired: false });
+}
+
 async function checkResult(life: Lifecycle, run: Run, processes: Processes): Promise<void> {
   const objection = (await checkOutput(life, run)) ?? (await checkCommand(life, run, processes));
   run.scope.signal.throwIfAborted();
   if (!objection) return run.save({ accepted: run.row.generation });
-  const { kind, summary, details } = objection;
-  if (run.row.repaired) {
-    record(life, run, { kind: "notice", text: `${summary}\n${details}` });
-    return decide(life, run, { state: "failed", error: fail(kind, `${summary} ${details.slice(-1500)}`) });
-  }
+  raise(life, run, objection, run.row.repaired ? undefined : "Put that right. You have this one turn for it.");
   run.save({ repaired: true });
-  promptAgain(life, run, `${summary}\n\n${defuse(details)}\n\nPut that right. You have this one turn for it.`);
 }
 
 async function checkOutput(life: Lifecycle, run: Run): Promise<Objection | undefined> {

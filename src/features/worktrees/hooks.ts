@@ -23,7 +23,8 @@ const SHOWN_OUTPUT = 1200;
 export function worktreeHooks({ life, processes, settings }: Core): RunHooks {
   const entered = new WeakSet<Run>();
 
-  async function setUp(run: Run, { path, folder }: Worktree): Promise<void> {
+  async function setUp(run: Run, { path, folder, disposable }: Worktree): Promise<void> {
+    if (disposable) return;
     const script = settings(resolve(path, folder), envOf(run)).worktree.setup;
     // A remote child's worktree here only receives its changes, unless a check is to run in it.
     const child = life.child(run.child.id);
@@ -43,14 +44,23 @@ export function worktreeHooks({ life, processes, settings }: Core): RunHooks {
     if (missing) await make(life, worktree, { env: envOf(run), signal, warn, setUp: () => setUp(run, worktree) });
   }
 
+  function enter(run: Run, worktree: Worktree): void {
+    if (!entered.has(run)) run.scope.defer(() => leave(life, run, worktree), RELEASE_LIMIT);
+    entered.add(run);
+  }
+
   return {
+    /** A run that a crash cut off opens no session again. */
+    runStarted(run, takenUp) {
+      const own = takenUp ? worktreeOf(life.child(run.child.id)) : undefined;
+      if (own?.disposable) enter(run, own);
+    },
     async beforeSession(run) {
       const child = life.child(run.child.id);
       const own = worktreeOf(child);
       const worktree = own ?? worktreeAround(life, child.spec.cwd);
       if (!worktree) return;
-      if (!entered.has(run)) run.scope.defer(() => leave(life, run, worktree), RELEASE_LIMIT);
-      entered.add(run);
+      enter(run, worktree);
       run.env &&= withoutRepository(run.env);
       const provided = exclusively(worktree.path, () => provide(run, reread(life, worktree)));
       await abortable(provided, run.scope.signal).catch((error: unknown) => {

@@ -16,12 +16,12 @@ export { catchUp } from "./catch-up.js";
 export { uncommitted, type Work, workIn } from "./changes.js";
 export { remove } from "./checkout.js";
 export type { Diff } from "./diff.js";
-export { startFromWorkIn } from "./origin.js";
+export { startFrom, startFromWorkIn } from "./origin.js";
 export { isInRepository, requireBranchName } from "./plan.js";
 export { relocate } from "./relocate.js";
 export { removeIfUnchanged, removeSpent } from "./removal.js";
 export { withScratchWorktree } from "./scratch.js";
-export { changedPaths } from "./snapshot.js";
+export { changedPaths, indexOf, snapshot } from "./snapshot.js";
 export * from "./worktree.js";
 
 /** Gives a child a git worktree and a branch of its own. A remote child has one too, which receives its changes. */

@@ -8,7 +8,7 @@ import { relocate } from "./relocate.js";
 import { originalOf, reread, type Stored, worktreeAround } from "./worktree.js";
 
 /** Where a worktree starts, in place of the caller's last commit. For a commit, that is `{ base }` alone. */
-export type Origin = Partial<Pick<Stored, "repository" | "source" | "folder" | "base" | "start">>;
+export type Origin = Partial<Pick<Stored, "repository" | "source" | "folder" | "base" | "start" | "disposable">>;
 
 const origins = new WeakMap<SpawnRequest, Origin>();
 

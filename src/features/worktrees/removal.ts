@@ -16,6 +16,10 @@ interface Removal {
 /** Throws, and keeps it, if git cannot tell. */
 export async function removeIfUnchanged(life: Lifecycle, worktree: Worktree, env: Environment): Promise<Removal> {
   if (!worktree.stage) return { kept: false, warnings: [] };
+  if (worktree.disposable) {
+    await remove(life, worktree, env);
+    return { kept: false, warnings: [] };
+  }
   const work = await workIn(life, worktree, env);
   if (!work || (await isInherited(worktree, work, env))) return removeSpent(life, worktree, env, work?.head, false);
   const [warnings, ignored] = await Promise.all([saveSideWork(worktree, env), ignoredWork(worktree, env)]);

@@ -27,6 +27,8 @@ export interface Stored {
   catchingUp?: { before: string; head: string; tree: string };
   /** Work that it has from the start, on top of `base`: a last commit, and a commit of the files as they stood. */
   start?: { head: string; files: string };
+  /** It is only for looking at: it gets no setup, and goes when its run ends, whatever is in it. */
+  disposable?: boolean;
   /** Absent when there is none. An `unready` one is half made or half removed, and its folder holds no work. */
   stage?: "unready" | "ready";
   /** A commit of what was copied in and what the setup did, if git can see any of that. */

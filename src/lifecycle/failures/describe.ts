@@ -83,6 +83,7 @@ const HINTS: Record<FailureKind, string> = {
   denied: "Send a follow-up that says how to go on. A new child can be given leave with --allow or --approve-all.",
   invalid_output: "Send a follow-up that asks for the right shape, or loosen the schema.",
   check: "Read the check's output, then send a follow-up.",
+  review: "Its work is kept. Read the findings, then send a follow-up, which is reviewed anew.",
   launch: "Check that the agent is installed, and that its command starts in a terminal.",
   crashed: "Send a follow-up to go on from its transcript.",
   protocol: "Check that the agent's command speaks ACP on stdout, and that the agent is up to date.",

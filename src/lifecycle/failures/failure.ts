@@ -13,6 +13,7 @@ export type FailureKind =
   | "denied"
   | "invalid_output"
   | "check"
+  | "review"
   | "launch"
   | "crashed"
   | "protocol"

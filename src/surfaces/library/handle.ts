@@ -35,6 +35,10 @@ export interface SpawnOptions {
   schema?: Record<string, unknown> | boolean | string;
   /** A shell command that must pass in the child's directory. */
   check?: string;
+  /** "AGENT" or "AGENT:MODEL": a reviewer that must approve its work. */
+  review?: string;
+  /** How many reviews it may have without approval. 3 by default. */
+  rounds?: number;
   /** Gives it a git worktree and a branch of its own. */
   worktree?: boolean;
   /** Gives it a worktree, and lands its work before it completes. It is asked to mend what keeps that out. */

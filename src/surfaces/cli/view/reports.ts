@@ -27,8 +27,15 @@ export function reportRemarks(report: Report, surface: Surface, model?: string):
   const warnings = (report.warnings ?? []).map(
     (text: string) => `${surface.colors.yellow("warning:")} ${oneLine(text)}`,
   );
-  const remarks = [...warnings, ...worktreeLines(report, surface)];
+  const remarks = [...warnings, ...reviewLines(report, surface), ...worktreeLines(report, surface)];
   return report.state === "failed" ? [...remarks, failureCard(report, surface, model)] : remarks;
+}
+
+function reviewLines({ review }: Report, { colors }: Surface): string[] {
+  if (!review) return [];
+  const { agent, approved, rounds } = review;
+  const verdict = `${approved ? "approved" : "not approved"} by ${oneLine(agent)}`;
+  return [`${colors.dim("review:")}   ${verdict}, after ${rounds} ${rounds === 1 ? "review" : "reviews"}`];
 }
 
 function worktreeLines({ child, worktree, merge }: Report, { colors }: Surface): string[] {
@@ -85,6 +92,7 @@ const HEADLINES: Partial<Record<FailureKind, string>> = {
   truncated: "Answer cut short",
   empty: "No answer",
   denied: "Permission denied",
+  review: "Not approved",
   launch: "The agent did not start",
   crashed: "The agent crashed",
   timeout: "Timed out",
