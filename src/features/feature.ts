@@ -68,6 +68,8 @@ export interface Hooks<Options = object, FollowUpOptions = object> extends RunHo
   configureSession?(context: RunContext, terms: SessionTerms): void;
   /** What it adds to a child as users see it. */
   describe?(child: ChildRow): Partial<Child> | undefined;
+  /** The children of the job that the caller means by this name, each followed by its descendants. */
+  treesOfJob?(call: Call & Core, job: string): ChildRow[];
   /** These children were removed, by a prune of what is older than `before`. */
   pruned?(children: string[], before: number): void;
   /** Whether it has work that an idle daemon should stay for. It announces "tree" when that ends. */

@@ -36,7 +36,14 @@ export interface Child {
   run: number;
   /** Items in its inbox. */
   unread: number;
+  /** The start of its first prompt. */
+  task: string;
   createdAt: string;
+  /** Once its last run has ended: when, and why if it failed. */
+  endedAt?: string;
+  error?: Failure;
+  /** Its own, while that is there. */
+  worktree?: { path: string; branch: string };
   /** Of its own runs. */
   usage?: Usage;
   /** With its descendants'. */

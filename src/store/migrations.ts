@@ -49,8 +49,15 @@ const MIGRATIONS: readonly string[] = [
      body TEXT NOT NULL
    );
    CREATE INDEX items_open ON items (inbox) WHERE state != 'taken';`,
-  // All that is new in format 2 belongs to features.
-  "",
+  `ALTER TABLE children ADD COLUMN state TEXT;
+   ALTER TABLE children ADD COLUMN agent TEXT;
+   UPDATE children SET state = body ->> '$.state', agent = body ->> '$.spec.agent' WHERE json_valid(body);
+   CREATE INDEX children_by_state ON children (state);
+   CREATE INDEX children_by_agent ON children (agent);
+
+   ALTER TABLE runs ADD COLUMN ended_at INTEGER;
+   UPDATE runs SET ended_at = body ->> '$.endedAt' WHERE json_valid(body);
+   CREATE INDEX runs_by_end ON runs (ended_at) WHERE ended_at IS NOT NULL;`,
 ];
 
 /** A feature's statements, by the format that they belong to. */

@@ -46,9 +46,10 @@ export function storeOn(database: Connection): Store {
 
   function saveChild(row: ChildRow): void {
     const { id, root, reportsTo, name = null, spec, state } = row;
-    const sql = `INSERT INTO children (id, root, reports_to, name, group_id, live, body) VALUES (?, ?, ?, ?, ?, ?, ?)
-                 ON CONFLICT (id) DO UPDATE SET live = excluded.live, body = excluded.body`;
-    const columns = [id, root, reportsTo, name, spec.group?.id ?? null, isLive(state) ? 1 : 0];
+    const sql = `INSERT INTO children (id, root, reports_to, name, group_id, live, state, agent, body)
+                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
+                 SET live = excluded.live, state = excluded.state, agent = excluded.agent, body = excluded.body`;
+    const columns = [id, root, reportsTo, name, spec.group?.id ?? null, isLive(state) ? 1 : 0, state, spec.agent];
     children.save(id, row, (body) => database.write(sql, ...columns, body));
   }
 
@@ -92,8 +93,9 @@ export function storeOn(database: Connection): Store {
     run: (child, number) => runs.copy(JSON.stringify([child, number])),
     saveRun(row) {
       const key = [row.child, row.number];
-      const sql = "REPLACE INTO runs (child, number, body) VALUES (?, ?, ?)";
-      runs.save(JSON.stringify(key), row, (body) => database.write(sql, ...key, body));
+      const sql = "REPLACE INTO runs (child, number, ended_at, body) VALUES (?, ?, ?, ?)";
+      const columns = [...key, row.endedAt ?? null];
+      runs.save(JSON.stringify(key), row, (body) => database.write(sql, ...columns, body));
     },
 
     append: (link) => transcripts.append(link),

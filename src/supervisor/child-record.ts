@@ -1,12 +1,13 @@
 import type { Core } from "../features/feature.js";
-import { addressOf, type Child, type ChildRow, isoTime, isTask, unread } from "../lifecycle/index.js";
+import { addressOf, type Child, type ChildRow, isLive, isoTime, isTask, unread } from "../lifecycle/index.js";
 
 /** A child as users see it. */
 export function view({ life, hooks }: Core, row: ChildRow): Child {
-  const { id, name, spec, state, run, usage, treeUsage } = row;
+  const { id, name, spec, state, run, task, usage, treeUsage } = row;
   const [parent] = row.ancestors;
   const model = row.model ?? spec.model;
   const waiting = life.live.get(id)?.waiting;
+  const { endedAt, outcome } = (isLive(state) ? undefined : life.store.run(id, run)) ?? {};
   // The prompt that began a run is that run's task, not its mail.
   const items = unread(life.store, addressOf(id)).filter((item) => !isTask(item));
   const child: Child = {
@@ -20,7 +21,10 @@ export function view({ life, hooks }: Core, row: ChildRow): Child {
     ...(waiting && { waiting }),
     run,
     unread: items.length,
+    task,
     createdAt: isoTime(row.createdAt),
+    ...(endedAt !== undefined && { endedAt: isoTime(endedAt) }),
+    ...(outcome?.state === "failed" && { error: outcome.error }),
     ...(usage && { usage: { ...usage } }),
     ...(treeUsage && { treeUsage: { ...treeUsage } }),
   };

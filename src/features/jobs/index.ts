@@ -6,6 +6,7 @@ import { defineFeature, id, method, option, optionsOf } from "../feature.js";
 import {
   childrenOf,
   digestOf,
+  dropEmptyJobs,
   findJob,
   JOB_TABLES,
   type JobOptions,
@@ -14,14 +15,17 @@ import {
   leave,
   openJob,
   summaryOf,
+  treesOf,
 } from "./jobs.js";
 import { keyOf, placeChild, placeFollowUp } from "./place.js";
 import { tellIfOver, trackProgress } from "./progress.js";
 import { retry } from "./retry.js";
+import { type JobStatus, statusOf } from "./status.js";
 
 export * from "./jobs.js";
 export { endingOf, type Key, keyOf, type Placement, placeChild } from "./place.js";
 export { holdJob } from "./progress.js";
+export type { JobStatus } from "./status.js";
 
 export interface JobListing {
   summary: Job;
@@ -73,10 +77,11 @@ export const jobs = defineFeature({
         const { job, member } = optionsOf<JobOptions>(child);
         return member && { job, ...(member.key !== undefined && { key: member.key }) };
       },
+      treesOfJob: (call, job) => treesOf(call, findJob(call, job)),
       pruned(children) {
         leave(core, children);
         database.write("DELETE FROM follow_up_keys WHERE child NOT IN (SELECT id FROM children)");
-        database.write("DELETE FROM jobs WHERE id NOT IN (SELECT job FROM job_children)");
+        dropEmptyJobs(core);
       },
     };
   },
@@ -87,6 +92,16 @@ export const jobs = defineFeature({
       access: { only: "person", act: "lists the jobs" },
       route: "read",
       handle: (call): Job[] => jobsWhere(call).map((job) => summaryOf(call, job)),
+    }),
+    /** What is left to do in that job, or in each. */
+    jobStatus: method({
+      input: ofJob.partial(),
+      access: "tree",
+      handle(call, { job, cwd }): JobStatus[] {
+        if (job !== undefined) return statusOf(call, [findJob(call, job, cwd)]);
+        if (call.actor().child) throw new BroodError("refused", "Only a person lists the jobs, never an agent.");
+        return statusOf(call, jobsWhere(call));
+      },
     }),
     job: method({
       input: ofJob,

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { projectOf } from "../../config/project.js";
-import { BroodError, type ChildRow, isLive, isoTime, type Job, someOf } from "../../lifecycle/index.js";
+import { addressOf, BroodError, type ChildRow, isLive, isoTime, type Job, someOf } from "../../lifecycle/index.js";
 import { type Call, type Core, optionsOf } from "../feature.js";
 import { spentByJob } from "../usage/index.js";
 
@@ -80,6 +80,16 @@ export function childrenOf(call: Call & Core, job: JobRow): ChildRow[] {
     .filter((row) => !self || row.ancestors.includes(self));
 }
 
+/** Its children, each followed by its descendants. */
+export function treesOf(call: Call & Core, job: JobRow): ChildRow[] {
+  const treeOf = (row: ChildRow): ChildRow[] => [
+    row,
+    ...call.life.store.children({ reportsTo: addressOf(row.id) }).flatMap(treeOf),
+  ];
+  const trees = childrenOf(call, job).flatMap(treeOf);
+  return [...new Map(trees.map((row) => [row.id, row])).values()];
+}
+
 export function childWithKey({ database, life }: Core, job: JobRow, key: string): ChildRow | undefined {
   const row = database.get<{ child: string }>("SELECT child FROM job_children WHERE job = ? AND key = ?", job.id, key);
   const child = row && life.store.child(row.child);
@@ -95,6 +105,10 @@ export function join({ database }: Core, job: JobRow, key: string, { id, state }
 
 export function leave({ database }: Core, children: string[]): void {
   database.write("DELETE FROM job_children WHERE child IN (SELECT value FROM json_each(?))", JSON.stringify(children));
+}
+
+export function dropEmptyJobs({ database }: Core): void {
+  database.write("DELETE FROM jobs WHERE NOT EXISTS (SELECT 1 FROM job_children WHERE job = jobs.id)");
 }
 
 /** The id of the job that it is a child of. */

@@ -3,16 +3,19 @@ import { validate } from "../../config/validate.js";
 import { type Child, type ChildRow, cancelTrees, type Lifecycle, type Spec } from "../../lifecycle/index.js";
 import type { Budget } from "../budget/index.js";
 import { type Call, type Core, changeOptions, optionsOf, text } from "../feature.js";
-import { endingOf, type JobRow, key, leave, type Placement, placeChild } from "../jobs/index.js";
+import { dropEmptyJobs, endingOf, type JobRow, key, leave, type Placement, placeChild } from "../jobs/index.js";
 import { forgetSpending } from "./budget.js";
 import { jobsOfMap } from "./job.js";
 import { adopt, countRedone, type RowOptions, rowsOf, withKeys } from "./rows.js";
 
 export interface Mapped {
   job: string;
-  /** One for each row, in order. */
+  project: string;
+  /** One for each row, in order. None if it was held back. */
   children: Child[];
   notes: string[];
+  /** With `careful`: why nothing was started. */
+  heldBack?: string;
 }
 
 export const mapInput = z.strictObject({
@@ -26,6 +29,8 @@ export const mapInput = z.strictObject({
   ),
   concurrency: z.int().positive().optional(),
   fresh: z.boolean().optional(),
+  /** Start nothing if rows that have completed would be done again. */
+  careful: z.boolean().optional(),
 });
 
 /** Plans one child, of which every row is a copy with its own prompt, and places them all in one step. */
@@ -46,10 +51,16 @@ export async function startMap(call: Call & Core, request: z.output<typeof mapIn
   const group = { id: job.id, concurrency: request.concurrency ?? child.spec.limits.concurrency };
   const earlier = rowsOf(call, job.id, parent);
   adopt(call, job, rows, earlier);
-  for (const { id } of earlier) if (life.live.has(id)) applyLimits(life, id, { ...child.spec, group });
   const redone = fresh
     ? 0
     : countRedone(call, job, rows, [...earlier, ...others.flatMap(({ id }) => rowsOf(call, id, parent))]);
+  const named = { job: job.name, project: job.project };
+  if (redone > 0 && request.careful) {
+    dropEmptyJobs(call);
+    return { ...named, children: [], notes: [], heldBack: redoing(redone, keyed) };
+  }
+  if (redone > 0) notes.push(redoing(redone, keyed));
+  for (const { id } of earlier) if (life.live.has(id)) applyLimits(life, id, { ...child.spec, group });
 
   const placing = rows.map(({ label, prompt: text, checkArgs, row, known }) => {
     const spec = { ...child.spec, group, options: { ...child.spec.options, checkArgs, row } };
@@ -68,7 +79,7 @@ export async function startMap(call: Call & Core, request: z.output<typeof mapIn
     renumber(life, id, at + 1);
     return call.view(id);
   });
-  return { job: job.name, children, notes: [...notes, ...recap(placed, redone)] };
+  return { ...named, children, notes: [...notes, ...recap(placed)] };
 }
 
 /** Its children stay, with their transcripts and worktrees, but are the job's no longer. */
@@ -94,18 +105,25 @@ function renumber(life: Lifecycle, id: string, number: number): void {
   if (row && row.number !== number) changeOptions<RowOptions>(life, id, { row: { ...row, number } });
 }
 
-function recap(placed: Placement[], redone: number): string[] {
+function recap(placed: Placement[]): string[] {
   const counts = (["completed", "live", "resumed", "new"] as const).flatMap((kind) => {
     const count = placed.filter(({ was }) => was === kind).length;
     return count > 0 ? `${count} ${kind}` : [];
   });
   const changed = placed.filter((one) => one.changed).length;
-  const rows = (count: number): string => (count === 1 ? "1 row" : `${count} rows`);
   return [
     placed.some(({ was }) => was !== "new") &&
       `This map has run before, and goes on: ${counts.join(", ")}. --fresh would do every row anew.`,
-    changed > 0 && `The prompt has changed for ${rows(changed)} whose key has a child, which is not done again.`,
-    redone > 0 &&
-      `The prompt has changed, so this redoes ${rows(redone)} that had completed. With --key, such as --key '{id}', it would not.`,
+    changed > 0 && `The prompt has changed for ${countOfRows(changed)} whose key has a child, which is not done again.`,
   ].filter((note) => note !== false);
+}
+
+function redoing(count: number, keyed: boolean): string {
+  const effect = `so this redoes ${countOfRows(count)} that had completed.`;
+  if (keyed) return `The keys have changed, ${effect}`;
+  return `The prompt has changed, or --key was left out, ${effect} With --key, such as --key '{id}', it would not.`;
+}
+
+function countOfRows(count: number): string {
+  return count === 1 ? "1 row" : `${count} rows`;
 }

@@ -57,6 +57,10 @@ export const worktrees = defineFeature({
       if (!around || child.spec.remote || /^\/[\w-]+(\s|$)/.test(child.task)) return;
       terms.instructions.push(briefing(around, originalOf(core.life, around.path)));
     },
+    describe(child) {
+      const own = worktreeOf(child);
+      return own?.stage === "ready" ? { worktree: { path: own.path, branch: own.branch } } : undefined;
+    },
     originalDirectory: (directory) => originalOf(core.life, directory),
   }),
   methods: {

@@ -1,8 +1,10 @@
 import { z } from "zod";
+import { duration, name } from "../../config/values.js";
 import { id } from "../../features/feature.js";
 import type { Address, Child, ChildRow, Lifecycle, Report } from "../../lifecycle/index.js";
 import { addressOf, isLive, isWithin, reportOf } from "../../lifecycle/index.js";
-import { inbox, method } from "../call.js";
+import { matchingChildren } from "../../store/matching-children.js";
+import { inbox, method, type OwnCall } from "../call.js";
 import { view } from "../child-record.js";
 
 export interface Shown {
@@ -31,29 +33,36 @@ export const show = method({
   },
 });
 
+const listInput = z.strictObject({
+  /** Ended children too. */
+  all: z.boolean().optional(),
+  /** Only this child and its descendants. */
+  under: id.optional(),
+  /** Only the caller's own children and their descendants. */
+  mine: z.boolean().optional(),
+  /** Only the live ones that do not wait for a slot, which are few however long the queue is. */
+  active: z.boolean().optional(),
+  /** Each of these four searches ended children too. */
+  job: name.optional(),
+  state: z.enum(["foreground", "background", "completed", "failed", "cancelled"]).optional(),
+  agent: z.string().min(1).optional(),
+  since: duration.optional(),
+  inbox,
+  /** Answer only once some child has changed since this revision. */
+  after: z.number().optional(),
+});
+
 export const list = method({
-  input: z.strictObject({
-    /** Ended children too. */
-    all: z.boolean().optional(),
-    /** Only this child and its descendants. */
-    under: id.optional(),
-    /** Only the caller's own children and their descendants. */
-    mine: z.boolean().optional(),
-    inbox,
-    /** Answer only once some child has changed since this revision. */
-    after: z.number().optional(),
-  }),
+  input: listInput,
   access: "tree",
   route: "read",
-  async handle(call, { all = false, under, mine, after }): Promise<Listing> {
+  async handle(call, request): Promise<Listing> {
     const { life, actor, find, signal } = call;
     const by = actor();
-    const reference = under ?? (by.child && life.child(by.child).root);
+    const reference = request.under ?? (by.child && life.child(by.child).root);
     const top = reference === undefined ? undefined : find(reference);
-    await life.changes.until("tree", () => life.changes.revision !== after || undefined, signal);
-    const rows = mine
-      ? rowsBelow(life, by.address).filter(({ state }) => all || isLive(state))
-      : listRows(life, all, top);
+    await life.changes.until("tree", () => life.changes.revision !== request.after || undefined, signal);
+    const rows = listRows(call, request, top);
     return {
       children: rows.map((row) => view(call, row)),
       tasks: Object.fromEntries(rows.map(({ id, task }) => [id, task])),
@@ -67,10 +76,28 @@ function lastReport(life: Lifecycle, { id, state, run }: ChildRow): Report | und
   return ended > 0 ? reportOf(life.store, { child: id, run: ended }) : undefined;
 }
 
-/** The live children, or all; everywhere, or from `top` down. */
-function listRows(life: Lifecycle, all: boolean, top: ChildRow | undefined): ChildRow[] {
-  if (!top) return life.store.children(all ? "all" : "live");
-  return life.store.children({ root: top.root }).filter((row) => isWithin(row, top.id) && (all || isLive(row.state)));
+/** Those that every part of the request selects, from `top` down. */
+function listRows(call: OwnCall, request: z.output<typeof listInput>, top: ChildRow | undefined): ChildRow[] {
+  const { life, database, hooks } = call;
+  const { mine, active, job, state, agent, since } = request;
+  const searching = (state ?? agent ?? since) !== undefined;
+  const all = request.all || searching || job !== undefined;
+  const criteria = { state, agent, since: since === undefined ? undefined : life.clock.now() - since };
+  const selections = [
+    mine && rowsBelow(life, call.actor().address),
+    job !== undefined && hooks.flatMap((hook) => hook.treesOfJob?.(call, job) ?? []),
+    active && activeRows(life),
+    searching && matchingChildren(database, criteria).map((id) => life.child(id)),
+  ].filter((rows) => Array.isArray(rows));
+  const [first = life.store.children(top ? { root: top.root } : all ? "all" : "live"), ...others] = selections;
+  const sets = others.map((rows) => new Set(rows.map(({ id }) => id)));
+  return first.filter(
+    (row) => (all || isLive(row.state)) && (!top || isWithin(row, top.id)) && sets.every((ids) => ids.has(row.id)),
+  );
+}
+
+function activeRows(life: Lifecycle): ChildRow[] {
+  return [...life.live.values()].filter((run) => run.waiting?.on !== "slot").map((run) => life.child(run.child.id));
 }
 
 /** An inbox's own children, each followed by its descendants. */

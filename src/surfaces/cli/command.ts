@@ -16,7 +16,7 @@ export class BroodCommand extends Command {
       .exitOverride();
   }
 
-  childArgument(name: "<id>" | "<id...>"): this {
+  childArgument(name: "<id>" | "<id...>" | "[id]" | "[id...]"): this {
     return this.argument(name, "a child's id, a unique prefix of it, or its name");
   }
 

@@ -1,16 +1,20 @@
 import type { Child } from "../../../lifecycle/records.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { act } from "../daemon-link.js";
-import { print, printJson, stdout } from "../output.js";
+import { type JobOption, jobOption, requireIdsOrJob } from "../job-option.js";
+import { print, printJson, stdout, tell } from "../output.js";
 import { outcomeLine } from "../view/children.js";
 
 export const cancelCommand = new BroodCommand("cancel", "end a child's run")
   .description("Cancel a child and its foreground children, and return when they have ended.")
-  .childArgument("<id>")
+  .childArgument("[id]")
   .option("--tree", "cancel its background descendants too")
+  .addOption(jobOption())
   .json()
-  .examples("brood cancel lead --tree")
-  .action(async (id: string, { tree, json }: JsonOptions<{ tree?: boolean }>) => {
-    const ended = await act("cancel", { id, tree });
+  .examples("brood cancel lead --tree", "brood cancel --job nightly")
+  .action(async (id: string | undefined, { tree, job, json }: JsonOptions<JobOption & { tree?: boolean }>) => {
+    requireIdsOrJob(id === undefined ? [] : [id], { job });
+    const ended = await (job === undefined ? act("cancel", { id: id ?? "", tree }) : act("cancelJob", { job }));
+    if (job !== undefined && ended.length === 0) return tell(`Nothing of the job ${job} is live.`);
     await (json ? printJson(ended) : print(ended.map((child: Child) => outcomeLine(child, stdout)).join("\n")));
   });

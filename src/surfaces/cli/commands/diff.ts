@@ -3,6 +3,7 @@ import { printable } from "../../../lifecycle/failures/printable.js";
 import { counted } from "../../format.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { type Link, withLink } from "../daemon-link.js";
+import { chosenChildren, type JobOption, jobOption } from "../job-option.js";
 import { print, printJson, stdout, tell } from "../output.js";
 import { label } from "../view/children.js";
 import { coloredDiff } from "../view/diff.js";
@@ -10,19 +11,23 @@ import { oneLine, widthOf } from "../view/text.js";
 
 export const diffCommand = new BroodCommand("diff", "show what children changed in their worktrees")
   .description("Show what each child has changed in its worktree, committed or not.")
-  .childArgument("<id...>")
+  .childArgument("[id...]")
   .option("--stat", "list the files, with the lines added and removed")
+  .addOption(jobOption())
   .json()
-  .examples("brood diff docs", "brood diff --stat docs tests")
-  .action((ids: string[], { stat, json }: JsonOptions<{ stat?: boolean }>) => {
+  .examples("brood diff docs", "brood diff --stat --job nightly")
+  .action((given: string[], { stat, job, json }: JsonOptions<JobOption & { stat?: boolean }>) => {
     return withLink(async (link: Link) => {
+      const children = await chosenChildren(link, given, { job });
+      const ids = children.filter(({ worktree }) => worktree || job === undefined).map(({ id }) => id);
+      if (ids.length === 0) tell(`No child of the job ${job} has changes to merge.`);
       for (const id of ids) {
         const found = await link.ask("diff", { id, stat });
         if (json) await printJson([found]);
         else if (found.files.length === 0)
           tell(`${label({ id: found.child, name: found.name })} has no changes to merge.`);
         else if (stat) await print(statOf(found));
-        else await print((ids.length > 1 ? `${heading(found)}\n` : "") + patchOf(found));
+        else await print((children.length > 1 ? `${heading(found)}\n` : "") + patchOf(found));
       }
     });
   });

@@ -22,16 +22,21 @@ export const mapCommand = new BroodCommand("map", "start a child for each row of
   .requiredOption("-p, --prompt <template>", "what to do, with {column} or, for a line, {}; --check takes them too")
   .option("--concurrency <count>", "how many rows work at once (default: limits.concurrency)", count)
   .option("--fresh", "cancel what is left of this map, and do every row anew")
-  .addOptions(spawnOptions())
+  .option("--key <template>", "what a row is known again by, such as {id} (default: its prompt)")
+  .addOptions(spawnOptions().filter(({ long }) => long !== "--key"))
   .json()
   .examples(
     "brood map files.csv --prompt 'Migrate {path}' --worktree --check 'npm test -- {test}'",
     "git ls-files '*.md' | brood map - --prompt 'Proofread {}' --json",
   )
-  .action(async (file: string, { prompt, concurrency, fresh, ...options }: Options) => {
+  .action(async (file: string, { prompt, concurrency, fresh, key, ...options }: Options) => {
     const { fillRows } = await import("../map/rows.js");
     const text = await readText(file, "the rows", 50);
-    const { rows, check, warnings } = fillRows(file === "-" ? "stdin" : file, text, { prompt, check: options.check });
+    const { rows, check, warnings } = fillRows(file === "-" ? "stdin" : file, text, {
+      prompt,
+      check: options.check,
+      key,
+    });
     for (const warning of warnings) tellNote(warning);
     const each = { ...spawnRequest(options), check };
     const request = { each, source: resolve(file), template: prompt, rows, concurrency, fresh };

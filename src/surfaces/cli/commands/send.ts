@@ -10,6 +10,7 @@ interface Options extends JsonOptions, DaemonOption {
   background?: boolean;
   now?: boolean;
   agent?: string;
+  key?: string;
 }
 
 export const sendCommand = new BroodCommand("send", "give a child a follow-up")
@@ -23,11 +24,12 @@ export const sendCommand = new BroodCommand("send", "give a child a follow-up")
   .option("--background", "print its id and return at once")
   .option("--now", "correct it in the middle of its turn")
   .option("-a, --agent <agent[:model]>", "hand a child that has failed to this agent or model")
+  .option("--key <key>", "give it once, however often this command is run")
   .addOption(daemonOption())
   .json()
   .examples('brood send docs "Mention the new flag too"', 'brood send docs -a claude "continue"')
   .action(async (id: string, argument: string | undefined, options: Options) => {
     const prompt = await readPrompt(argument, options.file);
-    const { background, now, agent } = options;
-    await runAndWait((api: Api) => api.send({ id, prompt, background, now, agent }), options);
+    const { background, now, agent, key } = options;
+    await runAndWait((api: Api) => api.send({ id, prompt, background, now, agent, key }), options);
   });

@@ -1,5 +1,5 @@
 import type { Child } from "../../../lifecycle/records.js";
-import type { Listing } from "../../../supervisor/api.js";
+import type { Listing, Requests } from "../../../supervisor/api.js";
 import type { JsonOptions } from "../command.js";
 import type { Link } from "../daemon-link.js";
 import { listings } from "../follow.js";
@@ -10,11 +10,11 @@ import { Keyboard } from "./keyboard.js";
 import { Screen } from "./screen.js";
 
 /** The tree until the person has seen enough: redrawn on a terminal, and elsewhere printed at each change. */
-export async function watch(link: Link, { all, json }: JsonOptions<{ all?: boolean }>): Promise<void> {
+export async function watch(link: Link, { json, ...request }: JsonOptions<Requests["list"]>): Promise<void> {
   const leaving = new AbortController();
   const leave = (): void => leaving.abort();
   process.once("SIGINT", leave).once("SIGTERM", leave);
-  const changes = listings(link, { all }, leaving.signal);
+  const changes = listings(link, request, leaving.signal);
   try {
     if (json) await printChanges(link, changes);
     else await (process.stdout.isTTY && isWatched() ? redraw(changes, leave) : printTables(changes));

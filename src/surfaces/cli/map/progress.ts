@@ -1,4 +1,4 @@
-import type { Child, Report } from "../../../lifecycle/records.js";
+import type { Child } from "../../../lifecycle/records.js";
 import { formatDuration, waitingPhrase } from "../../format.js";
 import { pendingOf } from "../../pending.js";
 import type { Link } from "../daemon-link.js";
@@ -7,9 +7,9 @@ import { Keyboard } from "../live/keyboard.js";
 import { RequestKeys } from "../live/request-keys.js";
 import { Screen } from "../live/screen.js";
 import { stderr } from "../output.js";
+import { type Counts, tally } from "../view/jobs.js";
 import { alwaysLine } from "../view/requests.js";
 import { oneLine, wrap } from "../view/text.js";
-import { tally } from "./summary.js";
 
 const BAR_WIDTH = 20;
 const FRAME_MS = 250;
@@ -26,11 +26,11 @@ export class MapProgress {
   readonly #ticker: NodeJS.Timeout | undefined;
   #live: Child[] = [];
 
-  /** `reports` grows as they arrive. */
+  /** `counts` grows as the rows end. */
   constructor(
     private readonly link: Link,
     private readonly rows: ReadonlySet<string>,
-    private readonly reports: readonly Report[],
+    private readonly counts: Counts,
     watched: boolean,
   ) {
     this.#requests = new RequestKeys(link, this.#screen, () => this.#draw());
@@ -60,7 +60,7 @@ export class MapProgress {
 
   async #follow(): Promise<void> {
     const family = new Set(this.rows);
-    for await (const { children } of listings(this.link, {}, this.#closing.signal)) {
+    for await (const { children } of listings(this.link, { active: true }, this.#closing.signal)) {
       for (const { id, parent } of children) if (parent && family.has(parent)) family.add(id);
       this.#live = children.filter(({ id }: Child) => family.has(id));
       const open = await this.link.persist((api) => pendingOf(api, this.#live, this.#closing.signal));
@@ -71,9 +71,10 @@ export class MapProgress {
   #draw(): void {
     if (!this.#ticker || this.#closing.signal.aborted) return;
     const { cyan, dim } = stderr.colors;
-    const filled = Math.floor((BAR_WIDTH * this.reports.length) / this.rows.size);
-    const bar = `${cyan("█".repeat(filled))}${dim("░".repeat(BAR_WIDTH - filled))} ${this.reports.length}/${this.rows.size}`;
-    const setbacks = tally(this.reports.filter(({ state }: Report) => state !== "completed"));
+    const ended = this.counts.completed + this.counts.failed + this.counts.cancelled;
+    const filled = Math.floor((BAR_WIDTH * ended) / this.rows.size);
+    const bar = `${cyan("█".repeat(filled))}${dim("░".repeat(BAR_WIDTH - filled))} ${ended}/${this.rows.size}`;
+    const setbacks = tally({ ...this.counts, completed: 0 }, stderr);
     const facts = [bar, setbacks, this.#activity(), dim(formatDuration(performance.now() - this.#began))];
     this.#requests.setFooter(["", facts.filter(Boolean).join(" · "), ...this.#reminder()]);
   }

@@ -12,6 +12,7 @@ export type Row = Requests["map"]["rows"][number];
 export interface Templates {
   prompt: string;
   check?: string;
+  key?: string;
 }
 
 export interface Filled {
@@ -30,11 +31,17 @@ export function fillRows(file: string, text: string, templates: Templates): Fill
   if (columns.length === 0) refuse(`${file} has no rows.`);
   const prompt = parseTemplate(templates.prompt, columns);
   const check = parseTemplate(templates.check ?? "", columns);
-  const [inPrompt, inCheck] = [namesIn(prompt), namesIn(check)];
+  const key = templates.key === undefined ? undefined : parseTemplate(templates.key, columns);
+  const [inPrompt, inCheck, inKey] = [namesIn(prompt), namesIn(check), namesIn(key ?? [])];
+  if (key && inKey.length === 0)
+    refuse(`--key has no placeholder, so all rows would have one key. ${describeColumns(file, columns)}`);
   if (inPrompt.length === 0)
     refuse(`--prompt has no placeholder, so all rows would be alike. ${describeColumns(file, columns)}`);
-  const places = new Map([...inPrompt, ...inCheck].map((name: string) => [name, placeOf(name, file, columns)]));
+  const places = new Map(
+    [...inPrompt, ...inCheck, ...inKey].map((name: string) => [name, placeOf(name, file, columns)]),
+  );
 
+  const lineOfKey = new Map<string, number>();
   const fill = (entry: Entry): Row | string => {
     if ("fault" in entry) return entry.fault;
     const found = (name: string): string | undefined => entry.values[places.get(name) ?? -1];
@@ -43,8 +50,15 @@ export function fillRows(file: string, text: string, templates: Templates): Fill
     const label = inPrompt.map(value).filter(Boolean).join(", ");
     if (missing !== undefined || label.trim() === "") return `has no value for {${missing ?? inPrompt[0]}}`;
     if (inCheck.some((name: string) => value(name).includes("\0"))) return "has a NUL, which no command can be given";
-    const filled = prompt.map((part: Part) => (typeof part === "string" ? part : value(part.name)));
-    return { label, prompt: filled.join(""), checkArgs: inCheck.map(value) };
+    const filled = (parts: Part[]): string =>
+      parts.map((part: Part) => (typeof part === "string" ? part : value(part.name))).join("");
+    const row = { label, prompt: filled(prompt), checkArgs: inCheck.map(value) };
+    if (!key) return row;
+    if (inKey.map(value).join("").trim() === "") return `has an empty key: it has no value for {${inKey[0]}}`;
+    const own = filled(key);
+    if (lineOfKey.has(own)) return `has the same key as line ${lineOfKey.get(own)}, ${JSON.stringify(own)}`;
+    lineOfKey.set(own, entry.line);
+    return { ...row, key: own };
   };
   const rows: Row[] = [];
   const faults: string[] = [];
@@ -73,9 +87,9 @@ function doubtsAbout(entries: Entry[], places: Map<string, number>): string[] {
 }
 
 /** By the file's ending. Failing that, a prompt with `{}` wants lines, and any other wants columns. */
-function tableOf(file: string, text: string, { prompt, check = "" }: Templates): Table {
+function tableOf(file: string, text: string, { prompt, check = "", key = "" }: Templates): Table {
   const ending = extname(file).toLowerCase();
-  const wanted = [prompt, check].flatMap(bracedIn);
+  const wanted = [prompt, check, key].flatMap(bracedIn);
   const names = namesIn(parseTemplate(prompt, []));
   if (text.trim() === "") return { columns: [], entries: [] };
   if ([".csv", ".tsv"].includes(ending)) return csv(text, wanted);

@@ -3,14 +3,15 @@ import type { Child, Report } from "../../../lifecycle/records.js";
 import type { Api, Requests } from "../../../supervisor/api.js";
 import type { JsonOptions } from "../command.js";
 import type { Held, Link } from "../daemon-link.js";
-import { exitCodeOfReport } from "../exit-codes.js";
+import { EXIT_CODES, exitCodeOfReport } from "../exit-codes.js";
 import { Interrupts } from "../interrupts.js";
 import { isWatched } from "../live/foreground.js";
-import { print, printJson, stdout, tellNote } from "../output.js";
+import { print, printJson, stdout, tell } from "../output.js";
 import { framed } from "../view/reports.js";
 import { clip, oneLine } from "../view/text.js";
 import { MapProgress } from "./progress.js";
-import { summarize } from "./summary.js";
+import { startMap } from "./start.js";
+import { causeOf, type Ending, summarize } from "./summary.js";
 
 type Options = JsonOptions<{ background?: boolean }>;
 
@@ -18,23 +19,26 @@ type Options = JsonOptions<{ background?: boolean }>;
 export async function runMapAndWait(link: Link, request: Requests["map"], options: Options): Promise<void> {
   await link.ready();
   const interrupts = new Interrupts();
-  const map = await link.act("map", request);
-  for (const note of map.notes) tellNote(note);
+  const map = await startMap(link, request, interrupts);
+  if (!map) {
+    process.exitCode = EXIT_CODES.cancelled;
+    return tell("Nothing was started.");
+  }
   const ids = map.children.map(({ id }: Child) => id);
   if (options.background) return options.json ? printJson(map.children) : print(ids.join("\n"));
 
-  const arrived: Report[] = [];
-  const progress = new MapProgress(link, new Set(ids), arrived, !options.json && isWatched());
+  const counts = { completed: 0, failed: 0, cancelled: 0 };
+  const progress = new MapProgress(link, new Set(ids), counts, !options.json && isWatched());
   const show = options.json ? (report: Report) => printJson([report]) : reportPrinter(request);
-  const deliver = async (id: string, at: number): Promise<Report> => {
+  const deliver = async (id: string, at: number): Promise<Ending & { code: number }> => {
     // Only a foreground wait can give a Child.
     const { value, acknowledge } = (await link.take((api: Api) => api.wait({ id }))) as Held<Report>;
     // A row that completed earlier may have moved in the file since.
     const report = { ...value, row: at + 1 };
-    arrived.push(report);
+    counts[report.state]++;
     await progress.aside(() => show(report));
     await acknowledge();
-    return report;
+    return { row: report.row, child: id, cause: causeOf(report), code: exitCodeOfReport(report) };
   };
   const cancelFailed = new Promise<never>((_, reject) => {
     interrupts.onFirst(() => {
@@ -42,13 +46,12 @@ export async function runMapAndWait(link: Link, request: Requests["map"], option
       cancelRows(link, map).catch(reject);
     });
   });
-  const reports = await Promise.race([Promise.all(ids.map(deliver)), cancelFailed]).finally(() => progress.close());
+  const endings = await Promise.race([Promise.all(ids.map(deliver)), cancelFailed]).finally(() => progress.close());
   interrupts.release();
 
-  process.exitCode = reports.map(exitCodeOfReport).find(Boolean) ?? 0;
+  process.exitCode = endings.find(({ code }) => code !== 0)?.code ?? 0;
   if (options.json && !progress.cancelling) return;
-  const children = await Promise.all(ids.map(async (id: string) => (await link.ask("show", { id })).child));
-  summarize(map, reports, children);
+  await summarize(link, map, counts, endings);
 }
 
 /** From the end of the queue, so that no row is given the slot of another that was just cancelled. */

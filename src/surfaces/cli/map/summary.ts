@@ -1,60 +1,38 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { findHome } from "../../../config/home.js";
 import type { Mapped } from "../../../features/map/index.js";
 import { someOf } from "../../../lifecycle/failures/some-of.js";
-import { type Child, type Report, totalUsage } from "../../../lifecycle/records.js";
+import type { Report } from "../../../lifecycle/records.js";
 import { counted, formatUsage } from "../../format.js";
+import type { Link } from "../daemon-link.js";
 import { stderr, tell } from "../output.js";
-import { stateLabel } from "../view/children.js";
+import { type Counts, nextSteps, tally } from "../view/jobs.js";
 
 const MOST_LISTED = 6;
 
-/** How the map went, and the commands that come next. `reports` are in the order of the rows. */
-export function summarize(map: Mapped, reports: Report[], children: Child[]): void {
-  const { bold, cyan } = stderr.colors;
-  const usage = totalUsage(children.map(({ treeUsage }: Child) => treeUsage));
-  tell(
-    `\n${[`${bold(counted(reports.length, "row"))}: ${tally(reports)}`, formatUsage(usage)].filter(Boolean).join(" · ")}`,
-  );
+/** How a row ended. Its report is let go once it is printed. */
+export interface Ending {
+  row: number;
+  child: string;
+  /** The kind of its failure, or else its state. */
+  cause: string;
+}
 
-  const causeOf = (report: Report): string => (report.state === "failed" ? report.error.kind : report.state);
-  const unfinished = reports.filter(({ state }: Report) => state !== "completed");
-  for (const cause of new Set(unfinished.map(causeOf))) {
-    const rows = unfinished.filter((report: Report) => causeOf(report) === cause);
-    const listed = rows.map(({ row, child }: Report) => `row ${row} (${child})`);
+/** How the map went, and the commands that come next. */
+export async function summarize(link: Link, { job, project }: Mapped, counts: Counts, rows: Ending[]): Promise<void> {
+  const [status] = await link.ask("jobStatus", { job, cwd: project });
+  const facts = [`${stderr.colors.bold(counted(rows.length, "row"))}: ${tally(counts, stderr)}`];
+  tell(`\n${[...facts, formatUsage(status?.summary.usage)].filter(Boolean).join(" · ")}`);
+
+  const unfinished = rows.filter(({ cause }: Ending) => cause !== "completed");
+  for (const cause of new Set(unfinished.map((ending: Ending) => ending.cause))) {
+    const alike = unfinished.filter((ending: Ending) => ending.cause === cause);
+    const listed = alike.map(({ row, child }: Ending) => `row ${row} (${child})`);
     tell(`  ${cause}: ${someOf(listed, MOST_LISTED)}`);
   }
-  if (unfinished.length > 0) tell("Run the same command again to go on with those. Completed rows are not redone.");
-
-  // A row that was merged since it ended still has the worktree in its report.
-  const changed = reports.filter(
-    ({ state, worktree }) => state === "completed" && worktree && existsSync(worktree.path),
-  );
-  if (changed.length === 0) return;
-  const ids = asArguments(
-    map,
-    changed.map(({ child }: Report) => child),
-  );
-  tell(`To review and merge the work of the ${changed.length} that completed with changes:`);
-  for (const command of ["diff --stat", "merge"]) tell(`  ${cyan(`brood ${command} ${ids}`)}`);
+  if (unfinished.length > 0)
+    tell("Run the same command again, with other options if need be. It redoes no completed row.");
+  for (const line of status ? nextSteps(status, stderr) : []) tell(line);
 }
 
-/** "297 completed, 3 failed". */
-export function tally(reports: readonly Report[]): string {
-  const counts = (["completed", "failed", "cancelled"] as const).flatMap((state) => {
-    const count = reports.filter((report: Report) => report.state === state).length;
-    return count > 0 ? `${count} ${stateLabel(state, stderr)}` : [];
-  });
-  return counts.join(", ");
-}
-
-/** Too many to read on a command line go into a file, one a line. */
-function asArguments(map: Mapped, ids: string[]): string {
-  if (ids.length <= MOST_LISTED) return ids.join(" ");
-  const folder = join(findHome(process.env), "maps");
-  const file = join(folder, `${map.job}.ids`);
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
-  writeFileSync(file, `${ids.join("\n")}\n`);
-  return `$(cat '${file.replaceAll("'", "'\\''")}')`;
+export function causeOf(report: Report): string {
+  return report.state === "failed" ? report.error.kind : report.state;
 }

@@ -1,0 +1,23 @@
+import type { State } from "../lifecycle/index.js";
+import type { Connection } from "./connection.js";
+
+export interface Criteria {
+  state?: State;
+  agent?: string;
+  /** It is live, or a run of it has ended since this time. */
+  since?: number;
+}
+
+const CONDITIONS: Record<keyof Criteria, string> = {
+  state: "state = ?",
+  agent: "agent = ?",
+  since: "id IN (SELECT child FROM runs WHERE ended_at >= ? UNION ALL SELECT id FROM children WHERE live = 1)",
+};
+
+/** The ids of the children that meet all of at least one criterion, oldest first. Each has an index. */
+export function matchingChildren(database: Connection, criteria: Criteria): string[] {
+  const given = (Object.keys(CONDITIONS) as (keyof Criteria)[]).filter((name) => criteria[name] !== undefined);
+  const sql = `SELECT id FROM children WHERE ${given.map((name) => CONDITIONS[name]).join(" AND ")} ORDER BY rowid`;
+  database.flush();
+  return database.all<{ id: string }>(sql, ...given.flatMap((name) => criteria[name] ?? [])).map(({ id }) => id);
+}

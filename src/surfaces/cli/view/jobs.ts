@@ -1,0 +1,42 @@
+import type { JobStatus } from "../../../features/jobs/index.js";
+import type { Job, Outcome } from "../../../lifecycle/records.js";
+import { formatUsage } from "../../format.js";
+import type { Surface } from "../output.js";
+import { stateLabel } from "./children.js";
+import { oneLine } from "./text.js";
+
+export type Counts = Record<Outcome["state"], number>;
+
+/** "Job nightly: 297 completed, 3 failed · $12.00". */
+export function jobLine(job: Job, surface: Surface): string {
+  return [`Job ${surface.colors.bold(job.name)}: ${jobTally(job, surface)}`, formatUsage(job.usage)]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+export function jobTally(job: Job, surface: Surface): string {
+  const counts = [job.live > 0 && `${job.live} live`, tally(job, surface), job.merged > 0 && `${job.merged} merged`];
+  return counts.filter(Boolean).join(", ");
+}
+
+/** "297 completed, 3 failed". */
+export function tally(counts: Counts, surface: Surface): string {
+  return (["completed", "failed", "cancelled"] as const)
+    .flatMap((state) => (counts[state] > 0 ? `${counts[state]} ${stateLabel(state, surface)}` : []))
+    .join(", ");
+}
+
+/** What is left to do, as commands to paste, each below its reason. */
+export function nextSteps({ summary, unmerged, shadowed }: JobStatus, { colors }: Surface): string[] {
+  const { name, project, live, failed, cancelled } = summary;
+  const move = shadowed ? `cd '${oneLine(project).replaceAll("'", "'\\''")}' && ` : "";
+  const step = (count: number, reason: string, ...commands: string[]): string[] =>
+    count > 0
+      ? [reason, ...commands.map((command) => `  ${colors.cyan(`${move}brood ${command} --job ${name}`)}`)]
+      : [];
+  return [
+    ...step(live, `To wait for the ${live} still at work:`, "wait"),
+    ...step(failed + cancelled, `To go on with the ${failed + cancelled} that did not complete:`, "retry"),
+    ...step(unmerged, `To review and merge the ${unmerged} that completed with changes:`, "diff --stat", "merge"),
+  ];
+}
