@@ -34,7 +34,9 @@ export class Keyboard {
   close(): void {
     process.off("SIGCONT", this.#listenIfForeground);
     this.#release();
-    this.#input?.destroy();
+    // Standard input may serve the next keyboard.
+    if (this.#input === process.stdin) process.stdin.removeAllListeners("data");
+    else this.#input?.destroy();
   }
 
   /** The system stops a background job that reads the terminal or sets its mode. */

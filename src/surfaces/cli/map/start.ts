@@ -30,7 +30,7 @@ async function agrees(interrupts: Interrupts): Promise<boolean> {
   let keyboard: Keyboard | undefined;
   const answer = await new Promise<boolean>((resolve) => {
     interrupts.onFirst(() => resolve(false));
-    keyboard = new Keyboard(screen, (key: string) => resolve(key.toLowerCase() === "y"));
+    keyboard = new Keyboard(screen, (key: string) => resolve(/^y(es)?$/i.test(key.trim())));
     if (keyboard.listening) screen.setFooter(["Go on? [y/N]"]);
     else resolve(true);
   });
