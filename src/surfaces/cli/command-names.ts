@@ -1,7 +1,8 @@
 // The build replaces this module with its value.
 import { readdirSync } from "node:fs";
 
-const FIRST = `run chat map jobs retry wait send cancel promote ps show logs events ui inbox diff merge prune requests approve deny
+const FIRST =
+  `run chat map jobs retry wait send cancel promote ps show logs events ui inbox diff merge prune requests approve deny
   answer revoke agents doctor tasks trust mcp acp worker daemon demo`.split(/\s+/);
 const files = readdirSync(new URL("commands", import.meta.url)).map((file) => file.replace(/\..*/, ""));
 
