@@ -68,12 +68,17 @@ test("a forged token, a web page, and the token of a run that has ended start no
   expect(await brood.list({ all: true })).toHaveLength(1);
 });
 
-test.each([{ spawn: { delegate: false } }, { limits: { depth: 0 } }])(
-  "a child gets no tools with %j",
-  async (options) => {
-    expect((await holding(options)).servers).toEqual([]);
-  },
-);
+test("a child that may not delegate gets no tools", async () => {
+  expect((await holding({ spawn: { delegate: false } })).servers).toEqual([]);
+});
+
+test("a child at the deepest level gets ask_user alone", async () => {
+  const [{ url, headers }] = (await holding({ limits: { depth: 0 } })).servers;
+  const client = new Client({ name: "test", version: "1" });
+  onTestFinished(() => client.close());
+  await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers: pairs(headers) } }));
+  expect((await client.listTools()).tools.map(({ name }) => name)).toEqual(["ask_user"]);
+});
 
 test("our own tools need no approval, and a command that borrows their name does", async () => {
   const ask = (kind) => ({
