@@ -1,6 +1,9 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { connectDaemon } from "../dist/supervisor/daemon/client.js";
 import { spawnOn } from "../dist/surfaces/library/handle.js";
@@ -54,6 +57,14 @@ class Lab {
     const agent = FAKE.command.map((word) => JSON.stringify(word)).join(" ");
     const command = [NODE_24, here("node_modules/.bin/acpx"), "--agent", agent, "--format", "quiet", ...args];
     return timed(command, { cwd: this.cwd, env: this.env });
+  }
+
+  /** A command that goes on until the lab closes. Gives the lines that it prints. */
+  lines(...args) {
+    const options = { cwd: this.cwd, env: this.env, stdio: ["ignore", "pipe", "inherit"] };
+    const command = spawn(process.execPath, [here("../dist/brood.cjs"), ...args], options);
+    this.#releases.push(() => command.kill() && once(command, "exit"));
+    return createInterface(command.stdout)[Symbol.asyncIterator]();
   }
 
   /** One of the programs in hosted.mjs, in a process of its own. */

@@ -7,11 +7,12 @@ import { here, inLab } from "./lab.mjs";
 import { history, ps, run } from "./rows/commands.mjs";
 import { functions, live } from "./rows/crowds.mjs";
 import { followup, limit, wake } from "./rows/delays.mjs";
+import { events } from "./rows/events.mjs";
 import { map } from "./rows/maps.mjs";
 import { opencode } from "./rows/opencode.mjs";
 import { chunks, million } from "./rows/streams.mjs";
 
-const benchmarks = { ps, run, followup, chunks, million, live, limit, wake, functions, history, map, opencode };
+const benchmarks = { ps, run, followup, chunks, million, live, limit, wake, functions, history, events, map, opencode };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 const unknown = names.find((name) => !Object.hasOwn(benchmarks, name));

@@ -57,7 +57,7 @@ function kindOf([program, script = "", ...rest]) {
   if (program === "sleep") return "leftover";
   if (program === "git") return "git";
   if (script.endsWith("/servers/daemon.js")) return "daemon";
-  if (script.endsWith("/brood.cjs")) return "client";
+  if (script.endsWith("/brood.cjs")) return rest[0] === "events" ? "follower" : "client";
   return rest.at(-1)?.endsWith("/testing/main.js") ? "agent" : "other";
 }
 

@@ -22,6 +22,7 @@ export function readEvidence(folder) {
   return {
     ...readStore(join(folder, "home", "brood.db")),
     checkout: readCheckout(folder),
+    followed: jsonLines(join(folder, "events.jsonl")),
     prompted: heard.flatMap(promptsIn),
     acknowledged: [
       ...printed.flatMap(({ file }) => promptsIn(file)),
@@ -53,6 +54,7 @@ function readStore(path) {
       children: bodies("children"),
       runs: bodies("runs"),
       items: bodies("items"),
+      events: bodies("events ORDER BY seq"),
       messages: all("SELECT * FROM messages ORDER BY child, position").map((row) => ({
         ...row,
         text: JSON.parse(row.text),

@@ -1,13 +1,13 @@
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
-/** A waiting command reconnects this often, and then gives up by design. */
+/** A waiting command reconnects this often in quick succession, and then gives up by design. */
 const MOST_DAEMONS = 3;
 const LONGEST_PAUSE = 600;
 const LONGEST_FREEZE = 500;
 const LONGEST_SWEEP = 30_000;
 
-/** Sends `kill -9` to a round's daemon, agents and clients, at times while it holds the daemon stopped. */
+/** Sends `kill -9` to a round's daemon, agents, clients and follower, at times while it holds the daemon stopped. */
 export class Killer {
   /** The kind of each victim. */
   kills = [];
@@ -55,7 +55,7 @@ export class Killer {
     // Git is brief, so a daemon that is running it is the likelier victim.
     const weight = members.some(({ kind }) => kind === "git") ? 4 : 1;
     const daemon = Array(this.daemons < MOST_DAEMONS ? weight : 0).fill("daemon");
-    const kind = this.random.pick(["agent", "agent", "client", "client", ...daemon]);
+    const kind = this.random.pick(["agent", "agent", "client", "client", "follower", ...daemon]);
     const victim = this.random.pick(members.filter((member) => member.kind === kind));
     if (!victim || !this.census.kill(victim)) return;
     this.kills.push(kind);

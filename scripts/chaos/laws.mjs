@@ -9,6 +9,7 @@ const LAWS = [
   nothingComesTwice,
   clientsTellTheTruth,
   workLandsOnce,
+  eventsComeOnce,
 ];
 
 /** A sentence for each breach that a round's evidence shows. */
@@ -102,6 +103,21 @@ function* workLandsOnce({ checkout: { written, committed, merged, status, leftov
   for (const child of twice(merged)) yield `${child} was merged twice.`;
   if (!isDeepStrictEqual(status, USERS_WORK)) yield `The checkout is not whole: ${status.join(", ")}.`;
   for (const leftover of leftovers) yield `${leftover} was left in the repository.`;
+}
+
+function* eventsComeOnce({ events, followed, runs, checkout }) {
+  for (let at = 0; at < Math.max(events.length, followed.length); at++) {
+    if (events[at]?.seq === at + 1 && isDeepStrictEqual(events[at], followed[at])) continue;
+    yield `The follower and the log differ at event ${at + 1}.`;
+    break;
+  }
+  for (const { child, number, outcome } of runs) {
+    const own = events.filter((event) => event.child === child && (event.run ?? event.report?.run) === number);
+    const told = own.map(({ type, report }) => report?.state ?? type);
+    if (!isDeepStrictEqual(told, ["started", outcome?.state])) yield `${child}.r${number} has the events [${told}].`;
+  }
+  const merges = events.filter(({ merge }) => merge?.state === "merged").length;
+  if (merges !== checkout.merged.length) yield `${checkout.merged.length} merges have ${merges} events.`;
 }
 
 /**

@@ -54,11 +54,12 @@ function fail(message, code) {
   process.exitCode = code;
 }
 
-function tally(round, { children, runs, messages, acknowledged, sightings, clients, checkout }) {
+function tally(round, { children, runs, messages, acknowledged, sightings, clients, checkout, followed }) {
   sweeps.push(...round.sweeps);
   count("rounds");
   count("children", children.length);
   count("children of children", children.filter(({ ancestors }) => ancestors.length > 0).length);
+  count("events followed", followed.length);
   count("merges", checkout.merged.length);
   count("pauses of the daemon", round.freezes);
   count("prompts acknowledged", acknowledged.length);

@@ -9,6 +9,7 @@ import { retireDaemon } from "../../dist/supervisor/daemon/control.js";
 import { scriptedAgent } from "../../dist/testing/index.js";
 import { Census } from "./census.mjs";
 import { makeCheckout } from "./checkout.mjs";
+import { follow } from "./follower.mjs";
 import { Killer } from "./killer.mjs";
 import { BROOD, planRound } from "./plan.mjs";
 
@@ -32,6 +33,8 @@ export async function playRound(folder, random, mostKills) {
   process.once("exit", leaveNothing);
   const calm = new AbortController();
   const raging = killer.rage(mostKills, calm.signal);
+  const done = new AbortController();
+  const following = follow(stage, done.signal);
   const faults = [];
   try {
     await Promise.all(stories.map((story, caller) => tell(stage, caller, story))).finally(() => calm.abort());
@@ -41,6 +44,8 @@ export async function playRound(folder, random, mostKills) {
   } catch (error) {
     faults.push(`The round did not end: ${error.message}`);
   }
+  done.abort();
+  faults.push(...(await following));
   const sweeps = await Promise.all(killer.sweeps);
   faults.push(...(await survivors(home, census)));
   process.off("exit", leaveNothing);
@@ -49,7 +54,7 @@ export async function playRound(folder, random, mostKills) {
 
 function furnish(folder, home, script) {
   for (const path of [home, join(folder, "printed")]) mkdirSync(path);
-  for (const path of [script.log, join(folder, "clients.jsonl")]) writeFileSync(path, "");
+  for (const path of [script.log, join(folder, "clients.jsonl"), join(folder, "events.jsonl")]) writeFileSync(path, "");
   makeCheckout(folder);
   const agent = scriptedAgent(script);
   agent.command.splice(1, 0, "--import", new URL("witness.mjs", import.meta.url).href);
@@ -97,7 +102,7 @@ async function drain({ folder, home, env, signal }) {
 async function mergeAll(api) {
   const { children } = await api.list({ all: true });
   for (const { id } of children.filter(({ cwd }) => /\/(checkout|worktrees\/\w+)$/.test(cwd))) {
-    const merge = await api.merge({ id });
+    const [merge] = await api.merge({ ids: [id] });
     if (!["merged", "unchanged"].includes(merge.state)) throw new Error(`a merge gave ${JSON.stringify(merge)}`);
   }
 }

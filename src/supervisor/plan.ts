@@ -86,7 +86,8 @@ function plan(call: OwnCall, request: Request, earlierNotes: string[]): Planned 
 function keepOptions(options: object, request: Request, ofParent: object, settings: Settings): void {
   for (const { key, inherited } of KEPT) {
     const usual = inherited ? (Reflect.get(ofParent, key) ?? Reflect.get(settings, key)) : undefined;
-    Reflect.set(options, key, Reflect.get(request, key) ?? usual);
+    const given: unknown = Reflect.get(request, key);
+    Reflect.set(options, key, given === undefined ? usual : given);
   }
 }
 

@@ -2,6 +2,7 @@ import { Changes, type ChildRow, isoTime, type Lifecycle } from "../../lifecycle
 import type { Connection } from "../../store/connection.js";
 import { type Call, type Core, optionsOf } from "../feature.js";
 import type { Event, Happening } from "./event.js";
+import { isWhole } from "./shape.js";
 
 /** With AUTOINCREMENT, a number is never used again, even after a prune of the newest. */
 export const EVENTS_TABLE = `
@@ -108,7 +109,7 @@ export class EventLog {
       ...values,
       last,
     );
-    return { events, after: Math.max(last, after), more: last < this.head };
+    return { events: events.filter(isWhole), after: Math.max(last, after), more: last < this.head };
   }
 
   /** Removes the events of these children, and those of no child from before that time. */
