@@ -46,6 +46,8 @@ export async function follow({ folder, home, env, signal }, done) {
     while (last < newest && !finished.signal.aborted) await sleep(10, undefined, { signal });
   }
 
-  const results = await Promise.allSettled([keepGoing(), catchUp()].map((part) => part.finally(() => finished.abort())));
+  const results = await Promise.allSettled(
+    [keepGoing(), catchUp()].map((part) => part.finally(() => finished.abort())),
+  );
   return results.flatMap(({ reason }) => (reason ? `The follower failed: ${reason.message}` : []));
 }

@@ -41,7 +41,11 @@ test.each([
   ["a lost report", "DELETE FROM items", "has 0 reports"],
   ["a report never delivered", "UPDATE items SET body = json_set(body, '$.state', 'unread')", "is still unread"],
   ["an event that was never stored", "DELETE FROM events WHERE seq = 2", "differ at event 2"],
-  ["a second end", "INSERT INTO events (at, body) SELECT at, body FROM events WHERE body LIKE '%\"ended\"%'", "has the events"],
+  [
+    "a second end",
+    "INSERT INTO events (at, body) SELECT at, body FROM events WHERE body LIKE '%\"ended\"%'",
+    "has the events",
+  ],
   ["a merge without its event", "DELETE FROM events WHERE body ->> 'type' = 'merge'", "merges have 0 events"],
   ["a changed outcome", "UPDATE runs SET body = json_set(body, '$.outcome.state', 'x')", "was printed otherwise"],
 ])("the checker finds %s in a store", (_, sql, fault) => {

@@ -39,10 +39,7 @@ export const merge = defineFeature({
     into: option(z.string(), { flag: "--into <branch>", help: "the branch to land on (default: the current one)" }),
   },
   migrations: { 2: `${LANDINGS}; ${MERGE_REQUESTS}` },
-  async hooks(core) {
-    const checkouts = core.database.all<{ top: string }>("SELECT DISTINCT top FROM landings");
-    // What cannot be settled now stays stored. The next merge there tries again, and says what is wrong.
-    await Promise.allSettled(checkouts.map(({ top }) => settleLandings(core, top, process.env)));
+  hooks(core) {
     return {
       ...landFromRun(core),
       opened: () => resumeRequests(core),
@@ -69,6 +66,16 @@ export const merge = defineFeature({
         return { lines: mergeQueue(call).progress, revision: changes.revision };
       },
     }),
+  },
+});
+
+/** Settles the merges that a crash cut short, before any run is taken up. */
+export const interruptedMerges = defineFeature({
+  async hooks(core) {
+    const checkouts = core.database.all<{ top: string }>("SELECT DISTINCT top FROM landings");
+    // What cannot be settled now stays stored. The next merge there tries again, and says what is wrong.
+    await Promise.allSettled(checkouts.map(({ top }) => settleLandings(core, top, process.env)));
+    return {};
   },
 });
 

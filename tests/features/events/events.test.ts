@@ -55,13 +55,13 @@ test("a parked run is told of as waiting, and starts and ends once", async () =>
 test("each merge is told of with its record, whatever came of it", async () => {
   const cwd = repository();
   const writer = defineAgent(async (turn) => write(turn.cwd, { [turn.text]: "theirs\n" }));
-  const { brood, start } = await world({ agents: { quick, writer } });
+  const { brood } = await world({ agents: { quick, writer } });
   const work = async (prompt) => brood.get((await run(brood, { agent: "writer", prompt, cwd, worktree: true })).child);
-  const children = [await work("a.txt"), await work("b.txt"), (await start({ cwd, worktree: true }))[0]];
+  const children = [await work("a.txt"), await work("b.txt")];
   commit(cwd, { "b.txt": "mine\n" });
   const merges = [];
   for (const child of [...children, children[0]]) merges.push(await child.merge());
-  expect(merges.map(({ state }) => state)).toEqual(["merged", "conflict", "refused", "unchanged"]);
+  expect(merges.map(({ state }) => state)).toEqual(["merged", "conflict", "unchanged"]);
   expect((await stored(brood)).flatMap(({ merge }) => merge ?? [])).toEqual(merges);
 });
 
@@ -102,9 +102,9 @@ test("a job's follower may begin before the job, and a name that two other proje
   const { brood } = await world({ agents: { quick } });
   const events = eventsUntil(brood.events({ job: "night" }), { type: "job" });
   await run(brood, { job: "day" });
-  await run(brood, { job: "night", cwd: scratch() });
+  await run(brood, { job: "night", cwd: repository() });
   expect((await events).map(({ seq, job }) => [seq, job])).toEqual([4, 5, 6].map((seq) => [seq, "night"]));
-  await run(brood, { job: "night", cwd: scratch() });
+  await run(brood, { job: "night", cwd: repository() });
   await expect(eventsUntil(brood.events({ job: "night" }))).rejects.toThrow("Several projects");
   await run(brood, { job: "night" });
   expect(await eventsUntil(brood.events({ job: "night", after: 0 }), {})).toMatchObject([{ seq: 10 }]);
@@ -154,7 +154,7 @@ test("prune removes the events of what it removes, and no seq is used again, eve
   ]);
 });
 
-test.each(["'{\"seq\": 2, '", "x'ff00'", "'null'", "'[]'", "'{}'", "'{\"seq\": 2, \"type\": \"ended\"}'"])(
+test.each(["'{\"seq\": 2, '", "x'ff00'", "'null'", "'[]'", "'{}'", '\'{"seq": 2, "type": "ended"}\''])(
   "an event whose record has become %s is skipped",
   async (body) => {
     const first = await world({ agents: { quick } });

@@ -143,6 +143,7 @@ test.for([
   expect([...traces(repo), ...readdirSync(join(repo, ".git")).filter((name) => /lock|brood/.test(name))]).toEqual([]);
   const commit = git(repo, "rev-parse", "HEAD");
   expect(await cli.json("show", "it")).toMatchObject([{ merge: { commit } }]);
+  expect((await cli.json("events")).filter(({ merge }) => merge?.commit === commit)).toHaveLength(1);
   expect((await cli.run("show", "it")).stdout).toContain(`merged: into main, as ${commit.slice(0, 8)}`);
 });
 
