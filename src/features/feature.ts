@@ -1,3 +1,4 @@
+import type { Socket } from "node:net";
 import type { z } from "zod";
 import type { AgentPool } from "../agents/acp/lease-session.js";
 import type { AcpOptions } from "../agents/acp/session.js";
@@ -96,6 +97,8 @@ export interface Core {
   originalDirectory(directory: string): string;
   /** A call that the supervisor makes for a run, with that child's rights and for as long as the run lasts. */
   callAs(run: Run): Call & Core;
+  /** Answers `brood` commands on a connection, as that child and as nobody else. */
+  serveAs(child: string, socket: Socket): void;
   /** The function, ACP agent or definition of that name. */
   chooseAgent(name: string | undefined, where: Where): ChosenAgent;
 }

@@ -15,6 +15,7 @@ import { storeOn } from "../store/store.js";
 import type { Supervisor } from "./call.js";
 import { Caller } from "./caller.js";
 import { type Catalog, catalogOf, choose } from "./catalog.js";
+import { serveChild } from "./daemon/serve-child.js";
 import { admit, callOf } from "./dispatch.js";
 import { features } from "./features.js";
 import { type ChildTools, type Drivers, type HostedFunction, openSession } from "./open-session.js";
@@ -88,6 +89,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
         const caller = new Caller(life, { child: id, env, cwd: life.child(id).spec.cwd });
         return callOf(supervisor, caller, scope.signal, "tree");
       },
+      serveAs: (child, socket) => serveChild(supervisor, child, socket),
       chooseAgent: (name, where) => choose(supervisor, name, where),
     };
     for (const feature of features) if (feature.hooks) hooks.push(await feature.hooks(supervisor));

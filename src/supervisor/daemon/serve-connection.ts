@@ -10,7 +10,7 @@ export interface Client {
   leave(): void;
 }
 
-/** What a connection may ask of the daemon. */
+/** What a connection may ask of the daemon. What one of these throws is the client's answer. */
 export interface Served {
   readonly tethered: boolean;
   /** Undefined when the daemon is on its way out: the client then starts the next one. */
@@ -36,9 +36,9 @@ export function serveConnection(socket: Socket, daemon: Served): void {
       if (!admitted) return void socket.destroy();
       client = { ...admitted, identity };
     }
+    if (opening.type === "stop") daemon.stop();
     const retiring = !client && (opening.type === "join" || opening.type === "retire") && daemon.retire();
     send(socket, { type: "hello", pid: process.pid, version: ownVersion, tethered: daemon.tethered, retiring });
-    if (opening.type === "stop") daemon.stop();
   }
 
   async function answer({ api, identity }: NonNullable<typeof client>, { id, method, request }: Call): Promise<void> {
