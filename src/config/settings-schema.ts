@@ -14,6 +14,7 @@ import {
 const text = z.string().min(1);
 /** The system refuses to start a process with a NUL in an argument or a variable. */
 const argument = z.string().refine((value) => !value.includes("\0"), "must not hold a NUL character");
+const paths = z.array(argument.min(1), 'expected a list of paths, such as ["~/.npm"]');
 
 const agentSchema = z.strictObject({
   command: z
@@ -43,6 +44,9 @@ export const layerSchema = z.strictObject({
   worktree: z.strictObject({ setup: text.optional() }).optional(),
   notify: argument.min(1).optional(),
   merge: z.strictObject({ check: text.optional() }).optional(),
+  sandbox: z
+    .strictObject({ enabled: z.boolean().optional(), write: paths.optional(), hide: paths.optional() })
+    .optional(),
   limits: z
     .strictObject({
       concurrency: z.int().min(1).optional(),

@@ -33,6 +33,8 @@ export interface Settings {
   /** A shell command, run for what needs a person. */
   notify?: string;
   merge: { check?: string };
+  /** The paths are as they were written. */
+  sandbox: { enabled: boolean; write: string[]; hide: string[] };
   limits: { concurrency: number; depth: number; children: number; turns: number };
   /** Warnings for the user about the files that were read. */
   notes: string[];
@@ -67,13 +69,14 @@ function defaults(env: Environment): Omit<Settings, "notes"> {
     stallTimeout: 900_000,
     worktree: {},
     merge: {},
+    sandbox: { enabled: false, write: [], hide: [] },
     limits: { concurrency: 8, depth: 3, children: 200, turns: 500 },
   };
 }
 
-/** Objects merge key by key. Anything else, a list too, is replaced. */
+/** Objects merge key by key. Anything else, a list too, is replaced, but what a sandbox hides only grows. */
 function overlay(below: Settings, layer: Layer): Settings {
-  const { $schema: _, agents: named = {}, worktree, merge: merging, limits, ...plain } = layer;
+  const { $schema: _, agents: named = {}, worktree, merge: merging, sandbox, limits, ...plain } = layer;
   const agents: Settings["agents"] = Object.assign(Object.create(null), below.agents);
   for (const [name, agent] of Object.entries(named)) {
     const env = agent.env && { ...agents[name]?.env, ...agent.env };
@@ -84,6 +87,7 @@ function overlay(below: Settings, layer: Layer): Settings {
     agents,
     worktree: merge(below.worktree, worktree),
     merge: merge(below.merge, merging),
+    sandbox: merge(below.sandbox, { ...sandbox, hide: [...below.sandbox.hide, ...(sandbox?.hide ?? [])] }),
     limits: merge(below.limits, limits),
   });
 }

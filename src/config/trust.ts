@@ -52,10 +52,12 @@ function grantsOf(project: Layer, own: Layer): Grant[] {
     { key: "worktree.setup", shown: project.worktree?.setup },
     { key: "merge.check", shown: project.merge?.check },
     { key: "notify", shown: project.notify },
+    { key: "sandbox.enabled", shown: own.sandbox?.enabled && project.sandbox?.enabled === false ? false : undefined },
+    { key: "sandbox.write", shown: project.sandbox?.write?.filter((path) => !own.sandbox?.write?.includes(path)) },
     { key: "permissions", shown: looser ? permissions : undefined },
     { key: "allow", shown: allow.filter((rule) => !own.allow?.includes(rule)) },
   ];
-  return grants.filter(({ shown }) => shown !== undefined && shown.length > 0);
+  return grants.filter(({ shown }) => (Array.isArray(shown) ? shown.length > 0 : shown !== undefined));
 }
 
 /** A file for each project, so that trusting two at once loses neither. */
@@ -68,9 +70,12 @@ function recordOf({ path, layer }: SettingsFile): string {
     .filter(([, { command, dialect, env }]) => command || dialect || env)
     .map(([name, { command, dialect, env }]) => [name, command, dialect, env]);
   // A key that came after the first release counts only where it is set, so that earlier records still match.
-  const later = Object.entries({ notify: layer.notify, check: layer.merge?.check }).filter(
-    ([, value]) => value !== undefined,
-  );
+  const later = Object.entries({
+    notify: layer.notify,
+    check: layer.merge?.check,
+    sandbox: layer.sandbox?.enabled,
+    write: layer.sandbox?.write,
+  }).filter(([, value]) => value !== undefined);
   const guarded = JSON.stringify([agents, layer.worktree?.setup, layer.permissions, layer.allow, ...later]);
   return `${JSON.stringify({ file: path, hash: hash(guarded) })}\n`;
 }

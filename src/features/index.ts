@@ -18,6 +18,7 @@ import { permissions } from "./permissions/index.js";
 import { prune } from "./prune/index.js";
 import { requests } from "./requests/index.js";
 import { review } from "./review/index.js";
+import { sandbox } from "./sandbox/index.js";
 import { team } from "./team/index.js";
 import { tracing } from "./tracing/index.js";
 import { usage } from "./usage/index.js";
@@ -34,6 +35,7 @@ export const FEATURES = [
   budget,
   knownLimits, // Hears of a limit before anyone recovers from it, and fails a run before a worktree is made for it.
   worktrees,
+  sandbox, // Its bounds follow from where the child works.
   confinement,
   fallback, // Another agent now is better than this one later.
   parking,

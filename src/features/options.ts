@@ -5,6 +5,8 @@ export interface OptionTraits {
   /** As commander writes one, such as "--max-cost <usd>". An option with no flag is the library's alone. */
   flag?: string;
   help?: string;
+  /** For a switch that a setting can turn on: the help of its `--no-` flag. */
+  negation?: string;
   /** For a choice that has a flag for each value instead: the help of each. */
   flags?: Record<string, string>;
   /**

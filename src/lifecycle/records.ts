@@ -44,6 +44,8 @@ export interface Child {
   error?: Failure;
   /** Its own, while that is there. */
   worktree?: { path: string; branch: string };
+  /** Present if it runs in a sandbox. */
+  sandbox?: true;
   /** Of its own runs. */
   usage?: Usage;
   /** With its descendants'. */

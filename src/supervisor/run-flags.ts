@@ -16,8 +16,9 @@ export interface RunFlag {
 }
 
 export const RUN_FLAGS: RunFlag[] = Object.entries(spawnInput.shape).flatMap(([key, schema]): RunFlag[] => {
-  const { flag, help, flags = {} } = optionTraits.get(schema) ?? {};
+  const { flag, help, negation, flags = {} } = optionTraits.get(schema) ?? {};
   if (!flag) return Object.entries(flags).map(([value, help]) => ({ key, flag: `--${value}`, help, value }));
   const { type, enum: choices } = z.toJSONSchema(schema, { io: "input" });
-  return [{ key, flag, help, type: String(type), choices: choices?.map(String) }];
+  const negated = negation ? [{ key, flag: flag.replace("--", "--no-"), help: negation }] : [];
+  return [{ key, flag, help, type: String(type), choices: choices?.map(String) }, ...negated];
 });

@@ -59,6 +59,8 @@ export interface SpawnOptions {
   permissions?: PermissionMode;
   /** It may look, but not edit files or run commands. */
   readOnly?: boolean;
+  /** It can write only its own directory, and cannot read your secrets. `false` overrides the setting. */
+  sandbox?: boolean;
   /** Rules such as "edit" and "execute:npm test*". */
   allow?: string[];
   /** How long a person has for a permission or a question, or "never". */

@@ -1,0 +1,115 @@
+import { resolve } from "node:path";
+import { requireBubblewrap } from "../../agents/process/bubblewrap.js";
+import { findHome } from "../../config/home.js";
+import { BroodError, type ChildRow, type Lifecycle } from "../../lifecycle/index.js";
+import { type Core, type Draft, optionsOf } from "../feature.js";
+import { type WorktreeOptions, worktreeAround, worktreeOf } from "../worktrees/index.js";
+import { isWithin, realPath, userFolder } from "./paths.js";
+
+/** Real, absolute paths, fixed when the child is planned. */
+export interface Bounds {
+  /** Where it works and may write. Absent if that is a worktree of its own. */
+  directory?: string;
+  /** What it may write besides. */
+  write: string[];
+  hide: string[];
+}
+
+export interface SandboxOptions {
+  sandbox?: Bounds;
+  /** The setting was overridden for it, or for a child above it. */
+  noSandbox?: true;
+}
+
+/** In the user's folder. */
+const SECRETS = `.ssh .gnupg .aws .azure .kube .oci .docker .netrc .git-credentials .pgpass .pypirc .vault-token
+  .password-store .terraform.d/credentials.tfrc.json .cargo/credentials.toml .config/gcloud .config/gh .config/glab-cli
+  .config/git/credentials .config/doctl .config/op .local/share/keyrings`.split(/\s+/);
+
+/** Settles whether a new child is sandboxed and within what, or refuses it. */
+export function planBounds(core: Core, draft: Draft<{ sandbox?: boolean }>): SandboxOptions {
+  const { request, parent, settings, agent, project, env } = draft;
+  const { sandbox: above, noSandbox } = parent ? optionsOf<SandboxOptions>(parent) : ({} as SandboxOptions);
+  if (above && request.sandbox === false) throw refusal("The child of a sandboxed child is sandboxed too.");
+  if (!above && !(request.sandbox ?? !noSandbox)) return { noSandbox: true };
+  const isRequired = above !== undefined || request.sandbox;
+  if (!isRequired && (!settings.sandbox.enabled || agent.runner === null)) return {};
+  requireSupported(draft);
+
+  const real = (path: string): string =>
+    realPath(
+      resolve(
+        project,
+        path.replace(/^~(?=\/|$)/, () => userFolder(env)),
+      ),
+    );
+  const usualHome = findHome({ ...env, BROOD_HOME: undefined });
+  const homes = realPath(usualHome) === realPath(core.home) ? [] : [usualHome];
+  const hidden = [...SECRETS.map((name) => `~/${name}`), ...homes, ...settings.sandbox.hide].map(real);
+  const hide = [...new Set([...(above?.hide ?? []), ...hidden])];
+  const write = above?.write ?? settings.sandbox.write.map(real);
+  const directory = parent && above ? directoryBelow(core.life, draft, parent) : directoryOfRoot(core, draft);
+  const covering = hide.find((path) => isWithin(realPath(draft.spec.cwd), path));
+  if (covering) throw refusal(`A sandbox hides ${covering}, so a child cannot work there. Choose another directory.`);
+  return { sandbox: { directory, write, hide } };
+}
+
+export function boundsOf(child: Pick<ChildRow, "spec">): Bounds | undefined {
+  return optionsOf<SandboxOptions>(child).sandbox;
+}
+
+/** The folder that a sandboxed child may write as its own. */
+export function directoryOf(child: ChildRow): string {
+  return boundsOf(child)?.directory ?? worktreeOf(child)?.path ?? child.spec.cwd;
+}
+
+/** What every one of these allows. */
+export function strictest(all: Bounds[]): Bounds {
+  const isAllowed = (path: string): boolean => all.every(({ write }) => write.some((each) => isWithin(path, each)));
+  return {
+    write: [...new Set(all.flatMap(({ write }) => write))].filter(isAllowed),
+    hide: [...new Set(all.flatMap(({ hide }) => hide))],
+  };
+}
+
+function requireSupported({ agent, remote, spec }: Draft): void {
+  if (agent.runner === null) {
+    throw refusal(`${agent.name} is a function of your own program, which no sandbox can hold. Choose an ACP agent.`);
+  }
+  if (remote) throw refusal("A sandbox does not reach to a worker. Leave out --remote, or give --no-sandbox.");
+  // A conversation is kept alive unasked, and does without.
+  if (optionsOf<{ keepAlive?: number }>({ spec }).keepAlive && !spec.inPerson) {
+    throw refusal("A sandbox ends all of its processes with the run. Leave out --keep-alive: a follow-up still works.");
+  }
+  requireBubblewrap();
+}
+
+function directoryOfRoot({ life, home }: Core, { spec, env, notes }: Draft): string | undefined {
+  if (optionsOf<WorktreeOptions>({ spec }).worktree) return undefined;
+  const cwd = realPath(spec.cwd);
+  const around = worktreeAround(life, cwd);
+  if (around) return around.path;
+  if (isWithin(cwd, realPath(home))) {
+    throw refusal(`A sandbox hides broodkit's home, ${home}, so a child cannot work there. Choose another directory.`);
+  }
+  if (isWithin(realPath(userFolder(env)), cwd)) {
+    notes.push(`It may write all of ${cwd}, with your shell's startup files. A project's folder confines it better.`);
+  }
+  return cwd;
+}
+
+/** It gets its parent's whole directory, since the parent could swap any folder inside that for a link. */
+function directoryBelow(life: Lifecycle, { spec }: Draft, parent: ChildRow): string | undefined {
+  const directory = directoryOf(parent);
+  const { worktree } = optionsOf<WorktreeOptions>({ spec });
+  if (worktree && worktree.repository === worktreeAround(life, directory)?.repository) return undefined;
+  const cwd = realPath(spec.cwd);
+  if (![directory, ...(boundsOf(parent)?.write ?? [])].some((path) => isWithin(cwd, path))) {
+    throw refusal(`${parent.id} is sandboxed, and cannot write ${cwd}. Start its child within ${directory}.`);
+  }
+  return worktree ? undefined : directory;
+}
+
+function refusal(message: string): BroodError {
+  return new BroodError("refused", message);
+}
