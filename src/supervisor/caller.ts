@@ -2,6 +2,12 @@ import { setImmediate as nextTick } from "node:timers/promises";
 import type { Actor, Environment, Lease, Lifecycle, Received, Run, Turn } from "../lifecycle/index.js";
 import { addressOf, BroodError, promote, unlessHalted } from "../lifecycle/index.js";
 
+export interface Identity {
+  /** Its BROOD_CHILD_ID or BROOD_INBOX says whom the caller speaks for. */
+  env: Environment;
+  cwd: string;
+}
+
 export interface Who {
   /** The child that it speaks for, if any. Otherwise it speaks for `inbox`. */
   child?: string;

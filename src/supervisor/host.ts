@@ -8,12 +8,12 @@ import { lockHome } from "../config/home-lock.js";
 import { privateFile } from "../config/home-permissions.js";
 import { loadSettings, type SettingsInput } from "../config/settings.js";
 import { type Hooks, runnerOf } from "../features/feature.js";
-import type { BroodError, Clock, Environment } from "../lifecycle/index.js";
+import type { BroodError, Clock } from "../lifecycle/index.js";
 import { halt, Lifecycle, Scope, shutDown, systemClock } from "../lifecycle/index.js";
 import { Connection } from "../store/connection.js";
 import { storeOn } from "../store/store.js";
 import type { Supervisor } from "./call.js";
-import { Caller } from "./caller.js";
+import { Caller, type Identity } from "./caller.js";
 import { type Catalog, catalogOf, choose } from "./catalog.js";
 import { serveChild } from "./daemon/serve-child.js";
 import { admit, callOf } from "./dispatch.js";
@@ -30,12 +30,6 @@ export interface HostOptions {
   clock?: Clock;
   /** No run is to outlive this process, however it ends. */
   tethered?: boolean;
-}
-
-export interface Identity {
-  /** Its BROOD_CHILD_ID or BROOD_INBOX says whom the caller speaks for. */
-  env: Environment;
-  cwd: string;
 }
 
 /** A home, open in the one process that owns it. */

@@ -2,7 +2,7 @@ import type { Socket } from "node:net";
 import { BroodError } from "../../lifecycle/failures/errors.js";
 import { version } from "../../package.js";
 import type { Api } from "../api.js";
-import type { Identity } from "../host.js";
+import type { Identity } from "../caller.js";
 import { type Call, type Opening, receive, send, type ToDaemon, toWire } from "./wire.js";
 
 export interface Client {

@@ -1,8 +1,8 @@
 import { createHash, randomBytes } from "node:crypto";
 import type { Api } from "../../supervisor/api.js";
+import type { Identity } from "../../supervisor/caller.js";
 import type { Admit } from "../../supervisor/daemon/daemon.js";
 import type { Client } from "../../supervisor/daemon/serve-connection.js";
-import type { Identity } from "../../supervisor/host.js";
 
 /** How long an address that nobody has opened keeps the daemon. */
 const FRESH_MS = 5 * 60_000;
