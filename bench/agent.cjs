@@ -1,8 +1,9 @@
 // The fake ACP agent that every contender runs. Unless a prompt holds a command, it answers with the time.
 const { once } = require("node:events");
+const { appendFileSync } = require("node:fs");
 const { createInterface } = require("node:readline");
 
-const COMMAND = /^(stream|parent|limit|hold)(?: (\d+))?$/m;
+const COMMAND = /^(stream|parent|limit|hold|edit)(?: (\d+))?$/m;
 const CHUNK = "Thirty-two bytes of agent text. ";
 const held = new Map();
 
@@ -21,6 +22,7 @@ function serve({ id, method, params }) {
 async function prompt(id, { sessionId, prompt: blocks }) {
   const now = String(process.hrtime.bigint());
   const [, command, count] = COMMAND.exec(blocks.map(({ text }) => text).join("\n")) ?? [];
+  if (command === "edit") appendFileSync(`src/${count % 10}/${count}.txt`, "One more line.\n");
   if (command === "stream") await stream(sessionId, Number(count));
   else send(chunk(sessionId, command === "parent" ? String(process.ppid) : now));
 

@@ -9,10 +9,26 @@ import { functions, live } from "./rows/crowds.mjs";
 import { followup, limit, wake } from "./rows/delays.mjs";
 import { events } from "./rows/events.mjs";
 import { map } from "./rows/maps.mjs";
+import { merge } from "./rows/merge.mjs";
 import { opencode } from "./rows/opencode.mjs";
 import { chunks, million } from "./rows/streams.mjs";
 
-const benchmarks = { ps, run, followup, chunks, million, live, limit, wake, functions, history, events, map, opencode };
+const benchmarks = {
+  ps,
+  run,
+  followup,
+  chunks,
+  million,
+  live,
+  limit,
+  wake,
+  functions,
+  history,
+  events,
+  map,
+  merge,
+  opencode,
+};
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 const unknown = names.find((name) => !Object.hasOwn(benchmarks, name));

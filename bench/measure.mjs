@@ -38,6 +38,14 @@ export async function cpuDuring(pid, work) {
   return (spent() - before) / 1e6;
 }
 
+/** The same with the processes that it has waited for, to the 10 ms in which Linux counts those. */
+export async function cpuWithChildren(pid, work) {
+  const spent = () => sum(readProc(`${pid}/stat`).split(") ").at(-1).split(" ").slice(11, 15).map(Number));
+  const before = spent();
+  await work();
+  return (spent() - before) * 10;
+}
+
 /** A page that several processes share is split between them, so that these add up. */
 export function proportionalMemory(pids) {
   return sum(pids.map((pid) => numberIn(`${pid}/smaps_rollup`, /^Pss:\s+(\d+)/m))) * 1.024e-3;

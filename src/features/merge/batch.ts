@@ -4,10 +4,11 @@ import { messageOf, someOf } from "../../lifecycle/index.js";
 import type { Core } from "../feature.js";
 import { requireWorktree, reread, sourceOf, type Work, workIn } from "../worktrees/index.js";
 import { type Branch, openBranch } from "./branch.js";
-import { buildCommit, commitMessage } from "./build.js";
+import { Builder } from "./build.js";
 import type { Candidate } from "./candidate.js";
 import { type CheckFailure, runCheck } from "./check.js";
 import { type Link, occupantOf, retire } from "./landing.js";
+import { commitMessage } from "./message.js";
 import { inParallel } from "./parallel.js";
 import { announce, headingOf, rule } from "./verdict.js";
 
@@ -66,16 +67,21 @@ async function readWork(core: Core, candidate: Candidate): Promise<void> {
  * itself, since what stands before it in the chain may yet be kept out.
  */
 async function buildChain(core: Core, git: Git, tip: string, candidates: Candidate[]): Promise<Link[]> {
-  const chain: Link[] = [];
+  const builder = await Builder.on(
+    git,
+    tip,
+    candidates.map(({ work }) => work as Work),
+  );
+  const chain: Omit<Link, "files">[] = [];
   for (const candidate of candidates) {
     const { child, terms } = candidate;
     const work = candidate.work as Work;
     const message = commitMessage(core.life, child, terms.message);
-    const built = await buildCommit(git, chain.at(-1)?.commit ?? tip, work, message).catch((error: unknown) => {
+    const built = await builder.add(work, message).catch((error: unknown) => {
       core.scope.signal.throwIfAborted();
       return { state: "refused", reason: messageOf(error) } as const;
     });
-    if (built.state === "built") chain.push({ candidate, work, commit: built.commit, files: built.files });
+    if (built.state === "built") chain.push({ candidate, work, commit: built.commit });
     else if (built.state === "marked") refuseMarkers(core, candidate, built.files);
     else if (built.state === "refused") rule(core, candidate, built);
     else if (chain.length > 0) continue;
@@ -83,7 +89,8 @@ async function buildChain(core: Core, git: Git, tip: string, candidates: Candida
       rule(core, candidate, built, `It conflicts with what is on ${terms.branch} now.`);
     else await exclusively(pathOf(core, child), () => ruleUnchanged(core, candidate));
   }
-  return chain;
+  const files = await builder.files();
+  return chain.map((link, at) => ({ ...link, files: files[at] ?? [] }));
 }
 
 /**

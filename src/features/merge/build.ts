@@ -1,93 +1,106 @@
 import { fields, type Git, gitFailure, OWN_IDENTITY } from "../../agents/process/git.js";
-import { type Lifecycle, type MergeResult, printable } from "../../lifecycle/index.js";
-import { changedPaths, type Work } from "../worktrees/index.js";
-import { filesWithMarkers } from "./markers.js";
-
-const LONGEST_SUBJECT = 72;
-const LONGEST_BODY = 4000;
+import type { MergeResult } from "../../lifecycle/index.js";
+import type { Work } from "../worktrees/index.js";
+import { combine, mergeCommits } from "./combine.js";
+import { filesWithMarkers, freeOfMarkers } from "./markers.js";
+import { inParallel } from "./parallel.js";
 
 type Built =
-  | { state: "built"; commit: string; files: string[] }
+  | { state: "built"; commit: string }
   | { state: "marked"; files: string[] }
-  | Extract<MergeResult, { state: "unchanged" | "conflict" | "refused" }>;
+  | Extract<MergeResult, { state: "unchanged" | "conflict" }>;
 
-/** Makes one commit of a child's work on `tip`, among git's objects: no branch, index or file changes. */
-export async function buildCommit(git: Git, tip: string, work: Work, message: string): Promise<Built> {
-  const marked = await filesWithMarkers(git, work.from, work.tree);
-  if (marked.length > 0) return { state: "marked", files: marked };
-  const { tree, conflicts } = await combine(git, tip, work);
-  if (conflicts) return { state: "conflict", with: "commits", files: conflicts };
+/**
+ * Makes a chain of commits, one for each child's work, among git's objects: no branch, index or file changes.
+ * Starting git is most of the cost, so what holds for the whole chain is asked once.
+ */
+export class Builder {
+  /** Each work as a commit on its `from`, if it is known to have no conflict markers. */
+  private readonly sides = new Map<Work, string>();
+  /** Commits that are known to be in the tip's history. */
+  private readonly ancestors = new Set<string>();
+  /** Each new commit with its first parent. */
+  private readonly steps: string[] = [];
+  private author: Git;
+  private signs?: boolean;
 
-  const files = await changedPaths(git, tip, tree);
-  if (files.length === 0) return { state: "unchanged" };
-  const commit = await commitAsUser(git, tree, await parentsOf(git, tip, work), message);
-  return { state: "built", commit, files };
-}
+  private constructor(
+    private readonly git: Git,
+    private tip: string,
+    private tree: string,
+  ) {
+    this.author = git;
+    this.ancestors.add(tip);
+  }
 
-/** The tree of the work laid on `tip`. Files that conflict have markers in it, with the side of `tip` first. */
-export async function combine(git: Git, tip: string, work: Work): Promise<{ tree: string; conflicts?: string[] }> {
-  return mergeTrees(git, await baseOf(git, tip, work), tip, work.tree);
-}
+  static async on(git: Git, tip: string, works: Work[]): Promise<Builder> {
+    const builder = new Builder(git, tip, await git.run(["rev-parse", `${tip}^{tree}`]));
+    const { sides } = builder;
+    await inParallel(works, async (work) => {
+      // What git cannot read fails again in `add`, and is then that child's fault alone.
+      const side = await git.scratchCommit(work.tree, work.from).catch(() => undefined);
+      if (side) sides.set(work, side);
+    });
+    const free = await freeOfMarkers(git, [...sides.values()]);
+    for (const [work, side] of sides) if (!free.includes(side)) sides.delete(work);
+    return builder;
+  }
 
-/** Once the branch has the work that a fork began with, only what the fork did after that is left to merge. */
-async function baseOf(git: Git, tip: string, { from, inherited }: Work): Promise<string> {
-  // It may have caught up with the branch since, or git may have collected that commit.
-  if (!inherited || (await git.attempt(["merge-base", "--is-ancestor", from, inherited])).code !== 0) return from;
-  const { tree, conflicts } = await mergeTrees(git, from, tip, `${inherited}^{tree}`);
-  return !conflicts && (await changedPaths(git, tip, tree)).length === 0 ? inherited : from;
-}
+  /** The chain grows only if the result is `built`. */
+  async add(work: Work, message: string): Promise<Built> {
+    const { git, tip } = this;
+    const side = this.sides.get(work);
+    const marked = side ? [] : await filesWithMarkers(git, work.from, work.tree);
+    if (marked.length > 0) return { state: "marked", files: marked };
+    const follows = await this.descendsFrom(work.from);
+    const findsBase = side && follows && !work.inherited && tip !== work.from;
+    const { tree, conflicts } = await (findsBase ? mergeCommits(git, tip, side) : combine(git, tip, work));
+    if (conflicts) return { state: "conflict", with: "commits", files: conflicts };
+    if (tree === this.tree) return { state: "unchanged" };
 
-/** Git 2.38 cannot be told the base, so each side becomes a commit on it. */
-async function mergeTrees(
-  git: Git,
-  base: string,
-  tip: string,
-  theirs: string,
-): Promise<{ tree: string; conflicts?: string[] }> {
-  if (tip === base) return { tree: theirs };
-  const sides = await Promise.all([`${tip}^{tree}`, theirs].map((tree) => git.scratchCommit(tree, base)));
-  const trial = await git.attempt(["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ...sides]);
-  const [tree, ...conflicts] = fields(trial.stdout);
-  if (trial.code === 129) throw new Error("merging needs git 2.38 or later");
-  if (!tree) throw gitFailure(["merge-tree"], trial);
-  return trial.code === 0 ? { tree } : { tree, conflicts };
-}
+    // The child's own commits stay as a second parent, unless that would claim history which the branch does not have.
+    const commit = await this.commitAsUser(
+      tree,
+      follows && work.head !== work.from ? [tip, work.head] : [tip],
+      message,
+    );
+    this.steps.push(`${commit} ${tip}\n`);
+    [this.tip, this.tree] = [commit, tree];
+    return { state: "built", commit };
+  }
 
-/** The child's own commits stay as a second parent, unless that would claim history which the branch does not have. */
-async function parentsOf(git: Git, tip: string, { from, head }: Work): Promise<string[]> {
-  const joins = head !== from && (await git.ask(["merge-base", "--is-ancestor", from, tip])) === "";
-  return joins ? [tip, head] : [tip];
-}
+  /** The files that each commit of the chain changes, in order. */
+  async files(): Promise<string[][]> {
+    const command = ["diff-tree", "--stdin", "--always", "-r", "-z", "--name-only"];
+    const files: string[][] = [];
+    // A commit's id comes before its paths. No earlier path can be that id, which is a hash of them.
+    for (const field of this.steps[0] ? fields(await this.git.run(command, this.steps.join(""))) : []) {
+      if (this.steps[files.length]?.startsWith(`${field} `)) files.push([]);
+      else files.at(-1)?.push(field);
+    }
+    return files;
+  }
 
-/** The start of its task, its report, and a trailer that the report cannot forge. */
-export function commitMessage({ store }: Lifecycle, id: string, given: string | undefined): string {
-  const { task = "", run = 1, spec } = store.child(id) ?? {};
-  const said = store.lastSaid(id, run);
-  const report = printable(said ? store.text(id, said, LONGEST_BODY) : "").replace(/^(?=brood-child:)/gim, "> ");
-  const parts = [given ?? subjectOf(printable(task)), report, `Brood-Child: ${id} (${spec?.agent})`];
-  return `${parts
-    .map((part) => part.trim())
-    .filter(Boolean)
-    .join("\n\n")}\n`;
-}
+  private async descendsFrom(commit: string): Promise<boolean> {
+    const { git, tip, ancestors } = this;
+    if (!ancestors.has(commit) && (await git.ask(["merge-base", "--is-ancestor", commit, tip])) === "")
+      ancestors.add(commit);
+    return ancestors.has(commit);
+  }
 
-/** All of a short task. Of a long one, its first sentence if that fits, and else the words that do. */
-function subjectOf(task: string): string {
-  const letters = [...task.replace(/^#+ /, "")];
-  if (letters.length <= LONGEST_SUBJECT) return letters.join("");
-  const start = letters.slice(0, LONGEST_SUBJECT).join("");
-  return (
-    /^(.{15,}?)[.!?] /.exec(start)?.[1] ??
-    `${/^(.{30,}) /.exec(start)?.[1] ?? letters.slice(0, LONGEST_SUBJECT - 1).join("")}…`
-  );
-}
-
-/** Unlike `git commit`, `commit-tree` signs only when it is told to. */
-async function commitAsUser(git: Git, tree: string, parents: string[], message: string): Promise<string> {
-  const signs = (await git.ask(["config", "--type=bool", "commit.gpgsign"])) === "true";
-  const command = ["commit-tree", ...(signs ? ["-S"] : []), ...parents.flatMap((parent) => ["-p", parent]), tree];
-  const asUser = await git.attempt(command, message);
-  if (asUser.code === 0) return asUser.stdout.trim();
-  if (!/identity unknown|ident name|name consists only/.test(asUser.stderr)) throw gitFailure(command, asUser);
-  return git.with(OWN_IDENTITY).run(command, message);
+  /** Unlike `git commit`, `commit-tree` signs only when it is told to. */
+  private async commitAsUser(tree: string, parents: string[], message: string): Promise<string> {
+    this.signs ??= (await this.git.ask(["config", "--type=bool", "commit.gpgsign"])) === "true";
+    const command = [
+      "commit-tree",
+      ...(this.signs ? ["-S"] : []),
+      ...parents.flatMap((parent) => ["-p", parent]),
+      tree,
+    ];
+    const made = await this.author.attempt(command, message);
+    if (made.code === 0) return made.stdout.trim();
+    if (!/identity unknown|ident name|name consists only/.test(made.stderr)) throw gitFailure(command, made);
+    this.author = this.git.with(OWN_IDENTITY);
+    return this.author.run(command, message);
+  }
 }

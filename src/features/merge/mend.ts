@@ -2,8 +2,8 @@ import { Git } from "../../agents/process/git.js";
 import { exclusively } from "../../agents/process/mutex.js";
 import { defuse, type Environment, type Lifecycle, someOf } from "../../lifecycle/index.js";
 import { catchUp, requireWorktree, reread, workIn } from "../worktrees/index.js";
-import { combine } from "./build.js";
 import type { Terms, Verdict } from "./candidate.js";
+import { combine } from "./combine.js";
 
 const MOST_MENDS = 2;
 

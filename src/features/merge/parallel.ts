@@ -1,11 +1,14 @@
 import { availableParallelism } from "node:os";
 
+/** Well above the cores, since a job mostly waits: for git, for the store, or to share one git with others. */
+const WIDTH = Math.max(8, availableParallelism());
+
 /** Does the job for each item, a few at a time. Resolves or rejects only when all are over. */
 export async function inParallel<Item>(items: Item[], job: (item: Item) => Promise<void>): Promise<void> {
   const left = items.values();
   const work = async (): Promise<void> => {
     for (const item of left) await job(item);
   };
-  const results = await Promise.allSettled(Array.from({ length: availableParallelism() + 1 }, work));
+  const results = await Promise.allSettled(Array.from({ length: WIDTH }, work));
   for (const result of results) if (result.status === "rejected") throw result.reason;
 }

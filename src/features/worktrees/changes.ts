@@ -2,9 +2,11 @@ import { existsSync } from "node:fs";
 import { fields, Git } from "../../agents/process/git.js";
 import { type Environment, type Lifecycle, someOf } from "../../lifecycle/index.js";
 import { finishCatchingUp } from "./catch-up.js";
+import { isLooseObject } from "./git-files.js";
 import { requireRepository } from "./relocate.js";
-import { indexOf, overlooked, snapshot, statusOf } from "./snapshot.js";
-import { nestedWork, strandedLinks } from "./submodules.js";
+import { isSealed, sealOf } from "./seal.js";
+import { type IndexEntry, indexOf, overlooked, type Status, snapshot, statusOf } from "./snapshot.js";
+import { foldersOf, nestedWork, repositoriesIn, strandedLinks } from "./submodules.js";
 import { sourceOf, type Worktree } from "./worktree.js";
 
 /** What a child has done: the step from the commit `from` to `tree`. */
@@ -21,16 +23,44 @@ export interface Work {
   obstacle?: string;
 }
 
+/** By worktree: its work as it was last read, which holds for as long as its seal is the same. */
+const lastRead = new Map<string, { seal: string; folders: Set<string>; work: Work }>();
+
 /** Nothing, if it is known to be unchanged. Throws if git cannot tell. The caller holds its turn. */
 export async function workIn(life: Lifecycle, worktree: Worktree, env: Environment): Promise<Work | undefined> {
-  const { stage, base, path, branch, repository, furnished, start } = worktree;
+  const { stage, base, path, repository } = worktree;
   if (!stage || !base) return undefined;
   requireRepository(worktree);
-  const present = stage === "ready" && existsSync(path);
-  if (present) await finishCatchingUp(life, worktree, env);
+  if (stage !== "ready" || !existsSync(path)) return readWork(life, { ...worktree, base }, env);
+  await finishCatchingUp(life, worktree, env);
+  const git = Git.atTop(path, env);
+  const status = await statusOf(git);
+  const seal = sealOf(worktree, status);
+  const last = lastRead.get(path);
+  // No ref holds the tree, so git may have collected it.
+  const isKept = last && last.seal === seal && isLooseObject(repository, last.work.tree);
+  if (isKept && repositoriesIn(path, last.folders).length === 0) return last.work;
+
+  forgetWork(path);
+  return readWork(life, { ...worktree, base }, env, { status, seal, index: await indexOf(git) });
+}
+
+export function forgetWork(path: string): void {
+  lastRead.delete(path);
+}
+
+/** From its branch alone, unless its folder is `present`. */
+async function readWork(
+  life: Lifecycle,
+  worktree: Worktree & { base: string },
+  env: Environment,
+  present?: { status: Status; seal?: string; index: IndexEntry[] },
+): Promise<Work | undefined> {
+  const { base, path, branch, repository, furnished, start } = worktree;
+  const { status = { entries: [] }, seal, index = [] } = present ?? {};
   const git = present ? Git.atTop(path, env) : Git.ofRepository(repository, env);
-  const tip = await git.commitAt(`refs/heads/${branch}`);
-  const head = present ? await git.run(["rev-parse", "HEAD"]) : tip;
+  const tip = status.branch === branch ? status.head : await git.commitAt(`refs/heads/${branch}`);
+  const head = present ? (status.head ?? (await git.run(["rev-parse", "HEAD"]))) : tip;
   if (!head) return undefined;
   if (
     tip &&
@@ -41,21 +71,23 @@ export async function workIn(life: Lifecycle, worktree: Worktree, env: Environme
     const obstacle = `its worktree has left the branch ${branch}, which has commits of its own; bring those in by hand`;
     return { from: base, head: tip, tree: await git.run(["rev-parse", `${tip}^{tree}`]), obstacle };
   }
-  const [status, index] = present ? await Promise.all([statusOf(git), indexOf(git)]) : [[], []];
   const nested = await nestedWork(path, index, env);
-  const isDirty = status.length > 0 || overlooked(path, index).length > 0;
+  const isDirty = status.entries.length > 0 || overlooked(path, index).length > 0;
   if (head === base && !isDirty && nested.length === 0) return undefined;
 
   const tree = present ? await snapshot(path, git, index, furnished) : await git.run(["rev-parse", `${head}^{tree}`]);
   const from = head === base ? base : await lastShared(Git.in(sourceOf(life, worktree), env), base, head);
   const changes = await git.run(["diff-tree", "-r", "-z", from, tree]);
-  const obstacle = obstacleIn(status, [
+  const obstacle = obstacleIn(status.entries, [
     ...(await strandedLinks(path, sourceOf(life, worktree), changes, env)),
     ...nested,
   ]);
-  return head === from && changes === "" && !obstacle
-    ? undefined
-    : { from, head, tree, inherited: start?.files, obstacle };
+  if (head === from && changes === "" && !obstacle) return undefined;
+  const work = { from, head, tree, inherited: start?.files, obstacle };
+  // Where work with commits of its own starts depends on the source too, which no seal covers.
+  if (seal && head === base && !obstacle && isSealed(status, index, changes))
+    lastRead.set(path, { seal, folders: foldersOf(index), work });
+  return work;
 }
 
 /** The paths of a checkout that are staged, changed or untracked. */

@@ -1,10 +1,12 @@
 // A worktree on disk. Whoever calls these holds its turn.
 import { constants, existsSync } from "node:fs";
-import { cp, mkdir, rm, writeFile } from "node:fs/promises";
+import { cp, mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fields, Git } from "../../agents/process/git.js";
 import { exclusively } from "../../agents/process/mutex.js";
 import type { Environment, Lifecycle } from "../../lifecycle/index.js";
+import { clear, deleteBranch } from "./clear.js";
+import { gitDirectoryOf, looseTip } from "./git-files.js";
 import { recordIgnored } from "./ignored.js";
 import { copyKeys } from "./keys.js";
 import { requireRepository } from "./relocate.js";
@@ -62,9 +64,8 @@ export async function fill(
   making: Omit<Making, "setUp">,
 ): Promise<void> {
   const [original, git] = [Git.in(source, making.env, making.signal), Git.atTop(path, making.env, making.signal)];
-  const gitDirectory = (checkout: Git): Promise<string> => checkout.run(["rev-parse", "--absolute-git-dir"]);
   // A filter may need either of these.
-  await copyKeys([await gitDirectory(original), repository], await gitDirectory(git));
+  await copyKeys([gitDirectoryOf(source), repository], gitDirectoryOf(path));
   await copyIncluded(source, path, original);
   await git.run(["read-tree", "--reset", "-u", "--no-recurse-submodules", commit]);
   await copySubmodules(source, path, making);
@@ -80,11 +81,12 @@ export async function remove(life: Lifecycle, worktree: Worktree, env: Environme
   await clear(worktree, env);
   if (existsSync(repository)) {
     const git = Git.ofRepository(repository, env);
-    const beyond = spent && (await git.attempt(["merge-base", "--is-ancestor", `refs/heads/${branch}`, spent])).code;
-    await exclusively(repository, async () => {
-      if (!beyond) await git.ask(["branch", "--quiet", "-D", branch]);
-      if (worktree.furnished) await git.run(["update-ref", "-d", furnishingRef(worktree)]);
-    });
+    const beyond =
+      spent &&
+      spent !== looseTip(repository, branch) &&
+      (await git.attempt(["merge-base", "--is-ancestor", `refs/heads/${branch}`, spent])).code;
+    if (!beyond) await deleteBranch(worktree, env);
+    if (worktree.furnished) await exclusively(repository, () => git.run(["update-ref", "-d", furnishingRef(worktree)]));
   }
   await update(life, worktree, { stage: undefined, furnished: undefined });
 }
@@ -95,19 +97,6 @@ async function startOf({ base, start, repository }: Worktree, { env, warn }: Mak
   if (await Git.ofRepository(repository, env).commitAt(start.files)) return start;
   warn("Git no longer has the work that this child started from, so its worktree was made without that.");
   return undefined;
-}
-
-/** Git refuses if it never knew of this worktree or has forgotten it, which is as good. */
-export async function clear(
-  { path, repository, branch }: Pick<Worktree, "path" | "repository"> & { branch?: string },
-  env: Environment,
-): Promise<void> {
-  await rm(path, { recursive: true, force: true, maxRetries: 3 });
-  // A git that was killed outright leaves its lock.
-  if (branch) await rm(join(repository, "refs/heads", `${branch}.lock`), { force: true });
-  await exclusively(repository, () =>
-    Git.ofRepository(repository, env).attempt(["worktree", "remove", "--force", "--force", path]),
-  );
 }
 
 /** The files that match .worktreeinclude and that git ignores. */
@@ -124,7 +113,7 @@ async function copyIncluded(source: string, path: string, git: Git): Promise<voi
 /** The ref keeps the commit from git's garbage collection. */
 async function recordFurnishing(worktree: Worktree, git: Git, files: string): Promise<string | undefined> {
   const [status, index] = await Promise.all([statusOf(git), indexOf(git)]);
-  if (status.length === 0 && overlooked(worktree.path, index).length === 0) return undefined;
+  if (status.entries.length === 0 && overlooked(worktree.path, index).length === 0) return undefined;
   const commit = await git.scratchCommit(await snapshot(worktree.path, git, index), files);
   await git.run(["update-ref", furnishingRef(worktree), commit]);
   return commit;

@@ -3,6 +3,7 @@ import { lstat, readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fields, Git } from "../../agents/process/git.js";
 import { codeOf, type Environment } from "../../lifecycle/index.js";
+import { gitDirectoryOf } from "./git-files.js";
 import { indexOf } from "./snapshot.js";
 import type { Worktree } from "./worktree.js";
 
@@ -15,7 +16,7 @@ export async function ignoredWork({ path, stage }: Worktree, env: Environment): 
   if (stage !== "ready" || !existsSync(path)) return [];
   const now = await stampsIn(path, env);
   if (now.length === 0) return [];
-  const record = await recordOf(path, env);
+  const record = recordOf(path);
   const given = new Map<string, number>(existsSync(record) ? JSON.parse(await readFile(record, "utf8")) : []);
   return now.filter(([name, stamp]) => given.get(name) !== stamp).map(([name]) => name);
 }
@@ -28,11 +29,11 @@ export function isCache(path: string): boolean {
 /** Notes the ignored files that a new worktree has, which are not the child's. */
 export async function recordIgnored(top: string, env: Environment): Promise<void> {
   const stamps = await stampsIn(top, env);
-  if (stamps.length > 0) await writeFile(await recordOf(top, env), JSON.stringify(stamps));
+  if (stamps.length > 0) await writeFile(recordOf(top), JSON.stringify(stamps));
 }
 
-async function recordOf(top: string, env: Environment): Promise<string> {
-  return join(await Git.atTop(top, env).run(["rev-parse", "--absolute-git-dir"]), "brood-ignored.json");
+function recordOf(top: string): string {
+  return join(gitDirectoryOf(top), "brood-ignored.json");
 }
 
 async function stampsIn(top: string, env: Environment): Promise<[string, number][]> {

@@ -4,7 +4,8 @@ import { Git } from "../../agents/process/git.js";
 import { exclusively } from "../../agents/process/mutex.js";
 import type { Environment } from "../../lifecycle/index.js";
 import type { Core } from "../feature.js";
-import { clear, fill } from "./checkout.js";
+import { fill } from "./checkout.js";
+import { clear } from "./clear.js";
 import type { Worktree } from "./worktree.js";
 
 /** Each is stored before it is made, so that a restart can remove it. */

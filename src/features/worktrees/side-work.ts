@@ -1,14 +1,17 @@
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { fields, Git } from "../../agents/process/git.js";
 import { type Environment, someOf } from "../../lifecycle/index.js";
+import { gitDirectoryOf, textOf } from "./git-files.js";
 import type { Worktree } from "./worktree.js";
 
 /**
  * A warning for each stash and line of commits that a child made and then left. They outlast its worktree: commits
  * that only its reflog holds are given a branch here.
  */
-export async function saveSideWork({ path, branch, stage }: Worktree, env: Environment): Promise<string[]> {
-  if (stage !== "ready" || !existsSync(path)) return [];
+export async function saveSideWork(worktree: Worktree, env: Environment): Promise<string[]> {
+  const { path, branch, stage } = worktree;
+  if (stage !== "ready" || !existsSync(path) || hasKeptToBranch(worktree)) return [];
   const git = Git.atTop(path, env);
   const steps = await reflog(git, "HEAD", "%H");
   const left = steps.filter(({ subject }, at) => isSwitch(steps[at - 1]?.subject) && !isSwitch(subject));
@@ -24,6 +27,12 @@ export async function saveSideWork({ path, branch, stage }: Worktree, env: Envir
   const stashes = await stashesOn(git, visited.length > 0 ? [branch, ...visited, "(no branch)"] : [branch]);
   if (stashes.length > 0) warnings.push(`It left a stash, which is not among its changes: ${someOf(stashes, 3)}.`);
   return [...new Set(warnings)];
+}
+
+/** Whether the reflogs' files show that it has neither switched nor stashed, as is usual. */
+function hasKeptToBranch({ path, branch, repository }: Worktree): boolean {
+  const steps = textOf(join(gitDirectoryOf(path), "logs/HEAD"));
+  return steps?.includes("\tcheckout: ") === false && !textOf(join(repository, "logs/refs/stash"))?.includes(branch);
 }
 
 function isSwitch(subject = ""): boolean {

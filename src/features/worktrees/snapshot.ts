@@ -2,10 +2,11 @@ import { lstatSync } from "node:fs";
 import { cp, mkdtemp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { fields, type Git } from "../../agents/process/git.js";
+import { gitDirectoryOf } from "./git-files.js";
 
 /** Stores a checkout's files as a git tree, through an index of its own, less what it was `furnished` with. */
 export async function snapshot(top: string, git: Git, index: IndexEntry[], furnished?: string): Promise<string> {
-  const own = await git.run(["rev-parse", "--absolute-git-dir"]);
+  const own = gitDirectoryOf(top);
   const scratch = await mkdtemp(join(own, "brood-"));
   try {
     // By the index's own time, git knows to look into a file that was written in the same instant.
@@ -46,9 +47,23 @@ export function overlooked(top: string, index: IndexEntry[]): string[] {
   return index.filter(({ tag, path }) => tag === "h" || (/s/i.test(tag) && isThere(path))).map(({ path }) => path);
 }
 
-export async function statusOf(git: Git): Promise<string[]> {
-  const everything = ["--untracked-files=normal", "--ignore-submodules=none"];
-  return fields(await git.run(["status", "--porcelain=v2", "-z", "--no-renames", ...everything]));
+export interface Status {
+  /** Its commit, unless its branch has none yet. */
+  head?: string;
+  branch?: string;
+  /** A line of `status --porcelain=v2` for each path that is staged, changed or untracked. */
+  entries: string[];
+}
+
+export async function statusOf(git: Git): Promise<Status> {
+  const everything = ["--branch", "--no-ahead-behind", "--untracked-files=all", "--ignore-submodules=none"];
+  const lines = fields(await git.run(["status", "--porcelain=v2", "-z", "--no-renames", ...everything]));
+  const header = (pattern: RegExp): string | undefined => lines.find((line) => pattern.test(line))?.split(" ")[2];
+  return {
+    head: header(/^# branch\.oid \w/),
+    branch: header(/^# branch\.head /),
+    entries: lines.filter((line) => !line.startsWith("# ")),
+  };
 }
 
 export async function changedPaths(git: Git, from: string, to: string): Promise<string[]> {

@@ -3,6 +3,7 @@ import { cp, mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { Git } from "../../agents/process/git.js";
 import { type Environment, messageOf } from "../../lifecycle/index.js";
+import { gitDirectoryOf } from "./git-files.js";
 import { copyKeys } from "./keys.js";
 import { changedPaths, type IndexEntry, indexOf, overlooked, snapshot, statusOf } from "./snapshot.js";
 
@@ -16,7 +17,7 @@ interface Copying {
 export async function copySubmodules(source: string, top: string, copying: Copying): Promise<void> {
   if (!existsSync(join(top, ".gitmodules"))) return;
   const git = Git.atTop(top, copying.env, copying.signal);
-  const modules = join(await git.run(["rev-parse", "--absolute-git-dir"]), "modules");
+  const modules = join(gitDirectoryOf(top), "modules");
   for (const { path, link } of await indexOf(git)) {
     const [from, to] = [join(source, path), join(top, path)];
     if (!link || !existsSync(join(from, ".git")) || !existsSync(to)) continue;
@@ -34,12 +35,16 @@ export async function copySubmodules(source: string, top: string, copying: Copyi
 
 /** The paths below `top` with work that no tree of its repository can hold. */
 export async function nestedWork(top: string, index: IndexEntry[], env: Environment): Promise<string[]> {
-  // Git takes a tracked folder for a plain one, even once it has a repository of its own.
-  const found = [...foldersOf(index)].map((folder) => join(folder, ".git")).filter((at) => existsSync(join(top, at)));
+  const found = repositoriesIn(top, foldersOf(index));
   for (const { path, link } of index) {
     if (link) found.push(...(await workInSubmodule(join(top, path), link, env)).map((name) => join(path, name)));
   }
   return found;
+}
+
+/** Git takes a tracked folder for a plain one, even once it has a repository of its own. */
+export function repositoriesIn(top: string, folders: Set<string>): string[] {
+  return [...folders].map((folder) => join(folder, ".git")).filter((at) => existsSync(join(top, at)));
 }
 
 /** The links among raw `changes` that are new, or that name a commit which only the worktree at `top` has. */
@@ -86,12 +91,12 @@ async function workInSubmodule(top: string, commit: string, env: Environment): P
   const git = Git.atTop(top, env);
   const own = await git.run(["rev-list", "--max-count=1", "--reflog", "--not", "--remotes", commit]);
   const index = await indexOf(git);
-  const isDirty = (await statusOf(git)).length > 0 || overlooked(top, index).length > 0;
+  const isDirty = (await statusOf(git)).entries.length > 0 || overlooked(top, index).length > 0;
   const edits = isDirty ? await changedPaths(git, "HEAD", await snapshot(top, git, index)) : [];
   return [...(own ? ["."] : []), ...edits, ...(await nestedWork(top, index, env))];
 }
 
-function foldersOf(index: IndexEntry[]): Set<string> {
+export function foldersOf(index: IndexEntry[]): Set<string> {
   const folders = new Set(index.map(({ path }) => dirname(path)));
   // A set's loop also visits what is added during it.
   for (const folder of folders) folders.add(dirname(folder));

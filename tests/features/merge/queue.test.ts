@@ -29,18 +29,23 @@ async function queueWorld({ mend = (_turn) => undefined, ...settings } = {}) {
 const states = (merges) => merges.map(({ state }) => state);
 
 describe("the merge queue", () => {
-  test("lands 40 children with one run of the check, and with one bad one the other 39 with few", async () => {
-    const { brood, repo, children, check, runs, home } = await queueWorld();
-    const files = (prefix) => Array.from({ length: 40 }, (_, at) => ({ [`${prefix}${at}.txt`]: "fine" }));
-    expect(states(await brood.merge(await children(...files("a")), { check }))).toEqual(Array(40).fill("merged"));
-    expect([runs(), git(repo, "rev-list", "--count", "main"), traces(repo)]).toEqual([1, "41", []]);
+  const forty = Array.from({ length: 40 }, (_, at) => ({ [`${at}.txt`]: "fine" }));
 
-    const merges = await brood.merge(await children(...files("b").with(0, { "b0.txt": "BAD" })), { check });
+  test("lands 40 children with one run of the check", async () => {
+    const { brood, repo, children, check, runs } = await queueWorld();
+    const merges = await brood.merge(await children(...forty), { check });
+    expect(merges).toMatchObject(forty.map((files) => ({ state: "merged", files: Object.keys(files) })));
+    expect([runs(), git(repo, "rev-list", "--count", "main"), traces(repo)]).toEqual([1, "41", []]);
+  }, 90_000);
+
+  test("with one bad child among 40, lands the other 39 with few runs of the check", async () => {
+    const { brood, children, check, runs, home } = await queueWorld();
+    const merges = await brood.merge(await children(...forty.with(0, { "0.txt": "BAD" })), { check });
     expect(states(merges)).toEqual(["failed", ...Array(39).fill("merged")]);
-    expect(merges[0].output).toBe("./b0.txt:BAD");
-    expect(runs() - 1).toBeLessThanOrEqual(14);
+    expect(merges[0].output).toBe("./0.txt:BAD");
+    expect(runs()).toBeLessThanOrEqual(14);
     expect(readdirSync(join(home, "worktrees"))).toEqual([".gitignore", merges[0].child]);
-  }, 180_000);
+  }, 90_000);
 
   test("of two that fail only together lands the earlier, and judges a conflict only against what has landed", async () => {
     const { brood, children, check } = await queueWorld();
