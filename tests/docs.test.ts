@@ -33,6 +33,7 @@ test.each(samples)("a program in %s runs, with a scripted agent for OpenCode", a
   const cli = new Cli();
   for (const folder of ["node_modules", "state"]) mkdirSync(cli.path(folder));
   symlinkSync(resolve("."), cli.path("node_modules/broodkit"));
+  symlinkSync(resolve("node_modules/zod"), cli.path("node_modules/zod"));
   const opencode = scriptedAgent({ turns: [{ steps: [{ say: "Done." }] }] });
   writeFileSync(cli.path("state/config.json"), JSON.stringify({ agents: { opencode } }));
   writeFileSync(cli.path("sample.mjs"), code);

@@ -12,6 +12,7 @@ const printed: Record<string, string> = {
   "fork.mjs": "I was told: the plan, then try it one way\nI was told: the plan, then try it another\n",
   "coordinator.mjs": "coordinator: I may not edit.\nworker: I edited it.\n",
   "team.mjs": "Write the parser: completed\nWrite the printer: completed\nTest both: completed\n",
+  "best-of-three.mjs": "warm won: Welcome back\n",
   "ai-sdk.mjs": 'lead: The counter is at work.\nlead: It reports: "to be or not to be" has 6 words.\n',
 };
 

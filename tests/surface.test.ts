@@ -17,6 +17,10 @@ const PUBLIC = {
   "surfaces/library/brood": true,
   "surfaces/library/handle": true,
   "surfaces/library/agent": true,
+  "surfaces/library/job": true,
+  "surfaces/library/map": true,
+  "surfaces/library/run": true,
+  "surfaces/library/schema": true,
   "surfaces/library/events": true,
   "surfaces/library/inbox": true,
   "features/prune/index": ["Pruned", "Hold"],
@@ -60,7 +64,7 @@ test("the library's SpawnOptions has every option of a spawn, apart from the oth
   const declared = declarationsIn(readFileSync(builtFile("surfaces/library/handle.d.ts"), "utf8"));
   const keys = declared.find((one) => nameOf(one) === "SpawnOptions").match(/(?<=^ {4})\w+/gm);
   expect([...keys, "description", "inPerson", "checkArgs", "typed"].sort()).toEqual(
-    Object.keys(spawnInput.shape).sort(),
+    [...Object.keys(spawnInput.shape), "signal"].sort(),
   );
 });
 

@@ -52,3 +52,11 @@ export const name = z
     /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,63}$/u,
     "expected up to 64 letters, digits, dots, dashes or underscores",
   );
+
+/** Laid over a caller's environment. One that is undefined is not given. */
+export const variables = z
+  .record(z.string(), z.string().optional())
+  .refine(
+    (given) => Object.entries(given).every(([key, value]) => /^[^=\0]+$/.test(key) && !value?.includes("\0")),
+    'a name must not be empty or hold "=", and neither a name nor a value may hold a NUL',
+  );

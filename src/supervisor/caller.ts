@@ -1,4 +1,5 @@
 import { setImmediate as nextTick } from "node:timers/promises";
+import { withVariables } from "../agents/process/environment.js";
 import type { Actor, Environment, Lease, Lifecycle, Received, Run, Turn } from "../lifecycle/index.js";
 import { addressOf, BroodError, promote, unlessHalted } from "../lifecycle/index.js";
 
@@ -38,9 +39,10 @@ export class Caller {
     readonly who: Who,
   ) {}
 
-  /** Who makes a call now. A call that names an `inbox` speaks for that one. */
-  actor(inbox?: string): Actor {
-    const { child, turn, env } = this.who;
+  /** Who makes a call now. A call that names an `inbox` speaks for that one, and its `variables` go on top. */
+  actor(inbox?: string, variables?: Environment): Actor {
+    const { child, turn } = this.who;
+    const env = variables ? withVariables(this.who.env ?? process.env, variables) : this.who.env;
     if (child === undefined) return { address: `caller:${inbox ?? this.who.inbox ?? "user"}`, env };
     if (!this.life.store.child(child)) {
       throw new BroodError("not_found", `BROOD_CHILD_ID is ${child}, and this home has no such child. Unset it.`);

@@ -1,6 +1,6 @@
 import { validate } from "../config/validate.js";
 import type { Access, Method } from "../features/feature.js";
-import type { Actor } from "../lifecycle/index.js";
+import type { Actor, Environment } from "../lifecycle/index.js";
 import { findChild, requireAccess, requirePerson } from "./access.js";
 import type { Api } from "./api.js";
 import type { OwnCall, Supervisor } from "./call.js";
@@ -22,7 +22,7 @@ export function admit(supervisor: Supervisor, who: Who): { api: Api; caller: Cal
   async function carryOut({ input, access, handle }: AnyMethod, given: unknown, signal: AbortSignal): Promise<unknown> {
     const request = validate(input, given);
     requirePerson(access, who);
-    const answer = await handle(callOf(supervisor, caller, signal, access, request.inbox), request);
+    const answer = await handle(callOf(supervisor, caller, signal, access, request), request);
     await life.store.saved();
     return answer;
   }
@@ -39,17 +39,17 @@ export function admit(supervisor: Supervisor, who: Who): { api: Api; caller: Cal
   return { api, caller };
 }
 
-/** What a method is carried out with. `inbox` is the one that its request speaks for. */
+/** What a method is carried out with. Its request may speak for an `inbox`, and add to the `env` of what it starts. */
 export function callOf(
   supervisor: Supervisor,
   caller: Caller,
   signal: AbortSignal,
   access: Access,
-  inbox?: string,
+  { inbox, env }: { inbox?: string; env?: Environment } = {},
 ): OwnCall {
   const { life } = supervisor;
   const { who } = caller;
-  const actor = (): Actor => caller.actor(inbox);
+  const actor = (): Actor => caller.actor(inbox, env);
   const call: OwnCall = Object.assign(Object.create(supervisor) as Supervisor, {
     caller,
     signal,

@@ -27,9 +27,10 @@ export async function prepareSpawn(call: OwnCall, request: Request): Promise<() 
 
 /** Works out what a new child is from the request, the settings and its parent, or refuses before anything starts. */
 function plan(call: OwnCall, request: Request, earlierNotes: string[]): Planned {
-  const { life, caller, env = {} } = call;
+  const { life, caller } = call;
   if (caller.who.turn?.result) throw new BroodError("refused", "This turn has ended, so it can start no child.");
-  const by = caller.actor(request.inbox);
+  const by = caller.actor(request.inbox, request.env);
+  const { env = {} } = by;
   const above = request.parent ?? by.child;
   const parent = above === undefined ? undefined : findChild(life, above, by);
   if (parent && parent.id !== by.child) requireAccess({ only: "descendants", act: "give children to" }, parent, by);

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { duration, name, queueName, timeLimit } from "../config/values.js";
+import { duration, name, queueName, timeLimit, variables } from "../config/values.js";
 import { id, option, text } from "../features/feature.js";
 import { inbox } from "./call.js";
 import { ofAllFeatures } from "./features.js";
@@ -13,6 +13,7 @@ export const spawnInput = z.strictObject({
   description: option(z.string()),
   inPerson: option(z.boolean()),
   inbox,
+  env: option(variables),
   agent: option(word, { flag: "-a, --agent <name>", help: "the agent to run" }),
   model: option(word, { flag: "--model <model>", help: "the model it should use" }),
   cwd: option(word, { flag: "--cwd <folder>", help: "where it works (default: here)" }),

@@ -26,6 +26,12 @@ export function withoutAgentVariables(env: Environment): Environment {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !OF_AN_AGENT.has(name)));
 }
 
+/** Lays variables over an environment. One that is undefined changes nothing, since JSON would not carry it. */
+export function withVariables(env: Environment, variables: Environment): Environment {
+  const given = Object.entries(variables).filter(([, value]) => value !== undefined);
+  return withoutAgentVariables({ ...env, ...Object.fromEntries(given) });
+}
+
 const LOOPBACK = ["localhost", "127.0.0.1", "::1"];
 
 /**

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { name } from "../../config/values.js";
+import { name, variables } from "../../config/values.js";
 import { BroodError, type Child, cancelTrees, type Job } from "../../lifecycle/index.js";
 import { eventLog } from "../events/index.js";
 import { defineFeature, id, method, option, optionsOf } from "../feature.js";
@@ -125,7 +125,9 @@ export const jobs = defineFeature({
       },
     }),
     retry: method({
-      input: ofJob.partial().extend({ ids: z.array(id).default([]), agent: z.string().min(1).optional() }),
+      input: ofJob
+        .partial()
+        .extend({ ids: z.array(id).default([]), agent: z.string().min(1).optional(), env: variables.optional() }),
       access: { only: "descendants", act: "retry" },
       route: "start",
       handle(call, { ids, job, cwd, agent }): Promise<Child[]> {

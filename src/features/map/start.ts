@@ -29,6 +29,8 @@ export const mapInput = z.strictObject({
   ),
   concurrency: z.int().positive().optional(),
   fresh: z.boolean().optional(),
+  /** False leaves out the note that it has run before, which is no news to a program. */
+  recap: z.boolean().default(true),
   /** Start nothing if rows that have completed would be done again. */
   careful: z.boolean().optional(),
 });
@@ -79,7 +81,7 @@ export async function startMap(call: Call & Core, request: z.output<typeof mapIn
     renumber(life, id, at + 1);
     return call.view(id);
   });
-  return { ...named, children, notes: [...notes, ...recap(placed)] };
+  return { ...named, children, notes: [...notes, ...recap(placed, request.recap)] };
 }
 
 /** Its children stay, with their transcripts and worktrees, but are the job's no longer. */
@@ -105,14 +107,15 @@ function renumber(life: Lifecycle, id: string, number: number): void {
   if (row && row.number !== number) changeOptions<RowOptions>(life, id, { row: { ...row, number } });
 }
 
-function recap(placed: Placement[]): string[] {
+function recap(placed: Placement[], isWanted: boolean): string[] {
   const counts = (["completed", "live", "resumed", "new"] as const).flatMap((kind) => {
     const count = placed.filter(({ was }) => was === kind).length;
     return count > 0 ? `${count} ${kind}` : [];
   });
   const changed = placed.filter((one) => one.changed).length;
   return [
-    placed.some(({ was }) => was !== "new") &&
+    isWanted &&
+      placed.some(({ was }) => was !== "new") &&
       `This map has run before, and goes on: ${counts.join(", ")}. --fresh would do every row anew.`,
     changed > 0 && `The prompt has changed for ${countOfRows(changed)} whose key has a child, which is not done again.`,
   ].filter((note) => note !== false);

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { variables } from "../../config/values.js";
 import { id, type Placed, text } from "../../features/feature.js";
 import type { Child, Content, Prompted } from "../../lifecycle/index.js";
 import { addressOf, BroodError, checkWait, isWithin, send as sendItem, tell } from "../../lifecycle/index.js";
@@ -25,6 +26,7 @@ const sendInput = z.strictObject({
   background: z.boolean().optional(),
   now: z.boolean().optional(),
   inbox,
+  env: variables.optional(),
   ...ofAllFeatures("followUpOptions"),
 });
 /** `to` may also be "parent". */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { variables } from "../../config/values.js";
 import { id } from "../../features/feature.js";
 import { type Child, type Report, waitForReport } from "../../lifecycle/index.js";
 import { inbox as inboxName, method } from "../call.js";
@@ -20,6 +21,8 @@ export const wait = method({
     /** Read the report without taking it. */
     peek: z.boolean().optional(),
     inbox: inboxName,
+    /** For a run that has lost its environment in a restart. */
+    env: variables.optional(),
   }),
   access: "tree",
   async handle({ life, caller, actor, find, view, signal }, request): Promise<Taken<Report | Promoted>> {

@@ -1,17 +1,27 @@
 import type { Event, Request } from "../../features/events/index.js";
 import type { Pruned } from "../../features/prune/index.js";
 import type { Spending } from "../../features/usage/index.js";
-import type { Child, Delivery, Merge } from "../../lifecycle/index.js";
+import type { Child, Delivery, Job, Merge, Report } from "../../lifecycle/index.js";
 import type { Api, Catalog } from "../../supervisor/api.js";
 import { callLimitOf, delegationTools, type Tools } from "../mcp/tools/index.js";
 import { type EventsOptions, eventsOn } from "./events.js";
 import { type Duration, type Handle, handleOn, type MergeOptions, type Spawn, spawnOn } from "./handle.js";
 import { type InboxOptions, takeInbox } from "./inbox.js";
+import { type JobHandle, jobOn } from "./job.js";
+import { type RetryOptions, type Run, retry, runOn } from "./run.js";
 
 /** A supervisor, in this process or behind the daemon. */
 export interface Brood {
   /** Resolves once the child is stored. It does not wait for the child's work. */
   spawn: Spawn;
+  /** Starts a child and waits for its report, also if it is promoted meanwhile. */
+  run: Run;
+  /** The job of that name. `cwd` tells its project, and is where its children work unless they say otherwise. */
+  job(name: string, options?: { cwd?: string }): JobHandle;
+  /** Every project's jobs, oldest first. */
+  jobs(): Promise<Job[]>;
+  /** Resumes those of these children that failed or were cancelled, and gives their new reports. */
+  retry(ids: string[], options?: RetryOptions): Promise<Report[]>;
   /** Finds a child by its id, a unique start of its id, or its name. */
   get(id: string): Promise<Handle>;
   /** The live children, or with `all` every one, oldest first. */
@@ -40,12 +50,19 @@ export interface Brood {
   prune(options?: { olderThan?: Duration; discard?: string[] }): Promise<Pruned[]>;
   /** Of `openSupervisor`: cancels every live run and releases the home. Of `connect`: hangs up, and children go on. */
   close(): Promise<void>;
+  /** The same as `close`, for `await using`. */
+  [Symbol.asyncDispose](): Promise<void>;
 }
 
 export function broodOn(api: Api, catalog: () => Catalog, close: () => Promise<void>): Brood {
   let closed: Promise<void> | undefined;
+  const closeOnce = (): Promise<void> => (closed ??= close());
   return {
     spawn: spawnOn(api),
+    run: runOn(spawnOn(api)),
+    job: (name, { cwd } = {}) => jobOn(api, name, cwd),
+    jobs: () => api.jobs({}),
+    retry: (ids, options) => retry(api, { ...options, ids }),
     get: async (id) => handleOn(api, (await api.show({ id })).child.id, {}) as Handle,
     list: async ({ all } = {}) => (await api.list({ all })).children,
     inbox: (name, options = {}) => takeInbox(api, name, options),
@@ -62,6 +79,7 @@ export function broodOn(api: Api, catalog: () => Catalog, close: () => Promise<v
     usage: (options = {}) => api.usage(options),
     merge: (ids, options) => api.merge({ ...options, ids }),
     prune: ({ olderThan = "7d", discard } = {}) => api.prune({ olderThan, discard }),
-    close: () => (closed ??= close()),
+    close: closeOnce,
+    [Symbol.asyncDispose]: closeOnce,
   };
 }

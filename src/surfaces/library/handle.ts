@@ -1,9 +1,12 @@
+import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { PermissionMode } from "../../config/values.js";
 import type { Merge } from "../../features/merge/index.js";
 import type { Task } from "../../features/team/index.js";
 import type { Diff } from "../../features/worktrees/index.js";
-import type { Child, Message, Report } from "../../lifecycle/index.js";
+import { BroodError, type Child, type Message, type Report } from "../../lifecycle/index.js";
 import type { Api, Promoted, Started, Taken } from "../../supervisor/api.js";
+import { splitSchema, type Typed, type TypedReport, validated } from "./schema.js";
+import { cancelOnAbort, checkSignal } from "./signal.js";
 
 /** Seconds, or a string such as "90s", "5m" or "2h". */
 export type Duration = number | string;
@@ -31,8 +34,8 @@ export interface SpawnOptions {
   fork?: string;
   coordinator?: boolean;
   team?: boolean;
-  /** A JSON Schema for the report's `output`, or the path of a file that holds one. */
-  schema?: Record<string, unknown> | boolean | string;
+  /** For the report's `output`: a Standard Schema such as zod's, a JSON Schema, or the path of a file with one. */
+  schema?: Record<string, unknown> | boolean | string | StandardSchemaV1;
   /** A shell command that must pass in the child's directory. */
   check?: string;
   /** "AGENT" or "AGENT:MODEL": a reviewer that must approve its work. */
@@ -57,7 +60,7 @@ export interface SpawnOptions {
   maxCost?: number;
   maxTokens?: number;
   permissions?: PermissionMode;
-  /** It may look, but not edit files or run commands. */
+  /** It may look, but not edit files or run commands. Of a function agent, this binds only the children. */
   readOnly?: boolean;
   /** It can write only its own directory, and cannot read your secrets. `false` overrides the setting. */
   sandbox?: boolean;
@@ -75,6 +78,10 @@ export interface SpawnOptions {
   delegate?: boolean;
   /** Where its report goes if it has no parent child, when that is not the caller's own inbox. */
   inbox?: string;
+  /** Laid over the caller's environment, also for this handle's follow-ups. It is never stored. */
+  env?: Record<string, string | undefined>;
+  /** Aborting cancels the child, until a wait has given its report. */
+  signal?: AbortSignal;
 }
 
 export interface MergeOptions {
@@ -91,6 +98,8 @@ export interface MergeOptions {
 }
 
 export interface Spawn {
+  <Output>(options: Typed<SpawnOptions, Output> & { background: true }): Promise<Handle<TypedReport<Output>>>;
+  <Output>(options: Typed<SpawnOptions, Output>): Promise<Handle<TypedReport<Output> | Promoted>>;
   (options: SpawnOptions & { background: true }): Promise<Handle>;
   (options: SpawnOptions): Promise<Handle<Report | Promoted>>;
 }
@@ -104,8 +113,11 @@ export interface Handle<Result = Report> {
    * Aborting ends the wait, never the child.
    */
   wait(options?: { signal?: AbortSignal }): Promise<Result>;
-  /** A follow-up: for the next turn of a live child, or a new background run of an ended one. `wait` is for that. */
-  send(prompt: string, options?: { now?: boolean }): Promise<Handle<Result>>;
+  /**
+   * A follow-up: for the next turn of a live child, or a new background run of an ended one. `wait` is for that.
+   * With a `key`, it is given only once, however often the program runs.
+   */
+  send(prompt: string, options?: { now?: boolean; key?: string }): Promise<Handle<Result>>;
   /** Resolves when it has ended. Its background children go on, unless `tree` is set. */
   cancel(options?: { tree?: boolean }): Promise<Child>;
   promote(): Promise<Child>;
@@ -123,34 +135,47 @@ export interface Handle<Result = Report> {
 
 export function spawnOn(api: Api): Spawn {
   return (async (options: SpawnOptions) => {
-    const started = await api.spawn(options);
-    for (const note of started.notes) process.emitWarning(note, "BroodWarning");
-    return handleOn(api, started.child.id, { started, inbox: options.inbox });
+    if (typeof options !== "object" || options === null)
+      throw new BroodError("usage", 'A child is started with an object of options, as in { prompt: "Say hello" }.');
+    const { signal, schema: given, ...request } = options;
+    checkSignal(signal);
+    const { schema, validator } = splitSchema(given);
+    const started = await api.spawn({ ...request, schema });
+    warnOf(started.notes);
+    return handleOn(api, started.child.id, { started, validator, signal, inbox: request.inbox, env: request.env });
   }) as Spawn;
 }
 
-export function handleOn(
-  api: Api,
-  id: string,
-  origin: { started?: Started; inbox?: string },
-): Handle<Report | Promoted> {
-  const { inbox } = origin;
-  /** The prompt whose report has not been seen yet. */
-  let prompt = origin.started?.prompt;
+/** What a handle keeps of the spawn that made it. */
+type Origin = Pick<SpawnOptions, "inbox" | "env" | "signal"> & { started?: Started; validator?: StandardSchemaV1 };
+
+export function handleOn(api: Api, id: string, origin: Origin): Handle<Report | Promoted> {
+  const { inbox, env, validator } = origin;
+  /** The prompt whose report has not been seen yet, or the earlier run that its key has found. */
+  let unseen: Pick<Started, "prompt" | "run"> | undefined = origin.started;
+  const stopListening = cancelOnAbort(origin.signal, () => api.cancel({ id }));
   let foreground = origin.started?.foreground ?? false;
 
   const handle: Handle<Report | Promoted> = {
     id,
     async wait({ signal } = {}) {
-      const awaited = prompt;
-      const taken = await api.wait({ id, prompt, foreground, inbox }, signal).finally(() => {
+      const awaited = unseen;
+      const { prompt, run } = awaited ?? {};
+      const taken = await api.wait({ id, prompt, run, foreground, inbox, env }, signal).finally(() => {
         foreground = false;
       });
-      if (taken.value.state !== "background" && prompt === awaited) prompt = undefined;
-      return accept(api, taken);
+      if (taken.value.state !== "background" && unseen === awaited) {
+        unseen = undefined;
+        stopListening();
+      }
+      const result = await accept(api, taken);
+      return result.state === "background" ? result : validated(result, validator);
     },
-    async send(text, { now } = {}) {
-      ({ prompt, foreground } = await api.send({ id, prompt: text, background: true, now, inbox }));
+    async send(text, { now, key } = {}) {
+      const sent = await api.send({ id, prompt: text, background: true, now, key, inbox, env });
+      if (key !== undefined) warnOf(sent.notes);
+      unseen = sent;
+      foreground = sent.foreground;
       return handle;
     },
     async cancel({ tree } = {}) {
@@ -174,6 +199,10 @@ export function handleOn(
     },
   };
   return handle;
+}
+
+export function warnOf(notes: string[]): void {
+  for (const note of notes) process.emitWarning(note, "BroodWarning");
 }
 
 /** A program has what it took as soon as the call returns. */

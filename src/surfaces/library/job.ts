@@ -1,0 +1,42 @@
+import { BroodError, type Child, type Merge, type Report } from "../../lifecycle/index.js";
+import type { Api } from "../../supervisor/api.js";
+import { type MergeOptions, type Spawn, type SpawnOptions, spawnOn } from "./handle.js";
+import { type Items, type MapOptions, map } from "./map.js";
+import { type RetryOptions, type Run, retry, runOn } from "./run.js";
+import type { Typed, TypedReport } from "./schema.js";
+
+/** A job, which exists from its first child on. In it, the same `key` is the same child, so it is safe to run again. */
+export interface JobHandle {
+  readonly name: string;
+  /** Gives the report of a key that completed, joins one that is live, and resumes one that failed or was cancelled. */
+  run: Run;
+  spawn: Spawn;
+  /** Runs a child for each item, and gives their reports in the items' order. */
+  map<Item, Output>(items: Items<Item>, options: Typed<MapOptions<Item>, Output>): Promise<TypedReport<Output>[]>;
+  map<Item>(items: Items<Item>, options: MapOptions<Item>): Promise<Report[]>;
+  /** Its children, ended ones too, in the order in which they joined. */
+  list(): Promise<Child[]>;
+  /** Resumes those that failed or were cancelled, and gives their new reports. */
+  retry(options?: RetryOptions): Promise<Report[]>;
+  /** Cancels its children with their descendants, and gives those that ended. */
+  cancel(): Promise<Child[]>;
+  /** Lands the work of those that completed. Gives a record for each of its children. */
+  merge(options?: MergeOptions): Promise<Merge[]>;
+}
+
+export function jobOn(api: Api, job: string, cwd: string | undefined): JobHandle {
+  // A job with no name would start children that nothing knows again.
+  if (typeof job !== "string") throw new BroodError("usage", 'A job needs a name, as in brood.job("nightly").');
+  const spawn = ((options: SpawnOptions) => spawnOn(api)({ ...options, cwd: options?.cwd ?? cwd, job })) as Spawn;
+  return {
+    name: job,
+    run: runOn(spawn),
+    spawn,
+    map: (<Item>(items: Items<Item>, options: MapOptions<Item>) =>
+      map(api, job, items, { ...options, cwd: options?.cwd ?? cwd })) as JobHandle["map"],
+    list: async () => (await api.job({ job, cwd })).children,
+    retry: (options) => retry(api, { ...options, job, cwd }),
+    cancel: () => api.cancelJob({ job, cwd }),
+    merge: (options) => api.merge({ ...options, job, cwd }),
+  };
+}

@@ -1,0 +1,71 @@
+import { BroodError, type Report } from "../../lifecycle/index.js";
+import type { Api, Requests } from "../../supervisor/api.js";
+import { type SpawnOptions, warnOf } from "./handle.js";
+import { reportOf } from "./run.js";
+import { splitSchema, validated } from "./schema.js";
+import { cancelOnAbort, checkSignal } from "./signal.js";
+
+export type Items<Item> = Iterable<Item> | AsyncIterable<Item>;
+
+/** The options of a spawn hold for each item, but `maxCost` and `maxTokens` are for all of them together. */
+export interface MapOptions<Item> extends Omit<SpawnOptions, "prompt" | "key" | "job" | "name" | "background"> {
+  prompt: (item: Item, index: number) => string;
+  /** What an item is known again by. By default, its prompt. */
+  key?: (item: Item, index: number) => string;
+  /** How many work at once. By default, `limits.concurrency`. */
+  concurrency?: number;
+}
+
+/** Reads all the items first, so that a fault in any of them starts nothing. */
+export async function map<Item>(
+  api: Api,
+  job: string,
+  items: Items<Item>,
+  options: MapOptions<Item>,
+): Promise<Report[]> {
+  const { prompt: _, key: __, concurrency, signal, schema: given, ...common } = options;
+  checkSignal(signal);
+  const { schema, validator } = splitSchema(given);
+  const rows = await rowsOf(items, options);
+  checkSignal(signal);
+  if (!rows[0]) return [];
+
+  const each = { ...common, schema, job };
+  const request = { each, rows, concurrency, source: job, template: rows[0].prompt, recap: false };
+  const { children, notes } = await api.map(request);
+  warnOf(notes);
+  // From the end of the queue, so that no row is given the slot of another that was just cancelled.
+  const stopListening = cancelOnAbort(signal, () =>
+    Promise.all(children.toReversed().map(({ id }) => api.cancel({ id, tree: true }))),
+  );
+  const reports = children.map(async ({ id, run }, at) => {
+    const report = await reportOf(api, { id, run, inbox: common.inbox, env: common.env });
+    // An item that completed earlier may have moved since.
+    return validated({ ...report, row: at + 1 }, validator);
+  });
+  return Promise.all(reports).finally(stopListening);
+}
+
+async function rowsOf<Item>(
+  items: Items<Item>,
+  { prompt, key, signal }: MapOptions<Item>,
+): Promise<Requests["map"]["rows"]> {
+  if (typeof items === "string" || !(Symbol.iterator in Object(items) || Symbol.asyncIterator in Object(items)))
+    throw new BroodError("usage", "map: expected the items first, as a list or another iterable or async iterable.");
+  const rows: Requests["map"]["rows"] = [];
+  for await (const item of items) {
+    signal?.throwIfAborted();
+    const text = textFrom("prompt", prompt, item, rows.length);
+    const known = key === undefined ? undefined : textFrom("key", key, item, rows.length);
+    rows.push({ prompt: text, key: known, label: known ?? text });
+  }
+  return rows;
+}
+
+function textFrom<Item>(option: string, make: MapOptions<Item>["prompt"], item: Item, index: number): string {
+  if (typeof make !== "function") throw new BroodError("usage", `${option}: expected a function of an item.`);
+  const text: unknown = make(item, index);
+  if (typeof text === "string" && text !== "") return text;
+  const cause = `${option}: expected some text for the item at index ${index}; got ${text === "" ? "none" : typeof text}.`;
+  throw new BroodError("usage", `${cause} Nothing was started.`);
+}
