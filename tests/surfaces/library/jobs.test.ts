@@ -203,6 +203,18 @@ test("through the daemon, a job has its schema, its signal and its env, which is
   await expect(brood.jobs()).rejects.toMatchObject({ code: "unavailable" });
 });
 
+test("a child whose daemon dies goes on with the env of its handle", async () => {
+  const cli = new Cli();
+  cli.agents({ teller: [cli.gate(), { run: ["printenv", "TOKEN"], say: true }] });
+  const daemon = await cli.run("ps").then(() => cli.daemonPid());
+  const brood = await connect({ home: cli.home });
+  onTestFinished(() => brood.close());
+  const child = await brood.spawn({ prompt: "go", cwd: cli.folder, background: true, env: { TOKEN: "mine" } });
+  process.kill(daemon, "SIGKILL");
+  cli.open();
+  expect(await child.wait()).toMatchObject({ state: "completed", text: expect.stringContaining("mine") });
+});
+
 test("a program's types follow from its schemas", () => {
   const flags = "--ignoreConfig --noEmit --strict --skipLibCheck --target es2023 --module nodenext --types node";
   const sample = join(import.meta.dirname, "typed-sample.ts");

@@ -21,11 +21,13 @@ test("the pipeline, killed 20 times, prompts no completed step again and merges 
       if (!turnsAtLanding.has(ticket)) turnsAtLanding.set(ticket, turnsOf(ticket));
   };
 
-  // The delays only scatter the kills: what is asserted holds wherever they fall.
-  for (const step of fc.sample(fc.noBias(fc.nat(70)), { seed: 16, numRuns: KILLS })) {
+  // Each ticket gets its share of the kills, however slow the machine. What is asserted holds wherever they fall.
+  const delays = fc.sample(fc.noBias(fc.nat(500)), { seed: 16, numRuns: KILLS });
+  for (const [kill, delay] of delays.entries()) {
+    const ticket = Math.floor((kill * TICKETS.length) / KILLS);
     const running = start();
-    await expect.poll(() => running.output.stdout || running.output.stderr).toContain("Working");
-    await Promise.race([sleep(step * 10), running.done]);
+    await expect.poll(() => running.output.stderr || running.output.stdout).toContain(TICKETS[ticket - 1] ?? "Working");
+    await Promise.race([sleep(delay), running.done]);
     running.process.kill("SIGKILL");
     await running.done;
     noteLandings();
