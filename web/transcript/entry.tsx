@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { printable } from "../../src/lifecycle/failures/printable.js";
-import type { Report } from "../../src/lifecycle/records.js";
+import type { Merge, Report } from "../../src/lifecycle/records.js";
 import { Icon } from "../parts/icon.js";
 import { joinWithDots, usageLabel } from "../parts/labels.js";
 import { linkTo } from "../selection.js";
@@ -86,13 +86,14 @@ function FoldedText({ text }: { text: string }): JSX.Element {
 }
 
 function Outcome({ report }: { report: Report }): JSX.Element {
-  const { run, state, usage, warnings, worktree } = report;
+  const { run, state, usage, warnings, worktree, merge } = report;
   const failure = report.state === "failed" ? report.error : undefined;
   return (
     <>
       <p class="rule" data-tone={state} title={failure?.message}>
         <Icon name={state} /> {joinWithDots(`Run ${run} ${state}`, failure?.kind, usageLabel(usage), worktree?.branch)}
       </p>
+      {merge && <MergeVerdict merge={merge} />}
       {warnings?.map((warning) => (
         <p key={warning} class="facts">
           {printable(warning)}
@@ -100,6 +101,23 @@ function Outcome({ report }: { report: Report }): JSX.Element {
       ))}
     </>
   );
+}
+
+function MergeVerdict({ merge }: { merge: Merge }): JSX.Element {
+  const output = "output" in merge && merge.output;
+  return (
+    <>
+      <p class="facts">{printable(mergeLabel(merge))}</p>
+      {output && <pre>{printable(output)}</pre>}
+    </>
+  );
+}
+
+function mergeLabel(merge: Merge): string {
+  const into = merge.branch ? ` into ${merge.branch}` : "";
+  if (merge.state === "merged") return `Merged${into}, as ${merge.commit.slice(0, 8)}`;
+  if (merge.state === "unchanged") return `Nothing to merge${into}`;
+  return `Not merged${into}: ${"reason" in merge ? merge.reason : `it conflicts in ${merge.files.join(", ")}`}`;
 }
 
 function Plan({ steps }: { steps: ({ content?: unknown; status?: unknown } | null)[] }): JSX.Element {

@@ -3,8 +3,10 @@ import { name, variables } from "../../config/values.js";
 import { BroodError, type Child, cancelTrees, type Job } from "../../lifecycle/index.js";
 import { eventLog } from "../events/index.js";
 import { defineFeature, id, method, option, optionsOf } from "../feature.js";
+import { requireFreeBranches } from "../worktrees/index.js";
 import {
   childrenOf,
+  childWithKey,
   digestOf,
   dropEmptyJobs,
   findJob,
@@ -65,8 +67,11 @@ export const jobs = defineFeature({
         if (request.job === undefined) return undefined;
         const { spec, parent } = planned.child;
         const usual = { digest: digestOf(spec.agent, planned.prompt.text, parent?.id) };
-        const job = openJob(call, request.job, optionsOf<{ project: string }>({ spec }).project);
-        return placeChild(call, job, request.key === undefined ? usual : keyOf(request.key, parent), planned);
+        const known = request.key === undefined ? usual : keyOf(request.key, parent);
+        const { project } = optionsOf<{ project: string }>({ spec });
+        const [job] = jobsWhere(call, { name: request.job, project });
+        if (!job || !childWithKey(call, job, known.digest)) requireFreeBranches(life, [spec], call.env);
+        return placeChild(call, openJob(call, request.job, project), known, planned);
       },
       placeFollowUp: (call, followUp, { key }) => (key === undefined ? undefined : placeFollowUp(call, followUp, key)),
       runEnded({ child }) {

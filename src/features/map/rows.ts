@@ -18,6 +18,7 @@ export interface GivenRow {
   label: string;
   prompt: string;
   key?: string;
+  branch?: string;
 }
 
 export type KeyedRow<Row = GivenRow> = Row & Required<RowOptions> & { known: Key };

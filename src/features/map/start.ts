@@ -3,10 +3,20 @@ import { validate } from "../../config/validate.js";
 import { type Child, type ChildRow, cancelTrees, type Lifecycle, type Spec } from "../../lifecycle/index.js";
 import type { Budget } from "../budget/index.js";
 import { type Call, type Core, changeOptions, optionsOf, text } from "../feature.js";
-import { dropEmptyJobs, endingOf, type JobRow, key, leave, type Placement, placeChild } from "../jobs/index.js";
+import {
+  childWithKey,
+  dropEmptyJobs,
+  endingOf,
+  type JobRow,
+  key,
+  leave,
+  type Placement,
+  placeChild,
+} from "../jobs/index.js";
+import { onBranch, requireFreeBranches } from "../worktrees/index.js";
 import { forgetSpending } from "./budget.js";
 import { jobsOfMap } from "./job.js";
-import { adopt, countRedone, type RowOptions, rowsOf, withKeys } from "./rows.js";
+import { adopt, countRedone, type KeyedRow, type RowOptions, rowsOf, withKeys } from "./rows.js";
 
 export interface Mapped {
   job: string;
@@ -25,7 +35,13 @@ export const mapInput = z.strictObject({
   source: z.string(),
   template: text,
   rows: z.array(
-    z.strictObject({ label: z.string(), prompt: text, checkArgs: z.array(z.string()).optional(), key: key.optional() }),
+    z.strictObject({
+      label: z.string(),
+      prompt: text,
+      checkArgs: z.array(z.string()).optional(),
+      key: key.optional(),
+      branch: text.optional(),
+    }),
   ),
   concurrency: z.int().positive().optional(),
   fresh: z.boolean().optional(),
@@ -45,6 +61,7 @@ export async function startMap(call: Call & Core, request: z.output<typeof mapIn
   const rows = withKeys(request.rows, parent);
   const keyed = rows.some(({ key }) => key !== undefined);
   const [job, ...others] = jobsOfMap(call, { job: (common as { job?: string }).job, source, template, keyed }, child);
+  if (fresh) requireBranches(call, child.spec, rows);
   if (fresh) await disband(call, job, rowsOf(call, job.id, parent));
   const endings = (): Promise<void>[] =>
     [...life.live.keys()].flatMap((id) => (life.child(id).spec.group?.id === job.id && endingOf(life, id)) || []);
@@ -53,6 +70,12 @@ export async function startMap(call: Call & Core, request: z.output<typeof mapIn
   const group = { id: job.id, concurrency: request.concurrency ?? child.spec.limits.concurrency };
   const earlier = rowsOf(call, job.id, parent);
   adopt(call, job, rows, earlier);
+  if (!fresh)
+    requireBranches(
+      call,
+      child.spec,
+      rows.filter(({ known }) => !childWithKey(call, job, known.digest)),
+    );
   const redone = fresh
     ? 0
     : countRedone(call, job, rows, [...earlier, ...others.flatMap(({ id }) => rowsOf(call, id, parent))]);
@@ -64,8 +87,8 @@ export async function startMap(call: Call & Core, request: z.output<typeof mapIn
   if (redone > 0) notes.push(redoing(redone, keyed));
   for (const { id } of earlier) if (life.live.has(id)) applyLimits(life, id, { ...child.spec, group });
 
-  const placing = rows.map(({ label, prompt: text, checkArgs, row, known }) => {
-    const spec = { ...child.spec, group, options: { ...child.spec.options, checkArgs, row } };
+  const placing = rows.map(({ label, prompt: text, checkArgs, row, known, branch }) => {
+    const spec = onBranch({ ...child.spec, group, options: { ...child.spec.options, checkArgs, row } }, branch);
     const planned = {
       child: { ...child, task: text.slice(0, 60).includes(label.slice(0, 30)) ? text : `${label}: ${text}`, spec },
       prompt: { ...prompt, text },
@@ -82,6 +105,20 @@ export async function startMap(call: Call & Core, request: z.output<typeof mapIn
     return call.view(id);
   });
   return { ...named, children, notes: [...notes, ...recap(placed, request.recap)] };
+}
+
+/** For rows that are to have new children. A refusal leaves no job that was opened for them. */
+function requireBranches(call: Call & Core, spec: Spec, rows: KeyedRow[]): void {
+  try {
+    requireFreeBranches(
+      call.life,
+      rows.map(({ branch }) => onBranch(spec, branch)),
+      call.env,
+    );
+  } catch (error) {
+    dropEmptyJobs(call);
+    throw error;
+  }
 }
 
 /** Its children stay, with their transcripts and worktrees, but are the job's no longer. */

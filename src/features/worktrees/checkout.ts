@@ -12,7 +12,7 @@ import { copyKeys } from "./keys.js";
 import { requireRepository } from "./relocate.js";
 import { indexOf, overlooked, snapshot, statusOf } from "./snapshot.js";
 import { copySubmodules } from "./submodules.js";
-import { sourceOf, update, type Worktree } from "./worktree.js";
+import { ownsBranch, sourceOf, update, type Worktree } from "./worktree.js";
 
 interface Making {
   env: Environment;
@@ -29,6 +29,8 @@ export async function make(life: Lifecycle, worktree: Worktree, making: Making):
   const start = await startOf(worktree, making);
   if (!worktree.stage && existsSync(path)) throw new Error(`${path} is in the way. Move it elsewhere.`);
   const source = sourceOf(life, worktree);
+  if (!ownsBranch(worktree) && (await Git.in(source, env).commitAt(`refs/heads/${branch}`)))
+    throw new Error(`the branch ${branch} exists already. Rename or delete it.`);
   const followed =
     worktree.follows &&
     !worktree.stage &&
@@ -77,6 +79,7 @@ export async function fill(
  */
 export async function remove(life: Lifecycle, worktree: Worktree, env: Environment, spent?: string): Promise<void> {
   const { branch, repository } = worktree;
+  if (!ownsBranch(worktree)) return;
   await update(life, worktree, { stage: "unready" });
   await clear(worktree, env);
   if (existsSync(repository)) {

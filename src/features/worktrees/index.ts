@@ -2,16 +2,18 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { z } from "zod";
 import { BroodError, type ChildRow, type Lifecycle } from "../../lifecycle/index.js";
-import { type Call, type Core, defineFeature, id, method, option } from "../feature.js";
+import { type Call, type Core, defineFeature, id, method, option, text } from "../feature.js";
+import { requireFreeBranches } from "./branch-names.js";
 import { briefing } from "./briefing.js";
 import { diff } from "./diff.js";
 import { worktreeHooks } from "./hooks.js";
-import { originOf } from "./origin.js";
+import { originOf, startFromBase } from "./origin.js";
 import { isInRepository, leftBehind, placeOfParent, planWorktree } from "./plan.js";
 import { relocate } from "./relocate.js";
 import { removeLeftScratch, SCRATCH_WORKTREES } from "./scratch.js";
 import { originalOf, type Worktree, worktreeAround, worktreeOf } from "./worktree.js";
 
+export { onBranch, requireFreeBranches } from "./branch-names.js";
 export { catchUp } from "./catch-up.js";
 export { uncommitted, type Work, workIn } from "./changes.js";
 export { remove } from "./checkout.js";
@@ -28,6 +30,8 @@ export * from "./worktree.js";
 export const worktrees = defineFeature({
   options: {
     worktree: option(z.boolean(), { flag: "--worktree", help: "give it a git worktree and a branch of its own" }),
+    base: option(text, { flag: "--base <ref|id>", help: "give it a worktree from that commit, or that child's work" }),
+    branch: option(text, { flag: "--branch <name>", help: "give it a worktree, on a new branch of that name" }),
   },
   migrations: { 2: SCRATCH_WORKTREES },
   hooks: (core) => ({
@@ -37,8 +41,9 @@ export const worktrees = defineFeature({
       const { cwd, env = {} } = call;
       const place = placeOfParent(core.life, call, request);
       if (place && existsSync(place)) request.cwd = place;
-      if (request.isolation ?? request.remote) request.worktree = true;
-      if (request.worktree) notes.push(...(await leftBehind(resolve(cwd, request.cwd ?? "."), env)));
+      if (request.isolation ?? request.remote ?? request.base ?? request.branch) request.worktree = true;
+      if (request.base !== undefined) await startFromBase(core.life, call, request, request.base);
+      else if (request.worktree) notes.push(...(await leftBehind(resolve(cwd, request.cwd ?? "."), env)));
     },
     plan({ call, request, agent, remote, cwd, env, spec, notes, keep }) {
       const origin = originOf(request);
@@ -46,9 +51,16 @@ export const worktrees = defineFeature({
         (!remote && (request.worktree || origin)) || ((remote || agent.isolated) && isInRepository(cwd, env));
       if (wanted && !request.worktree && !origin)
         notes.push(`${agent.name} works in a worktree, made from the last commit.`);
-      keep({ worktree: wanted ? { ...planWorktree(core.home, cwd, env), ...origin } : undefined });
+      // A start that is given holds, however far the branch that it lands on moves meanwhile.
+      const given = { branch: request.branch, ...(origin && { ...origin, follows: undefined }) };
+      keep({ worktree: wanted ? { ...planWorktree(core.home, cwd, env), ...given } : undefined });
       // The parent's worktree is not there now, and is made again for this child.
       if (!wanted) spec.cwd = placeOfParent(core.life, call, request) ?? spec.cwd;
+    },
+    place({ life, env }, { child }, request) {
+      // In a job, its key may find the child that has the branch.
+      if (!("job" in request && request.job)) requireFreeBranches(life, [child.spec], env);
+      return undefined;
     },
     configureSession({ child }, terms) {
       terms.worktree = worktreeOf(child);

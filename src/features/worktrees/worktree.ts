@@ -21,6 +21,8 @@ export interface Stored {
   folder: string;
   /** The commit that it starts from. Absent after a merge: the next one starts from the source as it is then. */
   base?: string;
+  /** The name that its branch was given. A branch of that name is its own only while it has a `stage`. */
+  branch?: string;
   /** A branch whose tip it starts from in place of `base`, if that branch is there when it is made. */
   follows?: string;
   /** Where it is being brought, for as long as that is not done: its files as they were, and its next commit and files. */
@@ -43,7 +45,19 @@ export interface Worktree extends Stored {
 
 export function worktreeOf(child: ChildRow | undefined): Worktree | undefined {
   const stored = child && storedOf(child);
-  return stored && { ...stored, owner: child.id, path: join(stored.shelf, child.id), branch: `brood/${child.id}` };
+  return (
+    stored && {
+      ...stored,
+      owner: child.id,
+      path: join(stored.shelf, child.id),
+      branch: stored.branch ?? `brood/${child.id}`,
+    }
+  );
+}
+
+/** Whether a branch of its name, if there is one, is its own to move and delete. */
+export function ownsBranch({ stage, branch, owner }: Worktree): boolean {
+  return stage !== undefined || branch === `brood/${owner}`;
 }
 
 /** As it is now, which may differ after any await. */

@@ -1,4 +1,5 @@
 import type { BroodError, ErrorCode, FailureKind, Report } from "../../lifecycle/index.js";
+import { isLeft } from "./view/merges.js";
 
 export const EXIT_CODES = {
   failed: 1,
@@ -24,7 +25,7 @@ const OF_ERROR: Record<ErrorCode, number> = {
 };
 
 export function exitCodeOfReport(report: Report): number {
-  if (report.state === "completed") return 0;
+  if (report.state === "completed") return report.merge && isLeft(report.merge) ? EXIT_CODES.failed : 0;
   if (report.state === "cancelled") return EXIT_CODES.cancelled;
   return OF_FAILURE[report.error.kind] ?? EXIT_CODES.failed;
 }

@@ -44,6 +44,10 @@ export interface SpawnOptions {
   rounds?: number;
   /** Gives it a git worktree and a branch of its own. */
   worktree?: boolean;
+  /** Gives it a worktree that starts from that commit, or from that child's work as it stands. */
+  base?: string;
+  /** Gives it a worktree, on a new branch of that name. */
+  branch?: string;
   /** Gives it a worktree, and lands its work before it completes. It is asked to mend what keeps that out. */
   merge?: boolean;
   /** With `merge`: a shell command that must pass before the branch moves, and the branch. */

@@ -23,22 +23,25 @@ export const mapCommand = new BroodCommand("map", "start a child for each row of
   .option("--concurrency <count>", "how many rows work at once (default: limits.concurrency)", count)
   .option("--fresh", "cancel what is left of this map, and do every row anew")
   .option("--key <template>", "what a row is known again by, such as {id} (default: its prompt)")
-  .addOptions(spawnOptions().filter(({ long }) => long !== "--key"))
+  .option("--branch <template>", "give each row a worktree, on a new branch such as fix/{id}")
+  .addOptions(spawnOptions().filter(({ long }) => long !== "--key" && long !== "--branch"))
   .json()
   .examples(
     "brood map files.csv --prompt 'Migrate {path}' --worktree --check 'npm test -- {test}'",
+    "brood map tasks.csv -p '{task}' --job night --merge --merge-check 'npm test' --into night",
     "git ls-files '*.md' | brood map - --prompt 'Proofread {}' --json",
   )
-  .action(async (file: string, { prompt, concurrency, fresh, key, ...options }: Options) => {
+  .action(async (file: string, { prompt, concurrency, fresh, key, branch, ...options }: Options) => {
     const { fillRows } = await import("../map/rows.js");
     const text = await readText(file, "the rows", 50);
     const { rows, check, warnings } = fillRows(file === "-" ? "stdin" : file, text, {
       prompt,
       check: options.check,
       key,
+      branch,
     });
     for (const warning of warnings) tellNote(warning);
-    const each = { ...spawnRequest(options), check };
+    const each = { ...spawnRequest(options), check, ...(branch !== undefined && { worktree: true }) };
     const request = { each, source: resolve(file), template: prompt, rows, concurrency, fresh };
     await withSupervisor(options, (link) => runMapAndWait(link, request, options));
   });

@@ -93,7 +93,12 @@ export class MapProgress {
     const working = rows.filter(({ waiting }: Child) => !waiting || waiting.on === "children").length;
     const asking = rows.filter(({ waiting }: Child) => waiting?.request).length;
     const parked = rows.flatMap(({ waiting }: Child) => (waiting?.on === "provider" ? [waiting] : []));
-    const held = [asking > 0 && `${asking} asking`, parked[0] && `${parked.length} ${waitingPhrase(parked[0])}`];
+    const landing = rows.filter(({ waiting }: Child) => waiting?.on === "merge").length;
+    const held = [
+      landing > 0 && `${landing} in the merge queue`,
+      asking > 0 && `${asking} asking`,
+      parked[0] && `${parked.length} ${waitingPhrase(parked[0])}`,
+    ];
     return [`${working} working`, ...held].filter(Boolean).join(" · ");
   }
 }

@@ -12,6 +12,7 @@ export type Row = Requests["map"]["rows"][number];
 export interface Templates {
   prompt: string;
   check?: string;
+  branch?: string;
   key?: string;
 }
 
@@ -32,16 +33,21 @@ export function fillRows(file: string, text: string, templates: Templates): Fill
   const prompt = parseTemplate(templates.prompt, columns);
   const check = parseTemplate(templates.check ?? "", columns);
   const key = templates.key === undefined ? undefined : parseTemplate(templates.key, columns);
+  const branch = templates.branch === undefined ? undefined : parseTemplate(templates.branch, columns);
   const [inPrompt, inCheck, inKey] = [namesIn(prompt), namesIn(check), namesIn(key ?? [])];
   if (key && inKey.length === 0)
     refuse(`--key has no placeholder, so all rows would have one key. ${describeColumns(file, columns)}`);
   if (inPrompt.length === 0)
     refuse(`--prompt has no placeholder, so all rows would be alike. ${describeColumns(file, columns)}`);
   const places = new Map(
-    [...inPrompt, ...inCheck, ...inKey].map((name: string) => [name, placeOf(name, file, columns)]),
+    [...inPrompt, ...inCheck, ...inKey, ...namesIn(branch ?? [])].map((name: string) => [
+      name,
+      placeOf(name, file, columns),
+    ]),
   );
 
   const lineOfKey = new Map<string, number>();
+  const lineOfBranch = new Map<string, number>();
   const fill = (entry: Entry): Row | string => {
     if ("fault" in entry) return entry.fault;
     const found = (name: string): string | undefined => entry.values[places.get(name) ?? -1];
@@ -52,7 +58,14 @@ export function fillRows(file: string, text: string, templates: Templates): Fill
     if (inCheck.some((name: string) => value(name).includes("\0"))) return "has a NUL, which no command can be given";
     const filled = (parts: Part[]): string =>
       parts.map((part: Part) => (typeof part === "string" ? part : value(part.name))).join("");
-    const row = { label, prompt: filled(prompt), checkArgs: inCheck.map(value) };
+    const row: Row = { label, prompt: filled(prompt), checkArgs: inCheck.map(value) };
+    if (branch) {
+      row.branch = filled(branch);
+      if (row.branch.trim() === "") return "has an empty branch";
+      const other = lineOfBranch.get(row.branch);
+      if (other) return `has the same branch as line ${other}, ${JSON.stringify(row.branch)}`;
+      lineOfBranch.set(row.branch, entry.line);
+    }
     if (!key) return row;
     if (inKey.map(value).join("").trim() === "") return `has an empty key: it has no value for {${inKey[0]}}`;
     const own = filled(key);

@@ -38,7 +38,11 @@ export async function runMapAndWait(link: Link, request: Requests["map"], option
     counts[report.state]++;
     await progress.aside(() => show(report));
     await acknowledge();
-    return { row: report.row, child: id, cause: causeOf(report), code: exitCodeOfReport(report) };
+    const { row, merge, worktree } = report;
+    // A row that completed before `--merge` was given has not been through the queue.
+    const isUnlanded = request.each.merge && worktree && !merge;
+    const code = exitCodeOfReport(report) || (isUnlanded ? EXIT_CODES.failed : 0);
+    return { row, child: id, cause: causeOf(report), merge, code };
   };
   const cancelFailed = new Promise<never>((_, reject) => {
     interrupts.onFirst(() => {

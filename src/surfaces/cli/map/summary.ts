@@ -1,10 +1,11 @@
 import type { Mapped } from "../../../features/map/index.js";
 import { someOf } from "../../../lifecycle/failures/some-of.js";
-import type { Report } from "../../../lifecycle/records.js";
+import type { Merge, Report } from "../../../lifecycle/records.js";
 import { counted, formatUsage } from "../../format.js";
 import type { Link } from "../daemon-link.js";
 import { stderr, tell } from "../output.js";
-import { type Counts, nextSteps, tally } from "../view/jobs.js";
+import { type Counts, jobCommand, nextSteps, tally } from "../view/jobs.js";
+import { isLeft, leftLines, mergeAdvice, whereLanded } from "../view/merges.js";
 
 const MOST_LISTED = 6;
 
@@ -14,6 +15,7 @@ export interface Ending {
   child: string;
   /** The kind of its failure, or else its state. */
   cause: string;
+  merge?: Merge;
 }
 
 /** How the map went, and the commands that come next. */
@@ -30,7 +32,27 @@ export async function summarize(link: Link, { job, project }: Mapped, counts: Co
   }
   if (unfinished.length > 0)
     tell("Run the same command again, with other options if need be. It redoes no completed row.");
-  for (const line of status ? nextSteps(status, stderr) : []) tell(line);
+  const merges = rows.flatMap(({ cause, merge }: Ending) => (cause === "completed" && merge) || []);
+  const left = merges.filter(isLeft);
+  if (merges.length > 0) tell(landingLine(merges));
+  const numbers = new Map(rows.map(({ child, row }: Ending) => [child, row]));
+  for (const line of leftLines(left, stderr, ({ child }: Merge) => `row ${numbers.get(child)} (${child})`)) tell(line);
+  if (!status) return;
+  for (const line of mergeAdvice(left, jobCommand(status, "merge"), stderr)) tell(line);
+  for (const line of nextSteps({ ...status, unmerged: status.unmerged - left.length }, stderr)) tell(line);
+}
+
+/** "Merged 38 of 40 on night; 2 left unmerged." */
+function landingLine(merges: Merge[]): string {
+  const left = merges.filter(isLeft).length;
+  const merged = merges.filter(({ state }: Merge) => state === "merged").length;
+  const unchanged = merges.length - merged - left;
+  const facts = [
+    `Merged ${merged} of ${merges.length}${whereLanded(merges)}`,
+    unchanged > 0 && `${unchanged} had nothing to merge`,
+    left > 0 && `${left} left unmerged`,
+  ];
+  return `${facts.filter(Boolean).join("; ")}.`;
 }
 
 export function causeOf(report: Report): string {

@@ -27,16 +27,24 @@ export function tally(counts: Counts, surface: Surface): string {
 }
 
 /** What is left to do, as commands to paste, each below its reason. */
-export function nextSteps({ summary, unmerged, shadowed }: JobStatus, { colors }: Surface): string[] {
-  const { name, project, live, failed, cancelled } = summary;
-  const move = shadowed ? `cd '${oneLine(project).replaceAll("'", "'\\''")}' && ` : "";
+export function nextSteps(status: JobStatus, { colors }: Surface): string[] {
+  const { live, failed, cancelled } = status.summary;
   const step = (count: number, reason: string, ...commands: string[]): string[] =>
-    count > 0
-      ? [reason, ...commands.map((command) => `  ${colors.cyan(`${move}brood ${command} --job ${name}`)}`)]
-      : [];
+    count > 0 ? [reason, ...commands.map((command) => `  ${colors.cyan(jobCommand(status, command))}`)] : [];
   return [
     ...step(live, `To wait for the ${live} still at work:`, "wait"),
     ...step(failed + cancelled, `To go on with the ${failed + cancelled} that did not complete:`, "retry"),
-    ...step(unmerged, `To review and merge the ${unmerged} that completed with changes:`, "diff --stat", "merge"),
+    ...step(
+      status.unmerged,
+      `To review and merge the ${status.unmerged} that completed with changes:`,
+      "diff --stat",
+      "merge",
+    ),
   ];
+}
+
+/** A command on the job, that finds it from here. */
+export function jobCommand({ summary: { name, project }, shadowed }: JobStatus, command: string): string {
+  const move = shadowed ? `cd '${oneLine(project).replaceAll("'", "'\\''")}' && ` : "";
+  return `${move}brood ${command} --job ${name}`;
 }

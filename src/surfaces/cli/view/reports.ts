@@ -5,6 +5,7 @@ import type { Delivery, Report } from "../../../lifecycle/records.js";
 import { formatTime } from "../../format.js";
 import type { Surface } from "../output.js";
 import { stateLabel } from "./children.js";
+import { detailOf, evidenceOf, isLeft, isMendable } from "./merges.js";
 import { indent, oneLine, wrap } from "./text.js";
 
 /** A report or message under a heading. Its text is indented, so it cannot pass for a heading or a remark of ours. */
@@ -18,7 +19,7 @@ export function framed(delivery: Delivery, surface: Surface): string {
   return [
     heading + (delivery.repeated ? dim(" (repeated)") : ""),
     ...(text ? [indent(text)] : []),
-    ...(delivery.type === "report" ? reportRemarks(delivery, surface) : []),
+    ...(delivery.type === "report" ? reportRemarks(amongOthers(delivery), surface) : []),
   ].join("\n");
 }
 
@@ -38,15 +39,25 @@ function reviewLines({ review }: Report, { colors }: Surface): string[] {
   return [`${colors.dim("review:")}   ${verdict}, after ${rounds} ${rounds === 1 ? "review" : "reviews"}`];
 }
 
+/** What a red branch's check wrote would be the same in every report. */
+function amongOthers(report: Report): Report {
+  const { merge } = report;
+  return merge?.state === "refused" ? { ...report, merge: { ...merge, output: undefined } } : report;
+}
+
 function worktreeLines({ child, worktree, merge }: Report, { colors }: Surface): string[] {
   if (merge?.state === "merged") {
     return [`${colors.dim("merged:")} into ${oneLine(merge.branch ?? "")}, as ${merge.commit.slice(0, 8)}`];
   }
   // A report still names a worktree that has been discarded since.
   if (!worktree || !existsSync(worktree.path)) return [];
+  const why = merge && isLeft(merge) ? [colors.red(`${merge.state}:`.padEnd(10)) + detailOf(merge)] : [];
+  const again = `brood merge ${child}${merge && isMendable(merge) ? " --resolve" : ""}`;
   return [
-    `${colors.dim("worktree:")} ${oneLine(worktree.path)} (branch ${worktree.branch})`,
-    `${colors.dim("next:")}     ${colors.cyan(`brood diff ${child}`)}, then ${colors.cyan(`brood merge ${child}`)}`,
+    ...why,
+    ...(merge ? evidenceOf(merge) : []).map((text: string) => indent(text, " ".repeat(12))),
+    `${colors.dim("worktree:")} ${oneLine(worktree.path)} (branch ${oneLine(worktree.branch)})`,
+    `${colors.dim("next:")}     ${colors.cyan(`brood diff ${child}`)}, then ${colors.cyan(again)}`,
   ];
 }
 

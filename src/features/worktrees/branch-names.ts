@@ -1,0 +1,48 @@
+import { Git } from "../../agents/process/git.js";
+import { BroodError, type Environment, type Lifecycle, type Spec } from "../../lifecycle/index.js";
+import { optionsOf } from "../feature.js";
+import { requireBranchName } from "./plan.js";
+import { type WorktreeOptions, worktreeOf } from "./worktree.js";
+
+/**
+ * Refuses new children of one repository, unless each branch that they name is theirs alone to make. A worktree's
+ * branch is moved and deleted, so it must never be anyone else's.
+ */
+export function requireFreeBranches(life: Lifecycle, specs: Spec[], env: Environment = process.env): void {
+  const planned = specs.flatMap((spec) => optionsOf<WorktreeOptions>({ spec }).worktree ?? []);
+  const wanted = planned.flatMap(({ branch }) => branch ?? []);
+  const [first] = planned;
+  if (!first || wanted.length === 0) return;
+
+  const listing = ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"];
+  const existing = Git.ofRepository(first.repository, env).glance(listing).stdout.split("\n");
+  const taken = new Map<string, string>([["brood/ID", "is what children have by default"]]);
+  for (const id of life.live.keys()) {
+    const worktree = worktreeOf(life.child(id));
+    if (worktree?.repository === first.repository) taken.set(worktree.branch, `is that of ${id}`);
+  }
+  const { mergeTerms } = optionsOf<{ mergeTerms?: { branch: string } }>({ spec: specs[0] as Spec });
+  if (mergeTerms) taken.set(mergeTerms.branch, "is the one to land on");
+  for (const name of existing) taken.set(name, "exists already");
+  for (const name of wanted) {
+    requireBranchName(name, env);
+    // Git cannot have both `a` and `a/b`.
+    const clash = [...taken.keys()].find((other) => isAtOrBelow(name, other) || isAtOrBelow(other, name));
+    if (clash !== undefined) {
+      const cause = `The branch ${clash} ${taken.get(clash)}${clash === name ? "" : `, so git cannot make ${name}`}.`;
+      throw new BroodError("usage", `${cause} Give --branch a name that is free. Nothing was started.`);
+    }
+    taken.set(name, "is that of another row");
+  }
+}
+
+/** A copy of a planned child's spec, whose worktree has that branch if one is given. */
+export function onBranch(spec: Spec, branch: string | undefined): Spec {
+  const { worktree } = optionsOf<WorktreeOptions>({ spec });
+  if (!worktree || branch === undefined) return spec;
+  return { ...spec, options: { ...spec.options, worktree: { ...worktree, branch } } };
+}
+
+function isAtOrBelow(name: string, other: string): boolean {
+  return `${name}/`.startsWith(`${other}/`);
+}

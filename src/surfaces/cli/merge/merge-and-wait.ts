@@ -1,0 +1,64 @@
+import type { Child, Merge } from "../../../lifecycle/records.js";
+import type { Requests } from "../../../supervisor/api.js";
+import type { JsonOptions } from "../command.js";
+import type { Link } from "../daemon-link.js";
+import { EXIT_CODES } from "../exit-codes.js";
+import { Interrupts } from "../interrupts.js";
+import { chosenChildren } from "../job-option.js";
+import { isWatched } from "../live/foreground.js";
+import { print, printJson, stdout, tell } from "../output.js";
+import { isLeft, mergeLines } from "../view/merges.js";
+import { MergeProgress } from "./progress.js";
+import { commandFor, conclusion, type Wanted } from "./summary.js";
+
+export type MergeOptions = JsonOptions<Wanted>;
+
+/** Puts the children's work in the queue, stays with it until each has its verdict, and prints those. */
+export async function mergeAndWait(link: Link, ids: string[], { json, ...wanted }: MergeOptions): Promise<void> {
+  const children = (await chosenChildren(link, ids, wanted)).map(({ id }: Child) => id);
+  const { after } = await link.ask("events", {});
+  const leaving = new AbortController();
+  const interrupts = new Interrupts();
+  interrupts.onFirst(() => leaving.abort());
+  const watched = !json && isWatched();
+  const progress = new MergeProgress(link, new Set(children), { after, watched, resolve: wanted.resolve });
+  // By id, since a name may come to mean another child before a new daemon is asked.
+  const request = { ...wanted, ids: wanted.job === undefined ? children : [] };
+  const [asked] = await Promise.allSettled([verdictsOn(link, request, after, leaving.signal)]);
+  await progress.close();
+  interrupts.release();
+  if (asked.status === "rejected") {
+    if (!leaving.signal.aborted) throw asked.reason;
+    process.exitCode = EXIT_CODES.cancelled;
+    if (wanted.dryRun) return tell("Stopped waiting. The dry run changes nothing.");
+    return tell(`Stopped waiting; the queue goes on. To wait for it again:\n  ${commandFor(ids, wanted)}`);
+  }
+
+  const merges = asked.value;
+  if (merges.some(isLeft)) process.exitCode = EXIT_CODES.failed;
+  if (json) return printJson(merges);
+  const landed = merges.filter((merge: Merge) => !isLeft(merge) && !(process.stdout.isTTY && progress.hasShown(merge)));
+  await print(
+    [...landed.flatMap((merge: Merge) => mergeLines(merge, stdout)), ...conclusion(merges, wanted)].join("\n"),
+  );
+}
+
+/** A new daemon finds nothing to merge where the one that died had landed it. The events since `after` tell those apart. */
+async function verdictsOn(
+  link: Link,
+  request: Requests["merge"],
+  after: number,
+  signal: AbortSignal,
+): Promise<Merge[]> {
+  const merges = await link.ask("merge", request, signal);
+  const landed = new Map<string, Merge>();
+  let page = { after, more: !request.dryRun && merges.some(({ state }: Merge) => state === "unchanged") };
+  while (page.more) {
+    const { events, ...next } = await link.ask("events", { after: page.after }, signal);
+    for (const event of events) {
+      if (event.type === "merge" && event.merge.state === "merged") landed.set(event.merge.child, event.merge);
+    }
+    page = next;
+  }
+  return merges.map((merge: Merge) => (merge.state === "unchanged" && landed.get(merge.child)) || merge);
+}

@@ -1,0 +1,84 @@
+import { printable } from "../../../lifecycle/failures/printable.js";
+import { someOf } from "../../../lifecycle/failures/some-of.js";
+import type { Merge } from "../../../lifecycle/records.js";
+import { counted } from "../../format.js";
+import type { Surface } from "../output.js";
+import { label } from "./children.js";
+import { indent, oneLine } from "./text.js";
+
+const MOST_LISTED = 6;
+const MARGIN = " ".repeat(12);
+
+/** A verdict, above its files, output and warnings. `who` stands for the child. */
+export function mergeLines(merge: Merge, surface: Surface, who = nameOf(merge)): string[] {
+  const { green, dim, red, yellow } = surface.colors;
+  const colors = { merged: green, unchanged: dim, conflict: red, refused: red, failed: red, skipped: yellow };
+  const warnings = (merge.warnings ?? []).map((warning: string) => `${yellow("warning:")} ${oneLine(warning)}`);
+  return [
+    `${colors[merge.state](merge.state.padEnd(10))}${who}: ${detailOf(merge)}`,
+    ...[...evidenceOf(merge), ...warnings].map((text: string) => indent(text, MARGIN)),
+  ];
+}
+
+/** Why each did not land. Those that a red branch kept out share one entry. */
+export function leftLines(left: Merge[], surface: Surface, name = nameOf): string[] {
+  return left.flatMap((merge: Merge) => {
+    const alike = isOfRedBranch(merge)
+      ? left.filter((other: Merge) => isOfRedBranch(other) && other.branch === merge.branch)
+      : [merge];
+    return merge === alike[0] ? mergeLines(merge, surface, someOf(alike.map(name), MOST_LISTED)) : [];
+  });
+}
+
+/** What to do about those that did not land. `command` is the `brood merge` that tries them again. */
+export function mergeAdvice(left: Merge[], command: string, { colors }: Surface): string[] {
+  if (left.every(({ state }: Merge) => state === "skipped")) return [];
+  const isUncommitted = left.some((merge: Merge) => merge.state === "conflict" && merge.with === "uncommitted");
+  const stash = isUncommitted ? [colors.dim("Commit or stash your own changes to those files, then merge again.")] : [];
+  if (left.some(isMendable))
+    return [...stash, "To have the work mended and tried again:", `  ${colors.cyan(`${command} --resolve`)}`];
+  return [...stash, "To try again once that is put right:", `  ${colors.cyan(command)}`];
+}
+
+/** " on night", for all that landed. */
+export function whereLanded(merges: Merge[]): string {
+  const branches = merges.flatMap(({ state, branch }: Merge) => (state === "merged" && branch ? oneLine(branch) : []));
+  return branches.length > 0 ? ` on ${someOf([...new Set(branches)], MOST_LISTED)}` : "";
+}
+
+export function isLeft({ state }: Merge): boolean {
+  return state !== "merged" && state !== "unchanged";
+}
+
+export function isOfRedBranch(merge: Merge): boolean {
+  return merge.state === "refused" && merge.output !== undefined;
+}
+
+/** Whether `--resolve` would ask its child. */
+export function isMendable(merge: Merge): boolean {
+  if (merge.state === "refused") return merge.reason.startsWith("it left conflict markers");
+  return merge.state === "failed" || (merge.state === "conflict" && merge.with === "commits");
+}
+
+export function detailOf(merge: Merge): string {
+  const on = (preposition: string): string => (merge.branch ? ` ${preposition} ${oneLine(merge.branch)}` : "");
+  if (merge.state === "merged") {
+    const as = merge.dryRun ? "would land" : `as ${merge.commit.slice(0, 8)}`;
+    return `${counted(merge.files.length, "file")}, ${as}${on("on")}`;
+  }
+  if (merge.state === "unchanged") return `nothing to merge${on("into")}`;
+  if ("reason" in merge) return `not merged${on("into")}: ${oneLine(merge.reason)}`;
+  const against = merge.with === "commits" ? "conflicts with later commits" : "would overwrite your uncommitted work";
+  return `${against}${on("on")}, in`;
+}
+
+/** The files that conflict, or what the check wrote. It must be indented, so that it cannot pass for a line of ours. */
+export function evidenceOf(merge: Merge): string[] {
+  if (merge.state === "conflict") return merge.files.map(oneLine);
+  const output = "output" in merge ? printable(merge.output ?? "").trimEnd() : "";
+  return output ? [output] : [];
+}
+
+function nameOf({ child, name }: Merge): string {
+  return label({ id: child, name });
+}
