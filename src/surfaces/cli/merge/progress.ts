@@ -74,8 +74,8 @@ export class MergeProgress {
         if (event.type !== "merge" || !this.children.has(event.merge.child) || isOfRedBranch(event.merge)) continue;
         const lines = mergeLines(event.merge, stderr);
         const text = isLeft(event.merge) ? (lines[0] ?? "").replace(/, in$/, "") : lines.join("\n");
+        if (!this.#shown.has(text)) this.#screen.printLines(text);
         this.#shown.add(text);
-        this.#screen.printLines(text);
       }
     }
   }
