@@ -1,3 +1,4 @@
+import { abortable } from "../../../lifecycle/clock.js";
 import type { Child, Merge } from "../../../lifecycle/records.js";
 import type { Requests } from "../../../supervisor/api.js";
 import type { JsonOptions } from "../command.js";
@@ -24,7 +25,7 @@ export async function mergeAndWait(link: Link, ids: string[], { json, ...wanted 
   const progress = new MergeProgress(link, new Set(children), { after, watched, resolve: wanted.resolve });
   // By id, since a name may come to mean another child before a new daemon is asked.
   const request = { ...wanted, ids: wanted.job === undefined ? children : [] };
-  const [asked] = await Promise.allSettled([verdictsOn(link, request, after, leaving.signal)]);
+  const [asked] = await Promise.allSettled([abortable(verdictsOn(link, request, after), leaving.signal)]);
   await progress.close();
   interrupts.release();
   if (asked.status === "rejected") {
@@ -44,17 +45,12 @@ export async function mergeAndWait(link: Link, ids: string[], { json, ...wanted 
 }
 
 /** A new daemon finds nothing to merge where the one that died had landed it. The events since `after` tell those apart. */
-async function verdictsOn(
-  link: Link,
-  request: Requests["merge"],
-  after: number,
-  signal: AbortSignal,
-): Promise<Merge[]> {
-  const merges = await link.ask("merge", request, signal);
+async function verdictsOn(link: Link, request: Requests["merge"], after: number): Promise<Merge[]> {
+  const merges = await link.ask("merge", request);
   const landed = new Map<string, Merge>();
   let page = { after, more: !request.dryRun && merges.some(({ state }: Merge) => state === "unchanged") };
   while (page.more) {
-    const { events, ...next } = await link.ask("events", { after: page.after }, signal);
+    const { events, ...next } = await link.ask("events", { after: page.after });
     for (const event of events) {
       if (event.type === "merge" && event.merge.state === "merged") landed.set(event.merge.child, event.merge);
     }
