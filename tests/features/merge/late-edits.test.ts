@@ -1,8 +1,9 @@
 import { chmodSync, existsSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { git, read, repository, write } from "../../support/repository.js";
+import { git, read, repository, traces, write } from "../../support/repository.js";
 import { worked } from "../../support/worked.js";
+import { scratch } from "../../support/world.js";
 
 const WORK = { "a.txt": "child\n", "new/one.txt": "one\n" };
 
@@ -41,4 +42,12 @@ test.for([
   const merge = await child.merge({ check: `cd ${path} && ${script}` });
   expect(merge).toMatchObject({ state: "merged", warnings: [expect.stringContaining("has changed since")] });
   expect([read(repo, "a.txt"), existsSync(path)]).toEqual(["child\n", true]);
+});
+
+test("a worktree whose .git names another's record does not take that record with it", async () => {
+  const [repo, other] = [repository(), join(scratch(), "other")];
+  git(repo, "worktree", "add", "--detach", other);
+  const { child } = await worked(repo, (cwd) => write(cwd, WORK));
+  expect(await child.merge({ check: `cp ${other}/.git .git` })).toMatchObject({ state: "merged" });
+  expect(traces(repo)).toEqual([expect.stringContaining(other)]);
 });
