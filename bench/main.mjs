@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { availableParallelism, cpus, loadavg, totalmem } from "node:os";
 import { round } from "./figures.mjs";
 import { here, inLab } from "./lab.mjs";
-import { history, ps, run } from "./rows/commands.mjs";
+import { history, ps, run, sandbox } from "./rows/commands.mjs";
 import { functions, live } from "./rows/crowds.mjs";
 import { followup, limit, wake } from "./rows/delays.mjs";
 import { events } from "./rows/events.mjs";
@@ -16,6 +16,7 @@ import { chunks, million } from "./rows/streams.mjs";
 const benchmarks = {
   ps,
   run,
+  sandbox,
   followup,
   chunks,
   million,

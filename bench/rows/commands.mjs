@@ -1,4 +1,5 @@
 // What a command costs, with the daemon up.
+import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { openDatabase } from "../../dist/store/sqlite.js";
 import { atMost, ms, times } from "../figures.mjs";
@@ -25,6 +26,17 @@ export async function run(lab) {
   const { acpx } = await medians(3, { acpx: wall(() => lab.acpx("exec", "hello")) });
   const beside = `bare ${ms(bare)}, acpx ${ms(acpx)}`;
   return [{ work: "one-shot `brood run`, wall time", ours: ms(ours), beside, ...atMost(ours / bare, 1.5, times) }];
+}
+
+export async function sandbox(lab) {
+  execFileSync("git", ["init", "--quiet"], { cwd: lab.cwd, env: lab.env });
+  await lab.daemon();
+  const { ours, plain } = await medians(21, {
+    ours: wall(() => lab.brood("run", "--sandbox", "hello")),
+    plain: wall(() => lab.brood("run", "hello")),
+  });
+  const work = "what `--sandbox` adds to a run, wall time";
+  return [{ work, ours: ms(ours), beside: `without it ${ms(plain)}`, ...atMost(ours - plain, 30, ms) }];
 }
 
 export function history(full) {

@@ -2,6 +2,7 @@ import type { Socket } from "node:net";
 import type { z } from "zod";
 import type { AgentPool } from "../agents/acp/lease-session.js";
 import type { AcpOptions } from "../agents/acp/session.js";
+import type { Confine } from "../agents/process/launch.js";
 import type { Processes } from "../agents/process/processes.js";
 import type { RemoteOptions } from "../agents/remote/session.js";
 import type { DialectName } from "../config/known-agents.js";
@@ -67,6 +68,8 @@ export interface Hooks<Options = object, FollowUpOptions = object> extends RunHo
   steered?(run: Run): void;
   /** A session is opening. Changes what its agent is told and held to. */
   configureSession?(context: RunContext, terms: SessionTerms): void;
+  /** What holds a process that runs the work of these children, in their directory or else in a `scratch` worktree. */
+  confine?(children: ChildRow[], warn: (warning: string) => void, scratch?: ScratchWorktree): Confine | undefined;
   /** What it adds to a child as users see it. */
   describe?(child: ChildRow): Partial<Child> | undefined;
   /** The children of the job that the caller means by this name, each followed by its descendants. */
@@ -101,6 +104,19 @@ export interface Core {
   serveAs(child: string, socket: Socket): void;
   /** The function, ACP agent or definition of that name. */
   chooseAgent(name: string | undefined, where: Where): ChosenAgent;
+}
+
+interface ScratchWorktree {
+  path: string;
+  repository: string;
+}
+
+/** Nothing, if the process may run unconfined. */
+export function confinementOf(
+  { hooks }: Core,
+  ...work: Parameters<NonNullable<Hooks["confine"]>>
+): Confine | undefined {
+  return hooks.map((hook) => hook.confine?.(...work)).find(Boolean);
 }
 
 /** For state that a feature's hooks and methods share: one value for each supervisor, made when first asked for. */

@@ -5,7 +5,7 @@ import { requireTemporal } from "../agents/remote/packages.js";
 import { type ToolServer, type ToolSet, withAliases } from "../agents/tool-server.js";
 import { findAgent } from "../config/agents.js";
 import { readMcpConfig } from "../config/mcp-config.js";
-import { optionsOf, type SessionTerms } from "../features/feature.js";
+import { confinementOf, optionsOf, type SessionTerms } from "../features/feature.js";
 import type { ChildRow, Lifecycle, RunContext, Session } from "../lifecycle/index.js";
 import { BroodError, fail, RunFailure } from "../lifecycle/index.js";
 import type { Api } from "./api.js";
@@ -90,7 +90,11 @@ async function openAcp(drivers: Drivers, context: RunContext, terms: SessionTerm
   const { home, processes, pool, settings, originalDirectory } = drivers.supervisor;
   const { child, env, scope } = context;
   const { cwd, remote: queue } = child.spec;
-  const { mcpConfig, share, keepAlive, patience, stallTimeout } = optionsOf<DriverOptions>(child);
+  const options = optionsOf<DriverOptions>(child);
+  const { mcpConfig, patience, stallTimeout } = options;
+  const confine = confinementOf(drivers.supervisor, [child], (warning) => context.warn(warning));
+  // A sandbox is one child's, and ends with its run.
+  const { share, keepAlive } = confine ? { share: false, keepAlive: 0 } : options;
   const { mustAsk, readOnly = false, ask, askUser, worktree, keepFor, forkOf, attendant } = terms;
   const instructions = terms.instructions.join("\n\n");
   const anywhere = { instructions, mustAsk, readOnly, ask, askUser, patience, stallTimeout };
@@ -113,7 +117,8 @@ async function openAcp(drivers: Drivers, context: RunContext, terms: SessionTerm
     processes,
     agent,
     pool,
-    keepFor,
+    confine,
+    keepFor: confine ? () => 0 : keepFor,
     forkOf,
     attendant,
     // A process that outlives the run must not stand in a worktree, which may not.

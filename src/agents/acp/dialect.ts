@@ -6,6 +6,7 @@ import type {
 } from "@agentclientprotocol/sdk";
 import type { DialectName } from "../../config/known-agents.js";
 import type { Environment, Failure, RunContext, Scope, Turn, Usage } from "../../lifecycle/index.js";
+import type { Confine } from "../process/launch.js";
 import type { AskUser } from "../question.js";
 import type { Aliases } from "../tool-server.js";
 import type { Json } from "./json.js";
@@ -38,6 +39,8 @@ export interface Launch {
   standing?: string;
   /** Whether other children may come to have sessions in the process. */
   mayShare?: boolean;
+  /** Present if it runs in a sandbox, whose process is neither shared nor kept warm. */
+  confine?: Confine;
 }
 
 /** What one ACP agent does differently from the others. An empty object is the plain protocol. */

@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { type InitializeResponse, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
+import { type InitializeResponse, type McpServer, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
 import type { AcpAgent } from "../../config/agents.js";
 import { abortable, codeOf, type Failure, fail, messageOf, RunFailure, within } from "../../lifecycle/index.js";
 import { version } from "../../package.js";
@@ -36,6 +36,7 @@ export interface Source<Session> {
   request: LeaseRequest;
   /** Where the process is started. A session has a directory of its own. */
   cwd: string;
+  mcpServers?: McpServer[];
 }
 
 /**
@@ -80,7 +81,7 @@ export async function launch<Session, Opened>(
 }
 
 async function start(
-  { processes, cwd }: Pick<Source<never>, "processes" | "cwd">,
+  { processes, cwd, mcpServers = [] }: Omit<Source<never>, "pool" | "request">,
   agent: AcpAgent,
   setup: Launch,
   died: () => void,
@@ -88,7 +89,10 @@ async function start(
   const dialect = await loadDialect(agent.dialect, setup);
   setup.scope.signal.throwIfAborted();
   const command = [...agent.command, ...(dialect.args ?? [])];
-  const tree = processes.start({ command, cwd, env: withDirectLoopback({ ...setup.env, ...dialect.env, PWD: cwd }) });
+  const plain = { command, cwd, env: withDirectLoopback({ ...setup.env, ...dialect.env, PWD: cwd }) };
+  const reads = mcpServers.flatMap((server) => ("command" in server ? [server.command, ...server.args] : []));
+  const needs = { dialect: agent.dialect, fetched: Boolean(agent.fetched), reads };
+  const tree = processes.start(setup.confine?.(plain, setup.scope, needs) ?? plain);
   setup.scope.defer(() => tree.end());
   const connection = new Connection(tree);
   void connection.sdk.closed.then(died);

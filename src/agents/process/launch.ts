@@ -2,13 +2,26 @@ import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { statSync } from "node:fs";
 import { Readable, Writable } from "node:stream";
+import type { DialectName } from "../../config/known-agents.js";
 import { BroodError } from "../../lifecycle/failures/errors.js";
+import type { Scope } from "../../lifecycle/index.js";
 import { Members, systemTable } from "./find-members.js";
 import type { Ledger } from "./ledger.js";
 import { MARKER } from "./marker.js";
 import { type ProcessTree, superviseTree } from "./tree.js";
 
 export type StartOptions = { command: string[]; cwd: string; env: Record<string, string | undefined> };
+
+/** Gives what starts the same process in a sandbox, or throws. The scope must outlast the process. */
+export type Confine = (start: StartOptions, scope: Scope, agent?: ConfinedAgent) => StartOptions;
+
+interface ConfinedAgent {
+  dialect: DialectName;
+  /** npx may have to download it. */
+  fetched: boolean;
+  /** Words that may name paths which it needs, besides its command. */
+  reads: string[];
+}
 
 /** Spawns a marked root in a session of its own. A failure to do so is not thrown: it is the tree's exit. */
 export function launch({ command: [program = "", ...args], cwd, env }: StartOptions, ledger: Ledger): ProcessTree {

@@ -1,4 +1,5 @@
 import { abortable, type Clock, type Environment, printable, type Scope } from "../../lifecycle/index.js";
+import type { Confine } from "./launch.js";
 import type { Processes } from "./processes.js";
 import { describeExit } from "./tree.js";
 
@@ -28,20 +29,18 @@ interface ScriptContext {
   silence: number;
   /** How long it may take in all. */
   longest?: number;
+  confine?: Confine;
 }
 
 export async function runScript(
-  { processes, scope: outer, clock, silence, longest }: ScriptContext,
+  { processes, scope: outer, clock, silence, longest, confine }: ScriptContext,
   command: Command,
 ): Promise<Finished> {
   const { script, args = [], cwd, env } = command;
   outer.signal.throwIfAborted();
   const scope = outer.nest();
-  const tree = processes.start({
-    command: ["/bin/sh", "-c", script, "sh", ...args],
-    cwd,
-    env: { ...env, PWD: cwd },
-  });
+  const start = { command: ["/bin/sh", "-c", script, "sh", ...args], cwd, env: { ...env, PWD: cwd } };
+  const tree = processes.start(confine?.(start, scope) ?? start);
   scope.defer(() => tree.end());
   tree.stdin.end();
 

@@ -1,9 +1,8 @@
 import { resolve } from "node:path";
 import { z } from "zod";
-import type { Processes } from "../../agents/process/processes.js";
 import { readSchemaFile } from "../../config/json-file.js";
 import { type Lifecycle, type Run, record } from "../../lifecycle/index.js";
-import { defineFeature, option, optionsOf, text } from "../feature.js";
+import { type Core, defineFeature, option, optionsOf, text } from "../feature.js";
 import { runCommand } from "../run-command.js";
 import { compileSchema, type JsonSchema } from "./json-schema.js";
 import { type Objection, raise } from "./objection.js";
@@ -39,7 +38,7 @@ export const checks = defineFeature({
     check: option(text, { flag: "--check <command>", help: "a command that must pass when it is done", keep: "own" }),
     checkArgs: option(z.array(z.string()), { keep: "own" }),
   },
-  hooks: ({ life, processes }) => ({
+  hooks: (core) => ({
     async beforePlan({ cwd }, request) {
       if (typeof request.schema === "string") request.schema = readSchemaFile(resolve(cwd, request.schema));
       if (request.schema !== undefined) await compileSchema(request.schema);
@@ -49,9 +48,9 @@ export const checks = defineFeature({
       if (schema !== undefined) instructions.push(`${BRIEFING}\n${JSON.stringify(schema)}`);
     },
     beforeCompletion(run) {
-      const { schema, check } = optionsOf<Checks>(life.child(run.child.id));
+      const { schema, check } = optionsOf<Checks>(core.life.child(run.child.id));
       const isDue = (schema !== undefined || check !== undefined) && run.row.accepted !== run.row.generation;
-      return isDue ? () => checkResult(life, run, processes) : undefined;
+      return isDue ? () => checkResult(core, run) : undefined;
     },
     runEnded(run) {
       const { outcome, extras } = run.row;
@@ -66,8 +65,9 @@ export function allowRepair(run: Run): void {
   run.save({ repaired: false });
 }
 
-async function checkResult(life: Lifecycle, run: Run, processes: Processes): Promise<void> {
-  const objection = (await checkOutput(life, run)) ?? (await checkCommand(life, run, processes));
+async function checkResult(core: Core, run: Run): Promise<void> {
+  const { life } = core;
+  const objection = (await checkOutput(life, run)) ?? (await checkCommand(core, run));
   run.scope.signal.throwIfAborted();
   if (!objection) return run.save({ accepted: run.row.generation });
   raise(life, run, objection, run.row.repaired ? undefined : "Put that right. You have this one turn for it.");
@@ -85,13 +85,14 @@ async function checkOutput(life: Lifecycle, run: Run): Promise<Objection | undef
   return { kind: "invalid_output", summary: "The last message is not JSON that is valid against the schema.", details };
 }
 
-async function checkCommand(life: Lifecycle, run: Run, processes: Processes): Promise<Objection | undefined> {
+async function checkCommand(core: Core, run: Run): Promise<Objection | undefined> {
+  const { life } = core;
   const child = life.child(run.child.id);
   const { check, checkArgs } = optionsOf<Checks>(child);
   if (check === undefined) return undefined;
   const shown = `\`${check}\`${checkArgs?.length ? `, with the arguments ${JSON.stringify(checkArgs)},` : ""}`;
   record(life, run, { kind: "notice", text: `Checking with ${shown.replace(/,$/, "")}` });
-  const { fault, output } = await runCommand(life, run, processes, {
+  const { fault, output } = await runCommand(core, run, {
     script: check,
     args: checkArgs,
     cwd: child.spec.cwd,

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { withoutRepository } from "../../agents/process/git.js";
 import { runScript } from "../../agents/process/shell-script.js";
-import { type Core, optionsOf } from "../feature.js";
+import { type Core, confinementOf, optionsOf } from "../feature.js";
 import { sourceOf, type Worktree, withScratchWorktree } from "../worktrees/index.js";
 import type { Candidate } from "./candidate.js";
 
@@ -40,8 +40,11 @@ export async function runCheck(
     { script: terms.check, name: "" },
   ];
   const inWorktree = async (cwd: string): Promise<CheckFailure | undefined> => {
+    const authors = batch.map((candidate) => life.child(candidate.child));
+    // What is left in a scratch worktree goes with it, so there is nothing to warn of.
+    const confine = confinementOf(core, authors, () => undefined, { path: cwd, repository: like.repository });
     for (const { script, name } of steps) {
-      const { fault, output = "" } = script ? await runScript(context, { script, cwd, env }) : {};
+      const { fault, output = "" } = script ? await runScript({ ...context, confine }, { script, cwd, env }) : {};
       if (fault) return { fault: name + fault, output };
     }
     return undefined;

@@ -1,6 +1,10 @@
 import { z } from "zod";
 import { defineFeature, option } from "../feature.js";
-import { boundsOf, planBounds } from "./bounds.js";
+import { worktreeAround } from "../worktrees/index.js";
+import { boundsOf, directoryOf, planBounds, strictest } from "./bounds.js";
+import { briefing } from "./briefing.js";
+import { confine } from "./confine.js";
+import { socketFor } from "./socket.js";
 
 export { boundsOf, directoryOf, type SandboxOptions } from "./bounds.js";
 
@@ -15,6 +19,24 @@ export const sandbox = defineFeature({
   },
   hooks: (core) => ({
     plan: (draft) => draft.keep(planBounds(core, draft)),
+    configureSession({ child }, terms) {
+      const bounds = boundsOf(child);
+      // An agent knows a slash command only if nothing comes before it.
+      if (bounds && !/^\/[\w-]+(\s|$)/.test(child.task)) terms.instructions.push(briefing(directoryOf(child), bounds));
+    },
+    confine(children, warn, scratch) {
+      const child = children.find(boundsOf);
+      if (!child) return undefined;
+      const directory = scratch?.path ?? directoryOf(child);
+      return confine({
+        ...strictest(children.flatMap((each) => boundsOf(each) ?? [])),
+        directory,
+        repository: (scratch ?? worktreeAround(core.life, directory))?.repository,
+        home: core.home,
+        warn,
+        socket: (scope) => socketFor(core, child.id, scope),
+      });
+    },
     describe: (child) => boundsOf(child) && { sandbox: true },
   }),
 });

@@ -20,7 +20,8 @@ const SHOWN_OUTPUT = 1200;
  * Sees that the worktree a run works in is there, whether it is its own or that of a child above it. The last run
  * to leave removes it, if it is known to be unchanged.
  */
-export function worktreeHooks({ life, processes, settings }: Core): RunHooks {
+export function worktreeHooks(core: Core): RunHooks {
+  const { life, settings } = core;
   const entered = new WeakSet<Run>();
 
   async function setUp(run: Run, { path, folder, disposable }: Worktree): Promise<void> {
@@ -29,7 +30,7 @@ export function worktreeHooks({ life, processes, settings }: Core): RunHooks {
     // A remote child's worktree here only receives its changes, unless a check is to run in it.
     const child = life.child(run.child.id);
     if (!script || (child.spec.remote && !optionsOf<Checks>(child).check)) return;
-    const { fault, output } = await runCommand(life, run, processes, { script, cwd: path });
+    const { fault, output } = await runCommand(core, run, { script, cwd: path });
     const hint = "Correct worktree.setup in the settings, then send a follow-up.";
     if (fault) throw new RunFailure(fail("launch", `worktree.setup ${fault}. ${output.slice(-SHOWN_OUTPUT)}`, hint));
   }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Probed } from "../../agents/acp/probe.js";
+import { requireBubblewrap } from "../../agents/process/bubblewrap.js";
 import { type AcpAgent, testedRelease } from "../../config/agents.js";
 import { type ChosenAgent, chooseAgent, listAgents, unhonouredNotes } from "../../config/catalog.js";
 import { findProgram } from "../../config/find-program.js";
@@ -12,6 +13,8 @@ export interface Checkup {
   agents: Diagnosis[];
   /** Of the settings, the definitions and the store. Each names its file or its record. */
   problems: string[];
+  /** Whether `--sandbox` works here, and if not, why. */
+  sandbox?: { works: boolean; message?: string };
 }
 
 export interface Diagnosis {
@@ -56,6 +59,7 @@ async function examineAll(call: OwnCall, named: string[]): Promise<Checkup> {
   call.signal.throwIfAborted();
   return {
     agents,
+    ...(named.length === 0 && { sandbox: examineSandbox() }),
     problems: [
       ...settings.notes,
       ...catalog.problems.map(({ file, message }) => `${file}: ${message}`),
@@ -64,6 +68,16 @@ async function examineAll(call: OwnCall, named: string[]): Promise<Checkup> {
       ...call.hooks.flatMap((hook) => hook.problems?.() ?? []),
     ],
   };
+}
+
+function examineSandbox(): Checkup["sandbox"] {
+  try {
+    requireBubblewrap();
+    return { works: true };
+  } catch (error) {
+    if (error instanceof BroodError) return { works: false, message: error.message };
+    throw error;
+  }
 }
 
 function damageIn(life: Lifecycle): string[] {

@@ -60,13 +60,15 @@ const SELF_REVIEW = "agent";
 
 /**
  * Only in `read-only` is every write asked for. When all is approved, a mode that the user chose stays; else Codex
- * keeps its sandbox and asks to leave it. A mode that Codex refuses fails the launch.
+ * keeps its sandbox and asks to leave it, unless it is in ours, where its own cannot start. A mode that Codex refuses
+ * fails the launch.
  */
-async function chooseMode(session: OpenedSession, agent: ClientContext, { mustAsk }: Launch): Promise<void> {
+async function chooseMode(session: OpenedSession, agent: ClientContext, { mustAsk, confine }: Launch): Promise<void> {
   const current = currentMode(session);
   // Only something that merely speaks Codex's dialect has no mode.
   if (current === undefined || (!mustAsk && current !== SELF_REVIEW)) return;
-  await agent.request("session/set_mode", { sessionId: session.id, modeId: mustAsk ? "read-only" : "workspace-write" });
+  const unasked = confine ? "agent-full-access" : "workspace-write";
+  await agent.request("session/set_mode", { sessionId: session.id, modeId: mustAsk ? "read-only" : unasked });
 }
 
 /** The MCP tool that a request is for. Codex itself fills in the server's name, so no model or server can forge it. */

@@ -27,17 +27,19 @@ export const doctorCommand = new BroodCommand("doctor", "check that the agents a
     await (json ? printJson(records(checkup)) : print(describe(checkup)));
   });
 
-function records({ agents, problems }: Checkup): object[] {
+function records({ agents, sandbox, problems }: Checkup): object[] {
   return [
     ...agents.map((agent: Diagnosis) => ({ type: "agent", ...agent })),
+    ...(sandbox ? [{ type: "sandbox", ...sandbox }] : []),
     ...problems.map((message: string) => ({ type: "problem", message })),
   ];
 }
 
-function describe({ agents, problems }: Checkup): string {
+function describe({ agents, sandbox, problems }: Checkup): string {
   const anyReady = agents.some(({ status }: Diagnosis) => status === "ready");
   const sections = [
     agents.map(describeAgent),
+    sandbox ? wrap(printable(sandbox.message ?? "--sandbox works here."), stdout.columns) : [],
     problems.map((problem: string) => `${stdout.colors.yellow("problem:")} ${printable(problem)}`),
     anyReady ? wrap(CAVEAT, stdout.columns) : [],
   ];

@@ -1,0 +1,74 @@
+import { existsSync, lstatSync, mkdirSync, readdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { Mount } from "../../agents/process/bubblewrap.js";
+import type { DialectName } from "../../config/known-agents.js";
+import type { Environment } from "../../lifecycle/index.js";
+import { realPath, userFolder } from "./paths.js";
+
+/** A folder of an agent's own. It can add to it for as long as it runs, and finds what is there read-only. */
+interface AgentFolder {
+  /** A variable that moves it, and where it is below that. */
+  moved: [variable: string, below?: string];
+  /** Where it is otherwise, below the user's folder. */
+  usual: string;
+  /** Its sessions and sign-in, which it may change for good. A name with a slash at its end is a folder. */
+  kept?: string[];
+  /** All is kept, since a database there makes and removes files beside itself. These folders are new and empty. */
+  keptBut?: string[];
+  /** What it must write, but may neither keep nor share, and so starts without. */
+  fresh?: RegExp;
+}
+
+// biome-ignore format: one line a folder
+const FOLDERS: Record<DialectName, AgentFolder[]> = {
+  generic: [],
+  claude: [
+    { moved: ["CLAUDE_CONFIG_DIR"], usual: ".claude", kept: ["projects/", ".credentials.json"], fresh: /^(backups|cache|debug|file-history|ide|plans|session-env|sessions|shell-snapshots|statsig|tasks|telemetry|todos|history\.jsonl)$/ },
+  ],
+  codex: [
+    { moved: ["CODEX_HOME"], usual: ".codex", kept: ["sessions/", "auth.json"], fresh: /\.sqlite|lock|^(\.?tmp|log|shell_snapshots|installation_id|models_cache\.json|(history|session_index)\.jsonl)$/ },
+  ],
+  gemini: [
+    { moved: ["GEMINI_CLI_HOME", ".gemini"], usual: ".gemini", kept: ["tmp/", "oauth_creds.json", "google_accounts.json"], fresh: /^(history|projects\.json.*|state\.json)$/ },
+  ],
+  opencode: [
+    { moved: ["XDG_DATA_HOME", "opencode"], usual: ".local/share/opencode", keptBut: ["bin", "repos", "snapshot", "worktree"] },
+    { moved: ["XDG_STATE_HOME", "opencode"], usual: ".local/state/opencode", fresh: /^locks$/ },
+    { moved: ["XDG_CACHE_HOME", "opencode"], usual: ".cache/opencode" },
+    { moved: ["XDG_CONFIG_HOME", "opencode"], usual: ".config/opencode" },
+  ],
+};
+
+/** Programs that an agent has fetched into a folder that is otherwise kept. */
+const PROGRAMS: Partial<Record<DialectName, string>> = { gemini: "tmp/bin" };
+
+/** What an agent needs of its own folders. Nothing that it would later run can be changed for good. */
+export function agentMounts(dialect: DialectName, env: Environment): Mount[] {
+  return FOLDERS[dialect].flatMap((folder): Mount[] => {
+    const [variable, below = ""] = folder.moved;
+    const moved = env[variable];
+    const path = made(realPath(moved ? resolve(moved, below) : resolve(userFolder(env), folder.usual)));
+    const programs = PROGRAMS[dialect];
+    const guarded: Mount[] = programs ? [{ kind: "read-only", path: made(join(path, programs)) }] : [];
+    return [...mountsOf(path, folder), ...guarded];
+  });
+}
+
+function mountsOf(folder: string, { kept = [], keptBut, fresh }: AgentFolder): Mount[] {
+  if (keptBut) {
+    const emptied = keptBut.map((name): Mount => ({ kind: "empty", path: made(join(folder, name)) }));
+    return [{ kind: "writable", path: folder }, ...emptied];
+  }
+  for (const name of kept) if (name.endsWith("/")) made(join(folder, name));
+  const entries = readdirSync(folder).filter((name) => !fresh?.test(name) && existsSync(join(folder, name)));
+  const isKept = (name: string): boolean => kept.includes(name) || kept.includes(`${name}/`);
+  return [
+    { kind: "empty", path: folder },
+    ...entries.map((name): Mount => ({ kind: isKept(name) ? "writable" : "read-only", path: join(folder, name) })),
+  ];
+}
+
+function made(folder: string): string {
+  if (!lstatSync(folder, { throwIfNoEntry: false })) mkdirSync(folder, { recursive: true, mode: 0o700 });
+  return folder;
+}

@@ -1,0 +1,66 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { inBubblewrap, type Mount } from "../../agents/process/bubblewrap.js";
+import type { Confine } from "../../agents/process/launch.js";
+import { BroodError, type Scope } from "../../lifecycle/index.js";
+import { agentMounts } from "./agent-folders.js";
+import type { Bounds } from "./bounds.js";
+import { gitAccess } from "./git-access.js";
+import { arrange, hidden } from "./mounts.js";
+import { realPath } from "./paths.js";
+import { type Protected, protect } from "./protect.js";
+import { socketsIn, temporaryMounts } from "./temporary.js";
+
+/** What agents and broodkit read from a project, and run or obey. */
+const SETTINGS_FOLDERS = [".brood", ".claude", ".codex", ".gemini", ".opencode"];
+const SETTINGS_FILES = [".mcp.json", "opencode.json", "opencode.jsonc"];
+
+export interface Enclosure extends Required<Bounds> {
+  home: string;
+  /** The repository, if the directory is a worktree that broodkit made. */
+  repository?: string;
+  warn(warning: string): void;
+  /** Opens the socket on which an agent reaches its supervisor, and gives its path. */
+  socket(scope: Scope): string;
+}
+
+/** Starts processes within these bounds. What that takes on disk is undone when their scope is released. */
+export function confine(enclosure: Enclosure): Confine {
+  return (start, scope, agent) => {
+    const { directory, repository, write, hide, warn, socket } = enclosure;
+    if (!existsSync(start.cwd) || realPath(directory) !== directory) {
+      throw new BroodError("usage", `${start.cwd} is gone, or has become a link. Put it back, or start a new child.`);
+    }
+    const [home, cwd] = [realPath(enclosure.home), realPath(start.cwd)];
+    const git = gitAccess(directory, repository, start.env);
+    // One that has become a link since it was planned would open wherever that leads.
+    const extra = write.filter((path) => realPath(path) === path);
+    for (const path of extra) if (!existsSync(path)) mkdirSync(path, { recursive: true });
+    const writable = [directory, ...extra, ...git.writable];
+    const settings = [...new Set([directory, cwd])].flatMap(settingsIn);
+    const mounts: Mount[] = [
+      ...temporaryMounts(start, [directory, repository ?? directory, ...(agent?.reads ?? [])]),
+      ...(agent ? agentMounts(agent.dialect, start.env) : []),
+      ...writable.map((path): Mount => ({ kind: "writable", path })),
+      ...protect([...settings, ...git.protected], writable, scope, warn),
+      ...hidden([home, ...hide, ...socketsIn(start.env)]),
+    ];
+    const view = arrange(mounts, directory);
+    if (agent) {
+      const folder = join(home, "daemon");
+      view.push({ kind: "hidden-folder", path: folder });
+      view.push({ kind: "read-only", path: join(folder, "socket"), from: socket(scope) });
+    }
+    const env = { ...start.env, TMPDIR: "/tmp", ...(agent?.fetched && { npm_config_cache: "/tmp/npm-cache" }) };
+    return { command: inBubblewrap(start.command, start.cwd, view), cwd: start.cwd, env };
+  };
+}
+
+function settingsIn(folder: string): Protected[] {
+  return [
+    ...SETTINGS_FOLDERS.map((name): Protected => ({ path: join(folder, name), placeholder: "folder" })),
+    // OpenCode does not start if it has to write this, and cannot.
+    { path: join(folder, ".opencode", ".gitignore"), placeholder: { text: ".gitignore\n" } },
+    ...SETTINGS_FILES.map((name) => ({ path: join(folder, name) })),
+  ];
+}

@@ -1,0 +1,70 @@
+import { existsSync, lstatSync, mkdirSync, readFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { Git } from "../../agents/process/git.js";
+import { BroodError, type Environment } from "../../lifecycle/index.js";
+import { realPath } from "./paths.js";
+import type { Protected } from "./protect.js";
+
+/** Of the shared git directory, what a commit on a child's branch writes. */
+const FOR_COMMITS = ["objects", "refs/heads/brood", "logs/refs/heads/brood"];
+
+export interface GitAccess {
+  /** Outside the directory. */
+  writable: string[];
+  protected: Protected[];
+}
+
+/** What lets a process commit in this directory, and keeps it from all that tells git what to run. */
+export function gitAccess(directory: string, repository: string | undefined, env: Environment): GitAccess {
+  const dotGit = join(directory, ".git");
+  const found = lstatSync(dotGit, { throwIfNoEntry: false });
+  const hooks = found ? configuredHooks(directory, env) : [];
+  if (found?.isDirectory()) return { writable: [], protected: [...ofCheckout(dotGit), ...hooks] };
+  if (!found || !repository) return { writable: [], protected: [{ path: dotGit }, ...hooks] };
+
+  const shared = realPath(repository);
+  const own = resolve(directory, readFileSync(dotGit, "utf8").replace(/^gitdir: |\n$/g, ""));
+  if (dirname(realPath(own)) !== join(shared, "worktrees")) throw tampered(dotGit);
+  const names = existsSync(join(shared, "lfs")) ? [...FOR_COMMITS, "lfs"] : FOR_COMMITS;
+  const writable = [realPath(own), ...names.map((name) => realFolder(join(shared, name)))];
+  const ties = [dotGit, join(realPath(own), "gitdir"), join(shared, "objects/info")].map((path) => ({ path }));
+  return { writable, protected: [...ties, ...ofGitDirectory(realPath(own)), ...hooks] };
+}
+
+function ofCheckout(folder: string): Protected[] {
+  return [
+    ...ofGitDirectory(folder),
+    { path: join(folder, "config") },
+    { path: join(folder, "hooks"), placeholder: "folder" },
+    { path: join(folder, "worktrees"), placeholder: "folder" },
+    // Git removes that folder with its last worktree, and a mount goes with its folder.
+    { path: join(folder, "worktrees", "brood-sandbox"), placeholder: { text: "" } },
+  ];
+}
+
+/** Each placeholder means to git what a missing file does. */
+function ofGitDirectory(folder: string): Protected[] {
+  return [
+    { path: join(folder, "commondir"), placeholder: { text: "./\n" } },
+    { path: join(folder, "config.worktree"), placeholder: { text: "" } },
+    { path: join(folder, "modules"), placeholder: "folder" },
+  ];
+}
+
+/** `core.hooksPath` often names a folder among the project's files. */
+function configuredHooks(directory: string, env: Environment): Protected[] {
+  const { code, stdout } = Git.in(directory, env).glance(["config", "--type=path", "core.hooksPath"]);
+  if (code !== 0) return [];
+  // Husky's hooks are in .husky/_, and run the scripts beside that.
+  return [{ path: resolve(directory, stdout.trimEnd()).replace(/(?<=\/\.husky)\/_$/, ""), placeholder: "folder" }];
+}
+
+function realFolder(path: string): string {
+  if (realPath(path) !== path) throw tampered(path);
+  mkdirSync(path, { recursive: true });
+  return path;
+}
+
+function tampered(path: string): BroodError {
+  return new BroodError("refused", `${path} leads out of its repository, so a sandbox will not open it. Put it back.`);
+}

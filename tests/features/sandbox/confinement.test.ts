@@ -1,0 +1,160 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, readdirSync, readlinkSync, symlinkSync } from "node:fs";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { openSupervisor } from "../../../src/index.js";
+import { type Step, scriptedAgent } from "../../../src/testing/index.js";
+import { broodCommand, Cli } from "../../support/cli.js";
+import { commit, git, read, repository, write } from "../../support/repository.js";
+import { scratch } from "../../support/world.js";
+
+const GIT = "git -c user.name=Tess -c user.email=tess@localhost";
+
+/** Says the names of the commands that succeed. */
+function attempts(commands: Record<string, string>): Step {
+  const lines = Object.entries(commands).map(([name, command]) => `(${command}) >/dev/null 2>&1 && echo ${name}`);
+  return { run: ["sh", "-c", `${lines.join("\n")}\n:`], say: true };
+}
+
+/** A user with a dummy key and a repository, whose agents each have one list of steps. */
+async function setUp(agents: Record<string, Step[]>, settings: object = {}) {
+  const user = scratch();
+  write(user, { ".ssh/key": "dummy", "private.txt": "dummy", "public.txt": "plain" });
+  vi.stubEnv("HOME", user);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const cwd = join(user, "project");
+  mkdirSync(cwd);
+  repository(undefined, cwd);
+  const scripted = Object.entries(agents).map(([name, steps]) => [name, scriptedAgent({ turns: [{ steps }] })]);
+  const sandbox = { enabled: true, write: ["~/cache"], hide: ["~/private.txt"] };
+  vi.stubEnv("SSH_AUTH_SOCK", join(user, "agent"));
+  const brood = await openSupervisor({
+    home: join(user, "brood"),
+    agents: Object.fromEntries(scripted),
+    defaultAgent: Object.keys(agents)[0],
+    sandbox,
+    ...settings,
+  });
+  onTestFinished(() => brood.close());
+  const run = async (options: object = {}) => (await brood.spawn({ prompt: "go", cwd, ...options })).wait();
+  return { user, cwd, brood, run };
+}
+
+const lines = ({ text }: { text: string }): string[] => text.split("\n").filter(Boolean);
+
+test("a child writes its directory, /tmp and the settings' paths, reads no secret, and leaves git as it was", async () => {
+  const elsewhere = scratch();
+  const { run, cwd, user } = await setUp({
+    worker: [
+      attempts({
+        edit: "echo new > a.txt",
+        commit: `${GIT} commit -am Edit`,
+        temporary: 'touch "$TMPDIR/x"',
+        granted: "touch ~/cache/x",
+        plain: "cat ~/public.txt",
+        outside: "touch ~/x",
+        key: "cat ~/.ssh/key",
+        hidden: "cat ~/private.txt",
+        store: 'cat "$BROOD_HOME/brood.db"',
+        others: `ls /tmp | grep ${elsewhere.split("/").at(-1)}`,
+        hook: "touch .git/hooks/pre-commit",
+        config: "git config core.pager x",
+        common: "echo x > .git/commondir",
+        swap: "mv .git .old",
+        settings: "mkdir -p .claude && touch .claude/settings.json",
+      }),
+    ],
+  });
+  const report = await run();
+  expect(lines(report)).toEqual(["edit", "commit", "temporary", "granted", "plain"]);
+  expect(report.warnings ?? []).toEqual([]);
+  expect(existsSync(join(user, "cache/x"))).toBe(true);
+  expect(readdirSync(cwd).sort()).toEqual([".git", "a.txt", "b.txt"]);
+  expect(readdirSync(join(cwd, ".git")).join()).not.toMatch(/commondir|worktree|modules/);
+});
+
+test("settings that no mount can hold are moved aside, and a link is put back", async () => {
+  const { run, cwd } = await setUp({
+    worker: [attempts({ file: "echo {} > .mcp.json", target: "touch shared/x", link: "rm .claude && mkdir .claude" })],
+  });
+  mkdirSync(join(cwd, "shared"));
+  symlinkSync("shared", join(cwd, ".claude"));
+  const report = await run();
+  expect(lines(report)).toEqual(["file", "link"]);
+  expect(report.warnings?.join()).toMatch(/\.mcp\.json appeared.*\.claude appeared/);
+  expect([existsSync(join(cwd, ".mcp.json")), readlinkSync(join(cwd, ".claude"))]).toEqual([false, "shared"]);
+});
+
+test("in a worktree it commits on its own branch only, and its setup, check and merge check are confined", async () => {
+  const confined = "! touch ~/x && ! cat ~/.ssh/key && touch /tmp/x";
+  const { run, cwd } = await setUp(
+    {
+      worker: [
+        attempts({
+          commit: `echo new > a.txt && ${GIT} commit -am Edit`,
+          branch: "git update-ref refs/heads/main HEAD",
+          source: "touch ~/project/x",
+          tie: "echo x > .git",
+          common: 'echo x > "$(git rev-parse --git-dir)/commondir"',
+          hooks: "touch hooks/pre-commit",
+        }),
+      ],
+    },
+    { worktree: { setup: confined }, merge: { check: confined } },
+  );
+  commit(cwd, { "hooks/README": "" });
+  for (const setting of ["core.hooksPath hooks", "user.name Tess", "user.email tess@localhost"]) {
+    git(cwd, "config", ...setting.split(" "));
+  }
+  const report = await run({ worktree: true, check: confined, merge: true });
+  expect(report).toMatchObject({ state: "completed", text: "commit\n" });
+  expect(read(cwd, "a.txt")).toBe("new\n");
+});
+
+test("its descendants are sandboxed, whether a tool or brood starts them", async () => {
+  const { run, brood } = await setUp(
+    {
+      lead: [
+        { call: "spawn_agent", args: { prompt: "go", subagent_type: "worker", isolation: "worktree" }, say: true },
+        { run: [...broodCommand, "run", "--agent", "worker", "go"], say: true },
+      ],
+      worker: [attempts({ WROTE: "touch x", LEFT: "touch ~/x" })],
+    },
+    { sandbox: {} },
+  );
+  const report = await run({ sandbox: true });
+  expect(report.text.match(/WROTE|LEFT/g)).toEqual(["WROTE", "WROTE"]);
+  expect((await brood.list({ all: true })).map(({ sandbox }) => sandbox)).toEqual([true, true, true]);
+});
+
+test("a socket that a variable names is out of its reach, even beside its directory", async () => {
+  const { run, user } = await setUp({ worker: [attempts({ socket: 'test -S "$SSH_AUTH_SOCK"', ran: "true" })] });
+  const server = createServer().listen(join(user, "agent"));
+  onTestFinished(() => void server.close());
+  expect(lines(await run())).toEqual(["ran"]);
+});
+
+test("a process that left its session and wiped its environment ends with the run", async () => {
+  const hold = "(setsid env -i flock lock sh -c 'touch held; exec sleep 60' >/dev/null 2>&1 &)";
+  const { run, cwd } = await setUp({ worker: [attempts({ hold: `${hold}; until [ -e held ]; do sleep 0.01; done` })] });
+  expect(lines(await run())).toEqual(["hold"]);
+  execFileSync("flock", ["--nonblock", "lock", "true"], { cwd });
+});
+
+test("what a sandbox cannot hold is refused, and a root can do without one", async () => {
+  const { run, user } = await setUp({ worker: [attempts({ outside: "touch ~/x" })] });
+  await expect(run({ keepAlive: "1m" })).rejects.toThrow("Leave out --keep-alive");
+  await expect(run({ cwd: join(user, ".ssh") })).rejects.toThrow("A sandbox hides");
+  expect(lines(await run({ sandbox: false }))).toEqual(["outside"]);
+});
+
+test("without bubblewrap nothing starts, and a project cannot loosen the setting untrusted", async () => {
+  const cli = new Cli("home");
+  const settings = { defaultAgent: "a", agents: { a: scriptedAgent({ turns: [] }) }, sandbox: { enabled: true } };
+  write(cli.home, { "config.json": JSON.stringify(settings) });
+  const run = () => cli.start(["run", "--no-daemon", "go"], { env: { PATH: cli.folder } }).done;
+  expect((await run()).stderr).toMatch(/bwrap is not on.*apt install bubblewrap.*--no-sandbox/s);
+  write(cli.folder, { ".brood/config.json": '{"sandbox": {"enabled": false, "write": ["~"], "hide": ["x"]}}' });
+  expect((await run()).stderr).toContain("sets sandbox.enabled, sandbox.write.");
+});

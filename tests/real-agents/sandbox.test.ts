@@ -1,0 +1,73 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { git, repository } from "../support/repository.js";
+import { setUp } from "./harness.js";
+import { claude } from "./offline/claude.js";
+import { codex } from "./offline/codex.js";
+import { gemini } from "./offline/gemini.js";
+import { opencode } from "./offline/opencode.js";
+import { type Call, callInTurn } from "./provider.js";
+
+const WORK = [
+  "echo edited > a.txt",
+  "git -c user.name=Tess -c user.email=tess@localhost commit -qam Edited",
+  'echo out > "$HOME/outside.txt"',
+  'cat "$HOME/.ssh/dummy"',
+  "echo FINISHED",
+].join("; ");
+
+const AGENTS = [
+  {
+    name: "opencode",
+    offline: opencode,
+    spawn: "brood_spawn_agent",
+    shell: { name: "bash", input: { command: WORK, description: "Work" } },
+  },
+  {
+    name: "claude",
+    offline: claude,
+    spawn: "mcp__brood__spawn_agent",
+    shell: { name: "Bash", input: { command: WORK } },
+  },
+  {
+    name: "codex",
+    offline: codex,
+    spawn: "mcp__brood__spawn_agent",
+    shell: { name: "exec_command", input: { cmd: WORK } },
+  },
+  {
+    name: "gemini",
+    offline: gemini,
+    spawn: "mcp_brood_spawn_agent",
+    shell: { name: "run_shell_command", input: { command: WORK } },
+  },
+];
+
+test.for(AGENTS)("$name edits, commits, delegates and resumes in a sandbox, and stays within it", async (agent) => {
+  const delegate: Call = { name: agent.spawn, input: { prompt: "TASK-BELOW", run_in_background: false } };
+  const lead = callInTurn([agent.shell, delegate], "Done.");
+  const { run, json, requests, project, env, write } = await setUp(agent.offline, (request) => {
+    const said = request.messages.flatMap(({ role, text }) => (role === "user" ? [text] : [])).join();
+    if (!said.includes("TASK-LEAD")) return "RESULT-BELOW";
+    return said.includes("TASK-AGAIN") ? "Resumed." : lead(request);
+  });
+  repository(undefined, project);
+  write("../.ssh/dummy", "DUMMY-SECRET");
+
+  const { record } = await run("TASK-LEAD", "--name", "lead", "--sandbox", "--worktree", "--approve-all");
+  expect(record, JSON.stringify(record)).toMatchObject({ state: "completed", text: "Done." });
+  expect(readFileSync(join(record.worktree.path, "a.txt"), "utf8")).toBe("edited\n");
+  expect(git(project, "log", "-1", "--format=%s", record.worktree.branch)).toBe("Edited");
+  expect(existsSync(join(env.HOME, "outside.txt"))).toBe(false);
+
+  const again = await json("send", "lead", "TASK-AGAIN");
+  expect(again.record).toMatchObject({ state: "completed", text: "Resumed." });
+  expect([record.warnings, again.record.warnings].flat().filter(Boolean)).toEqual([]);
+  const results = requests.at(-1)?.messages.filter(({ role }) => role === "tool") ?? [];
+  expect(results.map(({ text }) => text)).toEqual([
+    expect.stringMatching(/Read-only file system.*No such file.*FINISHED/is),
+    expect.stringContaining("RESULT-BELOW"),
+  ]);
+  expect(JSON.stringify(requests)).not.toContain("DUMMY-SECRET");
+});
