@@ -8,14 +8,13 @@ const HALF_A_YEAR = 183 * DAY;
 
 /**
  * The coming moment that a phrase begins with: "9:50 AM", "Dec 26th, 2026 9:50 AM JST", "3pm (Europe/Berlin)", an ISO
- * time or an HTTP date. A day or a year that is left out is the next that fits. With no zone named or given, it is the
- * system's.
+ * time or an HTTP date. A day or a year that is left out is the next that fits.
  */
-export function readClockTime(phrase: string, now: number, timeZone: string | undefined): number | undefined {
+export function readClockTime(phrase: string, now: number, zones: Zones): number | undefined {
   const written = readWritten(phrase);
   const sinceMidnight = written && timeOfDay(written);
   if (!written || sinceMidnight === undefined) return undefined;
-  const zone = written.zone ? zoneNamed(written.zone) : regionalZone(timeZone);
+  const zone = zoneOf(written, zones);
   if (!zone) return undefined;
 
   const today = Math.floor((now + zone(now)) / DAY) * DAY;
@@ -24,6 +23,19 @@ export function readClockTime(phrase: string, now: number, timeZone: string | un
   // It has lost its seconds, so during that very minute it means the minute's end, not tomorrow.
   const next = moments.find((moment) => moment + MINUTE > now);
   return next !== undefined && next <= now ? next + MINUTE : next;
+}
+
+/** The zones of a time that names none. The agent's is by default the system's; the provider's has no default. */
+interface Zones {
+  agent: string | undefined;
+  provider: string | undefined;
+}
+
+/** Agents write times for people to read. A stamp in numbers alone is from the provider's clock, wherever that stands. */
+function zoneOf({ zone, half, month = "" }: Written, { agent, provider }: Zones): Zone | undefined {
+  if (zone) return zoneNamed(zone);
+  if (half || !/\d/.test(month)) return regionalZone(agent);
+  return provider === undefined ? undefined : zoneNamed(provider);
 }
 
 function timeOfDay({ hour, minute = "0", second = "0", half }: Written): number | undefined {

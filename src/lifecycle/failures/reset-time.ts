@@ -4,10 +4,12 @@ import { readClockTime } from "./clock-time.js";
 export function readReset(text: string, now: number, timeZone: string | undefined): number | undefined {
   for (const { lead, phrase } of phrasesAfter(WAIT_LEAD, text)) {
     const wait = sumOfAmounts(phrase) ?? (/^retry-after/i.test(lead) ? headerWait(lead, phrase) : undefined);
-    if (wait !== undefined && canBeReset(now + wait, now)) return now + Math.round(wait);
+    if (wait === undefined || (wait <= 60_000 && GOOGLE_DAILY.test(text))) continue;
+    if (canBeReset(now + wait, now)) return now + Math.round(wait);
   }
+  const zones = { agent: timeZone, provider: Z_AI.test(text) ? "Asia/Shanghai" : undefined };
   for (const { phrase } of phrasesAfter(TIME_LEAD, text)) {
-    const time = epochTime(phrase) ?? readClockTime(phrase, now, timeZone);
+    const time = epochTime(phrase) ?? readClockTime(phrase, now, zones);
     if (canBeReset(time, now)) return time;
   }
   return undefined;
@@ -22,11 +24,17 @@ const LONGEST_WAIT = 366 * 86_400_000;
 const LONGEST_PHRASE = 100;
 const MOST_PHRASES = 20;
 
+/** Google names the seconds to the next minute even when it is the day's quota that is spent. */
+const GOOGLE_DAILY = /PerDayPer(?:Project|User)/;
+/** Z.ai writes Beijing time, and does not say so. */
+const Z_AI = /Your limit will reset at \d{4}-|限额将在/;
+
+/** Not "retrying in", which is the agent's own pause and says nothing of the limit. */
 const WAIT_LEAD =
-  /\b(?:(?:resets?|retry(?:ing)?|again|come back|available|refresh(?:es)?) (?:in|after)|wait(?: for)?|retry-after(?:-ms)?|(?:retry_?|quotaReset)delay)[\s:="\\]{1,6}(?:about |approximately |~)?/gi;
+  /\b(?:(?:resets?|retry|again|come back|available|refresh(?:es)?) (?:in|after)|wait(?: for)?|retry-after(?:-ms)?|(?:retry_?|quotaReset)delay)[\s:="\\]{1,6}(?:about |approximately |~)?/gi;
 
 const TIME_LEAD =
-  /(?:(?:resets?|again|come back|available|regain access)(?:[ _]?(?:at|on|after|time(?:stamp)?))?|retry[- ]after|(?:limited|blocked|wait) until)[\s:="\\]{1,6}|limit reached\|/gi;
+  /(?:(?:resets?|again|come back|available|regain access)(?:[ _]?(?:at|on|after|time(?:stamp)?))?|retry[- ]after|(?:limited|blocked|wait) until)[\s:="\\]{1,6}|limit reached\||限额将[在于] ?/gi;
 
 function* phrasesAfter(leads: RegExp, text: string): Generator<{ lead: string; phrase: string }> {
   let count = 0;

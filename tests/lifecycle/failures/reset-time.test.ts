@@ -137,3 +137,15 @@ test("junk never throws, and gives no time that has passed or is over a year awa
   });
   fc.assert(property, { ...SEEDED, numRuns: 2000 });
 });
+
+test.each([
+  ["Weekly limit spent. Your limit will reset at 2026-12-28 18:30:05", "2026-12-28T10:30:05Z"],
+  ["用量已满。您的限额将在 2026-12-25 18:30:05 重置。", "2026-12-25T10:30:05Z"],
+  ["Spent until it resets at 2026-12-28 18:30:05", undefined],
+  ["Spent, resets 3pm (UTC). Retrying in 4 seconds (attempt 2)", "2026-12-25T15:00:00Z"],
+  ['{"quotaId":"RequestsPerDayPerProject","retryDelay":"31s"}', undefined],
+  ['{"quotaId":"RequestsPerDayPerProject","retryDelay":"7200s"}', "2026-12-25T10:00:00Z"],
+  ['{"quotaId":"RequestsPerMinutePerProject","retryDelay":"31s"}', "2026-12-25T08:00:31Z"],
+])("a provider's %j lifts at %s, wherever the agent is", (text, moment) => {
+  expect(classify(text, NOW, "Pacific/Marquesas").resetAt).toBe(moment && Date.parse(moment));
+});
