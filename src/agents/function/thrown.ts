@@ -18,6 +18,9 @@ const SOURCE = "function_error";
 /** JavaScript's own complaints quote names from the code, such as `rateLimit`, which say nothing of a provider. */
 const BUG = /^Cannot (?:read|set|destructure) propert|^\S+ is not (?:defined|a function|a constructor|iterable)/;
 
+/** Names that only a model's API gives to its errors. */
+const MODEL_API = /\b(?:invalid_request_error|AI_APICallError)\b/;
+
 /** The failure that a function agent's throw stands for. */
 export function failureOfThrow(error: unknown, at: number): Failure {
   const chain = chainOf(error);
@@ -38,7 +41,8 @@ export function failureOfThrow(error: unknown, at: number): Failure {
   const telling = status === 404 && !/model/i.test(words) ? undefined : status;
   const kind = kindOfStatus(telling ?? 0, words) ?? read.kind;
   const resetAt = classify(retryAfter, at).resetAt ?? read.resetAt;
-  return kind === "unknown" ? unknown : providerFailure({ source: SOURCE, text, at, kind, resetAt });
+  if (kind === "unknown" && !MODEL_API.test(details)) return unknown;
+  return providerFailure({ source: SOURCE, text, at, kind, resetAt });
 }
 
 /** Its kind is kept whatever its words are. They are a program's, and so are made safe to show here. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { fallbackTarget } from "../../config/values.js";
-import { NOT_THE_TASK } from "../../lifecycle/index.js";
+import { type Failure, NOT_THE_TASK, type Run } from "../../lifecycle/index.js";
 import { changeOptions, defineFeature, option, optionsOf } from "../feature.js";
 import { promptToContinue } from "../limits/index.js";
 import { worktreeOf } from "../worktrees/index.js";
@@ -20,6 +20,9 @@ const TAKE_OVER =
   "The agent that began this work could not go on, and you take over from it, in the same directory. " +
   "Do not repeat the steps that it finished. Finish what it was last asked to do, and give the whole result.";
 
+/** The runs whose latest turn has called a tool. */
+const worked = new WeakSet<Run>();
+
 /** Hands a failing run to the next agent, which finds the conversation so far in the transcript. */
 export const fallback = defineFeature({
   options: {
@@ -37,8 +40,15 @@ export const fallback = defineFeature({
       draft.notes.push(...fallbacks.flatMap(({ warning }) => warning ?? []));
     },
     followUp: (call, child, request) => planResumption(core, call, child, request),
+    turnStarted(run) {
+      worked.delete(run);
+    },
+    beforeEntry(run, { kind }) {
+      if (kind === "tool") worked.add(run);
+      return undefined;
+    },
     beforeFailure(run, failure, prompted) {
-      if (!NOT_THE_TASK.includes(failure.kind)) return false;
+      if (!anotherMayDoBetter(failure, prompted && worked.has(run))) return false;
       const { life } = core;
       const child = life.child(run.child.id);
       const { spec } = child;
@@ -58,3 +68,8 @@ export const fallback = defineFeature({
     },
   }),
 });
+
+/** A provider's error that nobody can read is not the task's fault if the turn had not begun on the task. */
+function anotherMayDoBetter({ kind, provider }: Failure, afterWork: boolean): boolean {
+  return kind === "unknown" ? provider !== undefined && !afterWork : NOT_THE_TASK.includes(kind);
+}

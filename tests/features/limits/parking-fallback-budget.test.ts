@@ -146,6 +146,32 @@ describe("--fallback", () => {
     expect(await child.wait()).toMatchObject({ state: "failed", agent: "puppet" });
   });
 
+  test.each([
+    ["is used", "before", [], { state: "completed", agent: "second" }],
+    ["is not used", "after", [{ tool: "Edit a.ts" }], { state: "failed", error: { kind: "unknown" } }],
+  ])("%s for a provider's unknown error that comes %s any work", async (_, __, work, report) => {
+    const first = scriptedAgent({ turns: [{ steps: [...work, { error: { code: -32603, message: "Code 7731" } }] }] });
+    const { brood } = await world({ agents: { first, second: defineAgent(async () => "Done") } });
+    const child = await brood.spawn({ agent: "first", prompt: "x", fallback: ["second"] });
+    expect(await child.wait()).toMatchObject(report);
+  });
+
+  test("is used for a model API's unknown error in a function, whatever an earlier turn did", async () => {
+    const rejected = Object.assign(new Error("400 Code 7731"), { status: 400, type: "invalid_request_error" });
+    const first = defineAgent(async function* () {
+      yield { kind: "tool", text: "Edit a.ts" };
+      throw new Error("Insufficient balance");
+    });
+    const agents = {
+      first,
+      second: defineAgent(() => Promise.reject(rejected)),
+      third: defineAgent(async () => "Done"),
+    };
+    const { brood } = await world({ agents });
+    const child = await brood.spawn({ agent: "first", prompt: "x", fallback: ["second", "third"] });
+    expect(await child.wait()).toMatchObject({ state: "completed", agent: "third" });
+  });
+
   test("is inherited from the parent, and refused at the start if it names no agent", async () => {
     const { brood, start } = await world({ agents: { first: limited().agent, second: spare().agent } });
     const [, turn] = await start({ fallback: ["second"] });
