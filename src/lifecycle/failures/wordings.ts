@@ -35,11 +35,11 @@ export const CAUSES: Wording[] = [
 
 /** The first row that matches wins. None takes "billing" alone: errors about limits point to the billing page too. */
 export const WORDINGS: Wording[] = [
-  ["rate_limit", /not your usage limit|concurrency (?:limit|quota)|concurren\w+ .{0,20}quota/],
+  ["rate_limit", /not your usage limit|e\.g\. check quota|concurrency (?:limit|quota)|concurren\w+ .{0,20}quota/],
   [
     "quota",
     /usage (?:limit|cap)|insufficient quota|quota (?:\w{1,10} ){0,3}(?:exceeded|exhausted|reached|used up|depleted)/,
-    /(?:exceed|exhausted|reached|used).{0,40}(?:quota|allowance|allocation)|exhausted your capacity/,
+    /(?:exceed|exhausted|reached|\bused).{0,40}(?:quota|allowance|allocation)|exhausted your capacity/,
     /hit your (?!rate|spend)(?:\w{1,10} )?limit|(?:\d hour|hourly|daily|weekly|monthly|session|plan) (?:(?!spend)\w{1,10} ){0,2}limit/,
     /out of (?:quota|(?:extra |free )?usage|premium requests)|(?:no|not have enough|not enough) (?:remaining )?quota/,
     /free (?:usage|tier|trial).{0,40}(?:exceeded|exhausted|used up)|used (?:up|all).{0,30}(?:free usage|premium requests)/,

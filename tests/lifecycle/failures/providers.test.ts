@@ -6,6 +6,7 @@ const TEXTS: Record<string, string[]> = {
   rate_limit: [
     "413 This request is too large for your tier on tokens per minute (TPM): 9000 of 6000",
     "Your team hit its max RPM of 3",
+    "429 Some resource is exhausted (e.g. check quota)",
     "Quota exceeded: InputTokensPerModelPerMinute",
     "429 RateLimitReached: 10 per 60s for UserByModelByMinute",
     "The request rate of this account is above what we allow",
