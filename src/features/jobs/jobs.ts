@@ -96,6 +96,12 @@ export function childWithKey({ database, life }: Core, job: JobRow, key: string)
   return child?.damaged ? undefined : child;
 }
 
+/** The digests of the keys that have a child. */
+export function keysIn({ database }: Core, job: JobRow): Set<string> {
+  const rows = database.all<{ key: string }>("SELECT key FROM job_children WHERE job = ?", job.id);
+  return new Set(rows.map(({ key }) => key));
+}
+
 /** It takes the place of any child that had this key. */
 export function join({ database }: Core, job: JobRow, key: string, { id, state }: ChildRow): void {
   const sql =

@@ -1,6 +1,6 @@
 import { BroodError, type ChildRow } from "../../lifecycle/index.js";
 import { type Core, changeOptions, optionsOf } from "../feature.js";
-import { childWithKey, digestOf, type JobOptions, type JobRow, join, type Key, keyOf } from "../jobs/index.js";
+import { digestOf, type JobOptions, type JobRow, join, type Key, keyOf, keysIn } from "../jobs/index.js";
 
 export interface RowOptions {
   /** Absent once its map has been started afresh. */
@@ -49,7 +49,7 @@ export function rowsOf({ life }: Core, job: string, parent: ChildRow | undefined
 
 /** Gives rows the children that they had before they had keys: before `--key` was given, or in store format 1. */
 export function adopt(core: Core, job: JobRow, rows: KeyedRow[], earlier: ChildRow[]): void {
-  const wanted = rows.filter(({ known }) => !childWithKey(core, job, known.digest));
+  const wanted = withoutChild(core, job, rows);
   const byPrompt = new Map(wanted.map((row) => [row.row.key, row]));
   const byValues = new Map(wanted.flatMap((row) => (row.key === undefined ? [] : [[row.row.values, row] as const])));
   // Where a row has had several, one that completed comes last, and so stays.
@@ -68,7 +68,12 @@ export function countRedone(core: Core, job: JobRow, rows: KeyedRow[], earlier: 
   const done = new Set(
     earlier.flatMap((child) => (child.state === "completed" ? optionsOf<RowOptions>(child).row?.values : [])),
   );
-  return rows.filter(({ row, known }) => done.has(row.values) && !childWithKey(core, job, known.digest)).length;
+  return withoutChild(core, job, rows).filter(({ row }) => done.has(row.values)).length;
+}
+
+function withoutChild(core: Core, job: JobRow, rows: KeyedRow[]): KeyedRow[] {
+  const taken = keysIn(core, job);
+  return rows.filter(({ known }) => !taken.has(known.digest));
 }
 
 function ordinalDigests(): (content: string) => string {
