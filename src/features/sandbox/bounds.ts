@@ -1,9 +1,9 @@
-import { resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { requireBubblewrap } from "../../agents/process/bubblewrap.js";
 import { findHome } from "../../config/home.js";
 import { BroodError, type ChildRow, type Lifecycle } from "../../lifecycle/index.js";
-import { type Core, type Draft, optionsOf } from "../feature.js";
-import { type WorktreeOptions, worktreeAround, worktreeOf } from "../worktrees/index.js";
+import { type Core, type Draft, optionsOf, runnerOf } from "../feature.js";
+import { originalOf, type WorktreeOptions, worktreeAround, worktreeOf } from "../worktrees/index.js";
 import { isWithin, realPath, userFolder } from "./paths.js";
 
 /** Real, absolute paths, fixed when the child is planned. */
@@ -19,6 +19,8 @@ export interface SandboxOptions {
   sandbox?: Bounds;
   /** The setting was overridden for it, or for a child above it. */
   noSandbox?: true;
+  /** The setting asked for a sandbox, and it has none only because it is a function. */
+  exemptAsFunction?: true;
 }
 
 /** In the user's folder. */
@@ -33,7 +35,8 @@ export function planBounds(core: Core, draft: Draft<{ sandbox?: boolean }>): San
   if (above && request.sandbox === false) throw refusal("The child of a sandboxed child is sandboxed too.");
   if (!above && !(request.sandbox ?? !noSandbox)) return { noSandbox: true };
   const isRequired = above !== undefined || request.sandbox;
-  if (!isRequired && (!settings.sandbox.enabled || agent.runner === null)) return {};
+  if (!isRequired && !settings.sandbox.enabled) return {};
+  if (!isRequired && agent.runner === null) return { exemptAsFunction: true };
   requireSupported(draft);
 
   const real = (path: string): string =>
@@ -61,6 +64,25 @@ export function boundsOf(child: Pick<ChildRow, "spec">): Bounds | undefined {
 /** The folder that a sandboxed child may write as its own. */
 export function directoryOf(child: ChildRow): string {
   return boundsOf(child)?.directory ?? worktreeOf(child)?.path ?? child.spec.cwd;
+}
+
+/** Another agent may take over a child, but not so that it escapes a sandbox that is due. */
+export function requireFittingAgent(child: ChildRow): void {
+  const { sandbox, exemptAsFunction } = optionsOf<SandboxOptions>(child);
+  if (runnerOf(child) === null ? !sandbox : !exemptAsFunction) return;
+  const reason = "a function has no sandbox, so it and a sandboxed agent cannot take over from each other";
+  throw refusal(`${child.spec.agent} cannot go on with this child: ${reason}. Start a new child.`);
+}
+
+/** Its bounds in `directory`. If that is a copy of the user's checkout, what is hidden in that is hidden there too. */
+export function boundsIn(life: Lifecycle, child: ChildRow, directory: string): Bounds | undefined {
+  const bounds = boundsOf(child);
+  if (!bounds) return undefined;
+  const original = originalOf(life, directoryOf(child));
+  const copies = bounds.hide
+    .filter((path) => isWithin(path, original))
+    .map((path) => join(directory, relative(original, path)));
+  return { ...bounds, hide: [...bounds.hide, ...copies] };
 }
 
 /** What every one of these allows. */

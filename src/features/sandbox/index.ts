@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { defineFeature, option } from "../feature.js";
 import { worktreeAround } from "../worktrees/index.js";
-import { boundsOf, directoryOf, planBounds, strictest } from "./bounds.js";
+import { boundsIn, boundsOf, directoryOf, planBounds, requireFittingAgent, strictest } from "./bounds.js";
 import { briefing } from "./briefing.js";
 import { confine } from "./confine.js";
 import { socketFor } from "./socket.js";
@@ -20,6 +20,7 @@ export const sandbox = defineFeature({
   hooks: (core) => ({
     plan: (draft) => draft.keep(planBounds(core, draft)),
     configureSession({ child }, terms) {
+      requireFittingAgent(child);
       const bounds = boundsOf(child);
       // An agent knows a slash command only if nothing comes before it.
       if (bounds && !/^\/[\w-]+(\s|$)/.test(child.task)) terms.instructions.push(briefing(directoryOf(child), bounds));
@@ -29,7 +30,7 @@ export const sandbox = defineFeature({
       if (!child) return undefined;
       const directory = scratch?.path ?? directoryOf(child);
       return confine({
-        ...strictest(children.flatMap((each) => boundsOf(each) ?? [])),
+        ...strictest(children.flatMap((each) => boundsIn(core.life, each, directory) ?? [])),
         directory,
         repository: (scratch ?? worktreeAround(core.life, directory))?.repository,
         home: core.home,

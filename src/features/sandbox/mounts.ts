@@ -13,7 +13,9 @@ export function arrange(mounts: Mount[], directory: string): Mount[] {
     path !== by && isWithin(path, by) && !(isWithin(path, directory) && isWithin(directory, by));
   const shown = outerFirst(mounts.filter(({ path }) => !covers.some((cover) => isCovered(path, cover))));
   const pins = [...new Set(shown.flatMap(({ path }) => looseAbove(path, shown)))];
-  return outerFirst([...shown, ...pins.map((path): Mount => ({ kind: "writable", path }))]);
+  const all = outerFirst([...shown, ...pins.map((path): Mount => ({ kind: "writable", path }))]);
+  // Each mount takes time, and one that is read-only within another changes nothing.
+  return all.filter(({ kind, path }, at) => kind !== "read-only" || mountAround(path, all.slice(0, at))?.kind !== kind);
 }
 
 export function hidden(paths: string[]): Mount[] {
@@ -30,6 +32,10 @@ function outerFirst(mounts: Mount[]): Mount[] {
 /** The writable folders above a mount. Each could be renamed and made anew without it, unless it is a mount too. */
 function looseAbove(path: string, mounts: Mount[]): string[] {
   const folder = dirname(path);
-  const around = mounts.findLast((mount) => isWithin(folder, mount.path));
+  const around = mountAround(folder, mounts);
   return around?.kind === "writable" && around.path !== folder ? [folder, ...looseAbove(folder, mounts)] : [];
+}
+
+function mountAround(path: string, mounts: Mount[]): Mount | undefined {
+  return mounts.findLast((mount) => isWithin(path, mount.path));
 }

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readlinkSync, symlinkSync } from "n
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { openSupervisor } from "../../../src/index.js";
+import { defineAgent, openSupervisor } from "../../../src/index.js";
 import { type Step, scriptedAgent } from "../../../src/testing/index.js";
 import { broodCommand, Cli } from "../../support/cli.js";
 import { commit, git, read, repository, write } from "../../support/repository.js";
@@ -27,7 +27,7 @@ async function setUp(agents: Record<string, Step[]>, settings: object = {}) {
   mkdirSync(cwd);
   repository(undefined, cwd);
   const scripted = Object.entries(agents).map(([name, steps]) => [name, scriptedAgent({ turns: [{ steps }] })]);
-  const sandbox = { enabled: true, write: ["~/cache"], hide: ["~/private.txt"] };
+  const sandbox = { enabled: true, write: ["~/cache"], hide: ["~/private.txt", ".env"] };
   vi.stubEnv("SSH_AUTH_SOCK", join(user, "agent"));
   const brood = await openSupervisor({
     home: join(user, "brood"),
@@ -95,6 +95,8 @@ test("in a worktree it commits on its own branch only, and its setup, check and 
           commit: `echo new > a.txt && ${GIT} commit -am Edit`,
           branch: "git update-ref refs/heads/main HEAD",
           source: "touch ~/project/x",
+          copied: "test -e .env",
+          hidden: "cat .env",
           tie: "echo x > .git",
           common: 'echo x > "$(git rev-parse --git-dir)/commondir"',
           hooks: "touch hooks/pre-commit",
@@ -103,12 +105,13 @@ test("in a worktree it commits on its own branch only, and its setup, check and 
     },
     { worktree: { setup: confined }, merge: { check: confined } },
   );
-  commit(cwd, { "hooks/README": "" });
+  commit(cwd, { "hooks/README": "", ".gitignore": ".env", ".worktreeinclude": ".env" });
+  write(cwd, { ".env": "dummy" });
   for (const setting of ["core.hooksPath hooks", "user.name Tess", "user.email tess@localhost"]) {
     git(cwd, "config", ...setting.split(" "));
   }
   const report = await run({ worktree: true, check: confined, merge: true });
-  expect(report).toMatchObject({ state: "completed", text: "commit\n" });
+  expect(report).toMatchObject({ state: "completed", text: "commit\ncopied\n" });
   expect(read(cwd, "a.txt")).toBe("new\n");
 });
 
@@ -149,12 +152,29 @@ test("what a sandbox cannot hold is refused, and a root can do without one", asy
   expect(lines(await run({ sandbox: false }))).toEqual(["outside"]);
 });
 
+test("a function runs under the setting, and neither has a sandbox nor hands over across one", async () => {
+  const quota = { error: { code: -32603, message: "Usage limit reached" } };
+  const agents = {
+    limited: scriptedAgent({ turns: [{ steps: [quota] }] }),
+    own: defineAgent({ run: () => "ran" }),
+    failing: defineAgent({ run: () => Promise.reject(new Error("Usage limit reached")) }),
+  };
+  const { run } = await setUp({}, { agents });
+  expect(await run({ agent: "own" })).toMatchObject({ text: "ran" });
+  await expect(run({ agent: "own", sandbox: true })).rejects.toThrow("no sandbox can hold");
+  const refused = { state: "failed", error: { message: expect.stringContaining("a function has no sandbox") } };
+  expect(await run({ agent: "limited", fallback: ["own"] })).toMatchObject(refused);
+  expect(await run({ agent: "failing", fallback: ["limited"] })).toMatchObject(refused);
+});
+
 test("without bubblewrap nothing starts, and a project cannot loosen the setting untrusted", async () => {
   const cli = new Cli("home");
   const settings = { defaultAgent: "a", agents: { a: scriptedAgent({ turns: [] }) }, sandbox: { enabled: true } };
   write(cli.home, { "config.json": JSON.stringify(settings) });
   const run = () => cli.start(["run", "--no-daemon", "go"], { env: { PATH: cli.folder } }).done;
   expect((await run()).stderr).toMatch(/bwrap is not on.*apt install bubblewrap.*--no-sandbox/s);
+  const checkup = await cli.start(["doctor"], { env: { PATH: cli.folder } }).done;
+  expect(checkup.stdout).toContain("There is no sandbox here");
   write(cli.folder, { ".brood/config.json": '{"sandbox": {"enabled": false, "write": ["~"], "hide": ["x"]}}' });
   expect((await run()).stderr).toContain("sets sandbox.enabled, sandbox.write.");
 });
