@@ -52,6 +52,8 @@ export const method: MethodMaker<Call & Core> = (definition) => definition;
 
 /** A run's hooks, and those of the calls that lead to a run. A BroodError from one of these refuses the call. */
 export interface Hooks<Options = object, FollowUpOptions = object> extends RunHooks {
+  /** Every feature has its hooks, and no run has been taken up yet. */
+  opening?(): MaybePromise<void>;
   /** The supervisor has taken up its runs, and is about to take calls. */
   opened?(): MaybePromise<void>;
   /** Before anything is looked up for a new child: the one step that may wait. It may fill in the request. */

@@ -10,7 +10,7 @@ import { fork } from "./fork/index.js";
 import { jobs } from "./jobs/index.js";
 import { knownLimits, parking } from "./limits/index.js";
 import { map } from "./map/index.js";
-import { interruptedMerges, merge } from "./merge/index.js";
+import { merge } from "./merge/index.js";
 import { metadata } from "./metadata/index.js";
 import { notify } from "./notify/index.js";
 import { outputLimit } from "./output-limit/index.js";
@@ -52,5 +52,4 @@ export const FEATURES = [
   events, // After all that adds to a report, and after parking, which a run waits out before it needs a caller.
   notify, // Hears of a run's end after its event, and before that of its job.
   jobs, // Follows the events, and tells of a job's end after its last child's.
-  interruptedMerges, // Tells of them, so the log is open and has its listeners.
 ] as const;

@@ -94,6 +94,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
     const drivers: Drivers = { ...tools, supervisor, functions, openServer: () => (toolServer ??= tools.openServer()) };
 
     database.onFault = () => halt(life);
+    for (const hook of hooks) await hook.opening?.();
     await takeOverRuns(life, home, options.tethered ?? false);
     for (const hook of hooks) await hook.opened?.();
     await database.saved();

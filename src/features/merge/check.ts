@@ -26,12 +26,14 @@ export async function runCheck(
   commit: string,
 ): Promise<CheckFailure | undefined> {
   const { life, processes } = core;
-  const { child, terms, env: given } = batch[0] as Candidate;
+  core.scope.signal.throwIfAborted();
+  const first = batch.find(({ isSettled }) => !isSettled);
+  if (!first) throw new Error("Nobody waits for the check.");
+  const { child, terms, env: given } = first;
   const env = withoutRepository(given);
   const source = sourceOf(life, like);
   const settings = core.settings(join(source, like.folder), env);
   const silence = Math.min(settings.stallTimeout, optionsOf<{ stallTimeout: number }>(life.child(child)).stallTimeout);
-  core.scope.signal.throwIfAborted();
   const scope = core.scope.nest();
   void Promise.all(batch.map(({ verdict }) => verdict)).then(() => scope.abort());
   const context = { processes, scope, clock: life.clock, silence, longest: MOST_SILENCES * silence };

@@ -1,12 +1,12 @@
 import { exclusively } from "../../agents/process/mutex.js";
-import { abortable, promptAgain, type Run, type RunHooks, type RunRow } from "../../lifecycle/index.js";
+import type { Run, RunHooks, RunRow } from "../../lifecycle/index.js";
+import { abortable, addressOf, messageOf, promptAgain, sanitize } from "../../lifecycle/index.js";
 import { type Core, optionsOf } from "../feature.js";
 import { requireWorktree, worktreeOf } from "../worktrees/index.js";
 import type { MergeOptions, Terms } from "./candidate.js";
 import { retire } from "./landing.js";
-import { prepareMend } from "./mend.js";
+import { bringUp, prepareMend } from "./mend.js";
 import { mergeQueue } from "./queue.js";
-import { rule } from "./verdict.js";
 
 /** A branch that is moving is waited for, and so is the removal of installed packages. */
 const RELEASE_LIMIT = 120_000;
@@ -17,7 +17,8 @@ const RELEASE_LIMIT = 120_000;
  */
 export function landFromRun(core: Core): RunHooks {
   const { life } = core;
-  const requeued = new WeakMap<Run, Promise<void>>();
+  /** What a restart cut short. The run takes no turn and does not complete until that is done. */
+  const resumed = new WeakMap<Run, Promise<void>>();
   const termsOf = ({ row, child }: Run): Terms | undefined =>
     row.merging?.terms ?? optionsOf<MergeOptions>(life.child(child.id)).mergeTerms;
 
@@ -26,26 +27,32 @@ export function landFromRun(core: Core): RunHooks {
     signal.throwIfAborted();
     const env = run.env ?? process.env;
     const mends = run.row.merging?.mends ?? 0;
-    const note = (changes: Partial<RunRow["merging"]>): void =>
-      run.save({ merging: { mends, ...run.row.merging, ...changes } });
-    note({ queued: true });
-    const candidate = mergeQueue(core).submit(run.child.id, terms, env, true);
-    const judged = candidate.verdict.then((verdict) =>
-      signal.aborted ? undefined : prepareMend(life, verdict, terms, mends, env),
-    );
-    signal.addEventListener("abort", () => {
-      if (!candidate.landing)
-        rule(core, candidate, { state: "refused", reason: "its run was stopped before its work landed" });
-    });
-    run.scope.defer(async () => {
-      await Promise.allSettled([judged]);
-      await removeLanded(run);
-    }, RELEASE_LIMIT);
-    const goOn = run.waitOn({ on: "merge" });
-    const prompt = await abortable(judged, signal).finally(goOn);
-    run.report({ merge: (await candidate.verdict).merge });
-    note(prompt ? { queued: false, mends: mends + 1 } : { queued: false, judged: run.row.generation });
+    const earlier = run.row.extras?.merge;
+    note(run, { queued: true });
+    const queue = mergeQueue(core);
+    const candidate = queue.submit(run.child.id, terms, env, true);
+    const judged = candidate.verdict
+      .then((verdict) => (signal.aborted ? undefined : prepareMend(life, verdict, terms, mends, env)))
+      .catch(
+        (error: unknown) => void run.warn(`It could not be asked to mend its work: ${sanitize(messageOf(error))}`),
+      );
+    signal.addEventListener("abort", () => queue.withdraw(run.child.id, "its run was stopped before its work landed"));
+    run.scope.defer(() => judged.then(() => removeLanded(run)), RELEASE_LIMIT);
+    const prompt = await run.during({ on: "merge" }, () => abortable(judged, signal));
+    const { merge } = await candidate.verdict;
+    // A follow-up that changed nothing does not take back what its run has landed.
+    run.report({ merge: merge.state === "unchanged" && earlier?.state === "merged" ? earlier : merge });
+    note(run, prompt ? { queued: false, mends: mends + 1 } : { queued: false, judged: run.row.generation });
     if (prompt) promptAgain(life, run, prompt);
+    await goOnFromLanded(run);
+  }
+
+  /** If a follow-up has come meanwhile, only what it changes is left to land, even if that undoes what has. */
+  async function goOnFromLanded(run: Run): Promise<void> {
+    const { merging, extras } = run.row;
+    const { id } = run.child;
+    if (!merging?.landed || extras?.merge?.state !== "merged" || life.store.inbox(addressOf(id)).length === 0) return;
+    if (await bringUp(life, id, extras.merge.commit, run.env ?? process.env)) note(run, { landed: undefined });
   }
 
   async function removeLanded(run: Run): Promise<void> {
@@ -54,7 +61,7 @@ export function landFromRun(core: Core): RunHooks {
     const { merge } = extras;
     const { path } = requireWorktree(life, life.child(run.child.id));
     run.report({ merge: await exclusively(path, () => retire(life, merge, merging.landed, run.env ?? process.env)) });
-    run.save({ merging: { ...merging, landed: undefined } });
+    note(run, { landed: undefined });
     if (!worktreeOf(life.child(run.child.id))?.stage) run.report({ worktree: undefined });
   }
 
@@ -63,16 +70,23 @@ export function landFromRun(core: Core): RunHooks {
       const terms = takenUp && termsOf(run);
       if (!terms) return;
       run.scope.defer(() => removeLanded(run), RELEASE_LIMIT);
-      if (!run.row.merging?.queued || run.row.outcome) return;
-      const landing = land(run, terms).finally(() => requeued.delete(run));
+      if (run.row.outcome) return;
+      const rest = (run.row.merging?.queued ? land(run, terms) : goOnFromLanded(run)).finally(() =>
+        resumed.delete(run),
+      );
       // Its failure is the run's, once that waits for it.
-      void Promise.allSettled([landing]);
-      requeued.set(run, landing);
+      void Promise.allSettled([rest]);
+      resumed.set(run, rest);
     },
+    beforeSlot: (run) => resumed.get(run),
     beforeCompletion(run) {
       const terms = termsOf(run);
       const isDue = terms && run.row.merging?.judged !== run.row.generation;
-      return requeued.get(run) ?? (isDue ? () => land(run, terms) : undefined);
+      return resumed.get(run) ?? (isDue ? () => land(run, terms) : undefined);
     },
   };
+}
+
+function note(run: Run, changes: Partial<RunRow["merging"]>): void {
+  run.save({ merging: { mends: 0, ...run.row.merging, ...changes } });
 }

@@ -40,8 +40,21 @@ export const merge = defineFeature({
   },
   migrations: { 2: `${LANDINGS}; ${MERGE_REQUESTS}` },
   hooks(core) {
+    const fromRun = landFromRun(core);
     return {
-      ...landFromRun(core),
+      ...fromRun,
+      runStarted(run, takenUp) {
+        mergeQueue(core).withdraw(run.child.id, "it went back to work before that landed; merge it again afterwards");
+        fromRun.runStarted?.(run, takenUp);
+      },
+      pruned(children) {
+        for (const child of children) mergeQueue(core).withdraw(child, "it was pruned before its work landed");
+      },
+      async opening() {
+        const checkouts = core.database.all<{ top: string }>("SELECT DISTINCT top FROM landings");
+        // What cannot be settled now stays stored. The next merge there tries again, and says what is wrong.
+        await Promise.allSettled(checkouts.map(({ top }) => settleLandings(core, top, process.env)));
+      },
       opened: () => resumeRequests(core),
       beforePlan(_, request) {
         if (request.merge) Object.assign(request, { worktree: true });
@@ -66,16 +79,6 @@ export const merge = defineFeature({
         return { lines: mergeQueue(call).progress, revision: changes.revision };
       },
     }),
-  },
-});
-
-/** Settles the merges that a crash cut short, before any run is taken up. */
-export const interruptedMerges = defineFeature({
-  async hooks(core) {
-    const checkouts = core.database.all<{ top: string }>("SELECT DISTINCT top FROM landings");
-    // What cannot be settled now stays stored. The next merge there tries again, and says what is wrong.
-    await Promise.allSettled(checkouts.map(({ top }) => settleLandings(core, top, process.env)));
-    return {};
   },
 });
 

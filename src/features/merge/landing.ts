@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { z } from "zod";
 import { exclusively } from "../../agents/process/mutex.js";
 import { type ChildRow, type Environment, type Lifecycle, type Merge, messageOf } from "../../lifecycle/index.js";
 import { type Core, changeOptions, optionsOf } from "../feature.js";
@@ -24,6 +25,13 @@ interface Landing {
   merge: Merge;
   fromRun: boolean;
 }
+
+const commit = z.string().regex(/^[\da-f]{40,}$/);
+const LANDING = z.object({
+  move: z.object({ top: z.string(), branch: z.string(), from: commit, to: commit }),
+  work: z.object({ head: commit, tree: commit }),
+  merge: z.object({ child: z.string() }),
+});
 
 export const LANDINGS = "CREATE TABLE landings (child TEXT PRIMARY KEY, top TEXT NOT NULL, body TEXT NOT NULL)";
 
@@ -55,7 +63,9 @@ export function finishLandings(
 
 /** Settles the moves in a checkout that a crash cut short: all, or those of the branch whose line this is. */
 export async function settleLandings(core: Core, top: string, env: Environment, branch?: string): Promise<void> {
-  const stored = core.database.bodies<Landing>("landings WHERE top = ?", top);
+  const stored = core.database
+    .bodies<Landing>("landings WHERE top = ?", top)
+    .filter((one) => LANDING.safeParse(one).success);
   const landings = stored.filter(({ move }) => branch === undefined || move.branch === branch);
   for (const to of new Set(landings.map(({ move }) => move.to))) {
     const together = landings.filter(({ move }) => move.to === to);
@@ -104,13 +114,15 @@ export function mergedRecord(life: Lifecycle, { candidate, commit, files }: Link
   return { ...headingOf(life, id, terms), state: "merged", commit, files, ...(warnings[0] && { warnings }) };
 }
 
-/** Why its work cannot be taken now, if someone is at work in its worktree. */
+/** Why its work cannot be taken now, if that is gone or someone is at work in its worktree. */
 export function occupantOf(
   life: Lifecycle,
-  { child, fromRun }: Pick<Candidate, "child" | "fromRun">,
+  { child, fromRun, work }: Pick<Candidate, "child" | "fromRun" | "work">,
 ): string | undefined {
   if (fromRun && life.live.get(child)?.row.outcome) return "its run was stopped before its work landed";
-  const ids = occupants(life, requireWorktree(life, life.child(child))).map((run) => run.child.id);
+  const worktree = worktreeOf(life.store.child(child));
+  if (!worktree || (work && !worktree.stage)) return "its work was discarded";
+  const ids = occupants(life, worktree).map((run) => run.child.id);
   const live = ids.find((id) => !fromRun || id !== child);
   if (!live) return undefined;
   return `${live === child ? "it is still live" : `${live} is still live in its worktree`}; wait for it, or cancel it`;

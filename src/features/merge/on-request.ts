@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { Git } from "../../agents/process/git.js";
 import type { Actor, ChildRow, Environment, Merge } from "../../lifecycle/index.js";
 import { messageOf, reportId, send, spend } from "../../lifecycle/index.js";
@@ -8,7 +9,7 @@ import type { MergeOptions, Terms, Verdict } from "./candidate.js";
 import { occupantOf } from "./landing.js";
 import { prepareMend } from "./mend.js";
 import { currentBranch } from "./move.js";
-import { mergeQueue } from "./queue.js";
+import { mergeQueue, STOP_LIMIT } from "./queue.js";
 import { headingOf } from "./verdict.js";
 
 /** The merges of ended children that were asked for and have no verdict yet. A restart puts them back in the queue. */
@@ -23,8 +24,18 @@ interface Stored {
   address: Actor["address"];
 }
 
+const STORED = z.object({
+  child: z.string(),
+  terms: z.object({ branch: z.string(), check: z.string().optional(), message: z.string().optional() }),
+  address: z.string(),
+});
+
 /** By child, so that a second caller joins the first. */
-export const underWay = perSupervisor(() => new Map<string, Promise<Merge>>());
+export const underWay = perSupervisor(({ scope }) => {
+  const requests = new Map<string, { terms: Terms; merge: Promise<Merge> }>();
+  scope.defer(() => Promise.allSettled([...requests.values()].map(({ merge }) => merge)), STOP_LIMIT);
+  return requests;
+});
 
 /** Puts the children's work in the queue, all in one step, and gives their records in the same order. */
 export async function mergeChildren(call: Call & Core, children: ChildRow[], wanted: Wanted): Promise<Merge[]> {
@@ -57,8 +68,10 @@ export async function mergeChildren(call: Call & Core, children: ChildRow[], wan
     }
     const terms = await termsFor(child).catch(messageOf);
     planned.push(() => {
-      const joined = wanted.dryRun ? undefined : underWay(call).get(child.id);
-      if (joined || typeof terms === "string") return joined ?? refused(terms as string);
+      if (typeof terms === "string") return refused(terms);
+      const first = wanted.dryRun ? undefined : underWay(call).get(child.id);
+      if (first && serves(first.terms, terms)) return first.merge;
+      if (first) return refused(`it is already in the queue for ${first.terms.branch}, on other terms; wait for that`);
       const occupant = occupantOf(life, { child: child.id, fromRun: false });
       return occupant ? refused(occupant) : request(call, { child: child.id, terms, address }, env);
     });
@@ -68,10 +81,17 @@ export async function mergeChildren(call: Call & Core, children: ChildRow[], wan
 
 /** Puts back what a supervisor that died had in its queue. Environments are never stored, so it has this process's. */
 export function resumeRequests(core: Core): void {
-  for (const stored of core.database.bodies<Stored>("merge_requests ORDER BY rowid")) {
-    if (worktreeOf(core.life.store.child(stored.child))) void Promise.allSettled([request(core, stored, process.env)]);
-    else core.database.write("DELETE FROM merge_requests WHERE child = ?", stored.child);
+  const left = core.database.bodies<Stored>("merge_requests ORDER BY rowid");
+  if (left.length > 0) core.database.write("DELETE FROM merge_requests");
+  for (const stored of left) {
+    if (STORED.safeParse(stored).success && worktreeOf(core.life.store.child(stored.child)))
+      void Promise.allSettled([request(core, stored, process.env)]);
   }
+}
+
+/** Whether a merge that is under way does what a second caller asks: that branch, and the check if it has one. */
+function serves(first: Terms, second: Terms): boolean {
+  return first.branch === second.branch && first.check === (second.check ?? first.check);
 }
 
 async function request(core: Core, stored: Stored, env: Environment): Promise<Merge> {
@@ -80,17 +100,19 @@ async function request(core: Core, stored: Stored, env: Environment): Promise<Me
   const { verdict } = mergeQueue(core).submit(child, terms, env, false);
   if (terms.dryRun) return (await verdict).merge;
 
-  database.write("INSERT OR IGNORE INTO merge_requests VALUES (?, ?)", child, JSON.stringify(stored));
+  database.write("REPLACE INTO merge_requests VALUES (?, ?)", child, JSON.stringify(stored));
   const job = jobOf(life.child(child));
   const release = job === undefined ? undefined : holdJob(core, job);
-  const merging = verdict.then((first) => afterVerdict(core, stored, first, env));
-  underWay(core).set(child, merging);
-  return merging.finally(() => {
-    underWay(core).delete(child);
-    database.write("DELETE FROM merge_requests WHERE child = ?", child);
-    release?.();
-    life.changes.announce("tree");
-  });
+  const merge = verdict
+    .then((first) => afterVerdict(core, stored, first, env))
+    .finally(() => {
+      underWay(core).delete(child);
+      database.write("DELETE FROM merge_requests WHERE child = ?", child);
+      release?.();
+      life.changes.announce("tree");
+    });
+  underWay(core).set(child, { terms, merge });
+  return merge;
 }
 
 /** With `resolve`, the child gets a run to mend its work, which then lands it itself. */
@@ -106,7 +128,8 @@ async function afterVerdict(
     warnings: [...(merge.warnings ?? []), warning],
   });
   try {
-    const text = life.live.has(child) ? undefined : await prepareMend(life, verdict, terms, 0, env);
+    if (!verdict.fault || occupantOf(life, { child, fromRun: false })) return verdict.merge;
+    const text = await prepareMend(life, verdict, terms, 0, env);
     if (!text) return verdict.merge;
     const { run } = await send(life, child, { type: "prompt", text }, "background", { address, env });
     run.save({ merging: { terms, mends: 1 } });

@@ -6,7 +6,7 @@ import type { Candidate, Terms, Verdict } from "./candidate.js";
 import { rule } from "./verdict.js";
 
 /** A merge can take this long to reach a point where it can stop. */
-const STOP_LIMIT = 120_000;
+export const STOP_LIMIT = 120_000;
 
 /** What one line is doing, for a person who waits. */
 export interface LineProgress {
@@ -65,6 +65,13 @@ class MergeQueue {
     line.candidates.push(candidate);
     life.changes.announce("tree");
     return candidate;
+  }
+
+  /** Takes a child's work out of every line, unless the branch is being moved to it. */
+  withdraw(child: string, reason: string): void {
+    for (const candidate of [...this.#lines.values()].flatMap(({ candidates }) => candidates)) {
+      if (candidate.child === child && !candidate.landing) rule(this.core, candidate, { state: "refused", reason });
+    }
   }
 
   #open(key: string): Line {

@@ -10,7 +10,7 @@ export function rule({ life }: Core, candidate: Candidate, result: MergeResult, 
   let merge: Merge = { child: candidate.child, ...result };
   unlessHalted(life, () => {
     merge = { ...headingOf(life, candidate.child, candidate.terms), ...result };
-    if (!merge.dryRun) announce(life, merge);
+    if (!merge.dryRun && life.store.child(merge.child)) announce(life, merge);
   });
   candidate.settle({ merge, fault });
 }
@@ -20,7 +20,7 @@ export function headingOf(
   child: string,
   { branch, dryRun }: Partial<Terms>,
 ): Omit<Merge, keyof MergeResult> {
-  const { name } = life.child(child);
+  const name = life.store.child(child)?.name;
   return { child, ...(name && { name }), ...(branch && { branch }), ...(dryRun && { dryRun }) };
 }
 

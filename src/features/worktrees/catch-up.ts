@@ -5,14 +5,14 @@ import type { Environment, Lifecycle } from "../../lifecycle/index.js";
 import { reread, update, type Worktree } from "./worktree.js";
 
 /**
- * Brings a worktree up to a later `base`, with `tree` as its uncommitted files. The child's own commits stay in its
- * history. Ignored files are not touched. The caller holds its turn.
+ * Brings a worktree up to a later `base`, with `tree` as its uncommitted files, but for those that are `kept` as they
+ * are. The child's own commits stay in its history. Ignored files are not touched. The caller holds its turn.
  */
 export async function catchUp(
   life: Lifecycle,
   worktree: Worktree,
   work: { from: string; head: string; tree: string },
-  { base, tree }: { base: string; tree: string },
+  { base, tree, kept }: { base: string; tree: string; kept: string[] },
   env: Environment,
 ): Promise<void> {
   const git = Git.ofRepository(worktree.repository, env).with(OWN_IDENTITY);
@@ -28,7 +28,7 @@ export async function catchUp(
     `${base}^{tree}`,
   ];
   const head = work.head === work.from ? base : await git.run(joining);
-  await update(life, worktree, { base, start: undefined, catchingUp: { before: work.tree, head, tree } });
+  await update(life, worktree, { base, start: undefined, catchingUp: { before: work.tree, head, tree, kept } });
   await finishCatchingUp(life, reread(life, worktree), env);
 }
 
@@ -42,6 +42,10 @@ export async function finishCatchingUp(life: Lifecycle, worktree: Worktree, env:
   for (const lock of locks) await rm(lock, { force: true });
   await git.run(["read-tree", catchingUp.before]);
   await git.run(["read-tree", "--reset", "-u", "--no-recurse-submodules", catchingUp.tree]);
+  if (catchingUp.kept.length > 0) {
+    const restore = ["restore", `--source=${catchingUp.before}`, "--pathspec-from-file=-", "--pathspec-file-nul"];
+    await git.with({ GIT_LITERAL_PATHSPECS: "1" }).run(restore, catchingUp.kept.join("\0"));
+  }
   await git.run(["reset", "--quiet", "--mixed", catchingUp.head]);
   await update(life, worktree, { catchingUp: undefined });
 }

@@ -7,6 +7,7 @@ import { abortable, fail, messageOf, printable, RunFailure, sanitize } from "../
 import type { Checks } from "../checks/index.js";
 import { type Core, optionsOf } from "../feature.js";
 import { runCommand } from "../run-command.js";
+import { finishCatchingUp } from "./catch-up.js";
 import { make } from "./checkout.js";
 import { removeIfUnchanged } from "./removal.js";
 import { occupants, reread, type Worktree, worktreeAround, worktreeOf } from "./worktree.js";
@@ -43,6 +44,7 @@ export function worktreeHooks(core: Core): RunHooks {
     if (missing || owner === run.child.id) run.report({ worktree: { path, branch } });
     const warn = (warning: string): void => run.warn(sanitize(warning));
     if (missing) await make(life, worktree, { env: envOf(run), signal, warn, setUp: () => setUp(run, worktree) });
+    else await finishCatchingUp(life, worktree, envOf(run));
   }
 
   function enter(run: Run, worktree: Worktree): void {

@@ -35,7 +35,7 @@ export const worktrees = defineFeature({
   },
   migrations: { 2: SCRATCH_WORKTREES },
   hooks: (core) => ({
-    opened: () => removeLeftScratch(core),
+    opening: () => removeLeftScratch(core),
     ...worktreeHooks(core),
     async beforePlan(call, request, notes) {
       const { cwd, env = {} } = call;

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { join } from "node:path";
+import { rm } from "node:fs/promises";
+import { basename, join } from "node:path";
 import { Git } from "../../agents/process/git.js";
 import { exclusively } from "../../agents/process/mutex.js";
 import type { Environment } from "../../lifecycle/index.js";
@@ -29,7 +30,8 @@ export async function withScratchWorktree<Value>(
     await fill({ source, path, repository }, commit, { env, signal, warn: () => undefined });
     return await use(path);
   } finally {
-    await removeScratch(core, { path, repository }, env);
+    // One that cannot be removed stays stored, for the next start.
+    await Promise.allSettled([removeScratch(core, { path, repository }, env)]);
   }
 }
 
@@ -47,5 +49,7 @@ async function removeScratch(
   env: Environment,
 ): Promise<void> {
   await clear(scratch, env);
+  // Git cannot remove one that it was killed while adding.
+  await rm(join(scratch.repository, "worktrees", basename(scratch.path)), { recursive: true, force: true });
   database.write("DELETE FROM scratch_worktrees WHERE path = ?", scratch.path);
 }

@@ -26,7 +26,7 @@ export interface Stored {
   /** A branch whose tip it starts from in place of `base`, if that branch is there when it is made. */
   follows?: string;
   /** Where it is being brought, for as long as that is not done: its files as they were, and its next commit and files. */
-  catchingUp?: { before: string; head: string; tree: string };
+  catchingUp?: { before: string; head: string; tree: string; kept: string[] };
   /** Work that it has from the start, on top of `base`: a last commit, and a commit of the files as they stood. */
   start?: { head: string; files: string };
   /** It is only for looking at: it gets no setup, and goes when its run ends, whatever is in it. */

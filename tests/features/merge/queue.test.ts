@@ -1,18 +1,19 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { defineAgent } from "../../../src/index.js";
+import { isRunning } from "../../support/processes.js";
 import { commit, git, read, repository, traces, write } from "../../support/repository.js";
 import { scratch, world } from "../../support/world.js";
 
 /** Its agent writes the files that its prompt gives as JSON. Asked to mend, it calls `mend`. */
-async function queueWorld({ mend = (_turn) => undefined, ...settings } = {}) {
+async function queueWorld({ mend = (_turn) => undefined, files = undefined, ...settings } = {}) {
   const writer = defineAgent(async (turn) => {
-    if (turn.text.startsWith("{")) write(turn.cwd, JSON.parse(turn.text));
+    if (turn.text.startsWith("{")) edit(turn.cwd, JSON.parse(turn.text.split("\n")[0]));
     else await mend(turn);
     return "Wrote it.";
   });
-  const [repo, log] = [repository(), join(scratch(), "log")];
+  const [repo, log] = [repository(files), join(scratch(), "log")];
   const stage = await world({ agents: { writer }, ...settings });
   const spawn = (files, options = {}) =>
     stage.brood.spawn({ agent: "writer", prompt: JSON.stringify(files), cwd: repo, worktree: true, ...options });
@@ -23,7 +24,17 @@ async function queueWorld({ mend = (_turn) => undefined, ...settings } = {}) {
   };
   const check = `echo >> ${log}; ! grep -r BAD --include=*.txt . && ! test -e x.txt -a -e y.txt`;
   const runs = () => (existsSync(log) ? readFileSync(log, "utf8").length : 0);
-  return { ...stage, repo, spawn, children, check, runs };
+  /** The same check, which does not end until `letGo`. */
+  const held = `${check}; ok=$?; until test -e ${log}.go; do sleep 0.02; done; exit $ok`;
+  return { ...stage, repo, spawn, children, check, runs, held, letGo: () => writeFileSync(`${log}.go`, "") };
+}
+
+/** Null deletes a file. */
+function edit(folder, files) {
+  for (const [name, content] of Object.entries(files)) {
+    if (content === null) rmSync(join(folder, name));
+    else write(folder, { [name]: content });
+  }
 }
 
 const states = (merges) => merges.map(({ state }) => state);
@@ -107,7 +118,100 @@ describe("the merge queue", () => {
   });
 });
 
+describe("a child in the queue", () => {
+  test("lands once for two callers, and not for one who asks for another check", async () => {
+    const { brood, repo, children, runs, held, letGo } = await queueWorld();
+    const ids = await children({ "c.txt": "c" });
+    const callers = [brood.merge(ids, { check: held }), brood.merge(ids, { check: held })];
+    await expect.poll(runs).toBe(1);
+    expect(await brood.merge(ids, { check: "false" })).toMatchObject([{ reason: expect.stringContaining("already") }]);
+    letGo();
+    expect(states((await Promise.all(callers)).flat())).toEqual(["merged", "merged"]);
+    expect([runs(), git(repo, "rev-list", "--count", "main")]).toEqual([1, "2"]);
+  });
+
+  test("leaves it if it is pruned, sent a follow-up or in the way, and the rest of its batch lands", async () => {
+    const { brood, repo, children, runs, held, letGo } = await queueWorld();
+    const ids = await children({ "c.txt": "" }, { "d.txt": "" }, { "e.txt": "" }, { "f.txt": "" });
+    const merging = brood.merge(ids, { check: held });
+    await expect.poll(runs).toBe(1);
+    expect(await brood.prune({ discard: [ids[0]] })).toContainEqual({ child: ids[0], children: 1, state: "removed" });
+    const second = await brood.get(ids[1]);
+    await second.send(JSON.stringify({ "d.txt": "more" }));
+    await second.wait();
+    write(repo, { "e.txt": "mine" });
+    letGo();
+    expect(await merging).toMatchObject([
+      { state: "refused", reason: expect.stringContaining("pruned") },
+      { state: "refused", reason: expect.stringContaining("went back to work") },
+      { state: "conflict", with: "uncommitted", files: ["e.txt"] },
+      { state: "merged" },
+    ]);
+    expect([git(repo, "ls-files"), read(repo, "e.txt")]).toEqual(["a.txt\nb.txt\nf.txt", "mine"]);
+  });
+
+  test("is told when the supervisor stops, and keeps its work", async () => {
+    const { brood, repo, home, children, runs, held } = await queueWorld();
+    const [id] = await children({ "c.txt": "c" });
+    const merging = Promise.allSettled([brood.merge([id], { check: held })]);
+    await expect.poll(runs).toBe(1);
+    await brood.close();
+    await merging;
+    expect([readdirSync(join(home, "worktrees")), git(repo, "rev-list", "--count", "main")]).toEqual([
+      [".gitignore", id],
+      "1",
+    ]);
+  });
+
+  test("keeps its side of a binary or deleted file when it is asked to mend, with its own commits and check", async () => {
+    const seen = [];
+    const mend = ({ cwd }) =>
+      seen.push([read(cwd, "a.bin"), existsSync(join(cwd, "b.txt")), git(cwd, "show", "HEAD:a.bin")]);
+    const { brood, repo, spawn, check, runs } = await queueWorld({ mend, files: { "a.bin": "\0", "b.txt": "b" } });
+    const child = await spawn({ "a.bin": "\0child", "b.txt": null }, { check });
+    commit((await child.wait()).worktree.path, {}, "Its own");
+    commit(repo, { "a.bin": "\0user", "b.txt": "user", "c.txt": "user" });
+    expect(states(await brood.merge([child.id], { resolve: true }))).toEqual(["merged"]);
+    expect([seen, runs()]).toEqual([[["\0child", false, "\0user"]], 2]);
+    expect([git(repo, "ls-files"), traces(repo)]).toEqual(["a.bin\nc.txt", []]);
+    expect(git(repo, "log", "--format=%s")).toContain("Its own");
+  });
+});
+
+describe("the queue's check", () => {
+  test("has the included files and the setup", async () => {
+    const files = { ".gitignore": ".env\nbuilt\n", ".worktreeinclude": ".env\n" };
+    const { brood, repo, children } = await queueWorld({ files, worktree: { setup: "cp .env built" } });
+    write(repo, { ".env": "here" });
+    const ids = await children({ "c.txt": "c" });
+    expect(await brood.merge(ids, { check: "cat built; ! test -e c.txt" })).toMatchObject([
+      { state: "failed", output: "here" },
+    ]);
+  });
+
+  test("is ended with its processes if it hangs", async () => {
+    const { brood, clock, repo, children, check, runs } = await queueWorld({ stallTimeout: "1m" });
+    const pid = join(scratch(), "pid");
+    const hang = `(set -m; sleep 600 & echo $! > ${pid}); ${check}; sleep 600`;
+    const merging = brood.merge(await children({ "c.txt": "c" }), { check: `! test -e c.txt || { ${hang}; }` });
+    await expect.poll(runs).toBe(1);
+    clock.advance(60_000);
+    expect(await merging).toMatchObject([{ state: "failed", reason: "the check was silent for 60 s" }]);
+    expect([isRunning(Number(readFileSync(pid, "utf8"))), traces(repo).length]).toEqual([false, 2]);
+  });
+});
+
 describe("a run with `merge`", () => {
+  test("lands what a follow-up changes, even if that undoes what it has landed", async () => {
+    const { repo, spawn, runs, held, letGo } = await queueWorld();
+    const child = await spawn({ "a.txt": "one", "c.txt": "c" }, { merge: true, mergeCheck: held });
+    await expect.poll(runs).toBe(1);
+    await child.send(JSON.stringify({ "a.txt": "two", "c.txt": null }));
+    letGo();
+    expect(await child.wait()).toMatchObject({ run: 1, merge: { state: "merged", files: ["a.txt", "c.txt"] } });
+    expect([read(repo, "a.txt"), git(repo, "ls-files"), traces(repo)]).toEqual(["two", "a.txt\nb.txt", []]);
+  });
+
   test("lands before its report, so that the next child starts from that", async () => {
     const { repo, spawn, check } = await queueWorld({ limits: { concurrency: 1 } });
     const options = { merge: true, mergeCheck: check, into: "night" };
