@@ -1,4 +1,4 @@
-import type { Environment, Merge } from "../../lifecycle/index.js";
+import type { ChildRow, Environment, Merge } from "../../lifecycle/index.js";
 import type { Work } from "../worktrees/index.js";
 
 /** Where and how a child's work is to land. */
@@ -24,6 +24,8 @@ export interface Verdict {
 /** A child's work, in line for a branch. */
 export interface Candidate {
   child: string;
+  /** That child as it was then. It may be pruned while its work is in a commit that is being checked. */
+  author: ChildRow;
   terms: Terms;
   env: Environment;
   /** Its own run waits for the verdict, and is the one live run that may be in its worktree. */

@@ -27,13 +27,11 @@ export async function runCheck(
 ): Promise<CheckFailure | undefined> {
   const { life, processes } = core;
   core.scope.signal.throwIfAborted();
-  const first = batch.find(({ isSettled }) => !isSettled);
-  if (!first) throw new Error("Nobody waits for the check.");
-  const { child, terms, env: given } = first;
+  const { author, terms, env: given } = batch[0] as Candidate;
   const env = withoutRepository(given);
   const source = sourceOf(life, like);
   const settings = core.settings(join(source, like.folder), env);
-  const silence = Math.min(settings.stallTimeout, optionsOf<{ stallTimeout: number }>(life.child(child)).stallTimeout);
+  const silence = Math.min(settings.stallTimeout, optionsOf<{ stallTimeout: number }>(author).stallTimeout);
   const scope = core.scope.nest();
   void Promise.all(batch.map(({ verdict }) => verdict)).then(() => scope.abort());
   const context = { processes, scope, clock: life.clock, silence, longest: MOST_SILENCES * silence };
@@ -42,7 +40,7 @@ export async function runCheck(
     { script: terms.check, name: "" },
   ];
   const inWorktree = async (cwd: string): Promise<CheckFailure | undefined> => {
-    const authors = batch.map((candidate) => life.child(candidate.child));
+    const authors = batch.map((candidate) => candidate.author);
     // What is left in a scratch worktree goes with it, so there is nothing to warn of.
     const confine = confinementOf(core, authors, () => undefined, { path: cwd, repository: like.repository });
     for (const { script, name } of steps) {

@@ -47,10 +47,11 @@ class MergeQueue {
   /** All that is submitted in one step goes into one batch. */
   submit(child: string, terms: Terms, env: Environment, fromRun: boolean): Candidate {
     const { life } = this.core;
-    const { repository } = requireWorktree(life, life.child(child));
+    const author = life.child(child);
+    const { repository } = requireWorktree(life, author);
     let resolve = (_: Verdict): void => undefined;
     const candidate: Candidate = {
-      ...{ child, terms, env, fromRun, isSettled: false },
+      ...{ child, author, terms, env, fromRun, isSettled: false },
       verdict: new Promise((given) => {
         resolve = given;
       }),
