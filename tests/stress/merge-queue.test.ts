@@ -7,8 +7,8 @@ import { connectDaemon, DaemonLost } from "../../src/supervisor/daemon/client.js
 import { Cli } from "../support/cli.js";
 import { git, read, repository, write } from "../support/repository.js";
 
-/** MERGE_SEEDS=50 tries the seeds from 1 to 50. */
-const SEEDS = Array.from({ length: Number(process.env.MERGE_SEEDS ?? 2) }, (_, at) => at + 1);
+/** VITEST_SEEDS=50 tries the seeds from 1 to 50. */
+const SEEDS = Array.from({ length: Number(process.env.VITEST_SEEDS ?? 2) }, (_, at) => at + 1);
 
 /** What a child does besides writing a file of its own. Asked to mend, it only takes out conflict markers. */
 const KINDS = {
