@@ -156,8 +156,8 @@ test("a function runs under the setting, and neither has a sandbox nor hands ove
   const quota = { error: { code: -32603, message: "Usage limit reached" } };
   const agents = {
     limited: scriptedAgent({ turns: [{ steps: [quota] }] }),
-    own: defineAgent({ run: () => "ran" }),
-    failing: defineAgent({ run: () => Promise.reject(new Error("Usage limit reached")) }),
+    own: defineAgent(async () => "ran"),
+    failing: defineAgent(() => Promise.reject(new Error("Usage limit reached"))),
   };
   const { run } = await setUp({}, { agents });
   expect(await run({ agent: "own" })).toMatchObject({ text: "ran" });
