@@ -52,5 +52,7 @@ function mapsOf({ life }: Core, { child }: Run): (Budget & { id: string; map: st
 }
 
 function spentBy({ database }: Core, map: string): Usage | undefined {
-  return totalUsage([database.get<Usage>("SELECT * FROM map_spending WHERE map = ?", map)]);
+  // Cast, since libsql aborts the process on a damaged value that it takes for text.
+  const amounts = ["inputTokens", "outputTokens", "costUsd"].map((column) => `CAST(${column} AS REAL) AS ${column}`);
+  return totalUsage([database.get<Usage>(`SELECT ${amounts.join(", ")} FROM map_spending WHERE map = ?`, map)]);
 }

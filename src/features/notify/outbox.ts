@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { BroodError, type Environment, isoTime, messageOf, systemClock, within } from "../../lifecycle/index.js";
 import type { Core } from "../feature.js";
 import { type Notification, runNotify } from "./command.js";
@@ -12,10 +13,9 @@ export const NOTIFY_TABLES = `
 const LAST_CALL = 10_000;
 const TIME_TO_END = 5000;
 
-interface Failure {
-  directory: string;
-  problem: string;
-}
+const storedNotification = z.object({ event: z.object({ seq: z.int() }), message: z.string(), directory: z.string() });
+const storedFailure = z.object({ directory: z.string(), problem: z.string() });
+type Failure = z.output<typeof storedFailure>;
 
 /** The notifications that are stored and not yet sent, beginning with those that an earlier supervisor left. */
 export class Outbox {
@@ -27,7 +27,9 @@ export class Outbox {
   readonly #held: [Notification, Environment][] = [];
 
   constructor(private readonly core: Core) {
-    for (const left of core.database.bodies<Notification>("notifications ORDER BY seq")) this.#begin(left, process.env);
+    for (const left of core.database.bodies<Notification>("notifications ORDER BY seq")) {
+      if (storedNotification.safeParse(left).success) this.#begin(left, process.env);
+    }
     core.scope.defer(() => this.#close(), LAST_CALL + TIME_TO_END);
   }
 
@@ -45,7 +47,9 @@ export class Outbox {
 
   /** The latest failure, unless the setting has been removed since. */
   problems(): string[] {
-    const failures = this.core.database.bodies<Failure>("notify_failure");
+    const failures = this.core.database
+      .bodies("notify_failure")
+      .flatMap((row) => storedFailure.safeParse(row).data ?? []);
     return failures.filter(({ directory }) => this.#commandFor(directory) !== undefined).map(({ problem }) => problem);
   }
 

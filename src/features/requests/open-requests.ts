@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { z } from "zod";
 import { NEVER } from "../../config/values.js";
 import { BroodError, isoTime, printable, type Run } from "../../lifecycle/index.js";
 import { emit, type Request } from "../events/index.js";
@@ -20,6 +21,19 @@ export interface OpenRequest {
   /** The first call counts. */
   close(reply: Reply): void;
 }
+
+/** What is taken for granted in a stored request. */
+const stored = z.object({
+  id: z.string(),
+  kind: z.enum(["permission", "question"]),
+  asks: z.string(),
+  cwd: z.string(),
+  paths: z.array(z.string()).optional(),
+  diff: z.string().optional(),
+  always: z.string().optional(),
+  options: z.array(z.string()).optional(),
+  until: z.iso.datetime().optional(),
+});
 
 export const openRequests = perSupervisor((core) => new OpenRequests(core));
 
@@ -82,9 +96,14 @@ class OpenRequests {
     return { request, close };
   }
 
-  /** Those that a supervisor which died had open for this child. */
+  /** Those that a supervisor which died had open for this child. Any that is damaged is dropped. */
   leftFor(child: string): Request[] {
-    return this.core.database.bodies<Request>("requests WHERE child = ?", child);
+    const { database } = this.core;
+    const left = database.bodies<Request>("requests WHERE child = ?", child);
+    const whole = left.filter((request) => request.child === child && stored.safeParse(request).success);
+    const ids = JSON.stringify(whole.map(({ id }) => id));
+    database.write("DELETE FROM requests WHERE child = ? AND id NOT IN (SELECT value FROM json_each(?))", child, ids);
+    return whole;
   }
 
   find(id: string): OpenRequest {
