@@ -1,12 +1,22 @@
-import { existsSync, statSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 
-/** The top of the git checkout that a directory is in, or else the directory. */
+/** The top of the git checkout that a directory is in, or else the directory. Links are followed. */
 export function projectOf(directory: string): string {
-  for (let folder = directory; ; folder = dirname(folder)) {
+  return checkoutOf(directory) ?? realPathOf(directory);
+}
+
+/** The top of the git checkout that a directory is in, if any. It needs no git. */
+export function checkoutOf(directory: string): string | undefined {
+  for (let folder = realPathOf(directory); ; folder = dirname(folder)) {
     if (isTop(folder)) return folder;
-    if (folder === dirname(folder)) return directory;
+    if (folder === dirname(folder)) return undefined;
   }
+}
+
+/** One that is gone stays as it was given. */
+export function realPathOf(directory: string): string {
+  return existsSync(directory) ? realpathSync(directory) : directory;
 }
 
 /** A linked worktree's .git is a file. An empty folder of that name, as some sandboxes leave, is no repository. */

@@ -38,7 +38,7 @@ export interface JobListing {
 }
 
 export const key = z.string().min(1, "expected some text, but it is empty").max(10_000);
-/** `cwd` is where to look for the job first, if not where the caller is. */
+/** With `cwd`, only a job of that directory's project is meant. */
 const ofJob = z.strictObject({ job: name, cwd: z.string().optional() });
 
 /** Labels children with a job, in which a key makes a spawn happen once. A key does the same for a follow-up. */

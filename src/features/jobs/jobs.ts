@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { resolve } from "node:path";
 import { projectOf } from "../../config/project.js";
 import { addressOf, BroodError, type ChildRow, isLive, isoTime, type Job, someOf } from "../../lifecycle/index.js";
 import { type Call, type Core, optionsOf } from "../feature.js";
@@ -54,13 +55,16 @@ export function openJob(core: Core, name: string, project: string, ofMap?: Pick<
   return { id, name, project, createdAt, source };
 }
 
-/** The job of that name in the project of `cwd`, or else the only one of that name. */
-export function findJob(call: Call & Core, name: string, cwd = call.cwd): JobRow {
+/** The job of that name in the project of `cwd`. Without `cwd`: in the caller's project, or else the only one. */
+export function findJob(call: Call & Core, name: string, cwd?: string): JobRow {
   const named = jobsWhere(call, { name });
-  const here = projectOf(call.originalDirectory(cwd));
-  const job = named.length === 1 ? named[0] : named.find(({ project }) => project === here);
+  const here = projectOf(call.originalDirectory(resolve(call.cwd, cwd ?? ".")));
+  const job = named.length === 1 && cwd === undefined ? named[0] : named.find(({ project }) => project === here);
   if (job) return job;
-  if (named.length === 0) throw new BroodError("not_found", `There is no job "${name}". \`brood jobs\` lists them.`);
+  if (named.length === 0 || cwd !== undefined) {
+    const where = cwd === undefined ? "" : ` in ${here}`;
+    throw new BroodError("not_found", `There is no job "${name}"${where}. \`brood jobs\` lists them.`);
+  }
   const projects = someOf(
     named.map(({ project }) => project),
     5,

@@ -1,4 +1,5 @@
 import { exclusively } from "../../agents/process/mutex.js";
+import { realPathOf } from "../../config/project.js";
 import type { Actor, ChildRow, Lifecycle, Spec } from "../../lifecycle/index.js";
 import { bringEnvironment, spawn } from "../../lifecycle/index.js";
 import { type Call, type Core, type FollowUp, optionsOf, type Placed, type Planned } from "../feature.js";
@@ -46,7 +47,9 @@ export async function placeChild(
   if (!earlier)
     return { prompted: await resume(life, known.id, child.mode, by, { prompt, spec }), notes, was: "resumed" };
   const changed = optionsOf<JobOptions>(known).member?.prompt !== member.prompt;
-  return { child: known.id, ...earlier, changed, notes: changed ? [notRedone(key.text, known.id)] : [] };
+  const [then, now] = [known, child].map((one) => realPathOf(core.originalDirectory(one.spec.cwd)));
+  const news = changed ? "another prompt" : then !== now && `another directory, ${then}`;
+  return { child: known.id, ...earlier, changed, notes: news ? [notRedone(key.text, known.id, news)] : [] };
 }
 
 /** A follow-up with a key is given once. If its run was the child's last and did not complete, that is resumed. */
@@ -64,7 +67,7 @@ export function placeFollowUp(call: Call & Core, followUp: FollowUp, text: strin
       database.write("INSERT INTO follow_up_keys VALUES (?, ?, ?, ?)", id, key, prompted.item.id, digest);
       return { prompted, notes: [] };
     }
-    const notes = known.prompt === digest ? [] : [notRedone(text, id)];
+    const notes = known.prompt === digest ? [] : [notRedone(text, id, "another prompt")];
     const run = life.store.item(known.item)?.enteredRun;
     if (run === undefined && life.live.has(id)) return { child: id, prompt: known.item, notes };
     const earlier = run === undefined ? undefined : progressSince(life, life.child(id), run, call.actor());
@@ -92,7 +95,7 @@ export function endingOf(life: Lifecycle, id: string): Promise<void> | undefined
   return run?.row.outcome && run.ended;
 }
 
-function notRedone(key: string | undefined, id: string): string {
+function notRedone(key: string | undefined, id: string, given: string): string {
   const what = key === undefined ? id : `The key ${JSON.stringify(key)} is that of ${id}, which`;
-  return `${what} was given another prompt, and is not done again. Use a new key, or send it a follow-up.`;
+  return `${what} was given ${given}, and is not done again. Use a new key, or send it a follow-up.`;
 }

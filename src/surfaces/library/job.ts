@@ -28,15 +28,24 @@ export function jobOn(api: Api, job: string, cwd: string | undefined): JobHandle
   // A job with no name would start children that nothing knows again.
   if (typeof job !== "string") throw new BroodError("usage", 'A job needs a name, as in brood.job("nightly").');
   const spawn = ((options: SpawnOptions) => spawnOn(api)({ ...options, cwd: options?.cwd ?? cwd, job })) as Spawn;
+  const list = (): Promise<Child[]> => api.job({ job, cwd }).then(({ children }) => children, noneIfMissing);
+  const ifBegun = async <Result>(act: () => Promise<Result[]>): Promise<Result[]> =>
+    (await list()).length > 0 ? act() : [];
   return {
     name: job,
     run: runOn(spawn),
     spawn,
     map: (<Item>(items: Items<Item>, options: MapOptions<Item>) =>
       map(api, job, items, { ...options, cwd: options?.cwd ?? cwd })) as JobHandle["map"],
-    list: async () => (await api.job({ job, cwd })).children,
-    retry: (options) => retry(api, { ...options, job, cwd }),
-    cancel: () => api.cancelJob({ job, cwd }),
-    merge: (options) => api.merge({ ...options, job, cwd }),
+    list,
+    retry: (options) => ifBegun(() => retry(api, { ...options, job, cwd })),
+    cancel: () => api.cancelJob({ job, cwd }).catch(noneIfMissing),
+    merge: (options) => ifBegun(() => api.merge({ ...options, job, cwd })),
   };
+}
+
+/** A job that has had no child is not stored, but to its program it is merely empty. */
+function noneIfMissing(error: unknown): never[] {
+  if (error instanceof BroodError && error.code === "not_found") return [];
+  throw error;
 }

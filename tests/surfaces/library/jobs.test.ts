@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { getEventListeners } from "node:events";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
@@ -8,7 +8,7 @@ import * as mini from "zod/mini";
 import { connect, defineAgent } from "../../../src/index.js";
 import { Cli } from "../../support/cli.js";
 import { repository, write } from "../../support/repository.js";
-import { settle, world } from "../../support/world.js";
+import { scratch, settle, world } from "../../support/world.js";
 
 /** Its default agent says the last line of its prompt, and fails while that is in `failing`. */
 async function echoing() {
@@ -119,6 +119,29 @@ test("a job merges its children's work in its own project, where another has its
   await theirs.run({ prompt: "theirs" });
   await ours.run({ prompt: "ours", worktree: true });
   expect(await ours.merge({ dryRun: true })).toMatchObject([{ state: "merged", files: ["ours"], dryRun: true }]);
+});
+
+test("a job with no child is empty, and leaves another project's job of its name alone", async () => {
+  const { brood, start } = await world();
+  const job = brood.job("j", { cwd: scratch() });
+  const results = () => Promise.all([job.list(), job.retry(), job.cancel(), job.merge()]);
+  expect(await results()).toEqual([[], [], [], []]);
+  const [theirs] = await start({ background: true }, brood.job("j", { cwd: scratch() }));
+  expect(await results()).toEqual([[], [], [], []]);
+  expect(await theirs.show()).toMatchObject({ state: "background" });
+  await expect(brood.job("a b").list()).rejects.toMatchObject({ code: "usage" });
+});
+
+test("a job is the same through a link to its project, and warns of a key that was done in another directory", async () => {
+  const { brood, prompts } = await echoing();
+  const [top, link, warned] = [repository(), join(scratch(), "link"), warnings()];
+  write(top, { "web/a": "" });
+  symlinkSync(join(top, "web"), link);
+  for (const cwd of [link, join(top, "web")]) await brood.job("j", { cwd }).run({ prompt: "lint" });
+  expect(warned()).toEqual([]);
+  await brood.job("j", { cwd: top }).run({ prompt: "lint" });
+  expect(warned()).toEqual([expect.stringContaining(`was given another directory, ${join(top, "web")}`)]);
+  expect(prompts).toEqual(["lint"]);
 });
 
 test("a Standard Schema gives the output with its defaults and transforms", async () => {
