@@ -85,7 +85,8 @@ export function storeOn(database: Connection): Store {
       for (const from of rows) database.write(`DELETE FROM ${from}`, JSON.stringify(ids));
     },
     treeSize(root) {
-      const sql = "SELECT count(*) AS n FROM children WHERE root = ? AND id != root AND group_id IS NULL";
+      const sql = `SELECT count(*) AS n FROM children WHERE root = ? AND id != root AND group_id IS NULL
+                   AND CASE WHEN json_valid(body) THEN body ->> '$.spec.partOfParent' END IS NOT 1`;
       children.flush();
       return database.get<{ n: number }>(sql, root)?.n ?? 0;
     },

@@ -1,5 +1,6 @@
 import { Git, gitFailure } from "../../agents/process/git.js";
 import { exclusively } from "../../agents/process/mutex.js";
+import { checkoutOf } from "../../config/project.js";
 import { fail, type Lifecycle, messageOf, type Run, RunFailure } from "../../lifecycle/index.js";
 import { indexOf, reread, snapshot, workIn, worktreeOf } from "../worktrees/index.js";
 
@@ -36,7 +37,7 @@ export async function markStart(life: Lifecycle, run: Run): Promise<void> {
   const last = life.store.run(child, number - 1);
   const unapproved = last?.outcome?.state === "completed" ? undefined : last?.filesBefore;
   try {
-    const now = await filesIn(git, run);
+    const now = await filesIn(life, run);
     run.save({ filesBefore: (now && unapproved && (await git.commitAt(unapproved))) || now });
   } catch (error) {
     const hint = "Put that right, then send a follow-up.";
@@ -47,7 +48,7 @@ export async function markStart(life: Lifecycle, run: Run): Promise<void> {
 async function stepOf(life: Lifecycle, run: Run, git: Git): Promise<{ from: string; files: string } | undefined> {
   const own = worktreeOf(life.child(run.child.id));
   if (!own) {
-    const files = await filesIn(git, run);
+    const files = await filesIn(life, run);
     // With no commit to begin from, as in a repository that the author made, all of it is new.
     return files ? { from: run.row.filesBefore ?? (await git.run(["mktree"])), files } : undefined;
   }
@@ -58,7 +59,10 @@ async function stepOf(life: Lifecycle, run: Run, git: Git): Promise<{ from: stri
 }
 
 /** A commit of the checkout's files. Nothing if there is no checkout or no commit, or if git ignores the directory. */
-async function filesIn(git: Git, { env = process.env, scope }: Run): Promise<string | undefined> {
+async function filesIn(life: Lifecycle, run: Run): Promise<string | undefined> {
+  const { child, env = process.env, scope } = run;
+  if (!checkoutOf(life.child(child.id).spec.cwd)) return undefined;
+  const git = gitOf(life, run);
   const query = ["rev-parse", "--show-toplevel", "--show-prefix", "--quiet", "--verify", "HEAD"];
   const answer = await git.attempt(query);
   if (answer.code === 1 || answer.stderr.includes("not a git repository")) return undefined;

@@ -116,6 +116,16 @@ describe("a review", () => {
     expect(await child.wait()).toMatchObject({ error: { kind: "review" } });
   });
 
+  test("needs no git outside a repository, and leaves the tree's limit to the author's own children", async () => {
+    const { start, turnOf, nextReview } = await reviewed({ limits: { children: 1 } });
+    const [child, turn] = await start({ env: { PATH: scratch() } });
+    turn.end();
+    (await nextReview()).end(verdict(false, "Get help."));
+    const mending = await turnOf(child);
+    await mending.spawn({ agent: "puppet", prompt: "help" });
+    await expect(mending.spawn({ agent: "puppet", prompt: "more" })).rejects.toThrow("limits.children");
+  });
+
   test("counts against the author's budget", async () => {
     const costly = defineAgent(async function* () {
       yield { kind: "usage", usage: { costUsd: 2 } };

@@ -35,6 +35,7 @@ export function reportRemarks(report: Report, surface: Surface, model?: string):
 function reviewLines({ review }: Report, { colors }: Surface): string[] {
   if (!review) return [];
   const { agent, approved, rounds } = review;
+  if (rounds === 0) return [`${colors.dim("review:")}   no verdict from ${oneLine(agent)}`];
   const verdict = `${approved ? "approved" : "not approved"} by ${oneLine(agent)}`;
   return [`${colors.dim("review:")}   ${verdict}, after ${rounds} ${rounds === 1 ? "review" : "reviews"}`];
 }
