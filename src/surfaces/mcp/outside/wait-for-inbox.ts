@@ -3,6 +3,7 @@ import type { Delivery } from "../../../lifecycle/records.js";
 import type { Api, Listing, Taken } from "../../../supervisor/api.js";
 import type { HostRegistry } from "./host-registry.js";
 
+/** The daemon is followed. This is for the host and its servers, whose exit nothing tells a process that is no parent. */
 const POLL_MS = 250;
 
 /**
