@@ -1,15 +1,15 @@
 import { resolve } from "node:path";
 import { type Attachment, BroodError, printable } from "../lifecycle/index.js";
-import { readNamedFile } from "./regular-file.js";
+import { type MayRead, readNamedFile } from "./regular-file.js";
 import { decodeText } from "./text-file.js";
 
 const MOST_MEGABYTES_TOGETHER = 50;
 
 /** The files for one prompt. */
-export function readAttachments(paths: string[]): Attachment[] {
+export function readAttachments(paths: string[], mayRead?: MayRead): Attachment[] {
   let bytes = 0;
   return paths.map((path) => {
-    const attachment = readAttachment(path);
+    const attachment = readAttachment(path, mayRead);
     const { text, base64 = "" } = attachment;
     bytes += text === undefined ? Buffer.byteLength(base64, "base64") : Buffer.byteLength(text);
     if (bytes <= MOST_MEGABYTES_TOGETHER * 2 ** 20) return attachment;
@@ -19,9 +19,10 @@ export function readAttachments(paths: string[]): Attachment[] {
 }
 
 /** A file for a prompt: `text` if it is text, else `base64`. Its content decides what it is, never its name. */
-export function readAttachment(given: string): Attachment {
+export function readAttachment(given: string, mayRead?: MayRead): Attachment {
   const path = resolve(given);
-  const bytes = readNamedFile(path, (fault) => new BroodError("usage", printable(`Cannot attach ${path}: ${fault}.`)));
+  const refuse = (fault: string): BroodError => new BroodError("usage", printable(`Cannot attach ${path}: ${fault}.`));
+  const bytes = readNamedFile(path, refuse, mayRead);
   const start = bytes.toString("latin1", 0, 12);
   const known = SIGNATURES.find(([signature]) => signature.test(start))?.[1];
   const text = known ? undefined : textOf(bytes);

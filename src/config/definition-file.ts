@@ -2,7 +2,7 @@ import { basename, relative } from "node:path";
 import { z } from "zod";
 import { readTools, toolFields } from "./definition-tools.js";
 import { splitFrontMatter } from "./front-matter.js";
-import { readRegularFile } from "./regular-file.js";
+import { type MayRead, readRegularFile } from "./regular-file.js";
 import { decodeText } from "./text-file.js";
 import { flag } from "./tool-rules.js";
 import { validate } from "./validate.js";
@@ -30,12 +30,14 @@ export interface Definition {
 export interface Source {
   folder: string;
   vendor?: Definition["prefers"] | "copilot";
+  /** Set where a sandboxed child, which asks, could have put a link. */
+  mayRead?: MayRead;
 }
 
 /** Throws if the file is broken, with a message that does not name it. */
 export function readDefinition(file: string, source: Source): { definition: Definition; disabled: boolean } {
-  const { vendor } = source;
-  const { fields: written, body } = splitFrontMatter(decodeText(readRegularFile(file, 1)));
+  const { vendor, mayRead } = source;
+  const { fields: written, body } = splitFrontMatter(decodeText(readRegularFile(file, 1, mayRead)));
   if (!written && vendor === "claude") throw new Error("it does not begin with front matter between --- lines");
   if (!written && !body) throw new Error("it is empty");
   const fields = validate(fieldsSchema, written ?? {}, "front matter");

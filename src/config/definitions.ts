@@ -2,7 +2,7 @@ import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import type { Environment } from "../lifecycle/driver.js";
 import { type Definition, readDefinition, type Source } from "./definition-file.js";
-import { whyUnreadable } from "./regular-file.js";
+import { type MayRead, whyUnreadable } from "./regular-file.js";
 
 export type { Definition };
 
@@ -10,6 +10,7 @@ export interface Where {
   cwd: string;
   env: Environment;
   home: string;
+  mayRead?: MayRead;
 }
 
 export interface Problem {
@@ -38,6 +39,7 @@ export function loadDefinitions(where: Where): { definitions: Definition[]; prob
     const real = realpathSync(folder);
     if (visited.has(real)) return;
     visited.add(real);
+    if (source.mayRead?.(real) === false) throw new Error("the sandbox hides it");
     for (const entry of readdirSync(folder).sort()) if (!entry.startsWith(".")) visit(join(folder, entry), source);
   }
 
@@ -55,7 +57,7 @@ export function loadDefinitions(where: Where): { definitions: Definition[]; prob
 }
 
 /** Nearest first, but Copilot's last, since no agent here is theirs. The project ends below the user's own folder. */
-function sourcesOf({ cwd, env, home }: Where): Source[] {
+function sourcesOf({ cwd, env, home, mayRead }: Where): Source[] {
   const user = env.HOME ? resolve(env.HOME) : undefined;
   const project: string[] = [];
   for (let folder = resolve(cwd); folder !== user; folder = dirname(folder)) {
@@ -64,11 +66,12 @@ function sourcesOf({ cwd, env, home }: Where): Source[] {
   }
   const { XDG_CONFIG_HOME: named = "" } = env;
   const config = isAbsolute(named) ? named : user && join(user, ".config");
+  const guarded = (source: Source): Source => ({ ...source, mayRead });
   return [
-    ...project.flatMap((folder) => [ownIn(join(folder, ".brood")), ...vendorsIn(folder)]),
+    ...project.flatMap((folder) => [ownIn(join(folder, ".brood")), ...vendorsIn(folder)]).map(guarded),
     ...(user ? [ownIn(join(user, ".brood")), ownIn(home), ...vendorsIn(user)] : [ownIn(home)]),
     ...(config ? openCodeIn(join(config, "opencode")) : []),
-    ...project.flatMap((folder) => copilotIn(join(folder, ".github"))),
+    ...project.flatMap((folder) => copilotIn(join(folder, ".github"))).map(guarded),
     ...(user ? [".github", ".copilot"].flatMap((name) => copilotIn(join(user, name))) : []),
   ];
 }

@@ -20,11 +20,16 @@ export function readHomeFile(home: string): SettingsFile {
   return readSettingsFile(join(home, "config.json"));
 }
 
-/** The nearest .brood/config.json at or above `cwd`. A home that is itself called .brood is no project. */
 export function readProjectFile(home: string, cwd: string): SettingsFile | undefined {
+  const path = projectFileOf(home, cwd);
+  return path === undefined ? undefined : readSettingsFile(path);
+}
+
+/** The nearest .brood/config.json at or above `cwd`. A home that is itself called .brood is no project. */
+export function projectFileOf(home: string, cwd: string): string | undefined {
   for (let folder = realFolder(cwd); ; folder = dirname(folder)) {
     const path = join(folder, ".brood", "config.json");
-    if (existsSync(path) && realFolder(dirname(path)) !== realFolder(home)) return readSettingsFile(path);
+    if (existsSync(path) && realFolder(dirname(path)) !== realFolder(home)) return path;
     if (folder === dirname(folder)) return undefined;
   }
 }

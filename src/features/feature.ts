@@ -6,6 +6,7 @@ import type { Confine } from "../agents/process/launch.js";
 import type { Processes } from "../agents/process/processes.js";
 import type { RemoteOptions } from "../agents/remote/session.js";
 import type { DialectName } from "../config/known-agents.js";
+import type { MayRead } from "../config/regular-file.js";
 import type { Settings } from "../config/settings.js";
 import type {
   Child,
@@ -56,6 +57,10 @@ export interface Hooks<Options = object, FollowUpOptions = object> extends RunHo
   opening?(): MaybePromise<void>;
   /** The supervisor has taken up its runs, and is about to take calls. */
   opened?(): MaybePromise<void>;
+  /** Before any method is carried out. It may narrow the request, which is valid, and the call's directory. */
+  guard?(call: Call, method: string, request: Record<string, unknown>): void;
+  /** Which files may be read at that child's word, if not all. */
+  mayRead?(child: ChildRow): MayRead | undefined;
   /** Before anything is looked up for a new child: the one step that may wait. It may fill in the request. */
   beforePlan?(call: Call, request: SpawnRequest & Options, notes: string[]): MaybePromise<void>;
   /** Works out its part of a new child, in the step that then stores the child. It changes only the draft. */
@@ -133,6 +138,7 @@ export interface Where {
   settings: Settings;
   /** A worker runs it, with agents of its own that may be unknown here. */
   remote?: boolean;
+  mayRead?: MayRead;
 }
 
 export interface ChosenAgent {

@@ -18,7 +18,7 @@ import { permissions } from "./permissions/index.js";
 import { prune } from "./prune/index.js";
 import { requests } from "./requests/index.js";
 import { review } from "./review/index.js";
-import { sandbox } from "./sandbox/index.js";
+import { sandbox, sandboxGuard } from "./sandbox/index.js";
 import { team } from "./team/index.js";
 import { tracing } from "./tracing/index.js";
 import { usage } from "./usage/index.js";
@@ -27,6 +27,7 @@ import { worktrees } from "./worktrees/index.js";
 /** Every hook is called in this order. Where a feature's place matters, the reason stands beside it. */
 export const FEATURES = [
   tracing, // First, so that its spans cover what the others do.
+  sandboxGuard, // Refuses before any other feature has looked at a request.
   outputLimit,
   coordinator, // Makes its child read-only, which permissions then enforces.
   permissions, // Plans the policy that a fallback may narrow.

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { MayRead } from "../config/regular-file.js";
 import type {
   Actor,
   Child,
@@ -41,6 +42,8 @@ export interface Call {
   /** The caller's. */
   cwd: string;
   env: Environment | undefined;
+  /** Set if the caller is sandboxed. A file that it names is read only with this. */
+  mayRead?: MayRead;
   /** Who makes the call, as of now. */
   actor(): Actor;
   /** The child that an id, a name or the start of an id stands for, if the method's access lets the caller have it. */
@@ -51,6 +54,7 @@ export interface Call {
   /** Does all of a spawn that has to wait. Gives the function that plans the child, for the step that stores it. */
   prepareSpawn(request: SpawnRequest): Promise<() => Planned>;
   caller: {
+    who: { child?: string };
     onLeave(act: () => void): void;
     holdInForeground(run: Run): void;
     handOver<Value>(received: Received<Value>, signal: AbortSignal): Promise<{ value: Value; lease?: number }>;

@@ -1,4 +1,5 @@
-import type { Access } from "../features/feature.js";
+import type { MayRead } from "../config/regular-file.js";
+import type { Access, Core } from "../features/feature.js";
 import { type Actor, BroodError, type ChildRow, isLive, isoTime, type Lifecycle } from "../lifecycle/index.js";
 
 /**
@@ -55,6 +56,12 @@ export function requireAccess(access: Access, child: ChildRow, by: Pick<Actor, "
 export function requireOwn(life: Lifecycle, child: ChildRow, by: Actor): void {
   if (by.child !== undefined || isCallers(life, child, by)) return;
   throw new BroodError("refused", `${child.id} works for someone else. You can read it, and no more.`);
+}
+
+/** Which files may be read at that child's word, if not all. */
+export function mayReadFor({ life, hooks }: Core, id: string | undefined): MayRead | undefined {
+  const child = id === undefined ? undefined : life.store.child(id);
+  return child && hooks.reduce<MayRead | undefined>((found, hook) => found ?? hook.mayRead?.(child), undefined);
 }
 
 function isCallers(life: Lifecycle, child: ChildRow, by: Actor): boolean {

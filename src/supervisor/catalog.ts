@@ -1,4 +1,6 @@
 import { chooseAgent, listAgents } from "../config/catalog.js";
+import type { Where as Place } from "../config/definitions.js";
+import type { MayRead } from "../config/regular-file.js";
 import type { Settings } from "../config/settings.js";
 import type { ChosenAgent, Where } from "../features/feature.js";
 import { BroodError, type Environment } from "../lifecycle/index.js";
@@ -6,14 +8,14 @@ import type { Supervisor } from "./call.js";
 
 export type Catalog = ReturnType<typeof listAgents> & { promoteAfter?: number };
 
-export function catalogIn(settings: Settings, where: { cwd: string; env: Environment; home: string }): Catalog {
+export function catalogIn(settings: Settings, where: Place): Catalog {
   return { ...listAgents(settings, where), promoteAfter: settings.promoteAfter };
 }
 
 /** The agents that could be run from a directory, this program's functions first. */
-export function catalogOf(supervisor: Supervisor, cwd: string, env: Environment): Catalog {
+export function catalogOf(supervisor: Supervisor, cwd: string, env: Environment, mayRead?: MayRead): Catalog {
   const { home, functions, settings, originalDirectory } = supervisor;
-  const catalog = catalogIn(settings(cwd, env), { cwd: originalDirectory(cwd), env, home });
+  const catalog = catalogIn(settings(cwd, env), { cwd: originalDirectory(cwd), env, home, mayRead });
   const own = functions.map((name) => ({ name, source: "settings" as const, installed: true }));
   return { ...catalog, agents: [...own, ...catalog.agents.filter(({ name }) => !functions.includes(name))] };
 }
@@ -21,10 +23,10 @@ export function catalogOf(supervisor: Supervisor, cwd: string, env: Environment)
 export function choose(
   supervisor: Supervisor,
   asked: string | undefined,
-  { cwd, env, settings, remote }: Where,
+  { cwd, env, settings, remote, mayRead }: Where,
 ): ChosenAgent {
   const { home, functions, originalDirectory } = supervisor;
-  const where = { cwd: originalDirectory(cwd), env, home };
+  const where = { cwd: originalDirectory(cwd), env, home, mayRead };
   const name = asked ?? settings.defaultAgent;
   const isKnown = (): boolean => listAgents(settings, where).agents.some((agent) => agent.name === name);
   if (remote && name !== undefined && !isKnown()) return { name, runner: name, readOnly: false, notes: [] };

@@ -1,7 +1,7 @@
 import { validate } from "../config/validate.js";
 import type { Access, Method } from "../features/feature.js";
 import type { Actor, Environment } from "../lifecycle/index.js";
-import { findChild, requireAccess, requirePerson } from "./access.js";
+import { findChild, mayReadFor, requireAccess, requirePerson } from "./access.js";
 import type { Api } from "./api.js";
 import type { OwnCall, Supervisor } from "./call.js";
 import { Caller, type Who } from "./caller.js";
@@ -19,10 +19,17 @@ export function admit(supervisor: Supervisor, who: Who): { api: Api; caller: Cal
   const { life } = supervisor;
   const caller = new Caller(life, who);
 
-  async function carryOut({ input, access, handle }: AnyMethod, given: unknown, signal: AbortSignal): Promise<unknown> {
+  async function carryOut(
+    name: string,
+    { input, access, handle }: AnyMethod,
+    given: unknown,
+    signal: AbortSignal,
+  ): Promise<unknown> {
     const request = validate(input, given);
     requirePerson(access, who);
-    const answer = await handle(callOf(supervisor, caller, signal, access, request), request);
+    const call = callOf(supervisor, caller, signal, access, request);
+    for (const hook of supervisor.hooks) hook.guard?.(call, name, request);
+    const answer = await handle(call, request);
     await life.store.saved();
     return answer;
   }
@@ -32,7 +39,8 @@ export function admit(supervisor: Supervisor, who: Who): { api: Api; caller: Cal
     get(_, name: string): unknown {
       const method = methods.get(name);
       return (
-        method && ((given: unknown, signal?: AbortSignal) => caller.call(signal, (own) => carryOut(method, given, own)))
+        method &&
+        ((given: unknown, signal?: AbortSignal) => caller.call(signal, (own) => carryOut(name, method, given, own)))
       );
     },
   });
@@ -55,6 +63,7 @@ export function callOf(
     signal,
     cwd: who.cwd,
     env: who.env,
+    mayRead: mayReadFor(supervisor, who.child),
     actor,
     find: (reference, needed: Access = access) => requireAccess(needed, findChild(life, reference, actor()), who),
     view: (id) => view(supervisor, life.child(id)),

@@ -8,6 +8,7 @@ import { readMcpConfig } from "../config/mcp-config.js";
 import { confinementOf, optionsOf, type SessionTerms } from "../features/feature.js";
 import type { ChildRow, Lifecycle, RunContext, Session } from "../lifecycle/index.js";
 import { BroodError, fail, RunFailure } from "../lifecycle/index.js";
+import { mayReadFor } from "./access.js";
 import type { Api } from "./api.js";
 import type { Supervisor } from "./call.js";
 import { type Catalog, catalogOf } from "./catalog.js";
@@ -149,7 +150,8 @@ function toolsFor(
   const { agent, model, cwd } = child.spec;
   const user = { id: child.id, agent, model, sets, delegate: optionsOf<DriverOptions>(child).delegate };
   try {
-    return drivers.toolsFor(api, user, catalogOf(drivers.supervisor, cwd, env), callLimit);
+    const catalog = catalogOf(drivers.supervisor, cwd, env, mayReadFor(drivers.supervisor, child.id));
+    return drivers.toolsFor(api, user, catalog, callLimit);
   } catch (error) {
     if (!(error instanceof BroodError)) throw error;
     // Settings that were broken during a run must not take its tools away. A spawn names the fault.

@@ -27,7 +27,7 @@ export async function prepareSpawn(call: OwnCall, request: Request): Promise<() 
 
 /** Works out what a new child is from the request, the settings and its parent, or refuses before anything starts. */
 function plan(call: OwnCall, request: Request, earlierNotes: string[]): Planned {
-  const { life, caller } = call;
+  const { life, caller, mayRead } = call;
   if (caller.who.turn?.result) throw new BroodError("refused", "This turn has ended, so it can start no child.");
   const by = caller.actor(request.inbox, request.env);
   const { env = {} } = by;
@@ -41,7 +41,7 @@ function plan(call: OwnCall, request: Request, earlierNotes: string[]): Planned 
     throw new BroodError("usage", `cwd: ${cwd} is not a directory. Create it, or give another.`);
   const settings = call.settings(cwd, env);
   const remote = queueFor(request, parent, settings);
-  const where = { cwd, env, settings, remote: remote !== undefined };
+  const where = { cwd, env, settings, mayRead, remote: remote !== undefined };
   const agent = call.chooseAgent(request.agent, where);
   const mcpConfig = request.mcpConfig && resolveFrom(call.cwd, request.mcpConfig);
   const notes = [...settings.notes, ...agent.notes];
@@ -74,7 +74,8 @@ function plan(call: OwnCall, request: Request, earlierNotes: string[]): Planned 
   };
   for (const hook of call.hooks) hook.plan?.(draft);
 
-  const attachments = request.attach && readAttachments(request.attach.map((path) => resolveFrom(call.cwd, path)));
+  const attached = request.attach?.map((path) => resolveFrom(call.cwd, path));
+  const attachments = attached && readAttachments(attached, mayRead);
   const mode = request.background ? "background" : "foreground";
   return {
     child: { name, parent, task: request.description || request.prompt, mode, spec },

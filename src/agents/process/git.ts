@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
-import { BroodError, codeOf, type Environment } from "../../lifecycle/index.js";
+import { BroodError, codeOf, type Environment, Scope, systemClock } from "../../lifecycle/index.js";
 import { type Output, runGuarded } from "./guard.js";
+import type { Confine } from "./launch.js";
 
 const TIME_LIMIT = 10 * 60_000;
 const GLANCE_LIMIT = 5000;
@@ -16,6 +17,9 @@ export const OWN_IDENTITY: Environment = {
   GIT_COMMITTER_NAME: "broodkit",
   GIT_COMMITTER_EMAIL: "broodkit@localhost",
 };
+
+/** Of each supervisor that is open in this process: the sandbox, if any, for a git command in that directory. */
+export const gitSandboxes = new Set<(cwd: string, command: string) => Confine | undefined>();
 
 /** The git program in one directory. It has no shell and no terminal, so it cannot prompt. */
 export class Git {
@@ -79,17 +83,21 @@ export class Git {
     const { cwd, env, signal } = this;
     signal?.throwIfAborted();
     const command = ["-C", cwd, ...QUIET.flatMap((setting) => ["-c", setting]), ...args];
+    const start = { command: ["git", ...command], cwd: "/", env };
+    const [confine] = [...gitSandboxes].flatMap((sandboxFor) => sandboxFor(cwd, args[0] ?? "") ?? []);
+    const scope = new Scope(systemClock, (warning) => process.emitWarning(warning));
     const stopping = new AbortController();
     const stop = (): void => stopping.abort();
     const timer = setTimeout(stop, TIME_LIMIT);
     signal?.addEventListener("abort", stop);
     try {
-      return await runGuarded({ command: ["git", ...command], cwd: "/", env }, input, stopping.signal);
+      return await runGuarded(confine?.(start, scope) ?? start, input, stopping.signal);
     } catch (error) {
       throw notRun(error as Error);
     } finally {
       clearTimeout(timer);
       signal?.removeEventListener("abort", stop);
+      if (confine) await scope.release();
       signal?.throwIfAborted();
     }
   }

@@ -39,8 +39,8 @@ export const checks = defineFeature({
     checkArgs: option(z.array(z.string()), { keep: "own" }),
   },
   hooks: (core) => ({
-    async beforePlan({ cwd }, request) {
-      if (typeof request.schema === "string") request.schema = readSchemaFile(resolve(cwd, request.schema));
+    async beforePlan({ cwd, mayRead }, request) {
+      if (typeof request.schema === "string") request.schema = readSchemaFile(resolve(cwd, request.schema), mayRead);
       if (request.schema !== undefined) await compileSchema(request.schema);
     },
     configureSession({ child }, { instructions }) {

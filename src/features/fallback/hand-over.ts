@@ -41,12 +41,19 @@ export function handOver(life: Lifecycle, run: Run, next: Fallback, failure: Fai
 /** The agent that a caller names for a child that exists. */
 export function successorOf(
   core: Core,
-  { env = {} }: Call,
+  { env = {}, mayRead }: Call,
   { spec, ancestors: [above] }: ChildRow,
   target: string,
 ): Fallback {
   const parent = above === undefined ? undefined : core.life.child(above);
-  return fallbackTo(core, target, { cwd: spec.cwd, env, settings: core.settings(spec.cwd, env), spec, parent });
+  return fallbackTo(core, target, {
+    cwd: spec.cwd,
+    env,
+    settings: core.settings(spec.cwd, env),
+    mayRead,
+    spec,
+    parent,
+  });
 }
 
 export function changeAgent(life: Lifecycle, id: string, { agent, model, options }: Fallback): void {

@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { inBubblewrap, type Mount } from "../../agents/process/bubblewrap.js";
 import type { Confine } from "../../agents/process/launch.js";
 import { BroodError, type Scope } from "../../lifecycle/index.js";
@@ -7,7 +7,7 @@ import { agentMounts } from "./agent-folders.js";
 import type { Bounds } from "./bounds.js";
 import { gitAccess } from "./git-access.js";
 import { arrange, hidden } from "./mounts.js";
-import { realPath } from "./paths.js";
+import { isWithin, realPath } from "./paths.js";
 import { type Protected, protect } from "./protect.js";
 import { socketsIn, temporaryMounts } from "./temporary.js";
 
@@ -21,7 +21,9 @@ export interface Enclosure extends Required<Bounds> {
   repository?: string;
   warn(warning: string): void;
   /** Opens the socket on which an agent reaches its supervisor, and gives its path. */
-  socket(scope: Scope): string;
+  socket?(scope: Scope): string;
+  /** It is for broodkit's own git, which writes every tracked file of a worktree, and its submodules. */
+  checksOut?: boolean;
 }
 
 /** Starts processes within these bounds. What that takes on disk is undone when their scope is released. */
@@ -38,15 +40,18 @@ export function confine(enclosure: Enclosure): Confine {
     for (const path of extra) if (!existsSync(path)) mkdirSync(path, { recursive: true });
     const writable = [directory, ...extra, ...git.writable];
     const settings = [...new Set([directory, cwd])].flatMap(settingsIn);
+    const guarded = [...settings, ...git.protected].filter(
+      ({ path }) => !enclosure.checksOut || isTie(path, directory),
+    );
     const mounts: Mount[] = [
       ...temporaryMounts(start, [directory, repository ?? directory, ...(agent?.reads ?? [])]),
       ...(agent ? agentMounts(agent.dialect, start.env) : []),
       ...writable.map((path): Mount => ({ kind: "writable", path })),
-      ...protect([...settings, ...git.protected], writable, scope, warn),
+      ...protect(guarded, writable, scope, warn),
       ...hidden([home, ...hide, ...socketsIn(start.env)]),
     ];
     const view = arrange(mounts, directory);
-    if (agent) {
+    if (agent && socket) {
       const folder = join(home, "daemon");
       view.push({ kind: "hidden-folder", path: folder });
       view.push({ kind: "read-only", path: join(folder, "socket"), from: socket(scope) });
@@ -54,6 +59,11 @@ export function confine(enclosure: Enclosure): Confine {
     const env = { ...start.env, TMPDIR: "/tmp", ...(agent?.fetched && { npm_config_cache: "/tmp/npm-cache" }) };
     return { command: inBubblewrap(start.command, start.cwd, view), cwd: start.cwd, env };
   };
+}
+
+/** Whether it ties a worktree to its repository, and is not something that a checkout writes. */
+function isTie(path: string, worktree: string): boolean {
+  return isWithin(path, worktree) ? path === join(worktree, ".git") : basename(path) !== "modules";
 }
 
 function settingsIn(folder: string): Protected[] {

@@ -4,9 +4,12 @@ import { worktreeAround } from "../worktrees/index.js";
 import { boundsIn, boundsOf, directoryOf, planBounds, requireFittingAgent, strictest } from "./bounds.js";
 import { briefing } from "./briefing.js";
 import { confine } from "./confine.js";
+import { confineOwnGit } from "./own-git.js";
+import { planRepository } from "./repository.js";
 import { socketFor } from "./socket.js";
 
 export { boundsOf, directoryOf, type SandboxOptions } from "./bounds.js";
+export { sandboxGuard } from "./guard.js";
 
 /** Confines a child's processes, and those of its descendants, to its own directory. */
 export const sandbox = defineFeature({
@@ -18,7 +21,11 @@ export const sandbox = defineFeature({
     }),
   },
   hooks: (core) => ({
-    plan: (draft) => draft.keep(planBounds(core, draft)),
+    plan(draft) {
+      draft.keep(planBounds(core, draft));
+      planRepository(core.life, draft);
+    },
+    runStarted: confineOwnGit(core),
     configureSession({ child }, terms) {
       requireFittingAgent(child);
       const bounds = boundsOf(child);

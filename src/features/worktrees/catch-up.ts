@@ -46,6 +46,8 @@ export async function finishCatchingUp(life: Lifecycle, worktree: Worktree, env:
     const restore = ["restore", `--source=${catchingUp.before}`, "--pathspec-from-file=-", "--pathspec-file-nul"];
     await git.with({ GIT_LITERAL_PATHSPECS: "1" }).run(restore, catchingUp.kept.join("\0"));
   }
+  // The reset moves whichever branch HEAD names, and the child may have pointed that at one of the user's.
+  await git.run(["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
   await git.run(["reset", "--quiet", "--mixed", catchingUp.head]);
   await update(life, worktree, { catchingUp: undefined });
 }

@@ -56,7 +56,7 @@ export async function make(life: Lifecycle, worktree: Worktree, making: Making):
   await fill({ source, path, repository }, files, making);
   await setUp();
   await recordIgnored(path, env);
-  await update(life, worktree, { stage: "ready", furnished: await recordFurnishing(worktree, git, files) });
+  await update(life, worktree, { stage: "ready", furnished: await recordFurnishing(worktree, git, env, files) });
 }
 
 /** Puts the files of a commit into a new worktree, with all else that makes it work as its source does. */
@@ -114,11 +114,16 @@ async function copyIncluded(source: string, path: string, git: Git): Promise<voi
 }
 
 /** The ref keeps the commit from git's garbage collection. */
-async function recordFurnishing(worktree: Worktree, git: Git, files: string): Promise<string | undefined> {
+async function recordFurnishing(
+  worktree: Worktree,
+  git: Git,
+  env: Environment,
+  files: string,
+): Promise<string | undefined> {
   const [status, index] = await Promise.all([statusOf(git), indexOf(git)]);
   if (status.entries.length === 0 && overlooked(worktree.path, index).length === 0) return undefined;
   const commit = await git.scratchCommit(await snapshot(worktree.path, git, index), files);
-  await git.run(["update-ref", furnishingRef(worktree), commit]);
+  await Git.ofRepository(worktree.repository, env).run(["update-ref", furnishingRef(worktree), commit]);
   return commit;
 }
 

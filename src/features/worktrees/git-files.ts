@@ -1,8 +1,11 @@
 // What can be read from git's own files, where starting git would cost far more. If a repository keeps a thing in
 // another form, these know nothing of it, and the caller asks git.
-import { existsSync, readFileSync } from "node:fs";
+import { closeSync, constants, existsSync, openSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { codeOf } from "../../lifecycle/index.js";
+
+/** Opens a file that a child could have replaced: never through a link, and without waiting on a pipe. */
+export const NO_LINK = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
 
 /** A checkout's own git directory. */
 export function gitDirectoryOf(top: string): string {
@@ -21,10 +24,14 @@ export function isLooseObject(repository: string, id: string): boolean {
 
 /** Nothing, if no file is there. */
 export function textOf(file: string): string | undefined {
+  let descriptor: number | undefined;
   try {
-    return readFileSync(file, "utf8");
+    descriptor = openSync(file, NO_LINK);
+    return readFileSync(descriptor, "utf8");
   } catch (error) {
-    if (["ENOENT", "ENOTDIR", "EISDIR"].includes(codeOf(error) ?? "")) return undefined;
+    if (["ENOENT", "ENOTDIR", "EISDIR", "ELOOP"].includes(codeOf(error) ?? "")) return undefined;
     throw error;
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
   }
 }

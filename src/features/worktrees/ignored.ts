@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
-import { lstat, readdir, readFile, writeFile } from "node:fs/promises";
+import { lstat, readdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fields, Git } from "../../agents/process/git.js";
 import { codeOf, type Environment } from "../../lifecycle/index.js";
-import { gitDirectoryOf } from "./git-files.js";
+import { gitDirectoryOf, textOf } from "./git-files.js";
 import { indexOf } from "./snapshot.js";
 import type { Worktree } from "./worktree.js";
 
@@ -16,8 +16,7 @@ export async function ignoredWork({ path, stage }: Worktree, env: Environment): 
   if (stage !== "ready" || !existsSync(path)) return [];
   const now = await stampsIn(path, env);
   if (now.length === 0) return [];
-  const record = recordOf(path);
-  const given = new Map<string, number>(existsSync(record) ? JSON.parse(await readFile(record, "utf8")) : []);
+  const given = new Map<string, number>(JSON.parse(textOf(recordOf(path)) ?? "[]"));
   return now.filter(([name, stamp]) => given.get(name) !== stamp).map(([name]) => name);
 }
 
@@ -29,7 +28,10 @@ export function isCache(path: string): boolean {
 /** Notes the ignored files that a new worktree has, which are not the child's. */
 export async function recordIgnored(top: string, env: Environment): Promise<void> {
   const stamps = await stampsIn(top, env);
-  if (stamps.length > 0) await writeFile(recordOf(top), JSON.stringify(stamps));
+  if (stamps.length === 0) return;
+  // The setup may have left a link there.
+  await rm(recordOf(top), { force: true });
+  await writeFile(recordOf(top), JSON.stringify(stamps), { flag: "wx" });
 }
 
 function recordOf(top: string): string {

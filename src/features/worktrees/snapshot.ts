@@ -1,17 +1,17 @@
+import { randomUUID } from "node:crypto";
 import { lstatSync } from "node:fs";
-import { cp, mkdtemp, rm } from "node:fs/promises";
+import { open, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { fields, type Git } from "../../agents/process/git.js";
-import { gitDirectoryOf } from "./git-files.js";
+import { gitDirectoryOf, NO_LINK } from "./git-files.js";
 
 /** Stores a checkout's files as a git tree, through an index of its own, less what it was `furnished` with. */
 export async function snapshot(top: string, git: Git, index: IndexEntry[], furnished?: string): Promise<string> {
   const own = gitDirectoryOf(top);
-  const scratch = await mkdtemp(join(own, "brood-"));
+  const scratch = join(own, `brood-${randomUUID()}`);
   try {
-    // By the index's own time, git knows to look into a file that was written in the same instant.
-    await cp(join(own, "index"), join(scratch, "index"), { preserveTimestamps: true });
-    const staging = git.with({ GIT_INDEX_FILE: join(scratch, "index") });
+    await copyIndex(join(own, "index"), scratch);
+    const staging = git.with({ GIT_INDEX_FILE: scratch });
     const hidden = overlooked(top, index).join("\0");
     for (const flag of hidden ? ["--no-assume-unchanged", "--no-skip-worktree"] : []) {
       await staging.run(["update-index", flag, "-z", "--stdin"], hidden);
@@ -22,7 +22,21 @@ export async function snapshot(top: string, git: Git, index: IndexEntry[], furni
     await staging.run(["update-index", "-z", "--index-info"], await unfurnishing(git, furnished, whole));
     return await staging.run(["write-tree"]);
   } finally {
-    await rm(scratch, { recursive: true, force: true });
+    for (const file of [scratch, `${scratch}.lock`]) await rm(file, { force: true });
+  }
+}
+
+/** Through no link at either end, since a child may be writing that folder meanwhile. */
+async function copyIndex(from: string, to: string): Promise<void> {
+  const source = await open(from, NO_LINK);
+  const [stats, bytes] = await Promise.all([source.stat(), source.readFile()]).finally(() => source.close());
+  const copy = await open(to, "wx");
+  try {
+    await copy.writeFile(bytes);
+    // By the index's own time, git knows to look into a file that was written in the same instant.
+    await copy.utimes(stats.atime, stats.mtime);
+  } finally {
+    await copy.close();
   }
 }
 

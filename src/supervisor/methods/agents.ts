@@ -9,7 +9,7 @@ export const agents = method({
   input: z.strictObject({}),
   access: "tree",
   route: "read",
-  handle: (call) => catalogOf(call, call.cwd, call.env ?? {}),
+  handle: (call) => catalogOf(call, call.cwd, call.env ?? {}, call.mayRead),
 });
 
 /** Trusts the settings of the project that the caller is in. */

@@ -1,0 +1,121 @@
+import { resolve } from "node:path";
+import type { MayRead } from "../../config/regular-file.js";
+import { projectFileOf } from "../../config/settings-file.js";
+import { resolveFrom } from "../../config/working-directory.js";
+import { BroodError, type ChildRow, type Lifecycle } from "../../lifecycle/index.js";
+import { type Call, type Core, defineFeature, optionsOf, type SpawnRequest } from "../feature.js";
+import { worktreeAround } from "../worktrees/index.js";
+import { boundsOf, directoryOf } from "./bounds.js";
+import { isWithin, realPath } from "./paths.js";
+
+// A method or an option that is not named here is closed. Name one only if it cannot make the supervisor read, write
+// or run anything beyond the caller's bounds.
+const OPEN_METHODS = words`spawn map send message cancel promote wait inbox acknowledge show list read readBack activity
+  timeline events agents requests action askUser tasks createTask claimTask updateTask job jobStatus cancelJob retry
+  diff merge mergeProgress`;
+const OPEN_OPTIONS = words`prompt name description inbox typed metadata agent model effort cwd parent background timeout
+  stallTimeout onLimit fallback maxCost maxTokens attach schema check checkArgs review rounds fork share delegate
+  coordinator team job key permissions readOnly allow permissionTimeout sandbox isolation worktree base merge mergeCheck
+  into`;
+const OPEN_FOLLOW_UP_OPTIONS = words`id prompt attachments background now inbox agent afterReset key`;
+
+/** A sandbox has its own of these, so what the supervisor finds there is not what the child sees. */
+const PRIVATE_FOLDERS = ["/proc", "/dev", "/run", "/tmp", "/var/tmp"];
+
+/** Holds what a sandboxed child asks of the supervisor, by its tools or by its socket, to the child's own bounds. */
+export const sandboxGuard = defineFeature({
+  hooks: (core) => ({
+    guard(call, name, request) {
+      const self = sandboxedCaller(core.life, call);
+      if (!self) return;
+      if (!OPEN_METHODS.has(name)) throw refusal(`use \`${name}\`. Ask the person for it`);
+      // A spawn judges the directory itself. Any other call only looks things up from there.
+      if (name !== "spawn" && name !== "map" && !mayWrite(self, realPath(resolve(call.cwd)))) call.cwd = self.spec.cwd;
+      if (name === "agents") requireOwnSettings(core, call, self, call.cwd);
+      if (name === "send") requireOpen(request, OPEN_FOLLOW_UP_OPTIONS);
+      if (name === "send") requireSandboxed(call, self, request.id as string);
+      if (name === "message" && request.to !== "parent") requireSandboxed(call, self, request.to as string);
+      if (name === "merge") request.into = ownBranch(core.life, self, request.into as string | undefined);
+    },
+    beforePlan(call, request) {
+      const self = sandboxedCaller(core.life, call);
+      if (self) guardSpawn(core, call, self, request);
+    },
+    mayRead: (child) => boundsOf(child) && readableBy(core, child),
+  }),
+});
+
+function guardSpawn(
+  core: Core,
+  call: Call,
+  self: ChildRow,
+  request: SpawnRequest & { merge?: boolean; into?: string },
+): void {
+  requireOpen(request, OPEN_OPTIONS);
+  if (request.isolation === "remote") throw refusal("start a child on a worker. Run it on this machine");
+  if (request.merge) request.into = ownBranch(core.life, self, request.into);
+
+  // From here on it is known by its real path, which stays within the bounds whatever becomes of a link.
+  const cwd = realPath(resolveFrom(call.cwd, request.cwd));
+  if (!mayWrite(self, cwd))
+    throw refusal(`start a child in ${cwd}, which it cannot write. Stay in ${directoryOf(self)}`);
+  if (request.cwd === undefined) call.cwd = cwd;
+  else request.cwd = cwd;
+  requireOwnSettings(core, call, self, cwd);
+}
+
+function requireOpen(request: object, open: Set<string>): void {
+  const [closed] = Object.entries(request).find(([key, value]) => value !== undefined && !open.has(key)) ?? [];
+  if (closed) throw refusal(`give the option ${closed}. Leave it out`);
+}
+
+/** A fault in the settings is told with words from the file. */
+function requireOwnSettings({ home, originalDirectory }: Core, call: Call, self: ChildRow, cwd: string): void {
+  const file = projectFileOf(home, originalDirectory(cwd));
+  if (file && mayWrite(self, file) && !call.mayRead?.(realPath(file))) throw refusal(`have ${file} read: it is hidden`);
+}
+
+/** What it sends is a prompt to an agent that may have no bounds. One above it chose to hear from it. */
+function requireSandboxed(call: Call, self: ChildRow, reference: string): void {
+  const target = call.find(reference);
+  if (boundsOf(target) || self.ancestors.includes(target.id)) return;
+  throw refusal(`write to ${target.id}, which is not sandboxed. Tell your parent`);
+}
+
+/** The one branch that it may land work on. That is then named outright, since the child can point its HEAD at any. */
+function ownBranch(life: Lifecycle, self: ChildRow, into: string | undefined): string {
+  const own = worktreeAround(life, directoryOf(self));
+  if (!own)
+    throw refusal("merge unless it works in a worktree. Name the children in your report, for the person to merge");
+  if (into !== undefined && into !== own.branch) throw refusal(`merge into ${into}, only into its own ${own.branch}`);
+  return own.branch;
+}
+
+function readableBy({ home }: Core, child: ChildRow): MayRead {
+  const { project = child.spec.cwd } = optionsOf<{ project?: string }>(child);
+  return (path) => {
+    if (boundsOf(child)?.hide.some((hidden) => isWithin(path, hidden))) return false;
+    const [directory, realHome] = [directoryOf(child), realPath(home)];
+    if (isWithin(path, realHome)) return isWithin(directory, realHome) && isWithin(path, directory);
+    const isPrivate = PRIVATE_FOLDERS.some((folder) => isWithin(path, folder));
+    return !isPrivate || mayWrite(child, path) || isWithin(path, realPath(project));
+  };
+}
+
+function mayWrite(child: ChildRow, path: string): boolean {
+  return [directoryOf(child), ...(boundsOf(child)?.write ?? [])].some((folder) => isWithin(path, folder));
+}
+
+function sandboxedCaller(life: Lifecycle, call: Call): ChildRow | undefined {
+  const { child: id } = call.caller.who;
+  const child = id === undefined ? undefined : life.store.child(id);
+  return child && boundsOf(child) && child;
+}
+
+function refusal(act: string): BroodError {
+  return new BroodError("refused", `A sandboxed child cannot ${act}.`);
+}
+
+function words([text = ""]: TemplateStringsArray): Set<string> {
+  return new Set(text.split(/\s+/));
+}

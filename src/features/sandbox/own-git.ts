@@ -1,0 +1,62 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { gitSandboxes } from "../../agents/process/git.js";
+import type { Confine } from "../../agents/process/launch.js";
+import type { Run } from "../../lifecycle/index.js";
+import { type Core, changeOptions, optionsOf } from "../feature.js";
+import { worktreeAround } from "../worktrees/index.js";
+import { type Bounds, boundsOf, strictest } from "./bounds.js";
+import { confine } from "./confine.js";
+import { isWithin, realPath } from "./paths.js";
+
+interface Kept {
+  /** Of the sandboxed children that have worked in this child's worktree. */
+  guestBounds?: Bounds;
+}
+
+/** These write beyond a child's bounds, and neither look into its files nor run a filter. */
+const UNCONFINED = ["worktree", "clone", "config"];
+/** From the top of a checkout, these run git in each repository within it. */
+const DESCENDING = ["status", "add"];
+
+/**
+ * Has broodkit's own git run within a child's bounds, wherever that child could write. Git runs what the config of a
+ * nested repository names, and follows a HEAD or a link to any branch or file. Gives the hook for a run's start.
+ */
+export function confineOwnGit({ life, home, scope }: Core): (run: Run) => void {
+  /** The live runs that write a folder of the user's. */
+  const inPlace = new Map<Run, Required<Bounds>>();
+  const common = { home, warn: (warning: string): void => process.emitWarning(warning) };
+
+  function sandboxFor(cwd: string, command: string): Confine | undefined {
+    if (UNCONFINED.includes(command)) return undefined;
+    const worktree = worktreeAround(life, cwd);
+    if (worktree) {
+      const { path: directory, repository } = worktree;
+      const owner = life.child(worktree.owner);
+      const bounds = boundsOf(owner) ?? optionsOf<Kept>(owner).guestBounds;
+      if (!bounds || !existsSync(directory)) return undefined;
+      return confine({ ...common, ...bounds, directory, repository, checksOut: true });
+    }
+    if (inPlace.size === 0 || isWithin(cwd, realPath(home))) return undefined;
+    const bounds = [...inPlace.values()].find(({ directory }) =>
+      cwd === directory ? DESCENDING.includes(command) : isWithin(cwd, directory) && cwd !== join(directory, ".git"),
+    );
+    return bounds && confine({ ...common, ...bounds });
+  }
+
+  gitSandboxes.add(sandboxFor);
+  scope.defer(() => gitSandboxes.delete(sandboxFor));
+  return (run) => {
+    const bounds = boundsOf(life.child(run.child.id));
+    if (!bounds?.directory) return;
+    const owner = worktreeAround(life, bounds.directory)?.owner;
+    if (owner === undefined) {
+      inPlace.set(run, { ...bounds, directory: bounds.directory });
+      run.scope.defer(() => inPlace.delete(run));
+    } else {
+      const { guestBounds = bounds } = optionsOf<Kept>(life.child(owner));
+      changeOptions<Kept>(life, owner, { guestBounds: strictest([guestBounds, bounds]) });
+    }
+  };
+}

@@ -1,0 +1,38 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { Git } from "../../agents/process/git.js";
+import { projectOf } from "../../config/project.js";
+import { BroodError, type Environment, type Lifecycle } from "../../lifecycle/index.js";
+import { type Draft, optionsOf } from "../feature.js";
+import { originalOf, type WorktreeOptions } from "../worktrees/index.js";
+import { boundsOf } from "./bounds.js";
+
+interface Kept {
+  /** The user's checkout in which the topmost sandboxed child began, before it could make one. */
+  sandboxCheckout?: string;
+}
+
+/**
+ * Below a sandboxed child, a worktree is made only of the repository that it began in. Any other is either its own
+ * work, whose config names programs for git to run, or one that it has no right to commit to.
+ */
+export function planRepository(life: Lifecycle, { parent, spec, env, keep }: Draft): void {
+  if (!boundsOf({ spec })) return;
+  if (!parent || !boundsOf(parent)) {
+    const top = projectOf(originalOf(life, spec.cwd));
+    keep<Kept>({ sandboxCheckout: existsSync(join(top, ".git")) ? top : undefined });
+    return;
+  }
+  const { sandboxCheckout } = optionsOf<Kept>(parent);
+  keep<Kept>({ sandboxCheckout });
+  const { worktree } = optionsOf<WorktreeOptions>({ spec });
+  if (!worktree || (sandboxCheckout && worktree.repository === repositoryAt(sandboxCheckout, env))) return;
+  throw new BroodError(
+    "refused",
+    `${parent.id} is sandboxed, and did not begin in ${worktree.repository}. Start its child without a worktree.`,
+  );
+}
+
+function repositoryAt(top: string, env: Environment): string {
+  return Git.in(top, env).glance(["rev-parse", "--path-format=absolute", "--git-common-dir"]).stdout.trimEnd();
+}
