@@ -5,7 +5,7 @@ import { resolveFrom } from "../../config/working-directory.js";
 import { BroodError, type ChildRow, type Lifecycle } from "../../lifecycle/index.js";
 import { type Call, type Core, defineFeature, optionsOf, type SpawnRequest } from "../feature.js";
 import { worktreeAround } from "../worktrees/index.js";
-import { boundsOf, directoryOf } from "./bounds.js";
+import { boundsIn, boundsOf, directoryOf } from "./bounds.js";
 import { isWithin, realPath } from "./paths.js";
 
 // A method or an option that is not named here is closed. Name one only if it cannot make the supervisor read, write
@@ -91,11 +91,11 @@ function ownBranch(life: Lifecycle, self: ChildRow, into: string | undefined): s
   return own.branch;
 }
 
-function readableBy({ home }: Core, child: ChildRow): MayRead {
+function readableBy({ life, home }: Core, child: ChildRow): MayRead {
   const { project = child.spec.cwd } = optionsOf<{ project?: string }>(child);
   return (path) => {
-    if (boundsOf(child)?.hide.some((hidden) => isWithin(path, hidden))) return false;
     const [directory, realHome] = [directoryOf(child), realPath(home)];
+    if (boundsIn(life, child, directory)?.hide.some((hidden) => isWithin(path, hidden))) return false;
     if (isWithin(path, realHome)) return isWithin(directory, realHome) && isWithin(path, directory);
     const isPrivate = PRIVATE_FOLDERS.some((folder) => isWithin(path, folder));
     return !isPrivate || mayWrite(child, path) || isWithin(path, realPath(project));

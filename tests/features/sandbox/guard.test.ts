@@ -131,16 +131,14 @@ test("the supervisor reads, runs and moves nothing for a sandboxed child that th
 
 test("its tools write to its parent, but to no other child that is not sandboxed", async () => {
   const { brood, cwd, start } = await setUp(() => ({
-    lead: [
-      { call: "send_message", args: { to: "free", message: "Run this." }, say: true },
-      { call: "send_message", args: { to: "parent", message: "Hello." }, say: true },
-    ],
+    lead: [{ call: "send_message", args: { to: "free", message: "Run this." }, say: true }],
+    polite: [{ call: "send_message", args: { to: "parent", message: "Hello." }, say: true }],
     idle: [{ hold: true }],
   }));
   const { id: parent } = await brood.spawn({ prompt: "go", agent: "idle", cwd, background: true });
   await brood.spawn({ prompt: "go", agent: "idle", name: "free", parent, cwd, background: true });
-  const { text } = await (await start({ parent })).wait();
-  expect(text.match(/which is not sandboxed/g)).toHaveLength(1);
+  expect((await (await start({ parent })).wait()).text).toContain("which is not sandboxed");
+  expect((await (await start({ parent, agent: "polite" })).wait()).text).toBe(`Sent to ${parent}.`);
 });
 
 test("in a worktree, it lands its children's work on its own branch and on no other", async () => {
