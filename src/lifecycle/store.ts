@@ -14,7 +14,7 @@ export interface Store {
   child(id: string): ChildRow | undefined;
   /** Oldest first. */
   children(filter: ChildFilter): ChildRow[];
-  /** How many stand below this root, less the members of groups. */
+  /** How many stand below this root, less the members of groups and those that are part of their parent. */
   treeSize(root: string): number;
   /** With their runs, their transcripts, and the items that are for them or from them. */
   removeChildren(ids: string[]): void;

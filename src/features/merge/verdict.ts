@@ -37,6 +37,8 @@ export function announce(life: Lifecycle, merge: Merge): void {
       const live = number === last ? life.live.get(id) : undefined;
       const run = live?.row ?? store.run(id, number);
       if (!run || run.extras?.worktree?.path !== path) continue;
+      // A report tells of a merge that did not happen only if its own run was to merge, since that sets an exit code.
+      if (!isGone && !run.merging) continue;
       const worktree = isGone && run.endedAt !== undefined ? undefined : run.extras?.worktree;
       store.saveRun(Object.assign(run, { extras: { ...run.extras, worktree, merge } }));
     }
