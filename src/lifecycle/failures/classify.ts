@@ -1,10 +1,10 @@
 import type { FailureKind } from "./failure.js";
-import { readReset } from "./reset-time.js";
+import { readReset, readWait } from "./reset-time.js";
 import { CAUSES, WINDOWS, WORDINGS, type Wording } from "./wordings.js";
 
 /** What an error's text says went wrong, and when that is over. A clock time is read in `timeZone`, or the system's. */
 export function classify(text: string, now: number, timeZone?: string): { kind: FailureKind; resetAt?: number } {
-  const kind = kindsIn(plainWords(text))[0] ?? "unknown";
+  const kind = kindsIn(text)[0] ?? "unknown";
   const resetAt = readReset(text, now, timeZone);
   return resetAt === undefined ? { kind } : { kind, resetAt };
 }
@@ -16,8 +16,7 @@ export function classify(text: string, now: number, timeZone?: string): { kind: 
 export function kindOfStatus(status: number, text: string): FailureKind | undefined {
   const family = FAMILIES[status >= 500 && status < 600 ? 500 : status];
   if (!family) return undefined;
-  const words = plainWords(text);
-  return matching(CAUSES, words)[0] ?? kindsIn(words).find((kind) => family.includes(kind)) ?? family[0];
+  return matching(CAUSES, plainWords(text))[0] ?? kindsIn(text).find((kind) => family.includes(kind)) ?? family[0];
 }
 
 /** The first of each is what the status means by itself. */
@@ -32,9 +31,13 @@ const FAMILIES: Record<number, FailureKind[]> = {
   500: ["overloaded", "context_overflow", "model"],
 };
 
-function kindsIn(words: string): FailureKind[] {
+const DAY = 86_400_000;
+
+function kindsIn(text: string): FailureKind[] {
+  const words = plainWords(text);
   const [window, other] = matching(WINDOWS, words);
-  const named = other ? undefined : window;
+  // No limit for a minute takes a day to lift.
+  const named = (readWait(text) ?? 0) >= DAY ? "quota" : other ? undefined : window;
   const kinds = matching([...CAUSES, ...WORDINGS], words);
   return kinds.map((kind) => (kind === "quota" || kind === "rate_limit" ? (named ?? kind) : kind));
 }

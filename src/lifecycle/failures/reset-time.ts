@@ -2,15 +2,22 @@ import { readClockTime } from "./clock-time.js";
 
 /** When the limit that a provider's error speaks of lifts, in epoch milliseconds. A wait is counted from `now`. */
 export function readReset(text: string, now: number, timeZone: string | undefined): number | undefined {
-  for (const { lead, phrase } of phrasesAfter(WAIT_LEAD, text)) {
-    const wait = sumOfAmounts(phrase) ?? (/^retry-after/i.test(lead) ? headerWait(lead, phrase) : undefined);
-    if (wait === undefined || (wait <= 60_000 && GOOGLE_DAILY.test(text))) continue;
-    if (canBeReset(now + wait, now)) return now + Math.round(wait);
-  }
+  const wait = readWait(text);
+  if (wait !== undefined) return now + wait;
   const zones = { agent: timeZone, provider: Z_AI.test(text) ? "Asia/Shanghai" : undefined };
   for (const { phrase } of phrasesAfter(TIME_LEAD, text)) {
     const time = epochTime(phrase) ?? readClockTime(phrase, now, zones);
     if (canBeReset(time, now)) return time;
+  }
+  return undefined;
+}
+
+/** How long a provider's error asks to wait, in milliseconds. */
+export function readWait(text: string): number | undefined {
+  for (const { lead, phrase } of phrasesAfter(WAIT_LEAD, text)) {
+    const wait = sumOfAmounts(phrase) ?? (/^retry-after/i.test(lead) ? headerWait(lead, phrase) : undefined);
+    if (wait === undefined || (wait <= 60_000 && GOOGLE_DAILY.test(text))) continue;
+    if (wait <= LONGEST_WAIT) return Math.round(wait);
   }
   return undefined;
 }

@@ -15,6 +15,7 @@ export const CAUSES: Wording[] = [
     /(?:requires|needs) more credits|more credits are required|can only afford|prompt tokens limit exceeded: \d+ >/,
     /(?:payment|invoice|account|subscription).{0,30}(?:past due|overdue|unpaid)|arrear|payment instrument|account balance exhausted/,
     /billing (?:account .{0,60})?(?:is |has been )?(?:not |in|dis)(?:active|abled|enabled)|requires billing/,
+    /account.{0,80}(?:not active|inactive|suspended).{0,120}(?:quota|billing details)/,
     /(?:extra usage|usage credits) (?:is |are )?required|draw from your extra usage/,
     /余额不足|余额已?[用耗][完尽]|欠费|请充值/,
   ],
@@ -58,6 +59,7 @@ export const WORDINGS: Wording[] = [
     /rate ?limit|too many (?:\w{1,12} )?(?:requests|connections)|resource.{1,10}exhausted|throttl|too many tokens(?:,| per)/,
     /(?:tokens?|requests?) (?:per |\/ ?)(?:sec|min|hour|day|month)|\b[rt]p[md]\b.{0,30}(?:limit|exceed|reached)|(?:max|exceeded).{0,20}\b[rt]p[md]\b/,
     /request rate|too frequent|(?:requests|sending).{0,20}too (?:quickly|fast)|(?:high|max|reduce) (?:concurrency|frequency)/,
+    /(?:request|call) frequency.{0,20}(?:limited|restricted|exceed)|limits? on how (?:often|frequently)/,
     /并发.{0,6}(?:过高|上限|超)|频率.{0,4}(?:过高|超)|速率限制|限流|请求过[多于]|concurrency exceeded|frequency too (?:fast|high)/,
   ],
   [
@@ -72,6 +74,7 @@ export const WORDINGS: Wording[] = [
     "refusal",
     /content (?:filter|policy|management policy|moderation|exists risk)|violat.{0,30}(?:usage|safety) polic|responsible ai/,
     /(?:blocked|flagged|rejected|filtered).{0,40}(?:safety|moderation|guardrail|cybersecurity)|requires moderation|guardrail intervened/,
+    /(?:limited|restricted|paused).{0,80}(?:cyber ?security|safety (?:reasons|concerns))|safety mitigation/,
     /(?:prohibited|inappropriate|unsafe|sensitive) content|considered high risk|data inspection failed|敏感内容/,
   ],
   // Before `auth`, since a good key that may not use one model is also told that its access is denied.

@@ -11,6 +11,8 @@ const TEXTS: Record<string, string[]> = {
     "429 RateLimitReached: 10 per 60s for UserByModelByMinute",
     "The request rate of this account is above what we allow",
     "High concurrency on this key, so send fewer at once",
+    "Under our fair use terms, the request frequency of this key is now limited",
+    "We put a limit on how often this account may call",
     "并发数过高，请稍后再试",
     "429 Slow down. See https://example.com/docs/usage-limits",
   ],
@@ -34,6 +36,8 @@ const TEXTS: Record<string, string[]> = {
     "429 This project went over its monthly spending cap",
     "429 Your coding plan has expired",
     "429 rate_limit_error: for a context this long, extra usage is required",
+    "403 This account is not active, since its team exceeded the current quota",
+    "The account is suspended, so look at your billing details",
     "429 账户已欠费",
   ],
   auth: [
@@ -45,6 +49,7 @@ const TEXTS: Record<string, string[]> = {
     "Access was refused for an invalid subscription key",
     "Authentication Fails for this user",
     "400 This organization was disabled",
+    "403 This account is suspended",
     "Your location is not supported",
     "That API key is known to have leaked",
     "令牌已过期",
@@ -80,7 +85,13 @@ const TEXTS: Record<string, string[]> = {
     "500 The input is longer than this model's context length",
   ],
   network: ["lookup api.invalid: no such host", "SELF_SIGNED_CERT: self-signed certificate", "UND_ERR_HEADERS_TIMEOUT"],
-  refusal: ["400 Content Exists Risk", "403 The input was flagged by moderation", "ResponsibleAIPolicyViolation"],
+  refusal: [
+    "400 Content Exists Risk",
+    "403 The input was flagged by moderation",
+    "ResponsibleAIPolicyViolation",
+    "stream disconnected: we limited your use of acme-5 for now, over activity that looks like a cybersecurity risk",
+    "403 Access is restricted for safety reasons",
+  ],
   unknown: [
     "Internal error",
     "400 The parameter temperature is not supported with this model",
@@ -97,5 +108,17 @@ test.each(Object.entries(TEXTS))("each way to say %s is read as that, with no re
       const failure = providerFailure({ source: "acp_error", text, at: 0, status });
       expect.soft([failure.kind, failure.provider?.resetAt], `${text} (${status})`).toEqual([kind, undefined]);
     }
+  }
+});
+
+test.each([
+  ["429 Over the token rate limit of your tier. Retry after 86400 seconds.", "quota", 86_400_000],
+  ["429 Too many requests. Try again in 3 days.", "quota", 259_200_000],
+  ["429 Over the token rate limit of your tier. Retry after 60 seconds.", "rate_limit", 60_000],
+  ["503 The service is busy. Try again in 1 day.", "overloaded", 86_400_000],
+])("only a limit that takes a day or more to lift becomes a quota: %j is %s", (text, kind, wait) => {
+  for (const status of [undefined, Number.parseInt(text, 10)]) {
+    const failure = providerFailure({ source: "acp_error", text, at: 0, status });
+    expect([failure.kind, failure.provider?.resetAt]).toEqual([kind, new Date(wait).toISOString()]);
   }
 });
