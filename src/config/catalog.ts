@@ -1,13 +1,15 @@
 import { BroodError, printable } from "../lifecycle/failures/index.js";
-import { type AcpAgent, agentNames, findAgent, isBuiltIn, isOnThisMachine } from "./agents.js";
+import { type AcpAgent, agentNames, findAgent, installedNames, isBuiltIn, isKnown, isOnThisMachine } from "./agents.js";
 import { type Definition, loadDefinitions, type Problem, type Where } from "./definitions.js";
 import type { Settings } from "./settings.js";
 
 export interface AgentListing {
   name: string;
   source: "built-in" | "settings" | "definition";
-  /** False when npx would fetch it, or the agent that it runs on. */
+  /** False when its program, or that of the agent that it runs on, is not on the PATH. */
   installed: boolean;
+  /** Known from the ACP registry, and run by no test. */
+  untried?: true;
   description?: string;
   file?: string;
   runsOn?: string;
@@ -41,8 +43,10 @@ export function listAgents(settings: Settings, where: Where): { agents: AgentLis
       return [];
     }
   };
+  const others = installedNames(where).filter((name) => !definitionNamed(name, definitions));
+  const names = [...new Set([...agentNames(settings), ...others])];
   const agents = [
-    ...agentNames(settings).flatMap((name) => attempt("settings", () => listAgent(name, settings, where))),
+    ...names.flatMap((name) => attempt("settings", () => listAgent(name, settings, where))),
     ...definitions.flatMap((found) => attempt(found.file, () => listDefinition(found, settings, where))),
   ];
   return { agents, problems };
@@ -51,16 +55,15 @@ export function listAgents(settings: Settings, where: Where): { agents: AgentLis
 /** What a name stands for, or with no name the default. A built-in or configured agent reads no definition. */
 export function chooseAgent(settings: Settings, asked: string | undefined, where: Where): ChosenAgent {
   const name = asked ?? settings.defaultAgent;
-  if (name === undefined || agentNames(settings).includes(name)) {
-    const runner = findAgent(settings, name, where);
-    return { name: runner.name, runner, ...(runner.model && { model: runner.model }), readOnly: false, notes: [] };
-  }
+  if (name === undefined || agentNames(settings).includes(name)) return plainAgent(settings, name, where);
   const { definitions, problems } = loadDefinitions(where);
-  const definition = definitions.find((each) => each.name === name) ?? definitions.find(({ title }) => title === name);
+  const definition = definitionNamed(name, definitions);
   const broken = problems.filter(({ file }) =>
     file.replace(/\.(?:agent|chatmode)\.md$/, ".md").endsWith(`/${name}.md`),
   );
   const notes = broken.map(({ file, message }) => printable(`${file} cannot be used: ${message}`));
+  // A definition that cannot be read keeps its name: it may have been read-only.
+  if (!definition && broken.length === 0 && isKnown(name)) return plainAgent(settings, name, where);
   if (!definition) throw new BroodError("usage", notes[0] ?? whyUnknown(name, listAgents(settings, where)));
   const { file, instructions, readOnly, isolated } = definition;
   const { unhonoured, ...placed } = place(definition, settings, where);
@@ -73,10 +76,19 @@ export function unhonouredNotes({ file, unhonoured = [] }: Pick<AgentListing, "f
   return unhonoured.length > 0 ? [printable(`Not honoured in ${file}: ${unhonoured.join("; ")}.`)] : [];
 }
 
+function plainAgent(settings: Settings, name: string | undefined, where: Where): ChosenAgent {
+  const runner = findAgent(settings, name, where);
+  return { name: runner.name, runner, ...(runner.model && { model: runner.model }), readOnly: false, notes: [] };
+}
+
+function definitionNamed(name: string, definitions: Definition[]): Definition | undefined {
+  return definitions.find((each) => each.name === name) ?? definitions.find(({ title }) => title === name);
+}
+
 function listAgent(name: string, settings: Settings, where: Where): AgentListing {
-  const { fetched, model } = findAgent(settings, name, where);
-  const source = isBuiltIn(name) && !settings.agents[name]?.command ? "built-in" : "settings";
-  return { name, source, installed: !fetched, ...(model && { model }) };
+  const { fetched, install, untried, model } = findAgent(settings, name, where);
+  const source = isKnown(name) && !settings.agents[name]?.command ? "built-in" : "settings";
+  return { name, source, installed: !(fetched ?? install), ...(untried && { untried }), ...(model && { model }) };
 }
 
 function listDefinition(definition: Definition, settings: Settings, where: Where): AgentListing {
@@ -87,7 +99,7 @@ function listDefinition(definition: Definition, settings: Settings, where: Where
   }
   const { runner, ...placed } = place(definition, settings, where);
   const about = { ...(description && { description }), file, runsOn: runner.name, readOnly };
-  return { name, source: "definition", installed: !runner.fetched, ...about, ...placed };
+  return { name, source: "definition", installed: !(runner.fetched ?? runner.install), ...about, ...placed };
 }
 
 /** A vendor's name for a model means nothing to another vendor's agent. */
@@ -106,13 +118,16 @@ function place(
 
 function runnerOf({ name, agent, prefers }: Definition, settings: Settings, where: Where): AcpAgent {
   const names = agentNames(settings);
-  if (agent && !names.includes(agent)) {
+  if (agent && !names.includes(agent) && !isKnown(agent)) {
     const fault = `${name} is to run on ${JSON.stringify(agent)}, but its "agent" must be one of ${names.join(", ")}.`;
     throw new BroodError("usage", printable(fault));
   }
   const preferred = prefers && (settings.agents[prefers] || isOnThisMachine(prefers, where)) ? prefers : undefined;
   // The default may itself be a definition, which cannot carry one out.
-  const defaultAgent = names.find((known) => known === settings.defaultAgent);
+  const { defaultAgent: wanted = "" } = settings;
+  const isAgent =
+    names.includes(wanted) || (isKnown(wanted) && !definitionNamed(wanted, loadDefinitions(where).definitions));
+  const defaultAgent = isAgent ? wanted : undefined;
   return findAgent({ ...settings, defaultAgent }, agent ?? preferred, where);
 }
 

@@ -15,6 +15,8 @@ export interface KnownAgent<Name = string> {
    * would call with another's token. `never`: its signs of a failing provider name no session.
    */
   sharing?: "by-directory" | "never";
+  /** It is never chosen as the default, is listed only if installed, and leaves its name to anything of the user's. */
+  optional?: true;
 }
 
 /** In order of preference. */

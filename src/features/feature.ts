@@ -139,6 +139,8 @@ export interface Where {
   /** A worker runs it, with agents of its own that may be unknown here. */
   remote?: boolean;
   mayRead?: MayRead;
+  /** Set when an agent asks for it, and not a person. */
+  parent?: unknown;
 }
 
 export interface ChosenAgent {

@@ -1,3 +1,4 @@
+import { type AcpAgent, howToInstall } from "../config/agents.js";
 import { chooseAgent, listAgents } from "../config/catalog.js";
 import type { Where as Place } from "../config/definitions.js";
 import type { MayRead } from "../config/regular-file.js";
@@ -23,7 +24,7 @@ export function catalogOf(supervisor: Supervisor, cwd: string, env: Environment,
 export function choose(
   supervisor: Supervisor,
   asked: string | undefined,
-  { cwd, env, settings, remote, mayRead }: Where,
+  { cwd, env, settings, remote, mayRead, parent }: Where,
 ): ChosenAgent {
   const { home, functions, originalDirectory } = supervisor;
   const where = { cwd: originalDirectory(cwd), env, home, mayRead };
@@ -33,6 +34,9 @@ export function choose(
   if (name !== undefined && functions.includes(name)) return { name, runner: null, readOnly: false, notes: [] };
   try {
     const { runner, notes, ...chosen } = chooseAgent(settings, name, where);
+    if (runner.install && !remote)
+      throw new BroodError("usage", `${runner.name} is not installed. ${howToInstall(runner.install)}`);
+    if (runner.untried) notes.push(untriedNote(runner, parent !== undefined));
     if (runner.fetched && !remote)
       notes.push(`${runner.name} is not installed, so it is run through npx as ${runner.fetched}.`);
     return { ...chosen, runner: runner.name, dialect: runner.dialect, notes };
@@ -40,4 +44,12 @@ export function choose(
     if (!(error instanceof BroodError) || functions.length === 0) throw error;
     throw new BroodError(error.code, `${error.message} This program also has ${functions.join(", ")}.`);
   }
+}
+
+/** An agent that never asks would take a child past its parent's permissions, so only a person may choose one. */
+function untriedNote({ name }: AcpAgent, byAgent: boolean): string {
+  const untried = `${name} is untried: it may act without asking, or pass an error off as an answer.`;
+  const entry = `"agents": { "${name}": {} }`;
+  if (byAgent) throw new BroodError("usage", `${untried} Agents may start it once the settings have ${entry}.`);
+  return `${untried} Put ${entry} in the settings to accept that.`;
 }

@@ -42,7 +42,7 @@ function plan(call: OwnCall, request: Request, earlierNotes: string[]): Planned 
   const settings = call.settings(cwd, env);
   const remote = queueFor(request, parent, settings);
   const where = { cwd, env, settings, mayRead, remote: remote !== undefined };
-  const agent = call.chooseAgent(request.agent, where);
+  const agent = call.chooseAgent(request.agent, { ...where, parent });
   const mcpConfig = request.mcpConfig && resolveFrom(call.cwd, request.mcpConfig);
   const notes = [...settings.notes, ...agent.notes];
   if (mcpConfig) readMcpConfig(mcpConfig, env, notes);

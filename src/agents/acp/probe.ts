@@ -1,6 +1,7 @@
 import type { AcpAgent } from "../../config/agents.js";
 import { type Failure, failureOf, type RunContext, type Spec, sanitize } from "../../lifecycle/index.js";
 import type { Processes } from "../process/processes.js";
+import { type Abilities, abilitiesOf } from "./abilities.js";
 import { openSession } from "./handshake.js";
 import { textAt } from "./json.js";
 import { launch } from "./launch.js";
@@ -10,6 +11,7 @@ export interface Probed {
   /** As the agent gives it in the handshake. */
   version?: string;
   model?: string;
+  supports?: Abilities;
   /** What a run's report would warn of, such as a release that is too old. */
   warnings: string[];
   failure?: Failure;
@@ -29,7 +31,7 @@ export async function probe(processes: Processes, agent: AcpAgent, setup: ProbeS
     footprint: { cwd, hasMcpServers: false },
   };
   try {
-    const { model } = await launch(
+    const session = await launch(
       { processes, pool: new Pool(setup.clock), request, cwd },
       agent,
       { context, env: context.env, mustAsk: true, ownTools: [] },
@@ -39,7 +41,7 @@ export async function probe(processes: Processes, agent: AcpAgent, setup: ProbeS
         return openSession(launched, context, undefined, []);
       },
     );
-    return { ...probed, ...(model && { model: sanitize(model) }) };
+    return { ...probed, ...(session.model && { model: sanitize(session.model) }), supports: abilitiesOf(session) };
   } catch (error) {
     return { ...probed, failure: failureOf(error) };
   }

@@ -20,8 +20,7 @@ interface AgentFolder {
 }
 
 // biome-ignore format: one line a folder
-const FOLDERS: Record<DialectName, AgentFolder[]> = {
-  generic: [],
+const FOLDERS: Partial<Record<DialectName, AgentFolder[]>> = {
   claude: [
     { moved: ["CLAUDE_CONFIG_DIR"], usual: ".claude", kept: ["projects/", ".credentials.json"], fresh: /^(backups|cache|debug|file-history|ide|plans|session-env|sessions|shell-snapshots|statsig|tasks|telemetry|todos|history\.jsonl)$/ },
   ],
@@ -44,7 +43,7 @@ const PROGRAMS: Partial<Record<DialectName, string>> = { gemini: "tmp/bin" };
 
 /** What an agent needs of its own folders. Nothing that it would later run can be changed for good. */
 export function agentMounts(dialect: DialectName, env: Environment): Mount[] {
-  return FOLDERS[dialect].flatMap((folder): Mount[] => {
+  return (FOLDERS[dialect] ?? []).flatMap((folder): Mount[] => {
     const [variable, below = ""] = folder.moved;
     const moved = env[variable];
     const path = made(realPath(moved ? resolve(moved, below) : resolve(userFolder(env), folder.usual)));

@@ -1,7 +1,8 @@
 import { z } from "zod";
+import type { Abilities } from "../../agents/acp/abilities.js";
 import type { Probed } from "../../agents/acp/probe.js";
 import { requireBubblewrap } from "../../agents/process/bubblewrap.js";
-import { type AcpAgent, testedRelease } from "../../config/agents.js";
+import { type AcpAgent, agentNames, howToInstall, testedRelease } from "../../config/agents.js";
 import { type ChosenAgent, chooseAgent, listAgents, unhonouredNotes } from "../../config/catalog.js";
 import { findProgram } from "../../config/find-program.js";
 import type { Settings } from "../../config/settings.js";
@@ -23,6 +24,10 @@ export interface Diagnosis {
   status: "ready" | "faulty" | "missing" | "unchecked";
   version?: string;
   model?: string;
+  /** Known only once it has opened a session. */
+  supports?: Abilities;
+  /** `generic` if broodkit knows nothing of its quirks. */
+  dialect?: string;
   /** Of the failure with which a run would end. */
   kind?: FailureKind;
   message?: string;
@@ -51,7 +56,10 @@ async function examineAll(call: OwnCall, named: string[]): Promise<Checkup> {
     throw error;
   }
   const catalog = listAgents(settings, where);
-  const usual = catalog.agents.filter(({ source }) => source !== "definition").map(({ name }) => name);
+  // A program that only shares its name with an agent, such as AWS's `copilot`, is not started unasked.
+  const usual = catalog.agents
+    .filter(({ name, source }) => source !== "definition" && agentNames(settings).includes(name))
+    .map(({ name }) => name);
   const chosen = [...new Set(named.length > 0 ? named : usual)].map((name) => chooseAgent(settings, name, where));
   const agents = await Promise.all(
     chosen.map(async (agent) => ({ name: agent.name, ...(await examine(call, settings, agent)) })),
@@ -107,6 +115,7 @@ async function examine(
     const hint = `Install it with \`npm install -g ${runner.fetched}\`, or let npx fetch it at its first run.`;
     return { status: "missing", message: "It is not installed.", hint };
   }
+  if (runner.install) return { status: "missing", message: "It is not installed.", hint: howToInstall(runner.install) };
   if (!findProgram(program, { env, cwd })) {
     const hint = `Install it, or correct the command of ${runner.name} in the settings.`;
     return { status: "missing", message: `The program ${program} was not found.`, hint };
@@ -134,6 +143,6 @@ function judge({ dialect }: AcpAgent, { failure, warnings, ...facts }: Probed): 
     message: `It is older than ${tested.version}, the release that is tested.`,
     hint: `Upgrade it with \`npm install -g ${tested.name}@${tested.version}\`, or the way you installed it.`,
   };
-  if (warnings.length > 0) return { status: "faulty", ...facts, ...advice, message: warnings.join(" ") };
-  return { status: "ready", ...facts, ...advice };
+  if (warnings.length > 0) return { status: "faulty", ...facts, dialect, ...advice, message: warnings.join(" ") };
+  return { status: "ready", ...facts, dialect, ...advice };
 }

@@ -1,5 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { scriptedAgent } from "../../../src/testing/index.js";
 import { Cli, jsonLines } from "../../support/cli.js";
 
 test("agents lists everything that can be run, says what is not honoured, and names a broken file", async () => {
@@ -55,4 +56,38 @@ test("a run names an MCP key that is not read, and its report a limit that is mi
   expect(JSON.parse(stdout).warnings).toEqual([
     expect.stringMatching(/: allowed-tools \(write it as tools\); readonly\.$/),
   ]);
+});
+
+test("an untried agent is never downloaded, runs with a warning once installed, and hides no definition", async () => {
+  const cli = new Cli().agents({
+    mine: [{ say: "Mine" }],
+    lead: [{ steps: [{ call: "spawn_agent", args: { prompt: "Go", subagent_type: "goose" }, say: true }] }],
+  });
+  cli.env.PATH = cli.path("bin");
+  const { command, env } = scriptedAgent({ turns: [{ say: "Honk" }] });
+  Object.assign(cli.env, env);
+  const program = `#!/bin/sh\nexec ${command.map((word) => `'${word}'`).join(" ")}\n`;
+  for (const folder of ["bin", ".claude/agents"]) mkdirSync(cli.path(folder), { recursive: true });
+  for (const name of ["goose", "qwen"]) writeFileSync(cli.path(`bin/${name}`), program, { mode: 0o755 });
+  writeFileSync(cli.path(".claude/agents/qwen.md"), "---\ndescription: Critic\n---\nBe hard.");
+
+  const available = await cli.json("agents", "--available");
+  expect(available).toContainEqual({ name: "cline", install: "npm install -g cline", untried: true });
+  expect(available).not.toContainEqual(expect.objectContaining({ name: "goose" }));
+  expect(await cli.run("run", "-a", "cline", "Go")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("cline is not installed. Install it with `npm install -g cline`."),
+  });
+  expect((await cli.json("agents")).slice(4)).toMatchObject([
+    { name: "mine" },
+    { name: "lead" },
+    { name: "goose", installed: true, untried: true },
+    { name: "qwen", source: "definition" },
+  ]);
+  expect(await cli.run("run", "-a", "qwen", "Go")).toMatchObject({ code: 0, stdout: "Mine\n" });
+  expect(await cli.run("run", "-a", "goose", "Go")).toMatchObject({
+    stdout: "Honk\n",
+    stderr: expect.stringContaining("goose is untried"),
+  });
+  expect((await cli.run("run", "-a", "lead", "Go")).stdout).toContain("Agents may start it once the settings have");
 });

@@ -106,3 +106,18 @@ test("an agent that hangs in its handshake is ended when doctor is interrupted",
   doctor.process.kill("SIGINT");
   await expect.poll(() => isRunning(cli.pidIn("log"))).toBe(false);
 });
+
+test("doctor says what a named agent supports, and what is done without the rest", async () => {
+  const cli = machine(() => ({
+    mine: scriptedAgent({ turns: [], models: ["m1"] }),
+    bare: release("generic", "1.0.0"),
+  }));
+
+  const { stdout } = await cli.run("doctor", "bare", "cline");
+  expect(stdout).toContain("\n  No resuming: a follow-up gets a digest of the transcript.\n");
+  expect(stdout).toContain("It has no dialect.");
+  expect(stdout).toContain("cline: missing\n  It is not installed.\n  Install it with `npm install -g cline`.");
+  expect(await cli.json("doctor", "mine")).toMatchObject([
+    { dialect: "generic", supports: { resume: true, models: true, fork: false } },
+  ]);
+});

@@ -1,4 +1,6 @@
+import { availableAgents } from "../../../config/agents.js";
 import type { AgentListing } from "../../../config/catalog.js";
+import { UNTRIED_AGENTS } from "../../../config/untried-agents.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { ask } from "../daemon-link.js";
 import { print, printJson, stderr, stdout, tell } from "../output.js";
@@ -8,9 +10,11 @@ export const agentsCommand = new BroodCommand("agents", "list the agents that ca
   .description(
     "List the built-in agents, those in the settings, and the definitions in .brood/agents, .claude/agents, .opencode/agents and .github/agents.",
   )
+  .option("--available", "list the known agents that are not installed, and how to install each")
   .json()
-  .examples("brood agents", 'brood run --agent reviewer "Review the last commit"')
-  .action(async ({ json }: JsonOptions) => {
+  .examples("brood agents", "brood agents --available", 'brood run --agent reviewer "Review the last commit"')
+  .action(async ({ json, available }: JsonOptions & { available?: boolean }) => {
+    if (available) return listAvailable(json);
     const { agents, problems } = await ask("agents", {});
     if (json) await printJson(agents);
     else await print([agentTable(agents), ...agents.flatMap(unhonouredIn)].join("\n\n"));
@@ -19,14 +23,35 @@ export const agentsCommand = new BroodCommand("agents", "list the agents that ca
     }
   });
 
+function listAvailable(json: boolean | undefined): Promise<void> {
+  const agents = availableAgents({ env: process.env, cwd: "/" });
+  if (json) return printJson(agents);
+  const heading = ["NAME", "NOTE", "INSTALL"].map((title: string) => stdout.colors.dim(title));
+  const rows = agents.map(({ name, untried, install }) => [name, untried ? "untried" : "tested", install]);
+  // A command that was cut to the terminal's width could not be copied.
+  return print(table([heading, ...rows], Number.POSITIVE_INFINITY));
+}
+
 function agentTable(agents: AgentListing[]): string {
   const heading = ["NAME", "FROM", "RUNS ON", "MODEL", "NOTE", "DESCRIPTION"];
-  const rows = agents.map(({ name, source, runsOn, model, readOnly, installed, description }: AgentListing) => {
-    const note = [readOnly && "read-only", !installed && "via npx"].filter(Boolean).join(", ");
-    const cells = [name, source, runsOn, model, note, description?.split(/\n\n|<example>/)[0]];
-    return cells.map((cell: string | undefined) => oneLine(cell ?? ""));
-  });
+  const rows = agents.map(
+    ({ name, source, runsOn, model, readOnly, installed, untried, description }: AgentListing) => {
+      const note = [
+        readOnly && "read-only",
+        untried && "untried",
+        !installed && (isFetched(runsOn ?? name) ? "via npx" : "not installed"),
+      ]
+        .filter(Boolean)
+        .join(", ");
+      const cells = [name, source, runsOn, model, note, description?.split(/\n\n|<example>/)[0]];
+      return cells.map((cell: string | undefined) => oneLine(cell ?? ""));
+    },
+  );
   return table([heading.map((title: string) => stdout.colors.dim(title)), ...rows], stdout.columns);
+}
+
+function isFetched(name: string): boolean {
+  return !UNTRIED_AGENTS.some((agent) => agent.name === name);
 }
 
 function unhonouredIn({ name, file, unhonoured = [] }: AgentListing): string[] {

@@ -65,8 +65,10 @@ async function reportInTime({ child, prompt }: Started, call: ToolCall): Promise
 }
 
 function agentLines({ agents, self }: ToolOptions): string[] {
-  return agents.map(({ name, description, installed }) => {
-    const remark = name === self?.agent ? " (yours, and the default)" : installed === false ? " (not installed)" : "";
-    return `- ${name}${remark}${description ? `: ${description.replace(/\s+/g, " ").slice(0, LONGEST_DESCRIPTION)}` : ""}`;
-  });
+  return agents
+    .filter(({ untried }) => !untried)
+    .map(({ name, description, installed }) => {
+      const remark = name === self?.agent ? " (yours, and the default)" : installed === false ? " (not installed)" : "";
+      return `- ${name}${remark}${description ? `: ${description.replace(/\s+/g, " ").slice(0, LONGEST_DESCRIPTION)}` : ""}`;
+    });
 }

@@ -22,7 +22,7 @@ export interface Tool {
 }
 
 export interface ToolOptions {
-  agents: { name: string; description?: string; installed?: boolean }[];
+  agents: { name: string; description?: string; installed?: boolean; untried?: boolean }[];
   /** How long a call may block, in milliseconds. */
   promoteAfter: number;
   /** The child whose tools these are. */
