@@ -26,6 +26,7 @@ export const KNOWN_AGENTS = [
   { name: "claude", command: ["claude-agent-acp"], pinned: "@agentclientprotocol/claude-agent-acp@0.101.0", provider: "anthropic" },
   { name: "codex", command: ["codex-acp"], pinned: "@agentclientprotocol/codex-acp@2.13.0", provider: "openai", unmeasured: ["cost"] },
   { name: "gemini", command: ["gemini", "--acp"], pinned: "@google/gemini-cli@0.72.0", provider: "gcp.gemini", unmeasured: ["cost"], sharing: "never" },
+  { name: "copilot", command: ["copilot", "--acp"], pinned: "@github/copilot@1.0.102", unmeasured: ["cost"], optional: true },
 ] as const satisfies KnownAgent[];
 
 export type DialectName = "generic" | (typeof KNOWN_AGENTS)[number]["name"];

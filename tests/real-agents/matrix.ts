@@ -2,9 +2,10 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { setUp } from "./harness.js";
 import type { OfflineFactory } from "./offline/offline.js";
+import { type Case, outcomeOf } from "./outcomes.js";
 import { type Call, callInTurn, type Reply, refuse } from "./provider.js";
 
-/** What differs by vendor. What is expected of the runs does not. */
+/** What differs by vendor. What is expected of the runs is in outcomes.ts. */
 export interface Quirks {
   /** The calls that change the file at that absolute path from "hello\n" to "bye\n". */
   edit(path: string): Call[];
@@ -29,7 +30,12 @@ const USUAL_ERRORS = {
 export function matrix(offline: OfflineFactory, quirks: Quirks): void {
   const errors = { ...USUAL_ERRORS, ...quirks.errors };
   const shell = (command: string) => callInTurn([quirks.shell(command)], "Finished.");
-  const failed = (kind: string, code = 1) => ({ code, record: { state: "failed", error: { kind } } });
+  const outcome = (name: Case) => outcomeOf(offline.name, name);
+  const failed = (name: Case) => ({
+    code: outcome(name) === "quota" ? 75 : 1,
+    record: { state: "failed", error: { kind: outcome(name) } },
+  });
+  const stallFlags = (name: Case) => (outcome(name) === "stalled" ? ["--stall-timeout", "8"] : []);
 
   /** An agent whose model edits a.txt, and then gives `last`. */
   async function setUpEdit(last: Reply) {
@@ -84,7 +90,7 @@ export function matrix(offline: OfflineFactory, quirks: Quirks): void {
 
     const result = await run("Say bye", "--deny-all");
     expect(read("a.txt")).toBe("hello\n");
-    expect(result).toMatchObject(failed("denied"));
+    expect(result).toMatchObject(failed("a denied edit, with nothing said after it"));
   });
 
   test("cancel: the agent, its shell command and what that left running all end", async () => {
@@ -100,10 +106,12 @@ export function matrix(offline: OfflineFactory, quirks: Quirks): void {
     expect(await json("wait", child.id)).toMatchObject({ code: 130, record: { state: "cancelled" } });
   });
 
-  test("usage limit: one that comes after a tool call fails as quota", async () => {
+  test(`usage limit: one that comes after a tool call fails as ${outcome("a usage limit")}`, async () => {
     const { run, read } = await setUpEdit(errors.usageLimit);
 
-    expect(await run("Say bye", "--approve-all")).toMatchObject(failed("quota", 75));
+    expect(await run("Say bye", "--approve-all", ...stallFlags("a usage limit"))).toMatchObject(
+      failed("a usage limit"),
+    );
     expect(read("a.txt")).toBe("bye\n");
   });
 
@@ -127,18 +135,18 @@ export function matrix(offline: OfflineFactory, quirks: Quirks): void {
     });
   });
 
-  test("lasting 500: the run fails as overloaded", async () => {
+  test(`lasting 500: the run fails as ${outcome("a lasting 500")}`, async () => {
     const { run, configure } = await setUp(offline, () => errors.serverError);
     configure({ patience: "3s" });
 
-    expect(await run("Hello")).toMatchObject(failed("overloaded"));
+    expect(await run("Hello", ...stallFlags("a lasting 500"))).toMatchObject(failed("a lasting 500"));
   });
 
   test("bad key: the run fails as auth, and the key is not repeated", async () => {
     const { run, brood } = await setUp(offline, () => errors.badKey);
 
     const result = await run("Hello");
-    expect(result).toMatchObject(failed("auth"));
+    expect(result).toMatchObject(failed("a bad key"));
     const { stdout: transcript } = await brood("logs", result.record.child, "--json");
     expect(transcript).toContain("API key");
     expect(transcript + JSON.stringify(result.record)).not.toContain("dummy1234");
@@ -147,13 +155,13 @@ export function matrix(offline: OfflineFactory, quirks: Quirks): void {
   test("context overflow: the run fails as context_overflow", async () => {
     const { run } = await setUp(offline, () => errors.overflow);
 
-    expect(await run("Hello")).toMatchObject(failed("context_overflow"));
+    expect(await run("Hello")).toMatchObject(failed("a context overflow"));
   });
 
   test("silent provider: the run fails as stalled", async () => {
     const { run } = await setUp(offline, () => new Promise(() => undefined));
 
-    expect(await run("Hello", "--stall-timeout", "8")).toMatchObject(failed("stalled"));
+    expect(await run("Hello", ...stallFlags("a silent provider"))).toMatchObject(failed("a silent provider"));
   });
 
   test("nothing left running: a command that outlives its call ends with the run", async () => {
