@@ -27,6 +27,7 @@ export const KNOWN_AGENTS = [
   { name: "codex", command: ["codex-acp"], pinned: "@agentclientprotocol/codex-acp@2.13.0", provider: "openai", unmeasured: ["cost"] },
   { name: "gemini", command: ["gemini", "--acp"], pinned: "@google/gemini-cli@0.72.0", provider: "gcp.gemini", unmeasured: ["cost"], sharing: "never" },
   { name: "copilot", command: ["copilot", "--acp"], pinned: "@github/copilot@1.0.102", unmeasured: ["cost"], optional: true },
+  { name: "qwen", command: ["qwen", "--acp"], pinned: "@qwen-code/qwen-code@0.24.4", unmeasured: ["cost"], optional: true },
 ] as const satisfies KnownAgent[];
 
 export type DialectName = "generic" | (typeof KNOWN_AGENTS)[number]["name"];

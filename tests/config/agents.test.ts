@@ -52,6 +52,23 @@ test("the default is the one that is set, else installed, else configured, else 
   expect(find(undefined).name).toBe("opencode");
 });
 
+test("Copilot, Qwen Code and the untried agents are the default only if the settings say so", () => {
+  const installed = ["copilot", "qwen", "goose"];
+  expect(find(undefined, installed, { agents: { mine: { command: ["mine"] } } }).name).toBe("mine");
+  expect(find(undefined, installed).name).toBe("opencode");
+  expect(find(undefined, installed, { defaultAgent: "qwen" })).toMatchObject({ command: ["qwen", "--acp"] });
+});
+
+test.each([
+  [{ command: ["node", "mine.mjs"] }, "generic"],
+  [{ command: ["/opt/copilot", "--acp"] }, "copilot"],
+  [{ command: ["npx", "-y", "@github/copilot@latest", "--acp"] }, "copilot"],
+  [{ dialect: "opencode" }, "opencode"],
+])("a user's own agent named copilot, %j, has the dialect %s", (copilot, dialect) => {
+  const command = "command" in copilot ? copilot.command : ["opencode", "acp"];
+  expect(find("copilot", ["opencode", "copilot"], { agents: { copilot } })).toMatchObject({ command, dialect });
+});
+
 test.each(["nope", "constructor", "__proto__"])("the unknown agent %s is refused with the known ones", (name) => {
   expect(() => find(name, [], { agents: { mine: { command: ["mine"] } } })).toThrow(
     usageError(`There is no agent named "${name}". The agents are opencode, claude, codex, gemini, mine.`),

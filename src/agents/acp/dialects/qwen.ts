@@ -1,0 +1,95 @@
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type ClientContext, RequestError } from "@agentclientprotocol/sdk";
+import { parse as parseJsonc } from "jsonc-parser";
+import { fail, RunFailure } from "../../../lifecycle/index.js";
+import type { Dialect, Launch, OpenedSession, Watch, WatchedTurn } from "../dialect.js";
+import { isRecord, type Json, listAt, numberAt, textAt } from "../json.js";
+import { currentMode } from "../session-options.js";
+
+/** Qwen Code gives no sign while it waits for its provider, so only the stall limit ends a long wait. */
+export default async function qwen(launch: Launch): Promise<Dialect> {
+  return {
+    env: {
+      QWEN_CODE_SYSTEM_DEFAULTS_PATH: writeDefaults(launch),
+      // Otherwise it starts a second copy of itself, with a larger heap.
+      QWEN_CODE_NO_RELAUNCH: "true",
+      // Otherwise the first turn can start without the tools of its MCP servers.
+      QWEN_CODE_LEGACY_MCP_BLOCKING: "1",
+    },
+    callLimit: 540_000,
+    ownTool: (call) => /^mcp__brood__(\w+)$/.exec(toolNameOf(call))?.[1],
+    correctCall(call) {
+      // It titles the call of an MCP tool with its arguments.
+      const [, server, tool] = /^mcp__(.+?)__(.+)$/.exec(toolNameOf(call)) ?? [];
+      return server ? { ...call, title: `${server}_${tool}` } : call;
+    },
+    ...(launch.mustAsk && { modes: ASKING }),
+    prepare: (session, agent) => setAskingMode(session, agent, launch.mustAsk),
+    watch: countTokens,
+  };
+}
+
+/** The modes in which it asks before it acts. In `auto`, its usual one, a model decides instead. */
+const ASKING = ["default", "plan"];
+
+const ASK = ["edit", "write_file", "notebook_edit", "run_shell_command", "monitor", "web_fetch", "mcp__*"];
+
+/** Its subagents would be outside the tree and its limits, and it puts its questions as permission requests. */
+const DISABLED = ["agent", "workflow", "enter_plan_mode", "ask_user_question"];
+
+const SYSTEM_FOLDER = process.platform === "darwin" ? "/Library/Application Support/QwenCode" : "/etc/qwen-code";
+
+function toolNameOf(call: Json): string {
+  return textAt(call, "_meta", "toolName") ?? "";
+}
+
+/**
+ * Writes its lowest layer of settings, on top of the machine's own. Qwen joins these lists with the user's, and an
+ * `ask` outranks an `allow` but not a `deny`.
+ */
+function writeDefaults({ scope, env, mustAsk, ownTools }: Launch): string {
+  const usual = env.QWEN_CODE_SYSTEM_DEFAULTS_PATH || join(SYSTEM_FOLDER, "system-defaults.json");
+  const parsed: unknown = existsSync(usual) ? parseJsonc(readFileSync(usual, "utf8")) : {};
+  const own = isRecord(parsed) ? parsed : {};
+  const extended = (section: string, lists: Record<string, string[]>): Json => ({
+    ...(isRecord(own[section]) && own[section]),
+    ...Object.fromEntries(Object.entries(lists).map(([key, more]) => [key, [...listAt(own, section, key), ...more]])),
+  });
+  const tools = extended("tools", { disabled: DISABLED, visible: ownTools.map((name) => `mcp__brood__${name}`) });
+  const permissions = extended("permissions", { ask: mustAsk ? ASK : [] });
+  // A suggestion for the person's next prompt would cost a request after each turn.
+  const ui = { ...extended("ui", {}), enableFollowupSuggestions: false };
+  const folder = mkdtempSync(join(tmpdir(), "brood-qwen-"));
+  scope.defer(() => rmSync(folder, { recursive: true, force: true }));
+  const file = join(folder, "defaults.json");
+  writeFileSync(file, JSON.stringify({ ...own, tools, permissions, ui }));
+  return file;
+}
+
+/** Where everything is approved, `auto` is left too: its model could refuse what the person has allowed. */
+async function setAskingMode(session: OpenedSession, agent: ClientContext, mustAsk: boolean): Promise<void> {
+  const mode = currentMode(session) ?? "default";
+  if (mustAsk ? ASKING.includes(mode) : mode !== "auto") return;
+  try {
+    await agent.request("session/set_mode", { sessionId: session.id, modeId: "default" });
+  } catch (error) {
+    if (!(error instanceof RequestError)) throw error;
+    const message = `Qwen Code would not leave the mode ${mode} for one in which it asks: ${error.message}`;
+    throw new RunFailure(fail("launch", message, 'Set its "tools.approvalMode" to "default".'));
+  }
+}
+
+/** It tells each request's tokens beside an empty piece of text, and none in its reply. */
+function countTokens({ meter }: WatchedTurn): Watch {
+  return {
+    onNotification(_, { update }) {
+      const count = (key: string): number => numberAt(update, "_meta", "usage", key) ?? 0;
+      meter.raiseTo({
+        inputTokens: meter.totals.inputTokens + count("inputTokens"),
+        outputTokens: meter.totals.outputTokens + count("outputTokens"),
+      });
+    },
+  };
+}
