@@ -5,8 +5,10 @@ import { git, repository } from "../support/repository.js";
 import { setUp } from "./harness.js";
 import { claude } from "./offline/claude.js";
 import { codex } from "./offline/codex.js";
+import { copilot } from "./offline/copilot.js";
 import { gemini } from "./offline/gemini.js";
 import { opencode } from "./offline/opencode.js";
+import { qwen } from "./offline/qwen.js";
 import { type Call, callInTurn } from "./provider.js";
 
 const WORK = [
@@ -40,6 +42,18 @@ const AGENTS = [
     name: "gemini",
     offline: gemini,
     spawn: "mcp_brood_spawn_agent",
+    shell: { name: "run_shell_command", input: { command: WORK } },
+  },
+  {
+    name: "copilot",
+    offline: copilot,
+    spawn: "brood-spawn_agent",
+    shell: { name: "bash", input: { command: WORK, description: "Work" } },
+  },
+  {
+    name: "qwen",
+    offline: qwen,
+    spawn: "mcp__brood__spawn_agent",
     shell: { name: "run_shell_command", input: { command: WORK } },
   },
 ];

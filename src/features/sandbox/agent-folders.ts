@@ -27,6 +27,10 @@ const FOLDERS: Partial<Record<DialectName, AgentFolder[]>> = {
   codex: [
     { moved: ["CODEX_HOME"], usual: ".codex", kept: ["sessions/", "auth.json"], fresh: /\.sqlite|lock|^(\.?tmp|log|shell_snapshots|installation_id|models_cache\.json|(history|session_index)\.jsonl)$/ },
   ],
+  copilot: [
+    { moved: ["COPILOT_HOME"], usual: ".copilot", kept: ["session-state/"], fresh: /^logs$|\.lock$|\.db(-shm|-wal)?$/ },
+    { moved: ["XDG_CACHE_HOME", "copilot"], usual: ".cache/copilot", fresh: /^pkg$/ },
+  ],
   gemini: [
     { moved: ["GEMINI_CLI_HOME", ".gemini"], usual: ".gemini", kept: ["tmp/", "oauth_creds.json", "google_accounts.json"], fresh: /^(history|projects\.json.*|state\.json)$/ },
   ],
@@ -35,6 +39,9 @@ const FOLDERS: Partial<Record<DialectName, AgentFolder[]>> = {
     { moved: ["XDG_STATE_HOME", "opencode"], usual: ".local/state/opencode", fresh: /^locks$/ },
     { moved: ["XDG_CACHE_HOME", "opencode"], usual: ".cache/opencode" },
     { moved: ["XDG_CONFIG_HOME", "opencode"], usual: ".config/opencode" },
+  ],
+  qwen: [
+    { moved: ["QWEN_HOME"], usual: ".qwen", kept: ["projects/", "oauth_creds.json"], fresh: /^(debug|extension-store|sessions|tmp|todos|\.openai-logs.*)$/ },
   ],
 };
 

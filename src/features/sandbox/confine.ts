@@ -12,7 +12,7 @@ import { type Protected, protect } from "./protect.js";
 import { socketsIn, temporaryMounts } from "./temporary.js";
 
 /** What agents and broodkit read from a project, and run or obey. */
-const SETTINGS_FOLDERS = [".brood", ".claude", ".codex", ".gemini", ".opencode"];
+const SETTINGS_FOLDERS = [".brood", ".claude", ".codex", ".gemini", ".opencode", ".qwen"];
 const SETTINGS_FILES = [".mcp.json", "opencode.json", "opencode.jsonc"];
 
 export interface Enclosure extends Required<Bounds> {
