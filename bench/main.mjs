@@ -8,6 +8,7 @@ import { history, ps, run, sandbox } from "./rows/commands.mjs";
 import { functions, live } from "./rows/crowds.mjs";
 import { followup, limit, wake } from "./rows/delays.mjs";
 import { events } from "./rows/events.mjs";
+import { finding } from "./rows/finding.mjs";
 import { map } from "./rows/maps.mjs";
 import { merge } from "./rows/merge.mjs";
 import { opencode } from "./rows/opencode.mjs";
@@ -25,6 +26,7 @@ const benchmarks = {
   wake,
   functions,
   history,
+  finding,
   events,
   map,
   merge,

@@ -4,6 +4,7 @@ export type { PermissionMode } from "./config/values.js";
 export type { Event, Request } from "./features/events/index.js";
 export type { Merge } from "./features/merge/index.js";
 export type { Pruned } from "./features/prune/index.js";
+export type { Hit } from "./features/search/index.js";
 export type { Task } from "./features/team/index.js";
 export type { Spending } from "./features/usage/index.js";
 export type { Diff } from "./features/worktrees/index.js";

@@ -65,7 +65,7 @@ export function history(full) {
 }
 
 /** Copies every row of a store's one child, under new ids. */
-function multiply(path, count) {
+export function multiply(path, count) {
   const database = openDatabase(path);
   const [{ id }] = database.prepare("SELECT id FROM children").all();
   database.exec(`CREATE TEMP TABLE copies AS

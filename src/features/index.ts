@@ -19,6 +19,7 @@ import { prune } from "./prune/index.js";
 import { requests } from "./requests/index.js";
 import { review } from "./review/index.js";
 import { sandbox, sandboxGuard } from "./sandbox/index.js";
+import { search } from "./search/index.js";
 import { team } from "./team/index.js";
 import { tracing } from "./tracing/index.js";
 import { usage } from "./usage/index.js";
@@ -48,6 +49,7 @@ export const FEATURES = [
   editor,
   merge, // After checks and review, since only work that has passed them may land.
   prune,
+  search,
   metadata,
   requests,
   events, // After all that adds to a report, and after parking, which a run waits out before it needs a caller.

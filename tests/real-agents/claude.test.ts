@@ -84,7 +84,7 @@ test("each run of a resumed session has its own tokens and cost, also one that f
   const call = { toolCalls: [{ name: "Bash", arguments: '{"command":"true"}' }], usage };
   const done = { content: "Done.", usage };
   const replies = [done, call, done, call, refuse(400, "Your credit balance is too low")];
-  const { run, json } = await setUp(claude, () => replies.shift() ?? "");
+  const { run, json, brood } = await setUp(claude, () => replies.shift() ?? "");
   const ofRequests = (count: number) => ({
     inputTokens: count * 1000,
     outputTokens: count * 100,
@@ -99,6 +99,8 @@ test("each run of a resumed session has its own tokens and cost, also one that f
     error: { kind: "billing", message: "Credit balance is too low" },
     usage: ofRequests(1),
   });
+  const byModel = { group: expect.stringMatching(/^claude-/), runs: 3, ...ofRequests(4), unpriced: 0 };
+  expect(JSON.parse((await brood("usage", "--by", "model", "--json")).stdout)).toEqual(byModel);
 });
 
 test("send --now reaches Claude's model within the turn", async () => {

@@ -93,6 +93,8 @@ export interface WatchedTurn {
   sentAt: number;
   retries: ProviderRetries;
   meter: Meter;
+  /** Names the model that has answered, where the session knows only an alias. Call it before the meter. */
+  answeredBy(model: string): void;
   askUser: AskUser;
 }
 

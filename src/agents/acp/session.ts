@@ -72,6 +72,11 @@ export async function acpSession(context: RunContext, options: AcpOptions): Prom
     dialect,
     session,
     meter,
+    answeredBy(model) {
+      if (model === handshake.model) return;
+      handshake.model = model;
+      remember();
+    },
     leftovers,
     onEditorUpdate: editor?.onUpdate,
   };

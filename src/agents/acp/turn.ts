@@ -33,6 +33,7 @@ export interface Conversation {
   askUser(turn: Turn, question: OwnQuestion): Promise<Answer>;
   stallTimeout: number;
   meter: Meter;
+  answeredBy(model: string): void;
   leftovers: Leftovers;
   /** Called with each update after it is recorded. */
   onEditorUpdate?(update: Json): void;
@@ -43,11 +44,11 @@ export interface Conversation {
  * if anything but the reply does, the agent is told to stop. Resolves when the prompt is no longer out.
  */
 export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentBlock[]): Promise<void> {
-  const { context, connection, dialect, session, meter } = conversation;
+  const { context, connection, dialect, session, meter, answeredBy } = conversation;
   const updates = new Updates(context, (call) => conversation.leftovers.noteCall(call));
   const events = new InOrder((error) => turn.settle({ state: "failed", error: failureOfThrow(error) }));
   const retries = new ProviderRetries(context, turn, conversation.patience);
-  const watch = dialect.watch?.({ turn, session, sentAt: context.clock.now(), retries, meter, askUser });
+  const watch = dialect.watch?.({ turn, session, sentAt: context.clock.now(), retries, meter, answeredBy, askUser });
   let asking = 0;
   let lookUps = 0;
   let saidWhenDenied: number | undefined;

@@ -2,21 +2,32 @@ import { z } from "zod";
 import { duration } from "../../config/values.js";
 import { type Lifecycle, type Run, totalUsage, type Usage } from "../../lifecycle/index.js";
 import { defineFeature, method } from "../feature.js";
-import { addToLedger, GROUPINGS, LEDGER_TABLE, spending } from "./ledger.js";
+import { addToLedger, dropEmptyPart, GROUPINGS, LEDGER_TABLE, modelOf, spending } from "./ledger.js";
+import { DIRECTORIES_TABLE, placeInProjects } from "./projects.js";
 
 export { type Spending, spentByJob } from "./ledger.js";
 
 /** Adds up what is spent: for the run, its child and each tree that it is in, and in a ledger. */
 export const usage = defineFeature({
-  migrations: { 2: LEDGER_TABLE },
-  hooks: (core) => ({
-    turnStarted: (run) => addToLedger(core, run),
-    usageReported(run, spent) {
-      if (!totalUsage([spent])) return;
-      addToTotals(core.life, run, spent);
-      addToLedger(core, run, spent);
-    },
-  }),
+  migrations: { 2: `${LEDGER_TABLE}; ${DIRECTORIES_TABLE}` },
+  hooks: (core) => {
+    const modelAtTurnStart = new WeakMap<Run, string>();
+    return {
+      opening: () => placeInProjects(core),
+      turnStarted(run) {
+        modelAtTurnStart.set(run, modelOf(core.life.child(run.child.id)));
+        addToLedger(core, run);
+      },
+      usageReported(run, spent) {
+        if (!totalUsage([spent])) return;
+        addToTotals(core.life, run, spent);
+        addToLedger(core, run, spent);
+        const earlier = modelAtTurnStart.get(run);
+        if (earlier !== undefined && earlier !== modelOf(core.life.child(run.child.id)))
+          dropEmptyPart(core, run, earlier);
+      },
+    };
+  },
   methods: {
     usage: method({
       input: z.strictObject({ by: z.enum(GROUPINGS).default("agent"), since: duration.optional() }),

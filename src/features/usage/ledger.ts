@@ -1,4 +1,5 @@
-import { type Run, totalUsage, type Usage } from "../../lifecycle/index.js";
+import { projectOf } from "../../config/project.js";
+import { type ChildRow, type Run, totalUsage, type Usage } from "../../lifecycle/index.js";
 import { asBytes, type Bytes, textOf } from "../../store/decode.js";
 import { type Core, optionsOf } from "../feature.js";
 
@@ -23,9 +24,10 @@ export const LEDGER_TABLE = `
   CREATE INDEX usage_by_job ON usage (job, project) WHERE job IS NOT NULL;
   INSERT OR IGNORE INTO usage
   SELECT child, number, runs.body ->> '$.agent', coalesce(children.body ->> '$.model', children.body ->> '$.spec.model', ''),
-         runs.body ->> '$.startedAt', children.body ->> '$.spec.cwd', NULL,
+         runs.body ->> '$.startedAt', coalesce(root.body ->> '$.spec.options.worktree.source', root.body ->> '$.spec.cwd'), NULL,
          runs.body ->> '$.usage.inputTokens', runs.body ->> '$.usage.outputTokens', runs.body ->> '$.usage.costUsd'
-  FROM runs LEFT JOIN children ON id = child AND json_valid(children.body)
+  FROM runs LEFT JOIN children ON children.id = child AND json_valid(children.body)
+  LEFT JOIN children AS root ON root.id = children.root AND json_valid(root.body)
   WHERE CASE WHEN json_valid(runs.body) THEN runs.body ->> '$.generation' END`;
 
 const SUMS = "sum(inputTokens) AS inputTokens, sum(outputTokens) AS outputTokens, sum(costUsd) AS costUsd";
@@ -36,10 +38,28 @@ const ADD = `
 /** Puts usage on the agent and model that have the run now. */
 export function addToLedger({ life, database }: Core, run: Run, usage?: Usage): void {
   const child = life.child(run.child.id);
-  const { project = child.spec.cwd, job = null } = optionsOf<{ project?: string; job?: string }>(child);
+  const { project = formerProject(life.child(child.root)), job = null } = optionsOf<{ project?: string; job?: string }>(
+    child,
+  );
   const { inputTokens = null, outputTokens = null, costUsd = null } = totalUsage([usage]) ?? {};
-  const part = [child.id, run.row.number, run.row.agent, child.model ?? child.spec.model ?? ""];
+  const part = [child.id, run.row.number, run.row.agent, modelOf(child)];
   database.write(ADD, ...part, life.clock.now(), project, job, inputTokens, outputTokens, costUsd);
+}
+
+/** An agent may name its model only once that answers. A part that was begun under another name, and is empty, goes. */
+export function dropEmptyPart({ database }: Core, { child, row }: Run, model: string): void {
+  const sql = `DELETE FROM usage WHERE child = ? AND run = ? AND agent = ? AND model = ?
+               AND coalesce(inputTokens, outputTokens, costUsd) IS NULL`;
+  database.write(sql, child.id, row.number, row.agent, model);
+}
+
+export function modelOf(child: ChildRow): string {
+  return child.model ?? child.spec.model ?? "";
+}
+
+/** That of a tree from format 1. */
+function formerProject(root: ChildRow): string {
+  return projectOf(optionsOf<{ worktree?: { source: string } }>(root).worktree?.source ?? root.spec.cwd);
 }
 
 /** The costliest first, or by day in order. A day is the local one. */

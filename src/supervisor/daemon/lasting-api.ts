@@ -3,7 +3,7 @@ import { endLease, type Link } from "./link.js";
 
 /** These change nothing, or take only what comes back unless it is acknowledged. */
 const SAFE_TO_REPEAT = new Set<MethodName>([
-  ...(["show", "list", "read", "events", "requests", "usage", "tasks", "diff", "jobs", "job"] as const),
+  ...(["show", "list", "read", "events", "requests", "usage", "search", "tasks", "diff", "jobs", "job"] as const),
   ...(["wait", "inbox"] as const),
 ]);
 

@@ -1,5 +1,6 @@
 import type { Event, Request } from "../../features/events/index.js";
 import type { Pruned } from "../../features/prune/index.js";
+import type { Hit } from "../../features/search/index.js";
 import type { Spending } from "../../features/usage/index.js";
 import type { Child, Delivery, Job, Merge, Report } from "../../lifecycle/index.js";
 import type { Api, Catalog } from "../../supervisor/api.js";
@@ -24,8 +25,16 @@ export interface Brood {
   retry(ids: string[], options?: RetryOptions): Promise<Report[]>;
   /** Finds a child by its id, a unique start of its id, or its name. */
   get(id: string): Promise<Handle>;
-  /** The live children, or with `all` every one, oldest first. */
-  list(options?: { all?: boolean }): Promise<Child[]>;
+  /** The live children, or with `all` every one, oldest first. Any other filter searches ended children too. */
+  list(options?: {
+    all?: boolean;
+    job?: string;
+    state?: Child["state"];
+    agent?: string;
+    since?: Duration;
+  }): Promise<Child[]>;
+  /** The prompts, messages and titles of tool calls that have all of these words: the newest 20, or `limit`. */
+  search(text: string, options?: { job?: string; since?: Duration; limit?: number }): Promise<Hit[]>;
   /** Takes the unread reports and messages of an inbox, the caller's own by default. With `wait`, at least one. */
   inbox(name?: string, options?: InboxOptions): Promise<Delivery[]>;
   /** Follows the log of events, each once and in order, also across restarts of the daemon. It ends at `close`. */
@@ -64,7 +73,9 @@ export function broodOn(api: Api, catalog: () => Catalog, close: () => Promise<v
     jobs: () => api.jobs({}),
     retry: (ids, options) => retry(api, { ...options, ids }),
     get: async (id) => handleOn(api, (await api.show({ id })).child.id, {}) as Handle,
-    list: async ({ all } = {}) => (await api.list({ all })).children,
+    list: async ({ all, job, state, agent, since } = {}) =>
+      (await api.list({ all, job, state, agent, since })).children,
+    search: (text, options) => api.search({ ...options, text }),
     inbox: (name, options = {}) => takeInbox(api, name, options),
     events: (options = {}) => eventsOn(api, options, () => closed !== undefined),
     tools({ inbox } = {}) {

@@ -1,7 +1,9 @@
-import { copyFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { defineAgent } from "../../../src/index.js";
+import { totalUsage } from "../../../src/lifecycle/index.js";
+import { openDatabase } from "../../../src/store/sqlite.js";
 import { Cli } from "../../support/cli.js";
 import { scratch, world } from "../../support/world.js";
 
@@ -38,6 +40,32 @@ test("the ledger begins with the runs of a format 1 store", async () => {
     { group: "worker", runs: 2, inputTokens: 20, costUsd: 1, unpriced: 0 },
     { group: "lead", runs: 1, unpriced: 1 },
   ]);
+});
+
+test("the runs of a format 1 store are put on the project that their directory is in", async () => {
+  const [home, project] = [scratch(), scratch()];
+  mkdirSync(join(project, "src"));
+  writeFileSync(join(project, ".git"), "");
+  copyFileSync("tests/fixtures/stores/format-1.db", join(home, "brood.db"));
+  const database = openDatabase(join(home, "brood.db"));
+  database.prepare("UPDATE children SET body = json_set(body, '$.spec.cwd', ?)").run(join(project, "src"));
+  database.close();
+  const { brood } = await world({ home });
+  expect(await brood.usage({ by: "project" })).toMatchObject([{ group: project, runs: 3 }]);
+});
+
+test("after a fallback, a resume and a prune, every grouping adds up to the sum of the reports", async () => {
+  const { brood } = await world({ agents: { first: spender(1, "Usage limit reached"), second: spender(0.25) } });
+  const child = await brood.spawn({ agent: "first", fallback: ["second"], prompt: "x" });
+  const reports = [await child.wait()];
+  await child.send("again");
+  reports.push(await child.wait(), await brood.run({ agent: "first", prompt: "x" }));
+  await brood.prune({ olderThan: 0 });
+  expect(await brood.list({ all: true })).toEqual([]);
+  const spent = totalUsage(reports.map(({ usage }) => usage));
+  expect(spent.costUsd).toBeGreaterThanOrEqual(2.5);
+  for (const by of ["agent", "model", "job", "day", "project"])
+    expect(totalUsage(await brood.usage({ by }))).toEqual(spent);
 });
 
 test("`brood usage` shows a table with a total, also after a prune", async () => {

@@ -71,7 +71,7 @@ const RAW_MESSAGES = [
 ];
 
 /** Only what Claude itself marks as an error counts as one, so an answer may say anything about rate limits. */
-function watchMessages({ retries, meter }: WatchedTurn, clock: Clock, timeZone: string | undefined): Watch {
+function watchMessages({ retries, meter, answeredBy }: WatchedTurn, clock: Clock, timeZone: string | undefined): Watch {
   const count = countTokens(meter);
   /** The error that Claude gave in place of the model's latest message. */
   let lastError: ClaudeError | undefined;
@@ -106,6 +106,9 @@ function watchMessages({ retries, meter }: WatchedTurn, clock: Clock, timeZone: 
   return {
     onNotification(method, { message }) {
       if (method !== "_claude/sdkMessage") return;
+      const model = textAt(message, "message", "model");
+      // What Claude writes itself, such as an error, is by "<synthetic>".
+      if (model && model !== "<synthetic>") answeredBy(model);
       count(message);
       if (dig(message, "subtype") === "api_retry") onRetry(message);
       if (dig(message, "type") === "assistant") lastError = errorIn(message);

@@ -1,0 +1,56 @@
+import { isoTime } from "../../lifecycle/index.js";
+import type { Call, Core } from "../feature.js";
+import { type Passage, passagesOf } from "./passages.js";
+import { phrasesOf, snippetOf } from "./words.js";
+
+/** A prompt, a message or a tool call's title that has all the words of a search. */
+export interface Hit {
+  child: string;
+  name?: string;
+  run: number;
+  at: string;
+  kind: "prompt" | "text" | "tool";
+  snippet: string;
+}
+
+interface Search {
+  text: string;
+  job?: string;
+  since?: number;
+  limit: number;
+}
+
+type Found = Omit<Passage, "text"> & { child: string; run: number; at: number };
+
+/** The newest first. A child finds only its own tree. */
+export function findHits(call: Call & Core, { text, job, since, limit }: Search): Hit[] {
+  const { life, database, hooks } = call;
+  const { child: self } = call.actor();
+  const ofJob = job === undefined ? undefined : hooks.flatMap((hook) => hook.treesOfJob?.(call, job) ?? []);
+  const phrases = phrasesOf(text);
+  if (phrases.length === 0) return [];
+
+  const conditions = Object.entries({
+    "search MATCH ?": phrases.map((parts) => `"${parts.join(" ")}"`).join(" "),
+    "at >= ?": since === undefined ? undefined : life.clock.now() - since,
+    "child IN (SELECT id FROM children WHERE root = ?)": self && life.child(self).root,
+    "child IN (SELECT value FROM json_each(?))": ofJob && JSON.stringify(ofJob.map(({ id }) => id)),
+  }).filter((condition): condition is [string, string | number] => condition[1] !== undefined);
+  const rows = database.all<Found>(
+    `SELECT search.rowid AS id, child, position, run, at, kind
+     FROM search CROSS JOIN messages ON messages.rowid = search.rowid
+     WHERE ${conditions.map(([sql]) => sql).join(" AND ")} ORDER BY search.rowid DESC LIMIT ?`,
+    ...conditions.map(([, value]) => value),
+    limit,
+  );
+  return rows.map((row) => {
+    const { child, run, at, kind } = row;
+    const name = life.store.child(child)?.name;
+    return { child, ...(name && { name }), run, at: isoTime(at), kind, snippet: snippetOf(textAt(call, row), phrases) };
+  });
+}
+
+function textAt({ database }: Core, { id, child, position }: Found): string {
+  for (const passage of passagesOf(database, child, position)) if (passage.id === id) return passage.text;
+  return "";
+}
