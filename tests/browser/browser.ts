@@ -1,3 +1,4 @@
+import axe from "axe-core";
 import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { findProgram } from "../../src/config/find-program.js";
@@ -57,4 +58,14 @@ export async function choose(page: Page, name: string): Promise<void> {
 
 export async function shows(where: Locator, text: string | RegExp): Promise<void> {
   await expect.poll(() => where.innerText()).toMatch(text);
+}
+
+/** Fails on whatever axe-core finds serious or critical in the page as it stands. */
+export async function expectAccessible(page: Page): Promise<void> {
+  await page.evaluate(`if (!window.axe) { ${axe.source} }`);
+  const { violations } = await page.evaluate<axe.AxeResults>(`axe.run({ resultTypes: ["violations"] })`);
+  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+  expect(serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`))).toEqual(
+    [],
+  );
 }

@@ -32,6 +32,7 @@ export const search = defineFeature({
         limit: z.int().min(1).max(1000).default(20),
       }),
       access: "tree",
+      route: "read",
       async handle(call, request) {
         await indexerOf(call).catchUp();
         return findHits(call, request);

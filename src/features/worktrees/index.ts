@@ -79,6 +79,7 @@ export const worktrees = defineFeature({
     diff: method({
       input: z.strictObject({ id, stat: z.boolean().optional() }),
       access: "tree",
+      route: "read",
       handle: async (call, request) =>
         diff(call.life, await findWorktree(call, request.id), call.env ?? process.env, request.stat ?? false),
     }),
