@@ -1,7 +1,10 @@
+import { fstatSync } from "node:fs";
 import picocolors from "picocolors";
 import { BroodError, codeOf, messageOf } from "../../lifecycle/failures/errors.js";
 import { printable } from "../../lifecycle/failures/printable.js";
 import { escaped } from "../format.js";
+import { isCi } from "./ci/environment.js";
+import { commandFilter } from "./ci/workflow-commands.js";
 
 /** What a view needs to know of the stream it is drawn for. */
 export interface Surface {
@@ -12,6 +15,11 @@ export interface Surface {
 
 export const stdout = surfaceOf(process.stdout);
 export const stderr = surfaceOf(process.stderr);
+/** For text that goes to neither. */
+export const plain: Surface = { colors: picocolors.createColors(false), columns: Number.POSITIVE_INFINITY };
+
+const forStdout = filterOf(process.stdout.fd);
+const forStderr = filterOf(process.stderr.fd);
 
 /** Whoever read stdout has closed it. The command ends quietly, and acknowledges nothing. */
 export class ReaderGone extends Error {}
@@ -30,7 +38,7 @@ export function printJson(records: readonly object[]): Promise<void> {
 export function write(text: string): Promise<void> {
   if (text === "") return Promise.resolve();
   return new Promise((resolve, reject) => {
-    process.stdout.write(text, (error?: Error | null) => {
+    process.stdout.write(forStdout(text), (error?: Error | null) => {
       if (!error) resolve();
       else if (codeOf(error) === "EPIPE") reject(new ReaderGone());
       else reject(new BroodError("unavailable", `Cannot write the output: ${error.message}`));
@@ -40,7 +48,11 @@ export function write(text: string): Promise<void> {
 
 /** A line for the person, on stderr. */
 export function tell(line: string): void {
-  process.stderr.write(`${line}\n`);
+  writeStderr(`${line}\n`);
+}
+
+export function writeStderr(text: string): void {
+  process.stderr.write(forStderr(text));
 }
 
 /** Something that the person should know, and that stops nothing. */
@@ -60,6 +72,11 @@ export function tellNote(text: string): void {
 /** Calls a person who has turned away from the terminal. */
 export function ringBell(): void {
   if (process.stderr.isTTY) process.stderr.write("\x07");
+}
+
+/** A runner reads a pipe or a terminal, so what is redirected to a file stays exact. */
+function filterOf(descriptor: number): (text: string) => string {
+  return isCi() && !fstatSync(descriptor).isFile() ? commandFilter() : (text: string) => text;
 }
 
 function surfaceOf(stream: NodeJS.WriteStream): Surface {

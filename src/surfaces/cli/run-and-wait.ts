@@ -1,5 +1,7 @@
 import { type Child, isLive, type Report } from "../../lifecycle/records.js";
 import type { Api, Promoted, Started } from "../../supervisor/api.js";
+import { logChildren } from "./ci/progress.js";
+import { StepSummary } from "./ci/step-summary.js";
 import type { JsonOptions } from "./command.js";
 import type { Held, Link } from "./daemon-link.js";
 import { EXIT_CODES, exitCodeOfReport } from "./exit-codes.js";
@@ -25,12 +27,14 @@ export function runAndWait(start: (api: Api) => Promise<Started>, options: Optio
     const leaving = new AbortController();
     const waiting = Promise.allSettled([waitFor(link, started, options, leaving.signal)]);
     const progress = await openProgress(link, started, options);
+    const stopLogging = logChildren(link, [started.child.id]);
     interrupts.onFirst(() => {
       if (!started.foreground) return leaving.abort();
       progress.cancelling();
       link.ask("cancel", { id: started.child.id }).catch((error: unknown) => leaving.abort(error));
     });
     const [waited] = await waiting;
+    stopLogging();
     interrupts.release();
 
     if (waited.status === "rejected") {
@@ -44,6 +48,9 @@ export function runAndWait(start: (api: Api) => Promise<Started>, options: Optio
       return printChild(value, options);
     }
     process.exitCode = exitCodeOfReport(value);
+    const summary = new StepSummary();
+    summary.addReport(value, started.child.name);
+    await summary.write();
     await printReport(value, { json: options.json, shown: await progress.close(value), model: started.child.model });
     await acknowledge();
   });

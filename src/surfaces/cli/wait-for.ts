@@ -3,6 +3,8 @@ import { LONGEST_TIMER } from "../../lifecycle/clock.js";
 import { someOf } from "../../lifecycle/failures/some-of.js";
 import { type Child, isLive, type Report } from "../../lifecycle/records.js";
 import type { Api } from "../../supervisor/api.js";
+import { logChildren } from "./ci/progress.js";
+import { StepSummary } from "./ci/step-summary.js";
 import type { JsonOptions } from "./command.js";
 import type { Held, Link } from "./daemon-link.js";
 import { EXIT_CODES, exitCodeOfReport } from "./exit-codes.js";
@@ -20,11 +22,17 @@ export type WaitOptions = JsonOptions<JobOption & { any?: boolean; timeout?: num
 
 /** What `wait` and `retry` share: print each one's report, and then how their job stands. */
 export async function waitFor(link: Link, children: Child[], options: WaitOptions): Promise<void> {
-  await printReports(link, children, options);
+  const summary = new StepSummary();
+  const stopLogging = logChildren(
+    link,
+    children.map(({ id }: Child) => id),
+  );
+  await printReports(link, children, options, summary).finally(stopLogging);
+  await summary.write();
   if (options.job !== undefined && !options.json) await summarizeJob(link, options.job);
 }
 
-async function printReports(link: Link, children: Child[], options: WaitOptions): Promise<void> {
+async function printReports(link: Link, children: Child[], options: WaitOptions, summary: StepSummary): Promise<void> {
   const { timeout = Number.POSITIVE_INFINITY } = options;
   const deadline = timeout <= LONGEST_TIMER ? AbortSignal.timeout(timeout) : new AbortController().signal;
   setMaxListeners(0, deadline);
@@ -32,7 +40,7 @@ async function printReports(link: Link, children: Child[], options: WaitOptions)
   const watchers = await watchersOf(link, live, options);
   try {
     const winner = options.any ? await firstToEnd(link, children, deadline) : undefined;
-    if (options.any && !winner) return giveUp(children);
+    if (options.any && !winner) return giveUp(children, summary);
     const wanted = winner ? [winner] : children;
     // An ended child's report is owed however short the timeout is.
     const takes = wanted.map((child: Child) =>
@@ -41,11 +49,12 @@ async function printReports(link: Link, children: Child[], options: WaitOptions)
     const late: Child[] = [];
     for (const [at, taking] of takes.entries()) {
       const [taken] = await taking;
+      if (taken.status === "fulfilled") summary.addReport(taken.value.value, wanted[at]?.name);
       if (taken.status === "fulfilled") await deliver(taken.value, { ...options, headed: children.length > 1 });
       else if (taken.reason === deadline.reason) late.push(...wanted.slice(at, at + 1));
       else throw taken.reason;
     }
-    if (late.length > 0) giveUp(late);
+    if (late.length > 0) giveUp(late, summary);
   } finally {
     await Promise.all(watchers.map((watcher) => watcher.close()));
   }
@@ -88,7 +97,8 @@ async function deliver(
   await acknowledge();
 }
 
-function giveUp(late: Child[]): void {
+function giveUp(late: Child[], summary: StepSummary): void {
+  for (const child of late) summary.addUnfinished(label(child));
   process.exitCode = EXIT_CODES.waitTimedOut;
   tell(`The wait timed out. Still going: ${someOf(late.map(label), MOST_NAMED)}.`);
 }

@@ -1,4 +1,4 @@
-import { stderr } from "../output.js";
+import { stderr, writeStderr } from "../output.js";
 import { clip, wrap } from "../view/text.js";
 
 /** A line that never ends is let go at this length, so that redrawing it stays cheap. */
@@ -65,7 +65,7 @@ export class Screen {
     const redrawn = rows.length > 0 ? `\x1b[?7l${rows.join("\n")}\n\x1b[?7h` : "";
     const climb = this.#caret ? Math.max(Math.min(this.#footer.length - this.#caret.row, rows.length - 1), 0) : 0;
     const rest = climb > 0 ? `\x1b[${climb}A\x1b[${(this.#caret?.column ?? 0) + 1}G` : "";
-    process.stderr.write(erase + finished.map((line: string) => `${line}\n`).join("") + redrawn + rest);
+    writeStderr(erase + finished.map((line: string) => `${line}\n`).join("") + redrawn + rest);
     this.#drawnRows = rows.length - climb;
   }
 

@@ -1,6 +1,8 @@
 import type { Mapped } from "../../../features/map/index.js";
 import type { Child, Report } from "../../../lifecycle/records.js";
 import type { Api, Requests } from "../../../supervisor/api.js";
+import { logChildren } from "../ci/progress.js";
+import { StepSummary } from "../ci/step-summary.js";
 import type { JsonOptions } from "../command.js";
 import type { Held, Link } from "../daemon-link.js";
 import { EXIT_CODES, exitCodeOfReport } from "../exit-codes.js";
@@ -29,6 +31,8 @@ export async function runMapAndWait(link: Link, request: Requests["map"], option
 
   const counts = { completed: 0, failed: 0, cancelled: 0 };
   const progress = new MapProgress(link, new Set(ids), counts, !options.json && isWatched());
+  const stopLogging = logChildren(link, ids);
+  const summary = new StepSummary();
   const show = options.json ? (report: Report) => printJson([report]) : reportPrinter(request);
   const deliver = async (id: string, at: number): Promise<Ending & { code: number }> => {
     // Only a foreground wait can give a Child.
@@ -36,6 +40,7 @@ export async function runMapAndWait(link: Link, request: Requests["map"], option
     // A row that completed earlier may have moved in the file since.
     const report = { ...value, row: at + 1 };
     counts[report.state]++;
+    summary.addReport(report);
     await progress.aside(() => show(report));
     await acknowledge();
     const { row, merge, worktree } = report;
@@ -50,8 +55,11 @@ export async function runMapAndWait(link: Link, request: Requests["map"], option
       cancelRows(link, map).catch(reject);
     });
   });
-  const endings = await Promise.race([Promise.all(ids.map(deliver)), cancelFailed]).finally(() => progress.close());
+  const endings = await Promise.race([Promise.all(ids.map(deliver)), cancelFailed])
+    .finally(stopLogging)
+    .finally(() => progress.close());
   interrupts.release();
+  await summary.write();
 
   process.exitCode = endings.find(({ code }) => code !== 0)?.code ?? 0;
   if (options.json && !progress.cancelling) return;

@@ -1,6 +1,7 @@
 import { abortable } from "../../../lifecycle/clock.js";
 import type { Child, Merge } from "../../../lifecycle/records.js";
 import type { Requests } from "../../../supervisor/api.js";
+import { StepSummary } from "../ci/step-summary.js";
 import type { JsonOptions } from "../command.js";
 import type { Link } from "../daemon-link.js";
 import { EXIT_CODES } from "../exit-codes.js";
@@ -36,6 +37,9 @@ export async function mergeAndWait(link: Link, ids: string[], { json, ...wanted 
   }
 
   const merges = asked.value;
+  const summary = new StepSummary();
+  for (const merge of merges) summary.addMerge(merge);
+  await summary.write();
   if (merges.some(isLeft)) process.exitCode = EXIT_CODES.failed;
   if (json) return printJson(merges);
   const landed = merges.filter((merge: Merge) => !isLeft(merge) && !(process.stdout.isTTY && progress.hasShown(merge)));

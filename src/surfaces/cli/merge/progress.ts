@@ -4,6 +4,7 @@ import type { Child, Merge } from "../../../lifecycle/records.js";
 import type { Api } from "../../../supervisor/api.js";
 import { formatDuration } from "../../format.js";
 import { pendingOf } from "../../pending.js";
+import { logProgress } from "../ci/progress.js";
 import type { Link } from "../daemon-link.js";
 import { listings } from "../follow.js";
 import { RequestKeys } from "../live/request-keys.js";
@@ -28,6 +29,7 @@ export class MergeProgress {
   readonly #shown = new Set<string>();
   readonly #watching: Promise<unknown>;
   readonly #ticker: NodeJS.Timeout | undefined;
+  readonly #stopLogging = logProgress(async () => this.#activity(await this.#queues()));
   #lines: LineProgress[] = [];
   #mending = 0;
 
@@ -52,6 +54,7 @@ export class MergeProgress {
   async close(): Promise<void> {
     this.#closing.abort();
     clearInterval(this.#ticker);
+    this.#stopLogging();
     await this.#watching;
     this.#screen.setFooter([]);
   }
@@ -59,10 +62,14 @@ export class MergeProgress {
   async #followQueue(): Promise<void> {
     const { signal } = this.#closing;
     for (;;) {
-      const { lines } = await this.link.ask("mergeProgress", {}, signal);
-      this.#lines = lines.filter(({ children }: LineProgress) => children.some((id: string) => this.children.has(id)));
+      this.#lines = await this.#queues();
       await sleep(2 * FRAME_MS, undefined, { signal });
     }
+  }
+
+  async #queues(): Promise<LineProgress[]> {
+    const { lines } = await this.link.ask("mergeProgress", {}, this.#closing.signal);
+    return lines.filter(({ children }: LineProgress) => children.some((id: string) => this.children.has(id)));
   }
 
   /** Of work that is kept out, only the first line: the summary has the rest, and speaks of a red branch once. */
@@ -94,9 +101,13 @@ export class MergeProgress {
 
   #draw(): void {
     if (!this.#ticker || this.#closing.signal.aborted) return;
-    const doing = [...this.#lines.map(activityOf), ...(this.#mending > 0 ? [`${this.#mending} mending`] : [])];
     const facts = `· ${formatDuration(performance.now() - this.#began)} · Ctrl-C stop waiting`;
-    this.#screen.setFooter([`${spinner()} ${doing.join(" · ") || "merging"} ${stderr.colors.dim(facts)}`]);
+    this.#screen.setFooter([`${spinner()} ${this.#activity(this.#lines)} ${stderr.colors.dim(facts)}`]);
+  }
+
+  #activity(lines: LineProgress[]): string {
+    const doing = [...lines.map(activityOf), ...(this.#mending > 0 ? [`${this.#mending} mending`] : [])];
+    return doing.join(" · ") || "merging";
   }
 }
 

@@ -1,0 +1,100 @@
+import { appendFile, stat } from "node:fs/promises";
+import { printable } from "../../../lifecycle/failures/printable.js";
+import { type Merge, type Report, totalUsage, type Usage } from "../../../lifecycle/records.js";
+import { formatUsage } from "../../format.js";
+import { errorText, plain, tellNote } from "../output.js";
+import { label } from "../view/children.js";
+import { isLeft, mergeLines } from "../view/merges.js";
+import { oneLine } from "../view/text.js";
+import { isOfChild } from "./environment.js";
+
+/** GitHub drops a step's whole summary if it is over 1 MiB. The rest is for headings, and for other commands. */
+const MOST_BYTES = 900_000;
+const MOST_CHARACTERS = 10_000;
+
+interface Entry {
+  /** What it is counted under. */
+  outcome: string;
+  isSetback: boolean;
+  usage?: Usage;
+  markdown: string;
+}
+
+/** What one command adds to the file $GITHUB_STEP_SUMMARY. Without that variable, it does nothing. */
+export class StepSummary {
+  readonly #file = isOfChild() ? undefined : process.env.GITHUB_STEP_SUMMARY;
+  readonly #entries: Entry[] = [];
+
+  addReport(report: Report, name?: string): void {
+    if (!this.#file) return;
+    const { state, row, child, agent, usage, worktree, merge, warnings = [] } = report;
+    const error = report.state === "failed" ? report.error : undefined;
+    const outcome = state === "completed" && merge && isLeft(merge) ? "not merged" : state;
+    const facts = [row && `Row ${row}`, label({ id: child, name }), agent, error?.kind, formatUsage(usage)];
+    const remarks = [
+      error && `error: ${error.message}`,
+      error?.hint && `hint: ${error.hint}`,
+      ...warnings.map((warning: string) => `warning: ${warning}`),
+      worktree && `branch: ${worktree.branch}`,
+      ...(merge ? mergeLines(merge, plain) : []),
+    ];
+    const body = [remarks.filter(Boolean).join("\n"), report.text];
+    this.#add({ outcome, isSetback: outcome !== "completed", usage }, facts.filter(Boolean).join(" · "), body);
+  }
+
+  addMerge(merge: Merge): void {
+    if (!this.#file) return;
+    const outcome = merge.state === "merged" && merge.dryRun ? "would land" : merge.state;
+    const who = label({ id: merge.child, name: merge.name });
+    this.#add({ outcome, isSetback: isLeft(merge) }, who, [mergeLines(merge, plain).join("\n")]);
+  }
+
+  /** Of a child that a wait gave up on. */
+  addUnfinished(who: string): void {
+    this.#add({ outcome: "still going", isSetback: true }, who, ["The wait timed out."]);
+  }
+
+  /** Never throws: the work is done, and its exit code stands. */
+  async write(): Promise<void> {
+    if (!this.#file || this.#entries.length === 0) return;
+    try {
+      await appendFile(this.#file, "");
+      await appendFile(this.#file, this.#markdown(MOST_BYTES - (await stat(this.#file)).size));
+    } catch (error) {
+      tellNote(`Cannot write the summary to $GITHUB_STEP_SUMMARY: ${errorText(error)}`);
+    }
+  }
+
+  #add(entry: Omit<Entry, "markdown">, facts: string, texts: string[]): void {
+    const title = `<summary><b>${entry.outcome}</b> <code>${asHtml(oneLine(facts))}</code></summary>`;
+    const blocks = texts.filter((text: string) => text.trim() !== "").map(preformatted);
+    const markdown = [`<details${entry.isSetback ? " open" : ""}>${title}`, ...blocks, "</details>"].join("\n");
+    this.#entries.push({ ...entry, markdown });
+  }
+
+  /** Setbacks come first, so they are the last to be left out. */
+  #markdown(bytes: number): string {
+    const entries = this.#entries.toSorted((a: Entry, b: Entry) => Number(b.isSetback) - Number(a.isSetback));
+    const outcomes = entries.map(({ outcome }: Entry) => outcome);
+    const counts = [...new Set(outcomes)].map((kind) => `${outcomes.filter((one) => one === kind).length} ${kind}`);
+    const spent = formatUsage(totalUsage(entries.map(({ usage }: Entry) => usage)));
+    const blocks = [`### brood: ${counts.join(", ")}`, spent];
+    let room = bytes;
+    for (const [at, { markdown }] of entries.entries()) {
+      room -= Buffer.byteLength(markdown) + 2;
+      blocks.push(room < 0 ? `There is no room here for the other ${entries.length - at}.` : markdown);
+      if (room < 0) break;
+    }
+    return `\n${blocks.filter(Boolean).join("\n\n")}\n\n`;
+  }
+}
+
+/** Anyone's text as one line of HTML. Only a blank line ends the HTML around it, so none of it is read as Markdown. */
+function preformatted(text: string): string {
+  const whole = printable(text).trimEnd();
+  return `<pre>${asHtml(whole.length > MOST_CHARACTERS ? `${whole.slice(0, MOST_CHARACTERS)}\n… (cut short)` : whole)}</pre>`;
+}
+
+function asHtml(text: string): string {
+  return text.replace(/[&<>\n]/g, (character: string) => `&#${character.charCodeAt(0)};`);
+}

@@ -1,0 +1,136 @@
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import fc from "fast-check";
+import { marked } from "marked";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { parse } from "yaml";
+import { isCi } from "../../../src/surfaces/cli/ci/environment.js";
+import { logProgress } from "../../../src/surfaces/cli/ci/progress.js";
+import { StepSummary } from "../../../src/surfaces/cli/ci/step-summary.js";
+import { commandFilter } from "../../../src/surfaces/cli/ci/workflow-commands.js";
+import { broodCommand, Cli } from "../../support/cli.js";
+
+const POSING = "::error::a\n  ::add-mask::b\r::warning::c\nsee ##[error]d\nstd::vector";
+
+/** The lines that a runner would obey. */
+const commandsIn = (log) =>
+  log.split(/[\r\n]/).filter((line) => /^\s*::|##\[/.test(line.replace(/[\u200b\0\u0085]/g, "")));
+
+function stubEnv(env) {
+  for (const [name, value] of Object.entries({ BROOD_CHILD_ID: "", ...env })) vi.stubEnv(name, value);
+  onTestFinished(() => void vi.unstubAllEnvs());
+}
+
+async function summaryOf(reports) {
+  const file = new Cli().path("summary.md");
+  stubEnv({ GITHUB_STEP_SUMMARY: file });
+  const summary = new StepSummary();
+  for (const report of reports) summary.addReport({ child: "c1", agent: "a", state: "completed", ...report });
+  await summary.write();
+  return readFileSync(file, "utf8");
+}
+
+test("no text is a workflow command, however it is cut into writes, and JSON keeps its value", () => {
+  const parts = fc.constantFrom(":", "::", "#", "##", "[", " ", "\t", "\r", "\n", "\u200b", "\0", "\u0085", "\\", "x");
+  const writes = fc.array(fc.string({ unit: parts, maxLength: 5 }));
+  const holds = (pieces) => {
+    expect(commandsIn(pieces.map(commandFilter()).join(""))).toEqual([]);
+    expect(JSON.parse(commandFilter()(JSON.stringify(pieces)))).toEqual(pieces);
+  };
+  fc.assert(fc.property(writes, holds), { numRuns: 2000 });
+  expect(["std", "::vector ## [a]"].map(commandFilter()).join("")).toBe("std::vector ## [a]");
+});
+
+test("a variable that is empty or false does not mean CI", () => {
+  const envs = [{}, { CI: "" }, { CI: "false" }, { CI: "0" }, { CI: "1" }, { CI: "false", GITHUB_ACTIONS: "true" }];
+  expect(envs.map((env) => isCi(env))).toEqual([false, false, false, false, true, true]);
+});
+
+test("progress is logged at once and every half minute, until it is stopped", async () => {
+  stubEnv({ CI: "true", TERM: "dumb" });
+  vi.useFakeTimers();
+  const written = vi.spyOn(process.stderr, "write").mockReturnValue(true);
+  onTestFinished(() => {
+    vi.useRealTimers();
+    written.mockRestore();
+  });
+  const stop = logProgress(async () => "busy");
+  await vi.advanceTimersByTimeAsync(70_000);
+  stop();
+  await vi.advanceTimersByTimeAsync(70_000);
+  expect(written.mock.calls.flat()).toEqual(["[0s] busy\n", "[30s] busy\n", "[1m] busy\n"]);
+});
+
+test("in CI a run logs its progress and its text poses as nothing, while a file and a pipe elsewhere stay exact", async () => {
+  const cli = new Cli();
+  cli.agents({ a: [cli.gate(), { say: POSING }] });
+  const env = { GITHUB_ACTIONS: "true", GITHUB_STEP_SUMMARY: cli.path("summary.md") };
+  const running = cli.start(["run", "--name", "docs", "go"], { env });
+  await expect.poll(() => running.output.stderr).toMatch(/^\[\d+s\] docs \(\w+\) is /);
+  cli.open();
+  const { code, stdout } = await running.done;
+  expect([code, commandsIn(stdout)]).toEqual([0, []]);
+  expect(stdout).toContain("see ##\\u005berror]d\nstd::vector");
+  expect(readFileSync(env.GITHUB_STEP_SUMMARY, "utf8")).toMatch(/### brood: 1 completed.*docs.*std::vector/s);
+
+  const [piped, unwritable] = await Promise.all([
+    cli.run("wait", "docs"),
+    cli.startProgram(["sh", "-c", '"$@" wait docs > out', "sh", ...broodCommand], {
+      env: { ...env, GITHUB_STEP_SUMMARY: cli.folder },
+    }).done,
+  ]);
+  expect(piped.stdout).toBe(`${POSING}\n`);
+  expect(piped.stderr).not.toContain("[0s]");
+  expect(readFileSync(cli.path("out"), "utf8")).toBe(`${POSING}\n`);
+  expect(unwritable).toMatchObject({ code: 0, stderr: expect.stringContaining("Cannot write the summary") });
+});
+
+test("an agent's text stays text in the summary", async () => {
+  const text = "```\n</pre></details>\n\n# Title\r\r![x](http://localhost/x) <img src=x> **bold**";
+  const error = { kind: "crashed", message: text };
+  const html = marked.parse(await summaryOf([{ text, agent: text, state: "failed", error, warnings: [text] }]));
+  expect(html.match(/(?<=<)\w+/g)).toEqual(["h3", "details", "summary", "b", "code", "pre", "pre"]);
+});
+
+test("a summary stays within GitHub's limit, and keeps the setbacks", async () => {
+  const long = Array.from({ length: 100 }, () => ({ text: "語".repeat(20_000) }));
+  const markdown = await summaryOf([...long, { state: "cancelled", text: "the last" }]);
+  expect(Buffer.byteLength(markdown)).toBeLessThan(2 ** 20);
+  expect(markdown).toMatch(/1 cancelled, 100 completed.*the last.*no room here for the other \d+/s);
+});
+
+test("the example workflow pushes a branch with the work, and `merge` adds to the summary", async () => {
+  const cli = new Cli().agents({
+    opencode: [{ run: ["sh", "-c", "echo work > done-$BROOD_CHILD_ID"] }, { say: POSING }],
+  });
+  for (const folder of ["bin", "project"]) mkdirSync(cli.path(folder));
+  const files = {
+    "bin/brood": `#!/bin/sh\nexec ${broodCommand.map((word) => `'${word}'`).join(" ")} "$@"\n`,
+    "project/tasks.txt": "one\ntwo\n",
+    "project/package.json": '{"scripts": {"test": "true"}}',
+    "project/package-lock.json": '{"lockfileVersion": 3, "packages": {"": {}}}',
+    ".npmrc": "offline=true\naudit=false\nupdate-notifier=false\n",
+  };
+  for (const [name, text] of Object.entries(files)) writeFileSync(cli.path(name), text, { mode: 0o700 });
+  const { steps } = parse(readFileSync("examples/github-workflow.yml", "utf8")).jobs.tasks;
+  const script = [
+    "git init -q --bare origin; cd project; git init -q -b main; git remote add origin ../origin",
+    "git add .; git -c user.name=a -c user.email=a@localhost commit -qm a",
+    ...steps.flatMap(({ run }) => run ?? []),
+    "git -C ../origin ls-tree --name-only night",
+    "brood run --worktree --name late go; brood merge late",
+  ].join("\n");
+  const env = {
+    PATH: `${cli.path("bin")}:${cli.env.PATH}`,
+    CI: "true",
+    BRANCH: "night",
+    GITHUB_PATH: cli.path("path"),
+    GITHUB_STEP_SUMMARY: cli.path("summary.md"),
+  };
+  const { code, stdout, stderr } = await cli.startProgram(["bash", "-ec", script], { env }).done;
+  expect(code, stderr).toBe(0);
+  expect(stdout.match(/^done-/gm)).toHaveLength(2);
+  expect(stderr).toMatch(/^\[\d+s\] \d of 2 ended/m);
+  expect(commandsIn(stdout + stderr)).toEqual([]);
+  const headings = readFileSync(env.GITHUB_STEP_SUMMARY, "utf8").match(/(?<=^### brood: ).*/gm);
+  expect(headings).toEqual(["2 completed", "1 completed", "1 merged"]);
+});
