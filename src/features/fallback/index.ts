@@ -69,7 +69,7 @@ export const fallback = defineFeature({
   }),
 });
 
-/** A provider's error that nobody can read is not the task's fault if the turn had not begun on the task. */
+/** A provider's error that names no cause is not the task's fault if the turn had not begun on the task. */
 function anotherMayDoBetter({ kind, provider }: Failure, afterWork: boolean): boolean {
-  return kind === "unknown" ? provider !== undefined && !afterWork : NOT_THE_TASK.includes(kind);
+  return kind === "unknown" || kind === "empty" ? provider !== undefined && !afterWork : NOT_THE_TASK.includes(kind);
 }

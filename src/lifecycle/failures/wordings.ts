@@ -129,6 +129,13 @@ export const WORDINGS: Wording[] = [
   ["auth", status("40[13]")],
   ["context_overflow", status("413")],
   ["overloaded", status("50[0234]|52[0-49]")],
+  // Last, since whatever else a text names is why there was no answer.
+  [
+    "empty",
+    /\b(?:model|llm) (?:did not|didn't) (?:provide|return|produce|give) (?:any|an?) (?:assistant )?(?:message|response|answer|output|content)/,
+    /\b(?:model|llm) (?:returned|produced|gave) (?:an empty|no) (?:assistant )?(?:message|response|answer|output|content)/,
+    /(?:empty|no) (?:response|answer) from (?:the )?(?:language )?(?:model|llm)\b/,
+  ],
 ];
 
 /** Providers call any limit a quota or a rate limit. Where a text names one sort of window, that tells which it is. */
@@ -143,5 +150,6 @@ export const WINDOWS: Wording[] = [
 
 /** An HTTP status where the text calls it one, so that a line number in a stack trace is not mistaken for it. */
 function status(codes: string): RegExp {
-  return new RegExp(String.raw`(?:^|status|code|http|error)\W{0,5}(?:${codes})\b|\b(?:${codes}) (?:status|forbidden)`);
+  const before = String.raw`^[^\p{L}\d]{0,5}|(?:status|code|http|error|状态|错误|失败|响应码)\W{0,5}`;
+  return new RegExp(String.raw`(?:${before})(?:${codes})\b|\b(?:${codes}) (?:status|forbidden)`, "u");
 }

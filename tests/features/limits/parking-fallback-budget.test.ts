@@ -156,6 +156,18 @@ describe("--fallback", () => {
     expect(await child.wait()).toMatchObject(report);
   });
 
+  test("is used when an agent reports that its model gave no answer, but not for a silent turn", async () => {
+    const error = { code: -32603, message: "The model gave no answer" };
+    const agents = {
+      first: scriptedAgent({ turns: [{ steps: [{ error }] }] }),
+      second: scriptedAgent({ turns: [{ steps: [] }] }),
+      third: defineAgent(async () => "Done"),
+    };
+    const { brood } = await world({ agents });
+    const child = await brood.spawn({ agent: "first", prompt: "x", fallback: ["second", "third"] });
+    expect(await child.wait()).toMatchObject({ state: "failed", agent: "second", error: { kind: "empty" } });
+  });
+
   test("is used for a model API's unknown error in a function, whatever an earlier turn did", async () => {
     const rejected = Object.assign(new Error("400 Code 7731"), { status: 400, type: "invalid_request_error" });
     const first = defineAgent(async function* () {

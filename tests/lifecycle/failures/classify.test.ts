@@ -46,6 +46,13 @@ test.each([
   ["cp: error writing 'a.txt': Disk quota exceeded", "unknown"],
   ["EDQUOT: quota exceeded, write", "unknown"],
   ["Quota exceeded (os error 122)", "unknown"],
+  ["调用没有成功，状态码：403", "auth"],
+  ["上游返回错误代码 429", "rate_limit"],
+  ["已处理 500 个文件", "unknown"],
+  ["The model didn't return any message this time", "empty"],
+  ["Got an empty response from the LLM", "empty"],
+  ["The model gave no answer (HTTP 503)", "overloaded"],
+  ["The build script produced no output", "unknown"],
   ["Processed 500 files", "unknown"],
   ["", "unknown"],
 ])("%j is %s", (text, kind) => {
