@@ -3,6 +3,7 @@
 export const ms = (value) => (value < 1000 ? `${round(value)} ms` : `${round(value / 1000)} s`);
 export const mb = (value) => `${round(value)} MB`;
 export const times = (value) => `${round(value)}x`;
+export const timesRelease = (value) => `${times(value)} the release's`;
 
 export function round(value) {
   return value.toLocaleString("en", { maximumSignificantDigits: 3 });

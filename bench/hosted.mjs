@@ -1,8 +1,9 @@
-// Programs that host a supervisor themselves. `node hosted.mjs NAME` prints one's result as JSON.
+// Programs that host a supervisor themselves. `node hosted.mjs NAME LIBRARY` prints one's result as JSON.
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { defineAgent, openSupervisor } from "../dist/index.js";
 import { median, peakResidentMemory, wallOf } from "./measure.mjs";
+
+const { defineAgent, openSupervisor } = await import(process.argv[3]);
 
 const CHILDREN = 10_000;
 const AT_ONCE = 100;

@@ -5,8 +5,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
-import { connectDaemon } from "../dist/supervisor/daemon/client.js";
-import { spawnOn } from "../dist/surfaces/library/handle.js";
+import { current, release } from "./builds.mjs";
 import { timed } from "./measure.mjs";
 
 export const here = (path) => fileURLToPath(new URL(path, import.meta.url));
@@ -15,8 +14,8 @@ export const FAKE = { command: [process.execPath, here("agent.cjs")] };
 const NODE_24 = here("node_modules/node/bin/node");
 
 /** Lends `use` a scratch user with a clean environment, and then ends and removes all that was started for it. */
-export async function inLab(use) {
-  const lab = new Lab();
+export async function inLab(use, build = current) {
+  const lab = new Lab(build);
   try {
     return await use(lab);
   } finally {
@@ -29,11 +28,19 @@ class Lab {
   home = join(this.folder, "brood");
   cwd = join(this.folder, "project");
   env = { HOME: this.folder, BROOD_HOME: this.home, PATH: `${dirname(process.execPath)}:/usr/bin:/bin` };
-  #releases = [() => rmSync(this.folder, { recursive: true, force: true })];
+  #endings = [() => rmSync(this.folder, { recursive: true, force: true })];
 
-  constructor() {
+  constructor(build) {
+    this.build = build;
     for (const folder of [this.home, this.cwd]) mkdirSync(folder, { mode: 0o700 });
     this.configure({});
+  }
+
+  /** What `prepare` makes of this lab, and of another that runs the release and closes with this one. */
+  async withRelease(prepare) {
+    const other = new Lab(release());
+    this.#endings.push(() => other.close());
+    return { ours: await prepare(this), release: await prepare(other) };
   }
 
   configure(settings) {
@@ -46,7 +53,7 @@ class Lab {
   }
 
   brood(...args) {
-    return this.node(here("../dist/brood.cjs"), ...args);
+    return this.node(this.build.command, ...args);
   }
 
   bare(...args) {
@@ -62,32 +69,34 @@ class Lab {
   /** A command that goes on until the lab closes. Gives the lines that it prints. */
   lines(...args) {
     const options = { cwd: this.cwd, env: this.env, stdio: ["ignore", "pipe", "inherit"] };
-    const command = spawn(process.execPath, [here("../dist/brood.cjs"), ...args], options);
-    this.#releases.push(() => command.kill() && once(command, "exit"));
+    const command = spawn(process.execPath, [this.build.command, ...args], options);
+    this.#endings.push(() => command.kill() && once(command, "exit"));
     return createInterface(command.stdout)[Symbol.asyncIterator]();
   }
 
   /** One of the programs in hosted.mjs, in a process of its own. */
   async hosted(program) {
-    return JSON.parse((await this.node(here("hosted.mjs"), program)).stdout);
+    return JSON.parse((await this.node(here("hosted.mjs"), program, this.build.library)).stdout);
   }
 
   /** Starts the daemon, and keeps it up. `spawn` is the library's. */
   async daemon() {
+    const { connectDaemon } = await import(this.build.client);
+    const { spawnOn } = await import(this.build.handle);
     const { hello, api, close } = await connectDaemon(this);
-    this.#releases.push(() => close().then(() => this.brood("daemon", "stop")));
+    this.#endings.push(() => close().then(() => this.brood("daemon", "stop")));
     return { pid: hello.pid, api, spawn: spawnOn(api) };
   }
 
   /** A stored acpx session with a live agent. `pid` is that of acpx's process, which owns the agent. */
   async acpxSession(name = "bench") {
     await this.acpx("sessions", "new", "--name", name);
-    this.#releases.push(() => this.acpx("sessions", "close", name));
+    this.#endings.push(() => this.acpx("sessions", "close", name));
     const prompt = (text) => this.acpx("prompt", "--session", name, text);
     return { prompt, pid: Number((await prompt("parent")).stdout) };
   }
 
   async close() {
-    for (const release of this.#releases.reverse()) await release();
+    for (const end of this.#endings.reverse()) await end();
   }
 }

@@ -1,4 +1,4 @@
-// `npm run bench [-- NAME...]` prints the table of docs/performance.md. It needs Linux and bash.
+// `npm run bench [-- NAME...]` prints the table of docs/performance.md. It needs Linux, bash and the git history.
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { availableParallelism, cpus, loadavg, totalmem } from "node:os";
@@ -47,11 +47,11 @@ if (!existsSync(here("node_modules"))) execFileSync("npm", install, quietly);
 if (names.includes("opencode")) execFileSync(process.execPath, ["scripts/install-agents.mjs"], quietly);
 
 const [loadBefore] = loadavg();
-printRow(["name", "work", "broodkit", "beside", "result", "target"]);
-printRow(Array(6).fill("---"));
+printRow(["name", "work", "broodkit", "0.1.0", "beside", "result", "target"]);
+printRow(Array(7).fill("---"));
 for (const name of names) {
-  for (const { work, ours = "", beside = "", result, target, met } of await inLab(benchmarks[name])) {
-    printRow([name, work, ours, beside, met ? result : `**${result}, missed**`, target]);
+  for (const { work, ours = "", release = "", beside = "", result, target, met } of await inLab(benchmarks[name])) {
+    printRow([name, work, ours, release, beside, met ? result : `**${result}, missed**`, target]);
   }
 }
 console.log(

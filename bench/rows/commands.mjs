@@ -10,22 +10,21 @@ const cpu = (run) => async () => (await run()).cpu;
 const wall = (run) => async () => (await run()).wall;
 
 export async function ps(lab) {
-  await lab.daemon();
-  const { ours, node } = await medians(21, { ours: cpu(() => lab.brood("ps")), node: cpu(() => lab.node("-e", "0")) });
+  const builds = await lab.withRelease((each) => each.daemon().then(() => cpu(() => each.brood("ps"))));
+  const { ours, release, node } = await medians(21, { ...builds, node: cpu(() => lab.node("-e", "0")) });
   const { acpx } = await medians(3, { acpx: cpu(() => lab.acpx("sessions", "list", "--local")) });
   const beside = `\`node -e 0\` ${ms(node)}, acpx ${ms(acpx)}`;
-  return [{ work: "`brood ps`, CPU", ours: ms(ours), beside, ...atMost(ours / node, 1.7, times) }];
+  return [
+    { work: "`brood ps`, CPU", ours: ms(ours), release: ms(release), beside, ...atMost(ours / node, 1.5, times) },
+  ];
 }
 
 export async function run(lab) {
-  await lab.daemon();
-  const { ours, bare } = await medians(21, {
-    ours: wall(() => lab.brood("run", "hello")),
-    bare: wall(() => lab.bare("hello")),
-  });
+  const builds = await lab.withRelease((each) => each.daemon().then(() => wall(() => each.brood("run", "hello"))));
+  const { ours, release, bare } = await medians(21, { ...builds, bare: wall(() => lab.bare("hello")) });
   const { acpx } = await medians(3, { acpx: wall(() => lab.acpx("exec", "hello")) });
-  const beside = `bare ${ms(bare)}, acpx ${ms(acpx)}`;
-  return [{ work: "one-shot `brood run`, wall time", ours: ms(ours), beside, ...atMost(ours / bare, 1.5, times) }];
+  const [work, beside] = ["one-shot `brood run`, wall time", `bare ${ms(bare)}, acpx ${ms(acpx)}`];
+  return [{ work, ours: ms(ours), release: ms(release), beside, ...atMost(ours / bare, 1.3, times) }];
 }
 
 export async function sandbox(lab) {

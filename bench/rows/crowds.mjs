@@ -1,5 +1,5 @@
 // What many children cost.
-import { atLeast, atMost, mb, round } from "../figures.mjs";
+import { atLeast, atMost, mb, round, timesRelease } from "../figures.mjs";
 import { FAKE, inLab } from "../lab.mjs";
 import { commandOf, medians, proportionalMemory, treeOf } from "../measure.mjs";
 
@@ -22,10 +22,23 @@ export async function live(lab) {
 }
 
 export async function functions(lab) {
-  const { rate } = await medians(3, { rate: () => inLab((fresh) => fresh.hosted("throughput")) });
+  const rate = await medians(
+    3,
+    await lab.withRelease(
+      ({ build }) =>
+        () =>
+          inLab((fresh) => fresh.hosted("throughput"), build),
+    ),
+  );
+  const memory = await lab.withRelease((each) => each.hosted("crowd"));
   return [
-    { work: "function children run to a stored report", ...atLeast(rate, 2000, (value) => `${round(value)} a second`) },
-    { work: "10,000 of them live, peak resident memory", ...atMost(await lab.hosted("crowd"), 300, mb) },
+    {
+      work: "function children run to a stored report",
+      ours: `${round(rate.ours)} a second`,
+      release: `${round(rate.release)} a second`,
+      ...atLeast(rate.ours / rate.release, 2.5, timesRelease),
+    },
+    { work: "10,000 of them live, peak resident memory", release: mb(memory.release), ...atMost(memory.ours, 200, mb) },
   ];
 }
 

@@ -9,9 +9,12 @@ const CHUNK_BYTES = 32;
 
 export async function chunks(lab) {
   const count = 100_000;
-  const daemon = await warmDaemon(lab);
-  const { ours, bare } = await medians(5, {
-    ours: () => stream(daemon, count),
+  const daemons = await lab.withRelease(warmDaemon);
+  // A search indexes at once what would otherwise be indexed a few seconds after the run.
+  const index = ({ pid, api }) => cpuDuring(pid, () => api.search({ text: "absent" }));
+  const { ours, release, bare } = await medians(5, {
+    ours: async () => (await stream(daemons.ours, count)) + (await index(daemons.ours)),
+    release: () => stream(daemons.release, count),
     bare: async () => JSON.parse((await lab.bare(`stream ${count}`)).stdout).cpu,
   });
   const session = await lab.acpxSession();
@@ -23,7 +26,13 @@ export async function chunks(lab) {
   });
   const text = (count * CHUNK_BYTES) / 1e6;
   return [
-    { work: "100,000 chunks, CPU", ours: ms(ours), beside: `bare ${ms(bare)}`, ...atMost(ours / bare, 1.5, times) },
+    {
+      work: "100,000 chunks, stored and indexed, CPU",
+      ours: ms(ours),
+      release: ms(release),
+      beside: `bare ${ms(bare)}`,
+      ...atMost(ours / bare, 1.5, times),
+    },
     { work: "the same", beside: `acpx ${ms(acpx)}`, ...atLeast(acpx / ours, 25, (ratio) => `${times(ratio)} less`) },
     {
       work: "the same, on disk",
@@ -35,17 +44,29 @@ export async function chunks(lab) {
 }
 
 export async function million(lab) {
-  const daemon = await warmDaemon(lab);
-  const tenth = await stream(daemon, 100_000);
-  let storing;
-  const whole = await stream(daemon, 1_000_000, () => {
-    storing = peakResidentMemory(daemon.pid);
+  const { ours, release } = await lab.withRelease(async (each) => {
+    const daemon = await warmDaemon(each);
+    const tenth = await stream(daemon, 100_000);
+    let storing;
+    const whole = await stream(daemon, 1_000_000, () => {
+      storing = peakResidentMemory(daemon.pid);
+    });
+    return { tenth, whole, storing, sending: peakResidentMemory(daemon.pid) };
   });
-  const beside = `a tenth of them ${ms(tenth)}`;
   return [
-    { work: "1,000,000 chunks, CPU", ours: ms(whole), beside, ...atMost(whole / tenth, 10, times) },
-    { work: "the same, peak resident memory", ...atMost(storing, 200, mb) },
-    { work: "the same, once sent whole as a 32 MB report", ...atMost(peakResidentMemory(daemon.pid), 200, mb) },
+    {
+      work: "1,000,000 chunks, CPU",
+      ours: ms(ours.whole),
+      release: ms(release.whole),
+      beside: `a tenth of them ${ms(ours.tenth)}`,
+      ...atMost(ours.whole / ours.tenth, 10, times),
+    },
+    { work: "the same, peak resident memory", release: mb(release.storing), ...atMost(ours.storing, 200, mb) },
+    {
+      work: "the same, once sent whole as a 32 MB report",
+      release: mb(release.sending),
+      ...atMost(ours.sending, 200, mb),
+    },
   ];
 }
 
