@@ -51,10 +51,17 @@ export class Members {
     return rows.filter((row) => this.isKnown(row) && !row.zombie).map(({ pid }) => pid);
   }
 
-  /** The members that have started since `find` gave those pids. */
-  branchesSince(earlier: number[]): Branch[] {
+  /** Gives a function that tells which members have started since this call. It goes by pids, so it proves nothing. */
+  watchBranches(): () => Branch[] {
+    const list = (): number[] => this.table.list?.() ?? this.find();
+    const earlier = new Set(list());
+    const isFresh = (pid: number): boolean => !earlier.has(pid);
+    return () => (list().some(isFresh) ? this.branches(isFresh) : []);
+  }
+
+  private branches(isFresh: (pid: number) => boolean): Branch[] {
     const all = this.find();
-    const fresh = this.table.read(all.filter((pid) => !earlier.includes(pid)));
+    const fresh = this.table.read(all.filter(isFresh));
     const below = (pid: number): number[] => [
       pid,
       ...fresh.flatMap((row) => (row.parent === pid ? below(row.pid) : [])),
@@ -72,7 +79,8 @@ export class Members {
   }
 
   private candidates(): ProcessRow[] {
-    return this.table.read().filter(({ pid, started }) => maySignal(pid) && started >= this.proof.since);
+    const { since } = this.proof;
+    return this.table.read(this.table.list?.(since)).filter(({ pid, started }) => maySignal(pid) && started >= since);
   }
 
   private findAmong(rows: ProcessRow[]): number[] {

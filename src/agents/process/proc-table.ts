@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { codeOf } from "../../lifecycle/failures/errors.js";
 import type { ProcessRow, ProcessTable } from "./table.js";
 
@@ -6,6 +6,7 @@ import type { ProcessRow, ProcessTable } from "./table.js";
 export const procTable: ProcessTable = {
   boot: (): string => readProc("sys/kernel/random/boot_id").trim(),
   read: (pids: number[] = allPids()): ProcessRow[] => pids.flatMap(readRow),
+  list: (since?: number): number[] => (since === undefined ? allPids() : pidsSince(since)),
   carrying: (variable: string, pids: number[]): number[] =>
     pids.filter((pid) => readProc(`${pid}/environ`).split("\0").includes(variable)),
   commandOf: (pid: number): string => readProc(`${pid}/cmdline`).replaceAll("\0", " ").trim(),
@@ -14,6 +15,32 @@ export const procTable: ProcessTable = {
 
 function allPids(): number[] {
   return readdirSync("/proc").map(Number).filter(Number.isInteger);
+}
+
+/** The processes at the last look, by pid. */
+let seen = new Map<number, { inode: string; started: number }>();
+
+/**
+ * Most processes are older than any tree, and reading one costs seven times as much as seeing that it is still the
+ * same. Its folder's inode shows that: a process that reuses a pid gets a new one.
+ */
+function pidsSince(since: number): number[] {
+  const earlier = seen;
+  seen = new Map();
+  return allPids().filter((pid) => {
+    // The inode is taken first, so the time that is kept with it is never that of an older process.
+    const inode = readProc(`${pid}`, inodeOf);
+    const known = earlier.get(pid);
+    const started = known?.inode === inode ? known.started : readRow(pid)[0]?.started;
+    if (inode && started !== undefined) seen.set(pid, { inode, started });
+    return started === undefined || started >= since;
+  });
+}
+
+/** Its number alone may come round again. */
+function inodeOf(path: string): string {
+  const { ino, ctimeMs } = lstatSync(path);
+  return `${ino} ${ctimeMs}`;
 }
 
 function readRow(pid: number): ProcessRow[] {

@@ -75,13 +75,9 @@ export function superviseTree(root: ChildProcessWithoutNullStreams, members: Mem
     forget();
   }
 
-  function watchBranches(): () => Branch[] {
-    const earlier = members.find();
-    return () => members.branchesSince(earlier);
-  }
-
   // A failure to end the tree is for the caller of `end` to hear.
   const exit = (): Promise<Exit> => rootExit;
+  const watchBranches = (): (() => Branch[]) => members.watchBranches();
   return { stdin, stdout, stderr, end, watchBranches, exited: rootGone.then(end, end).then(exit, exit) };
 }
 

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { Members, systemTable } from "../../../src/agents/process/find-members.js";
@@ -5,6 +6,7 @@ import { MARKER } from "../../../src/agents/process/marker.js";
 import { psTable } from "../../../src/agents/process/ps-table.js";
 import { sweep } from "../../../src/agents/process/sweep.js";
 import type { ProcessRow, ProcessTable } from "../../../src/agents/process/table.js";
+import { builtFile } from "../../../src/package.js";
 import { isRunning } from "../../support/processes.js";
 import { linesOf, pidsFrom, spawnOwn } from "./setup.js";
 
@@ -52,6 +54,41 @@ describe.each([
     expect(pids.map(isRunning)).toEqual([false, true, true, true]);
   });
 });
+
+/** Runs as the first process of a pid namespace of its own, where it can choose the next pid. */
+const REUSE = `
+  import assert from "node:assert";
+  import { spawn } from "node:child_process";
+  import { once } from "node:events";
+  import { writeFileSync } from "node:fs";
+  import { Members, systemTable } from ${JSON.stringify(builtFile("agents/process/find-members.js"))};
+
+  assert.equal(process.pid, 1);
+  function start(env) {
+    writeFileSync("/proc/sys/kernel/ns_last_pid", "499");
+    return spawn("/bin/cat", { env });
+  }
+  const stranger = start({});
+  const members = new Members({ marker: "m", since: systemTable.read([500])[0].started + 1 });
+  const before = members.find();
+  // Start times are in hundredths of a second.
+  await new Promise((resolve) => setTimeout(resolve, 20));
+  stranger.stdin.end();
+  await once(stranger, "exit");
+  const member = start({ ${MARKER}: "m" });
+  member.stdin.write("running");
+  await once(member.stdout, "data");
+  console.log(JSON.stringify([stranger.pid, before, members.find()]));
+  member.stdin.end();`;
+
+test.runIf(process.platform === "linux")(
+  "a member is found under a pid that an older stranger had at the last look",
+  () => {
+    const isolated = ["--map-root-user", "--pid", "--fork", "--mount-proc"];
+    const printed = execFileSync("unshare", [...isolated, process.execPath, "--input-type=module", "-e", REUSE]);
+    expect(JSON.parse(`${printed}`)).toEqual([500, [], [500]]);
+  },
+);
 
 /** A made-up table. Never sweep one unless each of its pids is the test's own. */
 function tableOf(rows: Partial<ProcessRow>[], marked: number[] = []): ProcessTable {
