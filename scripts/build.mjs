@@ -29,10 +29,20 @@ const bundles = await Promise.all([
   build({
     ...forNode,
     entryPoints: ["src/surfaces/cli/main.ts"],
-    outfile: "dist/brood.cjs",
+    outfile: "dist/command.cjs",
+    alias: { ...forNode.alias, "node:child_process": "./scripts/lazy-child-process.mjs" },
+    // start.ts runs it as a script, which has `require` but no `import()`.
+    supported: { "dynamic-import": false },
     plugins: [inlineValues(/(run-flags|command-names)\.ts$/)],
     inject: ["scripts/lazy-segmenter.mjs"],
-    banner: { js: `#!/usr/bin/env node\n${PRELUDE}` },
+    banner: { js: PRELUDE },
+  }),
+  build({
+    ...forNode,
+    entryPoints: ["src/surfaces/cli/start.ts"],
+    outfile: "dist/brood.cjs",
+    plugins: [inlineValues(/command-names\.ts$/)],
+    banner: { js: "#!/usr/bin/env node" },
   }),
   build({
     ...forNode,
