@@ -16,7 +16,9 @@ export function parseJson(text: string): unknown {
 
 /** What stands at that path, if anything does. */
 export function dig(value: unknown, ...path: string[]): unknown {
-  return path.reduce((at, key) => (isRecord(at) ? at[key] : undefined), value);
+  let at = value;
+  for (const key of path) at = isRecord(at) ? at[key] : undefined;
+  return at;
 }
 
 export function textAt(value: unknown, ...path: string[]): string | undefined {

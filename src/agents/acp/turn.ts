@@ -63,7 +63,7 @@ export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentB
       noteActivity();
     }
     conversation.onEditorUpdate?.(update);
-    const cost = numberAt(update, "cost", "amount");
+    const cost = numberAt(update.cost, "amount");
     if (cost !== undefined && textAt(update, "cost", "currency") === "USD") meter.setCost(cost);
     if (update.sessionUpdate !== "tool_call" || lookUps === MOST_LOOK_UPS) return;
     lookUps++;

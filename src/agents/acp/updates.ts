@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { fail, type RunContext, RunFailure, sanitize } from "../../lifecycle/index.js";
 import type { ToolCall } from "../tool-call.js";
-import { dig, type Json, listAt, textAt } from "./json.js";
+import { isRecord, type Json, listAt, textAt } from "./json.js";
 import { sizeOf } from "./message-size.js";
 
 const TOOL_FIELDS = ["title", "kind", "status", "locations", "rawInput"] as const;
@@ -121,7 +121,7 @@ function isValidField(field: (typeof TOOL_FIELDS)[number], value: unknown): bool
 }
 
 function textOf(content: unknown): string {
-  if (dig(content, "type") === "text") return textAt(content, "text") ?? "";
+  if (isRecord(content) && content.type === "text") return typeof content.text === "string" ? content.text : "";
   const type = textAt(content, "type");
   return type === undefined ? "" : `[${textAt(content, "uri") ?? textAt(content, "resource", "uri") ?? type}]`;
 }

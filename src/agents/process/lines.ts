@@ -34,7 +34,7 @@ export function readLines(
   }
 
   function emit(line: string): void {
-    options.onLine(line.endsWith("\r") ? line.slice(0, -1) : line);
+    options.onLine(line[line.length - 1] === "\r" ? line.slice(0, -1) : line);
   }
 
   // A piece is no longer than `maxBytes`, so the lines that lie wholly inside it need no measuring.

@@ -37,7 +37,7 @@ class Tally {
     this.#lastKind = kind;
     if (opens) this.#message = 0;
     if (kind === "text") this.#message += text.length;
-    this.#output += text.length + (JSON.stringify(data)?.length ?? 0);
+    this.#output += text.length + (data === undefined ? 0 : JSON.stringify(data).length);
 
     if (this.#message > LONGEST_MESSAGE) return `The agent wrote a message of more than ${LONGEST_MESSAGE / MIB} MiB.`;
     if (this.#output > LONGEST_OUTPUT) return `The agent wrote more than ${LONGEST_OUTPUT / MIB} MiB in one run.`;
