@@ -31,11 +31,12 @@ const bundles = await Promise.all([
     entryPoints: ["src/surfaces/cli/main.ts"],
     outfile: "dist/command.cjs",
     alias: { ...forNode.alias, "node:child_process": "./scripts/lazy-child-process.mjs" },
-    // start.ts runs it as a script, which has `require` but no `import()`.
+    // start.ts runs it as a script, whose value is a function. That is given `require`, and has no `import()`.
     supported: { "dynamic-import": false },
     plugins: [inlineValues(/(run-flags|command-names)\.ts$/)],
     inject: ["scripts/lazy-segmenter.mjs"],
-    banner: { js: PRELUDE },
+    banner: { js: `(function (require, __filename) {${PRELUDE}` },
+    footer: { js: "})" },
   }),
   build({
     ...forNode,
