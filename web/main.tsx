@@ -1,6 +1,8 @@
 import { render } from "preact";
 import { App } from "./app.js";
 import { watchForTokens } from "./daemon/token.js";
+import { ignoreRepeatedPresses } from "./parts/repeats.js";
 
 watchForTokens();
+ignoreRepeatedPresses();
 render(<App />, document.body);

@@ -98,8 +98,8 @@ test("a question is answered by an option or in words, and a permission shows it
   await press(page, "Blue");
   await shows(card, "Door?");
   await page.getByLabel("Your answer").fill("Any green");
-  await page.keyboard.press("Enter");
-  await shows(page.getByRole("region", { name: "Permission request" }), /workdir: \/shed.*execute: exactly paint/s);
+  await press(page, "Answer");
+  await shows(page.getByRole("region", { name: "Permission request" }), /workdir\s+\/shed.*execute: exactly paint/s);
   await press(page, "Always allow");
   await shows(page.getByRole("log"), /Blue.*Any green.*Run 1 completed/s);
   expect(await cli.json("show", "job")).toMatchObject([{ granted: ["execute: exactly paint"] }]);

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { type Child, isLive } from "../../src/lifecycle/records.js";
 import type { Listing } from "../../src/supervisor/api.js";
-import { useActivity } from "../daemon/polls.js";
+import { useActivity, useAnswer } from "../daemon/polls.js";
 import { Transcript } from "../transcript/transcript.js";
 import { Composer } from "./composer.js";
 import { FailureCard } from "./failure-card.js";
@@ -34,10 +34,15 @@ export function ChildPane({ child, listing }: { child: Child; listing: Listing }
       )}
       <div class="dock" key={`dock ${id}`}>
         {state === "failed" && <FailureCard key={run} child={child} />}
-        {waiting?.request && <RequestCard key={waiting.request} id={waiting.request} />}
+        {waiting?.request && <OpenRequest key={waiting.request} id={waiting.request} />}
         {isLive(state) && !waiting?.request && <WaitLine child={child} stalled={activity?.stalled} />}
         <Composer child={child} />
       </div>
     </section>
   );
+}
+
+function OpenRequest({ id }: { id: string }): JSX.Element | undefined {
+  const request = useAnswer("requests", {}).answer?.find((open) => open.id === id);
+  return request && <RequestCard request={request} />;
 }

@@ -1,34 +1,69 @@
-import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { Fragment, type JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
 import type { Request } from "../../src/features/events/index.js";
 import { printable } from "../../src/lifecycle/failures/printable.js";
 import type { Requests } from "../../src/supervisor/api.js";
 import { formatTime, partsOf, spelledOut } from "../../src/surfaces/format.js";
 import { call } from "../daemon/calls.js";
-import { useAnswer } from "../daemon/polls.js";
+import { DiffView } from "../diff/diff-view.js";
 import { useAction } from "../parts/action.js";
+import { useDraft } from "../parts/draft.js";
 import { Icon } from "../parts/icon.js";
-import { Code } from "../transcript/code.js";
 
 interface Answering {
   request: Request;
-  busy: boolean;
+  disabled: boolean;
+  /** What is typed: an answer, or the reason for a denial. */
+  words: string;
+  onInput(event: { currentTarget: { value: string } }): void;
   answer(reply: Omit<Requests["answer"], "request">): void;
 }
 
-export function RequestCard({ id }: { id: string }): JSX.Element | null {
+const SETTLING_MS = 500;
+const WISHES: Record<string, string> = {
+  execute: "run a command",
+  edit: "edit a file",
+  read: "read a file",
+  delete: "delete a file",
+  move: "move a file",
+  search: "search",
+  fetch: "fetch from the web",
+};
+
+/** Says "move" when a card comes or goes, since the others may then stand where it stood. */
+const cards = new EventTarget();
+
+/** A request with all that it takes to decide. Nothing typed or pressed for one request reaches another. */
+export function RequestCard({ request }: { request: Request }): JSX.Element {
+  return <Card key={request.id} request={request} />;
+}
+
+function Card({ request }: { request: Request }): JSX.Element {
   const { busy, errorMessage, run } = useAction();
-  const request = useAnswer("requests", {}).answer?.find((open) => open.id === id);
-  if (!request) return null;
-  const answer: Answering["answer"] = (reply) => run(() => call("answer", { request: id, ...reply }));
+  const [answered, setAnswered] = useState(false);
+  const [words, setWords] = useDraft(`reply ${request.id}`);
+  const settled = useSettled();
+  const answer: Answering["answer"] = (reply) =>
+    run(async () => {
+      await call("answer", { request: request.id, ...reply });
+      setAnswered(true);
+      setWords("");
+    });
   const isQuestion = request.kind === "question";
+  const wish = Object.entries(WISHES).find(([kind]) => request.asks.startsWith(`${kind}: `))?.[1];
   const Body = isQuestion ? Question : Permission;
   return (
-    <section class="card" data-tone="asking" aria-label={isQuestion ? "Question" : "Permission request"}>
+    <section class="card request" data-tone="asking" aria-label={isQuestion ? "Question" : "Permission request"}>
       <h3>
-        <Icon name="asking" /> {isQuestion ? "It has a question" : "It asks for permission"}
+        <Icon name="asking" /> {isQuestion ? "It has a question" : `It asks ${wish ? `to ${wish}` : "for permission"}`}
       </h3>
-      <Body request={request} busy={busy} answer={answer} />
+      <Body
+        request={request}
+        disabled={busy || answered || !settled}
+        words={words}
+        onInput={(event) => setWords(event.currentTarget.value)}
+        answer={answer}
+      />
       {request.until && (
         <p class="facts">
           Without an answer it is {isQuestion ? "left to the agent" : "denied"} at {formatTime(request.until)}.
@@ -39,60 +74,104 @@ export function RequestCard({ id }: { id: string }): JSX.Element | null {
   );
 }
 
-function Permission({ request, busy, answer }: Answering): JSX.Element {
-  const parts = partsOf(request).map(([name, value]) => `${name}: ${value}`);
+/** False for a moment after any card has come or gone, so that a press meant for one does not land on the next. */
+function useSettled(): boolean {
+  const [settled, setSettled] = useState(false);
+  useEffect(() => {
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const unsettle = (): void => {
+      setSettled(false);
+      clearTimeout(timer);
+      timer = setTimeout(() => setSettled(true), SETTLING_MS);
+    };
+    cards.addEventListener("move", unsettle);
+    cards.dispatchEvent(new Event("move"));
+    return () => {
+      clearTimeout(timer);
+      cards.removeEventListener("move", unsettle);
+      cards.dispatchEvent(new Event("move"));
+    };
+  }, []);
+  return settled;
+}
+
+function Permission({ request, disabled, words, onInput, answer }: Answering): JSX.Element {
+  const { diff, cwd, paths = [], always } = request;
+  const [[kind, subject] = ["", ""], ...inputs] = partsOf(request);
+  const values = [subject, ...inputs.map(([, value]) => value)];
+  const facts = [
+    ...inputs,
+    ...paths.filter((path) => !values.includes(path)).map((path) => ["path", path]),
+    ...(values.includes(cwd) ? [] : [["directory", cwd]]),
+  ];
+  const deny = (event: Event): void => {
+    event.preventDefault();
+    answer({ allow: false, reason: words.trim() || undefined });
+  };
   return (
     <>
-      <pre>{spelledOut(parts.join("\n"))}</pre>
-      {request.diff && <Code text={spelledOut(request.diff.trimEnd())} language="diff" />}
-      <p class="facts">{spelledOut(`It works in ${request.cwd}. "Always" lets its whole tree ${request.always}`)}</p>
+      <pre>{spelledOut(Object.hasOwn(WISHES, kind) ? subject : `${kind}: ${subject}`)}</pre>
+      {diff && <DiffView patch={diff} />}
+      <dl>
+        {facts.map(([name = "", value = ""], at) => (
+          <Fragment key={at}>
+            <dt>{spelledOut(name)}</dt>
+            <dd>{spelledOut(value)}</dd>
+          </Fragment>
+        ))}
+      </dl>
+      {always && (
+        <p class="facts verbatim">
+          “Always” also grants its whole tree <b>{spelledOut(always)}</b>
+        </p>
+      )}
       <div class="buttons">
-        <button type="button" class="primary" disabled={busy} onClick={() => answer({ allow: true })}>
+        <button type="button" class="primary" disabled={disabled} onClick={() => answer({ allow: true })}>
           Approve
         </button>
-        <button type="button" disabled={busy} onClick={() => answer({ allow: true, always: true })}>
+        <button type="button" disabled={disabled} onClick={() => answer({ allow: true, always: true })}>
           Always allow
         </button>
-        <button type="button" disabled={busy} onClick={() => answer({ allow: false })}>
-          Deny
-        </button>
+        <form class="reply" onSubmit={deny}>
+          <input aria-label="Reason for a denial" placeholder="Why not? (optional)" value={words} onInput={onInput} />
+          <button type="submit" disabled={disabled}>
+            Deny
+          </button>
+        </form>
       </div>
     </>
   );
 }
 
-function Question({ request: { asks, options }, busy, answer }: Answering): JSX.Element {
-  const [text, setText] = useState("");
+function Question({ request: { asks, options }, disabled, words, onInput, answer }: Answering): JSX.Element {
+  const idle = disabled || words.trim() === "";
   const submit = (event: Event): void => {
     event.preventDefault();
-    answer({ text });
+    if (!idle) answer({ text: words });
   };
   return (
     <>
-      <pre>{printable(asks)}</pre>
+      <p class="verbatim">{printable(asks)}</p>
       {options && (
-        <div class="buttons">
+        <div class="buttons options">
           {options.map((option, at) => (
-            <button type="button" key={at} disabled={busy} onClick={() => answer({ text: option })}>
+            <button type="button" key={at} disabled={disabled} onClick={() => answer({ text: option })}>
               {printable(option)}
             </button>
           ))}
         </div>
       )}
-      <form class="buttons" onSubmit={submit}>
-        <input
-          aria-label="Your answer"
-          placeholder="Your answer"
-          value={text}
-          onInput={(event) => setText(event.currentTarget.value)}
-        />
-        <button type="submit" class="primary" disabled={busy || text.trim() === ""}>
-          Answer
-        </button>
-        <button type="button" disabled={busy} onClick={() => answer({ allow: false })}>
+      <div class="buttons">
+        <form class="reply" onSubmit={submit}>
+          <input aria-label="Your answer" placeholder="Your answer" value={words} onInput={onInput} />
+          <button type="submit" class="primary" disabled={idle}>
+            Answer
+          </button>
+        </form>
+        <button type="button" disabled={disabled} onClick={() => answer({ allow: false })}>
           Leave it to the agent
         </button>
-      </form>
+      </div>
     </>
   );
 }
