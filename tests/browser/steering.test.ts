@@ -102,7 +102,7 @@ test("a question is answered by an option or in words, and a permission shows it
   await shows(page.getByRole("region", { name: "Permission request" }), /workdir\s+\/shed.*execute: exactly paint/s);
   await press(page, "Always allow");
   await shows(page.getByRole("log"), /Blue.*Any green.*Run 1 completed/s);
-  expect(await cli.json("show", "job")).toMatchObject([{ granted: ["execute: exactly paint"] }]);
+  expect(await cli.json("show", "job")).toMatchObject([{ granted: ["execute: exactly paint, at /shed"] }]);
 });
 
 test("by keyboard alone, a child is started as the caller of `brood ui`, found in the tree and cancelled", async () => {
