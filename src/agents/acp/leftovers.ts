@@ -17,8 +17,9 @@ export class Leftovers {
   constructor(
     tree: ProcessTree,
     private readonly known: boolean,
+    sandboxed: boolean,
   ) {
-    this.#since = tree.watchBranches();
+    this.#since = tree.watchBranches(sandboxed);
   }
 
   noteCall({ kind, title, rawInput }: Json): void {

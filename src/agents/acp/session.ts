@@ -59,7 +59,7 @@ export async function acpSession(context: RunContext, options: AcpOptions): Prom
   });
   const editor = options.attendant && editorSession(context, leased, options.attendant);
   const { id: session } = handshake;
-  const leftovers = new Leftovers(connection.tree, options.agent.dialect !== "generic");
+  const leftovers = new Leftovers(connection.tree, options.agent.dialect !== "generic", options.confine !== undefined);
   let completed = false;
   // Released before the process is. A turn that was stopped is expected to lose its commands.
   context.scope.defer(() => {

@@ -52,15 +52,19 @@ export class Members {
   }
 
   /** Gives a function that tells which members have started since this call. It goes by pids, so it proves nothing. */
-  watchBranches(): () => Branch[] {
+  watchBranches(sandboxed: boolean): () => Branch[] {
     const list = (): number[] => this.table.list?.() ?? this.find();
     const earlier = new Set(list());
     const isFresh = (pid: number): boolean => !earlier.has(pid);
-    return () => (list().some(isFresh) ? this.branches(isFresh) : []);
+    return () => (list().some(isFresh) ? this.branches(isFresh, sandboxed) : []);
   }
 
-  private branches(isFresh: (pid: number) => boolean): Branch[] {
+  private branches(isFresh: (pid: number) => boolean, sandboxed: boolean): Branch[] {
     const all = this.find();
+    const outer = this.proof.root?.pid;
+    // Below a sandbox is its init, which starts the command and adopts every orphan.
+    const init = sandboxed ? this.firstChild(outer, all) : undefined;
+    const root = sandboxed ? this.firstChild(init, all) : outer;
     const fresh = this.table.read(all.filter(isFresh));
     const below = (pid: number): number[] => [
       pid,
@@ -71,11 +75,16 @@ export class Members {
       .map(
         ({ pid, parent }): Branch => ({
           commands: below(pid).flatMap((each) => this.table.commandOf(each) || []),
-          parent: parent === this.proof.root?.pid ? "root" : all.includes(parent) ? "member" : "gone",
+          parent: parent === root ? "root" : parent !== init && all.includes(parent) ? "member" : "gone",
           piped: this.table.isPiped(pid),
         }),
       )
       .filter(({ commands }) => commands.length > 0);
+  }
+
+  private firstChild(parent: number | undefined, among: number[]): number | undefined {
+    const children = this.table.read(among).filter((row) => row.parent === parent);
+    return children.sort((a, b) => a.started - b.started || a.pid - b.pid)[0]?.pid;
   }
 
   private candidates(): ProcessRow[] {

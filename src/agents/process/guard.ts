@@ -1,9 +1,8 @@
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { Members, systemTable } from "./find-members.js";
-import type { StartOptions } from "./launch.js";
+import { type StartOptions, spawnMarked } from "./launch.js";
 import type { Ledger } from "./ledger.js";
-import { MARKER } from "./marker.js";
 import { sweep } from "./sweep.js";
 import type { Watchdog } from "./watchdog.js";
 
@@ -18,11 +17,6 @@ export type Output = { code: number | null; stdout: string; stderr: string };
  * tree, one that leaves nothing in its process group costs no search of the system's processes.
  */
 export async function runGuarded(options: StartOptions, input: string | Buffer, signal: AbortSignal): Promise<Output> {
-  const {
-    command: [program = "", ...args],
-    cwd,
-    env,
-  } = options;
   const proof = { marker: randomUUID(), since: systemTable.read([process.pid])[0]?.started ?? 0 };
   const watching = [...guards];
   try {
@@ -30,7 +24,7 @@ export async function runGuarded(options: StartOptions, input: string | Buffer, 
       watchdog.watch();
       ledger.record(proof);
     }
-    const root = spawn(program, args, { cwd, env: { ...env, [MARKER]: proof.marker }, detached: true });
+    const root = spawnMarked(options, proof.marker);
     if (root.pid === undefined) throw await new Promise((resolve) => root.once("error", resolve));
     return await collect(root, input, signal, () => sweep(new Members(proof)));
   } finally {

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { type ChildProcessWithoutNullStreams, type StdioOptions, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { statSync } from "node:fs";
 import { Readable, Writable } from "node:stream";
@@ -10,9 +10,15 @@ import type { Ledger } from "./ledger.js";
 import { MARKER } from "./marker.js";
 import { type ProcessTree, superviseTree } from "./tree.js";
 
-export type StartOptions = { command: string[]; cwd: string; env: Record<string, string | undefined> };
+export type StartOptions = {
+  command: string[];
+  cwd: string;
+  env: Record<string, string | undefined>;
+  /** Open files that it inherits, numbered from 3 on. */
+  descriptors?: number[];
+};
 
-/** Gives what starts the same process in a sandbox, or throws. The scope must outlast the process. */
+/** Gives what starts the same process in a sandbox, or throws. Start it at once. The scope must outlast the process. */
 export type Confine = (start: StartOptions, scope: Scope, agent?: ConfinedAgent) => StartOptions;
 
 interface ConfinedAgent {
@@ -24,16 +30,16 @@ interface ConfinedAgent {
 }
 
 /** Spawns a marked root in a session of its own. A failure to do so is not thrown: it is the tree's exit. */
-export function launch({ command: [program = "", ...args], cwd, env }: StartOptions, ledger: Ledger): ProcessTree {
+export function launch(options: StartOptions, ledger: Ledger): ProcessTree {
   const marker = randomUUID();
   const forget = (): void => ledger.forget(marker);
   try {
-    requireDirectory(cwd);
+    requireDirectory(options.cwd);
     // Recorded before the spawn too, so that there is no moment at which a crash would lose the tree.
     const since = systemTable.read([process.pid])[0]?.started ?? 0;
     ledger.record({ marker, since });
 
-    const child = spawn(program, args, { cwd, env: { ...env, [MARKER]: marker }, detached: true });
+    const child = spawnMarked(options, marker);
     if (child.pid === undefined) return failedToSpawn(new Promise((resolve) => child.once("error", resolve)), forget);
 
     try {
@@ -49,6 +55,14 @@ export function launch({ command: [program = "", ...args], cwd, env }: StartOpti
   } catch (error) {
     return failedToSpawn(Promise.resolve(error as Error), forget);
   }
+}
+
+export function spawnMarked(options: StartOptions, marker: string): ChildProcessWithoutNullStreams {
+  const { command, cwd, env, descriptors = [] } = options;
+  const [program = "", ...args] = command;
+  const stdio: StdioOptions = ["pipe", "pipe", "pipe", ...descriptors];
+  const marked = { ...env, [MARKER]: marker };
+  return spawn(program, args, { cwd, env: marked, stdio, detached: true }) as ChildProcessWithoutNullStreams;
 }
 
 /** The system reports a missing directory as a missing program. */

@@ -23,7 +23,7 @@ export type ProcessTree = {
   /** Closes stdin, then escalates until the whole tree is gone. Idempotent. Rejects naming any survivor. */
   end(): Promise<void>;
   /** Gives a function that tells what has started in the tree since this call, and still runs. */
-  watchBranches(): () => Branch[];
+  watchBranches(sandboxed: boolean): () => Branch[];
 };
 
 /** Takes charge of a root that has just been spawned. `forget` is called once, when its tree has ended. */
@@ -77,7 +77,7 @@ export function superviseTree(root: ChildProcessWithoutNullStreams, members: Mem
 
   // A failure to end the tree is for the caller of `end` to hear.
   const exit = (): Promise<Exit> => rootExit;
-  const watchBranches = (): (() => Branch[]) => members.watchBranches();
+  const watchBranches = (sandboxed: boolean): (() => Branch[]) => members.watchBranches(sandboxed);
   return { stdin, stdout, stderr, end, watchBranches, exited: rootGone.then(end, end).then(exit, exit) };
 }
 

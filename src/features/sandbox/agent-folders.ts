@@ -70,7 +70,10 @@ function mountsOf(folder: string, { kept = [], keptBut, fresh }: AgentFolder): M
   const isKept = (name: string): boolean => kept.includes(name) || kept.includes(`${name}/`);
   return [
     { kind: "empty", path: folder },
-    ...entries.map((name): Mount => ({ kind: isKept(name) ? "writable" : "read-only", path: join(folder, name) })),
+    ...entries.map((name): Mount => {
+      const path = join(folder, name);
+      return isKept(name) ? { kind: "writable", path, from: realPath(path) } : { kind: "read-only", path };
+    }),
   ];
 }
 

@@ -5,7 +5,7 @@ import type { Confine } from "../../agents/process/launch.js";
 import { BroodError, type Scope } from "../../lifecycle/index.js";
 import { agentMounts } from "./agent-folders.js";
 import type { Bounds } from "./bounds.js";
-import { gitAccess } from "./git-access.js";
+import { configuredHooks, gitAccess } from "./git-access.js";
 import { arrange, hidden } from "./mounts.js";
 import { isWithin, realPath } from "./paths.js";
 import { type Protected, protect } from "./protect.js";
@@ -34,19 +34,20 @@ export function confine(enclosure: Enclosure): Confine {
       throw new BroodError("usage", `${start.cwd} is gone, or has become a link. Put it back, or start a new child.`);
     }
     const [home, cwd] = [realPath(enclosure.home), realPath(start.cwd)];
-    const git = gitAccess(directory, repository, start.env);
+    const git = gitAccess(directory, repository);
     // One that has become a link since it was planned would open wherever that leads.
     const extra = write.filter((path) => realPath(path) === path);
     for (const path of extra) if (!existsSync(path)) mkdirSync(path, { recursive: true });
     const writable = [directory, ...extra, ...git.writable];
     const settings = [...new Set([directory, cwd])].flatMap(settingsIn);
-    const guarded = [...settings, ...git.protected].filter(
-      ({ path }) => !enclosure.checksOut || isTie(path, directory),
-    );
+    const guarded = enclosure.checksOut
+      ? git.protected.filter(({ path }) => isTie(path, directory))
+      : [...settings, ...git.protected, ...configuredHooks(directory, start.env)];
     const mounts: Mount[] = [
       ...temporaryMounts(start, [directory, repository ?? directory, ...(agent?.reads ?? [])]),
       ...(agent ? agentMounts(agent.dialect, start.env) : []),
       ...writable.map((path): Mount => ({ kind: "writable", path })),
+      ...(git.emptied ? [{ kind: "empty", path: git.emptied } as const] : []),
       ...protect(guarded, writable, scope, warn),
       ...hidden([home, ...hide, ...socketsIn(start.env)]),
     ];
@@ -57,7 +58,7 @@ export function confine(enclosure: Enclosure): Confine {
       view.push({ kind: "read-only", path: join(folder, "socket"), from: socket(scope) });
     }
     const env = { ...start.env, TMPDIR: "/tmp", ...(agent?.fetched && { npm_config_cache: "/tmp/npm-cache" }) };
-    return { command: inBubblewrap(start.command, start.cwd, view), cwd: start.cwd, env };
+    return inBubblewrap({ ...start, env }, view);
   };
 }
 

@@ -6,21 +6,24 @@ import { realPath } from "./paths.js";
 import type { Protected } from "./protect.js";
 
 /** Of the shared git directory, what a commit on a child's branch writes. */
-const FOR_COMMITS = ["objects", "refs/heads/brood", "logs/refs/heads/brood"];
+const FOR_COMMITS = ["objects", "refs/heads/brood"];
+/** Git appends to a reflog through a link, so those of the branches are never a sandbox's to keep. */
+const REFLOGS = "logs/refs/heads/brood";
 
 export interface GitAccess {
   /** Outside the directory. */
   writable: string[];
   protected: Protected[];
+  /** A folder that it must write, and finds empty. */
+  emptied?: string;
 }
 
 /** What lets a process commit in this directory, and keeps it from all that tells git what to run. */
-export function gitAccess(directory: string, repository: string | undefined, env: Environment): GitAccess {
+export function gitAccess(directory: string, repository: string | undefined): GitAccess {
   const dotGit = join(directory, ".git");
   const found = lstatSync(dotGit, { throwIfNoEntry: false });
-  const hooks = found ? configuredHooks(directory, env) : [];
-  if (found?.isDirectory()) return { writable: [], protected: [...ofCheckout(dotGit), ...hooks] };
-  if (!found || !repository) return { writable: [], protected: [{ path: dotGit }, ...hooks] };
+  if (found?.isDirectory()) return { writable: [], protected: ofCheckout(dotGit) };
+  if (!found || !repository) return { writable: [], protected: [{ path: dotGit }] };
 
   const shared = realPath(repository);
   const own = resolve(directory, readFileSync(dotGit, "utf8").replace(/^gitdir: |\n$/g, ""));
@@ -28,7 +31,13 @@ export function gitAccess(directory: string, repository: string | undefined, env
   const names = existsSync(join(shared, "lfs")) ? [...FOR_COMMITS, "lfs"] : FOR_COMMITS;
   const writable = [realPath(own), ...names.map((name) => realFolder(join(shared, name)))];
   const ties = [dotGit, join(realPath(own), "gitdir"), join(shared, "objects/info")].map((path) => ({ path }));
-  return { writable, protected: [...ties, ...ofGitDirectory(realPath(own)), ...hooks] };
+  // Git removes the folder once it has packed the refs in it, and a mount goes with its folder. It ignores a lock.
+  const anchor = { path: join(shared, "refs/heads/brood/in-a-sandbox.lock"), placeholder: { text: "" } };
+  return {
+    writable,
+    protected: [...ties, anchor, ...ofGitDirectory(realPath(own))],
+    emptied: realFolder(join(shared, REFLOGS)),
+  };
 }
 
 function ofCheckout(folder: string): Protected[] {
@@ -52,7 +61,8 @@ function ofGitDirectory(folder: string): Protected[] {
 }
 
 /** `core.hooksPath` often names a folder among the project's files. */
-function configuredHooks(directory: string, env: Environment): Protected[] {
+export function configuredHooks(directory: string, env: Environment): Protected[] {
+  if (!existsSync(join(directory, ".git"))) return [];
   const { code, stdout } = Git.in(directory, env).glance(["config", "--type=path", "core.hooksPath"]);
   if (code !== 0) return [];
   // Husky's hooks are in .husky/_, and run the scripts beside that.

@@ -30,7 +30,9 @@ export const sandbox = defineFeature({
       requireFittingAgent(child);
       const bounds = boundsOf(child);
       // An agent knows a slash command only if nothing comes before it.
-      if (bounds && !/^\/[\w-]+(\s|$)/.test(child.task)) terms.instructions.push(briefing(directoryOf(child), bounds));
+      if (!bounds || /^\/[\w-]+(\s|$)/.test(child.task)) return;
+      const directory = directoryOf(child);
+      terms.instructions.push(briefing(directory, bounds, worktreeAround(core.life, directory)?.branch));
     },
     confine(children, warn, scratch) {
       const child = children.find(boundsOf);

@@ -1,5 +1,5 @@
 import { existsSync, statSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join, relative } from "node:path";
 import type { Mount } from "../../agents/process/bubblewrap.js";
 import { isWithin, realPath } from "./paths.js";
 
@@ -12,10 +12,10 @@ export function arrange(mounts: Mount[], directory: string): Mount[] {
   const isCovered = (path: string, by: string): boolean =>
     path !== by && isWithin(path, by) && !(isWithin(path, directory) && isWithin(directory, by));
   const shown = outerFirst(mounts.filter(({ path }) => !covers.some((cover) => isCovered(path, cover))));
-  const pins = [...new Set(shown.flatMap(({ path }) => looseAbove(path, shown)))];
-  const all = outerFirst([...shown, ...pins.map((path): Mount => ({ kind: "writable", path }))]);
+  const pins = new Map(shown.flatMap(({ path }) => looseAbove(path, shown)).map((pin) => [pin.path, pin]));
+  const all = outerFirst([...shown, ...pins.values()]);
   // Each mount takes time, and one that is read-only within another changes nothing.
-  return all.filter(({ kind, path }, at) => kind !== "read-only" || mountAround(path, all.slice(0, at))?.kind !== kind);
+  return all.filter((mount, at) => !isReadOnly(mount) || !isReadOnly(mountAround(mount.path, all.slice(0, at))));
 }
 
 export function hidden(paths: string[]): Mount[] {
@@ -25,15 +25,22 @@ export function hidden(paths: string[]): Mount[] {
   }));
 }
 
+/** So is all that no mount covers. */
+function isReadOnly(mount: Mount | undefined): boolean {
+  return !mount || mount.kind === "read-only" || mount.kind === "protected";
+}
+
 function outerFirst(mounts: Mount[]): Mount[] {
   return mounts.toSorted((a, b) => a.path.length - b.path.length);
 }
 
 /** The writable folders above a mount. Each could be renamed and made anew without it, unless it is a mount too. */
-function looseAbove(path: string, mounts: Mount[]): string[] {
+function looseAbove(path: string, mounts: Mount[]): Mount[] {
   const folder = dirname(path);
   const around = mountAround(folder, mounts);
-  return around?.kind === "writable" && around.path !== folder ? [folder, ...looseAbove(folder, mounts)] : [];
+  if (around?.kind !== "writable" || around.path === folder) return [];
+  const from = join(around.from ?? around.path, relative(around.path, folder));
+  return [{ kind: "writable", path: folder, from }, ...looseAbove(folder, mounts)];
 }
 
 function mountAround(path: string, mounts: Mount[]): Mount | undefined {

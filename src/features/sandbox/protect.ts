@@ -27,7 +27,7 @@ export function protect(paths: Protected[], writable: string[], scope: Scope, wa
     const found = entryAt(path);
     if (!found || found.isSymbolicLink()) scope.defer(restorer(path, tell));
     else if (found.isFile()) scope.defer(watcher(path, tell));
-    return fs.existsSync(path) && isExposed(realPath(path)) ? [{ kind: "read-only", path: realPath(path) }] : [];
+    return fs.existsSync(path) && isExposed(realPath(path)) ? [{ kind: "protected", path: realPath(path) }] : [];
   });
 }
 

@@ -5,7 +5,7 @@ import { BroodError } from "../../lifecycle/failures/errors.js";
 import type { Child } from "../../lifecycle/records.js";
 import { type Host, openHost } from "../host.js";
 import { daemonFolder } from "./address.js";
-import { retireDaemon } from "./control.js";
+import { findDaemon, retireDaemon } from "./control.js";
 import { Daemon, type Surfaces } from "./daemon.js";
 import { PATIENCE_MS, unreachable } from "./dial.js";
 import type { Hello } from "./wire.js";
@@ -45,7 +45,8 @@ async function displaceDaemon(home: string): Promise<() => void> {
     try {
       return lockHome(daemonFolder(home), home);
     } catch (error) {
-      if (!(error instanceof HomeInUse)) throw error;
+      // In a sandbox the lock is out of reach, and the socket says what to do instead.
+      if (!(error instanceof HomeInUse) && !(await findDaemon(home).catch(() => undefined))) throw error;
     }
     const owner = await retireDaemon(home);
     if (owner && !owner.retiring && performance.now() - began > COURTESY_MS) throw occupied(home, owner);

@@ -19,7 +19,7 @@ export function serveChild(supervisor: Supervisor, child: string, socket: Socket
     },
     dashboard: () => refuse("open the dashboard"),
     stop: () => refuse("stop the daemon"),
-    retire: () => refuse("replace the daemon, with --no-daemon or with another version of broodkit"),
+    retire: () => refuse("replace its supervisor. Leave out --no-daemon, and use the same version of broodkit"),
   });
 }
 

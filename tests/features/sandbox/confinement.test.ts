@@ -1,8 +1,11 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, readlinkSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readlinkSync, renameSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { inBubblewrap } from "../../../src/agents/process/bubblewrap.js";
+import { runGuarded } from "../../../src/agents/process/guard.js";
+import type { StartOptions } from "../../../src/agents/process/launch.js";
 import { defineAgent, openSupervisor } from "../../../src/index.js";
 import { type Step, scriptedAgent } from "../../../src/testing/index.js";
 import { broodCommand, Cli } from "../../support/cli.js";
@@ -115,6 +118,42 @@ test("in a worktree it commits on its own branch only, and its setup, check and 
   expect(read(cwd, "a.txt")).toBe("new\n");
 });
 
+test("in a worktree it can still commit after the refs were packed, and leaves no link for a reflog", async () => {
+  const reflog = '"$(git rev-parse --git-common-dir)/logs/$(git symbolic-ref HEAD)"';
+  const { brood, cwd, user } = await setUp({
+    worker: [
+      attempts({ started: "touch ~/cache/started; until [ -e ~/cache/packed ]; do sleep 0.01; done" }),
+      attempts({ commit: `echo new > a.txt && ${GIT} commit -am Edit`, link: `ln -sf ~/public.txt ${reflog}` }),
+    ],
+  });
+  const child = await brood.spawn({ prompt: "go", cwd, worktree: true });
+  await expect.poll(() => existsSync(join(user, "cache/started"))).toBe(true);
+  git(cwd, "pack-refs", "--all");
+  write(user, { "cache/packed": "" });
+  const report = await child.wait();
+  expect(lines(report)).toEqual(["started", "commit", "link"]);
+  git(cwd, "update-ref", `refs/heads/${report.worktree?.branch}`, "main");
+  expect(read(user, "public.txt")).toBe("plain");
+  expect(readdirSync(join(cwd, ".git/refs/heads/brood")).join()).not.toContain(".lock");
+});
+
+test("a path that becomes a link before it is mounted opens nothing, and no descriptor is left to the process", async () => {
+  const top = scratch();
+  write(top, { "granted/file": "", "other/file": "" });
+  const path = join(top, "granted");
+  const confined = (script: string) =>
+    inBubblewrap({ command: ["sh", "-c", script], cwd: top, env: process.env }, [{ kind: "writable", path }]);
+  const output = (start: StartOptions) => runGuarded(start, "", new AbortController().signal);
+  expect((await output(confined("test -e /proc/self/fd/3 || echo closed"))).stdout).toBe("closed\n");
+
+  const start = confined("touch granted/x other/x");
+  renameSync(path, join(top, "moved"));
+  symlinkSync("other", path);
+  await output(start);
+  expect(readdirSync(join(top, "other"))).toEqual(["file"]);
+  expect(() => confined(":")).toThrow("has become a link");
+});
+
 test("its descendants are sandboxed, whether a tool or brood starts them", async () => {
   const { run, brood } = await setUp(
     {
@@ -141,7 +180,9 @@ test("a socket that a variable names is out of its reach, even beside its direct
 test("a process that left its session and wiped its environment ends with the run", async () => {
   const hold = "(setsid env -i flock lock sh -c 'touch held; exec sleep 60' >/dev/null 2>&1 &)";
   const { run, cwd } = await setUp({ worker: [attempts({ hold: `${hold}; until [ -e held ]; do sleep 0.01; done` })] });
-  expect(lines(await run())).toEqual(["hold"]);
+  const report = await run();
+  expect(lines(report)).toEqual(["hold"]);
+  expect(report.warnings).toEqual([expect.stringMatching(/^What it left running was ended with the run: .*sleep 60/)]);
   execFileSync("flock", ["--nonblock", "lock", "true"], { cwd });
 });
 

@@ -52,6 +52,7 @@ test("a script that unsets BROOD_CHILD_ID approves no request, starts no unsandb
     brood approve "$(cat request)"
     brood run -a helper --no-sandbox go
     brood daemon stop
+    brood run --no-daemon go
     FROM_CLIENT=1 brood run -a helper --name helper --attach request go`;
   cli.agents({
     lead: [shell(script)],
@@ -67,6 +68,7 @@ test("a script that unsets BROOD_CHILD_ID approves no request, starts no unsandb
   expect(stdout).toContain("Only a person answers a request");
   expect(stdout).toContain("The child of a sandboxed child is sandboxed too");
   expect(stdout).toContain("A sandboxed child cannot stop the daemon");
+  expect(stdout).toContain("Leave out --no-daemon");
   expect(stdout).toContain("helper sees []");
   await cli.until("helper", { sandbox: true, parent: (await cli.until("lead")).id });
   expect(await cli.json("requests")).toMatchObject([{ id: request?.id }]);
