@@ -176,7 +176,7 @@ export interface Draft<Options = object> extends Where {
 export interface SessionTerms
   extends Pick<
       AcpOptions,
-      "mustAsk" | "readOnly" | "ask" | "askUser" | "keepFor" | "forkOf" | "attendant" | "mcpServers"
+      "mustAsk" | "readOnly" | "effort" | "ask" | "askUser" | "keepFor" | "forkOf" | "attendant" | "mcpServers"
     >,
     Partial<Pick<RemoteOptions, "worktree">> {
   /** Standing orders, a paragraph each. */

@@ -4,6 +4,7 @@ import { checks } from "./checks/index.js";
 import { confinement } from "./confinement/index.js";
 import { coordinator } from "./coordinator/index.js";
 import { editor } from "./editor/index.js";
+import { effort } from "./effort/index.js";
 import { events } from "./events/index.js";
 import { fallback } from "./fallback/index.js";
 import { fork } from "./fork/index.js";
@@ -30,6 +31,7 @@ export const FEATURES = [
   tracing, // First, so that its spans cover what the others do.
   sandboxGuard, // Refuses before any other feature has looked at a request.
   outputLimit,
+  effort,
   coordinator, // Makes its child read-only, which permissions then enforces.
   permissions, // Plans the policy that a fallback may narrow.
   usage, // Adds up what the two budgets then read.

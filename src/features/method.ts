@@ -71,6 +71,8 @@ export interface SpawnRequest {
   isolation?: "worktree" | "remote";
   remote?: string;
   delegate?: boolean;
+  /** A model wrote it, as a call of `spawn_agent`. */
+  fromTool?: boolean;
 }
 
 /** All that a spawn needs, with nothing stored yet. */

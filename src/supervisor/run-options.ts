@@ -12,6 +12,7 @@ export const spawnInput = z.strictObject({
   name: option(name),
   description: option(z.string()),
   inPerson: option(z.boolean()),
+  fromTool: option(z.boolean()),
   inbox,
   env: option(variables),
   agent: option(word, { flag: "-a, --agent <name>", help: "the agent to run" }),

@@ -1,6 +1,7 @@
 import { type McpServer, type NewSessionRequest, RequestError } from "@agentclientprotocol/sdk";
 import { fail, type RunContext, RunFailure, someOf } from "../../lifecycle/index.js";
 import type { OpenedSession } from "./dialect.js";
+import { chooseEffort } from "./effort.js";
 import { dig, listAt, textAt } from "./json.js";
 import type { Launched } from "./launch.js";
 import { failureOfError } from "./reply.js";
@@ -22,7 +23,7 @@ export async function openSession(
   context: RunContext,
   earlier: { session: string; fork: boolean } | undefined,
   mcpServers: McpServer[],
-  standing?: string,
+  { standing, effort }: { standing?: string; effort?: string } = {},
 ): Promise<Handshake> {
   const setUp: NewSessionRequest = {
     cwd: context.child.spec.cwd,
@@ -32,7 +33,11 @@ export async function openSession(
   };
   const restored = earlier && (await (earlier.fork ? fork : resume)(launched, setUp, earlier.session));
   const session = restored ?? (await create(launched, setUp, context));
-  const model = await chooseModel(launched, session, context.child.spec.model);
+  const { model, answer } = await chooseModel(launched, session, context.child.spec.model);
+  // Each model has its own levels of effort.
+  const told = dig(answer, "configOptions") ? answer : session.response;
+  const warning = effort && (await chooseEffort(launched.connection.sdk.agent, session.id, told, effort));
+  if (warning) context.warn(warning);
   await launched.dialect.prepare?.(session, launched.connection.sdk.agent, () => launched.connection.notificationCount);
   return { ...session, model, restored: restored && (earlier?.fork ? "forked" : "resumed") };
 }
@@ -100,18 +105,19 @@ async function chooseModel(
   { connection }: Launched,
   session: OpenedSession,
   wanted: string | undefined,
-): Promise<string | undefined> {
+): Promise<{ model: string | undefined; answer?: unknown }> {
   const option = listAt(session.response, "configOptions").find((each) =>
     [textAt(each, "category"), textAt(each, "id")].includes("model"),
   );
   const current = textAt(option, "currentValue") ?? textAt(session.response, "models", "currentModelId");
-  if (wanted === undefined || wanted === current) return current;
+  if (wanted === undefined || wanted === current) return { model: current };
   const { agent } = connection.sdk;
   const configId = textAt(option, "id");
   try {
-    if (configId) await agent.request("session/set_config_option", { sessionId: session.id, configId, value: wanted });
-    else await agent.request("session/set_model", { sessionId: session.id, modelId: wanted });
-    return wanted;
+    const answer: unknown = configId
+      ? await agent.request("session/set_config_option", { sessionId: session.id, configId, value: wanted })
+      : await agent.request("session/set_model", { sessionId: session.id, modelId: wanted });
+    return { model: wanted, answer };
   } catch (error) {
     if (!(error instanceof RequestError)) throw error;
     throw new RunFailure(

@@ -31,6 +31,8 @@ export interface LeaseOptions extends Omit<Launch, "context" | "scope"> {
   /** Where the process is started. */
   cwd: string;
   mcpServers: McpServer[];
+  /** A level of reasoning, in the agent's own word. */
+  effort?: string;
   /** Opens the delegation tools to this child, as its agent needs them. Absent if it gets none. */
   delegate:
     | ((dialect: Pick<Dialect, "callLimit" | "aliases">, token: string | undefined) => Promise<ToolAccess>)
@@ -59,7 +61,7 @@ export function leaseSession(
     const servers = [...options.mcpServers, ...(access ? [broodServer(access, can)] : [])];
     const handshake: Handshake = warm
       ? { ...warm.handshake, restored: earlier && "resumed" }
-      : await openSession(launched, context, earlier, servers, options.standing);
+      : await openSession(launched, context, earlier, servers, options);
     return { ...launched, handshake, token: access?.token, used: warm !== undefined };
   };
   const source = { ...options, request: leaseRequest(context, options) };

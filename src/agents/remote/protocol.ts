@@ -45,6 +45,7 @@ export interface OpenRequest {
   instructions: string;
   mustAsk: boolean;
   readOnly: boolean;
+  effort?: string;
   patience: number;
   stallTimeout: number;
   hasTools: boolean;

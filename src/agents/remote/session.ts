@@ -16,7 +16,10 @@ const ATTEMPTS = 3;
 const ROLLED_BACK = "Your last turn was cut off, and the files are as they were before it. Check them first.\n\n";
 
 export interface RemoteOptions
-  extends Pick<OpenRequest, "runner" | "instructions" | "mustAsk" | "readOnly" | "patience" | "stallTimeout"> {
+  extends Pick<
+    OpenRequest,
+    "runner" | "instructions" | "mustAsk" | "readOnly" | "effort" | "patience" | "stallTimeout"
+  > {
   queue: string;
   /** Absent outside a repository. */
   worktree: MirroredWorktree | undefined;

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { readSchemaFile } from "../../config/json-file.js";
 import { type Lifecycle, type Run, record } from "../../lifecycle/index.js";
 import { type Core, defineFeature, option, optionsOf, text } from "../feature.js";
+import { planCommand } from "../permissions/index.js";
 import { runCommand } from "../run-command.js";
 import { compileSchema, type JsonSchema } from "./json-schema.js";
 import { type Objection, raise } from "./objection.js";
@@ -43,6 +44,7 @@ export const checks = defineFeature({
       if (typeof request.schema === "string") request.schema = readSchemaFile(resolve(cwd, request.schema), mayRead);
       if (request.schema !== undefined) await compileSchema(request.schema);
     },
+    plan: (draft) => planCommand(core, draft, draft.request.check),
     configureSession({ child }, { instructions }) {
       const { schema } = optionsOf<Checks>(child);
       if (schema !== undefined) instructions.push(`${BRIEFING}\n${JSON.stringify(schema)}`);

@@ -1,6 +1,7 @@
 import { printable } from "../../lifecycle/index.js";
 import { type ChosenAgent, type Draft, defineFeature, optionsOf } from "../feature.js";
 import { isInRepository, type WorktreeOptions } from "../worktrees/index.js";
+import { directoryWithin } from "./directory.js";
 
 interface Kept {
   unconfined?: string[];
@@ -10,9 +11,15 @@ interface Kept {
 const CONFINING =
   /^(tools|disallowedTools|isolation|readonly|sandbox|hooks|maxTurns|maxSteps|steps)\b|^permission\w* \(.*\b(deny|ask|plan|in the description)\b|\(write it as (tools|disallowedTools|permission|isolation)/i;
 
-/** Warns in each report if a child is less confined than its definition asks. A note reaches only whoever starts it. */
+/**
+ * Keeps the children that a model starts within its directory. Warns in each report if a child is less confined than
+ * its definition asks, since a note reaches only whoever starts it.
+ */
 export const confinement = defineFeature({
   hooks: ({ life }) => ({
+    guard(call, _, request) {
+      if (request.fromTool && typeof request.cwd === "string") request.cwd = directoryWithin(life, call, request.cwd);
+    },
     plan({ agent, cwd, env, keep }) {
       const unconfined = unhonouredBy(agent);
       if (agent.isolated && !isInRepository(cwd, env)) unconfined.push(`isolation (${cwd} is not in a git repository)`);

@@ -4,6 +4,7 @@ import { name } from "../../config/values.js";
 import { BroodError, isLive, type Merge } from "../../lifecycle/index.js";
 import { type Call, type Core, type Draft, defineFeature, id, method, option, optionsOf, text } from "../feature.js";
 import { childrenOf, findJob } from "../jobs/index.js";
+import { planCommand, requireCommand } from "../permissions/index.js";
 import { requireBranchName, requireWorktree, type WorktreeOptions } from "../worktrees/index.js";
 import type { MergeOptions } from "./candidate.js";
 import { landFromRun } from "./from-run.js";
@@ -61,7 +62,10 @@ export const merge = defineFeature({
         else if ((request.mergeCheck ?? request.into) !== undefined)
           throw new BroodError("usage", "--merge-check and --into say how work is merged. Give --merge too.");
       },
-      plan,
+      plan(draft) {
+        planCommand(core, draft, draft.request.mergeCheck);
+        plan(draft);
+      },
       busy: () => mergeQueue(core).isBusy || underWay(core).size > 0,
     };
   },
@@ -111,6 +115,7 @@ async function mergeAll(
 ): Promise<Merge[]> {
   const { life } = call;
   if (wanted.into !== undefined) requireBranchName(wanted.into, call.env ?? process.env);
+  if (wanted.check) await requireCommand(call, wanted.check);
   const named = new Set(ids.map((each) => requireWorktree(life, call.find(each)).owner));
   const ofJob = job === undefined ? [] : childrenOf(call, findJob(call, job, cwd));
   const all = [...new Set([...named, ...ofJob.map(({ id }) => id)])].map((id) => life.child(id));

@@ -10,11 +10,16 @@ import { allows } from "./rules.js";
 /** The actions that wait for a person, by request. To reconsider one approves it, if a grant now covers it. */
 export const waitingActions = perSupervisor(() => new Map<string, { action: Action; reconsider(): void }>());
 
-/** Answers a permission request: by the policy or a grant if that can, else by a person, else by the clock. */
+export type Asker = Pick<RunContext, "child" | "record" | "warn">;
+
+/**
+ * Answers a permission request: by the policy or a grant if that can, else by a person, else by the clock. One that is
+ * made in no turn lasts as long as its run.
+ */
 export function askPermission(
   core: Core,
-  context: RunContext,
-  turn: Turn,
+  context: Asker,
+  turn: Turn | undefined,
   policy: Policy,
   action: Action,
 ): Promise<Verdict> {
@@ -31,7 +36,7 @@ export function askPermission(
   const isGranted = (): boolean => allows(grantsOf(life, child.root), action, child.spec.cwd);
   const run = life.live.get(child.id);
   const ruling = judge(policy, action, child.spec.cwd);
-  if (turn.result || !run || run.scope.signal.aborted) return Promise.resolve("withdrawn");
+  if (turn?.result || !run || run.scope.signal.aborted) return Promise.resolve("withdrawn");
   if (ruling === "deny") return Promise.resolve(deny(policy.readOnly ? "read-only" : policy.mode));
   if (ruling === "allow" || isGranted()) return Promise.resolve("allowed");
   if (policy.timeout === 0) return Promise.resolve(deny("nobody is there to ask"));
@@ -40,8 +45,8 @@ export function askPermission(
   const verdictOf = (reply: Reply): Verdict => {
     if (reply.outcome === "expired") return deny(`nobody answered within ${policy.timeout / 1000} s`);
     if (reply.outcome === "denied") {
-      const verdict = deny("by a person");
-      if (reply.reason) tellWhy(core, run, turn, short, reply.reason);
+      const verdict = deny(reply.reason && !turn ? `by a person, who says: ${reply.reason}` : "by a person");
+      if (reply.reason && turn) tellWhy(core, run, turn, short, reply.reason);
       return verdict;
     }
     if (reply.outcome !== "approved") return "withdrawn";
@@ -59,12 +64,12 @@ export function askPermission(
       always,
     } as const;
     const onReply = (reply: Reply): void => {
-      forget();
+      forget?.();
       waitingActions(core).delete(request.id);
       resolve(verdictOf(reply));
     };
     const { request, close } = openRequests(core).open(run, wanted, policy.timeout, onReply, asks);
-    const forget = turn.onSettled(() => close({ outcome: "cancelled" }));
+    const forget = turn?.onSettled(() => close({ outcome: "cancelled" }));
     waitingActions(core).set(request.id, { action, reconsider: () => isGranted() && close({ outcome: "approved" }) });
   });
 }

@@ -2,12 +2,15 @@ import { z } from "zod";
 import type { Settings } from "../../config/settings.js";
 import { allowRule, permissionMode, permissionTimeout } from "../../config/values.js";
 import type { ChildRow } from "../../lifecycle/index.js";
-import { defineFeature, id, method, option, optionsOf } from "../feature.js";
+import { defineFeature, id, method, option } from "../feature.js";
 import { openRequests } from "../requests/index.js";
 import { describeGrant, grantsOf, revoke } from "./always-grants.js";
 import { askPermission, waitingActions } from "./ask.js";
-import { anchored, childPolicy, mustAsk, type Policy, rootPolicy } from "./policy.js";
+import { approveCommands } from "./commands.js";
+import { anchored, childPolicy, mustAsk, type Policy, policyOf, rootPolicy } from "./policy.js";
 import { parseRule } from "./rules.js";
+
+export { planCommand, requireCommand } from "./commands.js";
 
 /** Decides what an agent may do: by its child's policy, or else by asking a person. */
 export const permissions = defineFeature({
@@ -39,6 +42,7 @@ export const permissions = defineFeature({
         notes.push(`${what} is left out: a child has no more permission than its parent.`);
       keep({ policy: childPolicy(wanted, above, refused) });
     },
+    beforeSlot: (run) => approveCommands(core, run),
     configureSession(context, terms) {
       const policy = terms.readOnly ? madeReadOnly(context.child).policy : policyOf(context.child);
       terms.bounds = policy;
@@ -71,10 +75,6 @@ export const permissions = defineFeature({
 /** The change to a child's options that lets it only look. */
 export function madeReadOnly(child: Pick<ChildRow, "spec">): { policy: Policy } {
   return { policy: { ...policyOf(child), readOnly: true } };
-}
-
-function policyOf(child: Pick<ChildRow, "spec">): Policy {
-  return optionsOf<{ policy: Policy }>(child).policy;
 }
 
 function usualPolicy({ permissions: mode, allow, permissionTimeout: timeout }: Settings): Policy {

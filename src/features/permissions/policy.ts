@@ -1,5 +1,7 @@
 import type { Action } from "../../agents/tool-call.js";
 import type { PermissionMode } from "../../config/values.js";
+import type { ChildRow } from "../../lifecycle/index.js";
+import { optionsOf } from "../feature.js";
 import { allows, parseRule, type Rule } from "./rules.js";
 
 /** What a child may do without a person. */
@@ -29,6 +31,10 @@ export function judge({ mode, allow, readOnly }: Policy, action: Action, cwd: st
   if (mode === "approve-all" || allows(allow, action, cwd)) return "allow";
   if (mode === "deny-all") return "deny";
   return reads ? "allow" : "ask";
+}
+
+export function policyOf(child: Pick<ChildRow, "spec">): Policy {
+  return optionsOf<{ policy: Policy }>(child).policy;
 }
 
 /** Whether the agent must be put in a mode where it asks before it acts. */

@@ -16,7 +16,7 @@ const OPEN_METHODS = words`spawn map send message cancel promote wait inbox ackn
 const OPEN_OPTIONS = words`prompt name description inbox typed metadata agent model effort cwd parent background timeout
   stallTimeout onLimit fallback maxCost maxTokens attach schema check checkArgs review rounds fork share delegate
   coordinator team job key permissions readOnly allow permissionTimeout sandbox isolation worktree base merge mergeCheck
-  into`;
+  into fromTool`;
 const OPEN_FOLLOW_UP_OPTIONS = words`id prompt attachments background now inbox agent afterReset key`;
 
 /** A sandbox has its own of these, so what the supervisor finds there is not what the child sees. */

@@ -10,6 +10,7 @@ import { socketFor } from "./socket.js";
 
 export { boundsOf, directoryOf, type SandboxOptions } from "./bounds.js";
 export { sandboxGuard } from "./guard.js";
+export { isWithin, realPath } from "./paths.js";
 
 /** Confines a child's processes, and those of its descendants, to its own directory. */
 export const sandbox = defineFeature({

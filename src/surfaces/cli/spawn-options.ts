@@ -11,7 +11,7 @@ export type SpawnOptions = JsonOptions<DaemonOption & Each>;
 
 /** The order of the help. The flags of any other option follow these. */
 const ORDER =
-  `agent model cwd background parent timeout stallTimeout onLimit fork worktree coordinator team schema check
+  `agent model effort cwd background parent timeout stallTimeout onLimit fork worktree coordinator team schema check
   fallback maxCost maxTokens permissions allow attach mcpConfig keepAlive remote share delegate permissionTimeout`.split(
     /\s+/,
   );

@@ -15,6 +15,8 @@ export interface SpawnOptions {
   prompt: string;
   agent?: string;
   model?: string;
+  /** How hard it reasons, such as "low" or "high". A level that its agent lacks is a warning in the report. */
+  effort?: string;
   cwd?: string;
   /** Unique in its tree, and usable wherever an id is. */
   name?: string;

@@ -21,6 +21,12 @@ export const spawnAgent = define({
     description: z.string().optional().describe("A few words that label it for people"),
     subagent_type: z.string().optional().describe("Which agent runs it"),
     model: z.string().optional().describe("A model of that agent, only if the user named one"),
+    effort: z.string().optional().describe("How hard it reasons, such as low or high, if its agent has such levels"),
+    cwd: z.string().optional().describe("A folder within your directory for it to work in"),
+    check: z
+      .string()
+      .optional()
+      .describe("A shell command that must pass when it is done. It needs the same permission as if you ran it"),
     name: z.string().optional().describe("A name to use in place of its id, unique in your tree"),
     fork_context: z.boolean().optional().describe("Give it your conversation so far, as background"),
     output_schema: z.record(z.string(), z.unknown()).optional().describe("A JSON Schema for its report"),
@@ -45,6 +51,7 @@ export const spawnAgent = define({
       schema: output_schema,
       coordinator: role === "coordinator",
       team: role === "team",
+      fromTool: true,
       inbox,
     });
     const report = run_in_background ? undefined : await reportInTime(started, call);
