@@ -35,6 +35,7 @@ const bundles = await Promise.all([
     supported: { "dynamic-import": false },
     plugins: [inlineValues(/(run-flags|command-names)\.ts$/)],
     inject: ["scripts/lazy-segmenter.mjs"],
+    external: ["@bomb.sh/tab"],
     banner: { js: `(function (require, __filename) {${PRELUDE}` },
     footer: { js: "})" },
   }),

@@ -31,11 +31,11 @@ main().catch((thrown: unknown) => {
   tell(`${stderr.colors.red("error:")} ${printable(withFlagNames(withSystemLimit(messageOf(error)), command))}`);
 });
 
-/** Loads only the command that is named. For anything else, such as help or a misspelling, it takes them all. */
+/** Loads only the command that is named. For help, a misspelling or completion, it takes them all. */
 async function main(): Promise<void> {
   const hint = suggestCommand(process.argv.slice(2));
   if (hint) throw new BroodError("usage", hint);
-  const named = COMMANDS.filter((name) => name === process.argv[2]);
+  const named = COMMANDS.filter((name) => name === process.argv[2] && name !== "completion");
   for (const name of named.length > 0 ? named : COMMANDS) {
     // The bundler takes in every file that this pattern matches.
     for (const command of Object.values<BroodCommand>(await import(`./commands/${name}.ts`)))
