@@ -2,19 +2,30 @@ import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { codeOf } from "../../lifecycle/failures/errors.js";
 import type { ProcessRow, ProcessTable } from "./table.js";
 
+const LONGEST_EXEC_MS = 20;
+
 /** Linux's processes, from /proc. Start times are clock ticks since boot. */
 export const procTable: ProcessTable = {
   boot: (): string => readProc("sys/kernel/random/boot_id").trim(),
   read: (pids: number[] = allPids()): ProcessRow[] => pids.flatMap(readRow),
-  list: (since?: number): number[] => (since === undefined ? allPids() : pidsSince(since)),
+  list: (since?: number): number[] => (since === undefined ? recentPids() : pidsSince(since)),
   carrying: (variable: string, pids: number[]): number[] =>
-    pids.filter((pid) => readProc(`${pid}/environ`).split("\0").includes(variable)),
+    pids.filter((pid) => environmentOf(pid).split("\0").includes(variable)),
   commandOf: (pid: number): string => readProc(`${pid}/cmdline`).replaceAll("\0", " ").trim(),
   isPiped: (pid: number): boolean => [0, 1].every((fd) => !readProc(`${pid}/fd/${fd}`, readlinkSync).startsWith("/")),
 };
 
 function allPids(): number[] {
   return readdirSync("/proc").map(Number).filter(Number.isInteger);
+}
+
+let listing = { lastPid: "", pids: [] as number[] };
+
+/** Listed anew only if the system has given out a pid since, or does not say. Some may have gone. */
+function recentPids(): number[] {
+  const lastPid = readProc("sys/kernel/ns_last_pid");
+  if (!lastPid || lastPid !== listing.lastPid) listing = { lastPid, pids: allPids() };
+  return listing.pids;
 }
 
 /** The processes at the last look, by pid. */
@@ -43,16 +54,38 @@ function inodeOf(path: string): string {
   return `${ino} ${ctimeMs}`;
 }
 
+/** In the middle of an exec it reads as empty. That takes less than a millisecond, and is waited for. */
+function environmentOf(pid: number): string {
+  const read = (): string => readProc(`${pid}/environ`);
+  let environment = read();
+  for (let waited = 0; !environment && waited < LONGEST_EXEC_MS; waited++) {
+    if (!isInExec(pid)) return read();
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+    environment = read();
+  }
+  return environment;
+}
+
+/** It has memory, but no code in it yet. For another user's process, the code's address reads as 1. */
+function isInExec(pid: number): boolean {
+  const [memory, , , code] = fieldsOf(pid).slice(20);
+  return memory !== "0" && code === "0";
+}
+
 function readRow(pid: number): ProcessRow[] {
-  const stat = readProc(`${pid}/stat`);
-  if (!stat) return [];
-  // The fields follow the program's name, which may itself hold spaces and parentheses.
-  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  const fields = fieldsOf(pid);
+  if (fields.length === 0) return [];
   const [state, parent, , session] = fields;
   const [threads, , started] = fields.slice(17);
   // A process shows as a zombie once its first thread has exited, though others may still run.
   const zombie = (state === "Z" || state === "X") && Number(threads) <= 1;
   return [{ pid, started: Number(started), parent: Number(parent), session: Number(session), zombie }];
+}
+
+/** Those of `stat` that follow the program's name, which may itself hold spaces and parentheses. */
+function fieldsOf(pid: number): string[] {
+  const stat = readProc(`${pid}/stat`);
+  return stat ? stat.slice(stat.lastIndexOf(")") + 2).split(" ") : [];
 }
 
 /** Empty if the process is gone or is another user's. */

@@ -9,7 +9,7 @@ export type ProcessTable = {
   boot(): string;
   /** Every process, or those of `pids` that exist. */
   read(pids?: number[]): ProcessRow[];
-  /** Where it costs less than `read`: the pids of every process, or of all but some that started before `since`. */
+  /** Where it costs less than `read`: the pids of what started at or after `since`, or of all. There may be others. */
   list?(since?: number): number[];
   /** Those of `pids` whose environment holds exactly this `NAME=value`. Nothing else of it is looked at or kept. */
   carrying(variable: string, pids: number[]): number[];

@@ -55,6 +55,13 @@ describe.each([
   });
 });
 
+test.runIf(process.platform === "linux")("a marker is seen even in the middle of an exec", () => {
+  const again = 'exec /bin/sh -c "$0" "$0"';
+  const { pid } = spawnOwn(["/bin/sh", "-c", again, again], { env: { [MARKER]: "m" } });
+  const looks = Array.from({ length: 500 }, () => systemTable.carrying(`${MARKER}=m`, [pid]));
+  expect(looks.flat()).toHaveLength(500);
+});
+
 /** Runs as the first process of a pid namespace of its own, where it can choose the next pid. */
 const REUSE = `
   import assert from "node:assert";

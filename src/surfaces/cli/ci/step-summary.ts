@@ -1,4 +1,5 @@
-import { appendFile, stat } from "node:fs/promises";
+// Unlike node:fs/promises, this loads when it is first used.
+import { promises as fs } from "node:fs";
 import { printable } from "../../../lifecycle/failures/printable.js";
 import { type Merge, type Report, totalUsage, type Usage } from "../../../lifecycle/records.js";
 import { formatUsage } from "../../format.js";
@@ -58,8 +59,8 @@ export class StepSummary {
   async write(): Promise<void> {
     if (!this.#file || this.#entries.length === 0) return;
     try {
-      await appendFile(this.#file, "");
-      await appendFile(this.#file, this.#markdown(MOST_BYTES - (await stat(this.#file)).size));
+      await fs.appendFile(this.#file, "");
+      await fs.appendFile(this.#file, this.#markdown(MOST_BYTES - (await fs.stat(this.#file)).size));
     } catch (error) {
       tellNote(`Cannot write the summary to $GITHUB_STEP_SUMMARY: ${errorText(error)}`);
     }
