@@ -30,7 +30,11 @@ const bundles = await Promise.all([
     ...forNode,
     entryPoints: ["src/surfaces/cli/main.ts"],
     outfile: "dist/command.cjs",
-    alias: { ...forNode.alias, "node:child_process": "./scripts/lazy-child-process.mjs" },
+    alias: {
+      ...forNode.alias,
+      "node:child_process": "./scripts/lazy-child-process.mjs",
+      "fast-string-truncated-width": "./scripts/lazy-width.mjs",
+    },
     // start.ts runs it as a script, whose value is a function. That is given `require`, and has no `import()`.
     supported: { "dynamic-import": false },
     plugins: [inlineValues(/(run-flags|command-names)\.ts$/)],
@@ -64,6 +68,7 @@ const bundles = await Promise.all([
     loader: { ".html": "copy", ".svg": "copy" },
   }),
 ]);
+writeFileSync("dist/command.cjs", inAscii(readFileSync("dist/command.cjs", "utf8")));
 chmodSync("dist/brood.cjs", 0o755);
 writeFileSync("dist/LICENSES.txt", licencesIn(bundles));
 
@@ -75,6 +80,11 @@ function inlineValues(filter) {
     return { contents: lines.join("\n") };
   }
   return { name: "inline-values", setup: (bundle) => bundle.onLoad({ filter }, load) };
+}
+
+/** ASCII loads a millisecond sooner. esbuild has escaped all else, apart from what is in patterns. */
+function inAscii(code) {
+  return code.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 /** The terms of every package that is copied into a bundle, which have to travel with it. */

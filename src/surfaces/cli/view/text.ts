@@ -2,6 +2,8 @@ import measure from "fast-string-truncated-width";
 import { wrapAnsi } from "fast-wrap-ansi";
 import { printable } from "../../../lifecycle/failures/printable.js";
 
+const ASCII = /^[ -~]*$/;
+
 /** Anyone's text as one harmless line. */
 export function oneLine(text: string): string {
   return printable(text).replace(/\s+/g, " ").trim();
@@ -13,11 +15,12 @@ export function shellWord(text: string): string {
 }
 
 export function widthOf(line: string): number {
-  return measure(line).width;
+  return ASCII.test(line) ? line.length : measure(line).width;
 }
 
 /** Cuts a line, which may be coloured, to a number of columns. */
 export function clip(line: string, columns: number): string {
+  if (line.length <= columns && ASCII.test(line)) return line;
   const { index, truncated } = measure(line, { limit: Math.max(columns, 1), ellipsis: "…" });
   if (!truncated) return line;
   return `${line.slice(0, index)}…${line.includes("\x1b") ? "\x1b[0m" : ""}`;
