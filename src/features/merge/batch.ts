@@ -4,9 +4,10 @@ import { messageOf, someOf } from "../../lifecycle/index.js";
 import type { Core } from "../feature.js";
 import { requireWorktree, reread, sourceOf, type Work, workIn } from "../worktrees/index.js";
 import { type Branch, openBranch } from "./branch.js";
-import { Builder } from "./build.js";
+import { Builder, filesOf } from "./build.js";
 import type { Candidate } from "./candidate.js";
 import { type CheckFailure, runCheck } from "./check.js";
+import { importChain } from "./import-chain.js";
 import { type Link, occupantOf, retire } from "./landing.js";
 import { commitMessage } from "./message.js";
 import { inParallel } from "./parallel.js";
@@ -67,21 +68,27 @@ async function readWork(core: Core, candidate: Candidate): Promise<void> {
  * itself, since what stands before it in the chain may yet be kept out.
  */
 async function buildChain(core: Core, git: Git, tip: string, candidates: Candidate[]): Promise<Link[]> {
+  const parts = candidates.map((candidate) => ({
+    candidate,
+    work: candidate.work as Work,
+    message: commitMessage(core.life, candidate.child, candidate.terms.message),
+  }));
+  const imported = await importChain(git, tip, parts);
+  const chain = parts.slice(0, imported.length).map((part, at) => ({ ...part, commit: imported[at] as string }));
+  const rest = parts.slice(imported.length);
   const builder = await Builder.on(
     git,
-    tip,
-    candidates.map(({ work }) => work as Work),
+    imported.at(-1) ?? tip,
+    rest.map(({ work }) => work),
   );
-  const chain: Omit<Link, "files">[] = [];
-  for (const candidate of candidates) {
+  for (const part of rest) {
+    const { candidate, work, message } = part;
     const { child, terms } = candidate;
-    const work = candidate.work as Work;
-    const message = commitMessage(core.life, child, terms.message);
     const built = await builder.add(work, message).catch((error: unknown) => {
       core.scope.signal.throwIfAborted();
       return { state: "refused", reason: messageOf(error) } as const;
     });
-    if (built.state === "built") chain.push({ candidate, work, commit: built.commit });
+    if (built.state === "built") chain.push({ ...part, commit: built.commit });
     else if (built.state === "marked") refuseMarkers(core, candidate, built.files);
     else if (built.state === "refused") rule(core, candidate, built);
     else if (chain.length > 0) continue;
@@ -89,7 +96,11 @@ async function buildChain(core: Core, git: Git, tip: string, candidates: Candida
       rule(core, candidate, built, `It conflicts with what is on ${terms.branch} now.`);
     else await exclusively(pathOf(core, child), () => ruleUnchanged(core, candidate));
   }
-  const files = await builder.files();
+  const files = await filesOf(
+    git,
+    tip,
+    chain.map(({ commit }) => commit),
+  );
   return chain.map((link, at) => ({ ...link, files: files[at] ?? [] }));
 }
 

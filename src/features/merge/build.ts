@@ -2,6 +2,8 @@ import { fields, type Git, gitFailure, OWN_IDENTITY } from "../../agents/process
 import type { MergeResult } from "../../lifecycle/index.js";
 import type { Work } from "../worktrees/index.js";
 import { combine, mergeCommits } from "./combine.js";
+import { lacksIdentity, signsCommits } from "./identity.js";
+import { stepsOf } from "./import-chain.js";
 import { filesWithMarkers, freeOfMarkers } from "./markers.js";
 import { inParallel } from "./parallel.js";
 
@@ -19,8 +21,6 @@ export class Builder {
   private readonly sides = new Map<Work, string>();
   /** Commits that are known to be in the tip's history. */
   private readonly ancestors = new Set<string>();
-  /** Each new commit with its first parent. */
-  private readonly steps: string[] = [];
   private author: Git;
   private signs?: boolean;
 
@@ -64,21 +64,8 @@ export class Builder {
       follows && work.head !== work.from ? [tip, work.head] : [tip],
       message,
     );
-    this.steps.push(`${commit} ${tip}\n`);
     [this.tip, this.tree] = [commit, tree];
     return { state: "built", commit };
-  }
-
-  /** The files that each commit of the chain changes, in order. */
-  async files(): Promise<string[][]> {
-    const command = ["diff-tree", "--stdin", "--always", "-r", "-z", "--name-only"];
-    const files: string[][] = [];
-    // A commit's id comes before its paths. No earlier path can be that id, which is a hash of them.
-    for (const field of this.steps[0] ? fields(await this.git.run(command, this.steps.join(""))) : []) {
-      if (this.steps[files.length]?.startsWith(`${field} `)) files.push([]);
-      else files.at(-1)?.push(field);
-    }
-    return files;
   }
 
   private async descendsFrom(commit: string): Promise<boolean> {
@@ -90,7 +77,7 @@ export class Builder {
 
   /** Unlike `git commit`, `commit-tree` signs only when it is told to. */
   private async commitAsUser(tree: string, parents: string[], message: string): Promise<string> {
-    this.signs ??= (await this.git.ask(["config", "--type=bool", "commit.gpgsign"])) === "true";
+    this.signs ??= await signsCommits(this.git);
     const command = [
       "commit-tree",
       ...(this.signs ? ["-S"] : []),
@@ -99,8 +86,20 @@ export class Builder {
     ];
     const made = await this.author.attempt(command, message);
     if (made.code === 0) return made.stdout.trim();
-    if (!/identity unknown|ident name|name consists only/.test(made.stderr)) throw gitFailure(command, made);
+    if (!lacksIdentity(made)) throw gitFailure(command, made);
     this.author = this.git.with(OWN_IDENTITY);
     return this.author.run(command, message);
   }
+}
+
+/** The files that each commit of a chain on `tip` changes, in order. */
+export async function filesOf(git: Git, tip: string, commits: string[]): Promise<string[][]> {
+  const command = ["diff-tree", "--stdin", "--always", "-r", "-z", "--name-only"];
+  const files: string[][] = [];
+  // A commit's id comes before its paths. No earlier path can be that id, which is a hash of them.
+  for (const field of commits[0] ? fields(await git.run(command, `${stepsOf(tip, commits).join("\n")}\n`)) : []) {
+    if (field === commits[files.length]) files.push([]);
+    else files.at(-1)?.push(field);
+  }
+  return files;
 }

@@ -9,7 +9,7 @@ import { requireBranchName, requireWorktree, type WorktreeOptions } from "../wor
 import type { MergeOptions } from "./candidate.js";
 import { landFromRun } from "./from-run.js";
 import { LANDINGS, settleLandings } from "./landing.js";
-import { MERGE_REQUESTS, mergeChildren, resumeRequests, underWay } from "./on-request.js";
+import { holdRequestedJobs, MERGE_REQUESTS, mergeChildren, resumeRequests, underWay } from "./on-request.js";
 import { mergeQueue } from "./queue.js";
 import { headingOf } from "./verdict.js";
 
@@ -42,6 +42,7 @@ export const merge = defineFeature({
   migrations: { 2: `${LANDINGS}; ${MERGE_REQUESTS}` },
   hooks(core) {
     const fromRun = landFromRun(core);
+    let releaseJobs = (): void => undefined;
     return {
       ...fromRun,
       runStarted(run, takenUp) {
@@ -52,11 +53,16 @@ export const merge = defineFeature({
         for (const child of children) mergeQueue(core).withdraw(child, "it was pruned before its work landed");
       },
       async opening() {
+        // The runs that a crash cut off end before the requests are resumed.
+        releaseJobs = holdRequestedJobs(core);
         const checkouts = core.database.all<{ top: string }>("SELECT DISTINCT top FROM landings");
         // What cannot be settled now stays stored. The next merge there tries again, and says what is wrong.
         await Promise.allSettled(checkouts.map(({ top }) => settleLandings(core, top, process.env)));
       },
-      opened: () => resumeRequests(core),
+      opened() {
+        resumeRequests(core);
+        releaseJobs();
+      },
       beforePlan(_, request) {
         if (request.merge) Object.assign(request, { worktree: true });
         else if ((request.mergeCheck ?? request.into) !== undefined)

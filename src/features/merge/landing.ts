@@ -3,7 +3,16 @@ import { z } from "zod";
 import { exclusively } from "../../agents/process/mutex.js";
 import { type ChildRow, type Environment, type Lifecycle, type Merge, messageOf } from "../../lifecycle/index.js";
 import { type Core, changeOptions, optionsOf } from "../feature.js";
-import { occupants, removeSpent, requireWorktree, update, type Work, workIn, worktreeOf } from "../worktrees/index.js";
+import {
+  holdsOnly,
+  occupants,
+  removeSpent,
+  requireWorktree,
+  update,
+  type Work,
+  workIn,
+  worktreeOf,
+} from "../worktrees/index.js";
 import type { Candidate, MergeOptions } from "./candidate.js";
 import { type Move, settleMove } from "./move.js";
 import { inParallel } from "./parallel.js";
@@ -83,12 +92,13 @@ export async function retire(life: Lifecycle, merge: Merge, work: Work | undefin
   const worktree = requireWorktree(life, life.child(merge.child));
   const warnings = [...(merge.warnings ?? [])];
   try {
-    const left = work && (await workIn(life, worktree, env));
+    const isAsRead = work !== undefined && holdsOnly(worktree, work);
+    const left = isAsRead ? work : work && (await workIn(life, worktree, env));
     const isInUse = occupants(life, worktree).some(({ row }) => !row.outcome);
-    if (isInUse || (left && (left.tree !== work.tree || left.obstacle))) {
+    if (isInUse || (work && left && (left.tree !== work.tree || left.obstacle))) {
       warnings.push(`Its worktree has changed since, and stays in ${worktree.path}.`);
     } else if (worktree.stage) {
-      const removal = await removeSpent(life, worktree, env, (left ?? work)?.head, merge.state === "merged");
+      const removal = await removeSpent(life, worktree, env, (left ?? work)?.head, merge.state === "merged", !isAsRead);
       warnings.push(...removal.warnings);
       if (!removal.kept && merge.branch) changeOptions<MergeOptions>(life, merge.child, { beganOn: merge.branch });
       if (!removal.kept) await update(life, worktree, { base: undefined, start: undefined });

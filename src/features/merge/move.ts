@@ -1,10 +1,12 @@
 // `git merge` writes files, then the index, then the branch, and takes nothing back when one of them fails. Here the
 // branch decides: until it has moved all is undone, and once it has, one rename puts the new index in place.
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { cp, mkdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { fields, Git, gitFailure } from "../../agents/process/git.js";
 import { codeOf, type Environment } from "../../lifecycle/index.js";
+import { textOf } from "../worktrees/index.js";
 import { backUp, restore, statsOf } from "./backup.js";
 import { changesBetween, inTheWay } from "./in-the-way.js";
 
@@ -30,6 +32,9 @@ interface Site extends Move {
 }
 
 const UNFINISHED = { MERGE_HEAD: "merge", CHERRY_PICK_HEAD: "cherry-pick", REVERT_HEAD: "revert" };
+/** An editor or a shell's prompt holds the index for a moment. This many tries, so far apart, wait that out. */
+const LOCK_TRIES = 60;
+const LOCK_PAUSE = 50;
 
 /**
  * Moves a branch by compare-and-swap, with its index and files if it is checked out, wholly or not at all. The caller
@@ -38,14 +43,10 @@ const UNFINISHED = { MERGE_HEAD: "merge", CHERRY_PICK_HEAD: "cherry-pick", REVER
 export async function moveBranch(move: Move, env: Environment): Promise<Moved> {
   const site = await siteOf(move, env);
   if ((await currentBranch(site.git)) !== move.branch) {
-    // A rebase ends by setting its branch, over whatever has landed there meanwhile.
-    const isRebased = ["rebase-merge", "rebase-apply"].some((name) =>
-      holds(join(site.own, name, "head-name"), `refs/heads/${move.branch}\n`),
-    );
-    if (isRebased) throw new Error(`${move.branch} is in the middle of a rebase; finish or abort that`);
+    if (isRebased(site)) throw new Error(`${move.branch} is in the middle of a rebase; finish or abort that`);
     return swap(site);
   }
-  lockIndex(site);
+  await lockIndex(site);
   try {
     return await moveCheckout(site);
   } finally {
@@ -136,14 +137,26 @@ async function editedSince({ git, top, shelf, to }: Site): Promise<Set<string>> 
 }
 
 /** Git's own lock, so that no other git changes the checkout meanwhile. What it holds proves it ours after a crash. */
-function lockIndex(site: Site): void {
+async function lockIndex(site: Site): Promise<void> {
   const lock = join(site.own, "index.lock");
-  try {
-    writeFileSync(lock, claimOf(site), { flag: "wx" });
-  } catch (error) {
-    if (codeOf(error) !== "EEXIST") throw error;
-    throw new Error(`${lock} exists; wait for the git that made it, or remove it if none is running`);
+  for (let tries = 0; tries < LOCK_TRIES; tries++) {
+    try {
+      return writeFileSync(lock, claimOf(site), { flag: "wx" });
+    } catch (error) {
+      if (codeOf(error) !== "EEXIST") throw error;
+    }
+    await setTimeout(LOCK_PAUSE);
   }
+  throw new Error(`${lock} exists; wait for the git that made it, or remove it if none is running`);
+}
+
+/** In any checkout of the repository. A rebase ends by setting its branch, over whatever has landed there meanwhile. */
+function isRebased({ common, branch }: Site): boolean {
+  const records = join(common, "worktrees");
+  const linked = existsSync(records) ? readdirSync(records).map((name) => join(records, name)) : [];
+  return [common, ...linked].some((own) =>
+    ["rebase-merge", "rebase-apply"].some((name) => textOf(join(own, name, "head-name")) === `refs/heads/${branch}\n`),
+  );
 }
 
 function claimOf({ to }: Move): string {

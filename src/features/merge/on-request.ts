@@ -79,6 +79,18 @@ export async function mergeChildren(call: Call & Core, children: ChildRow[], wan
   return Promise.all(planned.map((start) => start()));
 }
 
+/** Keeps the jobs of the stored requests from counting as over, until the function that this returns is called. */
+export function holdRequestedJobs(core: Core): () => void {
+  const releases = core.database.all<{ child: string }>("SELECT child FROM merge_requests").flatMap(({ child }) => {
+    const row = core.life.store.child(child);
+    const job = row && jobOf(row);
+    return job === undefined ? [] : [holdJob(core, job)];
+  });
+  return () => {
+    for (const release of releases) release();
+  };
+}
+
 /** Puts back what a supervisor that died had in its queue. Environments are never stored, so it has this process's. */
 export function resumeRequests(core: Core): void {
   const left = core.database.bodies<Stored>("merge_requests ORDER BY rowid");

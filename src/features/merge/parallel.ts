@@ -1,9 +1,9 @@
 import { availableParallelism } from "node:os";
 
 /** Well above the cores, since a job mostly waits: for git, for the store, or to share one git with others. */
-const WIDTH = Math.max(8, availableParallelism());
+const WIDTH = Math.max(32, availableParallelism());
 
-/** Does the job for each item, a few at a time. Resolves or rejects only when all are over. */
+/** Does the job for each item, only so many at a time. Resolves or rejects only when all are over. */
 export async function inParallel<Item>(items: Item[], job: (item: Item) => Promise<void>): Promise<void> {
   const left = items.values();
   const work = async (): Promise<void> => {

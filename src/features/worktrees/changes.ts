@@ -6,6 +6,7 @@ import { isLooseObject } from "./git-files.js";
 import { requireRepository } from "./relocate.js";
 import { isSealed, sealOf } from "./seal.js";
 import { type IndexEntry, indexOf, overlooked, type Status, snapshot, statusOf } from "./snapshot.js";
+import { stampOf } from "./stamp.js";
 import { foldersOf, nestedWork, repositoriesIn, strandedLinks } from "./submodules.js";
 import { sourceOf, type Worktree } from "./worktree.js";
 
@@ -23,8 +24,18 @@ export interface Work {
   obstacle?: string;
 }
 
-/** By worktree: its work as it was last read, which holds for as long as its seal is the same. */
-const lastRead = new Map<string, { seal: string; folders: Set<string>; work: Work }>();
+interface Reading {
+  work: Work;
+  seal: string;
+  /** Absent if it had ignored files. */
+  stamp?: string;
+  /** Whether such a file is work depends on rules for ignoring, which may be anywhere. Only git can tell. */
+  hasUntracked: boolean;
+  folders: Set<string>;
+}
+
+/** By worktree: its work as it was last read, which holds for as long as its stamp or its seal is the same. */
+const lastRead = new Map<string, Reading>();
 
 /** Nothing, if it is known to be unchanged. Throws if git cannot tell. The caller holds its turn. */
 export async function workIn(life: Lifecycle, worktree: Worktree, env: Environment): Promise<Work | undefined> {
@@ -33,16 +44,28 @@ export async function workIn(life: Lifecycle, worktree: Worktree, env: Environme
   requireRepository(worktree);
   if (stage !== "ready" || !existsSync(path)) return readWork(life, { ...worktree, base }, env);
   await finishCatchingUp(life, worktree, env);
+  // No ref holds the tree, so git may have collected it.
+  const known = lastRead.get(path);
+  const last = known && isLooseObject(repository, known.work.tree) ? known : undefined;
+  // It comes first, so that it covers whatever is written while git looks.
+  const before = stampOf(worktree);
+  if (before && last?.stamp === before && !last.hasUntracked) return last.work;
+
   const git = Git.atTop(path, env);
   const status = await statusOf(git);
-  const seal = sealOf(worktree, status);
-  const last = lastRead.get(path);
-  // No ref holds the tree, so git may have collected it.
-  const isKept = last && last.seal === seal && isLooseObject(repository, last.work.tree);
-  if (isKept && repositoriesIn(path, last.folders).length === 0) return last.work;
-
+  const [seal, stamp] = [sealOf(worktree, status), status.hasIgnored ? undefined : before];
+  if (last && last.seal === seal && repositoriesIn(path, last.folders).length === 0) {
+    last.stamp = stamp;
+    return last.work;
+  }
   forgetWork(path);
-  return readWork(life, { ...worktree, base }, env, { status, seal, index: await indexOf(git) });
+  return readWork(life, { ...worktree, base }, env, { status, seal, stamp, index: await indexOf(git) });
+}
+
+/** Whether it surely holds this work, as `workIn` last gave it, and no other file, ignored or not. It starts no git. */
+export function holdsOnly(worktree: Worktree, work: Work): boolean {
+  const last = lastRead.get(worktree.path);
+  return last?.work === work && last.stamp !== undefined && last.stamp === stampOf(worktree);
 }
 
 export function forgetWork(path: string): void {
@@ -54,10 +77,10 @@ async function readWork(
   life: Lifecycle,
   worktree: Worktree & { base: string },
   env: Environment,
-  present?: { status: Status; seal?: string; index: IndexEntry[] },
+  present?: { status: Status; seal?: string; stamp?: string; index: IndexEntry[] },
 ): Promise<Work | undefined> {
   const { base, path, branch, repository, furnished, start } = worktree;
-  const { status = { entries: [] }, seal, index = [] } = present ?? {};
+  const { status = { entries: [] }, seal, stamp, index = [] } = present ?? {};
   const git = present ? Git.atTop(path, env) : Git.ofRepository(repository, env);
   const tip = status.branch === branch ? status.head : await git.commitAt(`refs/heads/${branch}`);
   const head = present ? (status.head ?? (await git.run(["rev-parse", "HEAD"]))) : tip;
@@ -84,9 +107,10 @@ async function readWork(
   ]);
   if (head === from && changes === "" && !obstacle) return undefined;
   const work = { from, head, tree, inherited: start?.files, obstacle };
+  const hasUntracked = status.entries.some((line) => line.startsWith("? "));
   // Where work with commits of its own starts depends on the source too, which no seal covers.
   if (seal && head === base && !obstacle && isSealed(status, index, changes))
-    lastRead.set(path, { seal, folders: foldersOf(index), work });
+    lastRead.set(path, { work, seal, stamp, hasUntracked, folders: foldersOf(index) });
   return work;
 }
 

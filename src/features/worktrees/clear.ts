@@ -1,5 +1,6 @@
 import { rm, rmdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { Git } from "../../agents/process/git.js";
 import { runGuarded } from "../../agents/process/guard.js";
 import { exclusively } from "../../agents/process/mutex.js";
@@ -13,6 +14,9 @@ const TIME_LIMIT = 60_000;
 
 /** By repository: the branches that wait for its turn, to be deleted by one git. */
 const doomed = new Map<string, { branches: string[]; deleted: Promise<unknown> }>();
+
+/** The folders that are given up in this turn of the event loop, to be removed by one `rm`. */
+let leaving: { paths: string[]; removed: Promise<unknown> } | undefined;
 
 /** Removes a worktree's folder, and git's record of it. */
 export async function clear(
@@ -50,8 +54,16 @@ export async function deleteBranch({ repository, branch }: Worktree, env: Enviro
 
 /** The system's `rm` takes half the time of Node's. Where it fails, Node's tries again and says why. */
 async function removeFolder(path: string, env: Environment): Promise<void> {
-  const command = ["rm", "-rf", "--", path];
-  await Promise.allSettled([runGuarded({ command, cwd: "/", env }, "", AbortSignal.timeout(TIME_LIMIT))]);
+  const paths = leaving?.paths ?? [];
+  paths.push(path);
+  leaving ??= {
+    paths,
+    removed: setImmediate().then(() => {
+      leaving = undefined;
+      return runGuarded({ command: ["rm", "-rf", "--", ...paths], cwd: "/", env }, "", AbortSignal.timeout(TIME_LIMIT));
+    }),
+  };
+  await Promise.allSettled([leaving.removed]);
   await rm(path, ALL);
 }
 

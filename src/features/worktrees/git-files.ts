@@ -22,6 +22,11 @@ export function isLooseObject(repository: string, id: string): boolean {
   return existsSync(join(repository, "objects", id.slice(0, 2), id.slice(2)));
 }
 
+/** The repository's own settings that bear on how git stores a file. */
+export function settingsOf(repository: string): (string | undefined)[] {
+  return ["config", "info/attributes"].map((name) => textOf(join(repository, name)));
+}
+
 /** Nothing, if no file is there. */
 export function textOf(file: string): string | undefined {
   let descriptor: number | undefined;

@@ -15,9 +15,10 @@ import { originalOf, type Worktree, worktreeAround, worktreeOf } from "./worktre
 
 export { onBranch, requireFreeBranches } from "./branch-names.js";
 export { catchUp } from "./catch-up.js";
-export { uncommitted, type Work, workIn } from "./changes.js";
+export { holdsOnly, uncommitted, type Work, workIn } from "./changes.js";
 export { remove } from "./checkout.js";
 export type { Diff } from "./diff.js";
+export { textOf } from "./git-files.js";
 export { startFrom, startFromWorkIn } from "./origin.js";
 export { isInRepository, requireBranchName } from "./plan.js";
 export { relocate } from "./relocate.js";

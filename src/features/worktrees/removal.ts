@@ -35,8 +35,10 @@ export async function removeSpent(
   env: Environment,
   head: string | undefined,
   merged: boolean,
+  mayHaveIgnored = true,
 ): Promise<Removal> {
-  const [warnings, ignored] = await Promise.all([saveSideWork(worktree, env), ignoredWork(worktree, env)]);
+  const warnings = await saveSideWork(worktree, env);
+  const ignored = mayHaveIgnored ? await ignoredWork(worktree, env) : [];
   const kept = !merged && !ignored.every(isCache);
   const stay = `They stay in ${worktree.path} until \`brood prune --discard ${worktree.owner}\`.`;
   if (ignored.length > 0) warnings.push(`${wrote(ignored)} ${kept ? stay : "They were removed with the worktree."}`);

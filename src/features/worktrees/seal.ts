@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fields } from "../../agents/process/git.js";
-import { gitDirectoryOf, textOf } from "./git-files.js";
+import { gitDirectoryOf, settingsOf } from "./git-files.js";
 import type { IndexEntry, Status } from "./snapshot.js";
 import type { Worktree } from "./worktree.js";
 
@@ -27,8 +27,10 @@ export function sealOf(worktree: Worktree, status: Status): string | undefined {
     if (!name || name.includes("\uFFFD")) return undefined;
     files.push(join(path, name));
   }
-  const settings = ["config", "info/attributes"].map((name) => textOf(join(repository, name)));
-  const digest = createHash("sha256").update(JSON.stringify([base, furnished, start, status, settings]));
+  const settings = settingsOf(repository);
+  const digest = createHash("sha256").update(
+    JSON.stringify([base, furnished, start, status.head, status.entries, settings]),
+  );
   let bytes = 0;
   try {
     for (const file of files) {

@@ -67,16 +67,21 @@ export interface Status {
   branch?: string;
   /** A line of `status --porcelain=v2` for each path that is staged, changed or untracked. */
   entries: string[];
+  /** Whether it has files that git ignores. */
+  hasIgnored?: boolean;
 }
 
 export async function statusOf(git: Git): Promise<Status> {
   const everything = ["--branch", "--no-ahead-behind", "--untracked-files=all", "--ignore-submodules=none"];
-  const lines = fields(await git.run(["status", "--porcelain=v2", "-z", "--no-renames", ...everything]));
+  const lines = fields(
+    await git.run(["status", "--porcelain=v2", "-z", "--no-renames", "--ignored=matching", ...everything]),
+  );
   const header = (pattern: RegExp): string | undefined => lines.find((line) => pattern.test(line))?.split(" ")[2];
   return {
     head: header(/^# branch\.oid \w/),
     branch: header(/^# branch\.head /),
-    entries: lines.filter((line) => !line.startsWith("# ")),
+    entries: lines.filter((line) => !/^[#!] /.test(line)),
+    hasIgnored: lines.some((line) => line.startsWith("! ")),
   };
 }
 

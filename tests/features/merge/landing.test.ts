@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { moveBranch } from "../../../src/features/merge/move.js";
 import { Cli } from "../../support/cli.js";
@@ -210,4 +211,68 @@ test("a branch that is not checked out moves alone, and only from where it was",
   expect(await moveBranch({ top, branch: "night", from, to }, process.env)).toEqual({ state: "moved" });
   expect(await moveBranch({ top, branch: "night", from, to: other }, process.env)).toEqual({ state: "overtaken" });
   expect(git(top, "rev-parse", "night", "main")).toBe(`${to}\n${from}`);
+});
+
+/** A move of `branch`, which is made at main, to a commit that changes a.txt. */
+function moveOf(top: string, branch: string) {
+  commit(top, { "a.txt": "A\n" });
+  const [to = "", from = ""] = git(top, "rev-list", "HEAD").split("\n");
+  git(top, "reset", "--hard", from);
+  git(top, "update-ref", `refs/heads/${branch}`, from);
+  return { top, branch, from, to };
+}
+
+test("a lock on the index that goes soon is waited out", async () => {
+  const top = repository();
+  const move = moveOf(top, "main");
+  write(top, { ".git/index.lock": "" });
+  // This is the last git before the first try for the lock.
+  const bin = scratch();
+  const tell = `case "$*" in *symbolic-ref*) touch ${bin}/met ;; esac`;
+  write(bin, { git: `#!/bin/sh\nPATH=\${PATH#*:} git "$@"; code=$?\n${tell}\nexit $code\n` });
+  chmodSync(join(bin, "git"), 0o755);
+  const moving = moveBranch(move, { PATH: `${bin}:${process.env.PATH}` });
+  await expect.poll(() => existsSync(join(bin, "met"))).toBe(true);
+  expect(await Promise.race([moving, setTimeout(200, "waiting")])).toBe("waiting");
+  rmSync(join(top, ".git/index.lock"));
+  expect([await moving, read(top, "a.txt")]).toEqual([{ state: "moved" }, "A\n"]);
+});
+
+test("a branch that is being rebased in another worktree does not move", async () => {
+  const [top, other] = [repository(), join(scratch(), "other")];
+  const move = moveOf(top, "night");
+  git(top, "worktree", "add", other, "night");
+  expect(() => git(other, "rebase", "--root", "--exec", "false")).toThrow();
+  await expect(moveBranch(move, process.env)).rejects.toThrow("night is in the middle of a rebase");
+  expect(git(top, "rev-parse", "night")).toBe(move.from);
+});
+
+test("a branch that is checked out in another worktree moves with that worktree's files", async () => {
+  const [repo, other] = [repository(), join(scratch(), "other")];
+  git(repo, "worktree", "add", "-b", "night", other);
+  const { child } = await worked(repo, (cwd) => write(cwd, { "a.txt": "A\n" }));
+  expect(await child.merge({ into: "night" })).toMatchObject({ state: "merged", branch: "night" });
+  expect([other, repo].map((top) => [read(top, "a.txt"), git(top, "status", "--short")])).toEqual([
+    ["A\n", ""],
+    ["a\n", ""],
+  ]);
+});
+
+test("after a crash, a job is told to be over only once its resumed merges are", async () => {
+  const repo = repository(FILES);
+  const cli = new Cli().agents({
+    editor: [{ run: ["sh", "-c", EDIT] }, { say: "done" }],
+    slow: [{ run: ["sleep", "60"] }],
+  });
+  const reached = cli.path("reached");
+  await cli.run("run", "--agent", "editor", "--worktree", "--cwd", repo, "--job", "night", "--name", "it", "go");
+  await cli.run("run", "--agent", "slow", "--background", "--cwd", repo, "--job", "night", "wait");
+  const cut = cli.start(["merge", "it", "--check", `test -e ${reached} || { touch ${reached}; sleep 60; }`]);
+  await expect.poll(() => existsSync(reached)).toBe(true);
+  const before = (await cli.json("events")).length;
+  process.kill(await cli.daemonPid(), "SIGKILL");
+  await cut.done;
+  await cli.run("merge", "it");
+  const types = (await cli.json("events")).slice(before).map(({ type }) => type);
+  expect(types.slice(0, types.indexOf("job") + 1)).toEqual(["ended", "merge", "job"]);
 });

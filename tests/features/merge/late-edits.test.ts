@@ -51,3 +51,26 @@ test("a worktree whose .git names another's record does not take that record wit
   expect(await child.merge({ check: `cp ${other}/.git .git` })).toMatchObject({ state: "merged" });
   expect(traces(repo)).toEqual([expect.stringContaining(other)]);
 });
+
+test.for<[string, (top: string) => void, string]>([
+  ["an edit that keeps a file's size and time", rewriteUnnoticed, "+other"],
+  ["a new file", (top) => write(top, { "app/two.txt": "two\n" }), "+two"],
+  ["a deletion", (top) => rmSync(join(top, "app/b.txt")), "-b"],
+  ["a new mode", (top) => chmodSync(join(top, "app/b.txt"), 0o755), "new mode 100755"],
+])("edits to tracked files alone land as they stand after %s", async ([, edit, line]) => {
+  const repo = repository({ "a.txt": "a\n", "app/b.txt": "b\n" });
+  const { child, path } = await worked(repo, (cwd) => write(cwd, { "a.txt": "child\n" }));
+  await child.merge({ dryRun: true });
+  edit(path);
+  expect(await child.merge()).toMatchObject({ state: "merged" });
+  expect(git(repo, "show", "main").split("\n")).toContain(line);
+});
+
+test("a new file that git is told to ignore once the run has ended does not land, and is named", async () => {
+  const [repo, rules] = [repository(), scratch()];
+  git(repo, "config", "core.excludesFile", join(rules, "ignore"));
+  const { child } = await worked(repo, (cwd) => write(cwd, WORK));
+  await child.merge({ dryRun: true });
+  write(rules, { ignore: "one.txt\n" });
+  expect(await child.merge()).toMatchObject({ files: ["a.txt"], warnings: [expect.stringContaining("new/one.txt")] });
+});

@@ -189,6 +189,20 @@ describe("the queue's check", () => {
     ]);
   });
 
+  test("is ended if it keeps talking and never ends", async () => {
+    const { brood, clock, children } = await queueWorld({ stallTimeout: "1m" });
+    const said = join(scratch(), "said");
+    const lines = () => (existsSync(said) ? readFileSync(said, "utf8").length : 0);
+    const check = `while test -e c.txt; do echo busy; echo >> ${said}; sleep 0.01; done`;
+    const merging = brood.merge(await children({ "c.txt": "c" }), { check });
+    for (let passed = 0; passed < 8 * 60_000; passed += 20_000) {
+      const before = lines();
+      await expect.poll(lines, { interval: 10 }).toBeGreaterThan(before + 1);
+      clock.advance(20_000);
+    }
+    expect(await merging).toMatchObject([{ state: "failed", reason: expect.stringContaining("did not end within") }]);
+  });
+
   test("is ended with its processes if it hangs", async () => {
     const { brood, clock, repo, children, check, runs } = await queueWorld({ stallTimeout: "1m" });
     const pid = join(scratch(), "pid");
