@@ -1,28 +1,28 @@
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
-import { isLive } from "../src/lifecycle/records.js";
-import type { Listing } from "../src/supervisor/api.js";
-import { counted } from "../src/surfaces/format.js";
-import { ChildPane } from "./child/pane.js";
+import { useMemo, useState } from "preact/hooks";
+import { type Board, useBoard } from "./daemon/board.js";
 import { type ConnectionState, useConnectionState } from "./daemon/calls.js";
-import { useListing } from "./daemon/polls.js";
+import { JobPage } from "./jobs/job-page.js";
+import { JobsPage } from "./jobs/jobs-page.js";
+import { useAlerts } from "./needs/alerts.js";
+import { countOf, type Needs, needsOf } from "./needs/needs.js";
+import { NeedsPage } from "./needs/needs-page.js";
 import { EmptyState } from "./parts/empty-state.js";
 import { Icon } from "./parts/icon.js";
-import { select, useSelected } from "./selection.js";
+import { SearchPage } from "./search/search-page.js";
+import { type Place, usePlace } from "./selection.js";
+import { Masthead, sectionOf } from "./shell/masthead.js";
+import { SpendingPage } from "./spending/spending-page.js";
 import { StartDialog } from "./start-dialog.js";
-import { Tree } from "./tree/tree.js";
+import { ChildrenPage } from "./tree/children-page.js";
 
 export function App(): JSX.Element {
   const connection = useConnectionState();
-  const { listing, error } = useListing();
-  const selected = useSelected();
+  const place = usePlace();
+  const { board, error } = useBoard(place.child);
   const [starting, setStarting] = useState(false);
-  const children = listing?.children ?? [];
-  const live = children.filter(({ state }) => isLive(state)).length;
-  const asking = children.filter(({ waiting }) => waiting?.request);
-  useEffect(() => {
-    document.title = asking.length > 0 ? `(${asking.length}) brood` : "brood";
-  }, [asking.length]);
+  const needs = useMemo(() => board && needsOf(board), [board]);
+  useAlerts(needs, board?.isWhole ?? false);
 
   const start = (
     <button type="button" class="primary" disabled={connection !== "connected"} onClick={() => setStarting(true)}>
@@ -31,19 +31,8 @@ export function App(): JSX.Element {
   );
   return (
     <div class="app" data-connection={connection}>
-      <header class="masthead">
-        <h1>
-          <img src="/icon.svg" alt="" /> brood
-        </h1>
-        {listing && <span class="tally">{`${live} live · ${children.length - live} ended`}</span>}
-        {asking[0] && (
-          <button type="button" class="asking" onClick={() => select(asking[0]?.id)}>
-            {counted(asking.length, "request")}
-          </button>
-        )}
-        {start}
-      </header>
-      {listing && connection !== "connected" && (
+      <Masthead section={sectionOf(place)} board={board} needed={needs ? countOf(needs) : 0} start={start} />
+      {board && connection !== "connected" && (
         <p class="banner" role="alert">
           <strong>Disconnected.</strong> <Advice connection={connection} />
         </p>
@@ -53,14 +42,32 @@ export function App(): JSX.Element {
           <strong>This page has stopped.</strong> {error} Reload it to try again.
         </p>
       )}
-      {listing ? <Panes listing={listing} selected={selected} start={start} /> : <Waiting connection={connection} />}
+      {board && needs ? (
+        <Page place={place} board={board} needs={needs} start={start} />
+      ) : (
+        <Waiting connection={connection} />
+      )}
       {starting && <StartDialog onClose={() => setStarting(false)} />}
     </div>
   );
 }
 
-function Panes({ listing, selected, start }: { listing: Listing; selected?: string; start: JSX.Element }): JSX.Element {
-  if (listing.children.length === 0) {
+function Page({
+  place,
+  board,
+  needs,
+  start,
+}: {
+  place: Place;
+  board: Board;
+  needs: Needs;
+  start: JSX.Element;
+}): JSX.Element {
+  const section = sectionOf(place);
+  if (section === "spending") return <SpendingPage place={place} />;
+  if (section === "search") return <SearchPage place={place} board={board} />;
+  if (board.standings.length === 0) {
+    if (!board.isWhole) return <EmptyState title="Loading…" />;
     return (
       <EmptyState title="No children yet">
         <p>
@@ -70,18 +77,13 @@ function Panes({ listing, selected, start }: { listing: Listing; selected?: stri
       </EmptyState>
     );
   }
-  const child = listing.children.find(({ id }) => id === selected);
-  return (
-    <main class="panes" data-showing={child ? "child" : "tree"}>
-      <Tree listing={listing} selected={child?.id} />
-      {child ? (
-        <ChildPane child={child} listing={listing} />
-      ) : (
-        <EmptyState title="Choose a child">
-          <p>Read its transcript, see who waited on whom, or tell it what to do next.</p>
-        </EmptyState>
-      )}
-    </main>
+  if (section === "children") return <ChildrenPage board={board} selected={place.child} />;
+  if (section === "needs") return <NeedsPage board={board} needs={needs} />;
+  const { job, project } = place;
+  return job ? (
+    <JobPage key={`${job} ${project}`} name={job} project={project} board={board} />
+  ) : (
+    <JobsPage board={board} />
   );
 }
 

@@ -3,6 +3,6 @@ import { App } from "./app.js";
 import { watchForTokens } from "./daemon/token.js";
 import { ignoreRepeatedPresses } from "./parts/repeats.js";
 
-watchForTokens();
 ignoreRepeatedPresses();
+await watchForTokens();
 render(<App />, document.body);

@@ -1,24 +1,44 @@
 import { useEffect, useState } from "preact/hooks";
 
-/** The child that is shown. It stands in the address, so that Back and a reload work. */
-export function useSelected(): string | undefined {
-  const [id, setId] = useState(inAddress);
-  useEffect(() => {
-    const look = (): void => setId(inAddress());
-    addEventListener("hashchange", look);
-    return () => removeEventListener("hashchange", look);
-  }, []);
-  return id;
+/** What is shown. It stands in the address, so that Back, a reload and a new tab work. */
+export interface Place {
+  page?: string;
+  child?: string;
+  job?: string;
+  project?: string;
+  text?: string;
+  since?: string;
+  by?: string;
 }
 
+export function usePlace(): Place {
+  const [place, setPlace] = useState(inAddress);
+  useEffect(() => {
+    const look = (): void => setPlace(inAddress());
+    addEventListener("hashchange", look);
+    look();
+    return () => removeEventListener("hashchange", look);
+  }, []);
+  return place;
+}
+
+export function goTo(place: Place): void {
+  location.hash = addressOf(place);
+}
+
+export function addressOf(place: Place): string {
+  return `#${new URLSearchParams(Object.entries(place).filter(([, value]) => value))}`;
+}
+
+/** Shows a child, or the tree alone. */
 export function select(id: string | undefined): void {
-  location.hash = id === undefined ? "" : linkTo(id);
+  goTo(id === undefined ? { page: "children" } : { child: id });
 }
 
 export function linkTo(id: string): string {
-  return `#${new URLSearchParams({ child: id })}`;
+  return addressOf({ child: id });
 }
 
-function inAddress(): string | undefined {
-  return new URLSearchParams(location.hash.slice(1)).get("child") ?? undefined;
+function inAddress(): Place {
+  return Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 }

@@ -15,6 +15,7 @@ import { merge } from "./merge/index.js";
 import { metadata } from "./metadata/index.js";
 import { notify } from "./notify/index.js";
 import { outputLimit } from "./output-limit/index.js";
+import { overview } from "./overview/index.js";
 import { permissions } from "./permissions/index.js";
 import { prune } from "./prune/index.js";
 import { requests } from "./requests/index.js";
@@ -57,4 +58,5 @@ export const FEATURES = [
   events, // After all that adds to a report, and after parking, which a run waits out before it needs a caller.
   notify, // Hears of a run's end after its event, and before that of its job.
   jobs, // Follows the events, and tells of a job's end after its last child's.
+  overview, // Follows the events too.
 ] as const;

@@ -16,10 +16,11 @@ beforeAll(async () => {
 });
 afterAll(() => browser?.close());
 
+/** That of the tree. */
 export async function address(cli: Cli, env?: Record<string, string>): Promise<string> {
   const { code, stdout, stderr } = await cli.start(["ui"], { env }).done;
   expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
-  return stdout.trim();
+  return `${stdout.trim()}&page=children`;
 }
 
 /** The test fails if its page throws, breaks its own policy, or asks anyone but the daemon for anything. */
@@ -30,7 +31,7 @@ export async function visit(url: string, options: BrowserContextOptions = deskto
   context.on("console", (line) => /Content Security|Trusted/.test(line.text()) && faults.push(line.text()));
   context.on(
     "request",
-    (request) => /^(file:|http:\/\/127\.0\.0\.1:)/.test(request.url()) || faults.push(request.url()),
+    (request) => /^(file:|http:\/\/(127\.0\.0\.1|localhost):)/.test(request.url()) || faults.push(request.url()),
   );
   onTestFinished(async () => {
     await context.close();

@@ -64,7 +64,7 @@ describe.each([
     const run = cli.start(["run", "--name", "job", "go"]);
     const page = await visit(await address(cli), screen);
     await shows(row(page, "job"), "Asks for execute: npm test");
-    await press(page, "1 request");
+    await choose(page, "job");
     await press(page, "Promote");
     expect((await run.done).code).toBe(0);
     await shows(page.locator(".heading .state"), "background");
@@ -92,7 +92,7 @@ test("a question is answered by an option or in words, and a permission shows it
   const cli = new Cli().agents({ a: [question("<b>Walls?</b>"), question("Door?"), paint] });
   await cli.background("job");
   const page = await visit(await address(cli));
-  await press(page, "1 request");
+  await choose(page, "job");
   const card = page.getByRole("region", { name: "Question" });
   await shows(card, "<b>Walls?</b>");
   await press(page, "Blue");
@@ -114,7 +114,7 @@ test("by keyboard alone, a child is started as the caller of `brood ui`, found i
   const keys = async (...names: string[]) => {
     for (const name of names) await page.keyboard.press(name);
   };
-  await keys("Tab", "Enter");
+  await keys(...Array(6).fill("Tab"), "Enter");
   await page.getByRole("dialog").waitFor();
   await keys("g", "o", "Control+Enter");
   await shows(page.getByRole("log"), `mint in ${cli.folder}`);
@@ -122,7 +122,8 @@ test("by keyboard alone, a child is started as the caller of `brood ui`, found i
   const [lead] = await cli.json<{ id: string }>("ps");
   await cli.background("kid", "--parent", lead?.id ?? "");
   await row(page, "kid").waitFor();
-  await keys("Tab", "Tab", "ArrowLeft");
+  while (!(await page.getByRole("tree").evaluate((tree) => tree === document.activeElement))) await keys("Tab");
+  await keys("ArrowLeft");
   await row(page, "kid").waitFor({ state: "detached" });
   await keys("ArrowRight", "ArrowDown", "Enter");
   await page.getByRole("heading", { name: "kid" }).waitFor();

@@ -1,9 +1,8 @@
 import { useEffect, useState } from "preact/hooks";
 import { messageOf } from "../../src/lifecycle/failures/errors.js";
 import { type Child, isLive } from "../../src/lifecycle/records.js";
-import type { Activity, Listing, PageApi, Requests } from "../../src/supervisor/api.js";
+import type { Activity, PageApi, Requests } from "../../src/supervisor/api.js";
 import { type Answer, pause, persist } from "./calls.js";
-import { token } from "./token.js";
 
 /** Runs `work` until its inputs change. Gives its error, if it ends in one. */
 export function useWork(work: (signal: AbortSignal) => Promise<void>, inputs: unknown[]): string | undefined {
@@ -15,23 +14,6 @@ export function useWork(work: (signal: AbortSignal) => Promise<void>, inputs: un
     return () => ending.abort();
   }, inputs);
   return error;
-}
-
-/** Every child, as of now. */
-export function useListing(): { listing?: Listing; error?: string } {
-  const [listing, setListing] = useState<Listing>();
-  const error = useWork(async (signal) => {
-    // Each daemon counts its revisions from zero, and has tokens of its own.
-    for (let seen = { by: "", revision: 0 }; ; ) {
-      const request = (): Requests["list"] => ({ all: true, after: seen.by === token() ? seen.revision : undefined });
-      const next = await persist("list", request, signal);
-      seen = { by: token(), revision: next.revision };
-      setListing(next);
-      // A long listing is work for the daemon, so it is asked for less often.
-      await pause(150 + next.children.length / 2, signal);
-    }
-  }, []);
-  return { listing, error };
 }
 
 /** What these children are doing. The daemon announces no step of a run, so it is renewed each second while one is live. */

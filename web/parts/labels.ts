@@ -5,6 +5,13 @@ import { formatCost, formatDuration } from "../../src/surfaces/format.js";
 import type { IconName } from "./icon.js";
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+const timeOfDay = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+const dateAndTime = new Intl.DateTimeFormat(undefined, {
+  month: "short",
+  day: "numeric",
+  hour: "numeric",
+  minute: "2-digit",
+});
 
 export function nameOf({ name, id }: Child): string {
   return printable(name ?? id);
@@ -22,8 +29,15 @@ export function usageLabel({ inputTokens = 0, outputTokens = 0, costUsd }: Usage
   return joinWithDots(tokens > 0 && `${compact.format(tokens)} tokens`, costUsd && formatCost(costUsd, 0.01));
 }
 
-export function elapsed({ startedAt, endedAt }: RunTimes): string {
-  return formatDuration((endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(startedAt));
+/** How long a run has worked. Nothing, while it is in the queue. */
+export function elapsed({ workingSince, endedAt }: RunTimes): string {
+  return workingSince ? formatDuration((endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(workingSince)) : "";
+}
+
+/** The time of day for today, and otherwise with the date. */
+export function moment(iso: string): string {
+  const then = new Date(iso);
+  return (then.toDateString() === new Date().toDateString() ? timeOfDay : dateAndTime).format(then);
 }
 
 export function joinWithDots(...parts: (string | false | 0 | undefined)[]): string {

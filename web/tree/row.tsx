@@ -4,15 +4,14 @@ import { type Child, isLive } from "../../src/lifecycle/records.js";
 import type { Activity } from "../../src/supervisor/api.js";
 import { waitingPhrase } from "../../src/surfaces/format.js";
 import { Icon } from "../parts/icon.js";
-import { elapsed, joinWithDots, nameOf, statusIcon, usageLabel } from "../parts/labels.js";
-import { select } from "../selection.js";
+import { elapsed, joinWithDots, moment, nameOf, statusIcon, usageLabel } from "../parts/labels.js";
+import { linkTo } from "../selection.js";
 import type { Branch } from "./arrange.js";
 
 export const ROW_HEIGHT = 76;
 
 interface Props extends Branch {
   top: number;
-  task: string;
   activity?: Activity;
   selected: boolean;
   current: boolean;
@@ -21,14 +20,15 @@ interface Props extends Branch {
 }
 
 export function TreeRow(props: Props): JSX.Element {
-  const { child, depth, below, top, task, activity, selected, current, folded, onFold } = props;
+  const { child, depth, below, liveBelow, top, activity, selected, current, folded, onFold } = props;
   const toggle = (event: Event): void => {
-    event.stopPropagation();
+    event.preventDefault();
     onFold(!folded);
   };
   return (
-    // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/useFocusableInteractive: the tree has the focus, and takes the keys
-    <div
+    <a
+      href={linkTo(child.id)}
+      tabIndex={-1}
       id={`row-${child.id}`}
       class="row"
       role="treeitem"
@@ -38,23 +38,35 @@ export function TreeRow(props: Props): JSX.Element {
       data-current={current}
       data-tone={statusIcon(child)}
       style={{ top: `${top}px`, height: `${ROW_HEIGHT}px`, "--depth": depth }}
-      onClick={() => select(child.id)}
     >
       <span class="fold" aria-hidden="true" onClick={below > 0 ? toggle : undefined}>
         {below > 0 && <Icon name="chevron" />}
       </span>
       <Icon name={statusIcon(child)} />
       <span class="line">
-        <b>{nameOf(child)}</b> <span class="task">{printable(task)}</span> <time>{activity && elapsed(activity)}</time>
+        <b>{nameOf(child)}</b> <span class="task">{printable(child.task)}</span>{" "}
+        <time>{activity && elapsed(activity)}</time>
       </span>
-      <span class="doing">{printable(doingOf(child, activity))}</span>
+      <span class="line">
+        <span class="doing">{printable(doingOf(child, activity))}</span>
+        {liveBelow > 0 && (folded || !isLive(child.state)) && (
+          <span class="state" data-tone="working">
+            {liveBelow} live below
+          </span>
+        )}
+      </span>
       <span class="line facts">
         <span>
-          {joinWithDots(child.agent, isLive(child.state) && child.state, child.unread > 0 && `${child.unread} unread`)}
+          {joinWithDots(
+            child.agent,
+            child.endedAt ? moment(child.endedAt) : child.state,
+            child.job,
+            child.unread > 0 && `${child.unread} unread`,
+          )}
         </span>
         <span>{usageLabel(folded ? child.treeUsage : child.usage)}</span>
       </span>
-    </div>
+    </a>
   );
 }
 

@@ -3,16 +3,17 @@ import { useEffect, useMemo, useState } from "preact/hooks";
 import type { Listing } from "../../src/supervisor/api.js";
 import { useActivity } from "../daemon/polls.js";
 import { useRows } from "../parts/rows.js";
-import { select } from "../selection.js";
+import { linkTo, select } from "../selection.js";
 import { arrange } from "./arrange.js";
+import { FilterFields, matching, NO_FILTER } from "./filter.js";
 import { ROW_HEIGHT, TreeRow } from "./row.js";
 
 /** One tab stop. The arrows move a cursor, and fold or unfold; Enter shows the child under it. */
 export function Tree({ listing, selected }: { listing: Listing; selected?: string }): JSX.Element {
-  const [filter, setFilter] = useState("");
+  const [filter, setFilter] = useState(NO_FILTER);
   const [folded, setFolded] = useState<ReadonlySet<string>>(new Set());
   const [cursor, setCursor] = useState(selected);
-  const branches = useMemo(() => arrange(matching(listing, filter), folded), [listing, filter, folded]);
+  const branches = useMemo(() => arrange(matching(listing.children, filter), folded), [listing, filter, folded]);
   const { ref, height, inView, reveal } = useRows(branches, ROW_HEIGHT);
   const activity = useActivity(inView.map(({ row }) => row.child));
   const indexOf = (id: string | undefined): number => branches.findIndex(({ child }) => child.id === id);
@@ -41,7 +42,7 @@ export function Tree({ listing, selected }: { listing: Listing; selected?: strin
       End: () => moveTo(branches.length - 1),
       ArrowRight: () => (isOpen ? moveTo(at + 1) : fold(current.id, false)),
       ArrowLeft: () => (isOpen ? fold(current.id, true) : moveTo(indexOf(current.parent))),
-      Enter: () => select(current.id),
+      Enter: () => (event.ctrlKey ? open(linkTo(current.id)) : select(current.id)),
     };
     if (keys[event.key]) event.preventDefault();
     keys[event.key]?.();
@@ -49,13 +50,7 @@ export function Tree({ listing, selected }: { listing: Listing; selected?: strin
 
   return (
     <nav class="sidebar" aria-label="Children">
-      <input
-        type="search"
-        aria-label="Filter"
-        placeholder="Filter by name, task, agent or state"
-        value={filter}
-        onInput={(event) => setFilter(event.currentTarget.value)}
-      />
+      <FilterFields filter={filter} onChange={setFilter} />
       {branches.length === 0 && <p class="aside">No child matches.</p>}
       <div
         class="tree"
@@ -65,6 +60,7 @@ export function Tree({ listing, selected }: { listing: Listing; selected?: strin
         aria-activedescendant={current && `row-${current.id}`}
         tabIndex={0}
         onKeyDown={onKeyDown}
+        onFocusIn={(event) => event.currentTarget.focus({ preventScroll: true })}
       >
         <div class="rows" style={{ height: `${height}px` }}>
           {inView.map(({ row, top }) => (
@@ -72,7 +68,6 @@ export function Tree({ listing, selected }: { listing: Listing; selected?: strin
               key={row.child.id}
               {...row}
               top={top}
-              task={listing.tasks[row.child.id] ?? ""}
               activity={activity[row.child.id]}
               selected={row.child.id === selected}
               current={row.child === current}
@@ -84,12 +79,4 @@ export function Tree({ listing, selected }: { listing: Listing; selected?: strin
       </div>
     </nav>
   );
-}
-
-function matching({ children, tasks }: Listing, filter: string): Listing["children"] {
-  const words = filter.toLowerCase().split(/\s+/);
-  return children.filter(({ id, name, agent, state, waiting }) => {
-    const about = [id, name, agent, state, waiting?.on, tasks[id]].join(" ").toLowerCase();
-    return words.every((word) => about.includes(word));
-  });
 }

@@ -120,13 +120,14 @@ export const jobs = defineFeature({
         return { summary: summaryOf(call, job), children: rows.map(({ id }) => call.view(id)), tasks };
       },
     }),
-    /** Cancels its children with their descendants, all at once. Gives those that ended. */
+    /** Cancels its children, or `only` those ids, with their descendants, all at once. Gives those that ended. */
     cancelJob: method({
-      input: ofJob,
+      input: ofJob.extend({ only: z.array(id).optional() }),
       access: "tree",
       route: "act",
       async handle(call, request): Promise<Child[]> {
-        const ids = childrenOf(call, findJob(call, request.job, request.cwd)).map(({ id }) => id);
+        const all = childrenOf(call, findJob(call, request.job, request.cwd)).map(({ id }) => id);
+        const ids = all.filter((each) => request.only?.includes(each) ?? true);
         return (await cancelTrees(call.life, ids)).map(({ child }) => call.view(child.id));
       },
     }),

@@ -14,7 +14,7 @@ import { mergeQueue } from "./queue.js";
 import { headingOf } from "./verdict.js";
 
 export type { Merge } from "../../lifecycle/index.js";
-export type { LineProgress } from "./queue.js";
+export { type LineProgress, mergeQueue } from "./queue.js";
 
 const mergeInput = z.strictObject({
   ids: z.array(id).default([]),

@@ -7,6 +7,8 @@ import { method } from "../call.js";
 
 export interface RunTimes {
   startedAt: string;
+  /** When its first turn began. Until then it was in the queue. */
+  workingSince?: string;
   promotedAt?: string;
   endedAt?: string;
 }
@@ -48,9 +50,12 @@ function activityOf({ store }: Lifecycle, { id, run }: ChildRow): Activity {
   return { ...timesOf(row), ...(doing && { doing: gist(doing) }), ...(stalled && { stalled }) };
 }
 
-export function timesOf({ startedAt, promotedAt, endedAt }: RunRow): RunTimes {
+export function timesOf(row: RunRow): RunTimes {
+  // Format 1 did not keep when a run began to work.
+  const { startedAt, promotedAt, endedAt, workingSince = row.generation > 0 ? startedAt : undefined } = row;
   return {
     startedAt: isoTime(startedAt),
+    ...(workingSince !== undefined && { workingSince: isoTime(workingSince) }),
     ...(promotedAt !== undefined && { promotedAt: isoTime(promotedAt) }),
     ...(endedAt !== undefined && { endedAt: isoTime(endedAt) }),
   };

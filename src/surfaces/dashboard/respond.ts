@@ -39,13 +39,22 @@ export async function respond(site: Site, request: IncomingMessage, response: Se
   const reply = (status: number, body: object): void => {
     response.writeHead(status, { ...HEADERS, "content-type": "application/json" }).end(JSON.stringify(body));
   };
+  const refuse = (status: number, message: string): void => {
+    if (method !== "GET") reply(status, { message });
+    else response.writeHead(status, { ...HEADERS, "content-type": "text/plain; charset=utf-8" }).end(`${message}\n`);
+  };
   const own = `http://${site.host}`;
+  // A browser keeps the token, which is in the fragment, across a redirect.
+  if (method === "GET" && headers.host === `localhost:${new URL(own).port}`) {
+    return void response.writeHead(307, { ...HEADERS, location: `${own}/` }).end();
+  }
   if (headers.host !== site.host || (headers.origin ?? own) !== own) {
-    return reply(403, { message: `The dashboard answers only its own page, at ${own}.` });
+    return refuse(403, `The dashboard answers only its own page, at ${own}.`);
   }
   const asset = method === "GET" && site.assets.get(url);
   if (asset) return void response.writeHead(200, { ...HEADERS, "content-type": asset.type }).end(asset.body);
-  if (method !== "POST" || !url.startsWith("/api/")) return reply(404, { message: "There is no such page." });
+  if (method !== "POST" || !url.startsWith("/api/"))
+    return refuse(404, `There is no such page. The dashboard is at ${own}.`);
 
   const api = site.tokens.use(headers.authorization?.replace(/^Bearer /, "") ?? "");
   if (!api) return reply(401, { message: "Run `brood ui`, and open the address that it prints." });

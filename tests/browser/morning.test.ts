@@ -1,0 +1,179 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Locator, Page } from "playwright-core";
+import { expect, onTestFinished, test } from "vitest";
+import { connectDaemon } from "../../src/supervisor/daemon/client.js";
+import { type Step, scriptedAgent } from "../../src/testing/index.js";
+import { Cli } from "../support/cli.js";
+import { git, read, repository } from "../support/repository.js";
+import { address, desktop, expectAccessible, phone, press, row, shows, visit } from "./browser.js";
+
+const HOSTILE = "<img src=x onerror=alert(1)>";
+
+const sh = (script: string): Step => ({ run: ["sh", "-c", script] });
+const spend = (costUsd: number): Step => ({ usage: { inputTokens: 40_000, outputTokens: 900, costUsd } });
+const on = (when: string, ...steps: Step[]) => ({ when, steps });
+
+/** A home whose one agent does what its prompt names, a repository, and a way to start children without a process. */
+async function night(turns: (cli: Cli) => { when?: string; steps: Step[] }[], settings: (cli: Cli) => object) {
+  const cli = new Cli();
+  const agents = { coder: scriptedAgent({ turns: turns(cli) }) };
+  writeFileSync(cli.path("config.json"), JSON.stringify({ defaultAgent: "coder", agents, ...settings(cli) }));
+  const cwd = repository({ "retry.ts": "wait\n" }, undefined);
+  git(cwd, "config", "user.name", "Tess");
+  git(cwd, "config", "user.email", "tess@localhost");
+  const { api, close } = await connectDaemon({ home: cli.home, env: cli.env, cwd });
+  onTestFinished(() => close());
+  const start = async (name: string, prompt: string, options: object = {}) =>
+    (await api.spawn({ name, prompt, background: true, ...options })).child.id;
+  return { cli, cwd, api, start, url: (await address(cli)).replace("&page=children", "") };
+}
+
+const result = (page: Page, name: string): Locator =>
+  page.locator("tbody").filter({ has: page.getByRole("checkbox", { name: `Choose ${name}` }) });
+
+const goTo = (page: Page, name: string): Promise<void> =>
+  page.getByRole("navigation", { name: "Pages" }).getByRole("link", { name }).press("Enter");
+
+/** It is accessible, fits, and has made no element of anyone's text. With SCREENSHOTS, all four looks are tried and saved. */
+async function look(page: Page, view: string): Promise<void> {
+  const folder = process.env.SCREENSHOTS;
+  expect(await page.locator("main img").count()).toBe(0);
+  for (const [size, { viewport }] of Object.entries({ phone, desktop })) {
+    await page.setViewportSize(viewport);
+    const spilling = (all: Element[]) => all.filter((box) => box.scrollWidth > box.clientWidth).length;
+    await expect.poll(() => page.locator("html, main, nav").evaluateAll(spilling)).toBe(0);
+    for (const colorScheme of folder
+      ? (["dark", "light"] as const)
+      : ([size === "phone" ? "dark" : "light"] as const)) {
+      await page.emulateMedia({ colorScheme });
+      await expectAccessible(page);
+      if (folder) await page.screenshot({ path: join(folder, `${size}-${colorScheme}-${view}.png`) });
+    }
+  }
+}
+
+test("in the morning a person answers, retries and merges a night's job, then finds and counts what it did", async () => {
+  const { cli, cwd, api, start, url } = await night(
+    (cli) => [
+      on("Go on", sh("echo mended > flaky.ts")),
+      on("Cap", sh("printf 'cap\\nit\\n' > retry.ts"), { say: `Capped the backoff ${HOSTILE}` }, spend(0.41)),
+      on("jitter", sh("echo jitter > retry.ts"), spend(0.2)),
+      on("Drop", sh("echo x > broken"), spend(0.08)),
+      on("Document", sh("echo docs > README.md"), spend(0.12)),
+      on("Publish", { ask: "npm publish", kind: "execute", input: { command: "npm publish" } }),
+      on("Watch", cli.gate("never")),
+      { steps: [] },
+    ],
+    (cli) => ({
+      limits: { concurrency: 8 },
+      merge: { check: `until [ -e ${cli.path("gate")} ]; do sleep 0.05; done; ! ls broken || ! echo '${HOSTILE}'` },
+    }),
+  );
+  const inJob = { job: "nightly", worktree: true };
+  await start("cap", "Cap the wait between retries", { ...inJob, check: "true" });
+  await start("jitter", `Add jitter ${HOSTILE}`, inJob);
+  await start("legacy", "Drop the legacy client", inJob);
+  await start("docs", "Document the retry policy", inJob);
+  await start("flaky", "Mend the flaky upload test", { ...inJob, check: "ls flaky.ts" });
+  await start("watch", "Watch the deploy", { job: "nightly" });
+  await start("release", "Publish the package");
+
+  const page = await visit(url);
+  await expect.poll(() => page.title()).toBe("(6) brood");
+  await shows(page.getByRole("region", { name: "Waiting for you" }), /release[\s\S]*npm publish/);
+  await shows(page.getByRole("region", { name: "Failed" }), /flaky[\s\S]*The check `ls flaky.ts`/);
+  await shows(result(page, "cap"), /completed\s+passed\s+1 file \+2 −1\s+\$0\.41/);
+  await shows(result(page, "jitter"), HOSTILE);
+  await look(page, "needs");
+  await press(page, "Approve");
+  await press(page, "Dismiss 1");
+  await expect.poll(() => page.title()).toBe("(4) brood");
+
+  await goTo(page, "Jobs");
+  await shows(page.getByRole("listitem"), /nightly[\s\S]*4 completed · 1 failed · 1 live[\s\S]*\$0\.81/);
+  await look(page, "jobs");
+  await page.getByRole("link", { name: "nightly" }).press("Enter");
+  await page.getByRole("checkbox", { name: "Choose cap" }).press("Space");
+  await page.getByRole("button", { name: "Merge 1 chosen" }).press("Enter");
+  await shows(page.getByRole("status"), /1 child is in the queue for main. Checking/);
+  cli.open();
+  await shows(result(page, "cap"), /merged[\s\S]*Landed on main as/);
+  expect([read(cwd, "retry.ts"), git(cwd, "ls-files")]).toEqual(["cap\nit\n", "retry.ts"]);
+
+  await press(page, "Merge all 3");
+  await shows(result(page, "docs"), "Landed on main");
+  await shows(result(page, "legacy"), "Not merged: ");
+  await page.reload();
+  await shows(result(page, "jitter"), "It conflicts with later commits on main, in retry.ts.");
+  await result(page, "legacy").locator("summary").press("Enter");
+  await shows(result(page, "legacy").locator("pre"), `broken\n${HOSTILE}`);
+  await look(page, "job");
+  await press(page, "Retry 1");
+  await shows(result(page, "flaky"), /completed\s+passed/);
+  await press(page, "Cancel 1");
+  await shows(result(page, "watch"), "cancelled");
+  expect((await api.jobs({}))[0]).toMatchObject({ merged: 2, cancelled: 1, failed: 0 });
+
+  await goTo(page, "Search");
+  await page.getByLabel("Words to find").fill("backoff");
+  await page.keyboard.press("Enter");
+  await shows(page.getByRole("listitem"), `Capped the backoff ${HOSTILE}`);
+  expect(await page.locator("mark").allInnerTexts()).toEqual(["backoff"]);
+  await look(page, "search");
+
+  await goTo(page, "Spending");
+  await page.getByLabel("Grouping").selectOption("job");
+  await shows(page.getByRole("row", { name: /nightly/ }), /160,000\s+3,600\s+\$0\.81/);
+  const plot = page.locator(".u-over");
+  await plot.hover({ position: { x: ((await plot.boundingBox())?.width ?? 0) - 15, y: 100 } });
+  await shows(page.locator(".u-legend"), "$0.81");
+  await look(page, "spending");
+}, 90_000);
+
+test("the tree shows what is live below an ended lead, opens in a new tab, filters, and notifies", async () => {
+  const { cli, api, start, url } = await night(
+    (cli) => [on("Hold", cli.gate()), on("Ask", { ask: "ls", kind: "execute" }), { steps: [{ say: "Done" }] }],
+    () => ({ limits: { concurrency: 1 } }),
+  );
+  const lead = await start("lead", "Plan");
+  await start("later", "Plan");
+  await cli.until("later", { state: "completed" });
+  await start("kid", "Hold", { parent: lead });
+  await start("queued", "Plan");
+
+  const page = await visit(url.replace("127.0.0.1", "localhost"), { ...desktop, permissions: ["notifications"] });
+  await page.getByRole("heading", { name: "Nothing needs you" }).waitFor();
+  await look(page, "calm");
+  await goTo(page, "Children");
+  await shows(row(page, "lead"), /Completed\s+1 live below/);
+  await shows(row(page, "kid").locator("time"), /\ds/);
+  expect(await row(page, "queued").locator("time").innerText()).toBe("");
+  const names = () => page.getByRole("treeitem").locator("b").allInnerTexts();
+  expect(await names()).toEqual(["queued", "lead", "kid", "later"]);
+  await look(page, "children");
+  await page.getByLabel("State").selectOption("live");
+  await expect.poll(names).toEqual(["queued", "lead", "kid"]);
+  await page.getByLabel("Day").fill("2001-01-01");
+  await expect.poll(names).toEqual([]);
+  await page.getByLabel("Day").fill(new Date().toISOString().slice(0, 10));
+
+  const opened = page.context().waitForEvent("page");
+  await row(page, "kid").click({ modifiers: ["ControlOrMeta"] });
+  await shows((await opened).getByRole("log"), "Hold");
+  await (await opened).close();
+
+  // A browser without a screen always has the focus, and shows no notification.
+  await page.evaluate(`
+    document.hasFocus = () => false;
+    window.told = [];
+    window.Notification = class { static permission = "granted"; constructor(title, { body }) { told.push([title, body]); } }`);
+  cli.open();
+  await start("asker", "Ask");
+  await expect.poll(() => page.evaluate("told")).toEqual([["1 thing needs you", "execute: ls"]]);
+
+  await page.getByLabel("State").selectOption("");
+  await row(page, "later").waitFor();
+  await api.prune({ olderThan: "1d", discard: ["later"] });
+  await row(page, "later").waitFor({ state: "detached" });
+});

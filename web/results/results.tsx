@@ -1,0 +1,141 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { LineProgress } from "../../src/features/merge/index.js";
+import type { Standing } from "../../src/features/overview/index.js";
+import { printable } from "../../src/lifecycle/failures/printable.js";
+import type { Merge } from "../../src/lifecycle/records.js";
+import { counted } from "../../src/surfaces/format.js";
+import type { Board } from "../daemon/board.js";
+import { useAction } from "../parts/action.js";
+import { Icon } from "../parts/icon.js";
+import { usePortion } from "../parts/portion.js";
+import { DEEDS, type Deed } from "./deeds.js";
+import { ResultRow } from "./row.js";
+import { useSizes } from "./sizes.js";
+
+interface Props {
+  title: ComponentChildren;
+  standings: Standing[];
+  board: Board;
+  offers: (keyof typeof DEEDS)[];
+}
+
+/** A table of children. Its buttons act on the chosen rows or, while none is chosen, on all that they suit. */
+export function Results({ title, standings, board, offers }: Props): JSX.Element {
+  const [ticked, setTicked] = useState<ReadonlySet<string>>(new Set());
+  const [refusals, setRefusals] = useState<Merge[]>([]);
+  const { shown, more } = usePortion(standings, 100);
+  const sizeOf = useSizes(shown);
+  const ids = new Set(standings.map(({ child }) => child.id));
+  const lines = board.queue.filter(({ children }) => children.some((id) => ids.has(id)));
+  const queued = new Set(lines.flatMap(({ children }) => children));
+  const chosen = standings.filter(({ child }) => ticked.has(child.id));
+  const isChosen = chosen.length > 0;
+
+  const targetsOf = (deed: Deed): Standing[] =>
+    (isChosen ? chosen : standings).filter(
+      (one) => deed.suits(one, isChosen) && (deed === DEEDS.cancel || !queued.has(one.child.id)),
+    );
+  async function carryOut(deed: Deed): Promise<void> {
+    const targets = targetsOf(deed);
+    if (!targets[0]) return;
+    setRefusals([]);
+    const merges = await deed.carryOut(
+      targets.map(({ child }) => child.id),
+      targets[0],
+    );
+    setRefusals(merges.filter(({ state }) => state === "refused"));
+    setTicked((now) => (now === ticked ? new Set() : now));
+  }
+  const tick = (id: string): void =>
+    setTicked(new Set(ticked.has(id) ? [...ticked].filter((other) => other !== id) : [...ticked, id]));
+
+  return (
+    <div class="results">
+      <div class="toolbar">
+        <div class="subject">{title}</div>
+        {offers.map((name) => (
+          <DeedButton
+            key={name}
+            deed={DEEDS[name]}
+            count={targetsOf(DEEDS[name]).length}
+            isChosen={isChosen}
+            act={carryOut}
+          />
+        ))}
+      </div>
+      {lines.map((line) => (
+        <QueueLine key={line.branch} {...line} />
+      ))}
+      <table>
+        <thead>
+          <tr>
+            <th class="tick">
+              <input
+                type="checkbox"
+                aria-label="Choose all"
+                checked={isChosen && chosen.length === standings.length}
+                indeterminate={isChosen && chosen.length < standings.length}
+                onChange={() => setTicked(isChosen ? new Set() : ids)}
+              />
+            </th>
+            {["Child", "State", "Check", "Review", "Change", "Cost"].map((column) => (
+              <th key={column} class={`of-${column.toLowerCase()}`}>
+                {column}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        {shown.map((one) => (
+          <ResultRow
+            key={one.child.id}
+            standing={one}
+            merge={refusals.find(({ child }) => child === one.child.id) ?? one.merge}
+            size={sizeOf(one)}
+            isQueued={queued.has(one.child.id)}
+            isChosen={ticked.has(one.child.id)}
+            onChoose={() => tick(one.child.id)}
+          />
+        ))}
+      </table>
+      {more}
+    </div>
+  );
+}
+
+interface ButtonProps {
+  deed: Deed;
+  count: number;
+  isChosen: boolean;
+  act(deed: Deed): Promise<void>;
+}
+
+function DeedButton({ deed, count, isChosen, act }: ButtonProps): JSX.Element {
+  const { busy, errorMessage, run } = useAction();
+  return (
+    <>
+      {count > 0 && (
+        <button
+          type="button"
+          class={deed === DEEDS.merge ? "primary" : undefined}
+          disabled={busy}
+          onClick={() => run(() => act(deed))}
+        >
+          {deed.verb} {isChosen ? `${count} chosen` : count > 1 ? `all ${count}` : count}
+        </button>
+      )}
+      {errorMessage}
+    </>
+  );
+}
+
+function QueueLine({ branch, children, checking }: LineProgress): JSX.Element {
+  const check = checking === 0 ? "Checking the branch alone." : `Checking ${checking} of them.`;
+  return (
+    <p class="queue" role="status" data-tone="working">
+      <Icon name="working" />
+      {counted(children.length, "child is", "children are")} in the queue for {printable(branch)}.{" "}
+      {checking !== undefined && check}
+    </p>
+  );
+}

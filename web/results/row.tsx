@@ -1,0 +1,126 @@
+import type { JSX } from "preact";
+import type { Standing } from "../../src/features/overview/index.js";
+import { printable } from "../../src/lifecycle/failures/printable.js";
+import { type Child, isLive, type Merge } from "../../src/lifecycle/records.js";
+import { counted, formatCost, waitingPhrase } from "../../src/surfaces/format.js";
+import { Icon, type IconName } from "../parts/icon.js";
+import { moment, nameOf, statusIcon } from "../parts/labels.js";
+import { linkTo } from "../selection.js";
+import type { Size } from "./sizes.js";
+
+interface Props {
+  standing: Standing;
+  merge?: Merge;
+  size?: Size;
+  isQueued: boolean;
+  isChosen: boolean;
+  onChoose(): void;
+}
+
+/** One child, and below it whatever went wrong. */
+export function ResultRow({ standing, merge: last, size, isQueued, isChosen, onChoose }: Props): JSX.Element {
+  const { child, check, review } = standing;
+  const merge = isQueued ? undefined : last;
+  const [tone, state] = isQueued ? (["working", "merging"] as const) : stateOf(child, merge);
+  const cost = child.treeUsage?.costUsd;
+  const notes = notesOf(child, merge);
+  return (
+    <tbody data-chosen={isChosen}>
+      <tr>
+        <td class="tick">
+          <input type="checkbox" aria-label={`Choose ${nameOf(child)}`} checked={isChosen} onChange={onChoose} />
+        </td>
+        <th scope="row" class="of-child">
+          <a href={linkTo(child.id)} title={printable(child.task)}>
+            <b>
+              {child.name || !(child.key ?? child.row) ? nameOf(child) : printable(child.key ?? `Row ${child.row}`)}
+            </b>{" "}
+            {printable(child.task)}
+          </a>
+        </th>
+        <td
+          class="of-state"
+          title={child.waiting ? waitingPhrase(child.waiting) : child.endedAt && moment(child.endedAt)}
+        >
+          <Mark tone={tone} text={state} />
+        </td>
+        <td class="of-check">{check && <Mark tone={check === "passed" ? "completed" : "failed"} text={check} />}</td>
+        <td class="of-review" title={review && printable(review.findings)}>
+          {review && <ReviewMark {...review} isLive={isLive(child.state)} />}
+        </td>
+        <td class="of-change">
+          {size ? <Change size={size} /> : merge?.state === "merged" && counted(merge.files.length, "file")}
+        </td>
+        <td class="of-cost">{cost !== undefined && formatCost(cost, 0.01)}</td>
+      </tr>
+      {notes.length > 0 && (
+        <tr class="notes">
+          <td colSpan={7}>
+            {notes.map((note) => (
+              <Note key={note} text={printable(note).trim()} />
+            ))}
+          </td>
+        </tr>
+      )}
+    </tbody>
+  );
+}
+
+function stateOf(child: Child, merge: Merge | undefined): [IconName, string] {
+  const { state, waiting } = child;
+  if (isLive(state)) return [statusIcon(child), waiting?.on === "slot" ? "queued" : statusIcon(child)];
+  if (merge?.state === "merged") return ["merged", "merged"];
+  if (merge?.state === "conflict") return ["asking", "conflict"];
+  if (merge?.state === "failed" || merge?.state === "refused") return ["asking", "not merged"];
+  return [state, state];
+}
+
+/** The first line of each says what happened, and the rest is the evidence. */
+function notesOf({ error }: Child, merge: Merge | undefined): string[] {
+  return [error?.message, merge && outcomeOf(merge), ...(merge?.warnings ?? [])].flatMap((note) => note || []);
+}
+
+function outcomeOf(merge: Merge): string {
+  const branch = merge.branch ?? "the branch";
+  if (merge.state === "merged") return `Landed on ${branch} as ${merge.commit.slice(0, 8)}.`;
+  if (merge.state === "unchanged") return "There was nothing to merge.";
+  if (merge.state !== "conflict") return `Not merged: ${merge.reason}.\n${("output" in merge && merge.output) || ""}`;
+  const cause =
+    merge.with === "commits" ? "It conflicts with later commits" : "It would overwrite your uncommitted work";
+  return `${cause} on ${branch}, in ${merge.files.join(", ")}.`;
+}
+
+function Note({ text }: { text: string }): JSX.Element {
+  const [first, ...evidence] = text.split("\n");
+  if (evidence.length === 0) return <p>{first}</p>;
+  return (
+    <details>
+      <summary>
+        <Icon name="chevron" /> {first}
+      </summary>
+      <pre>{evidence.join("\n")}</pre>
+    </details>
+  );
+}
+
+function ReviewMark({ approved, isLive }: { approved: boolean; isLive: boolean }): JSX.Element {
+  if (approved) return <Mark tone="completed" text="approved" />;
+  return isLive ? <Mark tone="waiting" text="in review" /> : <Mark tone="failed" text="not approved" />;
+}
+
+function Change({ size }: { size: Size }): JSX.Element {
+  if (size === "unreadable") return <>unreadable</>;
+  return (
+    <>
+      {counted(size.files, "file")} <ins>+{size.added}</ins> <del>−{size.removed}</del>
+    </>
+  );
+}
+
+function Mark({ tone, text }: { tone: IconName; text: string }): JSX.Element {
+  return (
+    <span class="mark" data-tone={tone}>
+      <Icon name={tone} /> {text}
+    </span>
+  );
+}

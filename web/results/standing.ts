@@ -1,0 +1,14 @@
+import type { Standing } from "../../src/features/overview/index.js";
+import { isLive } from "../../src/lifecycle/records.js";
+
+/** It has ended, and its worktree holds something that has not landed. */
+export function hasWork({ child, merge }: Standing): boolean {
+  return (
+    !isLive(child.state) && child.worktree !== undefined && merge?.state !== "merged" && merge?.state !== "unchanged"
+  );
+}
+
+/** Its child could put right what kept its work out. */
+export function isMendable({ merge }: Standing): boolean {
+  return merge?.state === "failed" || (merge?.state === "conflict" && merge.with === "commits");
+}

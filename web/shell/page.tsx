@@ -1,0 +1,31 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+
+interface Props {
+  title: string;
+  /** One line below the title. */
+  about?: ComponentChildren;
+  /** What stands beside it. */
+  tools?: ComponentChildren;
+  children?: ComponentChildren;
+}
+
+/** A page that scrolls as a whole. If the link that led to it has gone, it takes the focus. */
+export function Page({ title, about, tools, children }: Props): JSX.Element {
+  const page = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    if (document.activeElement === document.body) page.current?.focus();
+  }, []);
+  return (
+    <main class="page" ref={page} tabIndex={-1}>
+      <header>
+        <div>
+          <h2>{title}</h2>
+          {about && <p>{about}</p>}
+        </div>
+        {tools && <div class="buttons">{tools}</div>}
+      </header>
+      {children}
+    </main>
+  );
+}

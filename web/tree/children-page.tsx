@@ -1,0 +1,27 @@
+import type { JSX } from "preact";
+import { ChildPane } from "../child/pane.js";
+import type { Board } from "../daemon/board.js";
+import { EmptyState } from "../parts/empty-state.js";
+import { Tree } from "./tree.js";
+
+export function ChildrenPage({
+  board: { listing, isWhole },
+  selected,
+}: {
+  board: Board;
+  selected?: string;
+}): JSX.Element {
+  const child = listing.children.find(({ id }) => id === selected);
+  return (
+    <main class="panes" data-showing={child ? "child" : "tree"}>
+      <Tree listing={listing} selected={child?.id} />
+      {child ? (
+        <ChildPane child={child} listing={listing} />
+      ) : (
+        <EmptyState title={selected && isWhole ? "There is no such child" : "Choose a child"}>
+          <p>Read its transcript, see who waited on whom, or tell it what to do next.</p>
+        </EmptyState>
+      )}
+    </main>
+  );
+}
