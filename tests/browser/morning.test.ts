@@ -12,14 +12,14 @@ const HOSTILE = "<img src=x onerror=alert(1)>";
 
 const sh = (script: string): Step => ({ run: ["sh", "-c", script] });
 const spend = (costUsd: number): Step => ({ usage: { inputTokens: 40_000, outputTokens: 900, costUsd } });
-const on = (when: string, ...steps: Step[]) => ({ when, steps });
+const on = (when: string, ...steps: Step[]) => ({ when, steps: [...steps, { say: " Done." }] });
 
 /** A home whose one agent does what its prompt names, a repository, and a way to start children without a process. */
 async function night(turns: (cli: Cli) => { when?: string; steps: Step[] }[], settings: (cli: Cli) => object) {
   const cli = new Cli();
   const agents = { coder: scriptedAgent({ turns: turns(cli) }) };
   writeFileSync(cli.path("config.json"), JSON.stringify({ defaultAgent: "coder", agents, ...settings(cli) }));
-  const cwd = repository({ "retry.ts": "wait\n" }, undefined);
+  const cwd = repository({ "retry.ts": "wait\n" });
   git(cwd, "config", "user.name", "Tess");
   git(cwd, "config", "user.email", "tess@localhost");
   const { api, close } = await connectDaemon({ home: cli.home, env: cli.env, cwd });
@@ -63,7 +63,7 @@ test("in the morning a person answers, retries and merges a night's job, then fi
       on("Document", sh("echo docs > README.md"), spend(0.12)),
       on("Publish", { ask: "npm publish", kind: "execute", input: { command: "npm publish" } }),
       on("Watch", cli.gate("never")),
-      { steps: [] },
+      on(""),
     ],
     (cli) => ({
       limits: { concurrency: 8 },
@@ -133,7 +133,7 @@ test("in the morning a person answers, retries and merges a night's job, then fi
 
 test("the tree shows what is live below an ended lead, opens in a new tab, filters, and notifies", async () => {
   const { cli, api, start, url } = await night(
-    (cli) => [on("Hold", cli.gate()), on("Ask", { ask: "ls", kind: "execute" }), { steps: [{ say: "Done" }] }],
+    (cli) => [on("Hold", cli.gate()), on("Ask", { ask: "ls", kind: "execute" }), on("")],
     () => ({ limits: { concurrency: 1 } }),
   );
   const lead = await start("lead", "Plan");
