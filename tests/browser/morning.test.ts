@@ -56,7 +56,6 @@ async function look(page: Page, view: string): Promise<void> {
 test("in the morning a person answers, retries and merges a night's job, then finds and counts what it did", async () => {
   const { cli, cwd, api, start, url } = await night(
     (cli) => [
-      on("Go on", sh("echo mended > flaky.ts")),
       on("Cap", sh("printf 'cap\\nit\\n' > retry.ts"), { say: `Capped the backoff ${HOSTILE}` }, spend(0.41)),
       on("jitter", sh("echo jitter > retry.ts"), spend(0.2)),
       on("Drop", sh("echo x > broken"), spend(0.08)),
@@ -75,14 +74,14 @@ test("in the morning a person answers, retries and merges a night's job, then fi
   await start("jitter", `Add jitter ${HOSTILE}`, inJob);
   await start("legacy", "Drop the legacy client", inJob);
   await start("docs", "Document the retry policy", inJob);
-  await start("flaky", "Mend the flaky upload test", { ...inJob, check: "ls flaky.ts" });
+  await start("flaky", "Mend the flaky upload test", { ...inJob, check: `test -e ${cli.path("gate")}` });
   await start("watch", "Watch the deploy", { job: "nightly" });
   await start("release", "Publish the package");
 
   const page = await visit(url);
   await expect.poll(() => page.title()).toBe("(6) brood");
   await shows(page.getByRole("region", { name: "Waiting for you" }), /release[\s\S]*npm publish/);
-  await shows(page.getByRole("region", { name: "Failed" }), /flaky[\s\S]*The check `ls flaky.ts`/);
+  await shows(page.getByRole("region", { name: "Failed" }), /flaky[\s\S]*The check `test -e/);
   await shows(result(page, "cap"), /completed\s+passed\s+1 file \+2 −1\s+\$0\.41/);
   await shows(result(page, "jitter"), HOSTILE);
   await look(page, "needs");

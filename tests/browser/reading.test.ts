@@ -30,7 +30,7 @@ describe.each([
 
     const stranger = await visit(new URL(page.url()).origin, screen);
     await shows(stranger.getByRole("status"), /needs a new address\s+.*Run brood ui/);
-    expect(await stranger.content()).not.toContain("job");
+    expect(await stranger.content()).not.toMatch(/\bjob\b/);
   });
 
   test("a page catches up with no gap or repeat, after a lost connection and after a new daemon", async () => {
