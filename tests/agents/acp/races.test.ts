@@ -119,7 +119,7 @@ function heldAgent(clock) {
         if (next) response();
         else holding({ response, exit, diagnostic: () => stderr.emit("data", Buffer.from(record)) });
       });
-      return { stdin, stdout, stderr, exited, end: async () => exit() };
+      return { stdin, stdout, stderr, exited, end: async () => exit(), watchBranches: () => () => [] };
     };
   });
 }
