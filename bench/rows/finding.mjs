@@ -11,9 +11,11 @@ import { multiply } from "./commands.mjs";
 const COMMANDS = {
   "search supervisor": 1.5,
   "search src/parser.ts": 1.5,
-  "ps --state failed": 1.5,
-  "ps --agent other --since 1h": 1.5,
+  "search the --since 1h": 1.5,
+  "ps --state cancelled": 1.5,
+  "ps --agent fake --since 10m": 1.5,
   usage: 3,
+  "usage --by project": 3,
   "usage --by day": 3,
 };
 
@@ -25,6 +27,11 @@ export async function finding(lab) {
   const { api } = await lab.daemon();
   await lab.brood("run", "Mend src/parser.ts");
   const first = await wallOf(async () => assert.equal((await api.search({ text: "supervisor" })).length, 20));
+
+  for (const filter of [{ state: "cancelled" }, { agent: "fake", since: "10m" }]) {
+    const { length } = (await api.list(filter)).children;
+    assert.ok(length >= 10 && length <= 30, `${length} children match ${JSON.stringify(filter)}`);
+  }
 
   const contenders = ["ps", ...Object.keys(COMMANDS)].map((line) => [
     line,
@@ -62,7 +69,10 @@ async function indexing(lab) {
   return { work, ours: ms(ours), beside: `storing them ${ms(stream)}`, ...atMost(ours / stream, 0.1, times) };
 }
 
-/** Gives each child a ledger row and 300 characters of the manual as a message, none indexed. Returns the text's size. */
+/**
+ * Spreads the children over five weeks, and cancels twenty. Gives each a ledger row, and 300 characters of the manual
+ * as a message, none indexed. Returns the text's size.
+ */
 function fill(path) {
   const prose = readFileSync(here("../docs/guarantees.md"), "utf8").replace(/[^!-~]+/g, " ");
   const database = openDatabase(path);
@@ -71,6 +81,8 @@ function fill(path) {
               json_quote(CAST(substr(CAST(? AS BLOB), 1 + rowid * 7919 % ${prose.length - 300}, 300) AS TEXT)), NULL FROM children`)
     .run(prose);
   database.exec(`
+    UPDATE children SET state = 'cancelled', body = json_set(body, '$.state', 'cancelled') WHERE rowid % 5000 = 0;
+    UPDATE runs SET ended_at = ended_at - 30000 * (SELECT rowid FROM children WHERE id = child);
     INSERT OR IGNORE INTO usage SELECT id, 1, 'agent ' || (children.rowid % 4), model, at - children.rowid * 30000,
       project, job, 1000, 100, 0.01 FROM children, (SELECT * FROM usage LIMIT 1);
     REPLACE INTO search_backlog SELECT id, 1, 0 FROM children ORDER BY rowid`);

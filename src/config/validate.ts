@@ -32,6 +32,9 @@ function expectation(issue: z.core.$ZodRawIssue): string | undefined {
     case "too_small":
       if (issue.origin === "number") return `expected ${issue.inclusive ? "at least" : "more than"} ${issue.minimum}`;
       return issue.minimum === 1 ? "must not be empty" : undefined;
+    case "too_big":
+      if (issue.origin !== "number") return undefined;
+      return `expected ${issue.inclusive ? "at most" : "less than"} ${issue.maximum}`;
     case "unrecognized_keys": {
       const known = issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape) : [];
       return unknownKey(issue.keys[0] ?? "", known);

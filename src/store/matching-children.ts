@@ -8,16 +8,18 @@ export interface Criteria {
   since?: number;
 }
 
+/** In the order in which they usually narrow a long history most. */
 const CONDITIONS: Record<keyof Criteria, string> = {
+  since: "id IN (SELECT child FROM runs WHERE ended_at >= ? UNION ALL SELECT id FROM children WHERE live = 1)",
   state: "state = ?",
   agent: "agent = ?",
-  since: "id IN (SELECT child FROM runs WHERE ended_at >= ? UNION ALL SELECT id FROM children WHERE live = 1)",
 };
 
 /** The ids of the children that meet all of at least one criterion, oldest first. Each has an index. */
 export function matchingChildren(database: Connection, criteria: Criteria): string[] {
   const given = (Object.keys(CONDITIONS) as (keyof Criteria)[]).filter((name) => criteria[name] !== undefined);
-  const sql = `SELECT id FROM children WHERE ${given.map((name) => CONDITIONS[name]).join(" AND ")} ORDER BY rowid`;
+  // The plus signs leave SQLite only the first one's index. It would take the agent's, which may hold every child.
+  const sql = `SELECT id FROM children WHERE ${given.map((name) => CONDITIONS[name]).join(" AND +")} ORDER BY rowid`;
   database.flush();
   return database.all<{ id: string }>(sql, ...given.flatMap((name) => criteria[name] ?? [])).map(({ id }) => id);
 }

@@ -32,10 +32,9 @@ export function findHits(call: Call & Core, { text, job, since, limit }: Search)
 
   const conditions = Object.entries({
     "search MATCH ?": phrases.map((parts) => `"${parts.join(" ")}"`).join(" "),
-    "at >= ?": since === undefined ? undefined : life.clock.now() - since,
     "child IN (SELECT id FROM children WHERE root = ?)": self && life.child(self).root,
     "child IN (SELECT value FROM json_each(?))": ofJob && JSON.stringify(ofJob.map(({ id }) => id)),
-  }).filter((condition): condition is [string, string | number] => condition[1] !== undefined);
+  }).filter((condition): condition is [string, string] => condition[1] !== undefined);
   const rows = database.all<Found>(
     `SELECT search.rowid AS id, child, position, run, at, kind
      FROM search CROSS JOIN messages ON messages.rowid = search.rowid
@@ -43,7 +42,9 @@ export function findHits(call: Call & Core, { text, job, since, limit }: Search)
     ...conditions.map(([, value]) => value),
     limit,
   );
-  return rows.map((row) => {
+  // As a condition above, this would read every older match whenever there are too few new ones.
+  const recent = rows.filter(({ at }) => since === undefined || at >= life.clock.now() - since);
+  return recent.map((row) => {
     const { child, run, at, kind } = row;
     const name = life.store.child(child)?.name;
     return { child, ...(name && { name }), run, at: isoTime(at), kind, snippet: snippetOf(textAt(call, row), phrases) };

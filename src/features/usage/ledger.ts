@@ -35,6 +35,20 @@ const ADD = `
   INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
   ${["inputTokens", "outputTokens", "costUsd"].map((sum) => `${sum} = coalesce(${sum} + excluded.${sum}, ${sum}, excluded.${sum})`)}`;
 
+/** Parts are first added up to runs, so that a run counts once in a group. */
+const groupsOf = (name: string, share = "child, run"): string => `
+  SELECT name, count(*) AS runs, count(*) - count(costUsd) AS unpriced, ${SUMS}
+  FROM (SELECT ${name} AS name, ${SUMS} FROM usage WHERE at >= ? GROUP BY ${share}) GROUP BY name`;
+const GROUPS = {
+  agent: groupsOf("agent", "child, run, agent"),
+  model: groupsOf("model", "child, run, model"),
+  job: groupsOf("job"),
+  project: groupsOf("project"),
+  // Local time is slow to work out, so that is done once for each quarter of an hour, in which no zone's date changes.
+  day: `SELECT date(name * 900, 'unixepoch', 'localtime') AS name, sum(runs) AS runs, sum(unpriced) AS unpriced, ${SUMS}
+        FROM (${groupsOf("CAST(min(at) / 900000 AS INTEGER)")}) GROUP BY 1`,
+};
+
 /** Puts usage on the agent and model that have the run now. */
 export function addToLedger({ life, database }: Core, run: Run, usage?: Usage): void {
   const child = life.child(run.child.id);
@@ -62,13 +76,11 @@ function formerProject(root: ChildRow): string {
   return projectOf(optionsOf<{ worktree?: { source: string } }>(root).worktree?.source ?? root.spec.cwd);
 }
 
-/** The costliest first, or by day in order. A day is the local one. */
+/** The costliest first, or by day in order. */
 export function spending({ database }: Core, by: (typeof GROUPINGS)[number], since: number): Spending[] {
-  const group = by === "day" ? "date(at / 1000, 'unixepoch', 'localtime')" : by;
   const rows = database.all<Spending & { name: Bytes | null }>(
-    `SELECT ${asBytes("name")}, count(*) AS runs, count(*) - count(costUsd) AS unpriced, ${SUMS}
-     FROM (SELECT ${group} AS name, ${SUMS} FROM usage WHERE at >= ? GROUP BY child, run, name)
-     GROUP BY name ORDER BY ${by === "day" ? "" : "sum(costUsd) DESC,"} name`,
+    `SELECT ${asBytes("name")}, runs, unpriced, inputTokens, outputTokens, costUsd FROM (${GROUPS[by]})
+     ORDER BY ${by === "day" ? "" : "costUsd DESC,"} name`,
     since,
   );
   return rows.map((row) => ({

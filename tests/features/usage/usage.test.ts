@@ -29,7 +29,12 @@ test("each agent of a run that fell back has its own cost, and an unknown cost i
   expect(await brood.usage({ by: "project" })).toEqual([
     { group: "/", runs: 2, inputTokens: 30, costUsd: 1.25, unpriced: 1 },
   ]);
-  expect(await brood.usage({ since: "30m" })).toMatchObject([{ group: "blind" }]);
+  clock.advance(86_400_000);
+  await brood.run({ agent: "second", prompt: "x" });
+  const days = await brood.usage({ by: "day" });
+  expect(days.reduce((sum, { runs }) => sum + runs, 0)).toBe(3);
+  expect(days.at(-1)).toMatchObject({ group: new Date(clock.now()).toLocaleDateString("sv"), runs: 1, costUsd: 0.25 });
+  expect(await brood.usage({ since: "30m" })).toMatchObject([{ group: "second", runs: 1 }]);
 });
 
 test("the ledger begins with the runs of a format 1 store", async () => {

@@ -18,9 +18,13 @@ export const searchCommand = new BroodCommand("search", "find words in what chil
   .action(async (words: string[], { json, ...filters }: JsonOptions<Omit<Requests["search"], "text">>) => {
     const hits = await ask("search", { ...filters, text: words.join(" ") });
     if (json) await printJson(hits);
-    else if (hits.length === 0) tell("Nothing matches. Only whole words are found.");
+    else if (hits.length === 0) tell(`Nothing matches${scopeOf(filters)}. Only whole words are found.`);
     else await print(hitTable(hits));
   });
+
+function scopeOf({ job, since }: Pick<Requests["search"], "job" | "since">): string {
+  return `${job ? ` in the job ${job}` : ""}${since ? ` in the last ${since}` : ""}`;
+}
 
 function hitTable(hits: Hit[]): string {
   const rows = hits.map(({ child, name = "", at, kind, snippet }: Hit) => [

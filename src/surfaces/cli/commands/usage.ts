@@ -29,17 +29,18 @@ function spendingTable(groups: Spending[], by: string): string {
   const { bold, cyan, dim } = stdout.colors;
   const most = Math.max(...groups.map(({ costUsd = 0 }) => costUsd));
   const sum = (key: "runs" | "unpriced"): number => groups.reduce((total, group) => total + group[key], 0);
-  const cells = ({ runs, inputTokens, outputTokens, costUsd, unpriced }: Spending): string[] => [
+  const cells = ({ runs, inputTokens, outputTokens, costUsd, unpriced }: Spending, bar = ""): string[] => [
     ...[runs, inputTokens, outputTokens].map((count) => count?.toLocaleString("en") ?? "?"),
     costUsd === undefined ? "?" : formatCost(costUsd, 0.1),
+    bar,
     unpriced > 0 ? dim(`${counted(unpriced, "run")} told no cost`) : "",
   ];
-  const bar = ({ costUsd }: Spending): string =>
+  const barOf = ({ costUsd }: Spending): string =>
     costUsd ? cyan("█".repeat(Math.ceil((costUsd / most) * LONGEST_BAR))) : "";
   return table(
     [
       [by.toUpperCase(), "RUNS", "TOKENS IN", "TOKENS OUT", "COST", "", ""].map((heading) => heading && dim(heading)),
-      ...groups.map((group) => [oneLine(group.group ?? "(none)"), ...cells(group), bar(group)]),
+      ...groups.map((group) => [oneLine(group.group ?? "(none)"), ...cells(group, barOf(group))]),
       [bold("total"), ...cells({ runs: sum("runs"), unpriced: sum("unpriced"), ...totalUsage(groups) })],
     ],
     stdout.columns,

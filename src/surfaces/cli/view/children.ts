@@ -11,13 +11,14 @@ export function childTable({ children, tasks }: Listing, surface: Surface): stri
     dim(branch) + child.id,
     oneLine(child.name ?? ""),
     stateLabel(child.state, surface),
+    oneLine(child.error?.kind ?? ""),
     child.waiting ? yellow(waitingCell(child.waiting)) : "",
     child.unread > 0 ? yellow(child.unread) : "",
     oneLine(child.agent),
     formatDuration(Date.now() - Date.parse(child.createdAt)),
     oneLine(tasks[child.id] ?? ""),
   ]);
-  const heading = ["ID", "NAME", "STATE", "WAITING ON", "UNREAD", "AGENT", "AGE", "TASK"];
+  const heading = ["ID", "NAME", "STATE", "ERROR", "WAITING ON", "UNREAD", "AGENT", "AGE", "TASK"];
   return table([heading.map((column: string) => dim(column)), ...rows], surface.columns);
 }
 
