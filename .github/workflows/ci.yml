@@ -14,3 +14,16 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
         shell: bash -el {0}
+  macos:
+    runs-on: macos-15
+    timeout-minutes: 45
+    # broodkit is untested on macOS, so a failure here is news and holds nothing up.
+    continue-on-error: true
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: "20.20"
+      - run: npm ci
+      # The sandbox needs Linux.
+      - run: npm test -- --exclude 'tests/features/sandbox/**'

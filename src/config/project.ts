@@ -14,9 +14,9 @@ export function checkoutOf(directory: string): string | undefined {
   }
 }
 
-/** One that is gone stays as it was given. */
+/** Spelt as the disk has it, where case is ignored. One that is gone stays as it was given. */
 export function realPathOf(directory: string): string {
-  return existsSync(directory) ? realpathSync(directory) : directory;
+  return existsSync(directory) ? realpathSync.native(directory) : directory;
 }
 
 /** A linked worktree's .git is a file. An empty folder of that name, as some sandboxes leave, is no repository. */

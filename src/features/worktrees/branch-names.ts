@@ -43,6 +43,8 @@ export function onBranch(spec: Spec, branch: string | undefined): Spec {
   return { ...spec, options: { ...spec.options, worktree: { ...worktree, branch } } };
 }
 
+/** A branch is a file, and on macOS `Main` is the same file as `main`. */
 function isAtOrBelow(name: string, other: string): boolean {
-  return `${name}/`.startsWith(`${other}/`);
+  const folded = (branch: string): string => `${branch.normalize().toLowerCase()}/`;
+  return folded(name).startsWith(folded(other));
 }

@@ -18,7 +18,7 @@ export function planWorktree(home: string, cwd: string, env: Environment): Store
   }
   const [source = "", repository = "", folder = "", base] = stdout.split("\n");
   if (!base) throw new BroodError("usage", `A worktree starts from a commit, and ${source} has no commit yet.`);
-  return { shelf: join(realpathSync(home), "worktrees"), repository, source, folder, base };
+  return { shelf: join(realpathSync.native(home), "worktrees"), repository, source, folder, base };
 }
 
 /** A note on the changes that a worktree made from here will not have. Where git fails, `planWorktree` says why. */

@@ -54,7 +54,7 @@ test("a branch that is not free is refused, unless a job's key finds the child t
   expect(git(worktree.path, "branch", "--show-current")).toBe("fix/one");
   expect((await spawn("c.txt", options)).id).toBe(child);
   await expect(spawn("c.txt", { ...options, key: "two" })).rejects.toThrow("fix/one exists already");
-  for (const branch of ["main", "fix", "main/x", "brood", "a b", "-D"])
+  for (const branch of ["main", "Main", "fix", "main/x", "brood", "a b", "-D"])
     await expect(spawn("c.txt", { branch })).rejects.toMatchObject({ code: "usage" });
   await expect(spawn("c.txt", { branch: "x", merge: true, into: "x" })).rejects.toThrow("the one to land on");
 });

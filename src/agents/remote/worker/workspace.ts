@@ -14,7 +14,7 @@ export function claimWorkspace(home: string): { folder: string; id: string; unlo
       const unlock = lockHome(folder, home);
       const file = join(folder, "id");
       if (!existsSync(file)) writeFileSync(file, randomUUID());
-      return { folder: realpathSync(folder), id: readFileSync(file, "utf8"), unlock };
+      return { folder: realpathSync.native(folder), id: readFileSync(file, "utf8"), unlock };
     } catch (error) {
       if (!(error instanceof HomeInUse)) throw error;
     }
