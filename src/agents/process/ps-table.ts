@@ -1,8 +1,14 @@
 import { spawnSync } from "node:child_process";
+import { closeSync, openSync } from "node:fs";
+import { codeOf } from "../../lifecycle/failures/errors.js";
 import type { ProcessRow, ProcessTable } from "./table.js";
 
 const SHOW_ENVIRONMENT = process.platform === "darwin" ? "-E" : "e";
 const LSOF_LIMIT = 5000;
+const DESCRIPTORS_FOR_PS = 16;
+
+/** Held between calls, so that a process that has run out of descriptors can still find its trees and end them. */
+const reserve: number[] = [];
 
 /** Kept, since it is asked for before every command that this process runs. */
 let ownRow: ProcessRow | undefined;
@@ -63,14 +69,24 @@ function ps(columns: string[], pids?: number[], flags: string[] = []): Map<numbe
 
 /** A Ctrl-C that is meant for this process ends its `ps` too, whose silence would say that nothing is running. */
 function outputOf(args: string[], tries = 3): string {
+  for (const descriptor of reserve.splice(0)) closeSync(descriptor);
   const { stdout, stderr, status, signal, error } = spawnSync("/bin/ps", args, {
     encoding: "utf8",
     env: { LC_ALL: "C", TZ: "UTC" },
     maxBuffer: Number.POSITIVE_INFINITY,
   });
+  fillReserve();
   if (error) throw error;
   if (signal && tries > 1) return outputOf(args, tries - 1);
   // It exits with 1 if none of the pids exists.
   if (status === 0 || (status === 1 && args.includes("-p"))) return stdout;
   throw new Error(`/bin/ps could not list the processes: ${signal ?? stderr.trim()}`);
+}
+
+function fillReserve(): void {
+  try {
+    while (reserve.length < DESCRIPTORS_FOR_PS) reserve.push(openSync("/dev/null", "r"));
+  } catch (error) {
+    if (codeOf(error) !== "EMFILE" && codeOf(error) !== "ENFILE") throw error;
+  }
 }
