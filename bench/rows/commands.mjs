@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { openDatabase } from "../../dist/store/sqlite.js";
 import { atMost, ms, times } from "../figures.mjs";
-import { inLab } from "../lab.mjs";
+import { here, inLab } from "../lab.mjs";
 import { medians } from "../measure.mjs";
 
 const cpu = (run) => async () => (await run()).cpu;
@@ -11,9 +11,13 @@ const wall = (run) => async () => (await run()).wall;
 
 export async function ps(lab) {
   const builds = await lab.withRelease((each) => each.daemon().then(() => cpu(() => each.brood("ps"))));
-  const { ours, release, node } = await medians(21, { ...builds, node: cpu(() => lab.node("-e", "0")) });
+  const { ours, release, node, least } = await medians(21, {
+    ...builds,
+    least: cpu(() => lab.node(here("least.cjs"), join(lab.home, "daemon/socket"))),
+    node: cpu(() => lab.node("-e", "0")),
+  });
   const { acpx } = await medians(3, { acpx: cpu(() => lab.acpx("sessions", "list", "--local")) });
-  const beside = `\`node -e 0\` ${ms(node)}, acpx ${ms(acpx)}`;
+  const beside = `\`node -e 0\` ${ms(node)}, the least command ${ms(least)}, acpx ${ms(acpx)}`;
   return [
     { work: "`brood ps`, CPU", ours: ms(ours), release: ms(release), beside, ...atMost(ours / node, 1.5, times) },
   ];
