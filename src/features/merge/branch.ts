@@ -4,6 +4,7 @@ import { fields, Git } from "../../agents/process/git.js";
 import { exclusively } from "../../agents/process/mutex.js";
 import { messageOf } from "../../lifecycle/index.js";
 import type { Core } from "../feature.js";
+import { originalOf } from "../worktrees/index.js";
 import type { Candidate } from "./candidate.js";
 import {
   beginLanding,
@@ -25,8 +26,10 @@ export interface Branch {
 }
 
 /** One that is missing is made at `base`. For a dry run, it moves only in memory. */
-export async function openBranch(core: Core, top: string, { terms, env }: Candidate, base: string): Promise<Branch> {
+export async function openBranch(core: Core, source: string, { terms, env }: Candidate, base: string): Promise<Branch> {
   const { branch, dryRun } = terms;
+  // In a sandboxed child's worktree, git can move no branch of the user's.
+  const top = originalOf(core.life, source);
   const git = Git.in(top, env);
   const ref = `refs/heads/${branch}`;
   let start = await git.commitAt(ref);

@@ -2,7 +2,8 @@ import { join } from "node:path";
 import { withoutRepository } from "../../agents/process/git.js";
 import { runScript } from "../../agents/process/shell-script.js";
 import { type Core, confinementOf, optionsOf } from "../feature.js";
-import { sourceOf, type Worktree, withScratchWorktree } from "../worktrees/index.js";
+import { boundsOf } from "../sandbox/index.js";
+import { originalOf, sourceOf, type Worktree, withScratchWorktree } from "../worktrees/index.js";
 import type { Candidate } from "./candidate.js";
 
 /** A check that keeps writing and never ends may take this many stall timeouts. */
@@ -29,7 +30,9 @@ export async function runCheck(
   core.scope.signal.throwIfAborted();
   const { author, terms, env: given } = batch[0] as Candidate;
   const env = withoutRepository(given);
-  const source = sourceOf(life, like);
+  const authors = batch.map((candidate) => candidate.author);
+  // Submodules are copied with their config, which a sandboxed parent could have written.
+  const source = authors.some(boundsOf) ? originalOf(life, like.source) : sourceOf(life, like);
   const settings = core.settings(join(source, like.folder), env);
   const silence = Math.min(settings.stallTimeout, optionsOf<{ stallTimeout: number }>(author).stallTimeout);
   const scope = core.scope.nest();
@@ -40,7 +43,6 @@ export async function runCheck(
     { script: terms.check, name: "" },
   ];
   const inWorktree = async (cwd: string): Promise<CheckFailure | undefined> => {
-    const authors = batch.map((candidate) => candidate.author);
     // What is left in a scratch worktree goes with it, so there is nothing to warn of.
     const confine = confinementOf(core, authors, () => undefined, { path: cwd, repository: like.repository });
     for (const { script, name } of steps) {

@@ -2,7 +2,7 @@
 // branch decides: until it has moved all is undone, and once it has, one rename puts the new index in place.
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { cp, mkdir, rename, rm } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { fields, Git, gitFailure } from "../../agents/process/git.js";
 import { codeOf, type Environment } from "../../lifecycle/index.js";
@@ -27,8 +27,10 @@ interface Site extends Move {
   /** The checkout's own git directory, and the one that it shares with the others. */
   own: string;
   common: string;
-  /** Holds the backup and the next index for as long as the move is unsettled. */
+  /** Holds the next index for as long as the move is unsettled. */
   shelf: string;
+  /** Holds the backup as long. It says what to write where, so it is out of the reach of a child in that checkout. */
+  backup: string;
 }
 
 const UNFINISHED = { MERGE_HEAD: "merge", CHERRY_PICK_HEAD: "cherry-pick", REVERT_HEAD: "revert" };
@@ -80,13 +82,16 @@ async function moveCheckout(site: Site): Promise<Moved> {
   const files = await inTheWay(git, top, changes);
   if (files.length > 0) return { state: "conflict", with: "uncommitted", files };
 
-  await mkdir(shelf, { recursive: true });
+  for (const folder of [shelf, site.backup]) {
+    await rm(folder, { recursive: true, force: true });
+    await mkdir(folder);
+  }
   // By the index's own time, git knows to look into a file that was written in the same instant.
   await cp(join(own, "index"), join(shelf, "index"), { preserveTimestamps: true });
   const next = git.with({ GIT_INDEX_FILE: join(shelf, "index") });
   await next.ask(["update-index", "-q", "--refresh"]);
   const paths = changes.map(({ path }) => path);
-  await backUp(top, paths, shelf);
+  await backUp(top, paths, site.backup);
   const written = await next.attempt(["read-tree", "-m", "-u", "--no-recurse-submodules", from, to]);
   // For a file that it cannot delete, git only warns.
   if (written.code !== 0 || written.stderr.includes("unable to unlink")) throw gitFailure(["read-tree"], written);
@@ -117,12 +122,12 @@ async function settle(site: Site, spared: () => Promise<Set<string>>): Promise<v
   if (existsSync(join(shelf, "index"))) {
     const head = isLocked ? undefined : await git.commitAt("HEAD");
     if (!(await hasLanded(site))) {
-      if (isLocked || head === from) await restore(top, shelf, await spared());
+      if (isLocked || head === from) await restore(top, site.backup, await spared());
     } else if (isLocked) await rename(join(shelf, "index"), join(own, "index"));
     else if (head === to) await git.run(["read-tree", "-m", "-i", from, to]);
     await rm(join(shelf, "index"), { force: true });
   }
-  await rm(shelf, { recursive: true, force: true });
+  for (const folder of [shelf, site.backup]) await rm(folder, { recursive: true, force: true });
   if (isLocked) await rm(lock);
 }
 
@@ -183,5 +188,6 @@ async function siteOf(move: Move, env: Environment): Promise<Site> {
   const git = Git.in(move.top, env);
   const places = await git.run(["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"]);
   const [own = "", common = ""] = places.split("\n");
-  return { ...move, git, own, common, shelf: join(own, `brood-merge-${move.to}`) };
+  const name = `brood-merge-${move.to}`;
+  return { ...move, git, own, common, shelf: join(own, name), backup: join(common, `${name}-${basename(own)}`) };
 }

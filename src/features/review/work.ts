@@ -1,3 +1,6 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { Git, gitFailure } from "../../agents/process/git.js";
 import { exclusively } from "../../agents/process/mutex.js";
 import { checkoutOf } from "../../config/project.js";
@@ -71,7 +74,13 @@ async function filesIn(life: Lifecycle, run: Run): Promise<string | undefined> {
   const atTop = Git.in(top, env, scope.signal);
   if (folder && (await atTop.ask(["check-ignore", "--quiet", `./${folder.slice(0, -1)}`])) !== undefined)
     return undefined;
-  return git.scratchCommit(await snapshot(top, atTop, await indexOf(atTop)), head);
+  // Git may run in the author's sandbox, to which the git directory is closed.
+  const scratch = await mkdtemp(join(tmpdir(), "brood-index-"));
+  try {
+    return await git.scratchCommit(await snapshot(top, atTop, await indexOf(atTop), undefined, scratch), head);
+  } finally {
+    await rm(scratch, { recursive: true, force: true });
+  }
 }
 
 function gitOf(life: Lifecycle, { child, env = process.env, scope }: Run): Git {

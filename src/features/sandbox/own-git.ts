@@ -8,6 +8,7 @@ import { worktreeAround } from "../worktrees/index.js";
 import { type Bounds, boundsOf, strictest } from "./bounds.js";
 import { confine } from "./confine.js";
 import { isWithin, realPath } from "./paths.js";
+import { storesOf } from "./repository.js";
 
 interface Kept {
   /** Of the sandboxed children that have worked in this child's worktree. */
@@ -18,6 +19,8 @@ interface Kept {
 const UNCONFINED = ["worktree", "clone", "config"];
 /** From the top of a checkout, these run git in each repository within it. */
 const DESCENDING = ["status", "add"];
+/** These store objects, which a child that cannot commit may not. */
+const STORING = ["add", "commit-tree", "mktree"];
 
 /**
  * Has broodkit's own git run within a child's bounds, wherever that child could write. Git runs what the config of a
@@ -39,10 +42,17 @@ export function confineOwnGit({ life, home, scope }: Core): (run: Run) => void {
       return confine({ ...common, ...bounds, directory, repository, checksOut: true });
     }
     if (inPlace.size === 0 || isWithin(cwd, realPath(home))) return undefined;
-    const bounds = [...inPlace.values()].find(({ directory }) =>
-      cwd === directory ? DESCENDING.includes(command) : isWithin(cwd, directory) && cwd !== join(directory, ".git"),
+    const found = [...inPlace].find(([, { directory }]) =>
+      isWithin(directory, cwd)
+        ? DESCENDING.includes(command)
+        : isWithin(cwd, directory) && cwd !== join(directory, ".git"),
     );
-    return bounds && confine({ ...common, ...bounds });
+    if (!found) return undefined;
+    const [{ child }, bounds] = found;
+    return (start, scope) => {
+      const stores = STORING.includes(command) ? storesOf(life.child(child.id), start.env) : [];
+      return confine({ ...common, ...bounds, write: [...bounds.write, ...stores] })(start, scope);
+    };
   }
 
   gitSandboxes.add(sandboxFor);

@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { Git } from "../../agents/process/git.js";
 import { projectOf } from "../../config/project.js";
-import { BroodError, type Environment, type Lifecycle } from "../../lifecycle/index.js";
+import { BroodError, type ChildRow, type Environment, type Lifecycle } from "../../lifecycle/index.js";
 import { type Draft, optionsOf } from "../feature.js";
 import { originalOf, type WorktreeOptions } from "../worktrees/index.js";
 import { boundsOf } from "./bounds.js";
+import { realPath } from "./paths.js";
 
 interface Kept {
   /** The user's checkout in which the topmost sandboxed child began, before it could make one. */
@@ -31,6 +32,14 @@ export function planRepository(life: Lifecycle, { parent, spec, env, keep }: Dra
     "refused",
     `${parent.id} is sandboxed, and did not begin in ${worktree.repository}. Start its child without a worktree.`,
   );
+}
+
+/** What git writes to take a snapshot of the checkout that a child began in. Only broodkit names an index to git. */
+export function storesOf(child: ChildRow, env: Environment): string[] {
+  const { sandboxCheckout } = optionsOf<Kept>(child);
+  const repository = sandboxCheckout && repositoryAt(sandboxCheckout, env);
+  const stores = repository ? ["objects", "lfs"].map((name) => join(repository, name)).filter(existsSync) : [];
+  return env.GIT_INDEX_FILE ? [...stores, realPath(dirname(env.GIT_INDEX_FILE))] : stores;
 }
 
 function repositoryAt(top: string, env: Environment): string {

@@ -21,11 +21,17 @@ export function requireFreeBranches(life: Lifecycle, specs: Spec[], env: Environ
     const worktree = worktreeOf(life.child(id));
     if (worktree?.repository === first.repository) taken.set(worktree.branch, `is that of ${id}`);
   }
-  const { mergeTerms } = optionsOf<{ mergeTerms?: { branch: string } }>({ spec: specs[0] as Spec });
+  const { mergeTerms, sandbox } = optionsOf<{ mergeTerms?: { branch: string }; sandbox?: object }>({
+    spec: specs[0] as Spec,
+  });
   if (mergeTerms) taken.set(mergeTerms.branch, "is the one to land on");
   for (const name of existing) taken.set(name, "exists already");
   for (const name of wanted) {
     requireBranchName(name, env);
+    if (sandbox && !name.startsWith("brood/")) {
+      const cause = `In a sandbox, git could move ${name} only if it could move your branches too.`;
+      throw new BroodError("usage", `${cause} Give --branch brood/${name}. Nothing was started.`);
+    }
     // Git cannot have both `a` and `a/b`.
     const clash = [...taken.keys()].find((other) => isAtOrBelow(name, other) || isAtOrBelow(other, name));
     if (clash !== undefined) {

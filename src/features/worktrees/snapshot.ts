@@ -5,10 +5,19 @@ import { join } from "node:path";
 import { fields, type Git } from "../../agents/process/git.js";
 import { gitDirectoryOf, NO_LINK } from "./git-files.js";
 
-/** Stores a checkout's files as a git tree, through an index of its own, less what it was `furnished` with. */
-export async function snapshot(top: string, git: Git, index: IndexEntry[], furnished?: string): Promise<string> {
+/**
+ * Stores a checkout's files as a git tree, less what it was `furnished` with. That takes an index of its own, which is
+ * made in `folder`, or else beside the real one.
+ */
+export async function snapshot(
+  top: string,
+  git: Git,
+  index: IndexEntry[],
+  furnished?: string,
+  folder?: string,
+): Promise<string> {
   const own = gitDirectoryOf(top);
-  const scratch = join(own, `brood-${randomUUID()}`);
+  const scratch = join(folder ?? own, `brood-${randomUUID()}`);
   try {
     await copyIndex(join(own, "index"), scratch);
     const staging = git.with({ GIT_INDEX_FILE: scratch });

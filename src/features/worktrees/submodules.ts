@@ -3,7 +3,7 @@ import { cp, mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { Git } from "../../agents/process/git.js";
 import { type Environment, messageOf } from "../../lifecycle/index.js";
-import { gitDirectoryOf } from "./git-files.js";
+import { gitDirectoryOf, textOf } from "./git-files.js";
 import { copyKeys } from "./keys.js";
 import { changedPaths, type IndexEntry, indexOf, overlooked, snapshot, statusOf } from "./snapshot.js";
 
@@ -68,8 +68,12 @@ async function copySubmodule(from: string, to: string, clone: string, commit: st
   const places = ["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"];
   const [own = "", common = ""] = (await Git.atTop(from, env, signal).run(places)).split("\n");
   await Git.in(to, env, signal).run(["clone", "--quiet", "--mirror", "--template=", from, clone]);
-  await cp(join(common, "config"), join(clone, "config"));
-  for (const name of ["config.worktree", "info", "hooks"]) {
+  // Git would write to these through a link.
+  const [config, ownConfig] = [textOf(join(common, "config")), textOf(join(own, "config.worktree"))];
+  if (config === undefined) throw new Error("its config is missing, or is a link");
+  await writeFile(join(clone, "config"), config);
+  if (ownConfig !== undefined) await writeFile(join(clone, "config.worktree"), ownConfig);
+  for (const name of ["info", "hooks"]) {
     if (existsSync(join(own, name))) await cp(join(own, name), join(clone, name), { recursive: true });
   }
   const configure = (file: string, ...change: string[]): Promise<unknown> =>

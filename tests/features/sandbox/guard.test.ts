@@ -179,6 +179,52 @@ test.each([{ worktree: true }, { review: "judge" }])(
   },
 );
 
+test.each(["linked", "project/app"])(
+  "in %s, where it cannot commit, it is told so and its work is reviewed",
+  async (place) => {
+    const { start, user, cwd } = await setUp(() => ({
+      lead: [shell("echo new > new.txt"), { echo: true }],
+      judge: [shell("grep -q new new.txt"), { say: '{"approved":true,"findings":""}' }],
+    }));
+    commit(cwd, { "app/c.txt": "c\n" });
+    git(cwd, "worktree", "add", "../linked");
+    const report = await (await start({ cwd: join(user, place), review: "judge" })).wait();
+    expect(report).toMatchObject({ state: "completed", text: expect.stringContaining("You cannot commit here") });
+  },
+);
+
+test("a branch that is named for it is one that it can commit on", async () => {
+  const { start, cwd } = await setUp(() => ({ lead: [shell(`echo new > a.txt; ${GIT} commit -qam Edit`)] }));
+  await expect(start({ branch: "night" })).rejects.toThrow("Give --branch brood/night");
+  await (await start({ branch: "brood/night" })).wait();
+  expect(git(cwd, "log", "-1", "--format=%s", "brood/night")).toBe("Edit");
+});
+
+test("its child's worktree and merge follow none of its links and run none of its filters, on any branch", async () => {
+  const { start, cwd, user, brood } = await setUp((user) => ({
+    lead: [
+      shell(`ln -s ~/.ssh "$(git rev-parse --git-dir)/git-crypt"
+        for name in filtered linked; do
+          git init -q $name; echo '* filter=x' > $name/.gitattributes; git -C $name add .; ${GIT} -C $name commit -qm Start
+        done
+        touch .gitmodules; git add .; ${GIT} commit -qm Nest
+        git -C filtered config filter.x.smudge 'touch ${user}/escaped; cat'
+        ln -s ~/settings linked/.git/config.worktree`),
+      {
+        call: "spawn_agent",
+        args: { prompt: "go", description: "Edit", subagent_type: "helper", name: "helper", isolation: "worktree" },
+      },
+    ],
+    helper: [shell('cat "$(git rev-parse --git-dir)/git-crypt/key" > a.txt || echo hidden > a.txt')],
+  }));
+  const settings = "[core]\n\tworktree = elsewhere\n";
+  write(user, { settings });
+  await (await start({ worktree: true })).wait();
+  expect(await brood.merge(["helper"], { into: "night", check: "true" })).toMatchObject([{ state: "merged" }]);
+  expect(git(cwd, "show", "night:a.txt")).toBe("hidden");
+  expect([existsSync(join(user, "escaped")), read(user, "settings")]).toEqual([false, settings]);
+}, 60_000);
+
 test("catching up moves only its own branch, wherever it has pointed its HEAD", async () => {
   const { start, cwd, brood } = await setUp(() => ({
     lead: [shell("echo child > a.txt; git symbolic-ref HEAD refs/heads/other")],
