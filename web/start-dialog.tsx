@@ -1,9 +1,11 @@
 import type { JSX, TargetedSubmitEvent } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { printable } from "../src/lifecycle/failures/printable.js";
 import { call } from "./daemon/calls.js";
 import { useAnswer } from "./daemon/polls.js";
 import { ErrorMessage, useAction } from "./parts/action.js";
 import { AgentOptions } from "./parts/agent-options.js";
+import { useDraft } from "./parts/draft.js";
 import { submitOnControlEnter } from "./parts/keys.js";
 import { select } from "./selection.js";
 
@@ -11,15 +13,21 @@ export function StartDialog({ onClose }: { onClose(): void }): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
   const { answer: catalog, error } = useAnswer("agents", {});
   const { busy, errorMessage, run } = useAction();
+  const [prompt, setPrompt] = useDraft("start");
+  const [notes, setNotes] = useState<string[]>([]);
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
   function onSubmit(event: TargetedSubmitEvent<HTMLFormElement>): void {
     event.preventDefault();
-    const filled = [...new FormData(event.currentTarget)].filter(([, value]) => value !== "");
+    const filled = [...new FormData(event.currentTarget)].map(([name, value]) => [name, String(value).trim()]);
+    const { worktree, sandbox, ...words } = Object.fromEntries(filled.filter(([, value]) => value !== ""));
+    const switches = { worktree: worktree && true, sandbox: sandbox && sandbox === "on" };
     run(async () => {
-      const { child } = await call("spawn", { prompt: "", typed: true, ...Object.fromEntries(filled) });
-      select(child.id);
-      dialog.current?.close();
+      const started = await call("spawn", { ...words, ...switches, prompt, typed: true });
+      select(started.child.id);
+      setPrompt("");
+      setNotes(started.notes);
+      if (started.notes.length === 0) dialog.current?.close();
     });
   }
 
@@ -29,7 +37,15 @@ export function StartDialog({ onClose }: { onClose(): void }): JSX.Element {
         <h2 id="start-title">Start a child</h2>
         <label class="wide">
           Prompt
-          <textarea name="prompt" rows={5} required placeholder="What should it do?" onKeyDown={submitOnControlEnter} />
+          <textarea
+            name="prompt"
+            rows={5}
+            required
+            placeholder="What should it do?"
+            value={prompt}
+            onInput={(event) => setPrompt(event.currentTarget.value)}
+            onKeyDown={submitOnControlEnter}
+          />
         </label>
         <label>
           Agent
@@ -37,6 +53,10 @@ export function StartDialog({ onClose }: { onClose(): void }): JSX.Element {
             <option value="">The default</option>
             <AgentOptions catalog={catalog} />
           </select>
+        </label>
+        <label>
+          Model
+          <input name="model" placeholder="The agent's own" autocomplete="off" />
         </label>
         <label>
           Permissions
@@ -48,13 +68,33 @@ export function StartDialog({ onClose }: { onClose(): void }): JSX.Element {
           </select>
         </label>
         <label>
+          Sandbox
+          <select name="sandbox">
+            <option value="">As in the settings</option>
+            <option value="on">Confine it to its folder</option>
+            <option value="off">None</option>
+          </select>
+        </label>
+        <label>
           Name
           <input name="name" placeholder="Optional" autocomplete="off" />
+        </label>
+        <label>
+          Job
+          <input name="job" placeholder="Optional" autocomplete="off" />
         </label>
         <label>
           Folder
           <input name="cwd" placeholder="Where brood ui was run" autocomplete="off" />
         </label>
+        <label class="switch">
+          <input name="worktree" type="checkbox" /> Give it a worktree and a branch
+        </label>
+        {notes.length > 0 && (
+          <p class="wide verbatim" role="status">
+            {printable(["It has started.", ...notes].join("\n"))}
+          </p>
+        )}
         {errorMessage ?? (error && <ErrorMessage message={error} />)}
         <div class="buttons wide">
           <button type="button" onClick={() => dialog.current?.close()}>

@@ -6,8 +6,13 @@ import type { Environment } from "../lifecycle/driver.js";
 /** The folder that holds the database, the socket and config.json, as an absolute path. It may not exist yet. */
 export function findHome(env: Environment): string {
   // No shell has expanded a "~" that was set in an MCP host's or a CI job's settings.
-  const named = env.BROOD_HOME?.replace(/^~(?=\/|$)/, () => userFolder(env));
+  const named = env.BROOD_HOME && expandTilde(env.BROOD_HOME, env);
   return resolve(named || join(stateFolder(env), "broodkit"));
+}
+
+/** A path with the user's folder in place of a leading "~", as a shell would have it. */
+export function expandTilde(path: string, env: Environment): string {
+  return path.replace(/^~(?=\/|$)/, () => userFolder(env));
 }
 
 /** Whoever is first to put something into a home makes it with this, so that one in a project is never committed. */

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import type { z } from "zod";
 import { requireTemporal } from "../agents/remote/packages.js";
 import { readAttachments } from "../config/attachments.js";
+import { expandTilde } from "../config/home.js";
 import { readMcpConfig } from "../config/mcp-config.js";
 import { projectOf } from "../config/project.js";
 import type { Settings } from "../config/settings.js";
@@ -21,6 +22,8 @@ const KEPT = Object.entries(spawnInput.shape).flatMap(([key, schema]) => {
 
 export async function prepareSpawn(call: OwnCall, request: Request): Promise<() => Planned> {
   const notes: string[] = [];
+  // Before any hook, so that a guard judges the folder that is meant.
+  request.cwd &&= expandTilde(request.cwd, call.env ?? {});
   for (const hook of call.hooks) if (hook.beforePlan) await hook.beforePlan(call, request, notes);
   return () => plan(call, request, notes);
 }

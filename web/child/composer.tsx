@@ -1,12 +1,12 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import { type Child, isLive } from "../../src/lifecycle/records.js";
 import { call } from "../daemon/calls.js";
 import { useAction } from "../parts/action.js";
+import { useDraft } from "../parts/draft.js";
 import { submitOnControlEnter } from "../parts/keys.js";
 
-export function Composer({ child: { id, state, unread } }: { child: Child }): JSX.Element {
-  const [prompt, setPrompt] = useState("");
+export function Composer({ child: { id, state } }: { child: Child }): JSX.Element {
+  const [prompt, setPrompt] = useDraft(followUpDraft(id));
   const { busy, errorMessage, run } = useAction();
   const idle = busy || prompt.trim() === "";
 
@@ -39,8 +39,11 @@ export function Composer({ child: { id, state, unread } }: { child: Child }): JS
           Send
         </button>
       </div>
-      {unread > 0 && <p class="facts">{unread} in its inbox, for its next turn.</p>}
       {errorMessage}
     </form>
   );
+}
+
+export function followUpDraft(child: string): string {
+  return `follow-up ${child}`;
 }

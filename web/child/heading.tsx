@@ -16,7 +16,6 @@ interface Props {
 export function Heading({ child, listing, activity }: Props): JSX.Element {
   const { busy, errorMessage, run } = useAction();
   const { id, state, agent, model, cwd, usage, treeUsage } = child;
-  const hasLiveChild = listing.children.some((other) => other.parent === id && isLive(other.state));
   const inAll = usageLabel(treeUsage) !== usageLabel(usage) && `With its children: ${usageLabel(treeUsage)}`;
   const button = (label: string, title: string, act: () => Promise<unknown>): JSX.Element => (
     <button type="button" title={title} disabled={busy} onClick={() => run(act)}>
@@ -41,15 +40,25 @@ export function Heading({ child, listing, activity }: Props): JSX.Element {
           usageLabel(usage),
         )}
       </p>
-      <p class="facts place" title={cwd}>
-        {joinWithDots(inAll, id, cwd)}
-      </p>
+      <p class="facts">{joinWithDots(inAll, id, cwd)}</p>
       <div class="buttons">
         {state === "foreground" && button("Promote", "Move it to the background", () => call("promote", { id }))}
         {isLive(state) && button("Cancel", "Its background children go on", () => call("cancel", { id }))}
-        {hasLiveChild && button("Cancel tree", "With all below it", () => call("cancel", { id, tree: true }))}
+        {hasLiveDescendant(id, listing) &&
+          button("Cancel tree", "With all below it", () => call("cancel", { id, tree: true }))}
       </div>
       {errorMessage}
     </header>
   );
+}
+
+/** However deep, and also below children that have ended. A listing has each parent before its children. */
+function hasLiveDescendant(id: string, { children }: Listing): boolean {
+  const family = new Set<string | undefined>([id]);
+  for (const { id: other, parent, state } of children) {
+    if (!family.has(parent)) continue;
+    if (isLive(state)) return true;
+    family.add(other);
+  }
+  return false;
 }

@@ -1,41 +1,71 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
-import { type Child, isLive } from "../../src/lifecycle/records.js";
+import { useMemo, useState } from "preact/hooks";
+import { type Child, isLive, type Merge } from "../../src/lifecycle/records.js";
 import type { Listing } from "../../src/supervisor/api.js";
+import { Changes } from "../changes/changes.js";
 import { useActivity, useAnswer } from "../daemon/polls.js";
+import { Raw } from "../transcript/markdown.js";
 import { Transcript } from "../transcript/transcript.js";
 import { Composer } from "./composer.js";
 import { FailureCard } from "./failure-card.js";
+import { Grants } from "./grants.js";
 import { Heading } from "./heading.js";
+import { Queued } from "./queued.js";
 import { RequestCard } from "./request-card.js";
 import { Timeline } from "./timeline.js";
 import { WaitLine } from "./waiting.js";
 
-const VIEWS = ["Transcript", "Timeline"] as const;
+interface Props {
+  child: Child;
+  listing: Listing;
+  /** How the last try to merge its work went. */
+  merge?: Merge;
+}
 
-export function ChildPane({ child, listing }: { child: Child; listing: Listing }): JSX.Element {
-  const [view, setView] = useState<(typeof VIEWS)[number]>("Transcript");
-  const { id, run, state, waiting } = child;
+type View = "Transcript" | "Changes" | "Timeline";
+
+/** Finished work opens on its changes and anything else on its transcript, until the person chooses a view. */
+export function ChildPane({ child, listing, merge }: Props): JSX.Element {
+  const { id, run, state, waiting, worktree } = child;
+  const [chosen, setChosen] = useState<View>();
+  const [raw, setRaw] = useState(false);
+  const usual = useMemo((): View => (worktree && state === "completed" ? "Changes" : "Transcript"), [id]);
+  const hasChanges = worktree !== undefined || merge !== undefined || usual === "Changes";
+  const views: View[] = hasChanges ? ["Transcript", "Changes", "Timeline"] : ["Transcript", "Timeline"];
+  const view = views.find((name) => name === chosen) ?? usual;
   const activity = useActivity([child])[id];
   return (
     <section class="child" aria-labelledby="child-name">
       <Heading key={`heading ${id}`} child={child} listing={listing} activity={activity} />
       <div class="views">
-        {VIEWS.map((name) => (
-          <button type="button" key={name} aria-pressed={name === view} onClick={() => setView(name)}>
+        {views.map((name) => (
+          <button type="button" key={name} aria-pressed={name === view} onClick={() => setChosen(name)}>
             {name}
           </button>
         ))}
+        {view !== "Timeline" && (
+          <button
+            type="button"
+            class="raw"
+            title="Text as it was written"
+            aria-pressed={raw}
+            onClick={() => setRaw(!raw)}
+          >
+            Raw
+          </button>
+        )}
       </div>
-      {view === "Transcript" ? (
-        <Transcript key={`transcript ${id}`} child={child} listing={listing} />
-      ) : (
-        <Timeline child={child} listing={listing} />
-      )}
+      <Raw.Provider value={raw}>
+        {view === "Transcript" && <Transcript key={id} child={child} listing={listing} />}
+        {view === "Changes" && <Changes key={id} child={child} listing={listing} merge={merge} />}
+        {view === "Timeline" && <Timeline child={child} listing={listing} />}
+      </Raw.Provider>
       <div class="dock" key={`dock ${id}`}>
         {state === "failed" && <FailureCard key={run} child={child} />}
         {waiting?.request && <OpenRequest key={waiting.request} id={waiting.request} />}
         {isLive(state) && !waiting?.request && <WaitLine child={child} stalled={activity?.stalled} />}
+        {child.granted && <Grants id={id} granted={child.granted} />}
+        {child.unread > 0 && <Queued child={child} listing={listing} />}
         <Composer child={child} />
       </div>
     </section>

@@ -10,6 +10,20 @@ export function WaitLine({ child, stalled }: { child: Child; stalled?: boolean }
   const { busy, errorMessage, run } = useAction();
   const { id, waiting } = child;
   if (!waiting && !stalled) return null;
+  if (waiting?.on === "caller") {
+    return (
+      <div class="quiet" role="status">
+        <Icon name="waiting" />
+        <span>
+          The daemon was restarted. To go on, it needs an environment: that of your <code>brood ui</code>.
+        </span>
+        <button type="button" class="primary" disabled={busy} onClick={() => run(() => call("proceed", { id }))}>
+          Go on
+        </button>
+        {errorMessage}
+      </div>
+    );
+  }
   return (
     <div class="quiet" role="status">
       <Icon name="waiting" />

@@ -81,7 +81,11 @@ function Block(props: Omit<Props, "hunks"> & { lines: Line[]; isFirst: boolean }
               {...gutter}
               aria-label={`Comment on ${lineLabel(line)}`}
               tabIndex={isFirst && at === 0 ? 0 : -1}
-              onClick={() => commenting.onChoose(line)}
+              onClick={({ currentTarget }) => {
+                // Safari gives a button no focus when it is clicked.
+                currentTarget.focus();
+                commenting.onChoose(line);
+              }}
             />
           ) : (
             <span {...gutter} />

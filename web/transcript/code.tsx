@@ -1,5 +1,6 @@
 import { structuredPatch } from "diff";
 import type { JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { printable } from "../../src/lifecycle/failures/printable.js";
 
 const LONGEST_SHOWN = 200_000;
@@ -19,6 +20,18 @@ export function Code({ text, language }: { text: string; language?: string }): J
         </p>
       )}
     </>
+  );
+}
+
+/** What a command wrote. A long one scrolls, and opens at its end, where the reason for a failure usually is. */
+export function Output({ text }: { text: string }): JSX.Element {
+  const box = useRef<HTMLPreElement>(null);
+  useLayoutEffect(() => void box.current?.scrollTo(0, box.current.scrollHeight), [text]);
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard
+    <pre class="output" ref={box} tabIndex={0}>
+      {printable(text).trimEnd()}
+    </pre>
   );
 }
 

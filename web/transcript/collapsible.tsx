@@ -11,7 +11,12 @@ export function Collapsible({ summary, body }: { summary: ComponentChildren; bod
         <Icon name="chevron" />
         {summary}
       </summary>
-      {open && <div class="unfolded">{body()}</div>}
+      {open && (
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard
+        <div class="unfolded" tabIndex={0}>
+          {body()}
+        </div>
+      )}
     </details>
   );
 }

@@ -1,10 +1,12 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { printable } from "../../src/lifecycle/failures/printable.js";
-import type { Merge, Report } from "../../src/lifecycle/records.js";
+import type { Report } from "../../src/lifecycle/records.js";
+import { Verdict } from "../changes/verdict.js";
 import { Icon } from "../parts/icon.js";
 import { joinWithDots, usageLabel } from "../parts/labels.js";
 import { linkTo } from "../selection.js";
+import { Output } from "./code.js";
 import { Collapsible } from "./collapsible.js";
 import type { Entry } from "./excerpt.js";
 import { Markdown } from "./markdown.js";
@@ -54,8 +56,19 @@ function Content({ entry, names, live }: Props): JSX.Element {
         </>
       );
     case "notice":
-      return Array.isArray(plan) ? <Plan steps={plan} /> : <p class="facts">{printable(text)}</p>;
+      return Array.isArray(plan) ? <Plan steps={plan} /> : <Notice text={text} />;
   }
+}
+
+/** What follows its first line is evidence, such as a check's output. */
+function Notice({ text }: { text: string }): JSX.Element {
+  const [summary = "", ...rest] = text.trim().split("\n");
+  return (
+    <>
+      <p class="facts">{printable(summary)}</p>
+      {rest.length > 0 && <Output text={rest.join("\n")} />}
+    </>
+  );
 }
 
 function ReportView({ report, names }: { report: Report; names: Props["names"] }): JSX.Element {
@@ -70,10 +83,15 @@ function ReportView({ report, names }: { report: Report; names: Props["names"] }
         <span class="state">{state}</span>
         <span class="facts">{joinWithDots(agent, usageLabel(report.usage))}</span>
       </p>
-      {report.state === "failed" && <p>{printable(report.error.message)}</p>}
-      {text.length <= 600 ? <Markdown text={text} /> : <FoldedText text={text} />}
+      {report.state === "failed" && <p class="verbatim">{printable(report.error.message)}</p>}
+      <ReportText text={text} />
     </div>
   );
+}
+
+/** Markdown, folded if it is long. */
+export function ReportText({ text }: { text: string }): JSX.Element {
+  return text.length <= 600 ? <Markdown text={text} /> : <FoldedText text={text} />;
 }
 
 function FoldedText({ text }: { text: string }): JSX.Element {
@@ -93,31 +111,18 @@ function Outcome({ report }: { report: Report }): JSX.Element {
       <p class="rule" data-tone={state} title={failure?.message}>
         <Icon name={state} /> {joinWithDots(`Run ${run} ${state}`, failure?.kind, usageLabel(usage), worktree?.branch)}
       </p>
-      {merge && <MergeVerdict merge={merge} />}
+      {merge && (
+        <div class="outcome facts">
+          <Verdict merge={merge} />
+        </div>
+      )}
       {warnings?.map((warning) => (
-        <p key={warning} class="facts">
+        <p key={warning} class="facts verbatim">
           {printable(warning)}
         </p>
       ))}
     </>
   );
-}
-
-function MergeVerdict({ merge }: { merge: Merge }): JSX.Element {
-  const output = "output" in merge && merge.output;
-  return (
-    <>
-      <p class="facts">{printable(mergeLabel(merge))}</p>
-      {output && <pre>{printable(output)}</pre>}
-    </>
-  );
-}
-
-function mergeLabel(merge: Merge): string {
-  const into = merge.branch ? ` into ${merge.branch}` : "";
-  if (merge.state === "merged") return `Merged${into}, as ${merge.commit.slice(0, 8)}`;
-  if (merge.state === "unchanged") return `Nothing to merge${into}`;
-  return `Not merged${into}: ${"reason" in merge ? merge.reason : `it conflicts in ${merge.files.join(", ")}`}`;
 }
 
 function Plan({ steps }: { steps: ({ content?: unknown; status?: unknown } | null)[] }): JSX.Element {

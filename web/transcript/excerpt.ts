@@ -1,5 +1,5 @@
 import type { ToolCall } from "../../src/agents/tool-call.js";
-import type { Message } from "../../src/lifecycle/records.js";
+import type { Message, Report } from "../../src/lifecycle/records.js";
 import type { Page } from "../../src/supervisor/api.js";
 
 /** Twice a page, so that what is being read survives the next page. */
@@ -61,6 +61,7 @@ export function trimExcerpt(side: "start" | "end", excerpt: Excerpt): Excerpt {
 function entriesOf(messages: Message[], start: number): Entry[] {
   const entries: Entry[] = [];
   const calls = new Map<string, Entry>();
+  const notices = new Set<string>();
   for (const [index, { kind, run, at, text = "", data, opens }] of messages.entries()) {
     if (kind === "notice" && !text && !Object(data).plan) continue;
     const position = start + index + 1;
@@ -74,9 +75,16 @@ function entriesOf(messages: Message[], start: number): Entry[] {
       Object.assign(call, { last: position, data: Object.assign({}, call.data, data) });
     } else {
       const entry = { kind, run, at, text, data, first: position, last: position };
+      if (kind === "notice") notices.add(`${run} ${text}`);
+      if (kind === "outcome") entry.data = withoutTold(data as Report, notices);
       entries.push(entry);
       if (callId) calls.set(`${run} ${callId}`, entry);
     }
   }
   return entries;
+}
+
+/** A report repeats some notices among its warnings, for those who do not read the transcript. */
+function withoutTold(report: Report, notices: ReadonlySet<string>): Report {
+  return { ...report, warnings: report.warnings?.filter((warning) => !notices.has(`${report.run} ${warning}`)) };
 }

@@ -1,5 +1,6 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
-import { type ComponentChild, h, type JSX } from "preact";
+import { type ComponentChild, createContext, h, type JSX } from "preact";
+import { useContext } from "preact/hooks";
 import { printable } from "../../src/lifecycle/failures/printable.js";
 import { Code } from "./code.js";
 
@@ -7,16 +8,20 @@ const LONGEST_PARSED = 120_000;
 const DEEPEST = 80;
 const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', "#39": "'", nbsp: "\u00a0" };
 
+/** Whether Markdown is shown as it was written. */
+export const Raw = createContext(false);
+
 /** An agent's Markdown, as nodes and never as HTML. Tags stay text, and an image is only a link. */
 export function Markdown({ text }: { text: string }): JSX.Element {
   const clean = printable(text);
+  if (useContext(Raw) && clean) return <p class="verbatim source">{clean}</p>;
   return <div class="markdown">{parsed(clean) ?? <p class="verbatim">{clean}</p>}</div>;
 }
 
 /** Nothing, for text that is too long or too deeply nested. */
 function parsed(text: string): ComponentChild[] | undefined {
   try {
-    const tokens = text.length > LONGEST_PARSED ? undefined : Lexer.lex(text);
+    const tokens = text.length > LONGEST_PARSED ? undefined : Lexer.lex(text, { gfm: true, breaks: true });
     return tokens && fits(tokens, DEEPEST) ? nodes(tokens) : undefined;
   } catch {
     return undefined;
@@ -30,7 +35,17 @@ function fits(value: unknown, depth: number): boolean {
 }
 
 function nodes(tokens: Token[]): ComponentChild[] {
-  return (tokens as MarkedToken[]).map(node);
+  return (tokens as MarkedToken[]).map((token, at) =>
+    isPartOfName(token, tokens[at - 1]?.raw, tokens[at + 1]?.raw) ? token.raw : node(token),
+  );
+}
+
+/** Whether marks of emphasis are likelier to be code, as in `__init__.py`, `2*3*4` or a glob. */
+function isPartOfName({ type, raw }: MarkedToken, before = "", after = ""): boolean {
+  if (type !== "strong" && type !== "em" && type !== "del") return false;
+  const isInWord = /\w$/.test(before) || /^\.?\w/.test(after);
+  const isInPath = /^[*_]+\//.test(raw) && (before.endsWith("/") || /^[/*]/.test(after));
+  return isInWord || isInPath || /^(?:_\S+_$|~[^~])/.test(raw);
 }
 
 function node(token: MarkedToken): ComponentChild {

@@ -4,17 +4,18 @@ import { agents, trust } from "./agents.js";
 import { cancel, promote } from "./cancel-promote.js";
 import { doctor } from "./doctor.js";
 import { list, show } from "./list.js";
+import { queued } from "./queued.js";
 import { read, readBack } from "./read.js";
 import { message, send } from "./send.js";
 import { spawn } from "./spawn.js";
 import { timeline } from "./timeline.js";
-import { acknowledge, inbox, wait } from "./wait.js";
+import { acknowledge, inbox, proceed, wait } from "./wait.js";
 
 /** The one table of methods. The Api's type, the socket's dispatch and the dashboard's routes follow from it. */
 export const METHODS = {
   ...{ spawn, send, message, cancel, promote },
-  ...{ wait, inbox, acknowledge },
-  ...{ show, list, read, readBack, activity, timeline },
+  ...{ wait, proceed, inbox, acknowledge },
+  ...{ show, list, read, readBack, queued, activity, timeline },
   ...{ agents, doctor, trust },
   ...ofAllFeatures("methods"),
 };

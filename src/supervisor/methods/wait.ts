@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { variables } from "../../config/values.js";
 import { id } from "../../features/feature.js";
-import { type Child, type Report, waitForReport } from "../../lifecycle/index.js";
+import { bringEnvironment, type Child, type Report, waitForReport } from "../../lifecycle/index.js";
 import { inbox as inboxName, method } from "../call.js";
 import type { Taken } from "../caller.js";
 import { inheriting, takeWithInherited } from "../deserted-inboxes.js";
@@ -36,6 +36,14 @@ export const wait = method({
       if (request.foreground) caller.stopWaiting(id);
     }
   },
+});
+
+/** Gives the caller's environment to a tree that waits on `caller`, as a wait would, and returns at once. */
+export const proceed = method({
+  input: z.strictObject({ id }),
+  access: { only: "person", act: "lends a tree an environment" },
+  route: "act",
+  handle: ({ life, actor, find }, request): void => bringEnvironment(life, find(request.id).root, actor()),
 });
 
 export const inbox = method({

@@ -1,0 +1,53 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { printable } from "../../src/lifecycle/failures/printable.js";
+import { type Child, isLive, type Merge } from "../../src/lifecycle/records.js";
+import type { Listing } from "../../src/supervisor/api.js";
+import { counted } from "../../src/surfaces/format.js";
+import { useAnswer } from "../daemon/polls.js";
+import { Counts } from "../diff/diff-view.js";
+import { ErrorMessage } from "../parts/action.js";
+import { ReportText } from "../transcript/entry.js";
+import { CommentedDiff } from "./comments.js";
+import { MergeCard } from "./merge-card.js";
+
+/** A child's work as it is reviewed: what it says of it, the way to merge it, and its diff. */
+export function Changes({ child, listing, merge }: { child: Child; listing: Listing; merge?: Merge }): JSX.Element {
+  const { id, run, state, worktree } = child;
+  const report = useAnswer("show", { id }, `${run} ${state}`).answer?.report;
+  const { text = "", review } = (!isLive(state) && report) || {};
+  return (
+    <section class="changes" aria-label="Changes">
+      <ReportText text={text} />
+      {review && (
+        <p class="facts verbatim">
+          {printable(`${review.agent} ${review.approved ? "approved" : "did not approve"} it. ${review.findings}`)}
+        </p>
+      )}
+      <MergeCard key={run} child={child} listing={listing} last={merge} />
+      {worktree && <Work child={child} branch={worktree.branch} />}
+    </section>
+  );
+}
+
+function Work({ child, branch }: { child: Child; branch: string }): JSX.Element {
+  const { id, run, state, waiting } = child;
+  const [readings, setReadings] = useState(0);
+  const { answer: diff, error } = useAnswer("diff", { id }, [run, state, waiting?.on, readings].join());
+  if (!diff) return error ? <ErrorMessage message={error} /> : <p class="aside">Loading…</p>;
+  const sum = (side: "added" | "removed"): number => diff.files.reduce((all, file) => all + (file[side] ?? 0), 0);
+  return (
+    <>
+      <p class="extent">
+        <b>{diff.files.length > 0 ? counted(diff.files.length, "file") : "No changes"}</b>
+        <Counts added={sum("added")} removed={sum("removed")} />
+        <span class="facts">on {printable(branch)}</span>
+        <button type="button" class="link" onClick={() => setReadings(readings + 1)}>
+          Refresh
+        </button>
+      </p>
+      {error && <ErrorMessage message={error} />}
+      {diff.patch && <CommentedDiff child={id} patch={diff.patch} />}
+    </>
+  );
+}

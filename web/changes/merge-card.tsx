@@ -1,0 +1,101 @@
+import type { JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { printable } from "../../src/lifecycle/failures/printable.js";
+import { type Child, isLive, type Merge } from "../../src/lifecycle/records.js";
+import type { Listing } from "../../src/supervisor/api.js";
+import { call } from "../daemon/calls.js";
+import { useAnswer, useWork } from "../daemon/polls.js";
+import { useAction } from "../parts/action.js";
+import { useDraft } from "../parts/draft.js";
+import { Icon } from "../parts/icon.js";
+import { Verdict } from "./verdict.js";
+
+/** The merge button, with what stands in its way or what came of it. */
+export function MergeCard({ child, listing, last }: { child: Child; listing: Listing; last?: Merge }): JSX.Element {
+  const { id, state, worktree } = child;
+  const [check, setCheck] = useDraft(`merge check ${id}`);
+  const [answered, setAnswered] = useState<Merge>();
+  const [trial, setTrial] = useState<Merge>();
+  const { busy, errorMessage, run } = useAction();
+  const isReady = worktree !== undefined && !isLive(state);
+  // A dry run with no check finds conflicts, and the branch, before anything is pressed.
+  const trialError = useWork(
+    async (signal) => {
+      if (isReady) setTrial((await call("merge", { ids: [id], dryRun: true, check: "" }, signal))[0]);
+    },
+    [isReady],
+  );
+  // The call's answer stands until a later verdict is stored, since a refusal at the door is not.
+  useEffect(() => setAnswered(undefined), [JSON.stringify(last)]);
+  const lines = useAnswer("mergeProgress", {}, listing.revision).answer?.lines;
+  const line = trial || !isReady ? lines?.find(({ children }) => children.includes(id)) : undefined;
+
+  const merging = busy || line !== undefined;
+  const progress = line?.checking === undefined ? "It is in the merge queue." : "The check is running.";
+  // What the dry run has just found is newer than a stored conflict.
+  const stillHolds = last?.state === "conflict" && trial ? undefined : last;
+  const verdict = merging ? undefined : (answered ?? stillHolds ?? (isReady ? trial : undefined));
+  const isMendable = verdict?.state === "failed" || (verdict?.state === "conflict" && verdict.with === "commits");
+  const branch = (trial ?? last)?.branch;
+  const merge = (resolve: boolean): void =>
+    run(async () => {
+      const [result] = await call("merge", { ids: [id], resolve, check: check.trim() || undefined });
+      setAnswered(result);
+    });
+
+  return (
+    <section class="card merge" data-tone={toneOf(verdict)} aria-label="Merge">
+      <div class="outcome" aria-live="polite">
+        {verdict ? (
+          <Verdict merge={verdict} />
+        ) : (
+          <p class="headline">
+            <Icon name={merging ? "working" : "pending"} />
+            {merging ? progress : (trialError ?? lullOf(child))}
+          </p>
+        )}
+      </div>
+      {isReady && verdict?.state !== "unchanged" && (
+        <div class="buttons">
+          <button
+            type="button"
+            class={isMendable ? "" : "primary"}
+            disabled={merging || !(trial || trialError)}
+            onClick={() => merge(false)}
+          >
+            {branch ? `Merge into ${printable(branch)}` : "Merge"}
+          </button>
+          {isMendable && (
+            <button
+              type="button"
+              class="primary"
+              title="The agent puts it right, and it lands"
+              onClick={() => merge(true)}
+            >
+              Mend and merge
+            </button>
+          )}
+          <input
+            aria-label="Check before merging"
+            placeholder="A check other than the usual one"
+            autocomplete="off"
+            spellcheck={false}
+            value={check}
+            onInput={(event) => setCheck(event.currentTarget.value)}
+          />
+        </div>
+      )}
+      {errorMessage}
+    </section>
+  );
+}
+
+function lullOf({ state, worktree }: Child): string {
+  if (isLive(state)) return "It can be merged once it has ended.";
+  return worktree ? "Looking for conflicts…" : "It has no work to merge.";
+}
+
+function toneOf(merge: Merge | undefined): string {
+  if (!merge || merge.state === "unchanged") return "pending";
+  return merge.state === "merged" ? "completed" : "failed";
+}

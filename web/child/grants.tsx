@@ -1,0 +1,26 @@
+import type { JSX } from "preact";
+import { counted, spelledOut } from "../../src/surfaces/format.js";
+import { call } from "../daemon/calls.js";
+import { useAction } from "../parts/action.js";
+import { Icon } from "../parts/icon.js";
+
+/** What "always" has granted in a child's tree. */
+export function Grants({ id, granted }: { id: string; granted: string[] }): JSX.Element {
+  const { busy, errorMessage, run } = useAction();
+  return (
+    <details class="grants">
+      <summary>
+        <Icon name="chevron" /> Always allowed in this tree: {counted(granted.length, "grant")}
+      </summary>
+      <ul>
+        {granted.map((grant, at) => (
+          <li key={at}>{spelledOut(grant)}</li>
+        ))}
+      </ul>
+      <button type="button" disabled={busy} onClick={() => run(() => call("revoke", { id }))}>
+        {granted.length > 1 ? "Withdraw all" : "Withdraw"}
+      </button>
+      {errorMessage}
+    </details>
+  );
+}

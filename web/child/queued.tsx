@@ -1,0 +1,27 @@
+import type { JSX } from "preact";
+import { printable } from "../../src/lifecycle/failures/printable.js";
+import type { Child } from "../../src/lifecycle/records.js";
+import type { Listing } from "../../src/supervisor/api.js";
+import { useAnswer } from "../daemon/polls.js";
+import { nameOf } from "../parts/labels.js";
+
+/** What waits in a child's inbox. Each item enters the transcript with the turn that carries it. */
+export function Queued({ child, listing }: { child: Child; listing: Listing }): JSX.Element {
+  const items = useAnswer("queued", { id: child.id }, listing.revision).answer ?? [];
+  const named = (id: string): string => {
+    const sender = listing.children.find((other) => other.id === id);
+    return sender ? nameOf(sender) : id;
+  };
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard
+    <section class="queued" aria-label="Queued" tabIndex={0}>
+      <p class="facts">{child.unread} in its inbox, for its next turn.</p>
+      {items.map(({ id, type, from, text }) => (
+        <p key={id} class="verbatim">
+          {from && <span class="facts">{`${type === "report" ? "Report" : "Message"} from ${named(from)} `}</span>}
+          {printable(text)}
+        </p>
+      ))}
+    </section>
+  );
+}
