@@ -32,7 +32,7 @@ export type Step =
   | { call: string; args?: object; say?: boolean }
   | { plan: string[] }
   | { usage: { inputTokens?: number; outputTokens?: number; costUsd?: number } }
-  | { ask: string; kind?: string; input?: unknown; allowed?: Step[]; denied?: Step[] }
+  | { ask: string; kind?: string; input?: unknown; content?: object[]; allowed?: Step[]; denied?: Step[] }
   | { elicit: string; fields?: object; required?: string[] }
   | { update: object }
   | { notify: string; params?: object }

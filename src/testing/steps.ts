@@ -97,7 +97,13 @@ async function ask(step: StepWith<"ask">, turn: Turn): Promise<void> {
   const choices = ["allow_always", "allow_once", "reject_always", "reject_once"];
   const answer = (await request("session/request_permission", {
     sessionId: turn.session.id,
-    toolCall: { toolCallId: randomUUID(), title: step.ask, kind: step.kind ?? "other", rawInput: step.input },
+    toolCall: {
+      toolCallId: randomUUID(),
+      title: step.ask,
+      kind: step.kind ?? "other",
+      rawInput: step.input,
+      content: step.content,
+    },
     options: choices.map((kind) => ({ optionId: kind, name: kind, kind })),
   })) as { outcome?: { optionId?: string } } | undefined;
   const allowed = answer?.outcome?.optionId?.startsWith("allow");

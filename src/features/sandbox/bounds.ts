@@ -1,6 +1,6 @@
 import { join, relative, resolve } from "node:path";
 import { requireBubblewrap } from "../../agents/process/bubblewrap.js";
-import { findHome } from "../../config/home.js";
+import { expandTilde, findHome } from "../../config/home.js";
 import { BroodError, type ChildRow, type Lifecycle } from "../../lifecycle/index.js";
 import { type Core, type Draft, optionsOf, runnerOf } from "../feature.js";
 import { originalOf, type WorktreeOptions, worktreeAround, worktreeOf } from "../worktrees/index.js";
@@ -39,13 +39,7 @@ export function planBounds(core: Core, draft: Draft<{ sandbox?: boolean }>): San
   if (!isRequired && agent.runner === null) return { exemptAsFunction: true };
   requireSupported(draft);
 
-  const real = (path: string): string =>
-    realPath(
-      resolve(
-        project,
-        path.replace(/^~(?=\/|$)/, () => userFolder(env)),
-      ),
-    );
+  const real = (path: string): string => realPath(resolve(project, expandTilde(path, env)));
   const usualHome = findHome({ ...env, BROOD_HOME: undefined });
   const homes = realPath(usualHome) === realPath(core.home) ? [] : [usualHome];
   const hidden = [...SECRETS.map((name) => `~/${name}`), ...homes, ...settings.sandbox.hide].map(real);
