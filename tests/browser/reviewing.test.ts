@@ -62,7 +62,7 @@ test("a child's changes are read by file, commented on by keyboard, and merged o
         { steps: [work, { say: "I capped the wait in `backOff` at **one minute**." }] },
       ],
     },
-    long: [shell("seq -f 'export const n%g = 1;' 5000 > a.ts; seq 2000 > b.txt")],
+    long: [shell("seq -f 'export const n%g = 1;' 5000 > a.ts; seq 2000 > b.txt"), { say: "Written." }],
   });
   await cli.background("retry", "--worktree", "--cwd", app);
   await cli.background("long", "--worktree", "--cwd", app, "-a", "long");
@@ -235,7 +235,7 @@ test("names in Markdown stay as written, a follow-up is kept and then shown queu
 
 test("the start dialog takes a model, a job, a worktree, a sandbox and ~/, and a child that lost its caller goes on", async () => {
   const cli = new Cli().agents({
-    a: { models: ["m1", "m2"], turns: [{ steps: [{ say: "Done" }] }] },
+    a: { models: ["m1", "m2"], turns: [{ when: "Tidy", steps: [{ hold: true }] }, { steps: [{ say: "Done" }] }] },
     hold: [{ hold: true }],
   });
   write(cli.home, {
@@ -259,6 +259,6 @@ test("the start dialog takes a model, a job, a worktree, a sandbox and ~/, and a
   await look(page, "start");
   await press(page, "Start");
   await page.getByRole("heading", { name: "tidy" }).waitFor();
-  const child = await cli.until("tidy", { model: "m2", job: "night", sandbox: true });
-  expect(child.cwd).toBe(cli.path(`worktrees/${child.id}`));
+  await cli.until("tidy", { model: "m2", job: "night", sandbox: true, worktree: {} });
+  expect(git(cli.path("app"), "worktree", "list")).toContain("[brood/");
 });

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import type { LineProgress } from "../../src/features/merge/index.js";
 import { printable } from "../../src/lifecycle/failures/printable.js";
 import { type Child, isLive, type Merge } from "../../src/lifecycle/records.js";
-import type { Listing } from "../../src/supervisor/api.js";
 import { counted } from "../../src/surfaces/format.js";
 import { useAnswer } from "../daemon/polls.js";
 import { Counts } from "../diff/diff-view.js";
@@ -11,8 +11,15 @@ import { ReportText } from "../transcript/entry.js";
 import { CommentedDiff } from "./comments.js";
 import { MergeCard } from "./merge-card.js";
 
+interface Props {
+  child: Child;
+  queue: LineProgress[];
+  /** How the last try to merge its work went. */
+  merge?: Merge;
+}
+
 /** A child's work as it is reviewed: what it says of it, the way to merge it, and its diff. */
-export function Changes({ child, listing, merge }: { child: Child; listing: Listing; merge?: Merge }): JSX.Element {
+export function Changes({ child, queue, merge }: Props): JSX.Element {
   const { id, run, state, worktree } = child;
   const report = useAnswer("show", { id }, `${run} ${state}`).answer?.report;
   const { text = "", review } = (!isLive(state) && report) || {};
@@ -24,7 +31,7 @@ export function Changes({ child, listing, merge }: { child: Child; listing: List
           {printable(`${review.agent} ${review.approved ? "approved" : "did not approve"} it. ${review.findings}`)}
         </p>
       )}
-      <MergeCard key={run} child={child} listing={listing} last={merge} />
+      <MergeCard key={run} child={child} queue={queue} last={merge} />
       {worktree && <Work child={child} branch={worktree.branch} />}
     </section>
   );

@@ -40,7 +40,11 @@ function Comment({ child, place, line, onClose }: Props): JSX.Element {
   const gutter = (): HTMLElement | null | undefined =>
     field.current?.form?.previousElementSibling?.querySelector("button");
   // One that is only restored leaves the focus where it is.
-  useLayoutEffect(() => void (document.activeElement === gutter() && field.current?.focus()), []);
+  useLayoutEffect(() => {
+    if (document.activeElement !== gutter()) return;
+    field.current?.focus();
+    field.current?.form?.scrollIntoView({ block: "nearest" });
+  }, []);
   const idle = busy || text.trim() === "";
   const prompt = `In ${place}:\n\n> ${line.text.trim().slice(0, LONGEST_QUOTE)}\n\n${text.trim()}`;
 

@@ -1,22 +1,24 @@
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { LineProgress } from "../../src/features/merge/index.js";
 import { printable } from "../../src/lifecycle/failures/printable.js";
 import { type Child, isLive, type Merge } from "../../src/lifecycle/records.js";
-import type { Listing } from "../../src/supervisor/api.js";
 import { call } from "../daemon/calls.js";
-import { useAnswer, useWork } from "../daemon/polls.js";
+import { useWork } from "../daemon/polls.js";
 import { useAction } from "../parts/action.js";
 import { useDraft } from "../parts/draft.js";
 import { Icon } from "../parts/icon.js";
 import { Verdict } from "./verdict.js";
 
 /** The merge button, with what stands in its way or what came of it. */
-export function MergeCard({ child, listing, last }: { child: Child; listing: Listing; last?: Merge }): JSX.Element {
+export function MergeCard({ child, queue, last }: { child: Child; queue: LineProgress[]; last?: Merge }): JSX.Element {
   const { id, state, worktree } = child;
   const [check, setCheck] = useDraft(`merge check ${id}`);
   const [answered, setAnswered] = useState<Merge>();
   const [trial, setTrial] = useState<Merge>();
   const { busy, errorMessage, run } = useAction();
+  const card = useRef<HTMLElement>(null);
+  useEffect(() => void (answered && card.current?.scrollIntoView({ block: "nearest" })), [answered]);
   const isReady = worktree !== undefined && !isLive(state);
   // A dry run with no check finds conflicts, and the branch, before anything is pressed.
   const trialError = useWork(
@@ -27,8 +29,8 @@ export function MergeCard({ child, listing, last }: { child: Child; listing: Lis
   );
   // The call's answer stands until a later verdict is stored, since a refusal at the door is not.
   useEffect(() => setAnswered(undefined), [JSON.stringify(last)]);
-  const lines = useAnswer("mergeProgress", {}, listing.revision).answer?.lines;
-  const line = trial || !isReady ? lines?.find(({ children }) => children.includes(id)) : undefined;
+  // The dry run has a place in the queue too.
+  const line = trial || !isReady ? queue.find(({ children }) => children.includes(id)) : undefined;
 
   const merging = busy || line !== undefined;
   const progress = line?.checking === undefined ? "It is in the merge queue." : "The check is running.";
@@ -44,7 +46,7 @@ export function MergeCard({ child, listing, last }: { child: Child; listing: Lis
     });
 
   return (
-    <section class="card merge" data-tone={toneOf(verdict)} aria-label="Merge">
+    <section ref={card} class="card merge" data-tone={toneOf(verdict)} aria-label="Merge">
       <div class="outcome" aria-live="polite">
         {verdict ? (
           <Verdict merge={verdict} />
@@ -97,5 +99,6 @@ function lullOf({ state, worktree }: Child): string {
 
 function toneOf(merge: Merge | undefined): string {
   if (!merge || merge.state === "unchanged") return "pending";
-  return merge.state === "merged" ? "completed" : "failed";
+  if (merge.state !== "merged") return "failed";
+  return merge.dryRun ? "completed" : "merged";
 }

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { type Child, isLive, type Merge } from "../../src/lifecycle/records.js";
-import type { Listing } from "../../src/supervisor/api.js";
+import { type Child, isLive } from "../../src/lifecycle/records.js";
 import { Changes } from "../changes/changes.js";
-import { useActivity, useAnswer } from "../daemon/polls.js";
+import type { Board } from "../daemon/board.js";
+import { useActivity } from "../daemon/polls.js";
 import { Raw } from "../transcript/markdown.js";
 import { Transcript } from "../transcript/transcript.js";
 import { Composer } from "./composer.js";
@@ -15,18 +15,14 @@ import { RequestCard } from "./request-card.js";
 import { Timeline } from "./timeline.js";
 import { WaitLine } from "./waiting.js";
 
-interface Props {
-  child: Child;
-  listing: Listing;
-  /** How the last try to merge its work went. */
-  merge?: Merge;
-}
-
 type View = "Transcript" | "Changes" | "Timeline";
 
 /** Finished work opens on its changes and anything else on its transcript, until the person chooses a view. */
-export function ChildPane({ child, listing, merge }: Props): JSX.Element {
+export function ChildPane({ child, board }: { child: Child; board: Board }): JSX.Element {
   const { id, run, state, waiting, worktree } = child;
+  const { listing } = board;
+  const merge = board.standings.find((standing) => standing.child.id === id)?.merge;
+  const request = board.requests.find((open) => open.id === waiting?.request);
   const [chosen, setChosen] = useState<View>();
   const [raw, setRaw] = useState(false);
   const usual = useMemo((): View => (worktree && state === "completed" ? "Changes" : "Transcript"), [id]);
@@ -57,12 +53,12 @@ export function ChildPane({ child, listing, merge }: Props): JSX.Element {
       </div>
       <Raw.Provider value={raw}>
         {view === "Transcript" && <Transcript key={id} child={child} listing={listing} />}
-        {view === "Changes" && <Changes key={id} child={child} listing={listing} merge={merge} />}
+        {view === "Changes" && <Changes key={id} child={child} queue={board.queue} merge={merge} />}
         {view === "Timeline" && <Timeline child={child} listing={listing} />}
       </Raw.Provider>
       <div class="dock" key={`dock ${id}`}>
         {state === "failed" && <FailureCard key={run} child={child} />}
-        {waiting?.request && <OpenRequest key={waiting.request} id={waiting.request} />}
+        {request && <RequestCard request={request} />}
         {isLive(state) && !waiting?.request && <WaitLine child={child} stalled={activity?.stalled} />}
         {child.granted && <Grants id={id} granted={child.granted} />}
         {child.unread > 0 && <Queued child={child} listing={listing} />}
@@ -70,9 +66,4 @@ export function ChildPane({ child, listing, merge }: Props): JSX.Element {
       </div>
     </section>
   );
-}
-
-function OpenRequest({ id }: { id: string }): JSX.Element | undefined {
-  const request = useAnswer("requests", {}).answer?.find((open) => open.id === id);
-  return request && <RequestCard request={request} />;
 }
