@@ -6,6 +6,7 @@ import { round } from "./figures.mjs";
 import { here, inLab } from "./lab.mjs";
 import { history, ps, run, sandbox } from "./rows/commands.mjs";
 import { functions, live } from "./rows/crowds.mjs";
+import { dashboard } from "./rows/dashboard.mjs";
 import { followup, limit, wake } from "./rows/delays.mjs";
 import { events } from "./rows/events.mjs";
 import { finding } from "./rows/finding.mjs";
@@ -28,6 +29,7 @@ const benchmarks = {
   history,
   finding,
   events,
+  dashboard,
   map,
   merge,
   opencode,

@@ -17,7 +17,8 @@ const on = (when: string, ...steps: Step[]) => ({ when, steps: [...steps, { say:
 /** A home whose one agent does what its prompt names, a repository, and a way to start children without a process. */
 async function night(turns: (cli: Cli) => { when?: string; steps: Step[] }[], settings: (cli: Cli) => object) {
   const cli = new Cli();
-  const agents = { coder: scriptedAgent({ turns: turns(cli) }) };
+  const critic = scriptedAgent({ turns: [{ steps: [{ say: '{"approved": true, "findings": "Sound."}' }] }] });
+  const agents = { coder: scriptedAgent({ turns: turns(cli) }), critic };
   writeFileSync(cli.path("config.json"), JSON.stringify({ defaultAgent: "coder", agents, ...settings(cli) }));
   const cwd = repository({ "retry.ts": "wait\n" });
   git(cwd, "config", "user.name", "Tess");
@@ -56,6 +57,7 @@ async function look(page: Page, view: string): Promise<void> {
 test("in the morning a person answers, retries and merges a night's job, then finds and counts what it did", async () => {
   const { cli, cwd, api, start, url } = await night(
     (cli) => [
+      on("Go on from", sh("echo mended > flaky.ts")),
       on("Cap", sh("printf 'cap\\nit\\n' > retry.ts"), { say: `Capped the backoff ${HOSTILE}` }, spend(0.41)),
       on("jitter", sh("echo jitter > retry.ts"), spend(0.2)),
       on("Drop", sh("echo x > broken"), spend(0.08)),
@@ -70,7 +72,7 @@ test("in the morning a person answers, retries and merges a night's job, then fi
     }),
   );
   const inJob = { job: "nightly", worktree: true };
-  await start("cap", "Cap the wait between retries", { ...inJob, check: "true" });
+  await start("cap", "Cap the wait between retries", { ...inJob, check: "true", review: "critic" });
   await start("jitter", `Add jitter ${HOSTILE}`, inJob);
   await start("legacy", "Drop the legacy client", inJob);
   await start("docs", "Document the retry policy", inJob);
@@ -82,7 +84,7 @@ test("in the morning a person answers, retries and merges a night's job, then fi
   await expect.poll(() => page.title()).toBe("(6) brood");
   await shows(page.getByRole("region", { name: "Waiting for you" }), /release[\s\S]*npm publish/);
   await shows(page.getByRole("region", { name: "Failed" }), /flaky[\s\S]*The check `test -e/);
-  await shows(result(page, "cap"), /completed\s+passed\s+1 file \+2 −1\s+\$0\.41/);
+  await shows(result(page, "cap"), /completed\s+passed\s+approved\s+1 file \+2 −1\s+\$0\.41/);
   await shows(result(page, "jitter"), HOSTILE);
   await look(page, "needs");
   await press(page, "Approve");
@@ -94,14 +96,17 @@ test("in the morning a person answers, retries and merges a night's job, then fi
   await look(page, "jobs");
   await page.getByRole("link", { name: "nightly" }).press("Enter");
   await page.getByRole("checkbox", { name: "Choose cap" }).press("Space");
+  await result(page, "cap").getByRole("link").press("Enter");
+  await shows(page.getByRole("log"), "Capped the backoff");
+  await page.goBack();
   await page.getByRole("button", { name: "Merge 1 chosen" }).press("Enter");
   await shows(page.getByRole("status"), /1 child is in the queue for main. Checking/);
   cli.open();
-  await shows(result(page, "cap"), /merged[\s\S]*Landed on main as/);
+  await shows(result(page, "cap"), /merged[\s\S]*1 file as \w{7}/);
   expect([read(cwd, "retry.ts"), git(cwd, "ls-files")]).toEqual(["cap\nit\n", "retry.ts"]);
 
   await press(page, "Merge all 3");
-  await shows(result(page, "docs"), "Landed on main");
+  await shows(result(page, "docs"), "1 file as");
   await shows(result(page, "legacy"), "Not merged: ");
   await page.reload();
   await shows(result(page, "jitter"), "It conflicts with later commits on main, in retry.ts.");
@@ -109,7 +114,7 @@ test("in the morning a person answers, retries and merges a night's job, then fi
   await shows(result(page, "legacy").locator("pre"), `broken\n${HOSTILE}`);
   await look(page, "job");
   await press(page, "Retry 1");
-  await shows(result(page, "flaky"), /completed\s+passed/);
+  await shows(result(page, "flaky"), /completed\s+passed\s+1 file/);
   await press(page, "Cancel 1");
   await shows(result(page, "watch"), "cancelled");
   expect((await api.jobs({}))[0]).toMatchObject({ merged: 2, cancelled: 1, failed: 0 });

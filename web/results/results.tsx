@@ -9,6 +9,7 @@ import type { Board } from "../daemon/board.js";
 import { useAction } from "../parts/action.js";
 import { Icon } from "../parts/icon.js";
 import { usePortion } from "../parts/portion.js";
+import { useChosen } from "./chosen.js";
 import { DEEDS, type Deed } from "./deeds.js";
 import { ResultRow } from "./row.js";
 import { useSizes } from "./sizes.js";
@@ -22,7 +23,7 @@ interface Props {
 
 /** A table of children. Its buttons act on the chosen rows or, while none is chosen, on all that they suit. */
 export function Results({ title, standings, board, offers }: Props): JSX.Element {
-  const [ticked, setTicked] = useState<ReadonlySet<string>>(new Set());
+  const [ticked, tick] = useChosen();
   const [refusals, setRefusals] = useState<Merge[]>([]);
   const { shown, more } = usePortion(standings, 100);
   const sizeOf = useSizes(shown);
@@ -44,11 +45,9 @@ export function Results({ title, standings, board, offers }: Props): JSX.Element
       targets.map(({ child }) => child.id),
       targets[0],
     );
+    tick(chosen, false);
     setRefusals(merges.filter(({ state }) => state === "refused"));
-    setTicked((now) => (now === ticked ? new Set() : now));
   }
-  const tick = (id: string): void =>
-    setTicked(new Set(ticked.has(id) ? [...ticked].filter((other) => other !== id) : [...ticked, id]));
 
   return (
     <div class="results">
@@ -76,7 +75,7 @@ export function Results({ title, standings, board, offers }: Props): JSX.Element
                 aria-label="Choose all"
                 checked={isChosen && chosen.length === standings.length}
                 indeterminate={isChosen && chosen.length < standings.length}
-                onChange={() => setTicked(isChosen ? new Set() : ids)}
+                onChange={() => tick(standings, !isChosen)}
               />
             </th>
             {["Child", "State", "Check", "Review", "Change", "Cost"].map((column) => (
@@ -94,7 +93,7 @@ export function Results({ title, standings, board, offers }: Props): JSX.Element
             size={sizeOf(one)}
             isQueued={queued.has(one.child.id)}
             isChosen={ticked.has(one.child.id)}
-            onChoose={() => tick(one.child.id)}
+            onChoose={() => tick([one], !ticked.has(one.child.id))}
           />
         ))}
       </table>

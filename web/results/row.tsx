@@ -49,7 +49,13 @@ export function ResultRow({ standing, merge: last, size, isQueued, isChosen, onC
           {review && <ReviewMark {...review} isLive={isLive(child.state)} />}
         </td>
         <td class="of-change">
-          {size ? <Change size={size} /> : merge?.state === "merged" && counted(merge.files.length, "file")}
+          {merge?.state === "merged" ? (
+            <span title={printable(`Landed on ${merge.branch}`)}>
+              {counted(merge.files.length, "file")} as {merge.commit.slice(0, 7)}
+            </span>
+          ) : (
+            size && <Change size={size} />
+          )}
         </td>
         <td class="of-cost">{cost !== undefined && formatCost(cost, 0.01)}</td>
       </tr>
@@ -82,7 +88,7 @@ function notesOf({ error }: Child, merge: Merge | undefined): string[] {
 
 function outcomeOf(merge: Merge): string {
   const branch = merge.branch ?? "the branch";
-  if (merge.state === "merged") return `Landed on ${branch} as ${merge.commit.slice(0, 8)}.`;
+  if (merge.state === "merged") return "";
   if (merge.state === "unchanged") return "There was nothing to merge.";
   if (merge.state !== "conflict") return `Not merged: ${merge.reason}.\n${("output" in merge && merge.output) || ""}`;
   const cause =

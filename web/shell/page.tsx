@@ -10,14 +10,23 @@ interface Props {
   children?: ComponentChildren;
 }
 
-/** A page that scrolls as a whole. If the link that led to it has gone, it takes the focus. */
+/** How far down each page was left, by its title. */
+const scrolled = new Map<string, number>();
+
+/** A page that scrolls as a whole, and opens where it was left. If the link that led to it has gone, it takes the focus. */
 export function Page({ title, about, tools, children }: Props): JSX.Element {
   const page = useRef<HTMLElement>(null);
   useLayoutEffect(() => {
+    page.current?.scrollTo(0, scrolled.get(title) ?? 0);
     if (document.activeElement === document.body) page.current?.focus();
   }, []);
   return (
-    <main class="page" ref={page} tabIndex={-1}>
+    <main
+      class="page"
+      ref={page}
+      tabIndex={-1}
+      onScroll={(event) => scrolled.set(title, event.currentTarget.scrollTop)}
+    >
       <header>
         <div>
           <h2>{title}</h2>

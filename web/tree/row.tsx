@@ -43,11 +43,11 @@ export function TreeRow(props: Props): JSX.Element {
         {below > 0 && <Icon name="chevron" />}
       </span>
       <Icon name={statusIcon(child)} />
-      <span class="line">
+      <span class="strip">
         <b>{nameOf(child)}</b> <span class="task">{printable(child.task)}</span>{" "}
         <time>{activity && elapsed(activity)}</time>
       </span>
-      <span class="line">
+      <span class="strip">
         <span class="doing">{printable(doingOf(child, activity))}</span>
         {liveBelow > 0 && (folded || !isLive(child.state)) && (
           <span class="state" data-tone="working">
@@ -55,7 +55,7 @@ export function TreeRow(props: Props): JSX.Element {
           </span>
         )}
       </span>
-      <span class="line facts">
+      <span class="strip facts">
         <span>
           {joinWithDots(
             child.agent,
