@@ -20,6 +20,7 @@ describe("law 1: registered", () => {
         cwd: process.cwd(),
         state: "background",
         run: 1,
+        task: "go",
         unread: 0,
         createdAt: expect.stringMatching(/^\d{4}-.*Z$/),
       },

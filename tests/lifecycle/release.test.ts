@@ -75,7 +75,8 @@ describe("law 7: released on every route", () => {
     diagnostic: [{ providerError: "Usage limit reached" }, { hold: true }],
     "failed launch": [],
     cancel: [{ ask: "rm -rf", kind: "execute" }],
-    timeout: [{ ask: "rm -rf", kind: "execute" }],
+    // A wait for a person is off the clock.
+    timeout: [{ think: "Working." }, { hold: true }],
     shutdown: [{ ask: "rm -rf", kind: "execute" }],
   };
 
@@ -98,7 +99,10 @@ describe("law 7: released on every route", () => {
     const waiting = child.wait();
     if (ROUTES[route][0]?.ask) await expect.poll(async () => (await child.show()).waiting?.on).toBe("permission");
     if (route === "cancel") await child.cancel();
-    if (route === "timeout") clock.advance(60_000);
+    if (route === "timeout") {
+      await expect.poll(async () => (await transcript(child)).at(-1)?.kind).toBe("thought");
+      clock.advance(60_000);
+    }
     if (route === "shutdown") await brood.close();
     const report = await waiting;
 
