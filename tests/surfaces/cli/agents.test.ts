@@ -61,10 +61,10 @@ test("a run names an MCP key that is not read, and its report a limit that is mi
 test("an untried agent is never downloaded, runs with a warning once installed, and hides no definition", async () => {
   const cli = new Cli().agents({
     mine: [{ say: "Mine" }],
-    lead: [{ steps: [{ call: "spawn_agent", args: { prompt: "Go", subagent_type: "goose" }, say: true }] }],
+    lead: [{ call: "spawn_agent", args: { prompt: "Go", subagent_type: "goose" }, say: true }],
   });
   cli.env.PATH = cli.path("bin");
-  const { command, env } = scriptedAgent({ turns: [{ say: "Honk" }] });
+  const { command, env } = scriptedAgent({ turns: [{ steps: [{ say: "Honk" }] }] });
   Object.assign(cli.env, env);
   const program = `#!/bin/sh\nexec ${command.map((word) => `'${word}'`).join(" ")}\n`;
   for (const folder of ["bin", ".claude/agents"]) mkdirSync(cli.path(folder), { recursive: true });
