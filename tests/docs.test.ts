@@ -1,13 +1,14 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { scriptedAgent } from "../src/testing/index.js";
 import { broodCommand, Cli } from "./support/cli.js";
 
+const INDEX = "docs/README.md";
 const pages = [
   "README.md",
   "CONTRIBUTING.md",
-  ...readdirSync("docs")
+  ...readdirSync("docs", { recursive: true, encoding: "utf8" })
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
 ];
@@ -44,7 +45,7 @@ test.each(scripts)("the commands in %s run, in a project with a scripted agent f
   const cli = new Cli().agents({ opencode: [{ run: ["sh", "-c", "echo more >> README.md"] }, { say: "Done." }] });
   const files = {
     "bin/brood": `#!/bin/sh\nexec ${broodCommand.map((word) => `'${word}'`).join(" ")} "$@"\n`,
-    "project/.brood/agents/reviewer.md": blocksOf("docs/definitions.md", "markdown")[0],
+    "project/.brood/agents/reviewer.md": blocksOf("docs/reference/definitions.md", "markdown")[0],
     "project/files.csv": "path,test\na.ts,a.test.ts\n",
     "project/package.json": '{"scripts": {"test": "true"}}',
   };
@@ -60,11 +61,11 @@ test.each(scripts)("the commands in %s run, in a project with a scripted agent f
 
 test("the sample settings are taken", async () => {
   const cli = new Cli();
-  writeFileSync(cli.path("config.json"), blocksOf("docs/settings.md", "jsonc")[0]);
+  writeFileSync(cli.path("config.json"), blocksOf("docs/reference/settings.md", "jsonc")[0]);
   expect(await cli.json("agents")).toContainEqual(expect.objectContaining({ name: "mine" }));
 });
 
-test("every link between pages leads somewhere, and the README lists every page", () => {
+test("every link between pages leads somewhere, and the index lists every page", () => {
   const anchorsOf = (page) =>
     [...textOf(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
       title
@@ -79,5 +80,6 @@ test("every link between pages leads somewhere, and the README lists every page"
     }),
   );
   expect(broken).toEqual([]);
-  expect(pages.slice(1).filter((page) => !textOf("README.md").includes(`(${page})`))).toEqual([]);
+  const listed = (page) => textOf(INDEX).includes(`(${relative("docs", page)})`);
+  expect(pages.filter((page) => page.startsWith("docs/") && page !== INDEX && !listed(page))).toEqual([]);
 });

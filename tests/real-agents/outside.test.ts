@@ -14,7 +14,7 @@ const CLAUDE = `tests/real-agents/node_modules/@anthropic-ai/claude-agent-sdk-${
 
 /** The code blocks of one language under a heading of the page, as printed. */
 function recipe(heading: string, language: string): string {
-  const sections = readFileSync("docs/outside-agents.md", "utf8").split(/^## /m);
+  const sections = readFileSync("docs/guides/outside-agents.md", "utf8").split(/^## /m);
   const section = sections.find((each) => each.startsWith(`${heading}\n`)) ?? "";
   const blocks = [...section.matchAll(/^```(\w+)\n(.*?)^```/gms)];
   return blocks.flatMap(([, name, code]) => (name === language ? code : [])).join("");

@@ -28,5 +28,5 @@ test("the docs' table says what the matrix holds each agent to", async () => {
     rows.map((cells) => `| ${cells.join(" | ")} |`).join("\n"),
     "[Qwen Code](agents.md#qwen-code) gives no sign while it waits to try again, so the tests give it a short stall limit.",
   ];
-  await expect(`${page.join("\n\n")}\n`).toMatchFileSnapshot("../../docs/tested-agents.md");
+  await expect(`${page.join("\n\n")}\n`).toMatchFileSnapshot("../../docs/reference/tested-agents.md");
 });

@@ -192,7 +192,7 @@ test("the manual's webhook recipe posts the event, even before a --no-daemon com
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close());
   const cli = new Cli().agents({ quick: [{ say: "Done." }] });
-  configure(cli.home, JSON.parse(/^\{ "notify": "curl .*/m.exec(readFileSync("docs/events.md", "utf8"))[0]));
+  configure(cli.home, JSON.parse(/^\{ "notify": "curl .*/m.exec(readFileSync("docs/reference/events.md", "utf8"))[0]));
   const env = { WEBHOOK_URL: `http://127.0.0.1:${server.address().port}/hook` };
   expect(await cli.start(["run", "--no-daemon", "--job", "nightly", "go"], { env }).done).toMatchObject({ code: 0 });
   expect(posts).toMatchObject([
