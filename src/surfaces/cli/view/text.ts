@@ -3,6 +3,8 @@ import { wrapAnsi } from "fast-wrap-ansi";
 import { printable } from "../../../lifecycle/failures/printable.js";
 
 const ASCII = /^[ -~]*$/;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a colour begins with one
+const COLOUR_OR_CHARACTER = /\x1b\[[\d;]*m|\P{M}\p{M}*/gu;
 
 /** Anyone's text as one harmless line. */
 export function oneLine(text: string): string {
@@ -21,9 +23,16 @@ export function widthOf(line: string): number {
 /** Cuts a line, which may be coloured, to a number of columns. */
 export function clip(line: string, columns: number): string {
   if (line.length <= columns && ASCII.test(line)) return line;
-  const { index, truncated } = measure(line, { limit: Math.max(columns, 1), ellipsis: "…" });
-  if (!truncated) return line;
-  return `${line.slice(0, index)}…${line.includes("\x1b") ? "\x1b[0m" : ""}`;
+  if (!measure(line, { limit: columns }).truncated) return line;
+  // The library can tell where to cut, but is wrong after signs or letters that are not Latin.
+  let start = "";
+  let room = columns - 1;
+  for (const [piece] of line.matchAll(COLOUR_OR_CHARACTER)) {
+    room -= widthOf(piece);
+    if (room < 0) break;
+    start += piece;
+  }
+  return `${start}…${line.includes("\x1b") ? "\x1b[0m" : ""}`;
 }
 
 /** Wraps between words, and if `hard` also inside a word that is too long. */
