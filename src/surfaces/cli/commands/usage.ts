@@ -6,7 +6,7 @@ import { counted, formatCost } from "../../format.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { ask } from "../daemon-link.js";
 import { print, printJson, stdout, tell } from "../output.js";
-import { oneLine, table } from "../view/text.js";
+import { oneLine, table, widthOf } from "../view/text.js";
 
 const LONGEST_BAR = 20;
 
@@ -25,24 +25,29 @@ export const usageCommand = new BroodCommand("usage", "show what has been spent"
     await print(spendingTable(groups, by ?? "agent"));
   });
 
+/** The bars get the room that the figures leave. */
 function spendingTable(groups: Spending[], by: string): string {
   const { bold, cyan, dim } = stdout.colors;
-  const most = Math.max(...groups.map(({ costUsd = 0 }) => costUsd));
   const sum = (key: "runs" | "unpriced"): number => groups.reduce((total, group) => total + group[key], 0);
-  const cells = ({ runs, inputTokens, outputTokens, costUsd, unpriced }: Spending, bar = ""): string[] => [
-    ...[runs, inputTokens, outputTokens].map((count) => count?.toLocaleString("en") ?? "?"),
-    costUsd === undefined ? "?" : formatCost(costUsd, 0.1),
-    bar,
-    unpriced > 0 ? dim(`${counted(unpriced, "run")} told no cost`) : "",
+  const rows = [
+    [by.toUpperCase(), "RUNS", "TOKENS IN", "TOKENS OUT", "COST", "UNPRICED"].map(dim),
+    ...groups.map((group) => [oneLine(group.group ?? "(none)"), ...figuresOf(group)]),
+    [bold("total"), ...figuresOf({ runs: sum("runs"), unpriced: sum("unpriced"), ...totalUsage(groups) })],
   ];
-  const barOf = ({ costUsd }: Spending): string =>
-    costUsd ? cyan("█".repeat(Math.ceil((costUsd / most) * LONGEST_BAR))) : "";
+  const taken = Math.max(...table(rows, stdout.columns).split("\n").map(widthOf));
+  const longest = Math.min(LONGEST_BAR, stdout.columns - taken - 2);
+  const most = Math.max(...groups.map(({ costUsd = 0 }) => costUsd));
+  const barOf = (cost = 0): string => (cost && longest > 0 ? cyan("█".repeat(Math.ceil((cost / most) * longest))) : "");
   return table(
-    [
-      [by.toUpperCase(), "RUNS", "TOKENS IN", "TOKENS OUT", "COST", "", ""].map((heading) => heading && dim(heading)),
-      ...groups.map((group) => [oneLine(group.group ?? "(none)"), ...cells(group, barOf(group))]),
-      [bold("total"), ...cells({ runs: sum("runs"), unpriced: sum("unpriced"), ...totalUsage(groups) })],
-    ],
+    rows.map((row, at) => [...row, barOf(groups[at - 1]?.costUsd)]),
     stdout.columns,
   );
+}
+
+function figuresOf({ runs, inputTokens, outputTokens, costUsd, unpriced }: Spending): string[] {
+  return [
+    ...[runs, inputTokens, outputTokens].map((count) => count?.toLocaleString("en") ?? "?"),
+    costUsd === undefined ? "?" : formatCost(costUsd, 0.1),
+    unpriced > 0 ? counted(unpriced, "run") : "",
+  ];
 }
