@@ -1,4 +1,6 @@
 import { Command, type Option } from "commander";
+import { printable } from "../../lifecycle/failures/printable.js";
+import { writeStderr } from "./output.js";
 import { warnIfRepeated } from "./repeated-flags.js";
 import { withQuotingAdvice } from "./usage-hints.js";
 
@@ -11,7 +13,10 @@ export class BroodCommand extends Command {
     super(name);
     this.summary(summary)
       .enablePositionalOptions()
-      .configureOutput({ outputError: (text, write) => write(withQuotingAdvice(text)) })
+      .configureOutput({
+        writeErr: writeStderr,
+        outputError: (text, write) => write(withQuotingAdvice(printable(text))),
+      })
       .showHelpAfterError("Add --help to see how it is used.")
       .exitOverride();
   }

@@ -72,12 +72,14 @@ test("in CI a run logs its progress and its text poses as nothing, while a file 
   expect(stdout).toContain("see ##\\u005berror]d\nstd::vector");
   expect(readFileSync(env.GITHUB_STEP_SUMMARY, "utf8")).toMatch(/### brood: 1 completed.*docs.*std::vector/s);
 
-  const [piped, unwritable] = await Promise.all([
+  const [misused, piped, unwritable] = await Promise.all([
+    cli.start(["run", `--${POSING}`], { env }).done,
     cli.run("wait", "docs"),
     cli.startProgram(["sh", "-c", '"$@" wait docs > out', "sh", ...broodCommand], {
       env: { ...env, GITHUB_STEP_SUMMARY: cli.folder },
     }).done,
   ]);
+  expect([misused.code, commandsIn(misused.stderr)]).toEqual([2, []]);
   expect(piped.stdout).toBe(`${POSING}\n`);
   expect(piped.stderr).not.toContain("[0s]");
   expect(readFileSync(cli.path("out"), "utf8")).toBe(`${POSING}\n`);
