@@ -28,7 +28,7 @@ try {
   const packed = run(".", "npm", "pack", "--silent", "--pack-destination", folder).trim().split("\n").at(-1);
   const tarball = join(folder, packed);
   const strays = run(".", "tar", "-tzf", tarball).replace(
-    /^package\/(dist\/.*|skills\/.*|README.md|LICENSE|package.json)\n/gm,
+    /^package\/((dist|docs|examples|skills)\/.*|(README|CHANGELOG|CONTRIBUTING).md|LICENSE|package.json)\n/gm,
     "",
   );
   assert.equal(strays, "");

@@ -5,8 +5,11 @@ import { scriptedAgent } from "../src/testing/index.js";
 import { broodCommand, Cli } from "./support/cli.js";
 
 const INDEX = "docs/README.md";
+const COMMANDS = "docs/reference/cli.md";
+const SETTINGS = "docs/reference/settings.md";
 const pages = [
   "README.md",
+  "CHANGELOG.md",
   "CONTRIBUTING.md",
   ...readdirSync("docs", { recursive: true, encoding: "utf8" })
     .filter((name) => name.endsWith(".md"))
@@ -20,7 +23,7 @@ const blocksOf = (page, ...languages) =>
 const samples = pages.flatMap((page) => blocksOf(page, "ts", "js").map((code) => [page, code]));
 
 /** These need an install, another program, a person at a terminal or a server, and are not run. */
-const NEEDS_MORE = /npm ci|npm root|^claude |^codex |^brood chat|OTEL_|TEMPORAL_/m;
+const NEEDS_MORE = /npm ci|^claude |^codex |^brood chat|OTEL_|TEMPORAL_/m;
 const scripts = pages
   .map((page) => [
     page,
@@ -41,27 +44,76 @@ test.each(samples)("a program in %s runs, with a scripted agent for OpenCode", a
   expect(await cli.startProgram([process.execPath, "sample.mjs"]).done).toMatchObject({ code: 0, stderr: "" });
 });
 
-test.each(scripts)("the commands in %s run, in a project with a scripted agent for OpenCode", async (_, script) => {
-  const cli = new Cli().agents({ opencode: [{ run: ["sh", "-c", "echo more >> README.md"] }, { say: "Done." }] });
+test.each(scripts)("the commands in %s run, in a project with scripted agents", async (page, script) => {
+  const cli = new Cli().agents({
+    opencode: [{ run: ["sh", "-c", "echo more >> README.md"] }, { say: "Done." }],
+    codex: [{ say: "Done." }],
+    claude: [{ say: '{"approved": true, "findings": ""}' }],
+  });
   const files = {
     "bin/brood": `#!/bin/sh\nexec ${broodCommand.map((word) => `'${word}'`).join(" ")} "$@"\n`,
     "project/.brood/agents/reviewer.md": blocksOf("docs/reference/definitions.md", "markdown")[0],
     "project/files.csv": "path,test\na.ts,a.test.ts\n",
+    "project/tasks.csv": blocksOf("docs/guides/overnight.md", "csv")[0],
     "project/package.json": '{"scripts": {"test": "true"}}',
   };
   for (const [name, text] of Object.entries(files)) {
     mkdirSync(dirname(cli.path(name)), { recursive: true });
     writeFileSync(cli.path(name), text, { mode: 0o700 });
   }
+  mkdirSync(cli.path("lib/node_modules"), { recursive: true });
+  symlinkSync(resolve("."), cli.path("lib/node_modules/broodkit"));
   const setUp = "cd project; git init -q -b main; git add .; git -c user.name=a -c user.email=a@localhost commit -qm a";
-  const env = { PATH: `${cli.path("bin")}:${cli.env.PATH}`, npm_config_update_notifier: "false" };
-  const { code, stderr } = await cli.startProgram(["sh", "-ec", `${setUp}\n${script}`], { env }).done;
+  const env = {
+    PATH: `${cli.path("bin")}:${cli.env.PATH}`,
+    npm_config_prefix: cli.folder,
+    npm_config_update_notifier: "false",
+  };
+  const { code, stdout, stderr } = await cli.startProgram(["sh", "-ec", `${setUp}\n${script}`], { env }).done;
   expect(code, stderr).toBe(0);
+  if (page === "docs/tutorial.md") for (const shown of blocksOf(page, "text")) expect(stdout + stderr).toContain(shown);
+});
+
+/** The code in the first column of the table under a heading. */
+function firstColumn(page, heading) {
+  const table = /^\|.*?\n\n/ms.exec(textOf(page).split(`# ${heading}\n`)[1])[0];
+  return table.match(/^\|[^|]*/gm).flatMap((cell) => [...cell.matchAll(/`(.*?)`/g)].map(([, code]) => code));
+}
+
+// tests/surface.test.ts holds the two fixtures below to the code.
+test("the reference has every command with its options, and no others", () => {
+  const optionsIn = (text) => (text.match(/--[a-z-]+/g) ?? []).filter((one) => !/^--(help|json)$/.test(one));
+  const byCommand = (texts) =>
+    Object.fromEntries(texts.map((text) => [/^[a-z]+( [a-z]+)?/.exec(text)[0], optionsIn(text)]));
+  const sorted = (commands) =>
+    Object.entries(commands)
+      .flatMap(([name, options]) => [name, ...options.map((option) => `${name} ${option}`)])
+      .sort();
+
+  const { daemon: _, ...real } = byCommand(
+    textOf("tests/fixtures/surface/commands.txt")
+      .split(/^brood /m)
+      .slice(2),
+  );
+  const listed = byCommand(firstColumn(COMMANDS, "Commands"));
+  listed.run = optionsIn(firstColumn(COMMANDS, "Options of `run`").join(" "));
+  for (const [, name, exceptions] of textOf(COMMANDS).matchAll(/^\| `(\w+).*options of `run`, except (.*)/gm))
+    listed[name].push(...listed.run.filter((option) => !optionsIn(exceptions).includes(option)));
+  expect(sorted(listed)).toEqual(sorted(real));
+});
+
+test("the reference has every setting, and no others", () => {
+  const keysOf = ({ properties }) =>
+    Object.entries(properties).flatMap(([key, value]) =>
+      value.properties ? keysOf(value).map((inner) => `${key}.${inner}`) : key,
+    );
+  const schema = JSON.parse(textOf("tests/fixtures/surface/settings.json"));
+  expect(["$schema", ...firstColumn(SETTINGS, "Keys")].sort()).toEqual(keysOf(schema).sort());
 });
 
 test("the sample settings are taken", async () => {
   const cli = new Cli();
-  writeFileSync(cli.path("config.json"), blocksOf("docs/reference/settings.md", "jsonc")[0]);
+  writeFileSync(cli.path("config.json"), blocksOf(SETTINGS, "jsonc")[0]);
   expect(await cli.json("agents")).toContainEqual(expect.objectContaining({ name: "mine" }));
 });
 
