@@ -46,7 +46,12 @@ test.each(samples)("a program in %s runs, with a scripted agent for OpenCode", a
 
 test.each(scripts)("the commands in %s run, in a project with scripted agents", async (page, script) => {
   const cli = new Cli().agents({
-    opencode: [{ run: ["sh", "-c", "echo more >> README.md"] }, { say: "Done." }],
+    opencode: {
+      turns: [
+        { when: "Say hello", steps: [{ say: "Hello." }] },
+        { steps: [{ run: ["sh", "-c", "echo more >> README.md"] }, { say: "Done." }] },
+      ],
+    },
     codex: [{ say: "Done." }],
     claude: [{ say: '{"approved": true, "findings": ""}' }],
   });
