@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync } from "node:fs";
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import type { Message } from "../../../src/lifecycle/records.js";
 import { broodCommand, Cli, jsonLines } from "../../support/cli.js";
@@ -99,16 +99,38 @@ test("an agent's escape sequences reach no view, and JSON keeps them escaped", a
   expect(await cli.json("wait", "x")).toMatchObject([{ text }]);
 });
 
-test("the demo tells its story from a temporary home, and removes it", async () => {
+test("the demo plays a night and its morning, whatever git's settings, and leaves nothing", async () => {
   const cli = new Cli();
   mkdirSync(cli.path("tmp"));
-  const { code, stdout, stderr } = await cli.start(["demo"], { env: { TMPDIR: cli.path("tmp") } }).done;
+  const env = { TMPDIR: cli.path("tmp"), GIT_DIR: cli.path("other"), GIT_CONFIG_PARAMETERS: "'commit.gpgsign=true'" };
+  const { code, stdout, stderr } = await cli.start(["demo"], { env }).done;
   expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
   expect(stdout).toContain("The agents are scripted");
-  expect(stdout).toContain("Usage limit reached");
-  expect(stdout).toContain("Cancelled: lead and lint. In the background, and so still working: docs and tests.");
-  expect(stdout).toMatch(/← .*completed: All 214 tests pass/);
-  expect(stdout).toContain("The changelog is drafted and the tests pass.");
-  expect(stdout).toContain("6 agent processes were started. Still running: 0.");
+  expect(stdout).toContain("I resolved the conflict in cart.mjs");
+  expect(stdout).toMatch(/The reviewer was right.*\nreview: +approved by critic, after 2 reviews/);
+  expect(stdout).toContain("coder failed (quota), so spare took over.");
+  expect(stdout).toMatch(/^Merged 4 of 5 on night; 1 left unmerged\.\nfailed +row 4 .*\n +Expected \$5\.00/m);
+  expect(stdout.match(/(?<=^[0-9a-f]{7} )\w+/gm)).toEqual(["Write", "Validate", "Leave", "Count", "Open"]);
+  expect(stdout).toContain("The tests pass.");
+  expect(stdout).toMatch(/^total .*\$1\.\d\d$/m);
+  expect(stdout).toMatch(/^\d\d agent processes were started\. Still running: 0\.$/m);
   expect(readdirSync(cli.folder, { recursive: true })).toEqual(["tmp"]);
+});
+
+test("the demo leaves nothing when it is interrupted", async () => {
+  const cli = new Cli();
+  mkdirSync(cli.path("tmp"));
+  const demo = cli.start(["demo"], { env: { TMPDIR: cli.path("tmp") } });
+  await expect.poll(() => demo.output.stdout).toContain("$ brood map");
+  demo.process.kill("SIGINT");
+  expect(await demo.done).toMatchObject({ code: 130, stderr: "" });
+  expect(readdirSync(cli.folder, { recursive: true })).toEqual(["tmp"]);
+});
+
+test("the demo says so if git is missing or too old", async () => {
+  const cli = new Cli();
+  const complaint = async () => (await cli.start(["demo"], { env: { PATH: cli.folder } }).done).stderr;
+  expect(await complaint()).toContain("needs git 2.38 or later, and no git that runs is on the PATH");
+  writeFileSync(cli.path("git"), "#!/bin/sh\necho git version 2.37.1\n", { mode: 0o755 });
+  expect(await complaint()).toContain("needs git 2.38 or later, and this is git version 2.37.1");
 });

@@ -1,33 +1,35 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { builtFile } from "../../../package.js";
-import { type Script, type Step, scriptedAgent } from "../../../testing/index.js";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Child, isLive } from "../../../lifecycle/records.js";
+import { type Step, scriptedAgent } from "../../../testing/index.js";
+import type { Link } from "../daemon-link.js";
+import { CRITIC, SECOND_TRIES, SPARE, TASKS } from "./story.js";
 
 /** Writes the demo's scripted agents into the home's settings. */
 export function writeAgents(home: string): void {
-  const held = (result: string): Script => ({ turns: [{ steps: [{ until: gateFile(home) }, { say: result }] }] });
-  const scripts: Record<string, Script> = {
-    planner: PLANNER,
-    writer: held("Changelog drafted: 3 features, 5 fixes."),
-    tester: held("All 214 tests pass."),
-    reviewer: {
-      dialect: "opencode",
-      turns: [
-        { steps: [{ providerError: "Usage limit reached. It will reset in 3 hours 20 minutes." }, { hold: true }] },
-      ],
-    },
-    linter: { turns: [{ steps: [{ hold: true }] }] },
+  const log = logFile(home);
+  const firstTries = Object.entries(TASKS).map(([task, steps]: [string, Step[]], at: number) => ({
+    when: task,
+    steps: [{ until: cueFile(home, at) }, ...steps],
+  }));
+  const agents = {
+    coder: scriptedAgent({ dialect: "opencode", turns: [...SECOND_TRIES, ...firstTries], log }),
+    spare: scriptedAgent({ turns: SPARE, log }),
+    critic: scriptedAgent({ turns: CRITIC, log }),
   };
-  const agents = Object.entries(scripts).map(([name, script]: [string, Script]) => [
-    name,
-    scriptedAgent({ ...script, log: logFile(home) }),
-  ]);
-  writeFileSync(join(home, "config.json"), JSON.stringify({ agents: Object.fromEntries(agents) }));
+  writeFileSync(join(home, "config.json"), JSON.stringify({ agents }));
 }
 
-/** The writer and the tester work until this is called. */
-export function letWorkFinish(home: string): void {
-  writeFileSync(gateFile(home), "");
+/** The rows begin from one commit, and each goes on when those above it have ended, so the story is always the same. */
+export async function cueAgents(link: Link, home: string, signal: AbortSignal): Promise<void> {
+  for (;;) {
+    await sleep(100, undefined, { signal });
+    const { children } = await link.ask("list", {}, signal);
+    const live = children.filter(({ row, state }: Child) => row && isLive(state));
+    if (live.length === 0 || !live.every(({ worktree }: Child) => worktree)) continue;
+    writeFileSync(cueFile(home, Math.min(...live.map(({ row = 1 }: Child) => row - 1))), "");
+  }
 }
 
 /** Each agent process logs its own id as it starts. */
@@ -36,41 +38,8 @@ export function agentPids(home: string): number[] {
   return [...log.matchAll(/^\{"pid":(\d+)/gm)].map(([, pid]: RegExpExecArray) => Number(pid));
 }
 
-const PLANNER: Script = {
-  turns: [
-    {
-      when: "(?=[^]*Changelog drafted)(?=[^]*tests pass)",
-      steps: words("The changelog is drafted and the tests pass. The review has to wait for its limit to reset."),
-    },
-    {
-      when: "Prepare the release",
-      steps: [
-        { think: "Four separate jobs. I will hand them out." },
-        ...delegate("writer", "docs", "Draft the changelog", "--background"),
-        ...delegate("tester", "tests", "Run the test suite"),
-        ...delegate("reviewer", "review", "Review the diff"),
-        ...delegate("linter", "lint", "Lint everything"),
-      ],
-    },
-    { steps: [{ say: "I have no reports." }] },
-  ],
-};
-
-/** The real command, run from the agent's own process, where BROOD_CHILD_ID makes it join the tree. */
-function delegate(agent: string, name: string, task: string, ...flags: string[]): Step[] {
-  const command = ["run", "-a", agent, "--name", name, ...flags];
-  return [
-    { tool: `brood ${command.join(" ")} "${task}"`, kind: "execute" },
-    { run: [process.execPath, builtFile("brood.cjs"), ...command, task] },
-  ];
-}
-
-function words(sentence: string): Step[] {
-  return sentence.split(/(?<= )/).flatMap((word: string) => [{ say: word }, { sleep: 25 }]);
-}
-
-function gateFile(home: string): string {
-  return join(home, "finish");
+function cueFile(home: string, at: number): string {
+  return join(home, `cue-${at}`);
 }
 
 function logFile(home: string): string {

@@ -6,46 +6,56 @@ import { Link } from "../daemon-link.js";
 import { EXIT_CODES } from "../exit-codes.js";
 import { Interrupts } from "../interrupts.js";
 import { print, stdout } from "../output.js";
-import { wrap } from "../view/text.js";
-import { agentPids, writeAgents } from "./agents.js";
+import { agentPids, cueAgents } from "./agents.js";
 import { Presenter } from "./presenter.js";
-import { runSteps } from "./steps.js";
+import { requireGit, type Stage, setStage } from "./stage.js";
 
-const { bold, cyan, dim } = stdout.colors;
-const preface =
-  "The agents are scripted, so this needs no account. The daemon, the processes and all you see of them are real.";
+const NIGHT = `brood map tasks.csv -p '{task}' --job night --approve-all \\
+    -a coder --fallback spare --review critic \\
+    --merge --merge-check 'node test.mjs' --into night`;
 
 export async function demo(): Promise<void> {
-  await print(`${bold("broodkit demo")}\n${dim(wrap(preface, stdout.columns).join("\n"))}`);
+  requireGit();
   const interrupted = new AbortController();
   new Interrupts().onFirst(() => interrupted.abort());
-  const home = mkdtempSync(join(tmpdir(), "brood-demo-"));
+  process.on("SIGHUP", () => interrupted.abort());
+  const folder = mkdtempSync(join(tmpdir(), "brood-demo-"));
+  // Also when a second Ctrl-C cuts the rest short. A daemon whose home is gone ends its agents and exits.
+  process.once("exit", () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
   try {
-    await runInHome(home, interrupted.signal);
-    await print(`\nNow with an agent of your own: ${cyan('brood run "Explain this project"')}`);
+    await play(setStage(folder), interrupted.signal);
+    await print(`\nNow with an agent of your own: ${stdout.colors.cyan('brood run "Explain this project"')}`);
   } catch (error) {
     if (!interrupted.signal.aborted) throw error;
     process.exitCode = EXIT_CODES.cancelled;
-  } finally {
-    rmSync(home, { recursive: true, force: true });
   }
 }
 
-async function runInHome(home: string, signal: AbortSignal): Promise<void> {
-  writeAgents(home);
-  // None of the person's settings, keys or inbox, even when the demo is run from inside an agent.
-  const link = new Link({ home, cwd: home, env: { PATH: process.env.PATH, HOME: home, BROOD_HOME: home } });
-  const presenter = new Presenter(link, signal);
+async function play(stage: Stage, signal: AbortSignal): Promise<void> {
+  const presenter = new Presenter(stage, signal);
+  const link = new Link(stage);
+  const over = new AbortController();
   try {
     await link.ready();
-    await runSteps(presenter, link, home);
-    await presenter.heading("What is left behind?");
-    const pids = agentPids(home);
-    await presenter.say(
-      `${pids.length} agent processes were started. Still running: ${pids.filter(processExists).length}.`,
+    await presenter.heading(
+      "The evening",
+      "The agents are scripted, so this needs no account. The commands, the supervisor and the git repository are " +
+        "real. Watch for a conflict, a review that sends work back, a change that breaks the tests, and a usage limit.",
     );
+    await presenter.command("cat tasks.csv");
+    // It exits with 1, since one row's work is kept out.
+    await Promise.race([presenter.command(NIGHT, EXIT_CODES.failed), cueAgents(link, stage.home, over.signal)]);
+
+    await presenter.heading("The morning", "Only work that passed both its review and the tests is on the branch.");
+    await presenter.command("git log --oneline night");
+    await presenter.command("git switch night");
+    await presenter.command("node test.mjs");
+    await presenter.command("brood usage");
+    const pids = agentPids(stage.home);
+    await print(`${pids.length} agent processes were started. Still running: ${pids.filter(processExists).length}.`);
   } finally {
+    over.abort();
     await link.close();
-    await stopDaemon(home);
+    await stopDaemon(stage.home);
   }
 }
