@@ -82,9 +82,9 @@ test("the commands and flags are as recorded, and each command's help has an exa
   async function describe(path) {
     const { stdout } = await cli.run(...path, "--help");
     expect(stdout, path.join(" ")).toMatch(/^Examples?:\n {2}.*brood /m);
-    const section = (name) => new RegExp(`^${name}:\n(.*?)\n\n`, "ms").exec(stdout)?.[1] ?? "";
-    const lines = [/^Usage: (.*)/.exec(stdout)[1], ...section("Options").match(/^ {2}-(?:\S| (?! ))+/gm)];
-    for (const name of section("Commands").match(/(?<=^ {2})(?!help)[a-z]+/gm) ?? [])
+    const lines = [/^Usage: (.*)/.exec(stdout)[1], ...stdout.match(/^ {2}-(?:\S| (?! ))+/gm)];
+    const groups = stdout.replace(/^(?:Arguments|Examples?):\n(?:.+\n)*/gm, "");
+    for (const name of groups.match(/(?<=^ {2})(?!help)[a-z]+/gm) ?? [])
       lines.push(...(await describe([...path, name])));
     return lines;
   }

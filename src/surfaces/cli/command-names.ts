@@ -1,10 +1,22 @@
 // The build replaces this module with its value.
 import { readdirSync } from "node:fs";
 
-const FIRST =
-  `run chat map jobs retry wait send cancel promote ps show logs search events ui inbox diff merge prune requests approve deny
-  answer revoke agents doctor tasks trust mcp acp worker daemon demo`.split(/\s+/);
+const GROUPS = {
+  "Start work:": "run map chat demo",
+  "Watch it:": "ps wait logs show jobs ui",
+  "Steer it:": "send cancel retry promote",
+  "Answer its requests:": "requests approve deny answer revoke",
+  "Land its changes:": "diff merge prune",
+  "Look back:": "usage search events inbox tasks",
+  "Set up:": "agents doctor trust completion daemon",
+  "Serve other programs:": "mcp acp worker",
+};
 const files = readdirSync(new URL("commands", import.meta.url)).map((file) => file.replace(/\..*/, ""));
 
+/** The heading that the help lists each command under. One that has none comes last. */
+export const HEADINGS = Object.fromEntries(
+  Object.entries(GROUPS).flatMap(([heading, names]) => names.split(" ").map((name) => [name, heading])),
+);
+
 /** The files of commands/, in the order of the help. Each exports its commands and nothing else. */
-export const COMMANDS = [...new Set([...FIRST, ...files])];
+export const COMMANDS = [...new Set([...Object.keys(HEADINGS), ...files])];

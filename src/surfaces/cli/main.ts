@@ -6,7 +6,7 @@ import { withSystemLimit } from "../../lifecycle/failures/system-limits.js";
 import { version } from "../../package.js";
 import { serversLoaded } from "../servers/load.js";
 import { BroodCommand } from "./command.js";
-import { COMMANDS } from "./command-names.js";
+import { COMMANDS, HEADINGS } from "./command-names.js";
 import { EXIT_CODES, exitCodeOfError } from "./exit-codes.js";
 import { ReaderGone, stderr, tell } from "./output.js";
 import { suggestCommand, withFlagNames } from "./usage-hints.js";
@@ -14,7 +14,14 @@ import { suggestCommand, withFlagNames } from "./usage-hints.js";
 const program = new BroodCommand("brood")
   .description("Run coding agents as children: each run ends once, reports to its parent and leaves nothing behind.")
   .version(version())
-  .examples("brood demo", 'brood run "Why does the build fail?"');
+  .commandsGroup("Other commands:")
+  .helpCommand("help [command]", "show a command's arguments and options")
+  .configureHelp({ subcommandTerm: (command) => command.name() })
+  .examples(
+    "brood demo",
+    'brood run "Why does the build fail?"',
+    "brood map tasks.csv -p '{task}' --approve-all --merge --merge-check 'npm test'",
+  );
 
 // A failed write is reported to its own callback.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
@@ -43,7 +50,7 @@ async function main(): Promise<void> {
   for (const name of named.length > 0 ? named : COMMANDS) {
     // The bundler takes in every file that this pattern matches.
     for (const command of Object.values<BroodCommand>(await import(`./commands/${name}.ts`)))
-      program.addCommand(command);
+      program.addCommand(command.helpGroup(HEADINGS[name] ?? ""));
   }
   await program.parseAsync();
 }

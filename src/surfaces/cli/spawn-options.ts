@@ -9,17 +9,25 @@ type Each = Omit<Requests["spawn"], "prompt" | "name">;
 
 export type SpawnOptions = JsonOptions<DaemonOption & Each>;
 
-/** The order of the help. The flags of any other option follow these. */
-const ORDER =
-  `agent model effort cwd background parent timeout stallTimeout onLimit fork worktree coordinator team schema check
-  fallback maxCost maxTokens permissions allow attach mcpConfig keepAlive remote share delegate permissionTimeout`.split(
-    /\s+/,
-  );
+/** The help, in its order. A command's own options join the first group, and a flag not named here comes last. */
+const GROUPS = {
+  "Options:": "agent model background approve-all worktree job key",
+  "Checking the work:": "check review rounds schema",
+  "Branches and merging:": "merge merge-check into base branch",
+  "Limits and budgets:": "fallback on-limit max-cost max-tokens timeout stall-timeout",
+  "Permissions:": "allow approve-reads deny-all read-only sandbox no-sandbox permission-timeout",
+  "What it starts with:": "cwd effort attach mcp-config fork",
+  "Delegation:": "parent coordinator team no-delegate",
+};
 
 /** The options that `run`, `chat` and `map` share. */
 export function spawnOptions(): Option[] {
-  const rank = ({ key }: RunFlag): number => (ORDER.includes(key) ? ORDER.indexOf(key) : ORDER.length);
-  return [...RUN_FLAGS.toSorted((a, b) => rank(a) - rank(b)).map(optionFor), daemonOption()];
+  const options = [...RUN_FLAGS.map(optionFor), daemonOption()];
+  const byName = new Map(options.map((option: Option) => [option.name(), option.helpGroup("Other options:")]));
+  const grouped = Object.entries(GROUPS).flatMap(([heading, names]) =>
+    names.split(" ").flatMap((name: string) => byName.get(name)?.helpGroup(heading) ?? []),
+  );
+  return [...new Set([...grouped, ...options])];
 }
 
 /** What those options say of the child. */

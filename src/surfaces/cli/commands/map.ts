@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { Option } from "commander";
 import { BroodCommand } from "../command.js";
 import { withSupervisor } from "../hosting.js";
 import { runMapAndWait } from "../map/run-and-wait.js";
@@ -13,6 +14,12 @@ interface Options extends SpawnOptions {
   fresh?: boolean;
 }
 
+/** The options of `run` that take a template here. */
+const TEMPLATES: Record<string, string> = {
+  key: "what a row is known again by, such as {id} (default: its prompt)",
+  branch: "give each row a worktree, on a new branch such as fix/{id}",
+};
+
 export const mapCommand = new BroodCommand("map", "start a child for each row of a file")
   .description(
     "Start a child for each row of a CSV or JSON Lines file, or each line of text. A budget covers them all. " +
@@ -22,9 +29,7 @@ export const mapCommand = new BroodCommand("map", "start a child for each row of
   .requiredOption("-p, --prompt <template>", "what to do, with {column} or, for a line, {}; --check takes them too")
   .option("--concurrency <count>", "how many rows work at once (default: limits.concurrency)", count)
   .option("--fresh", "cancel what is left of this map, and do every row anew")
-  .option("--key <template>", "what a row is known again by, such as {id} (default: its prompt)")
-  .option("--branch <template>", "give each row a worktree, on a new branch such as fix/{id}")
-  .addOptions(spawnOptions().filter(({ long }) => long !== "--key" && long !== "--branch"))
+  .addOptions(spawnOptions().map(forRows))
   .json()
   .examples(
     "brood map files.csv --prompt 'Migrate {path}' --worktree --check 'npm test -- {test}'",
@@ -45,3 +50,8 @@ export const mapCommand = new BroodCommand("map", "start a child for each row of
     const request = { each, source: resolve(file), template: prompt, rows, concurrency, fresh };
     await withSupervisor(options, (link) => runMapAndWait(link, request, options));
   });
+
+function forRows(option: Option): Option {
+  const help = TEMPLATES[option.name()];
+  return help ? new Option(`${option.long} <template>`, help).helpGroup(option.helpGroupHeading ?? "") : option;
+}
