@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { BroodError, codeOf, messageOf, printable } from "../lifecycle/failures/index.js";
@@ -14,6 +14,9 @@ export interface SettingsFile {
   /** What is doubtful in it, but not wrong. */
   notes: string[];
 }
+
+const FILES_KEPT = 16;
+const parsed = new Map<string, { text: string; file: SettingsFile }>();
 
 /** The home's config.json. A missing or empty file sets nothing. */
 export function readHomeFile(home: string): SettingsFile {
@@ -38,8 +41,18 @@ function realFolder(folder: string): string {
   return existsSync(folder) ? realpathSync.native(folder) : resolve(folder);
 }
 
+/** A file is read for every spawn, so that an edit counts at once. It is parsed again only if its text has changed. */
 function readSettingsFile(path: string): SettingsFile {
   const text = readText(path);
+  const last = parsed.get(path);
+  if (last?.text === text) return last.file;
+  if (parsed.size >= FILES_KEPT) parsed.clear();
+  const file = parseSettings(path, text);
+  parsed.set(path, { text, file });
+  return file;
+}
+
+function parseSettings(path: string, text: string): SettingsFile {
   const place = (offset: number): string => `${path}, line ${text.slice(0, offset).split(/\r\n?|\n/).length}`;
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
@@ -57,6 +70,8 @@ function readSettingsFile(path: string): SettingsFile {
 
 function readText(path: string): string {
   try {
+    // Most homes have none, and an error costs a stack trace.
+    if (!statSync(path, { throwIfNoEntry: false })) return "";
     return withoutFence(decodeText(readRegularFile(path, 1)));
   } catch (error) {
     if (codeOf(error) === "ENOENT") return "";

@@ -1,14 +1,7 @@
 import type { Environment } from "../lifecycle/driver.js";
 import { readHomeFile, readProjectFile } from "./settings-file.js";
-import {
-  type AgentSettings,
-  DEFAULT_PERMISSIONS,
-  type Layer,
-  layerSchema,
-  type SettingsInput,
-} from "./settings-schema.js";
+import { type AgentSettings, DEFAULT_PERMISSIONS, type Layer, type SettingsInput } from "./settings-schema.js";
 import { requireTrust } from "./trust.js";
-import { validate } from "./validate.js";
 import type { PermissionMode } from "./values.js";
 
 export type { AgentSettings, SettingsInput };
@@ -41,17 +34,12 @@ export interface Settings {
 }
 
 /** The defaults, under the home's file, under the nearest project's, under `overrides`. Reads the files anew. */
-export function loadSettings(options: {
-  home: string;
-  cwd: string;
-  env: Environment;
-  overrides?: SettingsInput;
-}): Settings {
-  const { home, cwd, env, overrides = {} } = options;
+export function loadSettings(options: { home: string; cwd: string; env: Environment; overrides?: Layer }): Settings {
+  const { home, cwd, env, overrides } = options;
   const own = readHomeFile(home);
   const project = readProjectFile(home, cwd);
   if (project) requireTrust(home, project, own.layer);
-  const layers = [own.layer, project?.layer ?? {}, validate(layerSchema, overrides, "settings")];
+  const layers = [own.layer, project?.layer, overrides].filter((layer) => layer !== undefined);
   return layers.reduce(overlay, { ...defaults(env), notes: [...own.notes, ...(project?.notes ?? [])] });
 }
 

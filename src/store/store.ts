@@ -59,6 +59,7 @@ export function storeOn(database: Connection): Store {
     child: (id) => children.shared(id),
     addChild(row) {
       saveChild(row);
+      transcripts.noteEmpty(row.id);
       items.noteEmpty(addressOf(row.id));
     },
     updateChild(id, changes) {
@@ -81,7 +82,7 @@ export function storeOn(database: Connection): Store {
         `runs WHERE child IN ${gone}`,
         `children WHERE id IN ${gone}`,
       ];
-      for (const table of [children, runs, items]) table.forget();
+      for (const table of [children, runs, items, transcripts]) table.forget();
       for (const from of rows) database.write(`DELETE FROM ${from}`, JSON.stringify(ids));
     },
     treeSize(root) {

@@ -1,4 +1,5 @@
 import type { Link, RunId, Span } from "../lifecycle/index.js";
+import { BoundedMap } from "./bounded-map.js";
 import type { Connection } from "./connection.js";
 import { asBytes, type Bytes, decode, SHAPES } from "./decode.js";
 
@@ -25,6 +26,8 @@ interface MessageRow extends Omit<Link, "text" | "data" | "opens"> {
 /** The messages table. Pieces of text are held back until a commit or a reader comes, and stored as one link. */
 export class Transcripts {
   readonly #held = new Map<string, Omit<Link, "position">>();
+  /** Of the children that were added lately. */
+  readonly #lengths = new BoundedMap<string, number>();
 
   constructor(private readonly database: Connection) {
     database.beforeCommit(() => {
@@ -84,7 +87,17 @@ export class Transcripts {
   lastPosition(child: string): number {
     this.#flush(child);
     const sql = "SELECT max(position) AS last FROM messages WHERE child = ?";
-    return this.database.get<{ last: number | null }>(sql, child)?.last ?? 0;
+    this.database.requireSound();
+    return this.#lengths.get(child) ?? this.database.get<{ last: number | null }>(sql, child)?.last ?? 0;
+  }
+
+  noteEmpty(child: string): void {
+    this.#lengths.set(child, 0);
+  }
+
+  /** For before a statement that changes the table. */
+  forget(): void {
+    this.#lengths.clear();
   }
 
   lastSaid(child: string, run: number): Span | undefined {
@@ -140,6 +153,8 @@ export class Transcripts {
   }
 
   #insert({ child, run, at, kind, opens, text, data }: Omit<Link, "position">): void {
+    const length = this.#lengths.get(child);
+    if (length !== undefined) this.#lengths.set(child, length + 1);
     this.database.write(
       `INSERT INTO messages (child, position, run, at, kind, opens, text, data)
        VALUES (?, (SELECT ifnull(max(position), 0) + 1 FROM messages WHERE child = ?), ?, ?, ?, ?, ?, ?)`,

@@ -6,7 +6,8 @@ import { openProcesses } from "../agents/process/processes.js";
 import type { ToolServer } from "../agents/tool-server.js";
 import { lockHome } from "../config/home-lock.js";
 import { privateFile } from "../config/home-permissions.js";
-import { loadSettings, type SettingsInput } from "../config/settings.js";
+import { loadSettings } from "../config/settings.js";
+import type { Layer } from "../config/settings-schema.js";
 import { type Hooks, runnerOf } from "../features/feature.js";
 import type { BroodError, Clock } from "../lifecycle/index.js";
 import { halt, Lifecycle, Scope, shutDown, systemClock } from "../lifecycle/index.js";
@@ -26,7 +27,7 @@ export interface HostOptions {
   tools: ChildTools;
   functions?: ReadonlyMap<string, HostedFunction>;
   /** Laid over the settings files. */
-  settings?: SettingsInput;
+  settings?: Layer;
   clock?: Clock;
   /** No run is to outlive this process, however it ends. */
   tethered?: boolean;

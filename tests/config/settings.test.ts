@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { layerSchema } from "../../src/config/settings-schema.js";
 import { HOME_FILE, PROJECT_FILE, scratch, usageError } from "./scratch.js";
 
 test.each([undefined, "", " \n", "// nothing yet\n", "{}"])("a file of %j leaves the defaults", (content) => {
@@ -31,7 +32,7 @@ test("the project overrides the home, and a program both, key by key", () => {
     },
     [PROJECT_FILE]: { patience: 2, defaultAgent: "mine", limits: { depth: 2 }, agents: { mine: { model: "large" } } },
   });
-  const overrides = { patience: 3, defaultAgent: undefined, agents: { mine: { env: { B: "2" } } } };
+  const overrides = layerSchema.parse({ patience: 3, defaultAgent: undefined, agents: { mine: { env: { B: "2" } } } });
   expect(load({ overrides })).toMatchObject({
     patience: 3000,
     promoteAfter: 120_000,

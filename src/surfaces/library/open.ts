@@ -45,8 +45,7 @@ export async function openWithClock(options: SupervisorOptions, clock?: Clock): 
     if (agent instanceof Object && "run" in agent) functions.set(name, hosted(agent));
     else commands[name] = agent;
   }
-  const settings = { ...rest, agents: commands };
-  validate(layerSchema, settings, "openSupervisor");
+  const settings = validate(layerSchema, { ...rest, agents: commands }, "openSupervisor");
 
   const host = await openHost({ home, tools: childTools, functions, settings, clock });
   const identity = { env: withoutAgentVariables(process.env), cwd: workingDirectory() };
