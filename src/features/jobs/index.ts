@@ -136,7 +136,7 @@ export const jobs = defineFeature({
         .partial()
         .extend({ ids: z.array(id).default([]), agent: z.string().min(1).optional(), env: variables.optional() }),
       access: { only: "descendants", act: "retry" },
-      route: "start",
+      route: "act",
       handle(call, { ids, job, cwd, agent }): Promise<Child[]> {
         const ofTheJob = job === undefined ? [] : childrenOf(call, findJob(call, job, cwd));
         return retry(call, [...ids.map((each) => call.find(each)), ...ofTheJob], agent);
