@@ -42,12 +42,11 @@ function Work({ child, branch }: { child: Child; branch: string }): JSX.Element 
   const [readings, setReadings] = useState(0);
   const { answer: diff, error } = useAnswer("diff", { id }, [run, state, waiting?.on, readings].join());
   if (!diff) return error ? <ErrorMessage message={error} /> : <p class="aside">Loading…</p>;
-  const sum = (side: "added" | "removed"): number => diff.files.reduce((all, file) => all + (file[side] ?? 0), 0);
   return (
     <>
       <p class="extent">
         <b>{diff.files.length > 0 ? counted(diff.files.length, "file") : "No changes"}</b>
-        <Counts added={sum("added")} removed={sum("removed")} />
+        <Counts files={diff.files} />
         <span class="facts">on {printable(branch)}</span>
         <button type="button" class="link" onClick={() => setReadings(readings + 1)}>
           Refresh

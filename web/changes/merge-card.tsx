@@ -3,6 +3,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import type { LineProgress } from "../../src/features/merge/index.js";
 import { printable } from "../../src/lifecycle/failures/printable.js";
 import { type Child, isLive, type Merge } from "../../src/lifecycle/records.js";
+import { isMendable } from "../../src/surfaces/format.js";
 import { call } from "../daemon/calls.js";
 import { useWork } from "../daemon/polls.js";
 import { useAction } from "../parts/action.js";
@@ -14,35 +15,36 @@ import { Verdict } from "./verdict.js";
 export function MergeCard({ child, queue, last }: { child: Child; queue: LineProgress[]; last?: Merge }): JSX.Element {
   const { id, state, worktree } = child;
   const [check, setCheck] = useDraft(`merge check ${id}`);
-  const [answered, setAnswered] = useState<Merge>();
+  // The newest of three: the stored verdict, the dry run's, and the answer to a press, which is not always stored.
+  const [newest, setNewest] = useState(last);
   const [trial, setTrial] = useState<Merge>();
   const { busy, errorMessage, run } = useAction();
   const card = useRef<HTMLElement>(null);
-  useEffect(() => void (answered && card.current?.scrollIntoView({ block: "nearest" })), [answered]);
   const isReady = worktree !== undefined && !isLive(state);
   // A dry run with no check finds conflicts, and the branch, before anything is pressed.
   const trialError = useWork(
     async (signal) => {
-      if (isReady) setTrial((await call("merge", { ids: [id], dryRun: true, check: "" }, signal))[0]);
+      if (!isReady) return;
+      const [found] = await call("merge", { ids: [id], dryRun: true, check: "" }, signal);
+      setTrial(found);
+      setNewest((known) => (known && known.state !== "conflict" ? known : found));
     },
     [isReady],
   );
-  // The call's answer stands until a later verdict is stored, since a refusal at the door is not.
-  useEffect(() => setAnswered(undefined), [JSON.stringify(last)]);
+  useEffect(() => setNewest(last), [JSON.stringify(last)]);
   // The dry run has a place in the queue too.
   const line = trial || !isReady ? queue.find(({ children }) => children.includes(id)) : undefined;
 
   const merging = busy || line !== undefined;
   const progress = line?.checking === undefined ? "It is in the merge queue." : "The check is running.";
-  // What the dry run has just found is newer than a stored conflict.
-  const stillHolds = last?.state === "conflict" && trial ? undefined : last;
-  const verdict = merging ? undefined : (answered ?? stillHolds ?? (isReady ? trial : undefined));
-  const isMendable = verdict?.state === "failed" || (verdict?.state === "conflict" && verdict.with === "commits");
+  const verdict = merging || (newest?.dryRun && !isReady) ? undefined : newest;
+  const mendable = verdict !== undefined && isMendable(verdict);
   const branch = (trial ?? last)?.branch;
   const merge = (resolve: boolean): void =>
     run(async () => {
       const [result] = await call("merge", { ids: [id], resolve, check: check.trim() || undefined });
-      setAnswered(result);
+      setNewest(result);
+      requestAnimationFrame(() => card.current?.scrollIntoView({ block: "nearest" }));
     });
 
   return (
@@ -61,13 +63,13 @@ export function MergeCard({ child, queue, last }: { child: Child; queue: LinePro
         <div class="buttons">
           <button
             type="button"
-            class={isMendable ? "" : "primary"}
+            class={mendable ? "" : "primary"}
             disabled={merging || !(trial || trialError)}
             onClick={() => merge(false)}
           >
             {branch ? `Merge into ${printable(branch)}` : "Merge"}
           </button>
-          {isMendable && (
+          {mendable && (
             <button
               type="button"
               class="primary"

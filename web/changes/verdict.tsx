@@ -31,7 +31,7 @@ export function Verdict({ merge }: { merge: Merge }): JSX.Element {
   );
 }
 
-function sentenceOf(merge: Merge): string {
+export function sentenceOf(merge: Merge): string {
   const into = merge.branch ? ` into ${merge.branch}` : "";
   const branch = merge.branch ?? "the branch";
   switch (merge.state) {

@@ -25,6 +25,7 @@ const TITLES: Partial<Record<FailureKind, string>> = {
   timeout: "It ran out of time",
   stalled: "The agent fell silent",
   budget: "Its budget is spent",
+  check: "Its check failed",
   interrupted: "It was interrupted",
 };
 

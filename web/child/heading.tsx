@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { type Child, isLive } from "../../src/lifecycle/records.js";
-import type { Activity, Listing } from "../../src/supervisor/api.js";
+import type { Activity } from "../../src/supervisor/api.js";
+import type { Board } from "../daemon/board.js";
 import { call } from "../daemon/calls.js";
 import { useAction } from "../parts/action.js";
 import { Icon } from "../parts/icon.js";
@@ -9,11 +10,11 @@ import { select } from "../selection.js";
 
 interface Props {
   child: Child;
-  listing: Listing;
+  board: Board;
   activity?: Activity;
 }
 
-export function Heading({ child, listing, activity }: Props): JSX.Element {
+export function Heading({ child, board, activity }: Props): JSX.Element {
   const { busy, errorMessage, run } = useAction();
   const { id, state, agent, model, cwd, usage, treeUsage } = child;
   const inAll = usageLabel(treeUsage) !== usageLabel(usage) && `With its children: ${usageLabel(treeUsage)}`;
@@ -44,7 +45,7 @@ export function Heading({ child, listing, activity }: Props): JSX.Element {
       <div class="buttons">
         {state === "foreground" && button("Promote", "Move it to the background", () => call("promote", { id }))}
         {isLive(state) && button("Cancel", "Its background children go on", () => call("cancel", { id }))}
-        {hasLiveDescendant(id, listing) &&
+        {hasLiveDescendant(id, board) &&
           button("Cancel tree", "With all below it", () => call("cancel", { id, tree: true }))}
       </div>
       {errorMessage}
@@ -52,8 +53,8 @@ export function Heading({ child, listing, activity }: Props): JSX.Element {
   );
 }
 
-/** However deep, and also below children that have ended. A listing has each parent before its children. */
-function hasLiveDescendant(id: string, { children }: Listing): boolean {
+/** However deep, and also below children that have ended. */
+function hasLiveDescendant(id: string, { children }: Board): boolean {
   const family = new Set<string | undefined>([id]);
   for (const { id: other, parent, state } of children) {
     if (!family.has(parent)) continue;

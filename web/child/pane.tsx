@@ -20,7 +20,6 @@ type View = "Transcript" | "Changes" | "Timeline";
 /** Finished work opens on its changes and anything else on its transcript, until the person chooses a view. */
 export function ChildPane({ child, board }: { child: Child; board: Board }): JSX.Element {
   const { id, run, state, waiting, worktree } = child;
-  const { listing } = board;
   const merge = board.standings.find((standing) => standing.child.id === id)?.merge;
   const request = board.requests.find((open) => open.id === waiting?.request);
   const [chosen, setChosen] = useState<View>();
@@ -32,7 +31,7 @@ export function ChildPane({ child, board }: { child: Child; board: Board }): JSX
   const activity = useActivity([child])[id];
   return (
     <section class="child" aria-labelledby="child-name">
-      <Heading key={`heading ${id}`} child={child} listing={listing} activity={activity} />
+      <Heading key={`heading ${id}`} child={child} board={board} activity={activity} />
       <div class="views">
         {views.map((name) => (
           <button type="button" key={name} aria-pressed={name === view} onClick={() => setChosen(name)}>
@@ -52,16 +51,16 @@ export function ChildPane({ child, board }: { child: Child; board: Board }): JSX
         )}
       </div>
       <Raw.Provider value={raw}>
-        {view === "Transcript" && <Transcript key={id} child={child} listing={listing} />}
+        {view === "Transcript" && <Transcript key={id} child={child} board={board} />}
         {view === "Changes" && <Changes key={id} child={child} queue={board.queue} merge={merge} />}
-        {view === "Timeline" && <Timeline child={child} listing={listing} />}
+        {view === "Timeline" && <Timeline child={child} board={board} />}
       </Raw.Provider>
       <div class="dock" key={`dock ${id}`}>
         {state === "failed" && <FailureCard key={run} child={child} />}
         {request && <RequestCard request={request} />}
         {isLive(state) && !waiting?.request && <WaitLine child={child} stalled={activity?.stalled} />}
         {child.granted && <Grants id={id} granted={child.granted} />}
-        {child.unread > 0 && <Queued child={child} listing={listing} />}
+        {child.unread > 0 && <Queued child={child} board={board} />}
         <Composer child={child} />
       </div>
     </section>

@@ -1,15 +1,15 @@
 import type { JSX } from "preact";
 import { printable } from "../../src/lifecycle/failures/printable.js";
 import type { Child } from "../../src/lifecycle/records.js";
-import type { Listing } from "../../src/supervisor/api.js";
+import type { Board } from "../daemon/board.js";
 import { useAnswer } from "../daemon/polls.js";
 import { nameOf } from "../parts/labels.js";
 
 /** What waits in a child's inbox. Each item enters the transcript with the turn that carries it. */
-export function Queued({ child, listing }: { child: Child; listing: Listing }): JSX.Element {
-  const items = useAnswer("queued", { id: child.id }, listing.revision).answer ?? [];
+export function Queued({ child, board }: { child: Child; board: Board }): JSX.Element {
+  const items = useAnswer("queued", { id: child.id }, board.revision).answer ?? [];
   const named = (id: string): string => {
-    const sender = listing.children.find((other) => other.id === id);
+    const sender = board.children.find((other) => other.id === id);
     return sender ? nameOf(sender) : id;
   };
   return (

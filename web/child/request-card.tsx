@@ -3,12 +3,13 @@ import { useEffect, useState } from "preact/hooks";
 import type { Request } from "../../src/features/events/index.js";
 import { printable } from "../../src/lifecycle/failures/printable.js";
 import type { Requests } from "../../src/supervisor/api.js";
-import { formatTime, partsOf, spelledOut } from "../../src/surfaces/format.js";
+import { partsOf, spelledOut } from "../../src/surfaces/format.js";
 import { call } from "../daemon/calls.js";
 import { DiffView } from "../diff/diff-view.js";
 import { useAction } from "../parts/action.js";
 import { useDraft } from "../parts/draft.js";
 import { Icon } from "../parts/icon.js";
+import { moment } from "../parts/labels.js";
 
 interface Answering {
   request: Request;
@@ -66,7 +67,7 @@ function Card({ request }: { request: Request }): JSX.Element {
       />
       {request.until && (
         <p class="facts">
-          Without an answer it is {isQuestion ? "left to the agent" : "denied"} at {formatTime(request.until)}.
+          Without an answer it is {isQuestion ? "left to the agent" : "denied"} at {moment(request.until)}.
         </p>
       )}
       {errorMessage}

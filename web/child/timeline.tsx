@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Child } from "../../src/lifecycle/records.js";
-import type { Listing, TimedRun } from "../../src/supervisor/api.js";
+import type { TimedRun } from "../../src/supervisor/api.js";
 import { formatDuration } from "../../src/surfaces/format.js";
+import type { Board } from "../daemon/board.js";
 import { useAnswer } from "../daemon/polls.js";
 import { ErrorMessage } from "../parts/action.js";
 import { Icon } from "../parts/icon.js";
@@ -17,9 +18,9 @@ const LANE_HEIGHT = 40;
 type Scale = (moment?: string) => number;
 
 /** The whole tree that a child is in, one lane a child. */
-export function Timeline({ child, listing }: { child: Child; listing: Listing }): JSX.Element {
-  const { answer: runs, error } = useAnswer("timeline", { id: child.id }, listing);
-  const lanes = useMemo(() => lanesOf(runs ?? [], listing.children), [runs, listing]);
+export function Timeline({ child, board }: { child: Child; board: Board }): JSX.Element {
+  const { answer: runs, error } = useAnswer("timeline", { id: child.id }, board);
+  const lanes = useMemo(() => lanesOf(runs ?? [], board.children), [runs, board]);
   const { ref, height, inView } = useRows(lanes, LANE_HEIGHT);
   const now = Date.now();
   const timeOf = (moment?: string): number => (moment ? Date.parse(moment) : now);

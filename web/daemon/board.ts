@@ -1,13 +1,13 @@
 import { useRef, useState } from "preact/hooks";
 import type { Overview, Standing } from "../../src/features/overview/index.js";
-import type { Listing } from "../../src/supervisor/api.js";
+import type { Child } from "../../src/lifecycle/records.js";
 import { pause, persist } from "./calls.js";
 import { useWork } from "./polls.js";
 import { token } from "./token.js";
 
-/** All that the page knows. `standings` are oldest first. */
+/** All that the page knows. The oldest child is first, so a parent comes before its children. */
 export interface Board extends Omit<Overview, "gone"> {
-  listing: Listing;
+  children: Child[];
   /** The history has arrived, so a child that is not here does not exist. */
   isWhole: boolean;
 }
@@ -58,6 +58,5 @@ export function useBoard(shownChild: string | undefined): { board?: Board; error
 function boardOf({ standings: byId, latest: { requests, queue, revision }, isWhole }: Copy): Board {
   const standings = [...byId.values()].sort((one, other) => one.position - other.position);
   const children = standings.map(({ child }) => child);
-  const tasks = Object.fromEntries(children.map(({ id, task }) => [id, task]));
-  return { standings, listing: { children, tasks, revision }, requests, queue, revision, isWhole };
+  return { standings, children, requests, queue, revision, isWhole };
 }

@@ -29,7 +29,10 @@ export function DiffView({ patch, commenting }: Props): JSX.Element {
   );
 }
 
-export function Counts({ added = 0, removed = 0 }: { added?: number; removed?: number }): JSX.Element {
+/** The lines that these files have gained and lost. */
+export function Counts({ files }: { files: { added?: number; removed?: number }[] }): JSX.Element {
+  const sum = (side: "added" | "removed"): number => files.reduce((all, file) => all + (file[side] ?? 0), 0);
+  const [added, removed] = [sum("added"), sum("removed")];
   return (
     <span class="counts">
       {added > 0 && <span class="plus">+{added}</span>} {removed > 0 && <span class="minus">−{removed}</span>}
@@ -38,7 +41,7 @@ export function Counts({ added = 0, removed = 0 }: { added?: number; removed?: n
 }
 
 function FileView({ file, fits, commenting }: { file: ChangedFile; fits: boolean; commenting?: Commenting }) {
-  const { path, remarks, added, removed } = file;
+  const { path, remarks } = file;
   const [open, setOpen] = useState(true);
   const [most, setMost] = useState(fits ? LINES_AT_ONCE : 0);
   const hunks = useMemo(() => firstLines(file.hunks, most), [file, most]);
@@ -49,7 +52,7 @@ function FileView({ file, fits, commenting }: { file: ChangedFile; fits: boolean
         <Icon name="chevron" />
         <span class="path">{spelledOut(path).replaceAll("\n", "\\n")}</span>
         <span class="facts">{spelledOut(remarks.join(", "))}</span>
-        <Counts added={added} removed={removed} />
+        <Counts files={[file]} />
       </summary>
       {open && <Lines path={path} hunks={hunks} commenting={commenting} />}
       {hidden > 0 && (

@@ -19,7 +19,7 @@ import { countOf, type Needs } from "./needs.js";
 /** The first screen: what holds a child up, then what went wrong, then what can land. */
 export function NeedsPage({ board, needs }: { board: Board; needs: Needs }): JSX.Element {
   const { requests, stranded, failed, ready } = needs;
-  const { children } = board.listing;
+  const { children } = board;
   const live = children.filter(({ state }) => isLive(state)).length;
   const asked = usePortion(requests, 5);
   const held = usePortion(stranded, 5);

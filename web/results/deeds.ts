@@ -1,7 +1,8 @@
 import type { Standing } from "../../src/features/overview/index.js";
 import { isLive, type Merge } from "../../src/lifecycle/records.js";
+import { isMendable } from "../../src/surfaces/format.js";
 import { call } from "../daemon/calls.js";
-import { hasWork, isMendable } from "./standing.js";
+import { hasWork } from "./standing.js";
 
 /** Something that can be done to many rows at once. */
 export interface Deed {
@@ -20,7 +21,7 @@ export const DEEDS = {
   },
   mend: {
     verb: "Mend and merge",
-    suits: (one) => hasWork(one) && isMendable(one),
+    suits: (one) => hasWork(one) && one.merge !== undefined && isMendable(one.merge),
     carryOut: (ids) => call("merge", { ids, resolve: true }),
   },
   retry: {

@@ -2,7 +2,9 @@ import type { JSX } from "preact";
 import type { Standing } from "../../src/features/overview/index.js";
 import { printable } from "../../src/lifecycle/failures/printable.js";
 import { type Child, isLive, type Merge } from "../../src/lifecycle/records.js";
-import { counted, formatCost, waitingPhrase } from "../../src/surfaces/format.js";
+import { counted, formatCost, spelledOut, waitingPhrase } from "../../src/surfaces/format.js";
+import { sentenceOf } from "../changes/verdict.js";
+import { Counts } from "../diff/diff-view.js";
 import { Icon, type IconName } from "../parts/icon.js";
 import { moment, nameOf, statusIcon } from "../parts/labels.js";
 import { linkTo } from "../selection.js";
@@ -51,7 +53,7 @@ export function ResultRow({ standing, merge: last, size, isQueued, isChosen, onC
         <td class="of-change">
           {merge?.state === "merged" ? (
             <span title={printable(`Landed on ${merge.branch}`)}>
-              {counted(merge.files.length, "file")} as {merge.commit.slice(0, 7)}
+              {counted(merge.files.length, "file")} as {merge.commit.slice(0, 8)}
             </span>
           ) : (
             size && <Change size={size} />
@@ -87,13 +89,9 @@ function notesOf({ error }: Child, merge: Merge | undefined): string[] {
 }
 
 function outcomeOf(merge: Merge): string {
-  const branch = merge.branch ?? "the branch";
   if (merge.state === "merged") return "";
-  if (merge.state === "unchanged") return "There was nothing to merge.";
-  if (merge.state !== "conflict") return `Not merged: ${merge.reason}.\n${("output" in merge && merge.output) || ""}`;
-  const cause =
-    merge.with === "commits" ? "It conflicts with later commits" : "It would overwrite your uncommitted work";
-  return `${cause} on ${branch}, in ${merge.files.join(", ")}.`;
+  const evidence = merge.state === "conflict" ? merge.files.map(spelledOut) : "output" in merge ? [merge.output] : [];
+  return [sentenceOf(merge), ...evidence].join("\n");
 }
 
 function Note({ text }: { text: string }): JSX.Element {
@@ -118,7 +116,7 @@ function Change({ size }: { size: Size }): JSX.Element {
   if (size === "unreadable") return <>unreadable</>;
   return (
     <>
-      {counted(size.files, "file")} <ins>+{size.added}</ins> <del>−{size.removed}</del>
+      {counted(size.length, "file")} <Counts files={size} />
     </>
   );
 }

@@ -1,10 +1,10 @@
 import { useState } from "preact/hooks";
 import type { Standing } from "../../src/features/overview/index.js";
-import { persist } from "../daemon/calls.js";
+import { type Answer, persist } from "../daemon/calls.js";
 import { useWork } from "../daemon/polls.js";
 import { hasWork } from "./standing.js";
 
-export type Size = { files: number; added: number; removed: number } | "unreadable";
+export type Size = Answer<"diff">["files"] | "unreadable";
 
 /** By child and run. The work of a run that has ended seldom changes, and to measure it takes git. */
 const sizes = new Map<string, Size>();
@@ -27,9 +27,7 @@ export function useSizes(standings: Standing[]): (standing: Standing) => Size | 
 
 async function measure(id: string, signal: AbortSignal): Promise<Size> {
   try {
-    const { files } = await persist("diff", () => ({ id, stat: true }), signal);
-    const sum = (side: "added" | "removed"): number => files.reduce((total, file) => total + (file[side] ?? 0), 0);
-    return { files: files.length, added: sum("added"), removed: sum("removed") };
+    return (await persist("diff", () => ({ id, stat: true }), signal)).files;
   } catch {
     signal.throwIfAborted();
     return "unreadable";

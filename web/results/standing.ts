@@ -7,8 +7,3 @@ export function hasWork({ child, merge }: Standing): boolean {
     !isLive(child.state) && child.worktree !== undefined && merge?.state !== "merged" && merge?.state !== "unchanged"
   );
 }
-
-/** Its child could put right what kept its work out. */
-export function isMendable({ merge }: Standing): boolean {
-  return merge?.state === "failed" || (merge?.state === "conflict" && merge.with === "commits");
-}

@@ -15,7 +15,7 @@ interface Props {
 }
 
 export function Masthead({ section, board, needed, start }: Props): JSX.Element {
-  const children = board?.listing.children ?? [];
+  const children = board?.children ?? [];
   const live = children.filter(({ state }) => isLive(state)).length;
   return (
     <header class="masthead">

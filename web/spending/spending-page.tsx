@@ -61,7 +61,7 @@ function Ledger({ by, groups }: { by: string; groups: Spending[] }): JSX.Element
           <tr>
             <th scope="row">
               {printable(group ?? `No ${by}`)}
-              {costUsd && <span class="share" style={{ width: `${(100 * costUsd) / most}%` }} />}
+              {costUsd ? <span class="share" style={{ width: `${(100 * costUsd) / most}%` }} /> : undefined}
             </th>
             <td>{runs.toLocaleString()}</td>
             <td>{inputTokens?.toLocaleString()}</td>

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { type Child, isLive } from "../../src/lifecycle/records.js";
-import type { Listing } from "../../src/supervisor/api.js";
+import type { Board } from "../daemon/board.js";
 import { ErrorMessage, useAction } from "../parts/action.js";
 import { nameOf } from "../parts/labels.js";
 import { EntryView } from "./entry.js";
@@ -11,7 +11,7 @@ import { useTranscript } from "./use-transcript.js";
 const NEAR_BOTTOM = 40;
 
 /** Stays at the bottom as it grows, unless the reader has scrolled away. */
-export function Transcript({ child, listing }: { child: Child; listing: Listing }): JSX.Element {
+export function Transcript({ child, board }: { child: Child; board: Board }): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
   const pinned = useRef(true);
   /** An entry that is to stay where it is while a page is added, and its distance from the top. */
@@ -20,7 +20,7 @@ export function Transcript({ child, listing }: { child: Child; listing: Listing 
   const [away, setAway] = useState(false);
   const { excerpt, error, earlier, later, jump } = useTranscript(child, () => pinned.current);
   const { busy, errorMessage, run } = useAction();
-  const names = useMemo(() => new Map(listing.children.map((other) => [other.id, nameOf(other)])), [listing]);
+  const names = useMemo(() => new Map(board.children.map((other) => [other.id, nameOf(other)])), [board]);
 
   function pin(toBottom: boolean): void {
     pinned.current = toBottom;

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import type { Listing } from "../../src/supervisor/api.js";
+import type { Board } from "../daemon/board.js";
 import { useActivity } from "../daemon/polls.js";
 import { useRows } from "../parts/rows.js";
 import { linkTo, select } from "../selection.js";
@@ -9,11 +9,11 @@ import { FilterFields, matching, NO_FILTER } from "./filter.js";
 import { ROW_HEIGHT, TreeRow } from "./row.js";
 
 /** One tab stop. The arrows move a cursor, and fold or unfold; Enter shows the child under it. */
-export function Tree({ listing, selected }: { listing: Listing; selected?: string }): JSX.Element {
+export function Tree({ board, selected }: { board: Board; selected?: string }): JSX.Element {
   const [filter, setFilter] = useState(NO_FILTER);
   const [folded, setFolded] = useState<ReadonlySet<string>>(new Set());
   const [cursor, setCursor] = useState(selected);
-  const branches = useMemo(() => arrange(matching(listing.children, filter), folded), [listing, filter, folded]);
+  const branches = useMemo(() => arrange(matching(board.children, filter), folded), [board, filter, folded]);
   const { ref, height, inView, reveal } = useRows(branches, ROW_HEIGHT);
   const activity = useActivity(inView.map(({ row }) => row.child));
   const indexOf = (id: string | undefined): number => branches.findIndex(({ child }) => child.id === id);

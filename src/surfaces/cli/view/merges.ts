@@ -1,7 +1,7 @@
 import { printable } from "../../../lifecycle/failures/printable.js";
 import { someOf } from "../../../lifecycle/failures/some-of.js";
 import type { Merge } from "../../../lifecycle/records.js";
-import { counted } from "../../format.js";
+import { counted, isMendable } from "../../format.js";
 import type { Surface } from "../output.js";
 import { label } from "./children.js";
 import { indent, oneLine } from "./text.js";
@@ -52,12 +52,6 @@ export function isLeft({ state }: Merge): boolean {
 
 export function isOfRedBranch(merge: Merge): boolean {
   return merge.state === "refused" && merge.output !== undefined;
-}
-
-/** Whether `--resolve` would ask its child. */
-export function isMendable(merge: Merge): boolean {
-  if (merge.state === "refused") return merge.reason.startsWith("it left conflict markers");
-  return merge.state === "failed" || (merge.state === "conflict" && merge.with === "commits");
 }
 
 export function detailOf(merge: Merge): string {

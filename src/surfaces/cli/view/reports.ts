@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import { type Failure, type FailureKind, NOT_THE_TASK, START_ANEW } from "../../../lifecycle/failures/failure.js";
 import { printable } from "../../../lifecycle/failures/printable.js";
 import type { Delivery, Report } from "../../../lifecycle/records.js";
-import { formatTime } from "../../format.js";
+import { formatTime, isMendable } from "../../format.js";
 import type { Surface } from "../output.js";
 import { stateLabel } from "./children.js";
-import { detailOf, evidenceOf, isLeft, isMendable } from "./merges.js";
+import { detailOf, evidenceOf, isLeft } from "./merges.js";
 import { indent, oneLine, wrap } from "./text.js";
 
 /** A report or message under a heading. Its text is indented, so it cannot pass for a heading or a remark of ours. */
