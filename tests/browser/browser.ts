@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import axe from "axe-core";
 import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
@@ -61,8 +62,35 @@ export async function shows(where: Locator, text: string | RegExp): Promise<void
   await expect.poll(() => where.innerText()).toMatch(text);
 }
 
+export async function keys(page: Page, ...names: string[]): Promise<void> {
+  for (const name of names) await page.keyboard.press(name);
+}
+
+/**
+ * The view fits and is accessible, on a phone in the dark and on a desktop in the light, and nobody's text has become an
+ * image. With SCREENSHOTS set to a folder, it is tried in both themes at both sizes, and saved there.
+ */
+export async function look(page: Page, view: string): Promise<void> {
+  const folder = process.env.SCREENSHOTS;
+  const before = page.viewportSize() ?? desktop.viewport;
+  const boxes = page.locator("html, main, nav, dialog, pre, .tree, .child, .transcript, .changes, .card, .file");
+  const spilling = (all: Element[]) => all.flatMap((box) => (box.scrollWidth > box.clientWidth ? box.className : []));
+  expect(await page.locator("main img").count()).toBe(0);
+  for (const [size, { viewport }] of Object.entries({ phone, desktop })) {
+    await page.setViewportSize(viewport);
+    await expect.poll(() => boxes.evaluateAll(spilling)).toEqual([]);
+    for (const colorScheme of ["dark", "light"] as const) {
+      if (!folder && (size === "phone") !== (colorScheme === "dark")) continue;
+      await page.emulateMedia({ colorScheme });
+      await expectAccessible(page);
+      if (folder) await page.screenshot({ path: join(folder, `${size}-${colorScheme}-${view}.png`) });
+    }
+  }
+  await page.setViewportSize(before);
+}
+
 /** Fails on whatever axe-core finds serious or critical in the page as it stands. */
-export async function expectAccessible(page: Page): Promise<void> {
+async function expectAccessible(page: Page): Promise<void> {
   await page.evaluate(`if (!window.axe) { ${axe.source} }`);
   const { violations } = await page.evaluate<axe.AxeResults>(`axe.run({ resultTypes: ["violations"] })`);
   const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");

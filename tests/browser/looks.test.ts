@@ -1,8 +1,7 @@
-import { join } from "node:path";
 import { expect, test } from "vitest";
 import type { Script, Step } from "../../src/testing/index.js";
 import { Cli } from "../support/cli.js";
-import { address, choose, desktop, phone, press, row, shows, visit } from "./browser.js";
+import { address, choose, look, press, row, shows, visit } from "./browser.js";
 
 const spend = (inputTokens: number, costUsd: number): Step => ({ usage: { inputTokens, outputTokens: 900, costUsd } });
 const delegate = (agent: string, name: string, prompt: string, background = true): Step => ({
@@ -51,57 +50,40 @@ const cast: Record<string, Script | Step[]> = {
   packer: [{ ask: "npm pack", kind: "execute", input: { command: "npm pack --dry-run" } }],
 };
 
-// With SCREENSHOTS set to a folder, each view is saved there. The README's is desktop-light-transcript.png.
 test("a tree at work fits a desktop and a phone, in light and dark", async () => {
   const cli = new Cli().agents(cast);
   await cli.run("run", "--background", "--name", "release", "Prepare the 2.4 release");
-  const url = await address(cli);
-  for (const [size, screen] of Object.entries({ desktop, phone })) {
-    const page = await visit(url, { ...screen, deviceScaleFactor: process.env.SCREENSHOTS ? 1.5 : 1 });
-    const look = async (view: string) => {
-      const spilling = await page
-        .locator("html, .child, .transcript, .tree, dialog")
-        .evaluateAll((all) => all.filter((box) => box.scrollWidth > box.clientWidth).length);
-      expect({ view, spilling }).toEqual({ view, spilling: 0 });
-      if (!process.env.SCREENSHOTS) return;
-      for (const colorScheme of ["dark", "light"] as const) {
-        await page.emulateMedia({ colorScheme });
-        await page.screenshot({ path: join(process.env.SCREENSHOTS, `${size}-${colorScheme}-${view}.png`) });
-      }
-    };
-    await shows(row(page, "tests"), /npm test -- --coverage[\s\S]*\$0\.12/);
-    await shows(row(page, "changelog"), /Completed[\s\S]*13\.6K tokens · \$0\.08/);
-    await shows(row(page, "package"), "Asks for execute: npm pack --dry-run");
-    await shows(row(page, "review"), "Failed: ");
-    await shows(row(page, "release"), "Waiting on its children");
-    await look("tree");
+  const page = await visit(await address(cli));
+  await shows(row(page, "tests"), /npm test -- --coverage[\s\S]*\$0\.12/);
+  await shows(row(page, "changelog"), /Completed[\s\S]*13\.6K tokens · \$0\.08/);
+  await shows(row(page, "package"), "Asks for execute: npm pack --dry-run");
+  await shows(row(page, "review"), "Failed: ");
+  await shows(row(page, "release"), "Waiting on its children");
+  await look(page, "tree");
 
-    await choose(page, "release");
-    const log = page.getByRole("log");
-    await shows(log, /Report from changelog[\s\S]*Report from review[\s\S]*has to wait/);
-    expect(await log.locator(".diff").count()).toBe(0);
-    await log.getByText("Edit src/retry.ts").click();
-    await shows(log.locator(".added"), "+  return Math.min(");
-    await shows(log.locator(".removed"), "-  return 2 ** attempt");
-    await look("transcript");
+  await choose(page, "release");
+  const log = page.getByRole("log");
+  await shows(log, /Report from changelog[\s\S]*Report from review[\s\S]*has to wait/);
+  expect(await log.locator(".diff").count()).toBe(0);
+  await log.getByText("Edit src/retry.ts").click();
+  await shows(log.locator(".added"), "+  return Math.min(");
+  await shows(log.locator(".removed"), "-  return 2 ** attempt");
+  await look(page, "transcript");
 
-    await press(page, "Timeline");
-    await expect.poll(() => page.getByRole("img", { name: /^Run 1/ }).count()).toBe(5);
-    expect(await page.locator(".lane").first().getByRole("img", { name: "Took a report" }).count()).toBe(2);
-    await look("timeline");
+  await press(page, "Timeline");
+  await expect.poll(() => page.getByRole("img", { name: /^Run 1/ }).count()).toBe(5);
+  expect(await page.locator(".lane").first().getByRole("img", { name: "Took a report" }).count()).toBe(2);
+  await look(page, "timeline");
 
-    await press(page, "Transcript");
-    await choose(page, "review");
-    await press(page, "Use another agent");
-    await look("failure");
-    await choose(page, "package");
-    await shows(log, "Check what would be published");
-    await look("permission");
-    await press(page, "Start a child");
-    await look("start");
-    await page.close();
-  }
-
-  const dark = await visit(url, { colorScheme: "dark" });
-  expect(await dark.evaluate(() => getComputedStyle(document.documentElement).backgroundColor)).toBe("rgb(16, 18, 20)");
+  await press(page, "Transcript");
+  await choose(page, "review");
+  await press(page, "Use another agent");
+  await look(page, "failure");
+  await choose(page, "package");
+  await shows(log, "Check what would be published");
+  await look(page, "permission");
+  await press(page, "Start a child");
+  await look(page, "start");
+  await page.emulateMedia({ colorScheme: "dark" });
+  expect(await page.evaluate(() => getComputedStyle(document.documentElement).backgroundColor)).toBe("rgb(16, 18, 20)");
 });

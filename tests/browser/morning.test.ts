@@ -1,12 +1,11 @@
 import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import type { Locator, Page } from "playwright-core";
 import { expect, onTestFinished, test } from "vitest";
 import { connectDaemon } from "../../src/supervisor/daemon/client.js";
 import { type Step, scriptedAgent } from "../../src/testing/index.js";
 import { Cli } from "../support/cli.js";
 import { git, read, repository } from "../support/repository.js";
-import { address, desktop, expectAccessible, phone, press, row, shows, visit } from "./browser.js";
+import { address, desktop, look, press, row, shows, visit } from "./browser.js";
 
 const HOSTILE = "<img src=x onerror=alert(1)>";
 
@@ -36,28 +35,11 @@ const result = (page: Page, name: string): Locator =>
 const goTo = (page: Page, name: string): Promise<void> =>
   page.getByRole("navigation", { name: "Pages" }).getByRole("link", { name }).press("Enter");
 
-/** It is accessible, fits, and has made no element of anyone's text. With SCREENSHOTS, all four looks are tried and saved. */
-async function look(page: Page, view: string): Promise<void> {
-  const folder = process.env.SCREENSHOTS;
-  expect(await page.locator("main img").count()).toBe(0);
-  for (const [size, { viewport }] of Object.entries({ phone, desktop })) {
-    await page.setViewportSize(viewport);
-    const spilling = (all: Element[]) => all.filter((box) => box.scrollWidth > box.clientWidth).length;
-    await expect.poll(() => page.locator("html, main, nav").evaluateAll(spilling)).toBe(0);
-    for (const colorScheme of folder
-      ? (["dark", "light"] as const)
-      : ([size === "phone" ? "dark" : "light"] as const)) {
-      await page.emulateMedia({ colorScheme });
-      await expectAccessible(page);
-      if (folder) await page.screenshot({ path: join(folder, `${size}-${colorScheme}-${view}.png`) });
-    }
-  }
-}
-
 test("in the morning a person answers, retries and merges a night's job, then finds and counts what it did", async () => {
   const { cli, cwd, api, start, url } = await night(
     (cli) => [
       on("Go on from", sh("echo mended > flaky.ts")),
+      on("could not be merged", sh("echo both > retry.ts")),
       on("Cap", sh("printf 'cap\\nit\\n' > retry.ts"), { say: `Capped the backoff ${HOSTILE}` }, spend(0.41)),
       on("jitter", sh("echo jitter > retry.ts"), spend(0.2)),
       on("Drop", sh("echo x > broken"), spend(0.08)),
@@ -97,34 +79,45 @@ test("in the morning a person answers, retries and merges a night's job, then fi
   await page.getByRole("link", { name: "nightly" }).press("Enter");
   await page.getByRole("checkbox", { name: "Choose cap" }).press("Space");
   await result(page, "cap").getByRole("link").press("Enter");
-  await shows(page.getByRole("log"), "Capped the backoff");
+  await shows(page.getByRole("region", { name: "Changes" }), /Capped the backoff.*critic approved it.*retry\.ts/s);
   await page.goBack();
   await page.getByRole("button", { name: "Merge 1 chosen" }).press("Enter");
   await shows(page.getByRole("status"), /1 child is in the queue for main. Checking/);
   cli.open();
-  await shows(result(page, "cap"), /merged[\s\S]*1 file as \w{7}/);
+  await shows(result(page, "cap"), /merged[\s\S]*1 file as \w{8}/);
   expect([read(cwd, "retry.ts"), git(cwd, "ls-files")]).toEqual(["cap\nit\n", "retry.ts"]);
 
   await press(page, "Merge all 3");
   await shows(result(page, "docs"), "1 file as");
-  await shows(result(page, "legacy"), "Not merged: ");
+  await shows(result(page, "legacy"), "Not merged into main: ");
   await page.reload();
-  await shows(result(page, "jitter"), "It conflicts with later commits on main, in retry.ts.");
+  await result(page, "jitter").locator("summary").press("Enter");
+  await shows(result(page, "jitter"), /It conflicts with main in 1 file.\s+retry\.ts/);
   await result(page, "legacy").locator("summary").press("Enter");
   await shows(result(page, "legacy").locator("pre"), `broken\n${HOSTILE}`);
   await look(page, "job");
+  await page.getByRole("checkbox", { name: "Choose jitter" }).press("Space");
+  await press(page, "Mend and merge 1 chosen");
+  await shows(result(page, "jitter"), "1 file as");
+  expect(read(cwd, "retry.ts")).toBe("both\n");
   await press(page, "Retry 1");
   await shows(result(page, "flaky"), /completed\s+passed\s+1 file/);
   await press(page, "Cancel 1");
   await shows(result(page, "watch"), "cancelled");
-  expect((await api.jobs({}))[0]).toMatchObject({ merged: 2, cancelled: 1, failed: 0 });
+  expect((await api.jobs({}))[0]).toMatchObject({ merged: 3, cancelled: 1, failed: 0 });
 
   await goTo(page, "Search");
   await page.getByLabel("Words to find").fill("backoff");
   await page.keyboard.press("Enter");
-  await shows(page.getByRole("listitem"), `Capped the backoff ${HOSTILE}`);
-  expect(await page.locator("mark").allInnerTexts()).toEqual(["backoff"]);
+  const hit = page.getByRole("listitem").filter({ has: page.getByRole("link", { name: "cap" }) });
+  await shows(hit, `Capped the backoff ${HOSTILE}`);
+  expect(await hit.locator("mark").allInnerTexts()).toEqual(["backoff"]);
   await look(page, "search");
+  await page.getByLabel("Words to find").fill("Publish");
+  await page.getByLabel("Period").selectOption("24h");
+  await shows(page.getByRole("listitem").last(), "Publish the package");
+  await page.getByLabel("Job").selectOption("nightly");
+  await shows(page.getByRole("status"), "Nothing has all of these words.");
 
   await goTo(page, "Spending");
   await page.getByLabel("Grouping").selectOption("job");
@@ -133,7 +126,7 @@ test("in the morning a person answers, retries and merges a night's job, then fi
   await plot.hover({ position: { x: ((await plot.boundingBox())?.width ?? 0) - 15, y: 100 } });
   await shows(page.locator(".u-legend"), "$0.81");
   await look(page, "spending");
-}, 90_000);
+});
 
 test("the tree shows what is live below an ended lead, opens in a new tab, filters, and notifies", async () => {
   const { cli, api, start, url } = await night(

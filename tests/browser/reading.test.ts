@@ -32,32 +32,32 @@ describe.each([
     await shows(stranger.getByRole("status"), /needs a new address\s+.*Run brood ui/);
     expect(await stranger.content()).not.toMatch(/\bjob\b/);
   });
+});
 
-  test("a page catches up with no gap or repeat, after a lost connection and after a new daemon", async () => {
-    const cli = new Cli();
-    const steps = [{ say: "one " }, cli.gate(), { say: "two " }, { tool: "Read" }, { say: "three" }];
-    cli.agents({ a: { turns: [{ when: "more", steps: [{ say: "four" }] }, { steps }] } });
-    await cli.background("job");
-    const page = await visit(await address(cli), screen);
-    await choose(page, "job");
-    const said = () => page.locator('[data-kind="text"]').allInnerTexts();
-    await expect.poll(said).toEqual(["one"]);
+test("a page catches up with no gap or repeat, after a lost connection and after a new daemon", async () => {
+  const cli = new Cli();
+  const steps = [{ say: "one " }, cli.gate(), { say: "two " }, { tool: "Read" }, { say: "three" }];
+  cli.agents({ a: { turns: [{ when: "more", steps: [{ say: "four" }] }, { steps }] } });
+  await cli.background("job");
+  const page = await visit(await address(cli));
+  await choose(page, "job");
+  const said = () => page.locator('[data-kind="text"]').allInnerTexts();
+  await expect.poll(said).toEqual(["one"]);
 
-    await page.context().setOffline(true);
-    await shows(page.getByRole("alert"), "Disconnected. The daemon does not answer.");
-    cli.open();
-    await cli.until("job", { state: "completed" });
-    await page.context().setOffline(false);
-    await expect.poll(said).toEqual(["one two", "three"]);
+  await page.context().setOffline(true);
+  await shows(page.getByRole("alert"), "Disconnected. The daemon does not answer.");
+  cli.open();
+  await cli.until("job", { state: "completed" });
+  await page.context().setOffline(false);
+  await expect.poll(said).toEqual(["one two", "three"]);
 
-    await cli.run("daemon", "stop");
-    await cli.run("send", "job", "more");
-    const fresh = await address(cli);
-    await shows(page.getByRole("alert"), "An address lasts as long as its daemon. Run brood ui");
-    await (await page.context().newPage()).goto(fresh);
-    await expect.poll(said).toEqual(["one two", "three", "four"]);
-    expect(await page.getByRole("alert").count()).toBe(0);
-  });
+  await cli.run("daemon", "stop");
+  await cli.run("send", "job", "more");
+  const fresh = await address(cli);
+  await shows(page.getByRole("alert"), "An address lasts as long as its daemon. Run brood ui");
+  await (await page.context().newPage()).goto(fresh);
+  await expect.poll(said).toEqual(["one two", "three", "four"]);
+  expect(await page.getByRole("alert").count()).toBe(0);
 });
 
 test("a stall is a quiet line with Cancel", async () => {

@@ -1,11 +1,10 @@
 import { mkdirSync } from "node:fs";
-import { join } from "node:path";
 import type { Locator, Page } from "playwright-core";
 import { expect, test } from "vitest";
 import type { Step } from "../../src/testing/index.js";
 import { Cli } from "../support/cli.js";
 import { commit, git, read, repository, write } from "../support/repository.js";
-import { address, choose, desktop, expectAccessible, phone, press, shows, visit } from "./browser.js";
+import { address, choose, keys, look, phone, press, shows, visit } from "./browser.js";
 
 const TAG = "<img src=x onerror=alert(1)>";
 const RETRY = `/** How long to wait before another try. */
@@ -18,29 +17,6 @@ const CAPPED = RETRY.replace("2 ** attempt * base", "Math.min(2 ** attempt * bas
 
 const shell = (script: string): Step => ({ run: ["sh", "-c", script] });
 const card = (page: Page, name: string): Locator => page.getByRole("region", { name, exact: true });
-
-async function keys(page: Page, ...names: string[]): Promise<void> {
-  for (const name of names) await page.keyboard.press(name);
-}
-
-/** Nothing serious for axe-core, nothing wider than its pane, and no tag of an agent's. */
-async function look(page: Page, view: string, colorScheme: "light" | "dark" = "light"): Promise<void> {
-  const size = page.viewportSize() ?? desktop.viewport;
-  for (const [name, { viewport }] of Object.entries(process.env.SCREENSHOTS ? { desktop, phone } : {})) {
-    await page.setViewportSize(viewport);
-    for (const theme of ["light", "dark"] as const) {
-      await page.emulateMedia({ colorScheme: theme });
-      await expectAccessible(page);
-      await page.screenshot({ path: join(process.env.SCREENSHOTS ?? "", `${name}-${theme}-${view}.png`) });
-    }
-  }
-  await page.setViewportSize(size);
-  await page.emulateMedia({ colorScheme });
-  await expectAccessible(page);
-  const boxes = page.locator("html, .child, .changes, .card, .file, pre, dialog");
-  expect(await boxes.evaluateAll((all) => all.filter((box) => box.scrollWidth > box.clientWidth).length)).toBe(0);
-  expect(await page.locator(".child img").count()).toBe(0);
-}
 
 test("a child's changes are read by file, commented on by keyboard, and merged once conflicts and the check allow", async () => {
   const cli = new Cli();
@@ -98,7 +74,7 @@ test("a child's changes are read by file, commented on by keyboard, and merged o
     .poll(async () => (await source.locator("ins .differs").allTextContents()).join(""))
     .toBe("Math.min(, 60_000)");
   expect(await source.locator("ins .hljs-keyword").textContent()).toBe("return");
-  await look(page, "changes", "dark");
+  await look(page, "changes");
   await page.reload();
   await page.getByLabel("Comment", { exact: true }).press("Control+Enter");
   await cli.until("retry", { state: "completed", run: 2 });
@@ -194,7 +170,7 @@ test("on a phone a request shows all that it asks, a double click answers only o
   await page.getByLabel("Reason for a denial").fill("Use the copy in docs/");
   await keys(page, "Enter");
   await page.getByRole("button", { name: "Drop it", disabled: false }).waitFor();
-  await look(page, "question", "dark");
+  await look(page, "question");
   await press(page, "Drop it");
   const log = page.getByRole("log");
   await shows(log, /Use the copy in docs\/.*Keep the old flag\?.*Drop it.*Run 1 completed/s);
@@ -234,7 +210,10 @@ test("names in Markdown stay as written, a follow-up is kept and then shown queu
 });
 
 test("the start dialog takes a model, a job, a worktree, a sandbox and ~/, and a child that lost its caller goes on", async () => {
-  const cli = new Cli().agents({
+  // A sandbox hides the home, so the project is beside it.
+  const cli = new Cli("brood");
+  mkdirSync(cli.home, { mode: 0o700 });
+  cli.agents({
     a: { models: ["m1", "m2"], turns: [{ when: "Tidy", steps: [{ hold: true }] }, { steps: [{ say: "Done" }] }] },
     hold: [{ hold: true }],
   });

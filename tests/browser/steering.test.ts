@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import type { Script } from "../../src/testing/index.js";
 import { Cli } from "../support/cli.js";
-import { address, choose, desktop, phone, press, row, shows, visit } from "./browser.js";
+import { address, choose, desktop, keys, phone, press, row, shows, visit } from "./browser.js";
 
 const limited: Script = {
   dialect: "opencode",
@@ -111,22 +111,19 @@ test("by keyboard alone, a child is started as the caller of `brood ui`, found i
   await address(cli, { FLAVOUR: "another" });
   const page = await visit(await address(cli, { FLAVOUR: "mint" }));
   await shows(page.getByRole("status"), "No children yet");
-  const keys = async (...names: string[]) => {
-    for (const name of names) await page.keyboard.press(name);
-  };
-  await keys(...Array(6).fill("Tab"), "Enter");
+  await keys(page, ...Array(6).fill("Tab"), "Enter");
   await page.getByRole("dialog").waitFor();
-  await keys("g", "o", "Control+Enter");
+  await keys(page, "g", "o", "Control+Enter");
   await shows(page.getByRole("log"), `mint in ${cli.folder}`);
 
   const [lead] = await cli.json<{ id: string }>("ps");
   await cli.background("kid", "--parent", lead?.id ?? "");
   await row(page, "kid").waitFor();
-  while (!(await page.getByRole("tree").evaluate((tree) => tree === document.activeElement))) await keys("Tab");
-  await keys("ArrowLeft");
+  while (!(await page.getByRole("tree").evaluate((tree) => tree === document.activeElement))) await keys(page, "Tab");
+  await keys(page, "ArrowLeft");
   await row(page, "kid").waitFor({ state: "detached" });
-  await keys("ArrowRight", "ArrowDown", "Enter");
+  await keys(page, "ArrowRight", "ArrowDown", "Enter");
   await page.getByRole("heading", { name: "kid" }).waitFor();
-  await keys("Tab", "Enter");
+  await keys(page, "Tab", "Enter");
   await shows(row(page, "kid"), "Cancelled");
 });
