@@ -20,6 +20,14 @@ const forNode = {
   define: { "import.meta.url": "bundleUrl" },
 };
 
+// src/code-cache.ts runs these as scripts, whose value is a function. That is given `require`, and has no `import()`.
+const forCodeCache = {
+  ...forNode,
+  supported: { "dynamic-import": false },
+  banner: { js: `(function (require, __filename, module) {${PRELUDE}` },
+  footer: { js: "})" },
+};
+
 rmSync("dist", { recursive: true, force: true });
 
 const compiled = spawnSync("node_modules/.bin/tsc", { stdio: "inherit" });
@@ -27,7 +35,7 @@ process.exitCode = compiled.status ?? 1;
 
 const bundles = await Promise.all([
   build({
-    ...forNode,
+    ...forCodeCache,
     entryPoints: ["src/surfaces/cli/main.ts"],
     outfile: "dist/command.cjs",
     alias: {
@@ -35,13 +43,9 @@ const bundles = await Promise.all([
       "node:child_process": "./scripts/lazy-child-process.mjs",
       "fast-string-truncated-width": "./scripts/lazy-width.mjs",
     },
-    // start.ts runs it as a script, whose value is a function. That is given `require`, and has no `import()`.
-    supported: { "dynamic-import": false },
     plugins: [inlineValues(/(run-flags|command-names)\.ts$/)],
     inject: ["scripts/lazy-segmenter.mjs"],
     external: ["@bomb.sh/tab"],
-    banner: { js: `(function (require, __filename) {${PRELUDE}` },
-    footer: { js: "})" },
   }),
   build({
     ...forNode,
@@ -51,13 +55,12 @@ const bundles = await Promise.all([
     banner: { js: "#!/usr/bin/env node" },
   }),
   build({
-    ...forNode,
+    ...forCodeCache,
     // From tsc's output: dialects are imported by a pattern that ends in .js, which matches no source file.
     entryPoints: ["dist/surfaces/servers/index.js"],
     outfile: "dist/servers.cjs",
     // Few homes ever load these.
     external: ["@temporalio/*", "@opentelemetry/*", "ajv", "ajv-formats"],
-    banner: { js: PRELUDE },
   }),
   build({
     ...common,

@@ -1,63 +1,7 @@
-// The `brood` that is installed. It runs the bundle of main.ts, with the code that V8 compiled for it the last time.
-import {
-  accessSync,
-  closeSync,
-  constants,
-  fstatSync,
-  openSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+// The `brood` that is installed. It runs the bundle of main.ts.
 import { join } from "node:path";
-import { Script } from "node:vm";
+import { loadBundle } from "../../code-cache.js";
 import { COMMANDS } from "./command-names.js";
 
-const bundle = join(__dirname, "command.cjs");
-const { source, stamp } = readBundle();
-
-// A cache is code, so it lies beside the bundle, where only those who could change that can write. V8 does not tell
-// one Node's code from another's, so the name does. Each command has its own, with only the functions that it calls.
 const command = COMMANDS.find((name: string) => name === process.argv[2]) ?? "help";
-const cache = join(__dirname, `${command}-${process.version}-${process.platform}-${process.arch}.cache`);
-
-const cachedData = readCache();
-const script = new Script(source, { filename: bundle, cachedData });
-if (!cachedData || script.cachedDataRejected) process.once("exit", writeCache);
-script.runInThisContext()(require, bundle);
-
-/** V8 takes any source of the same length for the same, so a cache begins with the stamp of the file that it is for. */
-function readBundle(): { source: string; stamp: Buffer } {
-  const file = openSync(bundle, "r");
-  const { ino, size, ctimeMs } = fstatSync(file);
-  const source = readFileSync(file, "utf8");
-  closeSync(file);
-  // V8 would copy data that does not begin at a multiple of eight bytes.
-  return { source, stamp: Buffer.from(Float64Array.of(ino, size, ctimeMs).buffer) };
-}
-
-function readCache(): Buffer | undefined {
-  const stored = attempt(() => readFileSync(cache));
-  return stored?.subarray(0, stamp.length).equals(stamp) ? stored.subarray(stamp.length) : undefined;
-}
-
-/** V8 does not look for damage, so the file appears whole or not at all, whoever else is starting. */
-function writeCache(): void {
-  const draft = `${cache}.${Math.random()}.cache`;
-  attempt(() => {
-    accessSync(__dirname, constants.W_OK);
-    writeFileSync(draft, Buffer.concat([stamp, script.createCachedData()]), { flag: "wx", mode: 0o644, flush: true });
-    renameSync(draft, cache);
-  });
-  attempt(() => rmSync(draft, { force: true }));
-}
-
-/** Without a cache, as in a read-only install, the command only starts a little later. */
-function attempt<Result>(work: () => Result): Result | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
-}
+loadBundle(join(__dirname, "command.cjs"), command, require);

@@ -1,12 +1,14 @@
 import { createRequire } from "node:module";
+import { loadBundle } from "../../code-cache.js";
 import { builtFile } from "../../package.js";
-import type { servers } from "./index.js";
+import type * as bundle from "./index.js";
 
-/** Whether this process may have opened a store, which only they do. */
-export let serversLoaded = false;
+/** Set once this process may have opened a store, which only they do. */
+export let serversLoaded: typeof bundle.servers | undefined;
 
 /** One file, read whole: it loads in half the time of its modules, and an upgrade cannot replace a part of it. */
-export function loadServers(): typeof servers {
-  serversLoaded = true;
-  return createRequire(import.meta.url)(builtFile("servers.cjs")).servers;
+export function loadServers(): typeof bundle.servers {
+  const file = builtFile("servers.cjs");
+  serversLoaded ??= (loadBundle(file, "servers", createRequire(file)) as typeof bundle).servers;
+  return serversLoaded;
 }
