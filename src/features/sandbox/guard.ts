@@ -12,7 +12,7 @@ import { isWithin, realPath } from "./paths.js";
 // or run anything beyond the caller's bounds.
 const OPEN_METHODS = words`spawn map send message cancel promote wait inbox acknowledge show list read readBack activity
   timeline events agents requests action askUser tasks createTask claimTask updateTask job jobStatus cancelJob retry
-  diff merge mergeProgress`;
+  diff merge mergeProgress search`;
 const OPEN_OPTIONS = words`prompt name description inbox typed metadata agent model effort cwd parent background timeout
   stallTimeout onLimit fallback maxCost maxTokens attach schema check checkArgs review rounds fork share delegate
   coordinator team job key permissions readOnly allow permissionTimeout sandbox isolation worktree base merge mergeCheck

@@ -53,6 +53,7 @@ test("a script that unsets BROOD_CHILD_ID approves no request, starts no unsandb
     brood run -a helper --no-sandbox go
     brood daemon stop
     brood run --no-daemon go
+    brood search go --json > found
     FROM_CLIENT=1 brood run -a helper --name helper --attach request go`;
   cli.agents({
     lead: [shell(script)],
@@ -70,6 +71,7 @@ test("a script that unsets BROOD_CHILD_ID approves no request, starts no unsandb
   expect(stdout).toContain("A sandboxed child cannot stop the daemon");
   expect(stdout).toContain("Leave out --no-daemon");
   expect(stdout).toContain("helper sees []");
+  expect(read(cli.path("project"), "found").match(/(?<="name":")\w+/g)).toEqual(["lead"]);
   await cli.until("helper", { sandbox: true, parent: (await cli.until("lead")).id });
   expect(await cli.json("requests")).toMatchObject([{ id: request?.id }]);
   expect(readdirSync(join(cli.home, "sockets"))).toEqual([]);
