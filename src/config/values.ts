@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { parseDuration } from "./duration.js";
 
-const EXPECTED_DURATION = 'expected a duration such as 90 (seconds), "90s", "5m" or "2h"';
+const EXPECTED_DURATION = 'expected a duration such as 90 (seconds), "5m", "2h" or "7d"';
 
 /** Seconds, or text with a unit, read as milliseconds. */
 export const duration = z.union([z.number(), z.string()], EXPECTED_DURATION).transform((value, context) => {
