@@ -13,12 +13,13 @@ export async function sweep(members: Members): Promise<number[]> {
   await untilGone(members, performance.now() + TERMINATE_MS);
 
   const deadline = performance.now() + KILL_MS;
-  while (anyLeft(members)) {
+  for (let round = 1; anyLeft(members); round++) {
     freeze(members, deadline - KILL_MS / 2);
     signal(members.running(), "SIGKILL");
     // Even with no time left, what was just killed gets a moment to die before it is called a survivor.
     await untilGone(members, Math.max(deadline, performance.now() + 5 * POLL_MS));
-    if (performance.now() >= deadline) return members.find();
+    // Where looking is slow, one round can take all the time, and what was forked during it has had no signal yet.
+    if (round > 1 && performance.now() >= deadline) return members.find();
   }
   return [];
 }

@@ -1,8 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { describe, expect, test } from "vitest";
+import { once } from "node:events";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Members, systemTable } from "../../../src/agents/process/find-members.js";
 import { MARKER } from "../../../src/agents/process/marker.js";
+import { procTable } from "../../../src/agents/process/proc-table.js";
 import { psTable } from "../../../src/agents/process/ps-table.js";
 import { sweep } from "../../../src/agents/process/sweep.js";
 import type { ProcessRow, ProcessTable } from "../../../src/agents/process/table.js";
@@ -58,7 +60,7 @@ describe.each([
 test.runIf(process.platform === "linux")("a marker is seen even in the middle of an exec", () => {
   const again = 'exec /bin/sh -c "$0" "$0"';
   const { pid } = spawnOwn(["/bin/sh", "-c", again, again], { env: { [MARKER]: "m" } });
-  const looks = Array.from({ length: 500 }, () => systemTable.carrying(`${MARKER}=m`, [pid]));
+  const looks = Array.from({ length: 500 }, () => procTable.carrying(`${MARKER}=m`, [pid]));
   expect(looks.flat()).toHaveLength(500);
 });
 
@@ -68,7 +70,8 @@ const REUSE = `
   import { spawn } from "node:child_process";
   import { once } from "node:events";
   import { writeFileSync } from "node:fs";
-  import { Members, systemTable } from ${JSON.stringify(builtFile("agents/process/find-members.js"))};
+  import { Members } from ${JSON.stringify(builtFile("agents/process/find-members.js"))};
+  import { procTable } from ${JSON.stringify(builtFile("agents/process/proc-table.js"))};
 
   assert.equal(process.pid, 1);
   function start(env) {
@@ -76,7 +79,7 @@ const REUSE = `
     return spawn("/bin/cat", { env });
   }
   const stranger = start({});
-  const members = new Members({ marker: "m", since: systemTable.read([500])[0].started + 1 });
+  const members = new Members({ marker: "m", since: procTable.read([500])[0].started + 1 }, procTable);
   const before = members.find();
   // Start times are in hundredths of a second.
   await new Promise((resolve) => setTimeout(resolve, 20));
@@ -124,4 +127,15 @@ test("a sweep gives up on a member that stays in the table, and names it", async
   const pid = await leaveZombie();
   const members = new Members({ marker: "m", since: 10, root: { pid, started: 10 } }, tableOf([{ pid }]));
   expect(await sweep(members)).toEqual([pid]);
+});
+
+test("a sweep whose time has run out still ends a member that it has only just found", async () => {
+  const stubborn = [1, 2].map(() => spawnOwn(["sh", "-c", "trap '' TERM; echo; exec cat"]));
+  await Promise.all(stubborn.map(({ child }) => once(child.stdout, "data")));
+  const [first, late] = stubborn.map(({ pid }) => pid);
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => (isRunning(first) ? Date.now() : 1e15));
+  onTestFinished(() => clock.mockRestore());
+  const table = { ...systemTable, list: () => [first, late], carrying: () => [isRunning(first) ? first : late] };
+  expect(await sweep(new Members({ marker: "m", since: 0 }, table))).toEqual([]);
+  expect(isRunning(late)).toBe(false);
 });
