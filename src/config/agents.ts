@@ -26,7 +26,7 @@ interface Where {
 }
 
 /** An agent that is known by name, and is not installed. */
-export interface AvailableAgent {
+interface AvailableAgent {
   name: string;
   /** The command that installs it, or its page. */
   install: string;

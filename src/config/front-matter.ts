@@ -11,7 +11,7 @@ export function splitFrontMatter(text: string): { fields?: unknown; body: string
   // Lines are blanked, never dropped, so that YAML's line numbers are the file's.
   const matter = lines.slice(0, close).fill("", 0, open + 1);
   const body = lines.slice(close + 1).join("\n");
-  return { fields: parseFields(matter.map(mend)) ?? {}, body: body.trim() };
+  return { fields: parseFields(matter.map(fixSlips)) ?? {}, body: body.trim() };
 }
 
 /** Blanks a comment above the front matter, and the code fence that Copilot leaves around a file that it writes. */
@@ -22,7 +22,7 @@ function unwrap(text: string): string {
 }
 
 /** Slips that YAML would refuse or misread: tabs as indentation, pasted non-breaking spaces, spacing around a colon. */
-function mend(line: string): string {
+function fixSlips(line: string): string {
   return line
     .replaceAll("\u00a0", " ")
     .replace(/^\t+/, (tabs) => "  ".repeat(tabs.length))

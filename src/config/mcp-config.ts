@@ -49,7 +49,7 @@ function local(entry: Entry, reading: Reading): McpServer {
   const command =
     findProgram(program, { env: { PATH }, cwd: folder }) ??
     findProgram(`./${program}`, { env: {}, cwd: folder }) ??
-    findProgram(program, { env: {}, cwd: projectOf(folder) });
+    findProgram(program, { env: {}, cwd: workspaceOf(folder) });
   if (!command) throw refuse(whyNoProgram(entry.command, folder));
   return { name, command, args: entry.args.map((argument) => expand(argument, reading)), env };
 }
@@ -87,7 +87,7 @@ function expand(text: string, reading: Reading): string {
 /** As in a shell, the default also stands in for a variable that is empty. */
 function variable(name: string, fallback: string | undefined, { env, folder, refuse }: Reading): string {
   const ofEditors = new Map([
-    ["workspaceFolder", projectOf(folder)],
+    ["workspaceFolder", workspaceOf(folder)],
     ["userHome", env.HOME],
   ]);
   const value = env[name] || (fallback ?? env[name] ?? ofEditors.get(name));
@@ -96,7 +96,7 @@ function variable(name: string, fallback: string | undefined, { env, folder, ref
 }
 
 /** An editor keeps its file in a hidden folder of the project. */
-function projectOf(folder: string): string {
+function workspaceOf(folder: string): string {
   return folder.replace(/\/\.(?:vscode|cursor|zed|gemini|opencode)$/, "");
 }
 

@@ -4,8 +4,8 @@ import { codeOf, messageOf } from "../lifecycle/failures/errors.js";
 /** Whether a sandboxed child, for which a file is read, can see the one with this real path. */
 export type MayRead = (path: string) => boolean;
 
-/** Linux's flag to hold a file without opening it, which Node does not name. */
-const O_PATH = 0o10000000;
+/** Linux's flag to hold any file, even a socket, without opening it. Node has no constant for it. */
+export const O_PATH = 0o10000000;
 
 /** The bytes of an ordinary file. A pipe or a device is never opened, since reading it could block the supervisor. */
 export function readRegularFile(path: string, mostMegabytes: number, mayRead?: MayRead): Buffer {

@@ -1,5 +1,5 @@
 /** An agent of the ACP registry that no test has run. It speaks the plain protocol, and is never downloaded. */
-export interface UntriedAgent {
+interface UntriedAgent {
   name: string;
   command: [string, ...string[]];
   /** The command that installs it or, for one that comes as a binary, its page. */

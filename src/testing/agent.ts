@@ -36,7 +36,7 @@ export function serve(script: Script): Handler {
     answer(call, { sessionId, ...open(call, sessionId) });
   }
 
-  function takeUp(call: Call): void {
+  function reopen(call: Call): void {
     const sessionId = call.params?.sessionId ?? "";
     if (resume === "load") sendUpdate(sessionId, HISTORY);
     if (resume === "fail") refuse(call, INTERNAL_ERROR, "The session cannot be resumed");
@@ -59,7 +59,7 @@ export function serve(script: Script): Handler {
     ["session/prompt", inSession(prompt)],
     ["_session/steering", inSession(steer)],
   ]);
-  if (resume !== "none") handlers.set(resume === "load" ? "session/load" : "session/resume", takeUp);
+  if (resume !== "none") handlers.set(resume === "load" ? "session/load" : "session/resume", reopen);
   if (!script.ignoreCancel) handlers.set("session/cancel", inSession(cancel));
 
   return (call: Call): void => {

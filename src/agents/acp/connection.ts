@@ -55,7 +55,7 @@ export class Connection {
   readonly #prompts = new Map<string, { id: string; listener: PromptListener }>();
   readonly #sdkRequests = new Set<unknown>();
   #unanswered = 0;
-  /** Of the requests since none was last open. */
+  /** The size of the agent's requests, since the last moment at which none was open. */
   #unansweredBytes = 0;
   #promptCount = 0;
   #toSdk: (message: AnyMessage) => void = () => undefined;

@@ -59,7 +59,7 @@ export interface Dialect {
   ownTool?(call: Json, request: RequestPermissionRequest): string | undefined;
   /** The call as rules and people are to see it, where the agent describes it badly. */
   correctCall?(call: Json, request: RequestPermissionRequest): Json;
-  /** Whether a launch that failed with this on stderr, or a `session/new` with this error, may work if it is simply tried again. */
+  /** Whether a launch that failed with this on stderr, or a `session/new` with this error, is worth trying again. */
   isTransient?(stderr: string): boolean;
   /** What it is told that we can do, in `initialize`. */
   clientCapabilities?: ClientCapabilities;

@@ -30,7 +30,7 @@ export interface AgentProcess {
   initialized: Promise<InitializeResponse>;
 }
 
-export interface Source<Session> {
+interface Source<Session> {
   processes: Processes;
   pool: Pool<AgentProcess, Session>;
   request: LeaseRequest;

@@ -2,7 +2,7 @@
 
 const DEEPEST = 200;
 const MOST_VALUES = 1_000_000;
-const BYTES_A_VALUE = 64;
+const BYTES_PER_VALUE = 64;
 
 /** What is wrong with a line that would be too costly to parse, or too deep to write out again. */
 export function excessIn(line: string): string | undefined {
@@ -24,10 +24,10 @@ export function excessIn(line: string): string | undefined {
 
 /** Roughly the bytes that a parsed value holds. */
 export function sizeOf(value: unknown): number {
-  if (typeof value === "string") return BYTES_A_VALUE + value.length;
-  if (typeof value !== "object" || value === null) return BYTES_A_VALUE;
+  if (typeof value === "string") return BYTES_PER_VALUE + value.length;
+  if (typeof value !== "object" || value === null) return BYTES_PER_VALUE;
   const parts: unknown[] = Array.isArray(value) ? value : Object.entries(value).flat();
-  return parts.reduce((sum: number, part) => sum + sizeOf(part), BYTES_A_VALUE);
+  return parts.reduce((sum: number, part) => sum + sizeOf(part), BYTES_PER_VALUE);
 }
 
 /** The first quote that follows an even number of backslashes. */

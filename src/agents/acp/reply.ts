@@ -4,7 +4,7 @@ import { dig, type Json, numberAt, textAt } from "./json.js";
 const AUTH_REQUIRED = -32000;
 
 /** What else was seen of the turn. */
-export interface TurnFacts {
+interface TurnFacts {
   now: number;
   acted: boolean;
   /** A permission was denied, and the agent has said nothing since. */

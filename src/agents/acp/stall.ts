@@ -1,7 +1,7 @@
 import { fail, type RunContext, type Turn } from "../../lifecycle/index.js";
 
 const NOTICE_AFTER = 300_000;
-const ASLEEP = 5000;
+const LATE_MEANS_SLEEP = 5000;
 
 /**
  * Fails a turn whose agent is silent for `limit` with nothing open that would explain it, and gives notice once before.
@@ -19,7 +19,7 @@ export function watchForStall(context: RunContext, turn: Turn, limit: number, is
   };
   // A timer is late by as long as the machine slept, and the agent slept with it.
   const look = (late: number): void => {
-    heardAt = isBusy() ? clock.now() : Math.min(heardAt + (late > ASLEEP ? late : 0), clock.now());
+    heardAt = isBusy() ? clock.now() : Math.min(heardAt + (late > LATE_MEANS_SLEEP ? late : 0), clock.now());
     const silence = clock.now() - heardAt;
     if (silence >= limit) {
       turn.settle({

@@ -1,5 +1,5 @@
 import type { ContentBlock, RequestPermissionRequest, RequestPermissionResponse } from "@agentclientprotocol/sdk";
-import { type Failure, fail, failureOf as failureOfThrow, type RunContext, type Turn } from "../../lifecycle/index.js";
+import { type Failure, fail, failureOf, type RunContext, type Turn } from "../../lifecycle/index.js";
 import { describeExit } from "../process/tree.js";
 import type { Answer, OwnQuestion } from "../question.js";
 import type { Action, Verdict } from "../tool-call.js";
@@ -46,7 +46,7 @@ export interface Conversation {
 export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentBlock[]): Promise<void> {
   const { context, connection, dialect, session, meter, answeredBy } = conversation;
   const updates = new Updates(context, (call) => conversation.leftovers.noteCall(call));
-  const events = new InOrder((error) => turn.settle({ state: "failed", error: failureOfThrow(error) }));
+  const events = new InOrder((error) => turn.settle({ state: "failed", error: failureOf(error) }));
   const retries = new ProviderRetries(context, turn, conversation.patience);
   const watch = dialect.watch?.({ turn, session, sentAt: context.clock.now(), retries, meter, answeredBy, askUser });
   let asking = 0;
@@ -99,13 +99,13 @@ export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentB
     return answer;
   }
 
-  function failureOf(reply: Json): Failure | undefined {
+  function failureIn(reply: Json): Failure | undefined {
     const seen = { now: context.clock.now(), acted: updates.acted, endedByDenial: saidWhenDenied === updates.said };
     return watch?.onReply?.(reply) ?? failureOfReply(reply, { ...seen, retries: retries.latest });
   }
 
   return new Promise((resolve) => {
-    const keepPrompt = turn.onSettled(() => connection.cancel(session));
+    const skipCancel = turn.onSettled(() => connection.cancel(session));
     const end = (failure: Failure | undefined): void => {
       const error = retries.certain ?? failure;
       turn.settle(error ? { state: "failed", error } : { state: "completed" });
@@ -126,12 +126,12 @@ export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentB
         events.run(() => turn.result ?? watch?.onStderr?.(line));
       },
       onReply(reply) {
-        keepPrompt();
+        skipCancel();
         meter.setTurnTokens((dialect.tokensOf ?? tokensOf)(reply));
-        events.run(() => end(turn.result ? undefined : failureOf(reply)));
+        events.run(() => end(turn.result ? undefined : failureIn(reply)));
       },
       onLost(loss) {
-        keepPrompt();
+        skipCancel();
         events.run(() => end(failureOfLoss(conversation, loss)));
       },
     };

@@ -16,7 +16,7 @@ export class Updates {
   said = 0;
   /** The tool calls that have not finished, as last described. */
   readonly openTools = new Map<string, Json>();
-  #openWeight = 0;
+  #openBytes = 0;
   #messageId: unknown;
   /** Of the thought that is being streamed. */
   #thoughtId: unknown;
@@ -55,14 +55,14 @@ export class Updates {
   /** For a call that has ended, whether or not the agent says so. */
   closeTool(toolCallId: string): void {
     const known = this.openTools.get(toolCallId);
-    if (known) this.#openWeight -= toolCallId.length + sizeOf(known);
+    if (known) this.#openBytes -= toolCallId.length + sizeOf(known);
     this.openTools.delete(toolCallId);
   }
 
   #openTool(toolCallId: string, call: Json): void {
     this.openTools.set(toolCallId, call);
-    this.#openWeight += toolCallId.length + sizeOf(call);
-    if (this.openTools.size <= MOST_OPEN_TOOLS && this.#openWeight <= MAX_OPEN_TOOL_BYTES) return;
+    this.#openBytes += toolCallId.length + sizeOf(call);
+    if (this.openTools.size <= MOST_OPEN_TOOLS && this.#openBytes <= MAX_OPEN_TOOL_BYTES) return;
     const message = `The agent has more than ${MOST_OPEN_TOOLS} tool calls, or 64 MiB of them, that have not finished.`;
     throw new RunFailure(fail("protocol", message));
   }

@@ -28,7 +28,15 @@ export class Meter {
     });
   }
 
-  /** A total of cost that falls has been started again. */
+  /** What is told of one request alone. */
+  addTokens({ inputTokens = 0, outputTokens = 0 }: Usage): void {
+    this.raiseTo({
+      inputTokens: this.totals.inputTokens + inputTokens,
+      outputTokens: this.totals.outputTokens + outputTokens,
+    });
+  }
+
+  /** The session's cost so far. If that falls, the agent has begun to count anew. */
   setCost(costUsd: number): void {
     if (costUsd < this.totals.costUsd - 1e-9) this.totals = { ...this.totals, costUsd: 0 };
     this.raiseTo({ costUsd });

@@ -1,5 +1,5 @@
 /** What an error, and those that it wraps, tell of a provider's answer. */
-export interface SdkError {
+interface SdkError {
   status: number | undefined;
   /** Its names, codes and body, which often say more than its message does. They are for reading, not for showing. */
   details: string;

@@ -1,6 +1,7 @@
 import { type StdioOptions, spawnSync } from "node:child_process";
 import { closeSync, constants, fstatSync, openSync, readlinkSync, type Stats } from "node:fs";
 import { findProgram } from "../../config/find-program.js";
+import { O_PATH } from "../../config/regular-file.js";
 import { BroodError } from "../../lifecycle/failures/errors.js";
 import type { StartOptions } from "./launch.js";
 
@@ -9,8 +10,6 @@ const ISOLATION = "--unshare-pid --unshare-ipc --die-with-parent --new-session -
 const SYSTEM = "--ro-bind / / --proc /proc --dev /dev".split(" ");
 /** A process is handed its further descriptors after its three streams. */
 const FIRST_DESCRIPTOR = 3;
-/** Opens anything, even a socket, only to name it. Node has no constant for it. */
-const O_PATH = 0o10000000;
 
 /** What a sandboxed process finds at a path, and below it. All that no mount covers is read-only. */
 export interface Mount {

@@ -107,7 +107,7 @@ export function withoutRepository(env: Environment): Environment {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !OF_A_REPOSITORY.test(name)));
 }
 
-/** Of output that was asked for with -z. */
+/** Splits output that was asked for with -z. */
 export function fields(output = ""): string[] {
   return output.split("\0").filter(Boolean);
 }

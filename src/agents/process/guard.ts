@@ -6,7 +6,7 @@ import type { Ledger } from "./ledger.js";
 import { sweep } from "./sweep.js";
 import type { Watchdog } from "./watchdog.js";
 
-/** Of each supervisor that is open in this process. They die together, so any of them can end a command. */
+/** One for each supervisor that is open in this process. They die together, so any of them can end a command. */
 export const guards = new Set<{ ledger: Ledger; watchdog: Watchdog }>();
 
 /** `code` is null if it was ended. */

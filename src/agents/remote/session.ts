@@ -41,8 +41,8 @@ export async function remoteSession(context: RunContext, options: RemoteOptions)
   const mirror = worktree && new Mirror(worktree, context.env, context.warn);
   const repository = await mirror?.describe();
   const { peer, placed } = await findWorker(context, queue, memory?.worker);
-  const now: { turn?: Turn } = {};
-  peer.serve({ ...supervisorSide(context, options, placed.worker, now), ...mirror?.side });
+  const current: { turn?: Turn } = {};
+  peer.serve({ ...supervisorSide(context, options, placed.worker, current), ...mirror?.side });
   // Temporal cannot tell of a lost worker when it is this machine that is cut off.
   peer.closeOnSilence();
 
@@ -72,7 +72,7 @@ export async function remoteSession(context: RunContext, options: RemoteOptions)
     async prompt(turn, given) {
       const input = { ...given, text: notice + given.text };
       notice = "";
-      now.turn = turn;
+      current.turn = turn;
       const commit = await mirror?.commit();
       const answered = peer.call("prompt", { generation: turn.generation, input, commit }).catch(throwInterrupted);
       const forget = turn.onSettled((result) => peer.tell("settle", result));
@@ -136,7 +136,7 @@ function supervisorSide(
   context: RunContext,
   options: RemoteOptions,
   worker: string,
-  now: { turn?: Turn },
+  current: { turn?: Turn },
 ): ContextSide {
   let tools: ToolSet = {};
   let stopWaiting: (() => void) | undefined;
@@ -156,9 +156,11 @@ function supervisorSide(
     async ask({ action, cwd }) {
       const here = (text: string): string => text.replaceAll(cwd, () => context.child.spec.cwd);
       const subject = action.paths.length > 0 && action.kind !== "execute" ? here(action.subject) : action.subject;
-      return now.turn ? options.ask(now.turn, { ...action, subject, paths: action.paths.map(here) }) : "withdrawn";
+      return current.turn
+        ? options.ask(current.turn, { ...action, subject, paths: action.paths.map(here) })
+        : "withdrawn";
     },
-    askUser: async (question) => (now.turn ? options.askUser(now.turn, question) : NO_ANSWER),
+    askUser: async (question) => (current.turn ? options.askUser(current.turn, question) : NO_ANSWER),
     async tools(callLimit) {
       tools = options.tools?.(callLimit ?? undefined) ?? {};
       return tools as Awaited<ReturnType<SupervisorSide["tools"]>>;

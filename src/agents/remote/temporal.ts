@@ -2,7 +2,7 @@ import { Client, Connection, type ConnectionOptions } from "@temporalio/client";
 import { loadClientConnectConfig } from "@temporalio/envconfig";
 import { BroodError, type Environment, messageOf } from "../../lifecycle/index.js";
 
-export interface TemporalSettings {
+interface TemporalSettings {
   namespace: string;
   connection: Pick<ConnectionOptions, "tls"> & { address: string; apiKey?: string; metadata?: Record<string, string> };
 }

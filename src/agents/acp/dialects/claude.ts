@@ -1,12 +1,12 @@
 import type { ClientContext } from "@agentclientprotocol/sdk";
 import type { Clock, Failure, FailureKind } from "../../../lifecycle/index.js";
 import { classify, kindOfStatus, providerFailure } from "../../../lifecycle/index.js";
-import { withWholeEdit } from "../claude-edits.js";
+import { withWholeEdit } from "../claude/edits.js";
+import { countTokens } from "../claude/tokens.js";
 import type { Dialect, Launch, OpenedSession, Watch, WatchedTurn } from "../dialect.js";
 import { dig, type Json, listAt, numberAt, textAt } from "../json.js";
 import { HOPELESS } from "../provider-retries.js";
 import { currentMode } from "../session-options.js";
-import type { Meter } from "../usage-meter.js";
 
 /** Claude retries its provider unseen, and streams an error as if the model had said it. */
 export default async function claude({ context, env, mustAsk }: Launch): Promise<Dialect> {
@@ -173,51 +173,4 @@ function kindOf({ cause, status, text }: ClaudeError): FailureKind {
 function retryText(cause: string | undefined, status: number | undefined): string {
   if (CAUSES.get(cause) === "auth") return "The provider refused the API key or the login.";
   return status === undefined ? "Could not connect to the provider." : `The provider answered with status ${status}.`;
-}
-
-interface Tokens {
-  inputTokens: number;
-  outputTokens: number;
-}
-
-const NONE: Tokens = { inputTokens: 0, outputTokens: 0 };
-const MOST_REMEMBERED = 100;
-
-/**
- * Gives the function that meters one turn from Claude's raw messages. The reply comes too late for a budget, and has no
- * tokens if it is an error. A request's own count can be short of output, which the `result` after it puts right.
- */
-function countTokens(meter: Meter): (message: unknown) => void {
-  let finished = NONE;
-  /** Since the last result, by id: each block of one answer repeats its count. */
-  const requests = new Map<string | undefined, Tokens>();
-  /** Since the last result too, but too old to be repeated. */
-  let earlier = NONE;
-
-  return (message) => {
-    if (dig(message, "type") === "assistant") {
-      requests.set(textAt(message, "message", "id"), tokensIn(dig(message, "message", "usage")));
-    } else if (dig(message, "type") === "result") {
-      finished = add(finished, tokensIn(dig(message, "usage")));
-      requests.clear();
-      earlier = NONE;
-    }
-    for (const [id, tokens] of [...requests].slice(0, -MOST_REMEMBERED)) {
-      earlier = add(earlier, tokens);
-      requests.delete(id);
-    }
-    meter.setTurnTokens([earlier, ...requests.values()].reduce(add, finished));
-  };
-}
-
-function tokensIn(usage: unknown): Tokens {
-  const of = (key: string): number => numberAt(usage, key) ?? 0;
-  return {
-    inputTokens: of("input_tokens") + of("cache_read_input_tokens") + of("cache_creation_input_tokens"),
-    outputTokens: of("output_tokens"),
-  };
-}
-
-function add(a: Tokens, b: Tokens): Tokens {
-  return { inputTokens: a.inputTokens + b.inputTokens, outputTokens: a.outputTokens + b.outputTokens };
 }

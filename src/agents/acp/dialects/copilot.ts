@@ -88,9 +88,9 @@ function watchEvents({ retries, meter }: WatchedTurn, { context, env }: Launch, 
           if (textAt(data, "content")) failure = undefined;
           return;
         case "assistant.usage":
-          return meter.raiseTo({
-            inputTokens: meter.totals.inputTokens + (numberAt(data, "inputTokens") ?? 0),
-            outputTokens: meter.totals.outputTokens + (numberAt(data, "outputTokens") ?? 0),
+          return meter.addTokens({
+            inputTokens: numberAt(data, "inputTokens"),
+            outputTokens: numberAt(data, "outputTokens"),
           });
         case "tool.execution_start": {
           const [id, server, tool] = ["toolCallId", "mcpServerName", "mcpToolName"].map((key) => textAt(data, key));

@@ -1,11 +1,11 @@
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type ClientContext, RequestError } from "@agentclientprotocol/sdk";
 import { parse as parseJsonc } from "jsonc-parser";
 import { fail, RunFailure } from "../../../lifecycle/index.js";
 import type { Dialect, Launch, OpenedSession, Watch, WatchedTurn } from "../dialect.js";
 import { isRecord, type Json, listAt, numberAt, textAt } from "../json.js";
+import { scratchFolder } from "../scratch-folder.js";
 import { currentMode } from "../session-options.js";
 
 /** Qwen Code gives no sign while it waits for its provider, so only the stall limit ends a long wait. */
@@ -61,8 +61,7 @@ function writeDefaults({ scope, env, mustAsk, ownTools }: Launch): string {
   const permissions = extended("permissions", { ask: mustAsk ? ASK : [] });
   // A suggestion for the person's next prompt would cost a request after each turn.
   const ui = { ...extended("ui", {}), enableFollowupSuggestions: false };
-  const folder = mkdtempSync(join(tmpdir(), "brood-qwen-"));
-  scope.defer(() => rmSync(folder, { recursive: true, force: true }));
+  const folder = scratchFolder(scope, "brood-qwen-");
   const file = join(folder, "defaults.json");
   writeFileSync(file, JSON.stringify({ ...own, tools, permissions, ui }));
   return file;
@@ -86,10 +85,7 @@ function countTokens({ meter }: WatchedTurn): Watch {
   return {
     onNotification(_, { update }) {
       const count = (key: string): number => numberAt(update, "_meta", "usage", key) ?? 0;
-      meter.raiseTo({
-        inputTokens: meter.totals.inputTokens + count("inputTokens"),
-        outputTokens: meter.totals.outputTokens + count("outputTokens"),
-      });
+      meter.addTokens({ inputTokens: count("inputTokens"), outputTokens: count("outputTokens") });
     },
   };
 }

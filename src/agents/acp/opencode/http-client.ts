@@ -37,7 +37,7 @@ export async function reserveAddress(): Promise<Address> {
 }
 
 /** The HTTP server inside every OpenCode process, which left to itself listens on a fixed port with no password. */
-export class StatusServer {
+export class OpenCodeServer {
   constructor(
     private readonly context: RunContext,
     private readonly address: Address,

@@ -1,9 +1,9 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { applyEdits, modify, parse } from "jsonc-parser";
 import type { Launch } from "../dialect.js";
 import { listAt } from "../json.js";
+import { scratchFolder } from "../scratch-folder.js";
 
 const FOLDER_PREFIX = "brood-opencode-";
 
@@ -17,8 +17,7 @@ export function configWith(instructions: string | undefined, { env, scope }: Lau
   const files = inherited.filter((file) => !String(file).includes(`/${FOLDER_PREFIX}`));
   if (!instructions && files.length === inherited.length) return {};
   if (instructions) {
-    const folder = mkdtempSync(join(tmpdir(), FOLDER_PREFIX));
-    scope.defer(() => rmSync(folder, { recursive: true, force: true }));
+    const folder = scratchFolder(scope, FOLDER_PREFIX);
     const file = join(folder, "instructions.md");
     writeFileSync(file, instructions);
     files.push(file);

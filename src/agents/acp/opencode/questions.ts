@@ -2,7 +2,7 @@ import { type Clock, fail, messageOf } from "../../../lifecycle/index.js";
 import { type Answer, questionWith } from "../../question.js";
 import type { WatchedTurn } from "../dialect.js";
 import { dig, listAt, textAt } from "../json.js";
-import type { StatusServer } from "./http-client.js";
+import type { OpenCodeServer } from "./http-client.js";
 
 const LOOK_AGAIN = 50;
 const MOST_LOOKS = 200;
@@ -11,7 +11,7 @@ const MOST_LOOKS = 200;
  * OpenCode's `question` tool waits for an answer that only its HTTP server takes. Gives the function that is to see
  * each update of the turn.
  */
-export function watchQuestions(watched: WatchedTurn, server: StatusServer, clock: Clock): (update: unknown) => void {
+export function watchQuestions(watched: WatchedTurn, server: OpenCodeServer, clock: Clock): (update: unknown) => void {
   const { turn, session } = watched;
   /** The calls of that tool that have not ended, and whether each is being answered. */
   const calls = new Map<string, boolean>();
@@ -42,7 +42,7 @@ export function watchQuestions(watched: WatchedTurn, server: StatusServer, clock
 }
 
 /** To reject the questions would end the turn, so one that gets no answer is answered with what to do then. */
-async function reply(listed: unknown, { turn, askUser }: WatchedTurn, server: StatusServer): Promise<void> {
+async function reply(listed: unknown, { turn, askUser }: WatchedTurn, server: OpenCodeServer): Promise<void> {
   const answers: Answer[] = [];
   for (const asked of listAt(listed, "questions")) {
     const choices = listAt(asked, "options").map((option) => ({

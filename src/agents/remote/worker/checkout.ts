@@ -105,7 +105,7 @@ export class Checkout {
 
   /** A ref is written only when all that its commit needs is there. Gives the shallow commits. */
   async #fetch(commit: string): Promise<string> {
-    const cache = Git.in(this.#cache, this.env).with({ GIT_DIR: this.#cache });
+    const cache = Git.ofRepository(this.#cache, this.env);
     if (!existsSync(this.#cache))
       await Git.in(this.folder, this.env).run(["init", "--quiet", "--bare", "--template=", this.#cache]);
     const refs = await cache.run([

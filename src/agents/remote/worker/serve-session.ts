@@ -110,8 +110,8 @@ class HostedSession {
 
     const script = settings.worktree.setup;
     if (script && request.repository) {
-      const setting = { processes, scope, clock: systemClock, silence: request.stallTimeout };
-      const { fault, output } = await runScript(setting, { script, cwd: checkout.top, env });
+      const scriptContext = { processes, scope, clock: systemClock, silence: request.stallTimeout };
+      const { fault, output } = await runScript(scriptContext, { script, cwd: checkout.top, env });
       if (fault) throw new Error(`worktree.setup ${fault}. ${output.slice(-1200)}`);
       await checkout.ignoreUntracked();
     }

@@ -17,7 +17,7 @@ import type { WorkerResources } from "./serve-session.js";
 import { HEARTBEAT_EVERY, WorkerSessions } from "./sessions.js";
 import { claimWorkspace } from "./workspace.js";
 
-export interface WorkerConfig {
+interface WorkerConfig {
   home: string;
   cwd: string;
   env: Environment;
@@ -29,7 +29,7 @@ export interface WorkerConfig {
   openToolServer(): Promise<ToolServer>;
 }
 
-export interface RunningWorker {
+interface RunningWorker {
   /** Takes no more children, and lets those that it has finish. */
   drain(): void;
   /** Ends those too. Their runs are `interrupted`. */

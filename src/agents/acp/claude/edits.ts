@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
-import { codeOf } from "../../lifecycle/index.js";
-import { dig, type Json, textAt } from "./json.js";
+import { codeOf } from "../../../lifecycle/index.js";
+import { dig, type Json, textAt } from "../json.js";
 
 const LARGEST_FILE = 1024 * 1024;
 
