@@ -1,6 +1,6 @@
 import type { Request } from "../features/events/index.js";
 
-/** The commands that close it. */
+/** The commands that answer a request. */
 export function commandsFor({ id, kind }: Request): string {
   return kind === "question" ? `\`brood answer ${id} TEXT\`` : `\`brood approve ${id}\` or \`brood deny ${id}\``;
 }

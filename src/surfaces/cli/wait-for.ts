@@ -9,11 +9,11 @@ import type { JsonOptions } from "./command.js";
 import type { Held, Link } from "./daemon-link.js";
 import { EXIT_CODES, exitCodeOfReport } from "./exit-codes.js";
 import type { JobOption } from "./job-option.js";
-import { summarizeJob } from "./job-summary.js";
-import { print, stdout, tell } from "./output.js";
+import { print, stderr, stdout, tell } from "./output.js";
 import { printReport } from "./print-report.js";
 import { quietProgress } from "./progress.js";
 import { label } from "./view/children.js";
+import { jobLine, nextSteps } from "./view/jobs.js";
 import { framed } from "./view/reports.js";
 
 const MOST_NAMED = 20;
@@ -101,4 +101,11 @@ function giveUp(late: Child[], summary: StepSummary): void {
   for (const child of late) summary.addUnfinished(label(child));
   process.exitCode = EXIT_CODES.waitTimedOut;
   tell(`The wait timed out. Still going: ${someOf(late.map(label), MOST_NAMED)}.`);
+}
+
+/** How a job stands, and the commands that come next. */
+async function summarizeJob(link: Link, job: string): Promise<void> {
+  for (const status of await link.ask("jobStatus", { job })) {
+    tell(["", jobLine(status.summary, stderr), ...nextSteps(status, stderr)].join("\n"));
+  }
 }

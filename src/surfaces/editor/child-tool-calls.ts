@@ -1,5 +1,6 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import { isLive, type Report } from "../../lifecycle/records.js";
+import { reportId } from "../../lifecycle/transcript.js";
 import type { Listing } from "../../supervisor/api.js";
 import { explain } from "./errors.js";
 
@@ -14,7 +15,7 @@ export class ChildToolCalls {
   begin({ children, tasks }: Listing): SessionUpdate[] {
     return children
       .filter(({ id, state }) => id !== this.lead && isLive(state))
-      .flatMap(({ id, run, agent }) => this.#begin(`${id}.r${run}`, titleOf(id, agent, tasks)));
+      .flatMap(({ id, run, agent }) => this.#begin(reportId({ child: id, run }), titleOf(id, agent, tasks)));
   }
 
   /** The runs that have ended and whose tool calls have not, also where a later run has begun since. */
@@ -24,7 +25,7 @@ export class ChildToolCalls {
       .flatMap(({ id, run: latest, state }) =>
         Array.from({ length: isLive(state) ? latest - 1 : latest }, (_, at) => ({ id, run: at + 1 })),
       )
-      .filter(({ id, run }) => !this.#shown.get(`${id}.r${run}`));
+      .filter(({ id, run }) => !this.#shown.get(reportId({ child: id, run })));
   }
 
   finish(report: Report, { tasks }: Listing): SessionUpdate[] {

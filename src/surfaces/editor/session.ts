@@ -1,9 +1,9 @@
 import type { ContentBlock, McpServer, PromptResponse } from "@agentclientprotocol/sdk";
 import type { Value } from "../../agents/acp/session-options.js";
-import { BroodError, printable, type Report } from "../../lifecycle/index.js";
+import { BroodError, printable } from "../../lifecycle/index.js";
 import type { Api } from "../../supervisor/api.js";
 import { type Connection, connectDaemon, type DaemonOptions } from "../../supervisor/daemon/client.js";
-import { accept } from "../library/handle.js";
+import { reportOf } from "../library/run.js";
 import { ConfigOptions } from "./config-options.js";
 import { replyTo } from "./errors.js";
 import { PendingPrompt } from "./pending-prompt.js";
@@ -113,6 +113,7 @@ export class EditorSession {
   }
 }
 
+/** A new session begins with an empty prompt. Throws if that run fails. */
 async function untilOpen(api: Api, id: string): Promise<void> {
-  replyTo("", (await accept(api, await api.wait({ id }))) as Report);
+  replyTo("", await reportOf(api, { id }));
 }

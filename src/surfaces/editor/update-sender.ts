@@ -2,7 +2,7 @@ import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import type { EditorNotice } from "../../agents/acp/editor-session.js";
 import { isLive, type Message, type Outcome, type Report } from "../../lifecycle/records.js";
 import type { Api, Listing } from "../../supervisor/api.js";
-import { accept } from "../library/handle.js";
+import { reportOf } from "../library/run.js";
 import { pendingOf } from "../pending.js";
 import { ChildToolCalls } from "./child-tool-calls.js";
 import type { ConfigOptions } from "./config-options.js";
@@ -97,7 +97,7 @@ export class UpdateSender {
     await this.send(this.#updates.endTurn());
     if (answers) await this.#showTree(api, await this.#list(api));
     else if (outcome.state === "failed") await this.send([this.#updates.quote(explain(outcome.error))]);
-    if (kind === "outcome") await accept(api, await api.wait({ id: this.lead, run }));
+    if (kind === "outcome") await reportOf(api, { id: this.lead, run });
     if (answers) pending?.resolve(outcome);
   }
 

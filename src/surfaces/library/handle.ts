@@ -131,7 +131,7 @@ export interface Handle<Result = Report> {
   tasks(): Promise<Task[]>;
   /** What it has changed in its worktree, committed or not. With `stat`, only which files. */
   diff(options?: { stat?: boolean }): Promise<Diff>;
-  /** Commits that in the checkout that the worktree was made from. A conflict is a result, and changes nothing. */
+  /** Lands those changes through the merge queue. A conflict is a result, and changes nothing. */
   merge(options?: MergeOptions): Promise<Merge>;
   /** Its record as of now. */
   show(): Promise<Child>;

@@ -3,7 +3,7 @@ import { loadBundle } from "../../code-cache.js";
 import { builtFile } from "../../package.js";
 import type * as bundle from "./index.js";
 
-/** Set once this process may have opened a store, which only they do. */
+/** Set once the servers are loaded. Until then, this process has opened no store. */
 export let serversLoaded: typeof bundle.servers | undefined;
 
 /** One file, read whole: it loads in half the time of its modules, and an upgrade cannot replace a part of it. */

@@ -23,7 +23,7 @@ function jobTable(jobs: JobStatus[]): string {
   const rows = jobs.map(({ summary }: JobStatus) => [
     summary.name,
     jobTally(summary, stdout),
-    formatUsage(summary.usage) ?? "",
+    formatUsage(summary.usage),
     formatDuration(Date.now() - Date.parse(summary.createdAt)),
     oneLine(summary.project),
   ]);

@@ -7,16 +7,16 @@ import { withParameters } from "./shell.js";
 import { type Entry, jsonLines, type Table, textLines } from "./table.js";
 import { bracedIn, namesIn, normalizeName, type Part, parseTemplate } from "./template.js";
 
-export type Row = Requests["map"]["rows"][number];
+type Row = Requests["map"]["rows"][number];
 
-export interface Templates {
+interface Templates {
   prompt: string;
   check?: string;
   branch?: string;
   key?: string;
 }
 
-export interface Filled {
+interface Filled {
   rows: Row[];
   check?: string;
   /** Of rows that are run, though they may not be meant. */
@@ -26,7 +26,7 @@ export interface Filled {
 const MOST_FAULTS = 10;
 const TOTAL = /^(?:grand |sub)?(?:totals?|sum)\s*:?$/i;
 
-/** A file's rows with their prompts, and the one check that they share. Throws, naming every bad row, or none is. */
+/** A file's rows with their prompts, and the one check that they share. If any row is bad, it throws. */
 export function fillRows(file: string, text: string, templates: Templates): Filled {
   const { columns, entries } = tableOf(file, withoutFence(text).replace(/\r\n?/g, "\n"), templates);
   if (columns.length === 0) refuse(`${file} has no rows.`);

@@ -11,29 +11,29 @@ import { isWatched } from "../live/foreground.js";
 import { print, printJson, stdout, tell } from "../output.js";
 import { isLeft, mergeLines } from "../view/merges.js";
 import { MergeProgress } from "./progress.js";
-import { commandFor, conclusion, type Wanted } from "./summary.js";
+import { commandFor, conclusion, type MergeTerms } from "./summary.js";
 
-export type MergeOptions = JsonOptions<Wanted>;
+export type MergeOptions = JsonOptions<MergeTerms>;
 
 /** Puts the children's work in the queue, stays with it until each has its verdict, and prints those. */
-export async function mergeAndWait(link: Link, ids: string[], { json, ...wanted }: MergeOptions): Promise<void> {
-  const children = (await chosenChildren(link, ids, wanted)).map(({ id }: Child) => id);
+export async function mergeAndWait(link: Link, ids: string[], { json, ...terms }: MergeOptions): Promise<void> {
+  const children = (await chosenChildren(link, ids, terms)).map(({ id }: Child) => id);
   const { after } = await link.ask("events", {});
   const leaving = new AbortController();
   const interrupts = new Interrupts();
   interrupts.onFirst(() => leaving.abort());
   const watched = !json && isWatched();
-  const progress = new MergeProgress(link, new Set(children), { after, watched, resolve: wanted.resolve });
+  const progress = new MergeProgress(link, new Set(children), { after, watched, resolve: terms.resolve });
   // By id, since a name may come to mean another child before a new daemon is asked.
-  const request = { ...wanted, ids: wanted.job === undefined ? children : [] };
+  const request = { ...terms, ids: terms.job === undefined ? children : [] };
   const [asked] = await Promise.allSettled([abortable(verdictsOn(link, request, after), leaving.signal)]);
   await progress.close();
   interrupts.release();
   if (asked.status === "rejected") {
     if (!leaving.signal.aborted) throw asked.reason;
     process.exitCode = EXIT_CODES.cancelled;
-    if (wanted.dryRun) return tell("Stopped waiting. The dry run changes nothing.");
-    return tell(`Stopped waiting; the queue goes on. To wait for it again:\n  ${commandFor(ids, wanted)}`);
+    if (terms.dryRun) return tell("Stopped waiting. The dry run changes nothing.");
+    return tell(`Stopped waiting; the queue goes on. To wait for it again:\n  ${commandFor(ids, terms)}`);
   }
 
   const merges = asked.value;
@@ -44,7 +44,7 @@ export async function mergeAndWait(link: Link, ids: string[], { json, ...wanted 
   if (json) return printJson(merges);
   const landed = merges.filter((merge: Merge) => !isLeft(merge) && !(process.stdout.isTTY && progress.hasShown(merge)));
   await print(
-    [...landed.flatMap((merge: Merge) => mergeLines(merge, stdout)), ...conclusion(merges, wanted)].join("\n"),
+    [...landed.flatMap((merge: Merge) => mergeLines(merge, stdout)), ...conclusion(merges, terms)].join("\n"),
   );
 }
 

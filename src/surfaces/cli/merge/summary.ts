@@ -3,7 +3,7 @@ import { stdout } from "../output.js";
 import { isLeft, leftLines, mergeAdvice, whereLanded } from "../view/merges.js";
 import { shellWord } from "../view/text.js";
 
-export interface Wanted {
+export interface MergeTerms {
   job?: string;
   check?: string;
   resolve?: boolean;
@@ -16,12 +16,12 @@ const BY_HAND =
   'To settle a conflict: brood send ID "Commit, merge BRANCH and resolve the conflicts", then merge again.';
 
 /** What needs attention comes last, where it is seen after hundreds of lines. */
-export function conclusion(merges: Merge[], wanted: Wanted): string[] {
+export function conclusion(merges: Merge[], terms: MergeTerms): string[] {
   const { dim, cyan } = stdout.colors;
-  const { job, dryRun } = wanted;
+  const { job, dryRun } = terms;
   const left = merges.filter(isLeft);
   const count = (state: Merge["state"]): number => merges.filter((each: Merge) => each.state === state).length;
-  const isPlain = Object.keys(wanted).length === 0;
+  const isPlain = Object.keys(terms).length === 0;
   const tally = [
     `${dryRun ? "Would merge" : "Merged"} ${count("merged")} of ${merges.length}${isPlain ? "" : whereLanded(merges)}`,
     count("unchanged") > 0 && `${count("unchanged")} had nothing to merge`,
@@ -31,7 +31,7 @@ export function conclusion(merges: Merge[], wanted: Wanted): string[] {
   const again = dryRun ? merges : left;
   const command = commandFor(
     again.map(({ child }: Merge) => child),
-    { ...wanted, resolve: false },
+    { ...terms, resolve: false },
   );
   const conflicts = left.some((each: Merge) => each.state === "conflict" && each.with === "commits");
   const unfinished = ["To go on with those that did not complete:", `  ${cyan(`brood retry --job ${job}`)}`];
@@ -44,8 +44,8 @@ export function conclusion(merges: Merge[], wanted: Wanted): string[] {
   ];
 }
 
-/** The command that merges on these terms, in earnest. Without them, work would land unchecked or elsewhere. */
-export function commandFor(ids: string[], { job, check, into, message, resolve }: Wanted): string {
+/** The command that merges on these terms, never as a dry run. Without them, work would land unchecked or elsewhere. */
+export function commandFor(ids: string[], { job, check, into, message, resolve }: MergeTerms): string {
   const flags = Object.entries({ job, check, into, message }).flatMap(([flag, value]) =>
     value === undefined ? [] : [`--${flag}`, value],
   );

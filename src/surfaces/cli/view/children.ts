@@ -65,7 +65,7 @@ export function label(child: Pick<Child, "id" | "name">): string {
   return child.name ? `${oneLine(child.name)} (${child.id})` : child.id;
 }
 
-/** What stands above its work. */
+/** The heading above a child's transcript. */
 export function title(child: Child): string {
   return oneLine([label(child), child.agent, child.model].filter(Boolean).join(" · "));
 }

@@ -1,11 +1,9 @@
-import picocolors from "picocolors";
 import { printable } from "../../../lifecycle/failures/printable.js";
 import type { Child, Message, Report } from "../../../lifecycle/records.js";
 import { formatUsage } from "../../format.js";
+import { plain } from "../output.js";
 import { indent, oneLine } from "./text.js";
 import { TranscriptView } from "./transcript.js";
-
-const plain = { colors: picocolors.createColors(false), columns: Number.POSITIVE_INFINITY };
 
 /**
  * One child's messages, given in order, as a section of a Markdown document. What others wrote is quoted or set as

@@ -46,10 +46,12 @@ export function whereLanded(merges: Merge[]): string {
   return branches.length > 0 ? ` on ${someOf([...new Set(branches)], MOST_LISTED)}` : "";
 }
 
+/** Whether the work was left unmerged. */
 export function isLeft({ state }: Merge): boolean {
   return state !== "merged" && state !== "unchanged";
 }
 
+/** Whether it was refused because the branch fails the check by itself. */
 export function isOfRedBranch(merge: Merge): boolean {
   return merge.state === "refused" && merge.output !== undefined;
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { type Failure, type FailureKind, NOT_THE_TASK, START_ANEW } from "../../../lifecycle/failures/failure.js";
 import { printable } from "../../../lifecycle/failures/printable.js";
 import type { Delivery, Report } from "../../../lifecycle/records.js";
-import { formatTime, isMendable } from "../../format.js";
+import { counted, formatTime, isMendable } from "../../format.js";
 import type { Surface } from "../output.js";
 import { stateLabel } from "./children.js";
 import { detailOf, evidenceOf, isLeft } from "./merges.js";
@@ -19,7 +19,7 @@ export function framed(delivery: Delivery, surface: Surface): string {
   return [
     heading + (delivery.repeated ? dim(" (repeated)") : ""),
     ...(text ? [indent(text)] : []),
-    ...(delivery.type === "report" ? reportRemarks(amongOthers(delivery), surface) : []),
+    ...(delivery.type === "report" ? reportRemarks(withoutRedBranchOutput(delivery), surface) : []),
   ].join("\n");
 }
 
@@ -37,11 +37,11 @@ function reviewLines({ review }: Report, { colors }: Surface): string[] {
   const { agent, approved, rounds } = review;
   if (rounds === 0) return [`${colors.dim("review:")}   no verdict from ${oneLine(agent)}`];
   const verdict = `${approved ? "approved" : "not approved"} by ${oneLine(agent)}`;
-  return [`${colors.dim("review:")}   ${verdict}, after ${rounds} ${rounds === 1 ? "review" : "reviews"}`];
+  return [`${colors.dim("review:")}   ${verdict}, after ${counted(rounds, "review")}`];
 }
 
 /** What a red branch's check wrote would be the same in every report. */
-function amongOthers(report: Report): Report {
+function withoutRedBranchOutput(report: Report): Report {
   const { merge } = report;
   return merge?.state === "refused" ? { ...report, merge: { ...merge, output: undefined } } : report;
 }

@@ -10,18 +10,18 @@ import { HostRegistry } from "./host-registry.js";
  */
 export function outsideTools(where: DaemonOptions): (options: ToolOptions) => Tools {
   const { BROOD_CHILD_ID: child, BROOD_INBOX: named } = where.env;
-  const board = new HostRegistry(where.home);
-  const inbox = child ? undefined : board.claimInbox(named, where.cwd);
+  const registry = new HostRegistry(where.home);
+  const inbox = child ? undefined : registry.claimInbox(named, where.cwd);
   const outside = { told: new Set<string>() };
   let calls = 0;
 
   async function connected(work: (api: Api) => Promise<string>): Promise<string> {
     try {
-      board.markCalling(++calls > 0);
+      registry.markCalling(++calls > 0);
       const { api, close } = await connectDaemon(where);
       return await work(api).finally(close);
     } finally {
-      board.markCalling(--calls > 0);
+      registry.markCalling(--calls > 0);
     }
   }
 

@@ -65,10 +65,10 @@ function toolOf(name: string, definition: Definition, api: Api, options: ToolOpt
       const call: ToolCall = { ...options, api, signal, keep };
       const finish = async (text: string): Promise<string> => {
         const pending = await tellPendingRequests(call);
-        const riding = options.outside ? keep(await api.inbox({ inbox: options.inbox }, signal)) : [];
+        const unread = options.outside ? keep(await api.inbox({ inbox: options.inbox }, signal)) : [];
         signal?.throwIfAborted();
         for (const lease of leases.splice(0)) await api.acknowledge({ lease });
-        return [text, ...riding.map(frame), ...pending].join("\n\n");
+        return [text, ...unread.map(frame), ...pending].join("\n\n");
       };
       try {
         return await finish(await definition.run(argumentsOf(name, definition, args), call));

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { passages } from "../../../agents/digest/passages.js";
 import { type Child, frame, isLive, type Message } from "../../../lifecycle/index.js";
-import { arrival, define } from "./tool.js";
+import { defineTool, howReportArrives } from "./tool.js";
 import { reportsOf } from "./wait-agents.js";
 
 const PAGE_CHARACTERS = 16_000;
@@ -9,7 +9,7 @@ const MOST_LISTED = 100;
 
 const id = z.string().describe("A child's id or name");
 
-export const sendMessage = define({
+export const sendMessage = defineTool({
   describe: () =>
     "Send a message to another agent, without waiting. One that is working reads it in its next turn. One that has " +
     "ended is resumed with its whole conversation, and reports again. Do not send your result to your parent: " +
@@ -22,11 +22,11 @@ export const sendMessage = define({
   async run({ to, message, now }, call) {
     const child = await call.api.message({ to, text: message, now, inbox: call.inbox });
     const isOwn = child !== undefined && child.parent === call.self?.id;
-    return `Sent to ${child?.id ?? "your parent"}.${isOwn ? ` It will answer in its report. ${arrival(call)}` : ""}`;
+    return `Sent to ${child?.id ?? "your parent"}.${isOwn ? ` It will answer in its report. ${howReportArrives(call)}` : ""}`;
   },
 });
 
-export const listAgents = define({
+export const listAgents = defineTool({
   describe: ({ self }) =>
     `List ${self ? "the agents of your tree" : "your children and theirs"}: state, what each waits on, and task.`,
   input: {},
@@ -42,7 +42,7 @@ export const listAgents = define({
   },
 });
 
-export const readTranscript = define({
+export const readTranscript = defineTool({
   describe: () =>
     "Read what a child was asked, said and did, a page at a time. Use it for the rest of a report that was cut, or " +
     "to see why one failed; not to watch a child work.",
@@ -64,7 +64,7 @@ export const readTranscript = define({
   },
 });
 
-export const cancelAgent = define({
+export const cancelAgent = defineTool({
   describe: () => "Stop one of your descendants. Its background children go on. send_message resumes it.",
   input: { id },
   async run({ id: reference }, call) {

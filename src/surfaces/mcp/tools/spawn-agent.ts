@@ -1,18 +1,18 @@
 import { z } from "zod";
 import { BroodError, frame, type Report } from "../../../lifecycle/index.js";
 import type { Started } from "../../../supervisor/api.js";
-import { arrival, define, type ToolCall, type ToolOptions } from "./tool.js";
-import { patiently } from "./wait-agents.js";
+import { defineTool, howReportArrives, type ToolCall, type ToolOptions } from "./tool.js";
+import { waitAtMost } from "./wait-at-most.js";
 
 const LONGEST_DESCRIPTION = 300;
 
-export const spawnAgent = define({
+export const spawnAgent = defineTool({
   describe: (options) =>
     [
       "Start a child agent on a task, in your directory. It knows only the prompt that you give it, so put in all " +
         "that it needs, and say what to report. Its last message is its report.",
       `The call waits for the report. If the child takes more than ${options.promoteAfter / 1000} s, or with ` +
-        `run_in_background, you get its id instead and it goes on working. The report is not lost. ${arrival(options)}`,
+        `run_in_background, you get its id instead and it goes on working. The report is not lost. ${howReportArrives(options)}`,
       "To have several work at once, start each in the background. Never start a second child for the same task.",
       `Agents for subagent_type:\n${agentLines(options).join("\n")}`,
     ].join("\n\n"),
@@ -58,7 +58,7 @@ export const spawnAgent = define({
     const { id } = started.child;
     const result = report
       ? frame(report)
-      : `Child ${id} is working in the background. Its report is not in yet. ${arrival(call)}`;
+      : `Child ${id} is working in the background. Its report is not in yet. ${howReportArrives(call)}`;
     return [result, ...started.notes].join("\n\n");
   },
 });
@@ -66,7 +66,7 @@ export const spawnAgent = define({
 /** A foreground wait that ends any other way than with the report promotes the child. */
 async function reportInTime({ child, prompt }: Started, call: ToolCall): Promise<Report | undefined> {
   const request = { id: child.id, prompt, foreground: true, inbox: call.inbox };
-  const taken = await patiently(call, call.promoteAfter, (signal) => call.api.wait(request, signal));
+  const taken = await waitAtMost(call, call.promoteAfter, (signal) => call.api.wait(request, signal));
   const value = taken && call.keep(taken);
   return value?.state === "background" ? undefined : value;
 }

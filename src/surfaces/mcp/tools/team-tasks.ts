@@ -1,12 +1,12 @@
 import { z } from "zod";
 import type { Task } from "../../../features/team/index.js";
 import { defuse } from "../../../lifecycle/index.js";
-import { define, type ToolCall } from "./tool.js";
+import { defineTool, type ToolCall } from "./tool.js";
 
 /** Models write a task's number as a string as often as not. */
 const taskId = z.union([z.int(), z.string().regex(/^#?\d+$/)]);
 
-export const taskCreate = define({
+export const taskCreate = defineTool({
   describe: () => "Add a task to your team's list.",
   input: {
     subject: z.string().describe("One line"),
@@ -18,7 +18,7 @@ export const taskCreate = define({
   },
 });
 
-export const taskClaim = define({
+export const taskClaim = defineTool({
   describe: () => "Take a task, which nobody else then gets. It returns to the list if you fail or are cancelled.",
   input: { id: taskId.optional().describe("By default, the first that is ready") },
   async run({ id }, call) {
@@ -34,7 +34,7 @@ export const taskClaim = define({
   },
 });
 
-export const taskUpdate = define({
+export const taskUpdate = defineTool({
   describe: () =>
     "Mark your task completed, or give it back as pending. Then claim the next: you may have unblocked some.",
   input: {
@@ -47,7 +47,7 @@ export const taskUpdate = define({
   },
 });
 
-export const taskList = define({
+export const taskList = defineTool({
   describe: () => "Show your team's tasks.",
   input: {},
   async run(_, call) {

@@ -47,7 +47,7 @@ export interface Definition<Shape extends z.ZodRawShape = z.ZodRawShape> {
   run(args: z.output<z.ZodObject<Shape>>, call: ToolCall): Promise<string>;
 }
 
-export function define<Shape extends z.ZodRawShape>(definition: Definition<Shape>): Definition<Shape> {
+export function defineTool<Shape extends z.ZodRawShape>(definition: Definition<Shape>): Definition<Shape> {
   return definition;
 }
 
@@ -78,7 +78,7 @@ export function standardSchema(json: object): InputSchema {
 }
 
 /** How the model gets a report that it has not waited for. */
-export function arrival({ outside }: ToolOptions): string {
+export function howReportArrives({ outside }: ToolOptions): string {
   return outside
     ? "It comes with the result of your next call of any of these tools; when you have nothing else to do, call wait_agents."
     : "It arrives by itself in a later turn: do not poll. When you have nothing else to do, end your turn.";

@@ -1,10 +1,9 @@
-import { setMaxListeners } from "node:events";
 import { z } from "zod";
 import { type Child, type Delivery, frame, isLive, type Report } from "../../../lifecycle/index.js";
-import { watchForRequest } from "../pending-requests.js";
-import { arrival, define, type ToolCall } from "./tool.js";
+import { defineTool, howReportArrives, type ToolCall } from "./tool.js";
+import { waitAtMost } from "./wait-at-most.js";
 
-export const waitAgents = define({
+export const waitAgents = defineTool({
   describe: (options) =>
     `Wait for children to end, for at most ${options.promoteAfter / 1000} s, and get their reports. ` +
     (options.outside
@@ -25,7 +24,7 @@ export const waitAgents = define({
 
     const arrived = await collect(children);
     const hasNews = arrived.some(({ repeated }) => !repeated);
-    if (!(any && hasNews)) await patiently(call, limit, (signal) => untilEnded(call, live, any, signal));
+    if (!(any && hasNews)) await waitAtMost(call, limit, (signal) => untilEnded(call, live, any, signal));
     const now = await findAll(
       call,
       live.map(({ id }) => id),
@@ -33,7 +32,9 @@ export const waitAgents = define({
     arrived.push(...(await collect(now)));
     const working = now.filter(({ state }) => isLive(state)).map(({ id }) => id);
     const rest =
-      working.length > 0 ? [`Still working: ${working.join(", ")}. ${arrival(call).replace("It", "Each report")}`] : [];
+      working.length > 0
+        ? [`Still working: ${working.join(", ")}. ${howReportArrives(call).replace("It", "Each report")}`]
+        : [];
     return [...arrived.map(frame), ...rest].join("\n\n") || "None of your children is working, and nothing is unread.";
   },
 });
@@ -47,38 +48,6 @@ export async function reportsOf(call: ToolCall, children: Child[]): Promise<Repo
     reports.push(taken.lease === undefined && parent === call.self?.id ? { ...report, repeated: true } : report);
   }
   return reports;
-}
-
-/**
- * Gives `work` that long, or until there is a request to tell of, then aborts it and resolves with nothing. Whatever it
- * left waiting is aborted either way.
- */
-export async function patiently<Value>(
-  call: ToolCall,
-  ms: number,
-  work: (signal: AbortSignal) => Promise<Value>,
-): Promise<Value | undefined> {
-  const { signal } = call;
-  const patience = new AbortController();
-  const end = (): void => patience.abort();
-  const timer = setTimeout(end, ms);
-  setMaxListeners(0, patience.signal);
-  signal?.addEventListener("abort", end);
-  // Not before `work` has begun: a foreground wait must start for its end to promote the child.
-  if (signal?.aborted) queueMicrotask(end);
-  // Whatever breaks this breaks `work` too.
-  watchForRequest(call, patience.signal, end).catch(() => undefined);
-  try {
-    return await work(patience.signal);
-  } catch (error) {
-    if (!patience.signal.aborted) throw error;
-    signal?.throwIfAborted();
-    return undefined;
-  } finally {
-    clearTimeout(timer);
-    signal?.removeEventListener("abort", end);
-    end();
-  }
 }
 
 async function findAll({ api, inbox }: ToolCall, ids: string[]): Promise<Child[]> {
