@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { broodCommand } from "../support/cli.js";
 import { setUp } from "./harness.js";
 import { matrix } from "./matrix.js";
 import { codex } from "./offline/codex.js";
@@ -134,4 +135,13 @@ test("an OpenCode child at a usage limit falls back to Codex, which is told what
   const handedOver = said(requestsOf("codex")[0]);
   expect(handedOver).toContain("Make two files say bye");
   expect(handedOver).toContain("a.txt");
+});
+
+test("the first turn has the tools of an MCP server that is slow to start", async () => {
+  const { run, write, requests } = await setUp(codex, () => "Done.");
+  const command = `sleep 3; exec '${broodCommand.join("' '")}' mcp`;
+  write("mcp.json", JSON.stringify({ mcpServers: { slow: { command: "sh", args: ["-c", command] } } }));
+
+  expect(await run("Go", "--mcp-config", "mcp.json")).toMatchObject({ code: 0 });
+  expect(JSON.stringify(requests[0])).toContain("mcp__slow");
 });

@@ -14,9 +14,10 @@ test("doctor finds the four agents ready, at the pinned releases, without asking
   const { brood, requestsOf } = await setUp(opencode, hello, [claude, hello], [codex, hello], [gemini, hello]);
 
   const { code, stdout } = await brood("doctor", "--json");
-  expect(jsonLines(stdout)).toMatchObject(
-    AGENTS.map((name) => ({ name, status: "ready", version: testedRelease(name)?.version })),
-  );
+  expect(jsonLines(stdout)).toMatchObject([
+    ...AGENTS.map((name) => ({ name, status: "ready", version: testedRelease(name)?.version })),
+    { type: "sandbox", works: true },
+  ]);
   expect(code).toBe(0);
   expect(AGENTS.flatMap(requestsOf)).toEqual([]);
 });

@@ -94,6 +94,7 @@ test("subagents are switched off, and the rest of CODEX_CONFIG is kept", async (
   expect(JSON.parse(readLog(log).starts[0].env.CODEX_CONFIG)).toEqual({
     model: "m1",
     agents: { enabled: false },
+    mcp_optional_startup_grace_ms: 10_000,
     features: { multi_agent_v2: false, apps: false, code_mode: { direct_only_tool_namespaces: ["mcp__brood"] } },
   });
 });

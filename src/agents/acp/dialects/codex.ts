@@ -32,6 +32,8 @@ export default async function codex(launch: Launch): Promise<Dialect> {
 const CONFIG = {
   // Its own subagents' failures and tokens never reach us. Children delegate through broodkit.
   agents: { enabled: false },
+  // Otherwise a turn begins without the tools of any MCP server that is slow to start, ours among them.
+  mcp_optional_startup_grace_ms: 10_000,
   features: {
     multi_agent_v2: false,
     // Otherwise the model has to search for our tools, and calls them from a script that it waits only 30 s for.
