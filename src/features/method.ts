@@ -17,7 +17,7 @@ import type {
 export interface Method<Input extends z.ZodType, Answer, Route, Context> {
   input: Input;
   access: Access;
-  /** Set if the dashboard may call it: one that only reads, one that starts a run, or one that acts on a run. */
+  /** Set if the dashboard may call it: one that only reads, one that takes `background`, or any other that acts. */
   route?: Route;
   handle(call: Context, request: z.output<Input>): Answer | Promise<Answer>;
 }

@@ -38,7 +38,6 @@ export const events = defineFeature({
         wait: z.boolean().optional(),
       }),
       access: "tree",
-      route: "read",
       async handle(call, { after, job, wait = false }): Promise<EventPage> {
         const { life, actor, signal } = call;
         const log = eventLog(life);

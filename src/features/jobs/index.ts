@@ -102,7 +102,6 @@ export const jobs = defineFeature({
     jobStatus: method({
       input: ofJob.partial(),
       access: "tree",
-      route: "read",
       handle(call, { job, cwd }): JobStatus[] {
         if (job !== undefined) return statusOf(call, [findJob(call, job, cwd)]);
         if (call.actor().child) throw new BroodError("refused", "Only a person lists the jobs, never an agent.");

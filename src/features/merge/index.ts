@@ -82,7 +82,6 @@ export const merge = defineFeature({
     mergeProgress: method({
       input: z.strictObject({ after: z.number().optional() }),
       access: "tree",
-      route: "read",
       async handle(call, { after }) {
         const { changes } = call.life;
         await changes.until("tree", () => changes.revision !== after || undefined, call.signal);

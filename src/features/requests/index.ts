@@ -34,7 +34,6 @@ export const requests = defineFeature({
     requests: method({
       input: z.strictObject({}),
       access: "tree",
-      route: "read",
       handle(call): Request[] {
         const rootOf = (child: string): string => call.life.child(child).root;
         const { child: self } = call.actor();
