@@ -8,6 +8,7 @@ const HEIGHT = 240;
 const DAY_MS = 86_400_000;
 /** A day is known by its number since 1970, so no time zone can shift it. */
 const dayName = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", timeZone: "UTC" });
+const dollars = new Intl.NumberFormat("en", { style: "currency", currency: "USD", maximumFractionDigits: 4 });
 
 /** The cost of each of the last `span` days, as bars. */
 export function Chart({ days, span }: { days: Spending[]; span: number }): JSX.Element {
@@ -68,7 +69,7 @@ function optionsFor(element: HTMLElement): Plot.Options {
         size: 60,
         space: 45,
         grid: { stroke: () => style.borderColor, width: 1 },
-        values: (_, ticks) => ticks.map((usd) => `$${usd}`),
+        values: (_, ticks) => ticks.map(dollars.format),
       },
     ],
     series: [
