@@ -52,7 +52,7 @@ async function measure(lab, browser) {
   }
   return [
     {
-      work: "10,000 ended and 200 live children, to the first screen",
+      work: `10,000 ended and ${LIVE} live children, ${AT_WORK} of them at work, to the first screen`,
       beside: `one child ${ms(empty.first)}`,
       ...atMost(first, 1000, ms),
     },

@@ -144,7 +144,7 @@ test("the tree shows what is live below an ended lead, opens in a new tab, filte
   await look(page, "calm");
   await goTo(page, "Children");
   await shows(row(page, "lead"), /Completed\s+1 live below/);
-  await shows(row(page, "kid").locator("time"), /\ds/);
+  await shows(row(page, "kid").locator("time"), /[2-9]s|\d\ds/);
   expect(await row(page, "queued").locator("time").innerText()).toBe("");
   const names = () => page.getByRole("treeitem").locator("b").allInnerTexts();
   expect(await names()).toEqual(["queued", "lead", "kid", "later"]);
@@ -165,12 +165,18 @@ test("the tree shows what is live below an ended lead, opens in a new tab, filte
     document.hasFocus = () => false;
     window.told = [];
     window.Notification = class { static permission = "granted"; constructor(title, { body }) { told.push([title, body]); } }`);
+  const freedAt = Date.now();
   cli.open();
   await start("asker", "Ask");
   await expect.poll(() => page.evaluate("told")).toEqual([["1 thing needs you", "execute: ls"]]);
 
   await page.getByLabel("State").selectOption("");
   await row(page, "later").waitFor();
+  // It waited two seconds at least for its slot, and those are not in its time.
+  const { endedAt = "" } = await cli.until("queued", { state: "completed" });
+  await shows(row(page, "queued"), /\ds\s+Completed/);
+  const seconds = Number.parseInt(await row(page, "queued").locator("time").innerText(), 10);
+  expect(seconds).toBeLessThanOrEqual(Math.round((Date.parse(endedAt) - freedAt) / 1000));
   await api.prune({ olderThan: "1d", discard: ["later"] });
   await row(page, "later").waitFor({ state: "detached" });
 });
