@@ -1,4 +1,5 @@
 import type { Environment } from "../lifecycle/driver.js";
+import { isCi } from "./ci.js";
 import { readHomeFile, readProjectFile } from "./settings-file.js";
 import { type AgentSettings, DEFAULT_PERMISSIONS, type Layer, type SettingsInput } from "./settings-schema.js";
 import { requireTrust } from "./trust.js";
@@ -44,12 +45,11 @@ export function loadSettings(options: { home: string; cwd: string; env: Environm
 }
 
 function defaults(env: Environment): Omit<Settings, "notes"> {
-  const unattended = !/^(?:|0|false|no|off)$/i.test(env.CI ?? "");
   return {
     agents: Object.create(null),
     permissions: DEFAULT_PERMISSIONS,
     allow: [],
-    permissionTimeout: unattended ? 0 : 300_000,
+    permissionTimeout: isCi(env) ? 0 : 300_000,
     onLimit: "fail",
     fallback: [],
     share: false,

@@ -1,22 +1,22 @@
 import { fstatSync } from "node:fs";
 import picocolors from "picocolors";
+import { isCi } from "../../config/ci.js";
 import { BroodError, codeOf, messageOf } from "../../lifecycle/failures/errors.js";
 import { printable } from "../../lifecycle/failures/printable.js";
 import { escaped } from "../format.js";
-import { isCi } from "./ci/environment.js";
 import { commandFilter } from "./ci/workflow-commands.js";
 
 /** What a view needs to know of the stream it is drawn for. */
-export interface Surface {
+export interface Display {
   readonly colors: ReturnType<typeof picocolors.createColors>;
   /** Infinite when it is not a terminal: nothing is cut or wrapped for a program. */
   readonly columns: number;
 }
 
-export const stdout = surfaceOf(process.stdout);
-export const stderr = surfaceOf(process.stderr);
+export const stdout = displayOf(process.stdout);
+export const stderr = displayOf(process.stderr);
 /** For text that goes to neither. */
-export const plain: Surface = { colors: picocolors.createColors(false), columns: Number.POSITIVE_INFINITY };
+export const plain: Display = { colors: picocolors.createColors(false), columns: Number.POSITIVE_INFINITY };
 
 const forStdout = filterOf(process.stdout.fd);
 const forStderr = filterOf(process.stderr.fd);
@@ -76,10 +76,10 @@ export function ringBell(): void {
 
 /** A runner reads a pipe or a terminal, so what is redirected to a file stays exact. */
 function filterOf(descriptor: number): (text: string) => string {
-  return isCi() && !fstatSync(descriptor).isFile() ? commandFilter() : (text: string) => text;
+  return isCi(process.env) && !fstatSync(descriptor).isFile() ? commandFilter() : (text: string) => text;
 }
 
-function surfaceOf(stream: NodeJS.WriteStream): Surface {
+function displayOf(stream: NodeJS.WriteStream): Display {
   const colored = stream.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== "dumb";
   return {
     colors: picocolors.createColors(colored),

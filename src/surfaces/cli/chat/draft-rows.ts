@@ -1,5 +1,5 @@
 import type { Caret } from "../live/screen.js";
-import type { Surface } from "../output.js";
+import type { Display } from "../output.js";
 import { widthOf } from "../view/text.js";
 import type { Draft } from "./line-editor.js";
 
@@ -9,7 +9,7 @@ const MOST_ROWS = 8;
 const REACH = 1500;
 
 /** The rows of the draft that are around its cursor, and where in them that stands. */
-export function draftRows({ text, cursor }: Draft, { colors, columns }: Surface): { rows: string[]; caret: Caret } {
+export function draftRows({ text, cursor }: Draft, { colors, columns }: Display): { rows: string[]; caret: Caret } {
   const from = Math.max(0, cursor - REACH);
   const rows = [""];
   let caret = { row: 0, column: MARGIN };

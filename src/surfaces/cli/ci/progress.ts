@@ -1,3 +1,4 @@
+import { isCi } from "../../../config/ci.js";
 import type { Child } from "../../../lifecycle/records.js";
 import { formatDuration, formatUsage, waitingPhrase } from "../../format.js";
 import type { Link } from "../daemon-link.js";
@@ -5,13 +6,13 @@ import { isWatched } from "../live/foreground.js";
 import { tell } from "../output.js";
 import { label } from "../view/children.js";
 import { oneLine } from "../view/text.js";
-import { isCi, isOfChild } from "./environment.js";
+import { isOfChild } from "./environment.js";
 
 const PAUSE_MS = 30_000;
 
 /** In CI, says how things stand, at once and then now and then, until the function that it returns is called. */
 export function logProgress(describe: () => Promise<string>): () => void {
-  if (!isCi() || isOfChild() || isWatched()) return () => undefined;
+  if (!isCi(process.env) || isOfChild() || isWatched()) return () => undefined;
   const began = performance.now();
   let stopped = false;
   async function log(): Promise<void> {

@@ -1,16 +1,16 @@
 import type { Child, State, Waiting } from "../../../lifecycle/records.js";
 import type { Listing } from "../../../supervisor/api.js";
 import { formatDuration } from "../../format.js";
-import type { Surface } from "../output.js";
+import type { Display } from "../output.js";
 import { oneLine, table } from "./text.js";
 
 /** The listing as a tree, one child a row. */
-export function childTable({ children, tasks }: Listing, surface: Surface): string {
-  const { dim, yellow } = surface.colors;
+export function childTable({ children, tasks }: Listing, display: Display): string {
+  const { dim, yellow } = display.colors;
   const rows = inTreeOrder(children).map(({ child, branch }: Placed) => [
     dim(branch) + child.id,
     oneLine(child.name ?? ""),
-    stateLabel(child.state, surface),
+    stateLabel(child.state, display),
     oneLine(child.error?.kind ?? ""),
     child.waiting ? yellow(waitingCell(child.waiting)) : "",
     child.unread > 0 ? yellow(child.unread) : "",
@@ -19,7 +19,7 @@ export function childTable({ children, tasks }: Listing, surface: Surface): stri
     oneLine(tasks[child.id] ?? ""),
   ]);
   const heading = ["ID", "NAME", "STATE", "ERROR", "WAITING ON", "UNREAD", "AGENT", "AGE", "TASK"];
-  return table([heading.map((column: string) => dim(column)), ...rows], surface.columns);
+  return table([heading.map((column: string) => dim(column)), ...rows], display.columns);
 }
 
 function waitingCell({ on, request, until }: Waiting): string {
@@ -46,19 +46,19 @@ export function inTreeOrder(children: Child[]): Placed[] {
   return roots.flatMap((root: Child) => place(root, "", ""));
 }
 
-export function stateLabel(state: State, { colors }: Surface): string {
+export function stateLabel(state: State, { colors }: Display): string {
   const { cyan, blue, green, red, yellow } = colors;
   return { foreground: cyan, background: blue, completed: green, failed: red, cancelled: yellow }[state](state);
 }
 
 /** After a cancel or a promotion, a bare "failed" would read as that command's failure. */
-export function outcomeLine(child: Child, surface: Surface): string {
+export function outcomeLine(child: Child, display: Display): string {
   const ended = child.state === "completed" || child.state === "failed";
-  return ended ? `${label(child)} had already ${stateLabel(child.state, surface)}` : stateLine(child, surface);
+  return ended ? `${label(child)} had already ${stateLabel(child.state, display)}` : stateLine(child, display);
 }
 
-export function stateLine(child: Child, surface: Surface): string {
-  return `${label(child)} ${stateLabel(child.state, surface)}`;
+export function stateLine(child: Child, display: Display): string {
+  return `${label(child)} ${stateLabel(child.state, display)}`;
 }
 
 export function label(child: Pick<Child, "id" | "name">): string {

@@ -1,33 +1,33 @@
 import type { JobStatus } from "../../../features/jobs/index.js";
 import type { Job, Outcome } from "../../../lifecycle/records.js";
 import { formatUsage } from "../../format.js";
-import type { Surface } from "../output.js";
+import type { Display } from "../output.js";
 import { stateLabel } from "./children.js";
 import { oneLine } from "./text.js";
 
 export type Counts = Record<Outcome["state"], number>;
 
 /** "Job nightly: 297 completed, 3 failed · $12.00". */
-export function jobLine(job: Job, surface: Surface): string {
-  return [`Job ${surface.colors.bold(job.name)}: ${jobTally(job, surface)}`, formatUsage(job.usage)]
+export function jobLine(job: Job, display: Display): string {
+  return [`Job ${display.colors.bold(job.name)}: ${jobTally(job, display)}`, formatUsage(job.usage)]
     .filter(Boolean)
     .join(" · ");
 }
 
-export function jobTally(job: Job, surface: Surface): string {
-  const counts = [job.live > 0 && `${job.live} live`, tally(job, surface), job.merged > 0 && `${job.merged} merged`];
+export function jobTally(job: Job, display: Display): string {
+  const counts = [job.live > 0 && `${job.live} live`, tally(job, display), job.merged > 0 && `${job.merged} merged`];
   return counts.filter(Boolean).join(", ");
 }
 
 /** "297 completed, 3 failed". */
-export function tally(counts: Counts, surface: Surface): string {
+export function tally(counts: Counts, display: Display): string {
   return (["completed", "failed", "cancelled"] as const)
-    .flatMap((state) => (counts[state] > 0 ? `${counts[state]} ${stateLabel(state, surface)}` : []))
+    .flatMap((state) => (counts[state] > 0 ? `${counts[state]} ${stateLabel(state, display)}` : []))
     .join(", ");
 }
 
 /** What is left to do, as commands to paste, each below its reason. */
-export function nextSteps(status: JobStatus, { colors }: Surface): string[] {
+export function nextSteps(status: JobStatus, { colors }: Display): string[] {
   const { live, failed, cancelled } = status.summary;
   const step = (count: number, reason: string, ...commands: string[]): string[] =>
     count > 0 ? [reason, ...commands.map((command) => `  ${colors.cyan(jobCommand(status, command))}`)] : [];

@@ -2,7 +2,7 @@ import { printable } from "../../../lifecycle/failures/printable.js";
 import { someOf } from "../../../lifecycle/failures/some-of.js";
 import type { Merge } from "../../../lifecycle/records.js";
 import { counted, isMendable } from "../../format.js";
-import type { Surface } from "../output.js";
+import type { Display } from "../output.js";
 import { label } from "./children.js";
 import { indent, oneLine } from "./text.js";
 
@@ -10,8 +10,8 @@ const MOST_LISTED = 6;
 const MARGIN = " ".repeat(12);
 
 /** A verdict, above its files, output and warnings. `who` stands for the child. */
-export function mergeLines(merge: Merge, surface: Surface, who = nameOf(merge)): string[] {
-  const { green, dim, red, yellow } = surface.colors;
+export function mergeLines(merge: Merge, display: Display, who = nameOf(merge)): string[] {
+  const { green, dim, red, yellow } = display.colors;
   const colors = { merged: green, unchanged: dim, conflict: red, refused: red, failed: red, skipped: yellow };
   const warnings = (merge.warnings ?? []).map((warning: string) => `${yellow("warning:")} ${oneLine(warning)}`);
   return [
@@ -21,17 +21,17 @@ export function mergeLines(merge: Merge, surface: Surface, who = nameOf(merge)):
 }
 
 /** Why each did not land. Those that a red branch kept out share one entry. */
-export function leftLines(left: Merge[], surface: Surface, name = nameOf): string[] {
+export function leftLines(left: Merge[], display: Display, name = nameOf): string[] {
   return left.flatMap((merge: Merge) => {
     const alike = isOfRedBranch(merge)
       ? left.filter((other: Merge) => isOfRedBranch(other) && other.branch === merge.branch)
       : [merge];
-    return merge === alike[0] ? mergeLines(merge, surface, someOf(alike.map(name), MOST_LISTED)) : [];
+    return merge === alike[0] ? mergeLines(merge, display, someOf(alike.map(name), MOST_LISTED)) : [];
   });
 }
 
 /** What to do about those that did not land. `command` is the `brood merge` that tries them again. */
-export function mergeAdvice(left: Merge[], command: string, { colors }: Surface): string[] {
+export function mergeAdvice(left: Merge[], command: string, { colors }: Display): string[] {
   if (left.every(({ state }: Merge) => state === "skipped")) return [];
   const isUncommitted = left.some((merge: Merge) => merge.state === "conflict" && merge.with === "uncommitted");
   const stash = isUncommitted ? [colors.dim("Commit or stash your own changes to those files, then merge again.")] : [];

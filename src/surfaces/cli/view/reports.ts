@@ -3,36 +3,36 @@ import { type Failure, type FailureKind, NOT_THE_TASK, START_ANEW } from "../../
 import { printable } from "../../../lifecycle/failures/printable.js";
 import type { Delivery, Report } from "../../../lifecycle/records.js";
 import { counted, formatTime, isMendable } from "../../format.js";
-import type { Surface } from "../output.js";
+import type { Display } from "../output.js";
 import { stateLabel } from "./children.js";
 import { detailOf, evidenceOf, isLeft } from "./merges.js";
 import { indent, oneLine, wrap } from "./text.js";
 
 /** A report or message under a heading. Its text is indented, so it cannot pass for a heading or a remark of ours. */
-export function framed(delivery: Delivery, surface: Surface): string {
-  const { bold, dim } = surface.colors;
+export function framed(delivery: Delivery, display: Display): string {
+  const { bold, dim } = display.colors;
   const heading =
     delivery.type === "message"
       ? `Message from ${bold(oneLine(delivery.from))}`
-      : `Report from ${bold(delivery.child)} (${oneLine(delivery.agent)}): ${stateLabel(delivery.state, surface)}`;
+      : `Report from ${bold(delivery.child)} (${oneLine(delivery.agent)}): ${stateLabel(delivery.state, display)}`;
   const text = printable(delivery.text).trimEnd();
   return [
     heading + (delivery.repeated ? dim(" (repeated)") : ""),
     ...(text ? [indent(text)] : []),
-    ...(delivery.type === "report" ? reportRemarks(withoutRedBranchOutput(delivery), surface) : []),
+    ...(delivery.type === "report" ? reportRemarks(withoutRedBranchOutput(delivery), display) : []),
   ].join("\n");
 }
 
 /** What there is to say of a report beside its text: its warnings, and why it failed. */
-export function reportRemarks(report: Report, surface: Surface, model?: string): string[] {
+export function reportRemarks(report: Report, display: Display, model?: string): string[] {
   const warnings = (report.warnings ?? []).map(
-    (text: string) => `${surface.colors.yellow("warning:")} ${oneLine(text)}`,
+    (text: string) => `${display.colors.yellow("warning:")} ${oneLine(text)}`,
   );
-  const remarks = [...warnings, ...reviewLines(report, surface), ...worktreeLines(report, surface)];
-  return report.state === "failed" ? [...remarks, failureCard(report, surface, model)] : remarks;
+  const remarks = [...warnings, ...reviewLines(report, display), ...worktreeLines(report, display)];
+  return report.state === "failed" ? [...remarks, failureCard(report, display, model)] : remarks;
 }
 
-function reviewLines({ review }: Report, { colors }: Surface): string[] {
+function reviewLines({ review }: Report, { colors }: Display): string[] {
   if (!review) return [];
   const { agent, approved, rounds } = review;
   if (rounds === 0) return [`${colors.dim("review:")}   no verdict from ${oneLine(agent)}`];
@@ -46,7 +46,7 @@ function withoutRedBranchOutput(report: Report): Report {
   return merge?.state === "refused" ? { ...report, merge: { ...merge, output: undefined } } : report;
 }
 
-function worktreeLines({ child, worktree, merge }: Report, { colors }: Surface): string[] {
+function worktreeLines({ child, worktree, merge }: Report, { colors }: Display): string[] {
   if (merge?.state === "merged") {
     return [`${colors.dim("merged:")} into ${oneLine(merge.branch ?? "")}, as ${merge.commit.slice(0, 8)}`];
   }
@@ -62,7 +62,7 @@ function worktreeLines({ child, worktree, merge }: Report, { colors }: Surface):
   ];
 }
 
-function failureCard(report: Report & { error: Failure }, { colors, columns }: Surface, model?: string): string {
+function failureCard(report: Report & { error: Failure }, { colors, columns }: Display, model?: string): string {
   const { kind, message, hint, provider } = report.error;
   const fact = (name: string, value: string | undefined): string[] =>
     wrap(oneLine(value ?? ""), columns - 10)

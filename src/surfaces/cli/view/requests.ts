@@ -3,25 +3,25 @@ import { printable } from "../../../lifecycle/failures/printable.js";
 import { commandsFor, numberedOptions } from "../../answers.js";
 import { formatTime, partsOf, spelledOut } from "../../format.js";
 import type { Pending } from "../../pending.js";
-import type { Surface } from "../output.js";
+import type { Display } from "../output.js";
 import { label } from "./children.js";
 import { coloredDiff } from "./diff.js";
 import { indent, oneLine, wrap } from "./text.js";
 
 /** All that a person needs to decide, never cut. An agent's lines stand behind a bar, so that none passes for ours. */
-export function requestView({ request, child }: Pending, surface: Surface): string {
-  const { bold, yellow } = surface.colors;
+export function requestView({ request, child }: Pending, display: Display): string {
+  const { bold, yellow } = display.colors;
   const isQuestion = request.kind === "question";
-  const body = isQuestion ? questionLines(request, surface) : permissionLines(request, surface);
+  const body = isQuestion ? questionLines(request, display) : permissionLines(request, display);
   return `${yellow("?")} ${bold(label(child))} ${isQuestion ? "asks" : "asks for"}\n${indent(body.join("\n"))}`;
 }
 
 /** For someone who is not asked inline. */
-export function requestWithCommands(pending: Pending, surface: Surface): string {
+export function requestWithCommands(pending: Pending, display: Display): string {
   const { kind, until } = pending.request;
   const fate = kind === "question" ? "It is left to the agent" : "It is denied";
-  const deadline = until ? `\n  ${surface.colors.dim(`${fate} at ${formatTime(until)}.`)}` : "";
-  return `${requestView(pending, surface)}\n  Answer with ${commandsFor(pending.request)}.${deadline}`;
+  const deadline = until ? `\n  ${display.colors.dim(`${fate} at ${formatTime(until)}.`)}` : "";
+  return `${requestView(pending, display)}\n  Answer with ${commandsFor(pending.request)}.${deadline}`;
 }
 
 /** For a script's stderr, or a log. */
@@ -31,30 +31,30 @@ export function requestLine({ request, child }: Pending): string {
   return `${label(child)} asks ${oneLine(what)}. Answer with ${commandsFor(request)}.`;
 }
 
-export function alwaysLine({ always = "" }: Request, surface: Surface): string {
-  return field(`"Always" lets its whole tree`, always, surface, " ");
+export function alwaysLine({ always = "" }: Request, display: Display): string {
+  return field(`"Always" lets its whole tree`, always, display, " ");
 }
 
-function permissionLines(request: Request, surface: Surface): string[] {
-  const { dim } = surface.colors;
-  const [subject = "", ...input] = partsOf(request).map(([name, value]) => field(name, value, surface));
-  const diff = request.diff ? [barred(coloredDiff(spelledOut(request.diff.trimEnd()), surface), surface)] : [];
-  return [subject, ...input, dim(field("in", request.cwd, surface, " ")), ...diff, alwaysLine(request, surface)];
+function permissionLines(request: Request, display: Display): string[] {
+  const { dim } = display.colors;
+  const [subject = "", ...input] = partsOf(request).map(([name, value]) => field(name, value, display));
+  const diff = request.diff ? [barred(coloredDiff(spelledOut(request.diff.trimEnd()), display), display)] : [];
+  return [subject, ...input, dim(field("in", request.cwd, display, " ")), ...diff, alwaysLine(request, display)];
 }
 
-function questionLines(request: Request, surface: Surface): string[] {
+function questionLines(request: Request, display: Display): string[] {
   const numbered = numberedOptions(request).length > 0;
-  const question = wrap(printable(request.asks), surface.columns - 4).join("\n");
+  const question = wrap(printable(request.asks), display.columns - 4).join("\n");
   const option = (text: string, at: number): string =>
-    `${surface.colors.cyan(numbered ? `${at + 1}.` : "-")} ${oneLine(text)}`;
-  return [barred(question, surface), ...(request.options ?? []).map(option)];
+    `${display.colors.cyan(numbered ? `${at + 1}.` : "-")} ${oneLine(text)}`;
+  return [barred(question, display), ...(request.options ?? []).map(option)];
 }
 
-function field(name: string, value: string, surface: Surface, separator = ": "): string {
+function field(name: string, value: string, display: Display, separator = ": "): string {
   const [heading, text] = [oneLine(name) + separator, spelledOut(value)];
-  return text.includes("\n") ? `${heading.trimEnd()}\n${barred(text, surface)}` : heading + text;
+  return text.includes("\n") ? `${heading.trimEnd()}\n${barred(text, display)}` : heading + text;
 }
 
-function barred(text: string, { colors }: Surface): string {
+function barred(text: string, { colors }: Display): string {
   return indent(text, `${colors.dim("│")} `);
 }

@@ -1,6 +1,6 @@
 import type { ToolCall } from "../../../agents/tool-call.js";
 import { toolCallLine } from "../../format.js";
-import type { Surface } from "../output.js";
+import type { Display } from "../output.js";
 import { clip, oneLine } from "./text.js";
 
 interface Open {
@@ -12,7 +12,7 @@ interface Open {
 export class ToolLines {
   readonly #open = new Map<unknown, Open>();
 
-  constructor(private readonly surface: Surface) {}
+  constructor(private readonly display: Display) {}
 
   /** The newest call that has not finished. */
   get running(): string | undefined {
@@ -42,7 +42,7 @@ export class ToolLines {
   }
 
   #line(call: Partial<ToolCall>): string {
-    const { colors, columns } = this.surface;
+    const { colors, columns } = this.display;
     const line = call.status === "failed" ? `${colors.red("✗ failed:")} ` : `${colors.cyan("●")} `;
     return clip(line + describe(call), columns);
   }

@@ -1,6 +1,6 @@
 import { printable } from "../../../lifecycle/failures/printable.js";
 import type { Message, Report } from "../../../lifecycle/records.js";
-import type { Surface } from "../output.js";
+import type { Display } from "../output.js";
 import { stateLabel } from "./children.js";
 import { reportRemarks } from "./reports.js";
 import { clip, indent, oneLine } from "./text.js";
@@ -14,8 +14,8 @@ export class TranscriptView {
   /** A new message has begun, and none of it is shown yet. */
   #opening = false;
 
-  constructor(private readonly surface: Surface) {
-    this.tools = new ToolLines(surface);
+  constructor(private readonly display: Display) {
+    this.tools = new ToolLines(display);
   }
 
   add(message: Message): string {
@@ -31,7 +31,7 @@ export class TranscriptView {
   }
 
   #draw({ kind, text = "", data, run }: Message): string {
-    const { colors, columns } = this.surface;
+    const { colors, columns } = this.display;
     switch (kind) {
       case "prompt":
         return indent(printable(text).trimEnd(), colors.cyan("> "));
@@ -40,16 +40,16 @@ export class TranscriptView {
       case "report": {
         const report = data as Report;
         const gist = oneLine(report.state === "failed" ? report.error.message : report.text.slice(0, 400));
-        const heading = `← ${report.child} (${oneLine(report.agent)}) ${stateLabel(report.state, this.surface)}`;
+        const heading = `← ${report.child} (${oneLine(report.agent)}) ${stateLabel(report.state, this.display)}`;
         return clip(gist ? `${heading}: ${colors.dim(gist)}` : heading, Math.min(columns, 200));
       }
       case "outcome": {
         const report = data as Report;
-        const ending = `${colors.dim(`Run ${run}`)} ${stateLabel(report.state, this.surface)}`;
-        return [ending, ...reportRemarks(report, this.surface)].join("\n");
+        const ending = `${colors.dim(`Run ${run}`)} ${stateLabel(report.state, this.display)}`;
+        return [ending, ...reportRemarks(report, this.display)].join("\n");
       }
       default:
-        return planOf(data, this.surface) ?? (text && this.#dimmed(`· ${printable(text).trimEnd()}`));
+        return planOf(data, this.display) ?? (text && this.#dimmed(`· ${printable(text).trimEnd()}`));
     }
   }
 
@@ -81,11 +81,11 @@ export class TranscriptView {
 
   /** Line by line, so that a line can be moved or prefixed on its own. */
   #dimmed(text: string): string {
-    return text.replace(/.+/g, (line: string) => this.surface.colors.dim(line));
+    return text.replace(/.+/g, (line: string) => this.display.colors.dim(line));
   }
 }
 
-function planOf(data: unknown, { colors }: Surface): string | undefined {
+function planOf(data: unknown, { colors }: Display): string | undefined {
   const plan = (data as { plan?: unknown } | undefined)?.plan;
   if (!Array.isArray(plan)) return undefined;
   const steps = plan.map((entry: { content?: unknown; status?: unknown } | null) => {
