@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { marked } from "marked";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { parse } from "yaml";
-import { isCi } from "../../../src/surfaces/cli/ci/environment.js";
+import { isCi } from "../../../src/config/ci.js";
 import { logProgress } from "../../../src/surfaces/cli/ci/progress.js";
 import { StepSummary } from "../../../src/surfaces/cli/ci/step-summary.js";
 import { commandFilter } from "../../../src/surfaces/cli/ci/workflow-commands.js";
@@ -41,8 +41,16 @@ test("no text is a workflow command, however it is cut into writes, and JSON kee
 });
 
 test("a variable that is empty or false does not mean CI", () => {
-  const envs = [{}, { CI: "" }, { CI: "false" }, { CI: "0" }, { CI: "1" }, { CI: "false", GITHUB_ACTIONS: "true" }];
-  expect(envs.map((env) => isCi(env))).toEqual([false, false, false, false, true, true]);
+  const envs = [
+    {},
+    { CI: "" },
+    { CI: "false" },
+    { CI: "0" },
+    { CI: "Off" },
+    { CI: "1" },
+    { CI: "false", GITHUB_ACTIONS: "true" },
+  ];
+  expect(envs.map((env) => isCi(env))).toEqual([false, false, false, false, false, true, true]);
 });
 
 test("progress is logged at once and every half minute, until it is stopped", async () => {
