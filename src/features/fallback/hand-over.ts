@@ -60,4 +60,5 @@ export function changeAgent(life: Lifecycle, id: string, { agent, model, options
   const { spec } = life.child(id);
   const next = { ...spec, agent, model, options: { ...spec.options, ...options } };
   life.store.updateChild(id, { spec: next, memory: undefined, model: undefined });
+  life.changes.announce("tree");
 }

@@ -73,6 +73,7 @@ export function worktreeHooks(core: Core): RunHooks {
       const cwd = own ? resolve(own.path, own.folder) : spec.cwd;
       mkdirSync(cwd, { recursive: true });
       life.store.updateChild(child.id, { spec: { ...spec, cwd } });
+      life.changes.announce("tree");
     },
     /** A run that ends before it has a slot still names the worktree that an earlier one left. */
     runEnded(run) {
