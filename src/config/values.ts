@@ -43,6 +43,17 @@ export const onLimit = z.enum(["fail", "wait"]);
 
 export const fallbackTarget = z.string().regex(/^[^:]+(:.+)?$/, 'expected "AGENT" or "AGENT:MODEL"');
 
+export interface AgentAndModel {
+  agent: string;
+  model?: string;
+}
+
+/** From "AGENT" or "AGENT:MODEL". A model's name may have colons of its own. */
+export function parseAgentAndModel(text: string): AgentAndModel {
+  const [agent = "", ...model] = text.split(":");
+  return { agent, model: model.join(":") || undefined };
+}
+
 export const queueName = z.string().regex(/^[\w.-]{1,100}$/, "expected letters, digits, dots, dashes or underscores");
 
 /** Of a child or a job. */

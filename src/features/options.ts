@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import type { ChildRow, Lifecycle } from "../lifecycle/index.js";
 
-export interface OptionTraits {
+interface OptionTraits {
   /** As commander writes one, such as "--max-cost <usd>". An option with no flag is the library's alone. */
   flag?: string;
   help?: string;

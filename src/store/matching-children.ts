@@ -1,7 +1,7 @@
 import type { State } from "../lifecycle/index.js";
 import type { Connection } from "./connection.js";
 
-export interface Criteria {
+interface Criteria {
   state?: State;
   agent?: string;
   /** It is live, or a run of it has ended since this time. */

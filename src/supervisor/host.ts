@@ -22,7 +22,7 @@ import { features } from "./features.js";
 import { type ChildTools, type Drivers, type HostedFunction, openSession } from "./open-session.js";
 import { takeOverRuns } from "./take-over-runs.js";
 
-export interface HostOptions {
+interface HostOptions {
   home: string;
   tools: ChildTools;
   functions?: ReadonlyMap<string, HostedFunction>;

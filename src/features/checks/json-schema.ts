@@ -1,9 +1,10 @@
 import type { AnySchema, ErrorObject, ValidateFunction } from "ajv";
+import { parseJson } from "../../agents/acp/json.js";
 import { BroodError, messageOf } from "../../lifecycle/index.js";
 
 export type JsonSchema = Record<string, unknown> | boolean;
 
-export type Reading = { output: unknown } | { faults: string[] };
+type Reading = { output: unknown } | { faults: string[] };
 
 const MOST_FAULTS = 10;
 
@@ -45,19 +46,11 @@ function* valuesIn(message: string): Generator<unknown> {
     message.slice(message.indexOf(open), message.lastIndexOf(close) + 1),
   );
   for (const candidate of [message, ...fenced.reverse(), spans.sort((a, b) => b.length - a.length)[0] ?? ""]) {
-    const value = parse(candidate);
+    const value = parseJson(candidate);
     if (value === undefined) continue;
     yield value;
     // A part of a value is not that value.
     if (candidate === message) return;
-  }
-}
-
-function parse(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }
 

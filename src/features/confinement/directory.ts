@@ -1,7 +1,7 @@
 import { resolveFrom } from "../../config/working-directory.js";
 import { BroodError, type Lifecycle, printable } from "../../lifecycle/index.js";
 import type { Call } from "../feature.js";
-import { isWithin, realPath } from "../sandbox/index.js";
+import { isInside, realPath } from "../paths.js";
 import { worktreeAround } from "../worktrees/index.js";
 
 /** The real path of a `cwd` that a model gave, which must lie in its own directory or worktree. */
@@ -9,6 +9,6 @@ export function directoryWithin(life: Lifecycle, call: Call, given: string): str
   const own = realPath(call.cwd);
   const bounds = worktreeAround(life, own)?.path ?? own;
   const cwd = realPath(resolveFrom(call.cwd, given));
-  if (isWithin(cwd, bounds)) return cwd;
+  if (isInside(cwd, bounds)) return cwd;
   throw new BroodError("refused", printable(`cwd: ${cwd} is outside your directory. Give a folder within ${bounds}.`));
 }

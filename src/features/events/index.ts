@@ -3,7 +3,7 @@ import { BroodError, reportOf } from "../../lifecycle/index.js";
 import { defineFeature, method } from "../feature.js";
 import { EVENTS_TABLE, EventLog, type EventPage, emit, eventLog } from "./log.js";
 
-export type { Event, Happening, Request } from "./event.js";
+export type { Event, Request } from "./event.js";
 export { type EventPage, emit, eventLog } from "./log.js";
 
 const LONGEST_TEXT = 16_000;

@@ -16,7 +16,7 @@ const PAGE_EVENTS = 200;
 const PAGE_BYTES = 4 * 2 ** 20;
 
 /** Whom an event is about. */
-export interface Subject {
+interface Subject {
   child?: string;
   root?: string;
   project?: string;

@@ -1,3 +1,4 @@
+import { parseAgentAndModel } from "../../config/values.js";
 import { type ChildRow, type Failure, type Lifecycle, type Run, record } from "../../lifecycle/index.js";
 import { unmeasured } from "../budget/index.js";
 import { unconfinedTakeover } from "../confinement/index.js";
@@ -15,15 +16,15 @@ export interface Fallback {
 
 /** From "AGENT" or "AGENT:MODEL". The child keeps its instructions and its policy, unless a definition narrows them. */
 export function fallbackTo(core: Core, target: string, child: Where & Pick<Draft, "spec" | "parent">): Fallback {
-  const [name, ...model] = target.split(":");
-  const chosen = core.chooseAgent(name, child);
+  const { agent, model } = parseAgentAndModel(target);
+  const chosen = core.chooseAgent(agent, child);
   const { runner, instructions, readOnly } = chosen;
   const measure = unmeasured(core.life, chosen, child.spec, child.parent);
   const uncounted =
     measure && `${chosen.name} does not tell its ${measure}, so its part is not counted by --max-${measure}.`;
   const warning = [uncounted, unconfinedTakeover(chosen, child)].filter(Boolean).join(" ") || undefined;
   const options = { runner, ...(instructions && { instructions }), ...(readOnly && madeReadOnly(child)) };
-  return { agent: chosen.name, model: model.join(":") || chosen.model, options, warning };
+  return { agent: chosen.name, model: model ?? chosen.model, options, warning };
 }
 
 /** Makes `next` the child's agent, from the next session that this run opens. */

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { resolve } from "node:path";
 import { projectOf } from "../../config/project.js";
 import { addressOf, BroodError, type ChildRow, isLive, isoTime, type Job, someOf } from "../../lifecycle/index.js";
+import { childrenBelow } from "../children.js";
 import { type Call, type Core, optionsOf } from "../feature.js";
 import { spentByJob } from "../usage/index.js";
 
@@ -86,11 +87,7 @@ export function childrenOf(call: Call & Core, job: JobRow): ChildRow[] {
 
 /** Its children, each followed by its descendants. */
 export function treesOf(call: Call & Core, job: JobRow): ChildRow[] {
-  const treeOf = (row: ChildRow): ChildRow[] => [
-    row,
-    ...call.life.store.children({ reportsTo: addressOf(row.id) }).flatMap(treeOf),
-  ];
-  const trees = childrenOf(call, job).flatMap(treeOf);
+  const trees = childrenOf(call, job).flatMap((row) => [row, ...childrenBelow(call.life, addressOf(row.id))]);
   return [...new Map(trees.map((row) => [row.id, row])).values()];
 }
 

@@ -1,8 +1,7 @@
-import { existsSync, readdirSync } from "node:fs";
-import { join } from "node:path";
 import { projectOf } from "../../config/project.js";
 import type { Job } from "../../lifecycle/index.js";
 import type { Call, Core } from "../feature.js";
+import { worktreeNames } from "../worktrees/index.js";
 import { type JobRow, jobsWhere, summaryOf } from "./jobs.js";
 
 export interface JobStatus {
@@ -13,13 +12,12 @@ export interface JobStatus {
   shadowed: boolean;
 }
 
-/** It reads no child: a worktree is kept only while it has work, and is named after its owner. */
+/** It reads no child: a worktree is kept only while it has work. */
 export function statusOf(call: Call & Core, jobs: JobRow[]): JobStatus[] {
-  const shelf = join(call.home, "worktrees");
   const groups = call.database.all<{ job: string; count: number }>(
     `SELECT job, count(*) AS count FROM job_children
      WHERE child IN (SELECT value FROM json_each(?)) AND state = 'completed' AND NOT merged GROUP BY job`,
-    JSON.stringify(existsSync(shelf) ? readdirSync(shelf) : []),
+    JSON.stringify(worktreeNames(call.home)),
   );
   const here = projectOf(call.originalDirectory(call.cwd));
   return jobs.map((job) => ({

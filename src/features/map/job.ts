@@ -3,7 +3,7 @@ import type { NewChild } from "../../lifecycle/index.js";
 import { type Core, optionsOf } from "../feature.js";
 import { digestOf, type JobRow, jobsWhere, openJob, summaryOf } from "../jobs/index.js";
 
-export interface MapName {
+interface MapName {
   job?: string;
   /** The file's path, and the prompt with its placeholders. */
   source: string;

@@ -14,7 +14,7 @@ export interface RowOptions {
   };
 }
 
-export interface GivenRow {
+interface GivenRow {
   label: string;
   prompt: string;
   key?: string;

@@ -4,6 +4,7 @@ import { fields, Git } from "../../agents/process/git.js";
 import { exclusively } from "../../agents/process/mutex.js";
 import { messageOf } from "../../lifecycle/index.js";
 import type { Core } from "../feature.js";
+import { isInside } from "../paths.js";
 import { originalOf } from "../worktrees/index.js";
 import type { Candidate } from "./candidate.js";
 import {
@@ -86,7 +87,7 @@ function keepOut(core: Core, links: Link[], why: Moved | string): void {
     );
     for (const { candidate } of named[0] ? named : links) rule(core, candidate, { state: "refused", reason: why });
   } else if (why.state === "conflict") {
-    const overlaps = (a: string, b: string): boolean => `${a}/`.startsWith(`${b}/`) || `${b}/`.startsWith(`${a}/`);
+    const overlaps = (a: string, b: string): boolean => isInside(a, b) || isInside(b, a);
     const found = links.map(({ files }) => why.files.filter((path) => files.some((file) => overlaps(file, path))));
     for (const [at, { candidate }] of links.entries()) {
       const files = found.flat().length > 0 ? (found[at] ?? []) : why.files;

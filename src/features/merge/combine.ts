@@ -2,7 +2,7 @@ import { fields, type Git, gitFailure } from "../../agents/process/git.js";
 import { changedPaths, type Work } from "../worktrees/index.js";
 
 /** Files that conflict have markers in the tree, with our side first. */
-export interface Combined {
+interface Combined {
   tree: string;
   conflicts?: string[];
 }

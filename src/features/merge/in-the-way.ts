@@ -4,7 +4,7 @@ import type { Git } from "../../agents/process/git.js";
 import { uncommitted } from "../worktrees/index.js";
 import { statsOf, stepsTo } from "./backup.js";
 
-export interface Change {
+interface Change {
   path: string;
   /** Git's modes. */
   before: string;

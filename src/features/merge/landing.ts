@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { z } from "zod";
 import { exclusively } from "../../agents/process/mutex.js";
 import { type ChildRow, type Environment, type Lifecycle, type Merge, messageOf } from "../../lifecycle/index.js";
+import { lastRun } from "../children.js";
 import { type Core, changeOptions, optionsOf } from "../feature.js";
 import {
   holdsOnly,
@@ -144,8 +145,8 @@ export function turnOf(top: string): string {
 }
 
 /** After a crash, the run has not been taken up yet. */
-function noteLanded(life: Lifecycle, { id, run: number }: ChildRow, landed: Work): void {
-  const row = life.live.get(id)?.row ?? life.store.run(id, number);
+function noteLanded(life: Lifecycle, child: ChildRow, landed: Work): void {
+  const row = lastRun(life, child);
   if (!row?.merging) return;
   life.store.saveRun(
     Object.assign(row, { merging: { ...row.merging, queued: false, judged: row.generation, landed } }),

@@ -1,5 +1,3 @@
-import { existsSync, readdirSync } from "node:fs";
-import { join } from "node:path";
 import { z } from "zod";
 import { isLive } from "../../lifecycle/index.js";
 import { matchingChildren } from "../../store/matching-children.js";
@@ -7,6 +5,7 @@ import { eventLog, type Request } from "../events/index.js";
 import { type Core, defineFeature, id, method } from "../feature.js";
 import { type LineProgress, mergeQueue } from "../merge/index.js";
 import { openRequests } from "../requests/index.js";
+import { worktreeNames } from "../worktrees/index.js";
 import { journalOf } from "./journal.js";
 import { noteOnLastRun, type Standing, standingsOf } from "./standing.js";
 
@@ -90,9 +89,8 @@ export const overview = defineFeature({
   },
 });
 
-/** Those that have failed lately, and those with a worktree, which is named after its owner. */
+/** Those that have failed lately, and those with a worktree. */
 function mayNeedPerson({ life, database, home }: Core): string[] {
-  const shelf = join(home, "worktrees");
   const failed = matchingChildren(database, { state: "failed", since: life.clock.now() - RECENT_MS });
-  return [...failed.slice(-HISTORY_PAGE), ...(existsSync(shelf) ? readdirSync(shelf) : [])];
+  return [...failed.slice(-HISTORY_PAGE), ...worktreeNames(home)];
 }

@@ -1,5 +1,6 @@
 import type { Child, ChildRow, Lifecycle, Merge, Report, RunRow } from "../../lifecycle/index.js";
 import type { Checks } from "../checks/index.js";
+import { lastRun } from "../children.js";
 import { type Call, type Core, optionsOf } from "../feature.js";
 import { jobOf, jobsWhere } from "../jobs/index.js";
 
@@ -48,10 +49,6 @@ export function standingsOf(call: Call & Core, ids: string[]): Standing[] {
 export function noteOnLastRun(life: Lifecycle, child: string, fields: Partial<RunRow>): void {
   const run = lastRun(life, life.child(child));
   if (run) life.store.saveRun(Object.assign(run, fields));
-}
-
-function lastRun(life: Lifecycle, { id, run }: ChildRow): RunRow | undefined {
-  return life.live.get(id)?.row ?? life.store.run(id, run);
 }
 
 function checkOf(child: ChildRow, { outcome, accepted, generation }: RunRow): Standing["check"] {

@@ -52,9 +52,9 @@ async function askAboutEach(core: Core, run: Run, child: ChildRow): Promise<void
 }
 
 /** For a command that is run at once: resolves if the caller may run it itself, for which a person may be asked. */
-export async function requireCommand(call: Call & Core, command: string | undefined): Promise<void> {
+export async function requireCommand(call: Call & Core, command: string): Promise<void> {
   const author = agentBehind(call, call);
-  if (!author || !command?.trim()) return;
+  if (!author || !command.trim()) return;
   const [policy, action] = [policyOf(author), running(command)];
   if (judge(policy, action, author.spec.cwd) === "allow") return;
   const run = call.life.live.get(author.id);

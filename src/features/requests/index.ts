@@ -5,7 +5,7 @@ import { defineFeature, id, method, optionsOf, text } from "../feature.js";
 import { openRequests, REQUESTS_TABLE, type Reply } from "./open-requests.js";
 import { askInTurn, askWithTool, takeUpRequest } from "./questions.js";
 
-export { type NewRequest, openRequests, type Reply } from "./open-requests.js";
+export { openRequests, type Reply } from "./open-requests.js";
 
 /** A permission takes `allow`, and a question `text`. To deny a question is to leave it to the agent's judgement. */
 const answerInput = z.strictObject({

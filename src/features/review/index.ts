@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { fallbackTarget } from "../../config/values.js";
+import { fallbackTarget, parseAgentAndModel } from "../../config/values.js";
 import { BroodError, reportId, spend } from "../../lifecycle/index.js";
 import { unmeasured } from "../budget/index.js";
 import { defineFeature, option, optionsOf } from "../feature.js";
-import { endWith, type ReviewOptions, targetOf } from "./reviewer.js";
+import { endWith, type ReviewOptions } from "./reviewer.js";
 import { reviewResult } from "./round.js";
 import { markStart } from "./work.js";
 
@@ -30,7 +30,7 @@ export const review = defineFeature({
           if (request.rounds === undefined) return;
           throw new BroodError("usage", "--rounds counts reviews. Give --review AGENT too.");
         }
-        const reviewer = core.chooseAgent(targetOf(request.review).agent, { cwd, env, settings });
+        const reviewer = core.chooseAgent(parseAgentAndModel(request.review).agent, { cwd, env, settings });
         const measure = unmeasured(life, reviewer, spec, parent);
         if (!measure) return;
         const cause = `${reviewer.runner} does not tell its ${measure}, so --max-${measure} could not hold it.`;
@@ -48,7 +48,7 @@ export const review = defineFeature({
       beforeCompletion(run) {
         const { review, rounds = 3 } = optionsFor(run.child.id);
         if (review === undefined || run.row.extras?.review?.approved) return undefined;
-        return () => reviewResult(core, run, targetOf(review), rounds);
+        return () => reviewResult(core, run, parseAgentAndModel(review), rounds);
       },
       /** A verdict reaches the author as an objection or not at all, never as a report. */
       runEnded({ child, row }) {

@@ -1,4 +1,5 @@
 import { validate } from "../../config/validate.js";
+import type { AgentAndModel } from "../../config/values.js";
 import { cancelTrees, type Lifecycle, type Run, record, spawn } from "../../lifecycle/index.js";
 import type { Core } from "../feature.js";
 import { startFrom } from "../worktrees/index.js";
@@ -10,11 +11,6 @@ export interface ReviewOptions {
   review?: string;
   rounds?: number;
   isReviewer?: boolean;
-}
-
-export interface Target {
-  agent: string;
-  model?: string;
 }
 
 export interface Verdict {
@@ -39,7 +35,7 @@ const VERDICT = {
 const RELEASE_LIMIT = 150_000;
 
 /** Starts a read-only child of the author in the foreground. In git, it works in a copy that is then thrown away. */
-export async function startReviewer(core: Core, author: Run, target: Target): Promise<Run> {
+export async function startReviewer(core: Core, author: Run, target: AgentAndModel): Promise<Run> {
   const { life } = core;
   const work = await workOf(life, author);
   const call = core.callAs(author);
@@ -70,9 +66,4 @@ export async function startReviewer(core: Core, author: Run, target: Target): Pr
 /** However the author's run ends, its reviewer has ended before its report. */
 export function endWith(life: Lifecycle, author: Run, reviewer: string): void {
   author.scope.defer(() => cancelTrees(life, [reviewer]), RELEASE_LIMIT);
-}
-
-export function targetOf(review: string): Target {
-  const [agent = "", ...model] = review.split(":");
-  return { agent, model: model.join(":") || undefined };
 }

@@ -1,15 +1,16 @@
+import type { AgentAndModel } from "../../config/values.js";
 import type { Lifecycle, Report, Run } from "../../lifecycle/index.js";
 import { abortable, fail, messageOf, RunFailure, record, reportOf } from "../../lifecycle/index.js";
 import { allowRepair, raise } from "../checks/index.js";
 import type { Core } from "../feature.js";
 import { bounded } from "./prompt.js";
-import { startReviewer, type Target, type Verdict } from "./reviewer.js";
+import { startReviewer, type Verdict } from "./reviewer.js";
 
 const ORDER = "Mend what it found, or say why it is mistaken. Your work is then reviewed again.";
 const NO_VERDICT = "Its work is kept. Put that right, then send a follow-up, which is reviewed anew.";
 
 /** One review: it approves the work, gives the author a turn to mend it, or fails the run. */
-export async function reviewResult(core: Core, run: Run, target: Target, mostRounds: number): Promise<void> {
+export async function reviewResult(core: Core, run: Run, target: AgentAndModel, mostRounds: number): Promise<void> {
   const { life } = core;
   const { agent } = target;
   const earlier = { rounds: 0, findings: "", ...run.row.extras?.review };
@@ -36,7 +37,7 @@ function reportBeforeRestart(life: Lifecycle, { row }: Run): Report | undefined 
   return report.state === "failed" && report.error.kind === "interrupted" ? undefined : report;
 }
 
-async function awaitReviewer(core: Core, run: Run, target: Target): Promise<Report> {
+async function awaitReviewer(core: Core, run: Run, target: AgentAndModel): Promise<Report> {
   const goOn = run.waitOn({ on: "children" }, false);
   try {
     const { child, ended } = await startReviewer(core, run, target).catch((error: unknown) => {

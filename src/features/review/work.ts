@@ -8,7 +8,7 @@ import { fail, type Lifecycle, messageOf, type Run, RunFailure } from "../../lif
 import { indexOf, reread, snapshot, workIn, worktreeOf } from "../worktrees/index.js";
 
 /** What an author has done. */
-export interface ReviewedWork {
+interface ReviewedWork {
   /** A commit of its files as they stand, which no branch holds. */
   files: string;
   /** The list of changed files, and then the patch. */

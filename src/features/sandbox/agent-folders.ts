@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import type { Mount } from "../../agents/process/bubblewrap.js";
 import type { DialectName } from "../../config/known-agents.js";
 import type { Environment } from "../../lifecycle/index.js";
-import { realPath, userFolder } from "./paths.js";
+import { realPath, userFolder } from "../paths.js";
 
 /** A folder of an agent's own. It can add to it for as long as it runs, and finds what is there read-only. */
 interface AgentFolder {

@@ -3,8 +3,8 @@ import { requireBubblewrap } from "../../agents/process/bubblewrap.js";
 import { expandTilde, findHome } from "../../config/home.js";
 import { BroodError, type ChildRow, type Lifecycle } from "../../lifecycle/index.js";
 import { type Core, type Draft, optionsOf, runnerOf } from "../feature.js";
+import { isInside, realPath, userFolder } from "../paths.js";
 import { originalOf, type WorktreeOptions, worktreeAround, worktreeOf } from "../worktrees/index.js";
-import { isWithin, realPath, userFolder } from "./paths.js";
 
 /** Real, absolute paths, fixed when the child is planned. */
 export interface Bounds {
@@ -46,7 +46,7 @@ export function planBounds(core: Core, draft: Draft<{ sandbox?: boolean }>): San
   const hide = [...new Set([...(above?.hide ?? []), ...hidden])];
   const write = above?.write ?? settings.sandbox.write.map(real);
   const directory = parent && above ? directoryBelow(core.life, draft, parent) : directoryOfRoot(core, draft);
-  const covering = hide.find((path) => isWithin(realPath(draft.spec.cwd), path));
+  const covering = hide.find((path) => isInside(realPath(draft.spec.cwd), path));
   if (covering) throw refusal(`A sandbox hides ${covering}, so a child cannot work there. Choose another directory.`);
   return { sandbox: { directory, write, hide } };
 }
@@ -74,14 +74,14 @@ export function boundsIn(life: Lifecycle, child: ChildRow, directory: string): B
   if (!bounds) return undefined;
   const original = originalOf(life, directoryOf(child));
   const copies = bounds.hide
-    .filter((path) => isWithin(path, original))
+    .filter((path) => isInside(path, original))
     .map((path) => join(directory, relative(original, path)));
   return { ...bounds, hide: [...bounds.hide, ...copies] };
 }
 
 /** What every one of these allows. */
 export function strictest(all: Bounds[]): Bounds {
-  const isAllowed = (path: string): boolean => all.every(({ write }) => write.some((each) => isWithin(path, each)));
+  const isAllowed = (path: string): boolean => all.every(({ write }) => write.some((each) => isInside(path, each)));
   return {
     write: [...new Set(all.flatMap(({ write }) => write))].filter(isAllowed),
     hide: [...new Set(all.flatMap(({ hide }) => hide))],
@@ -105,10 +105,10 @@ function directoryOfRoot({ life, home }: Core, { spec, env, notes }: Draft): str
   const cwd = realPath(spec.cwd);
   const around = worktreeAround(life, cwd);
   if (around) return around.path;
-  if (isWithin(cwd, realPath(home))) {
+  if (isInside(cwd, realPath(home))) {
     throw refusal(`A sandbox hides broodkit's home, ${home}, so a child cannot work there. Choose another directory.`);
   }
-  if (isWithin(realPath(userFolder(env)), cwd)) {
+  if (isInside(realPath(userFolder(env)), cwd)) {
     notes.push(`It may write all of ${cwd}, with your shell's startup files. A project's folder confines it better.`);
   }
   return cwd;
@@ -120,7 +120,7 @@ function directoryBelow(life: Lifecycle, { spec }: Draft, parent: ChildRow): str
   const { worktree } = optionsOf<WorktreeOptions>({ spec });
   if (worktree && worktree.repository === worktreeAround(life, directory)?.repository) return undefined;
   const cwd = realPath(spec.cwd);
-  if (![directory, ...(boundsOf(parent)?.write ?? [])].some((path) => isWithin(cwd, path))) {
+  if (![directory, ...(boundsOf(parent)?.write ?? [])].some((path) => isInside(cwd, path))) {
     throw refusal(`${parent.id} is sandboxed, and cannot write ${cwd}. Start its child within ${directory}.`);
   }
   return worktree ? undefined : directory;

@@ -3,11 +3,11 @@ import { basename, join } from "node:path";
 import { inBubblewrap, type Mount } from "../../agents/process/bubblewrap.js";
 import type { Confine } from "../../agents/process/launch.js";
 import { BroodError, type Scope } from "../../lifecycle/index.js";
+import { isInside, realPath } from "../paths.js";
 import { agentMounts } from "./agent-folders.js";
 import type { Bounds } from "./bounds.js";
 import { configuredHooks, gitAccess } from "./git-access.js";
 import { arrange, hidden } from "./mounts.js";
-import { isWithin, realPath } from "./paths.js";
 import { type Protected, protect } from "./protect.js";
 import { socketsIn, temporaryMounts } from "./temporary.js";
 
@@ -15,7 +15,7 @@ import { socketsIn, temporaryMounts } from "./temporary.js";
 const SETTINGS_FOLDERS = [".brood", ".claude", ".codex", ".gemini", ".opencode", ".qwen"];
 const SETTINGS_FILES = [".mcp.json", "opencode.json", "opencode.jsonc"];
 
-export interface Enclosure extends Required<Bounds> {
+interface Enclosure extends Required<Bounds> {
   home: string;
   /** The repository, if the directory is a worktree that broodkit made. */
   repository?: string;
@@ -64,7 +64,7 @@ export function confine(enclosure: Enclosure): Confine {
 
 /** Whether it ties a worktree to its repository, and is not something that a checkout writes. */
 function isTie(path: string, worktree: string): boolean {
-  return isWithin(path, worktree) ? path === join(worktree, ".git") : basename(path) !== "modules";
+  return isInside(path, worktree) ? path === join(worktree, ".git") : basename(path) !== "modules";
 }
 
 function settingsIn(folder: string): Protected[] {

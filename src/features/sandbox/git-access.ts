@@ -2,7 +2,7 @@ import { existsSync, lstatSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { Git } from "../../agents/process/git.js";
 import { BroodError, type Environment } from "../../lifecycle/index.js";
-import { realPath } from "./paths.js";
+import { realPath } from "../paths.js";
 import type { Protected } from "./protect.js";
 
 /** Of the shared git directory, what a commit on a child's branch writes. */
@@ -10,7 +10,7 @@ const FOR_COMMITS = ["objects", "refs/heads/brood"];
 /** Git appends to a reflog through a link, so those of the branches are never a sandbox's to keep. */
 const REFLOGS = "logs/refs/heads/brood";
 
-export interface GitAccess {
+interface GitAccess {
   /** Outside the directory. */
   writable: string[];
   protected: Protected[];

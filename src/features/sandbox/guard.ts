@@ -4,9 +4,9 @@ import { projectFileOf } from "../../config/settings-file.js";
 import { resolveFrom } from "../../config/working-directory.js";
 import { BroodError, type ChildRow, type Lifecycle } from "../../lifecycle/index.js";
 import { type Call, type Core, defineFeature, optionsOf, type SpawnRequest } from "../feature.js";
+import { isInside, realPath } from "../paths.js";
 import { worktreeAround } from "../worktrees/index.js";
 import { boundsIn, boundsOf, directoryOf } from "./bounds.js";
-import { isWithin, realPath } from "./paths.js";
 
 // A method or an option that is not named here is closed. Name one only if it cannot make the supervisor read, write
 // or run anything beyond the caller's bounds.
@@ -95,15 +95,15 @@ function readableBy({ life, home }: Core, child: ChildRow): MayRead {
   const { project = child.spec.cwd } = optionsOf<{ project?: string }>(child);
   return (path) => {
     const [directory, realHome] = [directoryOf(child), realPath(home)];
-    if (boundsIn(life, child, directory)?.hide.some((hidden) => isWithin(path, hidden))) return false;
-    if (isWithin(path, realHome)) return isWithin(directory, realHome) && isWithin(path, directory);
-    const isPrivate = PRIVATE_FOLDERS.some((folder) => isWithin(path, folder));
-    return !isPrivate || mayWrite(child, path) || isWithin(path, realPath(project));
+    if (boundsIn(life, child, directory)?.hide.some((hidden) => isInside(path, hidden))) return false;
+    if (isInside(path, realHome)) return isInside(directory, realHome) && isInside(path, directory);
+    const isPrivate = PRIVATE_FOLDERS.some((folder) => isInside(path, folder));
+    return !isPrivate || mayWrite(child, path) || isInside(path, realPath(project));
   };
 }
 
 function mayWrite(child: ChildRow, path: string): boolean {
-  return [directoryOf(child), ...(boundsOf(child)?.write ?? [])].some((folder) => isWithin(path, folder));
+  return [directoryOf(child), ...(boundsOf(child)?.write ?? [])].some((folder) => isInside(path, folder));
 }
 
 function sandboxedCaller(life: Lifecycle, call: Call): ChildRow | undefined {

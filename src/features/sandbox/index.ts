@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { isGivenSlashCommand } from "../children.js";
 import { defineFeature, option } from "../feature.js";
 import { worktreeAround } from "../worktrees/index.js";
 import { boundsIn, boundsOf, directoryOf, planBounds, requireFittingAgent, strictest } from "./bounds.js";
@@ -8,9 +9,8 @@ import { confineOwnGit } from "./own-git.js";
 import { planRepository } from "./repository.js";
 import { socketFor } from "./socket.js";
 
-export { boundsOf, directoryOf, type SandboxOptions } from "./bounds.js";
+export { boundsOf } from "./bounds.js";
 export { sandboxGuard } from "./guard.js";
-export { isWithin, realPath } from "./paths.js";
 
 /** Confines a child's processes, and those of its descendants, to its own directory. */
 export const sandbox = defineFeature({
@@ -30,8 +30,7 @@ export const sandbox = defineFeature({
     configureSession({ child }, terms) {
       requireFittingAgent(child);
       const bounds = boundsOf(child);
-      // An agent knows a slash command only if nothing comes before it.
-      if (!bounds || /^\/[\w-]+(\s|$)/.test(child.task)) return;
+      if (!bounds || isGivenSlashCommand(child)) return;
       const directory = directoryOf(child);
       terms.instructions.push(briefing(directory, bounds, worktreeAround(core.life, directory)?.branch));
     },

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import type { Mount } from "../../agents/process/bubblewrap.js";
-import { isWithin, realPath } from "./paths.js";
+import { isInside, realPath } from "../paths.js";
 
 /**
  * Puts mounts in the order that gives each its effect: the outer first, and at one path the later last. Nothing shows
@@ -10,7 +10,7 @@ import { isWithin, realPath } from "./paths.js";
 export function arrange(mounts: Mount[], directory: string): Mount[] {
   const covers = mounts.filter(({ kind }) => kind === "hidden-folder").map(({ path }) => path);
   const isCovered = (path: string, by: string): boolean =>
-    path !== by && isWithin(path, by) && !(isWithin(path, directory) && isWithin(directory, by));
+    path !== by && isInside(path, by) && !(isInside(path, directory) && isInside(directory, by));
   const shown = outerFirst(mounts.filter(({ path }) => !covers.some((cover) => isCovered(path, cover))));
   const pins = new Map(shown.flatMap(({ path }) => looseAbove(path, shown)).map((pin) => [pin.path, pin]));
   const all = outerFirst([...shown, ...pins.values()]);
@@ -44,5 +44,5 @@ function looseAbove(path: string, mounts: Mount[]): Mount[] {
 }
 
 function mountAround(path: string, mounts: Mount[]): Mount | undefined {
-  return mounts.findLast((mount) => isWithin(path, mount.path));
+  return mounts.findLast((mount) => isInside(path, mount.path));
 }

@@ -4,10 +4,10 @@ import { gitSandboxes } from "../../agents/process/git.js";
 import type { Confine } from "../../agents/process/launch.js";
 import type { Run } from "../../lifecycle/index.js";
 import { type Core, changeOptions, optionsOf } from "../feature.js";
+import { isInside, realPath } from "../paths.js";
 import { worktreeAround } from "../worktrees/index.js";
 import { type Bounds, boundsOf, strictest } from "./bounds.js";
 import { confine } from "./confine.js";
-import { isWithin, realPath } from "./paths.js";
 import { storesOf } from "./repository.js";
 
 interface Kept {
@@ -41,11 +41,11 @@ export function confineOwnGit({ life, home, scope }: Core): (run: Run) => void {
       if (!bounds || !existsSync(directory)) return undefined;
       return confine({ ...common, ...bounds, directory, repository, checksOut: true });
     }
-    if (inPlace.size === 0 || isWithin(cwd, realPath(home))) return undefined;
+    if (inPlace.size === 0 || isInside(cwd, realPath(home))) return undefined;
     const found = [...inPlace].find(([, { directory }]) =>
-      isWithin(directory, cwd)
+      isInside(directory, cwd)
         ? DESCENDING.includes(command)
-        : isWithin(cwd, directory) && cwd !== join(directory, ".git"),
+        : isInside(cwd, directory) && cwd !== join(directory, ".git"),
     );
     if (!found) return undefined;
     const [{ child }, bounds] = found;

@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import { dirname } from "node:path";
 import type { Mount } from "../../agents/process/bubblewrap.js";
 import { printable, type Scope } from "../../lifecycle/index.js";
-import { isWithin, realPath } from "./paths.js";
+import { isInside, realPath } from "../paths.js";
 
 export interface Protected {
   path: string;
@@ -19,7 +19,7 @@ const users = new Map<string, number>();
  * what it has put there is moved aside when the scope is released.
  */
 export function protect(paths: Protected[], writable: string[], scope: Scope, warn: (text: string) => void): Mount[] {
-  const isExposed = (path: string): boolean => writable.some((folder) => isWithin(path, folder));
+  const isExposed = (path: string): boolean => writable.some((folder) => isInside(path, folder));
   const tell = (text: string): void => warn(printable(text));
   return paths.flatMap(({ path, placeholder }): Mount[] => {
     if (!isExposed(path) || !isExposed(realPath(dirname(path)))) return [];

@@ -4,9 +4,9 @@ import { Git } from "../../agents/process/git.js";
 import { projectOf } from "../../config/project.js";
 import { BroodError, type ChildRow, type Environment, type Lifecycle } from "../../lifecycle/index.js";
 import { type Draft, optionsOf } from "../feature.js";
+import { realPath } from "../paths.js";
 import { originalOf, type WorktreeOptions } from "../worktrees/index.js";
 import { boundsOf } from "./bounds.js";
-import { realPath } from "./paths.js";
 
 interface Kept {
   /** The user's checkout in which the topmost sandboxed child began, before it could make one. */

@@ -4,7 +4,7 @@ import type { Mount } from "../../agents/process/bubblewrap.js";
 import type { StartOptions } from "../../agents/process/launch.js";
 import type { Environment } from "../../lifecycle/index.js";
 import { builtFile } from "../../package.js";
-import { realPath } from "./paths.js";
+import { realPath } from "../paths.js";
 
 /** Where the user's sockets are, through which a process could have others act for it. */
 const TEMPORARY = ["/tmp", "/var/tmp", "/run"];

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { z } from "zod";
 import { BroodError, type ChildRow, type Lifecycle } from "../../lifecycle/index.js";
+import { isGivenSlashCommand } from "../children.js";
 import { type Call, type Core, defineFeature, id, method, option, text } from "../feature.js";
 import { requireFreeBranches } from "./branch-names.js";
 import { briefing } from "./briefing.js";
@@ -66,8 +67,8 @@ export const worktrees = defineFeature({
     configureSession({ child }, terms) {
       terms.worktree = worktreeOf(child);
       const around = worktreeAround(core.life, child.spec.cwd);
-      // A worker has paths of its own, and an agent knows a slash command only if nothing comes before it.
-      if (!around || child.spec.remote || /^\/[\w-]+(\s|$)/.test(child.task)) return;
+      // A worker has paths of its own.
+      if (!around || child.spec.remote || isGivenSlashCommand(child)) return;
       terms.instructions.push(briefing(around, originalOf(core.life, around.path)));
     },
     describe(child) {

@@ -3,13 +3,14 @@ import { Git } from "../../agents/process/git.js";
 import { exclusively } from "../../agents/process/mutex.js";
 import { BroodError, type ChildRow, type Environment, type Lifecycle } from "../../lifecycle/index.js";
 import type { Call, SpawnRequest } from "../feature.js";
+import { isInside } from "../paths.js";
 import { workIn } from "./changes.js";
 import { isInRepository } from "./plan.js";
 import { relocate } from "./relocate.js";
 import { originalOf, reread, type Stored, type Worktree, worktreeAround, worktreeOf } from "./worktree.js";
 
 /** Where a worktree starts, in place of the caller's last commit. For a commit, that is `{ base }` alone. */
-export type Origin = Partial<Pick<Stored, "repository" | "source" | "folder" | "base" | "start" | "disposable">>;
+type Origin = Partial<Pick<Stored, "repository" | "source" | "folder" | "base" | "start" | "disposable">>;
 
 const origins = new WeakMap<SpawnRequest, Origin>();
 
@@ -32,7 +33,7 @@ export async function startFromWorkIn(
   const { repository, source, folder, owner, path } = worktree;
   const cwd = resolve(call.cwd, request.cwd ?? ".");
   const isThere = worktreeAround(life, cwd)?.owner === owner;
-  const isElsewhere = !`${originalOf(life, cwd)}/`.startsWith(`${originalOf(life, path)}/`);
+  const isElsewhere = !isInside(originalOf(life, cwd), originalOf(life, path));
   // A child that is started in that worktree sees the work, and one that is sent to another project has no use for it.
   if ((isThere && !request.worktree) || (isElsewhere && request.cwd !== undefined)) return;
   const origin = await workAsOrigin(life, worktree, cwd, env);

@@ -3,6 +3,7 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import { Git } from "../../agents/process/git.js";
 import { exclusively } from "../../agents/process/mutex.js";
 import { BroodError, type Environment, type Lifecycle } from "../../lifecycle/index.js";
+import { isInside } from "../paths.js";
 import { indexOf } from "./snapshot.js";
 import { reread, sourceOf, update, type Worktree, worktreeOf } from "./worktree.js";
 
@@ -20,7 +21,7 @@ export async function relocate(life: Lifecycle, worktree: Worktree, cwd: string,
     const beside = resolve(repository, relative(old, each.source));
     // Git names a linked worktree after the folder that it was made in.
     const linked = own !== repository && basename(own) === basename(each.source) ? top : undefined;
-    const moved = !hasMoved ? linked : `${each.source}/`.startsWith(`${dirname(old)}/`) ? beside : undefined;
+    const moved = !hasMoved ? linked : isInside(each.source, dirname(old)) ? beside : undefined;
     await exclusively(each.path, async () => {
       if (hasMoved && existsSync(each.path)) await repair(each.path, old, repository, env);
       await update(life, each, { repository, source: moved && existsSync(moved) ? moved : each.source });

@@ -1,7 +1,8 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { ChildRow, Lifecycle, Run } from "../../lifecycle/index.js";
 import { changeOptions, optionsOf } from "../feature.js";
+import { isInside } from "../paths.js";
 
 export interface WorktreeOptions {
   /** As it was planned. A map plans a row again when it resumes it. */
@@ -76,7 +77,7 @@ export async function update(life: Lifecycle, { owner }: Worktree, changes: Part
 export function worktreeAround(life: Lifecycle, directory: string): Worktree | undefined {
   return [...directory.matchAll(/\/worktrees\/([\da-f]{8})(?=\/|$)/g)]
     .map(([, id = ""]) => worktreeOf(life.store.child(id)))
-    .findLast((worktree) => worktree && isInside(directory, worktree));
+    .findLast((worktree) => worktree && isInside(directory, worktree.path));
 }
 
 /** The user's own directory that this one is a copy of, or else itself. A child can edit the copy's settings. */
@@ -91,18 +92,20 @@ export function sourceOf(life: Lifecycle, { source }: Worktree): string {
   return around && !(around.stage === "ready" && existsSync(source)) ? sourceOf(life, around) : source;
 }
 
+/** What is in the home's folder of worktrees. Each is named after its owner, so no child has to be read. */
+export function worktreeNames(home: string): string[] {
+  const folder = join(home, "worktrees");
+  return existsSync(folder) ? readdirSync(folder) : [];
+}
+
 /** The live runs that work in it, or are about to. */
 export function occupants(life: Lifecycle, worktree: Pick<Worktree, "owner" | "path">): Run[] {
   return [...life.live.values()].filter(
-    ({ child: { id } }) => id === worktree.owner || isInside(life.child(id).spec.cwd, worktree),
+    ({ child: { id } }) => id === worktree.owner || isInside(life.child(id).spec.cwd, worktree.path),
   );
 }
 
 function storedOf(child: ChildRow): Stored | undefined {
   const { worktree, worktreeMade } = optionsOf<WorktreeOptions>(child);
   return worktreeMade ?? worktree;
-}
-
-function isInside(directory: string, { path }: Pick<Worktree, "path">): boolean {
-  return `${directory}/`.startsWith(`${path}/`);
 }

@@ -11,7 +11,7 @@ export interface Client {
 }
 
 /** What a connection may ask of the daemon. What one of these throws is the client's answer. */
-export interface Served {
+interface Served {
   readonly tethered: boolean;
   /** Undefined when the daemon is on its way out: the client then starts the next one. */
   admit(identity: Identity): Client | undefined;

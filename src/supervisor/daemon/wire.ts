@@ -1,6 +1,8 @@
 // What a client and the daemon say to each other, one JSON object a line. The client opens, the daemon says hello,
 // and only then are calls sent: a connection that closes before the hello has asked for nothing.
+
 import type { Socket } from "node:net";
+import { parseJson } from "../../agents/acp/json.js";
 import { readLines } from "../../agents/process/lines.js";
 import type { Environment } from "../../lifecycle/driver.js";
 import { BroodError, type ErrorCode, messageOf } from "../../lifecycle/failures/errors.js";
@@ -95,8 +97,8 @@ export function receive<Incoming extends ToDaemon | ToClient>(
     maxBytes: MAX_LINE_BYTES,
     onOverflow: hangUp,
     onLine(line: string): void {
-      const message = parse(line);
-      if (!message) hangUp();
+      const message = parseJson(line);
+      if (typeof message !== "object" || message === null) hangUp();
       else if (!socket.destroyed) onMessage(message as Incoming);
     },
   });
@@ -108,13 +110,4 @@ export function toWire(error: unknown): WireError {
 
 export function fromWire({ code, message }: WireError): BroodError {
   return new BroodError(code, message);
-}
-
-function parse(line: string): object | undefined {
-  try {
-    const value: unknown = JSON.parse(line);
-    return typeof value === "object" && value !== null ? value : undefined;
-  } catch {
-    return undefined;
-  }
 }

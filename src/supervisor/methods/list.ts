@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { duration, name } from "../../config/values.js";
+import { childrenBelow } from "../../features/children.js";
 import { id } from "../../features/feature.js";
-import type { Address, Child, ChildRow, Lifecycle, Report } from "../../lifecycle/index.js";
-import { addressOf, isLive, isWithin, reportOf } from "../../lifecycle/index.js";
+import type { Child, ChildRow, Lifecycle, Report } from "../../lifecycle/index.js";
+import { isLive, isWithin, reportOf } from "../../lifecycle/index.js";
 import { matchingChildren } from "../../store/matching-children.js";
 import { inbox, method, type OwnCall } from "../call.js";
 import { view } from "../child-record.js";
@@ -84,7 +85,7 @@ function listRows(call: OwnCall, request: z.output<typeof listInput>, top: Child
   const all = request.all || searching || job !== undefined;
   const criteria = { state, agent, since: since === undefined ? undefined : life.clock.now() - since };
   const selections = [
-    mine && rowsBelow(life, call.actor().address),
+    mine && childrenBelow(life, call.actor().address),
     job !== undefined && hooks.flatMap((hook) => hook.treesOfJob?.(call, job) ?? []),
     active && activeRows(life),
     searching && matchingChildren(database, criteria).map((id) => life.child(id)),
@@ -98,9 +99,4 @@ function listRows(call: OwnCall, request: z.output<typeof listInput>, top: Child
 
 function activeRows(life: Lifecycle): ChildRow[] {
   return [...life.live.values()].filter((run) => run.waiting?.on !== "slot").map((run) => life.child(run.child.id));
-}
-
-/** An inbox's own children, each followed by its descendants. */
-function rowsBelow(life: Lifecycle, inbox: Address): ChildRow[] {
-  return life.store.children({ reportsTo: inbox }).flatMap((row) => [row, ...rowsBelow(life, addressOf(row.id))]);
 }

@@ -1,0 +1,16 @@
+import { type Address, addressOf, type ChildRow, type Lifecycle, type RunRow } from "../lifecycle/index.js";
+
+/** An inbox's own children, each followed by its descendants. */
+export function childrenBelow(life: Lifecycle, inbox: Address): ChildRow[] {
+  return life.store.children({ reportsTo: inbox }).flatMap((row) => [row, ...childrenBelow(life, addressOf(row.id))]);
+}
+
+/** The row of a child's current or last run. A live run's is the one that it holds, so a change to it lasts. */
+export function lastRun(life: Lifecycle, { id, run }: ChildRow): RunRow | undefined {
+  return life.live.get(id)?.row ?? life.store.run(id, run);
+}
+
+/** An agent knows a slash command only if nothing comes before it, so such a child can be given no briefing. */
+export function isGivenSlashCommand({ task }: ChildRow): boolean {
+  return /^\/[\w-]+(\s|$)/.test(task);
+}
