@@ -47,7 +47,7 @@ export class Connection {
     return this.get<{ body: Bytes }>(`SELECT ${BODY} FROM ${from}`, ...values)?.body;
   }
 
-  /** Less those that are damaged. */
+  /** The decoded JSON of the rows that `from` selects, less those that are damaged. */
   bodies<Row>(from: string, ...values: Value[]): Row[] {
     const rows = this.all<{ body: Bytes }>(`SELECT ${BODY} FROM ${from}`, ...values);
     return rows.flatMap(({ body }) => decode<Row>(body, SHAPES.record) ?? []);
@@ -79,7 +79,7 @@ export class Connection {
     if (!this.#commit) this.#soon ??= setTimeout(() => this.begin(), SOON_MS);
   }
 
-  /** For writes that are held back. */
+  /** Has `flush` write what it holds back, before each commit. */
   beforeCommit(flush: () => void): void {
     this.#flushes.push(flush);
   }

@@ -36,7 +36,7 @@ const runId = z.object({ child: z.string(), run: z.int() });
 
 /** What readers take for granted in each record. Features look after their own fields. */
 export const SHAPES = {
-  /** A feature's. None is empty. */
+  /** Any record of a feature's: an object with at least one field. */
   record: z.looseObject({}).refine((fields) => Object.keys(fields).length > 0),
   runId,
   text: z.string(),

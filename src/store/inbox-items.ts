@@ -2,7 +2,7 @@ import type { Address, Item } from "../lifecycle/index.js";
 import { BoundedMap } from "./bounded-map.js";
 import type { Connection } from "./connection.js";
 import { BODY, decode, SHAPES } from "./decode.js";
-import { Rows } from "./row-cache.js";
+import { RowCache } from "./row-cache.js";
 import type { Value } from "./sqlite.js";
 import { type ItemColumns, standInItem } from "./stand-ins.js";
 
@@ -10,12 +10,12 @@ import { type ItemColumns, standInItem } from "./stand-ins.js";
 const LONGEST_INBOX = 16;
 
 /** The items table. An inbox that was seen empty is followed in memory from then on, while it stays short. */
-export class Items {
-  readonly #rows: Rows<Item>;
+export class InboxItems {
+  readonly #rows: RowCache<Item>;
   readonly #inboxes = new BoundedMap<Address, Set<string>>();
 
   constructor(private readonly database: Connection) {
-    this.#rows = new Rows(database, (id) => this.#select("WHERE id = ?", id)[0]);
+    this.#rows = new RowCache(database, (id) => this.#select("WHERE id = ?", id)[0]);
   }
 
   get(id: string): Item | undefined {
@@ -75,7 +75,7 @@ export class Items {
     else this.database.write("DELETE FROM items WHERE id = ?", id);
   }
 
-  /** For before a statement that changes the table. */
+  /** Empties the cache. Call it before any other statement changes the table. */
   forget(): void {
     this.#rows.forget();
     this.#inboxes.clear();

@@ -12,7 +12,7 @@ interface Entry<Row> {
  * A table's rows by key. Those used lately are read from memory, and one that changes many times in a tick is written
  * once, before the commit. So any other statement on the table must come after a `flush`.
  */
-export class Rows<Row> {
+export class RowCache<Row> {
   readonly #recent = new BoundedMap<string, Entry<Row>>();
   readonly #unwritten = new Map<string, { entry: Entry<Row>; write(body: string): void }>();
 
@@ -48,7 +48,7 @@ export class Rows<Row> {
     this.#unwritten.clear();
   }
 
-  /** For before a statement that changes the table. */
+  /** Empties the cache. Call it before any other statement changes the table. */
   forget(): void {
     this.flush();
     this.#recent.clear();

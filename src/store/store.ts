@@ -9,8 +9,8 @@ import {
 } from "../lifecycle/index.js";
 import type { Connection } from "./connection.js";
 import { BODY, decode, SHAPES } from "./decode.js";
-import { Items } from "./inbox-items.js";
-import { Rows } from "./row-cache.js";
+import { InboxItems } from "./inbox-items.js";
+import { RowCache } from "./row-cache.js";
 import type { Value } from "./sqlite.js";
 import { type ChildColumns, standInChild, standInRun } from "./stand-ins.js";
 import { Transcripts } from "./transcripts.js";
@@ -18,9 +18,9 @@ import { Transcripts } from "./transcripts.js";
 /** The lifecycle's records, in the tables of that database. */
 export function storeOn(database: Connection): Store {
   const transcripts = new Transcripts(database);
-  const items = new Items(database);
-  const children = new Rows<ChildRow>(database, (id) => selectChildren("id = ?", id)[0]);
-  const runs = new Rows<RunRow>(database, (key) => readRun(...(JSON.parse(key) as [string, number])));
+  const items = new InboxItems(database);
+  const children = new RowCache<ChildRow>(database, (id) => selectChildren("id = ?", id)[0]);
+  const runs = new RowCache<RunRow>(database, (key) => readRun(...(JSON.parse(key) as [string, number])));
 
   function selectChildren(where: string, ...values: Value[]): ChildRow[] {
     const sql = `SELECT id, root, reports_to, name, live, ${BODY} FROM children WHERE ${where} ORDER BY rowid`;

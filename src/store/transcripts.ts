@@ -26,7 +26,7 @@ interface MessageRow extends Omit<Link, "text" | "data" | "opens"> {
 /** The messages table. Pieces of text are held back until a commit or a reader comes, and stored as one link. */
 export class Transcripts {
   readonly #held = new Map<string, Omit<Link, "position">>();
-  /** Of the children that were added lately. */
+  /** How many links each child has, for the children that were added lately. */
   readonly #lengths = new BoundedMap<string, number>();
 
   constructor(private readonly database: Connection) {
@@ -95,7 +95,7 @@ export class Transcripts {
     this.#lengths.set(child, 0);
   }
 
-  /** For before a statement that changes the table. */
+  /** Empties the cache. Call it before any other statement changes the table. */
   forget(): void {
     this.#lengths.clear();
   }

@@ -94,7 +94,7 @@ export class Caller {
     this.#leases.delete(lease);
   }
 
-  /** A call takes a tick for each commit. One that is still open after several is waiting for something. */
+  /** Lets open calls finish. A call takes a tick for each commit, so one that outlasts several is only waiting. */
   async quiet(): Promise<void> {
     for (let tick = 0; tick < 8 && this.#calls.size > 0; tick++) await nextTick();
   }

@@ -6,9 +6,9 @@ import { type Core, defineFeature, option, optionsOf, text } from "../feature.js
 import { planCommand } from "../permissions/index.js";
 import { runCommand } from "../run-command.js";
 import { compileSchema, type JsonSchema } from "./json-schema.js";
-import { type Objection, raise } from "./objection.js";
+import { type Objection, raiseObjection } from "./objection.js";
 
-export { isObjection, raise } from "./objection.js";
+export { isObjection, raiseObjection } from "./objection.js";
 
 export interface Checks {
   /** What the last message must be valid against, as JSON. */
@@ -72,7 +72,7 @@ async function checkResult(core: Core, run: Run): Promise<void> {
   const objection = (await checkOutput(life, run)) ?? (await checkCommand(core, run));
   run.scope.signal.throwIfAborted();
   if (!objection) return run.save({ accepted: run.row.generation });
-  raise(life, run, objection, run.row.repaired ? undefined : "Put that right. You have this one turn for it.");
+  raiseObjection(life, run, objection, run.row.repaired ? undefined : "Put that right. You have this one turn for it.");
   run.save({ repaired: true });
 }
 

@@ -20,7 +20,7 @@ declare module "../../lifecycle/store.js" {
 const SHOWN_DETAILS = 1500;
 
 /** Gives the run a turn to meet the objection, which ends with the `order`. With no order left, the run fails. */
-export function raise(life: Lifecycle, run: Run, { kind, summary, details }: Objection, order?: string): void {
+export function raiseObjection(life: Lifecycle, run: Run, { kind, summary, details }: Objection, order?: string): void {
   if (order === undefined) {
     record(life, run, { kind: "notice", text: `${summary}\n${details}` });
     decide(life, run, { state: "failed", error: fail(kind, `${summary} ${details.slice(-SHOWN_DETAILS)}`) });
@@ -31,7 +31,7 @@ export function raise(life: Lifecycle, run: Run, { kind, summary, details }: Obj
   run.save({ objections: [...(run.row.objections ?? []), `${id}.${life.store.lastPosition(id)}`] });
 }
 
-/** Whether that prompt is one of `raise`, and so no part of the task. */
+/** Whether that prompt is one of `raiseObjection`, and so no part of the task. */
 export function isObjection(life: Lifecycle, { id, child, run }: Message): boolean {
   return life.store.run(child, run)?.objections?.includes(id) ?? false;
 }

@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Chosen } from "../../agents/acp/session-options.js";
 import { BroodError, bringEnvironment, type ChildRow, type Lifecycle, spawn } from "../../lifecycle/index.js";
 import { type Call, type Core, defineFeature, id, method, optionsOf, perSupervisor } from "../feature.js";
-import { insist } from "../limits/index.js";
+import { ignoreKnownLimits } from "../limits/index.js";
 
 const NEW_CHILD = {
   prompt: "",
@@ -43,7 +43,7 @@ export const editor = defineFeature({
         const { child, prompt, by, notes } = (await call.prepareSpawn({ ...NEW_CHILD, agent }))();
         const { run } = spawn(call.life, { ...child, spec: { ...child.spec, attended: true } }, prompt, by);
         // This run sends no prompt, and a person who has met a limit needs it to pick another model.
-        insist(run);
+        ignoreKnownLimits(run);
         call.caller.holdInForeground(run);
         return { ...attach(run.child.id), notes };
       },

@@ -14,7 +14,7 @@ import {
   type JobOptions,
   jobOf,
   jobsWhere,
-  leave,
+  leaveJobs,
   openJob,
   summaryOf,
   treesOf,
@@ -84,7 +84,7 @@ export const jobs = defineFeature({
       },
       treesOfJob: (call, job) => treesOf(call, findJob(call, job)),
       pruned(children) {
-        leave(core, children);
+        leaveJobs(core, children);
         database.write("DELETE FROM follow_up_keys WHERE child NOT IN (SELECT id FROM children)");
         dropEmptyJobs(core);
       },

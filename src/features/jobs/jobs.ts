@@ -6,7 +6,10 @@ import { childrenBelow } from "../children.js";
 import { type Call, type Core, optionsOf } from "../feature.js";
 import { spentByJob } from "../usage/index.js";
 
-/** A key is stored as its digest, so it may be any text. `state` and `merged` are kept here, so that no count reads a child. */
+/**
+ * A key is stored as its digest, so it may be any text. `state` and `merged` are kept here, so that no count reads a
+ * child.
+ */
 export const JOB_TABLES = `
   CREATE TABLE jobs (
     id TEXT PRIMARY KEY, name TEXT NOT NULL, project TEXT NOT NULL, createdAt INTEGER NOT NULL, source TEXT,
@@ -104,13 +107,13 @@ export function keysIn({ database }: Core, job: JobRow): Set<string> {
 }
 
 /** It takes the place of any child that had this key. */
-export function join({ database }: Core, job: JobRow, key: string, { id, state }: ChildRow): void {
+export function joinJob({ database }: Core, job: JobRow, key: string, { id, state }: ChildRow): void {
   const sql =
     "REPLACE INTO job_children VALUES (?1, ?2, ?3, ?4, coalesce((SELECT merged FROM job_children WHERE child = ?1), 0))";
   database.write(sql, id, job.id, key, isLive(state) ? "live" : state);
 }
 
-export function leave({ database }: Core, children: string[]): void {
+export function leaveJobs({ database }: Core, children: string[]): void {
   database.write("DELETE FROM job_children WHERE child IN (SELECT value FROM json_each(?))", JSON.stringify(children));
 }
 

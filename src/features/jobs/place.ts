@@ -3,7 +3,7 @@ import { realPathOf } from "../../config/project.js";
 import type { Actor, ChildRow, Lifecycle, Spec } from "../../lifecycle/index.js";
 import { bringEnvironment, spawn } from "../../lifecycle/index.js";
 import { type Call, type Core, type FollowUp, optionsOf, type Placed, type Planned } from "../feature.js";
-import { childWithKey, digestOf, type JobOptions, type JobRow, join } from "./jobs.js";
+import { childWithKey, digestOf, type JobOptions, type JobRow, joinJob } from "./jobs.js";
 import { resume } from "./resume.js";
 
 export type Placement = Placed & { was: "new" | "resumed" | "live" | "completed"; changed?: boolean };
@@ -37,7 +37,7 @@ export async function placeChild(
   const known = childWithKey(core, job, key.digest);
   if (!known) {
     const prompted = spawn(life, { ...child, spec }, prompt, by);
-    join(core, job, key.digest, life.child(prompted.run.child.id));
+    joinJob(core, job, key.digest, life.child(prompted.run.child.id));
     return { prompted, notes, was: "new" };
   }
   const ending = endingOf(life, known.id);

@@ -7,11 +7,11 @@ import { isLimit, resetOf } from "./parking.js";
 /** The variables that can make the same agent and model another account's. */
 const OF_AN_ACCOUNT = /KEY|TOKEN|URL|CONFIG|PROFILE|HOME$/;
 
-const insisted = new WeakSet<Run>();
+const ignoring = new WeakSet<Run>();
 
 /** Lets the run's next session start whatever is known. A follow-up is how a person says that a limit is gone. */
-export function insist(run: Run): void {
-  insisted.add(run);
+export function ignoreKnownLimits(run: Run): void {
+  ignoring.add(run);
 }
 
 /** Remembers each limit until it resets, and fails a run on that model before it starts. */
@@ -24,9 +24,9 @@ export const knownLimits = defineFeature({
     const limits = new Map<string, { failure: Failure; metAt: number }>();
     return {
       plan: ({ call, request, keep }) => keep({ typed: call.actor().child === undefined ? request.typed : undefined }),
-      followUp: () => insist,
+      followUp: () => ignoreKnownLimits,
       beforeSession(run) {
-        if (insisted.delete(run) || limits.size === 0) return;
+        if (ignoring.delete(run) || limits.size === 0) return;
         for (const [key, { failure }] of limits) if (resetOf(failure) <= life.clock.now()) limits.delete(key);
         const known = limits.get(keysOf(life, run)[0]);
         const { typed } = optionsOf<{ typed?: boolean }>(life.child(run.child.id));
@@ -49,7 +49,7 @@ export const knownLimits = defineFeature({
   },
 });
 
-/** By the model that was asked for, and by the one that the agent says it uses. */
+/** What a run's limit is remembered by: one key for the model that was asked for, and one for that in use. */
 function keysOf(life: Lifecycle, run: Run): [string, string] {
   const child = life.child(run.child.id);
   const runner = runnerOf(child) ?? child.spec.agent;

@@ -1,6 +1,6 @@
 import { BroodError, type ChildRow } from "../../lifecycle/index.js";
 import { type Core, changeOptions, optionsOf } from "../feature.js";
-import { digestOf, type JobOptions, type JobRow, join, type Key, keyOf, keysIn } from "../jobs/index.js";
+import { digestOf, type JobOptions, type JobRow, joinJob, type Key, keyOf, keysIn } from "../jobs/index.js";
 
 export interface RowOptions {
   /** Absent once its map has been started afresh. */
@@ -59,7 +59,7 @@ export function adopt(core: Core, job: JobRow, rows: KeyedRow[], earlier: ChildR
     if (!row) continue;
     const prompt = member?.prompt ?? digestOf(row.prompt);
     changeOptions<JobOptions>(core.life, child.id, { job: job.name, member: { job: job.id, key: row.key, prompt } });
-    join(core, job, row.known.digest, child);
+    joinJob(core, job, row.known.digest, child);
   }
 }
 

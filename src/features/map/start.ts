@@ -9,7 +9,7 @@ import {
   endingOf,
   type JobRow,
   key,
-  leave,
+  leaveJobs,
   type Placement,
   placeChild,
 } from "../jobs/index.js";
@@ -126,7 +126,7 @@ async function disband(core: Core, job: JobRow, rows: ChildRow[]): Promise<void>
   const ids = rows.map(({ id }) => id);
   await cancelTrees(core.life, ids);
   forgetSpending(core, job.id);
-  leave(core, ids);
+  leaveJobs(core, ids);
   for (const id of ids) changeOptions(core.life, id, { row: undefined, job: undefined, member: undefined });
 }
 

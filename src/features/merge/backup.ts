@@ -7,20 +7,20 @@ type Entry = [path: string, stamp: string];
 
 const EXACTLY = { verbatimSymlinks: true, preserveTimestamps: true, mode: constants.COPYFILE_FICLONE };
 
-/** Keeps in `shelf` what is at these paths of a checkout. Putting that back needs no git, and so no filter. */
-export async function backUp(top: string, paths: string[], shelf: string): Promise<void> {
+/** Keeps in `folder` what is at these paths of a checkout. Putting that back needs no git, and so no filter. */
+export async function backUp(top: string, paths: string[], folder: string): Promise<void> {
   const entries = [...new Set(paths.flatMap(stepsTo))].map((path): Entry => [path, stampOf(top, path)]);
   for (const [at, [path, stamp]] of entries.entries()) {
-    if (stamp.startsWith("file")) await cp(join(top, path), join(shelf, `${at}`), EXACTLY);
+    if (stamp.startsWith("file")) await cp(join(top, path), join(folder, `${at}`), EXACTLY);
   }
-  await writeFile(join(shelf, "entries.new"), JSON.stringify(entries));
-  await rename(join(shelf, "entries.new"), join(shelf, "entries"));
+  await writeFile(join(folder, "entries.new"), JSON.stringify(entries));
+  await rename(join(folder, "entries.new"), join(folder, "entries"));
 }
 
 /** Puts back what has changed since, apart from the files that are `spared`. It may be cut short and done again. */
-export async function restore(top: string, shelf: string, spared: Set<string>): Promise<void> {
-  if (!existsSync(join(shelf, "entries"))) return;
-  const entries: Entry[] = JSON.parse(await readFile(join(shelf, "entries"), "utf8"));
+export async function restore(top: string, folder: string, spared: Set<string>): Promise<void> {
+  if (!existsSync(join(folder, "entries"))) return;
+  const entries: Entry[] = JSON.parse(await readFile(join(folder, "entries"), "utf8"));
   for (const [path, stamp] of entries.toReversed()) {
     const now = stampOf(top, path);
     if (now === stamp || spared.has(path)) continue;
@@ -30,7 +30,7 @@ export async function restore(top: string, shelf: string, spared: Set<string>): 
   for (const [at, [path, stamp]] of entries.entries()) {
     if (stamp === "nothing" || statsOf(top, path) || stampOf(top, dirname(path)) !== "folder") continue;
     if (stamp === "folder") mkdirSync(join(top, path));
-    else await cp(join(shelf, `${at}`), join(top, path), EXACTLY);
+    else await cp(join(folder, `${at}`), join(top, path), EXACTLY);
   }
 }
 

@@ -2,16 +2,16 @@ import { Git } from "../../agents/process/git.js";
 import { exclusively } from "../../agents/process/mutex.js";
 import { messageOf, someOf } from "../../lifecycle/index.js";
 import type { Core } from "../feature.js";
-import { requireWorktree, reread, sourceOf, type Work, workIn } from "../worktrees/index.js";
+import { requireWorktree, rereadWorktree, sourceOf, type Work, workIn } from "../worktrees/index.js";
 import { type Branch, openBranch } from "./branch.js";
 import { Builder, filesOf } from "./build.js";
 import type { Candidate } from "./candidate.js";
 import { type CheckFailure, runCheck } from "./check.js";
 import { importChain } from "./import-chain.js";
-import { type Link, occupantOf, retire } from "./landing.js";
+import { type Link, removeMergedWorktree, whyUnavailable } from "./landing.js";
 import { commitMessage } from "./message.js";
 import { inParallel } from "./parallel.js";
-import { announce, headingOf, rule } from "./verdict.js";
+import { giveVerdict, headingOf, recordMerge } from "./verdict.js";
 
 /** Nothing, if the check passes on that commit, which holds this many children's work. */
 type Check = (commit: string, children: number) => Promise<CheckFailure | undefined>;
@@ -49,17 +49,17 @@ async function readWork(core: Core, candidate: Candidate): Promise<void> {
   const { child, env } = candidate;
   const worktree = requireWorktree(life, life.child(child));
   const read = async (): Promise<void> => {
-    const now = reread(life, worktree);
+    const now = rereadWorktree(life, worktree);
     candidate.work = await workIn(life, now, env);
     if (candidate.work?.obstacle) throw new Error(candidate.work.obstacle);
-    if (!candidate.work) await ruleUnchanged(core, candidate);
+    if (!candidate.work) await settleUnchanged(core, candidate);
   };
   try {
-    const occupant = occupantOf(life, candidate);
-    if (occupant) throw new Error(occupant);
+    const reason = whyUnavailable(life, candidate);
+    if (reason) throw new Error(reason);
     await exclusively(worktree.path, read);
   } catch (error) {
-    rule(core, candidate, { state: "refused", reason: messageOf(error) });
+    giveVerdict(core, candidate, { state: "refused", reason: messageOf(error) });
   }
 }
 
@@ -90,11 +90,11 @@ async function buildChain(core: Core, git: Git, tip: string, candidates: Candida
     });
     if (built.state === "built") chain.push({ ...part, commit: built.commit });
     else if (built.state === "marked") refuseMarkers(core, candidate, built.files);
-    else if (built.state === "refused") rule(core, candidate, built);
+    else if (built.state === "refused") giveVerdict(core, candidate, built);
     else if (chain.length > 0) continue;
     else if (built.state === "conflict")
-      rule(core, candidate, built, `It conflicts with what is on ${terms.branch} now.`);
-    else await exclusively(pathOf(core, child), () => ruleUnchanged(core, candidate));
+      giveVerdict(core, candidate, built, `It conflicts with what is on ${terms.branch} now.`);
+    else await exclusively(pathOf(core, child), () => settleUnchanged(core, candidate));
   }
   const files = await filesOf(
     git,
@@ -125,7 +125,7 @@ async function landChain(core: Core, branch: Branch, tip: string, chain: Link[],
   const ofBranch = await check(commitAt(landed), 0);
   if (!ofBranch) {
     const fault = `Together with what is on ${name} now, \`${command}\` ${failure.fault}:\n\n${failure.output}`;
-    return rule(
+    return giveVerdict(
       core,
       culprit,
       { state: "failed", reason: `the check ${failure.fault}`, output: failure.output },
@@ -133,22 +133,23 @@ async function landChain(core: Core, branch: Branch, tip: string, chain: Link[],
     );
   }
   const reason = `${name} fails the check by itself (it ${ofBranch.fault}); mend that, then merge again`;
-  for (const { candidate } of chain) rule(core, candidate, { state: "refused", reason, output: ofBranch.output });
+  for (const { candidate } of chain)
+    giveVerdict(core, candidate, { state: "refused", reason, output: ofBranch.output });
 }
 
 function refuseMarkers(core: Core, candidate: Candidate, files: string[]): void {
   const wayOut = "have it resolve them, or if they are meant, set conflict-marker-size in your .gitattributes";
   const reason = `it left conflict markers in ${someOf(files, 10)}; ${wayOut}`;
-  rule(core, candidate, { state: "refused", reason }, `It has conflict markers in ${someOf(files, 50)}.`);
+  giveVerdict(core, candidate, { state: "refused", reason }, `It has conflict markers in ${someOf(files, 50)}.`);
 }
 
-/** The caller holds the worktree's turn. A run's own worktree goes when that run ends. */
-async function ruleUnchanged(core: Core, candidate: Candidate): Promise<void> {
+/** The caller holds the worktree's lock. A run's own worktree goes when that run ends. */
+async function settleUnchanged(core: Core, candidate: Candidate): Promise<void> {
   const { life } = core;
   const { child, terms, env, fromRun, work } = candidate;
-  if (fromRun || terms.dryRun) return rule(core, candidate, { state: "unchanged" });
-  const merge = await retire(life, { ...headingOf(life, child, terms), state: "unchanged" }, work, env);
-  announce(life, merge);
+  if (fromRun || terms.dryRun) return giveVerdict(core, candidate, { state: "unchanged" });
+  const merge = await removeMergedWorktree(life, { ...headingOf(life, child, terms), state: "unchanged" }, work, env);
+  recordMerge(life, merge);
   candidate.settle({ merge });
 }
 

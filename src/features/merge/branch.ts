@@ -9,15 +9,15 @@ import { originalOf } from "../worktrees/index.js";
 import type { Candidate } from "./candidate.js";
 import {
   beginLanding,
+  checkoutLock,
   finishLandings,
   type Link,
   mergedRecord,
-  occupantOf,
   settleLandings,
-  turnOf,
+  whyUnavailable,
 } from "./landing.js";
 import { type Moved, moveBranch } from "./move.js";
-import { rule } from "./verdict.js";
+import { giveVerdict } from "./verdict.js";
 
 /** The branch that a batch lands on. */
 export interface Branch {
@@ -44,21 +44,21 @@ export async function openBranch(core: Core, source: string, { terms, env }: Can
       },
     };
   }
-  if (!start && (await checkoutOf(git, ref)))
+  if (!start && (await checkoutWith(git, ref)))
     throw new Error(`${branch} has no commit yet; make one, or switch to another branch`);
   if (!start) await git.run(["update-ref", "-m", "brood merge", ref, base, ""]);
-  await settleLandings(core, (await checkoutOf(git, ref)) ?? top, env, branch);
+  await settleLandings(core, (await checkoutWith(git, ref)) ?? top, env, branch);
   return {
     tip: () => git.run(["rev-parse", "--verify", ref]),
-    advance: async (from, links) => advance(core, (await checkoutOf(git, ref)) ?? top, from, links),
+    advance: async (from, links) => advance(core, (await checkoutWith(git, ref)) ?? top, from, links),
   };
 }
 
 async function advance(core: Core, top: string, from: string, links: Link[]): Promise<boolean> {
   const { life } = core;
   for (const { candidate } of links) {
-    const reason = occupantOf(life, candidate);
-    if (reason) rule(core, candidate, { state: "refused", reason });
+    const reason = whyUnavailable(life, candidate);
+    if (reason) giveVerdict(core, candidate, { state: "refused", reason });
   }
   const last = links.at(-1);
   if (!last || links.some(({ candidate }) => candidate.isSettled)) return false;
@@ -69,7 +69,9 @@ async function advance(core: Core, top: string, from: string, links: Link[]): Pr
   for (const { candidate } of links) candidate.landing = true;
   const landings = links.map((link) => beginLanding(core, move, link));
   await core.database.saved();
-  const moved = await exclusively(turnOf(top), () => moveBranch(move, env)).catch((error: unknown) => messageOf(error));
+  const moved = await exclusively(checkoutLock(top), () => moveBranch(move, env)).catch((error: unknown) =>
+    messageOf(error),
+  );
   const hasMoved = typeof moved !== "string" && moved.state === "moved";
   await finishLandings(core, landings, hasMoved, env, (merge) =>
     links.find(({ candidate }) => candidate.child === merge.child)?.candidate.settle({ merge }),
@@ -85,19 +87,20 @@ function keepOut(core: Core, links: Link[], why: Moved | string): void {
     const named = links.filter(({ files }) =>
       files.some((file) => why.includes(` ${file}`) || why.includes(`'${file}'`)),
     );
-    for (const { candidate } of named[0] ? named : links) rule(core, candidate, { state: "refused", reason: why });
+    for (const { candidate } of named[0] ? named : links)
+      giveVerdict(core, candidate, { state: "refused", reason: why });
   } else if (why.state === "conflict") {
     const overlaps = (a: string, b: string): boolean => isInside(a, b) || isInside(b, a);
     const found = links.map(({ files }) => why.files.filter((path) => files.some((file) => overlaps(file, path))));
     for (const [at, { candidate }] of links.entries()) {
       const files = found.flat().length > 0 ? (found[at] ?? []) : why.files;
-      if (files.length > 0) rule(core, candidate, { ...why, files });
+      if (files.length > 0) giveVerdict(core, candidate, { ...why, files });
     }
   }
 }
 
 /** The top of the checkout that has the branch, if one has. */
-async function checkoutOf(git: Git, ref: string): Promise<string | undefined> {
+async function checkoutWith(git: Git, ref: string): Promise<string | undefined> {
   const lines = fields(await git.run(["worktree", "list", "--porcelain", "-z"]));
   const at = lines.indexOf(`branch ${ref}`);
   const path = lines

@@ -4,8 +4,8 @@ import { abortable, addressOf, messageOf, promptAgain, sanitize } from "../../li
 import { type Core, optionsOf } from "../feature.js";
 import { requireWorktree, worktreeOf } from "../worktrees/index.js";
 import type { MergeOptions, Terms } from "./candidate.js";
-import { retire } from "./landing.js";
-import { bringUp, prepareMend } from "./mend.js";
+import { removeMergedWorktree } from "./landing.js";
+import { layWorkOn, prepareMend } from "./mend.js";
 import { mergeQueue } from "./queue.js";
 
 /** A branch that is moving is waited for, and so is the removal of installed packages. */
@@ -28,7 +28,7 @@ export function landFromRun(core: Core): RunHooks {
     const env = run.env ?? process.env;
     const mends = run.row.merging?.mends ?? 0;
     const earlier = run.row.extras?.merge;
-    note(run, { queued: true });
+    saveMerging(run, { queued: true });
     const queue = mergeQueue(core);
     const candidate = queue.submit(run.child.id, terms, env, true);
     const judged = candidate.verdict
@@ -42,7 +42,7 @@ export function landFromRun(core: Core): RunHooks {
     const { merge } = await candidate.verdict;
     // A follow-up that changed nothing does not take back what its run has landed.
     run.report({ merge: merge.state === "unchanged" && earlier?.state === "merged" ? earlier : merge });
-    note(run, prompt ? { queued: false, mends: mends + 1 } : { queued: false, judged: run.row.generation });
+    saveMerging(run, prompt ? { queued: false, mends: mends + 1 } : { queued: false, judged: run.row.generation });
     if (prompt) promptAgain(life, run, prompt);
     await goOnFromLanded(run);
   }
@@ -52,7 +52,7 @@ export function landFromRun(core: Core): RunHooks {
     const { merging, extras } = run.row;
     const { id } = run.child;
     if (!merging?.landed || extras?.merge?.state !== "merged" || life.store.inbox(addressOf(id)).length === 0) return;
-    if (await bringUp(life, id, extras.merge.commit, run.env ?? process.env)) note(run, { landed: undefined });
+    if (await layWorkOn(life, id, extras.merge.commit, run.env ?? process.env)) saveMerging(run, { landed: undefined });
   }
 
   async function removeLanded(run: Run): Promise<void> {
@@ -60,8 +60,10 @@ export function landFromRun(core: Core): RunHooks {
     if (!merging?.landed || extras?.merge?.state !== "merged") return;
     const { merge } = extras;
     const { path } = requireWorktree(life, life.child(run.child.id));
-    run.report({ merge: await exclusively(path, () => retire(life, merge, merging.landed, run.env ?? process.env)) });
-    note(run, { landed: undefined });
+    run.report({
+      merge: await exclusively(path, () => removeMergedWorktree(life, merge, merging.landed, run.env ?? process.env)),
+    });
+    saveMerging(run, { landed: undefined });
     if (!worktreeOf(life.child(run.child.id))?.stage) run.report({ worktree: undefined });
   }
 
@@ -87,6 +89,6 @@ export function landFromRun(core: Core): RunHooks {
   };
 }
 
-function note(run: Run, changes: Partial<RunRow["merging"]>): void {
+function saveMerging(run: Run, changes: Partial<RunRow["merging"]>): void {
   run.save({ merging: { mends: 0, ...run.row.merging, ...changes } });
 }

@@ -1,15 +1,14 @@
 import { z } from "zod";
-import { Git } from "../../agents/process/git.js";
 import { name } from "../../config/values.js";
 import { BroodError, isLive, type Merge } from "../../lifecycle/index.js";
-import { type Call, type Core, type Draft, defineFeature, id, method, option, optionsOf, text } from "../feature.js";
+import { type Call, type Core, defineFeature, id, method, option, text } from "../feature.js";
 import { childrenOf, findJob } from "../jobs/index.js";
 import { planCommand, requireCommand } from "../permissions/index.js";
-import { requireBranchName, requireWorktree, type WorktreeOptions } from "../worktrees/index.js";
-import type { MergeOptions } from "./candidate.js";
+import { requireBranchName, requireWorktree } from "../worktrees/index.js";
 import { landFromRun } from "./from-run.js";
 import { LANDINGS, settleLandings } from "./landing.js";
 import { holdRequestedJobs, MERGE_REQUESTS, mergeChildren, resumeRequests, underWay } from "./on-request.js";
+import { planMerge } from "./plan.js";
 import { mergeQueue } from "./queue.js";
 import { headingOf } from "./verdict.js";
 
@@ -70,7 +69,7 @@ export const merge = defineFeature({
       },
       plan(draft) {
         planCommand(core, draft, draft.request.mergeCheck);
-        plan(draft);
+        planMerge(draft);
       },
       busy: () => mergeQueue(core).isBusy || underWay(core).size > 0,
     };
@@ -90,28 +89,6 @@ export const merge = defineFeature({
     }),
   },
 });
-
-function plan({
-  request,
-  spec,
-  cwd,
-  env,
-  settings,
-  keep,
-}: Draft<{ merge?: boolean; mergeCheck?: string; into?: string }>): void {
-  const { worktree } = optionsOf<WorktreeOptions>({ spec });
-  if (!worktree) return;
-  const beganOn = Git.in(cwd, env).glance(["branch", "--show-current"]).stdout.trim() || undefined;
-  keep<MergeOptions>({ beganOn, mergeTerms: undefined });
-  if (!request.merge) return;
-  const { into, mergeCheck: check = settings.merge.check } = request;
-  const branch = into ?? beganOn;
-  if (branch === undefined)
-    throw new BroodError("usage", `${cwd} is on no branch. Switch to one, or give --into BRANCH.`);
-  if (into !== undefined) requireBranchName(into, env);
-  const mergeTerms = { branch, named: into !== undefined, check: check?.trim() ? check : undefined, resolve: true };
-  keep<MergeOptions & WorktreeOptions>({ mergeTerms, worktree: { follows: branch, ...worktree } });
-}
 
 /** Nothing is merged unless each child that is named has a worktree of its own. */
 async function mergeAll(

@@ -9,7 +9,7 @@ import {
   occupants,
   removeSpent,
   requireWorktree,
-  update,
+  updateWorktree,
   type Work,
   workIn,
   worktreeOf,
@@ -17,7 +17,7 @@ import {
 import type { Candidate, MergeOptions } from "./candidate.js";
 import { type Move, settleMove } from "./move.js";
 import { inParallel } from "./parallel.js";
-import { announce, headingOf } from "./verdict.js";
+import { headingOf, recordMerge } from "./verdict.js";
 
 /** A child's commit in a chain. */
 export interface Link {
@@ -61,12 +61,15 @@ export function finishLandings(
 ): Promise<void> {
   return inParallel(landings, async ({ merge, work, fromRun }) => {
     const worktree = hasMoved ? worktreeOf(life.store.child(merge.child)) : undefined;
-    const final = worktree && !fromRun ? await exclusively(worktree.path, () => retire(life, merge, work, env)) : merge;
+    const final =
+      worktree && !fromRun
+        ? await exclusively(worktree.path, () => removeMergedWorktree(life, merge, work, env))
+        : merge;
     database.write("DELETE FROM landings WHERE child = ?", merge.child);
     if (!worktree) return;
     if (fromRun) noteLanded(life, life.child(merge.child), work);
     database.write("DELETE FROM merge_requests WHERE child = ?", merge.child);
-    announce(life, final);
+    recordMerge(life, final);
     told?.(final);
   });
 }
@@ -80,16 +83,21 @@ export async function settleLandings(core: Core, top: string, env: Environment, 
   for (const to of new Set(landings.map(({ move }) => move.to))) {
     const together = landings.filter(({ move }) => move.to === to);
     const { move } = together[0] as Landing;
-    const hasMoved = existsSync(top) && (await exclusively(turnOf(top), () => settleMove(move, env)));
+    const hasMoved = existsSync(top) && (await exclusively(checkoutLock(top), () => settleMove(move, env)));
     await finishLandings(core, together, hasMoved, env);
   }
 }
 
 /**
  * Removes a worktree whose work is on the branch, unless someone has written there since or is at work there. Gives
- * the final record. The caller holds the worktree's turn.
+ * the final record. The caller holds the worktree's lock.
  */
-export async function retire(life: Lifecycle, merge: Merge, work: Work | undefined, env: Environment): Promise<Merge> {
+export async function removeMergedWorktree(
+  life: Lifecycle,
+  merge: Merge,
+  work: Work | undefined,
+  env: Environment,
+): Promise<Merge> {
   const worktree = requireWorktree(life, life.child(merge.child));
   const warnings = [...(merge.warnings ?? [])];
   try {
@@ -102,7 +110,7 @@ export async function retire(life: Lifecycle, merge: Merge, work: Work | undefin
       const removal = await removeSpent(life, worktree, env, (left ?? work)?.head, merge.state === "merged", !isAsRead);
       warnings.push(...removal.warnings);
       if (!removal.kept && merge.branch) changeOptions<MergeOptions>(life, merge.child, { beganOn: merge.branch });
-      if (!removal.kept) await update(life, worktree, { base: undefined, start: undefined });
+      if (!removal.kept) await updateWorktree(life, worktree, { base: undefined, start: undefined });
     }
   } catch (error) {
     warnings.push(`Its worktree could not be removed: ${messageOf(error)}`);
@@ -126,7 +134,7 @@ export function mergedRecord(life: Lifecycle, { candidate, commit, files }: Link
 }
 
 /** Why its work cannot be taken now, if that is gone or someone is at work in its worktree. */
-export function occupantOf(
+export function whyUnavailable(
   life: Lifecycle,
   { child, fromRun, work }: Pick<Candidate, "child" | "fromRun" | "work">,
 ): string | undefined {
@@ -139,8 +147,8 @@ export function occupantOf(
   return `${live === child ? "it is still live" : `${live} is still live in its worktree`}; wait for it, or cancel it`;
 }
 
-/** What `exclusively` knows a checkout by. Its path alone may be a worktree's turn. */
-export function turnOf(top: string): string {
+/** The name of a checkout's lock, for `exclusively`. It is not its path, which names the lock of a worktree. */
+export function checkoutLock(top: string): string {
   return `${top}/.git/index`;
 }
 

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { Git } from "../../agents/process/git.js";
 import { exclusively } from "../../agents/process/mutex.js";
 import { defuse, type Environment, type Lifecycle, someOf } from "../../lifecycle/index.js";
-import { catchUp, changedPaths, requireWorktree, reread, workIn } from "../worktrees/index.js";
+import { catchUp, changedPaths, requireWorktree, rereadWorktree, workIn } from "../worktrees/index.js";
 import type { Terms, Verdict } from "./candidate.js";
 import { combine } from "./combine.js";
 
@@ -17,7 +17,7 @@ export async function prepareMend(
   env: Environment,
 ): Promise<string | undefined> {
   if (!fault || !resolve || dryRun || mends >= MOST_MENDS) return undefined;
-  const conflicts = await bringUp(life, merge.child, `refs/heads/${branch}`, env);
+  const conflicts = await layWorkOn(life, merge.child, `refs/heads/${branch}`, env);
   if (!conflicts) return undefined;
   const resolving = [
     `These files conflict: ${defuse(someOf(conflicts, 50))}. Edit each so that it serves both sides, and leave no conflict marker.`,
@@ -36,7 +36,7 @@ export async function prepareMend(
  * Lays a child's work on a later commit, in its worktree, and gives the files that conflict. Gives nothing if its files
  * are not here: the folder is gone, or the child is on a worker.
  */
-export async function bringUp(
+export async function layWorkOn(
   life: Lifecycle,
   id: string,
   onto: string,
@@ -47,14 +47,14 @@ export async function bringUp(
   const git = Git.ofRepository(worktree.repository, env);
   return exclusively(worktree.path, async () => {
     if (child.spec.remote || !existsSync(worktree.path)) return undefined;
-    const work = await workIn(life, reread(life, worktree), env);
+    const work = await workIn(life, rereadWorktree(life, worktree), env);
     if (!work || work.obstacle) return undefined;
     const base = await git.run(["rev-parse", "--verify", onto]);
     const { tree, conflicts = [] } = await combine(git, base, work);
     // Where it can put no markers git takes the branch's side, and the child's would then be nowhere.
     const [merged, replaced] = await Promise.all([changedPaths(git, base, tree), changedPaths(git, work.tree, tree)]);
     const kept = conflicts.filter((path) => replaced.includes(path) && !merged.includes(path));
-    await catchUp(life, reread(life, worktree), work, { base, tree, kept }, env);
+    await catchUp(life, rereadWorktree(life, worktree), work, { base, tree, kept }, env);
     return conflicts;
   });
 }

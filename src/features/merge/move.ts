@@ -6,7 +6,7 @@ import { basename, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { fields, Git, gitFailure } from "../../agents/process/git.js";
 import { codeOf, type Environment } from "../../lifecycle/index.js";
-import { textOf } from "../worktrees/index.js";
+import { readIfFile } from "../worktrees/index.js";
 import { backUp, restore, statsOf } from "./backup.js";
 import { changesBetween, inTheWay } from "./in-the-way.js";
 
@@ -28,7 +28,7 @@ interface Site extends Move {
   own: string;
   common: string;
   /** Holds the next index for as long as the move is unsettled. */
-  shelf: string;
+  staging: string;
   /** Holds the backup as long. It says what to write where, so it is out of the reach of a child in that checkout. */
   backup: string;
 }
@@ -40,7 +40,7 @@ const LOCK_PAUSE = 50;
 
 /**
  * Moves a branch by compare-and-swap, with its index and files if it is checked out, wholly or not at all. The caller
- * has the checkout's turn, and stores the move first, for `settleMove`.
+ * has the checkout's lock, and stores the move first, for `settleMove`.
  */
 export async function moveBranch(move: Move, env: Environment): Promise<Moved> {
   const site = await siteOf(move, env);
@@ -73,7 +73,7 @@ export async function currentBranch(git: Git): Promise<string | undefined> {
 }
 
 async function moveCheckout(site: Site): Promise<Moved> {
-  const { git, top, own, shelf, branch, from, to } = site;
+  const { git, top, own, staging, branch, from, to } = site;
   for (const [file, command] of Object.entries(UNFINISHED)) {
     if (existsSync(join(own, file))) throw new Error(`${top} is in the middle of a ${command}; finish or abort that`);
   }
@@ -82,13 +82,13 @@ async function moveCheckout(site: Site): Promise<Moved> {
   const files = await inTheWay(git, top, changes);
   if (files.length > 0) return { state: "conflict", with: "uncommitted", files };
 
-  for (const folder of [shelf, site.backup]) {
+  for (const folder of [staging, site.backup]) {
     await rm(folder, { recursive: true, force: true });
     await mkdir(folder);
   }
   // By the index's own time, git knows to look into a file that was written in the same instant.
-  await cp(join(own, "index"), join(shelf, "index"), { preserveTimestamps: true });
-  const next = git.with({ GIT_INDEX_FILE: join(shelf, "index") });
+  await cp(join(own, "index"), join(staging, "index"), { preserveTimestamps: true });
+  const next = git.with({ GIT_INDEX_FILE: join(staging, "index") });
   await next.ask(["update-index", "-q", "--refresh"]);
   const paths = changes.map(({ path }) => path);
   await backUp(top, paths, site.backup);
@@ -116,25 +116,25 @@ async function swap(site: Site, alongWith = ""): Promise<Moved> {
 
 /** Without the lock, which a person may remove after a crash, the checkout is touched only if it has not moved on. */
 async function settle(site: Site, spared: () => Promise<Set<string>>): Promise<void> {
-  const { git, top, own, shelf, from, to } = site;
+  const { git, top, own, staging, from, to } = site;
   const lock = join(own, "index.lock");
   const isLocked = holds(lock, claimOf(site));
-  if (existsSync(join(shelf, "index"))) {
+  if (existsSync(join(staging, "index"))) {
     const head = isLocked ? undefined : await git.commitAt("HEAD");
     if (!(await hasLanded(site))) {
       if (isLocked || head === from) await restore(top, site.backup, await spared());
-    } else if (isLocked) await rename(join(shelf, "index"), join(own, "index"));
+    } else if (isLocked) await rename(join(staging, "index"), join(own, "index"));
     else if (head === to) await git.run(["read-tree", "-m", "-i", from, to]);
-    await rm(join(shelf, "index"), { force: true });
+    await rm(join(staging, "index"), { force: true });
   }
-  for (const folder of [shelf, site.backup]) await rm(folder, { recursive: true, force: true });
+  for (const folder of [staging, site.backup]) await rm(folder, { recursive: true, force: true });
   if (isLocked) await rm(lock);
 }
 
 /** The files that hold something other than what git was writing. One that it had only begun is empty. */
-async function editedSince({ git, top, shelf, to }: Site): Promise<Set<string>> {
-  await rm(join(shelf, "wanted.lock"), { force: true });
-  const wanted = git.with({ GIT_INDEX_FILE: join(shelf, "wanted") });
+async function editedSince({ git, top, staging, to }: Site): Promise<Set<string>> {
+  await rm(join(staging, "wanted.lock"), { force: true });
+  const wanted = git.with({ GIT_INDEX_FILE: join(staging, "wanted") });
   await wanted.run(["read-tree", "--no-sparse-checkout", to]);
   await wanted.ask(["update-index", "-q", "--refresh"]);
   const others = fields(await wanted.run(["ls-files", "-z", "--modified", "--others"]));
@@ -160,7 +160,9 @@ function isRebased({ common, branch }: Site): boolean {
   const records = join(common, "worktrees");
   const linked = existsSync(records) ? readdirSync(records).map((name) => join(records, name)) : [];
   return [common, ...linked].some((own) =>
-    ["rebase-merge", "rebase-apply"].some((name) => textOf(join(own, name, "head-name")) === `refs/heads/${branch}\n`),
+    ["rebase-merge", "rebase-apply"].some(
+      (name) => readIfFile(join(own, name, "head-name")) === `refs/heads/${branch}\n`,
+    ),
   );
 }
 
@@ -189,5 +191,5 @@ async function siteOf(move: Move, env: Environment): Promise<Site> {
   const places = await git.run(["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"]);
   const [own = "", common = ""] = places.split("\n");
   const name = `brood-merge-${move.to}`;
-  return { ...move, git, own, common, shelf: join(own, name), backup: join(common, `${name}-${basename(own)}`) };
+  return { ...move, git, own, common, staging: join(own, name), backup: join(common, `${name}-${basename(own)}`) };
 }

@@ -6,7 +6,7 @@ import { type Call, type Core, optionsOf, perSupervisor } from "../feature.js";
 import { holdJob, jobOf } from "../jobs/index.js";
 import { findWorktree, sourceOf, worktreeOf } from "../worktrees/index.js";
 import type { MergeOptions, Terms, Verdict } from "./candidate.js";
-import { occupantOf } from "./landing.js";
+import { whyUnavailable } from "./landing.js";
 import { prepareMend } from "./mend.js";
 import { currentBranch } from "./move.js";
 import { mergeQueue, STOP_LIMIT } from "./queue.js";
@@ -72,8 +72,8 @@ export async function mergeChildren(call: Call & Core, children: ChildRow[], wan
       const first = wanted.dryRun ? undefined : underWay(call).get(child.id);
       if (first && serves(first.terms, terms)) return first.merge;
       if (first) return refused(`it is already in the queue for ${first.terms.branch}, on other terms; wait for that`);
-      const occupant = occupantOf(life, { child: child.id, fromRun: false });
-      return occupant ? refused(occupant) : request(call, { child: child.id, terms, address }, env);
+      const reason = whyUnavailable(life, { child: child.id, fromRun: false });
+      return reason ? refused(reason) : request(call, { child: child.id, terms, address }, env);
     });
   }
   return Promise.all(planned.map((start) => start()));
@@ -140,7 +140,7 @@ async function afterVerdict(
     warnings: [...(merge.warnings ?? []), warning],
   });
   try {
-    if (!verdict.fault || occupantOf(life, { child, fromRun: false })) return verdict.merge;
+    if (!verdict.fault || whyUnavailable(life, { child, fromRun: false })) return verdict.merge;
     const text = await prepareMend(life, verdict, terms, 0, env);
     if (!text) return verdict.merge;
     const { run } = await send(life, child, { type: "prompt", text }, "background", { address, env });

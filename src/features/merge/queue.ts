@@ -3,7 +3,7 @@ import { type Core, perSupervisor } from "../feature.js";
 import { requireWorktree } from "../worktrees/index.js";
 import { landBatch } from "./batch.js";
 import type { Candidate, Terms, Verdict } from "./candidate.js";
-import { rule } from "./verdict.js";
+import { giveVerdict } from "./verdict.js";
 
 /** A merge can take this long to reach a point where it can stop. */
 export const STOP_LIMIT = 120_000;
@@ -71,7 +71,8 @@ class MergeQueue {
   /** Takes a child's work out of every line, unless the branch is being moved to it. */
   withdraw(child: string, reason: string): void {
     for (const candidate of [...this.#lines.values()].flatMap(({ candidates }) => candidates)) {
-      if (candidate.child === child && !candidate.landing) rule(this.core, candidate, { state: "refused", reason });
+      if (candidate.child === child && !candidate.landing)
+        giveVerdict(this.core, candidate, { state: "refused", reason });
     }
   }
 
@@ -94,7 +95,7 @@ class MergeQueue {
       const batch = line.candidates.filter(({ terms }) => terms.check === first.terms.check);
       await landBatch(this.core, batch, showCheck).catch((error: unknown) => {
         const reason = scope.signal.aborted ? "the supervisor was stopped; merge it again" : messageOf(error);
-        for (const candidate of batch) rule(this.core, candidate, { state: "refused", reason });
+        for (const candidate of batch) giveVerdict(this.core, candidate, { state: "refused", reason });
       });
       line.candidates = line.candidates.filter(({ isSettled }) => !isSettled);
     }

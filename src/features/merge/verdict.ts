@@ -5,12 +5,12 @@ import { worktreeOf } from "../worktrees/index.js";
 import type { Candidate, Terms } from "./candidate.js";
 
 /** Gives a candidate its verdict, unless it has one. `fault` is for one that its child could put right. */
-export function rule({ life }: Core, candidate: Candidate, result: MergeResult, fault?: string): void {
+export function giveVerdict({ life }: Core, candidate: Candidate, result: MergeResult, fault?: string): void {
   if (candidate.isSettled) return;
   let merge: Merge = { child: candidate.child, ...result };
   unlessHalted(life, () => {
     merge = { ...headingOf(life, candidate.child, candidate.terms), ...result };
-    if (!merge.dryRun && life.store.child(merge.child)) announce(life, merge);
+    if (!merge.dryRun && life.store.child(merge.child)) recordMerge(life, merge);
   });
   candidate.settle({ merge, fault });
 }
@@ -25,7 +25,7 @@ export function headingOf(
 }
 
 /** Emits the event, and puts the record on the reports that name the worktree, in its place if that is gone. */
-export function announce(life: Lifecycle, merge: Merge): void {
+export function recordMerge(life: Lifecycle, merge: Merge): void {
   const { store } = life;
   const owner = life.child(merge.child);
   const { path, stage } = worktreeOf(owner) ?? {};

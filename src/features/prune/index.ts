@@ -1,32 +1,26 @@
 import { z } from "zod";
 import { exclusively } from "../../agents/process/mutex.js";
 import { duration } from "../../config/values.js";
-import type { ChildRow, Environment, Item, Lifecycle } from "../../lifecycle/index.js";
-import { addressOf, BroodError, childAt, isTask, isWithin, messageOf } from "../../lifecycle/index.js";
+import type { ChildRow, Environment, Lifecycle } from "../../lifecycle/index.js";
+import { BroodError, childAt, isWithin, messageOf } from "../../lifecycle/index.js";
 import { defineFeature, type Hooks, id, method } from "../feature.js";
 import {
   occupants,
   relocate,
-  remove,
   removeIfUnchanged,
-  reread,
+  removeWorktree,
+  rereadWorktree,
   type Worktree,
   worktreeOf,
 } from "../worktrees/index.js";
 import { failIfDamaged, removeStrayWorktree, strayWorktree } from "./damaged.js";
+import { type Hold, holdSources, storedHold, strayHold, worktreeHold } from "./holds.js";
 
 /** What became of one tree, which is known by its root. */
 export type Pruned = { child: string; name?: string; children: number } & (
   | { state: "removed" }
   | ({ state: "kept" } & Hold)
 );
-
-interface Hold {
-  why: "live" | "recent" | "unread" | "unmerged" | "forked";
-  /** The child that this is about. For `forked`, the fork. */
-  by: string;
-  detail?: string;
-}
 
 interface Pruning {
   home: string;
@@ -104,7 +98,7 @@ async function discardWork(life: Lifecycle, home: string, children: ChildRow[], 
   refuseLive(children.find(({ id }) => life.live.has(id))?.id);
   for (const worktree of worktrees) {
     refuseLive(occupants(life, worktree)[0]?.child.id);
-    await exclusively(worktree.path, () => remove(life, reread(life, worktree), env));
+    await exclusively(worktree.path, () => removeWorktree(life, rereadWorktree(life, worktree), env));
   }
   for (const child of children) {
     const stray = strayWorktree(home, child);
@@ -112,34 +106,6 @@ async function discardWork(life: Lifecycle, home: string, children: ChildRow[], 
     refuseLive(occupants(life, stray)[0]?.child.id);
     await removeStrayWorktree(stray, env);
   }
-}
-
-function storedHold(
-  { store, live }: Lifecycle,
-  tree: ChildRow[],
-  before: number,
-  discarded: (child: ChildRow) => boolean,
-): Hold | undefined {
-  const first = (why: Hold["why"], holds: (child: ChildRow) => boolean): Hold | undefined => {
-    const child = tree.find(holds);
-    return child && { why, by: child.id };
-  };
-  const lastActive = ({ id }: ChildRow): number => store.links(id, store.lastPosition(id) - 1)[0]?.at ?? 0;
-  const mailOf = ({ id, reportsTo }: ChildRow): Item[] => [
-    ...store.inbox(addressOf(id)).filter((item) => !isTask(item)),
-    ...store.inbox(reportsTo).filter((item) => senderOf(item) === id),
-  ];
-  return (
-    first("live", ({ id }) => live.has(id)) ??
-    first("recent", (child) => !discarded(child) && lastActive(child) > before) ??
-    // A leased item is on its way to a reader, and may yet come back.
-    first("unread", (child) => mailOf(child).some(({ state }) => state === "leased" || !discarded(child)))
-  );
-}
-
-function senderOf({ content }: Item): string | undefined {
-  if (content.type === "prompt") return undefined;
-  return content.type === "report" ? content.of.child : content.from;
 }
 
 /** Removes a tree's worktrees, up to the first that holds work or cannot be read. */
@@ -154,34 +120,10 @@ async function clearWorktrees(life: Lifecycle, tree: ChildRow[], env: Environmen
   }
   for (const worktree of tree.map(worktreeOf)) {
     if (!worktree?.stage) continue;
-    const hold = await exclusively(worktree.path, () => clear(reread(life, worktree))).catch(
+    const hold = await exclusively(worktree.path, () => clear(rereadWorktree(life, worktree))).catch(
       (error: unknown): Hold => ({ why: "unmerged", by: worktree.owner, detail: messageOf(error) }),
     );
     if (hold) return hold;
   }
   return undefined;
-}
-
-function worktreeHold(tree: ChildRow[]): Hold | undefined {
-  const owner = tree.find((child) => worktreeOf(child)?.stage);
-  return owner && { why: "unmerged", by: owner.id };
-}
-
-function strayHold(home: string, tree: ChildRow[]): Hold | undefined {
-  const [stray] = tree.flatMap((child) => strayWorktree(home, child) ?? []);
-  return stray && { why: "unmerged", by: stray.owner, detail: `its record is damaged; look in ${stray.path}` };
-}
-
-/** A fork that stays holds the tree that its history is in, whose own forks then stay too. */
-function holdSources(all: Map<string, ChildRow[]>, holds: Map<string, Hold | undefined>): void {
-  const rootOf = new Map([...all.values()].flat().map(({ id, root }) => [id, root]));
-  const staying = [...all.keys()].filter((root) => holds.get(root));
-  for (const root of staying) {
-    for (const { id, spec } of all.get(root) ?? []) {
-      const source = spec.origin && rootOf.get(spec.origin.child);
-      if (!source || holds.get(source)) continue;
-      holds.set(source, { why: "forked", by: id });
-      staying.push(source);
-    }
-  }
 }

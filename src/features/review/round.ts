@@ -1,7 +1,7 @@
 import type { AgentAndModel } from "../../config/values.js";
 import type { Lifecycle, Report, Run } from "../../lifecycle/index.js";
 import { abortable, fail, messageOf, RunFailure, record, reportOf } from "../../lifecycle/index.js";
-import { allowRepair, raise } from "../checks/index.js";
+import { allowRepair, raiseObjection } from "../checks/index.js";
 import type { Core } from "../feature.js";
 import { bounded } from "./prompt.js";
 import { startReviewer, type Verdict } from "./reviewer.js";
@@ -27,7 +27,7 @@ export async function reviewResult(core: Core, run: Run, target: AgentAndModel, 
   const summary = `The reviewer, ${agent}, did not approve the work (review ${rounds} of ${mostRounds}).`;
   const details = findings.trim() || "It gave no reason.";
   allowRepair(run);
-  raise(life, run, { kind: "review", summary, details }, rounds < mostRounds ? ORDER : undefined);
+  raiseObjection(life, run, { kind: "review", summary, details }, rounds < mostRounds ? ORDER : undefined);
 }
 
 /** That of a reviewer which an earlier supervisor started, unless it was cut off or the author has worked since. */

@@ -5,7 +5,7 @@ import { Git, gitFailure } from "../../agents/process/git.js";
 import { exclusively } from "../../agents/process/mutex.js";
 import { checkoutOf } from "../../config/project.js";
 import { fail, type Lifecycle, messageOf, type Run, RunFailure } from "../../lifecycle/index.js";
-import { indexOf, reread, snapshot, workIn, worktreeOf } from "../worktrees/index.js";
+import { indexOf, rereadWorktree, snapshot, workIn, worktreeOf } from "../worktrees/index.js";
 
 /** What an author has done. */
 interface ReviewedWork {
@@ -55,7 +55,7 @@ async function stepOf(life: Lifecycle, run: Run, git: Git): Promise<{ from: stri
     // With no commit to begin from, as in a repository that the author made, all of it is new.
     return files ? { from: run.row.filesBefore ?? (await git.run(["mktree"])), files } : undefined;
   }
-  const work = await exclusively(own.path, () => workIn(life, reread(life, own), run.env ?? process.env));
+  const work = await exclusively(own.path, () => workIn(life, rereadWorktree(life, own), run.env ?? process.env));
   if (work) return { from: work.from, files: await git.scratchCommit(work.tree, work.head) };
   const head = await git.run(["rev-parse", "HEAD"]);
   return { from: head, files: head };

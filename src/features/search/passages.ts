@@ -1,7 +1,7 @@
 import type { Connection } from "../../store/connection.js";
 import { type Bytes, decode, SHAPES } from "../../store/decode.js";
 
-/** A prompt, a tool call's title, or an agent's message with its pieces joined. The rest is its first link's. */
+/** A prompt, a tool call's title, or an agent's message with its pieces joined. Its id and position are its first link's. */
 export interface Passage {
   id: number;
   position: number;

@@ -2,11 +2,11 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { Git, OWN_IDENTITY } from "../../agents/process/git.js";
 import type { Environment, Lifecycle } from "../../lifecycle/index.js";
-import { reread, update, type Worktree } from "./worktree.js";
+import { rereadWorktree, updateWorktree, type Worktree } from "./worktree.js";
 
 /**
  * Brings a worktree up to a later `base`, with `tree` as its uncommitted files, but for those that are `kept` as they
- * are. The child's own commits stay in its history. Ignored files are not touched. The caller holds its turn.
+ * are. The child's own commits stay in its history. Ignored files are not touched. The caller holds its lock.
  */
 export async function catchUp(
   life: Lifecycle,
@@ -28,8 +28,8 @@ export async function catchUp(
     `${base}^{tree}`,
   ];
   const head = work.head === work.from ? base : await git.run(joining);
-  await update(life, worktree, { base, start: undefined, catchingUp: { before: work.tree, head, tree, kept } });
-  await finishCatchingUp(life, reread(life, worktree), env);
+  await updateWorktree(life, worktree, { base, start: undefined, catchingUp: { before: work.tree, head, tree, kept } });
+  await finishCatchingUp(life, rereadWorktree(life, worktree), env);
 }
 
 /** It may be done again after a crash at any point. */
@@ -49,5 +49,5 @@ export async function finishCatchingUp(life: Lifecycle, worktree: Worktree, env:
   // The reset moves whichever branch HEAD names, and the child may have pointed that at one of the user's.
   await git.run(["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
   await git.run(["reset", "--quiet", "--mixed", catchingUp.head]);
-  await update(life, worktree, { catchingUp: undefined });
+  await updateWorktree(life, worktree, { catchingUp: undefined });
 }

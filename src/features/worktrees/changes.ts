@@ -1,13 +1,14 @@
 import { existsSync } from "node:fs";
-import { fields, Git } from "../../agents/process/git.js";
+import { Git } from "../../agents/process/git.js";
 import { type Environment, type Lifecycle, someOf } from "../../lifecycle/index.js";
 import { finishCatchingUp } from "./catch-up.js";
 import { isLooseObject } from "./git-files.js";
+import { foldersOf, nestedWork, repositoriesIn, strandedLinks } from "./nested-work.js";
 import { requireRepository } from "./relocate.js";
 import { isSealed, sealOf } from "./seal.js";
-import { type IndexEntry, indexOf, overlooked, type Status, snapshot, statusOf } from "./snapshot.js";
+import { snapshot } from "./snapshot.js";
 import { stampOf } from "./stamp.js";
-import { foldersOf, nestedWork, repositoriesIn, strandedLinks } from "./submodules.js";
+import { type IndexEntry, indexOf, overlooked, type Status, statusOf } from "./status.js";
 import { sourceOf, type Worktree } from "./worktree.js";
 
 /** What a child has done: the step from the commit `from` to `tree`. */
@@ -16,7 +17,7 @@ export interface Work {
   from: string;
   /** Its last commit. */
   head: string;
-  /** Its files as they are, committed or not, less what it was furnished with. */
+  /** Its files as they are, committed or not, less what was copied in or made by the setup. */
   tree: string;
   /** A commit of the files that it had from another child at its start. */
   inherited?: string;
@@ -37,7 +38,7 @@ interface Reading {
 /** By worktree: its work as it was last read, which holds for as long as its stamp or its seal is the same. */
 const lastRead = new Map<string, Reading>();
 
-/** Nothing, if it is known to be unchanged. Throws if git cannot tell. The caller holds its turn. */
+/** Nothing, if it is known to be unchanged. Throws if git cannot tell. The caller holds its lock. */
 export async function workIn(life: Lifecycle, worktree: Worktree, env: Environment): Promise<Work | undefined> {
   const { stage, base, path, repository } = worktree;
   if (!stage || !base) return undefined;
@@ -112,12 +113,6 @@ async function readWork(
   if (seal && head === base && !obstacle && isSealed(status, index, changes))
     lastRead.set(path, { work, seal, stamp, hasUntracked, folders: foldersOf(index) });
   return work;
-}
-
-/** The paths of a checkout that are staged, changed or untracked. */
-export async function uncommitted(git: Git): Promise<string[]> {
-  const status = await git.run(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]);
-  return fields(status).map((line) => line.slice("XY ".length));
 }
 
 async function lastShared(source: Git, base: string, head: string): Promise<string> {

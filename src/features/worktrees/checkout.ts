@@ -1,18 +1,19 @@
-// A worktree on disk. Whoever calls these holds its turn.
+// A worktree on disk. Whoever calls these holds its lock.
 import { constants, existsSync } from "node:fs";
 import { cp, mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fields, Git } from "../../agents/process/git.js";
 import { exclusively } from "../../agents/process/mutex.js";
 import type { Environment, Lifecycle } from "../../lifecycle/index.js";
-import { clear, deleteBranch } from "./clear.js";
+import { clearWorktree, deleteBranch } from "./clear.js";
 import { gitDirectoryOf, looseTip } from "./git-files.js";
 import { recordIgnored } from "./ignored.js";
 import { copyKeys } from "./keys.js";
 import { requireRepository } from "./relocate.js";
-import { indexOf, overlooked, snapshot, statusOf } from "./snapshot.js";
+import { snapshot } from "./snapshot.js";
+import { indexOf, overlooked, statusOf } from "./status.js";
 import { copySubmodules } from "./submodules.js";
-import { ownsBranch, sourceOf, update, type Worktree } from "./worktree.js";
+import { ownsBranch, sourceOf, updateWorktree, type Worktree } from "./worktree.js";
 
 interface Making {
   env: Environment;
@@ -22,7 +23,7 @@ interface Making {
 }
 
 /** Makes it anew, on its branch if that is still there. */
-export async function make(life: Lifecycle, worktree: Worktree, making: Making): Promise<void> {
+export async function makeWorktree(life: Lifecycle, worktree: Worktree, making: Making): Promise<void> {
   const { env, signal, setUp } = making;
   const { shelf, path, branch, repository } = worktree;
   requireRepository(worktree);
@@ -37,8 +38,8 @@ export async function make(life: Lifecycle, worktree: Worktree, making: Making):
     !start &&
     (await Git.in(source, env).commitAt(`refs/heads/${worktree.follows}`));
   const base = followed || (worktree.base ?? (await Git.in(source, env).run(["rev-parse", "HEAD"])));
-  await update(life, worktree, { base, start, stage: "unready", furnished: undefined });
-  if (worktree.stage) await clear(worktree, env);
+  await updateWorktree(life, worktree, { base, start, stage: "unready", furnished: undefined });
+  if (worktree.stage) await clearWorktree(worktree, env);
   await mkdir(shelf, { recursive: true, mode: 0o700 });
   // The home may itself be inside a repository.
   await writeFile(join(shelf, ".gitignore"), "*\n");
@@ -53,14 +54,17 @@ export async function make(life: Lifecycle, worktree: Worktree, making: Making):
   });
   const git = Git.atTop(path, env, signal);
   const files = start && (isNew || (await git.commitAt("HEAD")) === start.head) ? start.files : "HEAD";
-  await fill({ source, path, repository }, files, making);
+  await fillWorktree({ source, path, repository }, files, making);
   await setUp();
   await recordIgnored(path, env);
-  await update(life, worktree, { stage: "ready", furnished: await recordFurnishing(worktree, git, env, files) });
+  await updateWorktree(life, worktree, {
+    stage: "ready",
+    furnished: await recordFurnishing(worktree, git, env, files),
+  });
 }
 
 /** Puts the files of a commit into a new worktree, with all else that makes it work as its source does. */
-export async function fill(
+export async function fillWorktree(
   { source, path, repository }: Pick<Worktree, "source" | "path" | "repository">,
   commit: string,
   making: Omit<Making, "setUp">,
@@ -77,11 +81,16 @@ export async function fill(
  * Removes it, whatever is in it. Its branch goes too, unless that has commits beyond `spent`, the last commit that
  * is accounted for.
  */
-export async function remove(life: Lifecycle, worktree: Worktree, env: Environment, spent?: string): Promise<void> {
+export async function removeWorktree(
+  life: Lifecycle,
+  worktree: Worktree,
+  env: Environment,
+  spent?: string,
+): Promise<void> {
   const { branch, repository } = worktree;
   if (!ownsBranch(worktree)) return;
-  await update(life, worktree, { stage: "unready" });
-  await clear(worktree, env);
+  await updateWorktree(life, worktree, { stage: "unready" });
+  await clearWorktree(worktree, env);
   if (existsSync(repository)) {
     const git = Git.ofRepository(repository, env);
     const beyond =
@@ -91,7 +100,7 @@ export async function remove(life: Lifecycle, worktree: Worktree, env: Environme
     if (!beyond) await deleteBranch(worktree, env);
     if (worktree.furnished) await exclusively(repository, () => git.run(["update-ref", "-d", furnishingRef(worktree)]));
   }
-  await update(life, worktree, { stage: undefined, furnished: undefined });
+  await updateWorktree(life, worktree, { stage: undefined, furnished: undefined });
 }
 
 /** The work that it starts with, unless it has been merged since. No ref holds that, so git collects it in time. */

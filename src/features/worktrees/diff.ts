@@ -2,7 +2,7 @@ import { Git } from "../../agents/process/git.js";
 import { exclusively } from "../../agents/process/mutex.js";
 import type { Environment, Lifecycle } from "../../lifecycle/index.js";
 import { workIn } from "./changes.js";
-import { reread, type Worktree } from "./worktree.js";
+import { rereadWorktree, type Worktree } from "./worktree.js";
 
 /** What a child has changed in its worktree, committed or not. */
 export interface Diff {
@@ -18,7 +18,7 @@ const NUMSTAT = /(\d+|-)\t(\d+|-)\t(?:\0([^\0]+)\0)?([^\0]+)\0/g;
 
 export async function diff(life: Lifecycle, worktree: Worktree, env: Environment, stat: boolean): Promise<Diff> {
   const { id: child, name } = life.child(worktree.owner);
-  const work = await exclusively(worktree.path, () => workIn(life, reread(life, worktree), env));
+  const work = await exclusively(worktree.path, () => workIn(life, rereadWorktree(life, worktree), env));
   const git = Git.ofRepository(worktree.repository, env);
   const show = async (...format: string[]): Promise<string> =>
     work ? git.run(["diff-tree", "-r", "--find-renames", ...format, work.from, work.tree]) : "";

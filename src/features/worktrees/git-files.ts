@@ -9,13 +9,13 @@ export const NO_LINK = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_N
 
 /** A checkout's own git directory. */
 export function gitDirectoryOf(top: string): string {
-  const link = /^gitdir: (.+)/.exec(textOf(join(top, ".git")) ?? "")?.[1];
+  const link = /^gitdir: (.+)/.exec(readIfFile(join(top, ".git")) ?? "")?.[1];
   return resolve(top, link ?? ".git");
 }
 
 /** A branch's commit, unless its ref has been packed. */
 export function looseTip(repository: string, branch: string): string | undefined {
-  return textOf(join(repository, "refs/heads", branch))?.trim();
+  return readIfFile(join(repository, "refs/heads", branch))?.trim();
 }
 
 export function isLooseObject(repository: string, id: string): boolean {
@@ -24,11 +24,11 @@ export function isLooseObject(repository: string, id: string): boolean {
 
 /** The repository's own settings that bear on how git stores a file. */
 export function settingsOf(repository: string): (string | undefined)[] {
-  return ["config", "info/attributes"].map((name) => textOf(join(repository, name)));
+  return ["config", "info/attributes"].map((name) => readIfFile(join(repository, name)));
 }
 
 /** Nothing, if no file is there. */
-export function textOf(file: string): string | undefined {
+export function readIfFile(file: string): string | undefined {
   let descriptor: number | undefined;
   try {
     descriptor = openSync(file, NO_LINK);

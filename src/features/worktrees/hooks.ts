@@ -8,9 +8,9 @@ import type { Checks } from "../checks/index.js";
 import { type Core, optionsOf } from "../feature.js";
 import { runCommand } from "../run-command.js";
 import { finishCatchingUp } from "./catch-up.js";
-import { make } from "./checkout.js";
+import { makeWorktree } from "./checkout.js";
 import { removeIfUnchanged } from "./removal.js";
-import { occupants, reread, type Worktree, worktreeAround, worktreeOf } from "./worktree.js";
+import { occupants, rereadWorktree, type Worktree, worktreeAround, worktreeOf } from "./worktree.js";
 
 /** Removing installed packages takes a while. */
 const RELEASE_LIMIT = 120_000;
@@ -43,7 +43,8 @@ export function worktreeHooks(core: Core): RunHooks {
     const missing = stage !== "ready" || !existsSync(path);
     if (missing || owner === run.child.id) run.report({ worktree: { path, branch } });
     const warn = (warning: string): void => run.warn(sanitize(warning));
-    if (missing) await make(life, worktree, { env: envOf(run), signal, warn, setUp: () => setUp(run, worktree) });
+    if (missing)
+      await makeWorktree(life, worktree, { env: envOf(run), signal, warn, setUp: () => setUp(run, worktree) });
     else await finishCatchingUp(life, worktree, envOf(run));
   }
 
@@ -65,7 +66,7 @@ export function worktreeHooks(core: Core): RunHooks {
       if (!worktree) return;
       enter(run, worktree);
       run.env &&= withoutRepository(run.env);
-      const provided = exclusively(worktree.path, () => provide(run, reread(life, worktree)));
+      const provided = exclusively(worktree.path, () => provide(run, rereadWorktree(life, worktree)));
       await abortable(provided, run.scope.signal).catch((error: unknown) => {
         throw error instanceof RunFailure ? error : notMade(error);
       });
@@ -90,7 +91,7 @@ async function leave(life: Lifecycle, run: Run, worktree: Worktree): Promise<voi
   await Promise.all(ending.map(({ ended }) => ended));
   try {
     await exclusively(worktree.path, async () => {
-      const now = reread(life, worktree);
+      const now = rereadWorktree(life, worktree);
       if (now.stage && others().length > 0) return;
       const { kept, warnings } = await removeIfUnchanged(life, now, envOf(run));
       for (const warning of warnings) run.warn(printable(warning));

@@ -3,8 +3,8 @@ import { lstat, readdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fields, Git } from "../../agents/process/git.js";
 import { codeOf, type Environment } from "../../lifecycle/index.js";
-import { gitDirectoryOf, textOf } from "./git-files.js";
-import { indexOf } from "./snapshot.js";
+import { gitDirectoryOf, readIfFile } from "./git-files.js";
+import { indexOf } from "./status.js";
 import type { Worktree } from "./worktree.js";
 
 /** Where tools keep installed packages and caches, which they make again at need. */
@@ -16,7 +16,7 @@ export async function ignoredWork({ path, stage }: Worktree, env: Environment): 
   if (stage !== "ready" || !existsSync(path)) return [];
   const now = await stampsIn(path, env);
   if (now.length === 0) return [];
-  const given = new Map<string, number>(JSON.parse(textOf(recordOf(path)) ?? "[]"));
+  const given = new Map<string, number>(JSON.parse(readIfFile(recordOf(path)) ?? "[]"));
   return now.filter(([name, stamp]) => given.get(name) !== stamp).map(([name]) => name);
 }
 

@@ -16,16 +16,17 @@ import { originalOf, type Worktree, worktreeAround, worktreeOf } from "./worktre
 
 export { onBranch, requireFreeBranches } from "./branch-names.js";
 export { catchUp } from "./catch-up.js";
-export { holdsOnly, uncommitted, type Work, workIn } from "./changes.js";
-export { remove } from "./checkout.js";
+export { holdsOnly, type Work, workIn } from "./changes.js";
+export { removeWorktree } from "./checkout.js";
 export type { Diff } from "./diff.js";
-export { textOf } from "./git-files.js";
+export { readIfFile } from "./git-files.js";
 export { startFrom, startFromWorkIn } from "./origin.js";
 export { isInRepository, requireBranchName } from "./plan.js";
 export { relocate } from "./relocate.js";
 export { removeIfUnchanged, removeSpent } from "./removal.js";
 export { withScratchWorktree } from "./scratch.js";
-export { changedPaths, indexOf, snapshot } from "./snapshot.js";
+export { snapshot } from "./snapshot.js";
+export { changedPaths, indexOf, uncommitted } from "./status.js";
 export * from "./worktree.js";
 
 /** Gives a child a git worktree and a branch of its own. A remote child has one too, which receives its changes. */

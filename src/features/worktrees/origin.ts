@@ -7,10 +7,17 @@ import { isInside } from "../paths.js";
 import { workIn } from "./changes.js";
 import { isInRepository } from "./plan.js";
 import { relocate } from "./relocate.js";
-import { originalOf, reread, type Stored, type Worktree, worktreeAround, worktreeOf } from "./worktree.js";
+import {
+  originalOf,
+  rereadWorktree,
+  type StoredWorktree,
+  type Worktree,
+  worktreeAround,
+  worktreeOf,
+} from "./worktree.js";
 
 /** Where a worktree starts, in place of the caller's last commit. For a commit, that is `{ base }` alone. */
-type Origin = Partial<Pick<Stored, "repository" | "source" | "folder" | "base" | "start" | "disposable">>;
+type Origin = Partial<Pick<StoredWorktree, "repository" | "source" | "folder" | "base" | "start" | "disposable">>;
 
 const origins = new WeakMap<SpawnRequest, Origin>();
 
@@ -77,7 +84,7 @@ async function workAsOrigin(
   cwd: string,
   env: Environment,
 ): Promise<Origin | undefined> {
-  const work = await exclusively(worktree.path, () => workIn(life, reread(life, worktree), env));
+  const work = await exclusively(worktree.path, () => workIn(life, rereadWorktree(life, worktree), env));
   if (!work) return undefined;
   const files = await Git.ofRepository(worktree.repository, env).scratchCommit(work.tree, work.head);
   // What is merged back into that same worktree must not bring its work a second time.

@@ -3,11 +3,11 @@ import { join, resolve } from "node:path";
 import { Git } from "../../agents/process/git.js";
 import { BroodError, type Environment, type Lifecycle, someOf } from "../../lifecycle/index.js";
 import type { Call, SpawnRequest } from "../feature.js";
-import { uncommitted } from "./changes.js";
-import { type Stored, worktreeAround, worktreeOf } from "./worktree.js";
+import { uncommitted } from "./status.js";
+import { type StoredWorktree, worktreeAround, worktreeOf } from "./worktree.js";
 
 /** Settles what a new child's worktree will be made from, or refuses. Nothing is made yet. */
-export function planWorktree(home: string, cwd: string, env: Environment): Stored {
+export function planWorktree(home: string, cwd: string, env: Environment): StoredWorktree {
   const places = ["--path-format=absolute", "--show-toplevel", "--git-common-dir", "--show-prefix"];
   const { code, stdout, stderr } = Git.in(cwd, env).glance(["rev-parse", ...places, "--quiet", "--verify", "HEAD"]);
   if (code !== 0 && code !== 1) {

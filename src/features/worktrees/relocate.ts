@@ -4,8 +4,8 @@ import { Git } from "../../agents/process/git.js";
 import { exclusively } from "../../agents/process/mutex.js";
 import { BroodError, type Environment, type Lifecycle } from "../../lifecycle/index.js";
 import { isInside } from "../paths.js";
-import { indexOf } from "./snapshot.js";
-import { reread, sourceOf, update, type Worktree, worktreeOf } from "./worktree.js";
+import { indexOf } from "./status.js";
+import { rereadWorktree, sourceOf, updateWorktree, type Worktree, worktreeOf } from "./worktree.js";
 
 /** If the checkout that a worktree was made from has moved to where the caller is, it is linked to that. */
 export async function relocate(life: Lifecycle, worktree: Worktree, cwd: string, env: Environment): Promise<Worktree> {
@@ -24,10 +24,10 @@ export async function relocate(life: Lifecycle, worktree: Worktree, cwd: string,
     const moved = !hasMoved ? linked : isInside(each.source, dirname(old)) ? beside : undefined;
     await exclusively(each.path, async () => {
       if (hasMoved && existsSync(each.path)) await repair(each.path, old, repository, env);
-      await update(life, each, { repository, source: moved && existsSync(moved) ? moved : each.source });
+      await updateWorktree(life, each, { repository, source: moved && existsSync(moved) ? moved : each.source });
     });
   }
-  return reread(life, worktree);
+  return rereadWorktree(life, worktree);
 }
 
 export function requireRepository({ repository, owner }: Worktree): void {

@@ -1,8 +1,8 @@
-// When a worktree may go, and what must be said of it. Whoever calls these holds its turn.
+// When a worktree may go, and what must be said of it. Whoever calls these holds its lock.
 import { Git } from "../../agents/process/git.js";
 import { type Environment, type Lifecycle, someOf } from "../../lifecycle/index.js";
 import { type Work, workIn } from "./changes.js";
-import { remove } from "./checkout.js";
+import { removeWorktree } from "./checkout.js";
 import { ignoredWork, isCache } from "./ignored.js";
 import { saveSideWork } from "./side-work.js";
 import type { Worktree } from "./worktree.js";
@@ -17,7 +17,7 @@ interface Removal {
 export async function removeIfUnchanged(life: Lifecycle, worktree: Worktree, env: Environment): Promise<Removal> {
   if (!worktree.stage) return { kept: false, warnings: [] };
   if (worktree.disposable) {
-    await remove(life, worktree, env);
+    await removeWorktree(life, worktree, env);
     return { kept: false, warnings: [] };
   }
   const work = await workIn(life, worktree, env);
@@ -42,7 +42,7 @@ export async function removeSpent(
   const kept = !merged && !ignored.every(isCache);
   const stay = `They stay in ${worktree.path} until \`brood prune --discard ${worktree.owner}\`.`;
   if (ignored.length > 0) warnings.push(`${wrote(ignored)} ${kept ? stay : "They were removed with the worktree."}`);
-  if (!kept) await remove(life, worktree, env, head ?? worktree.base);
+  if (!kept) await removeWorktree(life, worktree, env, head ?? worktree.base);
   return { kept, warnings };
 }
 

@@ -5,8 +5,8 @@ import { Git } from "../../agents/process/git.js";
 import { exclusively } from "../../agents/process/mutex.js";
 import type { Environment } from "../../lifecycle/index.js";
 import type { Core } from "../feature.js";
-import { fill } from "./checkout.js";
-import { clear } from "./clear.js";
+import { fillWorktree } from "./checkout.js";
+import { clearWorktree } from "./clear.js";
 import type { Worktree } from "./worktree.js";
 
 /** Each is stored before it is made, so that a restart can remove it. */
@@ -27,7 +27,7 @@ export async function withScratchWorktree<Value>(
     await exclusively(repository, () =>
       Git.in(source, env).run(["worktree", "add", "--quiet", "--no-checkout", "--detach", path, commit]),
     );
-    await fill({ source, path, repository }, commit, { env, signal, warn: () => undefined });
+    await fillWorktree({ source, path, repository }, commit, { env, signal, warn: () => undefined });
     return await use(path);
   } finally {
     // One that cannot be removed stays stored, for the next start.
@@ -48,7 +48,7 @@ async function removeScratch(
   scratch: Pick<Worktree, "path" | "repository">,
   env: Environment,
 ): Promise<void> {
-  await clear(scratch, env);
+  await clearWorktree(scratch, env);
   // Git cannot remove one that it was killed while adding.
   await rm(join(scratch.repository, "worktrees", basename(scratch.path)), { recursive: true, force: true });
   database.write("DELETE FROM scratch_worktrees WHERE path = ?", scratch.path);

@@ -3,7 +3,7 @@ import { lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fields } from "../../agents/process/git.js";
 import { gitDirectoryOf, settingsOf } from "./git-files.js";
-import type { IndexEntry, Status } from "./snapshot.js";
+import type { IndexEntry, Status } from "./status.js";
 import type { Worktree } from "./worktree.js";
 
 /** Reading blocks, so it is left to git beyond these. */

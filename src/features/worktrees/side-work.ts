@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fields, Git } from "../../agents/process/git.js";
 import { type Environment, someOf } from "../../lifecycle/index.js";
-import { gitDirectoryOf, textOf } from "./git-files.js";
+import { gitDirectoryOf, readIfFile } from "./git-files.js";
 import type { Worktree } from "./worktree.js";
 
 /**
@@ -31,8 +31,10 @@ export async function saveSideWork(worktree: Worktree, env: Environment): Promis
 
 /** Whether the reflogs' files show that it has neither switched nor stashed, as is usual. */
 function hasKeptToBranch({ path, branch, repository }: Worktree): boolean {
-  const steps = textOf(join(gitDirectoryOf(path), "logs/HEAD"));
-  return steps?.includes("\tcheckout: ") === false && !textOf(join(repository, "logs/refs/stash"))?.includes(branch);
+  const steps = readIfFile(join(gitDirectoryOf(path), "logs/HEAD"));
+  return (
+    steps?.includes("\tcheckout: ") === false && !readIfFile(join(repository, "logs/refs/stash"))?.includes(branch)
+  );
 }
 
 function isSwitch(subject = ""): boolean {

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { lstatSync, lutimesSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { gitDirectoryOf, looseTip, settingsOf, textOf } from "./git-files.js";
+import { gitDirectoryOf, looseTip, readIfFile, settingsOf } from "./git-files.js";
 import type { Worktree } from "./worktree.js";
 
 /** Looking blocks, so it is left to git beyond this. */
@@ -14,7 +14,7 @@ const MOST_STAMPED = 2000;
 export function stampOf({ path, repository, branch, base, furnished, start }: Worktree): string | undefined {
   const [own, tip] = [gitDirectoryOf(path), looseTip(repository, branch)];
   if (!tip) return undefined;
-  const stamps: unknown[] = [own, tip, textOf(join(own, "HEAD")), base, furnished, start, settingsOf(repository)];
+  const stamps: unknown[] = [own, tip, readIfFile(join(own, "HEAD")), base, furnished, start, settingsOf(repository)];
   try {
     const now = timeAt(join(path, ".git"));
     const files = [join(own, "index"), path];

@@ -6,12 +6,12 @@ import { isInside } from "../paths.js";
 
 export interface WorktreeOptions {
   /** As it was planned. A map plans a row again when it resumes it. */
-  worktree?: Stored;
+  worktree?: StoredWorktree;
   /** As it stands since it was first made, which outranks any plan. */
-  worktreeMade?: Stored;
+  worktreeMade?: StoredWorktree;
 }
 
-export interface Stored {
+export interface StoredWorktree {
   /** The home's folder of worktrees. */
   shelf: string;
   /** The git directory that all checkouts of the repository share. */
@@ -38,7 +38,8 @@ export interface Stored {
   furnished?: string;
 }
 
-export interface Worktree extends Stored {
+/** To hold a worktree's lock is to run within `exclusively(worktree.path, …)`. */
+export interface Worktree extends StoredWorktree {
   owner: string;
   path: string;
   branch: string;
@@ -62,13 +63,17 @@ export function ownsBranch({ stage, branch, owner }: Worktree): boolean {
 }
 
 /** As it is now, which may differ after any await. */
-export function reread(life: Lifecycle, { owner }: Worktree): Worktree {
+export function rereadWorktree(life: Lifecycle, { owner }: Worktree): Worktree {
   return worktreeOf(life.child(owner)) as Worktree;
 }
 
 /** Resolves once it is stored, so that what is on disk is never ahead of what a restart knows. */
-export async function update(life: Lifecycle, { owner }: Worktree, changes: Partial<Stored>): Promise<void> {
-  const stored = storedOf(life.child(owner)) as Stored;
+export async function updateWorktree(
+  life: Lifecycle,
+  { owner }: Worktree,
+  changes: Partial<StoredWorktree>,
+): Promise<void> {
+  const stored = storedOf(life.child(owner)) as StoredWorktree;
   changeOptions<WorktreeOptions>(life, owner, { worktreeMade: { ...stored, ...changes } });
   await life.store.saved();
 }
@@ -105,7 +110,7 @@ export function occupants(life: Lifecycle, worktree: Pick<Worktree, "owner" | "p
   );
 }
 
-function storedOf(child: ChildRow): Stored | undefined {
+function storedOf(child: ChildRow): StoredWorktree | undefined {
   const { worktree, worktreeMade } = optionsOf<WorktreeOptions>(child);
   return worktreeMade ?? worktree;
 }

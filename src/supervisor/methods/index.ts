@@ -1,9 +1,10 @@
 import { ofAllFeatures } from "../features.js";
 import { activity } from "./activity.js";
 import { agents, trust } from "./agents.js";
-import { cancel, promote } from "./cancel-promote.js";
+import { cancel } from "./cancel.js";
 import { doctor } from "./doctor.js";
 import { list, show } from "./list.js";
+import { promote } from "./promote.js";
 import { queued } from "./queued.js";
 import { read, readBack } from "./read.js";
 import { message, send } from "./send.js";

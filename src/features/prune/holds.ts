@@ -1,0 +1,63 @@
+// The reasons why a tree is kept.
+import { addressOf, type ChildRow, type Item, isTask, type Lifecycle } from "../../lifecycle/index.js";
+import { worktreeOf } from "../worktrees/index.js";
+import { strayWorktree } from "./damaged.js";
+
+export interface Hold {
+  why: "live" | "recent" | "unread" | "unmerged" | "forked";
+  /** The child that this is about. For `forked`, the fork. */
+  by: string;
+  detail?: string;
+}
+
+export function storedHold(
+  { store, live }: Lifecycle,
+  tree: ChildRow[],
+  before: number,
+  discarded: (child: ChildRow) => boolean,
+): Hold | undefined {
+  const first = (why: Hold["why"], holds: (child: ChildRow) => boolean): Hold | undefined => {
+    const child = tree.find(holds);
+    return child && { why, by: child.id };
+  };
+  const lastActive = ({ id }: ChildRow): number => store.links(id, store.lastPosition(id) - 1)[0]?.at ?? 0;
+  const mailOf = ({ id, reportsTo }: ChildRow): Item[] => [
+    ...store.inbox(addressOf(id)).filter((item) => !isTask(item)),
+    ...store.inbox(reportsTo).filter((item) => senderOf(item) === id),
+  ];
+  return (
+    first("live", ({ id }) => live.has(id)) ??
+    first("recent", (child) => !discarded(child) && lastActive(child) > before) ??
+    // A leased item is on its way to a reader, and may yet come back.
+    first("unread", (child) => mailOf(child).some(({ state }) => state === "leased" || !discarded(child)))
+  );
+}
+
+export function worktreeHold(tree: ChildRow[]): Hold | undefined {
+  const owner = tree.find((child) => worktreeOf(child)?.stage);
+  return owner && { why: "unmerged", by: owner.id };
+}
+
+export function strayHold(home: string, tree: ChildRow[]): Hold | undefined {
+  const [stray] = tree.flatMap((child) => strayWorktree(home, child) ?? []);
+  return stray && { why: "unmerged", by: stray.owner, detail: `its record is damaged; look in ${stray.path}` };
+}
+
+/** A fork that stays holds the tree that its history is in, whose own forks then stay too. */
+export function holdSources(all: Map<string, ChildRow[]>, holds: Map<string, Hold | undefined>): void {
+  const rootOf = new Map([...all.values()].flat().map(({ id, root }) => [id, root]));
+  const staying = [...all.keys()].filter((root) => holds.get(root));
+  for (const root of staying) {
+    for (const { id, spec } of all.get(root) ?? []) {
+      const source = spec.origin && rootOf.get(spec.origin.child);
+      if (!source || holds.get(source)) continue;
+      holds.set(source, { why: "forked", by: id });
+      staying.push(source);
+    }
+  }
+}
+
+function senderOf({ content }: Item): string | undefined {
+  if (content.type === "prompt") return undefined;
+  return content.type === "report" ? content.of.child : content.from;
+}
