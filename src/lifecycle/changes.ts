@@ -1,7 +1,7 @@
 import type { Address } from "./store.js";
 
 /** `state` is a child's state, run and environment; `tree` is anything that a listing shows. */
-export type Topic = `state:${string}` | `transcript:${string}` | Address | "tree";
+type Topic = `state:${string}` | `transcript:${string}` | Address | "tree";
 
 /** Tells whoever waits that something may have changed. What has changed, they read for themselves. */
 export class Changes {

@@ -85,6 +85,11 @@ export function defuse(text: string): string {
 
 function cut(text: string, howToReadOn: string): string[] {
   if (text.length <= LONGEST_TEXT) return [defuse(text)];
-  const kept = text.slice(0, LONGEST_TEXT).replace(/[\uD800-\uDBFF]$/, "");
+  const kept = truncate(text, LONGEST_TEXT);
   return [defuse(kept), note([`[${text.length - kept.length} more characters were cut. ${howToReadOn}]`])];
+}
+
+/** The start of a text, never cut inside a character. */
+export function truncate(text: string, longest: number): string {
+  return text.slice(0, longest).replace(/[\uD800-\uDBFF]$/, "");
 }

@@ -28,7 +28,7 @@ export async function send(life: Lifecycle, id: string, content: Content, mode: 
   for (let run = life.live.get(id); run?.row.outcome; run = life.live.get(id)) await run.ended;
   const child = life.child(id);
   if (life.isClosing(child)) throw new BroodError("refused", `${id} is being cancelled. Send again once it has ended.`);
-  if (life.live.has(id)) requireRoom(life, addressOf(id));
+  if (life.live.has(id)) requireCapacity(life, addressOf(id));
   if (by.child === undefined) life.store.updateChild(id, { turns: 0 });
   bringEnvironment(life, child.root, by);
 
@@ -44,7 +44,7 @@ export async function send(life: Lifecycle, id: string, content: Content, mode: 
 
 /** A message upwards. Like a report, it wakes an ancestor that completed, and no other. */
 export function tell(life: Lifecycle, to: Address, content: Content, by: Actor): Item {
-  requireRoom(life, to);
+  requireCapacity(life, to);
   const item = post(life, { to, content, wakes: ["completed"] });
   wake(life, to, by.env);
   life.changes.announce(to, "tree");
@@ -52,7 +52,7 @@ export function tell(life: Lifecycle, to: Address, content: Content, by: Actor):
 }
 
 /** An inbox is read whole, so nobody may fill it without end. A report always has room: it only points at its text. */
-function requireRoom(life: Lifecycle, inbox: Address): void {
+function requireCapacity(life: Lifecycle, inbox: Address): void {
   const texts = life.store.inbox(inbox).flatMap(({ content }) => (content.type === "report" ? [] : content.text));
   const characters = texts.reduce((sum, text) => sum + text.length, 0);
   if (texts.length < MOST_QUEUED && characters < MOST_QUEUED_CHARACTERS) return;

@@ -28,7 +28,7 @@ export interface NewChild {
 /** Gives a new child its id, its state and the scope of its first run. Nothing is started for it yet. */
 export function registerChild(life: Lifecycle, { name, parent, task, mode, spec }: NewChild, by: Actor): Run {
   if (life.stopped) throw new BroodError("refused", "The supervisor is shutting down, so it starts nothing.");
-  if (parent) checkRoom(life, parent, { name, spec }, by);
+  if (parent) checkTreeLimits(life, parent, { name, spec }, by);
   let id = randomUUID().slice(0, 8);
   while (life.store.child(id)) id = randomUUID().slice(0, 8);
   const child: ChildRow = {
@@ -69,7 +69,7 @@ export function move(life: Lifecycle, id: string, state: State): void {
   life.store.updateChild(id, { state });
 }
 
-function checkRoom(
+function checkTreeLimits(
   life: Lifecycle,
   parent: ChildRow,
   { name, spec }: Pick<NewChild, "name" | "spec">,

@@ -3,7 +3,7 @@
 import { type Clock, within } from "./clock.js";
 import { messageOf, sanitize } from "./failures/index.js";
 
-export type Release = () => unknown;
+type Release = () => unknown;
 
 const RELEASE_LIMIT = 3000;
 

@@ -43,6 +43,9 @@ export function contextFor(life: Lifecycle, run: Run, scope: Scope): RunContext 
       run.warn(run.row.warnings.length < MOST_WARNINGS ? warning : "Further warnings are left out.");
     }),
     waitOn: (waiting) => run.waitOn(waiting),
-    remember: untilReleased((changes) => life.store.updateChild(id, changes)),
+    remember: untilReleased((changes) => {
+      life.store.updateChild(id, changes);
+      life.changes.announce("tree");
+    }),
   };
 }

@@ -21,7 +21,7 @@ export function readPage(store: Store, child: string, after: number): { messages
   let position = after;
   let room = REPORT_CHARACTERS_AT_ONCE;
   for (const link of store.links(child, after)) {
-    const message = messageOf(store, link);
+    const message = messageFromLink(store, link);
     messages.push(message);
     position = link.position;
     if (link.kind === "report" || link.kind === "outcome") room -= (message.data as Report).text.length;
@@ -65,7 +65,7 @@ export function reportOf(store: Store, of: RunId, longest?: number): Report {
 }
 
 /** A `report` or `outcome` link only points at its run, so that a long text is stored once. */
-function messageOf(store: Store, { child, position, run, at, kind, text, data, opens }: Link): Message {
+function messageFromLink(store: Store, { child, position, run, at, kind, text, data, opens }: Link): Message {
   const before = position > 1 ? { child, position: position - 1 } : store.child(child)?.spec.origin;
   const shown = kind === "report" || kind === "outcome" ? reportOf(store, data as RunId) : data;
   return {

@@ -1,4 +1,4 @@
-import type { Link, RunId, Span } from "../lifecycle/index.js";
+import { type Link, type RunId, type Span, truncate } from "../lifecycle/index.js";
 import { BoundedMap } from "./bounded-map.js";
 import type { Connection } from "./connection.js";
 import { asBytes, type Bytes, decode, SHAPES } from "./decode.js";
@@ -120,7 +120,7 @@ export class Transcripts {
     let text = "";
     for (const piece of this.#pieces(child, span)) {
       text += piece;
-      if (text.length > longest) return text.slice(0, longest).replace(/[\uD800-\uDBFF]$/, "");
+      if (text.length > longest) return truncate(text, longest);
     }
     return text;
   }

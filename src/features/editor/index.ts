@@ -80,6 +80,7 @@ function keepChoice(life: Lifecycle, id: string, { model, choices }: Chosen): vo
   const child = attendedChild(life, id);
   const options = { ...child.spec.options, choices: { ...chosenFor(child).choices, ...choices } };
   life.store.updateChild(id, { spec: { ...child.spec, model: model ?? child.spec.model, options } });
+  life.changes.announce("tree");
 }
 
 function attendedChild(life: Lifecycle, id: string): ChildRow {

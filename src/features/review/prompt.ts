@@ -1,4 +1,4 @@
-import { defuse, type Lifecycle, type Run, readChain } from "../../lifecycle/index.js";
+import { defuse, type Lifecycle, type Run, readChain, truncate } from "../../lifecycle/index.js";
 import { isObjection } from "../checks/index.js";
 
 const LONGEST_TEXT = 16_000;
@@ -34,7 +34,7 @@ export function promptFor(life: Lifecycle, { child: { id }, row }: Run, diff: st
 
 export function bounded(text: string, longest: number = LONGEST_TEXT): string {
   if (text.length <= longest) return text;
-  const kept = text.slice(0, longest).replace(/[\uD800-\uDBFF]$/, "");
+  const kept = truncate(text, longest);
   return `${kept}\n[${text.length - kept.length} more characters were cut.]`;
 }
 
