@@ -60,6 +60,7 @@ test.each(scripts)("the commands in %s run, in a project with scripted agents", 
     "project/.brood/agents/reviewer.md": blocksOf("docs/reference/definitions.md", "markdown")[0],
     "project/files.csv": "path,test\na.ts,a.test.ts\n",
     "project/tasks.csv": blocksOf("docs/guides/overnight.md", "csv")[0],
+    "project/package-lock.json": '{"lockfileVersion": 3, "packages": {"": {}}}',
     "project/package.json": '{"scripts": {"test": "true"}}',
   };
   for (const [name, text] of Object.entries(files)) {
@@ -72,6 +73,7 @@ test.each(scripts)("the commands in %s run, in a project with scripted agents", 
   const env = {
     PATH: `${cli.path("bin")}:${cli.env.PATH}`,
     npm_config_prefix: cli.folder,
+    npm_config_offline: "true",
     npm_config_update_notifier: "false",
   };
   const { code, stdout, stderr } = await cli.startProgram(["sh", "-ec", `${setUp}\n${script}`], { env }).done;

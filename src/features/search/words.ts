@@ -2,6 +2,7 @@ const NOT_ASCII = /[^\t-~]+/g;
 const NO_LETTER = /[^\p{L}\p{N}]+/gu;
 /** Scripts that put no space between words, or none before an ending. */
 const UNSPACED = /[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Hang}\p{sc=Thai}\p{sc=Laoo}\p{sc=Khmr}\p{sc=Mymr}]/gu;
+const GAP = "[^\\p{L}\\p{N}]*";
 const BEFORE = 30;
 const AFTER = 130;
 
@@ -18,11 +19,12 @@ export function phrasesOf(text: string): string[][] {
     .filter((parts) => parts.length > 0);
 }
 
-/** One line from around the first place where a phrase stands, as a word of its own if it does. */
+/** One line from around the best match: all the phrases in a row, else one as a word of its own, else one anywhere. */
 export function snippetOf(passage: string, phrases: string[][]): string {
   const text = passage.normalize();
-  const any = phrases.map((parts) => parts.join("[^\\p{L}\\p{N}]*")).join("|");
-  const found = new RegExp(`\\b(?:${any})\\b`, "iu").exec(text) ?? new RegExp(any, "iu").exec(text);
+  const any = phrases.map((parts) => parts.join(GAP)).join("|");
+  const find = (pattern: string): RegExpExecArray | null => new RegExp(pattern, "iu").exec(text);
+  const found = find(`\\b${phrases.flat().join(GAP)}\\b`) ?? find(`\\b(?:${any})\\b`) ?? find(any);
   const start = Math.max((found?.index ?? 0) - BEFORE, 0);
   const end = start + BEFORE + AFTER;
   const line = text

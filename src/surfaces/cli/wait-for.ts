@@ -14,7 +14,8 @@ import { printReport } from "./print-report.js";
 import { quietProgress } from "./progress.js";
 import { label } from "./view/children.js";
 import { jobLine, nextSteps } from "./view/jobs.js";
-import { framed } from "./view/reports.js";
+import { leftLines } from "./view/merges.js";
+import { framed, titled } from "./view/reports.js";
 
 const MOST_NAMED = 20;
 
@@ -46,11 +47,12 @@ async function printReports(link: Link, children: Child[], options: WaitOptions,
     const takes = wanted.map((child: Child) =>
       Promise.allSettled([take(link, child, winner || !isLive(child.state) ? undefined : deadline)]),
     );
+    const headed = children.length > 1 || options.job !== undefined;
     const late: Child[] = [];
     for (const [at, taking] of takes.entries()) {
       const [taken] = await taking;
       if (taken.status === "fulfilled") summary.addReport(taken.value.value, wanted[at]?.name);
-      if (taken.status === "fulfilled") await deliver(taken.value, { ...options, headed: children.length > 1 });
+      if (taken.status === "fulfilled") await deliver(taken.value, wanted[at], { ...options, headed });
       else if (taken.reason === deadline.reason) late.push(...wanted.slice(at, at + 1));
       else throw taken.reason;
     }
@@ -90,10 +92,13 @@ function take(link: Link, { id }: Child, signal?: AbortSignal): Promise<Held<Rep
 
 async function deliver(
   { value, acknowledge }: Held<Report>,
+  child: Child | undefined,
   options: WaitOptions & { headed: boolean },
 ): Promise<void> {
   process.exitCode ||= exitCodeOfReport(value);
-  await (options.headed && !options.json ? print(framed(value, stdout)) : printReport(value, options));
+  if (options.json || !options.headed) await printReport(value, options);
+  else if (child && options.job !== undefined) await print(titled(value, child.key ?? child.task, stdout));
+  else await print(framed(value, stdout));
   await acknowledge();
 }
 
@@ -106,6 +111,7 @@ function giveUp(late: Child[], summary: StepSummary): void {
 /** How a job stands, and the commands that come next. */
 async function summarizeJob(link: Link, job: string): Promise<void> {
   for (const status of await link.ask("jobStatus", { job })) {
-    tell(["", jobLine(status.summary, stderr), ...nextSteps(status, stderr)].join("\n"));
+    const { summary, keptOut } = status;
+    tell(["", jobLine(summary, stderr), ...leftLines(keptOut, stderr), ...nextSteps(status, stderr)].join("\n"));
   }
 }

@@ -145,7 +145,7 @@ test.for([
   const commit = git(repo, "rev-parse", "HEAD");
   expect(await cli.json("show", "it")).toMatchObject([{ merge: { commit } }]);
   expect((await cli.json("events")).filter(({ merge }) => merge?.commit === commit)).toHaveLength(1);
-  expect((await cli.run("show", "it")).stdout).toContain(`merged: into main, as ${commit.slice(0, 8)}`);
+  expect((await cli.run("show", "it")).stdout).toContain(`merged:   into main, as ${commit.slice(0, 8)}`);
 });
 
 test("what the user writes after a crash in mid-merge is not undone with it", async () => {

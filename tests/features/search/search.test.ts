@@ -64,6 +64,12 @@ test("a word is found where a very long message is split", async () => {
   expect(await snippets(brood, "filler")).toHaveLength(1);
 });
 
+test("a snippet shows the words where they stand together, rather than the first of them", async () => {
+  const { brood } = await world({ agents: { a: saying(`It has ${"filler ".repeat(40)}and cake has no price`) } });
+  await brood.run({ agent: "a", prompt: "Look" });
+  expect(await snippets(brood, "has no price")).toEqual([expect.stringMatching(/^….* cake has no price$/)]);
+});
+
 test("hits come newest first, follow-ups among them, and are narrowed by job, age and number", async () => {
   const { brood, clock } = await world({ agents: { a: saying("Done.") } });
   const first = await brood.job("night").spawn({ agent: "a", prompt: "lexer one" });

@@ -26,6 +26,12 @@ test("a map with --merge says what landed, why the rest did not and what to type
   const { code, stderr } = await map(...flags);
   expect(stderr).toMatch(/Merged 1 of 2 on night; 1 left unmerged.\nfailed +row 2 .*\n +first\n +second\n/);
   expect([code, stderr.split("\n").at(-2)]).toEqual([1, "  brood merge --job night --resolve"]);
+  const morning = await cli.run("wait", "--job", "night");
+  expect(morning.stdout).toMatch(
+    /^Row 1: Write good\nReport .*\n {2}Done.\nmerged: {3}into night.*\nRow 2: Write bad\n/,
+  );
+  for (const told of [morning.stderr, (await cli.run("jobs")).stdout])
+    expect(told.match(/brood merge.*/g)).toEqual(["brood merge --job night --resolve"]);
   expect(await map(...flags, "--fresh")).toMatchObject({ code: 2, stderr: expect.stringContaining("row/bad exists") });
   expect(await map(...flags)).toMatchObject({ code: 1, stderr: expect.stringContaining("Merged 1 of 2") });
   expect(await cli.json("merge", "--job", "night")).toMatchObject([{ state: "unchanged" }, { state: "failed" }]);

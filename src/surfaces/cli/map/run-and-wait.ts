@@ -8,9 +8,8 @@ import type { Held, Link } from "../daemon-link.js";
 import { EXIT_CODES, exitCodeOfReport } from "../exit-codes.js";
 import { Interrupts } from "../interrupts.js";
 import { isWatched } from "../live/foreground.js";
-import { print, printJson, stdout, tell } from "../output.js";
-import { framed } from "../view/reports.js";
-import { clip, oneLine } from "../view/text.js";
+import { print, printJson, stderr, stdout, tell } from "../output.js";
+import { titled } from "../view/reports.js";
 import { MapProgress } from "./progress.js";
 import { startMap } from "./start.js";
 import { causeOf, type Ending, summarize } from "./summary.js";
@@ -27,7 +26,7 @@ export async function runMapAndWait(link: Link, request: Requests["map"], option
     return tell("Nothing was started.");
   }
   const ids = map.children.map(({ id }: Child) => id);
-  if (options.background) return options.json ? printJson(map.children) : print(ids.join("\n"));
+  if (options.background) return printStarted(map, options);
 
   const counts = { completed: 0, failed: 0, cancelled: 0 };
   const progress = new MapProgress(link, new Set(ids), counts, !options.json && isWatched());
@@ -66,6 +65,13 @@ export async function runMapAndWait(link: Link, request: Requests["map"], option
   await summarize(link, map, counts, endings);
 }
 
+async function printStarted({ job, children }: Mapped, { json }: Options): Promise<void> {
+  if (json) return printJson(children);
+  await print(children.map(({ id }: Child) => id).join("\n"));
+  if (!process.stderr.isTTY) return;
+  tell(stderr.colors.dim(`Working in the background. For the reports: brood wait --job ${job}`));
+}
+
 /** From the end of the queue, so that no row is given the slot of another that was just cancelled. */
 function cancelRows(link: Link, { children }: Mapped): Promise<unknown> {
   const cancel = ({ id }: Child): Promise<unknown> => link.ask("cancel", { id, tree: true });
@@ -79,7 +85,6 @@ function reportPrinter({ rows }: Requests["map"]): (report: Report & { row: numb
     const cause = report.state === "failed" ? report.error.message : report.state;
     if (report.state !== "completed" && report.text === "" && causes.has(cause)) return;
     causes.add(cause);
-    const heading = `${stdout.colors.bold(`Row ${report.row}:`)} ${oneLine(rows[report.row - 1]?.label ?? "")}`;
-    await print(`${clip(heading, stdout.columns)}\n${framed(report, stdout)}`);
+    await print(titled(report, rows[report.row - 1]?.label ?? "", stdout));
   };
 }

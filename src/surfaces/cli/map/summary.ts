@@ -4,8 +4,8 @@ import type { Merge, Report } from "../../../lifecycle/records.js";
 import { counted, formatUsage } from "../../format.js";
 import type { Link } from "../daemon-link.js";
 import { stderr, tell } from "../output.js";
-import { type Counts, jobCommand, nextSteps, tally } from "../view/jobs.js";
-import { isLeft, leftLines, mergeAdvice, whereLanded } from "../view/merges.js";
+import { type Counts, nextSteps, tally } from "../view/jobs.js";
+import { isLeft, leftLines, whereLanded } from "../view/merges.js";
 
 const MOST_LISTED = 6;
 
@@ -38,8 +38,7 @@ export async function summarize(link: Link, { job, project }: Mapped, counts: Co
   const numbers = new Map(rows.map(({ child, row }: Ending) => [child, row]));
   for (const line of leftLines(left, stderr, ({ child }: Merge) => `row ${numbers.get(child)} (${child})`)) tell(line);
   if (!status) return;
-  for (const line of mergeAdvice(left, jobCommand(status, "merge"), stderr)) tell(line);
-  for (const line of nextSteps({ ...status, unmerged: status.unmerged - left.length }, stderr)) tell(line);
+  for (const line of nextSteps(status, stderr)) tell(line);
 }
 
 /** "Merged 38 of 40 on night; 2 left unmerged." */

@@ -3,6 +3,7 @@ import type { Job, Outcome } from "../../../lifecycle/records.js";
 import { formatUsage } from "../../format.js";
 import type { Display } from "../output.js";
 import { stateLabel } from "./children.js";
+import { mergeAdvice } from "./merges.js";
 import { oneLine } from "./text.js";
 
 export type Counts = Record<Outcome["state"], number>;
@@ -27,19 +28,17 @@ export function tally(counts: Counts, display: Display): string {
 }
 
 /** What is left to do, as commands to paste, each below its reason. */
-export function nextSteps(status: JobStatus, { colors }: Display): string[] {
+export function nextSteps(status: JobStatus, display: Display): string[] {
+  const { colors } = display;
   const { live, failed, cancelled } = status.summary;
+  const untried = status.unmerged - status.keptOut.length;
   const step = (count: number, reason: string, ...commands: string[]): string[] =>
     count > 0 ? [reason, ...commands.map((command) => `  ${colors.cyan(jobCommand(status, command))}`)] : [];
   return [
+    ...mergeAdvice(status.keptOut, jobCommand(status, "merge"), display),
     ...step(live, `To wait for the ${live} still at work:`, "wait"),
     ...step(failed + cancelled, `To go on with the ${failed + cancelled} that did not complete:`, "retry"),
-    ...step(
-      status.unmerged,
-      `To review and merge the ${status.unmerged} that completed with changes:`,
-      "diff --stat",
-      "merge",
-    ),
+    ...step(untried, `To review and merge the ${untried} that completed with changes:`, "diff --stat", "merge"),
   ];
 }
 

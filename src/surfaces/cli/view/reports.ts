@@ -6,7 +6,7 @@ import { counted, formatTime, isMendable } from "../../format.js";
 import type { Display } from "../output.js";
 import { stateLabel } from "./children.js";
 import { detailOf, evidenceOf, isLeft } from "./merges.js";
-import { indent, oneLine, wrap } from "./text.js";
+import { clip, indent, oneLine, wrap } from "./text.js";
 
 /** A report or message under a heading. Its text is indented, so it cannot pass for a heading or a remark of ours. */
 export function framed(delivery: Delivery, display: Display): string {
@@ -21,6 +21,12 @@ export function framed(delivery: Delivery, display: Display): string {
     ...(text ? [indent(text)] : []),
     ...(delivery.type === "report" ? reportRemarks(withoutRedBranchOutput(delivery), display) : []),
   ].join("\n");
+}
+
+/** A report of a job, below a line that says which piece of work it is about. */
+export function titled(report: Report, about: string, display: Display): string {
+  const title = `${display.colors.bold(report.row ? `Row ${report.row}:` : "Task:")} ${oneLine(about)}`;
+  return `${clip(title, display.columns)}\n${framed(report, display)}`;
 }
 
 /** What there is to say of a report beside its text: its warnings, and why it failed. */
@@ -48,7 +54,7 @@ function withoutRedBranchOutput(report: Report): Report {
 
 function worktreeLines({ child, worktree, merge }: Report, { colors }: Display): string[] {
   if (merge?.state === "merged") {
-    return [`${colors.dim("merged:")} into ${oneLine(merge.branch ?? "")}, as ${merge.commit.slice(0, 8)}`];
+    return [`${colors.dim("merged:")}   into ${oneLine(merge.branch ?? "")}, as ${merge.commit.slice(0, 8)}`];
   }
   // A report still names a worktree that has been discarded since.
   if (!worktree || !existsSync(worktree.path)) return [];
