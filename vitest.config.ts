@@ -1,6 +1,6 @@
 import { defineConfig } from "vitest/config";
 
-/** Our modules are loaded anew for each file, by the setup file, and packages only once. */
+/** A worker loads each module once for all of its files, so a test restores whatever it replaces. */
 const onOwnParts = {
   setupFiles: ["tests/support/environment.ts"],
   isolate: false,

@@ -1,6 +1,5 @@
 import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
-import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import type { Child } from "../../src/lifecycle/records.js";
@@ -8,6 +7,7 @@ import { builtFile } from "../../src/package.js";
 import { connectDaemon } from "../../src/supervisor/daemon/client.js";
 import { dial } from "../../src/supervisor/daemon/dial.js";
 import { type Script, type Step, scriptedAgent } from "../../src/testing/index.js";
+import { scratch } from "./scratch.js";
 
 export const broodCommand = [process.execPath, builtFile("brood.cjs")];
 
@@ -33,7 +33,7 @@ interface RunOptions {
 
 /** The built command with a home of its own. Its commands and its daemon end with the test. */
 export class Cli {
-  readonly folder = realpathSync(mkdtempSync(join(tmpdir(), "brood-cli-")));
+  readonly folder = scratch("brood-cli-");
   readonly env: Record<string, string>;
   readonly #running: Running[] = [];
 
@@ -45,7 +45,6 @@ export class Cli {
       await Promise.all(this.#running.map((running) => running.done));
       // Not stopDaemon, which also waits for init to collect the process: a second a test in some containers.
       await (await dial(this.home, { type: "stop" }))?.closed;
-      rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
     });
   }
 

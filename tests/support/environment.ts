@@ -1,9 +1,6 @@
 // Runs before each core or stress test file. Whatever the developer's shell holds, such as a BROOD_CHILD_ID, an OTLP
 // endpoint or a home with agent definitions, reaches no supervisor and no agent of a test.
-import { vi } from "vitest";
-
 const KEPT = /^(?:PATH|TMPDIR|NODE_ENV|NO_COLOR|VITEST.*)$/;
 
 for (const name of Object.keys(process.env)) if (!KEPT.test(name)) delete process.env[name];
 process.env.HOME = "/nonexistent";
-vi.resetModules();

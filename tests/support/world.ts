@@ -1,17 +1,12 @@
-import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
 import { setImmediate as nextTick } from "node:timers/promises";
 import { onTestFinished } from "vitest";
 import { defineAgent } from "../../src/index.js";
 import { openWithClock } from "../../src/surfaces/library/open.js";
 import { manualClock } from "./clock.js";
+import { scratch } from "./scratch.js";
 
-export function scratch() {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), "brood-test-")));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
+export { scratch };
 
 /** A supervisor on a real store and a manual clock, with the agent `puppet`, whose every turn the test plays. */
 export async function world({ home = scratch(), agents = {}, clock = manualClock(), ...settings } = {}) {

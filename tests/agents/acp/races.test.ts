@@ -1,22 +1,20 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { PassThrough } from "node:stream";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import * as processes from "../../../src/agents/process/processes.js";
 import { scriptedAgent } from "../../../src/testing/index.js";
 import { isRunning } from "../../support/processes.js";
 import { readLog, scratch, settle, transcript, world } from "../../support/world.js";
 
 /** While it is set, agents are streams that the test writes to, since no real process can act within our tick. */
 let streams;
-vi.mock("../../../src/agents/process/processes.js", async (original) => {
-  const { openProcesses } = await original();
-  return {
-    async openProcesses(folder) {
-      const real = await openProcesses(folder);
-      return { start: (options) => streams?.() ?? real.start(options), close: () => real.close() };
-    },
-  };
+const { openProcesses } = processes;
+const opening = vi.spyOn(processes, "openProcesses").mockImplementation(async (folder) => {
+  const real = await openProcesses(folder);
+  return { start: (options) => streams?.() ?? real.start(options), close: () => real.close() };
 });
+afterAll(() => opening.mockRestore());
 
 const LIMIT = "5-hour usage limit reached. Resets in 4hr 19min.";
 const OUTCOMES = {

@@ -80,13 +80,16 @@ test("an agent's text is whole on stdin, and harmless in the message", async () 
   await asking;
 });
 
-test("forty at once go one by one, in order, and close() sends them all", async () => {
+test("forty at once go one by one, in order, and close() sends those of the runs that it ends", async () => {
   const alone = `mkdir "$BROOD_HOME/alone" || exit; ${RECORD}; rmdir "$BROOD_HOME/alone"`;
-  const { brood, home, start } = await world({ notify: alone, limits: { concurrency: 40 } });
-  await Promise.all(Array.from({ length: 40 }, () => start({ background: true })));
+  const { brood, home, start } = await world({ notify: alone, limits: { concurrency: 44 } });
+  const started = await Promise.all(Array.from({ length: 44 }, () => start({ background: true })));
+  for (const [, turn] of started.slice(0, 40)) turn.end();
+  // They are awaited here, since close() sends for ten seconds only.
+  await expect.poll(() => lines(home, "messages")).toHaveLength(40);
   await brood.close();
   const order = told(home).map(({ seq }) => seq);
-  expect(order).toHaveLength(40);
+  expect(order).toHaveLength(44);
   expect(order).toEqual(order.toSorted((a, b) => a - b));
 });
 
