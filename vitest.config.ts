@@ -7,6 +7,21 @@ const onOwnParts = {
   hookTimeout: 60_000,
 };
 
+const onProcesses = {
+  ...onOwnParts,
+  // Much of a test's time is spent waiting for a process.
+  maxWorkers: 4,
+  sequence: { groupOrder: 1 },
+  testTimeout: 60_000,
+  expect: { poll: { timeout: 30_000, interval: 20 } },
+};
+
+/** These start `brood`, git or bubblewrap many times in each test, which is too slow for the loop of `npm test`. */
+const END_TO_END = [
+  "tests/{docs,examples}.test.ts",
+  "tests/{surfaces,supervisor/daemon,features/merge,features/sandbox}/**/*.test.ts",
+];
+
 // The time limits only catch a hang: no test passes or fails by its speed.
 export default defineConfig({
   test: {
@@ -14,17 +29,13 @@ export default defineConfig({
     projects: [
       {
         test: {
-          ...onOwnParts,
+          ...onProcesses,
           name: "core",
           include: ["tests/**/*.test.ts"],
-          exclude: ["tests/real-agents/**", "tests/browser/**", "tests/remote/**", "tests/stress/**"],
-          // Much of a test's time is spent waiting for a process.
-          maxWorkers: 4,
-          sequence: { groupOrder: 1 },
-          testTimeout: 60_000,
-          expect: { poll: { timeout: 30_000, interval: 20 } },
+          exclude: ["tests/{real-agents,browser,remote,stress}/**", ...END_TO_END],
         },
       },
+      { test: { ...onProcesses, name: "e2e", include: END_TO_END } },
       {
         test: {
           ...onOwnParts,

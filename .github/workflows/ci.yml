@@ -26,4 +26,4 @@ jobs:
           node-version: "20.20"
       - run: npm ci
       # The sandbox needs Linux.
-      - run: npm test -- --exclude 'tests/features/sandbox/**'
+      - run: npm test -- --project e2e --exclude 'tests/features/sandbox/**'
