@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
+import { MARKER } from "../../../src/agents/process/marker.js";
 import { connectDaemon } from "../../../src/supervisor/daemon/client.js";
 import { findDaemon } from "../../../src/supervisor/daemon/control.js";
 import type { Step } from "../../../src/testing/index.js";
@@ -82,7 +83,8 @@ test("after kill -9 no process is left, and a run between turns does not go on",
   await expect.poll(running).toEqual([]);
 
   const { env } = jsonLines<{ env: Record<string, string> }>(readFileSync(cli.path("log"), "utf8"))[0] ?? {};
-  const late = await cli.start(["ps"], { env }).done;
+  // With the marker it would be one of the tree, which the watchdog may still be ending.
+  const late = await cli.start(["ps"], { env: { ...env, [MARKER]: "" } }).done;
   expect(late).toMatchObject({ code: 1, stderr: expect.stringContaining("it is not running") });
   expect(await findDaemon(cli.home)).toBeUndefined();
 
