@@ -67,6 +67,8 @@ export default defineConfig({
         test: {
           name: "agents",
           include: ["tests/real-agents/*.test.ts"],
+          maxWorkers: 4,
+          sequence: { groupOrder: 2 },
           testTimeout: 180_000,
           hookTimeout: 60_000,
           expect: { poll: { timeout: 90_000, interval: 50 } },
