@@ -67,7 +67,8 @@ export default defineConfig({
         test: {
           name: "agents",
           include: ["tests/real-agents/*.test.ts"],
-          maxWorkers: 4,
+          tags: [{ name: "extended", description: "Cases of the matrix that have a CI job of their own, for time." }],
+          maxWorkers: 3,
           sequence: { groupOrder: 2 },
           testTimeout: 180_000,
           hookTimeout: 60_000,

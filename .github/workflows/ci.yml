@@ -14,6 +14,16 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
         shell: bash -el {0}
+  extended-agents:
+    runs-on: ubuntu-22.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: "20.20"
+      - run: sudo apt-get update && sudo apt-get install -y bubblewrap
+      - run: npm ci && npm run test:agents -- --tags-filter extended
   node-24-with-ps:
     runs-on: ubuntu-22.04
     timeout-minutes: 45

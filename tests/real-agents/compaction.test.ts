@@ -43,11 +43,12 @@ test.each(AGENTS)("%s: instructions hold after a compaction in mid-run", async (
 
 test("opencode: in a shared process, a compacted session is told its own instructions again", async () => {
   const [[, , work]] = AGENTS;
-  const replies: Reply[] = [
-    { ...work, usage: FULL },
-    { ...work, content: "Going on." },
-  ];
-  const { json, write, configure, requests } = await setUp(opencode, () => replies.shift() ?? "Finished.");
+  // OpenCode does not wait for the reminder, and no real model answers this fast. So it works on until it is told.
+  const { json, write, configure, requests } = await setUp(opencode, (request): Reply => {
+    if (requests.length === 1) return { ...work, usage: FULL };
+    if (said(request).includes(RULE) || requests.length > 50) return "Finished.";
+    return call("bash", { command: `echo ${requests.length}`, description: "Count" });
+  });
   configure({ defaultAgent: "opencode" });
   write("../brood/agents/careful.md", DEFINITION);
 

@@ -28,5 +28,12 @@ export function opencode(provider: Provider): Offline {
       OPENCODE_DISABLE_MODELS_FETCH: "1",
       OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
     },
+    // As after a first use. Without them, a quarter of every start goes to an install of its plugin package.
+    files: {
+      ".config/opencode/node_modules/.keep": "",
+      ".config/opencode/package-lock.json": JSON.stringify({
+        packages: { "": { dependencies: { "@opencode-ai/plugin": "*" } } },
+      }),
+    },
   };
 }
