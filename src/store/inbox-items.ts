@@ -6,6 +6,8 @@ import { RowCache } from "./row-cache.js";
 import type { Value } from "./sqlite.js";
 import { type ItemColumns, standInItem } from "./stand-ins.js";
 
+const ITEMS = `SELECT id, inbox, state, ${BODY} FROM items`;
+
 /** One query reads a longer inbox faster than its items can be looked up. */
 const LONGEST_INBOX = 16;
 
@@ -15,7 +17,10 @@ export class InboxItems {
   readonly #inboxes = new BoundedMap<Address, Set<string>>();
 
   constructor(private readonly database: Connection) {
-    this.#rows = new RowCache(database, (id) => this.#select("WHERE id = ?", id)[0]);
+    this.#rows = new RowCache(database, (id) => {
+      const row = database.get<ItemColumns>(`${ITEMS} WHERE id = ?`, id);
+      return row && itemFrom(row);
+    });
   }
 
   get(id: string): Item | undefined {
@@ -64,7 +69,7 @@ export class InboxItems {
   /** The stand-ins of those that are damaged. */
   damaged(): Item[] {
     this.#rows.flush();
-    const rows = this.database.all<ItemColumns>(`SELECT id, inbox, state, ${BODY} FROM items`);
+    const rows = this.database.all<ItemColumns>(ITEMS);
     return rows.filter(({ body }) => !decode(body, SHAPES.item)).map(standInItem);
   }
 
@@ -82,7 +87,10 @@ export class InboxItems {
   }
 
   #select(where: string, ...values: Value[]): Item[] {
-    const rows = this.database.all<ItemColumns>(`SELECT id, inbox, state, ${BODY} FROM items ${where}`, ...values);
-    return rows.map((row) => decode<Item>(row.body, SHAPES.item) ?? standInItem(row));
+    return this.database.all<ItemColumns>(`${ITEMS} ${where}`, ...values).map(itemFrom);
   }
+}
+
+function itemFrom(row: ItemColumns): Item {
+  return decode<Item>(row.body, SHAPES.item) ?? standInItem(row);
 }

@@ -42,14 +42,17 @@ export function withKeys<Row extends GivenRow>(rows: Row[], parent: ChildRow | u
 
 /** The children that are a job's rows under that parent, those that have since left its file included. */
 export function rowsOf({ life }: Core, job: string, parent: ChildRow | undefined): ChildRow[] {
-  return life.store
-    .children({ group: job })
-    .filter((child) => optionsOf<RowOptions>(child).row && child.ancestors[0] === parent?.id);
+  return life.store.children({ group: job }).filter((child) => isRow(child, job, parent));
+}
+
+export function isRow(child: ChildRow, job: string, parent: ChildRow | undefined): boolean {
+  return child.spec.group?.id === job && child.ancestors[0] === parent?.id && !!optionsOf<RowOptions>(child).row;
 }
 
 /** Gives rows the children that they had before they had keys: before `--key` was given, or in store format 1. */
-export function adopt(core: Core, job: JobRow, rows: KeyedRow[], earlier: ChildRow[]): void {
-  const wanted = withoutChild(core, job, rows);
+export function adopt(core: Core, job: JobRow, wanted: KeyedRow[], parent: ChildRow | undefined): void {
+  if (wanted.length === 0) return;
+  const earlier = rowsOf(core, job.id, parent);
   const byPrompt = new Map(wanted.map((row) => [row.row.key, row]));
   const byValues = new Map(wanted.flatMap((row) => (row.key === undefined ? [] : [[row.row.values, row] as const])));
   // Where a row has had several, one that completed comes last, and so stays.
@@ -63,15 +66,17 @@ export function adopt(core: Core, job: JobRow, rows: KeyedRow[], earlier: ChildR
   }
 }
 
-/** How many rows have no child, though one with their values completed under another prompt. */
-export function countRedone(core: Core, job: JobRow, rows: KeyedRow[], earlier: ChildRow[]): number {
+/** For how many of these rows, which have no child, one with their values completed under another prompt. */
+export function countRedone(core: Core, jobs: JobRow[], rows: KeyedRow[], parent: ChildRow | undefined): number {
+  if (rows.length === 0) return 0;
+  const earlier = jobs.flatMap(({ id }) => rowsOf(core, id, parent));
   const done = new Set(
     earlier.flatMap((child) => (child.state === "completed" ? optionsOf<RowOptions>(child).row?.values : [])),
   );
-  return withoutChild(core, job, rows).filter(({ row }) => done.has(row.values)).length;
+  return rows.filter(({ row }) => done.has(row.values)).length;
 }
 
-function withoutChild(core: Core, job: JobRow, rows: KeyedRow[]): KeyedRow[] {
+export function withoutChild(core: Core, job: JobRow, rows: KeyedRow[]): KeyedRow[] {
   const taken = keysIn(core, job);
   return rows.filter(({ known }) => !taken.has(known.digest));
 }

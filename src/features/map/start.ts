@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { validate } from "../../config/validate.js";
-import { type Child, type ChildRow, cancelTrees, type Lifecycle, type Spec } from "../../lifecycle/index.js";
+import { type ChildRow, cancelTrees, type Lifecycle, type Spec } from "../../lifecycle/index.js";
 import type { Budget } from "../budget/index.js";
 import { type Call, type Core, changeOptions, optionsOf, text } from "../feature.js";
 import {
@@ -16,13 +16,13 @@ import {
 import { onBranch, requireFreeBranches } from "../worktrees/index.js";
 import { forgetSpending } from "./budget.js";
 import { jobsOfMap } from "./job.js";
-import { adopt, countRedone, type KeyedRow, type RowOptions, rowsOf, withKeys } from "./rows.js";
+import { adopt, countRedone, isRow, type KeyedRow, type RowOptions, rowsOf, withKeys, withoutChild } from "./rows.js";
 
 export interface Mapped {
   job: string;
   project: string;
-  /** One for each row, in order. None if it was held back. */
-  children: Child[];
+  /** For each row, in order, its child and that child's latest run. None if it was held back. */
+  children: { id: string; run?: number }[];
   notes: string[];
   /** With `careful`: why nothing was started. */
   heldBack?: string;
@@ -68,26 +68,23 @@ export async function startMap(call: Call & Core, request: z.output<typeof mapIn
   while (endings().length > 0) await Promise.all(endings());
 
   const group = { id: job.id, concurrency: request.concurrency ?? child.spec.limits.concurrency };
-  const earlier = rowsOf(call, job.id, parent);
-  adopt(call, job, rows, earlier);
-  if (!fresh)
-    requireBranches(
-      call,
-      child.spec,
-      rows.filter(({ known }) => !childWithKey(call, job, known.digest)),
-    );
-  const redone = fresh
-    ? 0
-    : countRedone(call, job, rows, [...earlier, ...others.flatMap(({ id }) => rowsOf(call, id, parent))]);
+  adopt(call, job, withoutChild(call, job, rows), parent);
+  const unmatched = fresh ? [] : withoutChild(call, job, rows);
+  requireBranches(call, child.spec, unmatched);
+  const redone = countRedone(call, [job, ...others], unmatched, parent);
   const named = { job: job.name, project: job.project };
   if (redone > 0 && request.careful) {
     dropEmptyJobs(call);
     return { ...named, children: [], notes: [], heldBack: redoing(redone, keyed) };
   }
   if (redone > 0) notes.push(redoing(redone, keyed));
-  for (const { id } of earlier) if (life.live.has(id)) applyLimits(life, id, { ...child.spec, group });
+  for (const id of life.live.keys()) {
+    if (isRow(life.child(id), job.id, parent)) applyLimits(life, id, { ...child.spec, group });
+  }
 
   const placing = rows.map(({ label, prompt: text, checkArgs, row, known, branch }) => {
+    const earlier = childWithKey(call, job, known.digest);
+    if (earlier) renumber(life, earlier, row.number);
     const spec = onBranch({ ...child.spec, group, options: { ...child.spec.options, checkArgs, row } }, branch);
     const planned = {
       child: { ...child, task: text.slice(0, 60).includes(label.slice(0, 30)) ? text : `${label}: ${text}`, spec },
@@ -99,11 +96,11 @@ export async function startMap(call: Call & Core, request: z.output<typeof mapIn
   });
   life.slots.grant();
   const placed = await Promise.all(placing);
-  const children = placed.map((one, at): Child => {
-    const id = "prompted" in one ? one.prompted.run.child.id : one.child;
-    renumber(life, id, at + 1);
-    return call.view(id);
-  });
+  const children = placed.map((one) =>
+    "prompted" in one
+      ? { id: one.prompted.run.child.id, run: one.prompted.run.row.number }
+      : { id: one.child, run: one.run },
+  );
   return { ...named, children, notes: [...notes, ...recap(placed, request.recap)] };
 }
 
@@ -139,9 +136,9 @@ function applyLimits(life: Lifecycle, id: string, now: Spec): void {
   if (run) run.slot.share = now.group?.concurrency;
 }
 
-function renumber(life: Lifecycle, id: string, number: number): void {
-  const { row } = optionsOf<RowOptions>(life.child(id));
-  if (row && row.number !== number) changeOptions<RowOptions>(life, id, { row: { ...row, number } });
+function renumber(life: Lifecycle, child: ChildRow, number: number): void {
+  const { row } = optionsOf<RowOptions>(child);
+  if (row && row.number !== number) changeOptions<RowOptions>(life, child.id, { row: { ...row, number } });
 }
 
 function recap(placed: Placement[], isWanted: boolean): string[] {

@@ -22,6 +22,7 @@ export const LEDGER_TABLE = `
     PRIMARY KEY (child, run, agent, model)
   ) WITHOUT ROWID;
   CREATE INDEX usage_by_job ON usage (job, project) WHERE job IS NOT NULL;
+  CREATE INDEX usage_by_agent ON usage (agent, child, run, at, inputTokens, outputTokens, costUsd);
   INSERT OR IGNORE INTO usage
   SELECT child, number, runs.body ->> '$.agent', coalesce(children.body ->> '$.model', children.body ->> '$.spec.model', ''),
          runs.body ->> '$.startedAt', coalesce(root.body ->> '$.spec.options.worktree.source', root.body ->> '$.spec.cwd'), NULL,
@@ -39,8 +40,13 @@ const ADD = `
 const groupsOf = (name: string, share = "child, run"): string => `
   SELECT name, count(*) AS runs, count(*) - count(costUsd) AS unpriced, ${SUMS}
   FROM (SELECT ${name} AS name, ${SUMS} FROM usage WHERE at >= ? GROUP BY ${share}) GROUP BY name`;
+const runsOfAgent = (condition: string): string =>
+  `(SELECT count(*) FROM (SELECT DISTINCT child, run FROM usage WHERE agent = part.agent AND at >= ?1 AND ${condition}))`;
 const GROUPS = {
-  agent: groupsOf("agent", "child, run, agent"),
+  // The default has an index to follow, which spares it the sorting that takes most of the others' time.
+  agent: `SELECT *, runs - priced AS unpriced FROM (
+            SELECT agent AS name, ${runsOfAgent("true")} AS runs, ${runsOfAgent("costUsd NOT NULL")} AS priced, ${SUMS}
+            FROM usage AS part WHERE at >= ?1 GROUP BY agent)`,
   model: groupsOf("model", "child, run, model"),
   job: groupsOf("job"),
   project: groupsOf("project"),

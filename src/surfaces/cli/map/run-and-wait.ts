@@ -1,5 +1,5 @@
 import type { Mapped } from "../../../features/map/index.js";
-import type { Child, Report } from "../../../lifecycle/records.js";
+import type { Report } from "../../../lifecycle/records.js";
 import type { Api, Requests } from "../../../supervisor/api.js";
 import { logChildren } from "../ci/progress.js";
 import { StepSummary } from "../ci/step-summary.js";
@@ -25,8 +25,8 @@ export async function runMapAndWait(link: Link, request: Requests["map"], option
     process.exitCode = EXIT_CODES.cancelled;
     return tell("Nothing was started.");
   }
-  const ids = map.children.map(({ id }: Child) => id);
-  if (options.background) return printStarted(map, options);
+  const ids = map.children.map(({ id }) => id);
+  if (options.background) return printStarted(link, map.job, ids, options);
 
   const counts = { completed: 0, failed: 0, cancelled: 0 };
   const progress = new MapProgress(link, new Set(ids), counts, !options.json && isWatched());
@@ -65,17 +65,16 @@ export async function runMapAndWait(link: Link, request: Requests["map"], option
   await summarize(link, map, counts, endings);
 }
 
-async function printStarted({ job, children }: Mapped, { json }: Options): Promise<void> {
-  if (json) return printJson(children);
-  await print(children.map(({ id }: Child) => id).join("\n"));
+async function printStarted(link: Link, job: string, ids: string[], { json }: Options): Promise<void> {
+  if (json) return printJson(await Promise.all(ids.map(async (id) => (await link.ask("show", { id })).child)));
+  await print(ids.join("\n"));
   if (!process.stderr.isTTY) return;
   tell(stderr.colors.dim(`Working in the background. For the reports: brood wait --job ${job}`));
 }
 
 /** From the end of the queue, so that no row is given the slot of another that was just cancelled. */
 function cancelRows(link: Link, { children }: Mapped): Promise<unknown> {
-  const cancel = ({ id }: Child): Promise<unknown> => link.ask("cancel", { id, tree: true });
-  return Promise.all(children.toReversed().map(cancel));
+  return Promise.all(children.toReversed().map(({ id }) => link.ask("cancel", { id, tree: true })));
 }
 
 /** When one cause ends hundreds of rows before they say a word, it is shown once. The summary counts them. */
