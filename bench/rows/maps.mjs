@@ -4,7 +4,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { atMost, mb, ms, times } from "../figures.mjs";
 import { inLab } from "../lab.mjs";
-import { peakResidentMemory } from "../measure.mjs";
+import { medians, peakResidentMemory } from "../measure.mjs";
 
 const [FEW, MANY] = [1000, 10_000];
 const BUDGETS = { "": [], " with a budget": ["--max-cost", "100"] };
@@ -39,5 +39,5 @@ async function mapOf(lab, count, flags) {
     assert.equal(stdout.match(/"state":"completed"/g).length, count);
     return wall;
   };
-  return { first: await run(), memory: peakResidentMemory(pid), again: await run() };
+  return { first: await run(), memory: peakResidentMemory(pid), ...(await medians(3, { again: run })) };
 }

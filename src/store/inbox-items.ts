@@ -6,8 +6,6 @@ import { RowCache } from "./row-cache.js";
 import type { Value } from "./sqlite.js";
 import { type ItemColumns, standInItem } from "./stand-ins.js";
 
-const ITEMS = `SELECT id, inbox, state, ${BODY} FROM items`;
-
 /** One query reads a longer inbox faster than its items can be looked up. */
 const LONGEST_INBOX = 16;
 
@@ -18,8 +16,8 @@ export class InboxItems {
 
   constructor(private readonly database: Connection) {
     this.#rows = new RowCache(database, (id) => {
-      const row = database.get<ItemColumns>(`${ITEMS} WHERE id = ?`, id);
-      return row && itemFrom(row);
+      const body = database.body("items WHERE id = ?", id);
+      return body === undefined ? undefined : (decode<Item>(body, SHAPES.item) ?? this.#select("WHERE id = ?", id)[0]);
     });
   }
 
@@ -69,7 +67,7 @@ export class InboxItems {
   /** The stand-ins of those that are damaged. */
   damaged(): Item[] {
     this.#rows.flush();
-    const rows = this.database.all<ItemColumns>(ITEMS);
+    const rows = this.database.all<ItemColumns>(`SELECT id, inbox, state, ${BODY} FROM items`);
     return rows.filter(({ body }) => !decode(body, SHAPES.item)).map(standInItem);
   }
 
@@ -87,10 +85,7 @@ export class InboxItems {
   }
 
   #select(where: string, ...values: Value[]): Item[] {
-    return this.database.all<ItemColumns>(`${ITEMS} ${where}`, ...values).map(itemFrom);
+    const rows = this.database.all<ItemColumns>(`SELECT id, inbox, state, ${BODY} FROM items ${where}`, ...values);
+    return rows.map((row) => decode<Item>(row.body, SHAPES.item) ?? standInItem(row));
   }
-}
-
-function itemFrom(row: ItemColumns): Item {
-  return decode<Item>(row.body, SHAPES.item) ?? standInItem(row);
 }

@@ -15,8 +15,6 @@ import type { Value } from "./sqlite.js";
 import { type ChildColumns, standInChild, standInRun } from "./stand-ins.js";
 import { Transcripts } from "./transcripts.js";
 
-const CHILDREN = `SELECT id, root, reports_to, name, live, ${BODY} FROM children`;
-
 /** The lifecycle's records, in the tables of that database. */
 export function storeOn(database: Connection): Store {
   const transcripts = new Transcripts(database);
@@ -25,16 +23,14 @@ export function storeOn(database: Connection): Store {
   const runs = new RowCache<RunRow>(database, (key) => readRun(...(JSON.parse(key) as [string, number])));
 
   function selectChildren(where: string, ...values: Value[]): ChildRow[] {
-    return database.all<ChildColumns>(`${CHILDREN} WHERE ${where} ORDER BY rowid`, ...values).map(childFrom);
+    const sql = `SELECT id, root, reports_to, name, live, ${BODY} FROM children WHERE ${where} ORDER BY rowid`;
+    const rows = database.all<ChildColumns>(sql, ...values);
+    return rows.map((row) => decode<ChildRow>(row.body, SHAPES.child) ?? standInChild(database, row));
   }
 
   function readChild(id: string): ChildRow | undefined {
-    const row = database.get<ChildColumns>(`${CHILDREN} WHERE id = ?`, id);
-    return row && childFrom(row);
-  }
-
-  function childFrom(row: ChildColumns): ChildRow {
-    return decode<ChildRow>(row.body, SHAPES.child) ?? standInChild(database, row);
+    const body = database.body("children WHERE id = ?", id);
+    return body === undefined ? undefined : (decode<ChildRow>(body, SHAPES.child) ?? selectChildren("id = ?", id)[0]);
   }
 
   function readRun(id: string, number: number): RunRow | undefined {

@@ -33,10 +33,10 @@ export async function placeChild(
   const { life } = core;
   const { child, prompt, by, notes } = planned;
   const member = { job: job.id, key: key.text, prompt: digestOf(prompt.text) };
-  const spec: Spec = { ...child.spec, options: { ...child.spec.options, job: job.name, member } };
+  const spec = (): Spec => ({ ...child.spec, options: { ...child.spec.options, job: job.name, member } });
   const known = childWithKey(core, job, key.digest);
   if (!known) {
-    const prompted = spawn(life, { ...child, spec }, prompt, by);
+    const prompted = spawn(life, { ...child, spec: spec() }, prompt, by);
     joinJob(core, job, key.digest, life.child(prompted.run.child.id));
     return { prompted, notes, was: "new" };
   }
@@ -45,10 +45,9 @@ export async function placeChild(
 
   const earlier = progressSince(life, known, judged === "first" ? 1 : known.run, by);
   if (!earlier)
-    return { prompted: await resume(life, known.id, child.mode, by, { prompt, spec }), notes, was: "resumed" };
+    return { prompted: await resume(life, known.id, child.mode, by, { prompt, spec: spec() }), notes, was: "resumed" };
   const changed = optionsOf<JobOptions>(known).member?.prompt !== member.prompt;
-  const [then, now] = [known, child].map((one) => realPathOf(core.originalDirectory(one.spec.cwd)));
-  const news = changed ? "another prompt" : then !== now && `another directory, ${then}`;
+  const news = changed ? "another prompt" : otherDirectory(core, known.spec.cwd, child.spec.cwd);
   return { child: known.id, ...earlier, changed, notes: news ? [notRedone(key.text, known.id, news)] : [] };
 }
 
@@ -78,13 +77,14 @@ export function placeFollowUp(call: Call & Core, followUp: FollowUp, text: strin
 /** The first run from that one on which completed, or else the live one. Nothing, if the work was left unfinished. */
 function progressSince(
   life: Lifecycle,
-  { id, root, run: last }: ChildRow,
+  { id, root, state, run: last }: ChildRow,
   first: number,
   by: Actor,
 ): { run: number; was: "completed" | "live" } | undefined {
   bringEnvironment(life, root, by);
   for (let run = first; run <= last; run++) {
-    if (life.store.run(id, run)?.outcome?.state === "completed") return { run, was: "completed" };
+    const ended = run === last ? state : life.store.run(id, run)?.outcome?.state;
+    if (ended === "completed") return { run, was: "completed" };
   }
   return life.live.has(id) ? { run: last, was: "live" } : undefined;
 }
@@ -93,6 +93,12 @@ function progressSince(
 export function endingOf(life: Lifecycle, id: string): Promise<void> | undefined {
   const run = life.live.get(id);
   return run?.row.outcome && run.ended;
+}
+
+function otherDirectory(core: Core, given: string, wanted: string): string | undefined {
+  if (given === wanted) return undefined;
+  const [then, now] = [given, wanted].map((cwd) => realPathOf(core.originalDirectory(cwd)));
+  return then === now ? undefined : `another directory, ${then}`;
 }
 
 function notRedone(key: string | undefined, id: string, given: string): string {

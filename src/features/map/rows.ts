@@ -49,9 +49,13 @@ export function isRow(child: ChildRow, job: string, parent: ChildRow | undefined
   return child.spec.group?.id === job && child.ancestors[0] === parent?.id && !!optionsOf<RowOptions>(child).row;
 }
 
-/** Gives rows the children that they had before they had keys: before `--key` was given, or in store format 1. */
-export function adopt(core: Core, job: JobRow, wanted: KeyedRow[], parent: ChildRow | undefined): void {
-  if (wanted.length === 0) return;
+/**
+ * Gives rows the children that they had before they had keys: before `--key` was given, or in store format 1. Returns
+ * the rows that still have none.
+ */
+export function adopt(core: Core, job: JobRow, rows: KeyedRow[], parent: ChildRow | undefined): KeyedRow[] {
+  const wanted = withoutChild(core, job, rows);
+  if (wanted.length === 0) return [];
   const earlier = rowsOf(core, job.id, parent);
   const byPrompt = new Map(wanted.map((row) => [row.row.key, row]));
   const byValues = new Map(wanted.flatMap((row) => (row.key === undefined ? [] : [[row.row.values, row] as const])));
@@ -64,6 +68,7 @@ export function adopt(core: Core, job: JobRow, wanted: KeyedRow[], parent: Child
     changeOptions<JobOptions>(core.life, child.id, { job: job.name, member: { job: job.id, key: row.key, prompt } });
     joinJob(core, job, row.known.digest, child);
   }
+  return withoutChild(core, job, wanted);
 }
 
 /** For how many of these rows, which have no child, one with their values completed under another prompt. */
@@ -76,7 +81,7 @@ export function countRedone(core: Core, jobs: JobRow[], rows: KeyedRow[], parent
   return rows.filter(({ row }) => done.has(row.values)).length;
 }
 
-export function withoutChild(core: Core, job: JobRow, rows: KeyedRow[]): KeyedRow[] {
+function withoutChild(core: Core, job: JobRow, rows: KeyedRow[]): KeyedRow[] {
   const taken = keysIn(core, job);
   return rows.filter(({ known }) => !taken.has(known.digest));
 }

@@ -16,7 +16,7 @@ import {
 import { onBranch, requireFreeBranches } from "../worktrees/index.js";
 import { forgetSpending } from "./budget.js";
 import { jobsOfMap } from "./job.js";
-import { adopt, countRedone, isRow, type KeyedRow, type RowOptions, rowsOf, withKeys, withoutChild } from "./rows.js";
+import { adopt, countRedone, isRow, type KeyedRow, type RowOptions, rowsOf, withKeys } from "./rows.js";
 
 export interface Mapped {
   job: string;
@@ -68,10 +68,9 @@ export async function startMap(call: Call & Core, request: z.output<typeof mapIn
   while (endings().length > 0) await Promise.all(endings());
 
   const group = { id: job.id, concurrency: request.concurrency ?? child.spec.limits.concurrency };
-  adopt(call, job, withoutChild(call, job, rows), parent);
-  const unmatched = fresh ? [] : withoutChild(call, job, rows);
-  requireBranches(call, child.spec, unmatched);
-  const redone = countRedone(call, [job, ...others], unmatched, parent);
+  const unmatched = adopt(call, job, rows, parent);
+  if (!fresh) requireBranches(call, child.spec, unmatched);
+  const redone = fresh ? 0 : countRedone(call, [job, ...others], unmatched, parent);
   const named = { job: job.name, project: job.project };
   if (redone > 0 && request.careful) {
     dropEmptyJobs(call);
@@ -82,6 +81,8 @@ export async function startMap(call: Call & Core, request: z.output<typeof mapIn
     if (isRow(life.child(id), job.id, parent)) applyLimits(life, id, { ...child.spec, group });
   }
 
+  // Outside a transaction, each row's every read would take a lock of its own.
+  call.database.begin();
   const placing = rows.map(({ label, prompt: text, checkArgs, row, known, branch }) => {
     const earlier = childWithKey(call, job, known.digest);
     if (earlier) renumber(life, earlier, row.number);
