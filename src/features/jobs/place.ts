@@ -77,14 +77,13 @@ export function placeFollowUp(call: Call & Core, followUp: FollowUp, text: strin
 /** The first run from that one on which completed, or else the live one. Nothing, if the work was left unfinished. */
 function progressSince(
   life: Lifecycle,
-  { id, root, state, run: last }: ChildRow,
+  { id, root, run: last }: ChildRow,
   first: number,
   by: Actor,
 ): { run: number; was: "completed" | "live" } | undefined {
   bringEnvironment(life, root, by);
   for (let run = first; run <= last; run++) {
-    const ended = run === last ? state : life.store.run(id, run)?.outcome?.state;
-    if (ended === "completed") return { run, was: "completed" };
+    if (life.store.run(id, run)?.outcome?.state === "completed") return { run, was: "completed" };
   }
   return life.live.has(id) ? { run: last, was: "live" } : undefined;
 }
