@@ -17,9 +17,9 @@ export function textOf(bytes: Bytes | null): string {
 }
 
 /** The value that is stored, or nothing if that is no JSON of this shape. */
-export function decode<Row>(json: Bytes | undefined, shape: z.ZodType): Row | undefined {
+export function decode<Row>(json: Bytes | string | undefined, shape: z.ZodType): Row | undefined {
   try {
-    const value: unknown = JSON.parse(utf8.decode(json));
+    const value: unknown = JSON.parse(typeof json === "string" ? json : utf8.decode(json));
     return shape.safeParse(value).success ? (value as Row) : undefined;
   } catch {
     return undefined;

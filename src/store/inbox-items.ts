@@ -15,9 +15,10 @@ export class InboxItems {
   readonly #inboxes = new BoundedMap<Address, Set<string>>();
 
   constructor(private readonly database: Connection) {
-    this.#rows = new RowCache(database, (id) => {
-      const body = database.body("items WHERE id = ?", id);
-      return body === undefined ? undefined : (decode<Item>(body, SHAPES.item) ?? this.#select("WHERE id = ?", id)[0]);
+    this.#rows = new RowCache(database, {
+      shape: SHAPES.item,
+      body: (id) => database.body("items WHERE id = ?", id),
+      standIn: (id) => this.#select("WHERE id = ?", id)[0],
     });
   }
 

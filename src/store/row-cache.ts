@@ -1,7 +1,16 @@
+import type { z } from "zod";
 import { BoundedMap } from "./bounded-map.js";
 import type { Connection } from "./connection.js";
+import { type Bytes, decode, textOf } from "./decode.js";
 
 const LONGEST_KEPT = 8000;
+
+interface Table<Row> {
+  shape: z.ZodType;
+  body(key: string): Bytes | undefined;
+  /** What takes the place of a row that is damaged or missing, if anything does. */
+  standIn(key: string): Row | undefined;
+}
 
 interface Entry<Row> {
   body: string;
@@ -18,7 +27,7 @@ export class RowCache<Row> {
 
   constructor(
     private readonly database: Connection,
-    private readonly read: (key: string) => Row | undefined,
+    private readonly table: Table<Row>,
   ) {
     database.beforeCommit(() => this.flush());
   }
@@ -58,8 +67,11 @@ export class RowCache<Row> {
     this.database.requireSound();
     const known = this.#recent.get(key) ?? this.#unwritten.get(key)?.entry;
     if (known) return known;
-    const parsed = this.read(key);
-    return parsed && this.#keep(key, { body: JSON.stringify(parsed), parsed });
+    const body = textOf(this.table.body(key) ?? null);
+    const parsed = body === "" ? undefined : decode<Row>(body, this.table.shape);
+    if (parsed) return this.#keep(key, { body, parsed });
+    const standIn = this.table.standIn(key);
+    return standIn && this.#keep(key, { body: JSON.stringify(standIn), parsed: standIn });
   }
 
   #keep(key: string, entry: Entry<Row>): Entry<Row> {

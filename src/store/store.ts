@@ -8,7 +8,7 @@ import {
   type Store,
 } from "../lifecycle/index.js";
 import type { Connection } from "./connection.js";
-import { BODY, decode, SHAPES } from "./decode.js";
+import { BODY, type Bytes, decode, SHAPES } from "./decode.js";
 import { InboxItems } from "./inbox-items.js";
 import { RowCache } from "./row-cache.js";
 import type { Value } from "./sqlite.js";
@@ -19,8 +19,16 @@ import { Transcripts } from "./transcripts.js";
 export function storeOn(database: Connection): Store {
   const transcripts = new Transcripts(database);
   const items = new InboxItems(database);
-  const children = new RowCache<ChildRow>(database, readChild);
-  const runs = new RowCache<RunRow>(database, (key) => readRun(...(JSON.parse(key) as [string, number])));
+  const children = new RowCache<ChildRow>(database, {
+    shape: SHAPES.child,
+    body: (id) => database.body("children WHERE id = ?", id),
+    standIn: (id) => selectChildren("id = ?", id)[0],
+  });
+  const runs = new RowCache<RunRow>(database, {
+    shape: SHAPES.run,
+    body: (key) => runBody(...(JSON.parse(key) as [string, number])),
+    standIn: (key) => lostRun(...(JSON.parse(key) as [string, number])),
+  });
 
   function selectChildren(where: string, ...values: Value[]): ChildRow[] {
     const sql = `SELECT id, root, reports_to, name, live, ${BODY} FROM children WHERE ${where} ORDER BY rowid`;
@@ -28,14 +36,11 @@ export function storeOn(database: Connection): Store {
     return rows.map((row) => decode<ChildRow>(row.body, SHAPES.child) ?? standInChild(database, row));
   }
 
-  function readChild(id: string): ChildRow | undefined {
-    const body = database.body("children WHERE id = ?", id);
-    return body === undefined ? undefined : (decode<ChildRow>(body, SHAPES.child) ?? selectChildren("id = ?", id)[0]);
+  function runBody(id: string, number: number): Bytes | undefined {
+    return database.body("runs WHERE child = ? AND number = ?", id, number);
   }
 
-  function readRun(id: string, number: number): RunRow | undefined {
-    const row = decode<RunRow>(database.body("runs WHERE child = ? AND number = ?", id, number), SHAPES.run);
-    if (row) return row;
+  function lostRun(id: string, number: number): RunRow | undefined {
     const child = children.shared(id);
     if (!child || number < 1 || number > child.run) return undefined;
     return standInRun(database, child, number, transcripts.lastSaid(id, number));
@@ -44,7 +49,8 @@ export function storeOn(database: Connection): Store {
   function* damageOf({ id: child, run, damaged }: ChildRow): Generator<Damage> {
     if (damaged) yield { record: "child", child };
     for (let number = 1; number <= run; number++) {
-      if (readRun(child, number)?.damaged) yield { record: "run", child, number };
+      const row = decode<RunRow>(runBody(child, number), SHAPES.run) ?? lostRun(child, number);
+      if (row?.damaged) yield { record: "run", child, number };
     }
     for (const number of transcripts.gaps(child)) yield { record: "message", child, number };
   }
