@@ -10,6 +10,8 @@ export interface JobStatus {
   unmerged: number;
   /** The verdicts on those of them that were to land their own work. */
   keptOut: Merge[];
+  /** How many failed for a spent budget, which a retry would only meet again. */
+  overBudget: number;
   /** Its name alone does not find it from where the caller is. */
   shadowed: boolean;
 }
@@ -28,9 +30,18 @@ export function statusOf(call: Call & Core, jobs: JobRow[]): JobStatus[] {
       summary: summaryOf(call, job),
       unmerged: unmerged.length,
       keptOut: unmerged.flatMap(({ child }) => keptOutBy(call, child) ?? []),
+      overBudget: countOverBudget(call, job),
       shadowed: job.project !== here && jobsWhere(call, { name: job.name }).length > 1,
     };
   });
+}
+
+function countOverBudget({ database }: Core, job: JobRow): number {
+  const lastFailure = `SELECT CASE WHEN json_valid(body) THEN body ->> '$.outcome.error.kind' END FROM runs
+                       WHERE runs.child = job_children.child ORDER BY number DESC LIMIT 1`;
+  const sql = `SELECT count(*) AS count FROM job_children WHERE job = ? AND state = 'failed' AND (${lastFailure}) = 'budget'`;
+  database.flush();
+  return database.get<{ count: number }>(sql, job.id)?.count ?? 0;
 }
 
 function keptOutBy({ life: { store } }: Core, id: string): Merge | undefined {

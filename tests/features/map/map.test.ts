@@ -94,9 +94,12 @@ test("one budget covers all rows, and a larger one lets them go on", async () =>
   expect(await reports(cli, ...limited)).toMatchObject([{ state: "completed" }, spent, spent]);
   expect(await reports(cli, ...limited)).toMatchObject([{ state: "completed" }, spent, spent]);
   expect(prompts(cli)).toEqual(["Fix a", "Fix b"]);
+  const { stderr } = await cli.run(...MAP, ...limited);
+  expect(stderr).toContain("To go on with the 2 over budget, run the job's own command again with a higher --max-cost");
+  expect(stderr).not.toContain("brood retry");
 
   const again = await reports(cli, "--max-cost", "10");
-  expect(again).toMatchObject([1, 3, 3].map((run) => ({ state: "completed", run })));
+  expect(again).toMatchObject([1, 4, 4].map((run) => ({ state: "completed", run })));
   expect(again[2].text.match(/Fix c/g)).toHaveLength(1);
 });
 

@@ -8,6 +8,8 @@ import { oneLine } from "./text.js";
 
 export type Counts = Record<Outcome["state"], number>;
 
+const WITH_MORE = "run the job's own command again with a higher --max-cost or --max-tokens.";
+
 /** "Job nightly: 297 completed, 3 failed · $12.00". */
 export function jobLine(job: Job, display: Display): string {
   return [`Job ${display.colors.bold(job.name)}: ${jobTally(job, display)}`, formatUsage(job.usage)]
@@ -31,13 +33,16 @@ export function tally(counts: Counts, display: Display): string {
 export function nextSteps(status: JobStatus, display: Display): string[] {
   const { colors } = display;
   const { live, failed, cancelled } = status.summary;
+  const { overBudget } = status;
+  const unfinished = failed + cancelled - overBudget;
   const untried = status.unmerged - status.keptOut.length;
   const step = (count: number, reason: string, ...commands: string[]): string[] =>
     count > 0 ? [reason, ...commands.map((command) => `  ${colors.cyan(jobCommand(status, command))}`)] : [];
   return [
     ...mergeAdvice(status.keptOut, jobCommand(status, "merge"), display),
     ...step(live, `To wait for the ${live} still at work:`, "wait"),
-    ...step(failed + cancelled, `To go on with the ${failed + cancelled} that did not complete:`, "retry"),
+    ...step(unfinished, `To go on with the ${unfinished} that did not complete:`, "retry"),
+    ...step(overBudget, `To go on with the ${overBudget} over budget, ${WITH_MORE}`),
     ...step(untried, `To review and merge the ${untried} that completed with changes:`, "diff --stat", "merge"),
   ];
 }
