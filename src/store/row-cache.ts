@@ -8,8 +8,10 @@ const LONGEST_KEPT = 8000;
 interface Table<Row> {
   shape: z.ZodType;
   body(key: string): Bytes | undefined;
-  /** What takes the place of a row that is damaged or missing, if anything does. */
+  /** What takes the place of a row that is damaged. */
   standIn(key: string): Row | undefined;
+  /** And of one that is missing, if anything does. */
+  missing?(key: string): Row | undefined;
 }
 
 interface Entry<Row> {
@@ -67,11 +69,15 @@ export class RowCache<Row> {
     this.database.requireSound();
     const known = this.#recent.get(key) ?? this.#unwritten.get(key)?.entry;
     if (known) return known;
-    const body = textOf(this.table.body(key) ?? null);
-    const parsed = body === "" ? undefined : decode<Row>(body, this.table.shape);
-    if (parsed) return this.#keep(key, { body, parsed });
-    const standIn = this.table.standIn(key);
-    return standIn && this.#keep(key, { body: JSON.stringify(standIn), parsed: standIn });
+    const bytes = this.table.body(key);
+    if (bytes === undefined) return this.#keepStandIn(key, this.table.missing?.(key));
+    const body = textOf(bytes);
+    const parsed = decode<Row>(body, this.table.shape);
+    return parsed ? this.#keep(key, { body, parsed }) : this.#keepStandIn(key, this.table.standIn(key));
+  }
+
+  #keepStandIn(key: string, parsed: Row | undefined): Entry<Row> | undefined {
+    return parsed && this.#keep(key, { body: JSON.stringify(parsed), parsed });
   }
 
   #keep(key: string, entry: Entry<Row>): Entry<Row> {

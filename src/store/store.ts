@@ -26,8 +26,9 @@ export function storeOn(database: Connection): Store {
   });
   const runs = new RowCache<RunRow>(database, {
     shape: SHAPES.run,
-    body: (key) => runBody(...(JSON.parse(key) as [string, number])),
-    standIn: (key) => lostRun(...(JSON.parse(key) as [string, number])),
+    body: (key) => runBody(...runOf(key)),
+    standIn: (key) => lostRun(...runOf(key)),
+    missing: (key) => lostRun(...runOf(key)),
   });
 
   function selectChildren(where: string, ...values: Value[]): ChildRow[] {
@@ -131,6 +132,10 @@ export function storeOn(database: Connection): Store {
     damagedItems: () => items.damaged(),
     clearItem: (id) => items.clear(id),
   };
+}
+
+function runOf(key: string): [child: string, number: number] {
+  return JSON.parse(key);
 }
 
 function conditionFor(filter: ChildFilter): [string, ...Value[]] {

@@ -16,7 +16,7 @@ export interface JobStatus {
   shadowed: boolean;
 }
 
-/** It reads only the children with a worktree: one is kept only while it has work. */
+/** Of those that completed, it reads only the children with a worktree: one is kept only while it has work. */
 export function statusOf(call: Call & Core, jobs: JobRow[]): JobStatus[] {
   const owners = call.database.all<{ job: string; child: string }>(
     `SELECT job, child FROM job_children
