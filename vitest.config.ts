@@ -19,7 +19,7 @@ const onProcesses = {
 /** These start `brood`, git or bubblewrap many times in each test, which is too slow for the loop of `npm test`. */
 const END_TO_END = [
   "tests/{docs,examples}.test.ts",
-  "tests/{surfaces,supervisor/daemon,features/merge,features/sandbox}/**/*.test.ts",
+  "tests/{surfaces,supervisor/daemon,landing,features/sandbox}/**/*.test.ts",
 ];
 
 // The time limits only catch a hang: no test passes or fails by its speed.

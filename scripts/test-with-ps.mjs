@@ -15,7 +15,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 
 const CHOOSE_BY_SYSTEM = [
-  "src/agents/process/find-members.ts",
+  "src/system/find-members.ts",
   "src/surfaces/cli/live/foreground.ts",
   "src/surfaces/mcp/outside/host-process.ts",
 ];

@@ -2,12 +2,11 @@ export type { Work, Yield } from "./agents/function/session.js";
 export type { AgentSettings } from "./config/settings.js";
 export type { PermissionMode } from "./config/values.js";
 export type { Event, Request } from "./features/events/index.js";
-export type { Merge } from "./features/merge/index.js";
 export type { Pruned } from "./features/prune/index.js";
 export type { Hit } from "./features/search/index.js";
 export type { Task } from "./features/team/index.js";
 export type { Spending } from "./features/usage/index.js";
-export type { Diff } from "./features/worktrees/index.js";
+export type { Merge } from "./landing/index.js";
 export { BroodError, type ErrorCode, RunFailure } from "./lifecycle/failures/errors.js";
 export type { Failure, FailureKind } from "./lifecycle/failures/failure.js";
 export { frame } from "./lifecycle/frame.js";
@@ -24,3 +23,4 @@ export { connect, openSupervisor, type SupervisorOptions } from "./surfaces/libr
 export type { RetryOptions, Run } from "./surfaces/library/run.js";
 export type { TypedReport } from "./surfaces/library/schema.js";
 export type { Tool, Tools } from "./surfaces/mcp/tools/index.js";
+export type { Diff } from "./worktrees/index.js";

@@ -36,7 +36,7 @@ const PUBLIC = {
   "features/team/task-list": ["Task"],
   "features/events/event": true,
   "features/usage/ledger": ["Spending"],
-  "features/worktrees/diff": ["Diff"],
+  "worktrees/diff": ["Diff"],
   "supervisor/methods/wait": ["Promoted"],
   "surfaces/mcp/tools/tool": ["InputSchema", "Tool"],
 };

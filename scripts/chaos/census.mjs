@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { procTable } from "../../dist/agents/process/proc-table.js";
+import { procTable } from "../../dist/system/proc-table.js";
 
 /** The processes of one round: those that have inherited its random mark. No other is ever signalled. */
 export class Census {

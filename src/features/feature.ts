@@ -2,8 +2,6 @@ import type { Socket } from "node:net";
 import type { z } from "zod";
 import type { AgentPool } from "../agents/acp/lease-session.js";
 import type { AcpOptions } from "../agents/acp/session.js";
-import type { Confine } from "../agents/process/launch.js";
-import type { Processes } from "../agents/process/processes.js";
 import type { RemoteOptions } from "../agents/remote/session.js";
 import type { DialectName } from "../config/known-agents.js";
 import type { MayRead } from "../config/regular-file.js";
@@ -21,6 +19,8 @@ import type {
 } from "../lifecycle/index.js";
 import type { Connection } from "../store/connection.js";
 import type { Migrations } from "../store/migrations.js";
+import type { Confine } from "../system/launch.js";
+import type { Processes } from "../system/processes.js";
 import type { Call, FollowUp, MethodMaker, Placed, Planned, SpawnRequest } from "./method.js";
 
 export * from "./method.js";

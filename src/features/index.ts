@@ -1,31 +1,31 @@
+import { jobs } from "../jobs/index.js";
+import { map } from "../jobs/map/index.js";
+import { checks } from "../landing/gates/check.js";
+import { review } from "../landing/gates/review/index.js";
+import { merge } from "../landing/index.js";
+import { overview } from "../supervisor/overview/index.js";
+import { worktrees } from "../worktrees/index.js";
 import { budget } from "./budget/index.js";
 import { buriedAnswer } from "./buried-answer/index.js";
-import { checks } from "./checks/index.js";
-import { confinement } from "./confinement/index.js";
 import { coordinator } from "./coordinator/index.js";
 import { editor } from "./editor/index.js";
 import { effort } from "./effort/index.js";
 import { events } from "./events/index.js";
 import { fallback } from "./fallback/index.js";
 import { fork } from "./fork/index.js";
-import { jobs } from "./jobs/index.js";
 import { knownLimits, parking } from "./limits/index.js";
-import { map } from "./map/index.js";
-import { merge } from "./merge/index.js";
 import { metadata } from "./metadata/index.js";
 import { notify } from "./notify/index.js";
 import { outputLimit } from "./output-limit/index.js";
-import { overview } from "./overview/index.js";
 import { permissions } from "./permissions/index.js";
 import { prune } from "./prune/index.js";
 import { requests } from "./requests/index.js";
-import { review } from "./review/index.js";
 import { sandbox, sandboxGuard } from "./sandbox/index.js";
 import { search } from "./search/index.js";
 import { team } from "./team/index.js";
 import { tracing } from "./tracing/index.js";
+import { confinement } from "./unhonoured/index.js";
 import { usage } from "./usage/index.js";
-import { worktrees } from "./worktrees/index.js";
 
 /** Every hook is called in this order. Where a feature's place matters, the reason stands beside it. */
 export const FEATURES = [

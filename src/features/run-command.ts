@@ -1,5 +1,5 @@
-import { type Command, type Finished, runScript } from "../agents/process/shell-script.js";
 import type { Run } from "../lifecycle/index.js";
+import { type Command, type Finished, runScript } from "../system/shell-script.js";
 import { type Core, confinementOf, optionsOf } from "./feature.js";
 
 /** Runs a user's command for a run, and leaves none of its processes. It is confined, and may stall, as its agent. */

@@ -1,7 +1,7 @@
 import { setImmediate as nextTick } from "node:timers/promises";
-import { withVariables } from "../agents/process/environment.js";
 import type { Actor, Environment, Lease, Lifecycle, Received, Run, Turn } from "../lifecycle/index.js";
 import { addressOf, BroodError, promote, unlessHalted } from "../lifecycle/index.js";
+import { withVariables } from "../system/environment.js";
 
 export interface Identity {
   /** Its BROOD_CHILD_ID or BROOD_INBOX says whom the caller speaks for. */

@@ -1,8 +1,8 @@
 // The user inherits the inbox of an outside agent that is gone. Nothing is moved, so no crash can lose or repeat a report.
 import { randomUUID } from "node:crypto";
-import { isRunning } from "../agents/process/process-key.js";
 import type { Actor, Address, Delivery, Lifecycle, Received } from "../lifecycle/index.js";
 import { bringEnvironment, takeInbox } from "../lifecycle/waiting.js";
+import { isRunning } from "../system/process-key.js";
 
 const USER: Address = "caller:user";
 const PREFIX: Address = "caller:mcp-";

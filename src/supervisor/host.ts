@@ -1,8 +1,6 @@
 import { join, resolve } from "node:path";
 import type { AgentPool } from "../agents/acp/lease-session.js";
 import { Pool } from "../agents/acp/process-pool.js";
-import { withoutAgentVariables } from "../agents/process/environment.js";
-import { openProcesses } from "../agents/process/processes.js";
 import type { ToolServer } from "../agents/tool-server.js";
 import { lockHome } from "../config/home-lock.js";
 import { privateFile } from "../config/home-permissions.js";
@@ -13,6 +11,8 @@ import type { BroodError, Clock } from "../lifecycle/index.js";
 import { halt, Lifecycle, Scope, shutDown, systemClock } from "../lifecycle/index.js";
 import { Connection } from "../store/connection.js";
 import { storeOn } from "../store/store.js";
+import { withoutAgentVariables } from "../system/environment.js";
+import { openProcesses } from "../system/processes.js";
 import type { Supervisor } from "./call.js";
 import { Caller, type Identity } from "./caller.js";
 import { type Catalog, catalogOf, choose } from "./catalog.js";

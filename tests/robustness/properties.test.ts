@@ -5,10 +5,10 @@ import { describe, expect, test } from "vitest";
 import { excessIn } from "../../src/agents/acp/message-size.js";
 import { parseDiagnostic } from "../../src/agents/acp/opencode/log-line.js";
 import { digest } from "../../src/agents/digest/digest.js";
-import { readLines } from "../../src/agents/process/lines.js";
 import { printable } from "../../src/lifecycle/failures/printable.js";
 import { sanitize } from "../../src/lifecycle/failures/sanitize.js";
 import { defuse, frame } from "../../src/lifecycle/frame.js";
+import { readLines } from "../../src/system/lines.js";
 
 const SEEDED = { seed: 20_261_225, numRuns: 1000 };
 const anyText = fc.string({ unit: "binary" });

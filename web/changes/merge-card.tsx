@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { LineProgress } from "../../src/features/merge/index.js";
+import type { LineProgress } from "../../src/landing/index.js";
 import { printable } from "../../src/lifecycle/failures/printable.js";
 import { type Child, isLive, type Merge } from "../../src/lifecycle/records.js";
 import { isMendable } from "../../src/surfaces/format.js";

@@ -1,6 +1,6 @@
 import { useRef, useState } from "preact/hooks";
-import type { Overview, Standing } from "../../src/features/overview/index.js";
 import type { Child } from "../../src/lifecycle/records.js";
+import type { Overview, Standing } from "../../src/supervisor/overview/index.js";
 import { pause, persist } from "./calls.js";
 import { useWork } from "./polls.js";
 import { token } from "./token.js";

@@ -1,4 +1,4 @@
-import type { Standing } from "../../src/features/overview/index.js";
+import type { Standing } from "../../src/supervisor/overview/index.js";
 
 /** The children of one job, or those of none. */
 export interface Group {

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import type { Standing } from "../../src/features/overview/index.js";
 import { isLive } from "../../src/lifecycle/records.js";
+import type { Standing } from "../../src/supervisor/overview/index.js";
 import { joinWithDots } from "../parts/labels.js";
 
 const STAGES = ["merged", "completed", "failed", "cancelled", "live"] as const;

@@ -1,6 +1,6 @@
 import { useEffect, useRef } from "preact/hooks";
-import type { Standing } from "../../src/features/overview/index.js";
 import { printable } from "../../src/lifecycle/failures/printable.js";
+import type { Standing } from "../../src/supervisor/overview/index.js";
 import { nameOf } from "../parts/labels.js";
 import { goTo } from "../selection.js";
 import { countOf, type Needs } from "./needs.js";

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
-import type { Standing } from "../../src/features/overview/index.js";
 import { printable } from "../../src/lifecycle/failures/printable.js";
 import { type Child, isLive } from "../../src/lifecycle/records.js";
+import type { Standing } from "../../src/supervisor/overview/index.js";
 import { counted } from "../../src/surfaces/format.js";
 import { RequestCard } from "../child/request-card.js";
 import { WaitLine } from "../child/waiting.js";

@@ -1,6 +1,6 @@
 import type { Request } from "../../src/features/events/index.js";
-import type { Standing } from "../../src/features/overview/index.js";
 import { isLive } from "../../src/lifecycle/records.js";
+import type { Standing } from "../../src/supervisor/overview/index.js";
 import type { Board } from "../daemon/board.js";
 import { hasWork } from "../results/standing.js";
 

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { Standing } from "../../src/features/overview/index.js";
+import type { Standing } from "../../src/supervisor/overview/index.js";
 
 /** It outlives the tables, so that a person can tick a row, read the next child, and come back. */
 const chosen = new Set<string>();

@@ -1,5 +1,5 @@
-import type { Standing } from "../../src/features/overview/index.js";
 import { isLive, type Merge } from "../../src/lifecycle/records.js";
+import type { Standing } from "../../src/supervisor/overview/index.js";
 import { isMendable } from "../../src/surfaces/format.js";
 import { call } from "../daemon/calls.js";
 import { hasWork } from "./standing.js";

@@ -1,9 +1,9 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { LineProgress } from "../../src/features/merge/index.js";
-import type { Standing } from "../../src/features/overview/index.js";
+import type { LineProgress } from "../../src/landing/index.js";
 import { printable } from "../../src/lifecycle/failures/printable.js";
 import type { Merge } from "../../src/lifecycle/records.js";
+import type { Standing } from "../../src/supervisor/overview/index.js";
 import { counted } from "../../src/surfaces/format.js";
 import type { Board } from "../daemon/board.js";
 import { useAction } from "../parts/action.js";

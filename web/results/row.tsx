@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
-import type { Standing } from "../../src/features/overview/index.js";
 import { printable } from "../../src/lifecycle/failures/printable.js";
 import { type Child, isLive, type Merge } from "../../src/lifecycle/records.js";
+import type { Standing } from "../../src/supervisor/overview/index.js";
 import { counted, formatCost, spelledOut, waitingPhrase } from "../../src/surfaces/format.js";
 import { sentenceOf } from "../changes/verdict.js";
 import { Counts } from "../diff/diff-view.js";

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { Standing } from "../../src/features/overview/index.js";
+import type { Standing } from "../../src/supervisor/overview/index.js";
 import { type Answer, persist } from "../daemon/calls.js";
 import { useWork } from "../daemon/polls.js";
 import { hasWork } from "./standing.js";

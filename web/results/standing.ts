@@ -1,5 +1,5 @@
-import type { Standing } from "../../src/features/overview/index.js";
 import { isLive } from "../../src/lifecycle/records.js";
+import type { Standing } from "../../src/supervisor/overview/index.js";
 
 /** It has ended, and its worktree holds something that has not landed. */
 export function hasWork({ child, merge }: Standing): boolean {

@@ -9,8 +9,8 @@ import {
   type RequestPermissionResponse,
 } from "@agentclientprotocol/sdk";
 import { type Failure, fail, messageOf, RunFailure } from "../../lifecycle/index.js";
-import { readLines } from "../process/lines.js";
-import type { Exit, ProcessTree } from "../process/processes.js";
+import { readLines } from "../../system/lines.js";
+import type { Exit, ProcessTree } from "../../system/processes.js";
 import { isRecord, type Json, parseJson, textAt } from "./json.js";
 import { excessIn, sizeOf } from "./message-size.js";
 

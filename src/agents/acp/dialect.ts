@@ -6,7 +6,7 @@ import type {
 } from "@agentclientprotocol/sdk";
 import type { DialectName } from "../../config/known-agents.js";
 import type { Environment, Failure, RunContext, Scope, Turn, Usage } from "../../lifecycle/index.js";
-import type { Confine } from "../process/launch.js";
+import type { Confine } from "../../system/launch.js";
 import type { AskUser } from "../question.js";
 import type { Aliases } from "../tool-server.js";
 import type { Json } from "./json.js";

@@ -3,9 +3,9 @@ import { type InitializeResponse, type McpServer, PROTOCOL_VERSION } from "@agen
 import type { AcpAgent } from "../../config/agents.js";
 import { abortable, codeOf, type Failure, fail, messageOf, RunFailure, within } from "../../lifecycle/index.js";
 import { version } from "../../package.js";
-import { withDirectLoopback } from "../process/environment.js";
-import type { Processes } from "../process/processes.js";
-import { describeExit } from "../process/tree.js";
+import { withDirectLoopback } from "../../system/environment.js";
+import type { Processes } from "../../system/processes.js";
+import { describeExit } from "../../system/tree.js";
 import { Connection, type Loss } from "./connection.js";
 import { type Dialect, type Launch, loadDialect } from "./dialect.js";
 import type { Lease, LeaseRequest, Pool } from "./process-pool.js";

@@ -5,7 +5,7 @@ import type { McpServer } from "@agentclientprotocol/sdk";
 import type { AcpAgent } from "../../config/agents.js";
 import { knownAgent } from "../../config/known-agents.js";
 import { type RunContext, within } from "../../lifecycle/index.js";
-import type { Processes } from "../process/processes.js";
+import type { Processes } from "../../system/processes.js";
 import type { Dialect, Launch } from "./dialect.js";
 import { type Handshake, openSession } from "./handshake.js";
 import { type AgentProcess, type Launched, launch } from "./launch.js";

@@ -1,5 +1,5 @@
 import { type RunContext, sanitize, someOf } from "../../lifecycle/index.js";
-import type { Branch, ProcessTree } from "../process/tree.js";
+import type { Branch, ProcessTree } from "../../system/tree.js";
 import { dig, type Json } from "./json.js";
 
 const MOST_NAMED = 3;

@@ -1,6 +1,6 @@
 import type { AcpAgent } from "../../config/agents.js";
 import { type Failure, failureOf, type RunContext, type Spec, sanitize } from "../../lifecycle/index.js";
-import type { Processes } from "../process/processes.js";
+import type { Processes } from "../../system/processes.js";
 import { type Abilities, abilitiesOf } from "./abilities.js";
 import { openSession } from "./handshake.js";
 import { textAt } from "./json.js";

@@ -1,6 +1,6 @@
 import type { ContentBlock, RequestPermissionRequest, RequestPermissionResponse } from "@agentclientprotocol/sdk";
 import { type Failure, fail, failureOf, type RunContext, type Turn } from "../../lifecycle/index.js";
-import { describeExit } from "../process/tree.js";
+import { describeExit } from "../../system/tree.js";
 import type { Answer, OwnQuestion } from "../question.js";
 import type { Action, Verdict } from "../tool-call.js";
 import type { Connection, Loss, PromptListener } from "./connection.js";

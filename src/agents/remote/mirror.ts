@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Environment } from "../../lifecycle/index.js";
-import { Git, OWN_IDENTITY } from "../process/git.js";
+import { Git, OWN_IDENTITY } from "../../system/git.js";
 import { commitAll, isCommitId, pack, unpack } from "./packs.js";
 import type { OpenRequest, SupervisorSide } from "./protocol.js";
 

@@ -1,7 +1,7 @@
 // Commits travel as git packs, in pieces of base64.
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { type Git, OWN_IDENTITY } from "../process/git.js";
+import { type Git, OWN_IDENTITY } from "../../system/git.js";
 
 const PIECE_BYTES = 3 * 2 ** 20;
 

@@ -1,6 +1,6 @@
 import type { Duplex } from "node:stream";
 import { messageOf } from "../../lifecycle/index.js";
-import { readLines } from "../process/lines.js";
+import { readLines } from "../../system/lines.js";
 import { HEARTBEAT_LIMIT } from "./protocol.js";
 
 const HEARTBEAT_INTERVAL = 1000;

@@ -1,9 +1,9 @@
 import { parseAgentAndModel } from "../../config/values.js";
 import { type ChildRow, type Failure, type Lifecycle, type Run, record } from "../../lifecycle/index.js";
 import { unmeasured } from "../budget/index.js";
-import { unconfinedTakeover } from "../confinement/index.js";
 import type { Call, Core, Draft, Where } from "../feature.js";
 import { madeReadOnly } from "../permissions/index.js";
+import { unconfinedTakeover } from "../unhonoured/index.js";
 
 export interface Fallback {
   agent: string;

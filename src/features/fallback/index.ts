@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { fallbackTarget } from "../../config/values.js";
 import { type Failure, NOT_THE_TASK, type Run } from "../../lifecycle/index.js";
+import { worktreeOf } from "../../worktrees/index.js";
 import { changeOptions, defineFeature, option, optionsOf } from "../feature.js";
 import { promptToContinue } from "../limits/index.js";
-import { worktreeOf } from "../worktrees/index.js";
 import { type Fallback, fallbackTo, handOver } from "./hand-over.js";
 import { planResumption, resumeOptions } from "./resume.js";
 

@@ -1,6 +1,6 @@
 import { BroodError } from "../../lifecycle/index.js";
+import { startFromWorkIn } from "../../worktrees/index.js";
 import { defineFeature, id, option, runnerOf } from "../feature.js";
-import { startFromWorkIn } from "../worktrees/index.js";
 
 const BRIEFING =
   "You are a fork. The conversation so far is another agent's, and is only background for you: do not go on with " +

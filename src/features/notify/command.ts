@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { withoutAgentVariables } from "../../agents/process/environment.js";
-import { describeExit } from "../../agents/process/tree.js";
 import { abortable, type Environment, sanitize, within } from "../../lifecycle/index.js";
+import { withoutAgentVariables } from "../../system/environment.js";
+import { describeExit } from "../../system/tree.js";
 import type { Event } from "../events/index.js";
 import type { Core } from "../feature.js";
 

@@ -2,11 +2,11 @@
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { Git } from "../../agents/process/git.js";
 import { START_ANEW } from "../../lifecycle/failures/failure.js";
 import type { ChildRow, Environment, Lifecycle, Run } from "../../lifecycle/index.js";
 import { addressOf, decide, enter, fail, unread } from "../../lifecycle/index.js";
-import type { Worktree } from "../worktrees/index.js";
+import { Git } from "../../system/git.js";
+import type { Worktree } from "../../worktrees/index.js";
 
 type Stray = Pick<Worktree, "owner" | "path" | "branch">;
 

@@ -1,6 +1,6 @@
 // The reasons why a tree is kept.
 import { addressOf, type ChildRow, type Item, isTask, type Lifecycle } from "../../lifecycle/index.js";
-import { worktreeOf } from "../worktrees/index.js";
+import { worktreeOf } from "../../worktrees/index.js";
 import { strayWorktree } from "./damaged.js";
 
 export interface Hold {

@@ -1,9 +1,8 @@
 import { z } from "zod";
-import { exclusively } from "../../agents/process/mutex.js";
 import { duration } from "../../config/values.js";
 import type { ChildRow, Environment, Lifecycle } from "../../lifecycle/index.js";
 import { BroodError, childAt, isWithin, messageOf } from "../../lifecycle/index.js";
-import { defineFeature, type Hooks, id, method } from "../feature.js";
+import { exclusively } from "../../system/mutex.js";
 import {
   occupants,
   relocate,
@@ -12,7 +11,8 @@ import {
   rereadWorktree,
   type Worktree,
   worktreeOf,
-} from "../worktrees/index.js";
+} from "../../worktrees/index.js";
+import { defineFeature, type Hooks, id, method } from "../feature.js";
 import { failIfDamaged, removeStrayWorktree, strayWorktree } from "./damaged.js";
 import { type Hold, holdSources, storedHold, strayHold, worktreeHold } from "./holds.js";
 

@@ -1,9 +1,9 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { Mount } from "../../agents/process/bubblewrap.js";
 import type { DialectName } from "../../config/known-agents.js";
 import type { Environment } from "../../lifecycle/index.js";
-import { realPath, userFolder } from "../paths.js";
+import type { Mount } from "../../system/bubblewrap.js";
+import { realPath, userFolder } from "../../system/paths.js";
 
 /** A folder of an agent's own. It can add to it for as long as it runs, and finds what is there read-only. */
 interface AgentFolder {

@@ -1,10 +1,10 @@
 import { join, relative, resolve } from "node:path";
-import { requireBubblewrap } from "../../agents/process/bubblewrap.js";
 import { expandTilde, findHome } from "../../config/home.js";
 import { BroodError, type ChildRow, type Lifecycle } from "../../lifecycle/index.js";
+import { requireBubblewrap } from "../../system/bubblewrap.js";
+import { isInside, realPath, userFolder } from "../../system/paths.js";
+import { originalOf, type WorktreeOptions, worktreeAround, worktreeOf } from "../../worktrees/index.js";
 import { type Core, type Draft, optionsOf, runnerOf } from "../feature.js";
-import { isInside, realPath, userFolder } from "../paths.js";
-import { originalOf, type WorktreeOptions, worktreeAround, worktreeOf } from "../worktrees/index.js";
 
 /** Real, absolute paths, fixed when the child is planned. */
 export interface Bounds {

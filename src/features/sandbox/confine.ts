@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { basename, join } from "node:path";
-import { inBubblewrap, type Mount } from "../../agents/process/bubblewrap.js";
-import type { Confine } from "../../agents/process/launch.js";
 import { BroodError, type Scope } from "../../lifecycle/index.js";
-import { isInside, realPath } from "../paths.js";
+import { inBubblewrap, type Mount } from "../../system/bubblewrap.js";
+import type { Confine } from "../../system/launch.js";
+import { isInside, realPath } from "../../system/paths.js";
 import { agentMounts } from "./agent-folders.js";
 import type { Bounds } from "./bounds.js";
 import { configuredHooks, gitAccess } from "./git-access.js";

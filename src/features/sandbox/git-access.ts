@@ -1,8 +1,8 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { Git } from "../../agents/process/git.js";
 import { BroodError, type Environment } from "../../lifecycle/index.js";
-import { realPath } from "../paths.js";
+import { Git } from "../../system/git.js";
+import { realPath } from "../../system/paths.js";
 import type { Protected } from "./protect.js";
 
 /** Of the shared git directory, what a commit on a child's branch writes. */

@@ -3,9 +3,9 @@ import type { MayRead } from "../../config/regular-file.js";
 import { projectFileOf } from "../../config/settings-file.js";
 import { resolveFrom } from "../../config/working-directory.js";
 import { BroodError, type ChildRow, type Lifecycle } from "../../lifecycle/index.js";
+import { isInside, realPath } from "../../system/paths.js";
+import { worktreeAround } from "../../worktrees/index.js";
 import { type Call, type Core, defineFeature, optionsOf, type SpawnRequest } from "../feature.js";
-import { isInside, realPath } from "../paths.js";
-import { worktreeAround } from "../worktrees/index.js";
 import { boundsIn, boundsOf, directoryOf } from "./bounds.js";
 
 // A method or an option that is not named here is closed. Name one only if it cannot make the supervisor read, write

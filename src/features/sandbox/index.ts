@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { worktreeAround } from "../../worktrees/index.js";
 import { isGivenSlashCommand } from "../children.js";
 import { defineFeature, option } from "../feature.js";
-import { worktreeAround } from "../worktrees/index.js";
 import { boundsIn, boundsOf, directoryOf, planBounds, requireFittingAgent, strictest } from "./bounds.js";
 import { briefing } from "./briefing.js";
 import { confine } from "./confine.js";

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import type { Mount } from "../../agents/process/bubblewrap.js";
-import { isInside, realPath } from "../paths.js";
+import type { Mount } from "../../system/bubblewrap.js";
+import { isInside, realPath } from "../../system/paths.js";
 
 /**
  * Puts mounts in the order that gives each its effect: the outer first, and at one path the later last. Nothing shows

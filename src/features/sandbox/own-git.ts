@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { gitSandboxes } from "../../agents/process/git.js";
-import type { Confine } from "../../agents/process/launch.js";
 import type { Run } from "../../lifecycle/index.js";
+import { gitSandboxes } from "../../system/git.js";
+import type { Confine } from "../../system/launch.js";
+import { isInside, realPath } from "../../system/paths.js";
+import { worktreeAround } from "../../worktrees/index.js";
 import { type Core, changeOptions, optionsOf } from "../feature.js";
-import { isInside, realPath } from "../paths.js";
-import { worktreeAround } from "../worktrees/index.js";
 import { type Bounds, boundsOf, strictest } from "./bounds.js";
 import { confine } from "./confine.js";
 import { storesOf } from "./repository.js";

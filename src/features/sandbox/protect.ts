@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname } from "node:path";
-import type { Mount } from "../../agents/process/bubblewrap.js";
 import { printable, type Scope } from "../../lifecycle/index.js";
-import { isInside, realPath } from "../paths.js";
+import type { Mount } from "../../system/bubblewrap.js";
+import { isInside, realPath } from "../../system/paths.js";
 
 export interface Protected {
   path: string;

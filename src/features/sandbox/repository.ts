@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { Git } from "../../agents/process/git.js";
 import { projectOf } from "../../config/project.js";
 import { BroodError, type ChildRow, type Environment, type Lifecycle } from "../../lifecycle/index.js";
+import { Git } from "../../system/git.js";
+import { realPath } from "../../system/paths.js";
+import { originalOf, type WorktreeOptions } from "../../worktrees/index.js";
 import { type Draft, optionsOf } from "../feature.js";
-import { realPath } from "../paths.js";
-import { originalOf, type WorktreeOptions } from "../worktrees/index.js";
 import { boundsOf } from "./bounds.js";
 
 interface Kept {

@@ -1,10 +1,10 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import type { Mount } from "../../agents/process/bubblewrap.js";
-import type { StartOptions } from "../../agents/process/launch.js";
 import type { Environment } from "../../lifecycle/index.js";
 import { builtFile } from "../../package.js";
-import { realPath } from "../paths.js";
+import type { Mount } from "../../system/bubblewrap.js";
+import type { StartOptions } from "../../system/launch.js";
+import { realPath } from "../../system/paths.js";
 
 /** Where the user's sockets are, through which a process could have others act for it. */
 const TEMPORARY = ["/tmp", "/var/tmp", "/run"];

@@ -1,9 +1,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { withoutAgentVariables } from "../../agents/process/environment.js";
 import type { Environment } from "../../lifecycle/driver.js";
 import { BroodError, messageOf } from "../../lifecycle/failures/errors.js";
 import { builtFile } from "../../package.js";
+import { withoutAgentVariables } from "../../system/environment.js";
 import { PATIENCE_MS, unreachable } from "./dial.js";
 import { fromWire, type WireError } from "./wire.js";
 

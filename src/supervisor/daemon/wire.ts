@@ -3,10 +3,10 @@
 
 import type { Socket } from "node:net";
 import { parseJson } from "../../agents/acp/json.js";
-import { readLines } from "../../agents/process/lines.js";
 import type { Environment } from "../../lifecycle/driver.js";
 import { BroodError, type ErrorCode, messageOf } from "../../lifecycle/failures/errors.js";
 import { withSystemLimit } from "../../lifecycle/failures/system-limits.js";
+import { readLines } from "../../system/lines.js";
 import type { Api } from "../api.js";
 import { jsonLine } from "./json-line.js";
 

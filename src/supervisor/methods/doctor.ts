@@ -1,13 +1,13 @@
 import { z } from "zod";
 import type { Abilities } from "../../agents/acp/abilities.js";
 import type { Probed } from "../../agents/acp/probe.js";
-import { requireBubblewrap } from "../../agents/process/bubblewrap.js";
 import { type AcpAgent, agentNames, howToInstall, testedRelease } from "../../config/agents.js";
 import { type ChosenAgent, chooseAgent, listAgents, unhonouredNotes } from "../../config/catalog.js";
 import { findProgram } from "../../config/find-program.js";
 import type { Settings } from "../../config/settings.js";
 import { DELETED } from "../../config/working-directory.js";
 import { BroodError, type FailureKind, type Lifecycle, Scope } from "../../lifecycle/index.js";
+import { requireBubblewrap } from "../../system/bubblewrap.js";
 import { method, type OwnCall } from "../call.js";
 
 export interface Checkup {

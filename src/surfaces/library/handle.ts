@@ -1,10 +1,10 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { PermissionMode } from "../../config/values.js";
-import type { Merge } from "../../features/merge/index.js";
 import type { Task } from "../../features/team/index.js";
-import type { Diff } from "../../features/worktrees/index.js";
+import type { Merge } from "../../landing/index.js";
 import { BroodError, type Child, type Message, type Report } from "../../lifecycle/index.js";
 import type { Api, Promoted, Started, Taken } from "../../supervisor/api.js";
+import type { Diff } from "../../worktrees/index.js";
 import { splitSchema, type Typed, type TypedReport, validated } from "./schema.js";
 import { cancelOnAbort, checkSignal } from "./signal.js";
 

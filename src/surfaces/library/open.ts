@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { withoutAgentVariables } from "../../agents/process/environment.js";
 import { findHome } from "../../config/home.js";
 import { type AgentSettings, loadSettings, type SettingsInput } from "../../config/settings.js";
 import { layerSchema } from "../../config/settings-schema.js";
@@ -12,6 +11,7 @@ import { lastingApi } from "../../supervisor/daemon/lasting-api.js";
 import { Link } from "../../supervisor/daemon/link.js";
 import { openHost } from "../../supervisor/host.js";
 import type { HostedFunction } from "../../supervisor/open-session.js";
+import { withoutAgentVariables } from "../../system/environment.js";
 import { childTools } from "../mcp/child-tools.js";
 import { type Agent, hosted } from "./agent.js";
 import { type Brood, broodOn } from "./brood.js";

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { PassThrough } from "node:stream";
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import * as processes from "../../../src/agents/process/processes.js";
+import * as processes from "../../../src/system/processes.js";
 import { scriptedAgent } from "../../../src/testing/index.js";
 import { isRunning } from "../../support/processes.js";
 import { readLog, scratch, settle, transcript, world } from "../../support/world.js";

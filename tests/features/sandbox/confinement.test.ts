@@ -3,10 +3,10 @@ import { existsSync, mkdirSync, readdirSync, readlinkSync, renameSync, symlinkSy
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { inBubblewrap } from "../../../src/agents/process/bubblewrap.js";
-import { runGuarded } from "../../../src/agents/process/guard.js";
-import type { StartOptions } from "../../../src/agents/process/launch.js";
 import { defineAgent, openSupervisor } from "../../../src/index.js";
+import { inBubblewrap } from "../../../src/system/bubblewrap.js";
+import { runGuarded } from "../../../src/system/guard.js";
+import type { StartOptions } from "../../../src/system/launch.js";
 import { type Step, scriptedAgent } from "../../../src/testing/index.js";
 import { broodCommand, Cli } from "../../support/cli.js";
 import { commit, git, read, repository, write } from "../../support/repository.js";

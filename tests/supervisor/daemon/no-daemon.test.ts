@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { MARKER } from "../../../src/agents/process/marker.js";
 import { connectDaemon } from "../../../src/supervisor/daemon/client.js";
 import { findDaemon } from "../../../src/supervisor/daemon/control.js";
+import { MARKER } from "../../../src/system/marker.js";
 import type { Step } from "../../../src/testing/index.js";
 import { broodCommand, Cli, jsonLines, type Running } from "../../support/cli.js";
 import { isRunning } from "../../support/processes.js";

@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "n
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Environment } from "../../../lifecycle/index.js";
-import { fields, Git } from "../../process/git.js";
-import { exclusively } from "../../process/mutex.js";
+import { fields, Git } from "../../../system/git.js";
+import { exclusively } from "../../../system/mutex.js";
 import { commitAll, isCommitId, pack, unpack } from "../packs.js";
 import type { Peer } from "../peer.js";
 import type { OpenRequest, SupervisorSide } from "../protocol.js";

@@ -13,13 +13,13 @@ import {
   Turn,
   within,
 } from "../../../lifecycle/index.js";
+import { exclusively } from "../../../system/mutex.js";
+import type { Processes } from "../../../system/processes.js";
+import { runScript } from "../../../system/shell-script.js";
 import type { Dialect } from "../../acp/dialect.js";
 import type { AgentPool } from "../../acp/lease-session.js";
 import type { ToolAccess } from "../../acp/mcp-servers.js";
 import { acpSession } from "../../acp/session.js";
-import { exclusively } from "../../process/mutex.js";
-import type { Processes } from "../../process/processes.js";
-import { runScript } from "../../process/shell-script.js";
 import { NO_ANSWER } from "../../question.js";
 import type { ToolServer } from "../../tool-server.js";
 import { withAliases } from "../../tool-server.js";

@@ -6,9 +6,9 @@ import { DefaultLogger, NativeConnection, Runtime, Worker, type WorkerOptions } 
 import { loadSettings } from "../../../config/settings.js";
 import { BroodError, type Environment, messageOf, Scope, systemClock } from "../../../lifecycle/index.js";
 import { builtFile } from "../../../package.js";
+import { withoutAgentVariables } from "../../../system/environment.js";
+import { openProcesses } from "../../../system/processes.js";
 import { Pool } from "../../acp/process-pool.js";
-import { withoutAgentVariables } from "../../process/environment.js";
-import { openProcesses } from "../../process/processes.js";
 import type { ToolServer } from "../../tool-server.js";
 import { SessionListener } from "../channel.js";
 import { HEARTBEAT_LIMIT, type Order, type Placement, queueOf } from "../protocol.js";

@@ -1,5 +1,5 @@
-import type { Diff } from "../../../features/worktrees/index.js";
 import { printable } from "../../../lifecycle/failures/printable.js";
+import type { Diff } from "../../../worktrees/index.js";
 import { counted } from "../../format.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { type Link, withLink } from "../daemon-link.js";

@@ -1,4 +1,4 @@
-import type { JobStatus } from "../../../features/jobs/index.js";
+import type { JobStatus } from "../../../jobs/index.js";
 import { formatDuration, formatUsage } from "../../format.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { ask } from "../daemon-link.js";

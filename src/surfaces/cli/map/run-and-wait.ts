@@ -1,4 +1,4 @@
-import type { Mapped } from "../../../features/map/index.js";
+import type { Mapped } from "../../../jobs/map/index.js";
 import type { Report } from "../../../lifecycle/records.js";
 import type { Api, Requests } from "../../../supervisor/api.js";
 import { logChildren } from "../ci/progress.js";

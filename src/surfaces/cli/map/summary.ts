@@ -1,4 +1,4 @@
-import type { Mapped } from "../../../features/map/index.js";
+import type { Mapped } from "../../../jobs/map/index.js";
 import { someOf } from "../../../lifecycle/failures/some-of.js";
 import type { Merge, Report } from "../../../lifecycle/records.js";
 import { counted, formatUsage } from "../../format.js";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { LineProgress } from "../../../features/merge/index.js";
+import type { LineProgress } from "../../../landing/index.js";
 import type { Child, Merge } from "../../../lifecycle/records.js";
 import type { Api } from "../../../supervisor/api.js";
 import { formatDuration } from "../../format.js";

@@ -1,4 +1,4 @@
-import type { JobStatus } from "../../../features/jobs/index.js";
+import type { JobStatus } from "../../../jobs/index.js";
 import type { Job, Outcome } from "../../../lifecycle/records.js";
 import { formatUsage } from "../../format.js";
 import type { Display } from "../output.js";

@@ -1,9 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
-import { systemTable } from "../../../agents/process/find-members.js";
-import { keyOf } from "../../../agents/process/process-key.js";
-import type { Identity } from "../../../agents/process/table.js";
+import { systemTable } from "../../../system/find-members.js";
+import { keyOf } from "../../../system/process-key.js";
+import type { Identity } from "../../../system/table.js";
 
 const SHELL = /^-?(?:sh|ash|dash|bash|zsh|ksh|fish|nu|csh|tcsh)$/;
 const LAUNCHER =

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { isRunning, keyOf } from "../../../agents/process/process-key.js";
 import { makeHome } from "../../../config/home.js";
 import { codeOf } from "../../../lifecycle/failures/errors.js";
 import { inboxReadBy } from "../../../supervisor/deserted-inboxes.js";
+import { isRunning, keyOf } from "../../../system/process-key.js";
 import { findHost, ownKey } from "./host-process.js";
 
 /**

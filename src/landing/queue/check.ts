@@ -1,0 +1,57 @@
+import { join } from "node:path";
+import { type Core, confinementOf, optionsOf } from "../../features/feature.js";
+import { boundsOf } from "../../features/sandbox/index.js";
+import { withoutRepository } from "../../system/git.js";
+import { runScript } from "../../system/shell-script.js";
+import { originalOf, sourceOf, type Worktree, withScratchWorktree } from "../../worktrees/index.js";
+import type { Candidate } from "./candidate.js";
+
+/** A check that keeps writing and never ends may take this many stall timeouts. */
+const MOST_SILENCES = 8;
+
+export interface CheckFailure {
+  /** As in "exited with code 1". */
+  fault: string;
+  /** The end of it. */
+  output: string;
+}
+
+/**
+ * Runs the batch's check at the top of a new worktree of that commit, so that nothing of an earlier check can sway it.
+ * The setup counts as part of it, since a child's work can break that too. It is ended once nobody waits for it.
+ */
+export async function runCheck(
+  core: Core,
+  batch: Candidate[],
+  like: Worktree,
+  commit: string,
+): Promise<CheckFailure | undefined> {
+  const { life, processes } = core;
+  core.scope.signal.throwIfAborted();
+  const { author, terms, env: given } = batch[0] as Candidate;
+  const env = withoutRepository(given);
+  const authors = batch.map((candidate) => candidate.author);
+  // Submodules are copied with their config, which a sandboxed parent could have written.
+  const source = authors.some(boundsOf) ? originalOf(life, like.source) : sourceOf(life, like);
+  const settings = core.settings(join(source, like.folder), env);
+  const silence = Math.min(settings.stallTimeout, optionsOf<{ stallTimeout: number }>(author).stallTimeout);
+  const scope = core.scope.nest();
+  void Promise.all(batch.map(({ verdict }) => verdict)).then(() => scope.abort());
+  const context = { processes, scope, clock: life.clock, silence, longest: MOST_SILENCES * silence };
+  const steps = [
+    { script: settings.worktree.setup, name: "could not run, since worktree.setup " },
+    { script: terms.check, name: "" },
+  ];
+  const inWorktree = async (cwd: string): Promise<CheckFailure | undefined> => {
+    // What is left in a scratch worktree goes with it, so there is nothing to warn of.
+    const confine = confinementOf(core, authors, () => undefined, { path: cwd, repository: like.repository });
+    for (const { script, name } of steps) {
+      const { fault, output = "" } = script ? await runScript({ ...context, confine }, { script, cwd, env }) : {};
+      if (fault) return { fault: name + fault, output };
+    }
+    return undefined;
+  };
+  return withScratchWorktree(core, { ...like, source }, commit, { env, signal: scope.signal }, inWorktree).finally(() =>
+    scope.release(),
+  );
+}

@@ -1,0 +1,33 @@
+import type { Environment, Lifecycle } from "../lifecycle/index.js";
+import { Git } from "../system/git.js";
+import { exclusively } from "../system/mutex.js";
+import { workIn } from "./changes.js";
+import { rereadWorktree, type Worktree } from "./worktree.js";
+
+/** What a child has changed in its worktree, committed or not. */
+export interface Diff {
+  child: string;
+  name?: string;
+  /** A renamed file says where it was `from`. A binary one has no counts of lines. */
+  files: { path: string; from?: string; added?: number; removed?: number }[];
+  /** Absent when only the files were asked for. */
+  patch?: string;
+}
+
+const NUMSTAT = /(\d+|-)\t(\d+|-)\t(?:\0([^\0]+)\0)?([^\0]+)\0/g;
+
+export async function diff(life: Lifecycle, worktree: Worktree, env: Environment, stat: boolean): Promise<Diff> {
+  const { id: child, name } = life.child(worktree.owner);
+  const work = await exclusively(worktree.path, () => workIn(life, rereadWorktree(life, worktree), env));
+  const git = Git.ofRepository(worktree.repository, env);
+  const show = async (...format: string[]): Promise<string> =>
+    work ? git.run(["diff-tree", "-r", "--find-renames", ...format, work.from, work.tree]) : "";
+
+  const files = [...(await show("--numstat", "-z")).matchAll(NUMSTAT)].map(([, added, removed, from, path = ""]) => ({
+    path,
+    ...(from && { from }),
+    ...(added !== "-" && { added: Number(added), removed: Number(removed) }),
+  }));
+  const patch = stat ? undefined : await show("--patch");
+  return { child, ...(name && { name }), files, ...(patch !== undefined && { patch: patch && `${patch}\n` }) };
+}

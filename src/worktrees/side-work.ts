@@ -1,0 +1,58 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { type Environment, someOf } from "../lifecycle/index.js";
+import { fields, Git } from "../system/git.js";
+import { gitDirectoryOf, readIfFile } from "./git-files.js";
+import type { Worktree } from "./worktree.js";
+
+/**
+ * A warning for each stash and line of commits that a child made and then left. They outlast its worktree: commits
+ * that only its reflog holds are given a branch here.
+ */
+export async function saveSideWork(worktree: Worktree, env: Environment): Promise<string[]> {
+  const { path, branch, stage } = worktree;
+  if (stage !== "ready" || !existsSync(path) || hasKeptToBranch(worktree)) return [];
+  const git = Git.atTop(path, env);
+  const steps = await reflog(git, "HEAD", "%H");
+  const left = steps.filter(({ subject }, at) => isSwitch(steps[at - 1]?.subject) && !isSwitch(subject));
+  const warnings: string[] = [];
+  for (const { name: commit } of left.filter((step) => step !== steps.at(-1))) {
+    if ((await git.ask(["merge-base", "--is-ancestor", commit, "HEAD"])) !== undefined) continue;
+    const holders = await git.run(["for-each-ref", "--format=%(refname:short)", "--contains", commit, "refs/heads"]);
+    const holder = holders.split("\n")[0] || `${branch}-${commit.slice(0, 8)}`;
+    if (!holders) await git.run(["branch", holder, commit]);
+    warnings.push(`It left commits that are not among its changes, on the branch ${holder}.`);
+  }
+  const visited = steps.flatMap(({ subject }) => /^checkout: moving from \S+ to (\S+)$/.exec(subject)?.[1] ?? []);
+  const stashes = await stashesOn(git, visited.length > 0 ? [branch, ...visited, "(no branch)"] : [branch]);
+  if (stashes.length > 0) warnings.push(`It left a stash, which is not among its changes: ${someOf(stashes, 3)}.`);
+  return [...new Set(warnings)];
+}
+
+/** Whether the reflogs' files show that it has neither switched nor stashed, as is usual. */
+function hasKeptToBranch({ path, branch, repository }: Worktree): boolean {
+  const steps = readIfFile(join(gitDirectoryOf(path), "logs/HEAD"));
+  return (
+    steps?.includes("\tcheckout: ") === false && !readIfFile(join(repository, "logs/refs/stash"))?.includes(branch)
+  );
+}
+
+function isSwitch(subject = ""): boolean {
+  return subject.startsWith("checkout: ");
+}
+
+/** All checkouts share the stash, so a stash is known only by the branch that it names. */
+async function stashesOn(git: Git, branches: string[]): Promise<string[]> {
+  const stashes = await reflog(git, "refs/stash", "%h");
+  const isOwn = (subject: string): boolean => branches.includes(/^(?:WIP on|On) ([^:]+):/.exec(subject)?.[1] ?? "");
+  return stashes.filter(({ subject }) => isOwn(subject)).map(({ name }) => `\`git stash show -p ${name}\``);
+}
+
+/** Newest first. */
+async function reflog(git: Git, ref: string, name: "%H" | "%h"): Promise<{ name: string; subject: string }[]> {
+  const format = [`--format=${name} %gs`, "-z", "--no-show-signature", "--ignore-missing"];
+  return fields(await git.run(["log", "--walk-reflogs", ...format, ref, "--"])).map((line) => ({
+    name: line.slice(0, line.indexOf(" ")),
+    subject: line.slice(line.indexOf(" ") + 1),
+  }));
+}
