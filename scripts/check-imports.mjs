@@ -7,10 +7,16 @@ const LAYERS = [
   "package.ts",
   "code-cache.ts",
   "lifecycle",
+  "records.ts",
+  "frame.ts",
   "store",
   "config",
+  "system",
   "agents",
+  "worktrees",
   "features",
+  "landing",
+  "jobs",
   "supervisor",
   "testing",
   "surfaces",
@@ -30,10 +36,9 @@ const RULES = [
     featureOf(to) !== featureOf(from) &&
     !to.endsWith(`/${featureOf(to)}/index.ts`) &&
     "a feature is reached through its index.ts",
-  ({ from, to }) => from.startsWith("src/supervisor/") && featureOf(to) && "the supervisor knows no single feature",
   ({ from, to, typeOnly }) =>
     /^(src\/surfaces|web)\//.test(from) &&
-    /^src\/(features|store)\//.test(to) &&
+    /^src\/(store|worktrees|features|landing|jobs)\//.test(to) &&
     !typeOnly &&
     "a surface knows only the methods and their records",
   ({ from, to }) =>

@@ -4,13 +4,25 @@ export type { PermissionMode } from "./config/values.js";
 export type { Event, Request } from "./features/events/index.js";
 export type { Pruned } from "./features/prune/index.js";
 export type { Hit } from "./features/search/index.js";
-export type { Task } from "./features/team/index.js";
+export type { TeamTask } from "./features/team/index.js";
 export type { Spending } from "./features/usage/index.js";
-export type { Merge } from "./landing/index.js";
+export { frame } from "./frame.js";
 export { BroodError, type ErrorCode, RunFailure } from "./lifecycle/failures/errors.js";
 export type { Failure, FailureKind } from "./lifecycle/failures/failure.js";
-export { frame } from "./lifecycle/frame.js";
-export type { AgentMessage, Child, Delivery, Job, Message, Report, Usage, Waiting } from "./lifecycle/records.js";
+export type {
+  AgentMessage,
+  Child,
+  Delivery,
+  Job,
+  Merge,
+  Message,
+  Report,
+  Task,
+  TaskOutcome,
+  Usage,
+  Verdict,
+  Waiting,
+} from "./records.js";
 export type { Promoted } from "./supervisor/api.js";
 export { type Agent, type AgentTurn, defineAgent } from "./surfaces/library/agent.js";
 export type { Brood } from "./surfaces/library/brood.js";

@@ -19,9 +19,8 @@ import type {
 } from "../lifecycle/index.js";
 import type { Connection } from "../store/connection.js";
 import type { Migrations } from "../store/migrations.js";
-import type { Confine } from "../system/launch.js";
 import type { Processes } from "../system/processes.js";
-import type { Call, FollowUp, MethodMaker, Placed, Planned, SpawnRequest } from "./method.js";
+import type { Call, MethodMaker, SpawnRequest } from "./method.js";
 
 export * from "./method.js";
 export * from "./options.js";
@@ -53,42 +52,16 @@ export const method: MethodMaker<Call & Core> = (definition) => definition;
 
 /** A run's hooks, and those of the calls that lead to a run. A BroodError from one of these refuses the call. */
 export interface Hooks<Options = object, FollowUpOptions = object> extends RunHooks {
-  /** Every feature has its hooks, and no run has been taken up yet. */
-  opening?(): MaybePromise<void>;
-  /** The supervisor has taken up its runs, and is about to take calls. */
-  opened?(): MaybePromise<void>;
-  /** Before any method is carried out. It may narrow the request, which is valid, and the call's directory. */
-  guard?(call: Call, method: string, request: Record<string, unknown>): void;
-  /** Which files may be read at that child's word, if not all. */
-  mayRead?(child: ChildRow): MayRead | undefined;
-  /** Before anything is looked up for a new child: the one step that may wait. It may fill in the request. */
-  beforePlan?(call: Call, request: SpawnRequest & Options, notes: string[]): MaybePromise<void>;
-  /** Works out its part of a new child, in the step that then stores the child. It changes only the draft. */
-  plan?(draft: Draft<Options>): void;
-  /** Takes over storing a planned child, which may turn out to exist. The first to give a promise has it. */
-  place?(call: Call & Core, planned: Planned, request: Options): Promise<Placed> | undefined;
-  /** The same for a follow-up, which `give` posts in the usual way. */
-  placeFollowUp?(call: Call & Core, followUp: FollowUp, request: FollowUpOptions): Promise<Placed> | undefined;
+  /** Works out its part of a new child, before anything is stored. It changes only the draft. */
+  plan?(draft: Draft<Options>): MaybePromise<void>;
   /** Checks a follow-up. Gives what to do to the run that carries it, in the step that stores it. */
   followUp?(call: Call, child: ChildRow, request: FollowUpOptions): ((run: Run) => void) | undefined;
-  /** Something is to reach the run's agent at once. */
-  steered?(run: Run): void;
   /** A session is opening. Changes what its agent is told and held to. */
   configureSession?(context: RunContext, terms: SessionTerms): void;
-  /** What holds a process that runs the work of these children, in their directory or else in a `scratch` worktree. */
-  confine?(children: ChildRow[], warn: (warning: string) => void, scratch?: ScratchWorktree): Confine | undefined;
   /** What it adds to a child as users see it. */
   describe?(child: ChildRow): Partial<Child> | undefined;
-  /** The children of the job that the caller means by this name, each followed by its descendants. */
-  treesOfJob?(call: Call & Core, job: string): ChildRow[];
   /** These children were removed, by a prune of what is older than `before`. */
   pruned?(children: string[], before: number): void;
-  /** Whether it has work that an idle daemon should stay for. It announces "tree" when that ends. */
-  busy?(): boolean;
-  /** What `brood doctor` should say is wrong with it. */
-  problems?(): string[];
-  /** The user's own directory, if that one is only a copy of it. */
-  originalDirectory?(directory: string): string;
 }
 
 /** The parts of an open supervisor that a feature may use. */
@@ -105,25 +78,12 @@ export interface Core {
   settings(cwd: string, env: Environment): Settings;
   /** Where a directory's settings and definitions are read: a child can edit those of its own copy. */
   originalDirectory(directory: string): string;
-  /** A call that the supervisor makes for a run, with that child's rights and for as long as the run lasts. */
-  callAs(run: Run): Call & Core;
+  /** A call that the supervisor makes for a child, with that child's rights and for as long as the scope lasts. */
+  callAs(on: { child: string; env: Environment; scope: Scope }): Call & Core;
   /** Answers `brood` commands on a connection, as that child and as nobody else. */
   serveAs(child: string, socket: Socket): void;
   /** The function, ACP agent or definition of that name. */
   chooseAgent(name: string | undefined, where: Where): ChosenAgent;
-}
-
-interface ScratchWorktree {
-  path: string;
-  repository: string;
-}
-
-/** Nothing, if the process may run unconfined. */
-export function confinementOf(
-  { hooks }: Core,
-  ...work: Parameters<NonNullable<Hooks["confine"]>>
-): Confine | undefined {
-  return hooks.map((hook) => hook.confine?.(...work)).find(Boolean);
 }
 
 /** For state that a feature's hooks and methods share: one value for each supervisor, made when first asked for. */

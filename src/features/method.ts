@@ -12,6 +12,7 @@ import type {
   Received,
   Run,
 } from "../lifecycle/index.js";
+import type { Origin } from "../worktrees/index.js";
 
 /** One thing that a caller can ask of the supervisor. Its request and its answer are plain JSON. */
 export interface Method<Input extends z.ZodType, Answer, Route, Context> {
@@ -46,13 +47,17 @@ export interface Call {
   mayRead?: MayRead;
   /** Who makes the call, as of now. */
   actor(): Actor;
-  /** The child that an id, a name or the start of an id stands for, if the method's access lets the caller have it. */
+  /** The child that an id, a name, a key or the start of an id stands for, if the method's access lets the caller have it. */
   find(reference: string, access?: Access): ChildRow;
   view(id: string): Child;
   /** What a spawn takes. */
   spawnInput: z.ZodType<SpawnRequest>;
-  /** Does all of a spawn that has to wait. Gives the function that plans the child, for the step that stores it. */
-  prepareSpawn(request: SpawnRequest): Promise<() => Planned>;
+  /** Plans a child, with a worktree from `origin` if that is given. The step that stores it calls for the plan. */
+  prepareSpawn(request: SpawnRequest, origin?: Origin): Promise<() => Planned>;
+  /** The children of the job that the caller means by this name, each followed by its descendants. */
+  treesOfJob(job: string): ChildRow[];
+  /** The project of that job. With `optional`, there may be no such job yet. */
+  projectOfJob(job: string, optional: boolean): string | undefined;
   caller: {
     who: { child?: string };
     onLeave(act: () => void): void;
@@ -68,8 +73,10 @@ export interface SpawnRequest {
   model?: string;
   cwd?: string;
   parent?: string;
-  isolation?: "worktree" | "remote";
   remote?: string;
+  /** It runs on a worker of its parent's queue, or else of the setting's. */
+  onWorker?: boolean;
+  fork?: string;
   delegate?: boolean;
   /** A model wrote it, as a call of `spawn_agent`. */
   fromTool?: boolean;
@@ -93,8 +100,10 @@ export interface FollowUp {
 /** Where a prompt has gone: to a child now, or to this run of it at some earlier time. */
 export type Placed = { notes: string[] } & ({ prompted: Prompted } | { child: string; run?: number; prompt?: string });
 
-/** A child's id, a unique start of it, or its name. */
+/** A child's id, a unique start of it, its name, or the key of its task. */
 export const id = z.string().min(1);
+
+export const key = z.string().min(1, "expected some text, but it is empty").max(10_000);
 
 export const text = z
   .string()

@@ -1,13 +1,17 @@
-import type { Run } from "../lifecycle/index.js";
+import type { Environment, Run, Scope } from "../lifecycle/index.js";
 import { type Command, type Finished, runScript } from "../system/shell-script.js";
-import { type Core, confinementOf, optionsOf } from "./feature.js";
+import { type Core, optionsOf } from "./feature.js";
+import { confinementOf } from "./sandbox/index.js";
 
-/** Runs a user's command for a run, and leaves none of its processes. It is confined, and may stall, as its agent. */
-export function runCommand(core: Core, run: Run, command: Command): Promise<Finished> {
+/** Runs a user's command for a child, and leaves none of its processes. It is confined, and may stall, as its agent. */
+export function runCommand(
+  core: Core,
+  { child: id, env, scope, run }: { child: string; env: Environment; scope: Scope; run?: Run },
+  command: Command,
+): Promise<Finished> {
   const { life, processes } = core;
-  const child = life.child(run.child.id);
+  const child = life.child(id);
   const { stallTimeout: silence } = optionsOf<{ stallTimeout: number }>(child);
-  const env = { ...(run.env ?? process.env), ...command.env };
-  const confine = confinementOf(core, [child], (warning) => run.warn(warning));
-  return runScript({ processes, scope: run.scope, clock: life.clock, silence, confine }, { ...command, env });
+  const confine = confinementOf(core, [child], (warning) => run?.warn(warning));
+  return runScript({ processes, scope, clock: life.clock, silence, confine }, { ...command, env });
 }

@@ -1,54 +1,55 @@
 import { realPathOf } from "../config/project.js";
-import { type Call, type Core, type FollowUp, optionsOf, type Placed, type Planned } from "../features/feature.js";
-import type { Actor, ChildRow, Lifecycle, Spec } from "../lifecycle/index.js";
-import { bringEnvironment, spawn } from "../lifecycle/index.js";
+import type { Call, Core, FollowUp, Placed, Planned } from "../features/feature.js";
+import { type Actor, bringEnvironment, type ChildRow, type Lifecycle, spawn } from "../lifecycle/index.js";
 import { exclusively } from "../system/mutex.js";
-import { childWithKey, digestOf, type JobOptions, type JobRow, joinJob } from "./jobs.js";
-import { resume } from "./resume.js";
+import { digestOf, type JobRow } from "./jobs.js";
+import type { Key } from "./keys.js";
+import { trackTask } from "./progress.js";
+import { doneRuns, landAsAskedNow, resume } from "./resume.js";
+import { saveTask, type TaskRow, taskWithDigest } from "./tasks.js";
 
-export type Placement = Placed & { was: "new" | "resumed" | "live" | "completed"; changed?: boolean };
+export type Placement = Placed & {
+  was: "new" | "resumed" | "live" | "completed";
+  changed?: boolean;
+  unheeded?: string[];
+};
 
-/** A key as the user gave it, if they did, and what it is stored as. */
-export interface Key {
-  text?: string;
-  digest: string;
-}
-
-/** Each child's keys are its own, so that none can reach another tree's by guessing. */
-export function keyOf(text: string, parent: ChildRow | undefined): Key {
-  return { text, digest: digestOf("key", text, parent?.id) };
-}
-
-/**
- * The same job and key is the same child: a new one, or the one that it had, which goes on unless it completed. A step
- * of a program is judged by its `first` prompt, whatever follow-ups came later, and a map's row by its `last`.
- */
-export async function placeChild(
+/** The same job and key is the same task. It gets a new child, or the one that it had goes on unless that is done. */
+export async function placeTask(
   core: Core,
   job: JobRow,
-  key: Key,
+  wanted: Key & Partial<Pick<TaskRow, "row" | "cells">>,
   planned: Planned,
-  judged: "first" | "last" = "first",
 ): Promise<Placement> {
   const { life } = core;
   const { child, prompt, by, notes } = planned;
-  const member = { job: job.id, key: key.text, prompt: digestOf(prompt.text) };
-  const spec = (): Spec => ({ ...child.spec, options: { ...child.spec.options, job: job.name, member } });
-  const known = childWithKey(core, job, key.digest);
+  const spec = { ...child.spec, options: { ...child.spec.options, job: job.name } };
+  const known = taskWithDigest(core, job, wanted.digest);
+  const task = { row: null, cells: null, ...known, ...wanted, job: job.id, prompt: digestOf(prompt.text) };
   if (!known) {
-    const prompted = spawn(life, { ...child, spec: spec() }, prompt, by);
-    joinJob(core, job, key.digest, life.child(prompted.run.child.id));
+    const prompted = spawn(life, { ...child, spec }, prompt, by);
+    saveTask(core, { ...task, child: prompted.run.child.id });
+    trackTask(core, prompted.run.child.id);
     return { prompted, notes, was: "new" };
   }
-  const ending = endingOf(life, known.id);
-  if (ending) return ending.then(() => placeChild(core, job, key, planned, judged));
+  const { child: id } = known;
+  const ending = endingOf(life, id);
+  if (ending) return ending.then(() => placeTask(core, job, wanted, planned));
 
-  const earlier = progressSince(life, known, judged === "first" ? 1 : known.run, by);
-  if (!earlier)
-    return { prompted: await resume(life, known.id, child.mode, by, { prompt, spec: spec() }), notes, was: "resumed" };
-  const changed = optionsOf<JobOptions>(known).member?.prompt !== member.prompt;
-  const news = changed ? "another prompt" : otherDirectory(core, known.spec.cwd, child.spec.cwd);
-  return { child: known.id, ...earlier, changed, notes: news ? [notRedone(key.text, known.id, news)] : [] };
+  const earlier = progressSince(core, life.child(id), 1, by);
+  if (!earlier || known.row !== task.row)
+    saveTask(core, { ...task, child: id, prompt: earlier ? known.prompt : task.prompt });
+  if (!earlier) return { prompted: await resume(core, id, child.mode, by, { prompt, spec }), notes, was: "resumed" };
+  const unheeded = landAsAskedNow(core, id, spec, by);
+  const changed = known.prompt !== null && known.prompt !== task.prompt;
+  const news = changed ? "another prompt" : otherDirectory(core, life.child(id).spec.cwd, spec.cwd);
+  return {
+    child: id,
+    ...earlier,
+    changed,
+    unheeded,
+    notes: [...unheeded, ...(news ? [notRedone(wanted.key, id, news)] : [])],
+  };
 }
 
 /** A follow-up with a key is given once. If its run was the child's last and did not complete, that is resumed. */
@@ -69,23 +70,22 @@ export function placeFollowUp(call: Call & Core, followUp: FollowUp, text: strin
     const notes = known.prompt === digest ? [] : [notRedone(text, id, "another prompt")];
     const run = life.store.item(known.item)?.enteredRun;
     if (run === undefined && life.live.has(id)) return { child: id, prompt: known.item, notes };
-    const earlier = run === undefined ? undefined : progressSince(life, life.child(id), run, call.actor());
-    return earlier ? { child: id, ...earlier, notes } : { prompted: await resume(life, id, mode, call.actor()), notes };
+    const earlier = run === undefined ? undefined : progressSince(call, life.child(id), run, call.actor());
+    return earlier ? { child: id, ...earlier, notes } : { prompted: await resume(call, id, mode, call.actor()), notes };
   });
 }
 
-/** The first run from that one on which completed, or else the live one. Nothing, if the work was left unfinished. */
+/** The first run from that one on which is done, or else the live one. Nothing, if the work was left unfinished. */
 function progressSince(
-  life: Lifecycle,
-  { id, root, run: last }: ChildRow,
+  core: Core,
+  child: ChildRow,
   first: number,
   by: Actor,
 ): { run: number; was: "completed" | "live" } | undefined {
-  bringEnvironment(life, root, by);
-  for (let run = first; run <= last; run++) {
-    if (life.store.run(id, run)?.outcome?.state === "completed") return { run, was: "completed" };
-  }
-  return life.live.has(id) ? { run: last, was: "live" } : undefined;
+  bringEnvironment(core.life, child.root, by);
+  const run = doneRuns(core, child).find((number) => number >= first);
+  if (run) return { run, was: "completed" };
+  return core.life.live.has(child.id) ? { run: child.run, was: "live" } : undefined;
 }
 
 /** A run that is decided but not yet published can be neither joined nor resumed. */

@@ -1,38 +1,71 @@
-import { type Event, eventLog } from "../features/events/index.js";
-import { type Core, perSupervisor } from "../features/feature.js";
-import { jobOf, jobsWhere, summaryOf } from "./jobs.js";
+// Keeps reports, the table of tasks and the event log up with each task's outcome.
+import { lastRun } from "../features/children.js";
+import { emit, eventLog } from "../features/events/index.js";
+import type { Core } from "../features/feature.js";
+import { spentByJob } from "../features/usage/index.js";
+import { entryOf, isOpen } from "../landing/index.js";
+import { isLive, isoTime } from "../lifecycle/index.js";
+import type { Job } from "../records.js";
+import { type JobRow, jobsWhere } from "./jobs.js";
+import { statusOf, viewTask } from "./outcome.js";
+import { taskOf, tasksWhere } from "./tasks.js";
 
-/** By job: how many things other than its runs are under way for it. */
-const holds = perSupervisor(() => new Map<string, number>());
-
-/** Keeps a job's counts up with what happens to its children. */
-export function trackProgress(core: Core, event: Event): void {
-  const child = event.job === undefined ? undefined : core.life.store.child(event.child ?? "");
-  const job = child && jobOf(child);
-  if (!job) return;
-  const set = (change: string, ...values: string[]): void =>
-    core.database.write(`UPDATE job_children SET ${change} WHERE child = ?`, ...values, child.id);
-  if (event.type === "started") set("state = 'live', merged = 0");
-  if (event.type === "ended") set("state = ?", event.report.state);
-  if (event.type === "merge" && event.merge.state === "merged") set("merged = 1");
-}
-
-/** The job does not count as over until the function that this returns is called, once. */
-export function holdJob(core: Core, job: string): () => void {
-  const held = holds(core);
-  held.set(job, (held.get(job) ?? 0) + 1);
-  return () => {
-    const left = (held.get(job) ?? 1) - 1;
-    if (left > 0) held.set(job, left);
-    else held.delete(job);
-    tellIfOver(core, job);
-  };
-}
-
-export function tellIfOver(core: Core, id: string): void {
-  if (holds(core).has(id) || core.database.get("SELECT 1 FROM job_children WHERE job = ? AND state = 'live'", id))
-    return;
-  for (const job of jobsWhere(core, { id })) {
-    eventLog(core.life).append({ job: job.name, project: job.project }, { type: "job", summary: summaryOf(core, job) });
+/** Puts a child's outcome and next step on its last report, and on each that tells of a merge. */
+export function noteOnReports(core: Core, id: string): void {
+  const { life } = core;
+  const child = life.child(id);
+  if (isLive(child.state)) return;
+  const { outcome, next } = statusOf(core, child);
+  for (let number = 1; number <= child.run; number++) {
+    const row = number === child.run ? lastRun(life, child) : life.store.run(id, number);
+    if (!row || row.damaged || (number < child.run && !row.extras?.merge)) continue;
+    life.store.saveRun(Object.assign(row, { extras: { ...row.extras, outcome, next } }));
   }
+}
+
+/** Stores how a child's task stands now, if it has one. Tells of a new outcome, and of the job's end if this was it. */
+export function trackTask(core: Core, id: string): void {
+  const child = core.life.store.child(id);
+  const task = child && taskOf(core, child);
+  if (!task) return;
+  const { outcome } = statusOf(core, child);
+  const isBusy = isLive(child.state) || isOpen(entryOf(core, id));
+  const wasBusy = core.database.get("SELECT 1 FROM job_tasks WHERE child = ? AND isBusy", id);
+  const sql = "UPDATE job_tasks SET state = ?, outcome = ?, isBusy = ? WHERE child = ?";
+  core.database.write(sql, isLive(child.state) ? "live" : child.state, outcome, Number(isBusy), id);
+
+  const [job] = jobsWhere(core, { id: task.job });
+  if (job && task.outcome && task.outcome !== outcome)
+    emit(core.life, id, { type: "task", task: viewTask(core, job.name, task) });
+  if (!job || !wasBusy || isBusy || core.database.get("SELECT 1 FROM job_tasks WHERE job = ? AND isBusy = 1", job.id))
+    return;
+  eventLog(core.life).append({ job: job.name, project: job.project }, { type: "job", summary: summaryOf(core, job) });
+}
+
+/** Works out the outcomes that are not stored yet, as after an upgrade of the store. */
+export function trackNewTasks(core: Core): void {
+  for (const { child } of tasksWhere(core, "outcome IS NULL")) {
+    if (core.life.store.child(child)) noteOnReports(core, child);
+    trackTask(core, child);
+  }
+}
+
+export function summaryOf(core: Core, { id, name, project, createdAt }: JobRow): Job {
+  const counts = ["live", "completed", "failed", "cancelled"].map(
+    (state) => `count(*) FILTER (WHERE state = '${state}') AS ${state}`,
+  );
+  const sql = `SELECT ${counts}, count(*) FILTER (WHERE outcome = 'landed') AS merged FROM job_tasks WHERE job = ?`;
+  const { live = 0, completed = 0, failed = 0, cancelled = 0, merged = 0 } = core.database.get<Job>(sql, id) ?? {};
+  const usage = spentByJob(core, name, project, createdAt);
+  return {
+    name,
+    project,
+    createdAt: isoTime(createdAt),
+    ...(usage && { usage }),
+    live,
+    completed,
+    failed,
+    cancelled,
+    merged,
+  };
 }

@@ -1,26 +1,51 @@
-import { changeOptions, optionsOf, type Planned } from "../features/feature.js";
+import { forgetFallbacks } from "../features/fallback/index.js";
+import { type Core, changeOptions, type Planned } from "../features/feature.js";
+import { hasUnapprovedCommands } from "../features/permissions/index.js";
+import {
+  askedTerms,
+  entryOf,
+  forgetEntry,
+  GATES,
+  hasLandedIn,
+  isOpen,
+  requestMerge,
+  updateEntry,
+} from "../landing/index.js";
 import type { Actor, ChildRow, Lifecycle, Mode, Prompted, Spec } from "../lifecycle/index.js";
 import { addressOf, isTask, readChain, reportId, retractTasks, send, spend, unread } from "../lifecycle/index.js";
-import type { WorktreeOptions } from "../worktrees/index.js";
+import type { Stores } from "../store/child-table.js";
+import { worktreeOf, worktreePlanOf } from "../worktrees/index.js";
+import { trackTask } from "./progress.js";
 
 type Prompt = Planned["prompt"];
 
+/** The numbers of a child's runs that need no doing again: they completed, or their work landed. */
+export function doneRuns(stores: Stores, { id, run }: ChildRow): number[] {
+  const isDone = (number: number): boolean => {
+    const { outcome, endedAt } = stores.life.store.run(id, number) ?? {};
+    return outcome?.state === "completed" || (endedAt !== undefined && hasLandedIn(stores, id, number));
+  };
+  return Array.from({ length: run }, (_, at) => at + 1).filter(isDone);
+}
+
 /**
  * A new run of a child that did not complete: with the prompt and the options that it had, or with those that are
- * given `anew`. What its runs have gathered stays with it.
+ * given `anew`. What has happened to the child stays with it.
  */
 export function resume(
-  life: Lifecycle,
+  core: Core,
   id: string,
   mode: Mode,
   by: Actor,
   anew?: { prompt: Prompt; spec: Spec },
 ): Promise<Prompted> {
+  const { life } = core;
   const child = life.child(id);
-  const unfinished = unfinishedRuns(life, child);
+  const done = doneRuns(core, child).at(-1) ?? 0;
+  const unfinished = Array.from({ length: child.run - done }, (_, at) => done + at + 1);
   const task = anew?.prompt ?? taskOf(life, id, unfinished[0]);
-  if (anew) replan(life, child, anew.spec);
-  changeOptions(life, id, { fallbacksUsed: 0 });
+  if (anew) replan(core, child, anew.spec);
+  forgetFallbacks(core, id);
 
   // A run that failed before its turn has left its prompt, which this one replaces.
   retractTasks(life.store, id);
@@ -31,19 +56,44 @@ export function resume(
   return send(life, id, task && !hasBegun ? task : goOn(life, child, task), mode, by);
 }
 
-function replan(life: Lifecycle, child: ChildRow, spec: Spec): void {
-  const { worktree } = optionsOf<WorktreeOptions>(child);
-  const options = { ...child.spec.options, ...spec.options, ...(worktree && { worktree }) };
-  const { cwd, origin } = child.spec;
-  // A session is of no use to another agent, which gets the transcript.
-  const session = spec.agent === child.spec.agent ? {} : { memory: undefined, model: undefined };
-  life.store.updateChild(child.id, { spec: { ...spec, cwd, origin, options }, ...session });
+/**
+ * For a task that is done or live, and is now given with `--merge`: its work lands on these terms, through the gates
+ * that it had and any that are given now. Gives a note if that cannot be.
+ */
+export function landAsAskedNow(core: Core, id: string, spec: Spec, by: Actor): string[] {
+  const terms = askedTerms({ spec });
+  const worktree = worktreeOf(core, id);
+  const isLive = core.life.live.has(id);
+  if (!terms || isOpen(entryOf(core, id))) return [];
+  if (!worktree) return [`${id} was started without a worktree, so it has nothing to merge.`];
+  if (hasUnapprovedCommands({ spec })) return [`${id} is not merged, since its check has not been approved.`];
+  if (!isLive && !worktree.stage) return [];
+
+  const ofGates = new Set(GATES.flatMap(({ options = {} }) => Object.keys(options)));
+  const given = Object.entries(spec.options).filter(([name, value]) => ofGates.has(name) && value !== undefined);
+  changeOptions(core.life, id, { ...Object.fromEntries(given), landing: terms });
+  if (isLive) forgetEntry(core, id);
+  else
+    void Promise.allSettled([
+      requestMerge(core, { child: id, terms, address: by.address, resolve: true }, by.env ?? process.env),
+    ]);
+  trackTask(core, id);
+  return [];
 }
 
-/** The numbers of its runs since the last that completed. */
-function unfinishedRuns(life: Lifecycle, { id, run }: ChildRow): number[] {
-  const all = Array.from({ length: run }, (_, at) => at + 1);
-  return all.slice(all.findLast((number) => life.store.run(id, number)?.outcome?.state === "completed") ?? 0);
+/** What the child was asked for is replaced whole. It stays in its place, and in its worktree if it has one. */
+function replan(core: Core, child: ChildRow, spec: Spec): void {
+  const {
+    id,
+    spec: { cwd, origin, agent },
+  } = child;
+  const options = { ...spec.options, worktree: worktreePlanOf({ spec }) ?? worktreePlanOf(child) };
+  // A session is of no use to another agent, which gets the transcript.
+  const session = spec.agent === agent ? {} : { memory: undefined, model: undefined };
+  core.life.store.updateChild(id, { spec: { ...spec, cwd, origin, options }, ...session });
+  // The terms of a `brood merge` outlast a command that says nothing of merging.
+  if (askedTerms(child) || askedTerms({ spec })) forgetEntry(core, id);
+  else updateEntry(core, id, { isMending: false });
 }
 
 /** The prompt that began that run, if one did. */

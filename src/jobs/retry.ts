@@ -1,10 +1,10 @@
 import { changeAgent, successorOf } from "../features/fallback/index.js";
 import { type Call, type Core, changeOptions } from "../features/feature.js";
-import { BroodError, type Child, type ChildRow } from "../lifecycle/index.js";
+import { BroodError, type Child, type ChildRow, isLive } from "../lifecycle/index.js";
 import { endingOf } from "./place.js";
-import { resume } from "./resume.js";
+import { doneRuns, resume } from "./resume.js";
 
-/** Resumes those that failed or were cancelled, all in one step, and gives them. */
+/** Resumes the children whose last runs failed or were cancelled without landing, all in one step, and gives them. */
 export async function retry(call: Call & Core, children: ChildRow[], agent: string | undefined): Promise<Child[]> {
   const { life } = call;
   const by = call.actor();
@@ -14,7 +14,7 @@ export async function retry(call: Call & Core, children: ChildRow[], agent: stri
 
   const unfinished = ids
     .map((id) => life.child(id))
-    .filter(({ state, damaged }) => !damaged && ["failed", "cancelled"].includes(state));
+    .filter((child) => !child.damaged && !isLive(child.state) && !doneRuns(call, child).includes(child.run));
   const closing = unfinished.find((child) => life.isClosing(child));
   if (closing) throw new BroodError("refused", `${closing.id} is being cancelled. Try again once that is done.`);
   const successors = unfinished.map((child) =>
@@ -23,7 +23,7 @@ export async function retry(call: Call & Core, children: ChildRow[], agent: stri
   const resumed = unfinished.map(({ id }, at) => {
     if (successors[at]) changeAgent(life, id, successors[at]);
     changeOptions(life, id, { typed: by.child === undefined });
-    return resume(life, id, "background", by);
+    return resume(call, id, "background", by);
   });
   await Promise.all(resumed);
   return unfinished.map(({ id }) => call.view(id));

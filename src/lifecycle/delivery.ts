@@ -1,7 +1,6 @@
 // Law 4. Delivered one way.
 import { randomUUID } from "node:crypto";
 import type { Input } from "./driver.js";
-import { frame } from "./frame.js";
 import { type Actor, addressOf, type Lifecycle } from "./lifecycle.js";
 import type { Delivery } from "./records.js";
 import type { Run } from "./run.js";
@@ -22,7 +21,11 @@ export function post(life: Lifecycle, { content, ...rest }: Pick<Item, "to" | "c
 
 /** A prompt from the supervisor itself, for a live run's next turn. */
 export function promptAgain(life: Lifecycle, run: Run, text: string): Item {
-  const item = post(life, { to: addressOf(run.child.id), content: { type: "prompt", text }, wakes: [] });
+  const item = post(life, {
+    to: addressOf(run.child.id),
+    content: { type: "prompt", text, automatic: true },
+    wakes: [],
+  });
   enter(life, run, [item]);
   return item;
 }
@@ -58,9 +61,9 @@ export function carry(life: Lifecycle, run: Run, turn: Turn): Input & { unsent()
     item.content.type === "prompt" ? item.content.text : deliveryOf(life.store, item),
   );
   const deliveries = parts.filter((part) => typeof part !== "string");
-  const texts = parts.map((part) => (typeof part === "string" ? part : frame(part)));
+  const texts = parts.map((part) => (typeof part === "string" ? part : life.frame(part)));
   const hasAnswered = turn.generation > 1 || (run.row.number > 1 && deliveries.length > 0);
-  if (hasAnswered && !life.child(run.child.id).spec.inPerson) texts.push(REPLACES);
+  if (hasAnswered && !run.row.preface && !life.child(run.child.id).spec.inPerson) texts.push(REPLACES);
 
   for (const item of items.filter(isPrompt)) spend(life.store, item);
   new Lease(
@@ -154,6 +157,7 @@ export function spend(store: Store, item: Item): void {
 function entryOf(content: Content): Pick<Link, "kind" | "text" | "data"> {
   if (content.type === "report") return { kind: "report", data: content.of };
   if (content.type === "message") return { kind: "prompt", text: content.text, data: { from: content.from } };
+  if (content.automatic) return { kind: "prompt", text: content.text, data: { automatic: true } };
   const attachments = content.attachments?.map(({ path, mimeType }) => ({ path, mimeType }));
   return { kind: "prompt", text: content.text, data: attachments && { attachments } };
 }

@@ -1,5 +1,4 @@
 import { printable } from "./failures/printable.js";
-import { someOf } from "./failures/some-of.js";
 import type { Delivery, Report } from "./records.js";
 
 const LONGEST_TEXT = 16_000;
@@ -8,7 +7,7 @@ const LONGEST_TEXT = 16_000;
  * A report or message as a model reads it. What broodkit says stands in notes, and the sender's text can neither
  * close the frame nor open another, or a note.
  */
-export function frame(delivery: Delivery): string {
+export function frameWith(delivery: Delivery, remarks: string[]): string {
   const repeated = delivery.repeated && "you may have seen this already";
   if (delivery.type === "message") {
     const { id, from, text } = delivery;
@@ -18,9 +17,7 @@ export function frame(delivery: Delivery): string {
   return tag("report", { id, child, agent, state, repeated }, [
     note(failureLines(delivery)),
     ...cut(text, `Read the rest with read_transcript, or with \`brood logs ${child}\`.`),
-    note(reviewLines(delivery)),
-    note(worktreeLines(delivery)),
-    ...warnings.map((warning) => note([`Warning: ${warning}`])),
+    ...[...remarks, ...warnings.map((warning) => `Warning: ${warning}`)].map((remark) => note([remark])),
   ]);
 }
 
@@ -31,27 +28,6 @@ function failureLines(report: Report): string[] {
     `It failed (${kind}): ${message}`,
     provider?.resetAt ? `The limit resets at ${provider.resetAt}.` : "",
     report.text && "What it had written:",
-  ];
-}
-
-function reviewLines({ review }: Report): string[] {
-  if (!review) return [];
-  return [
-    `Its reviewer, ${review.agent}, ${review.approved ? "approved" : "did not approve"} it (reviews: ${review.rounds}).`,
-  ];
-}
-
-function worktreeLines({ child, worktree, merge }: Report): string[] {
-  if (merge?.state === "merged") return [`Its changes were merged into ${merge.branch ?? "HEAD"}, as ${merge.commit}.`];
-  if (!worktree) return [];
-  const unmerged =
-    merge &&
-    merge.state !== "unchanged" &&
-    ("reason" in merge ? merge.reason : `it conflicts in ${someOf(merge.files, 10)}`);
-  return [
-    unmerged ? `It could not be merged: ${unmerged}.` : "",
-    `Its changes are not in your directory, but in the worktree ${worktree.path} (branch ${worktree.branch}). ` +
-      `\`brood diff ${child}\` shows them, and \`brood merge ${child}\` brings them in.`,
   ];
 }
 

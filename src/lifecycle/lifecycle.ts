@@ -3,6 +3,7 @@ import type { Clock } from "./clock.js";
 import type { Driver, Environment } from "./driver.js";
 import { BroodError } from "./failures/errors.js";
 import type { RunHooks } from "./hooks.js";
+import type { Delivery } from "./records.js";
 import type { Run, Services } from "./run.js";
 import type { Turn } from "./settlement.js";
 import { Slots } from "./slots.js";
@@ -30,6 +31,8 @@ export class Lifecycle implements Services {
     readonly store: Store,
     readonly clock: Clock,
     readonly driver: Driver,
+    /** Puts a report or a message as a model reads it. */
+    readonly frame: (delivery: Delivery) => string,
   ) {}
 
   child(id: string): ChildRow {

@@ -5,9 +5,13 @@ export type State = "foreground" | "background" | Outcome["state"];
 
 export type Outcome = { state: "completed" } | { state: "cancelled" } | { state: "failed"; error: Failure };
 
+/** What a live child can wait on. A layer above may declare more. */
+export interface WaitReasons
+  extends Record<"slot" | "children" | "permission" | "answer" | "provider" | "caller", true> {}
+
 /** Why a live child is not working. */
 export interface Waiting {
-  on: "slot" | "children" | "permission" | "answer" | "provider" | "caller" | "merge";
+  on: keyof WaitReasons;
   until?: string;
   /** The permission request to approve or deny, or the question to answer. */
   request?: string;
@@ -50,11 +54,6 @@ export interface Child {
   usage?: Usage;
   /** With its descendants'. */
   treeUsage?: Usage;
-  /** The job that it is a child of, and the key that it was given there. */
-  job?: string;
-  key?: string;
-  /** Its row in a map, from 1. */
-  row?: number;
   /** What "always" has granted in its tree. */
   granted?: string[];
   /** What it was spawned with. */
@@ -62,59 +61,29 @@ export interface Child {
 }
 
 /** How a run ended, as the parent receives it. */
-export type Report = Outcome & {
-  type: "report";
-  id: string;
-  child: string;
-  run: number;
-  agent: string;
-  /** The run's last message; what it had written, if it did not complete. */
-  text: string;
-  /** Its row in a map, from 1. */
-  row?: number;
+export type Report = Outcome &
+  ReportExtras & {
+    type: "report";
+    id: string;
+    child: string;
+    run: number;
+    agent: string;
+    /** The run's last message; what it had written, if it did not complete. */
+    text: string;
+    usage?: Usage;
+    warnings?: string[];
+    /** It was handed over before, to a turn or a command that did not finish. */
+    repeated?: true;
+  };
+
+/** What the layers above add to a report. Each may declare more. */
+export interface ReportExtras {
   /** With a schema: the value that is valid against it. */
   output?: unknown;
   /** When one was kept. */
   worktree?: { path: string; branch: string };
-  /** Takes the place of `worktree` once that has been merged. */
-  merge?: Merge;
-  usage?: Usage;
-  warnings?: string[];
-  /** With a reviewer: its last verdict, and how many reviews there were. */
-  review?: { agent: string; approved: boolean; rounds: number; findings: string };
   /** What its child was spawned with. */
   metadata?: unknown;
-  /** It was handed over before, to a turn or a command that did not finish. */
-  repeated?: true;
-};
-
-/** How bringing in one child's work went. Unless it is `merged` or `unchanged`, nothing has changed. */
-export type Merge = { child: string; name?: string; branch?: string; warnings?: string[]; dryRun?: true } & MergeResult;
-
-export type MergeResult =
-  | { state: "merged"; commit: string; files: string[] }
-  | { state: "unchanged" }
-  | { state: "conflict"; with: "commits" | "uncommitted"; files: string[] }
-  /** With `output` if the branch fails the check by itself. */
-  | { state: "refused"; reason: string; output?: string }
-  /** The check failed with this child's work. `output` is the end of what it wrote. */
-  | { state: "failed"; reason: string; output: string }
-  /** A child of the job that did not complete. */
-  | { state: "skipped"; reason: string };
-
-/** A named set of children in one project, counted by their states. */
-export interface Job {
-  name: string;
-  /** The top of the git checkout, or else the directory. */
-  project: string;
-  createdAt: string;
-  usage?: Usage;
-  live: number;
-  completed: number;
-  failed: number;
-  cancelled: number;
-  /** How many of them have had their work merged. */
-  merged: number;
 }
 
 /** What one agent said to another, or to its caller. */

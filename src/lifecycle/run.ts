@@ -17,7 +17,7 @@ export interface Services {
 /** While a run waits on one of these, it holds no slot. */
 const WITHOUT_SLOT: Waiting["on"][] = ["children", "permission", "answer"];
 /** And on one of these, its timeout does not count. */
-const OFF_THE_CLOCK: Waiting["on"][] = ["slot", "permission", "answer", "merge"];
+const OFF_THE_CLOCK: Waiting["on"][] = ["slot", "permission", "answer"];
 
 /** A run that has not been published yet: its stored row, and all of it that cannot be stored. */
 export class Run {

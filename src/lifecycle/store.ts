@@ -1,4 +1,4 @@
-import type { Attachment, Message, Outcome, Report, State, Usage } from "./records.js";
+import type { Attachment, Message, Outcome, ReportExtras, State, Usage } from "./records.js";
 
 /**
  * Writes are synchronous and visible at once. All those of one tick are committed together at its end, so code
@@ -51,13 +51,7 @@ export interface Store {
 export type Damage = { child: string } & ({ record: "child" } | { record: "run" | "message"; number: number });
 
 export type ChildFilter =
-  | { root: string; name?: string }
-  | { name: string }
-  | { prefix: string }
-  | { reportsTo: Address }
-  | { group: string }
-  | "live"
-  | "all";
+  { root: string; name?: string } | { name: string } | { prefix: string } | { reportsTo: Address } | "live" | "all";
 
 /** An inbox: a child's, or that of a caller known by name. */
 export type Address = `child:${string}` | `caller:${string}`;
@@ -108,9 +102,9 @@ export interface Spec {
   limits: Limits;
   /** Children started together have one place in the queue, and do not count against their tree's limit. */
   group?: { id: string; concurrency: number };
-  /** It does a step of its parent's run, as a reviewer does: on that run's slot, and whatever the tree's limits. */
+  /** It does a step of its parent's run: on that run's slot, and whatever the tree's limits. */
   partOfParent?: boolean;
-  /** Whatever the supervisor and the features keep with the child. */
+  /** All else that the child was asked for. What has happened to it is kept elsewhere. */
   options: object;
 }
 
@@ -138,12 +132,13 @@ export interface RunRow {
   outcome?: Outcome;
   /** The report's text, which stands in the transcript alone. */
   said?: Span;
+  /** An earlier message that the report begins with, since the later ones only add to it. */
+  preface?: Span;
   usage?: Usage;
   warnings: string[];
   /** It stands in for a record that was lost. */
   damaged?: true;
-  /** What features add to its report. */
-  extras?: Pick<Report, "metadata" | "review" | "row" | "output" | "worktree" | "merge">;
+  extras?: ReportExtras;
 }
 
 export interface Span {
@@ -165,7 +160,8 @@ export interface RunId {
 }
 
 export type Content =
-  | { type: "prompt"; text: string; attachments?: Attachment[] }
+  /** An `automatic` one has the supervisor's own words, and asks for nothing new. */
+  | { type: "prompt"; text: string; attachments?: Attachment[]; automatic?: true }
   | { type: "message"; text: string; from: string }
   | { type: "report"; of: RunId };
 

@@ -1,9 +1,10 @@
 // Law 6. Recorded as it happens.
 import { isoTime } from "./clock.js";
+import { truncate } from "./frame.js";
 import type { Lifecycle } from "./lifecycle.js";
 import type { Message, Report } from "./records.js";
 import type { Run } from "./run.js";
-import type { Link, RunId, Store } from "./store.js";
+import type { Link, RunId, RunRow, Store } from "./store.js";
 
 /** A reader is given no more at once, unless one report is longer. */
 export const REPORT_CHARACTERS_AT_ONCE = 8 * 2 ** 20;
@@ -57,11 +58,19 @@ export function reportOf(store: Store, of: RunId, longest?: number): Report {
     run: of.run,
     agent: row.agent,
     ...row.outcome,
-    text: row.said ? store.text(of.child, row.said, longest) : "",
+    text: textOf(store, row, longest),
     ...row.extras,
     ...(row.usage && { usage: row.usage }),
     ...(row.warnings.length > 0 && { warnings: row.warnings }),
   };
+}
+
+/** The text of a run's report: its last message, after its preface unless it repeats that. */
+export function textOf(store: Store, row: Pick<RunRow, "child" | "preface" | "said">, longest?: number): string {
+  const [preface = "", last = ""] = [row.preface, row.said].map((span) => span && store.text(row.child, span, longest));
+  return last.includes(preface.trim())
+    ? last
+    : truncate(`${preface.trimEnd()}\n\n${last}`.trimEnd(), longest ?? Infinity);
 }
 
 /** A `report` or `outcome` link only points at its run, so that a long text is stored once. */

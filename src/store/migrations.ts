@@ -5,8 +5,8 @@ import type { Database } from "./sqlite.js";
  * Migration n brings a store to format n, which SQLite keeps as `user_version`. One that was released never changes.
  * A row is a JSON `body`, beside the columns that it is looked up by.
  */
-const MIGRATIONS: readonly string[] = [
-  `CREATE TABLE children (
+const MIGRATIONS: Migrations = {
+  1: `CREATE TABLE children (
      id TEXT NOT NULL UNIQUE,
      root TEXT NOT NULL,
      reports_to TEXT NOT NULL,
@@ -49,7 +49,7 @@ const MIGRATIONS: readonly string[] = [
      body TEXT NOT NULL
    );
    CREATE INDEX items_open ON items (inbox) WHERE state != 'taken';`,
-  `ALTER TABLE children ADD COLUMN state TEXT;
+  2: `ALTER TABLE children ADD COLUMN state TEXT;
    ALTER TABLE children ADD COLUMN agent TEXT;
    UPDATE children SET state = body ->> '$.state', agent = body ->> '$.spec.agent' WHERE json_valid(body);
    CREATE INDEX children_by_state ON children (state);
@@ -58,25 +58,32 @@ const MIGRATIONS: readonly string[] = [
    ALTER TABLE runs ADD COLUMN ended_at INTEGER;
    UPDATE runs SET ended_at = body ->> '$.endedAt' WHERE json_valid(body);
    CREATE INDEX runs_by_end ON runs (ended_at) WHERE ended_at IS NOT NULL;`,
-];
+};
 
-/** A feature's statements, by the format that they belong to. */
-export type Migrations = Partial<Record<number, string>>;
+/** Statements, or a function for what SQL cannot do, by the format that they belong to. */
+export type Migrations = Partial<Record<number, string | ((database: Database) => void)>>;
 
-export function migrate(database: Database, path: string, ofFeatures: Migrations[]): void {
+/** Brings the store to the highest format that anyone has a migration for. Each format is one transaction. */
+export function migrate(database: Database, path: string, ofOthers: Migrations[]): void {
+  const all: Migrations[] = [MIGRATIONS, ...ofOthers];
+  const newest = Math.max(...all.flatMap((migrations) => Object.keys(migrations).map(Number)));
   const { user_version: format } = database.prepare("PRAGMA user_version").get() as { user_version: number };
-  if (format > MIGRATIONS.length) {
+  if (format > newest) {
     throw new BroodError(
       "unavailable",
-      `${path} was written by a newer broodkit (format ${format}; this one reads up to ${MIGRATIONS.length}). ` +
+      `${path} was written by a newer broodkit (format ${format}; this one reads up to ${newest}). ` +
         "Upgrade broodkit, or set BROOD_HOME to another folder.",
     );
   }
   if (format === 0 && database.prepare("SELECT 1 FROM sqlite_schema").all().length > 0) {
     throw new BroodError("unavailable", `${path} is another program's database. Set BROOD_HOME to another folder.`);
   }
-  for (const [index, migration] of MIGRATIONS.entries()) {
-    const statements = [migration, ...ofFeatures.flatMap((feature) => feature[index + 1] ?? [])].join(";");
-    if (index >= format) database.exec(`BEGIN; ${statements}; PRAGMA user_version = ${index + 1}; COMMIT`);
+  for (let next = format + 1; next <= newest; next++) {
+    database.exec("BEGIN");
+    for (const step of all.flatMap((migrations) => migrations[next] ?? [])) {
+      if (typeof step === "string") database.exec(step);
+      else step(database);
+    }
+    database.exec(`PRAGMA user_version = ${next}; COMMIT`);
   }
 }

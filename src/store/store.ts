@@ -141,7 +141,6 @@ function runOf(key: string): [child: string, number: number] {
 function conditionFor(filter: ChildFilter): [string, ...Value[]] {
   if (typeof filter === "string") return [filter === "live" ? "live = 1" : "1"];
   if ("prefix" in filter) return ["id >= ? AND id < ?", filter.prefix, `${filter.prefix}~`];
-  if ("group" in filter) return ["group_id = ?", filter.group];
   if ("reportsTo" in filter) return ["reports_to = ?", filter.reportsTo];
   if (!("root" in filter)) return ["name = ?", filter.name];
   return filter.name === undefined ? ["root = ?", filter.root] : ["root = ? AND name = ?", filter.root, filter.name];

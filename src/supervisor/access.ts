@@ -1,37 +1,50 @@
-import type { MayRead } from "../config/regular-file.js";
-import type { Access, Core } from "../features/feature.js";
+import type { Access, Call, Core } from "../features/feature.js";
+import { childrenWithKey } from "../jobs/index.js";
 import { type Actor, BroodError, type ChildRow, isLive, isoTime, type Lifecycle } from "../lifecycle/index.js";
 
+/** A shorter start of an id would too often be a key, or another child's. */
+const SHORTEST_PREFIX = 4;
+const MOST_NAMED = 8;
+
 /**
- * The child with that id, else that name, else that start of an id. A child finds only those of its own tree,
- * and a caller prefers those of its own trees.
+ * The child with that id, else that name or key, else that start of an id. What could mean two is refused. A child
+ * finds only those of its own tree, and a caller prefers those of its own trees.
  */
-export function findChild(life: Lifecycle, reference: string, by: Actor): ChildRow {
+export function findChild(call: Core & Pick<Call, "cwd">, reference: string, by: Actor): ChildRow {
+  const { life } = call;
   const root = by.child === undefined ? undefined : life.child(by.child).root;
-  const searches = [
-    () => [life.store.child(reference) ?? []].flat(),
-    () => life.store.children({ name: reference }),
-    () => life.store.children({ prefix: reference }),
-  ];
-  for (const search of searches) {
-    const found = search().filter((child) => root === undefined || child.root === root);
-    const own = found.length > 1 ? found.filter((child) => isCallers(life, child, by)) : [];
-    const [match, ...others] = own.length > 0 ? own : found;
-    if (match && others.length === 0) return match;
-    if (!match) continue;
-    // A name passes on once its holder has ended.
-    const [newest = match, ...earlier] = [match, ...others].reverse();
-    if (newest.name === reference && !earlier.some(({ state }) => isLive(state))) return newest;
-    const ids = [match, ...others]
-      .slice(-8)
-      .map(({ id, state, createdAt }) => `${id} (${state}, from ${isoTime(createdAt)})`);
+  const reachable = (found: (ChildRow | undefined)[]): ChildRow[] => {
+    const all = found.flatMap((child) => (child && (root === undefined || child.root === root) ? child : []));
+    const own = all.length > 1 ? all.filter((child) => isCallers(life, child, by)) : [];
+    return own.length > 0 ? own : all;
+  };
+  const [exact] = reachable([life.store.child(reference)]);
+  if (exact) return exact;
+
+  const namesakes = reachable(life.store.children({ name: reference }));
+  // A name passes on once its holder has ended.
+  const named = namesakes.slice(0, -1).some(({ state }) => isLive(state)) ? namesakes : namesakes.slice(-1);
+  const keys = new Map(childrenWithKey(call, reference, call.cwd).map(({ child, name }) => [child, name]));
+  const keyed = [...keys.keys()].flatMap((id) => reachable([life.store.child(id)]));
+  const meant = [...new Map([...named, ...keyed].map((child) => [child.id, child])).values()];
+  const isPrefix = meant.length === 0 && reference.length >= SHORTEST_PREFIX;
+  const matches = isPrefix ? reachable(life.store.children({ prefix: reference })) : meant;
+  if (matches.length > 1) {
+    const choices = matches
+      .slice(-MOST_NAMED)
+      .map(
+        ({ id, state, createdAt }) =>
+          `${id} (${[keys.get(id), state].filter(Boolean).join(", ")}, from ${isoTime(createdAt)})`,
+      );
     throw new BroodError(
       "usage",
-      `"${reference}" could be any of ${others.length + 1} children. Give an id: ${ids.join(", ")}.`,
+      `"${reference}" could be any of ${matches.length} children. Give an id: ${choices.join(", ")}.`,
     );
   }
+  if (matches[0]) return matches[0];
   const where = root === undefined ? "`brood ps --all` lists them" : "only those of your own tree can be reached";
-  throw new BroodError("not_found", `There is no child "${reference}": ${where}.`);
+  const tooShort = /^[\da-f]{1,3}$/.test(reference) ? ` The start of an id needs ${SHORTEST_PREFIX} characters.` : "";
+  throw new BroodError("not_found", `There is no child "${reference}": ${where}.${tooShort}`);
 }
 
 /** For a caller who gives a name that a live child of another of its trees has: `findChild` will refuse to choose. */
@@ -56,12 +69,6 @@ export function requireAccess(access: Access, child: ChildRow, by: Pick<Actor, "
 export function requireOwn(life: Lifecycle, child: ChildRow, by: Actor): void {
   if (by.child !== undefined || isCallers(life, child, by)) return;
   throw new BroodError("refused", `${child.id} works for someone else. You can read it, and no more.`);
-}
-
-/** Which files may be read at that child's word, if not all. */
-export function mayReadFor({ life, hooks }: Core, id: string | undefined): MayRead | undefined {
-  const child = id === undefined ? undefined : life.store.child(id);
-  return child && hooks.reduce<MayRead | undefined>((found, hook) => found ?? hook.mayRead?.(child), undefined);
 }
 
 function isCallers(life: Lifecycle, child: ChildRow, by: Actor): boolean {

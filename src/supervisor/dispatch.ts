@@ -1,7 +1,9 @@
 import { validate } from "../config/validate.js";
 import type { Access, Method } from "../features/feature.js";
+import { guardCall, mayReadFor } from "../features/sandbox/index.js";
+import { findJob, jobsWhere, treesOf } from "../jobs/index.js";
 import type { Actor, Environment } from "../lifecycle/index.js";
-import { findChild, mayReadFor, requireAccess, requirePerson } from "./access.js";
+import { findChild, requireAccess, requirePerson } from "./access.js";
 import type { Api } from "./api.js";
 import type { OwnCall, Supervisor } from "./call.js";
 import { Caller, type Who } from "./caller.js";
@@ -9,6 +11,7 @@ import { view } from "./child-record.js";
 import { METHODS } from "./methods/index.js";
 import { prepareSpawn } from "./plan.js";
 import { spawnInput } from "./run-options.js";
+import { directoryWithin } from "./tool-directory.js";
 
 type AnyMethod = Method<typeof spawnInput, unknown, unknown, OwnCall>;
 
@@ -28,7 +31,8 @@ export function admit(supervisor: Supervisor, who: Who): { api: Api; caller: Cal
     const request = validate(input, given);
     requirePerson(access, who);
     const call = callOf(supervisor, caller, signal, access, request);
-    for (const hook of supervisor.hooks) hook.guard?.(call, name, request);
+    guardCall(call, name, request);
+    if (request.fromTool && request.cwd !== undefined) request.cwd = directoryWithin(call, request.cwd);
     const answer = await handle(call, request);
     await life.store.saved();
     return answer;
@@ -65,10 +69,13 @@ export function callOf(
     env: who.env,
     mayRead: mayReadFor(supervisor, who.child),
     actor,
-    find: (reference, needed: Access = access) => requireAccess(needed, findChild(life, reference, actor()), who),
+    find: (reference, needed: Access = access) => requireAccess(needed, findChild(call, reference, actor()), who),
     view: (id) => view(supervisor, life.child(id)),
     spawnInput,
-    prepareSpawn: (spawn) => prepareSpawn(call, spawn),
+    prepareSpawn: (spawn, origin) => prepareSpawn(call, spawn, origin),
+    treesOfJob: (job) => treesOf(call, findJob(call, job)),
+    projectOfJob: (name, optional) =>
+      optional && jobsWhere(call, { name }).length === 0 ? undefined : findJob(call, name).project,
   } satisfies Omit<OwnCall, keyof Supervisor>);
   return call;
 }

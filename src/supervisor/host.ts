@@ -7,19 +7,25 @@ import { privateFile } from "../config/home-permissions.js";
 import { loadSettings } from "../config/settings.js";
 import type { Layer } from "../config/settings-schema.js";
 import { type Hooks, runnerOf } from "../features/feature.js";
+import { outboxOf } from "../features/notify/index.js";
+import { frame } from "../frame.js";
+import { trackNewTasks } from "../jobs/index.js";
+import { hasRequestedMerges, mergeQueue, resumeRequests, settleAllMoves } from "../landing/index.js";
 import type { BroodError, Clock } from "../lifecycle/index.js";
 import { halt, Lifecycle, Scope, shutDown, systemClock } from "../lifecycle/index.js";
 import { Connection } from "../store/connection.js";
 import { storeOn } from "../store/store.js";
 import { withoutAgentVariables } from "../system/environment.js";
 import { openProcesses } from "../system/processes.js";
+import { originalOf, removeLeftScratch } from "../worktrees/index.js";
 import type { Supervisor } from "./call.js";
 import { Caller, type Identity } from "./caller.js";
 import { type Catalog, catalogOf, choose } from "./catalog.js";
 import { serveChild } from "./daemon/serve-child.js";
 import { admit, callOf } from "./dispatch.js";
-import { features } from "./features.js";
+import { MIGRATIONS } from "./formats/index.js";
 import { type ChildTools, type Drivers, type HostedFunction, openSession } from "./open-session.js";
+import { openHooks } from "./run-steps.js";
 import { takeOverRuns } from "./take-over-runs.js";
 
 interface HostOptions {
@@ -37,7 +43,7 @@ interface HostOptions {
 export interface Host {
   admit(identity: Identity): ReturnType<typeof admit>;
   catalog(identity: Identity): Catalog;
-  /** Whether some run is live, some process warm, or some feature at work. */
+  /** Whether some run is live, some process warm, or a merge or a notification under way. */
   readonly busy: boolean;
   onChange(listener: () => void): () => void;
   /** Resolves if the store breaks. Nothing more can be done then but to close. */
@@ -58,14 +64,18 @@ export async function openHost(options: HostOptions): Promise<Host> {
     scope.defer(lockHome(home));
     const processes = await openProcesses(join(home, "processes"));
     scope.defer(() => processes.close());
-    const migrations = features.map((feature) => feature.migrations ?? {});
-    const database = new Connection(privateFile(join(home, "brood.db")), migrations);
+    const database = new Connection(privateFile(join(home, "brood.db")), MIGRATIONS);
     scope.defer(() => database.close());
 
-    const life: Lifecycle = new Lifecycle(storeOn(database), clock, {
-      needsEnvironment: (child) => runnerOf(child) !== null,
-      open: (context) => openSession(drivers, context),
-    });
+    const life: Lifecycle = new Lifecycle(
+      storeOn(database),
+      clock,
+      {
+        needsEnvironment: (child) => runnerOf(child) !== null,
+        open: (context) => openSession(drivers, context),
+      },
+      frame,
+    );
     const pool: AgentPool = new Pool(clock, () => life.changes.announce("tree"));
     const hooks: Hooks[] = [];
     const supervisor: Supervisor = {
@@ -77,17 +87,16 @@ export async function openHost(options: HostOptions): Promise<Host> {
       scope,
       hooks,
       functions: [...functions.keys()],
-      originalDirectory: (copy) =>
-        hooks.reduce((directory, hook) => hook.originalDirectory?.(directory) ?? directory, copy),
+      originalDirectory: (copy) => originalOf(supervisor, copy),
       settings: (cwd, env) => loadSettings({ home, cwd: supervisor.originalDirectory(cwd), env, overrides }),
-      callAs({ child: { id }, env, scope }) {
+      callAs({ child: id, env, scope }) {
         const caller = new Caller(life, { child: id, env, cwd: life.child(id).spec.cwd });
         return callOf(supervisor, caller, scope.signal, "tree");
       },
       serveAs: (child, socket) => serveChild(supervisor, child, socket),
       chooseAgent: (name, where) => choose(supervisor, name, where),
     };
-    for (const feature of features) if (feature.hooks) hooks.push(await feature.hooks(supervisor));
+    hooks.push(...(await openHooks(supervisor)));
     life.hooks = hooks;
     scope.defer(() => pool.close());
     let toolServer: Promise<ToolServer> | undefined;
@@ -95,9 +104,11 @@ export async function openHost(options: HostOptions): Promise<Host> {
     const drivers: Drivers = { ...tools, supervisor, functions, openServer: () => (toolServer ??= tools.openServer()) };
 
     database.onFault = () => halt(life);
-    for (const hook of hooks) await hook.opening?.();
+    await removeLeftScratch(supervisor);
+    await settleAllMoves(supervisor);
+    trackNewTasks(supervisor);
     await takeOverRuns(life, home, options.tethered ?? false);
-    for (const hook of hooks) await hook.opened?.();
+    resumeRequests(supervisor);
     await database.saved();
 
     return {
@@ -110,7 +121,13 @@ export async function openHost(options: HostOptions): Promise<Host> {
         }),
       catalog: ({ env, cwd }) => catalogOf(supervisor, cwd, env),
       get busy() {
-        return life.live.size > 0 || pool.size > 0 || hooks.some((hook) => hook.busy?.());
+        return (
+          life.live.size > 0 ||
+          pool.size > 0 ||
+          mergeQueue(supervisor).isBusy ||
+          hasRequestedMerges(supervisor) ||
+          outboxOf(supervisor).busy
+        );
       },
       onChange: (listener) => life.changes.listen("tree", listener),
       failed: database.failed,

@@ -8,9 +8,12 @@ import { projectOf } from "../config/project.js";
 import type { Settings } from "../config/settings.js";
 import { resolveFrom } from "../config/working-directory.js";
 import { type Draft, optionsOf, optionTraits, type Planned } from "../features/feature.js";
+import { guardSpawn } from "../features/sandbox/index.js";
 import { BroodError, type ChildRow, type Spec } from "../lifecycle/index.js";
+import type { Origin } from "../worktrees/index.js";
 import { findChild, namesakeNotes, requireAccess } from "./access.js";
 import type { OwnCall } from "./call.js";
+import { findOrigin, planOwnWorktree } from "./plan-worktree.js";
 import { type DriverOptions, spawnInput } from "./run-options.js";
 
 type Request = z.output<typeof spawnInput>;
@@ -20,22 +23,28 @@ const KEPT = Object.entries(spawnInput.shape).flatMap(([key, schema]) => {
   return keep ? [{ key, inherited: keep === "inherited" }] : [];
 });
 
-export async function prepareSpawn(call: OwnCall, request: Request): Promise<() => Planned> {
-  const notes: string[] = [];
-  // Before any hook, so that a guard judges the folder that is meant.
+/** Works out what a new child is from the request, the settings and its parent, or refuses before anything starts. */
+export async function prepareSpawn(call: OwnCall, request: Request, given?: Origin): Promise<() => Planned> {
+  // This comes before the guard, which has to judge the folder that is meant.
   request.cwd &&= expandTilde(request.cwd, call.env ?? {});
-  for (const hook of call.hooks) if (hook.beforePlan) await hook.beforePlan(call, request, notes);
-  return () => plan(call, request, notes);
+  guardSpawn(call, request);
+  if (request.key !== undefined && request.job === undefined)
+    throw new BroodError("usage", "A key is known only within a job. Give --job NAME too.");
+  if (request.fork !== undefined) request.agent ??= call.find(request.fork).spec.agent;
+  const planned = await plan(call, request, given ?? (await findOrigin(call, request)));
+  return () => {
+    if (call.caller.who.turn?.result) throw new BroodError("refused", "This turn has ended, so it can start no child.");
+    const { notes, child, by } = planned;
+    return { ...planned, notes: [...notes, ...namesakeNotes(call.life, child.name, by)] };
+  };
 }
 
-/** Works out what a new child is from the request, the settings and its parent, or refuses before anything starts. */
-function plan(call: OwnCall, request: Request, earlierNotes: string[]): Planned {
-  const { life, caller, mayRead } = call;
-  if (caller.who.turn?.result) throw new BroodError("refused", "This turn has ended, so it can start no child.");
+async function plan(call: OwnCall, request: Request, origin: Origin | undefined): Promise<Planned> {
+  const { caller, mayRead } = call;
   const by = caller.actor(request.inbox, request.env);
   const { env = {} } = by;
   const above = request.parent ?? by.child;
-  const parent = above === undefined ? undefined : findChild(life, above, by);
+  const parent = above === undefined ? undefined : findChild(call, above, by);
   if (parent && parent.id !== by.child) requireAccess({ only: "descendants", act: "give children to" }, parent, by);
   if (parent?.damaged) throw new BroodError("refused", `The record of ${parent.id} is damaged. Choose another parent.`);
 
@@ -54,6 +63,7 @@ function plan(call: OwnCall, request: Request, earlierNotes: string[]): Planned 
   const project = (parent && optionsOf<DriverOptions>(parent).project) ?? projectOf(call.originalDirectory(cwd));
   const options: Partial<DriverOptions> = {
     project,
+    job: parent && optionsOf<DriverOptions>(parent).job,
     runner,
     instructions,
     mcpConfig,
@@ -64,7 +74,7 @@ function plan(call: OwnCall, request: Request, earlierNotes: string[]): Planned 
   const { model = agent.model, inPerson, timeout, name } = request;
   const limits = parent?.spec.limits ?? settings.limits;
   const spec: Spec = { agent: agent.name, model, cwd, remote, inPerson, timeout, limits, options };
-  const draft: Draft = {
+  const draft: Draft<Request> = {
     call,
     request,
     parent,
@@ -75,7 +85,8 @@ function plan(call: OwnCall, request: Request, earlierNotes: string[]): Planned 
     keep: (kept) => void Object.assign(options, kept),
     ...where,
   };
-  for (const hook of call.hooks) hook.plan?.(draft);
+  await planOwnWorktree(call, draft, origin);
+  for (const hook of call.hooks) if (hook.plan) await hook.plan(draft);
 
   const attached = request.attach?.map((path) => resolveFrom(call.cwd, path));
   const attachments = attached && readAttachments(attached, mayRead);
@@ -84,7 +95,7 @@ function plan(call: OwnCall, request: Request, earlierNotes: string[]): Planned 
     child: { name, parent, task: request.description || request.prompt, mode, spec },
     prompt: { type: "prompt", text: request.prompt, attachments },
     by,
-    notes: [...notes, ...namesakeNotes(life, name, by), ...earlierNotes],
+    notes,
   };
 }
 
@@ -98,7 +109,7 @@ function keepOptions(options: object, request: Request, ofParent: object, settin
 
 /** The queue of remote workers that a request asks for, if it asks for one. */
 function queueFor(request: Request, parent: ChildRow | undefined, settings: Settings): string | undefined {
-  if (request.remote === undefined && request.isolation !== "remote") return undefined;
+  if (request.remote === undefined && !request.onWorker) return undefined;
   const queue = request.remote ?? parent?.spec.remote ?? settings.remoteQueue;
   if (queue === undefined)
     throw new BroodError(

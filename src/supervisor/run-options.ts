@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { duration, name, queueName, timeLimit, variables } from "../config/values.js";
-import { id, option, text } from "../features/feature.js";
+import { id, key, option, text } from "../features/feature.js";
 import { inbox } from "./call.js";
 import { ofAllFeatures } from "./features.js";
 
 const word = z.string().min(1);
 
-/** All that can be said of a new child: what the lifecycle and the drivers need, and then each feature's options. */
+/** All that can be said of a new child: what the layers need, and then the options of each feature and gate. */
 export const spawnInput = z.strictObject({
   prompt: text,
   name: option(name),
@@ -34,14 +34,21 @@ export const spawnInput = z.strictObject({
     keep: "own",
   }),
   remote: option(queueName, { flag: "--remote <queue>", help: "run it on a worker of that queue" }),
-  /** The same as `worktree` or `remote`, under the name that models know. */
-  isolation: option(z.enum(["worktree", "remote"])),
+  onWorker: option(z.boolean()),
   share: option(z.boolean(), {
     flag: "--share",
     help: "run it in one process with children like it",
     keep: "inherited",
   }),
   delegate: option(z.boolean(), { flag: "--no-delegate", help: "give it no tools to start children of its own" }),
+  worktree: option(z.boolean(), { flag: "--worktree", help: "give it a git worktree and a branch of its own" }),
+  base: option(text, { flag: "--base <ref|id>", help: "give it a worktree from that commit, or that child's work" }),
+  branch: option(text, { flag: "--branch <name>", help: "give it a worktree, on a new branch of that name" }),
+  job: option(name, { flag: "--job <name>", help: "the job that it belongs to, which is safe to run again" }),
+  key: option(key, {
+    flag: "--key <key>",
+    help: "what it is known again by in its job (default: its agent and prompt)",
+  }),
   ...ofAllFeatures("options"),
 });
 
@@ -50,6 +57,8 @@ export interface DriverOptions {
   /** The ACP agent that carries it out. Null for a function of the program that owns the home. */
   runner: string | null;
   project?: string;
+  /** The job that it, or a child above it, is a task of. */
+  job?: string;
   instructions?: string;
   share: boolean;
   keepAlive?: number;

@@ -1,4 +1,5 @@
-import { deliveryOf, enter, frame, type Run, spend, within } from "../lifecycle/index.js";
+import { unpark } from "../features/limits/index.js";
+import { deliveryOf, enter, type Run, spend, within } from "../lifecycle/index.js";
 import type { Supervisor } from "./call.js";
 
 const STEERING_LIMIT = 5000;
@@ -7,10 +8,10 @@ const STEERING_LIMIT = 5000;
  * Gets an unread item to the agent without waiting for its turn to end. An agent that cannot take it in mid-turn has
  * that turn cut short, and the next one carries it: the run goes on, so there is no report and no child is cancelled.
  */
-export async function steer({ life, hooks }: Supervisor, run: Run, id: string): Promise<void> {
+export async function steer({ life }: Supervisor, run: Run, id: string): Promise<void> {
   const { turn, prompted } = run;
   const item = life.store.item(id);
-  for (const hook of hooks) hook.steered?.(run);
+  unpark(life, run);
   if (!turn || item?.state !== "unread") return;
   if (prompted?.steer) {
     enter(life, run, [item]);
@@ -18,7 +19,7 @@ export async function steer({ life, hooks }: Supervisor, run: Run, id: string): 
     life.store.saveItem({ ...item, state: "leased" });
     await life.store.saved();
     const steering = prompted.steer(
-      item.content.type === "prompt" ? item.content.text : frame(deliveryOf(life.store, item)),
+      item.content.type === "prompt" ? item.content.text : life.frame(deliveryOf(life.store, item)),
     );
     const taken = (await within(life.clock, STEERING_LIMIT, steering)) && (await steering);
     if (taken) spend(life.store, item);

@@ -1,6 +1,6 @@
 // What the CLI and the dashboard's page both show. The page bundles this, so it imports only types.
 import type { Request } from "../features/events/index.js";
-import type { Merge, Usage, Waiting } from "../lifecycle/records.js";
+import type { TaskOutcome, Usage, Waiting } from "../records.js";
 
 /** "42s", "3m 5s", "2h 10m", "4d 1h". */
 export function formatDuration(milliseconds: number): string {
@@ -49,11 +49,8 @@ export function counted(count: number, one: string, many = `${one}s`): string {
   return `${count} ${count === 1 ? one : many}`;
 }
 
-/** Whether `--resolve` would ask its child. */
-export function isMendable(merge: Merge): boolean {
-  if (merge.state === "refused") return merge.reason.startsWith("it left conflict markers");
-  return merge.state === "failed" || (merge.state === "conflict" && merge.with === "commits");
-}
+/** In the order in which a summary counts them. */
+export const OUTCOMES: TaskOutcome[] = ["landed", "unneeded", "completed", "failed", "cancelled", "working", "waiting"];
 
 /** The fields of an edit's input that its diff shows better. */
 const IN_DIFF = /^(?:content|diff|patch(?:text)?|(?:old|new)_?(?:string|text))$/i;

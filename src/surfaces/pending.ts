@@ -1,5 +1,5 @@
 import type { Request } from "../features/events/index.js";
-import type { Child } from "../lifecycle/records.js";
+import type { Child } from "../records.js";
 import type { Api } from "../supervisor/api.js";
 
 /** An open request, and who asks. */

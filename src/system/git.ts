@@ -1,15 +1,7 @@
-import { spawnSync } from "node:child_process";
-import { BroodError, codeOf, type Environment, Scope, systemClock } from "../lifecycle/index.js";
-import { type Output, runGuarded } from "./guard.js";
-import type { Confine } from "./launch.js";
+import type { Environment } from "../lifecycle/index.js";
+import { fields, GitProcess, gitFailure, withoutRepository } from "./git-process.js";
 
-const TIME_LIMIT = 10 * 60_000;
-const GLANCE_LIMIT = 5000;
-/** A hook could prompt, and a monitor or a collection would outlive the command. */
-const QUIET = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "maintenance.auto=false", "core.quotePath=false"];
-/** What points git at a repository, as inside a hook, whatever directory it runs in. */
-const OF_A_REPOSITORY =
-  /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|NAMESPACE|(ALTERNATE_)?OBJECT_DIRECTOR(Y|IES)|(GRAFT|SHALLOW)_FILE)$/;
+export { fields, gitFailure, gitSandboxes, withoutRepository } from "./git-process.js";
 
 export const OWN_IDENTITY: Environment = {
   GIT_AUTHOR_NAME: "broodkit",
@@ -18,17 +10,41 @@ export const OWN_IDENTITY: Environment = {
   GIT_COMMITTER_EMAIL: "broodkit@localhost",
 };
 
-/** Of each supervisor that is open in this process: the sandbox, if any, for a git command in that directory. */
-export const gitSandboxes = new Set<(cwd: string, command: string) => Confine | undefined>();
+/** The mode of a path that one side of an edit lacks, and the mode of a submodule. */
+export const MODES = { missing: "000000", submodule: "160000" };
 
-/** The git program in one directory. It has no shell and no terminal, so it cannot prompt. */
-export class Git {
-  private constructor(
-    private readonly cwd: string,
-    private readonly env: Environment,
-    private readonly signal: AbortSignal | undefined,
-  ) {}
+/** What became of one path between two trees. */
+export interface Edit {
+  path: string;
+  before: { mode: string; object: string };
+  after: { mode: string; object: string };
+}
 
+export interface IndexEntry {
+  /** `S` for skip-worktree, and in lower case for assume-unchanged. */
+  tag: string;
+  /** The commit, if the entry is a submodule. */
+  submodule?: string;
+  path: string;
+}
+
+export interface Status {
+  /** The commit of HEAD, unless its branch has none yet. */
+  head?: string;
+  branch?: string;
+  /** Whether any path is staged, changed or untracked. */
+  isDirty: boolean;
+  hasConflicts: boolean;
+}
+
+/** Files that conflict have markers in the tree, with our side first. */
+export interface MergedTree {
+  tree: string;
+  conflicts?: string[];
+}
+
+/** What broodkit asks of git, by name. */
+export class Git extends GitProcess {
   static in(cwd: string, env: Environment, signal?: AbortSignal): Git {
     const own = { GIT_TERMINAL_PROMPT: "0", GIT_OPTIONAL_LOCKS: "0", LC_ALL: "C" };
     return new Git(cwd, { ...withoutRepository(env), ...own }, signal);
@@ -48,76 +64,125 @@ export class Git {
     return new Git(this.cwd, { ...this.env, ...env }, this.signal);
   }
 
-  /** Its output, less the last newline. Throws unless it succeeds. */
-  async run(args: string[], input?: string | Buffer): Promise<string> {
-    const result = await this.attempt(args, input);
-    if (result.code !== 0) throw gitFailure(args, result);
-    return result.stdout.replace(/\n$/, "");
+  /** The checkout's own git directory, and the one that it shares with the repository's other checkouts. */
+  async directories(): Promise<{ own: string; common: string }> {
+    const paths = await this.run(["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"]);
+    const [own = "", common = ""] = paths.split("\n");
+    return { own, common };
   }
 
-  /** For a command that says no by exiting with 1, which gives nothing. */
-  async ask(args: string[], input?: string): Promise<string | undefined> {
-    const result = await this.attempt(args, input);
-    if (result.code !== 0 && result.code !== 1) throw gitFailure(args, result);
-    return result.code === 0 ? result.stdout.replace(/\n$/, "") : undefined;
+  async isInRepository(): Promise<boolean> {
+    return !(await this.attempt(["rev-parse", "--git-dir"])).stderr.includes("not a git repository");
   }
 
   commitAt(name: string): Promise<string | undefined> {
     return this.ask(["rev-parse", "--quiet", "--verify", `${name}^{commit}`]);
   }
 
-  /** A commit that no branch will hold. */
-  scratchCommit(tree: string, parent: string): Promise<string> {
-    return this.with(OWN_IDENTITY).run(["commit-tree", "--no-gpg-sign", "-m", "broodkit", "-p", parent, tree]);
+  treeOf(commit: string): Promise<string> {
+    return this.run(["rev-parse", "--verify", `${commit}^{tree}`]);
   }
 
-  /** Blocks, so it is only for what git answers at once in a repository of any size. */
-  glance(args: string[]): Output {
-    const options = { cwd: "/", env: this.env, encoding: "utf8", timeout: GLANCE_LIMIT } as const;
-    const { status, stdout, stderr, error } = spawnSync("git", ["-C", this.cwd, ...args], options);
-    if (error) throw notRun(error);
-    return { code: status, stdout, stderr };
+  tipOf(branch: string): Promise<string | undefined> {
+    return this.commitAt(`refs/heads/${branch}`);
   }
 
-  async attempt(args: string[], input: string | Buffer = ""): Promise<Output> {
-    const { cwd, env, signal } = this;
-    signal?.throwIfAborted();
-    const command = ["-C", cwd, ...QUIET.flatMap((setting) => ["-c", setting]), ...args];
-    const start = { command: ["git", ...command], cwd: "/", env };
-    const [confine] = [...gitSandboxes].flatMap((sandboxFor) => sandboxFor(cwd, args[0] ?? "") ?? []);
-    const scope = new Scope(systemClock, (warning) => process.emitWarning(warning));
-    const stopping = new AbortController();
-    const stop = (): void => stopping.abort();
-    const timer = setTimeout(stop, TIME_LIMIT);
-    signal?.addEventListener("abort", stop);
-    try {
-      return await runGuarded(confine?.(start, scope) ?? start, input, stopping.signal);
-    } catch (error) {
-      throw notRun(error as Error);
-    } finally {
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", stop);
-      if (confine) await scope.release();
-      signal?.throwIfAborted();
-    }
+  async currentBranch(): Promise<string | undefined> {
+    return (await this.ask(["symbolic-ref", "--quiet", "HEAD"]))?.replace("refs/heads/", "");
   }
-}
 
-export function withoutRepository(env: Environment): Environment {
-  return Object.fromEntries(Object.entries(env).filter(([name]) => !OF_A_REPOSITORY.test(name)));
-}
+  async branches(): Promise<string[]> {
+    return (await this.run(["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"])).split("\n");
+  }
 
-/** Splits output that was asked for with -z. */
-export function fields(output = ""): string[] {
-  return output.split("\0").filter(Boolean);
-}
+  /** False too if git no longer has either commit. */
+  async isAncestor(ancestor: string, commit: string): Promise<boolean> {
+    const command = ["merge-base", "--is-ancestor", ancestor, commit];
+    const result = await this.attempt(command);
+    if (result.code === 0 || result.code === 1 || result.stderr.includes("Not a valid")) return result.code === 0;
+    throw gitFailure(command, result);
+  }
 
-export function gitFailure([command]: string[], { code, stderr }: Output): BroodError {
-  const cause = stderr.trim().slice(0, 1000) || (code === null ? "it was stopped" : `it exited with code ${code}`);
-  return new BroodError("unavailable", `git ${command} failed: ${cause}`);
-}
+  /** Makes a commit that no branch will hold. */
+  scratchCommit(tree: string, ...parents: string[]): Promise<string> {
+    const links = parents.flatMap((parent) => ["-p", parent]);
+    return this.with(OWN_IDENTITY).run(["commit-tree", "--no-gpg-sign", "-m", "broodkit", ...links, tree]);
+  }
 
-function notRun(error: Error): BroodError {
-  if (codeOf(error) === "ENOENT") return new BroodError("usage", "Worktrees need git, which is not on the PATH.");
-  return new BroodError("unavailable", `Cannot run git: ${error.message}`);
+  /** Merges among git's objects, from the base that git finds for the two. No branch, index or file changes. */
+  async mergeCommits(ours: string, theirs: string): Promise<MergedTree> {
+    const trial = await this.attempt([
+      "merge-tree",
+      "--write-tree",
+      "-z",
+      "--name-only",
+      "--no-messages",
+      ours,
+      theirs,
+    ]);
+    const [tree, ...conflicts] = fields(trial.stdout);
+    if (trial.code === 129) throw new Error("merging needs git 2.38 or later");
+    if (!tree) throw gitFailure(["merge-tree"], trial);
+    return trial.code === 0 ? { tree } : { tree, conflicts };
+  }
+
+  /** A rename counts as one path removed and one added. */
+  async edits(from: string, to: string): Promise<Edit[]> {
+    const raw = await this.run(["diff-tree", "-r", "-z", "--ignore-submodules=none", from, to]);
+    return [...raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0/g)].map(
+      ([, oldMode = "", mode = "", oldObject = "", object = "", path = ""]) => ({
+        path,
+        before: { mode: oldMode, object: oldObject },
+        after: { mode, object },
+      }),
+    );
+  }
+
+  async changedPaths(from: string, to: string): Promise<string[]> {
+    return (await this.edits(from, to)).map(({ path }) => path);
+  }
+
+  /** The difference in that format, with renames found. */
+  diff(from: string, to: string, ...format: string[]): Promise<string> {
+    return this.run(["diff-tree", "-r", "--find-renames", ...format, from, to]);
+  }
+
+  async status(): Promise<Status> {
+    const everything = ["--branch", "--no-ahead-behind", "--untracked-files=all", "--ignore-submodules=none"];
+    const lines = fields(await this.run(["status", "--porcelain=v2", "-z", "--no-renames", ...everything]));
+    const header = (pattern: RegExp): string | undefined => lines.find((line) => pattern.test(line))?.split(" ")[2];
+    return {
+      head: header(/^# branch\.oid \w/),
+      branch: header(/^# branch\.head /),
+      isDirty: lines.some((line) => !line.startsWith("# ")),
+      hasConflicts: lines.some((line) => line.startsWith("u ")),
+    };
+  }
+
+  /** The paths that are staged, changed or untracked. */
+  async uncommitted(): Promise<string[]> {
+    const status = await this.run(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]);
+    return fields(status).map((line) => line.slice("XY ".length));
+  }
+
+  async index(): Promise<IndexEntry[]> {
+    return fields(await this.run(["ls-files", "-z", "-v", "--stage"])).map((line) => {
+      const [tag = "", mode, object] = line.split(" ", 3);
+      return {
+        tag,
+        submodule: mode === MODES.submodule ? object : undefined,
+        path: line.slice(line.indexOf("\t") + 1),
+      };
+    });
+  }
+
+  /** Makes these files as `source` has them, and removes those that it lacks. */
+  async restore(source: string, paths: string[]): Promise<void> {
+    if (paths.length === 0) return;
+    const fromInput = ["--ignore-skip-worktree-bits", "--pathspec-from-file=-", "--pathspec-file-nul"];
+    await this.with({ GIT_LITERAL_PATHSPECS: "1" }).run(
+      ["restore", `--source=${source}`, ...fromInput],
+      paths.join("\0"),
+    );
+  }
 }

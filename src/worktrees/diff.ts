@@ -1,8 +1,8 @@
-import type { Environment, Lifecycle } from "../lifecycle/index.js";
+import type { Environment } from "../lifecycle/index.js";
+import type { Stores } from "../store/child-table.js";
 import { Git } from "../system/git.js";
-import { exclusively } from "../system/mutex.js";
-import { workIn } from "./changes.js";
-import { rereadWorktree, type Worktree } from "./worktree.js";
+import { changeIn } from "./change.js";
+import type { Worktree } from "./worktree.js";
 
 /** What a child has changed in its worktree, committed or not. */
 export interface Diff {
@@ -16,12 +16,12 @@ export interface Diff {
 
 const NUMSTAT = /(\d+|-)\t(\d+|-)\t(?:\0([^\0]+)\0)?([^\0]+)\0/g;
 
-export async function diff(life: Lifecycle, worktree: Worktree, env: Environment, stat: boolean): Promise<Diff> {
-  const { id: child, name } = life.child(worktree.owner);
-  const work = await exclusively(worktree.path, () => workIn(life, rereadWorktree(life, worktree), env));
+export async function diff(stores: Stores, worktree: Worktree, env: Environment, stat: boolean): Promise<Diff> {
+  const { id: child, name } = stores.life.child(worktree.owner);
+  const change = await changeIn(stores, worktree, env);
   const git = Git.ofRepository(worktree.repository, env);
   const show = async (...format: string[]): Promise<string> =>
-    work ? git.run(["diff-tree", "-r", "--find-renames", ...format, work.from, work.tree]) : "";
+    change ? git.diff(change.base, change.tree, ...format) : "";
 
   const files = [...(await show("--numstat", "-z")).matchAll(NUMSTAT)].map(([, added, removed, from, path = ""]) => ({
     path,

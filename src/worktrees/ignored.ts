@@ -3,8 +3,7 @@ import { lstat, readdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { codeOf, type Environment } from "../lifecycle/index.js";
 import { fields, Git } from "../system/git.js";
-import { gitDirectoryOf, readIfFile } from "./git-files.js";
-import { indexOf } from "./status.js";
+import { readIfFile } from "../system/no-follow.js";
 import type { Worktree } from "./worktree.js";
 
 /** Where tools keep installed packages and caches, which they make again at need. */
@@ -16,7 +15,7 @@ export async function ignoredWork({ path, stage }: Worktree, env: Environment): 
   if (stage !== "ready" || !existsSync(path)) return [];
   const now = await stampsIn(path, env);
   if (now.length === 0) return [];
-  const given = new Map<string, number>(JSON.parse(readIfFile(recordOf(path)) ?? "[]"));
+  const given = new Map<string, number>(JSON.parse(readIfFile(await recordOf(path, env)) ?? "[]"));
   return now.filter(([name, stamp]) => given.get(name) !== stamp).map(([name]) => name);
 }
 
@@ -29,13 +28,14 @@ export function isCache(path: string): boolean {
 export async function recordIgnored(top: string, env: Environment): Promise<void> {
   const stamps = await stampsIn(top, env);
   if (stamps.length === 0) return;
+  const record = await recordOf(top, env);
   // The setup may have left a link there.
-  await rm(recordOf(top), { force: true });
-  await writeFile(recordOf(top), JSON.stringify(stamps), { flag: "wx" });
+  await rm(record, { force: true });
+  await writeFile(record, JSON.stringify(stamps), { flag: "wx" });
 }
 
-function recordOf(top: string): string {
-  return join(gitDirectoryOf(top), "brood-ignored.json");
+async function recordOf(top: string, env: Environment): Promise<string> {
+  return join((await Git.atTop(top, env).directories()).own, "brood-ignored.json");
 }
 
 async function stampsIn(top: string, env: Environment): Promise<[string, number][]> {
@@ -46,8 +46,8 @@ async function stampsIn(top: string, env: Environment): Promise<[string, number]
     const stamp = await stampOf(join(top, name));
     if (stamp !== 0) stamps.push([name, stamp]);
   }
-  for (const { path, link } of existsSync(join(top, ".gitmodules")) ? await indexOf(git) : []) {
-    if (!link || !existsSync(join(top, path, ".git"))) continue;
+  for (const { path, submodule } of existsSync(join(top, ".gitmodules")) ? await git.index() : []) {
+    if (!submodule || !existsSync(join(top, path, ".git"))) continue;
     for (const [name, stamp] of await stampsIn(join(top, path), env)) stamps.push([join(path, name), stamp]);
   }
   // Git lists a folder that holds only ignored files, and those too. The files say more.

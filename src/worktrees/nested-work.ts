@@ -2,40 +2,47 @@
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Environment } from "../lifecycle/index.js";
-import { Git } from "../system/git.js";
-import { snapshot } from "./snapshot.js";
-import { changedPaths, type IndexEntry, indexOf, overlooked, statusOf } from "./status.js";
+import { type Edit, Git, type IndexEntry, MODES } from "../system/git.js";
+import { overlooked, snapshot } from "./snapshot.js";
 
 /** The paths below `top` with work that no tree of its repository can hold. */
 export async function nestedWork(top: string, index: IndexEntry[], env: Environment): Promise<string[]> {
-  const found = repositoriesIn(top, foldersOf(index));
-  for (const { path, link } of index) {
-    if (link) found.push(...(await workInSubmodule(join(top, path), link, env)).map((name) => join(path, name)));
+  // Git takes a tracked folder for a plain one, even once it has a repository of its own.
+  const found = [...foldersOf(index)].map((folder) => join(folder, ".git")).filter((at) => existsSync(join(top, at)));
+  for (const { path, submodule } of index) {
+    const work = submodule ? await workInSubmodule(join(top, path), submodule, env) : [];
+    found.push(...work.map((name) => join(path, name)));
   }
   return found;
 }
 
-/** Git takes a tracked folder for a plain one, even once it has a repository of its own. */
-export function repositoriesIn(top: string, folders: Set<string>): string[] {
-  return [...folders].map((folder) => join(folder, ".git")).filter((at) => existsSync(join(top, at)));
-}
-
-/** The links among raw `changes` that are new, or that name a commit which only the worktree at `top` has. */
-export async function strandedLinks(top: string, source: string, changes: string, env: Environment): Promise<string[]> {
+/** The submodules among these edits that are new, or at a commit which only the worktree at `top` has. */
+export async function strandedSubmodules(
+  top: string,
+  source: string,
+  edits: Edit[],
+  env: Environment,
+): Promise<string[]> {
   const stranded: string[] = [];
-  for (const [, mode, commit = "", path = ""] of changes.matchAll(/:(\d+) 160000 \w+ (\w+) \w\0([^\0]+)/g)) {
+  for (const { path, before, after } of edits.filter((edit) => edit.after.mode === MODES.submodule)) {
     const isHeld = async (checkout: string, ...by: string[]): Promise<boolean> => {
-      const beyond = await Git.atTop(join(checkout, path), env).attempt(["rev-list", "-1", commit, "--not", ...by]);
+      const beyond = await Git.atTop(join(checkout, path), env).attempt([
+        "rev-list",
+        "-1",
+        after.object,
+        "--not",
+        ...by,
+      ]);
       return beyond.code === 0 && beyond.stdout === "";
     };
     const isKept =
       !existsSync(join(top, path, ".git")) || (await isHeld(top, "--remotes")) || (await isHeld(source, "--all"));
-    if (mode !== "160000" || !isKept) stranded.push(path);
+    if (before.mode !== MODES.submodule || !isKept) stranded.push(path);
   }
   return stranded;
 }
 
-export function foldersOf(index: IndexEntry[]): Set<string> {
+function foldersOf(index: IndexEntry[]): Set<string> {
   const folders = new Set(index.map(({ path }) => dirname(path)));
   // A set's loop also visits what is added during it.
   for (const folder of folders) folders.add(dirname(folder));
@@ -48,8 +55,8 @@ async function workInSubmodule(top: string, commit: string, env: Environment): P
   if (!existsSync(join(top, ".git"))) return existsSync(top) ? readdirSync(top) : [];
   const git = Git.atTop(top, env);
   const own = await git.run(["rev-list", "--max-count=1", "--reflog", "--not", "--remotes", commit]);
-  const index = await indexOf(git);
-  const isDirty = (await statusOf(git)).entries.length > 0 || overlooked(top, index).length > 0;
-  const edits = isDirty ? await changedPaths(git, "HEAD", await snapshot(top, git, index)) : [];
+  const index = await git.index();
+  const isDirty = (await git.status()).isDirty || overlooked(top, index).length > 0;
+  const edits = isDirty ? await snapshot(top, git, { index, use: (tree) => git.changedPaths("HEAD", tree) }) : [];
   return [...(own ? ["."] : []), ...edits, ...(await nestedWork(top, index, env))];
 }

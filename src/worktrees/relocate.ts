@@ -1,22 +1,22 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { BroodError, type Environment, type Lifecycle } from "../lifecycle/index.js";
+import { BroodError, type Environment } from "../lifecycle/index.js";
+import type { Stores } from "../store/child-table.js";
 import { Git } from "../system/git.js";
 import { exclusively } from "../system/mutex.js";
 import { isInside } from "../system/paths.js";
-import { indexOf } from "./status.js";
-import { rereadWorktree, sourceOf, updateWorktree, type Worktree, worktreeOf } from "./worktree.js";
+import { requireWorktree, saveWorktree, sourceOf, type Worktree, worktreeOf } from "./worktree.js";
 
 /** If the checkout that a worktree was made from has moved to where the caller is, it is linked to that. */
-export async function relocate(life: Lifecycle, worktree: Worktree, cwd: string, env: Environment): Promise<Worktree> {
+export async function relocate(stores: Stores, worktree: Worktree, cwd: string, env: Environment): Promise<Worktree> {
   const { repository: old, owner } = worktree;
   const hasMoved = !existsSync(join(old, "worktrees", owner));
-  if (!worktree.stage || (!hasMoved && existsSync(sourceOf(life, worktree)))) return worktree;
+  if (!worktree.stage || (!hasMoved && existsSync(sourceOf(stores, worktree)))) return worktree;
   const places = ["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir"];
   const [top = "", own = "", repository = ""] = (await Git.in(cwd, env).attempt(places)).stdout.split("\n");
   if (!repository || !existsSync(join(repository, "worktrees", owner))) return worktree;
 
-  for (const each of life.store.children("all").flatMap((child) => worktreeOf(child) ?? [])) {
+  for (const each of stores.life.store.children("all").flatMap(({ id }) => worktreeOf(stores, id) ?? [])) {
     if (each.repository !== old) continue;
     const beside = resolve(repository, relative(old, each.source));
     // Git names a linked worktree after the folder that it was made in.
@@ -24,10 +24,10 @@ export async function relocate(life: Lifecycle, worktree: Worktree, cwd: string,
     const moved = !hasMoved ? linked : isInside(each.source, dirname(old)) ? beside : undefined;
     await exclusively(each.path, async () => {
       if (hasMoved && existsSync(each.path)) await repair(each.path, old, repository, env);
-      await updateWorktree(life, each, { repository, source: moved && existsSync(moved) ? moved : each.source });
+      await saveWorktree(stores, each, { repository, source: moved && existsSync(moved) ? moved : each.source });
     });
   }
-  return rereadWorktree(life, worktree);
+  return requireWorktree(stores, owner);
 }
 
 export function requireRepository({ repository, owner }: Worktree): void {
@@ -43,9 +43,9 @@ async function repair(path: string, old: string, repository: string, env: Enviro
 
 /** Git repairs the worktree's own link, and not those of its submodules. */
 async function repairSubmodules(top: string, old: string, repository: string, env: Environment): Promise<void> {
-  for (const { path, link } of await indexOf(Git.atTop(top, env))) {
+  for (const { path, submodule } of await Git.atTop(top, env).index()) {
     const file = join(top, path, ".git");
-    if (!link || !existsSync(file) || existsSync(join(file, "HEAD"))) continue;
+    if (!submodule || !existsSync(file) || existsSync(join(file, "HEAD"))) continue;
     const target = resolve(top, path, readFileSync(file, "utf8").slice("gitdir: ".length).trimEnd());
     writeFileSync(file, `gitdir: ${resolve(repository, relative(old, target))}\n`);
     await repairSubmodules(join(top, path), old, repository, env);

@@ -1,8 +1,6 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { type Environment, someOf } from "../lifecycle/index.js";
 import { fields, Git } from "../system/git.js";
-import { gitDirectoryOf, readIfFile } from "./git-files.js";
 import type { Worktree } from "./worktree.js";
 
 /**
@@ -11,13 +9,13 @@ import type { Worktree } from "./worktree.js";
  */
 export async function saveSideWork(worktree: Worktree, env: Environment): Promise<string[]> {
   const { path, branch, stage } = worktree;
-  if (stage !== "ready" || !existsSync(path) || hasKeptToBranch(worktree)) return [];
+  if (stage !== "ready" || !existsSync(path)) return [];
   const git = Git.atTop(path, env);
   const steps = await reflog(git, "HEAD", "%H");
   const left = steps.filter(({ subject }, at) => isSwitch(steps[at - 1]?.subject) && !isSwitch(subject));
   const warnings: string[] = [];
   for (const { name: commit } of left.filter((step) => step !== steps.at(-1))) {
-    if ((await git.ask(["merge-base", "--is-ancestor", commit, "HEAD"])) !== undefined) continue;
+    if (await git.isAncestor(commit, "HEAD")) continue;
     const holders = await git.run(["for-each-ref", "--format=%(refname:short)", "--contains", commit, "refs/heads"]);
     const holder = holders.split("\n")[0] || `${branch}-${commit.slice(0, 8)}`;
     if (!holders) await git.run(["branch", holder, commit]);
@@ -27,14 +25,6 @@ export async function saveSideWork(worktree: Worktree, env: Environment): Promis
   const stashes = await stashesOn(git, visited.length > 0 ? [branch, ...visited, "(no branch)"] : [branch]);
   if (stashes.length > 0) warnings.push(`It left a stash, which is not among its changes: ${someOf(stashes, 3)}.`);
   return [...new Set(warnings)];
-}
-
-/** Whether the reflogs' files show that it has neither switched nor stashed, as is usual. */
-function hasKeptToBranch({ path, branch, repository }: Worktree): boolean {
-  const steps = readIfFile(join(gitDirectoryOf(path), "logs/HEAD"));
-  return (
-    steps?.includes("\tcheckout: ") === false && !readIfFile(join(repository, "logs/refs/stash"))?.includes(branch)
-  );
 }
 
 function isSwitch(subject = ""): boolean {

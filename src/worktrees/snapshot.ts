@@ -1,23 +1,24 @@
 import { randomUUID } from "node:crypto";
+import { lstatSync } from "node:fs";
 import { open, rm } from "node:fs/promises";
 import { join } from "node:path";
-import type { Git } from "../system/git.js";
-import { gitDirectoryOf, NO_LINK } from "./git-files.js";
-import { changedPaths, type IndexEntry, overlooked } from "./status.js";
+import type { Git, IndexEntry } from "../system/git.js";
+import { NO_FOLLOW } from "../system/no-follow.js";
 
-/**
- * Stores a checkout's files as a git tree, less what its setup added in the commit `furnished`. That takes an index of
- * its own, which is made in `folder`, or else beside the real one.
- */
-export async function snapshot(
-  top: string,
-  git: Git,
-  index: IndexEntry[],
-  furnished?: string,
-  folder?: string,
-): Promise<string> {
-  const own = gitDirectoryOf(top);
-  const scratch = join(folder ?? own, `brood-${randomUUID()}`);
+interface SnapshotOptions<Value> {
+  /** The checkout's index, if the caller has read it already. */
+  index?: IndexEntry[];
+  /** Where the scratch index is made. By default that is beside the real one. */
+  folder?: string;
+  /** Goes on with the tree, and with a git whose index is that tree. */
+  use(tree: string, staging: Git): Value | Promise<Value>;
+}
+
+/** Stores a checkout's files as a git tree. Its own index is not touched. */
+export async function snapshot<Value>(top: string, git: Git, options: SnapshotOptions<Value>): Promise<Value> {
+  const { own } = await git.directories();
+  const { index = await git.index(), folder = own, use } = options;
+  const scratch = join(folder, `brood-${randomUUID()}`);
   try {
     await copyIndex(join(own, "index"), scratch);
     const staging = git.with({ GIT_INDEX_FILE: scratch });
@@ -26,18 +27,21 @@ export async function snapshot(
       await staging.run(["update-index", flag, "-z", "--stdin"], hidden);
     }
     await staging.run(["add", "--all", "--sparse"]);
-    const whole = await staging.run(["write-tree"]);
-    if (!furnished) return whole;
-    await staging.run(["update-index", "-z", "--index-info"], await unfurnishing(git, furnished, whole));
-    return await staging.run(["write-tree"]);
+    return await use(await staging.run(["write-tree"]), staging);
   } finally {
     for (const file of [scratch, `${scratch}.lock`]) await rm(file, { force: true });
   }
 }
 
-/** Through no link at either end, since a child may be writing that folder meanwhile. */
+/** The files that git was told not to look at. One that a sparse checkout leaves out has not been deleted. */
+export function overlooked(top: string, index: IndexEntry[]): string[] {
+  const isThere = (path: string): boolean => lstatSync(join(top, path), { throwIfNoEntry: false }) !== undefined;
+  return index.filter(({ tag, path }) => tag === "h" || (/s/i.test(tag) && isThere(path))).map(({ path }) => path);
+}
+
+/** Follows no link at either end, since a child may be writing that folder meanwhile. */
 async function copyIndex(from: string, to: string): Promise<void> {
-  const source = await open(from, NO_LINK);
+  const source = await open(from, NO_FOLLOW);
   const [stats, bytes] = await Promise.all([source.stat(), source.readFile()]).finally(() => source.close());
   const copy = await open(to, "wx");
   try {
@@ -47,14 +51,4 @@ async function copyIndex(from: string, to: string): Promise<void> {
   } finally {
     await copy.close();
   }
-}
-
-/** Index entries that take back each furnishing that the child has left as it was. A mode of 0 removes a file. */
-async function unfurnishing(git: Git, furnished: string, tree: string): Promise<string> {
-  const touched = new Set(await changedPaths(git, furnished, tree));
-  const changes = await git.run(["diff-tree", "-r", "-z", `${furnished}^`, furnished]);
-  return [...changes.matchAll(/:(\d+) \d+ (\w+) \w+ \w\0([^\0]+)\0/g)]
-    .filter(([, , , path = ""]) => !touched.has(path))
-    .map(([, mode, object, path]) => `${mode} ${object}\t${path}\0`)
-    .join("");
 }

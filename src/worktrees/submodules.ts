@@ -3,9 +3,8 @@ import { cp, mkdir, rm, writeFile } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { type Environment, messageOf } from "../lifecycle/index.js";
 import { Git } from "../system/git.js";
-import { gitDirectoryOf, readIfFile } from "./git-files.js";
+import { readIfFile } from "../system/no-follow.js";
 import { copyKeys } from "./keys.js";
-import { indexOf } from "./status.js";
 
 interface Copying {
   env: Environment;
@@ -17,12 +16,12 @@ interface Copying {
 export async function copySubmodules(source: string, top: string, copying: Copying): Promise<void> {
   if (!existsSync(join(top, ".gitmodules"))) return;
   const git = Git.atTop(top, copying.env, copying.signal);
-  const modules = join(gitDirectoryOf(top), "modules");
-  for (const { path, link } of await indexOf(git)) {
+  const modules = join((await git.directories()).own, "modules");
+  for (const { path, submodule } of await git.index()) {
     const [from, to] = [join(source, path), join(top, path)];
-    if (!link || !existsSync(join(from, ".git")) || !existsSync(to)) continue;
+    if (!submodule || !existsSync(join(from, ".git")) || !existsSync(to)) continue;
     try {
-      await copySubmodule(from, to, join(modules, path), link, copying);
+      await copySubmodule(from, to, join(modules, path), submodule, copying);
       await copySubmodules(from, to, copying);
     } catch (error) {
       copying.signal.throwIfAborted();
@@ -36,8 +35,7 @@ export async function copySubmodules(source: string, top: string, copying: Copyi
 /** A clone, since in a linked worktree `git submodule update` would point the user's own submodule at the child's. */
 async function copySubmodule(from: string, to: string, clone: string, commit: string, copying: Copying): Promise<void> {
   const { env, signal } = copying;
-  const places = ["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"];
-  const [own = "", common = ""] = (await Git.atTop(from, env, signal).run(places)).split("\n");
+  const { own, common } = await Git.atTop(from, env, signal).directories();
   await Git.in(to, env, signal).run(["clone", "--quiet", "--mirror", "--template=", from, clone]);
   // Git would write to these through a link.
   const [config, ownConfig] = [readIfFile(join(common, "config")), readIfFile(join(own, "config.worktree"))];

@@ -1,116 +1,140 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
-import { changeOptions, optionsOf } from "../features/feature.js";
-import type { ChildRow, Lifecycle, Run } from "../lifecycle/index.js";
+import { z } from "zod";
+import { BroodError, type ChildRow, type Run } from "../lifecycle/index.js";
+import { ChildTable, type Stores } from "../store/child-table.js";
+import { exclusively } from "../system/mutex.js";
 import { isInside } from "../system/paths.js";
 
-export interface WorktreeOptions {
-  /** As it was planned. A map plans a row again when it resumes it. */
-  worktree?: StoredWorktree;
-  /** As it stands since it was first made, which outranks any plan. */
-  worktreeMade?: StoredWorktree;
-}
-
-export interface StoredWorktree {
-  /** The home's folder of worktrees. */
-  shelf: string;
+/** What a child's worktree is to be made from. It is stored among what the child was asked for. */
+export interface WorktreePlan {
+  /** The folder of the home that holds all worktrees. */
+  container: string;
   /** The git directory that all checkouts of the repository share. */
   repository: string;
-  /** The top of the checkout that it is made from, and merged into. */
+  /** The top of the checkout that the worktree is made from. */
   source: string;
   /** Where the child works, from the top. */
   folder: string;
-  /** The commit that it starts from. Absent after a merge: the next one starts from the source as it is then. */
+  /** The branch that the source was on. */
+  beganOn?: string;
+  /** The commit that the worktree starts from. It is absent once the work has landed and the worktree is gone. */
   base?: string;
   /** The name that its branch was given. A branch of that name is its own only while it has a `stage`. */
   branch?: string;
-  /** A branch whose tip it starts from in place of `base`, if that branch is there when it is made. */
+  /** A branch whose tip it starts from in place of `base`, if that branch is there when the worktree is made. */
   follows?: string;
-  /** Where it is being brought, for as long as that is not done: its files as they were, and its next commit and files. */
-  catchingUp?: { before: string; head: string; tree: string; kept: string[] };
   /** Work that it has from the start, on top of `base`: a last commit, and a commit of the files as they stood. */
   start?: { head: string; files: string };
-  /** It is only for looking at: it gets no setup, and goes when its run ends, whatever is in it. */
+  /** The worktree is only for looking at: it gets no setup, and goes when its run ends, whatever is in it. */
   disposable?: boolean;
-  /** Absent when there is none. An `unready` one is half made or half removed, and its folder holds no work. */
-  stage?: "unready" | "ready";
-  /** A commit of what was copied in and what the setup did, if git can see any of that. */
-  furnished?: string;
 }
 
-/** To hold a worktree's lock is to run within `exclusively(worktree.path, …)`. */
-export interface Worktree extends StoredWorktree {
+/** A worktree from the first time that it is made. This outranks any later plan. */
+interface WorktreeRow extends WorktreePlan {
+  /** Absent while there is none on disk. An `unready` one is half made or half removed, and holds no work. */
+  stage?: "unready" | "ready";
+  /** A commit of what was copied in and what the setup did, if git can see any of that. */
+  setupCommit?: string;
+  /** An unfinished catching up: the files as they were, the next commit and files, and the paths that stay. */
+  catchingUp?: { before: string; head: string; tree: string; kept: string[] };
+  /** The tree of its files from before a gate began to run in it, until they have been put back. */
+  restoreTo?: string;
+  /** The change of this worktree that has landed. Only what differs from it is still work. */
+  landed?: { base: string; head: string; tree: string };
+}
+
+export interface Worktree extends WorktreeRow {
   owner: string;
   path: string;
   branch: string;
 }
 
-export function worktreeOf(child: ChildRow | undefined): Worktree | undefined {
-  const stored = child && storedOf(child);
-  return (
-    stored && {
-      ...stored,
-      owner: child.id,
-      path: join(stored.shelf, child.id),
-      branch: stored.branch ?? `brood/${child.id}`,
-    }
-  );
+const paths = { container: z.string(), repository: z.string(), source: z.string(), folder: z.string() };
+export const WORKTREES = new ChildTable<WorktreeRow>("worktrees", z.object(paths));
+
+export function worktreePlanOf({ spec }: Pick<ChildRow, "spec">): WorktreePlan | undefined {
+  return (spec.options as { worktree?: WorktreePlan }).worktree;
 }
 
-/** Whether a branch of its name, if there is one, is its own to move and delete. */
+/** A child's own worktree, whether or not that is on disk now. */
+export function worktreeOf(stores: Stores, id: string): Worktree | undefined {
+  const row = rowOf(stores, id);
+  return row && { ...row, owner: id, path: join(row.container, id), branch: row.branch ?? `brood/${id}` };
+}
+
+export function requireWorktree(stores: Stores, id: string): Worktree {
+  const worktree = worktreeOf(stores, id);
+  if (worktree) return worktree;
+  const { damaged, name = id, spec } = stores.life.child(id);
+  if (damaged) {
+    const advice = `If it has work, that is in worktrees/${id} of the home, or on the branch brood/${id}.`;
+    throw new BroodError("refused", `The record of ${id} is damaged. ${advice} Take it with git.`);
+  }
+  const owner = worktreeAround(stores, spec.cwd)?.owner;
+  const where = owner ? `that of ${owner}` : `${spec.cwd} itself. Start a child with --worktree to give it one`;
+  throw new BroodError("usage", `${name} has no worktree of its own: it works in ${where}.`);
+}
+
+/** Holds a worktree's lock, and gives `use` the worktree as it stands by then. */
+export function withLock<Value>(
+  stores: Stores,
+  { owner, path }: Worktree,
+  use: (worktree: Worktree) => Promise<Value>,
+): Promise<Value> {
+  return exclusively(path, () => use(requireWorktree(stores, owner)));
+}
+
+/** Whether a branch of the worktree's name, if there is one, is its own to move and delete. */
 export function ownsBranch({ stage, branch, owner }: Worktree): boolean {
   return stage !== undefined || branch === `brood/${owner}`;
 }
 
-/** As it is now, which may differ after any await. */
-export function rereadWorktree(life: Lifecycle, { owner }: Worktree): Worktree {
-  return worktreeOf(life.child(owner)) as Worktree;
+export function updateWorktree(stores: Stores, owner: string, changes: Partial<WorktreeRow>): void {
+  const row = rowOf(stores, owner);
+  if (row) WORKTREES.set(stores, owner, { ...row, ...changes });
 }
 
-/** Resolves once it is stored, so that what is on disk is never ahead of what a restart knows. */
-export async function updateWorktree(
-  life: Lifecycle,
-  { owner }: Worktree,
-  changes: Partial<StoredWorktree>,
-): Promise<void> {
-  const stored = storedOf(life.child(owner)) as StoredWorktree;
-  changeOptions<WorktreeOptions>(life, owner, { worktreeMade: { ...stored, ...changes } });
-  await life.store.saved();
+/** Resolves once the update is stored, so that what is on disk is never ahead of what a restart knows. */
+export async function saveWorktree(stores: Stores, { owner }: Worktree, changes: Partial<WorktreeRow>): Promise<void> {
+  updateWorktree(stores, owner, changes);
+  await stores.database.saved();
 }
 
 /** The child's worktree that a directory is in. */
-export function worktreeAround(life: Lifecycle, directory: string): Worktree | undefined {
+export function worktreeAround(stores: Stores, directory: string): Worktree | undefined {
   return [...directory.matchAll(/\/worktrees\/([\da-f]{8})(?=\/|$)/g)]
-    .map(([, id = ""]) => worktreeOf(life.store.child(id)))
+    .map(([, id = ""]) => worktreeOf(stores, id))
     .findLast((worktree) => worktree && isInside(directory, worktree.path));
 }
 
 /** The user's own directory that this one is a copy of, or else itself. A child can edit the copy's settings. */
-export function originalOf(life: Lifecycle, directory: string): string {
-  const around = worktreeAround(life, directory);
-  return around ? originalOf(life, join(around.source, relative(around.path, directory))) : directory;
+export function originalOf(stores: Stores, directory: string): string {
+  const around = worktreeAround(stores, directory);
+  return around ? originalOf(stores, join(around.source, relative(around.path, directory))) : directory;
 }
 
-/** Its source, or if that was a worktree that has been removed, the source of that. */
-export function sourceOf(life: Lifecycle, { source }: Worktree): string {
-  const around = worktreeAround(life, source);
-  return around && !(around.stage === "ready" && existsSync(source)) ? sourceOf(life, around) : source;
+/** A worktree's source, or if that was a worktree that has been removed, the source of that. */
+export function sourceOf(stores: Stores, { source }: Worktree): string {
+  const around = worktreeAround(stores, source);
+  return around && !(around.stage === "ready" && existsSync(source)) ? sourceOf(stores, around) : source;
 }
 
-/** What is in the home's folder of worktrees. Each is named after its owner, so no child has to be read. */
-export function worktreeNames(home: string): string[] {
-  const folder = join(home, "worktrees");
-  return existsSync(folder) ? readdirSync(folder) : [];
+/** The children whose worktrees are on disk. */
+export function worktreeOwners({ database }: Stores): string[] {
+  const sql = "SELECT child FROM worktrees WHERE CASE WHEN json_valid(body) THEN body ->> '$.stage' END NOT NULL";
+  return database.all<{ child: string }>(sql).map(({ child }) => child);
 }
 
-/** The live runs that work in it, or are about to. */
-export function occupants(life: Lifecycle, worktree: Pick<Worktree, "owner" | "path">): Run[] {
+/** The live runs that work in a worktree, or are about to. */
+export function occupants({ life }: Stores, worktree: Pick<Worktree, "owner" | "path">): Run[] {
   return [...life.live.values()].filter(
     ({ child: { id } }) => id === worktree.owner || isInside(life.child(id).spec.cwd, worktree.path),
   );
 }
 
-function storedOf(child: ChildRow): StoredWorktree | undefined {
-  const { worktree, worktreeMade } = optionsOf<WorktreeOptions>(child);
-  return worktreeMade ?? worktree;
+function rowOf(stores: Stores, id: string): WorktreeRow | undefined {
+  const child = stores.life.store.child(id);
+  const plan = child && worktreePlanOf(child);
+  return plan && (WORKTREES.get(stores, id) ?? plan);
 }

@@ -153,7 +153,7 @@ test("a resumed row finds its work in its worktree, and the summary's command me
   const map = [...MAP, "--cwd", "repo", "--worktree", "--check"];
   expect(await cli.run(...map, "test {} != c")).toMatchObject({
     code: 1,
-    stderr: expect.stringContaining("check: row 3"),
+    stderr: expect.stringContaining("failed row 3"),
   });
 
   const { code, stderr } = await cli.run(...map, "test -f {}");
@@ -162,14 +162,19 @@ test("a resumed row finds its work in its worktree, and the summary's command me
   expect((await sh("ls repo")).stdout).toBe(`${names.join("\n")}\n`);
 });
 
-test("what a map has spent outlasts a prune of its rows, until --fresh", async () => {
+test("what a map has spent outlasts a prune of some rows, but not --fresh or the end of its job", async () => {
   const cli = withRows("a", "b", "c");
   const states = async (...args: string[]) =>
     (await reports(cli, "--max-cost", "1.5", "--concurrency", "1", ...args)).map(({ state }) => state);
   expect(await states()).toEqual(["completed", "failed", "failed"]);
-  expect(await cli.json("prune", "--older-than", "0")).toHaveLength(3);
+  const [first, second] = await cli.json("ps", "--all");
+  expect(await cli.json("prune", "--discard", first.id, "--discard", second.id)).toMatchObject(
+    ["removed", "removed", "kept"].map((state) => ({ state })),
+  );
   expect(await states()).toEqual(["failed", "failed", "failed"]);
   expect(await states("--fresh")).toEqual(["completed", "failed", "failed"]);
+  expect(await cli.json("prune", "--older-than", "0")).not.toContainEqual(expect.objectContaining({ state: "kept" }));
+  expect(await states()).toEqual(["completed", "failed", "failed"]);
 });
 
 test("a row's unread failure is superseded when the map runs it again", async () => {

@@ -274,5 +274,5 @@ test("after a crash, a job is told to be over only once its resumed merges are",
   await cut.done;
   await cli.run("merge", "it");
   const types = (await cli.json("events")).slice(before).map(({ type }) => type);
-  expect(types.slice(0, types.indexOf("job") + 1)).toEqual(["ended", "merge", "job"]);
+  expect(types.slice(0, types.indexOf("job") + 1)).toEqual(["ended", "task", "merge", "task", "job"]);
 });

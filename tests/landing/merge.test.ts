@@ -33,7 +33,8 @@ test("committed, deleted, renamed, binary, untracked and non-ASCII files are sho
   expect(git(repo, "ls-tree", "--name-only", "HEAD")).toBe("-日本 é.txt\na.txt\nblob.bin\nmine.txt\nnew.txt");
   expect(readFileSync(join(repo, "blob.bin"))).toEqual(bytes);
   expect(git(repo, "status", "--short")).toBe(" M mine.txt\nA  staged.txt");
-  expect(git(repo, "log", "--topo-order", "--format=%s")).toBe("--amend the work\nIts own commit\nStart");
+  expect(git(repo, "log", "--topo-order", "--format=%s")).toBe("--amend the work\nStart");
+  expect(git(repo, "log", "-1", "--format=%b")).toMatch(/^done\n\n\* Its own commit\n\nBrood-Child: /);
   expect(traces(repo)).toEqual([]);
 });
 
@@ -118,7 +119,9 @@ test("the commands review and merge with no git identity, and name what conflict
 
   const { code, stdout } = await cli.run("merge", "one", "two");
   expect(code).toBe(1);
-  expect(stdout).toMatch(/^merged +one .*\nconflict +two .*\n +a.txt\nMerged 1 of 2; 1 left unmerged/);
+  expect(stdout).toMatch(
+    /^merged +one .*\nconflict +two .*\n +a.txt\nMerged 1 of 2 on main. In all: 1 landed, 1 failed/,
+  );
   expect(read(repo, "a.txt")).toBe("1\n");
   expect(stdout).toMatch(/as \w{8} on main\n.* later commits on main, in\n/);
   expect(await cli.json("merge", "one")).toMatchObject([{ name: "one", state: "unchanged" }]);
@@ -135,12 +138,16 @@ test("a worktree outlives a crash of the daemon, and is named in the report", as
   expect(read(report.worktree.path, "a.txt")).toBe("half\n");
 });
 
-test("a child whose check failed is merged when named, with a warning that says so", async () => {
+test("a child whose check failed is held when it is named, and merged only by force", async () => {
   const writer = defineAgent(async (turn) => write(turn.cwd, { "a.txt": "A\n" }));
   const { brood } = await world({ agents: { writer } });
   const child = await brood.spawn({ agent: "writer", prompt: "go", cwd: repository(), worktree: true, check: "false" });
   await child.wait();
-  expect(await child.merge()).toMatchObject({ state: "merged", warnings: [expect.stringContaining("check failed")] });
+  expect(await child.merge()).toMatchObject({ state: "held", gate: "check" });
+  expect(await child.merge({ force: true })).toMatchObject({
+    state: "merged",
+    warnings: [expect.stringContaining("did not complete")],
+  });
 });
 
 test("new conflict markers are refused by name, and what only looks like them is merged", async () => {
@@ -159,12 +166,15 @@ test("new conflict markers are refused by name, and what only looks like them is
   expect(await child.merge()).toMatchObject({ state: "merged" });
 });
 
-test("a merge names its branch, and warns when the child began on another", async () => {
+test("work lands on the branch that it began on, or on the current one once that is gone", async () => {
   const repo = repository();
   const { child } = await worked(repo, (cwd) => write(cwd, { "a.txt": "A\n" }));
+  const other = await worked(repo, (cwd) => write(cwd, { "b.txt": "B\n" }));
   git(repo, "switch", "-c", "release/1");
-  const warnings = ["It began on main, and was merged into release/1."];
-  expect(await child.merge()).toMatchObject({ state: "merged", branch: "release/1", warnings });
+  expect(await child.merge()).toMatchObject({ state: "merged", branch: "main" });
+  expect([read(repo, "a.txt"), git(repo, "show", "main:a.txt")]).toEqual(["a\n", "A"]);
+  git(repo, "branch", "-D", "main");
+  expect(await other.child.merge()).toMatchObject({ state: "merged", branch: "release/1" });
 });
 
 test("after a merge, every report names the commit in place of the worktree", async () => {

@@ -174,7 +174,7 @@ describe("a child in the queue", () => {
     expect(states(await brood.merge([child.id], { resolve: true }))).toEqual(["merged"]);
     expect([seen, runs()]).toEqual([[["\0child", false, "\0user"]], 2]);
     expect([git(repo, "ls-files"), traces(repo)]).toEqual(["a.bin\nc.txt", []]);
-    expect(git(repo, "log", "--format=%s")).toContain("Its own");
+    expect(git(repo, "log", "-1", "--format=%b")).toContain("* Its own\n");
   });
 });
 

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { frame } from "../../src/frame.js";
 import { defineAgent } from "../../src/index.js";
-import { frame } from "../../src/lifecycle/index.js";
 import { Cli } from "../support/cli.js";
 import { runProgram } from "../support/program.js";
 import { commit, git, read, repository, traces, write } from "../support/repository.js";

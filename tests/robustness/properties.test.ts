@@ -5,9 +5,10 @@ import { describe, expect, test } from "vitest";
 import { excessIn } from "../../src/agents/acp/message-size.js";
 import { parseDiagnostic } from "../../src/agents/acp/opencode/log-line.js";
 import { digest } from "../../src/agents/digest/digest.js";
+import { frame } from "../../src/frame.js";
 import { printable } from "../../src/lifecycle/failures/printable.js";
 import { sanitize } from "../../src/lifecycle/failures/sanitize.js";
-import { defuse, frame } from "../../src/lifecycle/frame.js";
+import { defuse } from "../../src/lifecycle/frame.js";
 import { readLines } from "../../src/system/lines.js";
 
 const SEEDED = { seed: 20_261_225, numRuns: 1000 };

@@ -247,7 +247,7 @@ test("damaged records of merges under way stop no other merge", async () => {
   const [cwd, home] = [repository(), scratch()];
   await (await world({ home })).brood.close();
   const rows = DAMAGE.map(([, spoil], at) => `('c${at}', '${cwd}', ${spoil(`'{"move":{"top":""}}'`)})`);
-  alter(home, `INSERT INTO landings VALUES ${rows}`);
+  alter(home, `INSERT INTO moves VALUES ${rows}`);
   const [child, turn] = await (await world({ home })).start({ cwd, worktree: true });
   writeFileSync(join(turn.cwd, "new.txt"), "new");
   turn.end();

@@ -42,7 +42,7 @@ test("a map's damaged spending and a notification of the wrong shape stop nothin
   await first.close();
   damage(
     home,
-    `UPDATE map_spending SET costUsd = CAST(x'e282' AS TEXT), inputTokens = x'00', outputTokens = 'many';
+    `UPDATE usage SET costUsd = CAST(x'e282' AS TEXT), inputTokens = x'00', outputTokens = 'many';
      INSERT INTO notifications VALUES (99, '{"event": 1}')`,
   );
   const warn = vi.spyOn(process, "emitWarning");

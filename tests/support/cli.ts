@@ -29,6 +29,7 @@ interface RunOptions {
   input?: string | Buffer;
   env?: Record<string, string>;
   stdio?: StdioOptions;
+  cwd?: string;
 }
 
 /** The built command with a home of its own. Its commands and its daemon end with the test. */
@@ -80,8 +81,8 @@ export class Cli {
     return this.startProgram([...broodCommand, ...args], options);
   }
 
-  startProgram([program = "", ...args]: string[], { input, env, stdio }: RunOptions = {}): Running {
-    const child = spawn(program, args, { cwd: this.folder, env: { ...this.env, ...env }, stdio });
+  startProgram([program = "", ...args]: string[], { input, env, stdio, cwd = this.folder }: RunOptions = {}): Running {
+    const child = spawn(program, args, { cwd, env: { ...this.env, ...env }, stdio });
     const output: Result = { code: null, stdout: "", stderr: "" };
     for (const stream of ["stdout", "stderr"] as const) {
       child[stream]?.setEncoding("utf8").on("data", (text: string) => {

@@ -9,7 +9,7 @@ const isolated = (cwd: string) => ({ cwd, worktree: true, background: true });
 test("a child works in the same subfolder of its worktree, which goes with the run if it is unchanged", async () => {
   const repo = repository({ "app/a.txt": "a\n" });
   const { start, home } = await world();
-  const [child, turn] = await start({ cwd: join(repo, "app"), isolation: "worktree" });
+  const [child, turn] = await start({ cwd: join(repo, "app"), worktree: true });
   expect(turn.cwd).toBe(join(home, "worktrees", child.id, "app"));
   expect(read(turn.cwd, "a.txt")).toBe("a\n");
   turn.end();
@@ -167,12 +167,12 @@ test("GIT_DIR in the caller's environment leads nothing astray", async () => {
 
 test("work is not merged into a checkout that is on no branch", async () => {
   const repo = repository();
+  git(repo, "checkout", "--quiet", "--detach");
   const { start } = await world();
   const [child, turn] = await start(isolated(repo));
   write(turn.cwd, { "new.txt": "new\n" });
   turn.end();
   await child.wait();
-  git(repo, "checkout", "--quiet", "--detach");
   expect(await child.merge()).toMatchObject({ state: "refused", reason: expect.stringContaining("no branch") });
   expect(read(turn.cwd, "new.txt")).toBe("new\n");
 });

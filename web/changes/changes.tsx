@@ -2,7 +2,8 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { LineProgress } from "../../src/landing/index.js";
 import { printable } from "../../src/lifecycle/failures/printable.js";
-import { type Child, isLive, type Merge } from "../../src/lifecycle/records.js";
+import { type Child, isLive } from "../../src/records.js";
+import type { Standing } from "../../src/supervisor/overview/index.js";
 import { counted } from "../../src/surfaces/format.js";
 import { useAnswer } from "../daemon/polls.js";
 import { Counts } from "../diff/diff-view.js";
@@ -12,14 +13,13 @@ import { CommentedDiff } from "./comments.js";
 import { MergeCard } from "./merge-card.js";
 
 interface Props {
-  child: Child;
+  standing: Standing;
   queue: LineProgress[];
-  /** How the last try to merge its work went. */
-  merge?: Merge;
 }
 
 /** A child's work as it is reviewed: what it says of it, the way to merge it, and its diff. */
-export function Changes({ child, queue, merge }: Props): JSX.Element {
+export function Changes({ standing, queue }: Props): JSX.Element {
+  const { child } = standing;
   const { id, run, state, worktree } = child;
   const report = useAnswer("show", { id }, `${run} ${state}`).answer?.report;
   const { text = "", review } = (!isLive(state) && report) || {};
@@ -31,7 +31,7 @@ export function Changes({ child, queue, merge }: Props): JSX.Element {
           {printable(`${review.agent} ${review.approved ? "approved" : "did not approve"} it. ${review.findings}`)}
         </p>
       )}
-      <MergeCard key={run} child={child} queue={queue} last={merge} />
+      <MergeCard key={run} standing={standing} queue={queue} />
       {worktree && <Work child={child} branch={worktree.branch} />}
     </section>
   );

@@ -2,8 +2,8 @@ import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { LineProgress } from "../../src/landing/index.js";
 import { printable } from "../../src/lifecycle/failures/printable.js";
-import { type Child, isLive, type Merge } from "../../src/lifecycle/records.js";
-import { isMendable } from "../../src/surfaces/format.js";
+import { type Child, isLive, type Merge } from "../../src/records.js";
+import type { Standing } from "../../src/supervisor/overview/index.js";
 import { call } from "../daemon/calls.js";
 import { useWork } from "../daemon/polls.js";
 import { useAction } from "../parts/action.js";
@@ -12,7 +12,8 @@ import { Icon } from "../parts/icon.js";
 import { Verdict } from "./verdict.js";
 
 /** The merge button, with what stands in its way or what came of it. */
-export function MergeCard({ child, queue, last }: { child: Child; queue: LineProgress[]; last?: Merge }): JSX.Element {
+export function MergeCard({ standing, queue }: { standing: Standing; queue: LineProgress[] }): JSX.Element {
+  const { child, step, terms, merge: last } = standing;
   const { id, state, worktree } = child;
   const [check, setCheck] = useDraft(`merge check ${id}`);
   // The newest of three: the stored verdict, the dry run's, and the answer to a press, which is not always stored.
@@ -38,7 +39,8 @@ export function MergeCard({ child, queue, last }: { child: Child; queue: LinePro
   const merging = busy || line !== undefined;
   const progress = line?.checking === undefined ? "It is in the merge queue." : "The check is running.";
   const verdict = merging || (newest?.dryRun && !isReady) ? undefined : newest;
-  const mendable = verdict !== undefined && isMendable(verdict);
+  const mendable =
+    step === "mend" || verdict?.state === "held" || (verdict?.state === "conflict" && verdict.with === "commits");
   const branch = (trial ?? last)?.branch;
   const merge = (resolve: boolean): void =>
     run(async () => {
@@ -81,7 +83,9 @@ export function MergeCard({ child, queue, last }: { child: Child; queue: LinePro
           )}
           <input
             aria-label="Check before merging"
-            placeholder="A check other than the usual one"
+            placeholder={
+              terms?.check ? `A check other than ${printable(terms.check)}` : "A check other than the usual one"
+            }
             autocomplete="off"
             spellcheck={false}
             value={check}

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { printable } from "../../src/lifecycle/failures/printable.js";
-import type { Merge } from "../../src/lifecycle/records.js";
+import type { Merge } from "../../src/records.js";
 import { counted, spelledOut } from "../../src/surfaces/format.js";
 import { Icon } from "../parts/icon.js";
 import { Output } from "../transcript/code.js";

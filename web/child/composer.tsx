@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { type Child, isLive } from "../../src/lifecycle/records.js";
+import { type Child, isLive } from "../../src/records.js";
 import { call } from "../daemon/calls.js";
 import { useAction } from "../parts/action.js";
 import { useDraft } from "../parts/draft.js";

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { type Child, isLive } from "../../src/lifecycle/records.js";
+import { type Child, isLive } from "../../src/records.js";
 import type { Activity } from "../../src/supervisor/api.js";
 import type { Board } from "../daemon/board.js";
 import { call } from "../daemon/calls.js";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { type Child, isLive } from "../../src/lifecycle/records.js";
+import { type Child, isLive } from "../../src/records.js";
 import { Changes } from "../changes/changes.js";
 import type { Board } from "../daemon/board.js";
 import { useActivity } from "../daemon/polls.js";
@@ -20,12 +20,12 @@ type View = "Transcript" | "Changes" | "Timeline";
 /** Finished work opens on its changes and anything else on its transcript, until the person chooses a view. */
 export function ChildPane({ child, board }: { child: Child; board: Board }): JSX.Element {
   const { id, run, state, waiting, worktree } = child;
-  const merge = board.standings.find((standing) => standing.child.id === id)?.merge;
+  const standing = board.standings.find((one) => one.child.id === id);
   const request = board.requests.find((open) => open.id === waiting?.request);
   const [chosen, setChosen] = useState<View>();
   const [raw, setRaw] = useState(false);
   const usual = useMemo((): View => (worktree && state === "completed" ? "Changes" : "Transcript"), [id]);
-  const hasChanges = worktree !== undefined || merge !== undefined || usual === "Changes";
+  const hasChanges = worktree !== undefined || standing?.merge !== undefined || usual === "Changes";
   const views: View[] = hasChanges ? ["Transcript", "Changes", "Timeline"] : ["Transcript", "Timeline"];
   const view = views.find((name) => name === chosen) ?? usual;
   const activity = useActivity([child])[id];
@@ -52,7 +52,7 @@ export function ChildPane({ child, board }: { child: Child; board: Board }): JSX
       </div>
       <Raw.Provider value={raw}>
         {view === "Transcript" && <Transcript key={id} child={child} board={board} />}
-        {view === "Changes" && <Changes key={id} child={child} queue={board.queue} merge={merge} />}
+        {view === "Changes" && standing && <Changes key={id} standing={standing} queue={board.queue} />}
         {view === "Timeline" && <Timeline child={child} board={board} />}
       </Raw.Provider>
       <div class="dock" key={`dock ${id}`}>

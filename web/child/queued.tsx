@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { printable } from "../../src/lifecycle/failures/printable.js";
-import type { Child } from "../../src/lifecycle/records.js";
+import type { Child } from "../../src/records.js";
 import type { Board } from "../daemon/board.js";
 import { useAnswer } from "../daemon/polls.js";
 import { nameOf } from "../parts/labels.js";

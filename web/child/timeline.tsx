@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Child } from "../../src/lifecycle/records.js";
+import type { Child } from "../../src/records.js";
 import type { TimedRun } from "../../src/supervisor/api.js";
 import { formatDuration } from "../../src/surfaces/format.js";
 import type { Board } from "../daemon/board.js";

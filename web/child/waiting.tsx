@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { Child } from "../../src/lifecycle/records.js";
+import type { Child } from "../../src/records.js";
 import { waitingPhrase } from "../../src/surfaces/format.js";
 import { call } from "../daemon/calls.js";
 import { useAction } from "../parts/action.js";

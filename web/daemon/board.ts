@@ -1,5 +1,5 @@
 import { useRef, useState } from "preact/hooks";
-import type { Child } from "../../src/lifecycle/records.js";
+import type { Child } from "../../src/records.js";
 import type { Overview, Standing } from "../../src/supervisor/overview/index.js";
 import { pause, persist } from "./calls.js";
 import { useWork } from "./polls.js";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { printable } from "../../src/lifecycle/failures/printable.js";
-import { totalUsage } from "../../src/lifecycle/records.js";
+import { totalUsage } from "../../src/records.js";
 import type { Board } from "../daemon/board.js";
 import { joinWithDots, moment, usageLabel } from "../parts/labels.js";
 import { usePortion } from "../parts/portion.js";

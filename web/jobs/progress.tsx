@@ -1,35 +1,29 @@
 import type { JSX } from "preact";
-import { isLive } from "../../src/lifecycle/records.js";
+import type { TaskOutcome } from "../../src/records.js";
 import type { Standing } from "../../src/supervisor/overview/index.js";
+import { OUTCOMES } from "../../src/surfaces/format.js";
 import { joinWithDots } from "../parts/labels.js";
 
-const STAGES = ["merged", "completed", "failed", "cancelled", "live"] as const;
-
-export type Stage = (typeof STAGES)[number];
-
-/** A job's children by how far they have come, as a bar and in words. */
+/** A job's tasks by their outcomes, as a bar and in words. */
 export function Progress({ members }: { members: Standing[] }): JSX.Element {
-  const counts = countStages(members);
+  const counts = countOutcomes(members);
   return (
     <div class="progress">
       <div class="stages" aria-hidden="true">
-        {counts.map(([stage, count]) => (
-          <span key={stage} data-stage={stage} style={{ flexGrow: count }} />
+        {counts.map(([outcome, count]) => (
+          <span key={outcome} data-outcome={outcome} style={{ flexGrow: count }} />
         ))}
       </div>
-      <p class="facts">{joinWithDots(...counts.map(([stage, count]) => `${count} ${stage}`))}</p>
+      <p class="facts">{joinWithDots(...counts.map(([outcome, count]) => `${count} ${outcome}`))}</p>
     </div>
   );
 }
 
-/** Without the stages that nobody is at. */
-export function countStages(members: Standing[]): [Stage, number][] {
-  const stages = members.map(stageOf);
-  const counts = STAGES.map((stage): [Stage, number] => [stage, stages.filter((one) => one === stage).length]);
+/** Without the outcomes that no task has. */
+export function countOutcomes(members: Standing[]): [TaskOutcome, number][] {
+  const counts = OUTCOMES.map((each): [TaskOutcome, number] => [
+    each,
+    members.filter(({ outcome }) => outcome === each).length,
+  ]);
   return counts.filter(([, count]) => count > 0);
-}
-
-export function stageOf({ child: { state }, merge }: Standing): Stage {
-  if (isLive(state)) return "live";
-  return merge?.state === "merged" ? "merged" : state;
 }

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { printable } from "../../src/lifecycle/failures/printable.js";
-import { type Child, isLive } from "../../src/lifecycle/records.js";
+import { type Child, isLive } from "../../src/records.js";
 import type { Standing } from "../../src/supervisor/overview/index.js";
 import { counted } from "../../src/surfaces/format.js";
 import { RequestCard } from "../child/request-card.js";
@@ -51,7 +51,7 @@ export function NeedsPage({ board, needs }: { board: Board; needs: Needs }): JSX
           {held.more}
         </section>
       )}
-      <Groups title="Failed" standings={failed} board={board} offers={["dismiss", "retry"]} />
+      <Groups title="Failed" standings={failed} board={board} offers={["dismiss", "retry", "mend", "merge"]} />
       <Groups title="Ready to merge" standings={work} board={board} offers={["dismiss", "mend", "merge"]} />
       {countOf(needs) + work.length === 0 && (
         <div class="calm" data-tone="completed">
@@ -68,7 +68,7 @@ export function NeedsPage({ board, needs }: { board: Board; needs: Needs }): JSX
 function useWithOutcomes(ready: Standing[], { standings }: Board): Standing[] {
   const seen = useRef(new Set<string>()).current;
   for (const { child } of ready) seen.add(child.id);
-  return standings.filter(({ child, dismissed }) => seen.has(child.id) && !dismissed && child.state !== "failed");
+  return standings.filter(({ child, dismissed, outcome }) => seen.has(child.id) && !dismissed && outcome !== "failed");
 }
 
 function Groups({

@@ -1,5 +1,5 @@
 import type { Request } from "../../src/features/events/index.js";
-import { isLive } from "../../src/lifecycle/records.js";
+import { isLive } from "../../src/records.js";
 import type { Standing } from "../../src/supervisor/overview/index.js";
 import type { Board } from "../daemon/board.js";
 import { hasWork } from "../results/standing.js";
@@ -20,13 +20,17 @@ export function needsOf({ standings, requests }: Board): Needs {
   const live = new Set(standings.flatMap(({ child }) => (isLive(child.state) ? child.id : [])));
   const lately = new Date(Date.now() - WEEK_MS).toISOString();
   const unseen = standings.filter(({ dismissed }) => !dismissed);
+  const isLeftToPerson = ({ child }: Standing): boolean => !live.has(child.parent ?? "");
+  const isRecentRoot = ({ child: { parent, endedAt = "" } }: Standing): boolean => !parent && endedAt > lately;
   return {
     requests,
     stranded: standings.filter(({ child }) => child.waiting?.on === "caller"),
     failed: unseen.filter(
-      ({ child: { state, parent, endedAt = "" } }) => state === "failed" && !parent && endedAt > lately,
+      (one) => one.outcome === "failed" && (hasWork(one) ? isLeftToPerson(one) : isRecentRoot(one)),
     ),
-    ready: unseen.filter((one) => one.child.state === "completed" && hasWork(one) && !live.has(one.child.parent ?? "")),
+    ready: unseen.filter(
+      (one) => one.outcome !== "failed" && one.child.state === "completed" && hasWork(one) && isLeftToPerson(one),
+    ),
   };
 }
 

@@ -1,5 +1,5 @@
 import { printable } from "../../src/lifecycle/failures/printable.js";
-import { type Child, isLive, type Usage } from "../../src/lifecycle/records.js";
+import { type Child, isLive, type Usage } from "../../src/records.js";
 import type { RunTimes } from "../../src/supervisor/api.js";
 import { formatCost, formatDuration } from "../../src/surfaces/format.js";
 import type { IconName } from "./icon.js";

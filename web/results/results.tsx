@@ -2,15 +2,15 @@ import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { LineProgress } from "../../src/landing/index.js";
 import { printable } from "../../src/lifecycle/failures/printable.js";
-import type { Merge } from "../../src/lifecycle/records.js";
+import type { Merge } from "../../src/records.js";
 import type { Standing } from "../../src/supervisor/overview/index.js";
 import { counted } from "../../src/surfaces/format.js";
 import type { Board } from "../daemon/board.js";
 import { useAction } from "../parts/action.js";
 import { Icon } from "../parts/icon.js";
 import { usePortion } from "../parts/portion.js";
+import { BULK_ACTIONS, type BulkAction } from "./bulk-actions.js";
 import { useChosen } from "./chosen.js";
-import { DEEDS, type Deed } from "./deeds.js";
 import { ResultRow } from "./row.js";
 import { useSizes } from "./sizes.js";
 
@@ -18,7 +18,7 @@ interface Props {
   title: ComponentChildren;
   standings: Standing[];
   board: Board;
-  offers: (keyof typeof DEEDS)[];
+  offers: (keyof typeof BULK_ACTIONS)[];
 }
 
 /** A table of children. Its buttons act on the chosen rows or, while none is chosen, on all that they suit. */
@@ -33,15 +33,15 @@ export function Results({ title, standings, board, offers }: Props): JSX.Element
   const chosen = standings.filter(({ child }) => ticked.has(child.id));
   const isChosen = chosen.length > 0;
 
-  const targetsOf = (deed: Deed): Standing[] =>
+  const targetsOf = (action: BulkAction): Standing[] =>
     (isChosen ? chosen : standings).filter(
-      (one) => deed.suits(one, isChosen) && (deed === DEEDS.cancel || !queued.has(one.child.id)),
+      (one) => action.suits(one, isChosen) && (action === BULK_ACTIONS.cancel || !queued.has(one.child.id)),
     );
-  async function carryOut(deed: Deed): Promise<void> {
-    const targets = targetsOf(deed);
+  async function carryOut(action: BulkAction): Promise<void> {
+    const targets = targetsOf(action);
     if (!targets[0]) return;
     setRefusals([]);
-    const merges = await deed.carryOut(
+    const merges = await action.carryOut(
       targets.map(({ child }) => child.id),
       targets[0],
     );
@@ -54,10 +54,10 @@ export function Results({ title, standings, board, offers }: Props): JSX.Element
       <div class="toolbar">
         <div class="subject">{title}</div>
         {offers.map((name) => (
-          <DeedButton
+          <BulkButton
             key={name}
-            deed={DEEDS[name]}
-            count={targetsOf(DEEDS[name]).length}
+            action={BULK_ACTIONS[name]}
+            count={targetsOf(BULK_ACTIONS[name]).length}
             isChosen={isChosen}
             act={carryOut}
           />
@@ -103,24 +103,24 @@ export function Results({ title, standings, board, offers }: Props): JSX.Element
 }
 
 interface ButtonProps {
-  deed: Deed;
+  action: BulkAction;
   count: number;
   isChosen: boolean;
-  act(deed: Deed): Promise<void>;
+  act(action: BulkAction): Promise<void>;
 }
 
-function DeedButton({ deed, count, isChosen, act }: ButtonProps): JSX.Element {
+function BulkButton({ action, count, isChosen, act }: ButtonProps): JSX.Element {
   const { busy, errorMessage, run } = useAction();
   return (
     <>
       {count > 0 && (
         <button
           type="button"
-          class={deed === DEEDS.merge ? "primary" : undefined}
+          class={action === BULK_ACTIONS.merge ? "primary" : undefined}
           disabled={busy}
-          onClick={() => run(() => act(deed))}
+          onClick={() => run(() => act(action))}
         >
-          {deed.verb} {isChosen ? `${count} chosen` : count > 1 ? `all ${count}` : count}
+          {action.verb} {isChosen ? `${count} chosen` : count > 1 ? `all ${count}` : count}
         </button>
       )}
       {errorMessage}

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { printable } from "../../src/lifecycle/failures/printable.js";
-import { type Child, isLive, type Merge } from "../../src/lifecycle/records.js";
+import { isLive, type Merge } from "../../src/records.js";
 import type { Standing } from "../../src/supervisor/overview/index.js";
 import { counted, formatCost, spelledOut, waitingPhrase } from "../../src/surfaces/format.js";
 import { sentenceOf } from "../changes/verdict.js";
@@ -21,11 +21,12 @@ interface Props {
 
 /** One child, and below it whatever went wrong. */
 export function ResultRow({ standing, merge: last, size, isQueued, isChosen, onChoose }: Props): JSX.Element {
-  const { child, check, review } = standing;
+  const { child, verdicts, review } = standing;
+  const check = verdicts.find(({ gate }) => gate === "check")?.state;
   const merge = isQueued ? undefined : last;
-  const [tone, state] = isQueued ? (["working", "merging"] as const) : stateOf(child, merge);
+  const [tone, state] = isQueued ? (["working", "merging"] as const) : stateOf(standing);
   const cost = child.treeUsage?.costUsd;
-  const notes = notesOf(child, merge);
+  const notes = notesOf(standing, merge);
   return (
     <tbody data-chosen={isChosen}>
       <tr>
@@ -74,18 +75,17 @@ export function ResultRow({ standing, merge: last, size, isQueued, isChosen, onC
   );
 }
 
-function stateOf(child: Child, merge: Merge | undefined): [IconName, string] {
-  const { state, waiting } = child;
-  if (isLive(state)) return [statusIcon(child), waiting?.on === "slot" ? "queued" : statusIcon(child)];
-  if (merge?.state === "merged") return ["merged", "merged"];
-  if (merge?.state === "conflict") return ["asking", "conflict"];
-  if (merge?.state === "failed" || merge?.state === "refused") return ["asking", "not merged"];
-  return [state, state];
+function stateOf({ child, outcome }: Standing): [IconName, string] {
+  if (outcome === "waiting" || outcome === "working")
+    return [isLive(child.state) ? statusIcon(child) : "working", outcome];
+  return [outcome === "landed" ? "merged" : outcome === "unneeded" ? "completed" : outcome, outcome];
 }
 
 /** The first line of each says what happened, and the rest is the evidence. */
-function notesOf({ error }: Child, merge: Merge | undefined): string[] {
-  return [error?.message, merge && outcomeOf(merge), ...(merge?.warnings ?? [])].flatMap((note) => note || []);
+function notesOf({ child: { error } }: Standing, merge: Merge | undefined): string[] {
+  return [merge?.state === "held" ? "" : error?.message, merge && outcomeOf(merge), ...(merge?.warnings ?? [])].flatMap(
+    (note) => note || [],
+  );
 }
 
 function outcomeOf(merge: Merge): string {

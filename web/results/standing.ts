@@ -1,9 +1,7 @@
-import { isLive } from "../../src/lifecycle/records.js";
+import { isLive } from "../../src/records.js";
 import type { Standing } from "../../src/supervisor/overview/index.js";
 
-/** It has ended, and its worktree holds something that has not landed. */
-export function hasWork({ child, merge }: Standing): boolean {
-  return (
-    !isLive(child.state) && child.worktree !== undefined && merge?.state !== "merged" && merge?.state !== "unchanged"
-  );
+/** Whether the child has ended with a worktree, which is kept only while it holds work. */
+export function hasWork({ child, outcome, step }: Standing): boolean {
+  return !isLive(child.state) && child.worktree !== undefined && (step !== undefined || outcome === "failed");
 }

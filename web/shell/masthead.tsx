@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { isLive } from "../../src/lifecycle/records.js";
+import { isLive } from "../../src/records.js";
 import type { Board } from "../daemon/board.js";
 import { addressOf, type Place } from "../selection.js";
 

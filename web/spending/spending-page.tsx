@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { Spending } from "../../src/features/usage/index.js";
 import { printable } from "../../src/lifecycle/failures/printable.js";
-import { totalUsage } from "../../src/lifecycle/records.js";
+import { totalUsage } from "../../src/records.js";
 import { counted, formatCost } from "../../src/surfaces/format.js";
 import { useAnswer } from "../daemon/polls.js";
 import { ErrorMessage } from "../parts/action.js";

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { printable } from "../../src/lifecycle/failures/printable.js";
-import type { Report } from "../../src/lifecycle/records.js";
+import type { Report } from "../../src/records.js";
 import { Verdict } from "../changes/verdict.js";
 import { Icon } from "../parts/icon.js";
 import { joinWithDots, usageLabel } from "../parts/labels.js";

@@ -1,5 +1,5 @@
 import type { ToolCall } from "../../src/agents/tool-call.js";
-import type { Message, Report } from "../../src/lifecycle/records.js";
+import type { Message, Report } from "../../src/records.js";
 import type { Page } from "../../src/supervisor/api.js";
 
 /** Twice a page, so that what is being read survives the next page. */

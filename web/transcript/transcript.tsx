@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { type Child, isLive } from "../../src/lifecycle/records.js";
+import { type Child, isLive } from "../../src/records.js";
 import type { Board } from "../daemon/board.js";
 import { ErrorMessage, useAction } from "../parts/action.js";
 import { nameOf } from "../parts/labels.js";

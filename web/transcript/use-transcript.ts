@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { Child } from "../../src/lifecycle/records.js";
+import type { Child } from "../../src/records.js";
 import { call, pause, persist } from "../daemon/calls.js";
 import { useWork } from "../daemon/polls.js";
 import { type Excerpt, excerptOf, startOf, trimExcerpt, withEarlier, withLater } from "./excerpt.js";

@@ -1,4 +1,4 @@
-import { type Child, isLive } from "../../src/lifecycle/records.js";
+import { type Child, isLive } from "../../src/records.js";
 
 export interface Branch {
   child: Child;

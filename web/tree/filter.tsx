@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { type Child, isLive } from "../../src/lifecycle/records.js";
+import { type Child, isLive } from "../../src/records.js";
 import { Choice } from "../parts/choice.js";
 
 /** An empty part lets every child through. */

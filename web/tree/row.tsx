@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { printable } from "../../src/lifecycle/failures/printable.js";
-import { type Child, isLive } from "../../src/lifecycle/records.js";
+import { type Child, isLive } from "../../src/records.js";
 import type { Activity } from "../../src/supervisor/api.js";
 import { waitingPhrase } from "../../src/surfaces/format.js";
 import { Icon } from "../parts/icon.js";

@@ -1,4 +1,5 @@
-import { defuse, frame, type Message, type Report } from "../../lifecycle/index.js";
+import { frame } from "../../frame.js";
+import { defuse, type Message, type Report } from "../../lifecycle/index.js";
 import type { ToolCall } from "../tool-call.js";
 
 export interface Passage {

@@ -2,13 +2,17 @@ import { z } from "zod";
 import { knownAgent } from "../../config/known-agents.js";
 import type { ChildRow, Failure, Lifecycle, Run, Spec, Usage } from "../../lifecycle/index.js";
 import { BroodError, cancelTrees, fail, RunFailure } from "../../lifecycle/index.js";
-import { type ChosenAgent, defineFeature, option, optionsOf } from "../feature.js";
+import { type ChosenAgent, type Core, defineFeature, option, optionsOf } from "../feature.js";
+import { spentByGroup, spentByTree } from "../usage/index.js";
 
-/** For a child and its descendants, over all their runs. */
+/** For a child and its descendants, over all their runs. The rows of a map have one together. */
 export interface Budget {
   maxCost?: number;
   maxTokens?: number;
 }
+
+const RAISE = "Start a new child with a larger budget; --fork gives it this conversation.";
+const RAISE_FOR_MAP = "The budget covers the whole map. Run it again with a larger one to go on.";
 
 /** Stops a tree that has spent its budget, and starts nothing more in it. */
 export const budget = defineFeature({
@@ -20,22 +24,19 @@ export const budget = defineFeature({
     }),
     maxTokens: option(z.int().positive(), { flag: "--max-tokens <count>", help: "the same, in tokens", keep: "own" }),
   },
-  hooks: ({ life }) => ({
+  hooks: (core) => ({
     plan({ agent, spec, parent }) {
-      const measure = unmeasured(life, agent, spec, parent);
+      const measure = unmeasured(core.life, agent, spec, parent);
       if (!measure) return;
       const instead = measure === "cost" ? "--max-tokens" : "--timeout";
       const cause = `${agent.runner} does not tell its ${measure}, so --max-${measure} could not hold it.`;
       throw new BroodError("usage", `${cause} Use ${instead}, or another agent.`);
     },
     beforeSession(run) {
-      const spent = spentBudget(life, run);
-      if (spent) throw new RunFailure(spent.error);
+      const error = stopIfSpent(core, run);
+      if (error) throw new RunFailure(error);
     },
-    usageReported(run) {
-      const spent = spentBudget(life, run);
-      if (spent) void cancelTrees(life, [spent.top], { state: "failed", error: spent.error });
-    },
+    usageReported: (run) => void stopIfSpent(core, run),
   }),
 });
 
@@ -53,23 +54,30 @@ export function unmeasured(
   });
 }
 
-export function overrun({ maxCost, maxTokens }: Budget, usage: Usage = {}): Failure | undefined {
-  const { costUsd = 0, inputTokens = 0, outputTokens = 0 } = usage;
-  const tokens = inputTokens + outputTokens;
-  const hint = "Start a new child with a larger budget; --fork gives it this conversation.";
-  if (maxCost !== undefined && costUsd > maxCost)
-    return fail("budget", `It has cost $${costUsd}, and its budget is $${maxCost}.`, hint);
-  if (maxTokens !== undefined && tokens > maxTokens)
-    return fail("budget", `It has used ${tokens} tokens, and its budget is ${maxTokens}.`, hint);
+/** Fails all that is under the highest spent budget above a run, and gives that failure. */
+function stopIfSpent(core: Core, { child, row }: Run): Failure | undefined {
+  const { life } = core;
+  for (const top of row.outcome ? [] : [child.id, ...child.ancestors].reverse()) {
+    const { spec } = life.child(top);
+    const { group } = spec;
+    const { maxCost, maxTokens } = optionsOf<Budget>({ spec });
+    if ((maxCost ?? maxTokens) === undefined) continue;
+    const excess = overrun({ maxCost, maxTokens }, group ? spentByGroup(core, group.id) : spentByTree(core, top));
+    if (!excess) continue;
+    const error = fail("budget", `${group ? "The map" : "It"} ${excess}.`, group ? RAISE_FOR_MAP : RAISE);
+    const live = [...life.live.values()].flatMap((run) => [run.child.id, ...run.child.ancestors]);
+    const tops = group ? live.filter((id) => life.child(id).spec.group?.id === group.id) : [top];
+    void cancelTrees(life, tops, { state: "failed", error });
+    return error;
+  }
   return undefined;
 }
 
-/** The highest one that is spent. */
-function spentBudget(life: Lifecycle, { child }: Run): { top: string; error: Failure } | undefined {
-  for (const top of [child.id, ...child.ancestors].reverse()) {
-    const row = life.child(top);
-    const error = overrun(optionsOf<Budget>(row), row.treeUsage);
-    if (error) return { top, error };
-  }
-  return undefined;
+function overrun({ maxCost, maxTokens }: Budget, usage: Usage = {}): string | undefined {
+  const { costUsd = 0, inputTokens = 0, outputTokens = 0 } = usage;
+  const tokens = inputTokens + outputTokens;
+  if (maxCost !== undefined && costUsd > maxCost) return `has cost $${costUsd}, and its budget is $${maxCost}`;
+  return maxTokens !== undefined && tokens > maxTokens
+    ? `has used ${tokens} tokens, and its budget is ${maxTokens}`
+    : undefined;
 }

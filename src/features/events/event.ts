@@ -1,4 +1,4 @@
-import type { Job, Merge, Report, Waiting } from "../../lifecycle/index.js";
+import type { Job, Merge, Report, Task, Waiting } from "../../records.js";
 
 /** A stored fact. Anyone may read it, and nobody takes it. */
 export type Event = { seq: number; at: string; child?: string; job?: string } & Happening;
@@ -12,6 +12,8 @@ export type Happening =
   /** Its text is cut at 16,000 characters. */
   | { type: "ended"; report: Report }
   | { type: "merge"; merge: Merge }
+  /** The task has a new outcome. */
+  | { type: "task"; task: Task }
   /** Nothing of the job is live or being merged any more. */
   | { type: "job"; summary: Job };
 

@@ -49,7 +49,7 @@ export const events = defineFeature({
         const { child } = actor();
         const root = child && life.child(child).root;
         const read = (from: number): EventPage =>
-          log.read(from, { root, job, project: job && log.projectOfJob?.(call, job, wait) });
+          log.read(from, { root, job, project: job && call.projectOfJob(job, wait) });
         let page = read(after);
         while (wait && page.events.length === 0) {
           await log.newer(page.after, signal);

@@ -1,6 +1,6 @@
 import { Changes, type ChildRow, isoTime, type Lifecycle } from "../../lifecycle/index.js";
 import type { Connection } from "../../store/connection.js";
-import { type Call, type Core, optionsOf } from "../feature.js";
+import { optionsOf } from "../feature.js";
 import type { Event, Happening } from "./event.js";
 import { isWhole } from "./shape.js";
 
@@ -48,8 +48,6 @@ export function eventLog(life: Lifecycle): EventLog {
 export class EventLog {
   /** The number of the newest event that there has been. */
   head: number;
-  /** The project of the job that a caller means by a name. With `optional`, there may be no such job yet. */
-  projectOfJob?: (call: Call & Core, name: string, optional: boolean) => string | undefined;
   readonly #changes = new Changes();
   readonly #listeners: ((event: Event) => void)[] = [];
 

@@ -12,6 +12,7 @@ const shape = z.discriminatedUnion("type", [
   stamp.extend({ type: z.enum(["request", "answered"]), request }),
   stamp.extend({ type: z.literal("ended"), report }),
   stamp.extend({ type: z.literal("merge"), merge: z.object({ state: z.string() }) }),
+  stamp.extend({ type: z.literal("task"), task: z.object({ outcome: z.string() }) }),
   stamp.extend({ type: z.literal("job"), summary: z.object({}) }),
 ]);
 

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { fallbackTarget } from "../../config/values.js";
 import { type Failure, NOT_THE_TASK, type Run } from "../../lifecycle/index.js";
+import { ChildTable, type Stores } from "../../store/child-table.js";
 import { worktreeOf } from "../../worktrees/index.js";
-import { changeOptions, defineFeature, option, optionsOf } from "../feature.js";
+import { defineFeature, option, optionsOf } from "../feature.js";
 import { promptToContinue } from "../limits/index.js";
 import { type Fallback, fallbackTo, handOver } from "./hand-over.js";
 import { planResumption, resumeOptions } from "./resume.js";
@@ -13,7 +14,14 @@ interface FallbackOptions {
   /** As it was asked for, which its children inherit. */
   fallback: string[];
   fallbacks?: Fallback[];
-  fallbacksUsed?: number;
+}
+
+/** How far down its list of fallbacks a child has gone. */
+export const FALLBACKS_USED = new ChildTable<{ count: number }>("fallbacks_used");
+
+/** Lets a child that is resumed go down its list from the top again. */
+export function forgetFallbacks(stores: Stores, child: string): void {
+  FALLBACKS_USED.delete(stores, child);
 }
 
 const TAKE_OVER =
@@ -32,6 +40,7 @@ export const fallback = defineFeature({
       keep: "inherited",
     }),
   },
+  migrations: { 3: FALLBACKS_USED.definition },
   followUpOptions: resumeOptions,
   hooks: (core) => ({
     plan(draft) {
@@ -53,15 +62,17 @@ export const fallback = defineFeature({
       const child = life.child(run.child.id);
       const { spec } = child;
       // No other agent would get a worktree that could not be made.
-      if (worktreeOf(child) && worktreeOf(child)?.stage !== "ready" && failure.kind === "launch") return false;
-      const { fallbacks = [], fallbacksUsed = 0 } = optionsOf<FallbackOptions>(child);
+      const worktree = worktreeOf(core, child.id);
+      if (worktree && worktree.stage !== "ready" && failure.kind === "launch") return false;
+      const { fallbacks = [] } = optionsOf<FallbackOptions>(child);
+      const used = FALLBACKS_USED.get(core, child.id)?.count ?? 0;
       const at = fallbacks.findIndex(
-        ({ agent, model }, index) => index >= fallbacksUsed && (agent !== spec.agent || model !== spec.model),
+        ({ agent, model }, index) => index >= used && (agent !== spec.agent || model !== spec.model),
       );
       const next = fallbacks[at];
       if (!next) return false;
 
-      changeOptions<FallbackOptions>(life, child.id, { fallbacksUsed: at + 1 });
+      FALLBACKS_USED.set(core, child.id, { count: at + 1 });
       handOver(life, run, next, failure);
       if (prompted) promptToContinue(life, run, TAKE_OVER);
       return true;

@@ -1,5 +1,4 @@
 import { BroodError } from "../../lifecycle/index.js";
-import { startFromWorkIn } from "../../worktrees/index.js";
 import { defineFeature, id, option, runnerOf } from "../feature.js";
 
 const BRIEFING =
@@ -10,12 +9,6 @@ const BRIEFING =
 export const fork = defineFeature({
   options: { fork: option(id, { flag: "--fork <id>", help: "start with that child's conversation" }) },
   hooks: ({ life }) => ({
-    async beforePlan(call, request) {
-      if (request.fork === undefined) return;
-      const { spec } = call.find(request.fork);
-      request.agent ??= spec.agent;
-      await startFromWorkIn(life, call, request, spec.cwd);
-    },
     plan({ call, request, spec }) {
       if (request.fork === undefined) return;
       const source = call.find(request.fork);

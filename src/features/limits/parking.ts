@@ -33,9 +33,6 @@ export const parking = defineFeature({
     }),
   },
   hooks: ({ life }) => ({
-    steered(run) {
-      if (run.row.parkedUntil !== undefined) unpark(life, run);
-    },
     beforeFailure(run, failure, prompted) {
       const { parkings = 0 } = run.row;
       const waits = optionsOf<{ onLimit?: string }>(life.child(run.child.id)).onLimit === "wait";
@@ -66,7 +63,8 @@ export function park(life: Lifecycle, run: Run, parkedUntil: number, failure: Fa
 }
 
 /** Lets a parked run go on at once. */
-function unpark(life: Lifecycle, run: Run): void {
+export function unpark(life: Lifecycle, run: Run): void {
+  if (run.row.parkedUntil === undefined) return;
   run.save({ parkedUntil: undefined });
   life.changes.announce(`state:${run.child.id}`);
 }

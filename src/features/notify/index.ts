@@ -1,6 +1,6 @@
 import { BroodError, type ChildRow, type Environment } from "../../lifecycle/index.js";
 import { type Event, eventLog } from "../events/index.js";
-import { changeOptions, defineFeature, optionsOf } from "../feature.js";
+import { changeOptions, defineFeature, optionsOf, perSupervisor } from "../feature.js";
 import { messageFor } from "./message.js";
 import { NOTIFY_TABLES, Outbox } from "./outbox.js";
 
@@ -10,12 +10,14 @@ interface Options {
   project: string;
 }
 
+export const outboxOf = perSupervisor((core) => new Outbox(core));
+
 /** Runs the user's `notify` command for each event that needs a person. */
 export const notify = defineFeature({
   migrations: { 2: NOTIFY_TABLES },
   hooks(core) {
     const { life } = core;
-    const outbox = new Outbox(core);
+    const outbox = outboxOf(core);
     /** For each job, how its latest run would have been told of. */
     const jobs = new Map<string, { notifies?: true; env?: Environment }>();
     let ended: Extract<Event, { type: "ended" }> | undefined;
@@ -70,8 +72,6 @@ export const notify = defineFeature({
         if (ended.job !== undefined) jobs.set(`${project}/${ended.job}`, { notifies, env: run.env });
         else if (!run.call && ended.report.row === undefined) tellOfChild(ended, child);
       },
-      busy: () => outbox.busy,
-      problems: () => outbox.problems(),
     };
   },
 });

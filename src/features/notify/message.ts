@@ -1,4 +1,5 @@
-import { type Job, printable, type Report } from "../../lifecycle/index.js";
+import { printable, type Report } from "../../lifecycle/index.js";
+import type { Job } from "../../records.js";
 import type { Event, Request } from "../events/index.js";
 
 const LONGEST_QUOTE = 160;

@@ -1,6 +1,7 @@
+import { z } from "zod";
 import type { Action } from "../../agents/tool-call.js";
-import { type Lifecycle, printable } from "../../lifecycle/index.js";
-import { changeOptions, optionsOf } from "../feature.js";
+import { printable } from "../../lifecycle/index.js";
+import { ChildTable, type Stores } from "../../store/child-table.js";
 import { allows, ON_FILES, placeOf, type Rule } from "./rules.js";
 
 /**
@@ -20,18 +21,24 @@ export function describeGrant({ kind, exact, place, base }: Rule): string {
   return printable(`${kind}: any file ${base === undefined ? "anywhere" : `in ${base}`}`);
 }
 
-export function grantsOf(life: Lifecycle, root: string): Rule[] {
-  return optionsOf<{ granted?: Rule[] }>(life.child(root)).granted ?? [];
+/** By the root of each tree. */
+export const GRANTS = new ChildTable<{ rules: Rule[] }>(
+  "grants",
+  z.object({ rules: z.array(z.object({ kind: z.string() })) }),
+);
+
+export function grantsOf(stores: Stores, root: string): Rule[] {
+  return GRANTS.get(stores, root)?.rules ?? [];
 }
 
-export function grant(life: Lifecycle, root: string, rule: Rule): void {
-  changeOptions(life, root, { granted: [...grantsOf(life, root), rule] });
+export function grant(stores: Stores, root: string, rule: Rule): void {
+  GRANTS.set(stores, root, { rules: [...grantsOf(stores, root), rule] });
 }
 
 /** Gives what was granted. */
-export function revoke(life: Lifecycle, root: string): string[] {
-  const granted = grantsOf(life, root).map(describeGrant);
-  changeOptions(life, root, { granted: undefined });
-  life.changes.announce("tree");
+export function revoke(stores: Stores, root: string): string[] {
+  const granted = grantsOf(stores, root).map(describeGrant);
+  GRANTS.delete(stores, root);
+  stores.life.changes.announce("tree");
   return granted;
 }

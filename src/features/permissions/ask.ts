@@ -33,7 +33,7 @@ export function askPermission(
     context.warn(warning);
     return "denied";
   };
-  const isGranted = (): boolean => allows(grantsOf(life, child.root), action, child.spec.cwd);
+  const isGranted = (): boolean => allows(grantsOf(core, child.root), action, child.spec.cwd);
   const run = life.live.get(child.id);
   const ruling = judge(policy, action, child.spec.cwd);
   if (turn?.result || !run || run.scope.signal.aborted) return Promise.resolve("withdrawn");
@@ -50,7 +50,7 @@ export function askPermission(
       return verdict;
     }
     if (reply.outcome !== "approved") return "withdrawn";
-    if (reply.always) grant(life, child.root, rule);
+    if (reply.always) grant(core, child.root, rule);
     if (reply.always) for (const other of [...waitingActions(core).values()]) other.reconsider();
     return "allowed";
   };

@@ -25,7 +25,7 @@ export function planCommand(core: Core, draft: Draft, command: string | undefine
   const action = running(command, cwd === author.spec.cwd ? undefined : cwd);
   const ruling = judge(policy, action, cwd);
   if (ruling === "deny") throw refusal(command, policy.readOnly ? "read-only" : policy.mode);
-  if (ruling === "allow" || (author.root && allows(grantsOf(core.life, author.root), action, cwd))) return;
+  if (ruling === "allow" || (author.root && allows(grantsOf(core, author.root), action, cwd))) return;
   if (policy.timeout === 0) throw refusal(command, "nobody is there to ask");
   keep<Kept>({ unapproved: [...(optionsOf<Kept>({ spec }).unapproved ?? []), action] });
 }
@@ -33,7 +33,11 @@ export function planCommand(core: Core, draft: Draft, command: string | undefine
 /** Asks the person about what `planCommand` left to them. The child's own rules have no say in that. */
 export function approveCommands(core: Core, run: Run): Promise<void> | undefined {
   const child = core.life.child(run.child.id);
-  return optionsOf<Kept>(child).unapproved?.length ? askAboutEach(core, run, child) : undefined;
+  return hasUnapprovedCommands(child) ? askAboutEach(core, run, child) : undefined;
+}
+
+export function hasUnapprovedCommands(child: Pick<ChildRow, "spec">): boolean {
+  return Boolean(optionsOf<Kept>(child).unapproved?.length);
 }
 
 async function askAboutEach(core: Core, run: Run, child: ChildRow): Promise<void> {

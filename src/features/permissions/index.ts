@@ -4,13 +4,14 @@ import { allowRule, permissionMode, permissionTimeout } from "../../config/value
 import type { ChildRow } from "../../lifecycle/index.js";
 import { defineFeature, id, method, option } from "../feature.js";
 import { openRequests } from "../requests/index.js";
-import { describeGrant, grantsOf, revoke } from "./always-grants.js";
+import { describeGrant, GRANTS, grantsOf, revoke } from "./always-grants.js";
 import { askPermission, waitingActions } from "./ask.js";
 import { approveCommands } from "./commands.js";
 import { anchored, childPolicy, mustAsk, type Policy, policyOf, rootPolicy } from "./policy.js";
 import { parseRule } from "./rules.js";
 
-export { planCommand, requireCommand } from "./commands.js";
+export { GRANTS } from "./always-grants.js";
+export { hasUnapprovedCommands, planCommand, requireCommand } from "./commands.js";
 
 /** Decides what an agent may do: by its child's policy, or else by asking a person. */
 export const permissions = defineFeature({
@@ -32,6 +33,7 @@ export const permissions = defineFeature({
       help: 'deny a request that nobody has answered after this long, or "never"',
     }),
   },
+  migrations: { 3: GRANTS.definition },
   hooks: (core) => ({
     plan({ request, agent, parent, cwd, settings, notes, keep }) {
       const { permissions: mode, allow, permissionTimeout: timeout } = request;
@@ -51,7 +53,7 @@ export const permissions = defineFeature({
       terms.ask = (turn, action) => askPermission(core, context, turn, policy, action);
     },
     describe({ root }) {
-      const granted = grantsOf(core.life, root).map(describeGrant);
+      const granted = grantsOf(core, root).map(describeGrant);
       return granted.length > 0 ? { granted } : undefined;
     },
   }),
@@ -67,7 +69,7 @@ export const permissions = defineFeature({
       input: z.strictObject({ id }),
       access: { only: "person", act: "revokes a grant" },
       route: "act",
-      handle: ({ life, find }, request) => revoke(life, find(request.id).root),
+      handle: (call, request) => revoke(call, call.find(request.id).root),
     }),
   },
 });

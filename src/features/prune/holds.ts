@@ -1,5 +1,6 @@
 // The reasons why a tree is kept.
 import { addressOf, type ChildRow, type Item, isTask, type Lifecycle } from "../../lifecycle/index.js";
+import type { Stores } from "../../store/child-table.js";
 import { worktreeOf } from "../../worktrees/index.js";
 import { strayWorktree } from "./damaged.js";
 
@@ -33,8 +34,8 @@ export function storedHold(
   );
 }
 
-export function worktreeHold(tree: ChildRow[]): Hold | undefined {
-  const owner = tree.find((child) => worktreeOf(child)?.stage);
+export function worktreeHold(stores: Stores, tree: ChildRow[]): Hold | undefined {
+  const owner = tree.find((child) => worktreeOf(stores, child.id)?.stage);
   return owner && { why: "unmerged", by: owner.id };
 }
 

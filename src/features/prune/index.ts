@@ -2,17 +2,16 @@ import { z } from "zod";
 import { duration } from "../../config/values.js";
 import type { ChildRow, Environment, Lifecycle } from "../../lifecycle/index.js";
 import { BroodError, childAt, isWithin, messageOf } from "../../lifecycle/index.js";
-import { exclusively } from "../../system/mutex.js";
 import {
   occupants,
   relocate,
   removeIfUnchanged,
   removeWorktree,
-  rereadWorktree,
   type Worktree,
+  withLock,
   worktreeOf,
 } from "../../worktrees/index.js";
-import { defineFeature, type Hooks, id, method } from "../feature.js";
+import { type Core, defineFeature, id, method } from "../feature.js";
 import { failIfDamaged, removeStrayWorktree, strayWorktree } from "./damaged.js";
 import { type Hold, holdSources, storedHold, strayHold, worktreeHold } from "./holds.js";
 
@@ -23,8 +22,6 @@ export type Pruned = { child: string; name?: string; children: number } & (
 );
 
 interface Pruning {
-  home: string;
-  hooks: readonly Hooks[];
   olderThan: number;
   /** Children whose work and unread items may go, with their descendants', whatever their age. */
   discard: string[];
@@ -38,29 +35,33 @@ export const prune = defineFeature({
     prune: method({
       input: z.strictObject({ olderThan: duration, discard: z.array(id).optional() }),
       access: { only: "person", act: "prunes children" },
-      handle: ({ life, home, hooks, find, cwd, env = process.env }, { olderThan, discard = [] }) =>
-        pruneTrees(life, { home, hooks, olderThan, discard: discard.map((each) => find(each).id), cwd, env }),
+      handle(call, { olderThan, discard = [] }) {
+        const { find, cwd, env = process.env } = call;
+        return pruneTrees(call, { olderThan, discard: discard.map((each) => find(each).id), cwd, env });
+      },
     }),
   },
 });
 
 /** Removes each tree that has ended and that nothing holds. Gives every tree, oldest first. */
-async function pruneTrees(life: Lifecycle, { home, hooks, olderThan, discard, cwd, env }: Pruning): Promise<Pruned[]> {
+async function pruneTrees(core: Core, { olderThan, discard, cwd, env }: Pruning): Promise<Pruned[]> {
+  const { life, home, hooks } = core;
   const before = life.clock.now() - olderThan;
   const discarded = (child: ChildRow): boolean => discard.some((id) => isWithin(child, id));
   const holdOn = (tree: ChildRow[]): Hold | undefined =>
     storedHold(life, tree, before, discarded) ?? strayHold(home, tree);
   clearDamagedItems(life);
   const unwanted = life.store.children("all").filter(discarded);
-  for (const worktree of unwanted.flatMap((child) => worktreeOf(child) ?? [])) await relocate(life, worktree, cwd, env);
-  await discardWork(life, home, unwanted, env);
+  for (const worktree of unwanted.flatMap(({ id }) => worktreeOf(core, id) ?? []))
+    await relocate(core, worktree, cwd, env);
+  await discardWork(core, unwanted, env);
 
   const holds = new Map<string, Hold | undefined>();
-  for (const [root, tree] of trees(life)) holds.set(root, holdOn(tree) ?? (await clearWorktrees(life, tree, env)));
+  for (const [root, tree] of trees(life)) holds.set(root, holdOn(tree) ?? (await clearWorktrees(core, tree, env)));
 
   // Children may have come or been resumed meanwhile. From here on nothing is awaited.
   const all = trees(life);
-  for (const [root, tree] of all) holds.set(root, holds.get(root) ?? holdOn(tree) ?? worktreeHold(tree));
+  for (const [root, tree] of all) holds.set(root, holds.get(root) ?? holdOn(tree) ?? worktreeHold(core, tree));
   holdSources(all, holds);
   const gone = [...all].flatMap(([root, tree]) => (holds.get(root) ? [] : tree.map(({ id }) => id)));
   life.store.removeChildren(gone);
@@ -90,37 +91,38 @@ function clearDamagedItems({ store, live }: Lifecycle): void {
   }
 }
 
-async function discardWork(life: Lifecycle, home: string, children: ChildRow[], env: Environment): Promise<void> {
-  const worktrees = children.flatMap((child) => worktreeOf(child) ?? []);
+async function discardWork(core: Core, children: ChildRow[], env: Environment): Promise<void> {
+  const { life, home } = core;
+  const worktrees = children.flatMap(({ id }) => worktreeOf(core, id) ?? []);
   const refuseLive = (id: string | undefined): void => {
     if (id) throw new BroodError("refused", `${id} is still live, so its work cannot be discarded. Cancel it first.`);
   };
   refuseLive(children.find(({ id }) => life.live.has(id))?.id);
   for (const worktree of worktrees) {
-    refuseLive(occupants(life, worktree)[0]?.child.id);
-    await exclusively(worktree.path, () => removeWorktree(life, rereadWorktree(life, worktree), env));
+    refuseLive(occupants(core, worktree)[0]?.child.id);
+    await withLock(core, worktree, (now) => removeWorktree(core, now, env));
   }
   for (const child of children) {
     const stray = strayWorktree(home, child);
     if (!stray) continue;
-    refuseLive(occupants(life, stray)[0]?.child.id);
+    refuseLive(occupants(core, stray)[0]?.child.id);
     await removeStrayWorktree(stray, env);
   }
 }
 
 /** Removes a tree's worktrees, up to the first that holds work or cannot be read. */
-async function clearWorktrees(life: Lifecycle, tree: ChildRow[], env: Environment): Promise<Hold | undefined> {
+async function clearWorktrees(core: Core, tree: ChildRow[], env: Environment): Promise<Hold | undefined> {
   async function clear(worktree: Worktree): Promise<Hold | undefined> {
-    const [live] = occupants(life, worktree);
+    const [live] = occupants(core, worktree);
     if (live) return { why: "live", by: live.child.id };
-    const { kept, warnings } = await removeIfUnchanged(life, worktree, env);
+    const { kept, warnings } = await removeIfUnchanged(core, worktree, env);
     const detail = warnings.join(" ");
     // Its worktree may be gone, but the tree stays this once, so that the warning is seen.
     return kept || detail ? { why: "unmerged", by: worktree.owner, ...(detail && { detail }) } : undefined;
   }
-  for (const worktree of tree.map(worktreeOf)) {
+  for (const worktree of tree.map(({ id }) => worktreeOf(core, id))) {
     if (!worktree?.stage) continue;
-    const hold = await exclusively(worktree.path, () => clear(rereadWorktree(life, worktree))).catch(
+    const hold = await withLock(core, worktree, clear).catch(
       (error: unknown): Hold => ({ why: "unmerged", by: worktree.owner, detail: messageOf(error) }),
     );
     if (hold) return hold;

@@ -1,9 +1,9 @@
 import { join, relative, resolve } from "node:path";
 import { expandTilde, findHome } from "../../config/home.js";
-import { BroodError, type ChildRow, type Lifecycle } from "../../lifecycle/index.js";
+import { BroodError, type ChildRow } from "../../lifecycle/index.js";
 import { requireBubblewrap } from "../../system/bubblewrap.js";
 import { isInside, realPath, userFolder } from "../../system/paths.js";
-import { originalOf, type WorktreeOptions, worktreeAround, worktreeOf } from "../../worktrees/index.js";
+import { originalOf, worktreeAround, worktreeOf, worktreePlanOf } from "../../worktrees/index.js";
 import { type Core, type Draft, optionsOf, runnerOf } from "../feature.js";
 
 /** Real, absolute paths, fixed when the child is planned. */
@@ -45,7 +45,7 @@ export function planBounds(core: Core, draft: Draft<{ sandbox?: boolean }>): San
   const hidden = [...SECRETS.map((name) => `~/${name}`), ...homes, ...settings.sandbox.hide].map(real);
   const hide = [...new Set([...(above?.hide ?? []), ...hidden])];
   const write = above?.write ?? settings.sandbox.write.map(real);
-  const directory = parent && above ? directoryBelow(core.life, draft, parent) : directoryOfRoot(core, draft);
+  const directory = parent && above ? directoryBelow(core, draft, parent) : directoryOfRoot(core, draft);
   const covering = hide.find((path) => isInside(realPath(draft.spec.cwd), path));
   if (covering) throw refusal(`A sandbox hides ${covering}, so a child cannot work there. Choose another directory.`);
   return { sandbox: { directory, write, hide } };
@@ -56,8 +56,8 @@ export function boundsOf(child: Pick<ChildRow, "spec">): Bounds | undefined {
 }
 
 /** The folder that a sandboxed child may write as its own. */
-export function directoryOf(child: ChildRow): string {
-  return boundsOf(child)?.directory ?? worktreeOf(child)?.path ?? child.spec.cwd;
+export function directoryOf(core: Core, child: ChildRow): string {
+  return worktreeOf(core, child.id)?.path ?? boundsOf(child)?.directory ?? child.spec.cwd;
 }
 
 /** Another agent may take over a child, but not so that it escapes a sandbox that is due. */
@@ -69,10 +69,10 @@ export function requireFittingAgent(child: ChildRow): void {
 }
 
 /** Its bounds in `directory`. If that is a copy of the user's checkout, what is hidden in that is hidden there too. */
-export function boundsIn(life: Lifecycle, child: ChildRow, directory: string): Bounds | undefined {
+export function boundsIn(core: Core, child: ChildRow, directory: string): Bounds | undefined {
   const bounds = boundsOf(child);
   if (!bounds) return undefined;
-  const original = originalOf(life, directoryOf(child));
+  const original = originalOf(core, directoryOf(core, child));
   const copies = bounds.hide
     .filter((path) => isInside(path, original))
     .map((path) => join(directory, relative(original, path)));
@@ -100,10 +100,11 @@ function requireSupported({ agent, remote, spec }: Draft): void {
   requireBubblewrap();
 }
 
-function directoryOfRoot({ life, home }: Core, { spec, env, notes }: Draft): string | undefined {
-  if (optionsOf<WorktreeOptions>({ spec }).worktree) return undefined;
+function directoryOfRoot(core: Core, { spec, env, notes }: Draft): string | undefined {
+  const { home } = core;
+  if (worktreePlanOf({ spec })) return undefined;
   const cwd = realPath(spec.cwd);
-  const around = worktreeAround(life, cwd);
+  const around = worktreeAround(core, cwd);
   if (around) return around.path;
   if (isInside(cwd, realPath(home))) {
     throw refusal(`A sandbox hides broodkit's home, ${home}, so a child cannot work there. Choose another directory.`);
@@ -115,10 +116,10 @@ function directoryOfRoot({ life, home }: Core, { spec, env, notes }: Draft): str
 }
 
 /** It gets its parent's whole directory, since the parent could swap any folder inside that for a link. */
-function directoryBelow(life: Lifecycle, { spec }: Draft, parent: ChildRow): string | undefined {
-  const directory = directoryOf(parent);
-  const { worktree } = optionsOf<WorktreeOptions>({ spec });
-  if (worktree && worktree.repository === worktreeAround(life, directory)?.repository) return undefined;
+function directoryBelow(core: Core, { spec }: Draft, parent: ChildRow): string | undefined {
+  const directory = directoryOf(core, parent);
+  const worktree = worktreePlanOf({ spec });
+  if (worktree && worktree.repository === worktreeAround(core, directory)?.repository) return undefined;
   const cwd = realPath(spec.cwd);
   if (![directory, ...(boundsOf(parent)?.write ?? [])].some((path) => isInside(cwd, path))) {
     throw refusal(`${parent.id} is sandboxed, and cannot write ${cwd}. Start its child within ${directory}.`);

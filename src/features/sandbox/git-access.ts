@@ -63,7 +63,7 @@ function ofGitDirectory(folder: string): Protected[] {
 /** `core.hooksPath` often names a folder among the project's files. */
 export function configuredHooks(directory: string, env: Environment): Protected[] {
   if (!existsSync(join(directory, ".git"))) return [];
-  const { code, stdout } = Git.in(directory, env).glance(["config", "--type=path", "core.hooksPath"]);
+  const { code, stdout } = Git.in(directory, env).runSync(["config", "--type=path", "core.hooksPath"]);
   if (code !== 0) return [];
   // Husky's hooks are in .husky/_, and run the scripts beside that.
   return [{ path: resolve(directory, stdout.trimEnd()).replace(/(?<=\/\.husky)\/_$/, ""), placeholder: "folder" }];

@@ -1,16 +1,19 @@
 import { z } from "zod";
+import type { ChildRow } from "../../lifecycle/index.js";
+import type { Confine } from "../../system/launch.js";
 import { worktreeAround } from "../../worktrees/index.js";
 import { isGivenSlashCommand } from "../children.js";
-import { defineFeature, option } from "../feature.js";
+import { type Core, defineFeature, option } from "../feature.js";
 import { boundsIn, boundsOf, directoryOf, planBounds, requireFittingAgent, strictest } from "./bounds.js";
 import { briefing } from "./briefing.js";
 import { confine } from "./confine.js";
-import { confineOwnGit } from "./own-git.js";
+import { confineOwnGit, WORKTREE_BOUNDS } from "./own-git.js";
 import { planRepository } from "./repository.js";
 import { socketFor } from "./socket.js";
 
 export { boundsOf } from "./bounds.js";
-export { sandboxGuard } from "./guard.js";
+export { guardCall, guardSpawn, mayReadFor } from "./guard.js";
+export { WORKTREE_BOUNDS } from "./own-git.js";
 
 /** Confines a child's processes, and those of its descendants, to its own directory. */
 export const sandbox = defineFeature({
@@ -21,32 +24,40 @@ export const sandbox = defineFeature({
       negation: "run it unconfined, whatever the settings say",
     }),
   },
+  migrations: { 3: WORKTREE_BOUNDS.definition },
   hooks: (core) => ({
     plan(draft) {
       draft.keep(planBounds(core, draft));
-      planRepository(core.life, draft);
+      planRepository(core, draft);
     },
     runStarted: confineOwnGit(core),
     configureSession({ child }, terms) {
       requireFittingAgent(child);
       const bounds = boundsOf(child);
       if (!bounds || isGivenSlashCommand(child)) return;
-      const directory = directoryOf(child);
-      terms.instructions.push(briefing(directory, bounds, worktreeAround(core.life, directory)?.branch));
-    },
-    confine(children, warn, scratch) {
-      const child = children.find(boundsOf);
-      if (!child) return undefined;
-      const directory = scratch?.path ?? directoryOf(child);
-      return confine({
-        ...strictest(children.flatMap((each) => boundsIn(core.life, each, directory) ?? [])),
-        directory,
-        repository: (scratch ?? worktreeAround(core.life, directory))?.repository,
-        home: core.home,
-        warn,
-        socket: (scope) => socketFor(core, child.id, scope),
-      });
+      const directory = directoryOf(core, child);
+      terms.instructions.push(briefing(directory, bounds, worktreeAround(core, directory)?.branch));
     },
     describe: (child) => boundsOf(child) && { sandbox: true },
   }),
 });
+
+/** What holds a process that runs these children's work, in their directory or else in a `scratch` worktree, if anything. */
+export function confinementOf(
+  core: Core,
+  children: ChildRow[],
+  warn: (warning: string) => void,
+  scratch?: { path: string; repository: string },
+): Confine | undefined {
+  const child = children.find(boundsOf);
+  if (!child) return undefined;
+  const directory = scratch?.path ?? directoryOf(core, child);
+  return confine({
+    ...strictest(children.flatMap((each) => boundsIn(core, each, directory) ?? [])),
+    directory,
+    repository: (scratch ?? worktreeAround(core, directory))?.repository,
+    home: core.home,
+    warn,
+    socket: (scope) => socketFor(core, child.id, scope),
+  });
+}

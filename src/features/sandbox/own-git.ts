@@ -1,19 +1,22 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { z } from "zod";
 import type { Run } from "../../lifecycle/index.js";
+import { ChildTable } from "../../store/child-table.js";
 import { gitSandboxes } from "../../system/git.js";
 import type { Confine } from "../../system/launch.js";
 import { isInside, realPath } from "../../system/paths.js";
 import { worktreeAround } from "../../worktrees/index.js";
-import { type Core, changeOptions, optionsOf } from "../feature.js";
-import { type Bounds, boundsOf, strictest } from "./bounds.js";
+import type { Core } from "../feature.js";
+import { type Bounds, boundsOf, directoryOf, strictest } from "./bounds.js";
 import { confine } from "./confine.js";
 import { storesOf } from "./repository.js";
 
-interface Kept {
-  /** Of the sandboxed children that have worked in this child's worktree. */
-  guestBounds?: Bounds;
-}
+/** By the owner of each worktree: the bounds of all the sandboxed children that have worked in it. */
+export const WORKTREE_BOUNDS = new ChildTable<Bounds>(
+  "worktree_bounds",
+  z.object({ write: z.array(z.string()), hide: z.array(z.string()) }),
+);
 
 /** These write beyond a child's bounds, and neither look into its files nor run a filter. */
 const UNCONFINED = ["worktree", "clone", "config"];
@@ -26,18 +29,18 @@ const STORING = ["add", "commit-tree", "mktree"];
  * Has broodkit's own git run within a child's bounds, wherever that child could write. Git runs what the config of a
  * nested repository names, and follows a HEAD or a link to any branch or file. Gives the hook for a run's start.
  */
-export function confineOwnGit({ life, home, scope }: Core): (run: Run) => void {
+export function confineOwnGit(core: Core): (run: Run) => void {
+  const { life, home, scope } = core;
   /** The live runs that write a folder of the user's. */
   const inPlace = new Map<Run, Required<Bounds>>();
   const common = { home, warn: (warning: string): void => process.emitWarning(warning) };
 
   function sandboxFor(cwd: string, command: string): Confine | undefined {
     if (UNCONFINED.includes(command)) return undefined;
-    const worktree = worktreeAround(life, cwd);
+    const worktree = worktreeAround(core, cwd);
     if (worktree) {
       const { path: directory, repository } = worktree;
-      const owner = life.child(worktree.owner);
-      const bounds = boundsOf(owner) ?? optionsOf<Kept>(owner).guestBounds;
+      const bounds = boundsOf(life.child(worktree.owner)) ?? WORKTREE_BOUNDS.get(core, worktree.owner);
       if (!bounds || !existsSync(directory)) return undefined;
       return confine({ ...common, ...bounds, directory, repository, checksOut: true });
     }
@@ -58,15 +61,14 @@ export function confineOwnGit({ life, home, scope }: Core): (run: Run) => void {
   gitSandboxes.add(sandboxFor);
   scope.defer(() => gitSandboxes.delete(sandboxFor));
   return (run) => {
-    const bounds = boundsOf(life.child(run.child.id));
-    if (!bounds?.directory) return;
-    const owner = worktreeAround(life, bounds.directory)?.owner;
+    const child = life.child(run.child.id);
+    const bounds = boundsOf(child);
+    if (!bounds) return;
+    const directory = directoryOf(core, child);
+    const owner = worktreeAround(core, directory)?.owner;
     if (owner === undefined) {
-      inPlace.set(run, { ...bounds, directory: bounds.directory });
+      inPlace.set(run, { ...bounds, directory });
       run.scope.defer(() => inPlace.delete(run));
-    } else {
-      const { guestBounds = bounds } = optionsOf<Kept>(life.child(owner));
-      changeOptions<Kept>(life, owner, { guestBounds: strictest([guestBounds, bounds]) });
-    }
+    } else WORKTREE_BOUNDS.set(core, owner, strictest([WORKTREE_BOUNDS.get(core, owner) ?? bounds, bounds]));
   };
 }

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { projectOf } from "../../config/project.js";
-import { BroodError, type ChildRow, type Environment, type Lifecycle } from "../../lifecycle/index.js";
+import { BroodError, type ChildRow, type Environment } from "../../lifecycle/index.js";
 import { Git } from "../../system/git.js";
 import { realPath } from "../../system/paths.js";
-import { originalOf, type WorktreeOptions } from "../../worktrees/index.js";
-import { type Draft, optionsOf } from "../feature.js";
+import { originalOf, worktreePlanOf } from "../../worktrees/index.js";
+import { type Core, type Draft, optionsOf } from "../feature.js";
 import { boundsOf } from "./bounds.js";
 
 interface Kept {
@@ -17,16 +17,16 @@ interface Kept {
  * Below a sandboxed child, a worktree is made only of the repository that it began in. Any other is either its own
  * work, whose config names programs for git to run, or one that it has no right to commit to.
  */
-export function planRepository(life: Lifecycle, { parent, spec, env, keep }: Draft): void {
+export function planRepository(core: Core, { parent, spec, env, keep }: Draft): void {
   if (!boundsOf({ spec })) return;
   if (!parent || !boundsOf(parent)) {
-    const top = projectOf(originalOf(life, spec.cwd));
+    const top = projectOf(originalOf(core, spec.cwd));
     keep<Kept>({ sandboxCheckout: existsSync(join(top, ".git")) ? top : undefined });
     return;
   }
   const { sandboxCheckout } = optionsOf<Kept>(parent);
   keep<Kept>({ sandboxCheckout });
-  const { worktree } = optionsOf<WorktreeOptions>({ spec });
+  const worktree = worktreePlanOf({ spec });
   if (!worktree || (sandboxCheckout && worktree.repository === repositoryAt(sandboxCheckout, env))) return;
   throw new BroodError(
     "refused",
@@ -43,5 +43,5 @@ export function storesOf(child: ChildRow, env: Environment): string[] {
 }
 
 function repositoryAt(top: string, env: Environment): string {
-  return Git.in(top, env).glance(["rev-parse", "--path-format=absolute", "--git-common-dir"]).stdout.trimEnd();
+  return Git.in(top, env).runSync(["rev-parse", "--path-format=absolute", "--git-common-dir"]).stdout.trimEnd();
 }

@@ -24,9 +24,9 @@ type Found = Omit<Passage, "text"> & { child: string; run: number; at: number };
 
 /** The newest first. A child finds only its own tree. */
 export function findHits(call: Call & Core, { text, job, since, limit }: Search): Hit[] {
-  const { life, database, hooks } = call;
+  const { life, database } = call;
   const { child: self } = call.actor();
-  const ofJob = job === undefined ? undefined : hooks.flatMap((hook) => hook.treesOfJob?.(call, job) ?? []);
+  const ofJob = job === undefined ? undefined : call.treesOfJob(job);
   const phrases = phrasesOf(text);
   if (phrases.length === 0) return [];
 

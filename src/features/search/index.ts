@@ -13,8 +13,8 @@ export const search = defineFeature({
   migrations: { 2: SEARCH_TABLES },
   hooks(core) {
     const indexer = indexerOf(core);
+    indexer.catchUpSoon();
     return {
-      opened: () => indexer.catchUpSoon(),
       runStarted: (run) => indexer.follow(run),
       runEnded: () => indexer.catchUpSoon(),
     };

@@ -4,7 +4,7 @@ import { requireDelegation } from "../coordinator/index.js";
 import { type Call, type Core, defineFeature, id, method, option, optionsOf, text } from "../feature.js";
 import { TaskList, type TeamOptions } from "./task-list.js";
 
-export type { Task } from "./task-list.js";
+export type { TeamTask } from "./task-list.js";
 
 /** A lead and its descendants, who share a list of tasks. */
 export const team = defineFeature({

@@ -10,7 +10,7 @@ export interface TeamOptions {
 }
 
 /** One entry of a team's list. It can be claimed while it is pending and all that block it are completed. */
-export interface Task {
+export interface TeamTask {
   /** From 1, within its team. */
   id: number;
   subject: string;
@@ -36,21 +36,21 @@ export class TaskList {
     this.#team = lead;
   }
 
-  all(): Task[] {
+  all(): TeamTask[] {
     const sql = `SELECT id, ${BODY} FROM tasks WHERE team = ? ORDER BY id`;
     const rows = this.core.database.all<{ id: number; body: Bytes }>(sql, this.#team);
-    return rows.map(({ id, body }) => decode<Task>(body, SHAPE) ?? standIn(id));
+    return rows.map(({ id, body }) => decode<TeamTask>(body, SHAPE) ?? standIn(id));
   }
 
   /** Only a task that exists can block another, so there are no circles. */
-  create({ subject, description, blockedBy }: Pick<Task, "subject" | "description" | "blockedBy">): Task {
+  create({ subject, description, blockedBy }: Pick<TeamTask, "subject" | "description" | "blockedBy">): TeamTask {
     const all = this.all();
     for (const id of blockedBy) find(all, id);
     return this.#save({ id: (all.at(-1)?.id ?? 0) + 1, subject, description, blockedBy, status: "pending" });
   }
 
   /** That task, or with no id the first that is ready, if one is. */
-  claim(id: number | undefined): Task | undefined {
+  claim(id: number | undefined): TeamTask | undefined {
     const all = this.all();
     const task =
       id === undefined
@@ -64,7 +64,7 @@ export class TaskList {
   }
 
   /** For its owner, or for the lead. */
-  update(id: number, status: "pending" | "completed", note?: string): Task {
+  update(id: number, status: "pending" | "completed", note?: string): TeamTask {
     const all = this.all();
     const task = find(all, id);
     const { id: by } = this.member;
@@ -79,7 +79,7 @@ export class TaskList {
     });
   }
 
-  #save(task: Task): Task {
+  #save(task: TeamTask): TeamTask {
     const { database, life } = this.core;
     database.flush();
     database.write("REPLACE INTO tasks (team, id, body) VALUES (?, ?, ?)", this.#team, task.id, JSON.stringify(task));
@@ -91,16 +91,16 @@ export class TaskList {
 const SHAPE = z.object({ id: z.int(), subject: z.string(), blockedBy: z.array(z.int()), status: z.string() });
 
 /** A damaged task keeps its number, and blocks what it blocked until someone completes it. */
-function standIn(id: number): Task {
+function standIn(id: number): TeamTask {
   const description = "Ask the lead what it was, and whether it is done.";
   return { id, subject: "(its record is damaged)", description, blockedBy: [], status: "pending" };
 }
 
-function blockers(all: Task[], { blockedBy }: Task): number[] {
+function blockers(all: TeamTask[], { blockedBy }: TeamTask): number[] {
   return blockedBy.filter((id) => all.some((task) => task.id === id && task.status !== "completed"));
 }
 
-function find(all: Task[], id: number): Task {
+function find(all: TeamTask[], id: number): TeamTask {
   return all.find((task) => task.id === id) ?? refuse(`There is no task ${id}. task_list shows them.`);
 }
 

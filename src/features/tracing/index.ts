@@ -1,18 +1,21 @@
 import type { Environment } from "../../lifecycle/index.js";
 import { defineFeature } from "../feature.js";
 import type { Protocol } from "./exporter.js";
+import { SPANS } from "./span-table.js";
 
 /**
  * Traces every run, if the standard variables ask for it. Otherwise nothing of OpenTelemetry is
  * loaded. The spans that are left are sent when the supervisor closes.
  */
 export const tracing = defineFeature({
-  async hooks({ life, scope }) {
+  migrations: { 3: SPANS.definition },
+  async hooks(core) {
+    const { scope } = core;
     const protocol = wantedProtocol(process.env);
     if (!protocol) return {};
     const [{ openExporter }, { Spans }] = await Promise.all([import("./exporter.js"), import("./spans.js")]);
     const { tracer, close } = await openExporter(protocol);
-    const spans = new Spans(life, tracer);
+    const spans = new Spans(core, tracer);
     scope.defer(close);
     scope.defer(() => spans.endAll());
     return spans;

@@ -8,14 +8,11 @@ import {
   type Tracer,
   trace,
 } from "@opentelemetry/api";
-import type { ChildRow, Lifecycle, Run, RunHooks, Turn, TurnResult } from "../../lifecycle/index.js";
-import { changeOptions, optionsOf, runnerOf } from "../feature.js";
+import type { ChildRow, Run, RunHooks, Turn, TurnResult } from "../../lifecycle/index.js";
+import type { Stores } from "../../store/child-table.js";
+import { runnerOf } from "../feature.js";
 import { ending, identity, invocation } from "./attributes.js";
-
-/** Kept with the child, so that a follow-up finds its trace after a restart too. */
-interface Traced {
-  spans?: { first: SpanContext; last: SpanContext };
-}
+import { SPANS } from "./span-table.js";
 
 interface Open {
   span: Span;
@@ -29,12 +26,12 @@ export class Spans implements RunHooks {
   readonly #open = new Map<Run, Open>();
 
   constructor(
-    private readonly life: Lifecycle,
+    private readonly stores: Stores,
     private readonly tracer: Tracer,
   ) {}
 
   runStarted(run: Run): void {
-    const child = this.life.child(run.child.id);
+    const child = this.stores.life.child(run.child.id);
     const span = this.tracer.startSpan(
       nameOf(child),
       { kind: runnerOf(child) === null ? SpanKind.INTERNAL : SpanKind.CLIENT, startTime: new Date(run.row.startedAt) },
@@ -42,28 +39,26 @@ export class Spans implements RunHooks {
     );
     this.#open.set(run, { span, child });
     const last = span.spanContext();
-    changeOptions<Traced>(this.life, child.id, {
-      spans: { first: optionsOf<Traced>(child).spans?.first ?? last, last },
-    });
+    SPANS.set(this.stores, child.id, { first: SPANS.get(this.stores, child.id)?.first ?? last, last });
   }
 
   turnStarted(run: Run, turn: Turn): void {
     const open = this.#open.get(run);
     if (!open) return;
-    open.child = this.life.child(run.child.id);
+    open.child = this.stores.life.child(run.child.id);
     const attributes = { ...identity(open.child, run.row), "brood.turn": turn.generation };
-    const startTime = new Date(this.life.clock.now());
+    const startTime = new Date(this.stores.life.clock.now());
     const span = this.tracer.startSpan("turn", { attributes, startTime }, under(open.span.spanContext()));
     open.turn = span;
     turn.onSettled((result: TurnResult) => {
       open.turn = undefined;
-      end(span, result, this.life.clock.now());
+      end(span, result, this.stores.life.clock.now());
     });
   }
 
   runEnded(run: Run): void {
     const open = this.#open.get(run);
-    if (open) this.#endRun(run, { ...open, child: this.life.child(run.child.id) });
+    if (open) this.#endRun(run, { ...open, child: this.stores.life.child(run.child.id) });
   }
 
   /** For the runs that a broken store kept from being published. */
@@ -82,11 +77,9 @@ export class Spans implements RunHooks {
   /** The parent's turn in flight, or else its latest run. A root's follow-ups go under its first run. */
   #parentOf(child: ChildRow): SpanContext | undefined {
     const [parent] = child.ancestors;
-    if (parent === undefined) return optionsOf<Traced>(child).spans?.first;
-    const live = this.life.live.get(parent);
-    return (
-      (live && this.#open.get(live)?.turn?.spanContext()) ?? optionsOf<Traced>(this.life.child(parent)).spans?.last
-    );
+    if (parent === undefined) return SPANS.get(this.stores, child.id)?.first;
+    const live = this.stores.life.live.get(parent);
+    return (live && this.#open.get(live)?.turn?.spanContext()) ?? SPANS.get(this.stores, parent)?.last;
   }
 }
 

@@ -1,6 +1,6 @@
 import { printable } from "../../lifecycle/index.js";
-import { directoryWithin } from "../../supervisor/tool-directory.js";
-import { isInRepository, type WorktreeOptions } from "../../worktrees/index.js";
+import { Git } from "../../system/git.js";
+import { worktreePlanOf } from "../../worktrees/index.js";
 import { type ChosenAgent, type Draft, defineFeature, optionsOf } from "../feature.js";
 
 interface Kept {
@@ -11,18 +11,13 @@ interface Kept {
 const CONFINING =
   /^(tools|disallowedTools|isolation|readonly|sandbox|hooks|maxTurns|maxSteps|steps)\b|^permission\w* \(.*\b(deny|ask|plan|in the description)\b|\(write it as (tools|disallowedTools|permission|isolation)/i;
 
-/**
- * Keeps the children that a model starts within its directory. Warns in each report if a child is less confined than
- * its definition asks, since a note reaches only whoever starts it.
- */
-export const confinement = defineFeature({
+/** Warns in each report if a child is less confined than its definition asks. A note reaches only whoever starts it. */
+export const unhonoured = defineFeature({
   hooks: ({ life }) => ({
-    guard(call, _, request) {
-      if (request.fromTool && typeof request.cwd === "string") request.cwd = directoryWithin(life, call, request.cwd);
-    },
-    plan({ agent, cwd, env, keep }) {
+    async plan({ agent, cwd, env, keep }) {
       const unconfined = unhonouredBy(agent);
-      if (agent.isolated && !isInRepository(cwd, env)) unconfined.push(`isolation (${cwd} is not in a git repository)`);
+      if (agent.isolated && !(await Git.in(cwd, env).isInRepository()))
+        unconfined.push(`isolation (${cwd} is not in a git repository)`);
       if (unconfined.length > 0) keep<Kept>({ unconfined });
     },
     runStarted(run) {
@@ -35,14 +30,14 @@ export const confinement = defineFeature({
 /** The same warning for an agent that takes over a child, and so works where that child does. */
 export function unconfinedTakeover(agent: ChosenAgent, child: Pick<Draft, "spec">): string | undefined {
   const unconfined = unhonouredBy(agent);
-  if (agent.isolated && !optionsOf<WorktreeOptions>(child).worktree) {
+  if (agent.isolated && !worktreePlanOf(child)) {
     unconfined.push("isolation (it takes over a child that has no worktree of its own)");
   }
   return unconfined.length > 0 ? warningOf(agent.name, unconfined) : undefined;
 }
 
-function unhonouredBy({ unhonoured = [] }: ChosenAgent): string[] {
-  return unhonoured.filter((phrase) => CONFINING.test(phrase));
+function unhonouredBy({ unhonoured: phrases = [] }: ChosenAgent): string[] {
+  return phrases.filter((phrase) => CONFINING.test(phrase));
 }
 
 function warningOf(who: string, unconfined: string[]): string {

@@ -1,7 +1,6 @@
-import { projectOf } from "../../config/project.js";
 import { type ChildRow, type Run, totalUsage, type Usage } from "../../lifecycle/index.js";
 import { asBytes, type Bytes, textOf } from "../../store/decode.js";
-import { type Core, optionsOf } from "../feature.js";
+import { type Core, optionsOf, perSupervisor } from "../feature.js";
 
 export const GROUPINGS = ["agent", "model", "job", "day", "project"] as const;
 
@@ -31,39 +30,37 @@ export const LEDGER_TABLE = `
   LEFT JOIN children AS root ON root.id = children.root AND json_valid(root.body)
   WHERE CASE WHEN json_valid(runs.body) THEN runs.body ->> '$.generation' END`;
 
+/** The groups of the child and of its ancestors, parted by spaces. A map's rows are a group. */
+export const LEDGER_GROUPS = "ALTER TABLE usage ADD COLUMN groups TEXT; DROP INDEX usage_by_agent";
+
 const SUMS = "sum(inputTokens) AS inputTokens, sum(outputTokens) AS outputTokens, sum(costUsd) AS costUsd";
 const ADD = `
-  INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+  INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
   ${["inputTokens", "outputTokens", "costUsd"].map((sum) => `${sum} = coalesce(${sum} + excluded.${sum}, ${sum}, excluded.${sum})`)}`;
 
-/** Parts are first added up to runs, so that a run counts once in a group. */
-const groupsOf = (name: string, share = "child, run"): string => `
-  SELECT name, count(*) AS runs, count(*) - count(costUsd) AS unpriced, ${SUMS}
-  FROM (SELECT ${name} AS name, ${SUMS} FROM usage WHERE at >= ? GROUP BY ${share}) GROUP BY name`;
-const runsOfAgent = (condition: string): string =>
-  `(SELECT count(*) FROM (SELECT DISTINCT child, run FROM usage WHERE agent = part.agent AND at >= ?1 AND ${condition}))`;
-const GROUPS = {
-  // The default has an index to follow, which spares it the sorting that takes most of the others' time.
-  agent: `SELECT *, runs - priced AS unpriced FROM (
-            SELECT agent AS name, ${runsOfAgent("true")} AS runs, ${runsOfAgent("costUsd NOT NULL")} AS priced, ${SUMS}
-            FROM usage AS part WHERE at >= ?1 GROUP BY agent)`,
-  model: groupsOf("model", "child, run, model"),
-  job: groupsOf("job"),
-  project: groupsOf("project"),
-  // Local time is slow to work out, so that is done once for each quarter of an hour, in which no zone's date changes.
-  day: `SELECT date(name * 900, 'unixepoch', 'localtime') AS name, sum(runs) AS runs, sum(unpriced) AS unpriced, ${SUMS}
-        FROM (${groupsOf("CAST(min(at) / 900000 AS INTEGER)")}) GROUP BY 1`,
+/** What names a row's group. A run's parts are first added up, so that it counts once in each group. */
+const GROUP_NAMES = {
+  agent: ["agent", "agent"],
+  model: ["model", "model"],
+  job: ["job", "job"],
+  project: ["project", "project"],
+  day: ["date(min(at) / 1000, 'unixepoch', 'localtime')", "run"],
 };
 
+/** By group, what its rows have spent. A map asks after every report of usage, and its rows may be thousands. */
+const groupTotals = perSupervisor(() => new Map<string, Usage | undefined>());
+
 /** Puts usage on the agent and model that have the run now. */
-export function addToLedger({ life, database }: Core, run: Run, usage?: Usage): void {
+export function addToLedger(core: Core, run: Run, usage?: Usage): void {
+  const { life, database } = core;
   const child = life.child(run.child.id);
-  const { project = formerProject(life.child(child.root)), job = null } = optionsOf<{ project?: string; job?: string }>(
-    child,
-  );
+  const { project = null, job = null } = optionsOf<{ project?: string; job?: string }>(child);
+  const groups = [child.id, ...child.ancestors].flatMap((id) => life.child(id).spec.group?.id ?? []);
   const { inputTokens = null, outputTokens = null, costUsd = null } = totalUsage([usage]) ?? {};
   const part = [child.id, run.row.number, run.row.agent, modelOf(child)];
-  database.write(ADD, ...part, life.clock.now(), project, job, inputTokens, outputTokens, costUsd);
+  database.write(ADD, ...part, life.clock.now(), project, job, inputTokens, outputTokens, costUsd, groups.join(" "));
+  const totals = groupTotals(core);
+  for (const group of groups) if (totals.has(group)) totals.set(group, totalUsage([totals.get(group), usage]));
 }
 
 /** An agent may name its model only once that answers. A part that was begun under another name, and is empty, goes. */
@@ -77,16 +74,13 @@ export function modelOf(child: ChildRow): string {
   return child.model ?? child.spec.model ?? "";
 }
 
-/** That of a tree from format 1. */
-function formerProject(root: ChildRow): string {
-  return projectOf(optionsOf<{ worktree?: { source: string } }>(root).worktree?.source ?? root.spec.cwd);
-}
-
 /** The costliest first, or by day in order. */
 export function spending({ database }: Core, by: (typeof GROUPINGS)[number], since: number): Spending[] {
+  const [name, share] = GROUP_NAMES[by];
   const rows = database.all<Spending & { name: Bytes | null }>(
-    `SELECT ${asBytes("name")}, runs, unpriced, inputTokens, outputTokens, costUsd FROM (${GROUPS[by]})
-     ORDER BY ${by === "day" ? "" : "costUsd DESC,"} name`,
+    `SELECT ${asBytes("name")}, count(*) AS runs, count(*) - count(costUsd) AS unpriced, ${SUMS}
+     FROM (SELECT ${name} AS name, ${SUMS} FROM usage WHERE at >= ? GROUP BY child, run, ${share})
+     GROUP BY 1 ORDER BY ${by === "day" ? "" : "sum(costUsd) DESC,"} 1`,
     since,
   );
   return rows.map((row) => ({
@@ -101,4 +95,22 @@ export function spentByJob({ database }: Core, job: string, project: string, sin
   return totalUsage([
     database.get<Usage>(`SELECT ${SUMS} FROM usage WHERE job = ? AND project = ? AND at >= ?`, job, project, since),
   ]);
+}
+
+/** What a child and its descendants have spent, over all their runs. */
+export function spentByTree({ database }: Core, top: string): Usage | undefined {
+  const tree =
+    "SELECT ? AS id UNION ALL SELECT children.id FROM tree JOIN children ON reports_to = 'child:' || tree.id";
+  database.flush();
+  return totalUsage([
+    database.get<Usage>(`WITH RECURSIVE tree AS (${tree}) SELECT ${SUMS} FROM usage WHERE child IN tree`, top),
+  ]);
+}
+
+/** What the children of a group and their descendants have spent, also those that were pruned. */
+export function spentByGroup(core: Core, group: string): Usage | undefined {
+  const totals = groupTotals(core);
+  const sql = `SELECT ${SUMS} FROM usage WHERE instr(groups, ?)`;
+  if (!totals.has(group)) totals.set(group, totalUsage([core.database.get<Usage>(sql, group)]));
+  return totals.get(group);
 }

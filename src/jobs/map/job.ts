@@ -1,7 +1,8 @@
 import { parse } from "node:path";
 import { type Core, optionsOf } from "../../features/feature.js";
 import type { NewChild } from "../../lifecycle/index.js";
-import { digestOf, type JobRow, jobsWhere, openJob, summaryOf } from "../index.js";
+import { digestOf, type JobRow, jobsWhere, openJob } from "../jobs.js";
+import { summaryOf } from "../progress.js";
 
 interface MapName {
   job?: string;
@@ -27,9 +28,9 @@ export function jobsOfMap(
   const ofFile = jobsWhere(core, { source });
   const furthest = (): JobRow | undefined =>
     ofFile.toSorted((a, b) => summaryOf(core, b).completed - summaryOf(core, a).completed)[0];
-  const known = keyed ? furthest() : ofFile.find((each) => each.id === id);
+  const known = (keyed && furthest()) || jobsWhere(core, { id })[0];
   const own = known ?? openJob(core, freeName(core, path, project), project, { id, source });
-  return [own, ...ofFile.filter((other) => other !== own)];
+  return [own, ...ofFile.filter((other) => other.id !== own.id)];
 }
 
 function freeName(core: Core, path: string, project: string): string {

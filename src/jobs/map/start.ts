@@ -1,22 +1,16 @@
 import { z } from "zod";
 import { validate } from "../../config/validate.js";
 import type { Budget } from "../../features/budget/index.js";
-import { type Call, type Core, changeOptions, optionsOf, text } from "../../features/feature.js";
-import { type ChildRow, cancelTrees, type Lifecycle, type Spec } from "../../lifecycle/index.js";
+import { type Call, type Core, changeOptions, key, optionsOf, text } from "../../features/feature.js";
+import { cancelTrees, type Lifecycle, type Spec } from "../../lifecycle/index.js";
 import { onBranch, requireFreeBranches } from "../../worktrees/index.js";
-import {
-  childWithKey,
-  dropEmptyJobs,
-  endingOf,
-  type JobRow,
-  key,
-  leaveJobs,
-  type Placement,
-  placeChild,
-} from "../index.js";
-import { forgetSpending } from "./budget.js";
+import { dropEmptyJobs, type JobRow, regroup } from "../jobs.js";
+import { endingOf, type Placement, placeTask } from "../place.js";
+import { doneRuns } from "../resume.js";
+import { takenBranches } from "../spawn.js";
+import { removeTask } from "../tasks.js";
 import { jobsOfMap } from "./job.js";
-import { adopt, countRedone, isRow, type KeyedRow, type RowOptions, rowsOf, withKeys } from "./rows.js";
+import { countRedone, rowsWithoutTask, rowTasksOf, withKeys } from "./rows.js";
 
 export interface Mapped {
   job: string;
@@ -57,75 +51,77 @@ export async function startMap(call: Call & Core, request: z.output<typeof mapIn
   const { each, source, template, fresh } = request;
   const common = validate(call.spawnInput, { ...each, prompt: template, background: true });
   const { child, prompt, by, notes } = (await call.prepareSpawn(common))();
-  const { parent } = child;
+  const { parent, spec } = child;
   const rows = withKeys(request.rows, parent);
   const keyed = rows.some(({ key }) => key !== undefined);
+  const taken = rows.some(({ branch }) => branch !== undefined) ? await takenBranches(call, spec) : [];
   const [job, ...others] = jobsOfMap(call, { job: (common as { job?: string }).job, source, template, keyed }, child);
-  if (fresh) requireBranches(call, child.spec, rows);
-  if (fresh) await disband(call, job, rowsOf(call, job.id, parent));
-  const endings = (): Promise<void>[] =>
-    [...life.live.keys()].flatMap((id) => (life.child(id).spec.group?.id === job.id && endingOf(life, id)) || []);
-  while (endings().length > 0) await Promise.all(endings());
-
-  const group = { id: job.id, concurrency: request.concurrency ?? child.spec.limits.concurrency };
-  const unmatched = adopt(call, job, rows, parent);
-  if (!fresh) requireBranches(call, child.spec, unmatched);
-  const redone = fresh ? 0 : countRedone(call, [job, ...others], unmatched, parent);
-  const named = { job: job.name, project: job.project };
-  if (redone > 0 && request.careful) {
-    dropEmptyJobs(call);
-    return { ...named, children: [], notes: [], heldBack: redoing(redone, keyed) };
-  }
-  if (redone > 0) notes.push(redoing(redone, keyed));
-  for (const id of life.live.keys()) {
-    if (isRow(life.child(id), job.id, parent)) applyLimits(life, id, { ...child.spec, group });
-  }
-
-  // Outside a transaction, each row's every read would take a lock of its own.
-  call.database.begin();
-  const placing = rows.map(({ label, prompt: text, checkArgs, row, known, branch }) => {
-    const earlier = childWithKey(call, job, known.digest);
-    if (earlier) renumber(life, earlier, row.number);
-    const spec = onBranch({ ...child.spec, group, options: { ...child.spec.options, checkArgs, row } }, branch);
-    const planned = {
-      child: { ...child, task: text.slice(0, 60).includes(label.slice(0, 30)) ? text : `${label}: ${text}`, spec },
-      prompt: { ...prompt, text },
-      by,
-      notes: [],
-    };
-    return placeChild(call, job, known, planned, "last");
-  });
-  life.slots.grant();
-  const placed = await Promise.all(placing);
-  const children = placed.map((one) =>
-    "prompted" in one
-      ? { id: one.prompted.run.child.id, run: one.prompted.run.row.number }
-      : { id: one.child, run: one.run },
-  );
-  return { ...named, children, notes: [...notes, ...recap(placed, request.recap)] };
-}
-
-/** For rows that are to have new children. A refusal leaves no job that was opened for them. */
-function requireBranches(call: Call & Core, spec: Spec, rows: KeyedRow[]): void {
-  try {
+  const requireBranches = (some: typeof rows): void =>
     requireFreeBranches(
-      call.life,
-      rows.map(({ branch }) => onBranch(spec, branch)),
-      call.env,
+      call,
+      some.map(({ branch }) => onBranch(spec, branch)),
+      taken,
     );
-  } catch (error) {
-    dropEmptyJobs(call);
-    throw error;
+  const children = (): string[] => rowTasksOf(call, job, parent).map((task) => task.child);
+  const named = { job: job.name, project: job.project };
+  try {
+    if (fresh) requireBranches(rows);
+    if (fresh) await startAfresh(call, job, children());
+    const endings = (): Promise<void>[] =>
+      [...life.live.keys()].flatMap(
+        (id) => (life.child(id).spec.group?.id === job.groupId && endingOf(life, id)) || [],
+      );
+    while (endings().length > 0) await Promise.all(endings());
+
+    const unmatched = rowsWithoutTask(call, job, rows, parent);
+    requireBranches(unmatched);
+    const redone = fresh ? 0 : countRedone(call, [job, ...others], unmatched, parent);
+    if (redone > 0 && request.careful) return { ...named, children: [], notes: [], heldBack: redoing(redone, keyed) };
+    if (redone > 0) notes.push(redoing(redone, keyed));
+    const group = { id: job.groupId, concurrency: request.concurrency ?? spec.limits.concurrency };
+    for (const id of life.live.size > 0 ? children() : [])
+      if (life.live.has(id)) applyLimits(life, id, { ...spec, group });
+
+    // Outside a transaction, each row's every read would take a lock of its own.
+    call.database.begin();
+    const placing = rows.map(({ label, prompt: text, checkArgs, task, branch }) => {
+      const title = text.slice(0, 60).includes(label.slice(0, 30)) ? text : `${label}: ${text}`;
+      const own = onBranch({ ...spec, group, options: { ...spec.options, checkArgs } }, branch);
+      return placeTask(call, job, task, {
+        child: { ...child, task: title, spec: own },
+        prompt: { ...prompt, text },
+        by,
+        notes: [],
+      });
+    });
+    life.slots.grant();
+    const placed = await Promise.all(placing);
+    return {
+      ...named,
+      children: placed.map((one) => runOf(call, one)),
+      notes: [...notes, ...recap(placed, request.recap)],
+    };
+  } finally {
+    // A refusal leaves no job that was opened for it.
+    dropEmptyJobs(call, job);
   }
 }
 
-/** Its children stay, with their transcripts and worktrees, but are the job's no longer. */
-async function disband(core: Core, job: JobRow, rows: ChildRow[]): Promise<void> {
-  const ids = rows.map(({ id }) => id);
-  await cancelTrees(core.life, ids);
-  forgetSpending(core, job.id);
-  leaveJobs(core, ids);
-  for (const id of ids) changeOptions(core.life, id, { row: undefined, job: undefined, member: undefined });
+/** The run whose report is a row's. For a row that was done, a follow-up may have improved on the first. */
+function runOf(core: Core, placed: Placement): Mapped["children"][number] {
+  if ("prompted" in placed) return { id: placed.prompted.run.child.id, run: placed.prompted.run.row.number };
+  const child = core.life.child(placed.child);
+  return { id: child.id, run: core.life.live.has(child.id) ? child.run : doneRuns(core, child).at(-1) };
+}
+
+/** The earlier rows' children stay, with their transcripts and worktrees, but are the job's no longer. */
+async function startAfresh(core: Core, job: JobRow, children: string[]): Promise<void> {
+  await cancelTrees(core.life, children);
+  regroup(core, job);
+  for (const id of children) {
+    removeTask(core, id);
+    changeOptions(core.life, id, { job: undefined });
+  }
 }
 
 /** What holds for the map as a whole reaches even the rows that are at work. */
@@ -137,11 +133,6 @@ function applyLimits(life: Lifecycle, id: string, now: Spec): void {
   if (run) run.slot.share = now.group?.concurrency;
 }
 
-function renumber(life: Lifecycle, child: ChildRow, number: number): void {
-  const { row } = optionsOf<RowOptions>(child);
-  if (row && row.number !== number) changeOptions<RowOptions>(life, child.id, { row: { ...row, number } });
-}
-
 function recap(placed: Placement[], isWanted: boolean): string[] {
   const counts = (["completed", "live", "resumed", "new"] as const).flatMap((kind) => {
     const count = placed.filter(({ was }) => was === kind).length;
@@ -149,6 +140,7 @@ function recap(placed: Placement[], isWanted: boolean): string[] {
   });
   const changed = placed.filter((one) => one.changed).length;
   return [
+    ...placed.flatMap((one) => ("unheeded" in one && one.unheeded) || []).slice(0, 1),
     isWanted &&
       placed.some(({ was }) => was !== "new") &&
       `This map has run before, and goes on: ${counts.join(", ")}. --fresh would do every row anew.`,

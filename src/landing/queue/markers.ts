@@ -19,15 +19,6 @@ export async function filesWithMarkers(git: Git, from: string, to: string): Prom
   return marked;
 }
 
-/**
- * Those of the commits that surely add no marker, from one look at them all. None, if git cannot read one. Each may be
- * followed by the parent to compare it with.
- */
-export async function freeOfMarkers(git: Git, commits: string[]): Promise<string[]> {
-  const { code, stdout } = await git.attempt(["diff-tree", "--stdin", "-r", ...SUSPECTS], `${commits.join("\n")}\n`);
-  return code === 0 ? commits.filter((commit) => !stdout.includes(commit.replace(/ .*/, ""))) : [];
-}
-
 /** A row of equals signs does not count, since it also underlines a heading. A file that is missing has the id 0. */
 async function markersIn(git: Git, blob: string, size: number): Promise<number> {
   const text = /^0+$/.test(blob) ? "" : await git.run(["cat-file", "blob", blob]);

@@ -1,18 +1,67 @@
-import { type Lifecycle, printable } from "../../lifecycle/index.js";
+import { optionsOf } from "../../features/feature.js";
+import { type Lifecycle, printable, type Run, type RunRow, type Span, textOf } from "../../lifecycle/index.js";
+import type { Stores } from "../../store/child-table.js";
+import type { Git } from "../../system/git.js";
+import { verdictsOf } from "../verdicts.js";
+import type { Candidate } from "./candidate.js";
+import { hasLandedIn } from "./commits.js";
+
+declare module "../../lifecycle/store.js" {
+  interface RunRow {
+    /** What the child said of its task before any gate objected. What it says after that may tell only of a mend. */
+    firstAnswer?: Span;
+  }
+}
 
 const LONGEST_SUBJECT = 72;
 const LONGEST_BODY = 4000;
+const MOST_COMMITS = 20;
 
-/** The start of its task, its report, and a trailer that the report cannot forge. */
-export function commitMessage({ store }: Lifecycle, id: string, given: string | undefined): string {
-  const { task = "", run = 1, spec } = store.child(id) ?? {};
-  const said = store.lastSaid(id, run);
-  const report = printable(said ? store.text(id, said, LONGEST_BODY) : "").replace(/^(?=brood-child:)/gim, "> ");
-  const parts = [given ?? subjectOf(printable(task)), report, `Brood-Child: ${id} (${spec?.agent})`];
+/** The start of the task, what the child said of it, its own commits, and trailers that its words cannot forge. */
+export async function commitMessage(stores: Stores, git: Git, { author, terms, change }: Candidate): Promise<string> {
+  const { id, task, spec } = author;
+  const listing = [
+    "log",
+    "--no-show-signature",
+    "--no-merges",
+    "--reverse",
+    `-${MOST_COMMITS}`,
+    "--format=* %<(200,trunc)%s",
+  ];
+  const commits = change.head === change.base ? "" : await git.run([...listing, change.head, `^${change.base}`, "--"]);
+  const body = [reportOfWork(stores, author), commits].map((text) => printable(text).replace(/ +$/gm, ""));
+  const latest = new Map(verdictsOf(stores, id).map(({ gate, state }) => [gate, state]));
+  const overruled = [...latest].flatMap(([gate, state]) => (state === "overruled" ? `Brood-Overruled: ${gate}` : []));
+  const parts = [
+    terms.message ?? subjectOf(printable(task)),
+    ...body.map((text) => text.replace(/^(?=brood-\w+:)/gim, "> ")),
+    [...overruled, `Brood-Child: ${id} (${spec.agent})`].join("\n"),
+  ];
   return `${parts
     .map((part) => part.trim())
     .filter(Boolean)
     .join("\n\n")}\n`;
+}
+
+/**
+ * Has a run that is given an objection remember the answer that came before, in the `earlier` run or in itself. For
+ * work that is to land, the report then begins with that answer, unless a schema makes the last message the result.
+ */
+export function keepFirstAnswer(life: Lifecycle, run: Run, earlier: RunRow, isToLand: boolean): void {
+  const firstAnswer = earlier.firstAnswer ?? life.store.lastSaid(earlier.child, earlier.number);
+  const hasSchema = optionsOf<{ schema?: unknown }>(life.child(earlier.child)).schema !== undefined;
+  run.save({ firstAnswer, preface: isToLand && !hasSchema ? firstAnswer : undefined });
+}
+
+/** The child's first answer since its work last landed, and then its last message. */
+function reportOfWork(stores: Stores, { id, run }: Candidate["author"]): string {
+  const { store } = stores.life;
+  let preface: Span | undefined;
+  for (let number = run; number > 0 && (number === run || !hasLandedIn(stores, id, number)); number--) {
+    const row = store.run(id, number);
+    preface = row?.firstAnswer ?? (row?.outcome?.state === "completed" ? row.said : undefined) ?? preface;
+  }
+  return textOf(store, { child: id, preface, said: store.lastSaid(id, run) }, LONGEST_BODY);
 }
 
 /** All of a short task. Of a long one, its first sentence if that fits, and else the words that do. */

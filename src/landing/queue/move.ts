@@ -6,9 +6,9 @@ import { basename, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { codeOf, type Environment } from "../../lifecycle/index.js";
 import { fields, Git, gitFailure } from "../../system/git.js";
-import { readIfFile } from "../../worktrees/index.js";
+import { readIfFile } from "../../system/no-follow.js";
 import { backUp, restore, statsOf } from "./backup.js";
-import { changesBetween, inTheWay } from "./in-the-way.js";
+import { inTheWay } from "./in-the-way.js";
 
 export interface Move {
   /** The top of the checkout that has the branch, or of any if none has. */
@@ -44,7 +44,7 @@ const LOCK_PAUSE = 50;
  */
 export async function moveBranch(move: Move, env: Environment): Promise<Moved> {
   const site = await siteOf(move, env);
-  if ((await currentBranch(site.git)) !== move.branch) {
+  if ((await site.git.currentBranch()) !== move.branch) {
     if (isRebased(site)) throw new Error(`${move.branch} is in the middle of a rebase; finish or abort that`);
     return swap(site);
   }
@@ -68,18 +68,14 @@ export async function settleMove(move: Move, env: Environment): Promise<boolean>
   return hasLanded(site);
 }
 
-export async function currentBranch(git: Git): Promise<string | undefined> {
-  return (await git.ask(["symbolic-ref", "--quiet", "HEAD"]))?.replace("refs/heads/", "");
-}
-
 async function moveCheckout(site: Site): Promise<Moved> {
   const { git, top, own, staging, branch, from, to } = site;
   for (const [file, command] of Object.entries(UNFINISHED)) {
     if (existsSync(join(own, file))) throw new Error(`${top} is in the middle of a ${command}; finish or abort that`);
   }
-  if (!(await isAt(site, from)) || (await currentBranch(git)) !== branch) return { state: "overtaken" };
-  const changes = await changesBetween(git, from, to);
-  const files = await inTheWay(git, top, changes);
+  if (!(await isAt(site, from)) || (await git.currentBranch()) !== branch) return { state: "overtaken" };
+  const edits = await git.edits(from, to);
+  const files = await inTheWay(git, top, edits);
   if (files.length > 0) return { state: "conflict", with: "uncommitted", files };
 
   for (const folder of [staging, site.backup]) {
@@ -90,7 +86,7 @@ async function moveCheckout(site: Site): Promise<Moved> {
   await cp(join(own, "index"), join(staging, "index"), { preserveTimestamps: true });
   const next = git.with({ GIT_INDEX_FILE: join(staging, "index") });
   await next.ask(["update-index", "-q", "--refresh"]);
-  const paths = changes.map(({ path }) => path);
+  const paths = edits.map(({ path }) => path);
   await backUp(top, paths, site.backup);
   const written = await next.attempt(["read-tree", "-m", "-u", "--no-recurse-submodules", from, to]);
   // For a file that it cannot delete, git only warns.
@@ -179,17 +175,13 @@ async function isAt({ git, branch }: Site, commit: string): Promise<boolean> {
 }
 
 /** Not if the commit has been collected since, or the branch deleted. */
-async function hasLanded({ git, branch, to }: Site): Promise<boolean> {
-  const command = ["merge-base", "--is-ancestor", to, `refs/heads/${branch}`];
-  const result = await git.attempt(command);
-  if (result.code === 0 || result.code === 1 || result.stderr.includes("Not a valid")) return result.code === 0;
-  throw gitFailure(command, result);
+function hasLanded({ git, branch, to }: Site): Promise<boolean> {
+  return git.isAncestor(to, `refs/heads/${branch}`);
 }
 
 async function siteOf(move: Move, env: Environment): Promise<Site> {
   const git = Git.in(move.top, env);
-  const places = await git.run(["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"]);
-  const [own = "", common = ""] = places.split("\n");
+  const { own, common } = await git.directories();
   const name = `brood-merge-${move.to}`;
   return { ...move, git, own, common, staging: join(own, name), backup: join(common, `${name}-${basename(own)}`) };
 }

@@ -1,105 +1,126 @@
 import { type Core, perSupervisor } from "../../features/feature.js";
-import { type Environment, messageOf } from "../../lifecycle/index.js";
-import { requireWorktree } from "../../worktrees/index.js";
+import { messageOf } from "../../lifecycle/index.js";
+import { worktreeOf } from "../../worktrees/index.js";
+import { attemptOf, STOP_LIMIT } from "../attempts.js";
 import { landBatch } from "./batch.js";
-import type { Candidate, Terms, Verdict } from "./candidate.js";
-import { giveVerdict } from "./verdict.js";
-
-/** A merge can take this long to reach a point where it can stop. */
-export const STOP_LIMIT = 120_000;
+import { openBranch, trialBranch } from "./branch.js";
+import type { Candidate } from "./candidate.js";
+import { type Entry, entryOf, openEntries, readyEntries } from "./entries.js";
+import { answerEntry } from "./moves.js";
 
 /** What one line is doing, for a person who waits. */
 export interface LineProgress {
   branch: string;
-  /** The children that have no verdict yet. */
+  /** The children that have no answer yet. */
   children: string[];
   /** How many of them are in the check that is running. For 0, that is of the branch alone. */
   checking?: number;
 }
 
-interface Line {
-  candidates: Candidate[];
-  checking?: number;
-}
-
 export const mergeQueue = perSupervisor((core) => new MergeQueue(core));
 
-/** One line for each repository and branch, however many callers there are. Each lands one batch at a time. */
+/** Works off the queue's table, one batch at a time for each repository and branch, however many callers there are. */
 class MergeQueue {
-  readonly #lines = new Map<string, Line>();
-  readonly #draining = new Set<Promise<void>>();
+  /** By line, the loop that is landing its batches, and how many children are in its check. */
+  readonly #lines = new Map<string, { checking?: number }>();
+  readonly #working = new Set<Promise<void>>();
 
   constructor(private readonly core: Core) {
-    core.scope.defer(() => Promise.all(this.#draining), STOP_LIMIT);
+    core.scope.defer(() => Promise.allSettled(this.#working), STOP_LIMIT);
   }
 
   get progress(): LineProgress[] {
-    return [...this.#lines.values()].flatMap(({ candidates, checking }) => {
-      const open = candidates.filter(({ isSettled }) => !isSettled);
-      return open[0] ? { branch: open[0].terms.branch, children: open.map(({ child }) => child), checking } : [];
-    });
+    const lines = new Map<string, LineProgress>();
+    for (const { line, child, terms } of openEntries(this.core)) {
+      const progress = lines.get(line) ?? {
+        branch: terms.branch,
+        children: [],
+        checking: this.#lines.get(line)?.checking,
+      };
+      lines.set(line, progress);
+      progress.children.push(child);
+    }
+    return [...lines.values()];
   }
 
   get isBusy(): boolean {
-    return this.#lines.size > 0;
+    return this.#working.size > 0;
   }
 
-  /** All that is submitted in one step goes into one batch. */
-  submit(child: string, terms: Terms, env: Environment, fromRun: boolean): Candidate {
-    const { life } = this.core;
-    const author = life.child(child);
-    const { repository } = requireWorktree(life, author);
-    let resolve = (_: Verdict): void => undefined;
-    const candidate: Candidate = {
-      ...{ child, author, terms, env, fromRun, isSettled: false },
-      verdict: new Promise((given) => {
-        resolve = given;
-      }),
-      settle(verdict) {
-        candidate.isSettled = true;
-        resolve(verdict);
-        life.changes.announce("tree");
-      },
+  /** Says that an entry has changed, so that its line may have a batch. */
+  wake({ line }: Entry): void {
+    if (!this.#lines.has(line)) void Promise.allSettled([this.#track(this.#drain(line))]);
+  }
+
+  /** Answers the candidates as a merge would, and changes nothing. */
+  tryOut(candidates: Candidate[]): Promise<void> {
+    const tryAll = async (): Promise<void> => {
+      const left = (): Candidate[] => candidates.filter(({ isOpen }) => isOpen());
+      while (left().length > 0) await this.#land(batchOf(left()), trialBranch, () => undefined);
     };
-    const key = JSON.stringify([repository, terms.branch, terms.dryRun]);
-    const line = this.#lines.get(key) ?? this.#open(key);
-    line.candidates.push(candidate);
-    life.changes.announce("tree");
-    return candidate;
+    return this.#track(tryAll());
   }
 
-  /** Takes a child's work out of every line, unless the branch is being moved to it. */
-  withdraw(child: string, reason: string): void {
-    for (const candidate of [...this.#lines.values()].flatMap(({ candidates }) => candidates)) {
-      if (candidate.child === child && !candidate.landing)
-        giveVerdict(this.core, candidate, { state: "refused", reason });
+  async #drain(line: string): Promise<void> {
+    const { core } = this;
+    const state: { checking?: number } = {};
+    const showCheck = (checking?: number): void => {
+      state.checking = checking;
+      core.life.changes.announce("tree");
+    };
+    this.#lines.set(line, state);
+    try {
+      for (;;) {
+        await core.database.saved();
+        const entries = readyEntries(core, line);
+        if (entries.length === 0) return;
+        await this.#land(batchOf(entries.flatMap((entry) => this.#candidateOf(entry))), openBranch, showCheck);
+      }
+    } finally {
+      this.#lines.delete(line);
     }
   }
 
-  #open(key: string): Line {
-    const line: Line = { candidates: [] };
-    this.#lines.set(key, line);
-    const draining = this.#drain(key, line).finally(() => this.#draining.delete(draining));
-    this.#draining.add(draining);
-    return line;
+  async #land(batch: Candidate[], open: typeof openBranch, showCheck: (children?: number) => void): Promise<void> {
+    try {
+      if (batch[0]) await landBatch(this.core, await open(this.core, batch[0]), batch, showCheck);
+    } catch (error) {
+      const reason = this.core.scope.signal.aborted ? "the supervisor was stopped; merge it again" : messageOf(error);
+      for (const { answer } of batch) answer({ state: "refused", reason });
+    }
   }
 
-  async #drain(key: string, line: Line): Promise<void> {
-    const { life, database, scope } = this.core;
-    const showCheck = (checking: number | undefined): void => {
-      line.checking = checking;
-      life.changes.announce("tree");
+  #candidateOf({ child, position, terms, change }: Entry): Candidate[] {
+    const { core } = this;
+    const isQueued = (): boolean => {
+      const now = entryOf(core, child);
+      return now?.position === position && now.state === "queued";
     };
-    await Promise.allSettled([database.saved()]);
-    for (let first = line.candidates[0]; first; first = line.candidates[0]) {
-      const batch = line.candidates.filter(({ terms }) => terms.check === first.terms.check);
-      await landBatch(this.core, batch, showCheck).catch((error: unknown) => {
-        const reason = scope.signal.aborted ? "the supervisor was stopped; merge it again" : messageOf(error);
-        for (const candidate of batch) giveVerdict(this.core, candidate, { state: "refused", reason });
-      });
-      line.candidates = line.candidates.filter(({ isSettled }) => !isSettled);
-    }
-    this.#lines.delete(key);
-    life.changes.announce("tree");
+    const answer: Candidate["answer"] = (result, fault) => void (isQueued() && answerEntry(core, child, result, fault));
+    const isOpen = (): boolean => {
+      if (!worktreeOf(core, child)?.stage) answer({ state: "refused", reason: "its work was discarded" });
+      return isQueued();
+    };
+    const env = attemptOf(core, child)?.env ?? process.env;
+    const worktree = worktreeOf(core, child);
+    if (worktree && change) return [{ author: core.life.child(child), worktree, terms, change, env, isOpen, answer }];
+    answer({ state: "refused", reason: "its record is damaged" });
+    return [];
   }
+
+  #track(work: Promise<void>): Promise<void> {
+    this.#working.add(work);
+    return work.finally(() => {
+      this.#working.delete(work);
+      this.core.life.changes.announce("tree");
+    });
+  }
+}
+
+/** The first candidate, and all that have its repository, its branch and its check. */
+function batchOf(candidates: Candidate[]): Candidate[] {
+  const keyOf = ({ worktree, terms }: Candidate): string =>
+    JSON.stringify([worktree.repository, terms.branch, terms.check?.trim() || null]);
+  const [key] = candidates.slice(0, 1).map(keyOf);
+  return candidates.filter((candidate) => keyOf(candidate) === key);
 }

@@ -51,8 +51,7 @@ function activityOf({ store }: Lifecycle, { id, run }: ChildRow): Activity {
 }
 
 export function timesOf(row: RunRow): RunTimes {
-  // Format 1 did not keep when a run began to work.
-  const { startedAt, promotedAt, endedAt, workingSince = row.generation > 0 ? startedAt : undefined } = row;
+  const { startedAt, promotedAt, endedAt, workingSince } = row;
   return {
     startedAt: isoTime(startedAt),
     ...(workingSince !== undefined && { workingSince: isoTime(workingSince) }),

@@ -6,6 +6,7 @@ import { type ChosenAgent, chooseAgent, listAgents, unhonouredNotes } from "../.
 import { findProgram } from "../../config/find-program.js";
 import type { Settings } from "../../config/settings.js";
 import { DELETED } from "../../config/working-directory.js";
+import { outboxOf } from "../../features/notify/index.js";
 import { BroodError, type FailureKind, type Lifecycle, Scope } from "../../lifecycle/index.js";
 import { requireBubblewrap } from "../../system/bubblewrap.js";
 import { method, type OwnCall } from "../call.js";
@@ -73,7 +74,7 @@ async function examineAll(call: OwnCall, named: string[]): Promise<Checkup> {
       ...catalog.problems.map(({ file, message }) => `${file}: ${message}`),
       ...catalog.agents.flatMap(unhonouredNotes),
       ...damageIn(call.life),
-      ...call.hooks.flatMap((hook) => hook.problems?.() ?? []),
+      ...outboxOf(call).problems(),
     ],
   };
 }

@@ -1,9 +1,12 @@
 import { ofAllFeatures } from "../features.js";
+import { dismiss, history, overview } from "../overview/index.js";
 import { activity } from "./activity.js";
 import { agents, trust } from "./agents.js";
 import { cancel } from "./cancel.js";
 import { doctor } from "./doctor.js";
+import { cancelJob, job, jobStatus, jobs, jobTasks, map, retry, taskStatus } from "./jobs.js";
 import { list, show } from "./list.js";
+import { diff, merge, mergeProgress } from "./merge.js";
 import { promote } from "./promote.js";
 import { queued } from "./queued.js";
 import { read, readBack } from "./read.js";
@@ -17,6 +20,9 @@ export const METHODS = {
   ...{ spawn, send, message, cancel, promote },
   ...{ wait, proceed, inbox, acknowledge },
   ...{ show, list, read, readBack, queued, activity, timeline },
+  ...{ map, job, jobs, jobStatus, jobTasks, taskStatus, cancelJob, retry },
+  ...{ diff, merge, mergeProgress },
+  ...{ overview, history, dismiss },
   ...{ agents, doctor, trust },
   ...ofAllFeatures("methods"),
 };

@@ -79,14 +79,14 @@ function lastReport(life: Lifecycle, { id, state, run }: ChildRow): Report | und
 
 /** Those that every part of the request selects, from `top` down. */
 function listRows(call: OwnCall, request: z.output<typeof listInput>, top: ChildRow | undefined): ChildRow[] {
-  const { life, database, hooks } = call;
+  const { life, database } = call;
   const { mine, active, job, state, agent, since } = request;
   const searching = (state ?? agent ?? since) !== undefined;
   const all = request.all || searching || job !== undefined;
   const criteria = { state, agent, since: since === undefined ? undefined : life.clock.now() - since };
   const selections = [
     mine && childrenBelow(life, call.actor().address),
-    job !== undefined && hooks.flatMap((hook) => hook.treesOfJob?.(call, job) ?? []),
+    job !== undefined && call.treesOfJob(job),
     active && activeRows(life),
     searching && matchingChildren(database, criteria).map((id) => life.child(id)),
   ].filter((rows) => Array.isArray(rows));

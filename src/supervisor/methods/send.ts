@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { variables } from "../../config/values.js";
-import { id, type Placed, text } from "../../features/feature.js";
+import { id, key, type Placed, text } from "../../features/feature.js";
+import { placeFollowUp } from "../../jobs/index.js";
 import type { Child, Content, Prompted } from "../../lifecycle/index.js";
 import { addressOf, BroodError, checkWait, isWithin, send as sendItem, tell } from "../../lifecycle/index.js";
 import { requireOwn } from "../access.js";
@@ -27,6 +28,8 @@ const sendInput = z.strictObject({
   now: z.boolean().optional(),
   inbox,
   env: variables.optional(),
+  /** With a key, it is given only once. */
+  key: key.optional(),
   ...ofAllFeatures("followUpOptions"),
 });
 /** `to` may also be "parent". */
@@ -59,12 +62,10 @@ async function sendPrompt(call: OwnCall, request: z.output<typeof sendInput>): P
     for (const effect of effects) effect?.(prompted.run);
     return prompted;
   };
-  let placing: Promise<Placed> | undefined;
-  if (content.type === "prompt") {
-    for (const hook of call.hooks)
-      placing ??= hook.placeFollowUp?.(call, { child: child.id, prompt: content, mode, give }, request);
-  }
-  const placed = placing ? await placing : { prompted: await give(), notes: [] };
+  const placed: Placed =
+    content.type === "prompt" && request.key !== undefined
+      ? await placeFollowUp(call, { child: child.id, prompt: content, mode, give }, request.key)
+      : { prompted: await give(), notes: [] };
   if (now && "prompted" in placed) await steer(call, placed.prompted.run, placed.prompted.item.id);
   return started(call, placed);
 }

@@ -1,5 +1,6 @@
 import type { Placed } from "../../features/feature.js";
-import { type Child, spawn as spawnChild } from "../../lifecycle/index.js";
+import { placeChild } from "../../jobs/index.js";
+import type { Child } from "../../lifecycle/index.js";
 import { method, type OwnCall } from "../call.js";
 import { spawnInput } from "../run-options.js";
 
@@ -21,15 +22,7 @@ export const spawn = method({
   input: spawnInput,
   access: "tree",
   route: "start",
-  async handle(call, request) {
-    const planned = (await call.prepareSpawn(request))();
-    for (const hook of call.hooks) {
-      const placed = hook.place?.(call, planned, request);
-      if (placed) return started(call, await placed);
-    }
-    const { child, prompt, by, notes } = planned;
-    return started(call, { prompted: spawnChild(call.life, child, prompt, by), notes });
-  },
+  handle: async (call, request) => started(call, await placeChild(call, await call.prepareSpawn(request), request)),
 });
 
 export function started({ life, caller, view }: OwnCall, placed: Placed): Started {

@@ -1,7 +1,15 @@
 import { z } from "zod";
 import { variables } from "../../config/values.js";
 import { id } from "../../features/feature.js";
-import { bringEnvironment, type Child, type Report, waitForReport } from "../../lifecycle/index.js";
+import { requestedMerge } from "../../landing/index.js";
+import {
+  abortable,
+  blocking,
+  bringEnvironment,
+  type Child,
+  type Report,
+  waitForReport,
+} from "../../lifecycle/index.js";
 import { inbox as inboxName, method } from "../call.js";
 import type { Taken } from "../caller.js";
 import { inheriting, takeWithInherited } from "../deserted-inboxes.js";
@@ -18,6 +26,8 @@ export const wait = method({
     run: z.int().positive().optional(),
     /** Return as soon as the child is in the background. */
     foreground: z.boolean().optional(),
+    /** If a merge of the ended child is under way, wait for that first, so that the report tells of it. */
+    settled: z.boolean().optional(),
     /** Read the report without taking it. */
     peek: z.boolean().optional(),
     inbox: inboxName,
@@ -25,9 +35,19 @@ export const wait = method({
     env: variables.optional(),
   }),
   access: "tree",
-  async handle({ life, caller, actor, find, view, signal }, request): Promise<Taken<Report | Promoted>> {
+  async handle(call, request): Promise<Taken<Report | Promoted>> {
+    const { life, caller, actor, find, view, signal } = call;
     const { id, reportsTo } = find(request.id);
     const by = inheriting(actor(), reportsTo);
+    const merging = request.settled && !life.live.has(id) && requestedMerge(call, id);
+    if (merging)
+      await blocking(
+        life,
+        by,
+        id,
+        () => undefined,
+        () => abortable(merging, signal),
+      );
     try {
       const { value, lease } = await waitForReport(life, { ...request, child: id }, by, signal);
       if (value !== "promoted") return await caller.handOver({ value, lease }, signal);

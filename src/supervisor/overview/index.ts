@@ -1,11 +1,12 @@
 import { z } from "zod";
-import { eventLog, type Request } from "../../features/events/index.js";
-import { type Core, defineFeature, id, method } from "../../features/feature.js";
+import type { Request } from "../../features/events/index.js";
+import { type Core, id } from "../../features/feature.js";
 import { openRequests } from "../../features/requests/index.js";
 import { type LineProgress, mergeQueue } from "../../landing/index.js";
 import { isLive } from "../../lifecycle/index.js";
 import { matchingChildren } from "../../store/matching-children.js";
-import { worktreeNames } from "../../worktrees/index.js";
+import { worktreeOwners } from "../../worktrees/index.js";
+import { method } from "../call.js";
 import { journalOf } from "./journal.js";
 import { noteOnLastRun, type Standing, standingsOf } from "./standing.js";
 
@@ -24,73 +25,62 @@ export interface Overview {
 const HISTORY_PAGE = 1000;
 const RECENT_MS = 7 * 86_400_000;
 
-/** Tells a page how every child stands, and after that only what has changed, however long the history is. */
-export const overview = defineFeature({
-  hooks(core) {
-    eventLog(core.life).listen((event) => {
-      if (event.type === "merge") noteOnLastRun(core.life, event.merge.child, { verdict: event.merge });
-      if (event.child) journalOf(core).touch([event.child]);
-    });
+/**
+ * Tells a page how every child stands. With `after`, it tells only what has changed since that revision, once something
+ * has, however long the history is. `also` is told of in any case.
+ */
+export const overview = method({
+  input: z.strictObject({ after: z.number().optional(), also: id.optional() }),
+  access: { only: "person", act: "reads the overview" },
+  route: "read",
+  async handle(call, { after, also }): Promise<Overview> {
+    const { changes, live, store } = call.life;
+    const journal = journalOf(call);
+    journal.begin();
+    await changes.until("tree", () => changes.revision !== after || undefined, call.signal);
+    const changed = after === undefined ? mayNeedPerson(call) : journal.since(after);
+    const rows = [...changed, ...live.keys(), ...(also ? [also] : [])].flatMap((each) => store.child(each) ?? []);
+    // What a child spends or reports shows on those above it.
+    const withAncestors = new Set(rows.flatMap((row) => [row.id, ...row.ancestors]));
     return {
-      turnStarted(run) {
-        if (run.row.workingSince === undefined) run.save({ workingSince: core.life.clock.now() });
-      },
-      pruned: (children) => journalOf(core).touch(children),
+      standings: standingsOf(call, [...withAncestors]),
+      gone: changed.filter((each) => !store.child(each)),
+      requests: openRequests(call).all,
+      queue: mergeQueue(call).progress,
+      revision: changes.revision,
     };
-  },
-  methods: {
-    /** With `after`, it answers only once something has changed since that revision. `also` is told of in any case. */
-    overview: method({
-      input: z.strictObject({ after: z.number().optional(), also: id.optional() }),
-      access: { only: "person", act: "reads the overview" },
-      route: "read",
-      async handle(call, { after, also }): Promise<Overview> {
-        const { changes, live, store } = call.life;
-        const journal = journalOf(call);
-        journal.begin();
-        await changes.until("tree", () => changes.revision !== after || undefined, call.signal);
-        const changed = after === undefined ? mayNeedPerson(call) : journal.since(after);
-        const rows = [...changed, ...live.keys(), ...(also ? [also] : [])].flatMap((each) => store.child(each) ?? []);
-        // What a child spends or reports shows on those above it.
-        const withAncestors = new Set(rows.flatMap((row) => [row.id, ...row.ancestors]));
-        return {
-          standings: standingsOf(call, [...withAncestors]),
-          gone: changed.filter((each) => !store.child(each)),
-          requests: openRequests(call).all,
-          queue: mergeQueue(call).progress,
-          revision: changes.revision,
-        };
-      },
-    }),
-    /** The children before that `position`, a page at a time, so that other callers get their turn. */
-    history: method({
-      input: z.strictObject({ before: z.int().default(Number.MAX_SAFE_INTEGER) }),
-      access: { only: "person", act: "reads the overview" },
-      route: "read",
-      handle(call, { before }): { standings: Standing[]; before?: number } {
-        call.database.flush();
-        const sql = `SELECT id, rowid AS position FROM children WHERE rowid < ? ORDER BY rowid DESC LIMIT ${HISTORY_PAGE}`;
-        const rows = call.database.all<{ id: string; position: number }>(sql, before);
-        const ids = rows.map((row) => row.id);
-        return { standings: standingsOf(call, ids), before: rows[HISTORY_PAGE - 1]?.position };
-      },
-    }),
-    /** Marks how these children ended as seen. Their work and their reports stay as they are. */
-    dismiss: method({
-      input: z.strictObject({ ids: z.array(id) }),
-      access: { only: "person", act: "dismisses a result" },
-      route: "act",
-      handle(call, { ids }): void {
-        const ended = ids.map((each) => call.find(each)).flatMap((row) => (isLive(row.state) ? [] : row.id));
-        for (const child of ended) noteOnLastRun(call.life, child, { dismissed: true });
-        journalOf(call).touch(ended);
-      },
-    }),
   },
 });
 
-/** Those that have failed lately, and those with a worktree. */
-function mayNeedPerson({ life, database, home }: Core): string[] {
+/** The children before that `position`, a page at a time, so that other callers get their turn. */
+export const history = method({
+  input: z.strictObject({ before: z.int().default(Number.MAX_SAFE_INTEGER) }),
+  access: { only: "person", act: "reads the overview" },
+  route: "read",
+  handle(call, { before }): { standings: Standing[]; before?: number } {
+    call.database.flush();
+    const sql = `SELECT id, rowid AS position FROM children WHERE rowid < ? ORDER BY rowid DESC LIMIT ${HISTORY_PAGE}`;
+    const rows = call.database.all<{ id: string; position: number }>(sql, before);
+    const ids = rows.map((row) => row.id);
+    return { standings: standingsOf(call, ids), before: rows[HISTORY_PAGE - 1]?.position };
+  },
+});
+
+/** Marks how these children ended as seen. Their work and their reports stay as they are. */
+export const dismiss = method({
+  input: z.strictObject({ ids: z.array(id) }),
+  access: { only: "person", act: "dismisses a result" },
+  route: "act",
+  handle(call, { ids }): void {
+    const ended = ids.map((each) => call.find(each)).flatMap((row) => (isLive(row.state) ? [] : row.id));
+    for (const child of ended) noteOnLastRun(call.life, child, { dismissed: true });
+    journalOf(call).touch(ended);
+  },
+});
+
+/** The children that have failed lately, and those with a worktree. */
+function mayNeedPerson(core: Core): string[] {
+  const { life, database } = core;
   const failed = matchingChildren(database, { state: "failed", since: life.clock.now() - RECENT_MS });
-  return [...failed.slice(-HISTORY_PAGE), ...worktreeNames(home)];
+  return [...failed.slice(-HISTORY_PAGE), ...worktreeOwners(core)];
 }

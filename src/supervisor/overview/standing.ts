@@ -1,28 +1,29 @@
 import { lastRun } from "../../features/children.js";
-import { type Call, type Core, optionsOf } from "../../features/feature.js";
-import { jobOf, jobsWhere } from "../../jobs/index.js";
-import type { Checks } from "../../landing/gates/check.js";
-import type { Child, ChildRow, Lifecycle, Merge, Report, RunRow } from "../../lifecycle/index.js";
+import type { Call, Core } from "../../features/feature.js";
+import { jobsWhere, type Status, statusOf, taskOf } from "../../jobs/index.js";
+import { shownVerdicts, termsOf } from "../../landing/index.js";
+import type { Child, Lifecycle, Report, RunRow } from "../../lifecycle/index.js";
+import type { Verdict } from "../../records.js";
 
 declare module "../../lifecycle/store.js" {
   interface RunRow {
     /** When its first turn began, after any wait for a slot. */
     workingSince?: number;
-    /** How the last try to merge its work went, whoever asked for that. */
-    verdict?: Merge;
     /** A person has seen how it ended, and wants no reminder. */
     dismissed?: true;
   }
 }
 
-/** A child, with what its current or last run has come to. */
-export interface Standing extends Pick<Report, "review" | "merge"> {
+/** A child, with where its work stands. */
+export interface Standing extends Status, Pick<Report, "review" | "merge"> {
   child: Child;
   /** A later child has a higher one. */
   position: number;
-  /** That of its job. */
+  /** The project of its job. */
   project?: string;
-  check?: "passed" | "failed";
+  verdicts: Verdict[];
+  /** The branch and the check that were last asked for its work. */
+  terms?: { branch: string; check?: string };
   dismissed?: true;
 }
 
@@ -35,12 +36,14 @@ export function standingsOf(call: Call & Core, ids: string[]): Standing[] {
     const row = life.child(id);
     const run = lastRun(life, row);
     return {
+      ...statusOf(call, row),
       child: call.view(id),
       position,
-      project: projects.get(jobOf(row) ?? ""),
-      check: run && checkOf(row, run),
+      project: projects.get(taskOf(call, row)?.job ?? ""),
+      verdicts: shownVerdicts(call, id).map(({ gate, state }) => ({ gate, state })),
+      terms: termsOf(call, id),
       review: run?.extras?.review,
-      merge: run?.verdict ?? run?.extras?.merge,
+      merge: run?.extras?.merge,
       dismissed: run?.dismissed,
     };
   });
@@ -49,9 +52,4 @@ export function standingsOf(call: Call & Core, ids: string[]): Standing[] {
 export function noteOnLastRun(life: Lifecycle, child: string, fields: Partial<RunRow>): void {
   const run = lastRun(life, life.child(child));
   if (run) life.store.saveRun(Object.assign(run, fields));
-}
-
-function checkOf(child: ChildRow, { outcome, accepted, generation }: RunRow): Standing["check"] {
-  if (outcome?.state === "failed" && outcome.error.kind === "check") return "failed";
-  return optionsOf<Checks>(child).check !== undefined && accepted === generation ? "passed" : undefined;
 }

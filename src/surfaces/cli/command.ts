@@ -22,7 +22,7 @@ export class BroodCommand extends Command {
   }
 
   childArgument(name: "<id>" | "<id...>" | "[id]" | "[id...]"): this {
-    return this.argument(name, "a child's id, a unique prefix of it, or its name");
+    return this.argument(name, "a child's id or the start of it, its name, or its task's KEY or JOB/KEY");
   }
 
   requestArgument(): this {

@@ -1,5 +1,5 @@
 import type { BroodError, ErrorCode, FailureKind, Report } from "../../lifecycle/index.js";
-import { isLeft } from "./view/merges.js";
+import { isLeft, type Task } from "../../records.js";
 
 export const EXIT_CODES = {
   failed: 1,
@@ -24,7 +24,20 @@ const OF_ERROR: Record<ErrorCode, number> = {
   unavailable: EXIT_CODES.failed,
 };
 
+/** A task that has landed is a success, whatever it was asked afterwards. `ofReport` tells why another is none. */
+export function exitCodeOfTask(
+  { outcome, next }: Pick<Task, "outcome" | "next">,
+  ofReport = 0,
+  isToLand = false,
+): number {
+  if (outcome === "landed" || outcome === "unneeded") return 0;
+  if (outcome === "completed") return isToLand && next ? EXIT_CODES.failed : 0;
+  return ofReport || (outcome === "cancelled" ? EXIT_CODES.cancelled : EXIT_CODES.failed);
+}
+
 export function exitCodeOfReport(report: Report): number {
+  // A cancel that comes while the branch is moving stops nothing.
+  if (report.merge?.state === "merged" && report.outcome === "landed" && !report.next) return 0;
   if (report.state === "completed") return report.merge && isLeft(report.merge) ? EXIT_CODES.failed : 0;
   if (report.state === "cancelled") return EXIT_CODES.cancelled;
   return OF_FAILURE[report.error.kind] ?? EXIT_CODES.failed;

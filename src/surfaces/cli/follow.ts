@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Message } from "../../lifecycle/records.js";
+import type { Message } from "../../records.js";
 import type { Api, Listing, Requests } from "../../supervisor/api.js";
 import type { Link } from "./daemon-link.js";
 

@@ -1,6 +1,6 @@
 import { Option } from "commander";
 import { BroodError } from "../../lifecycle/failures/errors.js";
-import type { Child } from "../../lifecycle/records.js";
+import type { Child } from "../../records.js";
 import type { Link } from "./daemon-link.js";
 
 export interface JobOption {

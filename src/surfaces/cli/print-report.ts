@@ -1,5 +1,5 @@
 import { printable } from "../../lifecycle/failures/printable.js";
-import type { Report } from "../../lifecycle/records.js";
+import type { Report } from "../../records.js";
 import type { JsonOptions } from "./command.js";
 import { print, printJson, stderr, tell } from "./output.js";
 import { reportRemarks } from "./view/reports.js";

@@ -1,4 +1,4 @@
-import type { Report } from "../../lifecycle/records.js";
+import type { Report } from "../../records.js";
 import { pendingOf } from "../pending.js";
 import type { Link } from "./daemon-link.js";
 import { listings } from "./follow.js";

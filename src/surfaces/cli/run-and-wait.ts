@@ -1,4 +1,4 @@
-import { type Child, isLive, type Report } from "../../lifecycle/records.js";
+import { type Child, isLive, type Report } from "../../records.js";
 import type { Api, Promoted, Started } from "../../supervisor/api.js";
 import { logChildren } from "./ci/progress.js";
 import { StepSummary } from "./ci/step-summary.js";
@@ -66,7 +66,8 @@ function waitFor(
   return link.take((api: Api) => {
     // After a daemon's death the child is no longer in our foreground, but we still want its outcome.
     const foreground = isPromotable(started, options) && attempts++ === 0;
-    return api.wait({ id: started.child.id, prompt: started.prompt, run: started.run, foreground }, signal);
+    const { child, prompt, run } = started;
+    return api.wait({ id: child.id, prompt, run, foreground, settled: run !== undefined }, signal);
   });
 }
 

@@ -1,20 +1,19 @@
 import { setMaxListeners } from "node:events";
 import { LONGEST_TIMER } from "../../lifecycle/clock.js";
 import { someOf } from "../../lifecycle/failures/some-of.js";
-import { type Child, isLive, type Report } from "../../lifecycle/records.js";
+import { type Child, isLive, type Report } from "../../records.js";
 import type { Api } from "../../supervisor/api.js";
 import { logChildren } from "./ci/progress.js";
 import { StepSummary } from "./ci/step-summary.js";
 import type { JsonOptions } from "./command.js";
 import type { Held, Link } from "./daemon-link.js";
-import { EXIT_CODES, exitCodeOfReport } from "./exit-codes.js";
+import { EXIT_CODES, exitCodeOfReport, exitCodeOfTask } from "./exit-codes.js";
 import type { JobOption } from "./job-option.js";
 import { print, stderr, stdout, tell } from "./output.js";
 import { printReport } from "./print-report.js";
 import { quietProgress } from "./progress.js";
 import { label } from "./view/children.js";
-import { jobLine, nextSteps } from "./view/jobs.js";
-import { leftLines } from "./view/merges.js";
+import { jobLine, nextSteps, reasonLines } from "./view/jobs.js";
 import { framed, titled } from "./view/reports.js";
 
 const MOST_NAMED = 20;
@@ -45,7 +44,7 @@ async function printReports(link: Link, children: Child[], options: WaitOptions,
     const wanted = winner ? [winner] : children;
     // An ended child's report is owed however short the timeout is.
     const takes = wanted.map((child: Child) =>
-      Promise.allSettled([take(link, child, winner || !isLive(child.state) ? undefined : deadline)]),
+      Promise.allSettled([take(link, child, options, winner || !isLive(child.state) ? undefined : deadline)]),
     );
     const headed = children.length > 1 || options.job !== undefined;
     const late: Child[] = [];
@@ -85,9 +84,9 @@ async function firstToEnd(link: Link, children: Child[], deadline: AbortSignal):
   }
 }
 
-function take(link: Link, { id }: Child, signal?: AbortSignal): Promise<Held<Report>> {
+function take(link: Link, { id }: Child, { timeout }: WaitOptions, signal?: AbortSignal): Promise<Held<Report>> {
   // Only a foreground wait can give a Child.
-  return link.take((api: Api) => api.wait({ id }, signal)) as Promise<Held<Report>>;
+  return link.take((api: Api) => api.wait({ id, settled: timeout === undefined }, signal)) as Promise<Held<Report>>;
 }
 
 async function deliver(
@@ -95,7 +94,9 @@ async function deliver(
   child: Child | undefined,
   options: WaitOptions & { headed: boolean },
 ): Promise<void> {
-  process.exitCode ||= exitCodeOfReport(value);
+  const { outcome } = value;
+  const code = exitCodeOfReport(value);
+  process.exitCode ||= options.job !== undefined && outcome ? exitCodeOfTask({ outcome }, code) : code;
   if (options.json || !options.headed) await printReport(value, options);
   else if (child && options.job !== undefined) await print(titled(value, child.key ?? child.task, stdout));
   else await print(framed(value, stdout));
@@ -110,8 +111,6 @@ function giveUp(late: Child[], summary: StepSummary): void {
 
 /** How a job stands, and the commands that come next. */
 async function summarizeJob(link: Link, job: string): Promise<void> {
-  for (const status of await link.ask("jobStatus", { job })) {
-    const { summary, keptOut } = status;
-    tell(["", jobLine(summary, stderr), ...leftLines(keptOut, stderr), ...nextSteps(status, stderr)].join("\n"));
-  }
+  for (const status of await link.ask("jobStatus", { job }))
+    tell(["", jobLine(status, stderr), ...reasonLines(status.open, stderr), ...nextSteps(status, stderr)].join("\n"));
 }

@@ -1,6 +1,6 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
-import { isLive, type Report } from "../../lifecycle/records.js";
 import { reportId } from "../../lifecycle/transcript.js";
+import { isLive, type Report } from "../../records.js";
 import type { Listing } from "../../supervisor/api.js";
 import { explain } from "./errors.js";
 

@@ -1,4 +1,4 @@
-import type { Message, Outcome } from "../../lifecycle/records.js";
+import type { Message, Outcome } from "../../records.js";
 
 /** A prompt of the editor's. It is answered by the end of the turn that carries it, which may not be the next one. */
 export class PendingPrompt {

@@ -1,6 +1,6 @@
 import type { PlanEntry, SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import type { EditorNotice } from "../../agents/acp/editor-session.js";
-import type { Message } from "../../lifecycle/records.js";
+import type { Message } from "../../records.js";
 
 /** Turns the lead's transcript, given in order, back into session updates. */
 export class TranscriptUpdates {

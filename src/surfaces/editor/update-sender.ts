@@ -1,6 +1,6 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import type { EditorNotice } from "../../agents/acp/editor-session.js";
-import { isLive, type Message, type Outcome, type Report } from "../../lifecycle/records.js";
+import { isLive, type Message, type Outcome, type Report } from "../../records.js";
 import type { Api, Listing } from "../../supervisor/api.js";
 import { reportOf } from "../library/run.js";
 import { pendingOf } from "../pending.js";

@@ -2,7 +2,8 @@ import type { Event, Request } from "../../features/events/index.js";
 import type { Pruned } from "../../features/prune/index.js";
 import type { Hit } from "../../features/search/index.js";
 import type { Spending } from "../../features/usage/index.js";
-import type { Child, Delivery, Job, Merge, Report } from "../../lifecycle/index.js";
+import type { Child, Delivery, Report } from "../../lifecycle/index.js";
+import type { Job, Merge } from "../../records.js";
 import type { Api, Catalog } from "../../supervisor/api.js";
 import { callLimitOf, delegationTools, type Tools } from "../mcp/tools/index.js";
 import { type EventsOptions, eventsOn } from "./events.js";
@@ -23,7 +24,7 @@ export interface Brood {
   jobs(): Promise<Job[]>;
   /** Resumes those of these children that failed or were cancelled, and gives their new reports. */
   retry(ids: string[], options?: RetryOptions): Promise<Report[]>;
-  /** Finds a child by its id, a unique start of its id, or its name. */
+  /** Finds a child by its id or the start of it, its name, or its task's KEY or JOB/KEY. */
   get(id: string): Promise<Handle>;
   /** The live children, or with `all` every one, oldest first. Any other filter searches ended children too. */
   list(options?: {

@@ -1,8 +1,8 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { PermissionMode } from "../../config/values.js";
-import type { Task } from "../../features/team/index.js";
-import type { Merge } from "../../landing/index.js";
+import type { TeamTask } from "../../features/team/index.js";
 import { BroodError, type Child, type Message, type Report } from "../../lifecycle/index.js";
+import type { Merge } from "../../records.js";
 import type { Api, Promoted, Started, Taken } from "../../supervisor/api.js";
 import type { Diff } from "../../worktrees/index.js";
 import { splitSchema, type Typed, type TypedReport, validated } from "./schema.js";
@@ -55,9 +55,7 @@ export interface SpawnOptions {
   /** With `merge`: a shell command that must pass before the branch moves, and the branch. */
   mergeCheck?: string;
   into?: string;
-  /** "worktree" is the same as `worktree: true`; for "remote", see `remote`. */
-  isolation?: "worktree" | "remote";
-  /** The queue whose workers carry it out. `isolation: "remote"` takes its parent's, or the setting `remoteQueue`. */
+  /** The queue whose workers carry it out. */
   remote?: string;
   onLimit?: "fail" | "wait";
   /** Each is "AGENT" or "AGENT:MODEL". */
@@ -93,9 +91,11 @@ export interface SpawnOptions {
 export interface MergeOptions {
   /** A shell command that must pass on the merged result before the branch moves. */
   check?: string;
-  /** Asks a child whose work conflicts or fails the check to mend it, at most twice. */
+  /** Asks a child to mend what keeps its work out: a conflict, a check or a review. */
   resolve?: boolean;
-  /** The branch to land on, made if it is missing. By default, the current one. */
+  /** Lands work that its own check or reviewer kept out, and records that. The `check` above still has to pass. */
+  force?: boolean;
+  /** The branch to land on, made if it is missing. By default, the one last asked for, or else the one that it began on. */
   into?: string;
   /** Gives the same records, and changes nothing. */
   dryRun?: boolean;
@@ -128,7 +128,7 @@ export interface Handle<Result = Report> {
   cancel(options?: { tree?: boolean }): Promise<Child>;
   promote(): Promise<Child>;
   /** The list of the team that it is in. */
-  tasks(): Promise<Task[]>;
+  tasks(): Promise<TeamTask[]>;
   /** What it has changed in its worktree, committed or not. With `stat`, only which files. */
   diff(options?: { stat?: boolean }): Promise<Diff>;
   /** Lands those changes through the merge queue. A conflict is a result, and changes nothing. */
@@ -167,9 +167,11 @@ export function handleOn(api: Api, id: string, origin: Origin): Handle<Report | 
     async wait({ signal } = {}) {
       const awaited = unseen;
       const { prompt, run } = awaited ?? {};
-      const taken = await api.wait({ id, prompt, run, foreground, inbox, env }, signal).finally(() => {
-        foreground = false;
-      });
+      const taken = await api
+        .wait({ id, prompt, run, foreground, inbox, env, settled: run !== undefined }, signal)
+        .finally(() => {
+          foreground = false;
+        });
       if (taken.value.state !== "background" && unseen === awaited) {
         unseen = undefined;
         stopListening();

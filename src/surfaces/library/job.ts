@@ -1,4 +1,5 @@
-import { BroodError, type Child, type Merge, type Report } from "../../lifecycle/index.js";
+import { BroodError, type Child, type Report } from "../../lifecycle/index.js";
+import type { Merge, Task } from "../../records.js";
 import type { Api } from "../../supervisor/api.js";
 import { type MergeOptions, type Spawn, type SpawnOptions, spawnOn } from "./handle.js";
 import { type Items, type MapOptions, map } from "./map.js";
@@ -16,6 +17,8 @@ export interface JobHandle {
   map<Item>(items: Items<Item>, options: MapOptions<Item>): Promise<Report[]>;
   /** Its children, ended ones too, in the order in which they joined. */
   list(): Promise<Child[]>;
+  /** Its tasks, in the same order, each with its outcome and its next step. */
+  tasks(): Promise<Task[]>;
   /** Resumes those that failed or were cancelled, and gives their new reports. */
   retry(options?: RetryOptions): Promise<Report[]>;
   /** Cancels its children with their descendants, and gives those that ended. */
@@ -38,6 +41,7 @@ export function jobOn(api: Api, job: string, cwd: string | undefined): JobHandle
     map: (<Item>(items: Items<Item>, options: MapOptions<Item>) =>
       map(api, job, items, { ...options, cwd: options?.cwd ?? cwd })) as JobHandle["map"],
     list,
+    tasks: () => api.jobTasks({ job, cwd }).catch(noneIfMissing),
     retry: (options) => ifBegun(() => retry(api, { ...options, job, cwd })),
     cancel: () => api.cancelJob({ job, cwd }).catch(noneIfMissing),
     merge: (options) => ifBegun(() => api.merge({ ...options, job, cwd })),

@@ -39,7 +39,7 @@ export async function map<Item>(
     Promise.all(children.toReversed().map(({ id }) => api.cancel({ id, tree: true }))),
   );
   const reports = children.map(async ({ id, run }, at) => {
-    const report = await reportOf(api, { id, run, inbox: common.inbox, env: common.env });
+    const report = await reportOf(api, { id, run, settled: true, inbox: common.inbox, env: common.env });
     // An item that completed earlier may have moved since.
     return validated({ ...report, row: at + 1 }, validator);
   });

@@ -95,7 +95,7 @@ test("the supervisor reads, runs and moves nothing for a sandboxed child that th
         followUp: ["send", { id: "x", prompt: "go", env: { LD_PRELOAD: "x" } }],
         row: ["map", { each: { env: { A: "x" } }, source: "s", template: "t", rows: [] }],
         remote: spawn({ remote: "queue" }),
-        isolation: spawn({ isolation: "remote" }),
+        isolation: spawn({ onWorker: true }),
         cwd: spawn({ cwd: "out" }),
         nested: spawn({ cwd: "nested", worktree: true }),
         branch: spawn({ branch: "night" }),

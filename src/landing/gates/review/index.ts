@@ -1,14 +1,27 @@
 import { z } from "zod";
 import { fallbackTarget, parseAgentAndModel } from "../../../config/values.js";
 import { unmeasured } from "../../../features/budget/index.js";
-import { defineFeature, option, optionsOf } from "../../../features/feature.js";
-import { BroodError, reportId, spend } from "../../../lifecycle/index.js";
-import { endWith, type ReviewOptions } from "./reviewer.js";
-import { reviewResult } from "./round.js";
-import { markStart } from "./work.js";
+import { lastRun } from "../../../features/children.js";
+import { option, optionsOf } from "../../../features/feature.js";
+import { BroodError, type ChildRow, decide, type Report, record, reportId, spend } from "../../../lifecycle/index.js";
+import { type Attempt, defineGate } from "../../gate.js";
+import { latestVerdict } from "../../verdicts.js";
+import { markStart } from "./material.js";
+import { bounded } from "./prompt.js";
+import { askReviewer } from "./reviewer.js";
 
-/** Lets a run complete only once a second agent has approved its work. What that one finds is the run's next turn. */
-export const review = defineFeature({
+interface ReviewOptions {
+  /** "AGENT" or "AGENT:MODEL". */
+  review?: string;
+  rounds?: number;
+}
+
+const reviewOf = (child: ChildRow): ReviewOptions => optionsOf<ReviewOptions>(child);
+
+/** Has a second agent approve the work. What that agent finds is the author's next turn. */
+export const reviewGate = defineGate({
+  name: "review",
+  failure: "review",
   options: {
     review: option(fallbackTarget, {
       flag: "--review <agent[:model]>",
@@ -21,9 +34,29 @@ export const review = defineFeature({
       keep: "own",
     }),
   },
+  termsOf: ({ core, child }) => reviewOf(core.life.child(child)).review,
+  tries: ({ core, child }) => reviewOf(core.life.child(child)).rounds ?? 3,
+  order: () => "Mend what it found, or say why it is mistaken. Your work is then reviewed again.",
+
+  async judge(attempt, change) {
+    const { core, child, run } = attempt;
+    const target = parseAgentAndModel(reviewOf(core.life.child(child)).review ?? "");
+    const { agent } = target;
+    const { rounds = 0, findings: earlier = "" } = lastRun(core.life, core.life.child(child))?.extras?.review ?? {};
+    putOnReport(attempt, { agent, approved: false, rounds, findings: earlier });
+    const { approved, findings: whole } = await askReviewer(attempt, change, target);
+    const findings = bounded(whole);
+    putOnReport(attempt, { agent, approved, rounds: rounds + 1, findings });
+    if (!approved) {
+      const summary = `The reviewer, ${agent}, did not approve the work.`;
+      return { state: "failed", summary, details: findings.trim() || "It gave no reason." };
+    }
+    if (run) record(core.life, run, { kind: "notice", text: `${agent} approved the work.` });
+    return { state: "passed", details: findings };
+  },
+
   hooks(core) {
     const { life } = core;
-    const optionsFor = (id: string): ReviewOptions => optionsOf<ReviewOptions>(life.child(id));
     return {
       plan({ request, cwd, env, settings, spec, parent }) {
         if (request.review === undefined) {
@@ -36,26 +69,42 @@ export const review = defineFeature({
         const cause = `${reviewer.runner} does not tell its ${measure}, so --max-${measure} could not hold it.`;
         throw new BroodError("usage", `${cause} Choose another reviewer, or another limit.`);
       },
-      runStarted(run) {
-        if (run.row.reviewer) endWith(life, run, run.row.reviewer.id);
+      /** After a crash nobody waits for a reviewer any more, and its review is done again. */
+      runStarted(run, takenUp) {
+        if (takenUp && life.child(run.child.id).spec.partOfParent) decide(life, run, { state: "cancelled" });
       },
-      beforeSession: (run) => (optionsFor(run.child.id).review === undefined ? undefined : markStart(life, run)),
+      beforeSession: (run) => (reviewOf(life.child(run.child.id)).review ? markStart(core, run) : undefined),
       /** An approval is of the work as it stood. */
       turnStarted(run) {
         const last = run.row.extras?.review;
         if (last?.approved) run.report({ review: { ...last, approved: false } });
       },
-      beforeCompletion(run) {
-        const { review, rounds = 3 } = optionsFor(run.child.id);
-        if (review === undefined || run.row.extras?.review?.approved) return undefined;
-        return () => reviewResult(core, run, parseAgentAndModel(review), rounds);
-      },
-      /** A verdict reaches the author as an objection or not at all, never as a report. */
-      runEnded({ child, row }) {
-        if (!optionsFor(child.id).isReviewer) return;
-        const item = life.store.item(reportId({ child: child.id, run: row.number }));
+      runEnded(run) {
+        const child = life.child(run.child.id);
+        // A verdict reaches the author as an objection or not at all, never as a report.
+        const item = child.spec.partOfParent && life.store.item(reportId({ child: child.id, run: run.row.number }));
         if (item) spend(life.store, item);
+
+        // A run may complete on an earlier approval, if its work is still the same.
+        const { review } = reviewOf(child);
+        if (!review || run.row.outcome?.state !== "completed") return;
+        const verdict = latestVerdict(core, child.id, "review");
+        if (verdict?.state !== "passed") return;
+        const { agent } = parseAgentAndModel(review);
+        const approval = {
+          agent,
+          rounds: 1,
+          findings: verdict.details ?? "",
+          ...run.row.extras?.review,
+          approved: true,
+        };
+        run.save({ extras: { ...run.row.extras, review: approval } });
       },
     };
   },
 });
+
+function putOnReport({ core: { life }, child }: Attempt, review: Report["review"]): void {
+  const row = lastRun(life, life.child(child));
+  if (row) life.store.saveRun(Object.assign(row, { extras: { ...row.extras, review } }));
+}

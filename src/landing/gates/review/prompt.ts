@@ -1,8 +1,9 @@
-import { defuse, type Lifecycle, type Run, readChain, truncate } from "../../../lifecycle/index.js";
-import { isObjection } from "../check.js";
+import { lastRun } from "../../../features/children.js";
+import { defuse, type Lifecycle, readChain, textOf, truncate } from "../../../lifecycle/index.js";
+import type { Attempt } from "../../gate.js";
+import { latestVerdict } from "../../verdicts.js";
 
 const LONGEST_TEXT = 16_000;
-const LONGEST_DIFF = 100_000;
 const MOST_FOLLOW_UPS = 10;
 const LONGEST_FOLLOW_UP = 4000;
 
@@ -12,22 +13,23 @@ const BRIEFING =
   "is only a claim, so hold it against the files.";
 const ORDER =
   "Approve only if the work does what was asked, and does it correctly. If you do not approve, say in `findings` what " +
-  "is wrong and where, since that is all that the author will read.";
+  "is wrong and where, since that is all that the author will read. Answer with the JSON alone.";
 
 /** All that a reviewer is told. Outside git there is no `diff`. */
-export function promptFor(life: Lifecycle, { child: { id }, row }: Run, diff: string | undefined): string {
+export function promptFor({ core, child: id }: Attempt, diff: string | undefined): string {
+  const { life } = core;
   const [task = "", ...followUps] = promptsOf(life, id);
-  const said = life.store.lastSaid(id, row.number);
-  const findings = row.extras?.review?.findings;
+  const { number = 0, preface } = lastRun(life, life.child(id)) ?? {};
+  const findings = latestVerdict(core, id, "review")?.details;
   return [
     BRIEFING,
     quoted("task", task),
     ...followUps.slice(-MOST_FOLLOW_UPS).map((text) => quoted("follow-up", text, LONGEST_FOLLOW_UP)),
     ...(findings ? [quoted("findings-of-last-review", findings)] : []),
-    quoted("report", said ? life.store.text(id, said) : ""),
+    quoted("report", textOf(life.store, { child: id, preface, said: life.store.lastSaid(id, number) })),
     diff === undefined
       ? "There is no diff, since git does not track this directory."
-      : quoted("diff", diff || "No file has changed.", LONGEST_DIFF),
+      : quoted("diff", diff || "No file has changed.", Number.POSITIVE_INFINITY),
     ORDER,
   ].join("\n\n");
 }
@@ -42,9 +44,8 @@ export function bounded(text: string, longest: number = LONGEST_TEXT): string {
 function promptsOf(life: Lifecycle, id: string): string[] {
   const prompts: string[] = [];
   for (const message of readChain(life.store, id)) {
-    const isAsked = message.kind === "prompt" && message.child === id && !isObjection(life, message);
-    const isFromPeer = "from" in Object(message.data);
-    if (isAsked && !isFromPeer) prompts.push(message.text ?? "");
+    const { automatic, from } = Object(message.data);
+    if (message.kind === "prompt" && message.child === id && !automatic && !from) prompts.push(message.text ?? "");
   }
   return prompts;
 }

@@ -1,69 +1,92 @@
 import { validate } from "../../../config/validate.js";
 import type { AgentAndModel } from "../../../config/values.js";
-import type { Core } from "../../../features/feature.js";
-import { cancelTrees, type Lifecycle, type Run, record, spawn } from "../../../lifecycle/index.js";
-import { startFrom } from "../../../worktrees/index.js";
+import type { Report, Run } from "../../../lifecycle/index.js";
+import {
+  abortable,
+  cancelTrees,
+  fail,
+  messageOf,
+  RunFailure,
+  record,
+  reportOf,
+  spawn,
+} from "../../../lifecycle/index.js";
+import type { Change } from "../../../worktrees/index.js";
+import type { Attempt } from "../../gate.js";
+import { materialOf } from "./material.js";
 import { promptFor } from "./prompt.js";
-import { workOf } from "./work.js";
 
-export interface ReviewOptions {
-  /** "AGENT" or "AGENT:MODEL". */
-  review?: string;
-  rounds?: number;
-  isReviewer?: boolean;
-}
-
-export interface Verdict {
+interface Review {
   approved: boolean;
   findings: string;
 }
 
-declare module "../../../lifecycle/store.js" {
-  interface RunRow {
-    /** The reviewer whose verdict is outstanding, and the generation whose work it was given. */
-    reviewer?: { id: string; generation: number };
-  }
-}
-
-const VERDICT = {
+const REVIEW = {
   type: "object",
   properties: { approved: { type: "boolean" }, findings: { type: "string" } },
   required: ["approved", "findings"],
 };
+/** An approval within other text may be only an example, or a quotation. So it counts only as the whole message. */
+const REFUSAL = { type: "object", properties: { approved: { const: false } } };
 
-/** Longer than the reviewer's own releases take, of which one removes a worktree. */
+const NO_VERDICT = "Its work is kept. Put that right, then send a follow-up, which is reviewed anew.";
+/** This is longer than the reviewer's own releases take, of which one removes a worktree. */
 const RELEASE_LIMIT = 150_000;
 
+/** Has a reviewer judge the change. Throws the author's failure if it gives no verdict. */
+export async function askReviewer(
+  attempt: Attempt,
+  change: Change | undefined,
+  target: AgentAndModel,
+): Promise<Review> {
+  const { core, scope, run } = attempt;
+  const goOn = run?.waitOn({ on: "children" }, false);
+  try {
+    const { child, ended } = await startReviewer(attempt, change, target).catch((error: unknown) => {
+      throw new RunFailure(fail("review", `The review could not begin: ${messageOf(error)}`, NO_VERDICT));
+    });
+    await abortable(ended, scope.signal);
+    return reviewIn(reportOf(core.life.store, { child: child.id, run: 1 }));
+  } finally {
+    goOn?.();
+  }
+}
+
 /** Starts a read-only child of the author in the foreground. In git, it works in a copy that is then thrown away. */
-export async function startReviewer(core: Core, author: Run, target: AgentAndModel): Promise<Run> {
+async function startReviewer(attempt: Attempt, change: Change | undefined, target: AgentAndModel): Promise<Run> {
+  const { core, scope, run: author } = attempt;
   const { life } = core;
-  const work = await workOf(life, author);
-  const call = core.callAs(author);
+  const material = await materialOf(attempt, change);
+  const call = core.callAs(attempt);
   const request = validate(call.spawnInput, {
     ...target,
-    prompt: promptFor(life, author, work?.diff),
-    description: `Review the work of ${author.child.id}`,
-    schema: VERDICT,
+    prompt: promptFor(attempt, material?.diff),
+    description: `Review the work of ${attempt.child}`,
+    schema: REVIEW,
     readOnly: true,
     delegate: false,
     // Only the agent that was named may approve.
     fallback: [],
   });
-  if (work) startFrom(request, { base: work.files, disposable: true });
-  const plan = await call.prepareSpawn(request);
-  author.scope.signal.throwIfAborted();
+  const plan = await call.prepareSpawn(request, material && { base: material.files, disposable: true });
+  scope.signal.throwIfAborted();
 
   const { child, prompt, by } = plan();
-  const options = { ...child.spec.options, isReviewer: true, inTeam: false };
+  const options = { ...child.spec.options, schemaInProse: REFUSAL, inTeam: false };
   const { run } = spawn(life, { ...child, spec: { ...child.spec, partOfParent: true, options } }, prompt, by);
   const { id } = run.child;
-  author.save({ reviewer: { id, generation: author.row.generation } });
-  endWith(life, author, id);
-  record(life, author, { kind: "notice", text: `${target.agent} is reviewing the work, as ${id}.` });
+  // However the attempt ends, its reviewer has ended first.
+  scope.defer(() => cancelTrees(life, [id]), RELEASE_LIMIT);
+  if (author) record(life, author, { kind: "notice", text: `${target.agent} is reviewing the work, as ${id}.` });
   return run;
 }
 
-/** However the author's run ends, its reviewer has ended before its report. */
-export function endWith(life: Lifecycle, author: Run, reviewer: string): void {
-  author.scope.defer(() => cancelTrees(life, [reviewer]), RELEASE_LIMIT);
+function reviewIn(report: Report): Review {
+  if (report.state === "completed") return report.output as Review;
+  const who = `The reviewer, ${report.agent} (${report.child}),`;
+  if (report.state === "cancelled") throw new RunFailure(fail("review", `${who} was cancelled.`, NO_VERDICT));
+  const { kind, message } = report.error;
+  throw new RunFailure(
+    kind === "budget" ? report.error : fail("review", `${who} failed (${kind}): ${message}`, NO_VERDICT),
+  );
 }

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { type Child, isLive } from "../../../lifecycle/records.js";
+import { type Child, isLive } from "../../../records.js";
 import type { Api } from "../../../supervisor/api.js";
 import type { Pending } from "../../pending.js";
 import type { Link } from "../daemon-link.js";

@@ -1,5 +1,5 @@
 import type { Key } from "node:readline";
-import type { Child } from "../../../lifecycle/records.js";
+import type { Child } from "../../../records.js";
 import type { Link } from "../daemon-link.js";
 import { type Answer, RequestPrompts } from "../live/request-prompts.js";
 import { Screen } from "../live/screen.js";

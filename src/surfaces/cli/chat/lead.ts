@@ -1,4 +1,4 @@
-import { type Child, isLive } from "../../../lifecycle/records.js";
+import { type Child, isLive } from "../../../records.js";
 import type { Api, Listing, Requests, Started } from "../../../supervisor/api.js";
 import { stderr } from "../output.js";
 import { childTable } from "../view/children.js";

@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline";
-import type { Child } from "../../../lifecycle/records.js";
+import type { Child } from "../../../records.js";
 import type { Api, Started } from "../../../supervisor/api.js";
 import { ask } from "../daemon-link.js";
 import { tell } from "../output.js";

@@ -1,4 +1,4 @@
-import { type Child, isLive } from "../../../lifecycle/records.js";
+import { type Child, isLive } from "../../../records.js";
 import { formatUsage, waitingPhrase } from "../../format.js";
 import { spinner } from "../live/spinner.js";
 import { stderr } from "../output.js";

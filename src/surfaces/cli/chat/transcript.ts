@@ -1,4 +1,4 @@
-import { type Child, isLive, type Message, type Report } from "../../../lifecycle/records.js";
+import { type Child, isLive, type Message, type Report } from "../../../records.js";
 import type { Api, Listing } from "../../../supervisor/api.js";
 import { type Pending, pendingOf } from "../../pending.js";
 import type { Link } from "../daemon-link.js";

@@ -1,5 +1,5 @@
 import { isCi } from "../../../config/ci.js";
-import type { Child } from "../../../lifecycle/records.js";
+import type { Child } from "../../../records.js";
 import { formatDuration, formatUsage, waitingPhrase } from "../../format.js";
 import type { Link } from "../daemon-link.js";
 import { isWatched } from "../live/foreground.js";

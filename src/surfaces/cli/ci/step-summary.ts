@@ -1,11 +1,11 @@
 // Unlike node:fs/promises, this loads when it is first used.
 import { promises as fs } from "node:fs";
 import { printable } from "../../../lifecycle/failures/printable.js";
-import { type Merge, type Report, totalUsage, type Usage } from "../../../lifecycle/records.js";
+import { isLeft, type Merge, type Report, totalUsage, type Usage } from "../../../records.js";
 import { formatUsage } from "../../format.js";
 import { errorText, plain, tellNote } from "../output.js";
 import { label } from "../view/children.js";
-import { isLeft, mergeLines } from "../view/merges.js";
+import { mergeLines } from "../view/merges.js";
 import { oneLine } from "../view/text.js";
 import { isOfChild } from "./environment.js";
 
@@ -30,7 +30,7 @@ export class StepSummary {
     if (!this.#file) return;
     const { state, row, child, agent, usage, worktree, merge, warnings = [] } = report;
     const error = report.state === "failed" ? report.error : undefined;
-    const outcome = state === "completed" && merge && isLeft(merge) ? "not merged" : state;
+    const { outcome = state } = report;
     const facts = [row && `Row ${row}`, label({ id: child, name }), agent, error?.kind, formatUsage(usage)];
     const remarks = [
       error && `error: ${error.message}`,
@@ -40,7 +40,11 @@ export class StepSummary {
       ...(merge ? mergeLines(merge, plain) : []),
     ];
     const body = [remarks.filter(Boolean).join("\n"), report.text];
-    this.#add({ outcome, isSetback: outcome !== "completed", usage }, facts.filter(Boolean).join(" · "), body);
+    this.#add(
+      { outcome, isSetback: outcome === "failed" || outcome === "cancelled", usage },
+      facts.filter(Boolean).join(" · "),
+      body,
+    );
   }
 
   addMerge(merge: Merge): void {

@@ -1,4 +1,4 @@
-import type { Child } from "../../../lifecycle/records.js";
+import type { Child } from "../../../records.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { act } from "../daemon-link.js";
 import { type JobOption, jobOption, requireIdsOrJob } from "../job-option.js";

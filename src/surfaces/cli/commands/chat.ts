@@ -1,6 +1,6 @@
 import type { Command, Option } from "commander";
 import { BroodError } from "../../../lifecycle/failures/errors.js";
-import type { Child } from "../../../lifecycle/records.js";
+import type { Child } from "../../../records.js";
 import type { LeadOptions } from "../chat/lead.js";
 import { BroodCommand } from "../command.js";
 import { type Link, withLink } from "../daemon-link.js";

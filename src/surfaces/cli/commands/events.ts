@@ -52,6 +52,8 @@ function detailOf(event: Event): string {
     }
     case "merge":
       return event.merge.state;
+    case "task":
+      return `${event.task.key}: ${event.task.outcome}`;
     case "job": {
       const { completed, failed, cancelled, merged } = event.summary;
       return `${completed} completed, ${failed} failed, ${cancelled} cancelled, ${merged} merged`;

@@ -1,8 +1,8 @@
 import { promisify } from "node:util";
 import { type CommanderError, Option } from "commander";
 import { findHome } from "../../../config/home.js";
-import { frame } from "../../../lifecycle/frame.js";
-import type { Delivery } from "../../../lifecycle/records.js";
+import { frame } from "../../../frame.js";
+import type { Delivery } from "../../../records.js";
 import type { Api } from "../../../supervisor/api.js";
 import { HostRegistry } from "../../mcp/outside/host-registry.js";
 import { waitForInbox } from "../../mcp/outside/wait-for-inbox.js";

@@ -3,7 +3,7 @@ import { formatDuration, formatUsage } from "../../format.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { ask } from "../daemon-link.js";
 import { print, printJson, stdout, tell } from "../output.js";
-import { jobTally, nextSteps } from "../view/jobs.js";
+import { nextSteps, reasonLines, tally } from "../view/jobs.js";
 import { oneLine, table } from "../view/text.js";
 
 export const jobsCommand = new BroodCommand("jobs", "list the jobs, and what is left to do in each")
@@ -14,15 +14,20 @@ export const jobsCommand = new BroodCommand("jobs", "list the jobs, and what is 
     if (json) return printJson(await ask("jobs", {}));
     const jobs = await ask("jobStatus", {});
     if (jobs.length === 0) return tell("No jobs yet. `brood map` and `brood run --job NAME` start one.");
-    const steps = jobs.map((status: JobStatus) => nextSteps(status, stdout).join("\n"));
+    const steps = jobs.map((status: JobStatus) => [...headed(status), ...nextSteps(status, stdout)].join("\n"));
     await print([jobTable(jobs), ...steps].filter(Boolean).join("\n\n"));
   });
 
+function headed({ summary, open }: JobStatus): string[] {
+  const lines = reasonLines(open, stdout);
+  return lines.length > 0 ? [`In ${stdout.colors.bold(summary.name)}:`, ...lines] : [];
+}
+
 function jobTable(jobs: JobStatus[]): string {
-  const heading = ["JOB", "CHILDREN", "SPENT", "AGE", "PROJECT"].map((column: string) => stdout.colors.dim(column));
-  const rows = jobs.map(({ summary }: JobStatus) => [
+  const heading = ["JOB", "TASKS", "SPENT", "AGE", "PROJECT"].map((column: string) => stdout.colors.dim(column));
+  const rows = jobs.map(({ summary, outcomes }: JobStatus) => [
     summary.name,
-    jobTally(summary, stdout),
+    tally(outcomes, stdout),
     formatUsage(summary.usage),
     formatDuration(Date.now() - Date.parse(summary.createdAt)),
     oneLine(summary.project),

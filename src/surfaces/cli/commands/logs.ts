@@ -1,4 +1,4 @@
-import { type Child, isLive, type Message } from "../../../lifecycle/records.js";
+import { type Child, isLive, type Message } from "../../../records.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { type Link, withLink } from "../daemon-link.js";
 import { Cursor, listings } from "../follow.js";

@@ -6,13 +6,17 @@ import { type MergeOptions, mergeAndWait } from "../merge/merge-and-wait.js";
 export const mergeCommand = new BroodCommand("merge", "bring in the work of children's worktrees")
   .description(
     "Land each child's work as one commit, through the merge queue, and remove its worktree. " +
-      "For a child whose work conflicts or fails the check, nothing changes.",
+      "For a child whose work conflicts, fails the check or has not passed its own gates, nothing changes.",
   )
   .childArgument("[id...]")
   .addOption(jobOption())
-  .option("--check <command>", "a command that must pass before the branch moves (default: merge.check)")
-  .option("--resolve", "ask a child to mend work that conflicts or fails the check")
-  .option("--into <branch>", "the branch to land on, made if it is missing (default: the current one)")
+  .option(
+    "--check <command>",
+    "a command that must pass before the branch moves (default: as last asked, or merge.check)",
+  )
+  .option("--resolve", "ask a child to mend what keeps its work out")
+  .option("--force", "land work that its own check or reviewer kept out; the branch's check still runs")
+  .option("--into <branch>", "the branch to land on, made if it is missing (default: as last asked, or where it began)")
   .option("--dry-run", "say what would land, and change nothing")
   .option("-m, --message <subject>", "the subject of each commit (default: the start of its task)")
   .json()

@@ -1,6 +1,6 @@
 import { Option } from "commander";
 import type { Spending } from "../../../features/usage/index.js";
-import { totalUsage } from "../../../lifecycle/records.js";
+import { totalUsage } from "../../../records.js";
 import type { Requests } from "../../../supervisor/api.js";
 import { counted, formatCost } from "../../format.js";
 import { BroodCommand, type JsonOptions } from "../command.js";

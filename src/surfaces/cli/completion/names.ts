@@ -1,4 +1,4 @@
-import type { Child } from "../../../lifecycle/records.js";
+import type { Child } from "../../../records.js";
 import { ask } from "../daemon-link.js";
 
 export interface Candidate {

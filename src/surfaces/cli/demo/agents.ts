@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Child, isLive } from "../../../lifecycle/records.js";
+import { type Child, isLive } from "../../../records.js";
 import { type Step, scriptedAgent } from "../../../testing/index.js";
 import type { Link } from "../daemon-link.js";
 import { CRITIC, SECOND_TRIES, SPARE, TASKS } from "./story.js";

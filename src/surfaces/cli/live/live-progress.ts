@@ -1,4 +1,4 @@
-import type { Child, Message, Report } from "../../../lifecycle/records.js";
+import type { Child, Message, Report } from "../../../records.js";
 import type { Api, Started } from "../../../supervisor/api.js";
 import { formatDuration, formatUsage, waitingPhrase } from "../../format.js";
 import { pendingOf } from "../../pending.js";

@@ -1,4 +1,4 @@
-import type { Child } from "../../../lifecycle/records.js";
+import type { Child } from "../../../records.js";
 import type { Listing, Requests } from "../../../supervisor/api.js";
 import type { JsonOptions } from "../command.js";
 import type { Link } from "../daemon-link.js";

@@ -1,4 +1,4 @@
-import type { Child } from "../../../lifecycle/records.js";
+import type { Child, Outcome } from "../../../records.js";
 import { formatDuration, waitingPhrase } from "../../format.js";
 import { pendingOf } from "../../pending.js";
 import type { Link } from "../daemon-link.js";
@@ -7,7 +7,7 @@ import { Keyboard } from "../live/keyboard.js";
 import { RequestKeys } from "../live/request-keys.js";
 import { Screen } from "../live/screen.js";
 import { stderr } from "../output.js";
-import { type Counts, tally } from "../view/jobs.js";
+import { tally } from "../view/jobs.js";
 import { alwaysLine } from "../view/requests.js";
 import { oneLine, wrap } from "../view/text.js";
 
@@ -30,7 +30,7 @@ export class MapProgress {
   constructor(
     private readonly link: Link,
     private readonly rows: ReadonlySet<string>,
-    private readonly counts: Counts,
+    private readonly counts: Record<Outcome["state"], number>,
     watched: boolean,
   ) {
     this.#requests = new RequestKeys(link, this.#screen, () => this.#draw());

@@ -1,18 +1,19 @@
-import type { Mapped } from "../../../jobs/map/index.js";
-import type { Report } from "../../../lifecycle/records.js";
+import type { Mapped } from "../../../jobs/index.js";
+import type { Merge, Report } from "../../../records.js";
 import type { Api, Requests } from "../../../supervisor/api.js";
 import { logChildren } from "../ci/progress.js";
 import { StepSummary } from "../ci/step-summary.js";
 import type { JsonOptions } from "../command.js";
 import type { Held, Link } from "../daemon-link.js";
-import { EXIT_CODES, exitCodeOfReport } from "../exit-codes.js";
+import { EXIT_CODES, exitCodeOfReport, exitCodeOfTask } from "../exit-codes.js";
 import { Interrupts } from "../interrupts.js";
 import { isWatched } from "../live/foreground.js";
 import { print, printJson, stderr, stdout, tell } from "../output.js";
+import { whereLanded } from "../view/merges.js";
 import { titled } from "../view/reports.js";
 import { MapProgress } from "./progress.js";
 import { startMap } from "./start.js";
-import { causeOf, type Ending, summarize } from "./summary.js";
+import { summarize } from "./summary.js";
 
 type Options = JsonOptions<{ background?: boolean }>;
 
@@ -33,20 +34,16 @@ export async function runMapAndWait(link: Link, request: Requests["map"], option
   const stopLogging = logChildren(link, ids);
   const summary = new StepSummary();
   const show = options.json ? (report: Report) => printJson([report]) : reportPrinter(request);
-  const deliver = async (id: string, at: number): Promise<Ending & { code: number }> => {
+  const deliver = async (row: Mapped["children"][number], at: number): Promise<{ code: number; merge?: Merge }> => {
     // Only a foreground wait can give a Child.
-    const { value, acknowledge } = (await link.take((api: Api) => api.wait({ id }))) as Held<Report>;
+    const { value, acknowledge } = (await link.take((api: Api) => api.wait({ ...row, settled: true }))) as Held<Report>;
     // A row that completed earlier may have moved in the file since.
     const report = { ...value, row: at + 1 };
     counts[report.state]++;
     summary.addReport(report);
     await progress.aside(() => show(report));
     await acknowledge();
-    const { row, merge, worktree } = report;
-    // A row that completed before `--merge` was given has not been through the queue.
-    const isUnlanded = request.each.merge && worktree && !merge;
-    const code = exitCodeOfReport(report) || (isUnlanded ? EXIT_CODES.failed : 0);
-    return { row, child: id, cause: causeOf(report), merge, code };
+    return { code: exitCodeOfReport(report), merge: report.merge };
   };
   const cancelFailed = new Promise<never>((_, reject) => {
     interrupts.onFirst(() => {
@@ -54,15 +51,17 @@ export async function runMapAndWait(link: Link, request: Requests["map"], option
       cancelRows(link, map).catch(reject);
     });
   });
-  const endings = await Promise.race([Promise.all(ids.map(deliver)), cancelFailed])
+  const endings = await Promise.race([Promise.all(map.children.map(deliver)), cancelFailed])
     .finally(stopLogging)
     .finally(() => progress.close());
   interrupts.release();
   await summary.write();
 
-  process.exitCode = endings.find(({ code }) => code !== 0)?.code ?? 0;
+  const rows = (await link.ask("taskStatus", { ids })).map((task, at) => ({ ...task, row: at + 1 }));
+  const codes = rows.map((task, at) => exitCodeOfTask(task, endings[at]?.code, request.each.merge === true));
+  process.exitCode = codes.find(Boolean) ?? 0;
   if (options.json && !progress.cancelling) return;
-  await summarize(link, map, counts, endings);
+  await summarize(link, map, rows, whereLanded(endings.flatMap(({ merge }) => merge ?? [])));
 }
 
 async function printStarted(link: Link, job: string, ids: string[], { json }: Options): Promise<void> {

@@ -1,4 +1,4 @@
-import type { Mapped } from "../../../jobs/map/index.js";
+import type { Mapped } from "../../../jobs/index.js";
 import type { Requests } from "../../../supervisor/api.js";
 import type { Link } from "../daemon-link.js";
 import type { Interrupts } from "../interrupts.js";

@@ -1,5 +1,6 @@
 import { abortable } from "../../../lifecycle/clock.js";
-import type { Child, Merge } from "../../../lifecycle/records.js";
+import type { Child, Merge } from "../../../records.js";
+import { isLeft } from "../../../records.js";
 import type { Requests } from "../../../supervisor/api.js";
 import { StepSummary } from "../ci/step-summary.js";
 import type { JsonOptions } from "../command.js";
@@ -9,7 +10,7 @@ import { Interrupts } from "../interrupts.js";
 import { chosenChildren } from "../job-option.js";
 import { isWatched } from "../live/foreground.js";
 import { print, printJson, stdout, tell } from "../output.js";
-import { isLeft, mergeLines } from "../view/merges.js";
+import { mergeLines } from "../view/merges.js";
 import { MergeProgress } from "./progress.js";
 import { commandFor, conclusion, type MergeTerms } from "./summary.js";
 
@@ -42,9 +43,13 @@ export async function mergeAndWait(link: Link, ids: string[], { json, ...terms }
   await summary.write();
   if (merges.some(isLeft)) process.exitCode = EXIT_CODES.failed;
   if (json) return printJson(merges);
+  // A child may have been pruned meanwhile.
+  const tasks = await link.ask("taskStatus", { ids: children }).catch(() => []);
   const landed = merges.filter((merge: Merge) => !isLeft(merge) && !(process.stdout.isTTY && progress.hasShown(merge)));
   await print(
-    [...landed.flatMap((merge: Merge) => mergeLines(merge, stdout)), ...conclusion(merges, terms)].join("\n"),
+    [...landed.flatMap((merge: Merge) => mergeLines(merge, stdout)), ...conclusion(merges, tasks, ids, terms)].join(
+      "\n",
+    ),
   );
 }
 

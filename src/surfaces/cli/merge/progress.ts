@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { LineProgress } from "../../../landing/index.js";
-import type { Child, Merge } from "../../../lifecycle/records.js";
+import type { Child, Merge } from "../../../records.js";
+import { isLeft } from "../../../records.js";
 import type { Api } from "../../../supervisor/api.js";
 import { formatDuration } from "../../format.js";
 import { pendingOf } from "../../pending.js";
@@ -11,7 +12,7 @@ import { RequestKeys } from "../live/request-keys.js";
 import { Screen } from "../live/screen.js";
 import { FRAME_MS, spinner } from "../live/spinner.js";
 import { stderr } from "../output.js";
-import { isLeft, isOfRedBranch, mergeLines } from "../view/merges.js";
+import { isOfRedBranch, mergeLines } from "../view/merges.js";
 import { oneLine } from "../view/text.js";
 
 interface Watching {

@@ -1,54 +1,57 @@
-import type { Merge } from "../../../lifecycle/records.js";
+import type { OpenTask } from "../../../jobs/index.js";
+import { isLeft, type Merge } from "../../../records.js";
 import { stdout } from "../output.js";
-import { isLeft, leftLines, mergeAdvice, whereLanded } from "../view/merges.js";
+import { countOutcomes, tally } from "../view/jobs.js";
+import { leftLines, whereLanded } from "../view/merges.js";
 import { shellWord } from "../view/text.js";
 
 export interface MergeTerms {
   job?: string;
   check?: string;
   resolve?: boolean;
+  force?: boolean;
   into?: string;
   dryRun?: boolean;
   message?: string;
 }
 
-const BY_HAND =
-  'To settle a conflict: brood send ID "Commit, merge BRANCH and resolve the conflicts", then merge again.';
-
-/** What needs attention comes last, where it is seen after hundreds of lines. */
-export function conclusion(merges: Merge[], terms: MergeTerms): string[] {
+/** What needs attention comes last, where it is seen after hundreds of lines. `tasks` is where each child stands now. */
+export function conclusion(merges: Merge[], tasks: OpenTask[], ids: string[], terms: MergeTerms): string[] {
   const { dim, cyan } = stdout.colors;
-  const { job, dryRun } = terms;
   const left = merges.filter(isLeft);
-  const count = (state: Merge["state"]): number => merges.filter((each: Merge) => each.state === state).length;
-  const isPlain = Object.keys(terms).length === 0;
-  const tally = [
-    `${dryRun ? "Would merge" : "Merged"} ${count("merged")} of ${merges.length}${isPlain ? "" : whereLanded(merges)}`,
-    count("unchanged") > 0 && `${count("unchanged")} had nothing to merge`,
-    left.length > 0 && `${left.length} left unmerged${dryRun ? "" : ", with nothing changed"}`,
-    dryRun && "this was a dry run",
-  ];
-  const again = dryRun ? merges : left;
-  const command = commandFor(
-    again.map(({ child }: Merge) => child),
-    { ...terms, resolve: false },
-  );
-  const conflicts = left.some((each: Merge) => each.state === "conflict" && each.with === "commits");
-  const unfinished = ["To go on with those that did not complete:", `  ${cyan(`brood retry --job ${job}`)}`];
+  const landed = merges.filter(({ state }: Merge) => state === "merged").length;
+  const outcomes = `${landed} of ${merges.length}${whereLanded(merges)}`;
+  const isUncommitted = left.some((merge: Merge) => merge.state === "conflict" && merge.with === "uncommitted");
+  const held = left.flatMap(({ state, child }: Merge) => (state === "held" ? child : []));
+  const steps = terms.dryRun ? [commandFor(ids, terms)] : nextCommands(tasks);
   return [
     ...leftLines(left, stdout),
-    ...(merges.length === 1 && isPlain ? [] : [`${tally.filter(Boolean).join("; ")}.`]),
-    ...(isPlain && conflicts ? [dim(BY_HAND)] : []),
-    ...mergeAdvice(left, command, stdout),
-    ...(count("skipped") > 0 ? unfinished : []),
+    terms.dryRun
+      ? `Would merge ${outcomes}; this was a dry run.`
+      : `Merged ${outcomes}. In all: ${tally(countOutcomes(tasks), stdout)}.`,
+    ...(isUncommitted ? [dim("Commit or stash your own changes to those files first.")] : []),
+    ...(steps.length > 0 ? ["Next:", ...steps.map((command: string) => `  ${cyan(command)}`)] : []),
+    ...(held.length > 0
+      ? [dim("If a gate is wrong about the work, --force overrules it, and the commit says so.")]
+      : []),
   ];
 }
 
-/** The command that merges on these terms, never as a dry run. Without them, work would land unchecked or elsewhere. */
-export function commandFor(ids: string[], { job, check, into, message, resolve }: MergeTerms): string {
+/** The command that merges on these terms, never as a dry run. */
+export function commandFor(ids: string[], { job, check, into, message, resolve, force }: MergeTerms): string {
   const flags = Object.entries({ job, check, into, message }).flatMap(([flag, value]) =>
     value === undefined ? [] : [`--${flag}`, value],
   );
-  const words = [...(job === undefined ? ids : []), ...flags, ...(resolve ? ["--resolve"] : [])];
-  return `brood merge ${words.map(shellWord).join(" ")}`;
+  const switches = Object.entries({ resolve, force }).flatMap(([flag, isOn]) => (isOn ? `--${flag}` : []));
+  return `brood merge ${[...(job === undefined ? ids : []), ...flags, ...switches].map(shellWord).join(" ")}`;
+}
+
+/** The tasks' next steps. Those that differ only in the child are one command. */
+function nextCommands(tasks: OpenTask[]): string[] {
+  const children = new Map<string, string[]>();
+  for (const { child, next } of tasks) {
+    const form = next?.replace(child, "ID");
+    if (form && !children.get(form)?.push(child)) children.set(form, [child]);
+  }
+  return [...children].map(([form, ids]) => form.replace("ID", ids.join(" ")));
 }

@@ -1,4 +1,4 @@
-import type { Child, State, Waiting } from "../../../lifecycle/records.js";
+import type { Child, State, Waiting } from "../../../records.js";
 import type { Listing } from "../../../supervisor/api.js";
 import { formatDuration } from "../../format.js";
 import type { Display } from "../output.js";

@@ -1,54 +1,95 @@
-import type { JobStatus } from "../../../jobs/index.js";
-import type { Job, Outcome } from "../../../lifecycle/records.js";
-import { formatUsage } from "../../format.js";
+import type { JobStatus, OpenTask, Step } from "../../../jobs/index.js";
+import { someOf } from "../../../lifecycle/failures/some-of.js";
+import type { TaskOutcome } from "../../../records.js";
+import { formatUsage, OUTCOMES } from "../../format.js";
 import type { Display } from "../output.js";
-import { stateLabel } from "./children.js";
-import { mergeAdvice } from "./merges.js";
-import { oneLine } from "./text.js";
+import { label } from "./children.js";
+import { clip, oneLine } from "./text.js";
 
-export type Counts = Record<Outcome["state"], number>;
+export type Counts = Partial<Record<TaskOutcome, number>>;
 
-const WITH_MORE = "run the job's own command again with a higher --max-cost or --max-tokens.";
+const MOST_NAMED = 6;
+const MOST_REASONS = 10;
 
-/** "Job nightly: 297 completed, 3 failed · $12.00". */
-export function jobLine(job: Job, display: Display): string {
-  return [`Job ${display.colors.bold(job.name)}: ${jobTally(job, display)}`, formatUsage(job.usage)]
-    .filter(Boolean)
-    .join(" · ");
+/** For each step: why to take it for so many tasks, and the commands that take it for a whole job. */
+const STEPS: Record<Step, { why(count: number): string; commands: [verb: string, flags?: string][] }> = {
+  wait: { why: (count) => `To wait for the ${count} still at work:`, commands: [["wait"]] },
+  mend: {
+    why: (count) => `To have the ${count} that did not land mended and tried again:`,
+    commands: [["merge", " --resolve"]],
+  },
+  retry: { why: (count) => `To go on with the ${count} that did not complete:`, commands: [["retry"]] },
+  "raise-budget": {
+    why: (count) =>
+      `To go on with the ${count} over budget, run the job's own command again with a higher --max-cost or --max-tokens.`,
+    commands: [],
+  },
+  merge: {
+    why: (count) => `To review and merge the ${count} that completed with changes:`,
+    commands: [["diff --stat"], ["merge"]],
+  },
+};
+
+/** "Job nightly: 297 landed, 3 failed · $12.00". */
+export function jobLine({ summary, outcomes }: JobStatus, display: Display): string {
+  const line = `Job ${display.colors.bold(summary.name)}: ${tally(outcomes, display)}`;
+  return [line, formatUsage(summary.usage)].filter(Boolean).join(" · ");
 }
 
-export function jobTally(job: Job, display: Display): string {
-  const counts = [job.live > 0 && `${job.live} live`, tally(job, display), job.merged > 0 && `${job.merged} merged`];
-  return counts.filter(Boolean).join(", ");
+export function countOutcomes(tasks: { outcome: TaskOutcome }[]): Counts {
+  const counts: Counts = {};
+  for (const { outcome } of tasks) counts[outcome] = (counts[outcome] ?? 0) + 1;
+  return counts;
 }
 
-/** "297 completed, 3 failed". */
+/** "297 landed, 3 failed". */
 export function tally(counts: Counts, display: Display): string {
-  return (["completed", "failed", "cancelled"] as const)
-    .flatMap((state) => (counts[state] > 0 ? `${counts[state]} ${stateLabel(state, display)}` : []))
-    .join(", ");
+  return OUTCOMES.flatMap((outcome) =>
+    counts[outcome] ? `${counts[outcome]} ${outcomeLabel(outcome, display)}` : [],
+  ).join(", ");
 }
 
-/** What is left to do, as commands to paste, each below its reason. */
-export function nextSteps(status: JobStatus, display: Display): string[] {
-  const { colors } = display;
-  const { live, failed, cancelled } = status.summary;
-  const { overBudget } = status;
-  const unfinished = failed + cancelled - overBudget;
-  const untried = status.unmerged - status.keptOut.length;
-  const step = (count: number, reason: string, ...commands: string[]): string[] =>
-    count > 0 ? [reason, ...commands.map((command) => `  ${colors.cyan(jobCommand(status, command))}`)] : [];
-  return [
-    ...mergeAdvice(status.keptOut, jobCommand(status, "merge"), display),
-    ...step(live, `To wait for the ${live} still at work:`, "wait"),
-    ...step(unfinished, `To go on with the ${unfinished} that did not complete:`, "retry"),
-    ...step(overBudget, `To go on with the ${overBudget} over budget, ${WITH_MORE}`),
-    ...step(untried, `To review and merge the ${untried} that completed with changes:`, "diff --stat", "merge"),
-  ];
+/** Why each of these tasks is held up, above the command that moves it on. Those with one reason share a line. */
+export function reasonLines(tasks: OpenTask[], display: Display): string[] {
+  const byReason = new Map<string, OpenTask[]>();
+  for (const task of tasks) {
+    if (task.reason && !byReason.get(task.reason)?.push(task)) byReason.set(task.reason, [task]);
+  }
+  const lines = [...byReason].slice(0, MOST_REASONS).flatMap(([reason, alike]) => {
+    const { outcome, next } = alike[0] as OpenTask;
+    const line = `  ${outcomeLabel(outcome, display)} ${someOf(alike.map(nameOf), MOST_NAMED)}: ${oneLine(reason)}`;
+    return [
+      clip(line, 3 * display.columns),
+      ...(next && alike.length === 1 ? [`    ${display.colors.cyan(next)}`] : []),
+    ];
+  });
+  const more = [...byReason.values()].slice(MOST_REASONS).flat().length;
+  return more > 0 ? [...lines, `  And ${more} more.`] : lines;
 }
 
-/** A command on the job, that finds it from here. */
-export function jobCommand({ summary: { name, project }, shadowed }: JobStatus, command: string): string {
+/** What is left to do in a job, as commands to paste, each below its reason. */
+export function nextSteps({ summary: { name, project }, open, shadowed }: JobStatus, display: Display): string[] {
   const move = shadowed ? `cd '${oneLine(project).replaceAll("'", "'\\''")}' && ` : "";
-  return `${move}brood ${command} --job ${name}`;
+  return Object.entries(STEPS).flatMap(([step, { why, commands }]) => {
+    const count = open.filter((task) => task.step === step).length;
+    const typed = commands.map(([verb, flags = ""]) => `${move}brood ${verb} --job ${name}${flags}`);
+    return count > 0 ? [why(count), ...typed.map((command) => `  ${display.colors.cyan(command)}`)] : [];
+  });
+}
+
+function outcomeLabel(outcome: TaskOutcome, { colors: { blue, green, red, yellow } }: Display): string {
+  const colors = {
+    waiting: blue,
+    working: blue,
+    completed: green,
+    landed: green,
+    unneeded: green,
+    failed: red,
+    cancelled: yellow,
+  };
+  return colors[outcome](outcome);
+}
+
+function nameOf({ child, name, key, row }: OpenTask): string {
+  return label({ id: child, name: name ?? key ?? (row ? `row ${row}` : undefined) });
 }

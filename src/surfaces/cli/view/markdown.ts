@@ -1,5 +1,5 @@
 import { printable } from "../../../lifecycle/failures/printable.js";
-import type { Child, Message, Report } from "../../../lifecycle/records.js";
+import type { Child, Message, Report } from "../../../records.js";
 import { formatUsage } from "../../format.js";
 import { plain } from "../output.js";
 import { indent, oneLine } from "./text.js";

@@ -1,7 +1,7 @@
 import { printable } from "../../../lifecycle/failures/printable.js";
 import { someOf } from "../../../lifecycle/failures/some-of.js";
-import type { Merge } from "../../../lifecycle/records.js";
-import { counted, isMendable } from "../../format.js";
+import type { Merge } from "../../../records.js";
+import { counted } from "../../format.js";
 import type { Display } from "../output.js";
 import { label } from "./children.js";
 import { indent, oneLine } from "./text.js";
@@ -12,7 +12,15 @@ const MARGIN = " ".repeat(12);
 /** A verdict, above its files, output and warnings. `who` stands for the child. */
 export function mergeLines(merge: Merge, display: Display, who = nameOf(merge)): string[] {
   const { green, dim, red, yellow } = display.colors;
-  const colors = { merged: green, unchanged: dim, conflict: red, refused: red, failed: red, skipped: yellow };
+  const colors = {
+    merged: green,
+    unchanged: dim,
+    conflict: red,
+    refused: red,
+    failed: red,
+    held: red,
+    skipped: yellow,
+  };
   const warnings = (merge.warnings ?? []).map((warning: string) => `${yellow("warning:")} ${oneLine(warning)}`);
   return [
     `${colors[merge.state](merge.state.padEnd(10))}${who}: ${detailOf(merge)}`,
@@ -30,25 +38,10 @@ export function leftLines(left: Merge[], display: Display, name = nameOf): strin
   });
 }
 
-/** What to do about those that did not land. `command` is the `brood merge` that tries them again. */
-export function mergeAdvice(left: Merge[], command: string, { colors }: Display): string[] {
-  if (left.every(({ state }: Merge) => state === "skipped")) return [];
-  const isUncommitted = left.some((merge: Merge) => merge.state === "conflict" && merge.with === "uncommitted");
-  const stash = isUncommitted ? [colors.dim("Commit or stash your own changes to those files, then merge again.")] : [];
-  if (left.some(isMendable))
-    return [...stash, "To have the work mended and tried again:", `  ${colors.cyan(`${command} --resolve`)}`];
-  return [...stash, "To try again once that is put right:", `  ${colors.cyan(command)}`];
-}
-
 /** " on night", for all that landed. */
 export function whereLanded(merges: Merge[]): string {
   const branches = merges.flatMap(({ state, branch }: Merge) => (state === "merged" && branch ? oneLine(branch) : []));
   return branches.length > 0 ? ` on ${someOf([...new Set(branches)], MOST_LISTED)}` : "";
-}
-
-/** Whether the work was left unmerged. */
-export function isLeft({ state }: Merge): boolean {
-  return state !== "merged" && state !== "unchanged";
 }
 
 /** Whether it was refused because the branch fails the check by itself. */

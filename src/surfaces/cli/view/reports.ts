@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { type Failure, type FailureKind, NOT_THE_TASK, START_ANEW } from "../../../lifecycle/failures/failure.js";
 import { printable } from "../../../lifecycle/failures/printable.js";
-import type { Delivery, Report } from "../../../lifecycle/records.js";
-import { counted, formatTime, isMendable } from "../../format.js";
+import { type Delivery, isLeft, type Report } from "../../../records.js";
+import { counted, formatTime } from "../../format.js";
 import type { Display } from "../output.js";
 import { stateLabel } from "./children.js";
-import { detailOf, evidenceOf, isLeft } from "./merges.js";
+import { detailOf, evidenceOf } from "./merges.js";
 import { clip, indent, oneLine, wrap } from "./text.js";
 
 /** A report or message under a heading. Its text is indented, so it cannot pass for a heading or a remark of ours. */
@@ -52,19 +52,20 @@ function withoutRedBranchOutput(report: Report): Report {
   return merge?.state === "refused" ? { ...report, merge: { ...merge, output: undefined } } : report;
 }
 
-function worktreeLines({ child, worktree, merge }: Report, { colors }: Display): string[] {
+function worktreeLines({ child, state, worktree, merge, next }: Report, { colors }: Display): string[] {
   if (merge?.state === "merged") {
     return [`${colors.dim("merged:")}   into ${oneLine(merge.branch ?? "")}, as ${merge.commit.slice(0, 8)}`];
   }
   // A report still names a worktree that has been discarded since.
   if (!worktree || !existsSync(worktree.path)) return [];
   const why = merge && isLeft(merge) ? [colors.red(`${merge.state}:`.padEnd(10)) + detailOf(merge)] : [];
-  const again = `brood merge ${child}${merge && isMendable(merge) ? " --resolve" : ""}`;
+  // A failure's card ends with the next step.
+  const then = next && state !== "failed" ? `, then ${colors.cyan(next)}` : "";
   return [
     ...why,
     ...(merge ? evidenceOf(merge) : []).map((text: string) => indent(text, " ".repeat(12))),
     `${colors.dim("worktree:")} ${oneLine(worktree.path)} (branch ${oneLine(worktree.branch)})`,
-    `${colors.dim("next:")}     ${colors.cyan(`brood diff ${child}`)}, then ${colors.cyan(again)}`,
+    `${colors.dim("next:")}     ${colors.cyan(`brood diff ${child}`)}${then}`,
   ];
 }
 
@@ -89,9 +90,9 @@ function failureCard(report: Report & { error: Failure }, { colors, columns }: D
 }
 
 /** The commands that go on from a failure. To resume with an unknown model or a spent budget would fail again. */
-function nextCommands({ child, error: { kind, hint } }: Report & { error: Failure }): [string, string][] {
-  const resume: [string, string] = ["resume", `brood send ${child} "continue"`];
-  const handOver: [string, string] = ["switch", `brood send ${child} -a AGENT[:MODEL] "continue"`];
+function nextCommands({ child, next, error: { kind, hint } }: Report & { error: Failure }): [string, string][] {
+  const resume: [string, string] = ["next", next ?? `brood retry ${child}`];
+  const handOver: [string, string] = ["switch", `brood retry ${child} -a AGENT[:MODEL]`];
   if (kind === "budget" || hint === START_ANEW) return [];
   if (kind === "model") return [handOver];
   return NOT_THE_TASK.includes(kind) ? [handOver, resume] : [resume];

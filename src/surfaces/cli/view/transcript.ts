@@ -1,5 +1,5 @@
 import { printable } from "../../../lifecycle/failures/printable.js";
-import type { Message, Report } from "../../../lifecycle/records.js";
+import type { Message, Report } from "../../../records.js";
 import type { Display } from "../output.js";
 import { stateLabel } from "./children.js";
 import { reportRemarks } from "./reports.js";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Delivery } from "../../../lifecycle/records.js";
+import type { Delivery } from "../../../records.js";
 import type { Api, Listing, Taken } from "../../../supervisor/api.js";
 import type { HostRegistry } from "./host-registry.js";
 

@@ -1,4 +1,5 @@
-import { BroodError, frame, LONGEST_TIMER } from "../../../lifecycle/index.js";
+import { frame } from "../../../frame.js";
+import { BroodError, LONGEST_TIMER } from "../../../lifecycle/index.js";
 import type { Api, Taken } from "../../../supervisor/api.js";
 import { tellPendingRequests } from "../pending-requests.js";
 import { askUser } from "./ask-user.js";

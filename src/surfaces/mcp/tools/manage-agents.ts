@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { passages } from "../../../agents/digest/passages.js";
-import { type Child, frame, isLive, type Message } from "../../../lifecycle/index.js";
+import { frame } from "../../../frame.js";
+import { type Child, isLive, type Message } from "../../../lifecycle/index.js";
 import { defineTool, howReportArrives } from "./tool.js";
 import { reportsOf } from "./wait-agents.js";
 

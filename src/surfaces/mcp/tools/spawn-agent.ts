@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { BroodError, frame, type Report } from "../../../lifecycle/index.js";
+import { frame } from "../../../frame.js";
+import { BroodError, type Report } from "../../../lifecycle/index.js";
 import type { Started } from "../../../supervisor/api.js";
 import { defineTool, howReportArrives, type ToolCall, type ToolOptions } from "./tool.js";
 import { waitAtMost } from "./wait-at-most.js";
@@ -37,7 +38,7 @@ export const spawnAgent = defineTool({
       .describe("Have it edit a git worktree of its own, made from the last commit; with remote, on another machine"),
     run_in_background: z.boolean().optional().describe("Return its id at once"),
   },
-  async run({ subagent_type, run_in_background, fork_context, output_schema, role, model, ...given }, call) {
+  async run({ subagent_type, run_in_background, fork_context, output_schema, role, model, isolation, ...given }, call) {
     const { api, self, inbox } = call;
     if (self?.delegate === false) throw new BroodError("refused", "You may start no children. Do the work yourself.");
     if (fork_context && !self)
@@ -51,6 +52,8 @@ export const spawnAgent = defineTool({
       schema: output_schema,
       coordinator: role === "coordinator",
       team: role === "team",
+      worktree: isolation === "worktree" || undefined,
+      onWorker: isolation === "remote" || undefined,
       fromTool: true,
       inbox,
     });

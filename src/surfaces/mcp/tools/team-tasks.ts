@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Task } from "../../../features/team/index.js";
+import type { TeamTask } from "../../../features/team/index.js";
 import { defuse } from "../../../lifecycle/index.js";
 import { defineTool, type ToolCall } from "./tool.js";
 
@@ -63,7 +63,7 @@ export const taskList = defineTool({
   },
 });
 
-function listOf({ api, self }: ToolCall): Promise<Task[]> {
+function listOf({ api, self }: ToolCall): Promise<TeamTask[]> {
   return api.tasks({ id: self?.id ?? "" });
 }
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { type Child, type Delivery, frame, isLive, type Report } from "../../../lifecycle/index.js";
+import { frame } from "../../../frame.js";
+import { type Child, type Delivery, isLive, type Report } from "../../../lifecycle/index.js";
 import { defineTool, howReportArrives, type ToolCall } from "./tool.js";
 import { waitAtMost } from "./wait-at-most.js";
 

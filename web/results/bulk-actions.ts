@@ -1,32 +1,31 @@
-import { isLive, type Merge } from "../../src/lifecycle/records.js";
+import { isLive, type Merge } from "../../src/records.js";
 import type { Standing } from "../../src/supervisor/overview/index.js";
-import { isMendable } from "../../src/surfaces/format.js";
 import { call } from "../daemon/calls.js";
 import { hasWork } from "./standing.js";
 
 /** Something that can be done to many rows at once. */
-export interface Deed {
+export interface BulkAction {
   verb: string;
   suits(standing: Standing, isChosen: boolean): boolean;
   /** A merge gives its records, since one that is refused outright is stored nowhere. */
   carryOut(ids: string[], first: Standing): Promise<Merge[]>;
 }
 
-export const DEEDS = {
+export const BULK_ACTIONS = {
   merge: {
     verb: "Merge",
     // Work that did not complete lands only if it is picked by hand.
-    suits: (one, isChosen) => hasWork(one) && (isChosen || one.child.state === "completed"),
+    suits: (one, isChosen) => hasWork(one) && (isChosen || one.step === "merge"),
     carryOut: (ids) => call("merge", { ids }),
   },
   mend: {
     verb: "Mend and merge",
-    suits: (one) => hasWork(one) && one.merge !== undefined && isMendable(one.merge),
+    suits: (one) => one.step === "mend",
     carryOut: (ids) => call("merge", { ids, resolve: true }),
   },
   retry: {
     verb: "Retry",
-    suits: ({ child }) => child.state === "failed" || child.state === "cancelled",
+    suits: ({ step }) => step === "retry",
     carryOut: (ids) => call("retry", { ids }).then(() => []),
   },
   cancel: {
@@ -36,7 +35,7 @@ export const DEEDS = {
   },
   dismiss: {
     verb: "Dismiss",
-    suits: (one) => one.child.state === "failed" || hasWork(one),
+    suits: (one) => one.outcome === "failed" || hasWork(one),
     carryOut: (ids) => call("dismiss", { ids }).then(() => []),
   },
-} satisfies Record<string, Deed>;
+} satisfies Record<string, BulkAction>;

@@ -1,0 +1,50 @@
+import { projectOf } from "../config/project.js";
+import type { Call, Core } from "../features/feature.js";
+import type { Job, TaskOutcome } from "../records.js";
+import { worktreeOwners } from "../worktrees/index.js";
+import { type JobRow, jobsWhere } from "./jobs.js";
+import { type Status, statusOf } from "./outcome.js";
+import { summaryOf } from "./progress.js";
+import { tasksWhere } from "./tasks.js";
+
+export interface JobStatus {
+  summary: Job;
+  /** How many tasks have each outcome. */
+  outcomes: Partial<Record<TaskOutcome, number>>;
+  /** The tasks that have a next step. */
+  open: OpenTask[];
+  /** The job's name alone does not find it from where the caller is. */
+  shadowed: boolean;
+}
+
+export interface OpenTask extends Status {
+  child: string;
+  name?: string;
+  key?: string;
+  row?: number;
+}
+
+/** Of the tasks that ended well, it reads only those with a worktree: one is kept only while it has work. */
+export function statusOfJobs(call: Call & Core, jobs: JobRow[]): JobStatus[] {
+  const { child: self } = call.actor();
+  const here = projectOf(call.originalDirectory(call.cwd));
+  const owners = JSON.stringify(worktreeOwners(call));
+  const mayBeOpen = "outcome NOT IN ('completed', 'landed', 'unneeded') OR child IN (SELECT value FROM json_each(?))";
+  return jobs.map((job) => {
+    const sql = "SELECT outcome, count(*) AS count FROM job_tasks WHERE job = ? GROUP BY outcome";
+    const counts = call.database.all<{ outcome: TaskOutcome; count: number }>(sql, job.id);
+    const open = tasksWhere(call, `job = ? AND (${mayBeOpen})`, job.id, owners).flatMap(({ child: id, key, row }) => {
+      const child = call.life.store.child(id);
+      const status = child && (!self || child.ancestors.includes(self)) && statusOf(call, child);
+      return status && (status.step || status.outcome === "failed")
+        ? { ...status, child: id, name: child.name, key, row: row ?? undefined }
+        : [];
+    });
+    return {
+      summary: summaryOf(call, job),
+      outcomes: Object.fromEntries(counts.map(({ outcome, count }) => [outcome, count])),
+      open,
+      shadowed: job.project !== here && jobsWhere(call, { name: job.name }).length > 1,
+    };
+  });
+}

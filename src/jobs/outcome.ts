@@ -1,0 +1,100 @@
+// The one answer to "where does this task stand?". Every surface only draws it.
+import { lastRun } from "../features/children.js";
+import {
+  type Entry,
+  entryOf,
+  hasLandedIn,
+  isOpen,
+  landedCommits,
+  shownVerdicts,
+  termsOf,
+  wasKeptOut,
+} from "../landing/index.js";
+import { type ChildRow, type Failure, isLive, printable } from "../lifecycle/index.js";
+import { isLeft, reasonOf, type Task, type TaskOutcome } from "../records.js";
+import type { Stores } from "../store/child-table.js";
+import { worktreeOf, worktreePlanOf } from "../worktrees/index.js";
+import type { TaskRow } from "./tasks.js";
+
+/** What a person does next. A command can take each of these for many tasks at once, but for a higher budget. */
+export type Step = "wait" | "retry" | "raise-budget" | "mend" | "merge";
+
+export interface Status extends Pick<Task, "outcome" | "reason" | "next"> {
+  step?: Step;
+}
+
+const COMMANDS: Partial<Record<Step, (child: string) => string>> = {
+  wait: (child) => `brood wait ${child}`,
+  retry: (child) => `brood retry ${child}`,
+  mend: (child) => `brood merge ${child} --resolve`,
+  merge: (child) => `brood merge ${child}`,
+};
+
+const LONGEST_REASON = 300;
+
+/** Where a child's work stands, from its last run, its verdicts, its entry in the queue and its commits. */
+export function statusOf(stores: Stores, child: ChildRow): Status {
+  const hasLanded = worktreePlanOf(child) !== undefined && landedCommits(stores, child.id).length > 0;
+  const { outcome, reason, step } = progressOf(stores, child);
+  // What has landed stays so. A reason or a step is then about what the child was asked afterwards.
+  const isSettled = hasLanded && (outcome === "unneeded" || !worktreeOf(stores, child.id)?.stage);
+  if (isSettled) return { outcome: "landed" };
+  const next = step && COMMANDS[step]?.(child.id);
+  return {
+    outcome: hasLanded ? "landed" : outcome,
+    ...(reason && { reason: printable(reason).replace(/\s+/g, " ").trim().slice(0, LONGEST_REASON) }),
+    ...(next && { next }),
+    ...(step && { step }),
+  };
+}
+
+/** A task as users see it. */
+export function viewTask(stores: Stores, job: string, { child: id, key = id }: TaskRow): Task {
+  const child = stores.life.child(id);
+  const { step: _, ...status } = statusOf(stores, child);
+  const landed = landedCommits(stores, id);
+  const branch = landed.at(-1)?.branch ?? termsOf(stores, id)?.branch;
+  return {
+    ...{ job, key, title: child.task, child: id, after: [], ...status },
+    ...(branch && { branch }),
+    ...(landed[0] && {
+      commits: landed.map(({ commit }) => commit),
+      files: [...new Set(landed.flatMap(({ files }) => files))],
+    }),
+    verdicts: shownVerdicts(stores, id),
+    ...(child.treeUsage && { usage: { ...child.treeUsage } }),
+  };
+}
+
+type Progress = { outcome: TaskOutcome; reason?: string; step?: Step };
+
+function progressOf(stores: Stores, child: ChildRow): Progress {
+  const run = lastRun(stores.life, child);
+  if (isLive(child.state))
+    return { outcome: child.run === 1 && !run?.generation ? "waiting" : "working", step: "wait" };
+  const hasWork = worktreeOf(stores, child.id)?.stage !== undefined;
+  const entry = worktreePlanOf(child) && entryOf(stores, child.id);
+  if (isOpen(entry)) return { outcome: "working", step: "wait" };
+
+  const { merge } = entry ?? {};
+  const isOfLastRun = entry?.run === child.run;
+  const ending = hasLandedIn(stores, child.id, child.run) ? undefined : run?.outcome;
+  // A merge that was asked after the run ended has the last word. One that the run's own end stopped does not.
+  if (merge && isLeft(merge) && isOfLastRun && (entry.address || ending?.state === "completed" || !ending))
+    return { outcome: "failed", reason: reasonOf(merge), step: hasWork ? stepAfter(entry) : undefined };
+  if (ending?.state === "failed") return afterFailure(stores, child.id, ending.error, hasWork);
+  if (ending?.state === "cancelled") return { outcome: "cancelled", step: "retry" };
+  if (merge?.state === "unchanged" && isOfLastRun) return { outcome: "unneeded", reason: "It changed nothing." };
+  return { outcome: "completed", step: hasWork ? stepAfter(entry) : undefined };
+}
+
+/** Work that the author could put right is never sent to the same merge again. */
+function stepAfter(entry: Entry | undefined): Step {
+  return entry?.fault !== undefined || entry?.merge?.state === "held" ? "mend" : "merge";
+}
+
+function afterFailure(stores: Stores, child: string, error: Failure, hasWork: boolean): Progress {
+  if (error.kind === "budget") return { outcome: "failed", reason: error.message, step: "raise-budget" };
+  const step = hasWork && termsOf(stores, child) && wasKeptOut(stores, child) ? "mend" : "retry";
+  return { outcome: "failed", reason: error.message, step };
+}

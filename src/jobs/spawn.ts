@@ -1,0 +1,42 @@
+import { type Call, type Core, optionsOf, type Placed, type Planned } from "../features/feature.js";
+import { askedTerms } from "../landing/index.js";
+import { type Spec, spawn } from "../lifecycle/index.js";
+import { Git } from "../system/git.js";
+import { requireFreeBranches, worktreePlanOf } from "../worktrees/index.js";
+import { digestOf, jobsWhere, openJob } from "./jobs.js";
+import { keyOf } from "./keys.js";
+import { placeTask } from "./place.js";
+import { taskWithDigest } from "./tasks.js";
+
+/** Stores a planned child. In a job, its key may turn out to have one already. */
+export async function placeChild(
+  call: Call & Core,
+  plan: () => Planned,
+  request: { job?: string; key?: string },
+): Promise<Placed> {
+  const { spec } = plan().child;
+  const taken = worktreePlanOf({ spec })?.branch === undefined ? [] : await takenBranches(call, spec);
+  const planned = plan();
+  const { child, prompt, by, notes } = planned;
+  if (request.job === undefined) {
+    requireFreeBranches(call, [spec], taken);
+    return { prompted: spawn(call.life, child, prompt, by), notes };
+  }
+  const { project } = optionsOf<{ project: string }>({ spec });
+  const key =
+    request.key === undefined
+      ? { digest: digestOf(spec.agent, prompt.text, child.parent?.id) }
+      : keyOf(request.key, child.parent);
+  const [job] = jobsWhere(call, { name: request.job, project });
+  if (!job || !taskWithDigest(call, job, key.digest)) requireFreeBranches(call, [spec], taken);
+  return placeTask(call, openJob(call, request.job, project), key, planned);
+}
+
+/** The names that a planned child's branch may not have, each with the reason. */
+export async function takenBranches({ env = process.env }: Call, spec: Spec): Promise<[string, string][]> {
+  const { repository } = worktreePlanOf({ spec }) ?? {};
+  const existing = repository ? await Git.ofRepository(repository, env).branches() : [];
+  const target = askedTerms({ spec })?.branch;
+  const taken = existing.map((name): [string, string] => [name, "exists already"]);
+  return target ? [[target, "is the one to land on"], ...taken] : taken;
+}

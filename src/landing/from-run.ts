@@ -1,0 +1,92 @@
+// The attempt with which a run ends, so that its one report tells of its verdicts and of its merge.
+import type { Core } from "../features/feature.js";
+import {
+  abortable,
+  addressOf,
+  decide,
+  fail,
+  type LastStep,
+  promptAgain,
+  type Run,
+  record,
+} from "../lifecycle/index.js";
+import { leaveAtEnd, type Worktree, worktreeOf } from "../worktrees/index.js";
+import { attemptEnded, carryOut, STOP_LIMIT, stopAttempt } from "./attempts.js";
+import type { Attempt } from "./gate.js";
+import { mergeGate } from "./gates/merge.js";
+import { closeEntry } from "./merge-record.js";
+import { type Author, GATES, runPipeline } from "./pipeline.js";
+import { entryOf, isOpen, updateEntry } from "./queue/entries.js";
+import { keepFirstAnswer } from "./queue/message.js";
+
+declare module "../lifecycle/store.js" {
+  interface RunRow {
+    /** The generation whose result has been through the gates. */
+    judged?: number;
+  }
+}
+
+/** Of an objection's evidence, this much fits in a failure's message. */
+const SHOWN_DETAILS = 1500;
+
+/** What has to come before the run may complete, if anything. */
+export function judgeBeforeCompletion(core: Core, run: Run): LastStep | undefined {
+  const { child, row, scope } = run;
+  const earlier = attemptEnded(core, child.id, scope.signal);
+  if (earlier || row.judged === row.generation) return earlier;
+  const attempt = { core, child: child.id, env: run.env ?? process.env, scope, run };
+  return GATES.some((gate) => gate.termsOf(attempt) !== undefined) ? () => judge(core, run) : undefined;
+}
+
+/** A run that was waiting for the queue when the supervisor died waits on. A new run takes its work out of the queue. */
+export function noteRunStarted(core: Core, run: Run, takenUp: boolean): void {
+  const { id } = run.child;
+  const worktree = worktreeOf(core, id);
+  if (!worktree) return;
+  if (worktree.stage) run.report({ worktree: { path: worktree.path, branch: worktree.branch } });
+  if (takenUp) takeUp(core, run, worktree);
+  else stopAttempt(core, id, "it went back to work before that landed; merge it again afterwards");
+}
+
+function takeUp(core: Core, run: Run, worktree: Worktree): void {
+  const { id } = run.child;
+  const entry = entryOf(core, id);
+  // A run that is taken up may open no session, which is where it would otherwise enter its worktree.
+  if (worktree.disposable || worktree.landed || isOpen(entry)) leaveAtEnd(core, run, worktree);
+  if (entry?.state === "queued" || entry?.state === "answered") void Promise.allSettled([judge(core, run)]);
+  else if (isOpen(entry)) updateEntry(core, id, { state: "closed" });
+}
+
+function judge(core: Core, run: Run): Promise<void> {
+  const { id } = run.child;
+  const attempt: Attempt = { core, child: id, env: run.env ?? process.env, scope: run.scope.nest(), run };
+  if (run.row.outcome) attempt.scope.abort();
+  const done = carryOut(attempt, async () => {
+    try {
+      if (await runPipeline(attempt, authorOf(attempt, run))) run.save({ judged: run.row.generation });
+    } finally {
+      closeEntry(core, id);
+    }
+  });
+  run.scope.defer(() => Promise.allSettled([done]), STOP_LIMIT);
+  return abortable(done, run.scope.signal);
+}
+
+function authorOf(attempt: Attempt, run: Run): Author {
+  const { life } = attempt.core;
+  return {
+    mayMend: true,
+    isBusy: () => life.store.inbox(addressOf(run.child.id)).length > 0,
+    // The run holds a slot, so there is capacity.
+    schedule: (gate) => gate(),
+    ask(prompt) {
+      keepFirstAnswer(life, run, run.row, mergeGate.termsOf(attempt) !== undefined);
+      promptAgain(life, run, prompt);
+    },
+    keepOut({ failure }, { summary, details }) {
+      if (!failure) return;
+      record(life, run, { kind: "notice", text: `${summary}\n${details}` });
+      decide(life, run, { state: "failed", error: fail(failure, `${summary} ${details.slice(-SHOWN_DETAILS)}`) });
+    },
+  };
+}

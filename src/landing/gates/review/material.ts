@@ -1,0 +1,99 @@
+// The files and the diff that a reviewer is given. The author's own files, index and branch are not touched.
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { checkoutOf } from "../../../config/project.js";
+import { lastRun } from "../../../features/children.js";
+import { type Environment, fail, messageOf, type Run, RunFailure } from "../../../lifecycle/index.js";
+import type { Stores } from "../../../store/child-table.js";
+import { fields, Git, gitFailure } from "../../../system/git.js";
+import { type Change, snapshot, worktreeOf } from "../../../worktrees/index.js";
+import type { Attempt } from "../../gate.js";
+import { excerptOf, WHOLE_DIFF } from "./excerpt.js";
+
+interface Material {
+  /** A commit of the files to judge, which no branch holds. */
+  files: string;
+  /** The list of changed files, and then as much of the patch as a prompt takes. */
+  diff: string;
+}
+
+declare module "../../../lifecycle/store.js" {
+  interface RunRow {
+    /** With a reviewer and no worktree of its own: a commit of the files before the work that is to be approved. */
+    filesBefore?: string;
+  }
+}
+
+/** Gives nothing outside git. If the diff has to be cut, the whole of it is among the reviewer's files. */
+export async function materialOf(
+  { core, child, env, scope }: Attempt,
+  change: Change | undefined,
+): Promise<Material | undefined> {
+  const { life } = core;
+  const { cwd } = life.child(child).spec;
+  const worktree = worktreeOf(core, child);
+  // Outside the worktree, git does not read the attributes with which a child could hide a file from the diff.
+  const git = worktree ? Git.ofRepository(worktree.repository, env, scope.signal) : Git.in(cwd, env, scope.signal);
+  const files = worktree
+    ? await (change ? git.scratchCommit(change.tree, change.head) : Git.in(cwd, env).run(["rev-parse", "HEAD"]))
+    : await commitOfCheckout(cwd, env, scope.signal);
+  if (!files) return undefined;
+  // With no commit to begin from, as in a repository that the author made, all of it is new.
+  const base = worktree
+    ? (change?.base ?? files)
+    : (lastRun(life, life.child(child))?.filesBefore ?? (await git.run(["mktree"])));
+
+  const [stat, patch] = await Promise.all([git.diff(base, files, "--stat=200"), git.diff(base, files, "--patch")]);
+  const { text, isCut } = excerptOf(stat, patch);
+  return { diff: text, files: isCut ? await withFile(git, files, WHOLE_DIFF, `${patch}\n`) : files };
+}
+
+/** Notes how a checkout that others share stands before the run's first turn. */
+export async function markStart(stores: Stores, run: Run): Promise<void> {
+  const { life } = stores;
+  const { child, number, generation, filesBefore } = run.row;
+  if (generation > 0 || filesBefore || worktreeOf(stores, child)) return;
+  const [{ cwd }, env] = [life.child(child).spec, run.env ?? process.env];
+  // What a run that did not complete has left is not approved yet, so the diff still begins before it.
+  const last = life.store.run(child, number - 1);
+  const unapproved = last?.outcome?.state === "completed" ? undefined : last?.filesBefore;
+  try {
+    const now = await commitOfCheckout(cwd, env, run.scope.signal);
+    run.save({ filesBefore: (now && unapproved && (await Git.in(cwd, env).commitAt(unapproved))) || now });
+  } catch (error) {
+    const hint = "Put that right, then send a follow-up.";
+    throw new RunFailure(fail("review", `Its files cannot be read for a review: ${messageOf(error)}`, hint));
+  }
+}
+
+/** A commit of a checkout's files. Nothing if there is no checkout or no commit, or if git ignores the directory. */
+async function commitOfCheckout(cwd: string, env: Environment, signal: AbortSignal): Promise<string | undefined> {
+  if (!checkoutOf(cwd)) return undefined;
+  const git = Git.in(cwd, env, signal);
+  const query = ["rev-parse", "--show-toplevel", "--show-prefix", "--quiet", "--verify", "HEAD"];
+  const answer = await git.attempt(query);
+  if (answer.code === 1 || answer.stderr.includes("not a git repository")) return undefined;
+  if (answer.code !== 0) throw gitFailure(query, answer);
+  const [top = "", prefix, head = ""] = answer.stdout.split("\n");
+  const atTop = Git.in(top, env, signal);
+  if (prefix && (await atTop.ask(["check-ignore", "--quiet", `./${prefix.slice(0, -1)}`])) !== undefined)
+    return undefined;
+  // Git may run in the author's sandbox, to which the git directory is closed.
+  const folder = await mkdtemp(join(tmpdir(), "brood-index-"));
+  try {
+    return await snapshot(top, atTop, { folder, use: (tree) => git.scratchCommit(tree, head) });
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+/** A commit on that one, with one more file at its top. */
+async function withFile(git: Git, commit: string, name: string, content: string): Promise<string> {
+  const blob = await git.run(["hash-object", "-w", "--stdin"], content);
+  const entries = fields(await git.run(["ls-tree", "-z", "--full-tree", commit])).filter(
+    (entry) => !entry.endsWith(`\t${name}`),
+  );
+  const tree = await git.run(["mktree", "-z"], [...entries, `100644 blob ${blob}\t${name}`, ""].join("\0"));
+  return git.scratchCommit(tree, commit);
+}

@@ -1,0 +1,57 @@
+import { emit } from "../features/events/index.js";
+import { isWithin, type Lifecycle } from "../lifecycle/index.js";
+import type { Merge, MergeResult } from "../records.js";
+import type { Stores } from "../store/child-table.js";
+import { worktreeOf } from "../worktrees/index.js";
+import type { Gate, Objection } from "./gate.js";
+import { landedCommits } from "./queue/commits.js";
+import { entryOf, isOpen, updateEntry } from "./queue/entries.js";
+
+/** The part of a Merge that says whose work it is about, and which branch. */
+export function mergeOf(
+  life: Lifecycle,
+  child: string,
+  { branch, dryRun }: { branch?: string; dryRun?: boolean },
+): Omit<Merge, keyof MergeResult> {
+  const name = life.store.child(child)?.name;
+  return { child, ...(name && { name }), ...(branch && { branch }), ...(dryRun && { dryRun }) };
+}
+
+export function heldBy({ name }: Gate, { summary, details }: Objection): MergeResult {
+  return { state: "held", gate: name, reason: summary, output: details };
+}
+
+export function withWarnings(merge: Merge, warnings: string[]): Merge {
+  return warnings.length > 0 ? { ...merge, warnings: [...(merge.warnings ?? []), ...warnings] } : merge;
+}
+
+/** Ends a child's place in the queue with this result, or else with the one that the queue gave, and tells of it. */
+export function closeEntry(stores: Stores, child: string, result?: Merge): void {
+  const entry = entryOf(stores, child);
+  if (!isOpen(entry)) return;
+  const merge = result ?? entry?.merge;
+  updateEntry(stores, child, { state: "closed", merge });
+  if (merge) recordMerge(stores, merge);
+}
+
+/** Puts a result on the reports that name the worktree, in its place if that is gone, and emits the event. */
+export function recordMerge(stores: Stores, result: Merge): void {
+  const { life } = stores;
+  const owner = life.child(result.child);
+  const { path, stage } = worktreeOf(stores, owner.id) ?? {};
+  // Work that has landed stays so, though a later run has nothing to add.
+  const merge = (result.state === "unchanged" && landedCommits(stores, owner.id).at(-1)) || result;
+  const isGone = result.state === "merged" || !stage;
+  // A child below the owner names the worktree too, if it was the one to make it again.
+  const family = life.store.children({ root: owner.root }).filter((child) => isWithin(child, owner.id));
+  for (const { id, run: last } of family) {
+    for (let number = 1; number <= last; number++) {
+      const live = number === last ? life.live.get(id) : undefined;
+      const run = live?.row ?? life.store.run(id, number);
+      if (!run?.extras?.worktree || run.extras.worktree.path !== path) continue;
+      const worktree = isGone && !live ? undefined : run.extras.worktree;
+      life.store.saveRun(Object.assign(run, { extras: { ...run.extras, worktree, merge } }));
+    }
+  }
+  emit(life, owner.id, { type: "merge", merge: result });
+}

@@ -1,0 +1,133 @@
+// What `brood merge`, the library and the dashboard ask for.
+import pMap from "p-map";
+import type { Call, Core } from "../features/feature.js";
+import { requireCommand } from "../features/permissions/index.js";
+import { BroodError, type ChildRow, isLive, messageOf } from "../lifecycle/index.js";
+import type { Merge, MergeResult } from "../records.js";
+import { Git } from "../system/git.js";
+import { occupants, relocate, requireBranchName, sourceOf, type Worktree, worktreeOf } from "../worktrees/index.js";
+import { dryRun } from "./dry-run.js";
+import { mergeOf } from "./merge-record.js";
+import { requestedMerge, requestMerge } from "./on-request.js";
+import { wasKeptOut } from "./pipeline.js";
+import { landedCommits } from "./queue/commits.js";
+import { entryOf, isOpen, openEntry, type Terms, termsOf } from "./queue/entries.js";
+
+export interface MergeRequest {
+  into?: string;
+  /** An empty one overrides the setting. */
+  check?: string;
+  message?: string;
+  resolve?: boolean;
+  force?: boolean;
+  dryRun?: boolean;
+}
+
+/** Git is asked about this many children at once. */
+const WIDTH = 16;
+
+/**
+ * Puts the children's work in the queue, all in one step, and gives what will come of each, in order. One that is not
+ * `named` is skipped unless it completed, but is later merged on these terms too.
+ */
+export async function mergeChildren(
+  call: Call & Core,
+  children: ChildRow[],
+  named: ReadonlySet<string>,
+  request: MergeRequest,
+): Promise<(Merge | Promise<Merge>)[]> {
+  const { life, env = process.env } = call;
+  const { into, check, resolve, force } = request;
+  const { address, child: agent } = call.actor();
+  if (force && agent) throw new BroodError("refused", "Only a person overrules a gate, never an agent.");
+  if (into !== undefined) requireBranchName(into);
+  if (check) await requireCommand(call, check);
+
+  const findBranch = branchFinder(call);
+  const planned = await pMap(
+    children,
+    async ({ id }) => ({ child: id, terms: await termsFor(call, id, request, findBranch).catch(messageOf) }),
+    { concurrency: WIDTH },
+  );
+  const trials: { child: string; terms: Terms }[] = [];
+  const results = planned.map(({ child, terms }): Merge | Promise<Merge> | undefined => {
+    const heading = mergeOf(life, child, { ...request, branch: typeof terms === "object" ? terms.branch : into });
+    const answer = (result: MergeResult): Merge => ({ ...heading, ...result });
+    const first = request.dryRun ? undefined : requestedMerge(call, child);
+    const skipped = first || named.has(child) ? undefined : whySkipped(call, life.child(child), request);
+    if (skipped && typeof terms === "object" && !request.dryRun) rememberTerms(call, child, terms);
+    if (skipped) return answer({ state: "skipped", reason: skipped });
+    if (terms === undefined) return answer({ state: "unchanged" });
+    if (typeof terms === "string") return answer({ state: "refused", reason: terms });
+    const reason = first ? whyNotJoined(termsOf(call, child), terms) : whyOccupied(call, child);
+    if (reason) return answer({ state: "refused", reason });
+    if (request.dryRun) return void trials.push({ child, terms });
+    return first ?? requestMerge(call, { child, terms, address, resolve, force }, env);
+  });
+  const tried = await dryRun(call, trials, env, force);
+  return results.map((result, at) => result ?? (tried.get(children[at]?.id ?? "") as Merge));
+}
+
+/** What is not given now is as it was last asked for, or else the branch that the child began on and the setting. */
+async function termsFor(
+  call: Call & Core,
+  child: string,
+  { into, check, message }: MergeRequest,
+  findBranch: (worktree: Worktree, preferred: string | undefined) => Promise<string>,
+): Promise<Terms | undefined> {
+  const { env = process.env } = call;
+  const stored = worktreeOf(call, child);
+  if (!stored) return undefined;
+  const worktree = await relocate(call, stored, call.cwd, env);
+  const earlier = termsOf(call, child);
+  const given = into ?? (earlier?.named ? earlier.branch : undefined);
+  return {
+    branch: given ?? (await findBranch(worktree, earlier?.branch ?? worktree.beganOn)),
+    named: given !== undefined,
+    check: check ?? earlier?.check ?? call.settings(`${sourceOf(call, worktree)}/${worktree.folder}`, env).merge.check,
+    message: message ?? earlier?.message,
+  };
+}
+
+/** Finds the preferred branch if that is still there, or else the one that the source is on. Git is asked once for each. */
+function branchFinder(call: Call & Core): (worktree: Worktree, preferred: string | undefined) => Promise<string> {
+  const found = new Map<string, Promise<string>>();
+  async function find(top: string, preferred: string | undefined): Promise<string> {
+    const git = Git.in(top, call.env ?? process.env);
+    const branch = preferred && (await git.tipOf(preferred)) ? preferred : await git.currentBranch();
+    if (branch) return branch;
+    throw new Error(`${top} is on no branch, so the work could be lost; finish the rebase, or switch to one`);
+  }
+  return (worktree, preferred) => {
+    const top = sourceOf(call, worktree);
+    const key = JSON.stringify([top, preferred]);
+    return found.get(key) ?? (found.set(key, find(top, preferred)).get(key) as Promise<string>);
+  };
+}
+
+function whySkipped(core: Core, { id, state }: ChildRow, { resolve, force }: MergeRequest): string | undefined {
+  if (state === "completed") return undefined;
+  if (!isLive(state) && !worktreeOf(core, id)?.stage && landedCommits(core, id).length > 0) return undefined;
+  if ((resolve || force) && wasKeptOut(core, id)) return undefined;
+  return isLive(state) ? "it is still live" : state === "failed" ? "it failed" : "it was cancelled";
+}
+
+/** Terms that a child was started with, or is being merged on, stay as they are while it is at work. */
+function rememberTerms(core: Core, child: string, terms: Terms): void {
+  const entry = entryOf(core, child);
+  if (isOpen(entry) || (core.life.live.has(child) && termsOf(core, child))) return;
+  openEntry(core, { ...entry, child, terms, state: "closed" });
+}
+
+/** A second caller joins a merge that is under way, if that does what it asks. */
+function whyNotJoined(first: Terms | undefined, second: Terms): string | undefined {
+  const serves = first?.branch === second.branch && (first.check === second.check || !second.check);
+  return serves ? undefined : `it is already in the queue for ${first?.branch}, on other terms; wait for that`;
+}
+
+function whyOccupied(core: Core, child: string): string | undefined {
+  const worktree = worktreeOf(core, child);
+  const live = worktree && occupants(core, worktree)[0]?.child.id;
+  if (!live) return undefined;
+  return `${live === child ? "it is still live" : `${live} is still live in its worktree`}; wait for it, or cancel it`;
+}

@@ -1,0 +1,150 @@
+// Law 8. Only what was judged lands.
+import { lastRun } from "../features/children.js";
+import { defuse } from "../lifecycle/index.js";
+import type { Stores } from "../store/child-table.js";
+import { type Change, changeIn, worktreeOf } from "../worktrees/index.js";
+import type { Attempt, Finding, Gate, Objection } from "./gate.js";
+import { checkGate } from "./gates/check.js";
+import { mergeGate } from "./gates/merge.js";
+import { reviewGate } from "./gates/review/index.js";
+import { schemaGate } from "./gates/schema.js";
+import { landedCommits } from "./queue/commits.js";
+import { queuedChange } from "./queue/entries.js";
+import {
+  isAskedSince,
+  latestVerdict,
+  objectionsInARow,
+  type StoredVerdict,
+  saveVerdict,
+  verdictsOf,
+} from "./verdicts.js";
+
+/** The cheapest comes first. The last is the branch's own check, and to pass that is to land. */
+export const GATES = [schemaGate, checkGate, reviewGate, mergeGate] as const;
+
+/** The side of an attempt that depends on who began it: the author's run, or a request to merge. */
+export interface Author {
+  /** Whether an objection may be handed to the author at all. */
+  mayMend: boolean;
+  /** A person has overruled the child's own gates. */
+  isForced?: boolean;
+  /** Whether the author has more to do first, so that the work goes no further for now. */
+  isBusy(): boolean;
+  /** Runs one of the child's own gates, when there is capacity for it. */
+  schedule(judge: () => Promise<Finding>): Promise<Finding>;
+  /** Gives the author its next turn. */
+  ask(prompt: string, gate: Gate, objection: Objection): void | Promise<void>;
+  /** A gate still objects, and the author will not be asked. */
+  keepOut(gate: Gate, objection: Objection): void;
+}
+
+/**
+ * Takes the child's change once, and puts it to each gate in turn. The first objection becomes the author's next turn,
+ * after which the new change starts from the top. Resolves with whether nothing is left to do for this change.
+ */
+export async function runPipeline(attempt: Attempt, author: Author): Promise<boolean> {
+  const { core, child, scope } = attempt;
+  // A change that was in the queue when the supervisor died has passed every other gate.
+  const queued = queuedChange(core, child);
+  const change = queued ?? (await changeToJudge(attempt));
+
+  for (const gate of queued ? [mergeGate] : gatesFor(attempt, change)) {
+    if (!queued && (scope.signal.aborted || author.isBusy())) return false;
+    const finding = gate === mergeGate ? await land(attempt, change) : await findingOf(attempt, author, gate, change);
+    if (finding?.state === "held") break;
+    if (!finding) continue;
+    const about = { gate: gate.name, terms: gate.termsOf(attempt) ?? "", tree: treeOf(attempt, change) };
+    const verdict = { ...about, run: core.life.child(child).run };
+    if (finding.state === "failed") return object(attempt, author, gate, { ...verdict, ...finding });
+    saveVerdict(core, child, { ...verdict, ...finding });
+  }
+  return true;
+}
+
+/** What one of the child's own gates finds. Nothing, if the change has its pass already or the gate does not apply. */
+async function findingOf(
+  attempt: Attempt,
+  author: Author,
+  gate: Gate,
+  change: Change | undefined,
+): Promise<Finding | { state: "overruled"; summary: string } | undefined> {
+  if (gate.termsOf(attempt) === undefined) {
+    const hasObjected = latestVerdict(attempt.core, attempt.child, gate.name)?.state === "failed";
+    return hasObjected ? { state: "overruled", summary: "The task was given again without this gate." } : undefined;
+  }
+  const stored = standingVerdict(attempt, gate, change);
+  const objection = objectionIn(stored);
+  if (stored && !objection && (!gate.isAlwaysRun || !attempt.run)) return undefined;
+  if (author.isForced) return { state: "overruled", summary: "A person merged the work with --force." };
+  // An objection stands until the author has had a turn to answer it, so asking again does not wear a gate down.
+  return objection && !attempt.run ? objection : author.schedule(() => gate.judge(attempt, change));
+}
+
+async function land(attempt: Attempt, change: Change | undefined): Promise<Finding | undefined> {
+  return mergeGate.termsOf(attempt) === undefined ? undefined : mergeGate.judge(attempt, change);
+}
+
+/** The gate's latest verdict, if that is of this change on these terms, and no later prompt has voided a pass. */
+export function standingVerdict(attempt: Attempt, gate: Gate, change: Change | undefined): StoredVerdict | undefined {
+  const { core, child } = attempt;
+  const verdict = latestVerdict(core, child, gate.name);
+  if (verdict?.tree !== treeOf(attempt, change) || verdict.terms !== gate.termsOf(attempt)) return undefined;
+  return verdict.state !== "failed" && isAskedSince(core, child, verdict) ? undefined : verdict;
+}
+
+/** Whether the child's last run failed because a gate still objected to its work. */
+export function wasKeptOut(stores: Stores, child: string): boolean {
+  const { outcome, number } = lastRun(stores.life, stores.life.child(child)) ?? {};
+  const last = verdictsOf(stores, child).at(-1);
+  const gate = GATES.find(({ name }) => name === last?.gate);
+  return (
+    outcome?.state === "failed" &&
+    outcome.error.kind === gate?.failure &&
+    last?.state === "failed" &&
+    last.run === number
+  );
+}
+
+export function objectionIn(verdict: StoredVerdict | undefined): Objection | undefined {
+  const { state, summary = "", details = "" } = verdict ?? {};
+  return state === "failed" ? { state, summary, details } : undefined;
+}
+
+/** Stores an objection, and hands it to the author if the gate has a try left. Only objections use up tries. */
+async function object(
+  attempt: Attempt,
+  author: Author,
+  gate: Gate,
+  objection: Omit<StoredVerdict, "position"> & Objection,
+): Promise<boolean> {
+  const { core, child, scope, run } = attempt;
+  const hasTry = !run || objectionsInARow(core, child, gate.name, objection.run) + 1 < gate.tries(attempt);
+  const order = author.mayMend && hasTry && !scope.signal.aborted ? await gate.order(attempt) : undefined;
+  if (order === undefined || scope.signal.aborted) {
+    saveVerdict(core, child, objection);
+    author.keepOut(gate, objection);
+    return true;
+  }
+  // An objection that begins a run is the first of that run.
+  saveVerdict(core, child, { ...objection, run: run ? objection.run : objection.run + 1 });
+  const prompt = [objection.summary, defuse(objection.details), order].filter(Boolean).join("\n\n");
+  await author.ask(prompt, gate, objection);
+  return false;
+}
+
+async function changeToJudge({ core, child, env }: Attempt): Promise<Change | undefined> {
+  const worktree = worktreeOf(core, child);
+  return worktree && changeIn(core, worktree, env);
+}
+
+/** With no change, there is nothing to judge for a request to merge, nor in a landed child's answer to a question. */
+function gatesFor({ core, child, run }: Attempt, change: Change | undefined): readonly Gate[] {
+  if (change) return GATES;
+  if (!run) return [mergeGate];
+  return landedCommits(core, child).length > 0 ? GATES.filter(({ isAlwaysRun }) => isAlwaysRun) : GATES;
+}
+
+function treeOf({ core: { life }, child }: Attempt, change: Change | undefined): string {
+  const run = lastRun(life, life.child(child));
+  return change?.tree ?? `${run?.number}.${run?.generation}`;
+}

@@ -1,0 +1,59 @@
+import { z } from "zod";
+import type { Verdict } from "../records.js";
+import { prunedWithChild, type Stores } from "../store/child-table.js";
+
+/** Rows are only ever added. The latest of each gate is the one that counts. */
+export const VERDICTS_TABLE = `
+  CREATE TABLE verdicts (child TEXT NOT NULL, gate TEXT NOT NULL, body TEXT NOT NULL);
+  CREATE INDEX verdicts_by_child ON verdicts (child, gate);
+  ${prunedWithChild("verdicts")}`;
+
+export interface StoredVerdict extends Omit<Verdict, "detail"> {
+  /** The change's tree. Where there is no change, the run and the generation of the last turn stand in for it. */
+  tree: string;
+  terms: string;
+  /** The run that answers for the verdict, and where the child's transcript stood. */
+  run: number;
+  position: number;
+  summary?: string;
+  details?: string;
+}
+
+const SHAPE = z.object({ gate: z.string(), state: z.enum(["passed", "failed", "overruled"]), position: z.int() });
+
+export function saveVerdict({ life, database }: Stores, child: string, verdict: Omit<StoredVerdict, "position">): void {
+  const body = JSON.stringify({ ...verdict, position: life.store.lastPosition(child) });
+  database.write("INSERT INTO verdicts VALUES (?, ?, ?)", child, verdict.gate, body);
+}
+
+/** Oldest first. */
+export function verdictsOf({ database }: Stores, child: string): StoredVerdict[] {
+  const stored = database.bodies<StoredVerdict>("verdicts WHERE child = ? ORDER BY rowid", child);
+  return stored.filter((verdict) => SHAPE.safeParse(verdict).success);
+}
+
+export function latestVerdict(stores: Stores, child: string, gate: string): StoredVerdict | undefined {
+  return verdictsOf(stores, child).findLast((verdict) => verdict.gate === gate);
+}
+
+/** The latest of each gate, as users see them. */
+export function shownVerdicts(stores: Stores, child: string): Verdict[] {
+  const latest = new Map(verdictsOf(stores, child).map((verdict) => [verdict.gate, verdict]));
+  return [...latest.values()].map(({ gate, state, summary, details }) => {
+    const detail = [summary, details].filter(Boolean).join("\n");
+    return { gate, state, ...(detail && { detail }) };
+  });
+}
+
+/** How often a gate has objected in that run since it last let the work pass. */
+export function objectionsInARow(stores: Stores, child: string, gate: string, run: number): number {
+  const ofRun = verdictsOf(stores, child).filter((verdict) => verdict.gate === gate && verdict.run === run);
+  return ofRun.length - 1 - ofRun.findLastIndex(({ state }) => state !== "failed");
+}
+
+/** Whether the child has been asked for more since a verdict. The same work may not do for that. */
+export function isAskedSince({ database }: Stores, child: string, { position }: StoredVerdict): boolean {
+  const sql = `SELECT 1 FROM messages WHERE child = ? AND position > ? AND kind = 'prompt'
+               AND CASE WHEN json_valid(data) THEN coalesce(data ->> '$.automatic', data ->> '$.from') END IS NULL`;
+  return database.get(sql, child, position) !== undefined;
+}

@@ -1,0 +1,101 @@
+import { z } from "zod";
+import { name, variables } from "../../config/values.js";
+import { id } from "../../features/feature.js";
+import {
+  childrenOf,
+  findJob,
+  type JobStatus,
+  jobsWhere,
+  mapInput,
+  type OpenTask,
+  retry as retryChildren,
+  startMap,
+  statusOf,
+  statusOfJobs,
+  summaryOf,
+  taskOf,
+  viewTask,
+} from "../../jobs/index.js";
+import { BroodError, cancelTrees } from "../../lifecycle/index.js";
+import type { Child, Job, Task } from "../../records.js";
+import { method } from "../call.js";
+
+/** With `cwd`, only a job of that directory's project is meant. */
+const ofJob = z.strictObject({ job: name, cwd: z.string().optional() });
+
+export const map = method({ input: mapInput, access: "tree", handle: startMap });
+
+/** Oldest first. */
+export const jobs = method({
+  input: z.strictObject({}),
+  access: { only: "person", act: "lists the jobs" },
+  route: "read",
+  handle: (call): Job[] => jobsWhere(call).map((each) => summaryOf(call, each)),
+});
+
+/** What is left to do in that job, or in each. */
+export const jobStatus = method({
+  input: ofJob.partial(),
+  access: "tree",
+  handle(call, request): JobStatus[] {
+    if (request.job !== undefined) return statusOfJobs(call, [findJob(call, request.job, request.cwd)]);
+    if (call.actor().child) throw new BroodError("refused", "Only a person lists the jobs, never an agent.");
+    return statusOfJobs(call, jobsWhere(call));
+  },
+});
+
+/** Where the work of each of these children stands, whether or not it is in a job. */
+export const taskStatus = method({
+  input: z.strictObject({ ids: z.array(id) }),
+  access: "tree",
+  handle: (call, { ids }): OpenTask[] =>
+    ids
+      .map((each) => call.find(each))
+      .map((child) => ({ ...statusOf(call, child), child: child.id, name: child.name, key: taskOf(call, child)?.key })),
+});
+
+/** The job's own children, without their descendants. */
+export const job = method({
+  input: ofJob,
+  access: "tree",
+  route: "read",
+  handle(call, request): { summary: Job; children: Child[] } {
+    const found = findJob(call, request.job, request.cwd);
+    return { summary: summaryOf(call, found), children: childrenOf(call, found).map((child) => call.view(child.id)) };
+  },
+});
+
+export const jobTasks = method({
+  input: ofJob,
+  access: "tree",
+  handle(call, request): Task[] {
+    const tasks = childrenOf(call, findJob(call, request.job, request.cwd)).flatMap(
+      (child) => taskOf(call, child) ?? [],
+    );
+    return tasks.map((task) => viewTask(call, request.job, task));
+  },
+});
+
+/** Cancels a job's children, or `only` those ids, with their descendants, all at once. Gives those that ended. */
+export const cancelJob = method({
+  input: ofJob.extend({ only: z.array(id).optional() }),
+  access: "tree",
+  route: "act",
+  async handle(call, request): Promise<Child[]> {
+    const all = childrenOf(call, findJob(call, request.job, request.cwd)).map((child) => child.id);
+    const ids = all.filter((each) => request.only?.includes(each) ?? true);
+    return (await cancelTrees(call.life, ids)).map(({ child }) => call.view(child.id));
+  },
+});
+
+export const retry = method({
+  input: ofJob
+    .partial()
+    .extend({ ids: z.array(id).default([]), agent: z.string().min(1).optional(), env: variables.optional() }),
+  access: { only: "descendants", act: "retry" },
+  route: "act",
+  handle(call, request): Promise<Child[]> {
+    const ofTheJob = request.job === undefined ? [] : childrenOf(call, findJob(call, request.job, request.cwd));
+    return retryChildren(call, [...request.ids.map((each) => call.find(each)), ...ofTheJob], request.agent);
+  },
+});

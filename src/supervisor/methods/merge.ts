@@ -1,0 +1,62 @@
+import { z } from "zod";
+import { name } from "../../config/values.js";
+import { id, text } from "../../features/feature.js";
+import { childrenOf, findJob, trackTask } from "../../jobs/index.js";
+import { mergeChildren, mergeQueue } from "../../landing/index.js";
+import type { Merge } from "../../records.js";
+import { diff as diffOf, relocate, requireWorktree } from "../../worktrees/index.js";
+import { method } from "../call.js";
+
+/** Gives a record for each child, in order. The merges go on if the caller leaves. */
+export const merge = method({
+  input: z.strictObject({
+    ids: z.array(id).default([]),
+    job: name.optional(),
+    /** Where to look for the job first, if not where the caller is. */
+    cwd: z.string().optional(),
+    check: z.string().optional(),
+    resolve: z.boolean().optional(),
+    force: z.boolean().optional(),
+    into: z.string().optional(),
+    dryRun: z.boolean().optional(),
+    message: text.optional(),
+  }),
+  access: { only: "descendants", act: "merge" },
+  route: "act",
+  async handle(call, { ids, job, cwd, ...request }): Promise<Merge[]> {
+    // Nothing is merged unless each child that is named has a worktree of its own.
+    const named = new Set(ids.map((each) => requireWorktree(call, call.find(each).id).owner));
+    const ofJob = job === undefined ? [] : childrenOf(call, findJob(call, job, cwd)).map((child) => child.id);
+    const children = [...new Set([...named, ...ofJob])];
+    const merges = await mergeChildren(
+      call,
+      children.map((child) => call.life.child(child)),
+      named,
+      request,
+    );
+    for (const child of request.dryRun ? [] : children) trackTask(call, child);
+    return Promise.all(merges);
+  },
+});
+
+/** With `after`, it answers only once something has changed since that revision. */
+export const mergeProgress = method({
+  input: z.strictObject({ after: z.number().optional() }),
+  access: "tree",
+  async handle(call, { after }) {
+    const { changes } = call.life;
+    await changes.until("tree", () => changes.revision !== after || undefined, call.signal);
+    return { lines: mergeQueue(call).progress, revision: changes.revision };
+  },
+});
+
+export const diff = method({
+  input: z.strictObject({ id, stat: z.boolean().optional() }),
+  access: "tree",
+  route: "read",
+  async handle(call, request) {
+    const { cwd, env = process.env } = call;
+    const worktree = await relocate(call, requireWorktree(call, call.find(request.id).id), cwd, env);
+    return diffOf(call, worktree, env, request.stat ?? false);
+  },
+});

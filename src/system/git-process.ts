@@ -1,0 +1,87 @@
+import { spawnSync } from "node:child_process";
+import { BroodError, codeOf, type Environment, Scope, systemClock } from "../lifecycle/index.js";
+import { type Output, runGuarded } from "./guard.js";
+import type { Confine } from "./launch.js";
+
+const TIME_LIMIT = 10 * 60_000;
+const SYNC_TIME_LIMIT = 5000;
+/** A hook could prompt, and a monitor or a collection would outlive the command. */
+const QUIET = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "maintenance.auto=false", "core.quotePath=false"];
+/** What points git at a repository, as inside a hook, whatever directory it runs in. */
+const OF_A_REPOSITORY =
+  /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|NAMESPACE|(ALTERNATE_)?OBJECT_DIRECTOR(Y|IES)|(GRAFT|SHALLOW)_FILE)$/;
+
+/** Each open supervisor of this process names the sandbox, if any, for a git command in a directory. */
+export const gitSandboxes = new Set<(cwd: string, command: string) => Confine | undefined>();
+
+/** The git program in one directory. It has no shell and no terminal, so it cannot prompt. */
+export class GitProcess {
+  protected constructor(
+    protected readonly cwd: string,
+    protected readonly env: Environment,
+    protected readonly signal: AbortSignal | undefined,
+  ) {}
+
+  /** Its output, less the last newline. Throws unless it succeeds. */
+  async run(args: string[], input?: string | Buffer): Promise<string> {
+    const result = await this.attempt(args, input);
+    if (result.code !== 0) throw gitFailure(args, result);
+    return result.stdout.replace(/\n$/, "");
+  }
+
+  /** For a command that says no by exiting with 1, which gives nothing. */
+  async ask(args: string[], input?: string): Promise<string | undefined> {
+    const result = await this.attempt(args, input);
+    if (result.code !== 0 && result.code !== 1) throw gitFailure(args, result);
+    return result.code === 0 ? result.stdout.replace(/\n$/, "") : undefined;
+  }
+
+  /** Blocks, so it is only for a step that cannot wait, and for what git answers at once in any repository. */
+  runSync(args: string[]): Output {
+    const options = { cwd: "/", env: this.env, encoding: "utf8", timeout: SYNC_TIME_LIMIT } as const;
+    const { status, stdout, stderr, error } = spawnSync("git", ["-C", this.cwd, ...args], options);
+    if (error) throw notRun(error);
+    return { code: status, stdout, stderr };
+  }
+
+  async attempt(args: string[], input: string | Buffer = ""): Promise<Output> {
+    const { cwd, env, signal } = this;
+    signal?.throwIfAborted();
+    const command = ["-C", cwd, ...QUIET.flatMap((setting) => ["-c", setting]), ...args];
+    const start = { command: ["git", ...command], cwd: "/", env };
+    const [confine] = [...gitSandboxes].flatMap((sandboxFor) => sandboxFor(cwd, args[0] ?? "") ?? []);
+    const scope = new Scope(systemClock, (warning) => process.emitWarning(warning));
+    // Not AbortSignal.timeout, which Node 20 may collect while AbortSignal.any still listens to it.
+    const overdue = new AbortController();
+    const timer = setTimeout(() => overdue.abort(), TIME_LIMIT);
+    const stopping = AbortSignal.any([overdue.signal, ...(signal ? [signal] : [])]);
+    try {
+      return await runGuarded(confine?.(start, scope) ?? start, input, stopping);
+    } catch (error) {
+      throw notRun(error as Error);
+    } finally {
+      clearTimeout(timer);
+      if (confine) await scope.release();
+      signal?.throwIfAborted();
+    }
+  }
+}
+
+export function withoutRepository(env: Environment): Environment {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !OF_A_REPOSITORY.test(name)));
+}
+
+/** Splits output that was asked for with -z. */
+export function fields(output = ""): string[] {
+  return output.split("\0").filter(Boolean);
+}
+
+export function gitFailure([command]: string[], { code, stderr }: Output): BroodError {
+  const cause = stderr.trim().slice(0, 1000) || (code === null ? "it was stopped" : `it exited with code ${code}`);
+  return new BroodError("unavailable", `git ${command} failed: ${cause}`);
+}
+
+function notRun(error: Error): BroodError {
+  if (codeOf(error) === "ENOENT") return new BroodError("usage", "Worktrees need git, which is not on the PATH.");
+  return new BroodError("unavailable", `Cannot run git: ${error.message}`);
+}

@@ -1,0 +1,142 @@
+import { existsSync } from "node:fs";
+import { type Environment, someOf } from "../lifecycle/index.js";
+import type { Stores } from "../store/child-table.js";
+import { Git } from "../system/git.js";
+import { finishCatchingUp } from "./catch-up.js";
+import { nestedWork, strandedSubmodules } from "./nested-work.js";
+import { requireRepository } from "./relocate.js";
+import { type Restored, restoreFiles } from "./restore.js";
+import { overlooked, snapshot } from "./snapshot.js";
+import { saveWorktree, sourceOf, type Worktree, withLock } from "./worktree.js";
+
+/** A child's work at one moment: the step from the commit `base` to `tree`. More work makes a new change. */
+export interface Change {
+  base: string;
+  /** The child's files, committed or not, less what was copied in or made by the setup. */
+  tree: string;
+  /** The same files, with those. */
+  files: string;
+  /** The child's last commit. */
+  head: string;
+  /** A commit of the files that the child had from another at its start. */
+  inherited?: string;
+  /** Why the change cannot be merged as it stands. */
+  obstacle?: string;
+}
+
+/** By path, the change of each worktree in which a gate is running. What the gate writes is no part of it. */
+const frozen = new Map<string, Change | undefined>();
+
+/** The change in a worktree, or nothing if it is known to have none. Throws if git cannot tell. */
+export function changeIn(stores: Stores, worktree: Worktree, env: Environment): Promise<Change | undefined> {
+  return withLock(stores, worktree, (now) => readChange(stores, now, env));
+}
+
+/** `changeIn`, for a caller that holds the worktree's lock. */
+export async function readChange(stores: Stores, worktree: Worktree, env: Environment): Promise<Change | undefined> {
+  const { stage, base: start, path, repository, landed } = worktree;
+  if (!stage || !start) return undefined;
+  if (frozen.has(path)) return frozen.get(path);
+  requireRepository(worktree);
+  const isOnDisk = stage === "ready" && existsSync(path);
+  if (isOnDisk) await finishInterrupted(stores, worktree, env);
+  const found = await (isOnDisk ? readFiles(worktree, env) : readBranch(worktree, env));
+  if (!found) return undefined;
+
+  const { head, tree, files, nested = [] } = found;
+  const git = Git.ofRepository(repository, env);
+  const source = sourceOf(stores, worktree);
+  if (tree === landed?.tree && nested.length === 0 && !found.obstacle) return undefined;
+  const shared = head === start ? start : await lastShared(Git.in(source, env), start, head);
+  const base = shared === landed?.base ? await git.scratchCommit(landed.tree, shared).catch(() => shared) : shared;
+  const edits = await git.edits(base, tree);
+  const obstacle = found.obstacle ?? obstacleOf([...(await strandedSubmodules(path, source, edits, env)), ...nested]);
+  if (head === base && edits.length === 0 && !obstacle) return undefined;
+  return { base, tree, files, head, inherited: worktree.start?.files, obstacle };
+}
+
+/**
+ * Runs `use` in a worktree that has this change, and then puts back the files that anyone has written meanwhile, apart
+ * from ignored ones. If a crash comes first, the next reader of the worktree puts them back.
+ */
+export async function withFrozenChange<Value>(
+  stores: Stores,
+  worktree: Worktree,
+  change: Change | undefined,
+  env: Environment,
+  use: () => Promise<Value>,
+): Promise<{ value: Value; restored: Restored | undefined }> {
+  const { path } = worktree;
+  await withLock(stores, worktree, async () => {
+    const restoreTo = change?.files ?? (await snapshot(path, Git.atTop(path, env), { use: (tree) => tree }));
+    await saveWorktree(stores, worktree, { restoreTo });
+    frozen.set(path, change);
+  });
+  const [result] = await Promise.allSettled([use()]);
+  const restored = await withLock(stores, worktree, (now) => restoreFiles(stores, now, env)).finally(() =>
+    frozen.delete(path),
+  );
+  if (result.status === "rejected") throw result.reason;
+  return { value: result.value, restored };
+}
+
+/** Finishes what a crash cut short in a worktree. The caller holds its lock. */
+export async function finishInterrupted(stores: Stores, worktree: Worktree, env: Environment): Promise<void> {
+  if (!frozen.has(worktree.path)) await restoreFiles(stores, worktree, env);
+  await finishCatchingUp(stores, worktree, env);
+}
+
+type Found = Pick<Change, "head" | "tree" | "files" | "obstacle"> & { nested?: string[] };
+
+async function readFiles(worktree: Worktree, env: Environment): Promise<Found | undefined> {
+  const { path, branch, base, setupCommit, landed } = worktree;
+  const git = Git.atTop(path, env);
+  const [status, index] = await Promise.all([git.status(), git.index()]);
+  const head = status.head ?? (await git.run(["rev-parse", "HEAD"]));
+  const tip = status.branch === branch ? head : await git.tipOf(branch);
+  if (tip && tip !== base && tip !== head && !(await git.isAncestor(tip, head))) {
+    const obstacle = `its worktree has left the branch ${branch}, which has commits of its own; bring those in by hand`;
+    return { ...((await readBranch(worktree, env)) as Found), obstacle };
+  }
+  const nested = await nestedWork(path, index, env);
+  const isClean = !status.isDirty && overlooked(path, index).length === 0 && nested.length === 0;
+  if (isClean && head === base && !landed) return undefined;
+
+  const obstacle = status.hasConflicts ? "its worktree has an unresolved conflict" : undefined;
+  const use = async (files: string, staging: Git): Promise<Found> => {
+    const tree = setupCommit ? await withoutSetup(staging, setupCommit, files) : files;
+    return { head, tree, files, nested, obstacle };
+  };
+  return snapshot(path, git, { index, use });
+}
+
+/** Without its folder, a worktree's work is what its branch has. */
+async function readBranch({ repository, branch, landed }: Worktree, env: Environment): Promise<Found | undefined> {
+  const git = Git.ofRepository(repository, env);
+  const head = await git.tipOf(branch);
+  if (!head || head === landed?.head) return undefined;
+  const tree = await git.treeOf(head);
+  return { head, tree, files: tree };
+}
+
+/** The tree of these files, less each edit of the setup's that the child has left as it was. */
+async function withoutSetup(staging: Git, setupCommit: string, files: string): Promise<string> {
+  const touched = new Set(await staging.changedPaths(setupCommit, files));
+  const untouched = (await staging.edits(`${setupCommit}^`, setupCommit)).filter(({ path }) => !touched.has(path));
+  const entries = untouched.map(({ path, before }) => `${before.mode} ${before.object}\t${path}\0`);
+  await staging.run(["update-index", "-z", "--index-info"], entries.join(""));
+  return staging.run(["write-tree"]);
+}
+
+/** The worktree's base, or the later commit of its source that the child has merged by itself. */
+async function lastShared(source: Git, base: string, head: string): Promise<string> {
+  const shared = await source.ask(["merge-base", "HEAD", head]);
+  return shared && (await source.isAncestor(base, shared)) ? shared : base;
+}
+
+/** A tree holds only a pointer to a repository within it, so work in there would go with the worktree. */
+function obstacleOf(nested: string[]): string | undefined {
+  if (nested.length === 0) return undefined;
+  const paths = someOf([...new Set(nested)], 5);
+  return `it has changed a submodule or a repository inside its worktree (${paths}); bring that in by hand`;
+}
