@@ -13,19 +13,11 @@ const forNode = {
   platform: "node",
   target: "node20",
   format: "cjs",
-  // Its CommonJS build hides its requires from a bundler.
-  alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
   minifyWhitespace: true,
   minifySyntax: true,
+  // V8 works out each `\p{…}` of a literal as it reads the file, and of a `new RegExp` only when that is reached.
+  supported: { "dynamic-import": false, "regexp-unicode-property-escapes": false },
   define: { "import.meta.url": "bundleUrl" },
-};
-
-// src/code-cache.ts runs these as scripts, whose value is a function. That is given `require`, and has no `import()`.
-const forCodeCache = {
-  ...forNode,
-  supported: { "dynamic-import": false },
-  banner: { js: `(function (require, __filename, module) {${PRELUDE}` },
-  footer: { js: "})" },
 };
 
 rmSync("dist", { recursive: true, force: true });
@@ -35,30 +27,22 @@ process.exitCode = compiled.status ?? 1;
 
 const bundles = await Promise.all([
   build({
-    ...forCodeCache,
+    ...forNode,
     entryPoints: ["src/surfaces/cli/main.ts"],
-    outfile: "dist/command.cjs",
-    alias: {
-      ...forNode.alias,
-      "node:child_process": "./scripts/lazy-child-process.mjs",
-      "fast-string-truncated-width": "./scripts/lazy-width.mjs",
-    },
+    outfile: "dist/brood.cjs",
+    banner: { js: `#!/usr/bin/env node\n${PRELUDE}` },
     plugins: [inlineValues(/(run-flags|command-names)\.ts$/)],
-    inject: ["scripts/lazy-segmenter.mjs"],
-    external: ["@bomb.sh/tab"],
+    // Every command would parse these, and few use them.
+    external: ["@bomb.sh/tab", "csv-parse", "jsonc-parser"],
   }),
   build({
     ...forNode,
-    entryPoints: ["src/surfaces/cli/start.ts"],
-    outfile: "dist/brood.cjs",
-    plugins: [inlineValues(/command-names\.ts$/)],
-    banner: { js: "#!/usr/bin/env node" },
-  }),
-  build({
-    ...forCodeCache,
     // From tsc's output: dialects are imported by a pattern that ends in .js, which matches no source file.
     entryPoints: ["dist/surfaces/servers/index.js"],
     outfile: "dist/servers.cjs",
+    banner: { js: PRELUDE },
+    // Its CommonJS build hides its requires from a bundler.
+    alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
     // Few homes ever load these.
     external: ["@temporalio/*", "@opentelemetry/*", "ajv", "ajv-formats"],
   }),
@@ -71,7 +55,6 @@ const bundles = await Promise.all([
     loader: { ".html": "copy", ".svg": "copy" },
   }),
 ]);
-writeFileSync("dist/command.cjs", inAscii(readFileSync("dist/command.cjs", "utf8")));
 chmodSync("dist/brood.cjs", 0o755);
 writeFileSync("dist/LICENSES.txt", licencesIn(bundles));
 
@@ -83,11 +66,6 @@ function inlineValues(filter) {
     return { contents: lines.join("\n") };
   }
   return { name: "inline-values", setup: (bundle) => bundle.onLoad({ filter }, load) };
-}
-
-/** ASCII loads a millisecond sooner. esbuild has escaped all else, apart from what is in patterns. */
-function inAscii(code) {
-  return code.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 /** The terms of every package that is copied into a bundle, which have to travel with it. */

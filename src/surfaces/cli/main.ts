@@ -4,7 +4,6 @@ import { BroodError, codeOf, messageOf } from "../../lifecycle/failures/errors.j
 import { printable } from "../../lifecycle/failures/printable.js";
 import { withSystemLimit } from "../../lifecycle/failures/system-limits.js";
 import { version } from "../../package.js";
-import { serversLoaded } from "../servers/load.js";
 import { BroodCommand } from "./command.js";
 import { COMMANDS, HEADINGS } from "./command-names.js";
 import { EXIT_CODES, exitCodeOfError } from "./exit-codes.js";
@@ -25,9 +24,6 @@ const program = new BroodCommand("brood")
 
 // A failed write is reported to its own callback.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
-
-// Node would spend a millisecond or two on taking its heap apart. Only a store needs that, to close its files.
-process.once("beforeExit", () => serversLoaded || process.exit());
 
 main().catch((thrown: unknown) => {
   // Whatever resolves a relative path asks for the directory.

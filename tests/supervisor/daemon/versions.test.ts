@@ -12,7 +12,7 @@ import { Cli } from "../../support/cli.js";
 
 /** A copy of the built package, which runs as the version that it was last given. */
 function install(cli: Cli) {
-  cpSync(builtFile(""), cli.path("copy/dist"), { recursive: true, filter: (path) => !path.endsWith(".cache") });
+  cpSync(builtFile(""), cli.path("copy/dist"), { recursive: true });
   symlinkSync(builtFile("../node_modules"), cli.path("copy/node_modules"));
   return (as: string, ...args: string[]) => {
     writeFileSync(cli.path("copy/package.json"), JSON.stringify({ type: "module", version: as }));

@@ -1,5 +1,5 @@
+import { createRequire } from "node:module";
 import measure from "fast-string-truncated-width";
-import { wrapAnsi } from "fast-wrap-ansi";
 import { printable } from "../../../lifecycle/failures/printable.js";
 
 const ASCII = /^[ -~]*$/;
@@ -37,7 +37,10 @@ export function clip(line: string, columns: number): string {
 
 /** Wraps between words, and if `hard` also inside a word that is too long. */
 export function wrap(text: string, columns: number, { hard = true } = {}): string[] {
-  return (Number.isFinite(columns) ? wrapAnsi(text, Math.max(columns, 10), { hard }) : text).split("\n");
+  if (!Number.isFinite(columns)) return text.split("\n");
+  // Loading it is a fifth of a command's start-up, and most commands wrap nothing.
+  const { wrapAnsi }: typeof import("fast-wrap-ansi") = createRequire(import.meta.url)("fast-wrap-ansi");
+  return wrapAnsi(text, Math.max(columns, 10), { hard }).split("\n");
 }
 
 export function indent(text: string, prefix = "  "): string {
