@@ -11,8 +11,7 @@ export interface Held<Value> {
 
 /** A call under which one daemon after another dies soon may be what kills them, so it is repeated only this often. */
 const MAX_REPEATS = 3;
-/** By `process.uptime`, since `performance` takes a command a millisecond to load. */
-const SOON_SECONDS = 5;
+const SOON_MS = 5000;
 
 /** A connection that outlives its daemon: a call that finds the last one gone reaches the next. */
 export class Link {
@@ -38,11 +37,11 @@ export class Link {
   async persist<Result>(call: (api: Api) => Promise<Result>): Promise<Result> {
     for (let repeats = 0; ; repeats++) {
       const { api } = await this.#current();
-      const began = process.uptime();
+      const began = performance.now();
       try {
         return await call(api);
       } catch (error) {
-        if (process.uptime() - began > SOON_SECONDS) repeats = 0;
+        if (performance.now() - began > SOON_MS) repeats = 0;
         if (!(error instanceof DaemonLost) || repeats === MAX_REPEATS) throw error;
       }
     }

@@ -8,7 +8,6 @@ import { BroodError, type ErrorCode, messageOf } from "../../lifecycle/failures/
 import { withSystemLimit } from "../../lifecycle/failures/system-limits.js";
 import { readLines } from "../../system/lines.js";
 import type { Api } from "../api.js";
-import { jsonLine } from "./json-line.js";
 
 /**
  * Every version understands these, so that a new command can replace an old daemon. `retire` stops it only if it is
@@ -55,35 +54,16 @@ export interface WireError {
 
 const MAX_LINE_BYTES = 256 * 1024 * 1024;
 
-/** For each socket that is taking a line in pieces: when all that was sent to it will have been written. */
-const backlogs = new WeakMap<Socket, Promise<void>>();
-
 /** Throws rather than send what the other side would hang up on. */
 export function send(socket: Socket, message: ToDaemon | ToClient): void {
-  const line = jsonLine(message);
-  const pieces = typeof line === "string" ? [line] : line;
-  let bytes = 0;
-  for (const piece of pieces) bytes += Buffer.byteLength(piece);
-  if (bytes > MAX_LINE_BYTES) {
+  const line = `${JSON.stringify(message)}\n`;
+  if (Buffer.byteLength(line) > MAX_LINE_BYTES) {
     throw new BroodError(
       "refused",
       "A call to the daemon, or its answer, may be 256 MiB at most. Ask for less at once.",
     );
   }
-  if (typeof line !== "string" || backlogs.has(socket)) writeInTurn(socket, pieces);
-  else if (socket.writable) socket.write(line);
-}
-
-/** Each piece waits until the socket has taken the last, and each line for the one before. */
-function writeInTurn(socket: Socket, pieces: Iterable<string>): void {
-  const written: Promise<void> = Promise.resolve(backlogs.get(socket)).then(async () => {
-    for (const piece of pieces) {
-      if (!socket.writable) break;
-      await new Promise((resolve) => socket.write(piece, resolve));
-    }
-    if (backlogs.get(socket) === written) backlogs.delete(socket);
-  });
-  backlogs.set(socket, written);
+  if (socket.writable) socket.write(line);
 }
 
 /** Closes the socket on anything that is not this protocol, so its `close` event is the only way it ends. */

@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import type { Socket } from "node:net";
 import { PassThrough } from "node:stream";
 import { expect, test } from "vitest";
@@ -6,14 +5,11 @@ import { receive, send } from "../../../src/supervisor/daemon/wire.js";
 
 const result = (id: number, value: unknown) => ({ type: "result" as const, id, value });
 
-test("long texts cross a piece at a time, arrive whole, and are not overtaken", async () => {
-  // Seven units long, so that the slices end at each place in it, also in the middle of the emoji.
+test("long texts arrive whole and are not overtaken", async () => {
   const text = '"\\\n😀é\ud800'.repeat(200_000);
   const messages = [result(1, { text, others: ["short", `${text}!`] }), result(2, "short"), result(3, text)];
   const socket = new PassThrough() as unknown as Socket;
   for (const message of messages) send(socket, message);
-  await once(socket, "readable");
-  expect(socket.writableLength + socket.readableLength).toBeLessThan(text.length / 2);
 
   const received: unknown[] = [];
   await new Promise((resolve) => {
