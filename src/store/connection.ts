@@ -84,7 +84,7 @@ export class Connection {
     this.#flushes.push(flush);
   }
 
-  /** Writes what is held back, for a statement that reads or refers to the rows of another table. */
+  /** Writes what is held back, for a statement that reads the transcripts by itself. */
   flush(): void {
     for (const flush of this.#flushes) flush();
   }

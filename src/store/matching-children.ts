@@ -20,6 +20,5 @@ export function matchingChildren(database: Connection, criteria: Criteria): stri
   const given = (Object.keys(CONDITIONS) as (keyof Criteria)[]).filter((name) => criteria[name] !== undefined);
   // The plus signs leave SQLite only the first one's index. It would take the agent's, which may hold every child.
   const sql = `SELECT id FROM children WHERE ${given.map((name) => CONDITIONS[name]).join(" AND +")} ORDER BY rowid`;
-  database.flush();
   return database.all<{ id: string }>(sql, ...given.flatMap((name) => criteria[name] ?? [])).map(({ id }) => id);
 }

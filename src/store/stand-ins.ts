@@ -22,7 +22,6 @@ export interface ItemColumns {
 
 /** It keeps its place in its tree. It is no member of a map, and has none of its options. */
 export function standInChild(database: Connection, { id, root, reports_to, name, live }: ChildColumns): ChildRow {
-  database.flush();
   const sql = `SELECT number, ${BODY} FROM runs WHERE child = ? ORDER BY number DESC LIMIT 1`;
   const last = database.get<{ number: number; body: Bytes }>(sql, id);
   const run = decode<RunRow>(last?.body, SHAPES.run);

@@ -1,57 +1,57 @@
 import {
-  addressOf,
+  type Address,
   type ChildFilter,
   type ChildRow,
   type Damage,
+  type Item,
   isLive,
   type RunRow,
   type Store,
 } from "../lifecycle/index.js";
 import type { Connection } from "./connection.js";
-import { BODY, type Bytes, decode, SHAPES } from "./decode.js";
-import { InboxItems } from "./inbox-items.js";
-import { RowCache } from "./row-cache.js";
+import { BODY, decode, SHAPES } from "./decode.js";
 import type { Value } from "./sqlite.js";
-import { type ChildColumns, standInChild, standInRun } from "./stand-ins.js";
+import { type ChildColumns, type ItemColumns, standInChild, standInItem, standInRun } from "./stand-ins.js";
 import { Transcripts } from "./transcripts.js";
+
+const CHILDREN = `SELECT id, root, reports_to, name, live, ${BODY} FROM children`;
+const ITEMS = `SELECT id, inbox, state, ${BODY} FROM items`;
 
 /** The lifecycle's records, in the tables of that database. */
 export function storeOn(database: Connection): Store {
   const transcripts = new Transcripts(database);
-  const items = new InboxItems(database);
-  const children = new RowCache<ChildRow>(database, {
-    shape: SHAPES.child,
-    body: (id) => database.body("children WHERE id = ?", id),
-    standIn: (id) => selectChildren("id = ?", id)[0],
-  });
-  const runs = new RowCache<RunRow>(database, {
-    shape: SHAPES.run,
-    body: (key) => runBody(...runOf(key)),
-    standIn: (key) => lostRun(...runOf(key)),
-    missing: (key) => lostRun(...runOf(key)),
-  });
+
+  function childWithId(id: string): ChildRow | undefined {
+    const row = database.get<ChildColumns>(`${CHILDREN} WHERE id = ?`, id);
+    return row && childIn(row);
+  }
 
   function selectChildren(where: string, ...values: Value[]): ChildRow[] {
-    const sql = `SELECT id, root, reports_to, name, live, ${BODY} FROM children WHERE ${where} ORDER BY rowid`;
-    const rows = database.all<ChildColumns>(sql, ...values);
-    return rows.map((row) => decode<ChildRow>(row.body, SHAPES.child) ?? standInChild(database, row));
+    return database.all<ChildColumns>(`${CHILDREN} WHERE ${where} ORDER BY rowid`, ...values).map(childIn);
   }
 
-  function runBody(id: string, number: number): Bytes | undefined {
-    return database.body("runs WHERE child = ? AND number = ?", id, number);
+  function childIn(row: ChildColumns): ChildRow {
+    return decode<ChildRow>(row.body, SHAPES.child) ?? standInChild(database, row);
   }
 
-  function lostRun(id: string, number: number): RunRow | undefined {
-    const child = children.shared(id);
+  /** A run that the child has had gets a stand-in if its row is damaged or missing. */
+  function runOf(id: string, number: number): RunRow | undefined {
+    const run = decode<RunRow>(database.body("runs WHERE child = ? AND number = ?", id, number), SHAPES.run);
+    if (run) return run;
+    const child = childWithId(id);
     if (!child || number < 1 || number > child.run) return undefined;
     return standInRun(database, child, number, transcripts.lastSaid(id, number));
+  }
+
+  function itemWithId(id: string): Item | undefined {
+    const row = database.get<ItemColumns>(`${ITEMS} WHERE id = ?`, id);
+    return row && itemIn(row);
   }
 
   function* damageOf({ id: child, run, damaged }: ChildRow): Generator<Damage> {
     if (damaged) yield { record: "child", child };
     for (let number = 1; number <= run; number++) {
-      const row = decode<RunRow>(runBody(child, number), SHAPES.run) ?? lostRun(child, number);
-      if (row?.damaged) yield { record: "run", child, number };
+      if (runOf(child, number)?.damaged) yield { record: "run", child, number };
     }
     for (const number of transcripts.gaps(child)) yield { record: "message", child, number };
   }
@@ -62,26 +62,25 @@ export function storeOn(database: Connection): Store {
                  VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
                  SET live = excluded.live, state = excluded.state, agent = excluded.agent, body = excluded.body`;
     const columns = [id, root, reportsTo, name, spec.group?.id ?? null, isLive(state) ? 1 : 0, state, spec.agent];
-    children.save(id, row, (body) => database.write(sql, ...columns, body));
+    database.write(sql, ...columns, JSON.stringify(row));
+  }
+
+  function saveItem(item: Item): void {
+    const sql = `INSERT INTO items (id, inbox, state, body) VALUES (?, ?, ?, ?)
+                 ON CONFLICT (id) DO UPDATE SET state = excluded.state, body = excluded.body`;
+    database.write(sql, item.id, item.to, item.state, JSON.stringify(item));
   }
 
   return {
     saved: () => database.saved(),
 
-    child: (id) => children.shared(id),
-    addChild(row) {
-      saveChild(row);
-      transcripts.noteEmpty(row.id);
-      items.noteEmpty(addressOf(row.id));
-    },
+    child: childWithId,
+    addChild: saveChild,
     updateChild(id, changes) {
-      const row = children.shared(id);
+      const row = childWithId(id);
       if (row) saveChild({ ...row, ...changes });
     },
-    children(filter) {
-      children.flush();
-      return selectChildren(...conditionFor(filter));
-    },
+    children: (filter) => selectChildren(...conditionFor(filter)),
     removeChildren(ids) {
       const gone = "(SELECT value FROM json_each(?))";
       // A report's id begins with its child's. `->>` fails on a body that is damaged.
@@ -94,22 +93,19 @@ export function storeOn(database: Connection): Store {
         `runs WHERE child IN ${gone}`,
         `children WHERE id IN ${gone}`,
       ];
-      for (const table of [children, runs, items, transcripts]) table.forget();
+      database.flush();
       for (const from of rows) database.write(`DELETE FROM ${from}`, JSON.stringify(ids));
     },
     treeSize(root) {
       const sql = `SELECT count(*) AS n FROM children WHERE root = ? AND id != root AND group_id IS NULL
                    AND CASE WHEN json_valid(body) THEN body ->> '$.spec.partOfParent' END IS NOT 1`;
-      children.flush();
       return database.get<{ n: number }>(sql, root)?.n ?? 0;
     },
 
-    run: (child, number) => runs.copy(JSON.stringify([child, number])),
+    run: runOf,
     saveRun(row) {
-      const key = [row.child, row.number];
       const sql = "REPLACE INTO runs (child, number, ended_at, body) VALUES (?, ?, ?, ?)";
-      const columns = [...key, row.endedAt ?? null];
-      runs.save(JSON.stringify(key), row, (body) => database.write(sql, ...columns, body));
+      database.write(sql, row.child, row.number, row.endedAt ?? null, JSON.stringify(row));
     },
 
     append: (link) => transcripts.append(link),
@@ -119,23 +115,32 @@ export function storeOn(database: Connection): Store {
     text: (id, span, longest) => transcripts.text(id, span, longest),
     reportsEntered: (id) => transcripts.reportsEntered(id),
 
-    item: (id) => items.get(id),
-    inbox: (address) => items.inbox(address),
-    openInboxes: (prefix) => items.openInboxes(prefix),
-    leasedItems: () => items.leased(),
-    saveItem: (item) => items.save(item),
-
-    damage() {
-      database.flush();
-      return selectChildren("1").flatMap((child) => [...damageOf(child)]);
+    item: itemWithId,
+    saveItem,
+    inbox: (address) =>
+      database.all<ItemColumns>(`${ITEMS} WHERE inbox = ? AND state != 'taken' ORDER BY rowid`, address).map(itemIn),
+    openInboxes(prefix) {
+      const sql = "SELECT DISTINCT inbox FROM items WHERE inbox >= ? AND inbox < ? AND state != 'taken'";
+      return database.all<{ inbox: Address }>(sql, prefix, `${prefix}~`).map(({ inbox }) => inbox);
     },
-    damagedItems: () => items.damaged(),
-    clearItem: (id) => items.clear(id),
+    leasedItems: () =>
+      database
+        .all<ItemColumns>(`${ITEMS} INDEXED BY items_open WHERE state != 'taken' AND state = 'leased'`)
+        .map(itemIn),
+
+    damage: () => selectChildren("1").flatMap((child) => [...damageOf(child)]),
+    damagedItems: () =>
+      database.all<ItemColumns>(ITEMS).flatMap((row) => (decode(row.body, SHAPES.item) ? [] : standInItem(row))),
+    clearItem(id) {
+      const item = itemWithId(id);
+      if (item?.content.type === "report") saveItem(item);
+      else database.write("DELETE FROM items WHERE id = ?", id);
+    },
   };
 }
 
-function runOf(key: string): [child: string, number: number] {
-  return JSON.parse(key);
+function itemIn(row: ItemColumns): Item {
+  return decode<Item>(row.body, SHAPES.item) ?? standInItem(row);
 }
 
 function conditionFor(filter: ChildFilter): [string, ...Value[]] {

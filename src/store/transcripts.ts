@@ -1,5 +1,4 @@
 import { type Link, type RunId, type Span, truncate } from "../lifecycle/index.js";
-import { BoundedMap } from "./bounded-map.js";
 import type { Connection } from "./connection.js";
 import { asBytes, type Bytes, decode, SHAPES } from "./decode.js";
 
@@ -26,8 +25,6 @@ interface MessageRow extends Omit<Link, "text" | "data" | "opens"> {
 /** The messages table. Pieces of text are held back until a commit or a reader comes, and stored as one link. */
 export class Transcripts {
   readonly #held = new Map<string, Omit<Link, "position">>();
-  /** How many links each child has, for the children that were added lately. */
-  readonly #lengths = new BoundedMap<string, number>();
 
   constructor(private readonly database: Connection) {
     database.beforeCommit(() => {
@@ -87,17 +84,7 @@ export class Transcripts {
   lastPosition(child: string): number {
     this.#flush(child);
     const sql = "SELECT max(position) AS last FROM messages WHERE child = ?";
-    this.database.requireSound();
-    return this.#lengths.get(child) ?? this.database.get<{ last: number | null }>(sql, child)?.last ?? 0;
-  }
-
-  noteEmpty(child: string): void {
-    this.#lengths.set(child, 0);
-  }
-
-  /** Empties the cache. Call it before any other statement changes the table. */
-  forget(): void {
-    this.#lengths.clear();
+    return this.database.get<{ last: number | null }>(sql, child)?.last ?? 0;
   }
 
   lastSaid(child: string, run: number): Span | undefined {
@@ -153,8 +140,6 @@ export class Transcripts {
   }
 
   #insert({ child, run, at, kind, opens, text, data }: Omit<Link, "position">): void {
-    const length = this.#lengths.get(child);
-    if (length !== undefined) this.#lengths.set(child, length + 1);
     this.database.write(
       `INSERT INTO messages (child, position, run, at, kind, opens, text, data)
        VALUES (?, (SELECT ifnull(max(position), 0) + 1 FROM messages WHERE child = ?), ?, ?, ?, ?, ?, ?)`,
