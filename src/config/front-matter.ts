@@ -1,8 +1,9 @@
 import { parseDocument } from "yaml";
-import { withoutFence } from "./code-fence.js";
 
 /** A Markdown file's front matter, if it has any, and the text below. Throws if the front matter cannot be read. */
 export function splitFrontMatter(text: string): { fields?: unknown; body: string } {
+  // Its limits would otherwise pass for instructions.
+  if (text.includes("\0")) throw new Error("it is not text; save it as UTF-8");
   const lines = unwrap(text.replace(/\r\n?/g, "\n")).split("\n");
   const open = lines.findIndex((line) => line.trim() !== "");
   if (lines[open]?.trim() !== "---") return { body: lines.join("\n").trim() };
@@ -11,30 +12,27 @@ export function splitFrontMatter(text: string): { fields?: unknown; body: string
   // Lines are blanked, never dropped, so that YAML's line numbers are the file's.
   const matter = lines.slice(0, close).fill("", 0, open + 1);
   const body = lines.slice(close + 1).join("\n");
-  return { fields: parseFields(matter.map(fixSlips)) ?? {}, body: body.trim() };
+  return { fields: parseFields(matter.map(withPlainSpaces)) ?? {}, body: body.trim() };
 }
 
 /** Blanks a comment above the front matter, and the code fence that Copilot leaves around a file that it writes. */
 function unwrap(text: string): string {
-  const [above = ""] = /^\s*(?:<!--(?:(?!-->).)*-->\s*|`{3,}[\w-]*\s+)(?=---\s)/s.exec(text) ?? [];
-  const inside = above ? withoutFence(text) : text;
-  return inside === text ? above.replace(/[^\n]/g, "") + text.slice(above.length) : inside;
+  const [above = "", fence] = /^\s*(?:<!--(?:(?!-->).)*-->\s*|(`{3,})[\w-]*\s+)(?=---\s)/s.exec(text) ?? [];
+  const below = text.slice(above.length).trimEnd();
+  return above.replace(/[^\n]/g, "") + (fence && below.endsWith(`\n${fence}`) ? below.slice(0, -fence.length) : below);
 }
 
-/** Slips that YAML would refuse or misread: tabs as indentation, pasted non-breaking spaces, spacing around a colon. */
-function fixSlips(line: string): string {
-  return line
-    .replaceAll("\u00a0", " ")
-    .replace(/^\t+/, (tabs) => "  ".repeat(tabs.length))
-    .replace(/^(name|description|model|tools|disallowedTools|permissions?|permissionMode|isolation) *: ?/i, "$1: ");
+/** YAML refuses a tab as indentation, and takes a pasted non-breaking space for a letter. */
+function withPlainSpaces(line: string): string {
+  return line.replaceAll("\u00a0", " ").replace(/^\t+/, (tabs) => "  ".repeat(tabs.length));
 }
 
 function parseFields(lines: string[]): unknown {
+  const fields = fieldsIn(lines);
   const strict = parse(lines);
-  if ("value" in strict && isAsMeant(strict.value) && !fieldsIn(lines).some(isCutAtHash)) return strict.value;
-  const lenient = parse(fieldsIn(lines).flatMap(repair));
-  if ("value" in lenient) return lenient.value;
-  throw new Error(lenient.fault);
+  const read = "value" in strict && !fields.some(isMisreadProse) ? strict : parse(fields.flatMap(repair));
+  if ("fault" in read) throw new Error(read.fault);
+  return read.value;
 }
 
 function parse(lines: string[]): { value: unknown } | { fault: string } {
@@ -52,27 +50,19 @@ function parse(lines: string[]): { value: unknown } | { fault: string } {
   }
 }
 
-/** Valid YAML can be misread too: prose as a map or a list, and `Bash(git log: *)` in a list as a map. */
-function isAsMeant(value: unknown): boolean {
-  const { description, tools, disallowedTools }: Record<string, unknown> = Object(value);
-  const keys = [tools, disallowedTools].flat().flatMap((tool) => (tool instanceof Object ? Object.keys(tool) : []));
-  return !(description instanceof Object) && !keys.some((key) => /\([^)]*$/.test(key));
-}
-
-/** To YAML, the rest of `description: Fixes issue #12` is a comment. */
-function isCutAtHash({ key, lines }: Field): boolean {
+/** To YAML, `description: [Draft]` is a list, and the rest of `description: Fixes issue #12` is a comment. */
+function isMisreadProse({ key, lines }: Field): boolean {
+  if (key !== "description") return false;
+  const read = parse(lines);
   const written = lines.filter((line) => !/^ *#/.test(line)).join("\n");
-  return key === "description" && /^description:\s+(?:#\S|[^\s"'|>&#].* #)/s.test(written);
+  const isCutAtHash = /^description:\s+(?:#\S|[^\s"'|>&#].* #)/s.test(written);
+  return isCutAtHash || ("value" in read && Object(read.value).description instanceof Object);
 }
 
 /** A field, unlike the "Context:", "user:" and "assistant:" lines of the examples in a description. */
 const FIELD = /^(?!user:|assistant:)[a-z][\w-]*(?=:(?:\s|$))/;
-/** Its structure decides what a child may do, so it is never taken for prose. */
-const RULES = /^permissions?:|^tools:.*(?:\{|\n *(?:- )?[\w"'*-]+:\s)/s;
-const CONFINING = /^(?:tools|disallowedTools|permission\w*|isolation)$/;
-/** A limit or a model is a field in any letter case and in quotes too, so that it is never lost in the prose above it. */
-const NEVER_PROSE =
-  /^["']?((?:(?:dis)?allowed[-_ ]?)?tools|permission(?:s|[-_ ]?mode)?|isolation|model)["']?:(?:\s|$)/i;
+/** A limit or a model is a field however it is spelled, so that it is never lost in the prose above it. */
+const NEVER_PROSE = /^["']?((?:(?:dis)?allowed[-_ ]?)?tools|permission(?:s|[-_ ]?mode)?|isolation|model)["']? *:/i;
 
 interface Field {
   key: string;
@@ -89,25 +79,17 @@ function fieldsIn(lines: string[]): Field[] {
   return fields;
 }
 
-/** The vendors' readers let much pass. Of a field that is set again the last counts, unless they confine differently. */
-function repair(field: Field, at: number, all: Field[]): string[] {
+/** Quotes bare prose. Of a limit it quotes only the patterns, since a guess could let a child do more than was meant. */
+function repair(field: Field): string[] {
   const { key, lines } = field;
-  const written = lines.join("\n").trim();
-  const again = all.findLast((other, place) => place > at && other.key === key);
-  if (again && (!CONFINING.test(key) || again.lines.join("\n").trim() === written)) return lines.map(() => "");
-  const alone = parse(lines);
-  if (!key || ("value" in alone && isAsMeant(alone.value) && !isCutAtHash(field))) return lines;
-  if (RULES.test(written)) return lines.map(quotePatterns);
-  const prose = lines
-    .slice(0, lines.findLastIndex((line) => !/^(?:#|\s*$)/.test(line)) + 1)
-    .join("\n")
-    .slice(written.indexOf(":") + 1)
-    .replaceAll("\\n", "\n");
-  const value = CONFINING.test(key) ? prose.replace(/(?:^|\s)#.*|^ *- /gm, "") : prose;
-  return lines.map((_, place) => (place === 0 ? `${key}: ${JSON.stringify(value.trim())}` : ""));
+  if (!key || ("value" in parse(lines) && !isMisreadProse(field))) return lines;
+  const written = lines.slice(0, lines.findLastIndex((line) => !/^(?:#|\s*$)/.test(line)) + 1).join("\n");
+  if (NEVER_PROSE.test(written)) return lines.map(quotePatterns);
+  const prose = written.slice(written.indexOf(":") + 1).replaceAll("\\n", "\n");
+  return lines.map((_, place) => (place === 0 ? `${key}: ${JSON.stringify(prose.trim())}` : ""));
 }
 
 /** A pattern that begins with a bare `*` is an alias to YAML. */
 function quotePatterns(line: string): string {
-  return line.replace(/\*(?<=(?:^ +|^ *- |[{,:] ?)\*)(?:[^"',:}]*[^"',:}\s])?(?= *(?:[:,}]|$))/g, '"$&"');
+  return line.replace(/\*(?<=(?:^ +|^ *- |[{[,:] ?)\*)(?:[^"',:}\]]*[^"',:}\]\s])?(?= *(?:[:,}\]]|$))/g, '"$&"');
 }

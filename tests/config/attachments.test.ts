@@ -20,7 +20,10 @@ test.each([
 
 test.each(["utf8", "utf16le", "latin1"] as const)("text saved as %s is decoded", (encoding) => {
   const text = "Café \x1b[31mfailed\r\n";
-  const path = join(scratch({ "a.png": Buffer.from(text, encoding) }).root, "a.png");
+  const path = join(
+    scratch({ "a.png": Buffer.from(encoding === "utf16le" ? `\ufeff${text}` : text, encoding) }).root,
+    "a.png",
+  );
   expect(readAttachment(path)).toEqual({ path, mimeType: "text/plain", text });
 });
 

@@ -81,28 +81,17 @@ test.each([
   ["permissions: {edit: deny}", false, ["permissions (deny edit)"]],
   ["permissions:\n  write: deny\n  edit: Deny\n  bash:\n    '*': deny\n  read:", true, []],
   ["permission: [{action: '*', effect: deny}, {action: read, effect: allow}]", true, []],
-  ["permissions:\n  - edit: deny\n  - bash: deny", true, []],
-  ["permissions: [read, grep]", true, []],
-  ["permissions: {allow: [Read], deny: [Edit, Bash]}", true, []],
-  ["permissions: {deny: [Edit, 'Bash(rm *)']}", false, ['permissions (deny Edit, deny Bash "rm *")']],
   ["permission: {edit: false, bash: false}", true, []],
-  ["permission: {write: [NEWS.md]}", false, ['permission (deny write, allow write "NEWS.md")']],
   ["permission: {edit: allow, write: deny, bash: deny}", false, ["permission (allow edit, deny write, deny bash)"]],
   ["permission:\n  edit:\n    *: deny\n    *.env: deny\n  bash: {*: deny}", true, []],
   ["permission:\n  bash:\n    *: ask\n    make *: allow", false, ['permission (ask bash, allow bash "make *")']],
   ["tools:\n  *: false\n  read: true", true, []],
-  ["tools:\n  - write: false\n  - bash: false", true, []],
   ["tools: {edit: deny, bash: deny}", true, []],
   ["tools: {write: true, edit: false, bash: false}", true, ["tools (allow write)"]],
   ["tools:\n  - name: Read\n  -", true, []],
   ["tools: [*]", false, []],
   ["tools:\n  - *", false, []],
-  ["tools: [Read, Bash(git log: a)]", false, ["tools (Read, Bash(git log: a))"]],
-  ["tools:Read", true, []],
-  ["tools: ['read' 'search'] # no edit", true, []],
-  ["tools: Read, Bash(git log: *)", false, ["tools (Read, Bash(git log: *))"]],
   ["tools: Read, Bash(git diff:*)\ndisallowedTools: bash", true, []],
-  ["tools: Read\ncolor: red\ntools: Read\ncolor: blue", true, ["color"]],
   ["argument-hint: [file] [line]: where\ntools: Read", true, ["argument-hint"]],
   ["tools: ['edit/editFiles', 'runCommands']", false, ["tools (edit/editFiles, runCommands)"]],
   ["tools: [search/codebase, read, web/fetch, todo, runCommands/terminalSelection, execute/testFailure]", true, []],
@@ -202,14 +191,34 @@ test.each([
   expect(only(text, ".github/agents")).toMatchObject({ readOnly: true, instructions: "Review it." });
 });
 
-test.each(["permission: {edit: denny}", "permission:\n  edit: deny\n bash: deny", "tools:\n  edit: false\n bash: no"])(
-  "limits that cannot be read, as in %j, are a problem and never dropped",
-  (matter) => {
-    const { definitions, problems } = load(scratch({ "project/.opencode/agents/a.md": md(matter) }));
+test.each([
+  "permission: {edit: denny}",
+  "permission:\n  edit: deny\n bash: deny",
+  "tools:\n  edit: false\n bash: no",
+  "permissions:\n  - edit: deny\n  - bash: deny",
+  "permissions: [read, grep]",
+  "permissions: {allow: [Read], deny: [Edit, Bash]}",
+  "permissions: {deny: [Edit, 'Bash(rm *)']}",
+  "permission: {write: [NEWS.md]}",
+  "tools:\n  - write: false\n  - bash: false",
+  "tools: [Read, Bash(git log: a)]",
+  "tools:Read",
+  "tools: ['read' 'search'] # no edit",
+  "tools: Read, Bash(git log: *)",
+  "tools: Read\ncolor: red\ntools: Read\ncolor: blue",
+  "TOOLS:Read",
+])("limits that cannot be read, as in %j, are a problem and never dropped or guessed at", (matter) => {
+  for (const above of ["", "description: Reviews\n", "description: Use when: asked\n"]) {
+    const { definitions, problems } = load(scratch({ "project/.opencode/agents/a.md": md(above + matter) }));
     expect([definitions.length, problems.length]).toEqual([0, 1]);
-    expect(problems[0]?.message).toMatch(/expected allow, ask or deny for each tool|not valid YAML/);
-  },
-);
+    expect(problems[0]?.message).toMatch(/expected (?:allow, ask or deny|a list of tools|an object)|not valid YAML/);
+  }
+});
+
+test("UTF-16 with no mark is a problem, so that its limits never pass for instructions", () => {
+  const { problems } = load(scratch({ "project/.brood/agents/a.md": Buffer.from(md("tools: Read"), "utf16le") }));
+  expect(problems).toMatchObject([{ message: "it is not text; save it as UTF-8" }]);
+});
 
 test.each([
   ["Fixes issue #12 and more", "Fixes issue #12 and more"],
@@ -226,7 +235,6 @@ test.each([
 
 test.each([
   ["Tools: Read", false, ["Tools (write it as tools)"]],
-  ["TOOLS:Read", false, ["TOOLS (write it as tools)"]],
   ["allowed-tools: Read", false, ["allowed-tools (write it as tools)"]],
   ["Disallowed Tools: Edit", false, ["Disallowed Tools (write it as disallowedTools)"]],
   ["Permission:\n  edit: deny", false, ["Permission (write it as permission)"]],

@@ -73,12 +73,15 @@ test.each([
   ["Cursor's file", { mcpServers: { db: ofEditor } }],
   ["OpenCode's file", { model: "m", mcp: { db: ofOpenCode, off: { enabled: false } } }],
   ["Zed's settings", { context_servers: { db } }],
-])("servers are read from %s, in a code fence too", (_, content) => {
-  for (const text of [JSON.stringify(content), `\`\`\`json\r\n${JSON.stringify(content)}\r\n\`\`\`\r\n`]) {
-    const { root, read } = config(text);
-    const env = [{ name: "TOKEN", value: "k" }];
-    expect(read()).toEqual([{ name: "db", command: join(root, "bin/db"), args: ["x"], env }]);
-  }
+])("servers are read from %s", (_, content) => {
+  const { root, read } = config(JSON.stringify(content));
+  const env = [{ name: "TOKEN", value: "k" }];
+  expect(read()).toEqual([{ name: "db", command: join(root, "bin/db"), args: ["x"], env }]);
+});
+
+test("a code fence around the file is refused by name", () => {
+  const { read } = config(`\`\`\`json\r\n${JSON.stringify({ db })}\r\n\`\`\`\r\n`);
+  expect(read).toThrow("line 1 is not valid JSON: remove the code fence");
 });
 
 test("in a bare map a server may have the name of another host's key, and any host's words for HTTP", () => {

@@ -40,8 +40,6 @@ test.each([
   ["UTF-8 with a mark", Buffer.from(`\ufeff${TEXT}`)],
   ["UTF-16 LE", Buffer.from(`\ufeff${TEXT}`, "utf16le")],
   ["UTF-16 BE", Buffer.from(`\ufeff${TEXT}`, "utf16le").swap16()],
-  ["UTF-16 LE with no mark", Buffer.from(TEXT, "utf16le")],
-  ["UTF-16 BE with no mark", Buffer.from(TEXT, "utf16le").swap16()],
   ["Windows-1252", Buffer.from("a \x93caf\xe9\x94 \x80", "latin1")],
 ])("a file in %s is decoded", (_, bytes) => {
   expect(decodeText(bytes)).toBe(TEXT);

@@ -65,10 +65,14 @@ test.each(["test $(( {v} + 1 )) = 2", "cat <<END\n{v}\nEND"])("a placeholder is 
 
 test.each([
   ["a.csv", "```csv\npath\na.ts\n```\n", "{path}"],
-  ["a.jsonl", '```\n# exported today\n// by hand\n{"path":"a.ts"}\n```', "{path}"],
+  ["a.jsonl", '```\n{"path":"a.ts"}\n```', "{path}"],
   ["a.txt", "```text\r\na.ts\r\n```\r\n", "{}"],
-])("a code fence around %s is no row, nor is a comment in JSON Lines", (file, text, prompt) => {
-  expect(prompts(file, text, prompt)).toEqual(["a.ts"]);
+])("a code fence around %s is refused, and never taken for a row", (file, text, prompt) => {
+  expect(() => prompts(file, text, prompt)).toThrow(`${file} begins with a code fence`);
+});
+
+test("a comment in JSON Lines is no row", () => {
+  expect(prompts("a.jsonl", '# exported today\n// by hand\n{"path":"a.ts"}\n', "{path}")).toEqual(["a.ts"]);
 });
 
 test("a spreadsheet's lines of units and totals are run, with a warning that names them", () => {

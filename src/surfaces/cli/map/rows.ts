@@ -1,5 +1,4 @@
 import { extname } from "node:path";
-import { withoutFence } from "../../../config/code-fence.js";
 import { BroodError } from "../../../lifecycle/failures/errors.js";
 import type { Requests } from "../../../supervisor/api.js";
 import { csv } from "./csv.js";
@@ -28,7 +27,8 @@ const TOTAL = /^(?:grand |sub)?(?:totals?|sum)\s*:?$/i;
 
 /** A file's rows with their prompts, and the one check that they share. If any row is bad, it throws. */
 export function fillRows(file: string, text: string, templates: Templates): Filled {
-  const { columns, entries } = tableOf(file, withoutFence(text).replace(/\r\n?/g, "\n"), templates);
+  if (text.trimStart().startsWith("```")) refuse(`${file} begins with a code fence. Remove the fence around its rows.`);
+  const { columns, entries } = tableOf(file, text.replace(/\r\n?/g, "\n"), templates);
   if (columns.length === 0) refuse(`${file} has no rows.`);
   const prompt = parseTemplate(templates.prompt, columns);
   const check = parseTemplate(templates.check ?? "", columns);
