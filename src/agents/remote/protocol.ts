@@ -9,10 +9,10 @@ import type { Answer, OwnQuestion } from "../question.js";
 import type { Action, Verdict } from "../tool-call.js";
 
 /** Both ends must have the same. The names of all fields and calls below are on the wire: to change one, raise this. */
-export const PROTOCOL = 1;
+export const PROTOCOL = 2;
 
-/** This name and the activity's, `holdSeat`, are stored by Temporal and shared with other releases, so they stay. */
-export const WORKFLOW = "broodSeat";
+/** The name of the function in worker/workflow.ts. */
+export const WORKFLOW = "remoteSession";
 export const PLACED = "placed";
 /** A worker that has not been heard from for this long is lost, and one that cannot be heard ends its agents. */
 export const HEARTBEAT_LIMIT = 15_000;
@@ -49,8 +49,6 @@ export interface OpenRequest {
   patience: number;
   stallTimeout: number;
   hasTools: boolean;
-  /** Absent from an older supervisor, which would hang up on `askUser`. */
-  takesQuestions?: boolean;
   /** Absent outside a repository. `id` is the same for all children of one. */
   repository?: { id: string; folder: string; commit: string };
 }

@@ -56,7 +56,6 @@ export async function remoteSession(context: RunContext, options: RemoteOptions)
     child,
     history,
     hasTools: tools !== undefined,
-    takesQuestions: true,
     repository,
   };
   const { failure, steers } = await peer.call("open", request).catch(throwInterrupted);

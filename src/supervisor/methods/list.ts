@@ -10,8 +10,6 @@ import { view } from "../child-record.js";
 
 export interface Shown {
   child: Child;
-  /** The start of its first prompt. */
-  task: string;
   /** Of its last run that has ended. */
   report?: Report;
 }
@@ -19,8 +17,6 @@ export interface Shown {
 export interface Listing {
   /** Oldest first, so a parent comes before its children. */
   children: Child[];
-  /** The start of each child's first prompt, by id. */
-  tasks: Record<string, string>;
   revision: number;
 }
 
@@ -30,7 +26,7 @@ export const show = method({
   route: "read",
   handle(call, request): Shown {
     const child = call.find(request.id);
-    return { child: view(call, child), task: child.task, report: lastReport(call.life, child) };
+    return { child: view(call, child), report: lastReport(call.life, child) };
   },
 });
 
@@ -63,12 +59,7 @@ export const list = method({
     const reference = request.under ?? (by.child && life.child(by.child).root);
     const top = reference === undefined ? undefined : find(reference);
     await life.changes.until("tree", () => life.changes.revision !== request.after || undefined, signal);
-    const rows = listRows(call, request, top);
-    return {
-      children: rows.map((row) => view(call, row)),
-      tasks: Object.fromEntries(rows.map(({ id, task }) => [id, task])),
-      revision: life.changes.revision,
-    };
+    return { children: listRows(call, request, top).map((row) => view(call, row)), revision: life.changes.revision };
   },
 });
 

@@ -12,10 +12,10 @@ export class ChildToolCalls {
   constructor(private readonly lead: string) {}
 
   /** The runs in a listing that are live and have no tool call yet get one. */
-  begin({ children, tasks }: Listing): SessionUpdate[] {
+  begin({ children }: Listing): SessionUpdate[] {
     return children
       .filter(({ id, state }) => id !== this.lead && isLive(state))
-      .flatMap(({ id, run, agent }) => this.#begin(reportId({ child: id, run }), titleOf(id, agent, tasks)));
+      .flatMap(({ id, run, agent, task }) => this.#begin(reportId({ child: id, run }), titleOf(id, agent, task)));
   }
 
   /** The runs that have ended and whose tool calls have not, also where a later run has begun since. */
@@ -28,10 +28,10 @@ export class ChildToolCalls {
       .filter(({ id, run }) => !this.#shown.get(reportId({ child: id, run })));
   }
 
-  finish(report: Report, { tasks }: Listing): SessionUpdate[] {
+  finish(report: Report, { children }: Listing): SessionUpdate[] {
     const { id: toolCallId, child, agent, state } = report;
     if (this.#shown.get(toolCallId)) return [];
-    const begun = this.#begin(toolCallId, titleOf(child, agent, tasks));
+    const begun = this.#begin(toolCallId, titleOf(child, agent, children.find(({ id }) => id === child)?.task));
     this.#shown.set(toolCallId, true);
     const status = state === "completed" ? state : "failed";
     const content = [{ type: "content" as const, content: { type: "text" as const, text: textOf(report) } }];
@@ -45,8 +45,8 @@ export class ChildToolCalls {
   }
 }
 
-function titleOf(child: string, agent: string, tasks: Listing["tasks"]): string {
-  return [`${agent} ${child}`, tasks[child]].filter(Boolean).join(": ");
+function titleOf(child: string, agent: string, task: string | undefined): string {
+  return [`${agent} ${child}`, task].filter(Boolean).join(": ");
 }
 
 function textOf(report: Report): string {

@@ -82,9 +82,8 @@ export class UpdateSender {
     }
     if (kind === "report") {
       const report = data as Report;
-      return this.send(
-        this.#childCalls.finish(report, report.child in listing.tasks ? listing : await this.#list(api)),
-      );
+      const isListed = listing.children.some(({ id }) => id === report.child);
+      return this.send(this.#childCalls.finish(report, isListed ? listing : await this.#list(api)));
     }
     const updates = this.#updates.add(message);
     if (update?.sessionUpdate === "config_option_update") updates.push(...this.options.replace(update.configOptions));

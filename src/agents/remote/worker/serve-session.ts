@@ -133,10 +133,8 @@ class HostedSession {
         abortable(this.supervisor.call("ask", { action, cwd: checkout.cwd }), turn.signal).catch(
           () => "withdrawn" as const,
         ),
-      askUser: async (turn, question) =>
-        request.takesQuestions
-          ? abortable(this.supervisor.call("askUser", question), turn.signal).catch(() => NO_ANSWER)
-          : NO_ANSWER,
+      askUser: (turn, question) =>
+        abortable(this.supervisor.call("askUser", question), turn.signal).catch(() => NO_ANSWER),
     });
     return this.#session;
   }

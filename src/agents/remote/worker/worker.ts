@@ -98,8 +98,7 @@ async function start(
   const common = {
     connection,
     namespace: temporal.namespace,
-    // The activity's name is on the wire between releases.
-    activities: { holdSeat: (order: Order) => sessions.serve(order) },
+    activities: { serveSession: (order: Order) => sessions.serve(order) },
     maxHeartbeatThrottleInterval: HEARTBEAT_EVERY,
     shutdownGraceTime: "20 days",
   } satisfies Partial<WorkerOptions>;

@@ -22,9 +22,9 @@ export const showCommand = new BroodCommand("show", "describe one child")
     }),
   );
 
-function describe({ child, task, report }: Shown, open: Pending[]): string {
+function describe({ child, report }: Shown, open: Pending[]): string {
   const facts = {
-    task,
+    task: child.task,
     agent: child.agent,
     model: child.model,
     folder: child.cwd,

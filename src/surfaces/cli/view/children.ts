@@ -5,7 +5,7 @@ import type { Display } from "../output.js";
 import { oneLine, table } from "./text.js";
 
 /** The listing as a tree, one child a row. */
-export function childTable({ children, tasks }: Listing, display: Display): string {
+export function childTable({ children }: Listing, display: Display): string {
   const { dim, yellow } = display.colors;
   const rows = inTreeOrder(children).map(({ child, branch }: Placed) => [
     dim(branch) + child.id,
@@ -16,7 +16,7 @@ export function childTable({ children, tasks }: Listing, display: Display): stri
     child.unread > 0 ? yellow(child.unread) : "",
     oneLine(child.agent),
     formatDuration(Date.now() - Date.parse(child.createdAt)),
-    oneLine(tasks[child.id] ?? ""),
+    oneLine(child.task),
   ]);
   const heading = ["ID", "NAME", "STATE", "ERROR", "WAITING ON", "UNREAD", "AGENT", "AGE", "TASK"];
   return table([heading.map((column: string) => dim(column)), ...rows], display.columns);

@@ -32,10 +32,10 @@ export const listAgents = defineTool({
     `List ${self ? "the agents of your tree" : "your children and theirs"}: state, what each waits on, and task.`,
   input: {},
   async run(_, { api, self, inbox }) {
-    const { children, tasks } = await api.list({ all: true, mine: !self, inbox });
+    const { children } = await api.list({ all: true, mine: !self, inbox });
     const recent = children.filter(({ state }, at) => isLive(state) || at >= children.length - MOST_LISTED);
     const lines = recent.map(
-      (child) => `${describeChild(child)}${child.id === self?.id ? " (you)" : ""}: ${JSON.stringify(tasks[child.id])}`,
+      (child) => `${describeChild(child)}${child.id === self?.id ? " (you)" : ""}: ${JSON.stringify(child.task)}`,
     );
     if (recent.length < children.length)
       lines.unshift(`${children.length - recent.length} older ones that have ended are left out.`);
