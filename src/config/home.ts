@@ -28,6 +28,6 @@ function stateFolder(env: Environment): string {
   return join(userFolder(env), ".local", "state");
 }
 
-function userFolder(env: Environment): string {
+export function userFolder(env: Environment): string {
   return env.HOME || homedir();
 }

@@ -1,3 +1,4 @@
+import QuickLRU from "quick-lru";
 import { type RunContext, sanitize, someOf } from "../../lifecycle/index.js";
 import type { Branch, ProcessTree } from "../../system/tree.js";
 import { dig, type Json } from "./json.js";
@@ -11,7 +12,7 @@ const SHELL = /(?:^|[ /])(?:ba|da|z|k|fi)?sh(?: -\S+)* -[a-z]*c /;
 export class Leftovers {
   readonly #since: () => Branch[];
   /** The text of the agent's latest shell commands. */
-  readonly #commands = new Set<string>();
+  readonly #commands = new QuickLRU<string, true>({ maxSize: MOST_REMEMBERED });
 
   /** Whatever runs already is not of this session. An agent is `known` to announce each command that it runs. */
   constructor(
@@ -24,9 +25,7 @@ export class Leftovers {
 
   noteCall({ kind, title, rawInput }: Json): void {
     if (kind !== "execute") return;
-    this.#commands.add(String(dig(rawInput, "command") ?? dig(rawInput, "cmd") ?? title).slice(0, 2000));
-    const [oldest = ""] = this.#commands;
-    if (this.#commands.size > MOST_REMEMBERED) this.#commands.delete(oldest);
+    this.#commands.set(String(dig(rawInput, "command") ?? dig(rawInput, "cmd") ?? title).slice(0, 2000), true);
   }
 
   /** In a process that is `shared`, only a command's own words show whose it is. */
@@ -48,7 +47,7 @@ export class Leftovers {
   }
 
   #wasAskedFor({ commands }: Branch): boolean {
-    return commands.some((running) => [...this.#commands].some((asked) => asked.includes(running)));
+    return commands.some((running) => [...this.#commands.keys()].some((asked) => asked.includes(running)));
   }
 }
 

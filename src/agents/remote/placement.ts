@@ -100,11 +100,9 @@ async function* follow(client: Client, workflowId: string, signal: AbortSignal):
   let placed = false;
   while (!signal.aborted) {
     // The SDK never takes its listener off a signal, so each poll has its own.
-    const poll = new AbortController();
-    const abort = (): void => poll.abort();
-    signal.addEventListener("abort", abort);
+    const poll = AbortSignal.any([signal]);
     try {
-      const page = await client.withAbortSignal(poll.signal, () =>
+      const page = await client.withAbortSignal(poll, () =>
         client.workflowService.getWorkflowExecutionHistory({ ...request, nextPageToken }),
       );
       for (const event of page.history?.events ?? []) {
@@ -126,8 +124,6 @@ async function* follow(client: Client, workflowId: string, signal: AbortSignal):
       // The server is restarting. A page token may not outlive that.
       nextPageToken = undefined;
       if (!signal.aborted) await sleep(RETRY_PAUSE);
-    } finally {
-      signal.removeEventListener("abort", abort);
     }
   }
 }

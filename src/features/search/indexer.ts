@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { BroodError, type Run } from "../../lifecycle/index.js";
 import type { Core } from "../feature.js";
 import { type Passage, passagesOf } from "./passages.js";
@@ -36,7 +37,7 @@ interface Behind {
 
 /** Feeds the index from the stored transcripts, so that streaming pays nothing for it and a crash loses nothing. */
 export class Indexer {
-  #passes: Promise<void> = Promise.resolve();
+  readonly #oneAtATime = pLimit(1);
   #timer: NodeJS.Timeout | undefined;
   #batch: Passage[] = [];
   #characters = 0;
@@ -51,9 +52,7 @@ export class Indexer {
 
   /** Resolves once all that has been recorded until now can be found. */
   catchUp(): Promise<void> {
-    const pass = (): Promise<void> => this.#pass();
-    this.#passes = this.#passes.then(pass, pass);
-    return this.#passes;
+    return this.#oneAtATime(() => this.#pass());
   }
 
   /** Only spares a search the work, so it keeps no process alive and no test needs to order it. */

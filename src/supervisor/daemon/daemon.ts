@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { chmodSync, renameSync, rmSync } from "node:fs";
 import { createServer, type Server, type Socket } from "node:net";
 import { dirname, join } from "node:path";
+import { systemClock, within } from "../../lifecycle/clock.js";
 import { BroodError } from "../../lifecycle/failures/errors.js";
 import type { Identity } from "../caller.js";
 import type { Host } from "../host.js";
@@ -147,12 +148,10 @@ export class Daemon {
 
   async #lastClientsLeave(): Promise<void> {
     if (this.#clients === 0) return;
-    let timer: NodeJS.Timeout | undefined;
-    await new Promise<void>((resolve) => {
+    const empty = new Promise<void>((resolve) => {
       this.#onEmpty = resolve;
-      timer = setTimeout(resolve, LAST_CALL_MS);
     });
-    clearTimeout(timer);
+    await within(systemClock, LAST_CALL_MS, empty);
   }
 }
 

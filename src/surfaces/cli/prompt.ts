@@ -1,6 +1,5 @@
 import { createReadStream } from "node:fs";
 import { whyUnreadable } from "../../config/regular-file.js";
-import { decodeText } from "../../config/text-file.js";
 import { BroodError } from "../../lifecycle/failures/errors.js";
 
 /** The argument, then the file. Stdin is read only when it is asked for or is the one source left. */
@@ -19,6 +18,8 @@ export async function readText(source: string, what: string, mostMegabytes: numb
   const bytes = await readAtMost(stream, mostMegabytes).catch((error: unknown) => {
     throw new BroodError("usage", `Cannot read ${what} from ${name}: ${whyUnreadable(error)}.`);
   });
+  // Loaded here, so that a prompt given as an argument does not wait for the decoder.
+  const { decodeText } = await import("../../config/text-file.js");
   const text = decodeText(bytes);
   if (text.includes("\0")) throw new BroodError("usage", `Cannot read ${what} from ${name}: it is not text.`);
   return text;

@@ -1,8 +1,5 @@
-import { readFileSync, statSync } from "node:fs";
-import { codeOf } from "../../../lifecycle/index.js";
+import { readRegularFile } from "../../../config/regular-file.js";
 import { dig, type Json, textAt } from "../json.js";
-
-const LARGEST_FILE = 1024 * 1024;
 
 /**
  * Claude shows a write over a file as if the file were new, and an edit without the lines around it. This gives the
@@ -22,10 +19,8 @@ export function withWholeEdit(call: Json): Json {
 /** Nothing, unless it is a plain file of a modest size that can be read. */
 function textOfFile(path: string): string | undefined {
   try {
-    const found = statSync(path);
-    return found.isFile() && found.size <= LARGEST_FILE ? readFileSync(path, "utf8") : undefined;
-  } catch (error) {
-    if (codeOf(error) === undefined) throw error;
+    return readRegularFile(path, 1).toString();
+  } catch {
     return undefined;
   }
 }

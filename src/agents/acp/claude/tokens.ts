@@ -1,3 +1,4 @@
+import QuickLRU from "quick-lru";
 import { dig, numberAt, textAt } from "../json.js";
 import type { Meter } from "../usage-meter.js";
 
@@ -15,24 +16,22 @@ const MOST_REMEMBERED = 100;
  */
 export function countTokens(meter: Meter): (message: unknown) => void {
   let finished = NONE;
-  /** Since the last result, by id: each block of one answer repeats its count. */
-  const requests = new Map<string | undefined, Tokens>();
-  /** Since the last result too, but too old to be repeated. */
-  let earlier = NONE;
+  /** What has been spent since the last result. */
+  let pending = NONE;
+  /** The latest requests since then, by id: each block of one answer repeats its count. */
+  const requests = new QuickLRU<string | undefined, Tokens>({ maxSize: MOST_REMEMBERED });
 
   return (message) => {
     if (dig(message, "type") === "assistant") {
-      requests.set(textAt(message, "message", "id"), tokensIn(dig(message, "message", "usage")));
+      const [id, tokens] = [textAt(message, "message", "id"), tokensIn(dig(message, "message", "usage"))];
+      pending = add(add(pending, tokens), requests.get(id) ?? NONE, -1);
+      requests.set(id, tokens);
     } else if (dig(message, "type") === "result") {
       finished = add(finished, tokensIn(dig(message, "usage")));
+      pending = NONE;
       requests.clear();
-      earlier = NONE;
     }
-    for (const [id, tokens] of [...requests].slice(0, -MOST_REMEMBERED)) {
-      earlier = add(earlier, tokens);
-      requests.delete(id);
-    }
-    meter.setTurnTokens([earlier, ...requests.values()].reduce(add, finished));
+    meter.setTurnTokens(add(finished, pending));
   };
 }
 
@@ -44,6 +43,6 @@ function tokensIn(usage: unknown): Tokens {
   };
 }
 
-function add(a: Tokens, b: Tokens): Tokens {
-  return { inputTokens: a.inputTokens + b.inputTokens, outputTokens: a.outputTokens + b.outputTokens };
+function add(a: Tokens, b: Tokens, sign = 1): Tokens {
+  return { inputTokens: a.inputTokens + sign * b.inputTokens, outputTokens: a.outputTokens + sign * b.outputTokens };
 }

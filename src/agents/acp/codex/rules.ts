@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { userFolder } from "../../../config/home.js";
 import { fail, RunFailure } from "../../../lifecycle/index.js";
 import type { Launch } from "../dialect.js";
 
@@ -10,7 +10,7 @@ import type { Launch } from "../dialect.js";
  */
 export function checkRules({ context, env }: Launch): void {
   const { cwd } = context.child.spec;
-  const users = resolve(cwd, env.CODEX_HOME || join(env.HOME ?? homedir(), ".codex"));
+  const users = resolve(cwd, env.CODEX_HOME || join(userFolder(env), ".codex"));
   const projects = upToRepository(cwd).map((folder) => join(folder, ".codex"));
   const [file] = projects.filter((folder) => folder !== users).flatMap(allowingFiles);
   if (file) {

@@ -1,9 +1,8 @@
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { parse as parseJsonc } from "jsonc-parser";
 import { parse, stringify } from "smol-toml";
-import { expandTilde } from "../../../config/home.js";
+import { expandTilde, userFolder } from "../../../config/home.js";
 import { fail, messageOf, RunFailure } from "../../../lifecycle/index.js";
 import type { Launch } from "../dialect.js";
 import { isRecord, type Json, listAt, numberAt } from "../json.js";
@@ -35,7 +34,7 @@ export function writePolicy(launch: Launch): string {
 /** Those that the settings name, else those of the usual folder. */
 function ownPolicyFiles({ context, env }: Launch): string[] {
   const { cwd } = context.child.spec;
-  const home = env.GEMINI_CLI_HOME || env.HOME || homedir();
+  const home = env.GEMINI_CLI_HOME || userFolder(env);
   const named = [home, cwd]
     .map((folder) => join(folder, ".gemini", "settings.json"))
     .filter(isFile)

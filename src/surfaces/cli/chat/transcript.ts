@@ -54,20 +54,19 @@ export class ChatTranscript {
   /** Through all the lead's runs, whoever begins them, until the signal aborts. `onTree` gets the lead first. */
   async follow(onTree: (tree: Child[], open: Pending[]) => void, signal: AbortSignal): Promise<void> {
     const failed = new AbortController();
-    const stop = (): void => failed.abort();
-    signal.addEventListener("abort", stop);
+    const stop = AbortSignal.any([signal, failed.signal]);
     let reading = Promise.resolve();
     let run = 0;
     try {
-      for await (const { children } of listings(this.link, { under: this.lead.id, all: true }, failed.signal)) {
+      for await (const { children } of listings(this.link, { under: this.lead.id, all: true }, stop)) {
         const [lead = this.lead] = children;
         if (lead.run !== run) {
-          reading = reading.then(() => this.#read(true, failed.signal)).catch((error: unknown) => failed.abort(error));
+          reading = reading.then(() => this.#read(true, stop)).catch((error: unknown) => failed.abort(error));
         }
         run = lead.run;
         if (children.some(({ waiting }: Child) => waiting?.on === "caller")) await this.#supplyEnvironment();
         await this.#announceReports(children);
-        onTree(children, await this.link.persist((api: Api) => pendingOf(api, children, failed.signal)));
+        onTree(children, await this.link.persist((api: Api) => pendingOf(api, children, stop)));
       }
     } catch (error) {
       failed.abort(error);

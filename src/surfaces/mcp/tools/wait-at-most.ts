@@ -15,21 +15,20 @@ export async function waitAtMost<Value>(
   const patience = new AbortController();
   const end = (): void => patience.abort();
   const timer = setTimeout(end, ms);
-  setMaxListeners(0, patience.signal);
-  signal?.addEventListener("abort", end);
   // Not before `work` has begun: a foreground wait must start for its end to promote the child.
   if (signal?.aborted) queueMicrotask(end);
+  const stop = signal && !signal.aborted ? AbortSignal.any([signal, patience.signal]) : patience.signal;
+  setMaxListeners(0, stop);
   // Whatever breaks this breaks `work` too.
-  watchForRequest(call, patience.signal, end).catch(() => undefined);
+  watchForRequest(call, stop, end).catch(() => undefined);
   try {
-    return await work(patience.signal);
+    return await work(stop);
   } catch (error) {
-    if (!patience.signal.aborted) throw error;
+    if (!stop.aborted) throw error;
     signal?.throwIfAborted();
     return undefined;
   } finally {
     clearTimeout(timer);
-    signal?.removeEventListener("abort", end);
     end();
   }
 }
