@@ -16,12 +16,7 @@ const onProcesses = {
   expect: { poll: { timeout: 30_000, interval: 20 } },
 };
 
-/** These start `brood`, git or bubblewrap many times in each test, which is too slow for the loop of `npm test`. */
-const END_TO_END = [
-  "tests/{docs,examples}.test.ts",
-  "tests/{surfaces,supervisor/daemon,landing,features/sandbox}/**/*.test.ts",
-];
-
+// `npm test` runs core and stress, which need nothing more installed. Stress has fewer workers, for its floods.
 // The time limits only catch a hang: no test passes or fails by its speed.
 export default defineConfig({
   test: {
@@ -32,10 +27,10 @@ export default defineConfig({
           ...onProcesses,
           name: "core",
           include: ["tests/**/*.test.ts"],
-          exclude: ["tests/{real-agents,browser,remote,stress}/**", ...END_TO_END],
+          exclude: ["tests/{real-agents,browser,remote,stress,features/sandbox}/**"],
         },
       },
-      { test: { ...onProcesses, name: "e2e", include: END_TO_END } },
+      { test: { ...onProcesses, name: "sandbox", include: ["tests/features/sandbox/*.test.ts"] } },
       {
         test: {
           ...onOwnParts,
@@ -67,7 +62,6 @@ export default defineConfig({
         test: {
           name: "agents",
           include: ["tests/real-agents/*.test.ts"],
-          tags: [{ name: "extended", description: "Cases of the matrix that have a CI job of their own, for time." }],
           maxWorkers: 3,
           sequence: { groupOrder: 2 },
           testTimeout: 180_000,

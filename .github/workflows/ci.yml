@@ -5,7 +5,7 @@ permissions:
 jobs:
   ci:
     runs-on: ubuntu-22.04
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
@@ -14,16 +14,6 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
         shell: bash -el {0}
-  extended-agents:
-    runs-on: ubuntu-22.04
-    timeout-minutes: 45
-    steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
-        with:
-          node-version: "20.20"
-      - run: sudo apt-get update && sudo apt-get install -y bubblewrap
-      - run: npm ci && npm run test:agents -- --tags-filter extended
   node-24-with-ps:
     runs-on: ubuntu-22.04
     timeout-minutes: 45
@@ -44,6 +34,4 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: "20.20"
-      - run: npm ci
-      # The sandbox needs Linux.
-      - run: npm test -- --project e2e --exclude 'tests/features/sandbox/**'
+      - run: npm ci && npm test

@@ -26,8 +26,6 @@ const USUAL_ERRORS = {
   overflow: refuse(400, "This model's maximum context length is 100000 tokens."),
 };
 
-const EXTENDED = { tags: ["extended"] };
-
 /** The cases that every real agent must pass alike. */
 export function matrix(offline: OfflineFactory, quirks: Quirks): void {
   const errors = { ...USUAL_ERRORS, ...quirks.errors };
@@ -117,7 +115,7 @@ export function matrix(offline: OfflineFactory, quirks: Quirks): void {
     expect(read("a.txt")).toBe("bye\n");
   });
 
-  test("short 429: the agent recovers, and the run completes", EXTENDED, async () => {
+  test("short 429: the agent recovers, and the run completes", async () => {
     const replies = [errors.shortLimit];
     const { run, requests } = await setUp(offline, () => replies.shift() ?? "Recovered.");
 
@@ -125,7 +123,7 @@ export function matrix(offline: OfflineFactory, quirks: Quirks): void {
     expect(requests).toHaveLength(2);
   });
 
-  test("fork: a fork knows what only its source was told", EXTENDED, async () => {
+  test("fork: a fork knows what only its source was told", async () => {
     const { run } = await setUp(offline, ({ messages }) => {
       const all = messages.map(({ text }) => text).join("\n");
       return all.includes("Which word?") ? `It is ${/word is (\w+)/.exec(all)?.[1]}.` : "Noted.";
@@ -137,14 +135,14 @@ export function matrix(offline: OfflineFactory, quirks: Quirks): void {
     });
   });
 
-  test(`lasting 500: the run fails as ${outcome("a lasting 500")}`, EXTENDED, async () => {
+  test(`lasting 500: the run fails as ${outcome("a lasting 500")}`, async () => {
     const { run, configure } = await setUp(offline, () => errors.serverError);
     configure({ patience: "3s" });
 
     expect(await run("Hello", ...stallFlags("a lasting 500"))).toMatchObject(failed("a lasting 500"));
   });
 
-  test("bad key: the run fails as auth, and the key is not repeated", EXTENDED, async () => {
+  test("bad key: the run fails as auth, and the key is not repeated", async () => {
     const { run, brood } = await setUp(offline, () => errors.badKey);
 
     const result = await run("Hello");
@@ -154,19 +152,19 @@ export function matrix(offline: OfflineFactory, quirks: Quirks): void {
     expect(transcript + JSON.stringify(result.record)).not.toContain("dummy1234");
   });
 
-  test("context overflow: the run fails as context_overflow", EXTENDED, async () => {
+  test("context overflow: the run fails as context_overflow", async () => {
     const { run } = await setUp(offline, () => errors.overflow);
 
     expect(await run("Hello")).toMatchObject(failed("a context overflow"));
   });
 
-  test("silent provider: the run fails as stalled", EXTENDED, async () => {
+  test("silent provider: the run fails as stalled", async () => {
     const { run } = await setUp(offline, () => new Promise(() => undefined));
 
     expect(await run("Hello", ...stallFlags("a silent provider"))).toMatchObject(failed("a silent provider"));
   });
 
-  test("nothing left running: a command that outlives its call ends with the run", EXTENDED, async () => {
+  test("nothing left running: a command that outlives its call ends with the run", async () => {
     const leave = shell("(setsid sleep 600 >/dev/null 2>&1 &); sleep 0.2");
     const { run, processes } = await setUp(offline, async (request) => {
       if (request.messages.some(({ role }) => role === "tool")) left = processes().map(({ args }) => args.join(" "));

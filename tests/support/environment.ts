@@ -1,4 +1,4 @@
-// Runs before each core, e2e or stress test file. Whatever the developer's shell holds, such as a BROOD_CHILD_ID, an
+// Runs before each core, sandbox or stress file. Whatever the developer's shell holds, such as a BROOD_CHILD_ID, an
 // OTLP endpoint or a home with agent definitions, reaches no supervisor and no agent of a test.
 const KEPT = /^(?:PATH|TMPDIR|NODE_ENV|NO_COLOR|VITEST.*)$/;
 
