@@ -3,7 +3,7 @@ const { once } = require("node:events");
 const { appendFileSync } = require("node:fs");
 const { createInterface } = require("node:readline");
 
-const COMMAND = /^(stream|parent|limit|hold|edit)(?: (\d+))?$/m;
+const COMMAND = /^(stream|parent|hold|edit)(?: (\d+))?$/m;
 const CHUNK = "Thirty-two bytes of agent text. ";
 const held = new Map();
 
@@ -26,8 +26,7 @@ async function prompt(id, { sessionId, prompt: blocks }) {
   if (command === "stream") await stream(sessionId, Number(count));
   else send(chunk(sessionId, command === "parent" ? String(process.ppid) : now));
 
-  if (command === "limit") process.stderr.write(usageLimit(sessionId));
-  if (command === "limit" || command === "hold") held.set(sessionId, id);
+  if (command === "hold") held.set(sessionId, id);
   else send({ id, result: { stopReason: "end_turn" } });
 }
 
@@ -35,13 +34,6 @@ async function prompt(id, { sessionId, prompt: blocks }) {
 async function stream(sessionId, count) {
   const line = lineOf(chunk(sessionId, CHUNK));
   for (let sent = 0; sent < count; sent++) if (!process.stdout.write(line)) await once(process.stdout, "drain");
-}
-
-function usageLimit(session) {
-  return (
-    `timestamp=${new Date().toISOString()} level=ERROR message="stream error" providerID=mock modelID=m1 ` +
-    `session.id=${session} small=false agent=build error.error="AI_APICallError: The usage limit has been reached"\n`
-  );
 }
 
 function chunk(sessionId, text) {

@@ -1,10 +1,10 @@
 // The least that an ACP client can do: spawn, readline, JSON.parse, nothing stored.
-// `node bare.cjs PROMPT [TIMES]` prints its own CPU time since Node started up, and how long each prompt took.
+// `node bare.cjs PROMPT` prints its own CPU time since Node started up.
 const booted = process.cpuUsage();
 const { spawn } = require("node:child_process");
 const { createInterface } = require("node:readline");
 
-const [text, times = 1] = process.argv.slice(2);
+const [text] = process.argv.slice(2);
 const agent = spawn(process.execPath, [`${__dirname}/agent.cjs`], { stdio: ["pipe", "pipe", "inherit"] });
 let answer;
 
@@ -17,15 +17,10 @@ void converse();
 async function converse() {
   await request("initialize", { protocolVersion: 1 });
   const { sessionId } = await request("session/new", { cwd: process.cwd(), mcpServers: [] });
-  const turns = [];
-  while (turns.length < times) {
-    const start = process.hrtime.bigint();
-    await request("session/prompt", { sessionId, prompt: [{ type: "text", text }] });
-    turns.push(Number(process.hrtime.bigint() - start) / 1e6);
-  }
+  await request("session/prompt", { sessionId, prompt: [{ type: "text", text }] });
   agent.stdin.end();
   const { user, system } = process.cpuUsage(booted);
-  process.stdout.write(JSON.stringify({ cpu: (user + system) / 1000, turns }));
+  process.stdout.write(JSON.stringify({ cpu: (user + system) / 1000 }));
 }
 
 function request(method, params) {

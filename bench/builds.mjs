@@ -5,23 +5,28 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
-/** 0.1.0 */
-const RELEASE = "a688529";
+/** 0.2.0 */
+const RELEASE = "941b8e9";
 
 const checkout = fileURLToPath(new URL("..", import.meta.url));
 let released = process.env.BENCH_RELEASE;
 
-export const current = buildIn(checkout, "supervisor/daemon/client.js", "surfaces/library/handle.js");
+export const current = buildIn(checkout);
 
 /** Built at the first call, unless BENCH_RELEASE names a folder in which that has been done. */
 export function release() {
   released ??= buildFromHistory(RELEASE);
-  return buildIn(released, "daemon/client.js", "library/handle.js");
+  return buildIn(released);
 }
 
-function buildIn(folder, client, handle) {
+function buildIn(folder) {
   const file = (path) => resolve(folder, "dist", path);
-  return { command: file("brood.cjs"), library: file("index.js"), client: file(client), handle: file(handle) };
+  return {
+    command: file("brood.cjs"),
+    library: file("index.js"),
+    client: file("supervisor/daemon/client.js"),
+    handle: file("surfaces/library/handle.js"),
+  };
 }
 
 /** With the dependencies of its own lock file. `npm ci` also builds it. */

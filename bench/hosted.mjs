@@ -1,50 +1,25 @@
-// Programs that host a supervisor themselves. `node hosted.mjs NAME LIBRARY` prints one's result as JSON.
-import assert from "node:assert/strict";
+// A program that hosts a supervisor itself. `node hosted.mjs LIBRARY` prints its result as JSON.
 import { once } from "node:events";
-import { median, peakResidentMemory, wallOf } from "./measure.mjs";
+import { median } from "./measure.mjs";
 
-const { defineAgent, openSupervisor } = await import(process.argv[3]);
-
-const CHILDREN = 10_000;
-const AT_ONCE = 100;
+const { defineAgent, openSupervisor } = await import(process.argv[2]);
 
 let lastReturn;
-let holding = 0;
 const brood = await openSupervisor({
-  limits: { concurrency: CHILDREN },
   agents: {
     quick: defineAgent(async () => {
       lastReturn = process.hrtime.bigint();
       return "Done.";
     }),
     holder: defineAgent(async ({ signal }) => {
-      holding++;
       await once(signal, "abort");
     }),
   },
 });
 try {
-  console.log(JSON.stringify(await { throughput, crowd, wake }[process.argv[2]]()));
+  console.log(JSON.stringify(await wake()));
 } finally {
   await brood.close();
-}
-
-/** Children a second, each spawned, run, reported and acknowledged. */
-async function throughput() {
-  const wall = await wallOf(() =>
-    inLanes(async () => {
-      const child = await brood.spawn({ agent: "quick", prompt: "Work." });
-      assert.equal((await child.wait()).text, "Done.");
-    }),
-  );
-  return CHILDREN / (wall / 1000);
-}
-
-/** Peak memory, with every child in the middle of its turn. */
-async function crowd() {
-  await inLanes(() => brood.spawn({ agent: "holder", prompt: "Hold.", background: true }));
-  while (holding < CHILDREN) await new Promise(setImmediate);
-  return peakResidentMemory(process.pid);
 }
 
 /** From a child's return to the moment at which its parent, an ACP process that waits on its children, is prompted. */
@@ -60,11 +35,4 @@ async function wake() {
     await brood.spawn({ agent: "quick", ...below });
   }
   return median(delays);
-}
-
-async function inLanes(work) {
-  const lane = async () => {
-    for (let done = 0; done < CHILDREN / AT_ONCE; done++) await work();
-  };
-  await Promise.all(Array.from({ length: AT_ONCE }, lane));
 }

@@ -74,11 +74,6 @@ class Lab {
     return createInterface(command.stdout)[Symbol.asyncIterator]();
   }
 
-  /** One of the programs in hosted.mjs, in a process of its own. */
-  async hosted(program) {
-    return JSON.parse((await this.node(here("hosted.mjs"), program, this.build.library)).stdout);
-  }
-
   /** Starts the daemon, and keeps it up. `spawn` is the library's. */
   async daemon() {
     const { connectDaemon } = await import(this.build.client);

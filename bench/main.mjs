@@ -5,9 +5,9 @@ import { availableParallelism, cpus, loadavg, totalmem } from "node:os";
 import { round } from "./figures.mjs";
 import { here, inLab } from "./lab.mjs";
 import { history, ps, run, sandbox } from "./rows/commands.mjs";
-import { functions, live } from "./rows/crowds.mjs";
+import { live } from "./rows/crowds.mjs";
 import { dashboard } from "./rows/dashboard.mjs";
-import { followup, limit, wake } from "./rows/delays.mjs";
+import { wake } from "./rows/delays.mjs";
 import { events } from "./rows/events.mjs";
 import { finding } from "./rows/finding.mjs";
 import { map } from "./rows/maps.mjs";
@@ -19,13 +19,10 @@ const benchmarks = {
   ps,
   run,
   sandbox,
-  followup,
   chunks,
   million,
   live,
-  limit,
   wake,
-  functions,
   history,
   finding,
   events,
@@ -49,7 +46,7 @@ if (!existsSync(here("node_modules"))) execFileSync("npm", install, quietly);
 if (names.includes("opencode")) execFileSync(process.execPath, ["scripts/install-agents.mjs"], quietly);
 
 const [loadBefore] = loadavg();
-printRow(["name", "work", "broodkit", "0.1.0", "beside", "result", "target"]);
+printRow(["name", "work", "broodkit", "0.2.0", "beside", "result", "target"]);
 printRow(Array(7).fill("---"));
 for (const name of names) {
   for (const { work, ours = "", release = "", beside = "", result, target, met } of await inLab(benchmarks[name])) {

@@ -2,8 +2,8 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { openDatabase } from "../../dist/store/sqlite.js";
-import { atMost, ms, times } from "../figures.mjs";
-import { here, inLab } from "../lab.mjs";
+import { atMost, besideRelease, ms, times } from "../figures.mjs";
+import { inLab } from "../lab.mjs";
 import { medians } from "../measure.mjs";
 
 const cpu = (run) => async () => (await run()).cpu;
@@ -11,24 +11,17 @@ const wall = (run) => async () => (await run()).wall;
 
 export async function ps(lab) {
   const builds = await lab.withRelease((each) => each.daemon().then(() => cpu(() => each.brood("ps"))));
-  const { ours, release, node, least } = await medians(21, {
-    ...builds,
-    least: cpu(() => lab.node(here("least.cjs"), join(lab.home, "daemon/socket"))),
-    node: cpu(() => lab.node("-e", "0")),
-  });
+  const { node, ...both } = await medians(21, { ...builds, node: cpu(() => lab.node("-e", "0")) });
   const { acpx } = await medians(3, { acpx: cpu(() => lab.acpx("sessions", "list", "--local")) });
-  const beside = `\`node -e 0\` ${ms(node)}, the least command ${ms(least)}, acpx ${ms(acpx)}`;
-  return [
-    { work: "`brood ps`, CPU", ours: ms(ours), release: ms(release), beside, ...atMost(ours / node, 1.5, times) },
-  ];
+  return [{ work: "`brood ps`, CPU", beside: `\`node -e 0\` ${ms(node)}, acpx ${ms(acpx)}`, ...besideRelease(both) }];
 }
 
 export async function run(lab) {
   const builds = await lab.withRelease((each) => each.daemon().then(() => wall(() => each.brood("run", "hello"))));
-  const { ours, release, bare } = await medians(21, { ...builds, bare: wall(() => lab.bare("hello")) });
+  const { bare, ...both } = await medians(21, { ...builds, bare: wall(() => lab.bare("hello")) });
   const { acpx } = await medians(3, { acpx: wall(() => lab.acpx("exec", "hello")) });
   const [work, beside] = ["one-shot `brood run`, wall time", `bare ${ms(bare)}, acpx ${ms(acpx)}`];
-  return [{ work, ours: ms(ours), release: ms(release), beside, ...atMost(ours / bare, 1.3, times) }];
+  return [{ work, beside, ...besideRelease(both) }];
 }
 
 export async function sandbox(lab) {

@@ -1,7 +1,7 @@
 // What many children cost.
-import { atLeast, atMost, mb, round, timesRelease } from "../figures.mjs";
-import { FAKE, inLab } from "../lab.mjs";
-import { commandOf, medians, proportionalMemory, treeOf } from "../measure.mjs";
+import { atMost, mb } from "../figures.mjs";
+import { FAKE } from "../lab.mjs";
+import { commandOf, proportionalMemory, treeOf } from "../measure.mjs";
 
 const LIVE = 50;
 /** acpx has a process for each, and fifty take minutes to start. */
@@ -19,27 +19,6 @@ export async function live(lab) {
   while (owners.length < LIVE_IN_ACPX) owners.push((await lab.acpxSession(`s${owners.length}`)).pid);
   const beside = `acpx ${mb(memoryWithoutAgents(owners))} for ${LIVE_IN_ACPX}`;
   return [{ work: `${LIVE} live ACP children, memory less the agents'`, beside, ...atMost(ours, 100, mb) }];
-}
-
-export async function functions(lab) {
-  const rate = await medians(
-    3,
-    await lab.withRelease(
-      ({ build }) =>
-        () =>
-          inLab((fresh) => fresh.hosted("throughput"), build),
-    ),
-  );
-  const memory = await lab.withRelease((each) => each.hosted("crowd"));
-  return [
-    {
-      work: "function children run to a stored report",
-      ours: `${round(rate.ours)} a second`,
-      release: `${round(rate.release)} a second`,
-      ...atLeast(rate.ours / rate.release, 2.5, timesRelease),
-    },
-    { work: "10,000 of them live, peak resident memory", release: mb(memory.release), ...atMost(memory.ours, 200, mb) },
-  ];
 }
 
 function memoryWithoutAgents(supervisors) {

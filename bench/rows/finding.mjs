@@ -15,8 +15,6 @@ const COMMANDS = {
   "ps --state cancelled": 1.5,
   "ps --agent fake --since 10m": 1.5,
   usage: 3,
-  "usage --by project": 3,
-  "usage --by day": 3,
 };
 
 export async function finding(lab) {

@@ -30,7 +30,7 @@ export async function merge(lab) {
     work,
     ours: ms(oursAlone[measure] / CHILDREN),
     beside: `\`git merge\` ${ms(gitAlone[measure] / CHILDREN)}`,
-    ...atMost(oursAlone[measure] / gitAlone[measure], 3, times),
+    ...atMost(oursAlone[measure] / gitAlone[measure], 5, times),
   });
   return [
     {

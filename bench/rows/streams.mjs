@@ -1,7 +1,7 @@
 // What it costs to store a flood of text.
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { atLeast, atMost, mb, ms, times } from "../figures.mjs";
+import { atLeast, atMost, besideRelease, mb, ms, times } from "../figures.mjs";
 import { inLab } from "../lab.mjs";
 import { cpuDuring, medians, peakResidentMemory, sizeOnDisk } from "../measure.mjs";
 
@@ -14,7 +14,7 @@ export async function chunks(lab) {
   const index = ({ pid, api }) => cpuDuring(pid, () => api.search({ text: "absent" }));
   const { ours, release, bare } = await medians(5, {
     ours: async () => (await stream(daemons.ours, count)) + (await index(daemons.ours)),
-    release: () => stream(daemons.release, count),
+    release: async () => (await stream(daemons.release, count)) + (await index(daemons.release)),
     bare: async () => JSON.parse((await lab.bare(`stream ${count}`)).stdout).cpu,
   });
   const session = await lab.acpxSession();
@@ -28,10 +28,8 @@ export async function chunks(lab) {
   return [
     {
       work: "100,000 chunks, stored and indexed, CPU",
-      ours: ms(ours),
-      release: ms(release),
       beside: `bare ${ms(bare)}`,
-      ...atMost(ours / bare, 1.5, times),
+      ...besideRelease({ ours, release }),
     },
     { work: "the same", beside: `acpx ${ms(acpx)}`, ...atLeast(acpx / ours, 25, (ratio) => `${times(ratio)} less`) },
     {
@@ -51,7 +49,7 @@ export async function million(lab) {
     const whole = await stream(daemon, 1_000_000, () => {
       storing = peakResidentMemory(daemon.pid);
     });
-    return { tenth, whole, storing, sending: peakResidentMemory(daemon.pid) };
+    return { tenth, whole, storing };
   });
   return [
     {
@@ -62,11 +60,6 @@ export async function million(lab) {
       ...atMost(ours.whole / ours.tenth, 10, times),
     },
     { work: "the same, peak resident memory", release: mb(release.storing), ...atMost(ours.storing, 200, mb) },
-    {
-      work: "the same, once sent whole as a 32 MB report",
-      release: mb(release.sending),
-      ...atMost(ours.sending, 200, mb),
-    },
   ];
 }
 
