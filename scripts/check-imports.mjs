@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 /** A file of src/ imports only from its own layer and those before it. */
 const LAYERS = [
   "package.ts",
-  "code-cache.ts",
+  "failures",
   "lifecycle",
   "records.ts",
   "frame.ts",

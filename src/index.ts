@@ -1,14 +1,14 @@
 export type { Work, Yield } from "./agents/function/session.js";
 export type { AgentSettings } from "./config/settings.js";
 export type { PermissionMode } from "./config/values.js";
+export { BroodError, type ErrorCode, RunFailure } from "./failures/errors.js";
+export type { Failure, FailureKind } from "./failures/failure.js";
 export type { Event, Request } from "./features/events/index.js";
 export type { Pruned } from "./features/prune/index.js";
 export type { Hit } from "./features/search/index.js";
 export type { TeamTask } from "./features/team/index.js";
 export type { Spending } from "./features/usage/index.js";
 export { frame } from "./frame.js";
-export { BroodError, type ErrorCode, RunFailure } from "./lifecycle/failures/errors.js";
-export type { Failure, FailureKind } from "./lifecycle/failures/failure.js";
 export type {
   AgentMessage,
   Child,

@@ -1,5 +1,5 @@
 // What users see of landing and of jobs, and what those add to the lifecycle's records.
-import { someOf } from "./lifecycle/failures/some-of.js";
+import { someOf } from "./failures/some-of.js";
 import type { Usage } from "./lifecycle/records.js";
 
 export * from "./lifecycle/records.js";

@@ -1,6 +1,6 @@
 import type { JSX, TargetedSubmitEvent } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { printable } from "../src/lifecycle/failures/printable.js";
+import { printable } from "../src/failures/printable.js";
 import { call } from "./daemon/calls.js";
 import { useAnswer } from "./daemon/polls.js";
 import { ErrorMessage, useAction } from "./parts/action.js";

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
+import { BroodError } from "../failures/errors.js";
 import type { Environment } from "../lifecycle/driver.js";
-import { BroodError } from "../lifecycle/failures/errors.js";
 import { findProgram } from "./find-program.js";
 import { type DialectName, KNOWN_AGENTS, type KnownAgent, knownAgent } from "./known-agents.js";
 import type { AgentSettings, Settings } from "./settings.js";

@@ -1,4 +1,4 @@
-import { BroodError, printable } from "../lifecycle/failures/index.js";
+import { BroodError, printable } from "../failures/index.js";
 import { type AcpAgent, agentNames, findAgent, installedNames, isBuiltIn, isKnown, isOnThisMachine } from "./agents.js";
 import { type Definition, loadDefinitions, type Problem, type Where } from "./definitions.js";
 import type { Settings } from "./settings.js";

@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
-import { BroodError, messageOf } from "../lifecycle/failures/errors.js";
+import { BroodError, messageOf } from "../failures/errors.js";
 import { type Database, openDatabase } from "../store/sqlite.js";
 import { makeHome } from "./home.js";
 import { makeHomePrivate, privateFile } from "./home-permissions.js";

@@ -1,5 +1,5 @@
 import { chmodSync, readdirSync, statSync, writeFileSync } from "node:fs";
-import { codeOf } from "../lifecycle/failures/errors.js";
+import { codeOf } from "../failures/errors.js";
 import { makeHome } from "./home.js";
 
 const OUR_NAMES =

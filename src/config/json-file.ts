@@ -1,5 +1,5 @@
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
-import { BroodError } from "../lifecycle/failures/errors.js";
+import { BroodError } from "../failures/errors.js";
 import { type MayRead, readNamedFile } from "./regular-file.js";
 import { decodeText } from "./text-file.js";
 

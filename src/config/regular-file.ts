@@ -1,5 +1,5 @@
 import { closeSync, openSync, readFileSync, readlinkSync, statSync } from "node:fs";
-import { codeOf, messageOf } from "../lifecycle/failures/errors.js";
+import { codeOf, messageOf } from "../failures/errors.js";
 
 /** Whether a sandboxed child, for which a file is read, can see the one with this real path. */
 export type MayRead = (path: string) => boolean;

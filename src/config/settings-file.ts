@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { getNodeValue, type Node, type ParseError, parseTree } from "jsonc-parser";
-import { BroodError, codeOf, messageOf, printable } from "../lifecycle/failures/index.js";
+import { BroodError, codeOf, messageOf, printable } from "../failures/index.js";
 import { lineAt, syntaxFault } from "./json-file.js";
 import { realPathOf } from "./project.js";
 import { readRegularFile } from "./regular-file.js";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { BroodError, messageOf, printable } from "../lifecycle/failures/index.js";
+import { BroodError, messageOf, printable } from "../failures/index.js";
 import { readHomeFile, readProjectFile, type SettingsFile } from "./settings-file.js";
 import { DEFAULT_PERMISSIONS, type Layer } from "./settings-schema.js";
 import { permissionMode } from "./values.js";

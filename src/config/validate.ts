@@ -1,6 +1,6 @@
 import { closestMatch } from "leven";
 import { z } from "zod";
-import { BroodError, printable } from "../lifecycle/failures/index.js";
+import { BroodError, printable } from "../failures/index.js";
 
 const MOST_ISSUES = 5;
 const LONGEST_QUOTE = 60;

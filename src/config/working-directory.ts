@@ -1,5 +1,5 @@
 import { isAbsolute, resolve } from "node:path";
-import { BroodError, codeOf } from "../lifecycle/failures/errors.js";
+import { BroodError, codeOf } from "../failures/errors.js";
 
 /** Stands for a working directory that was deleted, whose path the system no longer tells. */
 export const DELETED = "/(deleted directory)";

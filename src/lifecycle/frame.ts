@@ -1,4 +1,4 @@
-import { printable } from "./failures/printable.js";
+import { printable } from "../failures/printable.js";
 import type { Delivery, Report } from "./records.js";
 
 const LONGEST_TEXT = 16_000;

@@ -1,4 +1,4 @@
-import type { Failure } from "./failures/failure.js";
+import type { Failure } from "../failures/failure.js";
 import type { Lifecycle } from "./lifecycle.js";
 
 /**

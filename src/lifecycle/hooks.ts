@@ -1,5 +1,5 @@
+import type { Failure } from "../failures/failure.js";
 import type { Entry } from "./driver.js";
-import type { Failure } from "./failures/failure.js";
 import type { Usage } from "./records.js";
 import type { Run } from "./run.js";
 import type { Turn } from "./settlement.js";

@@ -1,11 +1,12 @@
 // What the layers above build on. The command and the page import single files instead, to load less.
+
+export * from "../failures/index.js";
 export * from "./cancellation.js";
 export * from "./changes.js";
 export * from "./clock.js";
 export * from "./decision.js";
 export * from "./delivery.js";
 export * from "./driver.js";
-export * from "./failures/index.js";
 export * from "./frame.js";
 export * from "./halt.js";
 export * from "./hooks.js";

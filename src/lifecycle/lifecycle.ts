@@ -1,7 +1,7 @@
+import { BroodError } from "../failures/errors.js";
 import { Changes } from "./changes.js";
 import type { Clock } from "./clock.js";
 import type { Driver, Environment } from "./driver.js";
-import { BroodError } from "./failures/errors.js";
 import type { RunHooks } from "./hooks.js";
 import type { Delivery } from "./records.js";
 import type { Run, Services } from "./run.js";

@@ -1,5 +1,5 @@
+import { BroodError } from "../failures/errors.js";
 import { post } from "./delivery.js";
-import { BroodError } from "./failures/errors.js";
 import { type Actor, addressOf, type Lifecycle } from "./lifecycle.js";
 import { type Mode, type NewChild, registerChild, registerRun } from "./registration.js";
 import type { Run } from "./run.js";

@@ -1,5 +1,5 @@
 // What users see. Times are ISO 8601 in UTC, and what is unknown is absent, never zero.
-import type { Failure } from "./failures/failure.js";
+import type { Failure } from "../failures/failure.js";
 
 export type State = "foreground" | "background" | Outcome["state"];
 

@@ -1,6 +1,6 @@
+import { fail } from "../failures/describe.js";
 import { decide } from "./decision.js";
 import { giveBack, isPrompt, spend } from "./delivery.js";
-import { fail } from "./failures/describe.js";
 import type { Lifecycle } from "./lifecycle.js";
 import { admit, move } from "./registration.js";
 import type { Run } from "./run.js";

@@ -1,6 +1,6 @@
 // Law 1. Registered.
 import { randomUUID } from "node:crypto";
-import { BroodError } from "./failures/errors.js";
+import { BroodError } from "../failures/errors.js";
 import { type Actor, addressOf, type Lifecycle } from "./lifecycle.js";
 import { isLive, type State } from "./records.js";
 import { Run } from "./run.js";

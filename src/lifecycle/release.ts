@@ -1,7 +1,7 @@
 // Law 7. Released on every route.
 
+import { messageOf, sanitize } from "../failures/index.js";
 import { type Clock, within } from "./clock.js";
-import { messageOf, sanitize } from "./failures/index.js";
 
 type Release = () => unknown;
 

@@ -1,8 +1,8 @@
+import { fail, failureOf } from "../failures/describe.js";
 import { Deadline } from "./clock.js";
 import { decide } from "./decision.js";
 import { enter, isPrompt, post, pressing, retractTasks, unread } from "./delivery.js";
 import type { Environment } from "./driver.js";
-import { fail, failureOf } from "./failures/describe.js";
 import { unlessHalted } from "./halt.js";
 import { addressOf, childAt, type Lifecycle } from "./lifecycle.js";
 import { move, registerRun } from "./registration.js";

@@ -1,9 +1,9 @@
+import type { Failure } from "../failures/index.js";
+import { fail, failureOf, RunFailure } from "../failures/index.js";
 import { abortable, within } from "./clock.js";
 import { decide } from "./decision.js";
 import { carry, pressing } from "./delivery.js";
 import type { RunContext, Session } from "./driver.js";
-import type { Failure } from "./failures/index.js";
-import { fail, failureOf, RunFailure } from "./failures/index.js";
 import { unlessHalted } from "./halt.js";
 import type { LastStep } from "./hooks.js";
 import { addressOf, type Lifecycle } from "./lifecycle.js";

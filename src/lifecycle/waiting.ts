@@ -1,5 +1,5 @@
+import { BroodError } from "../failures/errors.js";
 import { deliveryOf, isPrompt, type Lease, take, unread } from "./delivery.js";
-import { BroodError } from "./failures/errors.js";
 import { type Actor, addressOf, isWithin, type Lifecycle } from "./lifecycle.js";
 import type { Delivery, Report } from "./records.js";
 import type { Address, RunId } from "./store.js";

@@ -2,7 +2,7 @@ import { type StdioOptions, spawnSync } from "node:child_process";
 import { closeSync, constants, fstatSync, openSync, readlinkSync, type Stats } from "node:fs";
 import { findProgram } from "../config/find-program.js";
 import { O_PATH } from "../config/regular-file.js";
-import { BroodError } from "../lifecycle/failures/errors.js";
+import { BroodError } from "../failures/errors.js";
 import type { StartOptions } from "./launch.js";
 
 const PROBE_LIMIT = 10_000;

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { statSync } from "node:fs";
 import { Readable, Writable } from "node:stream";
 import type { DialectName } from "../config/known-agents.js";
-import { BroodError } from "../lifecycle/failures/errors.js";
+import { BroodError } from "../failures/errors.js";
 import type { Scope } from "../lifecycle/index.js";
 import { Members, systemTable } from "./find-members.js";
 import type { Ledger } from "./ledger.js";

@@ -1,5 +1,5 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
-import { codeOf } from "../lifecycle/failures/errors.js";
+import { codeOf } from "../failures/errors.js";
 import type { ProcessRow, ProcessTable } from "./table.js";
 
 const LONGEST_EXEC_MS = 20;

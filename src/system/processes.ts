@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, readdirSync, rmSync } from "node:fs";
 import { resolve } from "node:path";
-import { BroodError, messageOf } from "../lifecycle/failures/errors.js";
+import { BroodError, messageOf } from "../failures/errors.js";
 import { guards } from "./guard.js";
 import { launch, type StartOptions } from "./launch.js";
 import { Ledger } from "./ledger.js";

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { closeSync, openSync } from "node:fs";
-import { codeOf } from "../lifecycle/failures/errors.js";
+import { codeOf } from "../failures/errors.js";
 import type { ProcessRow, ProcessTable } from "./table.js";
 
 const SHOW_ENVIRONMENT = process.platform === "darwin" ? "-E" : "e";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { codeOf } from "../lifecycle/failures/errors.js";
+import { codeOf } from "../failures/errors.js";
 import type { Members } from "./find-members.js";
 
 const TERMINATE_MS = 500;

@@ -1,6 +1,6 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import type { Readable, Writable } from "node:stream";
-import { codeOf } from "../lifecycle/failures/errors.js";
+import { codeOf } from "../failures/errors.js";
 import type { Branch, Members } from "./find-members.js";
 import { sweep } from "./sweep.js";
 

@@ -6,7 +6,7 @@ import { delimiter, dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished } from "vitest";
-import { codeOf } from "../../src/lifecycle/failures/errors.js";
+import { codeOf } from "../../src/failures/errors.js";
 import type { OfflineFactory } from "./offline/offline.js";
 import { type Script, startProvider } from "./provider.js";
 

@@ -5,9 +5,9 @@ import { describe, expect, test } from "vitest";
 import { excessIn } from "../../src/agents/acp/message-size.js";
 import { parseDiagnostic } from "../../src/agents/acp/opencode/log-line.js";
 import { digest } from "../../src/agents/digest/digest.js";
+import { printable } from "../../src/failures/printable.js";
+import { sanitize } from "../../src/failures/sanitize.js";
 import { frame } from "../../src/frame.js";
-import { printable } from "../../src/lifecycle/failures/printable.js";
-import { sanitize } from "../../src/lifecycle/failures/sanitize.js";
 import { defuse } from "../../src/lifecycle/frame.js";
 import { readLines } from "../../src/system/lines.js";
 

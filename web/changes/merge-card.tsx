@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import { printable } from "../../src/failures/printable.js";
 import type { LineProgress } from "../../src/landing/index.js";
-import { printable } from "../../src/lifecycle/failures/printable.js";
 import { type Child, isLive, type Merge } from "../../src/records.js";
 import type { Standing } from "../../src/supervisor/overview/index.js";
 import { call } from "../daemon/calls.js";

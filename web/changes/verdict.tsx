@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { printable } from "../../src/lifecycle/failures/printable.js";
+import { printable } from "../../src/failures/printable.js";
 import type { Merge } from "../../src/records.js";
 import { counted, spelledOut } from "../../src/surfaces/format.js";
 import { Icon } from "../parts/icon.js";

@@ -1,6 +1,6 @@
 import type { JSX, TargetedSubmitEvent } from "preact";
 import { useState } from "preact/hooks";
-import { type FailureKind, START_ANEW } from "../../src/lifecycle/failures/failure.js";
+import { type FailureKind, START_ANEW } from "../../src/failures/failure.js";
 import type { Child } from "../../src/records.js";
 import { formatTime } from "../../src/surfaces/format.js";
 import { call } from "../daemon/calls.js";

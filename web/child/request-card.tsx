@@ -1,7 +1,7 @@
 import { Fragment, type JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { printable } from "../../src/failures/printable.js";
 import type { Request } from "../../src/features/events/index.js";
-import { printable } from "../../src/lifecycle/failures/printable.js";
 import type { Requests } from "../../src/supervisor/api.js";
 import { partsOf, spelledOut } from "../../src/surfaces/format.js";
 import { call } from "../daemon/calls.js";

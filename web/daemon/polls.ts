@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { messageOf } from "../../src/lifecycle/failures/errors.js";
+import { messageOf } from "../../src/failures/errors.js";
 import { type Child, isLive } from "../../src/records.js";
 import type { Activity, PageApi, Requests } from "../../src/supervisor/api.js";
 import { type Answer, pause, persist } from "./calls.js";

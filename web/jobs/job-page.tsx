@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { printable } from "../../src/lifecycle/failures/printable.js";
+import { printable } from "../../src/failures/printable.js";
 import { totalUsage } from "../../src/records.js";
 import type { Board } from "../daemon/board.js";
 import { Choice } from "../parts/choice.js";

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { printable } from "../../src/lifecycle/failures/printable.js";
+import { printable } from "../../src/failures/printable.js";
 import { totalUsage } from "../../src/records.js";
 import type { Board } from "../daemon/board.js";
 import { joinWithDots, moment, usageLabel } from "../parts/labels.js";

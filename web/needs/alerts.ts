@@ -1,5 +1,5 @@
 import { useEffect, useRef } from "preact/hooks";
-import { printable } from "../../src/lifecycle/failures/printable.js";
+import { printable } from "../../src/failures/printable.js";
 import type { Standing } from "../../src/supervisor/overview/index.js";
 import { nameOf } from "../parts/labels.js";
 import { goTo } from "../selection.js";

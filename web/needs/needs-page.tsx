@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
-import { printable } from "../../src/lifecycle/failures/printable.js";
+import { printable } from "../../src/failures/printable.js";
 import { type Child, isLive } from "../../src/records.js";
 import type { Standing } from "../../src/supervisor/overview/index.js";
 import { counted } from "../../src/surfaces/format.js";

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { messageOf } from "../../src/lifecycle/failures/errors.js";
-import { printable } from "../../src/lifecycle/failures/printable.js";
+import { messageOf } from "../../src/failures/errors.js";
+import { printable } from "../../src/failures/printable.js";
 
 export interface Action {
   busy: boolean;

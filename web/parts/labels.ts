@@ -1,4 +1,4 @@
-import { printable } from "../../src/lifecycle/failures/printable.js";
+import { printable } from "../../src/failures/printable.js";
 import { type Child, isLive, type Usage } from "../../src/records.js";
 import type { RunTimes } from "../../src/supervisor/api.js";
 import { formatCost, formatDuration } from "../../src/surfaces/format.js";

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { printable } from "../../src/lifecycle/failures/printable.js";
+import { printable } from "../../src/failures/printable.js";
 import { isLive, type Merge } from "../../src/records.js";
 import type { Standing } from "../../src/supervisor/overview/index.js";
 import { counted, formatCost, spelledOut, waitingPhrase } from "../../src/surfaces/format.js";

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { printable } from "../../src/failures/printable.js";
 import type { Hit } from "../../src/features/search/index.js";
-import { printable } from "../../src/lifecycle/failures/printable.js";
 import { counted } from "../../src/surfaces/format.js";
 import type { Board } from "../daemon/board.js";
 import { useAnswer } from "../daemon/polls.js";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
+import { printable } from "../../src/failures/printable.js";
 import type { Spending } from "../../src/features/usage/index.js";
-import { printable } from "../../src/lifecycle/failures/printable.js";
 import { totalUsage } from "../../src/records.js";
 import { counted, formatCost } from "../../src/surfaces/format.js";
 import { useAnswer } from "../daemon/polls.js";

@@ -1,7 +1,7 @@
 import { structuredPatch } from "diff";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { printable } from "../../src/lifecycle/failures/printable.js";
+import { printable } from "../../src/failures/printable.js";
 
 const LONGEST_SHOWN = 200_000;
 const MOST_EDITS = 2000;

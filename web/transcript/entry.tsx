@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { printable } from "../../src/lifecycle/failures/printable.js";
+import { printable } from "../../src/failures/printable.js";
 import type { Report } from "../../src/records.js";
 import { Verdict } from "../changes/verdict.js";
 import { Icon } from "../parts/icon.js";

@@ -1,7 +1,7 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { type ComponentChild, createContext, h, type JSX } from "preact";
 import { useContext } from "preact/hooks";
-import { printable } from "../../src/lifecycle/failures/printable.js";
+import { printable } from "../../src/failures/printable.js";
 import { Code } from "./code.js";
 
 const LONGEST_PARSED = 120_000;

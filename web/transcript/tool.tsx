@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { ToolCall } from "../../src/agents/tool-call.js";
-import { printable } from "../../src/lifecycle/failures/printable.js";
+import { printable } from "../../src/failures/printable.js";
 import { toolCallLine } from "../../src/surfaces/format.js";
 import { Icon, type IconName } from "../parts/icon.js";
 import { Code, FileDiff } from "./code.js";

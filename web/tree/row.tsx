@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { printable } from "../../src/lifecycle/failures/printable.js";
+import { printable } from "../../src/failures/printable.js";
 import { type Child, isLive } from "../../src/records.js";
 import type { Activity } from "../../src/supervisor/api.js";
 import { waitingPhrase } from "../../src/surfaces/format.js";

@@ -1,7 +1,7 @@
 // What passes between a supervisor and a worker. Temporal carries only the Order and the Placement.
 
+import type { Failure } from "../../failures/failure.js";
 import type { Entry, Input } from "../../lifecycle/driver.js";
-import type { Failure } from "../../lifecycle/failures/failure.js";
 import type { Message, Usage, Waiting } from "../../lifecycle/records.js";
 import type { TurnResult } from "../../lifecycle/settlement.js";
 import type { ChildRow } from "../../lifecycle/store.js";

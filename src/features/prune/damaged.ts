@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { START_ANEW } from "../../lifecycle/failures/failure.js";
+import { START_ANEW } from "../../failures/failure.js";
 import type { ChildRow, Environment, Lifecycle, Run } from "../../lifecycle/index.js";
 import { addressOf, decide, enter, fail, unread } from "../../lifecycle/index.js";
 import { Git } from "../../system/git.js";

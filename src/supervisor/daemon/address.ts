@@ -1,7 +1,7 @@
 import { existsSync, mkdtempSync, rmdirSync, statSync, symlinkSync, unlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { BroodError } from "../../lifecycle/failures/errors.js";
+import { BroodError } from "../../failures/errors.js";
 
 /** The smaller of Linux's and macOS's limits. Node cuts a longer path short without a word. */
 const MAX_ADDRESS_BYTES = 103;

@@ -1,5 +1,5 @@
 import type { Socket } from "node:net";
-import { BroodError } from "../../lifecycle/failures/errors.js";
+import { BroodError } from "../../failures/errors.js";
 import { type DaemonApi, fromWire, send, type ToClient } from "./wire.js";
 
 /** The daemon went away. A call that was in flight may or may not have been carried out. */

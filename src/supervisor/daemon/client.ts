@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
+import { BroodError } from "../../failures/errors.js";
 import type { Environment } from "../../lifecycle/driver.js";
-import { BroodError } from "../../lifecycle/failures/errors.js";
 import { version } from "../../package.js";
 import { TETHERED } from "./address.js";
 import { Calls } from "./calls.js";

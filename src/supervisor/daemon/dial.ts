@@ -1,5 +1,5 @@
 import { connect, type Socket } from "node:net";
-import { BroodError, codeOf, messageOf } from "../../lifecycle/failures/errors.js";
+import { BroodError, codeOf, messageOf } from "../../failures/errors.js";
 import { withAddress } from "./address.js";
 import { fromWire, type Hello, type Opening, receive, send, type ToClient } from "./wire.js";
 

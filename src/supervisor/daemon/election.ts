@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { HomeInUse, lockHome } from "../../config/home-lock.js";
 import { makeHomePrivate } from "../../config/home-permissions.js";
-import { BroodError, messageOf } from "../../lifecycle/failures/errors.js";
+import { BroodError, messageOf } from "../../failures/errors.js";
 import { daemonFolder } from "./address.js";
 import { findDaemon } from "./control.js";
 import type { Daemon, Surfaces } from "./daemon.js";

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { BroodError, codeOf } from "../../lifecycle/failures/errors.js";
+import { BroodError, codeOf } from "../../failures/errors.js";
 import { daemonFolder, socketFile } from "./address.js";
 
 const LOOK_EVERY_MS = 500;

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { BroodError, messageOf } from "../../failures/errors.js";
 import type { Environment } from "../../lifecycle/driver.js";
-import { BroodError, messageOf } from "../../lifecycle/failures/errors.js";
 import { builtFile } from "../../package.js";
 import { withoutAgentVariables } from "../../system/environment.js";
 import { PATIENCE_MS, unreachable } from "./dial.js";

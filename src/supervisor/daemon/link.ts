@@ -1,4 +1,4 @@
-import { BroodError } from "../../lifecycle/failures/errors.js";
+import { BroodError } from "../../failures/errors.js";
 import type { Answers, Api, MethodName, Requests, Taken } from "../api.js";
 import { type Connection, connectDaemon, DaemonLost, type DaemonOptions } from "./client.js";
 import type { Hello } from "./wire.js";

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { HomeInUse, lockHome } from "../../config/home-lock.js";
-import { BroodError } from "../../lifecycle/failures/errors.js";
+import { BroodError } from "../../failures/errors.js";
 import type { Child } from "../../lifecycle/records.js";
 import { type Host, openHost } from "../host.js";
 import { daemonFolder } from "./address.js";

@@ -1,5 +1,5 @@
 import type { Socket } from "node:net";
-import { BroodError } from "../../lifecycle/failures/errors.js";
+import { BroodError } from "../../failures/errors.js";
 import { version } from "../../package.js";
 import type { Api } from "../api.js";
 import type { Identity } from "../caller.js";

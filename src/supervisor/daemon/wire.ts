@@ -3,9 +3,9 @@
 
 import type { Socket } from "node:net";
 import { parseJson } from "../../agents/acp/json.js";
+import { BroodError, type ErrorCode, messageOf } from "../../failures/errors.js";
+import { withSystemLimit } from "../../failures/system-limits.js";
 import type { Environment } from "../../lifecycle/driver.js";
-import { BroodError, type ErrorCode, messageOf } from "../../lifecycle/failures/errors.js";
-import { withSystemLimit } from "../../lifecycle/failures/system-limits.js";
 import { readLines } from "../../system/lines.js";
 import type { Api } from "../api.js";
 

@@ -1,5 +1,5 @@
 import { Command, type Option } from "commander";
-import { printable } from "../../lifecycle/failures/printable.js";
+import { printable } from "../../failures/printable.js";
 import { writeStderr } from "./output.js";
 import { warnIfRepeated } from "./repeated-flags.js";
 import { withQuotingAdvice } from "./usage-hints.js";

@@ -1,6 +1,6 @@
 import { Option } from "commander";
 import { findHome } from "../../config/home.js";
-import { someOf } from "../../lifecycle/failures/some-of.js";
+import { someOf } from "../../failures/some-of.js";
 import { loadServers } from "../servers/load.js";
 import { type Link, withLink } from "./daemon-link.js";
 import { tellNote } from "./output.js";

@@ -1,5 +1,5 @@
 import { Option } from "commander";
-import { BroodError } from "../../lifecycle/failures/errors.js";
+import { BroodError } from "../../failures/errors.js";
 import type { Child } from "../../records.js";
 import type { Link } from "./daemon-link.js";
 

@@ -1,8 +1,8 @@
 import { CommanderError } from "commander";
 import { directoryDeleted } from "../../config/working-directory.js";
-import { BroodError, codeOf, messageOf } from "../../lifecycle/failures/errors.js";
-import { printable } from "../../lifecycle/failures/printable.js";
-import { withSystemLimit } from "../../lifecycle/failures/system-limits.js";
+import { BroodError, codeOf, messageOf } from "../../failures/errors.js";
+import { printable } from "../../failures/printable.js";
+import { withSystemLimit } from "../../failures/system-limits.js";
 import { version } from "../../package.js";
 import { BroodCommand } from "./command.js";
 import { COMMANDS, HEADINGS } from "./command-names.js";

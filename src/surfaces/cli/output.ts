@@ -1,8 +1,8 @@
 import { fstatSync } from "node:fs";
 import picocolors from "picocolors";
 import { isCi } from "../../config/ci.js";
-import { BroodError, codeOf, messageOf } from "../../lifecycle/failures/errors.js";
-import { printable } from "../../lifecycle/failures/printable.js";
+import { BroodError, codeOf, messageOf } from "../../failures/errors.js";
+import { printable } from "../../failures/printable.js";
 import { escaped } from "../format.js";
 import { commandFilter } from "./ci/workflow-commands.js";
 

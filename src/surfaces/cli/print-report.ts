@@ -1,4 +1,4 @@
-import { printable } from "../../lifecycle/failures/printable.js";
+import { printable } from "../../failures/printable.js";
 import type { Report } from "../../records.js";
 import type { JsonOptions } from "./command.js";
 import { print, printJson, stderr, tell } from "./output.js";

@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { whyUnreadable } from "../../config/regular-file.js";
-import { BroodError } from "../../lifecycle/failures/errors.js";
+import { BroodError } from "../../failures/errors.js";
 
 /** The argument, then the file. Stdin is read only when it is asked for or is the one source left. */
 export async function readPrompt(argument: string | undefined, file: string | undefined): Promise<string> {

@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
+import { someOf } from "../../failures/some-of.js";
 import { LONGEST_TIMER } from "../../lifecycle/clock.js";
-import { someOf } from "../../lifecycle/failures/some-of.js";
 import { type Child, isLive, type Report } from "../../records.js";
 import type { Api } from "../../supervisor/api.js";
 import { logChildren } from "./ci/progress.js";

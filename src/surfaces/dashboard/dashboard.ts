@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { BroodError, codeOf } from "../../lifecycle/failures/errors.js";
+import { BroodError, codeOf } from "../../failures/errors.js";
 import type { Identity } from "../../supervisor/caller.js";
 import type { Admit, Dashboard } from "../../supervisor/daemon/daemon.js";
 import { MARKER } from "../../system/marker.js";

@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { json } from "node:stream/consumers";
-import { BroodError, type ErrorCode, messageOf } from "../../lifecycle/failures/errors.js";
+import { BroodError, type ErrorCode, messageOf } from "../../failures/errors.js";
 import type { Assets } from "./assets.js";
 import { callForPage } from "./routes.js";
 import type { Tokens } from "./tokens.js";

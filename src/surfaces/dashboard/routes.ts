@@ -1,4 +1,4 @@
-import { BroodError } from "../../lifecycle/failures/errors.js";
+import { BroodError } from "../../failures/errors.js";
 import type { Api, MethodName } from "../../supervisor/api.js";
 import { METHODS } from "../../supervisor/methods/index.js";
 

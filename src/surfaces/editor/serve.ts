@@ -8,7 +8,7 @@ import {
   PROTOCOL_VERSION,
 } from "@agentclientprotocol/sdk";
 import { findHome } from "../../config/home.js";
-import { BroodError } from "../../lifecycle/failures/errors.js";
+import { BroodError } from "../../failures/errors.js";
 import { version } from "../../package.js";
 import { withRequestErrors } from "./errors.js";
 import { EditorSession } from "./session.js";

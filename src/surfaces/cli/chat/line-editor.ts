@@ -1,6 +1,6 @@
 import { createInterface, emitKeypressEvents, type Interface, type Key } from "node:readline";
 import { PassThrough } from "node:stream";
-import { printable } from "../../../lifecycle/failures/printable.js";
+import { printable } from "../../../failures/printable.js";
 
 /** Readline edits one line, so there a line break is this character, which Unicode never assigns. */
 const LINE_BREAK = "\ufdd0";

@@ -1,6 +1,6 @@
 // Unlike node:fs/promises, this loads when it is first used.
 import { promises as fs } from "node:fs";
-import { printable } from "../../../lifecycle/failures/printable.js";
+import { printable } from "../../../failures/printable.js";
 import { isLeft, type Merge, type Report, totalUsage, type Usage } from "../../../records.js";
 import { formatUsage } from "../../format.js";
 import { errorText, plain, tellNote } from "../output.js";

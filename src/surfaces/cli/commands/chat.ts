@@ -1,5 +1,5 @@
 import type { Command, Option } from "commander";
-import { BroodError } from "../../../lifecycle/failures/errors.js";
+import { BroodError } from "../../../failures/errors.js";
 import type { Child } from "../../../records.js";
 import type { LeadOptions } from "../chat/lead.js";
 import { BroodCommand } from "../command.js";

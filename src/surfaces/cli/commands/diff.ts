@@ -1,4 +1,4 @@
-import { printable } from "../../../lifecycle/failures/printable.js";
+import { printable } from "../../../failures/printable.js";
 import type { Diff } from "../../../worktrees/index.js";
 import { counted } from "../../format.js";
 import { BroodCommand, type JsonOptions } from "../command.js";

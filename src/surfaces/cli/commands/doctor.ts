@@ -1,5 +1,5 @@
 import type { Abilities } from "../../../agents/acp/abilities.js";
-import { printable } from "../../../lifecycle/failures/printable.js";
+import { printable } from "../../../failures/printable.js";
 import type { Checkup, Diagnosis } from "../../../supervisor/api.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { ask } from "../daemon-link.js";

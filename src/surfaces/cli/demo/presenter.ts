@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { BroodError } from "../../../lifecycle/failures/errors.js";
+import { BroodError } from "../../../failures/errors.js";
 import { print, stdout } from "../output.js";
 import { wrap } from "../view/text.js";
 import type { Stage } from "./stage.js";

@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { BroodError } from "../../../failures/errors.js";
 import type { Environment } from "../../../lifecycle/driver.js";
-import { BroodError } from "../../../lifecycle/failures/errors.js";
 import { builtFile } from "../../../package.js";
 import { oneLine } from "../view/text.js";
 import { writeAgents } from "./agents.js";

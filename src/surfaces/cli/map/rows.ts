@@ -1,5 +1,5 @@
 import { extname } from "node:path";
-import { BroodError } from "../../../lifecycle/failures/errors.js";
+import { BroodError } from "../../../failures/errors.js";
 import type { Requests } from "../../../supervisor/api.js";
 import { csv } from "./csv.js";
 import { withParameters } from "./shell.js";

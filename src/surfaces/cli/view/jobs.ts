@@ -1,5 +1,5 @@
+import { someOf } from "../../../failures/some-of.js";
 import type { JobStatus, OpenTask, Step } from "../../../jobs/index.js";
-import { someOf } from "../../../lifecycle/failures/some-of.js";
 import type { TaskOutcome } from "../../../records.js";
 import { formatUsage, OUTCOMES } from "../../format.js";
 import type { Display } from "../output.js";

@@ -1,4 +1,4 @@
-import { printable } from "../../../lifecycle/failures/printable.js";
+import { printable } from "../../../failures/printable.js";
 import type { Child, Message, Report } from "../../../records.js";
 import { formatUsage } from "../../format.js";
 import { plain } from "../output.js";

@@ -1,5 +1,5 @@
-import { printable } from "../../../lifecycle/failures/printable.js";
-import { someOf } from "../../../lifecycle/failures/some-of.js";
+import { printable } from "../../../failures/printable.js";
+import { someOf } from "../../../failures/some-of.js";
 import type { Merge } from "../../../records.js";
 import { counted } from "../../format.js";
 import type { Display } from "../output.js";

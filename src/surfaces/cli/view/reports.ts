@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { type Failure, type FailureKind, NOT_THE_TASK, START_ANEW } from "../../../lifecycle/failures/failure.js";
-import { printable } from "../../../lifecycle/failures/printable.js";
+import { type Failure, type FailureKind, NOT_THE_TASK, START_ANEW } from "../../../failures/failure.js";
+import { printable } from "../../../failures/printable.js";
 import { type Delivery, isLeft, type Report } from "../../../records.js";
 import { counted, formatTime } from "../../format.js";
 import type { Display } from "../output.js";

@@ -1,5 +1,5 @@
+import { printable } from "../../../failures/printable.js";
 import type { Request } from "../../../features/events/index.js";
-import { printable } from "../../../lifecycle/failures/printable.js";
 import { commandsFor, numberedOptions } from "../../answers.js";
 import { formatTime, partsOf, spelledOut } from "../../format.js";
 import type { Pending } from "../../pending.js";

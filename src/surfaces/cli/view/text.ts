@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import measure from "fast-string-truncated-width";
-import { printable } from "../../../lifecycle/failures/printable.js";
+import { printable } from "../../../failures/printable.js";
 
 const ASCII = /^[ -~]*$/;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a colour begins with one

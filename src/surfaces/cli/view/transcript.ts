@@ -1,4 +1,4 @@
-import { printable } from "../../../lifecycle/failures/printable.js";
+import { printable } from "../../../failures/printable.js";
 import type { Message, Report } from "../../../records.js";
 import type { Display } from "../output.js";
 import { stateLabel } from "./children.js";

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { makeHome } from "../../../config/home.js";
-import { codeOf } from "../../../lifecycle/failures/errors.js";
+import { codeOf } from "../../../failures/errors.js";
 import { inboxReadBy } from "../../../supervisor/deserted-inboxes.js";
 import { isRunning, keyOf } from "../../../system/process-key.js";
 import { findHost, ownKey } from "./host-process.js";

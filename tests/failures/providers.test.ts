@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { providerFailure } from "../../../src/lifecycle/failures/describe.js";
+import { providerFailure } from "../../src/failures/describe.js";
 
 /** What providers say, retold. One that begins with a status is also tried with that status given apart. */
 const TEXTS: Record<string, string[]> = {

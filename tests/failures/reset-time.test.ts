@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { classify } from "../../../src/lifecycle/failures/classify.js";
-import { providerFailure } from "../../../src/lifecycle/failures/describe.js";
+import { classify } from "../../src/failures/classify.js";
+import { providerFailure } from "../../src/failures/describe.js";
 
 const SEEDED = { seed: 20_270_105, numRuns: 500 };
 const MINUTE = 60_000;

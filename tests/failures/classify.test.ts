@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { classify } from "../../../src/lifecycle/failures/classify.js";
+import { classify } from "../../src/failures/classify.js";
 
 const samples = readFileSync(new URL("../../fixtures/opencode-stderr.jsonl", import.meta.url), "utf8")
   .trim()

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { printable } from "../../../src/lifecycle/failures/printable.js";
-import { sanitize } from "../../../src/lifecycle/failures/sanitize.js";
+import { printable } from "../../src/failures/printable.js";
+import { sanitize } from "../../src/failures/sanitize.js";
 
 test.each([
   ["see https://opencode.ai/workspace/wrk_01EXAMPLE/go now", "see [url] now"],

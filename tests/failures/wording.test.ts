@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { providerFailure } from "../../../src/lifecycle/failures/describe.js";
+import { providerFailure } from "../../src/failures/describe.js";
 
 const at = Date.parse("2026-12-25T08:00:00Z");
 const samples = readFileSync(new URL("../../fixtures/failures.jsonl", import.meta.url), "utf8")

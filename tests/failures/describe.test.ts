@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { fail, failureOf, providerFailure } from "../../../src/lifecycle/failures/describe.js";
-import { RunFailure } from "../../../src/lifecycle/failures/errors.js";
+import { fail, failureOf, providerFailure } from "../../src/failures/describe.js";
+import { RunFailure } from "../../src/failures/errors.js";
 
 const at = Date.parse("2026-12-25T08:00:00Z");
 const GO = "https://opencode.ai/workspace/wrk_01EXAMPLE/go";
