@@ -65,7 +65,7 @@ test("the public types are as recorded", async () => {
 test("the library's SpawnOptions has every option of a spawn, apart from the other surfaces' own", () => {
   const declared = declarationsIn(readFileSync(builtFile("surfaces/library/handle.d.ts"), "utf8"));
   const keys = declared.find((one) => nameOf(one) === "SpawnOptions").match(/(?<=^ {4})\w+/gm);
-  expect([...keys, "description", "inPerson", "fromTool", "checkArgs", "typed"].sort()).toEqual(
+  expect([...keys, "description", "inPerson", "fromTool", "checkArgs", "onWorker", "typed"].sort()).toEqual(
     [...Object.keys(spawnInput.shape), "signal"].sort(),
   );
 });

@@ -11,7 +11,7 @@ import {
   wasKeptOut,
 } from "../landing/index.js";
 import { type ChildRow, type Failure, isLive, printable } from "../lifecycle/index.js";
-import { isLeft, reasonOf, type Task, type TaskOutcome } from "../records.js";
+import { isLeft, reasonOf, type Task } from "../records.js";
 import type { Stores } from "../store/child-table.js";
 import { worktreeOf, worktreePlanOf } from "../worktrees/index.js";
 import type { TaskRow } from "./tasks.js";
@@ -21,6 +21,8 @@ export type Step = "wait" | "retry" | "raise-budget" | "mend" | "merge";
 
 export interface Status extends Pick<Task, "outcome" | "reason" | "next"> {
   step?: Step;
+  /** What the check that kept the work out printed. */
+  output?: string;
 }
 
 const COMMANDS: Partial<Record<Step, (child: string) => string>> = {
@@ -35,7 +37,7 @@ const LONGEST_REASON = 300;
 /** Where a child's work stands, from its last run, its verdicts, its entry in the queue and its commits. */
 export function statusOf(stores: Stores, child: ChildRow): Status {
   const hasLanded = worktreePlanOf(child) !== undefined && landedCommits(stores, child.id).length > 0;
-  const { outcome, reason, step } = progressOf(stores, child);
+  const { outcome, reason, step, output } = progressOf(stores, child);
   // What has landed stays so. A reason or a step is then about what the child was asked afterwards.
   const isSettled = hasLanded && (outcome === "unneeded" || !worktreeOf(stores, child.id)?.stage);
   if (isSettled) return { outcome: "landed" };
@@ -45,13 +47,14 @@ export function statusOf(stores: Stores, child: ChildRow): Status {
     ...(reason && { reason: printable(reason).replace(/\s+/g, " ").trim().slice(0, LONGEST_REASON) }),
     ...(next && { next }),
     ...(step && { step }),
+    ...(output && { output }),
   };
 }
 
 /** A task as users see it. */
 export function viewTask(stores: Stores, job: string, { child: id, key = id }: TaskRow): Task {
   const child = stores.life.child(id);
-  const { step: _, ...status } = statusOf(stores, child);
+  const { step: _step, output: _output, ...status } = statusOf(stores, child);
   const landed = landedCommits(stores, id);
   const branch = landed.at(-1)?.branch ?? termsOf(stores, id)?.branch;
   return {
@@ -66,9 +69,7 @@ export function viewTask(stores: Stores, job: string, { child: id, key = id }: T
   };
 }
 
-type Progress = { outcome: TaskOutcome; reason?: string; step?: Step };
-
-function progressOf(stores: Stores, child: ChildRow): Progress {
+function progressOf(stores: Stores, child: ChildRow): Status {
   const run = lastRun(stores.life, child);
   if (isLive(child.state))
     return { outcome: child.run === 1 && !run?.generation ? "waiting" : "working", step: "wait" };
@@ -80,8 +81,10 @@ function progressOf(stores: Stores, child: ChildRow): Progress {
   const isOfLastRun = entry?.run === child.run;
   const ending = hasLandedIn(stores, child.id, child.run) ? undefined : run?.outcome;
   // A merge that was asked after the run ended has the last word. One that the run's own end stopped does not.
-  if (merge && isLeft(merge) && isOfLastRun && (entry.address || ending?.state === "completed" || !ending))
-    return { outcome: "failed", reason: reasonOf(merge), step: hasWork ? stepAfter(entry) : undefined };
+  if (merge && isLeft(merge) && isOfLastRun && (entry.address || ending?.state === "completed" || !ending)) {
+    const output = "output" in merge ? merge.output : undefined;
+    return { outcome: "failed", reason: reasonOf(merge), step: hasWork ? stepAfter(entry) : undefined, output };
+  }
   if (ending?.state === "failed") return afterFailure(stores, child.id, ending.error, hasWork);
   if (ending?.state === "cancelled") return { outcome: "cancelled", step: "retry" };
   if (merge?.state === "unchanged" && isOfLastRun) return { outcome: "unneeded", reason: "It changed nothing." };
@@ -93,7 +96,7 @@ function stepAfter(entry: Entry | undefined): Step {
   return entry?.fault !== undefined || entry?.merge?.state === "held" ? "mend" : "merge";
 }
 
-function afterFailure(stores: Stores, child: string, error: Failure, hasWork: boolean): Progress {
+function afterFailure(stores: Stores, child: string, error: Failure, hasWork: boolean): Status {
   if (error.kind === "budget") return { outcome: "failed", reason: error.message, step: "raise-budget" };
   const step = hasWork && termsOf(stores, child) && wasKeptOut(stores, child) ? "mend" : "retry";
   return { outcome: "failed", reason: error.message, step };

@@ -1,7 +1,6 @@
 // What `brood merge`, the library and the dashboard ask for.
 import pMap from "p-map";
 import type { Call, Core } from "../features/feature.js";
-import { requireCommand } from "../features/permissions/index.js";
 import { BroodError, type ChildRow, isLive, messageOf } from "../lifecycle/index.js";
 import type { Merge, MergeResult } from "../records.js";
 import { Git } from "../system/git.js";
@@ -37,11 +36,10 @@ export async function mergeChildren(
   request: MergeRequest,
 ): Promise<(Merge | Promise<Merge>)[]> {
   const { life, env = process.env } = call;
-  const { into, check, resolve, force } = request;
+  const { into, resolve, force } = request;
   const { address, child: agent } = call.actor();
   if (force && agent) throw new BroodError("refused", "Only a person overrules a gate, never an agent.");
   if (into !== undefined) requireBranchName(into);
-  if (check) await requireCommand(call, check);
 
   const findBranch = branchFinder(call);
   const planned = await pMap(

@@ -91,7 +91,7 @@ type Found = Pick<Change, "head" | "tree" | "files" | "obstacle"> & { nested?: s
 async function readFiles(worktree: Worktree, env: Environment): Promise<Found | undefined> {
   const { path, branch, base, setupCommit, landed } = worktree;
   const git = Git.atTop(path, env);
-  const [status, index] = await Promise.all([git.status(), git.index()]);
+  const [status, index] = [await git.status(), await git.index()];
   const head = status.head ?? (await git.run(["rev-parse", "HEAD"]));
   const tip = status.branch === branch ? head : await git.tipOf(branch);
   if (tip && tip !== base && tip !== head && !(await git.isAncestor(tip, head))) {

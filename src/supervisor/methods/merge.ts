@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { name } from "../../config/values.js";
 import { id, text } from "../../features/feature.js";
+import { requireCommand } from "../../features/permissions/index.js";
 import { childrenOf, findJob, trackTask } from "../../jobs/index.js";
 import { mergeChildren, mergeQueue } from "../../landing/index.js";
 import type { Merge } from "../../records.js";
@@ -24,6 +25,7 @@ export const merge = method({
   access: { only: "descendants", act: "merge" },
   route: "act",
   async handle(call, { ids, job, cwd, ...request }): Promise<Merge[]> {
+    if (request.check) await requireCommand(call, request.check);
     // Nothing is merged unless each child that is named has a worktree of its own.
     const named = new Set(ids.map((each) => requireWorktree(call, call.find(each).id).owner));
     const ofJob = job === undefined ? [] : childrenOf(call, findJob(call, job, cwd)).map((child) => child.id);

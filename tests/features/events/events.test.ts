@@ -31,10 +31,12 @@ test("a run's start, its question, the answer and its end are told in that order
   const about = { child: child.id, job: "night", at: expect.stringMatching(/^\d{4}-.*Z$/) };
   expect(await eventsUntil(events, { type: "job" })).toEqual([
     { seq: 1, ...about, type: "started", run: 1 },
-    { seq: 2, ...about, type: "request", request },
-    { seq: 3, ...about, type: "answered", request, outcome: "answered" },
-    { seq: 4, ...about, type: "ended", report: await child.wait() },
-    { seq: 5, ...about, child: undefined, type: "job", summary: expect.objectContaining({ live: 0, completed: 1 }) },
+    { seq: 2, ...about, type: "task", task: expect.objectContaining({ outcome: "working" }) },
+    { seq: 3, ...about, type: "request", request },
+    { seq: 4, ...about, type: "answered", request, outcome: "answered" },
+    { seq: 5, ...about, type: "ended", report: await child.wait() },
+    { seq: 6, ...about, type: "task", task: expect.objectContaining({ outcome: "completed" }) },
+    { seq: 7, ...about, child: undefined, type: "job", summary: expect.objectContaining({ live: 0, completed: 1 }) },
   ]);
 });
 
@@ -103,7 +105,7 @@ test("a job's follower may begin before the job, and a name that two other proje
   const events = eventsUntil(brood.events({ job: "night" }), { type: "job" });
   await run(brood, { job: "day" });
   await run(brood, { job: "night", cwd: repository() });
-  expect((await events).map(({ seq, job }) => [seq, job])).toEqual([4, 5, 6].map((seq) => [seq, "night"]));
+  expect((await events).map(({ seq, job }) => [seq, job])).toEqual([6, 7, 8, 9, 10].map((seq) => [seq, "night"]));
   await run(brood, { job: "night", cwd: repository() });
   await expect(eventsUntil(brood.events({ job: "night" }))).rejects.toThrow("Several projects");
   await run(brood, { job: "night" });
@@ -150,7 +152,7 @@ test("prune removes the events of what it removes, and no seq is used again, eve
   expect(await eventsUntil(brood.events({ after: 0 }), { child })).toMatchObject([
     { seq: 1, child: unread.id },
     { seq: 2, child: unread.id },
-    { seq: 6 },
+    { seq: 8 },
   ]);
 });
 

@@ -82,9 +82,14 @@ test("a person reads one harmless line for each event, and a wrong seq or job is
   ]);
   expect(read.stdout).not.toContain("\u001b");
   expect(read.stdout.trimEnd().split("\n")).toEqual(
-    [/^2 .* request .*one.*two/, /^3 .* answered .*: denied$/, /^4 .* ended /, /^5 .* night {2}job /].map((line) =>
-      expect.stringMatching(line),
-    ),
+    [
+      /^2 .* task .*: working$/,
+      /^3 .* request .*one.*two/,
+      /^4 .* answered .*: denied$/,
+      /^5 .* ended /,
+      /^6 .* task .*: failed$/,
+      /^7 .* night {2}job /,
+    ].map((line) => expect.stringMatching(line)),
   );
   expect(seq).toMatchObject({ code: 2, stderr: expect.stringContaining("Expected an event's seq") });
   expect(job).toMatchObject({ code: 4, stderr: expect.stringContaining('There is no job "nigth"') });

@@ -142,5 +142,5 @@ test("the example workflow pushes a branch with the work, and `merge` adds to th
   expect(stderr).toMatch(/^\[\d+s\] \d of 2 ended/m);
   expect(commandsIn(stdout + stderr)).toEqual([]);
   const headings = readFileSync(env.GITHUB_STEP_SUMMARY, "utf8").match(/(?<=^### brood: ).*/gm);
-  expect(headings).toEqual(["2 completed", "1 completed", "1 merged"]);
+  expect(headings).toEqual(["2 landed", "1 completed", "1 merged"]);
 });

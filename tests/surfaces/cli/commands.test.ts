@@ -109,7 +109,7 @@ test("the demo plays a night and its morning, whatever git's settings, and leave
   expect(stdout).toContain("I resolved the conflict in cart.mjs");
   expect(stdout).toMatch(/The reviewer was right.*\nreview: +approved by critic, after 2 reviews/);
   expect(stdout).toContain("coder failed (quota), so spare took over.");
-  expect(stdout).toMatch(/^Merged 4 of 5 on night; 1 left unmerged\.\nfailed +row 4 .*\n +Expected \$5\.00/m);
+  expect(stdout).toMatch(/^5 rows: 4 landed, 1 failed · on night.*\n +failed row 4 .*\n +Expected \$5\.00/m);
   expect(stdout.match(/(?<=^[0-9a-f]{7} )\w+/gm)).toEqual(["Write", "Validate", "Leave", "Count", "Open"]);
   expect(stdout).toContain("The tests pass.");
   expect(stdout).toMatch(/^total .*\$1\.\d\d$/m);

@@ -24,16 +24,16 @@ test("a map with --merge says what landed, why the rest did not and what to type
   });
   const flags = ["--branch", "row/{id}", "--merge", "--merge-check", CHECK, "--into", "night"];
   const { code, stderr } = await map(...flags);
-  expect(stderr).toMatch(/Merged 1 of 2 on night; 1 left unmerged.\nfailed +row 2 .*\n +first\n +second\n/);
+  expect(stderr).toMatch(/2 rows: 1 landed, 1 failed · on night\n +failed row 2 .*\n +first\n +second\n/);
   expect([code, stderr.split("\n").at(-2)]).toEqual([1, "  brood merge --job night --resolve"]);
   const morning = await cli.run("wait", "--job", "night");
   expect(morning.stdout).toMatch(
     /^Row 1: Write good\nReport .*\n {2}Done.\nmerged: {3}into night.*\nRow 2: Write bad\n/,
   );
   for (const told of [morning.stderr, (await cli.run("jobs")).stdout])
-    expect(told.match(/brood merge.*/g)).toEqual(["brood merge --job night --resolve"]);
+    expect(told.match(/brood merge --job.*/g)).toEqual(["brood merge --job night --resolve"]);
   expect(await map(...flags, "--fresh")).toMatchObject({ code: 2, stderr: expect.stringContaining("row/bad exists") });
-  expect(await map(...flags)).toMatchObject({ code: 1, stderr: expect.stringContaining("Merged 1 of 2") });
+  expect(await map(...flags)).toMatchObject({ code: 1, stderr: expect.stringContaining("1 landed, 1 failed") });
   expect(await cli.json("merge", "--job", "night")).toMatchObject([{ state: "unchanged" }, { state: "failed" }]);
   expect(git(repo, "diff", "--name-only", "main", "night")).toBe("row-good.txt");
 }, 90_000);
@@ -43,7 +43,7 @@ test("merge speaks of a red branch once, goes on after Ctrl-C, and tells what la
   await map("--branch", "row/{id}");
   const red = await cli.run("merge", "--job", "night", "--check", "echo 'it is red'; false");
   expect([red.code, red.stdout.match(/^ +it is red$/gm)?.length]).toEqual([1, 1]);
-  expect(red.stdout).toContain(`  brood merge --job night --check 'echo '\\''it is red'\\''; false'\n`);
+  expect(red.stdout).toMatch(/^ {2}brood merge \w{8} \w{8}$/m);
   expect((await cli.run("merge", "--job", "night", "--dry-run")).stdout).toContain("Would merge 2 of 2 on main");
 
   const [reached, gate] = [cli.path("reached"), cli.path("gate")];

@@ -56,7 +56,7 @@ test("a usage limit exits 75 with a card that says when it resets and how to res
   const { code, stdout, stderr } = await cli.run("run", "--name", "x", "go");
   expect({ code, stdout }).toEqual({ code: 75, stdout: "" });
   expect(stderr).toMatch(/Usage limit reached[\s\S]*model +\S+[\s\S]*resets .*UTC \(in /);
-  expect(stderr).toContain(`brood send ${(await cli.until("x")).id} "continue"`);
+  expect(stderr).toContain(`next    brood retry ${(await cli.until("x")).id}\n`);
 });
 
 test("a crash exits 1 and a timeout 3", async () => {
@@ -131,8 +131,8 @@ test("a child with an unknown model is offered another, and send -a hands it ove
   const cli = new Cli().agents({ a: { models: ["m1", "m2"], turns: [{ steps: [{ echo: true }] }] } });
   const { stderr } = await cli.run("run", "--name", "x", "--model", "nope", "the task");
   const { id } = await cli.until("x");
-  expect(stderr).toContain(`brood send ${id} -a AGENT[:MODEL] "continue"`);
-  expect(stderr).not.toContain(`brood send ${id} "continue"`);
+  expect(stderr).toContain(`brood retry ${id} -a AGENT[:MODEL]`);
+  expect(stderr).not.toContain(`brood retry ${id}\n`);
   expect((await cli.run("cancel", "x")).stdout).toBe(`x (${id}) had already failed\n`);
 
   const handed = await cli.run("send", "x", "-a", "a:m2", "continue");

@@ -10,6 +10,7 @@ export type Counts = Partial<Record<TaskOutcome, number>>;
 
 const MOST_NAMED = 6;
 const MOST_REASONS = 10;
+const OUTPUT_LINES = 5;
 
 /** For each step: why to take it for so many tasks, and the commands that take it for a whole job. */
 const STEPS: Record<Step, { why(count: number): string; commands: [verb: string, flags?: string][] }> = {
@@ -56,10 +57,12 @@ export function reasonLines(tasks: OpenTask[], display: Display): string[] {
     if (task.reason && !byReason.get(task.reason)?.push(task)) byReason.set(task.reason, [task]);
   }
   const lines = [...byReason].slice(0, MOST_REASONS).flatMap(([reason, alike]) => {
-    const { outcome, next } = alike[0] as OpenTask;
+    const { outcome, next, output = "" } = alike[0] as OpenTask;
+    const shown = alike.length === 1 ? output.split("\n").filter(Boolean).slice(-OUTPUT_LINES) : [];
     const line = `  ${outcomeLabel(outcome, display)} ${someOf(alike.map(nameOf), MOST_NAMED)}: ${oneLine(reason)}`;
     return [
       clip(line, 3 * display.columns),
+      ...shown.map((each) => display.colors.dim(clip(`    ${oneLine(each)}`, display.columns))),
       ...(next && alike.length === 1 ? [`    ${display.colors.cyan(next)}`] : []),
     ];
   });
