@@ -119,7 +119,8 @@ export function updateEntry(stores: Stores, child: string, changes: Partial<NewE
     JSON.stringify(next),
     child,
   );
-  stores.life.changes.announce(`state:${child}`, "tree");
+  // A waiter that is woken while a run is being published would read its report half made.
+  if (changes.state) stores.life.changes.announce(`state:${child}`, "tree");
 }
 
 export function forgetEntry({ database }: Stores, child: string): void {
