@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { classify } from "../../src/failures/classify.js";
 
-const samples = readFileSync(new URL("../../fixtures/opencode-stderr.jsonl", import.meta.url), "utf8")
+const samples = readFileSync(new URL("../fixtures/opencode-stderr.jsonl", import.meta.url), "utf8")
   .trim()
   .split("\n")
   .map((line) => JSON.parse(line))

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { providerFailure } from "../../src/failures/describe.js";
 
 const at = Date.parse("2026-12-25T08:00:00Z");
-const samples = readFileSync(new URL("../../fixtures/failures.jsonl", import.meta.url), "utf8")
+const samples = readFileSync(new URL("../fixtures/failures.jsonl", import.meta.url), "utf8")
   .trim()
   .split("\n")
   .map((line) => JSON.parse(line));

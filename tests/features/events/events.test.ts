@@ -109,7 +109,7 @@ test("a job's follower may begin before the job, and a name that two other proje
   await run(brood, { job: "night", cwd: repository() });
   await expect(eventsUntil(brood.events({ job: "night" }))).rejects.toThrow("Several projects");
   await run(brood, { job: "night" });
-  expect(await eventsUntil(brood.events({ job: "night", after: 0 }), {})).toMatchObject([{ seq: 10 }]);
+  expect(await eventsUntil(brood.events({ job: "night", after: 0 }), {})).toMatchObject([{ seq: 16 }]);
 });
 
 test("across a crash each run starts and ends once, and a request that died is cancelled before its run ends", async () => {

@@ -44,7 +44,9 @@ test("merge speaks of a red branch once, goes on after Ctrl-C, and tells what la
   const red = await cli.run("merge", "--job", "night", "--check", "echo 'it is red'; false");
   expect([red.code, red.stdout.match(/^ +it is red$/gm)?.length]).toEqual([1, 1]);
   expect(red.stdout).toMatch(/^ {2}brood merge \w{8} \w{8}$/m);
-  expect((await cli.run("merge", "--job", "night", "--dry-run")).stdout).toContain("Would merge 2 of 2 on main");
+  expect((await cli.run("merge", "--job", "night", "--check", "true", "--dry-run")).stdout).toContain(
+    "Would merge 2 of 2 on main",
+  );
 
   const [reached, gate] = [cli.path("reached"), cli.path("gate")];
   const held = `touch ${reached}; until test -e ${gate}; do sleep 0.1; done`;
