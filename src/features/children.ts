@@ -1,4 +1,4 @@
-import { type Address, addressOf, type ChildRow, type Lifecycle, type RunRow } from "../lifecycle/index.js";
+import { type Address, addressOf, type ChildRow, type Lifecycle, type RunRow, type Store } from "../lifecycle/index.js";
 
 /** An inbox's own children, each followed by its descendants. */
 export function childrenBelow(life: Lifecycle, inbox: Address): ChildRow[] {
@@ -13,4 +13,13 @@ export function lastRun(life: Lifecycle, { id, run }: ChildRow): RunRow | undefi
 /** An agent knows a slash command only if nothing comes before it, so such a child can be given no briefing. */
 export function isGivenSlashCommand({ task }: ChildRow): boolean {
   return /^\/[\w-]+(\s|$)/.test(task);
+}
+
+/** Changes the report of a run, also once that has ended. */
+export function amendReport(life: Lifecycle, row: RunRow | undefined, extras: RunRow["extras"]): void {
+  if (row && extras) life.store.saveRun(Object.assign(row, { extras: { ...row.extras, ...extras } }));
+}
+
+export function runsOf(store: Store, { id, run }: ChildRow): RunRow[] {
+  return Array.from({ length: run }, (_, before) => store.run(id, before + 1)).filter((row) => row !== undefined);
 }

@@ -6,17 +6,8 @@ import type { RemoteOptions } from "../agents/remote/session.js";
 import type { DialectName } from "../config/known-agents.js";
 import type { MayRead } from "../config/regular-file.js";
 import type { Settings } from "../config/settings.js";
-import type {
-  Child,
-  ChildRow,
-  Environment,
-  Lifecycle,
-  Run,
-  RunContext,
-  RunHooks,
-  Scope,
-  Spec,
-} from "../lifecycle/index.js";
+import type { ChildRow, Environment, Lifecycle, Run, RunContext, RunHooks, Scope, Spec } from "../lifecycle/index.js";
+import type { Child } from "../records.js";
 import type { Connection } from "../store/connection.js";
 import type { Migrations } from "../store/migrations.js";
 import type { Processes } from "../system/processes.js";
@@ -55,7 +46,7 @@ export interface Hooks<Options = object, FollowUpOptions = object> extends RunHo
   /** Works out its part of a new child, before anything is stored. It changes only the draft. */
   plan?(draft: Draft<Options>): MaybePromise<void>;
   /** Checks a follow-up. Gives what to do to the run that carries it, in the step that stores it. */
-  followUp?(call: Call, child: ChildRow, request: FollowUpOptions): ((run: Run) => void) | undefined;
+  followUp?(call: Call & Core, child: ChildRow, request: FollowUpOptions): ((run: Run) => void) | undefined;
   /** A session is opening. Changes what its agent is told and held to. */
   configureSession?(context: RunContext, terms: SessionTerms): void;
   /** What it adds to a child as users see it. */
@@ -79,12 +70,15 @@ export interface Core {
   /** Where a directory's settings and definitions are read: a child can edit those of its own copy. */
   originalDirectory(directory: string): string;
   /** A call that the supervisor makes for a child, with that child's rights and for as long as the scope lasts. */
-  callAs(on: { child: string; env: Environment; scope: Scope }): Call & Core;
+  callAs(on: ForChild): Call & Core;
   /** Answers `brood` commands on a connection, as that child and as nobody else. */
   serveAs(child: string, socket: Socket): void;
   /** The function, ACP agent or definition of that name. */
   chooseAgent(name: string | undefined, where: Where): ChosenAgent;
 }
+
+/** Work that the supervisor does for a child, in its `run` if that is live. */
+export type ForChild = { child: string; env: Environment; scope: Scope; run?: Run };
 
 /** For state that a feature's hooks and methods share: one value for each supervisor, made when first asked for. */
 export function perSupervisor<State>(make: (core: Core) => State): (core: Core) => State {

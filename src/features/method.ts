@@ -1,17 +1,8 @@
 import { z } from "zod";
 import type { MayRead } from "../config/regular-file.js";
-import type {
-  Actor,
-  Child,
-  ChildRow,
-  Content,
-  Environment,
-  Mode,
-  NewChild,
-  Prompted,
-  Received,
-  Run,
-} from "../lifecycle/index.js";
+import type { Environment } from "../lifecycle/driver.js";
+import type { Actor, ChildRow, Content, Mode, NewChild, Prompted, Received, Run } from "../lifecycle/index.js";
+import type { Child } from "../records.js";
 import type { Origin } from "../worktrees/index.js";
 
 /** One thing that a caller can ask of the supervisor. Its request and its answer are plain JSON. */
@@ -77,6 +68,8 @@ export interface SpawnRequest {
   /** It runs on a worker of its parent's queue, or else of the setting's. */
   onWorker?: boolean;
   fork?: string;
+  job?: string;
+  key?: string;
   delegate?: boolean;
   /** A model wrote it, as a call of `spawn_agent`. */
   fromTool?: boolean;
@@ -105,10 +98,9 @@ export const id = z.string().min(1);
 
 export const key = z.string().min(1, "expected some text, but it is empty").max(10_000);
 
+const TOO_LONG = "expected 20 MB at most, so name a file for the agent to read";
+
 export const text = z
   .string()
   .refine((value) => value.trim() !== "", "expected some text, but it is empty")
-  .refine(
-    (value) => Buffer.byteLength(value) <= 20 * 2 ** 20,
-    "expected 20 MB at most, so name a file for the agent to read",
-  );
+  .refine((value) => Buffer.byteLength(value) <= 20 * 2 ** 20, TOO_LONG);

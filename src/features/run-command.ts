@@ -1,14 +1,9 @@
-import type { Environment, Run, Scope } from "../lifecycle/index.js";
 import { type Command, type Finished, runScript } from "../system/shell-script.js";
-import { type Core, optionsOf } from "./feature.js";
+import { type Core, type ForChild, optionsOf } from "./feature.js";
 import { confinementOf } from "./sandbox/index.js";
 
 /** Runs a user's command for a child, and leaves none of its processes. It is confined, and may stall, as its agent. */
-export function runCommand(
-  core: Core,
-  { child: id, env, scope, run }: { child: string; env: Environment; scope: Scope; run?: Run },
-  command: Command,
-): Promise<Finished> {
+export function runCommand(core: Core, { child: id, env, scope, run }: ForChild, command: Command): Promise<Finished> {
   const { life, processes } = core;
   const child = life.child(id);
   const { stallTimeout: silence } = optionsOf<{ stallTimeout: number }>(child);

@@ -1,11 +1,12 @@
 import { projectOf } from "../config/project.js";
 import type { Call, Core } from "../features/feature.js";
+import type { ChildRow } from "../lifecycle/index.js";
 import type { Job, TaskOutcome } from "../records.js";
 import { worktreeOwners } from "../worktrees/index.js";
 import { type JobRow, jobsWhere } from "./jobs.js";
 import { type Status, statusOf } from "./outcome.js";
 import { summaryOf } from "./progress.js";
-import { tasksWhere } from "./tasks.js";
+import { taskOf, tasksWhere } from "./tasks.js";
 
 export interface JobStatus {
   summary: Job;
@@ -33,13 +34,10 @@ export function statusOfJobs(call: Call & Core, jobs: JobRow[]): JobStatus[] {
   return jobs.map((job) => {
     const sql = "SELECT outcome, count(*) AS count FROM job_tasks WHERE job = ? GROUP BY outcome";
     const counts = call.database.all<{ outcome: TaskOutcome; count: number }>(sql, job.id);
-    const open = tasksWhere(call, `job = ? AND (${mayBeOpen})`, job.id, owners).flatMap(({ child: id, key, row }) => {
-      const child = call.life.store.child(id);
-      const status = child && (!self || child.ancestors.includes(self)) && statusOf(call, child);
-      return status && (status.step || status.outcome === "failed")
-        ? { ...status, child: id, name: child.name, key, row: row ?? undefined }
-        : [];
-    });
+    const open = tasksWhere(call, `job = ? AND (${mayBeOpen})`, job.id, owners)
+      .flatMap(({ child }) => call.life.store.child(child) ?? [])
+      .flatMap((child) => (!self || child.ancestors.includes(self) ? openTaskOf(call, child) : []))
+      .filter(({ step, outcome }) => step || outcome === "failed");
     return {
       summary: summaryOf(call, job),
       outcomes: Object.fromEntries(counts.map(({ outcome, count }) => [outcome, count])),
@@ -47,4 +45,9 @@ export function statusOfJobs(call: Call & Core, jobs: JobRow[]): JobStatus[] {
       shadowed: job.project !== here && jobsWhere(call, { name: job.name }).length > 1,
     };
   });
+}
+
+export function openTaskOf(core: Core, child: ChildRow): OpenTask {
+  const { key, row } = taskOf(core, child) ?? {};
+  return { ...statusOf(core, child), child: child.id, name: child.name, key, row: row ?? undefined };
 }

@@ -56,9 +56,7 @@ export function findJob(call: Call & Core, name: string, cwd?: string): JobRow {
     const where = cwd === undefined ? "" : ` in ${here}`;
     throw new BroodError("not_found", `There is no job "${name}"${where}. \`brood jobs\` lists them.`);
   }
-  const projects = someOf(
-    named.map(({ project }) => project),
-    5,
-  );
-  throw new BroodError("usage", `Several projects have a job "${name}". Run this in one of them: ${projects}.`);
+  const projects = named.map(({ project }) => project);
+  const advice = `Run this in one of them: ${someOf(projects, 5)}.`;
+  throw new BroodError("usage", `Several projects have a job "${name}". ${advice}`);
 }

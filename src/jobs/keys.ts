@@ -4,7 +4,8 @@ import type { ChildRow } from "../lifecycle/index.js";
 import { digestOf, jobsWhere } from "./jobs.js";
 import { type TaskRow, tasksWhere } from "./tasks.js";
 
-export type Key = Pick<TaskRow, "key" | "digest">;
+/** What a task is known again by. A row of a map has its number and its cells too. */
+export type Key = Pick<TaskRow, "key" | "digest"> & Partial<Pick<TaskRow, "row" | "cells">>;
 
 /** Each child's keys are its own, so that none can reach another tree's by guessing. */
 export function keyOf(key: string, parent: ChildRow | undefined): Key {

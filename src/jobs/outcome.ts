@@ -1,16 +1,9 @@
 // The one answer to "where does this task stand?". Every surface only draws it.
+
 import { lastRun } from "../features/children.js";
-import {
-  type Entry,
-  entryOf,
-  hasLandedIn,
-  isOpen,
-  landedCommits,
-  shownVerdicts,
-  termsOf,
-  wasKeptOut,
-} from "../landing/index.js";
-import { type ChildRow, type Failure, isLive, printable } from "../lifecycle/index.js";
+import { hasLandedIn, landedCommits, shownVerdicts, wasKeptOut } from "../landing/index.js";
+import { type Entry, entryOf, isOpen, termsOf } from "../landing/queue/entries.js";
+import { type ChildRow, definedOnly, type Failure, isLive, printable } from "../lifecycle/index.js";
 import { isLeft, reasonOf, type Task } from "../records.js";
 import type { Stores } from "../store/child-table.js";
 import { worktreeOf, worktreePlanOf } from "../worktrees/index.js";
@@ -39,16 +32,12 @@ export function statusOf(stores: Stores, child: ChildRow): Status {
   const hasLanded = worktreePlanOf(child) !== undefined && landedCommits(stores, child.id).length > 0;
   const { outcome, reason, step, output } = progressOf(stores, child);
   // What has landed stays so. A reason or a step is then about what the child was asked afterwards.
-  const isSettled = hasLanded && (outcome === "unneeded" || !worktreeOf(stores, child.id)?.stage);
+  const isEnding = step === "wait" && hasLanded && hasLandedIn(stores, child.id, child.run);
+  const isSettled = hasLanded && (outcome === "unneeded" || isEnding || !worktreeOf(stores, child.id)?.stage);
   if (isSettled) return { outcome: "landed" };
   const next = step && COMMANDS[step]?.(child.id);
-  return {
-    outcome: hasLanded ? "landed" : outcome,
-    ...(reason && { reason: printable(reason).replace(/\s+/g, " ").trim().slice(0, LONGEST_REASON) }),
-    ...(next && { next }),
-    ...(step && { step }),
-    ...(output && { output }),
-  };
+  const line = reason && printable(reason).replace(/\s+/g, " ").trim().slice(0, LONGEST_REASON);
+  return definedOnly({ outcome: hasLanded ? "landed" : outcome, reason: line, next, step, output });
 }
 
 /** A task as users see it. */
@@ -57,16 +46,10 @@ export function viewTask(stores: Stores, job: string, { child: id, key = id }: T
   const { step: _step, output: _output, ...status } = statusOf(stores, child);
   const landed = landedCommits(stores, id);
   const branch = landed.at(-1)?.branch ?? termsOf(stores, id)?.branch;
-  return {
-    ...{ job, key, title: child.task, child: id, after: [], ...status },
-    ...(branch && { branch }),
-    ...(landed[0] && {
-      commits: landed.map(({ commit }) => commit),
-      files: [...new Set(landed.flatMap(({ files }) => files))],
-    }),
-    verdicts: shownVerdicts(stores, id),
-    ...(child.treeUsage && { usage: { ...child.treeUsage } }),
-  };
+  const files = [...new Set(landed.flatMap((each) => each.files))];
+  const work = landed[0] && { commits: landed.map(({ commit }) => commit), files };
+  const task = { job, key, title: child.task, child: id, after: [], ...status, branch, ...work };
+  return definedOnly({ ...task, verdicts: shownVerdicts(stores, id), usage: child.treeUsage });
 }
 
 function progressOf(stores: Stores, child: ChildRow): Status {

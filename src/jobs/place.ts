@@ -6,21 +6,14 @@ import { digestOf, type JobRow } from "./jobs.js";
 import type { Key } from "./keys.js";
 import { trackTask } from "./progress.js";
 import { doneRuns, landAsAskedNow, resume } from "./resume.js";
-import { saveTask, type TaskRow, taskWithDigest } from "./tasks.js";
+import { saveTask, taskWithDigest } from "./tasks.js";
 
-export type Placement = Placed & {
-  was: "new" | "resumed" | "live" | "completed";
-  changed?: boolean;
-  unheeded?: string[];
-};
+type Progress = { run: number; was: "completed" | "live" };
+
+export type Placement = Placed & { was: "new" | "resumed" | Progress["was"]; changed?: boolean; unheeded?: string[] };
 
 /** The same job and key is the same task. It gets a new child, or the one that it had goes on unless that is done. */
-export async function placeTask(
-  core: Core,
-  job: JobRow,
-  wanted: Key & Partial<Pick<TaskRow, "row" | "cells">>,
-  planned: Planned,
-): Promise<Placement> {
+export async function placeTask(core: Core, job: JobRow, wanted: Key, planned: Planned): Promise<Placement> {
   const { life } = core;
   const { child, prompt, by, notes } = planned;
   const spec = { ...child.spec, options: { ...child.spec.options, job: job.name } };
@@ -33,7 +26,7 @@ export async function placeTask(
     return { prompted, notes, was: "new" };
   }
   const { child: id } = known;
-  const ending = endingOf(life, id);
+  const [ending] = endingsOf(life, [id]);
   if (ending) return ending.then(() => placeTask(core, job, wanted, planned));
 
   const earlier = progressSince(core, life.child(id), 1, by);
@@ -43,13 +36,8 @@ export async function placeTask(
   const unheeded = landAsAskedNow(core, id, spec, by);
   const changed = known.prompt !== null && known.prompt !== task.prompt;
   const news = changed ? "another prompt" : otherDirectory(core, life.child(id).spec.cwd, spec.cwd);
-  return {
-    child: id,
-    ...earlier,
-    changed,
-    unheeded,
-    notes: [...unheeded, ...(news ? [notRedone(wanted.key, id, news)] : [])],
-  };
+  const told = news ? [notRedone(wanted.key, id, news)] : [];
+  return { child: id, ...earlier, changed, unheeded, notes: [...unheeded, ...told] };
 }
 
 /** A follow-up with a key is given once. If its run was the child's last and did not complete, that is resumed. */
@@ -59,7 +47,7 @@ export function placeFollowUp(call: Call & Core, followUp: FollowUp, text: strin
   const [key, digest] = [digestOf(text), digestOf(prompt.text)];
   // Nothing but microtasks passes between giving it and storing its key, so the two share a transaction.
   return exclusively(`${id}/${key}`, async () => {
-    for (let ending = endingOf(life, id); ending; ending = endingOf(life, id)) await ending;
+    while (endingsOf(life, [id]).length > 0) await Promise.all(endingsOf(life, [id]));
     const sql = "SELECT item, prompt FROM follow_up_keys WHERE child = ? AND key = ?";
     const known = database.get<{ item: string; prompt: string }>(sql, id, key);
     if (!known) {
@@ -76,12 +64,7 @@ export function placeFollowUp(call: Call & Core, followUp: FollowUp, text: strin
 }
 
 /** The first run from that one on which is done, or else the live one. Nothing, if the work was left unfinished. */
-function progressSince(
-  core: Core,
-  child: ChildRow,
-  first: number,
-  by: Actor,
-): { run: number; was: "completed" | "live" } | undefined {
+function progressSince(core: Core, child: ChildRow, first: number, by: Actor): Progress | undefined {
   bringEnvironment(core.life, child.root, by);
   const run = doneRuns(core, child).find((number) => number >= first);
   if (run) return { run, was: "completed" };
@@ -89,9 +72,8 @@ function progressSince(
 }
 
 /** A run that is decided but not yet published can be neither joined nor resumed. */
-export function endingOf(life: Lifecycle, id: string): Promise<void> | undefined {
-  const run = life.live.get(id);
-  return run?.row.outcome && run.ended;
+export function endingsOf(life: Lifecycle, ids: string[]): Promise<void>[] {
+  return ids.flatMap((id) => life.live.get(id) ?? []).flatMap(({ row, ended }) => (row.outcome ? ended : []));
 }
 
 function otherDirectory(core: Core, given: string, wanted: string): string | undefined {

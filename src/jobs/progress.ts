@@ -1,14 +1,16 @@
 // Keeps reports, the table of tasks and the event log up with each task's outcome.
-import { lastRun } from "../features/children.js";
+import { amendReport, lastRun } from "../features/children.js";
 import { emit, eventLog } from "../features/events/index.js";
 import type { Core } from "../features/feature.js";
 import { spentByJob } from "../features/usage/index.js";
 import { entryOf, isOpen } from "../landing/index.js";
-import { isLive, isoTime } from "../lifecycle/index.js";
+import { definedOnly, isLive, isoTime } from "../lifecycle/index.js";
 import type { Job } from "../records.js";
 import { type JobRow, jobsWhere } from "./jobs.js";
 import { statusOf, viewTask } from "./outcome.js";
 import { taskOf, tasksWhere } from "./tasks.js";
+
+const STATES = ["live", "completed", "failed", "cancelled"];
 
 /** Puts a child's outcome and next step on its last report, and on each that tells of a merge. */
 export function noteOnReports(core: Core, id: string): void {
@@ -19,7 +21,7 @@ export function noteOnReports(core: Core, id: string): void {
   for (let number = 1; number <= child.run; number++) {
     const row = number === child.run ? lastRun(life, child) : life.store.run(id, number);
     if (!row || row.damaged || (number < child.run && !row.extras?.merge)) continue;
-    life.store.saveRun(Object.assign(row, { extras: { ...row.extras, outcome, next } }));
+    amendReport(life, row, { outcome, next });
   }
 }
 
@@ -51,21 +53,10 @@ export function trackNewTasks(core: Core): void {
 }
 
 export function summaryOf(core: Core, { id, name, project, createdAt }: JobRow): Job {
-  const counts = ["live", "completed", "failed", "cancelled"].map(
-    (state) => `count(*) FILTER (WHERE state = '${state}') AS ${state}`,
-  );
+  const counts = STATES.map((state) => `count(*) FILTER (WHERE state = '${state}') AS ${state}`);
   const sql = `SELECT ${counts}, count(*) FILTER (WHERE outcome = 'landed') AS merged FROM job_tasks WHERE job = ?`;
-  const { live = 0, completed = 0, failed = 0, cancelled = 0, merged = 0 } = core.database.get<Job>(sql, id) ?? {};
+  const { live, completed, failed, cancelled, merged } = core.database.get<Job>(sql, id) as Job;
   const usage = spentByJob(core, name, project, createdAt);
-  return {
-    name,
-    project,
-    createdAt: isoTime(createdAt),
-    ...(usage && { usage }),
-    live,
-    completed,
-    failed,
-    cancelled,
-    merged,
-  };
+  const job = definedOnly({ name, project, createdAt: isoTime(createdAt), usage });
+  return { ...job, live, completed, failed, cancelled, merged };
 }

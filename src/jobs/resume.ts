@@ -1,44 +1,31 @@
+import { runsOf } from "../features/children.js";
 import { forgetFallbacks } from "../features/fallback/index.js";
 import { type Core, changeOptions, type Planned } from "../features/feature.js";
 import { hasUnapprovedCommands } from "../features/permissions/index.js";
-import {
-  askedTerms,
-  entryOf,
-  forgetEntry,
-  GATES,
-  hasLandedIn,
-  isOpen,
-  requestMerge,
-  updateEntry,
-} from "../landing/index.js";
+import { GATES, hasLandedIn, requestMerge } from "../landing/index.js";
+import { askedTerms, entryOf, forgetEntry, isOpen, updateEntry } from "../landing/queue/entries.js";
+import { isTask, retractTasks, spend, unread } from "../lifecycle/delivery.js";
 import type { Actor, ChildRow, Lifecycle, Mode, Prompted, Spec } from "../lifecycle/index.js";
-import { addressOf, isTask, readChain, reportId, retractTasks, send, spend, unread } from "../lifecycle/index.js";
+import { addressOf, type RunRow, readChain, reportId, send } from "../lifecycle/index.js";
 import type { Stores } from "../store/child-table.js";
 import { worktreeOf, worktreePlanOf } from "../worktrees/index.js";
 import { trackTask } from "./progress.js";
 
 type Prompt = Planned["prompt"];
+type Order = { prompt: Prompt; spec: Spec };
 
 /** The numbers of a child's runs that need no doing again: they completed, or their work landed. */
-export function doneRuns(stores: Stores, { id, run }: ChildRow): number[] {
-  const isDone = (number: number): boolean => {
-    const { outcome, endedAt } = stores.life.store.run(id, number) ?? {};
-    return outcome?.state === "completed" || (endedAt !== undefined && hasLandedIn(stores, id, number));
-  };
-  return Array.from({ length: run }, (_, at) => at + 1).filter(isDone);
+export function doneRuns(stores: Stores, child: ChildRow): number[] {
+  const isDone = ({ number, outcome, endedAt }: RunRow): boolean =>
+    outcome?.state === "completed" || (endedAt !== undefined && hasLandedIn(stores, child.id, number));
+  return runsOf(stores.life.store, child).flatMap((row) => (isDone(row) ? row.number : []));
 }
 
 /**
  * A new run of a child that did not complete: with the prompt and the options that it had, or with those that are
  * given `anew`. What has happened to the child stays with it.
  */
-export function resume(
-  core: Core,
-  id: string,
-  mode: Mode,
-  by: Actor,
-  anew?: { prompt: Prompt; spec: Spec },
-): Promise<Prompted> {
+export function resume(core: Core, id: string, mode: Mode, by: Actor, anew?: Order): Promise<Prompted> {
   const { life } = core;
   const child = life.child(id);
   const done = doneRuns(core, child).at(-1) ?? 0;
@@ -64,6 +51,7 @@ export function landAsAskedNow(core: Core, id: string, spec: Spec, by: Actor): s
   const terms = askedTerms({ spec });
   const worktree = worktreeOf(core, id);
   const isLive = core.life.live.has(id);
+  const { address, env = process.env } = by;
   if (!terms || isOpen(entryOf(core, id))) return [];
   if (!worktree) return [`${id} was started without a worktree, so it has nothing to merge.`];
   if (hasUnapprovedCommands({ spec })) return [`${id} is not merged, since its check has not been approved.`];
@@ -73,20 +61,15 @@ export function landAsAskedNow(core: Core, id: string, spec: Spec, by: Actor): s
   const given = Object.entries(spec.options).filter(([name, value]) => ofGates.has(name) && value !== undefined);
   changeOptions(core.life, id, { ...Object.fromEntries(given), landing: terms });
   if (isLive) forgetEntry(core, id);
-  else
-    void Promise.allSettled([
-      requestMerge(core, { child: id, terms, address: by.address, resolve: true }, by.env ?? process.env),
-    ]);
+  else void Promise.allSettled([requestMerge(core, { child: id, terms, address, resolve: true }, env)]);
   trackTask(core, id);
   return [];
 }
 
 /** What the child was asked for is replaced whole. It stays in its place, and in its worktree if it has one. */
 function replan(core: Core, child: ChildRow, spec: Spec): void {
-  const {
-    id,
-    spec: { cwd, origin, agent },
-  } = child;
+  const { id } = child;
+  const { cwd, origin, agent } = child.spec;
   const options = { ...spec.options, worktree: worktreePlanOf({ spec }) ?? worktreePlanOf(child) };
   // A session is of no use to another agent, which gets the transcript.
   const session = spec.agent === agent ? {} : { memory: undefined, model: undefined };

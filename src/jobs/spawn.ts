@@ -1,4 +1,4 @@
-import { type Call, type Core, optionsOf, type Placed, type Planned } from "../features/feature.js";
+import { type Call, type Core, optionsOf, type Placed, type Planned, type SpawnRequest } from "../features/feature.js";
 import { askedTerms } from "../landing/index.js";
 import { type Spec, spawn } from "../lifecycle/index.js";
 import { Git } from "../system/git.js";
@@ -9,11 +9,7 @@ import { placeTask } from "./place.js";
 import { taskWithDigest } from "./tasks.js";
 
 /** Stores a planned child. In a job, its key may turn out to have one already. */
-export async function placeChild(
-  call: Call & Core,
-  plan: () => Planned,
-  request: { job?: string; key?: string },
-): Promise<Placed> {
+export async function placeChild(call: Call & Core, plan: () => Planned, request: SpawnRequest): Promise<Placed> {
   const { spec } = plan().child;
   const taken = worktreePlanOf({ spec })?.branch === undefined ? [] : await takenBranches(call, spec);
   const planned = plan();

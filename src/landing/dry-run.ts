@@ -1,6 +1,6 @@
 import pMap from "p-map";
-import type { Core } from "../features/feature.js";
-import { type Environment, messageOf } from "../lifecycle/index.js";
+import type { Call, Core } from "../features/feature.js";
+import { messageOf } from "../lifecycle/index.js";
 import type { Merge, MergeResult } from "../records.js";
 import { changeIn, requireWorktree } from "../worktrees/index.js";
 import { heldBy, mergeOf, withWarnings } from "./merge-record.js";
@@ -9,19 +9,17 @@ import { type Candidate, resultWithoutQueue } from "./queue/candidate.js";
 import type { Terms } from "./queue/entries.js";
 import { mergeQueue } from "./queue/queue.js";
 
+export type Trial = { child: string; terms: Terms };
+
 /**
  * By child, how merging it would go. Nothing is stored and no agent is started, so of the child's own gates only the
  * stored verdicts count. The branch's check is run.
  */
-export async function dryRun(
-  core: Core,
-  trials: { child: string; terms: Terms }[],
-  env: Environment,
-  isForced = false,
-): Promise<Map<string, Merge>> {
+export async function dryRun(core: Call & Core, trials: Trial[], isForced = false): Promise<Map<string, Merge>> {
+  const { env = process.env } = core;
   const results = new Map<string, Merge>();
 
-  async function candidateOf({ child, terms }: (typeof trials)[number]): Promise<Candidate[]> {
+  async function candidateOf({ child, terms }: Trial): Promise<Candidate[]> {
     const warnings: string[] = [];
     const answer = (result: MergeResult): void => {
       const merge: Merge = { ...mergeOf(core.life, child, { ...terms, dryRun: true }), ...result };

@@ -1,15 +1,8 @@
 // The attempt with which a run ends, so that its one report tells of its verdicts and of its merge.
+
+import { fail } from "../failures/index.js";
 import type { Core } from "../features/feature.js";
-import {
-  abortable,
-  addressOf,
-  decide,
-  fail,
-  type LastStep,
-  promptAgain,
-  type Run,
-  record,
-} from "../lifecycle/index.js";
+import { abortable, addressOf, decide, type LastStep, promptAgain, type Run, record } from "../lifecycle/index.js";
 import { leaveAtEnd, type Worktree, worktreeOf } from "../worktrees/index.js";
 import { attemptEnded, carryOut, STOP_LIMIT, stopAttempt } from "./attempts.js";
 import type { Attempt } from "./gate.js";

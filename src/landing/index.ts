@@ -1,7 +1,7 @@
 // What the layers above build on. The way of a change reads top to bottom in pipeline.ts.
 export { attemptEnded, stopAttempt } from "./attempts.js";
 export { judgeBeforeCompletion, noteRunStarted } from "./from-run.js";
-export { type MergeRequest, mergeChildren } from "./merge.js";
+export { mergeChildren, mergeInput } from "./merge.js";
 export { hasRequestedMerges, requestedMerge, requestMerge, resumeRequests } from "./on-request.js";
 export { GATES, wasKeptOut } from "./pipeline.js";
 export * from "./queue/commits.js";

@@ -1,5 +1,6 @@
+import { amendReport } from "../features/children.js";
 import { emit } from "../features/events/index.js";
-import { isWithin, type Lifecycle } from "../lifecycle/index.js";
+import { definedOnly, isWithin, type Lifecycle } from "../lifecycle/index.js";
 import type { Merge, MergeResult } from "../records.js";
 import type { Stores } from "../store/child-table.js";
 import { worktreeOf } from "../worktrees/index.js";
@@ -8,13 +9,11 @@ import { landedCommits } from "./queue/commits.js";
 import { entryOf, isOpen, updateEntry } from "./queue/entries.js";
 
 /** The part of a Merge that says whose work it is about, and which branch. */
-export function mergeOf(
-  life: Lifecycle,
-  child: string,
-  { branch, dryRun }: { branch?: string; dryRun?: boolean },
-): Omit<Merge, keyof MergeResult> {
+type Heading = Omit<Merge, keyof MergeResult>;
+
+export function mergeOf(life: Lifecycle, child: string, how: { branch?: string; dryRun?: boolean }): Heading {
   const name = life.store.child(child)?.name;
-  return { child, ...(name && { name }), ...(branch && { branch }), ...(dryRun && { dryRun }) };
+  return definedOnly({ child, name, branch: how.branch, dryRun: how.dryRun || undefined });
 }
 
 export function heldBy({ name }: Gate, { summary, details }: Objection): MergeResult {
@@ -50,7 +49,7 @@ export function recordMerge(stores: Stores, result: Merge): void {
       const run = live?.row ?? life.store.run(id, number);
       if (!run?.extras?.worktree || run.extras.worktree.path !== path) continue;
       const worktree = isGone && !live ? undefined : run.extras.worktree;
-      life.store.saveRun(Object.assign(run, { extras: { ...run.extras, worktree, merge } }));
+      amendReport(life, run, { worktree, merge });
     }
   }
   emit(life, owner.id, { type: "merge", merge: result });

@@ -1,26 +1,31 @@
 // What `brood merge`, the library and the dashboard ask for.
+
 import pMap from "p-map";
+import { z } from "zod";
 import type { Call, Core } from "../features/feature.js";
+import { text } from "../features/feature.js";
 import { BroodError, type ChildRow, isLive, messageOf } from "../lifecycle/index.js";
 import type { Merge, MergeResult } from "../records.js";
 import { Git } from "../system/git.js";
 import { occupants, relocate, requireBranchName, sourceOf, type Worktree, worktreeOf } from "../worktrees/index.js";
-import { dryRun } from "./dry-run.js";
+import { dryRun, type Trial } from "./dry-run.js";
 import { mergeOf } from "./merge-record.js";
 import { requestedMerge, requestMerge } from "./on-request.js";
 import { wasKeptOut } from "./pipeline.js";
 import { landedCommits } from "./queue/commits.js";
 import { entryOf, isOpen, openEntry, type Terms, termsOf } from "./queue/entries.js";
 
-export interface MergeRequest {
-  into?: string;
+export const mergeInput = z.strictObject({
+  into: z.string().optional(),
   /** An empty one overrides the setting. */
-  check?: string;
-  message?: string;
-  resolve?: boolean;
-  force?: boolean;
-  dryRun?: boolean;
-}
+  check: z.string().optional(),
+  message: text.optional(),
+  resolve: z.boolean().optional(),
+  force: z.boolean().optional(),
+  dryRun: z.boolean().optional(),
+});
+
+type MergeRequest = z.output<typeof mergeInput>;
 
 /** Git is asked about this many children at once. */
 const WIDTH = 16;
@@ -31,7 +36,7 @@ const WIDTH = 16;
  */
 export async function mergeChildren(
   call: Call & Core,
-  children: ChildRow[],
+  children: string[],
   named: ReadonlySet<string>,
   request: MergeRequest,
 ): Promise<(Merge | Promise<Merge>)[]> {
@@ -42,13 +47,12 @@ export async function mergeChildren(
   if (into !== undefined) requireBranchName(into);
 
   const findBranch = branchFinder(call);
-  const planned = await pMap(
-    children,
-    async ({ id }) => ({ child: id, terms: await termsFor(call, id, request, findBranch).catch(messageOf) }),
-    { concurrency: WIDTH },
-  );
-  const trials: { child: string; terms: Terms }[] = [];
-  const results = planned.map(({ child, terms }): Merge | Promise<Merge> | undefined => {
+  const plan = (child: string): Promise<Terms | string | undefined> =>
+    termsFor(call, child, request, findBranch).catch(messageOf);
+  const planned = await pMap(children, plan, { concurrency: WIDTH });
+  const trials: Trial[] = [];
+  const results = children.map((child, at): Merge | Promise<Merge> | undefined => {
+    const terms = planned[at];
     const heading = mergeOf(life, child, { ...request, branch: typeof terms === "object" ? terms.branch : into });
     const answer = (result: MergeResult): Merge => ({ ...heading, ...result });
     const first = request.dryRun ? undefined : requestedMerge(call, child);
@@ -62,8 +66,8 @@ export async function mergeChildren(
     if (request.dryRun) return void trials.push({ child, terms });
     return first ?? requestMerge(call, { child, terms, address, resolve, force }, env);
   });
-  const tried = await dryRun(call, trials, env, force);
-  return results.map((result, at) => result ?? (tried.get(children[at]?.id ?? "") as Merge));
+  const tried = await dryRun(call, trials, force);
+  return results.map((result, at) => result ?? (tried.get(children[at] ?? "") as Merge));
 }
 
 /** What is not given now is as it was last asked for, or else the branch that the child began on and the setting. */
@@ -71,7 +75,7 @@ async function termsFor(
   call: Call & Core,
   child: string,
   { into, check, message }: MergeRequest,
-  findBranch: (worktree: Worktree, preferred: string | undefined) => Promise<string>,
+  findBranch: ReturnType<typeof branchFinder>,
 ): Promise<Terms | undefined> {
   const { env = process.env } = call;
   const stored = worktreeOf(call, child);

@@ -75,11 +75,8 @@ async function judge(attempt: Attempt, entry: Entry): Promise<{ merge: Merge; me
     },
     async ask(text, gate, objection) {
       const earlier = lastRun(life, life.child(child));
-      merge = entryOf(core, child)?.merge ?? { ...heading, ...heldBy(gate, objection) };
-      ({ run: mend } = await send(life, child, { type: "prompt", text, automatic: true }, "background", {
-        address,
-        env,
-      }));
+      author.keepOut(gate, objection);
+      mend = (await send(life, child, { type: "prompt", text, automatic: true }, "background", { address, env })).run;
       if (earlier) keepFirstAnswer(life, mend, earlier, true);
       updateEntry(core, child, { isMending: true });
     },

@@ -10,14 +10,10 @@ import { reviewGate } from "./gates/review/index.js";
 import { schemaGate } from "./gates/schema.js";
 import { landedCommits } from "./queue/commits.js";
 import { queuedChange } from "./queue/entries.js";
-import {
-  isAskedSince,
-  latestVerdict,
-  objectionsInARow,
-  type StoredVerdict,
-  saveVerdict,
-  verdictsOf,
-} from "./verdicts.js";
+import type { NewVerdict, StoredVerdict } from "./verdicts.js";
+import * as verdicts from "./verdicts.js";
+
+type Failed = NewVerdict & Objection;
 
 /** The cheapest comes first. The last is the branch's own check, and to pass that is to land. */
 export const GATES = [schemaGate, checkGate, reviewGate, mergeGate] as const;
@@ -56,7 +52,7 @@ export async function runPipeline(attempt: Attempt, author: Author): Promise<boo
     const about = { gate: gate.name, terms: gate.termsOf(attempt) ?? "", tree: treeOf(attempt, change) };
     const verdict = { ...about, run: core.life.child(child).run };
     if (finding.state === "failed") return object(attempt, author, gate, { ...verdict, ...finding });
-    saveVerdict(core, child, { ...verdict, ...finding });
+    verdicts.saveVerdict(core, child, { ...verdict, ...finding });
   }
   return true;
 }
@@ -69,7 +65,7 @@ async function findingOf(
   change: Change | undefined,
 ): Promise<Finding | { state: "overruled"; summary: string } | undefined> {
   if (gate.termsOf(attempt) === undefined) {
-    const hasObjected = latestVerdict(attempt.core, attempt.child, gate.name)?.state === "failed";
+    const hasObjected = verdicts.latestVerdict(attempt.core, attempt.child, gate.name)?.state === "failed";
     return hasObjected ? { state: "overruled", summary: "The task was given again without this gate." } : undefined;
   }
   const stored = standingVerdict(attempt, gate, change);
@@ -87,22 +83,18 @@ async function land(attempt: Attempt, change: Change | undefined): Promise<Findi
 /** The gate's latest verdict, if that is of this change on these terms, and no later prompt has voided a pass. */
 export function standingVerdict(attempt: Attempt, gate: Gate, change: Change | undefined): StoredVerdict | undefined {
   const { core, child } = attempt;
-  const verdict = latestVerdict(core, child, gate.name);
+  const verdict = verdicts.latestVerdict(core, child, gate.name);
   if (verdict?.tree !== treeOf(attempt, change) || verdict.terms !== gate.termsOf(attempt)) return undefined;
-  return verdict.state !== "failed" && isAskedSince(core, child, verdict) ? undefined : verdict;
+  return verdict.state !== "failed" && verdicts.isAskedSince(core, child, verdict) ? undefined : verdict;
 }
 
 /** Whether the child's last run failed because a gate still objected to its work. */
 export function wasKeptOut(stores: Stores, child: string): boolean {
   const { outcome, number } = lastRun(stores.life, stores.life.child(child)) ?? {};
-  const last = verdictsOf(stores, child).at(-1);
+  const last = verdicts.verdictsOf(stores, child).at(-1);
   const gate = GATES.find(({ name }) => name === last?.gate);
-  return (
-    outcome?.state === "failed" &&
-    outcome.error.kind === gate?.failure &&
-    last?.state === "failed" &&
-    last.run === number
-  );
+  const hasObjected = last?.state === "failed" && last.run === number;
+  return hasObjected && outcome?.state === "failed" && outcome.error.kind === gate?.failure;
 }
 
 export function objectionIn(verdict: StoredVerdict | undefined): Objection | undefined {
@@ -111,22 +103,17 @@ export function objectionIn(verdict: StoredVerdict | undefined): Objection | und
 }
 
 /** Stores an objection, and hands it to the author if the gate has a try left. Only objections use up tries. */
-async function object(
-  attempt: Attempt,
-  author: Author,
-  gate: Gate,
-  objection: Omit<StoredVerdict, "position"> & Objection,
-): Promise<boolean> {
+async function object(attempt: Attempt, author: Author, gate: Gate, objection: Failed): Promise<boolean> {
   const { core, child, scope, run } = attempt;
-  const hasTry = !run || objectionsInARow(core, child, gate.name, objection.run) + 1 < gate.tries(attempt);
+  const hasTry = !run || verdicts.objectionsInARow(core, child, gate.name, objection.run) + 1 < gate.tries(attempt);
   const order = author.mayMend && hasTry && !scope.signal.aborted ? await gate.order(attempt) : undefined;
   if (order === undefined || scope.signal.aborted) {
-    saveVerdict(core, child, objection);
+    verdicts.saveVerdict(core, child, objection);
     author.keepOut(gate, objection);
     return true;
   }
   // An objection that begins a run is the first of that run.
-  saveVerdict(core, child, { ...objection, run: run ? objection.run : objection.run + 1 });
+  verdicts.saveVerdict(core, child, { ...objection, run: run ? objection.run : objection.run + 1 });
   const prompt = [objection.summary, defuse(objection.details), order].filter(Boolean).join("\n\n");
   await author.ask(prompt, gate, objection);
   return false;

@@ -19,9 +19,11 @@ export interface StoredVerdict extends Omit<Verdict, "detail"> {
   details?: string;
 }
 
+export type NewVerdict = Omit<StoredVerdict, "position">;
+
 const SHAPE = z.object({ gate: z.string(), state: z.enum(["passed", "failed", "overruled"]), position: z.int() });
 
-export function saveVerdict({ life, database }: Stores, child: string, verdict: Omit<StoredVerdict, "position">): void {
+export function saveVerdict({ life, database }: Stores, child: string, verdict: NewVerdict): void {
   const body = JSON.stringify({ ...verdict, position: life.store.lastPosition(child) });
   database.write("INSERT INTO verdicts VALUES (?, ?, ?)", child, verdict.gate, body);
 }

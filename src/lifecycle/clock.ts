@@ -19,14 +19,11 @@ export const systemClock: Clock = {
   now: () => Date.now(),
   after(ms, callback) {
     const due = Date.now() + ms;
-    const arm = (left: number): NodeJS.Timeout =>
-      setTimeout(
-        () => {
-          const late = Math.min(Math.max(Date.now() - due, 0), CATCH_UP);
-          timer = left > LONGEST_TIMER ? arm(left - LONGEST_TIMER) : setTimeout(callback, late);
-        },
-        Math.min(left, LONGEST_TIMER),
-      );
+    const arm = (left: number): NodeJS.Timeout => setTimeout(fire, Math.min(left, LONGEST_TIMER), left);
+    const fire = (left: number): void => {
+      const late = Math.min(Math.max(Date.now() - due, 0), CATCH_UP);
+      timer = left > LONGEST_TIMER ? arm(left - LONGEST_TIMER) : setTimeout(callback, late);
+    };
     let timer = arm(ms);
     return () => clearTimeout(timer);
   },

@@ -21,11 +21,8 @@ export function post(life: Lifecycle, { content, ...rest }: Pick<Item, "to" | "c
 
 /** A prompt from the supervisor itself, for a live run's next turn. */
 export function promptAgain(life: Lifecycle, run: Run, text: string): Item {
-  const item = post(life, {
-    to: addressOf(run.child.id),
-    content: { type: "prompt", text, automatic: true },
-    wakes: [],
-  });
+  const content: Content = { type: "prompt", text, automatic: true };
+  const item = post(life, { to: addressOf(run.child.id), content, wakes: [] });
   enter(life, run, [item]);
   return item;
 }
@@ -55,24 +52,20 @@ export function enter(life: Lifecycle, run: Run, items: Item[]): void {
  * so that no crash repeats one; `unsent` puts them back if the agent turns out never to have been prompted.
  */
 export function carry(life: Lifecycle, run: Run, turn: Turn): Input & { unsent(): void } {
-  const items = unread(life.store, addressOf(run.child.id));
+  const { store } = life;
+  const items = unread(store, addressOf(run.child.id));
+  const [prompts, mail] = [items.filter(isPrompt), items.filter((item) => !isPrompt(item))];
   enter(life, run, items);
-  const parts = items.map((item) =>
-    item.content.type === "prompt" ? item.content.text : deliveryOf(life.store, item),
-  );
+  const parts = items.map((each) => (each.content.type === "prompt" ? each.content.text : deliveryOf(store, each)));
   const deliveries = parts.filter((part) => typeof part !== "string");
   const texts = parts.map((part) => (typeof part === "string" ? part : life.frame(part)));
   const hasAnswered = turn.generation > 1 || (run.row.number > 1 && deliveries.length > 0);
   if (hasAnswered && !run.row.preface && !life.child(run.child.id).spec.inPerson) texts.push(REPLACES);
 
-  for (const item of items.filter(isPrompt)) spend(life.store, item);
-  new Lease(
-    life,
-    items.filter((item) => !isPrompt(item)),
-    turn,
-  ).acknowledge();
+  for (const item of prompts) spend(store, item);
+  new Lease(life, mail, turn).acknowledge();
   const unsent = (): void => {
-    for (const item of items.filter(isPrompt)) life.store.saveItem(item);
+    for (const item of prompts) store.saveItem(item);
   };
   const attachments = items.flatMap(({ content }) => (content.type === "prompt" && content.attachments) || []);
   return { text: texts.join("\n\n"), deliveries, attachments, unsent };

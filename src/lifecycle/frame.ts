@@ -24,11 +24,8 @@ export function frameWith(delivery: Delivery, remarks: string[]): string {
 function failureLines(report: Report): string[] {
   if (report.state !== "failed") return [];
   const { kind, message, provider } = report.error;
-  return [
-    `It failed (${kind}): ${message}`,
-    provider?.resetAt ? `The limit resets at ${provider.resetAt}.` : "",
-    report.text && "What it had written:",
-  ];
+  const reset = provider?.resetAt ? `The limit resets at ${provider.resetAt}.` : "";
+  return [`It failed (${kind}): ${message}`, reset, report.text && "What it had written:"];
 }
 
 function tag(name: string, attributes: Record<string, string | undefined>, lines: string[]): string {

@@ -1,3 +1,4 @@
+import QuickLRU from "quick-lru";
 import { BroodError } from "../failures/errors.js";
 import { Changes } from "./changes.js";
 import type { Clock } from "./clock.js";
@@ -9,8 +10,6 @@ import type { Turn } from "./settlement.js";
 import { Slots } from "./slots.js";
 import type { Address, ChildRow, Lineage, Store } from "./store.js";
 
-const ENVIRONMENTS_KEPT = 256;
-
 /** What the seven laws act on: the store, and the runs that are live in this process. */
 export class Lifecycle implements Services {
   readonly slots = new Slots();
@@ -21,7 +20,7 @@ export class Lifecycle implements Services {
   readonly closing = new Set<ReadonlySet<string>>();
   readonly withoutEnvironment = new Set<Run>();
   /** Of the children that ended most recently, for when they are woken. */
-  readonly lastEnvironments = new Map<string, Environment>();
+  readonly lastEnvironments = new QuickLRU<string, Environment>({ maxSize: 256 });
   hooks: readonly RunHooks[] = [];
   stopped = false;
   halted = false;
@@ -60,10 +59,8 @@ export class Lifecycle implements Services {
     const siblings = this.#liveChildren.get(reportsTo);
     this.live.delete(id);
     this.withoutEnvironment.delete(run);
-    this.lastEnvironments.delete(id);
     if (run.env) this.lastEnvironments.set(id, run.env);
-    const [oldest = id] = this.lastEnvironments.keys();
-    if (this.lastEnvironments.size > ENVIRONMENTS_KEPT) this.lastEnvironments.delete(oldest);
+    else this.lastEnvironments.delete(id);
     if (siblings?.delete(run) && siblings.size === 0) this.#liveChildren.delete(reportsTo);
   }
 }

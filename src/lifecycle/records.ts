@@ -139,3 +139,8 @@ export function totalUsage(usages: (Usage | undefined)[]): Usage | undefined {
   }
   return Object.keys(sum).length > 0 ? sum : undefined;
 }
+
+/** The same record, less the fields that are undefined. */
+export function definedOnly<Fields extends object>(fields: Fields): Fields {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Fields;
+}

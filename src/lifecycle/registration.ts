@@ -26,9 +26,10 @@ export interface NewChild {
 }
 
 /** Gives a new child its id, its state and the scope of its first run. Nothing is started for it yet. */
-export function registerChild(life: Lifecycle, { name, parent, task, mode, spec }: NewChild, by: Actor): Run {
+export function registerChild(life: Lifecycle, wanted: NewChild, by: Actor): Run {
+  const { name, parent, task, mode, spec } = wanted;
   if (life.stopped) throw new BroodError("refused", "The supervisor is shutting down, so it starts nothing.");
-  if (parent) checkTreeLimits(life, parent, { name, spec }, by);
+  if (parent) checkTreeLimits(life, parent, wanted, by);
   let id = randomUUID().slice(0, 8);
   while (life.store.child(id)) id = randomUUID().slice(0, 8);
   const child: ChildRow = {
@@ -69,12 +70,7 @@ export function move(life: Lifecycle, id: string, state: State): void {
   life.store.updateChild(id, { state });
 }
 
-function checkTreeLimits(
-  life: Lifecycle,
-  parent: ChildRow,
-  { name, spec }: Pick<NewChild, "name" | "spec">,
-  by: Actor,
-): void {
+function checkTreeLimits(life: Lifecycle, parent: ChildRow, { name, spec }: NewChild, by: Actor): void {
   const { depth, children } = parent.spec.limits;
   const refuse = (why: string): never => {
     throw new BroodError("refused", why);
@@ -91,20 +87,11 @@ function checkTreeLimits(
     refuse(`This tree may have ${children} children (limits.children), and has them. Do the work yourself.`);
   }
   if (name !== undefined && life.store.children({ root: parent.root, name }).some(({ state }) => isLive(state))) {
-    refuse(
-      `This tree already has a child named "${name}", which is live. Choose another name, or send that child a follow-up.`,
-    );
+    const advice = "Choose another name, or send that child a follow-up.";
+    refuse(`This tree already has a child named "${name}", which is live. ${advice}`);
   }
 }
 
-function newRow(life: Lifecycle, child: ChildRow, number: number): RunRow {
-  return {
-    child: child.id,
-    number,
-    agent: child.spec.agent,
-    startedAt: life.clock.now(),
-    generation: 0,
-    inFlight: false,
-    warnings: [],
-  };
+function newRow({ clock }: Lifecycle, { id: child, spec: { agent } }: ChildRow, number: number): RunRow {
+  return { child, number, agent, startedAt: clock.now(), generation: 0, inFlight: false, warnings: [] };
 }

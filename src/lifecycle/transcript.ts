@@ -1,8 +1,10 @@
 // Law 6. Recorded as it happens.
+
 import { isoTime } from "./clock.js";
 import { truncate } from "./frame.js";
 import type { Lifecycle } from "./lifecycle.js";
 import type { Message, Report } from "./records.js";
+import { definedOnly } from "./records.js";
 import type { Run } from "./run.js";
 import type { Link, RunId, RunRow, Store } from "./store.js";
 
@@ -77,15 +79,7 @@ export function textOf(store: Store, row: Pick<RunRow, "child" | "preface" | "sa
 function messageFromLink(store: Store, { child, position, run, at, kind, text, data, opens }: Link): Message {
   const before = position > 1 ? { child, position: position - 1 } : store.child(child)?.spec.origin;
   const shown = kind === "report" || kind === "outcome" ? reportOf(store, data as RunId) : data;
-  return {
-    id: `${child}.${position}`,
-    parentId: before ? `${before.child}.${before.position}` : null,
-    child,
-    run,
-    at: isoTime(at),
-    kind,
-    ...(text !== undefined && { text }),
-    ...(opens && { opens: true }),
-    ...(shown !== undefined && { data: shown }),
-  };
+  const parentId = before ? `${before.child}.${before.position}` : null;
+  const link = { id: `${child}.${position}`, parentId, child, run, at: isoTime(at), kind };
+  return { ...link, ...definedOnly({ text, opens: opens || undefined, data: shown }) };
 }

@@ -23,7 +23,7 @@ export interface Received<Value> {
 }
 
 /** The parent takes the report from its inbox as this call's result. Anyone else only reads it. */
-export function waitForReport(
+export async function waitForReport(
   life: Lifecycle,
   { child, prompt, run: wanted, foreground, peek }: Wait,
   by: Actor,
@@ -41,11 +41,11 @@ export function waitForReport(
     if (live?.row.number === run) return foreground && !live.call ? { value: "promoted" } : undefined;
     return peek ? { value: reportOf(life.store, { child, run }) } : receive(life, { child, run }, by);
   };
-  return blocking(life, by, child, check, () => life.changes.until(`state:${child}`, check, signal));
+  return check() ?? lendSlot(life, by, child, () => life.changes.until(`state:${child}`, check, signal));
 }
 
 /** Takes the reports and messages that are unread. With `wait`, there is at least one. `also` names more inboxes. */
-export function takeInbox(
+export async function takeInbox(
   life: Lifecycle,
   by: Actor,
   wait: boolean,
@@ -69,7 +69,7 @@ export function takeInbox(
     return wait ? undefined : { value: [] };
   };
   if (wait) for (const run of life.liveChildren(by.address)) bringEnvironment(life, run.child.root, by);
-  return blocking(life, by, undefined, check, () => life.changes.until(by.address, check, signal));
+  return check() ?? lendSlot(life, by, undefined, () => life.changes.until(by.address, check, signal));
 }
 
 /** Gives the caller's environment to the runs of a tree that lost theirs in a restart. */
@@ -83,24 +83,21 @@ export function bringEnvironment(life: Lifecycle, root: string, by: Actor): void
 }
 
 /** A child that has to wait inside a turn says so, and lends its slot meanwhile. */
-export async function blocking<Value>(
+export async function lendSlot<Value>(
   life: Lifecycle,
   by: Actor,
   child: string | undefined,
-  now: () => Value | undefined,
-  later: () => Promise<Value>,
+  wait: () => Promise<Value>,
 ): Promise<Value> {
-  const value = now();
-  if (value !== undefined) return value;
   const waiter = by.child === undefined ? undefined : life.live.get(by.child);
-  if (!waiter?.turn || waiter.turn !== by.turn) return later();
+  if (!waiter?.turn || waiter.turn !== by.turn) return wait();
 
   const edge = child === undefined ? undefined : { child };
   if (edge) waiter.awaiting.add(edge);
   const goOn = waiter.waitOn({ on: "children" });
   const forget = waiter.turn.onSettled(goOn);
   try {
-    return await later();
+    return await wait();
   } finally {
     if (edge) waiter.awaiting.delete(edge);
     forget();

@@ -1,6 +1,10 @@
+import { resolveFrom } from "../config/working-directory.js";
+import { BroodError, printable } from "../failures/index.js";
 import type { Access, Call, Core } from "../features/feature.js";
 import { childrenWithKey } from "../jobs/index.js";
-import { type Actor, BroodError, type ChildRow, isLive, isoTime, type Lifecycle } from "../lifecycle/index.js";
+import { type Actor, type ChildRow, isLive, isoTime, type Lifecycle } from "../lifecycle/index.js";
+import { isInside, realPath } from "../system/paths.js";
+import { worktreeAround } from "../worktrees/index.js";
 
 /** A shorter start of an id would too often be a key, or another child's. */
 const SHORTEST_PREFIX = 4;
@@ -30,16 +34,10 @@ export function findChild(call: Core & Pick<Call, "cwd">, reference: string, by:
   const isPrefix = meant.length === 0 && reference.length >= SHORTEST_PREFIX;
   const matches = isPrefix ? reachable(life.store.children({ prefix: reference })) : meant;
   if (matches.length > 1) {
-    const choices = matches
-      .slice(-MOST_NAMED)
-      .map(
-        ({ id, state, createdAt }) =>
-          `${id} (${[keys.get(id), state].filter(Boolean).join(", ")}, from ${isoTime(createdAt)})`,
-      );
-    throw new BroodError(
-      "usage",
-      `"${reference}" could be any of ${matches.length} children. Give an id: ${choices.join(", ")}.`,
-    );
+    const describe = ({ id, state, createdAt }: ChildRow): string =>
+      `${id} (${[keys.get(id), state].filter(Boolean).join(", ")}, from ${isoTime(createdAt)})`;
+    const choices = matches.slice(-MOST_NAMED).map(describe).join(", ");
+    throw new BroodError("usage", `"${reference}" could be any of ${matches.length} children. Give an id: ${choices}.`);
   }
   if (matches[0]) return matches[0];
   const where = root === undefined ? "`brood ps --all` lists them" : "only those of your own tree can be reached";
@@ -73,4 +71,13 @@ export function requireOwn(life: Lifecycle, child: ChildRow, by: Actor): void {
 
 function isCallers(life: Lifecycle, child: ChildRow, by: Actor): boolean {
   return life.child(child.root).reportsTo === by.address;
+}
+
+/** The real path of a `cwd` that a model gave, which must lie in its own directory or worktree. */
+export function directoryWithin(call: Call & Core, given: string): string {
+  const own = realPath(call.cwd);
+  const bounds = worktreeAround(call, own)?.path ?? own;
+  const cwd = realPath(resolveFrom(call.cwd, given));
+  if (isInside(cwd, bounds)) return cwd;
+  throw new BroodError("refused", printable(`cwd: ${cwd} is outside your directory. Give a folder within ${bounds}.`));
 }

@@ -3,12 +3,11 @@ import type { METHODS } from "./methods/index.js";
 
 export type { Taken } from "./caller.js";
 export type { Catalog } from "./catalog.js";
-export type { Activity, RunTimes } from "./methods/activity.js";
+export type { Activity, RunTimes, TimedRun } from "./methods/activity.js";
 export type { Checkup, Diagnosis } from "./methods/doctor.js";
 export type { Listing, Shown } from "./methods/list.js";
 export type { Page } from "./methods/read.js";
 export type { Started } from "./methods/spawn.js";
-export type { TimedRun } from "./methods/timeline.js";
 export type { Promoted } from "./methods/wait.js";
 
 type Methods = typeof METHODS;

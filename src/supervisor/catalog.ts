@@ -21,11 +21,8 @@ export function catalogOf(supervisor: Supervisor, cwd: string, env: Environment,
   return { ...catalog, agents: [...own, ...catalog.agents.filter(({ name }) => !functions.includes(name))] };
 }
 
-export function choose(
-  supervisor: Supervisor,
-  asked: string | undefined,
-  { cwd, env, settings, remote, mayRead, parent }: Where,
-): ChosenAgent {
+export function choose(supervisor: Supervisor, asked: string | undefined, place: Where): ChosenAgent {
+  const { cwd, env, settings, remote, mayRead, parent } = place;
   const { home, functions, originalDirectory } = supervisor;
   const where = { cwd: originalDirectory(cwd), env, home, mayRead };
   const name = asked ?? settings.defaultAgent;

@@ -1,5 +1,6 @@
 import type { Core } from "../features/feature.js";
-import { addressOf, type Child, type ChildRow, isLive, isoTime, isTask, unread } from "../lifecycle/index.js";
+import { addressOf, type ChildRow, isoTime, isTask, unread } from "../lifecycle/index.js";
+import { type Child, definedOnly, isLive } from "../records.js";
 
 /** A child as users see it. */
 export function view({ life, hooks }: Core, row: ChildRow): Child {
@@ -10,23 +11,11 @@ export function view({ life, hooks }: Core, row: ChildRow): Child {
   const { endedAt, outcome } = (isLive(state) ? undefined : life.store.run(id, run)) ?? {};
   // The prompt that began a run is that run's task, not its mail.
   const items = unread(life.store, addressOf(id)).filter((item) => !isTask(item));
-  const child: Child = {
-    id,
-    ...(name && { name }),
-    agent: spec.agent,
-    ...(model && { model }),
-    cwd: spec.cwd,
-    ...(parent && { parent }),
-    state,
-    ...(waiting && { waiting }),
-    run,
-    unread: items.length,
-    task,
-    createdAt: isoTime(row.createdAt),
-    ...(endedAt !== undefined && { endedAt: isoTime(endedAt) }),
-    ...(outcome?.state === "failed" && { error: outcome.error }),
-    ...(usage && { usage: { ...usage } }),
-    ...(treeUsage && { treeUsage: { ...treeUsage } }),
-  };
+  const error = outcome?.state === "failed" ? outcome.error : undefined;
+  const child: Child = definedOnly({
+    ...{ id, name, agent: spec.agent, model, cwd: spec.cwd, parent, state, waiting, run, unread: items.length, task },
+    ...{ createdAt: isoTime(row.createdAt), endedAt: endedAt === undefined ? undefined : isoTime(endedAt), error },
+    ...{ usage, treeUsage },
+  });
   return Object.assign(child, ...hooks.map((hook) => hook.describe?.(row)));
 }

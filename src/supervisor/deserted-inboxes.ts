@@ -1,6 +1,6 @@
 // The user inherits the inbox of an outside agent that is gone. Nothing is moved, so no crash can lose or repeat a report.
 import { randomUUID } from "node:crypto";
-import type { Actor, Address, Delivery, Lifecycle, Received } from "../lifecycle/index.js";
+import type { Actor, Address } from "../lifecycle/index.js";
 import { bringEnvironment, takeInbox } from "../lifecycle/waiting.js";
 import { isRunning } from "../system/process-key.js";
 
@@ -17,12 +17,7 @@ export function inboxReadBy(processKey: string): string {
 }
 
 /** `takeInbox`, which for the user takes from the deserted inboxes too. */
-export async function takeWithInherited(
-  life: Lifecycle,
-  by: Actor,
-  wait: boolean,
-  signal: AbortSignal,
-): Promise<Received<Delivery[]>> {
+export const takeWithInherited: typeof takeInbox = async (life, by, wait, signal) => {
   if (by.address !== USER) return takeInbox(life, by, wait, signal);
   const deserted = (): Address[] => life.store.openInboxes(PREFIX).filter(isDeserted);
   if (!wait) return takeInbox(life, by, wait, signal, deserted);
@@ -39,7 +34,7 @@ export async function takeWithInherited(
   } finally {
     clearInterval(looking);
   }
-}
+};
 
 /** The user as the reader of that inbox, if it is deserted. Anyone else stays who they are. */
 export function inheriting(by: Actor, inbox: Address): Actor {

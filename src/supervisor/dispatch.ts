@@ -3,7 +3,7 @@ import type { Access, Method } from "../features/feature.js";
 import { guardCall, mayReadFor } from "../features/sandbox/index.js";
 import { findJob, jobsWhere, treesOf } from "../jobs/index.js";
 import type { Actor, Environment } from "../lifecycle/index.js";
-import { findChild, requireAccess, requirePerson } from "./access.js";
+import { directoryWithin, findChild, requireAccess, requirePerson } from "./access.js";
 import type { Api } from "./api.js";
 import type { OwnCall, Supervisor } from "./call.js";
 import { Caller, type Who } from "./caller.js";
@@ -11,7 +11,6 @@ import { view } from "./child-record.js";
 import { METHODS } from "./methods/index.js";
 import { prepareSpawn } from "./plan.js";
 import { spawnInput } from "./run-options.js";
-import { directoryWithin } from "./tool-directory.js";
 
 type AnyMethod = Method<typeof spawnInput, unknown, unknown, OwnCall>;
 
@@ -22,12 +21,8 @@ export function admit(supervisor: Supervisor, who: Who): { api: Api; caller: Cal
   const { life } = supervisor;
   const caller = new Caller(life, who);
 
-  async function carryOut(
-    name: string,
-    { input, access, handle }: AnyMethod,
-    given: unknown,
-    signal: AbortSignal,
-  ): Promise<unknown> {
+  async function carryOut(name: string, given: unknown, signal: AbortSignal): Promise<unknown> {
+    const { input, access, handle } = methods.get(name) as AnyMethod;
     const request = validate(input, given);
     requirePerson(access, who);
     const call = callOf(supervisor, caller, signal, access, request);
@@ -40,13 +35,10 @@ export function admit(supervisor: Supervisor, who: Who): { api: Api; caller: Cal
 
   // Every turn of a function agent has an Api of its own, so a method is bound only when it is asked for.
   const api = new Proxy({} as Api, {
-    get(_, name: string): unknown {
-      const method = methods.get(name);
-      return (
-        method &&
-        ((given: unknown, signal?: AbortSignal) => caller.call(signal, (own) => carryOut(name, method, given, own)))
-      );
-    },
+    get: (_, name: string) =>
+      methods.has(name)
+        ? (given: unknown, signal?: AbortSignal) => caller.call(signal, (own) => carryOut(name, given, own))
+        : undefined,
   });
   return { api, caller };
 }

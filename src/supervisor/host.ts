@@ -12,7 +12,7 @@ import { frame } from "../frame.js";
 import { trackNewTasks } from "../jobs/index.js";
 import { hasRequestedMerges, mergeQueue, resumeRequests, settleAllMoves } from "../landing/index.js";
 import type { BroodError, Clock } from "../lifecycle/index.js";
-import { halt, Lifecycle, Scope, shutDown, systemClock } from "../lifecycle/index.js";
+import { type Driver, halt, Lifecycle, Scope, shutDown, systemClock } from "../lifecycle/index.js";
 import { Connection } from "../store/connection.js";
 import { storeOn } from "../store/store.js";
 import { withoutAgentVariables } from "../system/environment.js";
@@ -67,15 +67,11 @@ export async function openHost(options: HostOptions): Promise<Host> {
     const database = new Connection(privateFile(join(home, "brood.db")), MIGRATIONS);
     scope.defer(() => database.close());
 
-    const life: Lifecycle = new Lifecycle(
-      storeOn(database),
-      clock,
-      {
-        needsEnvironment: (child) => runnerOf(child) !== null,
-        open: (context) => openSession(drivers, context),
-      },
-      frame,
-    );
+    const driver: Driver = {
+      needsEnvironment: (child) => runnerOf(child) !== null,
+      open: (context) => openSession(drivers, context),
+    };
+    const life: Lifecycle = new Lifecycle(storeOn(database), clock, driver, frame);
     const pool: AgentPool = new Pool(clock, () => life.changes.announce("tree"));
     const hooks: Hooks[] = [];
     const supervisor: Supervisor = {
@@ -112,22 +108,14 @@ export async function openHost(options: HostOptions): Promise<Host> {
     await database.saved();
 
     return {
-      admit: ({ env, cwd }) =>
-        admit(supervisor, {
-          child: env.BROOD_CHILD_ID || undefined,
-          inbox: env.BROOD_INBOX || undefined,
-          env: withoutAgentVariables(env),
-          cwd,
-        }),
+      admit({ env, cwd }) {
+        const [child, inbox] = [env.BROOD_CHILD_ID || undefined, env.BROOD_INBOX || undefined];
+        return admit(supervisor, { child, inbox, env: withoutAgentVariables(env), cwd });
+      },
       catalog: ({ env, cwd }) => catalogOf(supervisor, cwd, env),
       get busy() {
-        return (
-          life.live.size > 0 ||
-          pool.size > 0 ||
-          mergeQueue(supervisor).isBusy ||
-          hasRequestedMerges(supervisor) ||
-          outboxOf(supervisor).busy
-        );
+        const isLanding = mergeQueue(supervisor).isBusy || hasRequestedMerges(supervisor);
+        return life.live.size > 0 || pool.size > 0 || isLanding || outboxOf(supervisor).busy;
       },
       onChange: (listener) => life.changes.listen("tree", listener),
       failed: database.failed,

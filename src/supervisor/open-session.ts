@@ -140,13 +140,8 @@ async function openAcp(drivers: Drivers, context: RunContext, terms: SessionTerm
   });
 }
 
-function toolsFor(
-  drivers: Drivers,
-  { child, env }: RunContext,
-  sets: Set<string>,
-  api: Api,
-  callLimit?: number,
-): ToolSet {
+function toolsFor(drivers: Drivers, context: RunContext, sets: Set<string>, api: Api, callLimit?: number): ToolSet {
+  const { child, env } = context;
   const { agent, model, cwd } = child.spec;
   const user = { id: child.id, agent, model, sets, delegate: optionsOf<DriverOptions>(child).delegate };
   try {

@@ -6,16 +6,8 @@ import { landedCommits } from "../landing/index.js";
 import { BroodError, type ChildRow } from "../lifecycle/index.js";
 import { Git } from "../system/git.js";
 import { isInside } from "../system/paths.js";
-import {
-  leftBehind,
-  type Origin,
-  originalOf,
-  planWorktree,
-  relocate,
-  workAsOrigin,
-  worktreeAround,
-  worktreeOf,
-} from "../worktrees/index.js";
+import { leftBehind, type Origin, planWorktree, relocate, workAsOrigin } from "../worktrees/index.js";
+import { originalOf, worktreeAround, worktreeOf } from "../worktrees/worktree.js";
 
 type Request = SpawnRequest & { worktree?: boolean; merge?: boolean; base?: string; branch?: string };
 
@@ -29,11 +21,7 @@ export async function findOrigin(call: Call & Core, request: Request): Promise<O
   return request.fork === undefined ? undefined : originOfFork(call, request, call.find(request.fork).spec.cwd);
 }
 
-export async function planOwnWorktree(
-  call: Call & Core,
-  draft: Draft<Request>,
-  origin: Origin | undefined,
-): Promise<void> {
+export async function planOwnWorktree(call: Call & Core, draft: Draft<Request>, origin?: Origin): Promise<void> {
   const { request, agent, remote, cwd, env, spec, notes, keep } = draft;
   const isAsked = request.worktree || origin;
   const isWanted = (isAsked && !remote) || ((remote || agent.isolated) && (await Git.in(cwd, env).isInRepository()));
@@ -42,10 +30,8 @@ export async function planOwnWorktree(
     spec.cwd = placeOfParent(call, request) ?? spec.cwd;
     return;
   }
-  const [plan, left] = await Promise.all([
-    planWorktree(call.home, cwd, env),
-    request.worktree && !origin ? leftBehind(cwd, env) : [],
-  ]);
+  const plan = await planWorktree(call.home, cwd, env);
+  const left = request.worktree && !origin ? await leftBehind(cwd, env) : [];
   notes.push(...(isAsked ? left : [`${agent.name} works in a worktree, made from the last commit.`]));
   // A start that is given holds, however far the branch that the work lands on moves meanwhile.
   keep({ worktree: { ...plan, branch: request.branch, ...(origin && { ...origin, follows: undefined }) } });

@@ -9,7 +9,7 @@ import type { Settings } from "../config/settings.js";
 import { resolveFrom } from "../config/working-directory.js";
 import { type Draft, optionsOf, optionTraits, type Planned } from "../features/feature.js";
 import { guardSpawn } from "../features/sandbox/index.js";
-import { BroodError, type ChildRow, type Spec } from "../lifecycle/index.js";
+import { BroodError, type ChildRow, type NewChild, type Spec } from "../lifecycle/index.js";
 import type { Origin } from "../worktrees/index.js";
 import { findChild, namesakeNotes, requireAccess } from "./access.js";
 import type { OwnCall } from "./call.js";
@@ -61,42 +61,23 @@ async function plan(call: OwnCall, request: Request, origin: Origin | undefined)
 
   const { runner, instructions } = agent;
   const project = (parent && optionsOf<DriverOptions>(parent).project) ?? projectOf(call.originalDirectory(cwd));
-  const options: Partial<DriverOptions> = {
-    project,
-    job: parent && optionsOf<DriverOptions>(parent).job,
-    runner,
-    instructions,
-    mcpConfig,
-    patience: settings.patience,
-    delegate: request.delegate !== false,
-  };
+  const { job } = parent ? optionsOf<DriverOptions>(parent) : {};
+  const [{ patience }, delegate] = [settings, request.delegate !== false];
+  const options: Partial<DriverOptions> = { project, job, runner, instructions, mcpConfig, patience, delegate };
   keepOptions(options, request, parent?.spec.options ?? {}, settings);
   const { model = agent.model, inPerson, timeout, name } = request;
   const limits = parent?.spec.limits ?? settings.limits;
   const spec: Spec = { agent: agent.name, model, cwd, remote, inPerson, timeout, limits, options };
-  const draft: Draft<Request> = {
-    call,
-    request,
-    parent,
-    project,
-    agent,
-    spec,
-    notes,
-    keep: (kept) => void Object.assign(options, kept),
-    ...where,
-  };
+  const keep = (kept: unknown): void => void Object.assign(options, kept);
+  const draft: Draft<Request> = { call, request, parent, project, agent, spec, notes, keep, ...where };
   await planOwnWorktree(call, draft, origin);
   for (const hook of call.hooks) if (hook.plan) await hook.plan(draft);
 
   const attached = request.attach?.map((path) => resolveFrom(call.cwd, path));
   const attachments = attached && readAttachments(attached, mayRead);
   const mode = request.background ? "background" : "foreground";
-  return {
-    child: { name, parent, task: request.description || request.prompt, mode, spec },
-    prompt: { type: "prompt", text: request.prompt, attachments },
-    by,
-    notes,
-  };
+  const child: NewChild = { name, parent, task: request.description || request.prompt, mode, spec };
+  return { child, prompt: { type: "prompt", text: request.prompt, attachments }, by, notes };
 }
 
 function keepOptions(options: object, request: Request, ofParent: object, settings: Settings): void {
@@ -111,11 +92,8 @@ function keepOptions(options: object, request: Request, ofParent: object, settin
 function queueFor(request: Request, parent: ChildRow | undefined, settings: Settings): string | undefined {
   if (request.remote === undefined && !request.onWorker) return undefined;
   const queue = request.remote ?? parent?.spec.remote ?? settings.remoteQueue;
-  if (queue === undefined)
-    throw new BroodError(
-      "usage",
-      "No queue of remote workers is set up (the setting remoteQueue). Run it on this machine.",
-    );
+  const missing = "No queue of remote workers is set up (the setting remoteQueue). Run it on this machine.";
+  if (queue === undefined) throw new BroodError("usage", missing);
   if (request.mcpConfig)
     throw new BroodError("usage", "A worker runs only its own commands, so --mcp-config cannot go with --remote.");
   requireTemporal();

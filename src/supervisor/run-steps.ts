@@ -1,13 +1,14 @@
 // What the layers do at each moment of a run, and where that falls among the hooks of the features.
+
 import { resolve } from "node:path";
-import { isGivenSlashCommand } from "../features/children.js";
+import { amendReport, isGivenSlashCommand } from "../features/children.js";
 import { eventLog } from "../features/events/index.js";
 import { type Core, type Feature, type Hooks, optionsOf } from "../features/feature.js";
 import { FEATURES, LAST_FEATURES } from "../features/index.js";
 import { runCommand } from "../features/run-command.js";
 import { dropEmptyJobs, noteOnReports, statusOf, taskOf, trackTask } from "../jobs/index.js";
 import { attemptEnded, GATES, judgeBeforeCompletion, noteRunStarted, stopAttempt } from "../landing/index.js";
-import { fail, type Run, RunFailure } from "../lifecycle/index.js";
+import { definedOnly, fail, type Run, RunFailure } from "../lifecycle/index.js";
 import { briefing, enterWorktree, originalOf, type Worktree, worktreeAround, worktreeOf } from "../worktrees/index.js";
 import { journalOf } from "./overview/journal.js";
 
@@ -50,7 +51,7 @@ function landingSteps(core: Core): Hooks {
     runEnded(run) {
       const child = core.life.child(run.child.id);
       const { outcome, next } = statusOf(core, child);
-      run.save({ extras: { ...run.row.extras, outcome, next, row: taskOf(core, child)?.row ?? undefined } });
+      amendReport(core.life, run.row, { outcome, next, row: taskOf(core, child)?.row ?? undefined });
       if (run.row.number > 1 && run.row.extras?.merge) noteOnReports(core, child.id);
     },
     pruned(children) {
@@ -78,9 +79,7 @@ function jobSteps(core: Core): Hooks {
     describe(child) {
       const task = taskOf(core, child);
       const { job } = optionsOf<{ job?: string }>(child);
-      return task && job !== undefined
-        ? { job, ...(task.key !== undefined && { key: task.key }), ...(task.row && { row: task.row }) }
-        : undefined;
+      return task && job !== undefined ? definedOnly({ job, key: task.key, row: task.row ?? undefined }) : undefined;
     },
     pruned(children) {
       core.database.write("DELETE FROM follow_up_keys WHERE child NOT IN (SELECT id FROM children)");
@@ -91,16 +90,12 @@ function jobSteps(core: Core): Hooks {
 }
 
 async function setUp(core: Core, run: Run, { path, folder }: Worktree): Promise<void> {
-  const {
-    child: { id },
-    env = process.env,
-    scope,
-  } = run;
+  const { env = process.env, scope } = run;
   const script = core.settings(resolve(path, folder), env).worktree.setup;
   // A remote child's worktree here only receives its changes, unless a check is to run in it.
-  const child = core.life.child(id);
+  const child = core.life.child(run.child.id);
   if (!script || (child.spec.remote && !optionsOf<{ check?: string }>(child).check)) return;
-  const { fault, output } = await runCommand(core, { child: id, env, scope, run }, { script, cwd: path });
+  const { fault, output } = await runCommand(core, { child: child.id, env, scope, run }, { script, cwd: path });
   const hint = "Correct worktree.setup in the settings, then send a follow-up.";
   if (fault) throw new RunFailure(fail("launch", `worktree.setup ${fault}. ${output.slice(-SHOWN_OUTPUT)}`, hint));
 }

@@ -18,9 +18,8 @@ export async function steer({ life }: Supervisor, run: Run, id: string): Promise
     // While it is leased the run cannot complete, and no turn can carry it.
     life.store.saveItem({ ...item, state: "leased" });
     await life.store.saved();
-    const steering = prompted.steer(
-      item.content.type === "prompt" ? item.content.text : life.frame(deliveryOf(life.store, item)),
-    );
+    const text = item.content.type === "prompt" ? item.content.text : life.frame(deliveryOf(life.store, item));
+    const steering = prompted.steer(text);
     const taken = (await within(life.clock, STEERING_LIMIT, steering)) && (await steering);
     if (taken) spend(life.store, item);
     else life.store.saveItem(item);

@@ -111,15 +111,8 @@ export class Git extends GitProcess {
 
   /** Merges among git's objects, from the base that git finds for the two. No branch, index or file changes. */
   async mergeCommits(ours: string, theirs: string): Promise<MergedTree> {
-    const trial = await this.attempt([
-      "merge-tree",
-      "--write-tree",
-      "-z",
-      "--name-only",
-      "--no-messages",
-      ours,
-      theirs,
-    ]);
+    const command = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages"];
+    const trial = await this.attempt([...command, ours, theirs]);
     const [tree, ...conflicts] = fields(trial.stdout);
     if (trial.code === 129) throw new Error("merging needs git 2.38 or later");
     if (!tree) throw gitFailure(["merge-tree"], trial);
@@ -168,11 +161,8 @@ export class Git extends GitProcess {
   async index(): Promise<IndexEntry[]> {
     return fields(await this.run(["ls-files", "-z", "-v", "--stage"])).map((line) => {
       const [tag = "", mode, object] = line.split(" ", 3);
-      return {
-        tag,
-        submodule: mode === MODES.submodule ? object : undefined,
-        path: line.slice(line.indexOf("\t") + 1),
-      };
+      const path = line.slice(line.indexOf("\t") + 1);
+      return { tag, submodule: mode === MODES.submodule ? object : undefined, path };
     });
   }
 
@@ -180,9 +170,7 @@ export class Git extends GitProcess {
   async restore(source: string, paths: string[]): Promise<void> {
     if (paths.length === 0) return;
     const fromInput = ["--ignore-skip-worktree-bits", "--pathspec-from-file=-", "--pathspec-file-nul"];
-    await this.with({ GIT_LITERAL_PATHSPECS: "1" }).run(
-      ["restore", `--source=${source}`, ...fromInput],
-      paths.join("\0"),
-    );
+    const literal = this.with({ GIT_LITERAL_PATHSPECS: "1" });
+    await literal.run(["restore", `--source=${source}`, ...fromInput], paths.join("\0"));
   }
 }

@@ -1,4 +1,5 @@
 // Making and removing a worktree on disk. Whoever calls these functions holds its lock.
+
 import { constants, existsSync } from "node:fs";
 import { cp, mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -6,20 +7,15 @@ import type { Environment } from "../lifecycle/index.js";
 import type { Stores } from "../store/child-table.js";
 import { fields, Git } from "../system/git.js";
 import { exclusively } from "../system/mutex.js";
-import { clearWorktree } from "./clear.js";
+import { type Checkout, clearWorktree } from "./clear.js";
 import { recordIgnored } from "./ignored.js";
 import { copyKeys } from "./keys.js";
 import { requireRepository } from "./relocate.js";
 import { overlooked, snapshot } from "./snapshot.js";
-import { copySubmodules } from "./submodules.js";
+import { type Copying, copySubmodules } from "./submodules.js";
 import { ownsBranch, saveWorktree, sourceOf, type Worktree } from "./worktree.js";
 
-interface Making {
-  env: Environment;
-  signal: AbortSignal;
-  setUp(): Promise<void>;
-  warn(warning: string): void;
-}
+type Making = Copying & { setUp(): Promise<void> };
 
 /** Makes a worktree anew, on its branch if that is still there. */
 export async function makeWorktree(stores: Stores, worktree: Worktree, making: Making): Promise<void> {
@@ -48,18 +44,15 @@ export async function makeWorktree(stores: Stores, worktree: Worktree, making: M
   });
   const git = Git.atTop(path, env, signal);
   const files = start && (isNew || (await git.commitAt("HEAD")) === start.head) ? start.files : "HEAD";
-  await fillWorktree({ source, path, repository }, files, making);
+  await fillWorktree(worktree, source, files, making);
   await setUp();
   await recordIgnored(path, env);
   await saveWorktree(stores, worktree, { stage: "ready", setupCommit: await commitSetup(worktree, git, env, files) });
 }
 
 /** Puts the files of a commit into a new worktree, with all else that makes it work as its source does. */
-export async function fillWorktree(
-  { source, path, repository }: Pick<Worktree, "source" | "path" | "repository">,
-  commit: string,
-  making: Omit<Making, "setUp">,
-): Promise<void> {
+export async function fillWorktree(checkout: Checkout, source: string, commit: string, making: Copying): Promise<void> {
+  const { path, repository } = checkout;
   const [original, git] = [Git.in(source, making.env, making.signal), Git.atTop(path, making.env, making.signal)];
   // A filter may need either of these.
   await copyKeys([(await original.directories()).own, repository], (await git.directories()).own);
@@ -69,14 +62,14 @@ export async function fillWorktree(
 }
 
 /**
- * Removes a worktree, whatever is in it. Its branch goes too, unless that has commits beyond `accountedFor`. After its
+ * Removes a worktree, whatever is in it. Its branch goes too, unless that has commits beyond `upTo`. After its
  * work has landed, the next one starts from the branch as it is then.
  */
 export async function removeWorktree(
   stores: Stores,
   worktree: Worktree,
   env: Environment,
-  accountedFor?: string,
+  upTo?: string,
 ): Promise<void> {
   const { branch, repository, setupCommit, landed } = worktree;
   if (!ownsBranch(worktree)) return;
@@ -84,7 +77,7 @@ export async function removeWorktree(
   await clearWorktree(worktree, env);
   if (existsSync(repository)) {
     const git = Git.ofRepository(repository, env);
-    const isSpent = !accountedFor || (await git.isAncestor(`refs/heads/${branch}`, accountedFor));
+    const isSpent = !upTo || (await git.isAncestor(`refs/heads/${branch}`, upTo));
     await exclusively(repository, async () => {
       if (isSpent) await git.ask(["branch", "--quiet", "-D", branch]);
       if (setupCommit) await git.run(["update-ref", "-d", setupRef(worktree)]);

@@ -4,25 +4,18 @@ import { basename, join } from "node:path";
 import type { Environment } from "../lifecycle/index.js";
 import { Git } from "../system/git.js";
 import { exclusively } from "../system/mutex.js";
-import type { Worktree } from "./worktree.js";
+
+export type Checkout = { path: string; repository: string; branch?: string };
 
 const WHOLE = { recursive: true, force: true, maxRetries: 3 };
 
 /** Removes a worktree's folder, and git's record of it. */
-export async function clearWorktree(
-  { path, repository, branch }: Pick<Worktree, "path" | "repository"> & { branch?: string },
-  env: Environment,
-): Promise<void> {
+export async function clearWorktree({ path, repository, branch }: Checkout, env: Environment): Promise<void> {
   await rm(path, WHOLE);
   if (branch) await removeStaleLocks(join(repository, "refs/heads", branch));
   await exclusively(repository, async () => {
-    const { code } = await Git.ofRepository(repository, env).attempt([
-      "worktree",
-      "remove",
-      "--force",
-      "--force",
-      path,
-    ]);
+    const git = Git.ofRepository(repository, env);
+    const { code } = await git.attempt(["worktree", "remove", "--force", "--force", path]);
     // Git has no command that removes a record which it was killed while writing.
     if (code !== 0) await rm(join(repository, "worktrees", basename(path)), WHOLE);
   });

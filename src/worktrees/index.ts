@@ -1,12 +1,10 @@
 // What the layers above build on.
 export * from "./branch-names.js";
-export { briefing } from "./briefing.js";
 export { catchUp } from "./catch-up.js";
 export { type Change, changeIn, readChange, withFrozenChange } from "./change.js";
 export { removeWorktree } from "./checkout.js";
 export * from "./diff.js";
 export * from "./enter.js";
-export * from "./origin.js";
 export * from "./plan.js";
 export { relocate } from "./relocate.js";
 export * from "./removal.js";

@@ -26,13 +26,8 @@ export async function strandedSubmodules(
   const stranded: string[] = [];
   for (const { path, before, after } of edits.filter((edit) => edit.after.mode === MODES.submodule)) {
     const isHeld = async (checkout: string, ...by: string[]): Promise<boolean> => {
-      const beyond = await Git.atTop(join(checkout, path), env).attempt([
-        "rev-list",
-        "-1",
-        after.object,
-        "--not",
-        ...by,
-      ]);
+      const git = Git.atTop(join(checkout, path), env);
+      const beyond = await git.attempt(["rev-list", "-1", after.object, "--not", ...by]);
       return beyond.code === 0 && beyond.stdout === "";
     };
     const isKept =

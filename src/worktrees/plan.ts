@@ -1,8 +1,11 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { BroodError, type Environment, someOf } from "../lifecycle/index.js";
+import type { Stores } from "../store/child-table.js";
 import { Git } from "../system/git.js";
+import { changeIn } from "./change.js";
 import type { WorktreePlan } from "./worktree.js";
+import { type Worktree, worktreeAround } from "./worktree.js";
 
 /** Settles what a new child's worktree will be made from, or refuses. Nothing is made yet. */
 export async function planWorktree(home: string, cwd: string, env: Environment): Promise<WorktreePlan> {
@@ -28,4 +31,22 @@ export async function leftBehind(cwd: string, env: Environment): Promise<string[
     .catch(() => []);
   if (left.length === 0) return [];
   return [`A worktree starts from the last commit, without what is uncommitted: ${someOf(left, 3)}.`];
+}
+
+/** Where a worktree starts, in place of the caller's last commit. For a commit, that is `{ base }` alone. */
+export type Origin = Partial<Pick<WorktreePlan, "repository" | "source" | "folder" | "base" | "start" | "disposable">>;
+
+/** The work in a worktree as it stands, for a child that is started in `cwd`. Nothing, if there is none. */
+export async function workAsOrigin(
+  stores: Stores,
+  worktree: Worktree,
+  cwd: string,
+  env: Environment,
+): Promise<Origin | undefined> {
+  const change = await changeIn(stores, worktree, env);
+  if (!change) return undefined;
+  const files = await Git.ofRepository(worktree.repository, env).scratchCommit(change.tree, change.head);
+  // What is merged back into that same worktree must not bring its work a second time.
+  if (worktreeAround(stores, cwd)?.owner === worktree.owner) return { base: files };
+  return { base: change.base, start: { head: change.head, files } };
 }

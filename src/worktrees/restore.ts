@@ -22,10 +22,7 @@ export async function restoreFiles(
     if (now === restoreTo) return undefined;
     const edits = await staging.edits(restoreTo, now);
     const commit = await staging.scratchCommit(now, await staging.scratchCommit(restoreTo));
-    await staging.restore(
-      restoreTo,
-      edits.map((edit) => edit.path),
-    );
+    await staging.restore(restoreTo, await staging.changedPaths(restoreTo, now));
     return { edits, commit };
   };
   try {

@@ -5,7 +5,7 @@ import type { Stores } from "../store/child-table.js";
 import { Git } from "../system/git.js";
 import { exclusively } from "../system/mutex.js";
 import { fillWorktree } from "./checkout.js";
-import { clearWorktree } from "./clear.js";
+import { type Checkout, clearWorktree } from "./clear.js";
 import type { Worktree } from "./worktree.js";
 
 /** Gives `use` a worktree of that commit which is no child's and on no branch, and removes it afterwards. */
@@ -24,7 +24,7 @@ export async function withScratchWorktree<Value>(
     await exclusively(repository, () =>
       Git.in(source, env).run(["worktree", "add", "--quiet", "--no-checkout", "--detach", path, commit]),
     );
-    await fillWorktree({ source, path, repository }, commit, { env, signal, warn: () => undefined });
+    await fillWorktree({ path, repository }, source, commit, { env, signal, warn: () => undefined });
     return await use(path);
   } finally {
     // One that cannot be removed stays stored, for the next start.
@@ -34,17 +34,11 @@ export async function withScratchWorktree<Value>(
 
 /** Removes the scratch worktrees that a supervisor which died has left. One that cannot be removed is tried again at the next start. */
 export async function removeLeftScratch(stores: Stores): Promise<void> {
-  const left = stores.database.all<Pick<Worktree, "path" | "repository">>(
-    "SELECT path, repository FROM scratch_worktrees",
-  );
+  const left = stores.database.all<Checkout>("SELECT path, repository FROM scratch_worktrees");
   await Promise.allSettled(left.map((scratch) => removeScratch(stores, scratch, process.env)));
 }
 
-async function removeScratch(
-  { database }: Stores,
-  scratch: Pick<Worktree, "path" | "repository">,
-  env: Environment,
-): Promise<void> {
+async function removeScratch({ database }: Stores, scratch: Checkout, env: Environment): Promise<void> {
   await clearWorktree(scratch, env);
   database.write("DELETE FROM scratch_worktrees WHERE path = ?", scratch.path);
 }

@@ -6,7 +6,7 @@ import { Git } from "../system/git.js";
 import { readIfFile } from "../system/no-follow.js";
 import { copyKeys } from "./keys.js";
 
-interface Copying {
+export interface Copying {
   env: Environment;
   signal: AbortSignal;
   warn(warning: string): void;

@@ -77,12 +77,8 @@ export function requireWorktree(stores: Stores, id: string): Worktree {
 }
 
 /** Holds a worktree's lock, and gives `use` the worktree as it stands by then. */
-export function withLock<Value>(
-  stores: Stores,
-  { owner, path }: Worktree,
-  use: (worktree: Worktree) => Promise<Value>,
-): Promise<Value> {
-  return exclusively(path, () => use(requireWorktree(stores, owner)));
+export function withLock<Value>(stores: Stores, of: Worktree, use: (now: Worktree) => Promise<Value>): Promise<Value> {
+  return exclusively(of.path, () => use(requireWorktree(stores, of.owner)));
 }
 
 /** Whether a branch of the worktree's name, if there is one, is its own to move and delete. */

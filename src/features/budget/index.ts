@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { knownAgent } from "../../config/known-agents.js";
-import type { ChildRow, Failure, Lifecycle, Run, Spec, Usage } from "../../lifecycle/index.js";
+import type { Failure, Lifecycle, Run, Usage } from "../../lifecycle/index.js";
 import { BroodError, cancelTrees, fail, RunFailure } from "../../lifecycle/index.js";
-import { type ChosenAgent, type Core, defineFeature, option, optionsOf } from "../feature.js";
+import { type ChosenAgent, type Core, type Draft, defineFeature, option, optionsOf } from "../feature.js";
 import { spentByGroup, spentByTree } from "../usage/index.js";
 
 /** For a child and its descendants, over all their runs. The rows of a map have one together. */
@@ -10,6 +10,8 @@ export interface Budget {
   maxCost?: number;
   maxTokens?: number;
 }
+
+type Placing = Pick<Draft, "spec" | "parent">;
 
 const RAISE = "Start a new child with a larger budget; --fork gives it this conversation.";
 const RAISE_FOR_MAP = "The budget covers the whole map. Run it again with a larger one to go on.";
@@ -25,8 +27,9 @@ export const budget = defineFeature({
     maxTokens: option(z.int().positive(), { flag: "--max-tokens <count>", help: "the same, in tokens", keep: "own" }),
   },
   hooks: (core) => ({
-    plan({ agent, spec, parent }) {
-      const measure = unmeasured(core.life, agent, spec, parent);
+    plan(draft) {
+      const { agent } = draft;
+      const measure = unmeasured(core.life, agent, draft);
       if (!measure) return;
       const instead = measure === "cost" ? "--max-tokens" : "--timeout";
       const cause = `${agent.runner} does not tell its ${measure}, so --max-${measure} could not hold it.`;
@@ -41,12 +44,7 @@ export const budget = defineFeature({
 });
 
 /** What this agent does not tell, though the budget of that child, or one that is over it, counts it. */
-export function unmeasured(
-  life: Lifecycle,
-  agent: ChosenAgent,
-  spec: Spec,
-  parent: ChildRow | undefined,
-): "cost" | "tokens" | undefined {
+export function unmeasured(life: Lifecycle, agent: ChosenAgent, { spec, parent }: Placing): string | undefined {
   return knownAgent(agent.dialect)?.unmeasured?.find((measure) => {
     const above = parent ? [parent.id, ...parent.ancestors].map((id) => life.child(id)) : [];
     const key = measure === "cost" ? "maxCost" : "maxTokens";
@@ -77,7 +75,5 @@ function overrun({ maxCost, maxTokens }: Budget, usage: Usage = {}): string | un
   const { costUsd = 0, inputTokens = 0, outputTokens = 0 } = usage;
   const tokens = inputTokens + outputTokens;
   if (maxCost !== undefined && costUsd > maxCost) return `has cost $${costUsd}, and its budget is $${maxCost}`;
-  return maxTokens !== undefined && tokens > maxTokens
-    ? `has used ${tokens} tokens, and its budget is ${maxTokens}`
-    : undefined;
+  return tokens > (maxTokens ?? tokens) ? `has used ${tokens} tokens, and its budget is ${maxTokens}` : undefined;
 }

@@ -31,8 +31,6 @@ export const coordinator = defineFeature({
 
 export function requireDelegation({ request, parent, spec }: Draft): void {
   if (request.delegate !== false && (parent ? parent.ancestors.length + 1 : 0) < spec.limits.depth) return;
-  throw new BroodError(
-    "usage",
-    "A coordinator or a team's lead must be able to delegate, which --no-delegate or limits.depth rules out.",
-  );
+  const rule = "A coordinator or a team's lead must be able to delegate";
+  throw new BroodError("usage", `${rule}, which --no-delegate or limits.depth rules out.`);
 }

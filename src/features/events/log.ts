@@ -1,8 +1,8 @@
-import { Changes, type ChildRow, isoTime, type Lifecycle } from "../../lifecycle/index.js";
+import { Changes, type ChildRow, definedOnly, isoTime, type Lifecycle } from "../../lifecycle/index.js";
 import type { Connection } from "../../store/connection.js";
 import { optionsOf } from "../feature.js";
 import type { Event, Happening } from "./event.js";
-import { isWhole } from "./shape.js";
+import { isWhole } from "./event.js";
 
 /** With AUTOINCREMENT, a number is never used again, even after a prune of the newest. */
 export const EVENTS_TABLE = `
@@ -61,21 +61,10 @@ export class EventLog {
 
   append({ child, root, project, job }: Subject, happening: Happening): void {
     const at = this.life.clock.now();
-    const event: Event = {
-      seq: ++this.head,
-      at: isoTime(at),
-      ...(child && { child }),
-      ...(job && { job }),
-      ...happening,
-    };
+    const seq = ++this.head;
+    const event: Event = { seq, at: isoTime(at), ...definedOnly({ child, job }), ...happening };
     const about = [child, root, project, job].map((value) => value ?? null);
-    this.database.write(
-      "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)",
-      event.seq,
-      at,
-      ...about,
-      JSON.stringify(event),
-    );
+    this.database.write("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", seq, at, ...about, JSON.stringify(event));
     for (const listener of this.#listeners) listener(event);
     this.#changes.announce("tree");
   }
@@ -94,19 +83,11 @@ export class EventLog {
   read(after: number, only: Subject = {}): EventPage {
     const filters = Object.entries(only).filter(([, value]) => value !== undefined);
     const where = ["seq > ?", ...filters.map(([column]) => `${column} = ?`)].join(" AND ");
-    const values = filters.map(([, value]) => value);
-    const sizes = this.database.all<{ seq: number; size: number }>(
-      `SELECT seq, octet_length(body) AS size FROM events WHERE ${where} ORDER BY seq LIMIT ${PAGE_EVENTS}`,
-      after,
-      ...values,
-    );
+    const values = [after, ...filters.map(([, value]) => value)];
+    const sql = `SELECT seq, octet_length(body) AS size FROM events WHERE ${where} ORDER BY seq LIMIT ${PAGE_EVENTS}`;
+    const sizes = this.database.all<{ seq: number; size: number }>(sql, ...values);
     const last = endOfPage(sizes) ?? this.head;
-    const events = this.database.bodies<Event>(
-      `events WHERE ${where} AND seq <= ? ORDER BY seq`,
-      after,
-      ...values,
-      last,
-    );
+    const events = this.database.bodies<Event>(`events WHERE ${where} AND seq <= ? ORDER BY seq`, ...values, last);
     return { events: events.filter(isWhole), after: Math.max(last, after), more: last < this.head };
   }
 

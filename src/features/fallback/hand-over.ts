@@ -19,7 +19,7 @@ export function fallbackTo(core: Core, target: string, child: Where & Pick<Draft
   const { agent, model } = parseAgentAndModel(target);
   const chosen = core.chooseAgent(agent, child);
   const { runner, instructions, readOnly } = chosen;
-  const measure = unmeasured(core.life, chosen, child.spec, child.parent);
+  const measure = unmeasured(core.life, chosen, child);
   const uncounted =
     measure && `${chosen.name} does not tell its ${measure}, so its part is not counted by --max-${measure}.`;
   const warning = [uncounted, unconfinedTakeover(chosen, child)].filter(Boolean).join(" ") || undefined;
@@ -40,21 +40,10 @@ export function handOver(life: Lifecycle, run: Run, next: Fallback, failure: Fai
 }
 
 /** The agent that a caller names for a child that exists. */
-export function successorOf(
-  core: Core,
-  { env = {}, mayRead }: Call,
-  { spec, ancestors: [above] }: ChildRow,
-  target: string,
-): Fallback {
-  const parent = above === undefined ? undefined : core.life.child(above);
-  return fallbackTo(core, target, {
-    cwd: spec.cwd,
-    env,
-    settings: core.settings(spec.cwd, env),
-    mayRead,
-    spec,
-    parent,
-  });
+export function successorOf(call: Call & Core, { spec, ancestors: [above] }: ChildRow, target: string): Fallback {
+  const [{ env = {}, mayRead, life }, { cwd }] = [call, spec];
+  const parent = above === undefined ? undefined : life.child(above);
+  return fallbackTo(call, target, { cwd, env, settings: call.settings(cwd, env), mayRead, spec, parent });
 }
 
 export function changeAgent(life: Lifecycle, id: string, { agent, model, options }: Fallback): void {

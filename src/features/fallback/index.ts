@@ -48,14 +48,9 @@ export const fallback = defineFeature({
       draft.keep({ fallbacks });
       draft.notes.push(...fallbacks.flatMap(({ warning }) => warning ?? []));
     },
-    followUp: (call, child, request) => planResumption(core, call, child, request),
-    turnStarted(run) {
-      worked.delete(run);
-    },
-    beforeEntry(run, { kind }) {
-      if (kind === "tool") worked.add(run);
-      return undefined;
-    },
+    followUp: planResumption,
+    turnStarted: (run) => void worked.delete(run),
+    beforeEntry: (run, { kind }) => void (kind === "tool" && worked.add(run)),
     beforeFailure(run, failure, prompted) {
       if (!anotherMayDoBetter(failure, prompted && worked.has(run))) return false;
       const { life } = core;
@@ -66,9 +61,8 @@ export const fallback = defineFeature({
       if (worktree && worktree.stage !== "ready" && failure.kind === "launch") return false;
       const { fallbacks = [] } = optionsOf<FallbackOptions>(child);
       const used = FALLBACKS_USED.get(core, child.id)?.count ?? 0;
-      const at = fallbacks.findIndex(
-        ({ agent, model }, index) => index >= used && (agent !== spec.agent || model !== spec.model),
-      );
+      const isAnother = ({ agent, model }: Fallback): boolean => agent !== spec.agent || model !== spec.model;
+      const at = fallbacks.findIndex((each, index) => index >= used && isAnother(each));
       const next = fallbacks[at];
       if (!next) return false;
 

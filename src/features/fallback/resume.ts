@@ -1,29 +1,24 @@
 import { z } from "zod";
 import { fallbackTarget } from "../../config/values.js";
-import { BroodError, type ChildRow, type Run } from "../../lifecycle/index.js";
-import type { Call, Core } from "../feature.js";
+import { BroodError } from "../../lifecycle/index.js";
+import type { Hooks } from "../feature.js";
 import { park, resetOf } from "../limits/index.js";
 import { handOver, successorOf } from "./hand-over.js";
 
 /** For a child that has failed: who takes over, or that the new run is parked until the limit resets. */
 export const resumeOptions = { agent: fallbackTarget.optional(), afterReset: z.boolean().optional() };
 
-export function planResumption(
-  core: Core,
-  call: Call,
-  child: ChildRow,
-  { agent, afterReset }: { agent?: string; afterReset?: boolean },
-): ((run: Run) => void) | undefined {
-  const { life } = core;
+type Resumption = { agent?: string; afterReset?: boolean };
+
+export const planResumption: NonNullable<Hooks<object, Resumption>["followUp"]> = (call, child, request) => {
+  const { life } = call;
+  const { agent, afterReset } = request;
   if (agent === undefined && !afterReset) return undefined;
   call.find(child.id, { only: "descendants", act: "resume" });
   const outcome = child.state === "failed" ? life.store.run(child.id, child.run)?.outcome : undefined;
-  if (outcome?.state !== "failed") {
-    throw new BroodError(
-      "refused",
-      `${child.id} has not failed, so it keeps its agent. Send a plain follow-up, or fork it.`,
-    );
-  }
+  const advice = "Send a plain follow-up, or fork it.";
+  if (outcome?.state !== "failed")
+    throw new BroodError("refused", `${child.id} has not failed, so it keeps its agent. ${advice}`);
   if (agent === undefined) {
     const resetAt = resetOf(outcome.error);
     if (resetAt === 0)
@@ -31,6 +26,6 @@ export function planResumption(
     return (run) => park(life, run, resetAt, outcome.error);
   }
   if (afterReset) throw new BroodError("usage", "Give `agent` or `afterReset`, not both.");
-  const next = successorOf(core, call, child, agent);
+  const next = successorOf(call, child, agent);
   return (run) => handOver(life, run, next, outcome.error);
-}
+};

@@ -1,4 +1,4 @@
 // A provider's usage and rate limits.
-export { promptToContinue } from "./continue-prompt.js";
+
 export { ignoreKnownLimits, knownLimits } from "./known-limits.js";
-export { park, parking, resetOf, unpark } from "./parking.js";
+export { park, parking, promptToContinue, resetOf, unpark } from "./parking.js";

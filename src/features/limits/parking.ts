@@ -1,8 +1,8 @@
 import { onLimit } from "../../config/values.js";
-import { type Failure, isoTime, type Lifecycle, type Run, record } from "../../lifecycle/index.js";
+import type { Failure } from "../../failures/index.js";
+import { isoTime, type Lifecycle, promptAgain, type Run, readChain, record } from "../../lifecycle/index.js";
 import { emit } from "../events/index.js";
-import { defineFeature, option, optionsOf } from "../feature.js";
-import { promptToContinue } from "./continue-prompt.js";
+import { defineFeature, option, optionsOf, runnerOf } from "../feature.js";
 
 declare module "../../lifecycle/store.js" {
   interface RunRow {
@@ -89,4 +89,13 @@ async function waitForReset(life: Lifecycle, run: Run): Promise<void> {
   look();
   const isOver = (): true | undefined => run.row.parkedUntil === undefined || undefined;
   await changes.until(`state:${run.child.id}`, isOver, run.scope.signal).finally(() => disarm());
+}
+
+/** Tells a run to go on after a failure. An ACP agent has its session or a digest; a function is told the task here. */
+export function promptToContinue(life: Lifecycle, run: Run, text: string): void {
+  const { id } = run.child;
+  const isFunction = runnerOf(life.child(id)) === null;
+  const history = isFunction ? [...readChain(life.store, id)] : [];
+  const task = history.find((each) => each.kind === "prompt" && each.child === id && each.run === run.row.number);
+  promptAgain(life, run, task ? `${text}\n\nThe task was:\n\n${task.text}` : text);
 }

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { abortable, type Environment, sanitize, within } from "../../lifecycle/index.js";
+import { abortable, type Clock, type Environment, sanitize, within } from "../../lifecycle/index.js";
 import { withoutAgentVariables } from "../../system/environment.js";
 import { describeExit } from "../../system/tree.js";
 import type { Event } from "../events/index.js";
@@ -25,11 +25,8 @@ export async function runNotify(
 ): Promise<string | undefined> {
   signal.throwIfAborted();
   const cwd = existsSync(directory) ? directory : home;
-  const tree = processes.start({
-    command: ["/bin/sh", "-c", script],
-    cwd,
-    env: { ...withoutAgentVariables(env), PWD: cwd, BROOD_HOME: home, BROOD_MESSAGE: message },
-  });
+  const variables = { ...withoutAgentVariables(env), PWD: cwd, BROOD_HOME: home, BROOD_MESSAGE: message };
+  const tree = processes.start({ command: ["/bin/sh", "-c", script], cwd, env: variables });
   let stderr = "";
   tree.stderr.setEncoding("utf8").on("data", (text: string) => {
     stderr = (stderr + text).slice(-KEPT_STDERR);
@@ -42,4 +39,27 @@ export async function runNotify(
   if (inTime && exit.code === 0) return undefined;
   const fault = inTime ? (exit.error?.message ?? describeExit(exit)) : `was ended after ${TIME_LIMIT / 1000} s`;
   return [fault, sanitize(stderr)].filter(Boolean).join(": ");
+}
+
+const HEAD_START = 1000;
+const MOST_AT_ONCE = 8;
+
+/** Does tasks in order, one at a time, except that a slow one has only a head start on the next. */
+export class Lane {
+  readonly #running = new Set<Promise<void>>();
+  #clear: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly clock: Clock) {}
+
+  /** Resolves when the task is done. It must not reject. */
+  async run(task: () => Promise<void>): Promise<void> {
+    const started = this.#clear.then(async () => {
+      while (this.#running.size >= MOST_AT_ONCE) await Promise.race(this.#running);
+      const done: Promise<void> = task().finally(() => this.#running.delete(done));
+      this.#running.add(done);
+      return { done };
+    });
+    this.#clear = started.then(({ done }) => within(this.clock, HEAD_START, done));
+    await (await started).done;
+  }
 }

@@ -1,8 +1,8 @@
-import { BroodError, type ChildRow, type Environment } from "../../lifecycle/index.js";
+import type { ChildRow, Environment } from "../../lifecycle/index.js";
 import { type Event, eventLog } from "../events/index.js";
 import { changeOptions, defineFeature, optionsOf, perSupervisor } from "../feature.js";
 import { messageFor } from "./message.js";
-import { NOTIFY_TABLES, Outbox } from "./outbox.js";
+import { commandFor, NOTIFY_TABLES, Outbox } from "./outbox.js";
 
 interface Options {
   /** The setting was there when the child was prompted. The command is not kept, since it may hold a secret. */
@@ -41,15 +41,6 @@ export const notify = defineFeature({
       outbox.add({ event, message: messageFor(event), directory: project }, latest?.env);
     }
 
-    function isSetFor(child: ChildRow): boolean {
-      try {
-        return core.settings(child.spec.cwd, {}).notify !== undefined;
-      } catch (error) {
-        if (error instanceof BroodError) return false;
-        throw error;
-      }
-    }
-
     eventLog(life).listen((event) => {
       if (event.type === "request") tellOfChild(event, life.child(event.request.child));
       if (event.type === "job") tellOfJob(event);
@@ -62,7 +53,8 @@ export const notify = defineFeature({
         if (settings.notify !== undefined) keep({ notifies: true });
       },
       followUp(_, child) {
-        if (optionsOf<Options>(child).notifies || !isSetFor(child)) return undefined;
+        if (optionsOf<Options>(child).notifies || typeof commandFor(core, child.spec.cwd) !== "string")
+          return undefined;
         return () => changeOptions<Options>(life, child.id, { notifies: true });
       },
       runEnded(run) {

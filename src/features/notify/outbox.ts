@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { BroodError, type Environment, isoTime, messageOf, systemClock, within } from "../../lifecycle/index.js";
 import type { Core } from "../feature.js";
-import { type Notification, runNotify } from "./command.js";
-import { Lane } from "./lane.js";
+import { Lane, type Notification, runNotify } from "./command.js";
 
 /** A notification is kept until its command has run. The latest failure is kept until a command succeeds. */
 export const NOTIFY_TABLES = `
@@ -15,7 +14,6 @@ const TIME_TO_END = 5000;
 
 const storedNotification = z.object({ event: z.object({ seq: z.int() }), message: z.string(), directory: z.string() });
 const storedFailure = z.object({ directory: z.string(), problem: z.string() });
-type Failure = z.output<typeof storedFailure>;
 
 /** The notifications that are stored and not yet sent, beginning with those that an earlier supervisor left. */
 export class Outbox {
@@ -50,7 +48,9 @@ export class Outbox {
     const failures = this.core.database
       .bodies("notify_failure")
       .flatMap((row) => storedFailure.safeParse(row).data ?? []);
-    return failures.filter(({ directory }) => this.#commandFor(directory) !== undefined).map(({ problem }) => problem);
+    return failures
+      .filter(({ directory }) => commandFor(this.core, directory) !== undefined)
+      .map(({ problem }) => problem);
   }
 
   #begin(notification: Notification, env: Environment): void {
@@ -70,7 +70,7 @@ export class Outbox {
   async #send(notification: Notification, env: Environment): Promise<void> {
     const { database, life } = this.core;
     await database.saved();
-    const command = this.#commandFor(notification.directory);
+    const command = commandFor(this.core, notification.directory);
     if (command instanceof BroodError) {
       this.#held.push([notification, env]);
       this.#recordFailure(notification, `could not be looked up: ${command.message}`);
@@ -92,31 +92,29 @@ export class Outbox {
     else this.#recordFailure(notification, fault);
   }
 
-  #commandFor(directory: string): string | BroodError | undefined {
-    try {
-      return this.core.settings(directory, {}).notify;
-    } catch (error) {
-      if (error instanceof BroodError) return error;
-      throw error;
-    }
-  }
-
   #remove({ event }: Notification): void {
     this.core.database.write("DELETE FROM notifications WHERE seq = ?", event.seq);
   }
 
   #recordFailure({ event, directory }: Notification, fault: string): void {
     const when = isoTime(this.core.life.clock.now());
-    const failure: Failure = {
-      directory,
-      problem: `At ${when}, for event ${event.seq}, the notify command of ${directory} ${fault}`,
-    };
-    this.core.database.write("INSERT OR REPLACE INTO notify_failure VALUES (1, ?)", JSON.stringify(failure));
+    const problem = `At ${when}, for event ${event.seq}, the notify command of ${directory} ${fault}`;
+    this.core.database.write("REPLACE INTO notify_failure VALUES (1, ?)", JSON.stringify({ directory, problem }));
   }
 
   async #close(): Promise<void> {
     if (this.busy && !this.core.life.halted) await within(systemClock, LAST_CALL, Promise.all(this.#sending));
     this.#closing.abort();
     await Promise.all(this.#sending);
+  }
+}
+
+/** The setting `notify`, or why the settings cannot be read. */
+export function commandFor(core: Core, directory: string): string | BroodError | undefined {
+  try {
+    return core.settings(directory, {}).notify;
+  } catch (error) {
+    if (error instanceof BroodError) return error;
+    throw error;
   }
 }

@@ -13,12 +13,8 @@ const tallies = new WeakMap<Run, Tally>();
 export const outputLimit = defineFeature({
   hooks: () => ({
     beforeEntry(run, entry, opens) {
-      let tally = tallies.get(run);
-      if (!tally) {
-        tally = new Tally();
-        tallies.set(run, tally);
-      }
-      const excess = tally.add(entry, opens);
+      if (!tallies.has(run)) tallies.set(run, new Tally());
+      const excess = tallies.get(run)?.add(entry, opens);
       return excess === undefined ? undefined : fail("protocol", excess, HINT);
     },
   }),

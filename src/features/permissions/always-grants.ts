@@ -21,11 +21,10 @@ export function describeGrant({ kind, exact, place, base }: Rule): string {
   return printable(`${kind}: any file ${base === undefined ? "anywhere" : `in ${base}`}`);
 }
 
+const shape = z.object({ rules: z.array(z.object({ kind: z.string() })) });
+
 /** By the root of each tree. */
-export const GRANTS = new ChildTable<{ rules: Rule[] }>(
-  "grants",
-  z.object({ rules: z.array(z.object({ kind: z.string() })) }),
-);
+export const GRANTS = new ChildTable<{ rules: Rule[] }>("grants", shape);
 
 export function grantsOf(stores: Stores, root: string): Rule[] {
   return GRANTS.get(stores, root)?.rules ?? [];

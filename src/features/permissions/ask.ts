@@ -57,12 +57,8 @@ export function askPermission(
 
   return new Promise((resolve) => {
     const always = describeGrant(rule);
-    const wanted = {
-      kind: "permission",
-      asks: asks.replace(/\s*\n\s*/g, " ↵ "),
-      ...detailsOf(action, child.spec.cwd),
-      always,
-    } as const;
+    const line = asks.replace(/\s*\n\s*/g, " ↵ ");
+    const wanted = { ...detailsOf(action, child.spec.cwd), kind: "permission", asks: line, always } as const;
     const onReply = (reply: Reply): void => {
       forget?.();
       waitingActions(core).delete(request.id);

@@ -65,9 +65,8 @@ export function childPolicy(wanted: Wanted, above: Policy, refused: (what: strin
   const allow = (wanted.allow ?? []).flatMap((text) => {
     const rule = parseRule(text);
     if (above.mode === "approve-all") return [rule];
-    const cover = above.allow.find(
-      ({ kind, pattern }) => kind === rule.kind && [undefined, rule.pattern].includes(pattern),
-    );
+    const ofKind = above.allow.filter(({ kind }) => kind === rule.kind);
+    const cover = ofKind.find(({ pattern }) => [undefined, rule.pattern].includes(pattern));
     if (!cover) refused(`--allow ${text}`);
     return cover ? [cover.pattern === undefined ? rule : cover] : [];
   });

@@ -30,9 +30,8 @@ export function parseRule(text: string): Rule {
 }
 
 export function allows(rules: Rule[], action: Action, cwd: string): boolean {
-  const ofKind = rules.filter(
-    ({ kind, place }) => kind === action.kind && [undefined, placeOf(action)].includes(place),
-  );
+  const places = [undefined, placeOf(action)];
+  const ofKind = rules.filter(({ kind, place }) => kind === action.kind && places.includes(place));
   const { subject, paths } = action;
   if (ofKind.some(({ pattern, exact }) => [undefined, subject].includes(pattern ?? exact))) return true;
 

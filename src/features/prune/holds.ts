@@ -1,5 +1,5 @@
 // The reasons why a tree is kept.
-import { addressOf, type ChildRow, type Item, isTask, type Lifecycle } from "../../lifecycle/index.js";
+import { addressOf, type ChildRow, type Item, isTask, isWithin, type Lifecycle } from "../../lifecycle/index.js";
 import type { Stores } from "../../store/child-table.js";
 import { worktreeOf } from "../../worktrees/index.js";
 import { strayWorktree } from "./damaged.js";
@@ -11,12 +11,9 @@ export interface Hold {
   detail?: string;
 }
 
-export function storedHold(
-  { store, live }: Lifecycle,
-  tree: ChildRow[],
-  before: number,
-  discarded: (child: ChildRow) => boolean,
-): Hold | undefined {
+export function storedHold(life: Lifecycle, tree: ChildRow[], before: number, discard: string[]): Hold | undefined {
+  const { store, live } = life;
+  const discarded = (child: ChildRow): boolean => discard.some((id) => isWithin(child, id));
   const first = (why: Hold["why"], holds: (child: ChildRow) => boolean): Hold | undefined => {
     const child = tree.find(holds);
     return child && { why, by: child.id };

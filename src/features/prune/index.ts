@@ -2,16 +2,9 @@ import { z } from "zod";
 import { duration } from "../../config/values.js";
 import type { ChildRow, Environment, Lifecycle } from "../../lifecycle/index.js";
 import { BroodError, childAt, isWithin, messageOf } from "../../lifecycle/index.js";
-import {
-  occupants,
-  relocate,
-  removeIfUnchanged,
-  removeWorktree,
-  type Worktree,
-  withLock,
-  worktreeOf,
-} from "../../worktrees/index.js";
-import { type Core, defineFeature, id, method } from "../feature.js";
+import { relocate, removeIfUnchanged, removeWorktree } from "../../worktrees/index.js";
+import { occupants, type Worktree, withLock, worktreeOf } from "../../worktrees/worktree.js";
+import { type Call, type Core, defineFeature, id, method } from "../feature.js";
 import { failIfDamaged, removeStrayWorktree, strayWorktree } from "./damaged.js";
 import { type Hold, holdSources, storedHold, strayHold, worktreeHold } from "./holds.js";
 
@@ -21,37 +14,28 @@ export type Pruned = { child: string; name?: string; children: number } & (
   | ({ state: "kept" } & Hold)
 );
 
-interface Pruning {
-  olderThan: number;
-  /** Children whose work and unread items may go, with their descendants', whatever their age. */
-  discard: string[];
-  cwd: string;
-  env: Environment;
-}
-
 export const prune = defineFeature({
   hooks: ({ life }) => ({ runStarted: (run) => failIfDamaged(life, run) }),
   methods: {
+    /** `discard` names children whose work and unread items may go, with their descendants', whatever their age. */
     prune: method({
-      input: z.strictObject({ olderThan: duration, discard: z.array(id).optional() }),
+      input: z.strictObject({ olderThan: duration, discard: z.array(id).default([]) }),
       access: { only: "person", act: "prunes children" },
-      handle(call, { olderThan, discard = [] }) {
-        const { find, cwd, env = process.env } = call;
-        return pruneTrees(call, { olderThan, discard: discard.map((each) => find(each).id), cwd, env });
-      },
+      handle: (call, { olderThan, discard }) => pruneTrees(call, olderThan, discard),
     }),
   },
 });
 
 /** Removes each tree that has ended and that nothing holds. Gives every tree, oldest first. */
-async function pruneTrees(core: Core, { olderThan, discard, cwd, env }: Pruning): Promise<Pruned[]> {
-  const { life, home, hooks } = core;
+async function pruneTrees(core: Call & Core, olderThan: number, named: string[]): Promise<Pruned[]> {
+  const { life, home, hooks, cwd, env = process.env } = core;
+  const discard = named.map((each) => core.find(each).id);
   const before = life.clock.now() - olderThan;
-  const discarded = (child: ChildRow): boolean => discard.some((id) => isWithin(child, id));
+
   const holdOn = (tree: ChildRow[]): Hold | undefined =>
-    storedHold(life, tree, before, discarded) ?? strayHold(home, tree);
+    storedHold(life, tree, before, discard) ?? strayHold(home, tree);
   clearDamagedItems(life);
-  const unwanted = life.store.children("all").filter(discarded);
+  const unwanted = life.store.children("all").filter((child) => discard.some((id) => isWithin(child, id)));
   for (const worktree of unwanted.flatMap(({ id }) => worktreeOf(core, id) ?? []))
     await relocate(core, worktree, cwd, env);
   await discardWork(core, unwanted, env);

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { NEVER } from "../../config/values.js";
-import { BroodError, isoTime, printable, type Run } from "../../lifecycle/index.js";
+import { BroodError, definedOnly, isoTime, printable, type Run } from "../../lifecycle/index.js";
 import { emit, type Request } from "../events/index.js";
 import { type Core, perSupervisor } from "../feature.js";
 
@@ -13,6 +13,8 @@ export type Reply =
   | { outcome: "denied"; reason?: string }
   | { outcome: "answered"; text: string }
   | { outcome: "expired" | "cancelled" };
+
+export type OnReply = (reply: Reply) => void;
 
 export type NewRequest = Omit<Request, "id" | "child" | "cwd" | "until"> & { cwd?: string };
 
@@ -48,13 +50,7 @@ class OpenRequests {
   }
 
   /** `onReply` is called in the step that closes it, while the run still waits. `asks` is what a listing shows. */
-  open(
-    run: Run,
-    wanted: NewRequest,
-    timeout: number,
-    onReply: (reply: Reply) => void,
-    asks = wanted.asks,
-  ): OpenRequest {
+  open(run: Run, wanted: NewRequest, timeout: number, onReply: OnReply, asks = wanted.asks): OpenRequest {
     const { life, database } = this.core;
     const request: Request = {
       id: `${wanted.kind[0]}${randomUUID().slice(0, 7)}`,
@@ -69,7 +65,7 @@ class OpenRequests {
   }
 
   /** Has the run wait for a request that is stored. */
-  hold(run: Run, request: Request, onReply: (reply: Reply) => void, asks = request.asks): OpenRequest {
+  hold(run: Run, request: Request, onReply: OnReply, asks = request.asks): OpenRequest {
     const { life, database } = this.core;
     const { id, kind, until } = request;
     const close = (reply: Reply): void => {
@@ -85,12 +81,8 @@ class OpenRequests {
     const expire = (): void => close({ outcome: "expired" });
     const disarm = until === undefined ? undefined : life.clock.after(Date.parse(until) - life.clock.now(), expire);
     this.#open.set(id, { request, close });
-    const goOn = run.waitOn({
-      on: kind === "question" ? "answer" : kind,
-      request: id,
-      asks: printable(asks),
-      ...(until && { until }),
-    });
+    const on = kind === "question" ? "answer" : kind;
+    const goOn = run.waitOn(definedOnly({ on, request: id, asks: printable(asks), until }));
     run.scope.signal.addEventListener("abort", cancel);
     if (run.scope.signal.aborted) cancel();
     return { request, close };

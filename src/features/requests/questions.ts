@@ -3,7 +3,7 @@ import type { Item, Received, Run, Turn } from "../../lifecycle/index.js";
 import { abortable, addressOf, BroodError, promptAgain, record, take } from "../../lifecycle/index.js";
 import type { Request } from "../events/index.js";
 import { type Call, type Core, optionsOf } from "../feature.js";
-import { type OpenRequest, openRequests, type Reply } from "./open-requests.js";
+import { type OnReply, type OpenRequest, openRequests, type Reply } from "./open-requests.js";
 
 const MOST_OPEN = 10;
 
@@ -26,10 +26,8 @@ export async function askWithTool(call: Call & Core, question: Question): Promis
   const { id = "" } = (await abortable(answered, call.signal)) ?? {};
   const item = life.store.item(id);
   const lease = item?.state === "unread" ? take(life, by, [item]) : undefined;
-  return {
-    value: lease && item?.content.type === "prompt" ? item.content.text : "The answer is in your next turn.",
-    lease,
-  };
+  const value = lease && item?.content.type === "prompt" ? item.content.text : "The answer is in your next turn.";
+  return { value, lease };
 }
 
 /** An agent's own way of asking, which lasts no longer than its turn. */
@@ -52,12 +50,7 @@ export function takeUpRequest(core: Core, run: Run, request: Request): void {
   openRequests(core).hold(run, request, (reply) => deliver(core, run, request.asks, reply));
 }
 
-function ask(
-  core: Core,
-  run: Run,
-  { question, options }: Question,
-  onReply: (reply: Reply) => void,
-): OpenRequest | undefined {
+function ask(core: Core, run: Run, { question, options }: Question, onReply: OnReply): OpenRequest | undefined {
   const { timeout } = optionsOf<{ policy: { timeout: number } }>(core.life.child(run.child.id)).policy;
   if (timeout > 0) {
     const wanted = { kind: "question", asks: question, ...(options?.length && { options }) } as const;

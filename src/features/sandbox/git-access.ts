@@ -33,11 +33,8 @@ export function gitAccess(directory: string, repository: string | undefined): Gi
   const ties = [dotGit, join(realPath(own), "gitdir"), join(shared, "objects/info")].map((path) => ({ path }));
   // Git removes the folder once it has packed the refs in it, and a mount goes with its folder. It ignores a lock.
   const anchor = { path: join(shared, "refs/heads/brood/in-a-sandbox.lock"), placeholder: { text: "" } };
-  return {
-    writable,
-    protected: [...ties, anchor, ...ofGitDirectory(realPath(own))],
-    emptied: realFolder(join(shared, REFLOGS)),
-  };
+  const emptied = realFolder(join(shared, REFLOGS));
+  return { writable, protected: [...ties, anchor, ...ofGitDirectory(realPath(own))], emptied };
 }
 
 function ofCheckout(folder: string): Protected[] {

@@ -1,11 +1,14 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
 import { z } from "zod";
+import { checkoutOf } from "../../config/project.js";
 import type { ChildRow } from "../../lifecycle/index.js";
 import type { Confine } from "../../system/launch.js";
 import { worktreeAround } from "../../worktrees/index.js";
 import { isGivenSlashCommand } from "../children.js";
 import { type Core, defineFeature, option } from "../feature.js";
+import type { Bounds } from "./bounds.js";
 import { boundsIn, boundsOf, directoryOf, planBounds, requireFittingAgent, strictest } from "./bounds.js";
-import { briefing } from "./briefing.js";
 import { confine } from "./confine.js";
 import { confineOwnGit, WORKTREE_BOUNDS } from "./own-git.js";
 import { planRepository } from "./repository.js";
@@ -60,4 +63,22 @@ export function confinementOf(
     warn,
     socket: (scope) => socketFor(core, child.id, scope),
   });
+}
+
+/** Tells a child its bounds, so that it does not take them for faults to work around. */
+function briefing(directory: string, { write }: Bounds, branch: string | undefined): string {
+  return (
+    `You run in a sandbox. You can write only ${[directory, ...write].join(", ")} and /tmp, which is emptied when ` +
+    "your run ends. The settings of agents, and git's config and hooks, are read-only, and the user's secrets are " +
+    "hidden. The network is open. Your children have the same bounds. Do not try to get past them: if your task " +
+    "needs more, say so in your answer." +
+    (isKeptFromCommitting(directory, branch) ? " You cannot commit here, so leave your changes in the files." : "")
+  );
+}
+
+/** `branch` is that of the worktree, if broodkit made it. */
+function isKeptFromCommitting(directory: string, branch: string | undefined): boolean {
+  if (branch !== undefined) return !branch.startsWith("brood/");
+  const top = checkoutOf(directory);
+  return top !== undefined && (top !== directory || statSync(join(top, ".git")).isFile());
 }

@@ -19,10 +19,8 @@ export function arrange(mounts: Mount[], directory: string): Mount[] {
 }
 
 export function hidden(paths: string[]): Mount[] {
-  return [...new Set(paths.filter(existsSync).map(realPath))].map((path) => ({
-    kind: statSync(path).isDirectory() ? "hidden-folder" : "hidden-file",
-    path,
-  }));
+  const real = [...new Set(paths.filter(existsSync).map(realPath))];
+  return real.map((path) => ({ kind: statSync(path).isDirectory() ? "hidden-folder" : "hidden-file", path }));
 }
 
 /** So is all that no mount covers. */

@@ -12,11 +12,10 @@ import { type Bounds, boundsOf, directoryOf, strictest } from "./bounds.js";
 import { confine } from "./confine.js";
 import { storesOf } from "./repository.js";
 
+const shape = z.object({ write: z.array(z.string()), hide: z.array(z.string()) });
+
 /** By the owner of each worktree: the bounds of all the sandboxed children that have worked in it. */
-export const WORKTREE_BOUNDS = new ChildTable<Bounds>(
-  "worktree_bounds",
-  z.object({ write: z.array(z.string()), hide: z.array(z.string()) }),
-);
+export const WORKTREE_BOUNDS = new ChildTable<Bounds>("worktree_bounds", shape);
 
 /** These write beyond a child's bounds, and neither look into its files nor run a filter. */
 const UNCONFINED = ["worktree", "clone", "config"];

@@ -68,9 +68,8 @@ function watcher(path: string, warn: (text: string) => void): () => void {
   const before = textAt(path);
   return () => {
     if (textAt(path) === before) return;
-    warn(
-      `${path} was changed from outside during the run, after which the sandbox may not have protected it. Read it.`,
-    );
+    const risk = "after which the sandbox may not have protected it";
+    warn(`${path} was changed from outside during the run, ${risk}. Read it.`);
   };
 }
 

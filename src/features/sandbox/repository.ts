@@ -28,10 +28,8 @@ export function planRepository(core: Core, { parent, spec, env, keep }: Draft): 
   keep<Kept>({ sandboxCheckout });
   const worktree = worktreePlanOf({ spec });
   if (!worktree || (sandboxCheckout && worktree.repository === repositoryAt(sandboxCheckout, env))) return;
-  throw new BroodError(
-    "refused",
-    `${parent.id} is sandboxed, and did not begin in ${worktree.repository}. Start its child without a worktree.`,
-  );
+  const cause = `${parent.id} is sandboxed, and did not begin in ${worktree.repository}.`;
+  throw new BroodError("refused", `${cause} Start its child without a worktree.`);
 }
 
 /** What git writes to take a snapshot of the checkout that a child began in. Only broodkit names an index to git. */

@@ -13,12 +13,7 @@ export interface Hit {
   snippet: string;
 }
 
-interface Search {
-  text: string;
-  job?: string;
-  since?: number;
-  limit: number;
-}
+type Search = { text: string; job?: string; since?: number; limit: number };
 
 type Found = Omit<Passage, "text"> & { child: string; run: number; at: number };
 

@@ -6,6 +6,12 @@ import { Indexer, SEARCH_TABLES } from "./indexer.js";
 
 export type { Hit } from "./hits.js";
 
+const words = z
+  .string()
+  .trim()
+  .min(1, "expected some words to look for")
+  .max(1000, "expected 1,000 characters at most");
+
 const indexerOf = perSupervisor((core) => new Indexer(core));
 
 /** Finds words in prompts, in agents' messages and in the titles of tool calls. */
@@ -14,19 +20,12 @@ export const search = defineFeature({
   hooks(core) {
     const indexer = indexerOf(core);
     indexer.catchUpSoon();
-    return {
-      runStarted: (run) => indexer.follow(run),
-      runEnded: () => indexer.catchUpSoon(),
-    };
+    return { runStarted: (run) => indexer.follow(run), runEnded: () => indexer.catchUpSoon() };
   },
   methods: {
     search: method({
       input: z.strictObject({
-        text: z
-          .string()
-          .trim()
-          .min(1, "expected some words to look for")
-          .max(1000, "expected 1,000 characters at most"),
+        text: words,
         job: name.optional(),
         since: duration.optional(),
         limit: z.int().min(1).max(1000).default(20),

@@ -6,6 +6,9 @@ import { TaskList, type TeamOptions } from "./task-list.js";
 
 export type { TeamTask } from "./task-list.js";
 
+const TOGETHER =
+  "Teammates share the task list, see each other in list_agents, and can send_message each other by name.";
+
 /** A lead and its descendants, who share a list of tasks. */
 export const team = defineFeature({
   options: { team: option(z.boolean(), { flag: "--team", help: "let it lead teammates that share a task list" }) },
@@ -21,10 +24,8 @@ export const team = defineFeature({
     plan(draft) {
       const { request, parent } = draft;
       if (request.team) requireDelegation(draft);
-      draft.keep({
-        leadsTeam: request.team,
-        inTeam: request.team || (parent && optionsOf<TeamOptions>(parent).inTeam),
-      });
+      const inTeam = request.team || (parent && optionsOf<TeamOptions>(parent).inTeam);
+      draft.keep({ leadsTeam: request.team, inTeam });
     },
     configureSession({ child }, { instructions, tools }) {
       const { leadsTeam, inTeam } = optionsOf<TeamOptions>(child);
@@ -33,9 +34,7 @@ export const team = defineFeature({
       const part = leadsTeam
         ? "You lead a team. Put the work on its list with task_create, then start named teammates in the background."
         : `You are ${child.name ?? child.id}, on a team. Take work with task_claim and finish it with task_update, until none is ready.`;
-      instructions.push(
-        `${part} Teammates share the task list, see each other in list_agents, and can send_message each other by name.`,
-      );
+      instructions.push(`${part} ${TOGETHER}`);
     },
     /** Returns the claims of a run that did not complete to the list. */
     runEnded(run) {
@@ -44,7 +43,7 @@ export const team = defineFeature({
       const list = new TaskList(core, child);
       const held = list
         .all()
-        .flatMap((task) => (task.status === "in_progress" && task.owner === child.id ? task.id : []));
+        .flatMap(({ id, status, owner }) => (status === "in_progress" && owner === child.id ? id : []));
       if (held.length === 0) return;
       const completed = run.row.outcome?.state === "completed";
       if (!completed) for (const task of held) list.update(task, "pending");

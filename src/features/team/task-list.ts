@@ -71,17 +71,13 @@ export class TaskList {
     if (task.owner !== by && by !== this.#team)
       refuse(`Task ${id} is not yours. ${task.owner ? `Ask ${task.owner}.` : "Claim it first."}`);
     if (status === "completed" && blockers(all, task).length > 0) refuse(`Task ${id} is still blocked.`);
-    return this.#save({
-      ...task,
-      status,
-      owner: status === "pending" ? undefined : (task.owner ?? by),
-      note: note ?? task.note,
-    });
+    const owner = status === "pending" ? undefined : (task.owner ?? by);
+    return this.#save({ ...task, status, owner, note: note ?? task.note });
   }
 
   #save(task: TeamTask): TeamTask {
     const { database, life } = this.core;
-    database.flush();
+
     database.write("REPLACE INTO tasks (team, id, body) VALUES (?, ?, ?)", this.#team, task.id, JSON.stringify(task));
     life.changes.announce("tree");
     return task;

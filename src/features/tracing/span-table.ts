@@ -3,9 +3,7 @@ import { z } from "zod";
 import { ChildTable } from "../../store/child-table.js";
 
 const span = z.object({ traceId: z.string(), spanId: z.string() });
+const shape = z.object({ first: span, last: span });
 
 /** The spans of each child's first and last run, so that a follow-up finds its trace after a restart too. */
-export const SPANS = new ChildTable<{ first: SpanContext; last: SpanContext }>(
-  "spans",
-  z.object({ first: span, last: span }),
-);
+export const SPANS = new ChildTable<{ first: SpanContext; last: SpanContext }>("spans", shape);

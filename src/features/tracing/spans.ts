@@ -1,13 +1,5 @@
-import {
-  type Context,
-  ROOT_CONTEXT,
-  type Span,
-  type SpanContext,
-  SpanKind,
-  SpanStatusCode,
-  type Tracer,
-  trace,
-} from "@opentelemetry/api";
+import type { Context, Span, SpanContext, Tracer } from "@opentelemetry/api";
+import * as otel from "@opentelemetry/api";
 import type { ChildRow, Run, RunHooks, Turn, TurnResult } from "../../lifecycle/index.js";
 import type { Stores } from "../../store/child-table.js";
 import { runnerOf } from "../feature.js";
@@ -32,11 +24,9 @@ export class Spans implements RunHooks {
 
   runStarted(run: Run): void {
     const child = this.stores.life.child(run.child.id);
-    const span = this.tracer.startSpan(
-      nameOf(child),
-      { kind: runnerOf(child) === null ? SpanKind.INTERNAL : SpanKind.CLIENT, startTime: new Date(run.row.startedAt) },
-      under(this.#parentOf(child)),
-    );
+    const kind = runnerOf(child) === null ? otel.SpanKind.INTERNAL : otel.SpanKind.CLIENT;
+    const startTime = new Date(run.row.startedAt);
+    const span = this.tracer.startSpan(nameOf(child), { kind, startTime }, under(this.#parentOf(child)));
     this.#open.set(run, { span, child });
     const last = span.spanContext();
     SPANS.set(this.stores, child.id, { first: SPANS.get(this.stores, child.id)?.first ?? last, last });
@@ -89,11 +79,11 @@ function nameOf({ spec }: ChildRow): string {
 
 /** Never the active context, which is a host program's. */
 function under(parent: SpanContext | undefined): Context {
-  return parent ? trace.setSpanContext(ROOT_CONTEXT, parent) : ROOT_CONTEXT;
+  return parent ? otel.trace.setSpanContext(otel.ROOT_CONTEXT, parent) : otel.ROOT_CONTEXT;
 }
 
 function end(span: Span, result: TurnResult, at: number): void {
   span.setAttributes(ending(result));
-  if (result.state === "failed") span.setStatus({ code: SpanStatusCode.ERROR });
+  if (result.state === "failed") span.setStatus({ code: otel.SpanStatusCode.ERROR });
   span.end(new Date(at));
 }

@@ -1,4 +1,4 @@
-import { type ChildRow, type Run, totalUsage, type Usage } from "../../lifecycle/index.js";
+import { type ChildRow, definedOnly, type Run, totalUsage, type Usage } from "../../lifecycle/index.js";
 import { asBytes, type Bytes, textOf } from "../../store/decode.js";
 import { type Core, optionsOf, perSupervisor } from "../feature.js";
 
@@ -83,34 +83,30 @@ export function spending({ database }: Core, by: (typeof GROUPINGS)[number], sin
      GROUP BY 1 ORDER BY ${by === "day" ? "" : "sum(costUsd) DESC,"} 1`,
     since,
   );
-  return rows.map((row) => ({
-    ...(textOf(row.name) && { group: textOf(row.name) }),
-    runs: row.runs,
-    ...totalUsage([row]),
-    unpriced: row.unpriced,
-  }));
+  return rows.map(({ name: group, runs, unpriced, ...sums }) =>
+    definedOnly({ group: textOf(group) || undefined, runs, ...totalUsage([sums]), unpriced }),
+  );
 }
 
-export function spentByJob({ database }: Core, job: string, project: string, since: number): Usage | undefined {
-  return totalUsage([
-    database.get<Usage>(`SELECT ${SUMS} FROM usage WHERE job = ? AND project = ? AND at >= ?`, job, project, since),
-  ]);
+export function spentByJob(core: Core, job: string, project: string, since: number): Usage | undefined {
+  return sumWhere(core, "job = ? AND project = ? AND at >= ?", job, project, since);
 }
 
 /** What a child and its descendants have spent, over all their runs. */
-export function spentByTree({ database }: Core, top: string): Usage | undefined {
+export function spentByTree(core: Core, top: string): Usage | undefined {
   const tree =
     "SELECT ? AS id UNION ALL SELECT children.id FROM tree JOIN children ON reports_to = 'child:' || tree.id";
-  database.flush();
-  return totalUsage([
-    database.get<Usage>(`WITH RECURSIVE tree AS (${tree}) SELECT ${SUMS} FROM usage WHERE child IN tree`, top),
-  ]);
+  return sumWhere(core, `child IN (WITH RECURSIVE tree AS (${tree}) SELECT id FROM tree)`, top);
 }
 
 /** What the children of a group and their descendants have spent, also those that were pruned. */
 export function spentByGroup(core: Core, group: string): Usage | undefined {
   const totals = groupTotals(core);
-  const sql = `SELECT ${SUMS} FROM usage WHERE instr(groups, ?)`;
-  if (!totals.has(group)) totals.set(group, totalUsage([core.database.get<Usage>(sql, group)]));
+
+  if (!totals.has(group)) totals.set(group, sumWhere(core, "instr(groups, ?)", group));
   return totals.get(group);
+}
+
+function sumWhere({ database }: Core, condition: string, ...values: (string | number)[]): Usage | undefined {
+  return totalUsage([database.get<Usage>(`SELECT ${SUMS} FROM usage WHERE ${condition}`, ...values)]);
 }

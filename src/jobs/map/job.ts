@@ -16,11 +16,8 @@ interface MapName {
  * The job that a map runs in, and then those that its file has had under other prompts. With no name given, each file,
  * prompt and directory has a job that is named after the file. With keys, the prompt makes no difference.
  */
-export function jobsOfMap(
-  core: Core,
-  { job, source: path, template, keyed }: MapName,
-  { spec, parent }: NewChild,
-): [JobRow, ...JobRow[]] {
+export function jobsOfMap(core: Core, name: MapName, { spec, parent }: NewChild): [JobRow, ...JobRow[]] {
+  const { job, source: path, template, keyed } = name;
   const { project } = optionsOf<{ project: string }>({ spec });
   if (job !== undefined) return [openJob(core, job, project)];
   const id = digestOf(path, template, spec.cwd, parent?.id);

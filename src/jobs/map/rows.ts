@@ -1,23 +1,29 @@
+import { z } from "zod";
 import type { Core } from "../../features/feature.js";
+import { key, text } from "../../features/feature.js";
 import { BroodError, type ChildRow } from "../../lifecycle/index.js";
 import { digestOf, type JobRow } from "../jobs.js";
 import { type Key, keyOf } from "../keys.js";
 import { saveTask, type TaskRow, tasksWhere } from "../tasks.js";
 
-interface GivenRow {
-  label: string;
-  prompt: string;
-  key?: string;
-}
+export const givenRow = z.strictObject({
+  label: z.string(),
+  prompt: text,
+  checkArgs: z.array(z.string()).optional(),
+  key: key.optional(),
+  branch: text.optional(),
+});
 
-export type KeyedRow<Row = GivenRow> = Row & {
+type GivenRow = z.output<typeof givenRow>;
+
+export type KeyedRow = GivenRow & {
   task: Key & { row: number; cells: string };
   /** The digest that its task has if the map has no keys. */
   unkeyed: string;
 };
 
 /** A row with no key is known by its prompt. Rows that are alike are told apart by their order. */
-export function withKeys<Row extends GivenRow>(rows: Row[], parent: ChildRow | undefined): KeyedRow<Row>[] {
+export function withKeys(rows: GivenRow[], parent: ChildRow | undefined): KeyedRow[] {
   const [prompts, labels] = [ordinalDigests(), ordinalDigests()];
   const numbers = new Map<string | undefined, number>();
   return rows.map((given, at) => {
@@ -40,12 +46,7 @@ export function rowTasksOf(core: Core, job: JobRow, parent: ChildRow | undefined
 }
 
 /** Gives the rows that have no task yet. Where `--key` is new, each row first takes the task that it had without. */
-export function rowsWithoutTask<Row extends KeyedRow>(
-  core: Core,
-  job: JobRow,
-  rows: Row[],
-  parent: ChildRow | undefined,
-): Row[] {
+export function rowsWithoutTask(core: Core, job: JobRow, rows: KeyedRow[], parent: ChildRow | undefined): KeyedRow[] {
   const taken = new Set(tasksWhere(core, "job = ?", job.id).map(({ digest }) => digest));
   const missing = rows.filter(({ task }) => !taken.has(task.digest));
   if (missing[0]?.key === undefined) return missing;

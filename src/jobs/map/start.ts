@@ -1,16 +1,16 @@
 import { z } from "zod";
 import { validate } from "../../config/validate.js";
 import type { Budget } from "../../features/budget/index.js";
-import { type Call, type Core, changeOptions, key, optionsOf, text } from "../../features/feature.js";
+import { type Call, type Core, changeOptions, optionsOf, text } from "../../features/feature.js";
 import { cancelTrees, type Lifecycle, type Spec } from "../../lifecycle/index.js";
 import { onBranch, requireFreeBranches } from "../../worktrees/index.js";
 import { dropEmptyJobs, type JobRow, regroup } from "../jobs.js";
-import { endingOf, type Placement, placeTask } from "../place.js";
+import { endingsOf, type Placement, placeTask } from "../place.js";
 import { doneRuns } from "../resume.js";
 import { takenBranches } from "../spawn.js";
 import { removeTask } from "../tasks.js";
 import { jobsOfMap } from "./job.js";
-import { countRedone, rowsWithoutTask, rowTasksOf, withKeys } from "./rows.js";
+import { countRedone, givenRow, type KeyedRow, rowsWithoutTask, rowTasksOf, withKeys } from "./rows.js";
 
 export interface Mapped {
   job: string;
@@ -28,15 +28,7 @@ export const mapInput = z.strictObject({
   /** Without a job in `each`, a map is known again by these two and the directory. */
   source: z.string(),
   template: text,
-  rows: z.array(
-    z.strictObject({
-      label: z.string(),
-      prompt: text,
-      checkArgs: z.array(z.string()).optional(),
-      key: key.optional(),
-      branch: text.optional(),
-    }),
-  ),
+  rows: z.array(givenRow),
   concurrency: z.int().positive().optional(),
   fresh: z.boolean().optional(),
   /** False leaves out the note that it has run before, which is no news to a program. */
@@ -55,23 +47,16 @@ export async function startMap(call: Call & Core, request: z.output<typeof mapIn
   const rows = withKeys(request.rows, parent);
   const keyed = rows.some(({ key }) => key !== undefined);
   const taken = rows.some(({ branch }) => branch !== undefined) ? await takenBranches(call, spec) : [];
-  const [job, ...others] = jobsOfMap(call, { job: (common as { job?: string }).job, source, template, keyed }, child);
-  const requireBranches = (some: typeof rows): void =>
-    requireFreeBranches(
-      call,
-      some.map(({ branch }) => onBranch(spec, branch)),
-      taken,
-    );
+  const [job, ...others] = jobsOfMap(call, { job: common.job, source, template, keyed }, child);
+  const specOf = ({ branch }: KeyedRow): Spec => onBranch(spec, branch);
+  const requireBranches = (some: KeyedRow[]): void => requireFreeBranches(call, some.map(specOf), taken);
   const children = (): string[] => rowTasksOf(call, job, parent).map((task) => task.child);
   const named = { job: job.name, project: job.project };
   try {
     if (fresh) requireBranches(rows);
     if (fresh) await startAfresh(call, job, children());
-    const endings = (): Promise<void>[] =>
-      [...life.live.keys()].flatMap(
-        (id) => (life.child(id).spec.group?.id === job.groupId && endingOf(life, id)) || [],
-      );
-    while (endings().length > 0) await Promise.all(endings());
+    const live = (): string[] => [...life.live.keys()].filter((id) => life.child(id).spec.group?.id === job.groupId);
+    while (endingsOf(life, live()).length > 0) await Promise.all(endingsOf(life, live()));
 
     const unmatched = rowsWithoutTask(call, job, rows, parent);
     requireBranches(unmatched);
@@ -87,20 +72,13 @@ export async function startMap(call: Call & Core, request: z.output<typeof mapIn
     const placing = rows.map(({ label, prompt: text, checkArgs, task, branch }) => {
       const title = text.slice(0, 60).includes(label.slice(0, 30)) ? text : `${label}: ${text}`;
       const own = onBranch({ ...spec, group, options: { ...spec.options, checkArgs } }, branch);
-      return placeTask(call, job, task, {
-        child: { ...child, task: title, spec: own },
-        prompt: { ...prompt, text },
-        by,
-        notes: [],
-      });
+      const planned = { child: { ...child, task: title, spec: own }, prompt: { ...prompt, text }, by, notes: [] };
+      return placeTask(call, job, task, planned);
     });
     life.slots.grant();
     const placed = await Promise.all(placing);
-    return {
-      ...named,
-      children: placed.map((one) => runOf(call, one)),
-      notes: [...notes, ...recap(placed, request.recap)],
-    };
+    notes.push(...recap(placed, request.recap));
+    return { ...named, children: placed.map((one) => runOf(call, one)), notes };
   } finally {
     // A refusal leaves no job that was opened for it.
     dropEmptyJobs(call, job);

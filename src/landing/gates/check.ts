@@ -55,11 +55,9 @@ async function runCheck(attempt: Attempt, change: Change | undefined): Promise<F
 
   const { value, restored } = await withFrozenChange(core, worktree, change, env, run);
   if (!restored) return value;
-  const paths = someOf(
-    restored.edits.map(({ path }) => printable(path)),
-    10,
-  );
-  notify(attempt, `What was written during the check is taken back: ${paths}. \`git show ${restored.commit}\` has it.`);
+  const paths = restored.edits.map(({ path }) => printable(path));
+  const where = `\`git show ${restored.commit}\` has it.`;
+  notify(attempt, `What was written during the check is taken back: ${someOf(paths, 10)}. ${where}`);
   return { ...value, isDisturbed: restored.edits.some(({ before }) => before.mode !== MODES.missing) };
 }
 

@@ -42,9 +42,8 @@ export const mergeGate = defineGate({
   async judge(attempt, change) {
     const { merge, fault } = await waitInQueue(attempt, change);
     if (merge && !isLeft(merge)) return { state: "passed" };
-    return merge && fault !== undefined
-      ? { state: "failed", summary: reasonOf(merge), details: fault }
-      : { state: "held" };
+    if (!merge || fault === undefined) return { state: "held" };
+    return { state: "failed", summary: reasonOf(merge), details: fault };
   },
 });
 
@@ -52,13 +51,9 @@ function isMending(core: Core, child: string): boolean {
   return worktreePlanOf(core.life.child(child)) !== undefined && entryOf(core, child)?.isMending === true;
 }
 
-function planTerms({
-  request,
-  spec,
-  cwd,
-  settings,
-  keep,
-}: Draft<{ merge?: boolean; mergeCheck?: string; into?: string }>): void {
+type MergeOptions = { merge?: boolean; mergeCheck?: string; into?: string };
+
+function planTerms({ request, spec, cwd, settings, keep }: Draft<MergeOptions>): void {
   const { merge, into, mergeCheck } = request;
   const worktree = worktreePlanOf({ spec });
   if (!merge && (mergeCheck ?? into) !== undefined)

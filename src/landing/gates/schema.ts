@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { z } from "zod";
 import { readSchemaFile } from "../../config/json-file.js";
+import { amendReport } from "../../features/children.js";
 import { option, optionsOf } from "../../features/feature.js";
 import type { ChildRow } from "../../lifecycle/index.js";
 import { defineGate } from "../gate.js";
@@ -44,7 +45,7 @@ export const schemaGate = defineGate({
     return { state: "passed" };
   },
 
-  hooks: () => ({
+  hooks: ({ life }) => ({
     async plan({ call, request: { schema: given }, keep }) {
       const schema = typeof given === "string" ? readSchemaFile(resolve(call.cwd, given), call.mayRead) : given;
       if (schema !== undefined) await compileSchema(schema);
@@ -53,10 +54,8 @@ export const schemaGate = defineGate({
     configureSession({ child }, { instructions }) {
       if (schemaOf(child) !== undefined) instructions.push(`${BRIEFING}\n${JSON.stringify(schemaOf(child))}`);
     },
-    runEnded(run) {
-      const { outcome, extras } = run.row;
-      if (outcome?.state !== "completed" && extras?.output !== undefined)
-        run.save({ extras: { ...extras, output: undefined } });
+    runEnded({ row }) {
+      if (row.outcome?.state !== "completed") amendReport(life, row, { output: undefined });
     },
   }),
 });

@@ -9,13 +9,11 @@ import { type CheckFailure, runCheck } from "./check.js";
 /** Gives nothing if the check passes on that commit, which holds this many children's work. */
 type Check = (commit: string, children: number) => Promise<CheckFailure | undefined>;
 
+/** Hears how many children are in the check that is running, if one is. */
+export type ShowCheck = (children?: number) => void;
+
 /** Answers each candidate. They have one branch and one check, which is run on them all together. */
-export async function landBatch(
-  core: Core,
-  branch: Branch,
-  batch: Candidate[],
-  showCheck: (children?: number) => void,
-): Promise<void> {
+export async function landBatch(core: Core, branch: Branch, batch: Candidate[], showCheck: ShowCheck): Promise<void> {
   const { worktree, terms, env } = batch[0] as Candidate;
   const git = Git.in(sourceOf(core, worktree), env, core.scope.signal);
   const open = (): Candidate[] => batch.filter(({ isOpen }) => isOpen());

@@ -3,19 +3,14 @@ import { type Core, optionsOf } from "../../features/feature.js";
 import { boundsOf, confinementOf } from "../../features/sandbox/index.js";
 import { unlessHalted } from "../../lifecycle/index.js";
 import { withoutRepository } from "../../system/git.js";
-import { runScript } from "../../system/shell-script.js";
+import { type Finished, runScript } from "../../system/shell-script.js";
 import { originalOf, sourceOf, withScratchWorktree } from "../../worktrees/index.js";
 import type { Candidate } from "./candidate.js";
 
 /** A check that keeps writing and never ends may take this many stall timeouts. */
 const MOST_SILENCES = 8;
 
-export interface CheckFailure {
-  /** As in "exited with code 1". */
-  fault: string;
-  /** The end of it. */
-  output: string;
-}
+export type CheckFailure = Required<Finished>;
 
 /**
  * Runs the batch's check at the top of a new worktree of that commit, so that nothing of an earlier check can sway it.

@@ -113,12 +113,8 @@ export function updateEntry(stores: Stores, child: string, changes: Partial<NewE
   const entry = entryOf(stores, child);
   if (!entry) return;
   const next = { ...entry, ...changes };
-  stores.database.write(
-    "UPDATE queue SET state = ?, body = ? WHERE child = ?",
-    next.state,
-    JSON.stringify(next),
-    child,
-  );
+  const sql = "UPDATE queue SET state = ?, body = ? WHERE child = ?";
+  stores.database.write(sql, next.state, JSON.stringify(next), child);
   // A waiter that is woken while a run is being published would read its report half made.
   if (changes.state) stores.life.changes.announce(`state:${child}`, "tree");
 }

@@ -11,10 +11,7 @@ export async function inTheWay(git: Git, top: string, edits: Edit[]): Promise<st
   // By inode, since a file system may ignore the case that a rename changes.
   const leaving = new Set(edits.filter(isRemoval).map(({ path }) => statsOf(top, path)?.ino));
   const blocking = edits
-    .filter(
-      ({ before, after }) =>
-        before.mode === MODES.missing || (before.mode === MODES.submodule && after.mode !== MODES.missing),
-    )
+    .filter((edit) => edit.before.mode === MODES.missing || (edit.before.mode === MODES.submodule && !isRemoval(edit)))
     .flatMap((edit) => occupantsOf(top, edit))
     .filter((path) => !leaving.has(statsOf(top, path)?.ino));
   return [...new Set([...edited.map(({ path }) => path), ...blocking])];

@@ -16,18 +16,12 @@ declare module "../../lifecycle/store.js" {
 const LONGEST_SUBJECT = 72;
 const LONGEST_BODY = 4000;
 const MOST_COMMITS = 20;
+const SUBJECTS = "--format=* %<(200,trunc)%s";
 
 /** The start of the task, what the child said of it, its own commits, and trailers that its words cannot forge. */
 export async function commitMessage(stores: Stores, git: Git, { author, terms, change }: Candidate): Promise<string> {
   const { id, task, spec } = author;
-  const listing = [
-    "log",
-    "--no-show-signature",
-    "--no-merges",
-    "--reverse",
-    `-${MOST_COMMITS}`,
-    "--format=* %<(200,trunc)%s",
-  ];
+  const listing = ["log", "--no-show-signature", "--no-merges", "--reverse", `-${MOST_COMMITS}`, SUBJECTS];
   const commits = change.head === change.base ? "" : await git.run([...listing, change.head, `^${change.base}`, "--"]);
   const body = [reportOfWork(stores, author), commits].map((text) => printable(text).replace(/ +$/gm, ""));
   const latest = new Map(verdictsOf(stores, id).map(({ gate, state }) => [gate, state]));
@@ -37,10 +31,7 @@ export async function commitMessage(stores: Stores, git: Git, { author, terms, c
     ...body.map((text) => text.replace(/^(?=brood-\w+:)/gim, "> ")),
     [...overruled, `Brood-Child: ${id} (${spec.agent})`].join("\n"),
   ];
-  return `${parts
-    .map((part) => part.trim())
-    .filter(Boolean)
-    .join("\n\n")}\n`;
+  return `${parts.flatMap((part) => part.trim() || []).join("\n\n")}\n`;
 }
 
 /**
@@ -69,8 +60,6 @@ function subjectOf(task: string): string {
   const letters = [...task.replace(/^#+ /, "")];
   if (letters.length <= LONGEST_SUBJECT) return letters.join("");
   const start = letters.slice(0, LONGEST_SUBJECT).join("");
-  return (
-    /^(.{15,}?)[.!?] /.exec(start)?.[1] ??
-    `${/^(.{30,}) /.exec(start)?.[1] ?? letters.slice(0, LONGEST_SUBJECT - 1).join("")}…`
-  );
+  const words = /^(.{30,}) /.exec(start)?.[1] ?? letters.slice(0, LONGEST_SUBJECT - 1).join("");
+  return /^(.{15,}?)[.!?] /.exec(start)?.[1] ?? `${words}…`;
 }

@@ -97,13 +97,8 @@ async function moveCheckout(site: Site): Promise<Moved> {
 async function swap(site: Site, alongWith = ""): Promise<Moved> {
   const { git, branch, from, to } = site;
   // A child can make its own branch a symbolic ref to any other.
-  const command = [
-    "update-ref",
-    "-m",
-    "brood merge",
-    ...(branch.startsWith("brood/") ? ["--no-deref"] : []),
-    "--stdin",
-  ];
+  const literally = branch.startsWith("brood/") ? ["--no-deref"] : [];
+  const command = ["update-ref", "-m", "brood merge", ...literally, "--stdin"];
   const result = await git.attempt(command, `update refs/heads/${branch} ${to} ${from}\n${alongWith}`);
   if (result.code === 0 || (await hasLanded(site))) return { state: "moved" };
   if (await isAt(site, from)) throw gitFailure(command, result);

@@ -2,7 +2,7 @@ import { type Core, perSupervisor } from "../../features/feature.js";
 import { messageOf } from "../../lifecycle/index.js";
 import { worktreeOf } from "../../worktrees/index.js";
 import { attemptOf, STOP_LIMIT } from "../attempts.js";
-import { landBatch } from "./batch.js";
+import { landBatch, type ShowCheck } from "./batch.js";
 import { openBranch, trialBranch } from "./branch.js";
 import type { Candidate } from "./candidate.js";
 import { type Entry, entryOf, openEntries, readyEntries } from "./entries.js";
@@ -32,13 +32,8 @@ class MergeQueue {
   get progress(): LineProgress[] {
     const lines = new Map<string, LineProgress>();
     for (const { line, child, terms } of openEntries(this.core)) {
-      const progress = lines.get(line) ?? {
-        branch: terms.branch,
-        children: [],
-        checking: this.#lines.get(line)?.checking,
-      };
-      lines.set(line, progress);
-      progress.children.push(child);
+      if (!lines.has(line)) lines.set(line, { branch: terms.branch, children: [], ...this.#lines.get(line) });
+      lines.get(line)?.children.push(child);
     }
     return [...lines.values()];
   }
@@ -81,7 +76,7 @@ class MergeQueue {
     }
   }
 
-  async #land(batch: Candidate[], open: typeof openBranch, showCheck: (children?: number) => void): Promise<void> {
+  async #land(batch: Candidate[], open: typeof openBranch, showCheck: ShowCheck): Promise<void> {
     try {
       if (batch[0]) await landBatch(this.core, await open(this.core, batch[0]), batch, showCheck);
     } catch (error) {

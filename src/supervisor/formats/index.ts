@@ -19,19 +19,12 @@ const FORMAT_2 = `
     child TEXT NOT NULL, key TEXT NOT NULL, item TEXT NOT NULL, prompt TEXT NOT NULL, PRIMARY KEY (child, key)
   ) WITHOUT ROWID`;
 
-const FORMAT_3 = [
-  WORKTREES.definition,
-  VERDICTS_TABLE,
-  QUEUE_TABLE,
-  MOVES_TABLE,
-  COMMITS_TABLE,
-  TASKS_TABLE,
-  "ALTER TABLE jobs ADD COLUMN groupId TEXT",
-];
+const TABLES_3 = [WORKTREES.definition, VERDICTS_TABLE, QUEUE_TABLE, MOVES_TABLE, COMMITS_TABLE, TASKS_TABLE];
+const FORMAT_3 = `${TABLES_3.join(";")}; ALTER TABLE jobs ADD COLUMN groupId TEXT`;
 
 /** Within a format, the tables are made first, and then the records of the last one are moved into them. */
 export const MIGRATIONS: Migrations[] = [
   ...features.map((feature) => feature.migrations ?? {}),
-  { 2: FORMAT_2, 3: FORMAT_3.join(";") },
+  { 2: FORMAT_2, 3: FORMAT_3 },
   { 3: upgradeToFormat3 },
 ];

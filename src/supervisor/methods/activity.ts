@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { ToolCall } from "../../agents/tool-call.js";
+import { runsOf } from "../../features/children.js";
 import { id } from "../../features/feature.js";
 import type { ChildRow, Lifecycle, Link, RunRow } from "../../lifecycle/index.js";
-import { isoTime } from "../../lifecycle/index.js";
+import { definedOnly, isoTime, reportId, type State } from "../../lifecycle/index.js";
 import { method } from "../call.js";
 
 export interface RunTimes {
@@ -52,12 +53,9 @@ function activityOf({ store }: Lifecycle, { id, run }: ChildRow): Activity {
 
 export function timesOf(row: RunRow): RunTimes {
   const { startedAt, promotedAt, endedAt, workingSince } = row;
-  return {
-    startedAt: isoTime(startedAt),
-    ...(workingSince !== undefined && { workingSince: isoTime(workingSince) }),
-    ...(promotedAt !== undefined && { promotedAt: isoTime(promotedAt) }),
-    ...(endedAt !== undefined && { endedAt: isoTime(endedAt) }),
-  };
+  const time = (at?: number): string | undefined => (at === undefined ? undefined : isoTime(at));
+  const later = { workingSince: time(workingSince), promotedAt: time(promotedAt), endedAt: time(endedAt) };
+  return { startedAt: isoTime(startedAt), ...definedOnly(later) };
 }
 
 function doingOf(links: Link[]): string | undefined {
@@ -82,4 +80,34 @@ function doingOf(links: Link[]): string | undefined {
 
 function gist(text: string): string {
   return text.slice(0, GIST_CHARACTERS).replace(/\s+/g, " ");
+}
+
+export interface TimedRun extends RunTimes {
+  child: string;
+  run: number;
+  state: State;
+  /** When its report entered its parent's transcript. */
+  deliveredAt?: string;
+}
+
+/** Every run of the tree that a child is in, by child and then by number. */
+export const timeline = method({
+  input: z.strictObject({ id }),
+  access: "tree",
+  route: "read",
+  handle: ({ life, find }, request) => timelineOf(life, find(request.id).root),
+});
+
+function timelineOf({ store }: Lifecycle, root: string): TimedRun[] {
+  const children = store.children({ root });
+  const parents = new Set(children.flatMap(({ ancestors }) => ancestors));
+  const entered = [...parents].flatMap((parent) => store.reportsEntered(parent));
+  const deliveries = new Map(entered.map(({ at, of }) => [reportId(of), isoTime(at)]));
+
+  const timed = (row: RunRow, ofChild: State): TimedRun => {
+    const { child, number: run, endedAt, outcome } = row;
+    const state = endedAt === undefined ? ofChild : (outcome?.state ?? ofChild);
+    return definedOnly({ child, run, state, ...timesOf(row), deliveredAt: deliveries.get(reportId({ child, run })) });
+  };
+  return children.flatMap((child) => runsOf(store, child).map((row) => timed(row, child.state)));
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { id } from "../../features/feature.js";
-import { cancel as cancelRun, cancelTrees } from "../../lifecycle/index.js";
+import { cancel as cancelRun, cancelTrees, promote as promoteRun } from "../../lifecycle/index.js";
 import { requireOwn } from "../access.js";
 import { inbox, method } from "../call.js";
 
@@ -16,5 +16,18 @@ export const cancel = method({
     const runs = await (tree ? cancelTrees(life, [child.id]) : cancelRun(life, child.id));
     if (tree) await pool.forgetAll((id) => life.store.child(id)?.ancestors.concat(id).includes(child.id) ?? true);
     return [...new Set([child.id, ...runs.map((run) => run.child.id)])].map(view);
+  },
+});
+
+export const promote = method({
+  input: z.strictObject({ id }),
+  access: "tree",
+  route: "act",
+  handle({ life, actor, find, view }, request) {
+    const { id } = find(request.id);
+    if (id !== actor().child) find(id, { only: "descendants", act: "promote" });
+    const run = life.live.get(id);
+    if (run) promoteRun(life, run);
+    return view(id);
   },
 });

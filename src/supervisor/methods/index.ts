@@ -1,18 +1,15 @@
 import { ofAllFeatures } from "../features.js";
 import { dismiss, history, overview } from "../overview/index.js";
-import { activity } from "./activity.js";
+import { activity, timeline } from "./activity.js";
 import { agents, trust } from "./agents.js";
-import { cancel } from "./cancel.js";
+import { cancel, promote } from "./cancel.js";
 import { doctor } from "./doctor.js";
 import { cancelJob, job, jobStatus, jobs, jobTasks, map, retry, taskStatus } from "./jobs.js";
 import { list, show } from "./list.js";
 import { diff, merge, mergeProgress } from "./merge.js";
-import { promote } from "./promote.js";
-import { queued } from "./queued.js";
 import { read, readBack } from "./read.js";
-import { message, send } from "./send.js";
+import { message, queued, send } from "./send.js";
 import { spawn } from "./spawn.js";
-import { timeline } from "./timeline.js";
 import { acknowledge, inbox, proceed, wait } from "./wait.js";
 
 /** The one table of methods. The Api's type, the socket's dispatch and the dashboard's routes follow from it. */

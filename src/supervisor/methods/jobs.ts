@@ -1,21 +1,8 @@
 import { z } from "zod";
 import { name, variables } from "../../config/values.js";
 import { id } from "../../features/feature.js";
-import {
-  childrenOf,
-  findJob,
-  type JobStatus,
-  jobsWhere,
-  mapInput,
-  type OpenTask,
-  retry as retryChildren,
-  startMap,
-  statusOf,
-  statusOfJobs,
-  summaryOf,
-  taskOf,
-  viewTask,
-} from "../../jobs/index.js";
+import type { JobStatus, OpenTask } from "../../jobs/index.js";
+import * as tasks from "../../jobs/index.js";
 import { BroodError, cancelTrees } from "../../lifecycle/index.js";
 import type { Child, Job, Task } from "../../records.js";
 import { method } from "../call.js";
@@ -23,14 +10,14 @@ import { method } from "../call.js";
 /** With `cwd`, only a job of that directory's project is meant. */
 const ofJob = z.strictObject({ job: name, cwd: z.string().optional() });
 
-export const map = method({ input: mapInput, access: "tree", handle: startMap });
+export const map = method({ input: tasks.mapInput, access: "tree", handle: tasks.startMap });
 
 /** Oldest first. */
 export const jobs = method({
   input: z.strictObject({}),
   access: { only: "person", act: "lists the jobs" },
   route: "read",
-  handle: (call): Job[] => jobsWhere(call).map((each) => summaryOf(call, each)),
+  handle: (call): Job[] => tasks.jobsWhere(call).map((each) => tasks.summaryOf(call, each)),
 });
 
 /** What is left to do in that job, or in each. */
@@ -38,9 +25,9 @@ export const jobStatus = method({
   input: ofJob.partial(),
   access: "tree",
   handle(call, request): JobStatus[] {
-    if (request.job !== undefined) return statusOfJobs(call, [findJob(call, request.job, request.cwd)]);
+    if (request.job !== undefined) return tasks.statusOfJobs(call, [tasks.findJob(call, request.job, request.cwd)]);
     if (call.actor().child) throw new BroodError("refused", "Only a person lists the jobs, never an agent.");
-    return statusOfJobs(call, jobsWhere(call));
+    return tasks.statusOfJobs(call, tasks.jobsWhere(call));
   },
 });
 
@@ -48,10 +35,7 @@ export const jobStatus = method({
 export const taskStatus = method({
   input: z.strictObject({ ids: z.array(id) }),
   access: "tree",
-  handle: (call, { ids }): OpenTask[] =>
-    ids
-      .map((each) => call.find(each))
-      .map((child) => ({ ...statusOf(call, child), child: child.id, name: child.name, key: taskOf(call, child)?.key })),
+  handle: (call, { ids }): OpenTask[] => ids.map((each) => tasks.openTaskOf(call, call.find(each))),
 });
 
 /** The job's own children, without their descendants. */
@@ -60,8 +44,9 @@ export const job = method({
   access: "tree",
   route: "read",
   handle(call, request): { summary: Job; children: Child[] } {
-    const found = findJob(call, request.job, request.cwd);
-    return { summary: summaryOf(call, found), children: childrenOf(call, found).map((child) => call.view(child.id)) };
+    const found = tasks.findJob(call, request.job, request.cwd);
+    const children = tasks.childrenOf(call, found).map((child) => call.view(child.id));
+    return { summary: tasks.summaryOf(call, found), children };
   },
 });
 
@@ -69,10 +54,10 @@ export const jobTasks = method({
   input: ofJob,
   access: "tree",
   handle(call, request): Task[] {
-    const tasks = childrenOf(call, findJob(call, request.job, request.cwd)).flatMap(
-      (child) => taskOf(call, child) ?? [],
-    );
-    return tasks.map((task) => viewTask(call, request.job, task));
+    const children = tasks.childrenOf(call, tasks.findJob(call, request.job, request.cwd));
+    return children
+      .flatMap((child) => tasks.taskOf(call, child) ?? [])
+      .map((task) => tasks.viewTask(call, request.job, task));
   },
 });
 
@@ -82,7 +67,7 @@ export const cancelJob = method({
   access: "tree",
   route: "act",
   async handle(call, request): Promise<Child[]> {
-    const all = childrenOf(call, findJob(call, request.job, request.cwd)).map((child) => child.id);
+    const all = tasks.childrenOf(call, tasks.findJob(call, request.job, request.cwd)).map((child) => child.id);
     const ids = all.filter((each) => request.only?.includes(each) ?? true);
     return (await cancelTrees(call.life, ids)).map(({ child }) => call.view(child.id));
   },
@@ -95,7 +80,8 @@ export const retry = method({
   access: { only: "descendants", act: "retry" },
   route: "act",
   handle(call, request): Promise<Child[]> {
-    const ofTheJob = request.job === undefined ? [] : childrenOf(call, findJob(call, request.job, request.cwd));
-    return retryChildren(call, [...request.ids.map((each) => call.find(each)), ...ofTheJob], request.agent);
+    const ofTheJob =
+      request.job === undefined ? [] : tasks.childrenOf(call, tasks.findJob(call, request.job, request.cwd));
+    return tasks.retry(call, [...request.ids.map((each) => call.find(each)), ...ofTheJob], request.agent);
   },
 });

@@ -1,26 +1,20 @@
 import { z } from "zod";
 import { name } from "../../config/values.js";
-import { id, text } from "../../features/feature.js";
+import { id } from "../../features/feature.js";
 import { requireCommand } from "../../features/permissions/index.js";
 import { childrenOf, findJob, trackTask } from "../../jobs/index.js";
-import { mergeChildren, mergeQueue } from "../../landing/index.js";
+import { mergeChildren, mergeInput, mergeQueue } from "../../landing/index.js";
 import type { Merge } from "../../records.js";
 import { diff as diffOf, relocate, requireWorktree } from "../../worktrees/index.js";
 import { method } from "../call.js";
 
 /** Gives a record for each child, in order. The merges go on if the caller leaves. */
 export const merge = method({
-  input: z.strictObject({
+  input: mergeInput.extend({
     ids: z.array(id).default([]),
     job: name.optional(),
     /** Where to look for the job first, if not where the caller is. */
     cwd: z.string().optional(),
-    check: z.string().optional(),
-    resolve: z.boolean().optional(),
-    force: z.boolean().optional(),
-    into: z.string().optional(),
-    dryRun: z.boolean().optional(),
-    message: text.optional(),
   }),
   access: { only: "descendants", act: "merge" },
   route: "act",
@@ -30,12 +24,7 @@ export const merge = method({
     const named = new Set(ids.map((each) => requireWorktree(call, call.find(each).id).owner));
     const ofJob = job === undefined ? [] : childrenOf(call, findJob(call, job, cwd)).map((child) => child.id);
     const children = [...new Set([...named, ...ofJob])];
-    const merges = await mergeChildren(
-      call,
-      children.map((child) => call.life.child(child)),
-      named,
-      request,
-    );
+    const merges = await mergeChildren(call, children, named, request);
     for (const child of request.dryRun ? [] : children) trackTask(call, child);
     return Promise.all(merges);
   },

@@ -1,7 +1,7 @@
 // The methods that page through a transcript.
 import { z } from "zod";
 import { id } from "../../features/feature.js";
-import { blocking, checkWait, type Message, readPage } from "../../lifecycle/index.js";
+import { checkWait, lendSlot, type Message, readPage } from "../../lifecycle/index.js";
 import { method } from "../call.js";
 
 export interface Page {
@@ -26,7 +26,7 @@ export const read = method({
     const following = (): boolean => follow && life.live.has(id);
     if (following()) checkWait(life, id, by);
     const ready = (): true | undefined => !following() || life.store.lastPosition(id) > after || undefined;
-    await blocking(life, by, undefined, ready, () => life.changes.until(`transcript:${id}`, ready, signal));
+    if (!ready()) await lendSlot(life, by, undefined, () => life.changes.until(`transcript:${id}`, ready, signal));
     const page = readPage(life.store, id, after);
     return { ...page, more: following() || life.store.lastPosition(id) > page.position };
   },

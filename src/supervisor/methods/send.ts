@@ -2,8 +2,10 @@ import { z } from "zod";
 import { variables } from "../../config/values.js";
 import { id, key, type Placed, text } from "../../features/feature.js";
 import { placeFollowUp } from "../../jobs/index.js";
+import { isTask, unread } from "../../lifecycle/delivery.js";
 import type { Child, Content, Prompted } from "../../lifecycle/index.js";
 import { addressOf, BroodError, checkWait, isWithin, send as sendItem, tell } from "../../lifecycle/index.js";
+import type { Item } from "../../lifecycle/store.js";
 import { requireOwn } from "../access.js";
 import { inbox, method, type OwnCall } from "../call.js";
 import { ofAllFeatures } from "../features.js";
@@ -70,10 +72,8 @@ async function sendPrompt(call: OwnCall, request: z.output<typeof sendInput>): P
   return started(call, placed);
 }
 
-async function sendMessage(
-  call: OwnCall,
-  { to, text, now }: z.output<typeof messageInput>,
-): Promise<Child | undefined> {
+async function sendMessage(call: OwnCall, request: z.output<typeof messageInput>): Promise<Child | undefined> {
+  const { to, text, now } = request;
   const { life } = call;
   const by = call.actor();
   const sender = by.child === undefined ? undefined : life.child(by.child);
@@ -89,3 +89,30 @@ async function sendMessage(
   if (sender) tell(life, sender.reportsTo, { type: "message", from: sender.id, text }, by);
   return undefined;
 }
+
+export interface QueuedItem {
+  id: string;
+  type: Item["content"]["type"];
+  /** The child that it comes from, unless it is a follow-up. */
+  from?: string;
+  /** Empty for a report, which its own child shows. */
+  text: string;
+}
+
+const MOST_ITEMS = 50;
+const LONGEST_TEXT = 4000;
+
+/** The first items that wait for a child's next turn. It takes none of them. */
+export const queued = method({
+  input: z.strictObject({ id }),
+  access: { only: "person", act: "reads another's inbox" },
+  route: "read",
+  handle({ life, find }, request): QueuedItem[] {
+    const items = unread(life.store, addressOf(find(request.id).id)).filter((item) => !isTask(item));
+    return items.slice(0, MOST_ITEMS).map(({ id, content }) => {
+      if (content.type === "report") return { id, type: "report", from: content.of.child, text: "" };
+      const text = content.text.length > LONGEST_TEXT ? `${content.text.slice(0, LONGEST_TEXT)}…` : content.text;
+      return { id, type: content.type, text, ...(content.type === "message" && { from: content.from }) };
+    });
+  },
+});

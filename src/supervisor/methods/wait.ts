@@ -2,14 +2,8 @@ import { z } from "zod";
 import { variables } from "../../config/values.js";
 import { id } from "../../features/feature.js";
 import { requestedMerge } from "../../landing/index.js";
-import {
-  abortable,
-  blocking,
-  bringEnvironment,
-  type Child,
-  type Report,
-  waitForReport,
-} from "../../lifecycle/index.js";
+import { abortable, bringEnvironment, lendSlot, waitForReport } from "../../lifecycle/index.js";
+import type { Child, Report } from "../../records.js";
 import { inbox as inboxName, method } from "../call.js";
 import type { Taken } from "../caller.js";
 import { inheriting, takeWithInherited } from "../deserted-inboxes.js";
@@ -40,14 +34,7 @@ export const wait = method({
     const { id, reportsTo } = find(request.id);
     const by = inheriting(actor(), reportsTo);
     const merging = request.settled && !life.live.has(id) && requestedMerge(call, id);
-    if (merging)
-      await blocking(
-        life,
-        by,
-        id,
-        () => undefined,
-        () => abortable(merging, signal),
-      );
+    if (merging) await lendSlot(life, by, id, () => abortable(merging, signal));
     try {
       const { value, lease } = await waitForReport(life, { ...request, child: id }, by, signal);
       if (value !== "promoted") return await caller.handOver({ value, lease }, signal);

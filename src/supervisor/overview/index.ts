@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { lastRun } from "../../features/children.js";
 import type { Request } from "../../features/events/index.js";
 import { type Core, id } from "../../features/feature.js";
 import { openRequests } from "../../features/requests/index.js";
@@ -8,7 +9,7 @@ import { matchingChildren } from "../../store/matching-children.js";
 import { worktreeOwners } from "../../worktrees/index.js";
 import { method } from "../call.js";
 import { journalOf } from "./journal.js";
-import { noteOnLastRun, type Standing, standingsOf } from "./standing.js";
+import { type Standing, standingsOf } from "./standing.js";
 
 export type { Standing } from "./standing.js";
 
@@ -58,7 +59,6 @@ export const history = method({
   access: { only: "person", act: "reads the overview" },
   route: "read",
   handle(call, { before }): { standings: Standing[]; before?: number } {
-    call.database.flush();
     const sql = `SELECT id, rowid AS position FROM children WHERE rowid < ? ORDER BY rowid DESC LIMIT ${HISTORY_PAGE}`;
     const rows = call.database.all<{ id: string; position: number }>(sql, before);
     const ids = rows.map((row) => row.id);
@@ -72,9 +72,10 @@ export const dismiss = method({
   access: { only: "person", act: "dismisses a result" },
   route: "act",
   handle(call, { ids }): void {
-    const ended = ids.map((each) => call.find(each)).flatMap((row) => (isLive(row.state) ? [] : row.id));
-    for (const child of ended) noteOnLastRun(call.life, child, { dismissed: true });
-    journalOf(call).touch(ended);
+    const ended = ids.map((each) => call.find(each)).filter((row) => !isLive(row.state));
+    for (const run of ended.flatMap((child) => lastRun(call.life, child) ?? []))
+      call.life.store.saveRun({ ...run, dismissed: true });
+    journalOf(call).touch(ended.map((child) => child.id));
   },
 });
 

@@ -2,7 +2,7 @@ import { lastRun } from "../../features/children.js";
 import type { Call, Core } from "../../features/feature.js";
 import { jobsWhere, type Status, statusOf, taskOf } from "../../jobs/index.js";
 import { shownVerdicts, termsOf } from "../../landing/index.js";
-import type { Child, Lifecycle, Report, RunRow } from "../../lifecycle/index.js";
+import type { Child, Report } from "../../lifecycle/index.js";
 import type { Verdict } from "../../records.js";
 
 declare module "../../lifecycle/store.js" {
@@ -29,7 +29,7 @@ export interface Standing extends Status, Pick<Report, "review" | "merge"> {
 
 export function standingsOf(call: Call & Core, ids: string[]): Standing[] {
   const { life, database } = call;
-  database.flush();
+
   const projects = new Map(jobsWhere(call).map(({ id, project }) => [id, project]));
   const sql = "SELECT id, rowid AS position FROM children WHERE id IN (SELECT value FROM json_each(?))";
   return database.all<{ id: string; position: number }>(sql, JSON.stringify(ids)).map(({ id, position }) => {
@@ -47,9 +47,4 @@ export function standingsOf(call: Call & Core, ids: string[]): Standing[] {
       dismissed: run?.dismissed,
     };
   });
-}
-
-export function noteOnLastRun(life: Lifecycle, child: string, fields: Partial<RunRow>): void {
-  const run = lastRun(life, life.child(child));
-  if (run) life.store.saveRun(Object.assign(run, fields));
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { fallbackTarget, parseAgentAndModel } from "../../../config/values.js";
 import { unmeasured } from "../../../features/budget/index.js";
-import { lastRun } from "../../../features/children.js";
+import { amendReport, lastRun } from "../../../features/children.js";
 import { option, optionsOf } from "../../../features/feature.js";
 import { BroodError, type ChildRow, decide, type Report, record, reportId, spend } from "../../../lifecycle/index.js";
 import { type Attempt, defineGate } from "../../gate.js";
@@ -58,13 +58,14 @@ export const reviewGate = defineGate({
   hooks(core) {
     const { life } = core;
     return {
-      plan({ request, cwd, env, settings, spec, parent }) {
+      plan(draft) {
+        const { request, cwd, env, settings } = draft;
         if (request.review === undefined) {
           if (request.rounds === undefined) return;
           throw new BroodError("usage", "--rounds counts reviews. Give --review AGENT too.");
         }
         const reviewer = core.chooseAgent(parseAgentAndModel(request.review).agent, { cwd, env, settings });
-        const measure = unmeasured(life, reviewer, spec, parent);
+        const measure = unmeasured(life, reviewer, draft);
         if (!measure) return;
         const cause = `${reviewer.runner} does not tell its ${measure}, so --max-${measure} could not hold it.`;
         throw new BroodError("usage", `${cause} Choose another reviewer, or another limit.`);
@@ -91,20 +92,13 @@ export const reviewGate = defineGate({
         const verdict = latestVerdict(core, child.id, "review");
         if (verdict?.state !== "passed") return;
         const { agent } = parseAgentAndModel(review);
-        const approval = {
-          agent,
-          rounds: 1,
-          findings: verdict.details ?? "",
-          ...run.row.extras?.review,
-          approved: true,
-        };
-        run.save({ extras: { ...run.row.extras, review: approval } });
+        const earlier = run.row.extras?.review ?? { agent, rounds: 1, findings: verdict.details ?? "" };
+        amendReport(life, run.row, { review: { ...earlier, approved: true } });
       },
     };
   },
 });
 
 function putOnReport({ core: { life }, child }: Attempt, review: Report["review"]): void {
-  const row = lastRun(life, life.child(child));
-  if (row) life.store.saveRun(Object.assign(row, { extras: { ...row.extras, review } }));
+  amendReport(life, lastRun(life, life.child(child)), { review });
 }

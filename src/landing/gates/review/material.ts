@@ -26,10 +26,8 @@ declare module "../../../lifecycle/store.js" {
 }
 
 /** Gives nothing outside git. If the diff has to be cut, the whole of it is among the reviewer's files. */
-export async function materialOf(
-  { core, child, env, scope }: Attempt,
-  change: Change | undefined,
-): Promise<Material | undefined> {
+export async function materialOf(attempt: Attempt, change: Change | undefined): Promise<Material | undefined> {
+  const { core, child, env, scope } = attempt;
   const { life } = core;
   const { cwd } = life.child(child).spec;
   const worktree = worktreeOf(core, child);
@@ -91,9 +89,8 @@ async function commitOfCheckout(cwd: string, env: Environment, signal: AbortSign
 /** A commit on that one, with one more file at its top. */
 async function withFile(git: Git, commit: string, name: string, content: string): Promise<string> {
   const blob = await git.run(["hash-object", "-w", "--stdin"], content);
-  const entries = fields(await git.run(["ls-tree", "-z", "--full-tree", commit])).filter(
-    (entry) => !entry.endsWith(`\t${name}`),
-  );
+  const all = fields(await git.run(["ls-tree", "-z", "--full-tree", commit]));
+  const entries = all.filter((entry) => !entry.endsWith(`\t${name}`));
   const tree = await git.run(["mktree", "-z"], [...entries, `100644 blob ${blob}\t${name}`, ""].join("\0"));
   return git.scratchCommit(tree, commit);
 }

@@ -1,25 +1,14 @@
 import { validate } from "../../../config/validate.js";
 import type { AgentAndModel } from "../../../config/values.js";
+import { fail, messageOf, RunFailure } from "../../../failures/index.js";
 import type { Report, Run } from "../../../lifecycle/index.js";
-import {
-  abortable,
-  cancelTrees,
-  fail,
-  messageOf,
-  RunFailure,
-  record,
-  reportOf,
-  spawn,
-} from "../../../lifecycle/index.js";
+import { abortable, cancelTrees, record, reportOf, spawn } from "../../../lifecycle/index.js";
 import type { Change } from "../../../worktrees/index.js";
 import type { Attempt } from "../../gate.js";
 import { materialOf } from "./material.js";
 import { promptFor } from "./prompt.js";
 
-interface Review {
-  approved: boolean;
-  findings: string;
-}
+type Review = { approved: boolean; findings: string };
 
 const REVIEW = {
   type: "object",
@@ -34,15 +23,11 @@ const NO_VERDICT = "Its work is kept. Put that right, then send a follow-up, whi
 const RELEASE_LIMIT = 150_000;
 
 /** Has a reviewer judge the change. Throws the author's failure if it gives no verdict. */
-export async function askReviewer(
-  attempt: Attempt,
-  change: Change | undefined,
-  target: AgentAndModel,
-): Promise<Review> {
+export async function askReviewer(attempt: Attempt, change: Change | undefined, by: AgentAndModel): Promise<Review> {
   const { core, scope, run } = attempt;
   const goOn = run?.waitOn({ on: "children" }, false);
   try {
-    const { child, ended } = await startReviewer(attempt, change, target).catch((error: unknown) => {
+    const { child, ended } = await startReviewer(attempt, change, by).catch((error: unknown) => {
       throw new RunFailure(fail("review", `The review could not begin: ${messageOf(error)}`, NO_VERDICT));
     });
     await abortable(ended, scope.signal);
@@ -86,7 +71,6 @@ function reviewIn(report: Report): Review {
   const who = `The reviewer, ${report.agent} (${report.child}),`;
   if (report.state === "cancelled") throw new RunFailure(fail("review", `${who} was cancelled.`, NO_VERDICT));
   const { kind, message } = report.error;
-  throw new RunFailure(
-    kind === "budget" ? report.error : fail("review", `${who} failed (${kind}): ${message}`, NO_VERDICT),
-  );
+  if (kind === "budget") throw new RunFailure(report.error);
+  throw new RunFailure(fail("review", `${who} failed (${kind}): ${message}`, NO_VERDICT));
 }
