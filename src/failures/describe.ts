@@ -1,9 +1,9 @@
+import { constants } from "node:os";
 import { classify, kindOfStatus } from "./classify.js";
 import { messageOf, RunFailure } from "./errors.js";
 import type { Failure, FailureKind, ProviderRecord } from "./failure.js";
 import { canBeReset } from "./reset-time.js";
 import { sanitize } from "./sanitize.js";
-import { ERRNO_HINTS, localErrno } from "./system-error.js";
 import { systemLimitIn } from "./system-limits.js";
 
 /** A failure that is safe to show. The hint is taken as it is, so it must be our own words. */
@@ -11,6 +11,11 @@ export function fail(kind: FailureKind, message: string, hint: string = HINTS[ki
   // Whatever was being started, its usual hint would mislead.
   const limit = kind === "launch" || kind === "unknown" ? systemLimitIn(message) : undefined;
   return { kind, message: sanitize(message) || "No reason was given.", hint: limit ?? hint };
+}
+
+/** The error to throw for a failure that `fail` has made safe to show. */
+export function runFailure(kind: FailureKind, message: string, hint?: string): RunFailure {
+  return new RunFailure(fail(kind, message, hint));
 }
 
 /** The failure that a thrown value stands for. */
@@ -67,6 +72,25 @@ export function providerFailure(evidence: Evidence): Failure {
 
 /** The whole of a URL, which punctuation may follow: never the start or the end of a longer one. */
 const REMEDIATION_URL = /(?<![^\s"'(<])https:\/\/opencode\.ai\/workspace\/[\w-]{1,64}\/go(?=[.,;!)]{0,2}(?:[\s"'>]|$))/;
+
+const NETWORK = /^E(?:CONN(?:REFUSED|RESET|ABORTED)|TIMEDOUT|(?:HOST|NET)(?:UNREACH|DOWN)|NETRESET)$/;
+
+/**
+ * The name of an error of this machine's own, such as "ENOSPC". Nothing for one of the network's. Node has no name
+ * for some, EDQUOT among them, and gives only their number.
+ */
+export function localErrno(error: unknown): string | undefined {
+  const { code, errno, syscall } = Object(error) as NodeJS.ErrnoException;
+  const known = Object.entries(constants.errno);
+  const [name] = known.find(([each]) => each === code) ?? known.find(([, number]) => -number === errno) ?? [];
+  return name && NETWORK.test(name) && !String(syscall).startsWith("spawn") ? undefined : name;
+}
+
+/** For a disk that takes no more. `fail` knows the hints for the limits on files, processes and memory. */
+const ERRNO_HINTS: Partial<Record<string, string>> = {
+  EDQUOT: "This user's disk quota is used up. Free some space, then send a follow-up.",
+  ENOSPC: "The disk is full. Free some space, then send a follow-up.",
+};
 
 const HINTS: Record<FailureKind, string> = {
   quota: "Wait for the limit to reset, or use another agent or model.",

@@ -23,18 +23,10 @@ export type FailureKind =
   | "interrupted"
   | "unknown";
 
+const OF_THE_PROVIDER: FailureKind[] = ["quota", "rate_limit", "billing", "auth", "model", "overloaded", "network"];
+
 /** The failures that are the agent's or its provider's, and not the task's. */
-export const NOT_THE_TASK: FailureKind[] = [
-  "quota",
-  "rate_limit",
-  "billing",
-  "auth",
-  "model",
-  "overloaded",
-  "network",
-  "launch",
-  "stalled",
-];
+export const NOT_THE_TASK: FailureKind[] = [...OF_THE_PROVIDER, "launch", "stalled"];
 
 /** The hint of a child that can never run again. No surface offers to resume it. */
 export const START_ANEW = "Start a new child. `brood logs` still shows what this one did.";

@@ -5,4 +5,3 @@ export * from "./failure.js";
 export * from "./printable.js";
 export * from "./sanitize.js";
 export * from "./some-of.js";
-export { localErrno } from "./system-error.js";

@@ -8,7 +8,9 @@ export type Zone = (moment: number) => number;
 export function zoneNamed(name: string): Zone | undefined {
   if (name.includes("/")) return regionalZone(name);
   const meant = NAMES.get(name.toLowerCase().replace(/(?: standard| daylight)? time$/, "")) ?? name;
-  return meant.includes("/") ? regionalZone(meant) : fixedZone(meant);
+  if (meant.includes("/")) return regionalZone(meant);
+  const offset = offsetIn(meant);
+  return offset === undefined ? undefined : () => offset;
 }
 
 /** A zone of the IANA database, or else the system's. `TZ` may begin with a colon. */
@@ -20,11 +22,6 @@ export function regionalZone(name: string | undefined): Zone | undefined {
   } catch {
     return undefined;
   }
-}
-
-function fixedZone(text: string): Zone | undefined {
-  const offset = offsetIn(text);
-  return offset === undefined ? undefined : () => offset;
 }
 
 function offsetIn(text: string): number | undefined {
