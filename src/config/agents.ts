@@ -1,7 +1,6 @@
 import { basename } from "node:path";
 import { BroodError } from "../failures/errors.js";
-import type { Environment } from "../lifecycle/driver.js";
-import { findProgram } from "./find-program.js";
+import { findProgram, type Where } from "./find-program.js";
 import { type DialectName, KNOWN_AGENTS, type KnownAgent, knownAgent } from "./known-agents.js";
 import type { AgentSettings, Settings } from "./settings.js";
 import { UNTRIED_AGENTS } from "./untried-agents.js";
@@ -19,11 +18,6 @@ export interface AcpAgent {
   install?: string;
   /** No test has run it, and the settings do not name it. */
   untried?: true;
-}
-
-interface Where {
-  env: Environment;
-  cwd: string;
 }
 
 /** An agent that is known by name, and is not installed. */
@@ -50,13 +44,9 @@ export function findAgent(settings: Settings, name: string | undefined, where: W
   if (tested) return { ...agent, ...startOf(tested, from), dialect: dialect ?? tested.name };
   const untried = UNTRIED_AGENTS.find((each) => each.name === chosen);
   if (!untried) throw new BroodError("usage", whyUnknown(chosen, settings));
-  return {
-    ...agent,
-    command: untried.command,
-    dialect: "generic",
-    ...(!configured.has(chosen) && { untried: true }),
-    ...(!findProgram(untried.command[0], from) && { install: untried.install }),
-  };
+  const missing = !findProgram(untried.command[0], from) && { install: untried.install };
+  const unnamed = !configured.has(chosen) && { untried: true as const };
+  return { ...agent, command: untried.command, dialect: "generic", ...unnamed, ...missing };
 }
 
 /** The names that no definition may take: the built-in ones, then those of the settings. */
@@ -115,10 +105,8 @@ function dialectOf(name: string, command: string[]): DialectName {
   return (BUILT_IN.find((agent) => agent.name === name) ?? TESTED.find(isRun))?.name ?? "generic";
 }
 
-function startOf(
-  { command: [program, ...args], pinned }: KnownAgent,
-  where: Where,
-): Pick<AcpAgent, "command" | "fetched"> {
+function startOf({ command, pinned }: KnownAgent, where: Where): Pick<AcpAgent, "command" | "fetched"> {
+  const [program, ...args] = command;
   if (findProgram(program, where)) return { command: [program, ...args] };
   return { command: ["npx", "--yes", pinned, ...args], fetched: pinned };
 }

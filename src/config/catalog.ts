@@ -58,9 +58,8 @@ export function chooseAgent(settings: Settings, asked: string | undefined, where
   if (name === undefined || agentNames(settings).includes(name)) return plainAgent(settings, name, where);
   const { definitions, problems } = loadDefinitions(where);
   const definition = definitionNamed(name, definitions);
-  const broken = problems.filter(({ file }) =>
-    file.replace(/\.(?:agent|chatmode)\.md$/, ".md").endsWith(`/${name}.md`),
-  );
+  const hasTheName = ({ file }: Problem) => file.replace(/\.(?:agent|chatmode)\.md$/, ".md").endsWith(`/${name}.md`);
+  const broken = problems.filter(hasTheName);
   const notes = broken.map(({ file, message }) => printable(`${file} cannot be used: ${message}`));
   // A definition that cannot be read keeps its name: it may have been read-only.
   if (!definition && broken.length === 0 && isKnown(name)) return plainAgent(settings, name, where);
@@ -102,12 +101,10 @@ function listDefinition(definition: Definition, settings: Settings, where: Where
   return { name, source: "definition", installed: !(runner.fetched ?? runner.install), ...about, ...placed };
 }
 
+type Placed = { runner: AcpAgent; model?: string; unhonoured: string[] };
+
 /** A vendor's name for a model means nothing to another vendor's agent. */
-function place(
-  definition: Definition,
-  settings: Settings,
-  where: Where,
-): { runner: AcpAgent; model?: string; unhonoured: string[] } {
+function place(definition: Definition, settings: Settings, where: Where): Placed {
   const { prefers, model: wanted } = definition;
   const runner = runnerOf(definition, settings, where);
   const foreign = wanted !== undefined && prefers !== undefined && runner.dialect !== prefers;

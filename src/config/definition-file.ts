@@ -73,10 +73,8 @@ export function readDefinition(file: string, source: Source): { definition: Defi
   return { definition, disabled: Boolean(fields.disable ?? fields.disabled) };
 }
 
-const text = z
-  .union([z.string(), z.number()], "expected text")
-  .transform((value) => String(value).trim())
-  .nullish();
+const scalar = z.union([z.string(), z.number()], "expected text");
+const text = scalar.transform((value) => String(value).trim()).nullish();
 
 const fieldsSchema = z.looseObject({
   name: text,

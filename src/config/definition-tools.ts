@@ -1,18 +1,15 @@
 import { z } from "zod";
-import { changes, plainName, reads } from "./tool-names.js";
 import { type ToolRule, toolRules } from "./tool-rules.js";
 
 const name = z.union([z.string(), z.object({ name: z.string() }).transform((tool) => tool.name)]);
 const names = z.union([z.string(), z.array(name.nullable())], "expected a list of tools");
 
+const asList = names.transform((tools) => ({ listed: allowList(tools) }));
+const asRules = toolRules.transform((rules) => ({ rules }));
+
 /** The fields in which Claude Code, OpenCode and Copilot say what an agent may do. */
 export const toolFields = z.object({
-  tools: z
-    .union(
-      [names.transform((tools) => ({ listed: allowList(tools) })), toolRules.transform((rules) => ({ rules }))],
-      "expected a list of tools, or true or false for each",
-    )
-    .nullish(),
+  tools: z.union([asList, asRules], "expected a list of tools, or true or false for each").nullish(),
   disallowedTools: names.nullish(),
   permissionMode: z.string().nullish(),
   permission: toolRules.nullish(),
@@ -34,9 +31,8 @@ export function readTools(fields: ToolFields): { readOnly: boolean; unhonoured: 
   const beyondReading = listed ? left.filter((tool) => !reads(tool)) : [];
   const granted = rules.filter(({ effect }) => effect !== "deny").map(({ action }) => action);
   // Such a tool may be what its author edits with, so this is a guess, and the user is told of it.
-  const unknown = [...new Set(readOnly && !stated ? [...beyondReading, ...granted] : [])].filter(
-    (tool) => tool !== "*" && !reads(tool) && !changes(tool),
-  );
+  const guessed = new Set(readOnly && !stated ? [...beyondReading, ...granted] : []);
+  const unknown = [...guessed].filter((tool) => tool !== "*" && !reads(tool) && !changes(tool));
   const stillThere = disallowed.filter((tool) => !(readOnly && changes(tool)));
   const otherMode = permissionMode && !["default", "plan"].includes(permissionMode) ? [permissionMode] : [];
   const unmet = rules.filter((rule) => !isMet(rule, readOnly) && !unknown.includes(rule.action));
@@ -105,3 +101,41 @@ function isMet({ field, action, effect }: Rule, readOnly: boolean): boolean {
 function show({ action, resource, effect }: Rule): string {
   return resource === "*" ? `${effect} ${action}` : `${effect} ${action} ${JSON.stringify(resource)}`;
 }
+
+/** Whether a tool in a definition's list edits files or runs commands, by any vendor's name for it. */
+function changes(tool: string): boolean {
+  return !reads(tool) && CHANGING.includes(partsOf(tool).set);
+}
+
+/** Whether a read-only child can still do what the tool is for. A tool that neither reads nor changes is unknown. */
+function reads(tool: string): boolean {
+  const { set, member } = partsOf(tool);
+  return READING.includes(set) || (CHANGING.includes(set) && READING.includes(member));
+}
+
+/** "bash" of "Bash(git diff:*)". Letter case, dashes and underscores vary from one author to the next. */
+function plainName(tool: string): string {
+  const bare = tool.replace(/\(.*/s, "");
+  return bare.replace(/^copilot_|[_-]/g, "").toLowerCase();
+}
+
+/** Copilot writes a tool as "set/member". */
+function partsOf(tool: string): { set: string; member: string } {
+  const [set = "", member = ""] = plainName(tool).split("/");
+  return { set, member };
+}
+
+const CHANGING = `
+  edit write multiedit notebookedit patch applypatch create createfile createfiles createdirectory editfile editfiles
+  editnotebook editnotebookfile createjupyternotebook newjupyternotebook writefile writefiles writetofile fswrite
+  replace strreplace strreplaceeditor searchreplace replacestringinfile multireplacestringinfile inserteditintofile
+  bash shell powershell monitor execute terminal executebash executecommand runcommand runcommands runinterminal
+  runshellcommand runterminalcmd runterminalcommand runtask runtasks createandruntask runtests runnotebooks
+  runnotebookcell`.match(/\w+/g) as string[];
+
+const READING = `
+  read notebookread view readfile readmanyfiles grep glob ls list listdir listdirectory lsp search codebase codesearch
+  filesearch textsearch grepsearch semanticsearch searchfilecontent searchresults usages changes problems geterrors
+  findtestfiles testfailure terminallastcommand terminalselection getterminaloutput gettaskoutput getnotebooksummary
+  readnotebookcelloutput web fetch webfetch websearch fetchwebpage githubrepo think todo todos todoread todowrite
+  managetodolist`.match(/\w+/g) as string[];

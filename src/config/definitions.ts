@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
-import { dirname, isAbsolute, join, resolve } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 import type { Environment } from "../lifecycle/driver.js";
 import { type Definition, readDefinition, type Source } from "./definition-file.js";
+import { foldersUp } from "./project.js";
 import { type MayRead, whyUnreadable } from "./regular-file.js";
 
 export type { Definition };
@@ -59,35 +60,26 @@ export function loadDefinitions(where: Where): { definitions: Definition[]; prob
 /** Nearest first, but Copilot's last, since no agent here is theirs. The project ends below the user's own folder. */
 function sourcesOf({ cwd, env, home, mayRead }: Where): Source[] {
   const user = env.HOME ? resolve(env.HOME) : undefined;
-  const project: string[] = [];
-  for (let folder = resolve(cwd); folder !== user; folder = dirname(folder)) {
-    project.push(folder);
-    if (folder === dirname(folder)) break;
-  }
+  const above = foldersUp(resolve(cwd));
+  const project = user && above.includes(user) ? above.slice(0, above.indexOf(user)) : above;
   const { XDG_CONFIG_HOME: named = "" } = env;
   const config = isAbsolute(named) ? named : user && join(user, ".config");
   const guarded = (source: Source): Source => ({ ...source, mayRead });
   return [
-    ...project.flatMap((folder) => [ownIn(join(folder, ".brood")), ...vendorsIn(folder)]).map(guarded),
-    ...(user ? [ownIn(join(user, ".brood")), ownIn(home), ...vendorsIn(user)] : [ownIn(home)]),
-    ...(config ? openCodeIn(join(config, "opencode")) : []),
-    ...project.flatMap((folder) => copilotIn(join(folder, ".github"))).map(guarded),
-    ...(user ? [".github", ".copilot"].flatMap((name) => copilotIn(join(user, name))) : []),
+    ...project.flatMap((folder) => [...sourcesIn(join(folder, ".brood")), ...vendorsIn(folder)]).map(guarded),
+    ...(user ? [...sourcesIn(join(user, ".brood")), ...sourcesIn(home), ...vendorsIn(user)] : sourcesIn(home)),
+    ...(config ? sourcesIn(join(config, "opencode"), "opencode") : []),
+    ...project.flatMap((folder) => sourcesIn(join(folder, ".github"), "copilot")).map(guarded),
+    ...(user ? [".github", ".copilot"].flatMap((name) => sourcesIn(join(user, name), "copilot")) : []),
   ];
 }
 
-function ownIn(folder: string): Source {
-  return { folder: join(folder, "agents") };
-}
-
 function vendorsIn(folder: string): Source[] {
-  return [{ folder: join(folder, ".claude", "agents"), vendor: "claude" }, ...openCodeIn(join(folder, ".opencode"))];
+  return [...sourcesIn(join(folder, ".claude"), "claude"), ...sourcesIn(join(folder, ".opencode"), "opencode")];
 }
 
-function openCodeIn(folder: string): Source[] {
-  return ["agents", "agent"].map((name) => ({ folder: join(folder, name), vendor: "opencode" }));
-}
+const OTHER_FOLDERS = { claude: [], opencode: ["agent"], copilot: ["chatmodes"] };
 
-function copilotIn(folder: string): Source[] {
-  return ["agents", "chatmodes"].map((name) => ({ folder: join(folder, name), vendor: "copilot" }));
+function sourcesIn(folder: string, vendor?: Source["vendor"]): Source[] {
+  return ["agents", ...(vendor ? OTHER_FOLDERS[vendor] : [])].map((name) => ({ folder: join(folder, name), vendor }));
 }

@@ -2,8 +2,10 @@ import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
 import type { Environment } from "../lifecycle/driver.js";
 
+export type Where = { env: Environment; cwd: string };
+
 /** The absolute path of a program, found as a shell in `cwd` would find it. */
-export function findProgram(program: string, { env, cwd }: { env: Environment; cwd: string }): string | undefined {
+export function findProgram(program: string, { env, cwd }: Where): string | undefined {
   const searched = env.PATH ? env.PATH.split(delimiter) : [];
   const folders = program.includes("/") ? ["."] : searched;
   return folders.map((folder) => resolve(cwd, folder, program)).find(isProgram);

@@ -38,11 +38,8 @@ function parseFields(lines: string[]): unknown {
 function parse(lines: string[]): { value: unknown } | { fault: string } {
   const document = parseDocument(lines.join("\n"), { logLevel: "error" });
   const [error] = document.errors;
-  if (error) {
-    return {
-      fault: `line ${error.linePos?.[0].line} is not valid YAML: ${error.message.replace(/ at line \d.*/s, "")}`,
-    };
-  }
+  const fault = error?.message.replace(/ at line \d.*/s, "");
+  if (error) return { fault: `line ${error.linePos?.[0].line} is not valid YAML: ${fault}` };
   try {
     return { value: document.toJS() };
   } catch {

@@ -34,10 +34,8 @@ export function lockHome(home: string, within: string = home): () => void {
   } catch (error) {
     lock?.close();
     if (/database is locked/.test(messageOf(error))) throw new HomeInUse(home);
-    throw new BroodError(
-      "unavailable",
-      `Cannot use ${home} as a home: ${messageOf(error)}. Set BROOD_HOME to a folder of your own that you can write to.`,
-    );
+    const advice = "Set BROOD_HOME to a folder of your own that you can write to.";
+    throw new BroodError("unavailable", `Cannot use ${home} as a home: ${messageOf(error)}. ${advice}`);
   }
   return () => {
     lock.exec("ROLLBACK");

@@ -30,7 +30,6 @@ export function syntaxFault({ error, offset }: ParseError, text: string): string
   if (text.startsWith("```", offset)) return "remove the code fence";
   if (/['‘’“”]/.test(text.charAt(offset))) return 'use straight double quotes (")';
   if (/\s/.test(text.charAt(offset))) return "replace the non-breaking or other special space with a plain one";
-  return printParseErrorCode(error)
-    .replace(/\B[A-Z]/g, " $&")
-    .toLowerCase();
+  const words = printParseErrorCode(error).replace(/\B[A-Z]/g, " $&");
+  return words.toLowerCase();
 }

@@ -86,10 +86,7 @@ function expand(text: string, reading: Reading): string {
 
 /** As in a shell, the default also stands in for a variable that is empty. */
 function variable(name: string, fallback: string | undefined, { env, folder, refuse }: Reading): string {
-  const ofEditors = new Map([
-    ["workspaceFolder", workspaceOf(folder)],
-    ["userHome", env.HOME],
-  ]);
+  const ofEditors = new Map(Object.entries({ workspaceFolder: workspaceOf(folder), userHome: env.HOME }));
   const value = env[name] || (fallback ?? env[name] ?? ofEditors.get(name));
   if (value === undefined) throw refuse(`needs the variable ${name}; set it, or write \${${name}:-default}`);
   return value;

@@ -8,10 +8,12 @@ export function projectOf(directory: string): string {
 
 /** The top of the git checkout that a directory is in, if any. It needs no git. */
 export function checkoutOf(directory: string): string | undefined {
-  for (let folder = realPathOf(directory); ; folder = dirname(folder)) {
-    if (isTop(folder)) return folder;
-    if (folder === dirname(folder)) return undefined;
-  }
+  return foldersUp(realPathOf(directory)).find(isTop);
+}
+
+/** A folder and all those above it, nearest first. */
+export function foldersUp(folder: string): string[] {
+  return folder === dirname(folder) ? [folder] : [folder, ...foldersUp(dirname(folder))];
 }
 
 /** Spelt as the disk has it, where case is ignored. One that is gone stays as it was given. */

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { getNodeValue, type Node, type ParseError, parseTree } from "jsonc-parser";
 import { BroodError, codeOf, messageOf, printable } from "../failures/index.js";
 import { lineAt, syntaxFault } from "./json-file.js";
-import { realPathOf } from "./project.js";
+import { foldersUp, realPathOf } from "./project.js";
 import { readRegularFile } from "./regular-file.js";
 import { type Layer, layerSchema } from "./settings-schema.js";
 import { decodeText } from "./text-file.js";
@@ -28,11 +28,8 @@ export function readProjectFile(home: string, cwd: string): SettingsFile | undef
 
 /** The nearest .brood/config.json at or above `cwd`. A home that is itself called .brood is no project. */
 export function projectFileOf(home: string, cwd: string): string | undefined {
-  for (let folder = realPathOf(resolve(cwd)); ; folder = dirname(folder)) {
-    const path = join(folder, ".brood", "config.json");
-    if (existsSync(path) && realPathOf(dirname(path)) !== realPathOf(home)) return path;
-    if (folder === dirname(folder)) return undefined;
-  }
+  const paths = foldersUp(realPathOf(resolve(cwd))).map((folder) => join(folder, ".brood", "config.json"));
+  return paths.find((path) => existsSync(path) && realPathOf(dirname(path)) !== realPathOf(home));
 }
 
 /** A file is read for every spawn, so that an edit counts at once. */
@@ -44,13 +41,10 @@ function readSettingsFile(path: string): SettingsFile {
   const [error] = errors;
   if (error) throw new BroodError("usage", `${place(error.offset)}: not valid JSON: ${syntaxFault(error, text)}`);
   if (!tree) return { path, layer: {}, notes: [] };
-  return {
-    path,
-    layer: validate(layerSchema, getNodeValue(tree), path),
-    notes: repeatedKeys(tree).map((key) =>
-      printable(`${place(key.offset)}: ${JSON.stringify(key.value)} is set again, and only the last one counts`),
-    ),
-  };
+  const noteOn = (key: Node) =>
+    `${place(key.offset)}: ${JSON.stringify(key.value)} is set again, and only the last one counts`;
+  const layer = validate(layerSchema, getNodeValue(tree), path);
+  return { path, layer, notes: repeatedKeys(tree).map(noteOn).map(printable) };
 }
 
 function readText(path: string): string {

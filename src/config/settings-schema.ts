@@ -26,6 +26,11 @@ const agentSchema = z.strictObject({
   model: text.optional(),
 });
 
+const sandboxSchema = z.strictObject({ enabled: z.boolean(), write: paths, hide: paths });
+
+const count = z.int().min(1);
+const limitsSchema = z.strictObject({ concurrency: count, depth: z.int().min(0), children: count, turns: count });
+
 /** One layer of settings: a file, or what a program gave. */
 export const layerSchema = z.strictObject({
   $schema: z.string().optional(),
@@ -44,17 +49,8 @@ export const layerSchema = z.strictObject({
   worktree: z.strictObject({ setup: text.optional() }).optional(),
   notify: argument.min(1).optional(),
   merge: z.strictObject({ check: text.optional() }).optional(),
-  sandbox: z
-    .strictObject({ enabled: z.boolean().optional(), write: paths.optional(), hide: paths.optional() })
-    .optional(),
-  limits: z
-    .strictObject({
-      concurrency: z.int().min(1).optional(),
-      depth: z.int().min(0).optional(),
-      children: z.int().min(1).optional(),
-      turns: z.int().min(1).optional(),
-    })
-    .optional(),
+  sandbox: sandboxSchema.partial().optional(),
+  limits: limitsSchema.partial().optional(),
 });
 
 export type Layer = z.output<typeof layerSchema>;

@@ -9,26 +9,19 @@ export interface ToolRule {
 
 export const flag = z.union([z.boolean(), z.stringbool()], "expected true or false");
 
-const word = z
-  .string()
-  .toLowerCase()
-  .pipe(z.enum(["allow", "ask", "deny"]));
+const verb = z.enum(["allow", "ask", "deny"]);
+const word = z.string().toLowerCase().pipe(verb);
 const effect = z.union([word, flag.transform((on) => (on ? "allow" : "deny"))]);
 
 /** What one tool may be used on: a lone effect is for everything. */
-const resources = z.union([
-  effect.transform((all) => ({ "*": all })),
-  z.record(z.string(), effect),
-  z.null().transform(() => ({})),
-]);
+const forEverything = effect.transform((all) => ({ "*": all }));
+const resources = z.union([forEverything, z.record(z.string(), effect), z.null().transform(() => ({}))]);
 
-const byTool = z
-  .record(z.string(), resources)
-  .transform((tools) =>
-    Object.entries(tools).flatMap(([action, effects]) =>
-      Object.entries<ToolRule["effect"]>(effects).map(([resource, effect]) => ({ action, resource, effect })),
-    ),
-  );
+const byTool = z.record(z.string(), resources).transform((tools) => Object.entries(tools).flatMap(rulesOfTool));
+
+function rulesOfTool([action, effects]: [string, Record<string, ToolRule["effect"]>]): ToolRule[] {
+  return Object.entries(effects).map(([resource, effect]) => ({ action, resource, effect }));
+}
 
 const spelledOut = z.object({ action: z.string(), resource: z.string().default("*"), effect });
 

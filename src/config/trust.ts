@@ -66,16 +66,13 @@ function recordPath(home: string, project: SettingsFile): string {
 }
 
 function recordOf({ path, layer }: SettingsFile): string {
+  const { notify, merge, sandbox } = layer;
   const agents = Object.entries(layer.agents ?? {})
     .filter(([, { command, dialect, env }]) => command || dialect || env)
     .map(([name, { command, dialect, env }]) => [name, command, dialect, env]);
   // A key that came after the first release counts only where it is set, so that earlier records still match.
-  const later = Object.entries({
-    notify: layer.notify,
-    check: layer.merge?.check,
-    sandbox: layer.sandbox?.enabled,
-    write: layer.sandbox?.write,
-  }).filter(([, value]) => value !== undefined);
+  const added = { notify, check: merge?.check, sandbox: sandbox?.enabled, write: sandbox?.write };
+  const later = Object.entries(added).filter(([, value]) => value !== undefined);
   const guarded = JSON.stringify([agents, layer.worktree?.setup, layer.permissions, layer.allow, ...later]);
   return `${JSON.stringify({ file: path, hash: hash(guarded) })}\n`;
 }

@@ -4,12 +4,16 @@ import { parseDuration } from "./duration.js";
 const EXPECTED_DURATION = 'expected a duration such as 90 (seconds), "5m", "2h" or "7d"';
 
 /** Seconds, or text with a unit, read as milliseconds. */
-export const duration = z.union([z.number(), z.string()], EXPECTED_DURATION).transform((value, context) => {
-  const milliseconds = parseDuration(value);
-  if (milliseconds !== undefined) return milliseconds;
-  context.addIssue(EXPECTED_DURATION);
-  return z.NEVER;
-});
+export const duration = milliseconds(EXPECTED_DURATION, parseDuration);
+
+function milliseconds(expected: string, parse: typeof parseDuration): z.ZodType<number, number | string> {
+  return z.union([z.number(), z.string()], expected).transform((value, context) => {
+    const parsed = parse(value);
+    if (parsed !== undefined) return parsed;
+    context.addIssue(expected);
+    return z.NEVER;
+  });
+}
 
 /** From the loosest to the strictest. */
 export const permissionMode = z.enum(["approve-all", "approve-reads", "deny-all"]);
@@ -17,27 +21,19 @@ export const permissionMode = z.enum(["approve-all", "approve-reads", "deny-all"
 export type PermissionMode = z.output<typeof permissionMode>;
 
 const TOOL_KINDS = ["read", "edit", "delete", "move", "search", "execute", "think", "fetch", "switch_mode", "other"];
+const RULE = new RegExp(`^(?:${TOOL_KINDS.join("|")})(?::\\s*\\S.*)?$`);
+const EXPECTED_RULE = `expected a kind (${TOOL_KINDS.join(", ")}), or one with a pattern such as "execute:npm test*"`;
 
-export const allowRule = z
-  .string()
-  .regex(
-    new RegExp(`^(?:${TOOL_KINDS.join("|")})(?::\\s*\\S.*)?$`),
-    `expected a kind (${TOOL_KINDS.join(", ")}), or one with a pattern such as "execute:npm test*"`,
-  );
+export const allowRule = z.string().regex(RULE, EXPECTED_RULE);
 
 export const timeLimit = duration.refine((ms) => ms > 0, "expected more than 0");
 
 /** A time that never passes. Unlike Infinity, it survives JSON. */
 export const NEVER = Number.MAX_SAFE_INTEGER;
 
-export const permissionTimeout = z
-  .union([z.number(), z.string()], `${EXPECTED_DURATION}, or "never"`)
-  .transform((value, context) => {
-    const milliseconds = value === "never" ? NEVER : parseDuration(value);
-    if (milliseconds !== undefined) return milliseconds;
-    context.addIssue(`${EXPECTED_DURATION}, or "never"`);
-    return z.NEVER;
-  });
+export const permissionTimeout = milliseconds(`${EXPECTED_DURATION}, or "never"`, (value) =>
+  value === "never" ? NEVER : parseDuration(value),
+);
 
 export const onLimit = z.enum(["fail", "wait"]);
 
@@ -56,13 +52,10 @@ export function parseAgentAndModel(text: string): AgentAndModel {
 
 export const queueName = z.string().regex(/^[\w.-]{1,100}$/, "expected letters, digits, dots, dashes or underscores");
 
+const NAME = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,63}$/u;
+
 /** Of a child or a job. */
-export const name = z
-  .string()
-  .regex(
-    /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,63}$/u,
-    "expected up to 64 letters, digits, dots, dashes or underscores",
-  );
+export const name = z.string().regex(NAME, "expected up to 64 letters, digits, dots, dashes or underscores");
 
 /** Laid over a caller's environment. One that is undefined is not given. */
 export const variables = z
