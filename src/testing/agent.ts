@@ -19,14 +19,8 @@ export function serve(script: Script): Handler {
 
   function open(call: Call, id: string): object {
     const cwd = call.params?.cwd ?? process.cwd();
-    const session: Session = {
-      id,
-      cwd,
-      servers: call.params?.mcpServers ?? [],
-      model: script.models?.[0],
-      costUsd: 0,
-      turns: new Set(),
-    };
+    const servers = call.params?.mcpServers ?? [];
+    const session: Session = { id, cwd, servers, model: script.models?.[0], costUsd: 0, turns: new Set() };
     sessions.set(id, session);
     return configOf(script, session);
   }
@@ -44,7 +38,7 @@ export function serve(script: Script): Handler {
   }
 
   function inSession(handle: (script: Script, session: Session, call: Call) => void): Handler {
-    return (call: Call): void => {
+    return (call) => {
       const session = sessions.get(call.params?.sessionId ?? "");
       if (session) handle(script, session, call);
       else refuse(call, INVALID_PARAMS, "Unknown session");
@@ -52,7 +46,7 @@ export function serve(script: Script): Handler {
   }
 
   const handlers = new Map<string, Handler>([
-    ["initialize", (call: Call): void => initialize(script, call)],
+    ["initialize", (call) => initialize(script, call)],
     ["session/new", create],
     ["session/fork", create],
     ["session/set_config_option", inSession(setModel)],
@@ -62,7 +56,7 @@ export function serve(script: Script): Handler {
   if (resume !== "none") handlers.set(resume === "load" ? "session/load" : "session/resume", reopen);
   if (!script.ignoreCancel) handlers.set("session/cancel", inSession(cancel));
 
-  return (call: Call): void => {
+  return (call) => {
     const handle = handlers.get(call.method);
     if (handle) handle(call);
     else refuse(call, METHOD_NOT_FOUND, `Method not found: ${call.method}`);
@@ -76,27 +70,17 @@ function initialize({ handshake, resume = "resume", capabilities, steering }: Sc
     exit(1);
     return;
   }
-  answer(call, {
-    protocolVersion: 1,
-    authMethods: [],
-    agentCapabilities: {
-      loadSession: resume === "load",
-      mcpCapabilities: { http: true },
-      sessionCapabilities: resume === "resume" || resume === "fail" ? { resume: {} } : {},
-      ...capabilities,
-    },
-    _meta: steering ? { steering: { supported: true } } : undefined,
-  });
+  const sessionCapabilities = resume === "resume" || resume === "fail" ? { resume: {} } : {};
+  const usual = { loadSession: resume === "load", mcpCapabilities: { http: true }, sessionCapabilities };
+  const _meta = steering ? { steering: { supported: true } } : undefined;
+  answer(call, { protocolVersion: 1, authMethods: [], agentCapabilities: { ...usual, ...capabilities }, _meta });
 }
 
 function configOf({ models }: Script, session: Session): object {
   if (!models) return {};
-  const options = models.map((model) => ({ value: model, name: model }));
-  return {
-    configOptions: [
-      { id: "model", name: "Model", category: "model", type: "select", currentValue: session.model, options },
-    ],
-  };
+  const options = models.map((name) => ({ value: name, name }));
+  const model = { id: "model", name: "Model", category: "model", type: "select", currentValue: session.model, options };
+  return { configOptions: [model] };
 }
 
 function setModel(script: Script, session: Session, call: Call): void {

@@ -1,5 +1,4 @@
-import type { Server } from "./mcp.js";
-import { type Call, send, sendUpdate } from "./wire.js";
+import { type Call, type Server, send, sendUpdate } from "./wire.js";
 
 export type Session = { id: string; cwd: string; servers: Server[]; model?: string; costUsd: number; turns: Set<Turn> };
 

@@ -1,7 +1,9 @@
 // JSON-RPC over stdio, written by hand so that the agent starts fast and is free to break the protocol.
 
 import { createInterface } from "node:readline";
-import type { Server } from "./mcp.js";
+
+/** An MCP server as `session/new` describes it. */
+export type Server = { name: string; url?: string; headers?: { name: string; value: string }[] };
 
 /** A request or a notification from the client, with the parameters that the agent reads. */
 export type Call = {
