@@ -1,14 +1,6 @@
-import {
-  type AnyMessage,
-  type ClientConnection,
-  type CreateElicitationRequest,
-  type CreateElicitationResponse,
-  client,
-  type PromptRequest,
-  type RequestPermissionRequest,
-  type RequestPermissionResponse,
-} from "@agentclientprotocol/sdk";
-import { type Failure, fail, messageOf, RunFailure } from "../../lifecycle/index.js";
+import type * as acp from "@agentclientprotocol/sdk";
+import { client } from "@agentclientprotocol/sdk";
+import { type Failure, fail, messageOf, RunFailure, runFailure } from "../../lifecycle/index.js";
 import { readLines } from "../../system/lines.js";
 import type { Exit, ProcessTree } from "../../system/processes.js";
 import { isRecord, type Json, parseJson, textAt } from "./json.js";
@@ -27,8 +19,8 @@ const TAIL_LINES = 5;
 export interface PromptListener {
   onNotification(method: string, params: Json): void;
   onStderr(line: string): void;
-  onPermission(request: RequestPermissionRequest): Promise<RequestPermissionResponse>;
-  onElicitation(request: CreateElicitationRequest): Promise<CreateElicitationResponse>;
+  onPermission(request: acp.RequestPermissionRequest): Promise<acp.RequestPermissionResponse>;
+  onElicitation(request: acp.CreateElicitationRequest): Promise<acp.CreateElicitationResponse>;
   /** The last call, unless `onLost` is. */
   onReply(reply: Json): void;
   onLost(loss: Loss): void;
@@ -42,7 +34,7 @@ export type Loss = { exit: Exit } | { failure: Failure };
  * and its reply are routed here, in order. The SDK gets the other requests and responses.
  */
 export class Connection {
-  readonly sdk: ClientConnection;
+  readonly sdk: acp.ClientConnection;
   loss: Loss | undefined;
   /** The last lines of stderr, raw. They are never shown before they are sanitized. */
   readonly stderrTail: string[] = [];
@@ -58,9 +50,14 @@ export class Connection {
   /** The size of the agent's requests, since the last moment at which none was open. */
   #unansweredBytes = 0;
   #promptCount = 0;
-  #toSdk: (message: AnyMessage) => void = () => undefined;
+  #toSdk: (message: acp.AnyMessage) => void = () => undefined;
 
   constructor(readonly tree: ProcessTree) {
+    const readable = new ReadableStream<acp.AnyMessage>({
+      start: (controller) => {
+        this.#toSdk = (message) => controller.enqueue(message);
+      },
+    });
     this.sdk = client({ name: "broodkit" })
       .onRequest("session/request_permission", ({ params }) => {
         const listener = this.#prompts.get(params.sessionId)?.listener;
@@ -70,14 +67,7 @@ export class Connection {
         const listener = this.#prompts.get(textAt(params, "sessionId") ?? "")?.listener;
         return listener?.onElicitation(params) ?? { action: "cancel" };
       })
-      .connect({
-        readable: new ReadableStream({
-          start: (controller) => {
-            this.#toSdk = (message) => controller.enqueue(message);
-          },
-        }),
-        writable: new WritableStream({ write: (message) => this.#writeForSdk(message) }),
-      });
+      .connect({ readable, writable: new WritableStream({ write: (message) => this.#writeForSdk(message) }) });
 
     readLines(tree.stdout, {
       maxBytes: LONGEST_MESSAGE,
@@ -99,7 +89,7 @@ export class Connection {
     return this.loss === undefined && this.tree.stdout.readable && this.tree.stdin.writable;
   }
 
-  prompt(params: PromptRequest, listener: PromptListener): void {
+  prompt(params: acp.PromptRequest, listener: PromptListener): void {
     if (this.loss) {
       listener.onLost(this.loss);
       return;
@@ -143,7 +133,7 @@ export class Connection {
 
   /** A second reply, or one to a request that was never made, goes nowhere. */
   #onResponse(message: Json): void {
-    if (this.#sdkRequests.delete(message.id)) this.#toSdk(message as AnyMessage);
+    if (this.#sdkRequests.delete(message.id)) this.#toSdk(message as acp.AnyMessage);
     for (const [session, { id, listener }] of this.#prompts) {
       if (id !== message.id) continue;
       listener.onReply(message);
@@ -157,7 +147,7 @@ export class Connection {
       this.#failProtocol(`The agent has more than ${MOST_OPEN_REQUESTS} requests open.`);
     else if (this.#unansweredBytes > MAX_OPEN_REQUEST_BYTES)
       this.#failProtocol("The agent has more than 64 MiB of requests open.");
-    else this.#toSdk(message as AnyMessage);
+    else this.#toSdk(message as acp.AnyMessage);
   }
 
   #onStderr(line: string): void {
@@ -166,13 +156,13 @@ export class Connection {
     for (const { listener } of this.#prompts.values()) listener.onStderr(line);
   }
 
-  #writeForSdk(message: AnyMessage): Promise<void> {
+  #writeForSdk(message: acp.AnyMessage): Promise<void> {
     if (!("method" in message)) this.#unanswered--;
     else if ("id" in message) this.#sdkRequests.add(message.id);
     return new Promise((resolve) => this.#write(message, resolve));
   }
 
-  #write(message: AnyMessage, written?: () => void): void {
+  #write(message: acp.AnyMessage, written?: () => void): void {
     if (this.tree.stdin.writable) this.tree.stdin.write(`${JSON.stringify(message)}\n`, () => written?.());
     else written?.();
   }
@@ -194,6 +184,6 @@ export class Connection {
 function parse(line: string): Json | undefined {
   if (!line.trimStart().startsWith("{")) return undefined;
   const excess = excessIn(line);
-  if (excess) throw new RunFailure(fail("protocol", excess));
+  if (excess) throw runFailure("protocol", excess);
   return parseJson(line) as Json | undefined;
 }

@@ -1,9 +1,4 @@
-import type {
-  ClientCapabilities,
-  ClientContext,
-  InitializeResponse,
-  RequestPermissionRequest,
-} from "@agentclientprotocol/sdk";
+import type * as acp from "@agentclientprotocol/sdk";
 import type { DialectName } from "../../config/known-agents.js";
 import type { Environment, Failure, RunContext, Scope, Turn, Usage } from "../../lifecycle/index.js";
 import type { Confine } from "../../system/launch.js";
@@ -56,13 +51,13 @@ export interface Dialect {
   /** Other names for those of our tools whose own names it would not offer to its model. */
   aliases?: Aliases;
   /** The name of the tool that a permission request is for, if that is one of the MCP server `brood`. */
-  ownTool?(call: Json, request: RequestPermissionRequest): string | undefined;
+  ownTool?(call: Json, request: acp.RequestPermissionRequest): string | undefined;
   /** The call as rules and people are to see it, where the agent describes it badly. */
-  correctCall?(call: Json, request: RequestPermissionRequest): Json;
+  correctCall?(call: Json, request: acp.RequestPermissionRequest): Json;
   /** Whether a launch that failed with this on stderr, or a `session/new` with this error, is worth trying again. */
   isTransient?(stderr: string): boolean;
   /** What it is told that we can do, in `initialize`. */
-  clientCapabilities?: ClientCapabilities;
+  clientCapabilities?: acp.ClientCapabilities;
   /** The only modes that a person may choose, the usual one first. In another, the agent would get past the policy. */
   modes?: string[];
   /** The `_meta` of `session/new`, `resume` and `load`. */
@@ -75,14 +70,14 @@ export interface Dialect {
    * Readies a session, before its first prompt and after a change of mode. Throws a RunFailure if it cannot.
    * `notificationCount` counts the agent's notifications so far.
    */
-  prepare?(session: OpenedSession, agent: ClientContext, notificationCount: () => number): Promise<void>;
+  prepare?(session: OpenedSession, agent: acp.ClientContext, notificationCount: () => number): Promise<void>;
   /** Looks out for the provider's failures during one turn. */
   watch?(turn: WatchedTurn): Watch;
 }
 
 export interface OpenedSession {
   id: string;
-  agent: InitializeResponse;
+  agent: acp.InitializeResponse;
   /** The answer to `session/new`, `resume` or `load`. */
   response: unknown;
 }

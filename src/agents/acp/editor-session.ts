@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
-import { RequestError, type SessionConfigOption, type SessionUpdate } from "@agentclientprotocol/sdk";
-import { fail, type RunContext, RunFailure, type Turn } from "../../lifecycle/index.js";
+import type { SessionConfigOption, SessionUpdate } from "@agentclientprotocol/sdk";
+import { type RunContext, runFailure, type Turn } from "../../lifecycle/index.js";
 import { type Json, listAt, textAt } from "./json.js";
 import type { LeasedSession } from "./lease-session.js";
+import { refusal } from "./reply.js";
 import { type Chosen, chosenValue, offers, SessionOptions, type Value, valuesOf } from "./session-options.js";
 
 /** Where a person's choices are kept from one run to the next. */
@@ -18,14 +19,12 @@ export interface EditorNotice {
   turnEnded?: true;
 }
 
+type EditorSession = { begin(turn: Turn): Promise<void>; onUpdate(update: Json): void };
+
 const PASSED_ON: unknown[] = ["available_commands_update", "usage_update", "session_info_update"];
 
 /** What an editor needs of a session beyond an ordinary run: its choices are applied, and more is recorded. */
-export function editorSession(
-  context: RunContext,
-  leased: LeasedSession,
-  attendant: Attendant,
-): { begin(turn: Turn): Promise<void>; onUpdate(update: Json): void } {
+export function editorSession(context: RunContext, leased: LeasedSession, attendant: Attendant): EditorSession {
   const { connection, dialect, handshake } = leased;
   handshake.sessionOptions ??= new SessionOptions(handshake, dialect.modes);
   const { sessionOptions } = handshake;
@@ -80,25 +79,18 @@ export function editorSession(
 }
 
 /** The model comes first, since what else is offered can depend on it. */
-async function applyChoices(
-  { connection, dialect, handshake }: LeasedSession,
-  sessionOptions: SessionOptions,
-  chosen: Chosen,
-): Promise<void> {
+async function applyChoices(leased: LeasedSession, sessionOptions: SessionOptions, chosen: Chosen): Promise<void> {
+  const { connection, dialect, handshake } = leased;
   const { agent } = connection.sdk;
   const set = async (option: SessionConfigOption | undefined): Promise<void> => {
     const value = option && wantedOf(option, chosen, dialect.modes);
     if (!option || value === undefined || value === option.currentValue) return;
-    try {
-      await sessionOptions.set(agent, option, value);
-    } catch (error) {
-      if (!(error instanceof RequestError)) throw error;
-      const message = `The agent does not take ${value} for ${option.name}: ${error.message}`;
-      throw new RunFailure(fail(option.category === "model" ? "model" : "launch", message, "Choose another."));
-    }
+    const refused = await sessionOptions.set(agent, option, value).catch(refusal);
+    if (!refused) return;
+    const message = `The agent does not take ${value} for ${option.name}: ${refused.message}`;
+    throw runFailure(option.category === "model" ? "model" : "launch", message, "Choose another.");
   };
-  const model = (): SessionConfigOption | undefined =>
-    sessionOptions.options.find(({ category }) => category === "model");
+  const model = () => sessionOptions.options.find(({ category }) => category === "model");
   await set(model());
   for (const { id } of sessionOptions.options) await set(sessionOptions.options.find((option) => option.id === id));
   handshake.model = textAt(model(), "currentValue");

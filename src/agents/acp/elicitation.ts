@@ -47,27 +47,21 @@ async function confirm(message: string, ask: AskUser): Promise<CreateElicitation
 async function fill(field: Field, text: string, ask: AskUser): Promise<{ filled?: Content; outcome: string }> {
   const { name, schema, choices, forWords } = field;
   const question = questionWith(text, choices, dig(schema, "type") === "array");
+  const takesWords = forWords !== undefined;
   for (let again = ""; ; again = `That answer does not fit. ${expectedIn(field)}\n`) {
-    const { outcome, text: words } = await ask({
-      ...question,
-      question: again + question.question,
-      takesWords: forWords !== undefined,
-    });
+    const { outcome, text: words } = await ask({ ...question, question: again + question.question, takesWords });
     const value = outcome === "answered" ? valueIn(words, field) : undefined;
     if (value !== undefined) return { outcome, filled: { [name]: value } };
-    if (forWords !== undefined) return { outcome, filled: { [forWords]: words } };
+    if (takesWords) return { outcome, filled: { [forWords]: words } };
     if (outcome !== "answered") return { outcome };
   }
 }
 
 function fieldsOf(properties: unknown): Field[] {
   const all: Json = isRecord(properties) ? properties : {};
-  const fields = Object.entries(all).map(([name, schema]) => ({
-    name,
-    schema,
-    choices: choicesOf(schema),
-    forWords: fieldForWords(name, all),
-  }));
+  const fields = Object.entries(all).map(([name, schema]): Field => {
+    return { name, schema, choices: choicesOf(schema), forWords: fieldForWords(name, all) };
+  });
   return fields.filter(({ name }) => !fields.some((other) => other.name !== name && other.forWords === name));
 }
 
@@ -81,12 +75,11 @@ function fieldForWords(name: string, all: Json): string | undefined {
 function choicesOf(schema: unknown): Field["choices"] {
   if (dig(schema, "type") === "boolean") return YES_OR_NO;
   const one = dig(schema, "items") ?? schema;
-  return ["enum", "oneOf", "anyOf"]
-    .flatMap((key) => listAt(one, key))
-    .map((choice) => {
-      const value = textAt(choice) ?? textAt(choice, "const") ?? "";
-      return { value, label: textAt(choice, "title") ?? value, description: textAt(choice, "description") };
-    });
+  const listed = ["enum", "oneOf", "anyOf"].flatMap((key) => listAt(one, key));
+  return listed.map((choice) => {
+    const value = textAt(choice) ?? textAt(choice, "const") ?? "";
+    return { value, label: textAt(choice, "title") ?? value, description: textAt(choice, "description") };
+  });
 }
 
 function labelOf({ name, schema }: Field): string {
@@ -94,11 +87,7 @@ function labelOf({ name, schema }: Field): string {
 }
 
 function valueIn(words: string, { schema, choices }: Field): Value | undefined {
-  const chosen = (text: string): string | boolean | undefined =>
-    (
-      choices.find(({ label }) => label === text.trim()) ??
-      choices.find(({ label, value }) => [label, String(value)].some((each) => isSame(each, text)))
-    )?.value;
+  const chosen = (text: string) => choiceOf(text, choices)?.value;
   const type = dig(schema, "type");
   if (type === "array") {
     const values = (chosen(words) === undefined ? words.split(",") : [words]).map(chosen);
@@ -112,8 +101,10 @@ function valueIn(words: string, { schema, choices }: Field): Value | undefined {
   return isOfType && least <= number && number <= most ? number : undefined;
 }
 
-function isSame(a: string, b: string): boolean {
-  return a.trim().toLowerCase() === b.trim().toLowerCase();
+function choiceOf(text: string, choices: Field["choices"]): Field["choices"][number] | undefined {
+  const isSame = (other: unknown) => String(other).trim().toLowerCase() === text.trim().toLowerCase();
+  const exact = choices.find(({ label }) => label === text.trim());
+  return exact ?? choices.find(({ label, value }) => isSame(label) || isSame(value));
 }
 
 function boundsOf(schema: unknown): (number | undefined)[] {

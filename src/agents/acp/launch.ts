@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { type InitializeResponse, type McpServer, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
 import type { AcpAgent } from "../../config/agents.js";
-import { abortable, codeOf, type Failure, fail, messageOf, RunFailure, within } from "../../lifecycle/index.js";
+import { abortable, codeOf, messageOf, RunFailure, runFailure, within } from "../../lifecycle/index.js";
 import { version } from "../../package.js";
 import { withDirectLoopback } from "../../system/environment.js";
 import type { Processes } from "../../system/processes.js";
@@ -30,13 +30,13 @@ export interface AgentProcess {
   initialized: Promise<InitializeResponse>;
 }
 
-interface Source<Session> {
+/** What to start, and where. */
+export interface Program extends Omit<Launch, "scope"> {
+  agent: AcpAgent;
   processes: Processes;
-  pool: Pool<AgentProcess, Session>;
-  request: LeaseRequest;
   /** Where the process is started. A session has a directory of its own. */
   cwd: string;
-  mcpServers?: McpServer[];
+  mcpServers: McpServer[];
 }
 
 /**
@@ -44,28 +44,25 @@ interface Source<Session> {
  * lease is given back once there is a session.
  */
 export async function launch<Session, Opened>(
-  source: Source<Session>,
-  agent: AcpAgent,
-  setup: Omit<Launch, "scope">,
+  options: Program & { pool: Pool<AgentProcess, Session>; request: LeaseRequest },
   openSession: (launched: Launched, warm: Session | undefined) => Promise<Opened>,
   release: (lease: Lease<AgentProcess, Session>, opened: Opened) => Promise<void> = (lease) => lease.release(),
 ): Promise<Opened> {
-  const { context } = setup;
+  const { context, agent, pool, request } = options;
   const { signal } = context.scope;
   const limit = agent.fetched ? FETCHING_LIMIT : HANDSHAKE_LIMIT;
   for (let attempt = 1; ; attempt++) {
     signal.throwIfAborted();
     let opened: Opened | undefined;
-    const lease = source.pool.lease(source.request, (scope, died) => start(source, agent, { ...setup, scope }, died));
+    const lease = pool.lease(request, (scope, died) => start({ ...options, scope }, died));
     context.scope.defer(() => (opened ? release(lease, opened) : lease.release()), RELEASE_LIMIT);
     const { connection, dialect: first, initialized } = await abortable(lease.process, signal);
-    const own = { ...setup, scope: context.scope };
+    const own = { ...options, scope: context.scope };
     const dialect = lease.fresh ? first : (first.forSession?.(own) ?? (await loadDialect(agent.dialect, own)));
     const handshake = initialized.then((response) => openSession({ connection, dialect, agent: response }, lease.warm));
     try {
-      if (!(await within(context.clock, limit, abortable(handshake, signal)))) {
-        throw new Error(`it did not finish the handshake within ${limit / 1000} s`);
-      }
+      const inTime = await within(context.clock, limit, abortable(handshake, signal));
+      if (!inTime) throw new Error(`it did not finish the handshake within ${limit / 1000} s`);
       opened = await handshake;
       return opened;
     } catch (error) {
@@ -74,18 +71,13 @@ export async function launch<Session, Opened>(
       const transient = connection.loss && (!lease.fresh || dialect.isTransient?.(connection.stderrTail.join("\n")));
       // The stderr of a process that has had sessions can hold their prompts.
       const tail = (lease.fresh && !lease.shared) || !dialect.privateStderr ? connection.stderrTail : [];
-      if (!transient || attempt === ATTEMPTS)
-        throw new RunFailure(launchFailure(agent, source.cwd, connection.loss, tail, error));
+      if (!transient || attempt === ATTEMPTS) throw launchFailure(options, connection.loss, tail, error);
     }
   }
 }
 
-async function start(
-  { processes, cwd, mcpServers = [] }: Omit<Source<never>, "pool" | "request">,
-  agent: AcpAgent,
-  setup: Launch,
-  died: () => void,
-): Promise<AgentProcess> {
+async function start(setup: Program & Launch, died: () => void): Promise<AgentProcess> {
+  const { agent, processes, cwd, mcpServers } = setup;
   const dialect = await loadDialect(agent.dialect, setup);
   setup.scope.signal.throwIfAborted();
   const command = [...agent.command, ...(dialect.args ?? [])];
@@ -109,31 +101,19 @@ async function initialize(connection: Connection, dialect: Dialect): Promise<Ini
   });
   if (response.protocolVersion === PROTOCOL_VERSION) return response;
   const message = `The agent speaks version ${response.protocolVersion} of ACP, and broodkit version ${PROTOCOL_VERSION}.`;
-  throw new RunFailure(fail("protocol", message));
+  throw runFailure("protocol", message);
 }
 
-function launchFailure(
-  { name, command }: AcpAgent,
-  cwd: string,
-  loss: Loss | undefined,
-  stderrTail: string[],
-  error: unknown,
-): Failure {
+function launchFailure({ agent, cwd }: Program, loss: Loss | undefined, stderr: string[], error: unknown): RunFailure {
   const exit = loss && "exit" in loss ? loss.exit : undefined;
-  if (codeOf(exit?.error) === "ENOENT") {
-    if (!statSync(cwd, { throwIfNoEntry: false })) {
-      return fail(
-        "launch",
-        `The directory ${cwd} no longer exists.`,
-        "Create it again, or start a new child elsewhere.",
-      );
-    }
-    return fail(
-      "launch",
-      `The program ${command[0]} was not found.`,
-      `Install it, or correct the command of ${name} in the settings.`,
-    );
+  if (codeOf(exit?.error) !== "ENOENT") {
+    const cause = exit && !exit.error ? `it ${describeExit(exit)}` : messageOf(exit?.error ?? error);
+    return runFailure("launch", [`Could not start ${agent.name}: ${cause}.`, ...stderr].join("\n"));
   }
-  const cause = exit && !exit.error ? `it ${describeExit(exit)}` : messageOf(exit?.error ?? error);
-  return fail("launch", [`Could not start ${name}: ${cause}.`, ...stderrTail].join("\n"));
+  if (!statSync(cwd, { throwIfNoEntry: false })) {
+    const hint = "Create it again, or start a new child elsewhere.";
+    return runFailure("launch", `The directory ${cwd} no longer exists.`, hint);
+  }
+  const hint = `Install it, or correct the command of ${agent.name} in the settings.`;
+  return runFailure("launch", `The program ${agent.command[0]} was not found.`, hint);
 }

@@ -1,14 +1,11 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
-import type { McpServer } from "@agentclientprotocol/sdk";
-import type { AcpAgent } from "../../config/agents.js";
 import { knownAgent } from "../../config/known-agents.js";
-import { type RunContext, within } from "../../lifecycle/index.js";
-import type { Processes } from "../../system/processes.js";
-import type { Dialect, Launch } from "./dialect.js";
-import { type Handshake, openSession } from "./handshake.js";
-import { type AgentProcess, type Launched, launch } from "./launch.js";
+import { type Clock, type RunContext, within } from "../../lifecycle/index.js";
+import type { Dialect } from "./dialect.js";
+import { type Handshake, openSession, type Wanted } from "./handshake.js";
+import { type AgentProcess, type Launched, launch, type Program } from "./launch.js";
 import { broodServer, checkServers, type ToolAccess } from "./mcp-servers.js";
 import type { Lease, LeaseRequest, Pool, SessionFootprint } from "./process-pool.js";
 
@@ -23,20 +20,12 @@ interface Warm {
 }
 
 export type AgentPool = Pool<AgentProcess, Warm>;
+type AgentLease = Lease<AgentProcess, Warm>;
 
-export interface LeaseOptions extends Omit<Launch, "context" | "scope"> {
-  processes: Processes;
+export interface LeaseOptions extends Omit<Program, "context">, Pick<Wanted, "earlier" | "effort"> {
   pool: AgentPool;
-  agent: AcpAgent;
-  /** Where the process is started. */
-  cwd: string;
-  mcpServers: McpServer[];
-  /** A level of reasoning, in the agent's own word. */
-  effort?: string;
   /** Opens the delegation tools to this child, as its agent needs them. Absent if it gets none. */
-  delegate:
-    | ((dialect: Pick<Dialect, "callLimit" | "aliases">, token: string | undefined) => Promise<ToolAccess>)
-    | undefined;
+  delegate?(dialect: Pick<Dialect, "callLimit" | "aliases">, token: string | undefined): Promise<ToolAccess>;
   /** Present if it may share a process: with the children whose permissions are these too. */
   share: object | undefined;
   /** Asked at the session's release: for how many milliseconds it is to stay warm. */
@@ -49,42 +38,28 @@ export interface LeasedSession extends Launched, Warm {
 }
 
 /** Leases a session for as long as the run lasts: the one that the child left warm, or one that is opened now. */
-export function leaseSession(
-  context: RunContext,
-  options: LeaseOptions,
-  earlier: Parameters<typeof openSession>[2],
-): Promise<LeasedSession> {
+export function leaseSession(context: RunContext, options: LeaseOptions): Promise<LeasedSession> {
   const open = async (launched: Launched, warm: Warm | undefined): Promise<LeasedSession> => {
     const can = launched.agent.agentCapabilities ?? {};
     checkServers(options.mcpServers, can);
     const access = await options.delegate?.(launched.dialect, warm?.token);
     const servers = [...options.mcpServers, ...(access ? [broodServer(access, can)] : [])];
     const handshake: Handshake = warm
-      ? { ...warm.handshake, restored: earlier && "resumed" }
-      : await openSession(launched, context, earlier, servers, options);
+      ? { ...warm.handshake, restored: options.earlier && "resumed" }
+      : await openSession(launched, context, { ...options, mcpServers: servers });
     return { ...launched, handshake, token: access?.token, used: warm !== undefined };
   };
-  const source = { ...options, request: leaseRequest(context, options) };
-  return launch(
-    source,
-    options.agent,
-    { ...options, context, mayShare: options.share !== undefined },
-    open,
-    (lease, leased) => releaseSession(context, lease, leased, options.keepFor()),
-  );
+  const request = leaseRequest(context, options);
+  const program = { ...options, context, request, mayShare: options.share !== undefined };
+  return launch(program, open, (lease, leased) => giveBack(lease, leased, context.clock, options.keepFor()));
 }
 
-async function releaseSession(
-  context: RunContext,
-  lease: Lease<AgentProcess, Warm>,
-  leased: LeasedSession,
-  ms: number,
-): Promise<void> {
+async function giveBack(lease: AgentLease, leased: LeasedSession, clock: Clock, ms: number): Promise<void> {
   const { connection, agent, handshake, token, used } = leased;
   const close = async (): Promise<void> => {
     if (!lease.shared || !agent.agentCapabilities?.sessionCapabilities?.close) return;
     const closing = connection.sdk.agent.request("session/close", { sessionId: handshake.id });
-    if (!(await within(context.clock, CLOSE_LIMIT, closing).catch(() => false))) lease.retire();
+    if (!(await within(clock, CLOSE_LIMIT, closing).catch(() => false))) lease.retire();
   };
   // A session that ignored its cancel can be stopped only with its process, which its siblings still need.
   if (!connection.alive || connection.isPrompting(handshake.id)) lease.retire();
@@ -93,23 +68,13 @@ async function releaseSession(
   return lease.release();
 }
 
-function leaseRequest(
-  { child }: RunContext,
-  { agent, env, cwd, share, mcpServers, delegate, mustAsk, readOnly, standing }: LeaseOptions,
-): LeaseRequest {
+function leaseRequest({ child }: RunContext, options: LeaseOptions): LeaseRequest {
+  const { agent, env, cwd, share, mcpServers, delegate, mustAsk, readOnly, standing } = options;
   const variables = Object.entries(env).filter(([name]) => !INCIDENTAL.includes(name));
-  const isLocal = agent.command.some(
-    (word, at) => !isAbsolute(word) && (at > 0 || word.includes("/")) && existsSync(join(cwd, word)),
-  );
-  const facts = [
-    agent.command,
-    agent.dialect,
-    variables.sort(),
-    isLocal && cwd,
-    mustAsk,
-    readOnly,
-    share ?? [mcpServers, standing],
-  ];
+  const isPath = (word: string, at: number): boolean => !isAbsolute(word) && (at > 0 || word.includes("/"));
+  const isLocal = agent.command.filter(isPath).some((word) => existsSync(join(cwd, word)));
+  const started = [agent.command, agent.dialect, variables.sort(), isLocal && cwd];
+  const facts = [...started, mustAsk, readOnly, share ?? [mcpServers, standing]];
   const sharing = knownAgent(agent.dialect)?.sharing;
   const footprint = { cwd: child.spec.cwd, hasMcpServers: mcpServers.length > 0 || delegate !== undefined };
   const clashes = (other: SessionFootprint): boolean =>

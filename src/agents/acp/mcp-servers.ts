@@ -1,5 +1,5 @@
 import type { AgentCapabilities, McpServer } from "@agentclientprotocol/sdk";
-import { fail, RunFailure } from "../../lifecycle/index.js";
+import { runFailure } from "../../lifecycle/index.js";
 import { builtFile } from "../../package.js";
 
 /** Where a child reaches the MCP server `brood`. */
@@ -25,6 +25,6 @@ export function checkServers(servers: McpServer[], can: AgentCapabilities): void
   for (const server of servers) {
     if (!("type" in server) || can.mcpCapabilities?.[server.type]) continue;
     const message = `The agent cannot reach the MCP server ${server.name}, since it takes none over ${server.type}.`;
-    throw new RunFailure(fail("launch", message, "Give that server as a command, or use another agent."));
+    throw runFailure("launch", message, "Give that server as a command, or use another agent.");
   }
 }

@@ -1,5 +1,5 @@
 // A program: the MCP server `brood` over stdio, for an agent that cannot reach it over HTTP. It only passes lines on.
-import { request } from "node:http";
+import { type IncomingMessage, request } from "node:http";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 
@@ -21,29 +21,24 @@ async function relay(line: string): Promise<void> {
     for (const answer of await post(line, call.signal)) process.stdout.write(`${answer}\n`);
   } catch (error) {
     if (id === undefined || call.signal.aborted) return;
-    process.stdout.write(
-      `${JSON.stringify({ jsonrpc: "2.0", id, error: { code: -32000, message: String(error) } })}\n`,
-    );
+    const answer = { jsonrpc: "2.0", id, error: { code: -32000, message: String(error) } };
+    process.stdout.write(`${JSON.stringify(answer)}\n`);
   } finally {
     calls.delete(id);
   }
 }
 
 /** The messages of the answer, which is one JSON object or a stream of events. */
-function post(body: string, signal: AbortSignal): Promise<string[]> {
+async function post(body: string, signal: AbortSignal): Promise<string[]> {
   const headers = {
     authorization: `Bearer ${BROOD_TOOLS_TOKEN}`,
     accept: "application/json, text/event-stream",
     "content-type": "application/json",
   };
-  return new Promise((resolve, reject) => {
-    request(BROOD_TOOLS_URL, { method: "POST", headers, signal }, (response) => {
-      text(response).then((answer) => {
-        if ((response.statusCode ?? 500) >= 400) return reject(new Error(answer));
-        return resolve([...answer.matchAll(/^(?:data: ?)?(\{[^\n]*)/gm)].map(([, json]) => json ?? ""));
-      }, reject);
-    })
-      .on("error", reject)
-      .end(body);
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    request(BROOD_TOOLS_URL, { method: "POST", headers, signal }, resolve).on("error", reject).end(body);
   });
+  const answer = await text(response);
+  if ((response.statusCode ?? 500) >= 400) throw new Error(answer);
+  return [...answer.matchAll(/^(?:data: ?)?(\{[^\n]*)/gm)].map(([, json]) => json ?? "");
 }

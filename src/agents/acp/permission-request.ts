@@ -17,13 +17,9 @@ export function actionOf(call: Json): Action {
   const paths = [...new Set(named)];
   const subject = kind === "execute" ? textAt(call, "rawInput", "command") : paths.join(", ");
   const input = kind === "other" && paths.length === 0 ? JSON.stringify(call.rawInput ?? {}) : "{}";
-  return {
-    kind,
-    paths,
-    call,
-    detail: input === "{}" ? undefined : input.slice(0, 2000),
-    subject: subject || (textAt(call, "title") ?? "something that it does not name"),
-  };
+  const detail = input === "{}" ? undefined : input.slice(0, 2000);
+  const title = textAt(call, "title") ?? "something that it does not name";
+  return { kind, paths, call, detail, subject: subject || title };
 }
 
 /** How most agents title a call of an MCP tool: "brood_spawn_agent", "mcp__brood__spawn_agent". */

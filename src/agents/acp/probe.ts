@@ -5,7 +5,7 @@ import { type Abilities, abilitiesOf } from "./abilities.js";
 import { openSession } from "./handshake.js";
 import { textAt } from "./json.js";
 import { launch } from "./launch.js";
-import { type LeaseRequest, Pool } from "./process-pool.js";
+import { Pool } from "./process-pool.js";
 
 export interface Probed {
   /** As the agent gives it in the handshake. */
@@ -24,23 +24,14 @@ export async function probe(processes: Processes, agent: AcpAgent, setup: ProbeS
   const probed: Probed = { warnings: [] };
   const context = probeContext(setup, (warning) => probed.warnings.push(warning));
   const { cwd } = setup.spec;
-  const request: LeaseRequest = {
-    child: context.child.id,
-    key: "",
-    share: false,
-    footprint: { cwd, hasMcpServers: false },
-  };
+  const request = { child: context.child.id, key: "", share: false as const, footprint: { cwd, hasMcpServers: false } };
+  const program = { agent, processes, context, cwd, env: context.env, mustAsk: true, ownTools: [], mcpServers: [] };
   try {
-    const session = await launch(
-      { processes, pool: new Pool(setup.clock), request, cwd },
-      agent,
-      { context, env: context.env, mustAsk: true, ownTools: [] },
-      (launched) => {
-        const version = textAt(launched.agent, "agentInfo", "version");
-        if (version) probed.version = sanitize(version);
-        return openSession(launched, context, undefined, []);
-      },
-    );
+    const session = await launch({ ...program, pool: new Pool(setup.clock), request }, (launched) => {
+      const version = textAt(launched.agent, "agentInfo", "version");
+      if (version) probed.version = sanitize(version);
+      return openSession(launched, context);
+    });
     return { ...probed, ...(session.model && { model: sanitize(session.model) }), supports: abilitiesOf(session) };
   } catch (error) {
     return { ...probed, failure: failureOf(error) };
@@ -51,15 +42,8 @@ export async function probe(processes: Processes, agent: AcpAgent, setup: ProbeS
 function probeContext({ spec, ...setup }: ProbeSetup, warn: RunContext["warn"]): RunContext {
   const ignore = (): void => undefined;
   const lineage = { id: "probe", root: "probe", ancestors: [], reportsTo: "caller:probe" as const };
-  return {
-    ...setup,
-    child: { ...lineage, state: "foreground", run: 1, turns: 0, createdAt: setup.clock.now(), task: "", spec },
-    warn,
-    history: () => [],
-    waitOn: () => ignore,
-    record: ignore,
-    endMessage: ignore,
-    spend: ignore,
-    remember: ignore,
-  };
+  const firstRun = { state: "foreground" as const, run: 1, turns: 0, createdAt: setup.clock.now() };
+  const child = { ...lineage, ...firstRun, task: "", spec };
+  const unstored = { record: ignore, endMessage: ignore, spend: ignore, remember: ignore };
+  return { ...setup, ...unstored, child, warn, history: () => [], waitOn: () => ignore };
 }

@@ -29,8 +29,10 @@ export interface Lease<Process, Session> {
   /** The process takes no more sessions, and ends with the last that it has. */
   retire(): void;
   /** Resolves once the process is gone, if nobody else has it and nothing is kept. Rejects if it could not be ended. */
-  release(keep?: { session: Session; ms: number; close(): Promise<void> }): Promise<void>;
+  release(keep?: Kept<Session>): Promise<void>;
 }
+
+type Kept<Session> = { session: Session; ms: number; close(): Promise<void> };
 
 interface Entry<Process> {
   key: string;
@@ -48,10 +50,7 @@ interface Entry<Process> {
 export class Pool<Process, Session> {
   readonly #entries = new Set<Entry<Process>>();
   /** By child, oldest first. */
-  readonly #warm = new Map<
-    string,
-    { entry: Entry<Process>; session: Session; close(): Promise<void>; disarm(): void }
-  >();
+  readonly #warm = new Map<string, Kept<Session> & { entry: Entry<Process>; disarm(): void }>();
   readonly #evictions = new Set<Promise<unknown>>();
 
   constructor(
@@ -110,26 +109,16 @@ export class Pool<Process, Session> {
   }
 
   #shareable({ key, share }: LeaseRequest): Entry<Process> | undefined {
-    if (!share) return undefined;
-    return [...this.#entries].find(
-      (entry) => entry.shared && !entry.retired && entry.key === key && share(entry.footprints),
-    );
+    const alike = [...this.#entries].filter((entry) => entry.shared && !entry.retired && entry.key === key);
+    return share ? alike.find((entry) => share(entry.footprints)) : undefined;
   }
 
   #add({ key, share }: LeaseRequest, start: (scope: Scope, died: () => void) => Promise<Process>): Entry<Process> {
     const faults: string[] = [];
     const scope = new Scope(this.clock, (fault) => faults.push(fault));
     const process = start(scope, () => this.#retire(entry));
-    const entry: Entry<Process> = {
-      key,
-      shared: Boolean(share),
-      scope,
-      faults,
-      process,
-      users: 0,
-      footprints: [],
-      retired: false,
-    };
+    const unused = { users: 0, footprints: [], retired: false };
+    const entry: Entry<Process> = { key, shared: Boolean(share), scope, faults, process, ...unused };
     process.catch(() => this.#retire(entry));
     this.#entries.add(entry);
     return entry;

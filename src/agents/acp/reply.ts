@@ -1,3 +1,4 @@
+import { RequestError } from "@agentclientprotocol/sdk";
 import { classify, type Failure, fail, providerFailure } from "../../lifecycle/index.js";
 import { dig, type Json, numberAt, textAt } from "./json.js";
 
@@ -45,4 +46,10 @@ export function failureOfError(error: unknown, at: number): Failure {
   const text = detail && !message.includes(detail) ? `${message}: ${detail}` : message;
   const needsLogin = numberAt(error, "code") === AUTH_REQUIRED && classify(text, at).kind === "unknown";
   return providerFailure({ source: "acp_error", text, at, ...(needsLogin && { kind: "auth" }) });
+}
+
+/** For a request's `catch`: gives the agent's error as a value, and throws any other, such as a lost connection. */
+export function refusal(error: unknown): RequestError {
+  if (error instanceof RequestError) return error;
+  throw error;
 }

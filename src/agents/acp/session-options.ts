@@ -1,6 +1,9 @@
 import type { ClientContext, SessionConfigOption, SessionConfigSelectOption } from "@agentclientprotocol/sdk";
+import { RequestError } from "@agentclientprotocol/sdk";
+import { runFailure } from "../../lifecycle/index.js";
 import type { OpenedSession } from "./dialect.js";
 import { dig, isRecord, type Json, listAt, textAt } from "./json.js";
+import { refusal } from "./reply.js";
 
 export type Value = string | boolean;
 
@@ -39,10 +42,8 @@ export class SessionOptions {
     const own = this.#own.map((option) =>
       ["model", "mode"].includes(option.id) ? { ...option, category: option.id } : option,
     );
-    const older = [
-      selector("model", "Model", dig(this.#response, "models"), "currentModelId", "availableModels", "modelId"),
-      selector("mode", "Mode", dig(this.#response, "modes"), "currentModeId", "availableModes", "id"),
-    ].flatMap((option) => (option && !own.some(({ category }) => category === option.category) ? option : []));
+    const listed = [...selector(this.#response, "Model", "modelId"), ...selector(this.#response, "Mode", "id")];
+    const older = listed.filter((option) => !own.some(({ category }) => category === option.category));
     return [...own, ...older].map((option) =>
       option.type === "select" && option.category === "mode" && this.modes
         ? { ...option, options: this.modes.flatMap((mode) => valuesOf(option).filter(({ value }) => value === mode)) }
@@ -86,6 +87,14 @@ export function currentMode({ response }: OpenedSession): string | undefined {
   return textAt(response, "modes", "currentModeId");
 }
 
+/** Leaves a mode for "default", in which the agent asks first. A refusal fails the launch, and names it as `who`. */
+export async function leaveMode(opened: OpenedSession, agent: ClientContext, who: string, hint: string): Promise<void> {
+  const answer = await agent.request("session/set_mode", { sessionId: opened.id, modeId: "default" }).catch(refusal);
+  if (!(answer instanceof RequestError)) return;
+  const message = `${who} would not leave the mode ${currentMode(opened)} for one in which it asks: ${answer.message}`;
+  throw runFailure("launch", message, hint);
+}
+
 /** Whether or not they are in groups. */
 export function valuesOf(option: unknown): SessionConfigSelectOption[] {
   const all = listAt(option, "options").flatMap((each) => [each, ...listAt(each, "options")]);
@@ -101,16 +110,13 @@ export function chosenValue({ id, category }: SessionConfigOption, { model, choi
 }
 
 /** From the lists of models and modes that the protocol had before it had options. */
-function selector(
-  id: string,
-  name: string,
-  state: unknown,
-  ...[current, available, key]: [string, string, string]
-): SessionConfigOption | undefined {
-  const currentValue = textAt(state, current);
-  const options = listAt(state, available).flatMap((each) => {
+function selector(response: Json, name: "Model" | "Mode", key: string): SessionConfigOption[] {
+  const id = name.toLowerCase();
+  const state = response[`${id}s`];
+  const currentValue = textAt(state, `current${name}Id`);
+  const options = listAt(state, `available${name}s`).flatMap((each) => {
     const value = textAt(each, key);
     return value ? { value, name: textAt(each, "name") ?? value, description: textAt(each, "description") } : [];
   });
-  return currentValue === undefined ? undefined : { type: "select", id, name, category: id, currentValue, options };
+  return currentValue === undefined ? [] : [{ type: "select", id, name, category: id, currentValue, options }];
 }

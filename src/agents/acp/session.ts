@@ -1,8 +1,9 @@
-import type { ContentBlock } from "@agentclientprotocol/sdk";
+import { pathToFileURL } from "node:url";
+import type { AgentCapabilities, ContentBlock } from "@agentclientprotocol/sdk";
 import type { Message, RunContext, Session } from "../../lifecycle/index.js";
+import { type Attachment, runFailure } from "../../lifecycle/index.js";
 import { digest } from "../digest/digest.js";
 import { recent } from "../digest/recent.js";
-import { attachmentBlock } from "./attached-files.js";
 import { type Attendant, editorSession } from "./editor-session.js";
 import type { Handshake } from "./handshake.js";
 import { dig } from "./json.js";
@@ -36,18 +37,13 @@ export async function acpSession(context: RunContext, options: AcpOptions): Prom
   const own = context.child.memory as Memory | undefined;
   const earlier = own ?? (options.forkOf as Memory | undefined);
   const standing = standingOf(context, options.instructions);
-  const leased = await leaseSession(
-    context,
-    { ...options, standing },
-    earlier && { session: earlier.session, fork: !own },
-  );
+  const source = earlier && { session: earlier.session, fork: !own };
+  const leased = await leaseSession(context, { ...options, standing, earlier: source });
   const { connection, dialect, handshake } = leased;
 
   const remember = (): void => {
-    context.remember({
-      memory: { session: handshake.id, totals: meter.totals } satisfies Memory,
-      model: handshake.model,
-    });
+    const memory: Memory = { session: handshake.id, totals: meter.totals };
+    context.remember({ memory, model: handshake.model });
   };
   const told = (handshake.restored && earlier?.totals) || NO_USAGE;
   // A fork's totals may or may not begin at its source's, and what the source spent is not the fork's.
@@ -58,28 +54,21 @@ export async function acpSession(context: RunContext, options: AcpOptions): Prom
     context.spend(usage);
   });
   const editor = options.attendant && editorSession(context, leased, options.attendant);
-  const { id: session } = handshake;
+
   const leftovers = new Leftovers(connection.tree, options.agent.dialect !== "generic", options.confine !== undefined);
   let completed = false;
   // Released before the process is. A turn that was stopped is expected to lose its commands.
   context.scope.defer(() => {
     if (completed) leftovers.warn(context, { warm: options.keepFor() > 0, shared: options.share !== undefined });
   });
-  const conversation: Conversation = {
-    ...options,
-    context,
-    connection,
-    dialect,
-    session,
-    meter,
-    answeredBy(model) {
-      if (model === handshake.model) return;
-      handshake.model = model;
-      remember();
-    },
-    leftovers,
-    onEditorUpdate: editor?.onUpdate,
+  const answeredBy = (model: string): void => {
+    if (model === handshake.model) return;
+    handshake.model = model;
+    remember();
   };
+  const observers = { meter, leftovers, answeredBy, onEditorUpdate: editor?.onUpdate };
+  const conversation: Conversation = { ...options, ...observers, context, connection, dialect, session: handshake.id };
+  const takesSteering = dig(handshake.agent, "_meta", "steering", "supported") === true;
   let prompted = false;
 
   return {
@@ -104,7 +93,7 @@ export async function acpSession(context: RunContext, options: AcpOptions): Prom
       });
       return runTurn(conversation, turn, [...texts.map(textBlock), ...files]);
     },
-    ...(takesSteering(handshake) && { steer: (text: string) => steer(conversation, text) }),
+    ...(takesSteering && { steer: (text: string) => steer(conversation, text) }),
   };
 }
 
@@ -130,24 +119,28 @@ function firstPrompt(context: RunContext, { restored }: Handshake, instructions:
   return [...before(instructions), text, ...(!briefing || /^\/[\w-]+(\s|$)/.test(text) ? [] : [`\n\n${briefing}\n\n`])];
 }
 
-function takesSteering({ agent }: Handshake): boolean {
-  return dig(agent, "_meta", "steering", "supported") === true;
-}
-
 /** Without `promptRequired`, an agent whose turn has just ended would start one that nobody hears the end of. */
-function steer({ connection, session, context }: Conversation, text: string): Promise<boolean> {
-  const params = {
-    sessionId: session,
-    prompt: [textBlock(text)],
-    _meta: { steering: { idleBehavior: "promptRequired" } },
-  };
+async function steer({ connection, session, context }: Conversation, text: string): Promise<boolean> {
+  const steering = { idleBehavior: "promptRequired" };
+  const params = { sessionId: session, prompt: [textBlock(text)], _meta: { steering } };
   context.endMessage();
-  return connection.sdk.agent.request("_session/steering", params).then(
-    (response) => dig(response, "outcome") === "injected",
-    () => false,
-  );
+  const response = await connection.sdk.agent.request("_session/steering", params).catch(() => undefined);
+  return dig(response, "outcome") === "injected";
 }
 
 function textBlock(text: string): ContentBlock {
   return { type: "text", text };
+}
+
+/** Every agent takes a link to a file, so only an image can be refused. */
+function attachmentBlock(file: Attachment, can: AgentCapabilities): ContentBlock {
+  const { path, uri = pathToFileURL(path).href, mimeType, text, base64 } = file;
+  if (mimeType.startsWith("image/") && base64 !== undefined) {
+    if (can.promptCapabilities?.image) return { type: "image", mimeType, data: base64 };
+    const message = `The agent takes no images, so it was not given ${path} or the prompt.`;
+    throw runFailure("launch", message, "Leave out --attach, or use another agent.");
+  }
+  const content = text === undefined ? base64 !== undefined && { blob: base64 } : { text };
+  if (!content || !can.promptCapabilities?.embeddedContext) return { type: "resource_link", name: path, uri, mimeType };
+  return { type: "resource", resource: { uri, mimeType, ...content } };
 }

@@ -22,10 +22,8 @@ export function watchForStall(context: RunContext, turn: Turn, limit: number, is
     heardAt = isBusy() ? clock.now() : Math.min(heardAt + (late > LATE_MEANS_SLEEP ? late : 0), clock.now());
     const silence = clock.now() - heardAt;
     if (silence >= limit) {
-      turn.settle({
-        state: "failed",
-        error: fail("stalled", `The agent was silent for ${limit / 1000} s, with no tool call open.`),
-      });
+      const error = fail("stalled", `The agent was silent for ${limit / 1000} s, with no tool call open.`);
+      turn.settle({ state: "failed", error });
       return;
     }
     if (silence >= NOTICE_AFTER && noticedFor !== heardAt) {

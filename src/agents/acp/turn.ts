@@ -122,9 +122,7 @@ export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentB
           return update instanceof Promise ? update.then(onUpdate) : onUpdate(update);
         });
       },
-      onStderr(line) {
-        events.run(() => turn.result ?? watch?.onStderr?.(line));
-      },
+      onStderr: (line) => events.run(() => turn.result ?? watch?.onStderr?.(line)),
       onReply(reply) {
         skipCancel();
         meter.setTurnTokens((dialect.tokensOf ?? tokensOf)(reply));

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { fail, type RunContext, RunFailure, sanitize } from "../../lifecycle/index.js";
+import { type RunContext, runFailure, sanitize } from "../../lifecycle/index.js";
 import type { ToolCall } from "../tool-call.js";
 import { isRecord, type Json, listAt, textAt } from "./json.js";
 import { sizeOf } from "./message-size.js";
@@ -29,14 +29,14 @@ export class Updates {
 
   /** Whether the update shows the agent at work. Kinds that are not known here are passed over. */
   record(update: Json): boolean {
-    if (update.sessionUpdate === "agent_message_chunk" || update.sessionUpdate === "tool_call")
-      this.#thoughtId = undefined;
     switch (update.sessionUpdate) {
       case "agent_message_chunk":
+        this.#thoughtId = undefined;
         return this.#say(update);
       case "agent_thought_chunk":
         return this.#think(update);
       case "tool_call":
+        this.#thoughtId = undefined;
         this.context.endMessage();
         return this.#tool(update);
       case "tool_call_update":
@@ -64,7 +64,7 @@ export class Updates {
     this.#openBytes += toolCallId.length + sizeOf(call);
     if (this.openTools.size <= MOST_OPEN_TOOLS && this.#openBytes <= MAX_OPEN_TOOL_BYTES) return;
     const message = `The agent has more than ${MOST_OPEN_TOOLS} tool calls, or 64 MiB of them, that have not finished.`;
-    throw new RunFailure(fail("protocol", message));
+    throw runFailure("protocol", message);
   }
 
   #think({ content, messageId = this.#thoughtId }: Json): boolean {
@@ -95,9 +95,8 @@ export class Updates {
     const toolCallId = textAt(update, "toolCallId");
     if (toolCallId === undefined) return false;
     const known = this.openTools.get(toolCallId) ?? {};
-    const changed = TOOL_FIELDS.filter(
-      (key) => isValidField(key, update[key]) && !isDeepStrictEqual(update[key], known[key]),
-    );
+    const given = TOOL_FIELDS.filter((key) => isValidField(key, update[key]));
+    const changed = given.filter((key) => !isDeepStrictEqual(update[key], known[key]));
     const changes: Json = Object.fromEntries(changed.map((key) => [key, update[key]]));
     const now: Json = { ...known, ...changes, content: update.content ?? known.content };
     const finished = now.status === "completed" || now.status === "failed";
@@ -131,9 +130,6 @@ function noticeText(notice: Json): string {
 }
 
 function planEntry(entry: unknown): { content: string; status: string; priority: string } {
-  return {
-    content: textAt(entry, "content") ?? "",
-    status: textAt(entry, "status") ?? "pending",
-    priority: textAt(entry, "priority") ?? "medium",
-  };
+  const field = (key: string, usual: string): string => textAt(entry, key) ?? usual;
+  return { content: field("content", ""), status: field("status", "pending"), priority: field("priority", "medium") };
 }

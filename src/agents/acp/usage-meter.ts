@@ -1,7 +1,8 @@
 import type { Usage } from "../../lifecycle/index.js";
-import { type Json, numberAt } from "./json.js";
+import { dig, type Json, numberAt } from "./json.js";
 
 export type Totals = Required<Usage>;
+export type Tokens = Omit<Totals, "costUsd">;
 
 export const NO_USAGE: Totals = { inputTokens: 0, outputTokens: 0, costUsd: 0 };
 
@@ -21,19 +22,13 @@ export class Meter {
   }
 
   /** What is told of the turn alone. */
-  setTurnTokens({ inputTokens = 0, outputTokens = 0 }: Usage): void {
-    this.raiseTo({
-      inputTokens: this.#atTurnStart.inputTokens + inputTokens,
-      outputTokens: this.#atTurnStart.outputTokens + outputTokens,
-    });
+  setTurnTokens(tokens: Usage): void {
+    this.raiseTo(sumOfTokens(this.#atTurnStart, tokens));
   }
 
   /** What is told of one request alone. */
-  addTokens({ inputTokens = 0, outputTokens = 0 }: Usage): void {
-    this.raiseTo({
-      inputTokens: this.totals.inputTokens + inputTokens,
-      outputTokens: this.totals.outputTokens + outputTokens,
-    });
+  addTokens(tokens: Usage): void {
+    this.raiseTo(sumOfTokens(this.totals, tokens));
   }
 
   /** The session's cost so far. If that falls, the agent has begun to count anew. */
@@ -50,21 +45,22 @@ export class Meter {
       costUsd: Math.max(0, costUsd - before.costUsd),
     };
     if (!Object.values(spent).some((amount) => amount > 0)) return;
-    this.totals = {
-      inputTokens: before.inputTokens + spent.inputTokens,
-      outputTokens: before.outputTokens + spent.outputTokens,
-      costUsd: Math.max(before.costUsd, costUsd),
-    };
+    this.totals = { ...sumOfTokens(before, spent), costUsd: Math.max(before.costUsd, costUsd) };
     this.spend(spent);
   }
 }
 
 /** Input is all that the model read, from its cache too. */
 export function tokensOf(reply: Json): Usage {
-  const sum = (...keys: string[]): number =>
-    keys.reduce((all, key) => all + (numberAt(reply, "result", "usage", key) ?? 0), 0);
-  return {
-    inputTokens: sum("inputTokens", "cachedReadTokens", "cachedWriteTokens"),
-    outputTokens: sum("outputTokens"),
-  };
+  return tokensIn(dig(reply, "result", "usage"), ["inputTokens", "cachedReadTokens", "cachedWriteTokens"]);
+}
+
+/** Adds up the fields that count as input, and those that count as output. A dot names a field within a field. */
+export function tokensIn(usage: unknown, input = ["inputTokens"], output = ["outputTokens"]): Tokens {
+  const sum = (paths: string[]) => paths.reduce((all, path) => all + (numberAt(usage, ...path.split(".")) ?? 0), 0);
+  return { inputTokens: sum(input), outputTokens: sum(output) };
+}
+
+export function sumOfTokens(base: Tokens, { inputTokens = 0, outputTokens = 0 }: Usage, sign = 1): Tokens {
+  return { inputTokens: base.inputTokens + sign * inputTokens, outputTokens: base.outputTokens + sign * outputTokens };
 }

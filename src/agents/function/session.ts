@@ -1,16 +1,6 @@
 import { setImmediate as nextTick } from "node:timers/promises";
-import type {
-  AgentMessage,
-  Attachment,
-  Entry,
-  Input,
-  Message,
-  Report,
-  RunContext,
-  Session,
-  Turn,
-  Usage,
-} from "../../lifecycle/index.js";
+import type { AgentMessage, Attachment, Entry, Report, RunContext, Session, Turn } from "../../lifecycle/index.js";
+import type { Message, Usage } from "../../lifecycle/records.js";
 import { failureOfThrow } from "./thrown.js";
 
 /** What a function agent is given for one turn. */
@@ -56,11 +46,7 @@ export function functionSession(
 ): Session {
   const held = new Map<string, Promise<unknown>>();
 
-  const hold: FunctionTurn["hold"] = <Resource>(
-    key: string,
-    acquire: () => Resource | Promise<Resource>,
-    release?: (resource: Resource) => unknown,
-  ) => {
+  const hold = <Held>(key: string, acquire: () => Held | Promise<Held>, release?: (resource: Held) => unknown) => {
     if (!held.has(key)) {
       const acquired = (async () => acquire())();
       held.set(key, acquired);
@@ -70,12 +56,12 @@ export function functionSession(
       );
       context.scope.defer(async () => (await kept)?.());
     }
-    return held.get(key) as Promise<Resource>;
+    return held.get(key) as Promise<Held>;
   };
 
   return {
     alive: true,
-    async prompt(turn: Turn, { text, deliveries, attachments }: Input): Promise<void> {
+    async prompt(turn, { text, deliveries, attachments }) {
       const given: FunctionTurn = {
         id: context.child.id,
         cwd: context.child.spec.cwd,

@@ -1,17 +1,7 @@
 import { inspect } from "node:util";
-import type { Failure } from "../../lifecycle/index.js";
-import {
-  classify,
-  fail,
-  isFailureKind,
-  kindOfStatus,
-  localErrno,
-  providerFailure,
-  RunFailure,
-  sanitize,
-  systemFailure,
-} from "../../lifecycle/index.js";
-import { chainOf, readSdkError } from "./sdk-error.js";
+import { classify, kindOfStatus } from "../../failures/classify.js";
+import { fail, isFailureKind, localErrno, providerFailure, systemFailure } from "../../failures/describe.js";
+import { type Failure, RunFailure, sanitize } from "../../failures/index.js";
 
 const SOURCE = "function_error";
 
@@ -71,4 +61,54 @@ function placeOf(error: unknown): string | undefined {
   const frames = (error instanceof Error && error.stack?.replace(error.message, "").match(/(?<=^ +at ).*/gm)) || [];
   const place = frames.find((frame) => !/node:|node_modules|<anonymous>\)$/.test(frame));
   return place && `It was thrown at ${sanitize(place.replace(/^async /, ""))}.`;
+}
+
+/** What an error, and those that it wraps, tell of a provider's answer. */
+interface SdkError {
+  status: number | undefined;
+  /** Its names, codes and body, which often say more than its message does. They are for reading, not for showing. */
+  details: string;
+  /** Its `retry-after` headers, as lines of HTTP. */
+  retryAfter: string;
+}
+
+/** Knows the errors of the OpenAI, Anthropic, Google, Vercel AI and AWS SDKs, of axios and of got, and a Response. */
+function readSdkError(chain: unknown[]): SdkError {
+  const all = (paths: string[]): unknown[] => chain.flatMap((error) => paths.map((path) => valueAt(error, path)));
+  const header = (name: string): string[] =>
+    all(HEADERS).flatMap((headers) => {
+      const entries = headers instanceof Object && Symbol.iterator in headers ? headers : Object.entries(headers ?? {});
+      const found = [...(entries as Iterable<unknown[]>)].find((entry) => String(entry?.[0]).toLowerCase() === name);
+      return found ? [`${name}: ${found[1]}`] : [];
+    });
+  const codes = all(STATUSES).filter((value) => typeof value === "number" || typeof value === "string");
+  const details = all(DETAILS).flatMap((value) => (typeof value === "string" ? value.slice(0, LONGEST_DETAIL) : []));
+  const status = codes.map(Number).find((code) => code >= 400 && code < 600);
+  const retryAfter = [...header("retry-after-ms"), ...header("retry-after")].join(";\n");
+  return { status, details: details.join("; "), retryAfter };
+}
+
+/** An error and the causes below it, outermost first. Of several attempts, the last is the cause. */
+function chainOf(error: unknown): unknown[] {
+  const chain = [error];
+  while (chain.length < LONGEST_CHAIN) {
+    const { cause, lastError, errors } = Object(chain.at(-1));
+    const next: unknown = cause ?? lastError ?? (Array.isArray(errors) ? errors.at(-1) : undefined);
+    if (next === undefined || next === null || chain.includes(next)) break;
+    chain.push(next);
+  }
+  return chain;
+}
+
+const LONGEST_CHAIN = 8;
+const LONGEST_DETAIL = 4096;
+
+const STATUSES = ["status", "statusCode", "response.status", "response.statusCode", "$metadata.httpStatusCode", "code"];
+const HEADERS = ["headers", "responseHeaders", "response.headers", "$response.headers"];
+const BODIES = ["error", "error.error", "response.data.error"];
+const IN_BODIES = BODIES.flatMap((body) => [`${body}.type`, `${body}.code`, `${body}.message`]);
+const DETAILS = ["name", "code", "type", "responseBody", "response.body", "response.data", ...IN_BODIES];
+
+function valueAt(value: unknown, path: string): unknown {
+  return path.split(".").reduce((parent, key) => Object(parent)[key], value);
 }

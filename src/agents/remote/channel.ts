@@ -9,10 +9,7 @@ const HANDSHAKE_LIMIT = 10_000;
 const TLS = { ciphers: "ECDHE-PSK-CHACHA20-POLY1305", minVersion: "TLSv1.2", maxVersion: "TLSv1.2" } as const;
 
 export async function dial({ host, port }: Placement, key: string, signal: AbortSignal): Promise<TLSSocket> {
-  const pskCallback = (): { psk: Buffer; identity: string } => ({
-    psk: Buffer.from(key, "hex"),
-    identity: nameOf(key),
-  });
+  const pskCallback = () => ({ psk: Buffer.from(key, "hex"), identity: nameOf(key) });
   const socket = connect({ host, port, ...TLS, pskCallback, checkServerIdentity: () => undefined });
   socket.setTimeout(HANDSHAKE_LIMIT, () => socket.destroy(new Error("it did not answer")));
   try {

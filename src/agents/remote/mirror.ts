@@ -28,11 +28,8 @@ export class Mirror {
 
   async describe(): Promise<OpenRequest["repository"]> {
     const { repository, folder } = this.worktree;
-    return {
-      id: createHash("sha256").update(repository).digest("hex").slice(0, 16),
-      folder,
-      commit: await this.commit(),
-    };
+    const id = createHash("sha256").update(repository).digest("hex").slice(0, 16);
+    return { id, folder, commit: await this.commit() };
   }
 
   readonly side: Pick<SupervisorSide, "pack" | "readPack" | "writePack" | "land"> = {

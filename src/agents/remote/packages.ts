@@ -11,9 +11,7 @@ export function requireTemporal(): void {
   } catch {
     const all = Object.entries(packages).map(([name, version]) => `${name}@${version}`);
     const where = import.meta.url.includes("/lib/node_modules/") ? " --global" : "";
-    throw new BroodError(
-      "usage",
-      `Remote workers need Temporal's SDK. Install it beside broodkit:\n  npm install${where} ${all.join(" ")}`,
-    );
+    const command = `npm install${where} ${all.join(" ")}`;
+    throw new BroodError("usage", `Remote workers need Temporal's SDK. Install it beside broodkit:\n  ${command}`);
   }
 }

@@ -13,9 +13,8 @@ export function isCommitId(text: string): boolean {
 export async function commitAll(git: Git): Promise<string> {
   if (await git.run(["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty"])) {
     await git.run(["add", "--all"]);
-    await git
-      .with(OWN_IDENTITY)
-      .run(["commit", "--quiet", "--no-gpg-sign", "--allow-empty", "--message", "Work in progress"]);
+    const commit = ["commit", "--quiet", "--no-gpg-sign", "--allow-empty", "--message", "Work in progress"];
+    await git.with(OWN_IDENTITY).run(commit);
   }
   return git.run(["rev-parse", "HEAD"]);
 }
@@ -24,25 +23,16 @@ export async function commitAll(git: Git): Promise<string> {
 export async function pack(git: Git, commit: string, known: string[]): Promise<string[]> {
   if (![commit, ...known].every(isCommitId)) throw new Error("That is no commit.");
   const found = await git.run(["cat-file", "--batch-check=%(objectname)"], known.join("\n"));
-  const revisions = [
-    commit,
-    ...found
-      .split("\n")
-      .filter(isCommitId)
-      .map((id) => `^${id}`),
-  ];
+  const present = found.split("\n").filter(isCommitId);
+  const revisions = [commit, ...present.map((id) => `^${id}`)];
   // Beside the objects, since git moves the pack here from among them.
   const folder = mkdtempSync(join(await git.run(["rev-parse", "--absolute-git-dir"]), "brood-pack-"));
   try {
-    const name = await git.run(
-      ["pack-objects", "--quiet", "--revs", "--max-pack-size=0", join(folder, "p")],
-      `${revisions.join("\n")}\n`,
-    );
+    const command = ["pack-objects", "--quiet", "--revs", "--max-pack-size=0", join(folder, "p")];
+    const name = await git.run(command, `${revisions.join("\n")}\n`);
     const bytes = readFileSync(join(folder, `p-${name}.pack`));
-    const pieces = Math.ceil(bytes.length / PIECE_BYTES);
-    return Array.from({ length: pieces }, (_, at) =>
-      bytes.toString("base64", at * PIECE_BYTES, (at + 1) * PIECE_BYTES),
-    );
+    const starts = Array.from({ length: Math.ceil(bytes.length / PIECE_BYTES) }, (_, at) => at * PIECE_BYTES);
+    return starts.map((start) => bytes.toString("base64", start, start + PIECE_BYTES));
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }

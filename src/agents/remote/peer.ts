@@ -66,9 +66,8 @@ export class Peer<Other> {
     if (!this.open) return Promise.reject(new Disconnected("The connection was lost."));
     const id = ++this.#lastId;
     this.#send({ id, name, value });
-    return new Promise((resolve, reject) => this.#pending.set(id, { resolve, reject })).finally(() =>
-      this.#pending.delete(id),
-    ) as Promise<Result<Other, Name>>;
+    const answered = new Promise((resolve, reject) => this.#pending.set(id, { resolve, reject }));
+    return answered.finally(() => this.#pending.delete(id)) as Promise<Result<Other, Name>>;
   }
 
   tell<Name extends keyof Other & string>(name: Name, value: Argument<Other, Name>): void {
@@ -86,15 +85,13 @@ export class Peer<Other> {
       return error === undefined ? pending?.resolve(value) : pending?.reject(new Error(error));
     }
     if (!Object.hasOwn(own, name)) throw new Error(`There is no ${name}.`);
-    const answer = (async () => (own as Record<string, (value: unknown) => unknown>)[name]?.(value))();
-    if (id === undefined) await answer;
-    else
-      this.#send(
-        await answer.then(
-          (value) => ({ id, value }),
-          (fault) => ({ id, error: messageOf(fault) }),
-        ),
-      );
+    try {
+      const result = await (own as Record<string, (value: unknown) => unknown>)[name]?.(value);
+      if (id !== undefined) this.#send({ id, value: result });
+    } catch (fault) {
+      if (id === undefined) throw fault;
+      this.#send({ id, error: messageOf(fault) });
+    }
   }
 
   #everyInterval(act: () => void): void {

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Client, WorkflowHandle } from "@temporalio/client";
-import { fail, messageOf, type RunContext, RunFailure } from "../../lifecycle/index.js";
+import type { Client, WorkflowHandle, WorkflowStartOptions } from "@temporalio/client";
+import { messageOf, type RunContext, runFailure } from "../../lifecycle/index.js";
 import { type Order, type Placement, WORKFLOW } from "./protocol.js";
 import { leaseClient, temporalSettings } from "./temporal.js";
 
@@ -37,7 +37,7 @@ export async function place(context: RunContext, queue: string, preferred: strin
     const cause = error instanceof Error && error.cause ? error.cause : error;
     const why = /DEADLINE_EXCEEDED|UNAVAILABLE/.test(messageOf(cause)) ? "it does not answer." : messageOf(cause);
     const message = `Cannot reach Temporal at ${settings.connection.address}: ${why}`;
-    throw new RunFailure(fail("launch", message, "Start it, or set TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE."));
+    throw runFailure("launch", message, "Start it, or set TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE.");
   } finally {
     stopWaiting();
   }
@@ -51,10 +51,9 @@ async function order(context: RunContext, client: Client, queue: string, given: 
   context.scope.signal.throwIfAborted();
   const started = begin(client, { workflowId, taskQueue: queue, args: [given] }, context.scope.signal);
   // An order that cannot be withdrawn costs a worker a few seconds, in which nobody connects.
-  const withdraw = (): Promise<unknown> =>
-    Promise.allSettled([
-      started.then((handle) => client.withDeadline(Date.now() + WITHDRAW_LIMIT, () => handle.terminate())),
-    ]);
+  const terminate = (handle: WorkflowHandle) =>
+    client.withDeadline(Date.now() + WITHDRAW_LIMIT, () => handle.terminate());
+  const withdraw = () => Promise.allSettled([started.then(terminate)]);
   context.scope.defer(() => {
     following.abort();
     return placement ? undefined : Promise.race([withdraw(), sleep(WITHDRAW_LIMIT, undefined, { ref: false })]);
@@ -73,11 +72,7 @@ async function order(context: RunContext, client: Client, queue: string, given: 
 }
 
 /** Tries for a few seconds, which outlasts a server that is busy or restarting. */
-async function begin(
-  client: Client,
-  workflow: { workflowId: string; taskQueue: string; args: [Order] },
-  signal: AbortSignal,
-): Promise<WorkflowHandle> {
+async function begin(client: Client, workflow: WorkflowStartOptions, signal: AbortSignal): Promise<WorkflowHandle> {
   const options = { ...workflow, workflowTaskTimeout: "5s", workflowIdConflictPolicy: "USE_EXISTING" } as const;
   for (let attempt = 1; ; attempt++) {
     try {
@@ -106,12 +101,8 @@ async function* follow(client: Client, workflowId: string, signal: AbortSignal):
         client.workflowService.getWorkflowExecutionHistory({ ...request, nextPageToken }),
       );
       for (const event of page.history?.events ?? []) {
-        if (
-          event.activityTaskTimedOutEventAttributes ||
-          event.activityTaskFailedEventAttributes ||
-          event.activityTaskCompletedEventAttributes
-        )
-          return;
+        const failed = event.activityTaskTimedOutEventAttributes || event.activityTaskFailedEventAttributes;
+        if (failed || event.activityTaskCompletedEventAttributes) return;
         const data = event.workflowExecutionSignaledEventAttributes?.input?.payloads?.[0]?.data;
         if (!data || placed) continue;
         placed = true;

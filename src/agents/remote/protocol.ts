@@ -53,15 +53,13 @@ export interface OpenRequest {
   repository?: { id: string; folder: string; commit: string };
 }
 
+export type PromptRequest = { generation: number; input: Input; commit?: string };
+
 /** What the supervisor asks of the worker. */
 export interface WorkerSide {
   open(request: OpenRequest): Promise<{ failure?: Failure; steers: boolean }>;
   /** Resolves once the agent has gone quiet and its changes have been sent to the supervisor. */
-  prompt(request: {
-    generation: number;
-    input: Input;
-    commit?: string;
-  }): Promise<{ result: TurnResult; alive: boolean }>;
+  prompt(request: PromptRequest): Promise<{ result: TurnResult; alive: boolean }>;
   settle(result: TurnResult): void;
   steer(text: string): Promise<boolean>;
   /** Resolves once the agent is gone and its changes have been sent to the supervisor. */

@@ -1,5 +1,5 @@
 import type { Report, RunContext, Session, Turn } from "../../lifecycle/index.js";
-import { fail, messageOf, RunFailure } from "../../lifecycle/index.js";
+import { messageOf, RunFailure, runFailure } from "../../lifecycle/index.js";
 import { recent } from "../digest/recent.js";
 import { type Answer, NO_ANSWER, type OwnQuestion } from "../question.js";
 import type { Action, Verdict } from "../tool-call.js";
@@ -15,11 +15,9 @@ const RELEASE_LIMIT = 120_000;
 const ATTEMPTS = 3;
 const ROLLED_BACK = "Your last turn was cut off, and the files are as they were before it. Check them first.\n\n";
 
-export interface RemoteOptions
-  extends Pick<
-    OpenRequest,
-    "runner" | "instructions" | "mustAsk" | "readOnly" | "effort" | "patience" | "stallTimeout"
-  > {
+type PassedOn = "runner" | "instructions" | "mustAsk" | "readOnly" | "effort" | "patience" | "stallTimeout";
+
+export interface RemoteOptions extends Pick<OpenRequest, PassedOn> {
   queue: string;
   /** Absent outside a repository. */
   worktree: MirroredWorktree | undefined;
@@ -40,24 +38,17 @@ export async function remoteSession(context: RunContext, options: RemoteOptions)
   const memory = context.child.memory as Memory | undefined;
   const mirror = worktree && new Mirror(worktree, context.env, context.warn);
   const repository = await mirror?.describe();
-  const { peer, placed } = await findWorker(context, queue, memory?.worker);
-  const current: { turn?: Turn } = {};
-  peer.serve({ ...supervisorSide(context, options, placed.worker, current), ...mirror?.side });
+  const { peer, worker } = await findWorker(context, queue, memory?.worker);
+  const current: Current = {};
+  peer.serve({ ...supervisorSide(context, options, worker, current), ...mirror?.side });
   // Temporal cannot tell of a lost worker when it is this machine that is cut off.
   peer.closeOnSilence();
 
   // On another worker the memory is null: there was a session, and it cannot be had.
-  const there = memory && (memory.worker === placed.worker ? memory.there : null);
+  const there = memory && (memory.worker === worker ? memory.there : null);
   const child = { ...context.child, memory: there, spec: { ...context.child.spec, cwd: "", options: {} } };
   const history = recent(context.history());
-  const request: OpenRequest = {
-    ...settings,
-    protocol: PROTOCOL,
-    child,
-    history,
-    hasTools: tools !== undefined,
-    repository,
-  };
+  const request = { ...settings, protocol: PROTOCOL, child, history, hasTools: tools !== undefined, repository };
   const { failure, steers } = await peer.call("open", request).catch(throwInterrupted);
   if (failure) throw new RunFailure(failure);
 
@@ -83,60 +74,49 @@ export async function remoteSession(context: RunContext, options: RemoteOptions)
   };
 }
 
+type Connected = { peer: Peer<WorkerSide>; worker: string };
+
 /** A worker can go away between taking an order and being dialled. Nothing has started then, so another is asked for. */
-async function findWorker(
-  context: RunContext,
-  queue: string,
-  preferred: string | undefined,
-): Promise<{ peer: Peer<WorkerSide>; placed: Placed }> {
+async function findWorker(context: RunContext, queue: string, preferred: string | undefined): Promise<Connected> {
   for (let attempt = 1; ; attempt++) {
     const placed = await place(context, queue, attempt === 1 ? preferred : undefined);
     try {
-      return { placed, peer: await connect(context, placed) };
+      return await connect(context, placed);
     } catch (error) {
       if (attempt < ATTEMPTS) continue;
       const message = `Cannot reach the worker at ${placed.host}:${placed.port}: ${messageOf(error)}`;
-      throw new RunFailure(
-        fail("launch", message, "Start it with --listen and an address that this machine can reach."),
-      );
+      throw runFailure("launch", message, "Start it with --listen and an address that this machine can reach.");
     }
   }
 }
 
-async function connect(context: RunContext, placed: Placed): Promise<Peer<WorkerSide>> {
+async function connect(context: RunContext, placed: Placed): Promise<Connected> {
   const socket = await dial(placed, placed.key, context.scope.signal);
   const peer = new Peer<WorkerSide>(socket);
   context.scope.defer(() => peer.close());
   context.scope.defer(() => releaseAndClose(peer), RELEASE_LIMIT);
   // What a worker says after it was given up for lost must change nothing.
   void placed.lost.then(() => peer.close());
-  return peer;
+  return { peer, worker: placed.worker };
 }
 
 async function releaseAndClose(peer: Peer<WorkerSide>): Promise<void> {
-  try {
-    await peer.call("release", null);
-  } catch (error) {
+  const released = peer.call("release", null).catch((error) => {
     if (!(error instanceof Disconnected)) throw error;
-  } finally {
-    peer.close();
-  }
+  });
+  await released.finally(() => peer.close());
 }
 
 function throwInterrupted(error: unknown): never {
   if (!(error instanceof Disconnected)) throw error;
   const hint = "Send a follow-up to go on. The files are as they were before this turn.";
-  throw new RunFailure(fail("interrupted", "The worker was lost.", hint));
+  throw runFailure("interrupted", "The worker was lost.", hint);
 }
 
+type Current = { turn?: Turn };
 type ContextSide = Omit<SupervisorSide, keyof Mirror["side"]>;
 
-function supervisorSide(
-  context: RunContext,
-  options: RemoteOptions,
-  worker: string,
-  current: { turn?: Turn },
-): ContextSide {
+function supervisorSide(context: RunContext, options: RemoteOptions, worker: string, current: Current): ContextSide {
   let tools: ToolSet = {};
   let stopWaiting: (() => void) | undefined;
   context.scope.defer(() => stopWaiting?.());
@@ -155,9 +135,8 @@ function supervisorSide(
     async ask({ action, cwd }) {
       const here = (text: string): string => text.replaceAll(cwd, () => context.child.spec.cwd);
       const subject = action.paths.length > 0 && action.kind !== "execute" ? here(action.subject) : action.subject;
-      return current.turn
-        ? options.ask(current.turn, { ...action, subject, paths: action.paths.map(here) })
-        : "withdrawn";
+      if (!current.turn) return "withdrawn";
+      return options.ask(current.turn, { ...action, subject, paths: action.paths.map(here) });
     },
     askUser: async (question) => (current.turn ? options.askUser(current.turn, question) : NO_ANSWER),
     async tools(callLimit) {

@@ -19,9 +19,8 @@ const open = new Map<string, { client: Client; users: number }>();
 export function temporalSettings(env: Environment): TemporalSettings {
   const variables = Object.entries(env).filter((entry): entry is [string, string] => entry[1] !== undefined);
   try {
-    const { namespace, connectionOptions } = loadClientConnectConfig({
-      overrideEnvVars: Object.fromEntries(variables),
-    });
+    const overrideEnvVars = Object.fromEntries(variables);
+    const { namespace, connectionOptions } = loadClientConnectConfig({ overrideEnvVars });
     const connection = { ...connectionOptions, address: connectionOptions.address || "localhost:7233" };
     return { namespace: namespace || "default", connection } as TemporalSettings;
   } catch (error) {

@@ -63,12 +63,8 @@ export function ownTool(call: Json): string | undefined {
 }
 
 /** The messages of Claude's own SDK that the adapter is asked to pass on. */
-const RAW_MESSAGES = [
-  { type: "system", subtype: "api_retry" },
-  { type: "rate_limit_event" },
-  { type: "assistant" },
-  { type: "result" },
-];
+const RAW_TYPES = ["rate_limit_event", "assistant", "result"];
+const RAW_MESSAGES = [{ type: "system", subtype: "api_retry" }, ...RAW_TYPES.map((type) => ({ type }))];
 
 /** Only what Claude itself marks as an error counts as one, so an answer may say anything about rate limits. */
 function watchMessages({ retries, meter, answeredBy }: WatchedTurn, clock: Clock, timeZone: string | undefined): Watch {
@@ -92,11 +88,8 @@ function watchMessages({ retries, meter, answeredBy }: WatchedTurn, clock: Clock
     const next = clock.now() + delay;
     // A near attempt is only Claude's own back-off, and says nothing of when a limit resets.
     const far = delay > retries.patience;
-    const failure = failureOf(
-      "claude_retry",
-      { cause, status, text: retryText(cause, status) },
-      far ? next : undefined,
-    );
+    const error = { cause, status, text: retryText(cause, status) };
+    const failure = failureOf("claude_retry", error, far ? next : undefined);
     // The first retry is how Claude renews a login that has expired.
     const hopeless = HOPELESS.includes(failure.kind) && numberAt(retry, "attempt") !== 1;
     if (far || hopeless) retries.settle(failure);

@@ -1,7 +1,10 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import type { ClientContext, RequestPermissionRequest } from "@agentclientprotocol/sdk";
+import { userFolder } from "../../../config/home.js";
+import { foldersUp } from "../../../config/project.js";
 import type { Failure, FailureKind, RunContext } from "../../../lifecycle/index.js";
-import { fail, providerFailure, RunFailure, sanitize } from "../../../lifecycle/index.js";
-import { checkRules } from "../codex/rules.js";
+import { providerFailure, runFailure, sanitize } from "../../../lifecycle/index.js";
 import type { Dialect, Launch, OpenedSession, Watch, WatchedTurn } from "../dialect.js";
 import { dig, isRecord, type Json, numberAt, parseJson, textAt } from "../json.js";
 import { HOPELESS } from "../provider-retries.js";
@@ -42,17 +45,16 @@ const CONFIG = {
 };
 
 function deepMerge(base: unknown, changes: Json): Json {
-  const merged = Object.entries(changes).map(([key, value]) => [
-    key,
-    isRecord(value) ? deepMerge(dig(base, key), value) : value,
-  ]);
-  return { ...(isRecord(base) && base), ...Object.fromEntries(merged) };
+  const merged: Json = { ...(isRecord(base) && base) };
+  for (const [key, value] of Object.entries(changes))
+    merged[key] = isRecord(value) ? deepMerge(merged[key], value) : value;
+  return merged;
 }
 
 function configIn(variable: string): Json {
   const config = parseJson(variable);
   if (isRecord(config)) return config;
-  throw new RunFailure(fail("launch", "CODEX_CONFIG is not a JSON object.", "Correct it, or unset it."));
+  throw runFailure("launch", "CODEX_CONFIG is not a JSON object.", "Correct it, or unset it.");
 }
 
 /** The mode that Codex picks by itself, in which a model of its own answers the requests that are ours to answer. */
@@ -146,4 +148,34 @@ function watchThread({ turn, retries }: WatchedTurn, context: RunContext, timeZo
 function adaptersText(update: unknown): string | undefined {
   if (dig(update, "sessionUpdate") !== "agent_message_chunk" || dig(update, "messageId")) return undefined;
   return textAt(update, "content", "text");
+}
+
+/**
+ * A command that one of Codex's rule files allows runs unasked and outside the sandbox, in every mode, and nothing
+ * switches those files off. The user's own get a warning. A project's, which anyone may have written, stop the launch.
+ */
+function checkRules({ context, env }: Launch): void {
+  const { cwd } = context.child.spec;
+  const users = resolve(cwd, env.CODEX_HOME || join(userFolder(env), ".codex"));
+  const above = foldersUp(cwd);
+  const top = above.findIndex((folder) => existsSync(join(folder, ".git")));
+  const projects = (top < 0 ? above : above.slice(0, top + 1)).map((folder) => join(folder, ".codex"));
+  const [file] = projects.filter((folder) => folder !== users).flatMap(allowingFiles);
+  if (file) {
+    const message = `Codex would run the commands that ${file} allows without asking.`;
+    throw runFailure("launch", message, "Remove its allow rules, use --approve-all, or use another agent.");
+  }
+  for (const own of allowingFiles(users)) context.warn(`Codex runs the commands that ${own} allows without asking.`);
+}
+
+function allowingFiles(settings: string): string[] {
+  const folder = join(settings, "rules");
+  const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(".rules")) : [];
+  return names.map((name) => join(folder, name)).filter((file) => mayAllow(readFileSync(file, "utf8")));
+}
+
+/** A rule allows unless it plainly says otherwise. */
+function mayAllow(source: string): boolean {
+  const [, ...rules] = source.replace(/^\s*#.*/gm, "").split("prefix_rule");
+  return rules.some((rule) => !/^\s*\([^#]*[\s,(]decision\s*=\s*["'](?:prompt|forbidden)["']\s*[,)]/.test(rule));
 }

@@ -1,7 +1,8 @@
 import type { ClientContext } from "@agentclientprotocol/sdk";
-import { type Failure, fail, providerFailure, RunFailure } from "../../../lifecycle/index.js";
+import { type Failure, fail, providerFailure, runFailure } from "../../../lifecycle/index.js";
 import type { Dialect, Launch, OpenedSession, Watch, WatchedTurn } from "../dialect.js";
 import { dig, type Json, listAt, numberAt, parseJson, textAt } from "../json.js";
+import { tokensIn } from "../usage-meter.js";
 
 export default async function copilot(launch: Launch): Promise<Dialect> {
   const mcpCalls = new Map<string, McpTool>();
@@ -37,6 +38,7 @@ const LABELS = new Map([
   ["session.info", "Info"],
 ]);
 
+const NO_RESPONSE = "No response was returned";
 const EVENTS = [...LABELS.keys(), "model.call_failure", "assistant.message", "assistant.usage", "tool.execution_start"];
 
 /** What a flag has allowed cannot be taken back, though Copilot accepts the request to. */
@@ -45,7 +47,7 @@ async function stopAllowingAll({ id, response }: OpenedSession, agent: ClientCon
   const off = { sessionId: id, configId: "allow_all", value: "off" };
   if (!allowsAll(await agent.request("session/set_config_option", off))) return;
   const hint = "Take --yolo or --allow-all out of its command, or run it with --approve-all.";
-  throw new RunFailure(fail("launch", "Copilot is set to allow everything, so it would not ask.", hint));
+  throw runFailure("launch", "Copilot is set to allow everything, so it would not ask.", hint);
 }
 
 function allowsAll(response: unknown): boolean {
@@ -72,9 +74,7 @@ function watchEvents({ retries, meter }: WatchedTurn, { context, env }: Launch, 
       if (label) echo = `${label}: ${message}`;
       switch (type) {
         case "session.error":
-          failure = message.startsWith("No response was returned")
-            ? fail("empty", message)
-            : failureOf(message, status);
+          failure = message.startsWith(NO_RESPONSE) ? fail("empty", message) : failureOf(message, status);
           return;
         case "session.warning":
           return context.record({ kind: "notice", text: message });
@@ -88,10 +88,7 @@ function watchEvents({ retries, meter }: WatchedTurn, { context, env }: Launch, 
           if (textAt(data, "content")) failure = undefined;
           return;
         case "assistant.usage":
-          return meter.addTokens({
-            inputTokens: numberAt(data, "inputTokens"),
-            outputTokens: numberAt(data, "outputTokens"),
-          });
+          return meter.addTokens(tokensIn(data));
         case "tool.execution_start": {
           const [id, server, tool] = ["toolCallId", "mcpServerName", "mcpToolName"].map((key) => textAt(data, key));
           if (id && server && tool) mcpCalls.set(id, { server, tool });

@@ -1,10 +1,17 @@
-import { type ClientContext, RequestError } from "@agentclientprotocol/sdk";
-import type { Failure, FailureKind, Usage } from "../../../lifecycle/index.js";
-import { fail, providerFailure, RunFailure } from "../../../lifecycle/index.js";
-import type { Dialect, Launch, OpenedSession, Watch, WatchedTurn } from "../dialect.js";
-import { writePolicy } from "../gemini/policy.js";
-import { dig, type Json, numberAt, parseJson, textAt } from "../json.js";
-import { currentMode } from "../session-options.js";
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { ClientContext } from "@agentclientprotocol/sdk";
+import { parse as parseJsonc } from "jsonc-parser";
+import { parse, stringify } from "smol-toml";
+import { expandTilde, userFolder } from "../../../config/home.js";
+import type { Failure, FailureKind } from "../../../lifecycle/index.js";
+import { messageOf, providerFailure, runFailure } from "../../../lifecycle/index.js";
+import type { Dialect, Launch, Watch, WatchedTurn } from "../dialect.js";
+import { dig, isRecord, type Json, listAt, numberAt, parseJson, textAt } from "../json.js";
+import { refusal } from "../reply.js";
+import { scratchFolder } from "../scratch-folder.js";
+import { currentMode, leaveMode } from "../session-options.js";
+import { tokensIn } from "../usage-meter.js";
 
 export default async function gemini(launch: Launch): Promise<Dialect> {
   return {
@@ -14,10 +21,12 @@ export default async function gemini(launch: Launch): Promise<Dialect> {
     callLimit: 540_000,
     aliases: { ask_user: ASK_USER },
     ownTool,
-    tokensOf,
+    // Its input already counts what was cached, and its output does not count thinking.
+    tokensOf: (reply) => tokensIn(dig(reply, "result", "usage"), ["inputTokens"], ["outputTokens", "thoughtTokens"]),
     ...(launch.mustAsk && { modes: [ASKING] }),
     async prepare(session, agent, notificationCount) {
-      if (launch.mustAsk) await setAskingMode(session, agent);
+      const mustChange = launch.mustAsk && (currentMode(session) ?? ASKING) !== ASKING;
+      if (mustChange) await leaveMode(session, agent, "Gemini", "Upgrade Gemini, or run it with --approve-all.");
       if (textAt(session.response, "sessionId") === undefined) await waitForReplay(agent, notificationCount);
     },
     watch: (turn) => watchRetries(turn, launch),
@@ -37,24 +46,6 @@ function ownTool(call: Json): string | undefined {
   return name === ASK_USER ? "ask_user" : name;
 }
 
-/** Its input already counts what was cached, and its output does not count thinking. */
-function tokensOf(reply: Json): Usage {
-  const count = (key: string): number => numberAt(reply, "result", "usage", key) ?? 0;
-  return { inputTokens: count("inputTokens"), outputTokens: count("outputTokens") + count("thoughtTokens") };
-}
-
-async function setAskingMode(session: OpenedSession, agent: ClientContext): Promise<void> {
-  const mode = currentMode(session) ?? ASKING;
-  if (mode === ASKING) return;
-  try {
-    await agent.request("session/set_mode", { sessionId: session.id, modeId: ASKING });
-  } catch (error) {
-    if (!(error instanceof RequestError)) throw error;
-    const message = `Gemini would not leave the mode ${mode} for one in which it asks: ${error.message}`;
-    throw new RunFailure(fail("launch", message, "Upgrade Gemini, or run it with --approve-all."));
-  }
-}
-
 /**
  * A replay that goes on after the answer to `session/load` would pass for the next turn's words. It is over once a
  * request, which the agent need not know, comes back with no update ahead of it.
@@ -63,9 +54,7 @@ async function waitForReplay(agent: ClientContext, notificationCount: () => numb
   let before: number;
   do {
     before = notificationCount();
-    await agent.request("_broodkit/ping", {}).catch((error: unknown) => {
-      if (!(error instanceof RequestError)) throw error;
-    });
+    await agent.request("_broodkit/ping", {}).catch(refusal);
   } while (notificationCount() !== before);
 }
 
@@ -128,4 +117,65 @@ function readError(text: string, status: number | undefined): { text: string; st
   const message = textAt(error, "message");
   if (message === undefined) return { text, status, kind: CODES.get(text) };
   return readError(message, numberAt(error, "code") ?? status);
+}
+
+/** Its subagents' permission requests and usage limits would never reach the supervisor. */
+const NO_SUBAGENTS = { toolName: "invoke_agent", decision: "deny", priority: 999 };
+
+/** Above all that Gemini's settings allow (up to 300), and below what they exclude (400). */
+const ASK = {
+  toolName: ["replace", "write_file", "run_shell_command", "web_fetch", "activate_skill", "mcp_*"],
+  decision: "ask_user",
+  priority: 350,
+};
+
+/**
+ * Writes the folder for `--policy`, which lasts as long as the process. That flag replaces the user's own policy files,
+ * so they are copied in: what they deny stays denied.
+ */
+function writePolicy(launch: Launch): string {
+  const { scope, mustAsk } = launch;
+  const own = ownPolicyFiles(launch).map(readPolicy);
+  const policies = mustAsk ? [{ rule: [NO_SUBAGENTS, ASK] }, ...own.map(tighten)] : [{ rule: [NO_SUBAGENTS] }, ...own];
+  const folder = scratchFolder(scope, "brood-gemini-");
+  for (const [index, policy] of policies.entries()) writeFileSync(join(folder, `${index}.toml`), stringify(policy));
+  return folder;
+}
+
+/** Those that the settings name, else those of the usual folder. */
+function ownPolicyFiles({ context, env }: Launch): string[] {
+  const { cwd } = context.child.spec;
+  const home = env.GEMINI_CLI_HOME || userFolder(env);
+  const named = [home, cwd]
+    .map((folder) => join(folder, ".gemini", "settings.json"))
+    .filter(isFile)
+    .flatMap((file) => listAt(parseJsonc(readFileSync(file, "utf8")), "policyPaths"))
+    .map((path) => resolve(cwd, expandTilde(String(path), { HOME: home })));
+  return (named.length > 0 ? named : [join(home, ".gemini", "policies")])
+    .filter(existsSync)
+    .flatMap((path) => (isFile(path) ? [path] : readdirSync(path).map((name) => join(path, name))))
+    .filter((path) => path.endsWith(".toml") && isFile(path));
+}
+
+function isFile(path: string): boolean {
+  return existsSync(path) && statSync(path).isFile();
+}
+
+function readPolicy(file: string): Json {
+  try {
+    return parse(readFileSync(file, "utf8"));
+  } catch (error) {
+    const [cause] = messageOf(error).split("\n");
+    throw runFailure("launch", `Gemini's policy ${file} cannot be read: ${cause}`, "Correct or remove it.");
+  }
+}
+
+/** Each `allow` becomes `ask_user`, and priorities from 0 to 999 are squeezed into 400 to 990, above our `ASK`. */
+function tighten(policy: Json): Json {
+  const tightened = (rule: Json): Json => ({
+    ...rule,
+    decision: rule.decision === "allow" ? "ask_user" : rule.decision,
+    priority: 400 + Math.ceil((numberAt(rule, "priority") ?? 0) * 0.59),
+  });
+  return { ...policy, rule: listAt(policy, "rule").filter(isRecord).map(tightened) };
 }

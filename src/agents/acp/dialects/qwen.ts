@@ -1,12 +1,11 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type ClientContext, RequestError } from "@agentclientprotocol/sdk";
 import { parse as parseJsonc } from "jsonc-parser";
-import { fail, RunFailure } from "../../../lifecycle/index.js";
-import type { Dialect, Launch, OpenedSession, Watch, WatchedTurn } from "../dialect.js";
-import { isRecord, type Json, listAt, numberAt, textAt } from "../json.js";
+import type { Dialect, Launch } from "../dialect.js";
+import { dig, isRecord, type Json, listAt, textAt } from "../json.js";
 import { scratchFolder } from "../scratch-folder.js";
-import { currentMode } from "../session-options.js";
+import { currentMode, leaveMode } from "../session-options.js";
+import { tokensIn } from "../usage-meter.js";
 
 /** Qwen Code gives no sign while it waits for its provider, so only the stall limit ends a long wait. */
 export default async function qwen(launch: Launch): Promise<Dialect> {
@@ -26,8 +25,16 @@ export default async function qwen(launch: Launch): Promise<Dialect> {
       return server ? { ...call, title: `${server}_${tool}` } : call;
     },
     ...(launch.mustAsk && { modes: ASKING }),
-    prepare: (session, agent) => setAskingMode(session, agent, launch.mustAsk),
-    watch: countTokens,
+    async prepare(session, agent) {
+      const mode = currentMode(session) ?? "default";
+      // Where everything is approved, `auto` is left too: its model could refuse what the person has allowed.
+      if (launch.mustAsk ? ASKING.includes(mode) : mode !== "auto") return;
+      await leaveMode(session, agent, "Qwen Code", 'Set its "tools.approvalMode" to "default".');
+    },
+    // It tells each request's tokens beside an empty piece of text, and none in its reply.
+    watch: ({ meter }) => ({
+      onNotification: (_, { update }) => meter.addTokens(tokensIn(dig(update, "_meta", "usage"))),
+    }),
   };
 }
 
@@ -61,31 +68,7 @@ function writeDefaults({ scope, env, mustAsk, ownTools }: Launch): string {
   const permissions = extended("permissions", { ask: mustAsk ? ASK : [] });
   // A suggestion for the person's next prompt would cost a request after each turn.
   const ui = { ...extended("ui", {}), enableFollowupSuggestions: false };
-  const folder = scratchFolder(scope, "brood-qwen-");
-  const file = join(folder, "defaults.json");
+  const file = join(scratchFolder(scope, "brood-qwen-"), "defaults.json");
   writeFileSync(file, JSON.stringify({ ...own, tools, permissions, ui }));
   return file;
-}
-
-/** Where everything is approved, `auto` is left too: its model could refuse what the person has allowed. */
-async function setAskingMode(session: OpenedSession, agent: ClientContext, mustAsk: boolean): Promise<void> {
-  const mode = currentMode(session) ?? "default";
-  if (mustAsk ? ASKING.includes(mode) : mode !== "auto") return;
-  try {
-    await agent.request("session/set_mode", { sessionId: session.id, modeId: "default" });
-  } catch (error) {
-    if (!(error instanceof RequestError)) throw error;
-    const message = `Qwen Code would not leave the mode ${mode} for one in which it asks: ${error.message}`;
-    throw new RunFailure(fail("launch", message, 'Set its "tools.approvalMode" to "default".'));
-  }
-}
-
-/** It tells each request's tokens beside an empty piece of text, and none in its reply. */
-function countTokens({ meter }: WatchedTurn): Watch {
-  return {
-    onNotification(_, { update }) {
-      const count = (key: string): number => numberAt(update, "_meta", "usage", key) ?? 0;
-      meter.addTokens({ inputTokens: count("inputTokens"), outputTokens: count("outputTokens") });
-    },
-  };
 }

@@ -1,29 +1,27 @@
-import type { RunContext } from "../../../lifecycle/index.js";
 import type { Watch } from "../dialect.js";
 import { dig, type Json, listAt, textAt } from "../json.js";
+import type { OpenCodeServer } from "./http-client.js";
 
 /**
  * OpenCode streams the summary of a compacted conversation like any answer, and then has the model go on, even if it
  * had finished. The summary is recorded as a thought. So is what follows a finished answer, until work begins again.
- * `onCompaction` gets the id of the message that the conversation now begins with.
+ * A `reminder` is added to the message that the conversation now begins with.
  */
-export function watchCompaction(
-  context: RunContext,
-  messageOf: (id: string) => Promise<unknown>,
-  onCompaction: (firstMessage: string) => Promise<void>,
-): NonNullable<Watch["revise"]> {
+export function watchCompaction(server: OpenCodeServer, session: string, reminder?: string): Watch["revise"] {
+  const { context } = server;
   let current: { id: string; isSummary: boolean } | undefined;
   /** The model's last message, if no work came after it. */
   let lastSaid: string | undefined;
   let answered = false;
 
   async function begin(id: string): Promise<void> {
-    const info = dig(await messageOf(id), "info");
+    const info = dig(await server.messageOf(session, id), "info");
     current = { id, isSummary: dig(info, "summary") === true };
     if (!current.isSummary) return;
     context.record({ kind: "notice", text: "OpenCode is compacting its context." });
-    await onCompaction(textAt(info, "parentID") ?? "");
-    answered ||= lastSaid !== undefined && isFinal(await messageOf(lastSaid));
+    if (reminder && !(await server.addText(session, textAt(info, "parentID") ?? "", reminder)))
+      context.warn("OpenCode compacted its context, and could not be given its instructions again.");
+    answered ||= lastSaid !== undefined && isFinal(await server.messageOf(session, lastSaid));
   }
 
   function revised(chunk: Json): Json {

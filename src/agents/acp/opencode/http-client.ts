@@ -1,12 +1,14 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { request } from "node:http";
+import { type IncomingMessage, request } from "node:http";
 import { type AddressInfo, createServer } from "node:net";
 import { json } from "node:stream/consumers";
-import type { RunContext, Usage } from "../../../lifecycle/index.js";
+import type { RunContext, Turn, Usage } from "../../../lifecycle/index.js";
 import { dig, numberAt, textAt } from "../json.js";
+import { tokensIn } from "../usage-meter.js";
 
-const HOST = "127.0.0.1";
+export const HOST = "127.0.0.1";
+const JSON_BODY = { "content-type": "application/json" };
 const STATUS_LIMIT = 1000;
 /** A report depends on these calls, so a busy machine gets longer for them. */
 const MESSAGE_LIMIT = 10_000;
@@ -25,7 +27,8 @@ export interface Address {
 interface Attempt {
   body?: unknown;
   limit?: number;
-  onSettled?: (release: () => void) => () => void;
+  /** The attempt ends with it. */
+  turn?: Turn;
 }
 
 export async function reserveAddress(): Promise<Address> {
@@ -39,21 +42,13 @@ export async function reserveAddress(): Promise<Address> {
 /** The HTTP server inside every OpenCode process, which left to itself listens on a fixed port with no password. */
 export class OpenCodeServer {
   constructor(
-    private readonly context: RunContext,
+    readonly context: RunContext,
     private readonly address: Address,
   ) {}
 
-  get args(): string[] {
-    return ["--hostname", HOST, "--port", String(this.address.port)];
-  }
-
-  get env(): Record<string, string> {
-    return { OPENCODE_SERVER_PASSWORD: this.address.password };
-  }
-
   /** The retry that the session is sleeping towards. A server that does not answer, or not at once, knows of none. */
-  async retryOf(session: string, onSettled: (release: () => void) => () => void): Promise<Retry | undefined> {
-    const statuses = await this.#attempt("GET", "/session/status", { onSettled });
+  async retryOf(session: string, turn: Turn): Promise<Retry | undefined> {
+    const statuses = await this.#attempt("GET", "/session/status", { turn });
     const status = dig(statuses, session);
     const next = numberAt(status, "next");
     if (dig(status, "type") !== "retry" || next === undefined || Number.isNaN(new Date(next).getTime()))
@@ -63,12 +58,8 @@ export class OpenCodeServer {
 
   async totalsOf(session: string): Promise<Usage> {
     const found = await this.#attempt("GET", `/session/${encodeURIComponent(session)}`);
-    const tokens = (...path: string[]): number => numberAt(found, "tokens", ...path) ?? 0;
-    return {
-      inputTokens: tokens("input") + tokens("cache", "read") + tokens("cache", "write"),
-      outputTokens: tokens("output") + tokens("reasoning"),
-      costUsd: numberAt(found, "cost"),
-    };
+    const tokens = tokensIn(dig(found, "tokens"), ["input", "cache.read", "cache.write"], ["output", "reasoning"]);
+    return { ...tokens, costUsd: numberAt(found, "cost") };
   }
 
   /** Its `info` and `parts`, or nothing if the server does not tell. */
@@ -83,14 +74,10 @@ export class OpenCodeServer {
     return (await this.#attempt("PATCH", path, { body, limit: MESSAGE_LIMIT })) !== undefined;
   }
 
-  async #attempt(
-    method: string,
-    path: string,
-    { body, limit = STATUS_LIMIT, onSettled }: Attempt = {},
-  ): Promise<unknown> {
+  async #attempt(method: string, path: string, { body, limit = STATUS_LIMIT, turn }: Attempt = {}): Promise<unknown> {
     const lookUp = new AbortController();
     const disarm = this.context.clock.after(limit, () => lookUp.abort());
-    const forget = onSettled?.(() => lookUp.abort());
+    const forget = turn?.onSettled(() => lookUp.abort());
     const found = await this.call(method, path, body, lookUp.signal).catch(() => undefined);
     disarm();
     forget?.();
@@ -98,31 +85,16 @@ export class OpenCodeServer {
   }
 
   /** Each call has a connection of its own, so none is left open. */
-  call(
-    method: string,
-    path: string,
-    body?: unknown,
-    signal: AbortSignal = this.context.scope.signal,
-  ): Promise<unknown> {
-    return new Promise((resolve, reject) => {
-      const options = {
-        host: HOST,
-        port: this.address.port,
-        method,
-        path: `${path}?${new URLSearchParams({ directory: this.context.child.spec.cwd })}`,
-        auth: `opencode:${this.address.password}`,
-        headers: { "content-type": "application/json" },
-        agent: false,
-        signal,
-      };
-      request(options, (response) => {
-        if (response.statusCode === 200) return json(response).then(resolve, reject);
-        response.destroy();
-        return reject(new Error(`OpenCode answered ${method} ${path} with status ${response.statusCode}`));
-      })
-        .on("error", reject)
-        .end(JSON.stringify(body));
+  async call(method: string, path: string, body?: unknown, signal = this.context.scope.signal): Promise<unknown> {
+    const query = new URLSearchParams({ directory: this.context.child.spec.cwd });
+    const target = { host: HOST, port: this.address.port, method, path: `${path}?${query}`, agent: false, signal };
+    const options = { ...target, auth: `opencode:${this.address.password}`, headers: JSON_BODY };
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      request(options, resolve).on("error", reject).end(JSON.stringify(body));
     });
+    if (response.statusCode === 200) return json(response);
+    response.destroy();
+    throw new Error(`OpenCode answered ${method} ${path} with status ${response.statusCode}`);
   }
 }
 

@@ -21,14 +21,9 @@ export function parseDiagnostic(line: string): Diagnostic | undefined {
   const session = fields.get("session.id");
   const text = ERROR_KEYS.map((key) => fields.get(key)).find(Boolean);
   if (Number.isNaN(at) || !session || !text) return undefined;
-  return {
-    at,
-    session,
-    side: fields.get("small") === "true" || fields.get("agent") === "title",
-    providerId: fields.get("providerID"),
-    modelId: fields.get("modelID"),
-    text: text.replace(/^AI_\w+Error: /, ""),
-  };
+  const side = fields.get("small") === "true" || fields.get("agent") === "title";
+  const model = { providerId: fields.get("providerID"), modelId: fields.get("modelID") };
+  return { at, session, side, ...model, text: text.replace(/^AI_\w+Error: /, "") };
 }
 
 const ERROR_KEYS = ["error.error", "error.error.message", "error.message", "error"];

@@ -30,11 +30,8 @@ export function permissionVariable(inherited: string | undefined, mustAsk: boole
  * Gives the session rules of its own, which outrank every file: the user's, with each `allow` turned to `ask`.
  * So nothing that the user denies is loosened, and nothing that the user allows gets past our policy.
  */
-export async function tightenSession(
-  server: OpenCodeServer,
-  session: OpenedSession,
-  { mustAsk, readOnly, ownTools }: Pick<Launch, "mustAsk" | "readOnly" | "ownTools">,
-): Promise<void> {
+export async function tightenSession(server: OpenCodeServer, session: OpenedSession, launch: Launch): Promise<void> {
+  const { mustAsk, readOnly, ownTools } = launch;
   const mode = listAt(session.response, "configOptions").find((option) => textAt(option, "id") === "mode");
   const name = textAt(mode, "currentValue");
   // Only something that merely speaks OpenCode's dialect has no mode, and that has no such rules.

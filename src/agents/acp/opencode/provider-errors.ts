@@ -25,7 +25,7 @@ export function watchStderr(watched: WatchedTurn, server: Pick<OpenCodeServer, "
     while (next && !turn.result) {
       const { diagnostic, progress } = next;
       next = undefined;
-      const retry = await server.retryOf(session, (release) => turn.onSettled(release));
+      const retry = await server.retryOf(session, turn);
       const failure = failureOf(diagnostic, retry, retries.patience);
       const verdict = judge(diagnostic, retry, retries.patience);
       // Stdout and stderr are read in no fixed order, so an update proves a recovery only if the server agrees.
@@ -59,11 +59,8 @@ export function watchStderr(watched: WatchedTurn, server: Pick<OpenCodeServer, "
 }
 
 /** Whether a line is about this turn's own request. */
-export function correlates(
-  diagnostic: Diagnostic,
-  { session, sentAt }: Pick<WatchedTurn, "session" | "sentAt">,
-): boolean {
-  return diagnostic.session === session && !diagnostic.side && diagnostic.at >= sentAt;
+export function correlates({ session, side, at }: Diagnostic, turn: Pick<WatchedTurn, "session" | "sentAt">): boolean {
+  return session === turn.session && !side && at >= turn.sentAt;
 }
 
 /** Whether to leave the failure to OpenCode, wait for its retry, or fail the turn. */

@@ -18,11 +18,10 @@ export function watchQuestions(watched: WatchedTurn, server: OpenCodeServer, clo
 
   /** A call is announced a little before the server lists its questions. */
   async function answerCall(id: string): Promise<void> {
+    const isOfCall = (each: unknown) => textAt(each, "sessionID") === session && textAt(each, "tool", "callID") === id;
     for (let looks = 0; calls.has(id) && !turn.result; looks++) {
       if (looks === MOST_LOOKS) throw new Error("its server does not list it");
-      const listed = listAt(await server.call("GET", "/question")).find(
-        (each) => textAt(each, "sessionID") === session && textAt(each, "tool", "callID") === id,
-      );
+      const listed = listAt(await server.call("GET", "/question")).find(isOfCall);
       if (listed) return reply(listed, watched, server);
       await new Promise<void>((resolve) => clock.after(LOOK_AGAIN, resolve));
     }

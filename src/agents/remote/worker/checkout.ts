@@ -108,12 +108,8 @@ export class Checkout {
     const cache = Git.ofRepository(this.#cache, this.env);
     if (!existsSync(this.#cache))
       await Git.in(this.folder, this.env).run(["init", "--quiet", "--bare", "--template=", this.#cache]);
-    const refs = await cache.run([
-      "for-each-ref",
-      `--count=${MOST_KNOWN}`,
-      "--sort=-committerdate",
-      "--format=%(objectname)",
-    ]);
+    const newest = [`--count=${MOST_KNOWN}`, "--sort=-committerdate"];
+    const refs = await cache.run(["for-each-ref", ...newest, "--format=%(objectname)"]);
     const known = refs.split("\n").filter(Boolean);
     const { pieces, shallow } = await this.supervisor.call("pack", { commit, known });
     if (known.includes(commit)) return shallow;

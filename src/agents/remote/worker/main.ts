@@ -1,5 +1,4 @@
 import { hostname } from "node:os";
-import { findHome } from "../../../config/home.js";
 import { BroodError } from "../../../lifecycle/index.js";
 import type { ToolServer } from "../../tool-server.js";
 import { requireTemporal } from "../packages.js";
@@ -23,30 +22,7 @@ export async function runWorker(
   if (!Number.isInteger(concurrency) || concurrency < 1)
     throw new BroodError("usage", "--concurrency: expected a whole number from 1.");
   requireTemporal();
-  const { startWorker } = await import("./worker.js");
+  const { work } = await import("./worker.js");
   const name = advertise ?? (["0.0.0.0", "::"].includes(host) ? hostname() : host);
-  const { env } = process;
-  const worker = await startWorker({
-    home: findHome(env),
-    cwd: process.cwd(),
-    env,
-    queue,
-    concurrency,
-    listen: { host, port: Number(port), advertise: name },
-    say,
-    openToolServer,
-  });
-
-  let draining = false;
-  const onSignal = (): void => {
-    say(
-      draining
-        ? "Ending its children."
-        : "Draining: its children finish, and it takes no more. Another signal ends them.",
-    );
-    (draining ? worker.abandon : worker.drain)();
-    draining = true;
-  };
-  process.on("SIGTERM", onSignal).on("SIGINT", onSignal);
-  await worker.done;
+  await work({ queue, concurrency, listen: { host, port: Number(port), advertise: name }, say, openToolServer });
 }

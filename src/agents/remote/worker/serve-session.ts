@@ -1,18 +1,8 @@
 import { findAgent } from "../../../config/agents.js";
 import { loadSettings } from "../../../config/settings.js";
-import type { Environment, Session, TurnResult } from "../../../lifecycle/index.js";
-import {
-  abortable,
-  fail,
-  failureOf,
-  GRACE,
-  messageOf,
-  RunFailure,
-  Scope,
-  systemClock,
-  Turn,
-  within,
-} from "../../../lifecycle/index.js";
+import { type Failure, fail, failureOf, messageOf, RunFailure } from "../../../failures/index.js";
+import type { Environment, RunContext, Session, TurnResult } from "../../../lifecycle/index.js";
+import { abortable, GRACE, Scope, systemClock, Turn, within } from "../../../lifecycle/index.js";
 import { exclusively } from "../../../system/mutex.js";
 import type { Processes } from "../../../system/processes.js";
 import { runScript } from "../../../system/shell-script.js";
@@ -21,12 +11,10 @@ import type { AgentPool } from "../../acp/lease-session.js";
 import type { ToolAccess } from "../../acp/mcp-servers.js";
 import { acpSession } from "../../acp/session.js";
 import { NO_ANSWER } from "../../question.js";
-import type { ToolServer } from "../../tool-server.js";
-import { withAliases } from "../../tool-server.js";
+import { type ToolServer, withAliases } from "../../tool-server.js";
 import type { Peer } from "../peer.js";
-import { type OpenRequest, PROTOCOL, type SupervisorSide, type WorkerSide } from "../protocol.js";
+import { type OpenRequest, PROTOCOL, type PromptRequest, type SupervisorSide, type WorkerSide } from "../protocol.js";
 import { Checkout } from "./checkout.js";
-import { relayContext } from "./relay-context.js";
 
 /** What all of a worker's sessions share. */
 export interface WorkerResources {
@@ -41,20 +29,7 @@ export interface WorkerResources {
   toolServer: ToolServer;
 }
 
-/** Serves one session until its connection closes, however that comes. Resolves when nothing of it is left. */
-export async function serveSession(
-  resources: WorkerResources,
-  supervisor: Peer<SupervisorSide>,
-  onDelegate: () => void,
-): Promise<void> {
-  const session = new HostedSession(resources, supervisor, onDelegate);
-  supervisor.serve(session.side);
-  supervisor.sendHeartbeats();
-  await supervisor.closed;
-  await session.release();
-}
-
-class HostedSession {
+export class HostedSession {
   readonly #scope = new Scope(systemClock, (warning) => this.supervisor.tell("warn", warning));
   #checkout: Checkout | undefined;
   #session: Session | undefined;
@@ -67,41 +42,43 @@ class HostedSession {
     private readonly onDelegate: () => void,
   ) {}
 
-  readonly side: WorkerSide = {
-    open: (request) =>
-      this.#open(request).then(
-        (session) => ({ steers: session.steer !== undefined }),
-        (error) => ({
-          steers: false,
-          failure: error instanceof RunFailure ? error.failure : fail("launch", `On the worker: ${messageOf(error)}`),
-        }),
-      ),
+  readonly #side: WorkerSide = {
+    open: (request) => this.#open(request).catch((error) => ({ steers: false, failure: launchFailure(error) })),
     prompt: (request) => this.#prompt(request),
     settle: (result) => this.#turn?.settle(result),
     steer: async (text) => (await this.#session?.steer?.(text)) ?? false,
-    release: () => this.release(),
+    release: () => this.#release(),
   };
 
+  /** Serves the session until its connection closes, however that comes. Resolves when nothing of it is left. */
+  async serve(): Promise<void> {
+    this.supervisor.serve(this.#side);
+    this.supervisor.sendHeartbeats();
+    await this.supervisor.closed;
+    await this.#release();
+  }
+
   /** Never rejects. */
-  release(): Promise<void> {
+  #release(): Promise<void> {
     this.#turn?.settle({ state: "cancelled" });
     this.#released ??= this.#scope.release().then(() => this.#removeCheckout());
     return this.#released;
   }
 
-  async #open(request: OpenRequest): Promise<Session> {
+  async #open(request: OpenRequest): Promise<{ steers: boolean }> {
     if (request.protocol !== PROTOCOL) throw new Error("it is of another release of broodkit. Upgrade the older side.");
     const { home, cwd, env, folder, processes, pool } = this.resources;
+    const { supervisor } = this;
     const scope = this.#scope;
     // Never from the checkout: the caller's repository must not choose the worker's commands.
     const settings = loadSettings({ home, cwd, env });
     const agent = findAgent(settings, request.runner, { env, cwd });
-    const checkout = new Checkout(folder, request, this.supervisor, env);
+    const checkout = new Checkout(folder, request, supervisor, env);
     // An earlier session of this child, which was given up for lost, may still be closing.
     await new Promise<void>((go) => {
       void exclusively(`${checkout.top} session`, () => {
         go();
-        return this.supervisor.closed.then(() => this.release());
+        return supervisor.closed.then(() => this.#release());
       });
     });
     scope.signal.throwIfAborted();
@@ -116,7 +93,8 @@ class HostedSession {
       await checkout.ignoreUntracked();
     }
 
-    const context = relayContext(this.supervisor, request, { cwd: checkout.cwd, env, scope });
+    const child = { ...request.child, spec: { ...request.child.spec, cwd: checkout.cwd } };
+    const context = { ...relayTo(supervisor), child, env, scope, clock: systemClock, history: () => request.history };
     this.#session = await acpSession(context, {
       ...request,
       processes,
@@ -129,17 +107,13 @@ class HostedSession {
       delegate: request.hasTools ? (dialect) => this.#openTools(dialect) : undefined,
       share: undefined,
       keepFor: () => 0,
-      ask: (turn, action) =>
-        abortable(this.supervisor.call("ask", { action, cwd: checkout.cwd }), turn.signal).catch(
-          () => "withdrawn" as const,
-        ),
-      askUser: (turn, question) =>
-        abortable(this.supervisor.call("askUser", question), turn.signal).catch(() => NO_ANSWER),
+      ask: (turn, action) => during(turn, supervisor.call("ask", { action, cwd: checkout.cwd }), "withdrawn"),
+      askUser: (turn, question) => during(turn, supervisor.call("askUser", question), NO_ANSWER),
     });
-    return this.#session;
+    return { steers: this.#session.steer !== undefined };
   }
 
-  async #prompt({ generation, input, commit }: Parameters<WorkerSide["prompt"]>[0]): ReturnType<WorkerSide["prompt"]> {
+  async #prompt({ generation, input, commit }: PromptRequest): ReturnType<WorkerSide["prompt"]> {
     const [session, checkout] = [this.#session, this.#checkout];
     if (!session || !checkout) throw new Error("The session is not open.");
     const turn = new Turn(generation);
@@ -148,9 +122,8 @@ class HostedSession {
     await exclusively(checkout.top, () => checkout.bringTo(commit));
     if (turn.result) return { result: turn.result, alive: session.alive };
 
-    const prompted = session
-      .prompt(turn, input)
-      .catch((error) => turn.settle({ state: "failed", error: failureOf(error) }));
+    const onError = (error: unknown) => turn.settle({ state: "failed", error: failureOf(error) });
+    const prompted = session.prompt(turn, input).catch(onError);
     const result = await settled;
     const quiet = await within(systemClock, GRACE, prompted);
     if (!this.#released) await exclusively(checkout.top, () => checkout.sendChanges());
@@ -184,4 +157,28 @@ class HostedSession {
       if (unsentWork) kept(unsentWork);
     }).catch((error: unknown) => kept(messageOf(error)));
   }
+}
+
+function launchFailure(error: unknown): Failure {
+  return error instanceof RunFailure ? error.failure : fail("launch", `On the worker: ${messageOf(error)}`);
+}
+
+/** The supervisor's answer, unless the turn ends or the call fails first. */
+function during<Answer>(turn: Turn, asked: Promise<Answer>, otherwise: Answer): Promise<Answer> {
+  return abortable(asked, turn.signal).catch(() => otherwise);
+}
+
+/** The calls of the RunContext on a worker. Each is forwarded to the supervisor's, in order. */
+function relayTo(supervisor: Peer<SupervisorSide>): Omit<RunContext, "child" | "env" | "scope" | "clock" | "history"> {
+  return {
+    record: (entry) => supervisor.tell("record", entry),
+    endMessage: () => supervisor.tell("endMessage", null),
+    spend: (usage) => supervisor.tell("spend", usage),
+    warn: (warning) => supervisor.tell("warn", warning),
+    remember: (facts) => supervisor.tell("remember", facts),
+    waitOn(waiting) {
+      supervisor.tell("waiting", waiting);
+      return () => supervisor.tell("waiting", null);
+    },
+  };
 }

@@ -1,26 +1,28 @@
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
+import { existsSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import type { Client } from "@temporalio/client";
+import { Context } from "@temporalio/activity";
+import { ApplicationFailure, type Client } from "@temporalio/client";
 import { DefaultLogger, NativeConnection, Runtime, Worker, type WorkerOptions } from "@temporalio/worker";
+import { findHome } from "../../../config/home.js";
+import { HomeInUse, lockHome } from "../../../config/home-lock.js";
 import { loadSettings } from "../../../config/settings.js";
-import { BroodError, type Environment, messageOf, Scope, systemClock } from "../../../lifecycle/index.js";
+import { BroodError, messageOf, Scope, systemClock } from "../../../lifecycle/index.js";
 import { builtFile } from "../../../package.js";
 import { withoutAgentVariables } from "../../../system/environment.js";
 import { openProcesses } from "../../../system/processes.js";
 import { Pool } from "../../acp/process-pool.js";
 import type { ToolServer } from "../../tool-server.js";
 import { SessionListener } from "../channel.js";
-import { HEARTBEAT_LIMIT, type Order, type Placement, queueOf } from "../protocol.js";
+import { Peer } from "../peer.js";
+import { HEARTBEAT_LIMIT, type Order, PLACED, type Placement, queueOf, type SupervisorSide } from "../protocol.js";
 import { leaseClient, temporalSettings } from "../temporal.js";
-import type { WorkerResources } from "./serve-session.js";
-import { HEARTBEAT_EVERY, WorkerSessions } from "./sessions.js";
-import { claimWorkspace } from "./workspace.js";
+import { Capacity } from "./capacity.js";
+import { HostedSession, type WorkerResources } from "./serve-session.js";
 
 interface WorkerConfig {
-  home: string;
-  cwd: string;
-  env: Environment;
   queue: string;
   concurrency: number;
   /** Where supervisors reach it: the address that it listens on, and the name that they are given for it. */
@@ -29,41 +31,27 @@ interface WorkerConfig {
   openToolServer(): Promise<ToolServer>;
 }
 
-interface RunningWorker {
-  /** Takes no more children, and lets those that it has finish. */
-  drain(): void;
-  /** Ends those too. Their runs are `interrupted`. */
-  abandon(): void;
-  /** Resolves when it has drained and released everything. */
-  done: Promise<void>;
-}
+const HEARTBEAT_EVERY = 1000;
+const DRAINING = "Draining: its children finish, and it takes no more. Another signal ends them.";
 
-export async function startWorker(config: WorkerConfig): Promise<RunningWorker> {
+/** Resolves when a signal has drained the worker, and it has released everything. */
+export async function work(config: WorkerConfig): Promise<void> {
   const scope = new Scope(systemClock, config.say);
-  try {
-    const running = await start(config, scope);
-    return { ...running, done: running.done.finally(() => scope.release()) };
-  } catch (error) {
-    await scope.release();
-    throw error;
-  }
+  await run(config, scope).finally(() => scope.release());
 }
 
-async function start(
-  { home, cwd, queue, concurrency, listen, say, ...config }: WorkerConfig,
-  scope: Scope,
-): Promise<RunningWorker> {
-  const temporal = temporalSettings(config.env);
+async function run({ queue, concurrency, listen, say, openToolServer }: WorkerConfig, scope: Scope): Promise<void> {
+  const [home, cwd] = [findHome(process.env), process.cwd()];
+  const temporal = temporalSettings(process.env);
   // With Temporal's credentials an agent could give orders to every worker.
-  const env = Object.fromEntries(
-    Object.entries(withoutAgentVariables(config.env)).filter(([name]) => !name.startsWith("TEMPORAL_")),
-  );
+  const variables = Object.entries(withoutAgentVariables(process.env));
+  const env = Object.fromEntries(variables.filter(([name]) => !name.startsWith("TEMPORAL_")));
   loadSettings({ home, cwd, env });
   const { folder, id, unlock } = claimWorkspace(home);
   scope.defer(unlock);
   const processes = await openProcesses(join(folder, "processes"));
   scope.defer(() => processes.close());
-  const toolServer = await config.openToolServer();
+  const toolServer = await openToolServer();
   scope.defer(() => toolServer.close());
   const resources: WorkerResources = { home, cwd, env, folder, processes, pool: new Pool(systemClock), toolServer };
 
@@ -72,11 +60,8 @@ async function start(
     throw new BroodError("usage", `Cannot listen on ${listen.host}:${listen.port}: ${messageOf(error)}`);
   });
   scope.defer(() => void listener.server.close());
-  const placement: Placement = {
-    worker: id,
-    host: listen.advertise,
-    port: (listener.server.address() as AddressInfo).port,
-  };
+  const { port } = listener.server.address() as AddressInfo;
+  const placement: Placement = { worker: id, host: listen.advertise, port };
 
   Runtime.install({
     logger: new DefaultLogger("ERROR"),
@@ -91,14 +76,41 @@ async function start(
   const { client, release } = leaseClient(temporal);
   scope.defer(release);
 
-  const sessions = new WorkerSessions(resources, listener, client, placement, concurrency);
-  scope.defer(onTemporalLost(client, () => sessions.abandon()));
+  const capacity = new Capacity(concurrency);
+  const peers = new Set<Peer<SupervisorSide>>();
+  /** Ends every agent. Their runs are `interrupted`. */
+  const abandon = (): void => {
+    for (const peer of peers) peer.close();
+  };
+  scope.defer(onTemporalLost(client, abandon));
+
+  /** Each session is one Temporal activity, which lasts as long as its supervisor's connection. */
+  async function serveSession({ key, worker }: Order): Promise<void> {
+    // A poll that was already out can bring an order too many. The supervisor then orders again.
+    if (capacity.isFull) throw ApplicationFailure.nonRetryable("The worker is full.");
+    const activity = Context.current();
+    const slot = capacity.enter(worker === undefined);
+    const heartbeats = setInterval(() => activity.heartbeat(), HEARTBEAT_EVERY);
+    try {
+      const arriving = listener.expect(key);
+      await client.workflow.getHandle(activity.info.workflowExecution?.workflowId ?? "").signal(PLACED, placement);
+      const socket = await arriving;
+      if (!socket) return;
+      const peer = new Peer<SupervisorSide>(socket);
+      peers.add(peer);
+      activity.cancellationSignal.addEventListener("abort", () => peer.close());
+      await new HostedSession(resources, peer, slot.markDelegated).serve().finally(() => peers.delete(peer));
+    } finally {
+      clearInterval(heartbeats);
+      slot.leave();
+    }
+  }
 
   const fixed = (numSlots: number) => ({ type: "fixed-size", numSlots }) as const;
   const common = {
     connection,
     namespace: temporal.namespace,
-    activities: { serveSession: (order: Order) => sessions.serve(order) },
+    activities: { serveSession },
     maxHeartbeatThrottleInterval: HEARTBEAT_EVERY,
     shutdownGraceTime: "20 days",
   } satisfies Partial<WorkerOptions>;
@@ -110,7 +122,7 @@ async function start(
       // A cached workflow's next task would wait for this worker, even if it were frozen.
       maxCachedWorkflows: 0,
       tuner: {
-        activityTaskSlotSupplier: sessions.capacity.supplier,
+        activityTaskSlotSupplier: capacity.supplier,
         workflowTaskSlotSupplier: fixed(20),
         localActivityTaskSlotSupplier: fixed(1),
         nexusTaskSlotSupplier: fixed(1),
@@ -118,16 +130,21 @@ async function start(
     }),
     await Worker.create({ ...common, taskQueue: queueOf(queue, id) }),
   ];
-  say(
-    `Working for the queue ${queue}, ${concurrency} at a time. Supervisors reach it at ${placement.host}:${placement.port}.`,
-  );
-  return {
-    abandon: () => sessions.abandon(),
-    drain() {
-      for (const worker of workers) if (worker.getState() === "RUNNING") worker.shutdown();
-    },
-    done: Promise.all(workers.map((worker) => worker.run())).then(() => undefined),
+  say(`Working for the queue ${queue}, ${concurrency} at a time. Supervisors reach it at ${placement.host}:${port}.`);
+  stopOnSignals(workers, abandon, say);
+  await Promise.all(workers.map((worker) => worker.run()));
+}
+
+/** The first signal drains the workers, and a later one abandons their children. */
+function stopOnSignals(workers: Worker[], abandon: () => void, say: WorkerConfig["say"]): void {
+  let draining = false;
+  const onSignal = (): void => {
+    say(draining ? "Ending its children." : DRAINING);
+    if (draining) abandon();
+    else for (const worker of workers) if (worker.getState() === "RUNNING") worker.shutdown();
+    draining = true;
   };
+  process.on("SIGTERM", onSignal).on("SIGINT", onSignal);
 }
 
 /** The SDK keeps quiet about heartbeats that fail, so the worker asks the server itself whether it is still heard. */
@@ -143,4 +160,22 @@ function onTemporalLost(client: Client, act: () => void): () => void {
       .catch(() => undefined);
   }, HEARTBEAT_EVERY);
   return () => clearInterval(asking);
+}
+
+/**
+ * The first of the home's worker folders that no other worker has, and the id that goes with it. So a worker that is
+ * started again is the same worker, with the same sessions.
+ */
+function claimWorkspace(home: string): { folder: string; id: string; unlock(): void } {
+  for (let number = 1; ; number++) {
+    const folder = join(home, "workers", String(number));
+    try {
+      const unlock = lockHome(folder, home);
+      const file = join(folder, "id");
+      if (!existsSync(file)) writeFileSync(file, randomUUID());
+      return { folder: realpathSync.native(folder), id: readFileSync(file, "utf8"), unlock };
+    } catch (error) {
+      if (!(error instanceof HomeInUse)) throw error;
+    }
+  }
 }
