@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Message } from "../../records.js";
+import type { Child, Message } from "../../records.js";
 import type { Api, Listing, Requests } from "../../supervisor/api.js";
+import { type Pending, pendingOf } from "../pending.js";
 import type { Link } from "./daemon-link.js";
 
 /** A place in a child's transcript, which moves on as it is read. */
@@ -14,8 +15,7 @@ export class Cursor {
   /** To the end of what is stored, or with `follow` until the child has ended. */
   async *pages(follow: boolean, signal?: AbortSignal): AsyncGenerator<Message[]> {
     for (let more = true; more; ) {
-      const request = { id: this.id, after: this.position, follow };
-      const page = await this.link.ask("read", request, signal);
+      const page = await this.link.ask("read", { id: this.id, after: this.position, follow }, signal);
       this.position = page.position;
       more = page.more;
       yield page.messages;
@@ -37,5 +37,20 @@ export async function* listings(link: Link, request: Requests["list"], signal: A
       return listing;
     });
     await sleep(LISTING_PAUSE_MS, undefined, { signal });
+  }
+}
+
+type Tree = { children: Child[]; open: Pending[] };
+
+/** A listing to follow. With `roots`, only those children and their descendants count. */
+export type Scope = Requests["list"] & { roots?: Iterable<string> };
+
+/** As `listings`, with the open requests. */
+export async function* trees(link: Link, { roots, ...request }: Scope, signal: AbortSignal): AsyncGenerator<Tree> {
+  const family = new Set(roots);
+  for await (const listing of listings(link, request, signal)) {
+    for (const { id, parent } of listing.children) if (parent && family.has(parent)) family.add(id);
+    const children = listing.children.filter(({ id }) => !roots || family.has(id));
+    yield { children, open: await link.persist((api) => pendingOf(api, children, signal)) };
   }
 }

@@ -13,6 +13,7 @@ import { printReport } from "./print-report.js";
 import { type Progress, quietProgress } from "./progress.js";
 
 type Options = JsonOptions<DaemonOption & { background?: boolean }>;
+type Ending = Report | Promoted;
 
 /** What `run` and `send` share: start the work, stay with it until its report or its promotion, and print that. */
 export function runAndWait(start: (api: Api) => Promise<Started>, options: Options): Promise<void> {
@@ -25,12 +26,14 @@ export function runAndWait(start: (api: Api) => Promise<Started>, options: Optio
     if (options.background) return printChild(started.child, options);
 
     const leaving = new AbortController();
-    const waiting = Promise.allSettled([waitFor(link, started, options, leaving.signal)]);
-    const progress = await openProgress(link, started, options);
+    // A command that is the supervisor stays for the report, even if someone promotes its child.
+    const promotable = started.foreground && options.daemon !== false;
+    const waiting = Promise.allSettled([waitFor(link, started, promotable, leaving.signal)]);
+    const progress = await openProgress(link, started, promotable, options);
     const stopLogging = logChildren(link, [started.child.id]);
     interrupts.onFirst(() => {
       if (!started.foreground) return leaving.abort();
-      progress.cancelling();
+      progress.cancelling = true;
       link.ask("cancel", { id: started.child.id }).catch((error: unknown) => leaving.abort(error));
     });
     const [waited] = await waiting;
@@ -56,30 +59,20 @@ export function runAndWait(start: (api: Api) => Promise<Started>, options: Optio
   });
 }
 
-function waitFor(
-  link: Link,
-  started: Started,
-  options: Options,
-  signal: AbortSignal,
-): Promise<Held<Report | Promoted>> {
+function waitFor(link: Link, started: Started, promotable: boolean, signal: AbortSignal): Promise<Held<Ending>> {
+  const { child, prompt, run } = started;
   let attempts = 0;
-  return link.take((api: Api) => {
+  return link.take((api) => {
     // After a daemon's death the child is no longer in our foreground, but we still want its outcome.
-    const foreground = isPromotable(started, options) && attempts++ === 0;
-    const { child, prompt, run } = started;
+    const foreground = promotable && attempts++ === 0;
     return api.wait({ id: child.id, prompt, run, foreground, settled: run !== undefined }, signal);
   });
 }
 
-/** A command that is the supervisor stays for the report, even if someone promotes its child. */
-function isPromotable({ foreground }: Started, { daemon }: Options): boolean {
-  return foreground && daemon !== false;
-}
-
-async function openProgress(link: Link, started: Started, options: Options): Promise<Progress> {
-  if (options.json || !isWatched()) return quietProgress(link, started.child.id);
+async function openProgress(link: Link, started: Started, promotable: boolean, { json }: Options): Promise<Progress> {
+  if (json || !isWatched()) return quietProgress(link, { under: started.child.id });
   const { LiveProgress } = await import("./live/live-progress.js");
-  return new LiveProgress(link, started, isPromotable(started, options));
+  return new LiveProgress(link, started, promotable);
 }
 
 async function printChild(child: Child, { json }: Options): Promise<void> {

@@ -2,7 +2,6 @@ import { setMaxListeners } from "node:events";
 import { someOf } from "../../failures/some-of.js";
 import { LONGEST_TIMER } from "../../lifecycle/clock.js";
 import { type Child, isLive, type Report } from "../../records.js";
-import type { Api } from "../../supervisor/api.js";
 import { logChildren } from "./ci/progress.js";
 import { StepSummary } from "./ci/step-summary.js";
 import type { JsonOptions } from "./command.js";
@@ -23,36 +22,43 @@ export type WaitOptions = JsonOptions<JobOption & { any?: boolean; timeout?: num
 /** What `wait` and `retry` share: print each one's report, and then how their job stands. */
 export async function waitFor(link: Link, children: Child[], options: WaitOptions): Promise<void> {
   const summary = new StepSummary();
-  const stopLogging = logChildren(
-    link,
-    children.map(({ id }: Child) => id),
-  );
+  const ids = children.map(({ id }) => id);
+  const stopLogging = logChildren(link, ids);
   await printReports(link, children, options, summary).finally(stopLogging);
   await summary.write();
-  if (options.job !== undefined && !options.json) await summarizeJob(link, options.job);
+  if (options.job === undefined || options.json) return;
+  for (const status of await link.ask("jobStatus", { job: options.job }))
+    tell(["", jobLine(status, stderr), ...reasonLines(status.open, stderr), ...nextSteps(status, stderr)].join("\n"));
 }
 
 async function printReports(link: Link, children: Child[], options: WaitOptions, summary: StepSummary): Promise<void> {
   const { timeout = Number.POSITIVE_INFINITY } = options;
   const deadline = timeout <= LONGEST_TIMER ? AbortSignal.timeout(timeout) : new AbortController().signal;
   setMaxListeners(0, deadline);
-  const live = children.filter((child: Child) => isLive(child.state));
-  const watchers = await watchersOf(link, live, options);
+  const live = children.filter(({ state }) => isLive(state)).map(({ id }) => id);
+  // A job may have thousands live, so they share one listing.
+  const scopes = options.job === undefined ? live.map((under) => ({ under })) : [{ active: true, roots: live }];
+  const watchers = scopes.map((scope) => quietProgress(link, scope));
   try {
     const winner = options.any ? await firstToEnd(link, children, deadline) : undefined;
     if (options.any && !winner) return giveUp(children, summary);
-    const wanted = winner ? [winner] : children;
-    // An ended child's report is owed however short the timeout is.
-    const takes = wanted.map((child: Child) =>
-      Promise.allSettled([take(link, child, options, winner || !isLive(child.state) ? undefined : deadline)]),
-    );
+    const takes = (winner ? [winner] : children).map((child) => {
+      // An ended child's report is owed however short the timeout is.
+      const signal = winner || !isLive(child.state) ? undefined : deadline;
+      const request = { id: child.id, settled: options.timeout === undefined };
+      return { child, taking: Promise.allSettled([link.take((api) => api.wait(request, signal))]) };
+    });
     const headed = children.length > 1 || options.job !== undefined;
     const late: Child[] = [];
-    for (const [at, taking] of takes.entries()) {
+    for (const { child, taking } of takes) {
       const [taken] = await taking;
-      if (taken.status === "fulfilled") summary.addReport(taken.value.value, wanted[at]?.name);
-      if (taken.status === "fulfilled") await deliver(taken.value, wanted[at], { ...options, headed });
-      else if (taken.reason === deadline.reason) late.push(...wanted.slice(at, at + 1));
+      if (taken.status === "fulfilled") {
+        // Only a foreground wait can give a Child.
+        const { value, acknowledge } = taken.value as Held<Report>;
+        summary.addReport(value, child.name);
+        await deliver(value, child, headed, options);
+        await acknowledge();
+      } else if (taken.reason === deadline.reason) late.push(child);
       else throw taken.reason;
     }
     if (late.length > 0) giveUp(late, summary);
@@ -61,21 +67,9 @@ async function printReports(link: Link, children: Child[], options: WaitOptions,
   }
 }
 
-/** A job may have thousands live, so they share one. */
-async function watchersOf(link: Link, live: Child[], { job }: WaitOptions): Promise<{ close(): Promise<unknown> }[]> {
-  if (job === undefined) return live.map((child: Child) => quietProgress(link, child.id));
-  const { MapProgress } = await import("./map/progress.js");
-  return [
-    new MapProgress(link, new Set(live.map(({ id }: Child) => id)), { completed: 0, failed: 0, cancelled: 0 }, false),
-  ];
-}
-
 /** Only peeks, so that the losers' reports stay in the inbox. Undefined when the deadline comes first. */
 async function firstToEnd(link: Link, children: Child[], deadline: AbortSignal): Promise<Child | undefined> {
-  const peek = async (child: Child): Promise<Child> => {
-    await link.ask("wait", { id: child.id, peek: true }, deadline);
-    return child;
-  };
+  const peek = (child: Child) => link.ask("wait", { id: child.id, peek: true }, deadline).then(() => child);
   try {
     return children.find((child: Child) => !isLive(child.state)) ?? (await Promise.race(children.map(peek)));
   } catch (error) {
@@ -84,33 +78,16 @@ async function firstToEnd(link: Link, children: Child[], deadline: AbortSignal):
   }
 }
 
-function take(link: Link, { id }: Child, { timeout }: WaitOptions, signal?: AbortSignal): Promise<Held<Report>> {
-  // Only a foreground wait can give a Child.
-  return link.take((api: Api) => api.wait({ id, settled: timeout === undefined }, signal)) as Promise<Held<Report>>;
-}
-
-async function deliver(
-  { value, acknowledge }: Held<Report>,
-  child: Child | undefined,
-  options: WaitOptions & { headed: boolean },
-): Promise<void> {
-  const { outcome } = value;
-  const code = exitCodeOfReport(value);
-  process.exitCode ||= options.job !== undefined && outcome ? exitCodeOfTask({ outcome }, code) : code;
-  if (options.json || !options.headed) await printReport(value, options);
-  else if (child && options.job !== undefined) await print(titled(value, child.key ?? child.task, stdout));
-  else await print(framed(value, stdout));
-  await acknowledge();
+async function deliver(report: Report, child: Child, headed: boolean, { job, json }: WaitOptions): Promise<void> {
+  const { outcome } = report;
+  const code = exitCodeOfReport(report);
+  process.exitCode ||= job !== undefined && outcome ? exitCodeOfTask({ outcome }, code) : code;
+  if (json || !headed) return printReport(report, { json });
+  await print(job === undefined ? framed(report, stdout) : titled(report, child.key ?? child.task, stdout));
 }
 
 function giveUp(late: Child[], summary: StepSummary): void {
   for (const child of late) summary.addUnfinished(label(child));
   process.exitCode = EXIT_CODES.waitTimedOut;
   tell(`The wait timed out. Still going: ${someOf(late.map(label), MOST_NAMED)}.`);
-}
-
-/** How a job stands, and the commands that come next. */
-async function summarizeJob(link: Link, job: string): Promise<void> {
-  for (const status of await link.ask("jobStatus", { job }))
-    tell(["", jobLine(status, stderr), ...reasonLines(status.open, stderr), ...nextSteps(status, stderr)].join("\n"));
 }

@@ -9,7 +9,6 @@ import { EXIT_CODES, exitCodeOfReport, exitCodeOfTask } from "../exit-codes.js";
 import { Interrupts } from "../interrupts.js";
 import { isWatched } from "../live/foreground.js";
 import { print, printJson, stderr, stdout, tell } from "../output.js";
-import { whereLanded } from "../view/merges.js";
 import { titled } from "../view/reports.js";
 import { MapProgress } from "./progress.js";
 import { startMap } from "./start.js";
@@ -29,8 +28,7 @@ export async function runMapAndWait(link: Link, request: Requests["map"], option
   const ids = map.children.map(({ id }) => id);
   if (options.background) return printStarted(link, map.job, ids, options);
 
-  const counts = { completed: 0, failed: 0, cancelled: 0 };
-  const progress = new MapProgress(link, new Set(ids), counts, !options.json && isWatched());
+  const progress = new MapProgress(link, new Set(ids), !options.json && isWatched());
   const stopLogging = logChildren(link, ids);
   const summary = new StepSummary();
   const show = options.json ? (report: Report) => printJson([report]) : reportPrinter(request);
@@ -39,9 +37,8 @@ export async function runMapAndWait(link: Link, request: Requests["map"], option
     const { value, acknowledge } = (await link.take((api: Api) => api.wait({ ...row, settled: true }))) as Held<Report>;
     // A row that completed earlier may have moved in the file since.
     const report = { ...value, row: at + 1 };
-    counts[report.state]++;
     summary.addReport(report);
-    await progress.aside(() => show(report));
+    await progress.rowEnded(report, () => show(report));
     await acknowledge();
     return { code: exitCodeOfReport(report), merge: report.merge };
   };
@@ -53,7 +50,7 @@ export async function runMapAndWait(link: Link, request: Requests["map"], option
   });
   const endings = await Promise.race([Promise.all(map.children.map(deliver)), cancelFailed])
     .finally(stopLogging)
-    .finally(() => progress.close());
+    .finally(() => progress.stop());
   interrupts.release();
   await summary.write();
 
@@ -61,7 +58,8 @@ export async function runMapAndWait(link: Link, request: Requests["map"], option
   const codes = rows.map((task, at) => exitCodeOfTask(task, endings[at]?.code, request.each.merge === true));
   process.exitCode = codes.find(Boolean) ?? 0;
   if (options.json && !progress.cancelling) return;
-  await summarize(link, map, rows, whereLanded(endings.flatMap(({ merge }) => merge ?? [])));
+  const merges = endings.flatMap(({ merge }) => merge ?? []);
+  await summarize(link, map, rows, merges);
 }
 
 async function printStarted(link: Link, job: string, ids: string[], { json }: Options): Promise<void> {

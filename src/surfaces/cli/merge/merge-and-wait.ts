@@ -1,6 +1,5 @@
 import { abortable } from "../../../lifecycle/clock.js";
-import type { Child, Merge } from "../../../records.js";
-import { isLeft } from "../../../records.js";
+import { type Child, isLeft, type Merge } from "../../../records.js";
 import type { Requests } from "../../../supervisor/api.js";
 import { StepSummary } from "../ci/step-summary.js";
 import type { JsonOptions } from "../command.js";
@@ -11,7 +10,7 @@ import { chosenChildren } from "../job-option.js";
 import { isWatched } from "../live/foreground.js";
 import { print, printJson, stdout, tell } from "../output.js";
 import { mergeLines } from "../view/merges.js";
-import { MergeProgress } from "./progress.js";
+import { MergeProgress, verdicts } from "./progress.js";
 import { commandFor, conclusion, type MergeTerms } from "./summary.js";
 
 export type MergeOptions = JsonOptions<MergeTerms>;
@@ -28,7 +27,7 @@ export async function mergeAndWait(link: Link, ids: string[], { json, ...terms }
   // By id, since a name may come to mean another child before a new daemon is asked.
   const request = { ...terms, ids: terms.job === undefined ? children : [] };
   const [asked] = await Promise.allSettled([abortable(verdictsOn(link, request, after), leaving.signal)]);
-  await progress.close();
+  await progress.stop();
   interrupts.release();
   if (asked.status === "rejected") {
     if (!leaving.signal.aborted) throw asked.reason;
@@ -46,24 +45,15 @@ export async function mergeAndWait(link: Link, ids: string[], { json, ...terms }
   // A child may have been pruned meanwhile.
   const tasks = await link.ask("taskStatus", { ids: children }).catch(() => []);
   const landed = merges.filter((merge: Merge) => !isLeft(merge) && !(process.stdout.isTTY && progress.hasShown(merge)));
-  await print(
-    [...landed.flatMap((merge: Merge) => mergeLines(merge, stdout)), ...conclusion(merges, tasks, ids, terms)].join(
-      "\n",
-    ),
-  );
+  const lines = landed.flatMap((merge) => mergeLines(merge, stdout));
+  await print([...lines, ...conclusion(merges, tasks, ids, terms)].join("\n"));
 }
 
 /** A new daemon finds nothing to merge where the one that died had landed it. The events since `after` tell those apart. */
 async function verdictsOn(link: Link, request: Requests["merge"], after: number): Promise<Merge[]> {
   const merges = await link.ask("merge", request);
+  if (request.dryRun || !merges.some(({ state }) => state === "unchanged")) return merges;
   const landed = new Map<string, Merge>();
-  let page = { after, more: !request.dryRun && merges.some(({ state }: Merge) => state === "unchanged") };
-  while (page.more) {
-    const { events, ...next } = await link.ask("events", { after: page.after });
-    for (const event of events) {
-      if (event.type === "merge" && event.merge.state === "merged") landed.set(event.merge.child, event.merge);
-    }
-    page = next;
-  }
+  for await (const merge of verdicts(link, { after })) if (merge.state === "merged") landed.set(merge.child, merge);
   return merges.map((merge: Merge) => (merge.state === "unchanged" && landed.get(merge.child)) || merge);
 }

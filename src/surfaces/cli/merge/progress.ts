@@ -1,15 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { LineProgress } from "../../../landing/index.js";
-import type { Child, Merge } from "../../../records.js";
-import { isLeft } from "../../../records.js";
-import type { Api } from "../../../supervisor/api.js";
-import { formatDuration } from "../../format.js";
-import { pendingOf } from "../../pending.js";
+import { isLeft, type Merge } from "../../../records.js";
+import type { Requests } from "../../../supervisor/api.js";
+import { eventPages } from "../../../supervisor/daemon/event-pages.js";
 import { logProgress } from "../ci/progress.js";
 import type { Link } from "../daemon-link.js";
-import { listings } from "../follow.js";
-import { RequestKeys } from "../live/request-keys.js";
-import { Screen } from "../live/screen.js";
+import { ProgressView } from "../live/progress-view.js";
 import { FRAME_MS, spinner } from "../live/spinner.js";
 import { stderr } from "../output.js";
 import { isOfRedBranch, mergeLines } from "../view/merges.js";
@@ -23,92 +19,67 @@ interface Watching {
 }
 
 /** The requests of children that mend their work. A person also sees each verdict, above the state of the queue. */
-export class MergeProgress {
-  readonly #screen = new Screen();
-  readonly #closing = new AbortController();
-  readonly #began = performance.now();
+export class MergeProgress extends ProgressView {
   readonly #shown = new Set<string>();
-  readonly #watching: Promise<unknown>;
-  readonly #ticker: NodeJS.Timeout | undefined;
-  readonly #stopLogging = logProgress(async () => this.#activity(await this.#queues()));
   #lines: LineProgress[] = [];
-  #mending = 0;
 
   constructor(
-    private readonly link: Link,
-    private readonly children: ReadonlySet<string>,
-    { after, watched, resolve = false }: Watching,
+    link: Link,
+    private readonly ids: ReadonlySet<string>,
+    { after, watched, resolve }: Watching,
   ) {
-    if (watched) this.#ticker = setInterval(() => this.#draw(), FRAME_MS);
-    // Whatever breaks these breaks the command's wait too, which reports it.
-    this.#watching = Promise.allSettled([
-      watched && this.#followQueue(),
-      watched && (resolve || children.size > 1) && this.#followVerdicts(after),
-      resolve && this.#followMending(),
-    ]);
+    super(link);
+    const stopLogging = logProgress(async () => this.#activity(await this.#queues()));
+    this.closing.signal.addEventListener("abort", stopLogging);
+    if (resolve) this.follow(this.putRequests({ roots: ids }));
+    if (!watched) return;
+    this.drawEvery(FRAME_MS);
+    this.follow(this.#followQueue());
+    if (resolve || ids.size > 1) this.follow(this.#followVerdicts(after));
   }
 
   hasShown(merge: Merge): boolean {
     return this.#shown.has(mergeLines(merge, stderr).join("\n"));
   }
 
-  async close(): Promise<void> {
-    this.#closing.abort();
-    clearInterval(this.#ticker);
-    this.#stopLogging();
-    await this.#watching;
-    this.#screen.setFooter([]);
+  protected footer(): string[] {
+    const facts = stderr.colors.dim(`· ${this.elapsed} · Ctrl-C stop waiting`);
+    return [`${spinner()} ${this.#activity(this.#lines)} ${facts}`];
   }
 
   async #followQueue(): Promise<void> {
-    const { signal } = this.#closing;
     for (;;) {
       this.#lines = await this.#queues();
-      await sleep(2 * FRAME_MS, undefined, { signal });
+      await sleep(2 * FRAME_MS, undefined, { signal: this.closing.signal });
     }
   }
 
   async #queues(): Promise<LineProgress[]> {
-    const { lines } = await this.link.ask("mergeProgress", {}, this.#closing.signal);
-    return lines.filter(({ children }: LineProgress) => children.some((id: string) => this.children.has(id)));
+    const { lines } = await this.link.ask("mergeProgress", {}, this.closing.signal);
+    return lines.filter(({ children }) => children.some((id) => this.ids.has(id)));
   }
 
   /** Of work that is kept out, only the first line: the summary has the rest, and speaks of a red branch once. */
-  async #followVerdicts(start: number): Promise<void> {
-    for (let after = start; ; ) {
-      const page = await this.link.ask("events", { after, wait: true }, this.#closing.signal);
-      after = page.after;
-      for (const event of page.events) {
-        if (event.type !== "merge" || !this.children.has(event.merge.child) || isOfRedBranch(event.merge)) continue;
-        const lines = mergeLines(event.merge, stderr);
-        const text = isLeft(event.merge) ? (lines[0] ?? "").replace(/, in$/, "") : lines.join("\n");
-        if (!this.#shown.has(text)) this.#screen.printLines(text);
-        this.#shown.add(text);
-      }
+  async #followVerdicts(after: number): Promise<void> {
+    for await (const merge of verdicts(this.link, { after, wait: true }, this.closing.signal)) {
+      if (!this.ids.has(merge.child) || isOfRedBranch(merge)) continue;
+      const lines = mergeLines(merge, stderr);
+      const text = isLeft(merge) ? (lines[0] ?? "").replace(/, in$/, "") : lines.join("\n");
+      if (!this.#shown.has(text)) this.screen.printLines(text);
+      this.#shown.add(text);
     }
-  }
-
-  async #followMending(): Promise<void> {
-    const { signal } = this.#closing;
-    const requests = new RequestKeys(this.link, this.#screen, () => this.#draw());
-    const family = new Set(this.children);
-    for await (const { children } of listings(this.link, {}, signal)) {
-      for (const { id, parent } of children) if (parent && family.has(parent)) family.add(id);
-      const live = children.filter(({ id }: Child) => family.has(id));
-      this.#mending = live.filter(({ id, waiting }: Child) => this.children.has(id) && waiting?.on !== "merge").length;
-      requests.update(await this.link.persist((api: Api) => pendingOf(api, live, signal)), false);
-    }
-  }
-
-  #draw(): void {
-    if (!this.#ticker || this.#closing.signal.aborted) return;
-    const facts = `· ${formatDuration(performance.now() - this.#began)} · Ctrl-C stop waiting`;
-    this.#screen.setFooter([`${spinner()} ${this.#activity(this.#lines)} ${stderr.colors.dim(facts)}`]);
   }
 
   #activity(lines: LineProgress[]): string {
-    const doing = [...lines.map(activityOf), ...(this.#mending > 0 ? [`${this.#mending} mending`] : [])];
-    return doing.join(" · ") || "merging";
+    const mending = this.children.filter(({ id, waiting }) => this.ids.has(id) && waiting?.on !== "merge").length;
+    return [...lines.map(activityOf), ...(mending > 0 ? [`${mending} mending`] : [])].join(" · ") || "merging";
+  }
+}
+
+/** The merges in the log of events. */
+export async function* verdicts(link: Link, request: Requests["events"], signal?: AbortSignal): AsyncGenerator<Merge> {
+  for await (const { events } of eventPages((page) => link.ask("events", page, signal), request)) {
+    for (const event of events) if (event.type === "merge") yield event.merge;
   }
 }
 
