@@ -7,7 +7,7 @@ export function commandsFor({ id, kind }: Request): string {
 
 /** Options go by number, unless one of them is a number itself. */
 export function numberedOptions({ options = [] }: Request): string[] {
-  return options.some((option: string) => /^\s*\d+\s*$/.test(option)) ? [] : options;
+  return options.some((option) => /^\s*\d+\s*$/.test(option)) ? [] : options;
 }
 
 /** The option with that number, or else the words as they are. */

@@ -22,13 +22,9 @@ export function formatTime(iso: string): string {
 }
 
 export function formatUsage({ inputTokens, outputTokens, costUsd }: Usage = {}): string {
-  return [
-    inputTokens !== undefined && `${inputTokens} tokens in`,
-    outputTokens !== undefined && `${outputTokens} tokens out`,
-    costUsd !== undefined && formatCost(costUsd, 0.1),
-  ]
-    .filter(Boolean)
-    .join(", ");
+  const tokensIn = inputTokens !== undefined && `${inputTokens} tokens in`;
+  const tokensOut = outputTokens !== undefined && `${outputTokens} tokens out`;
+  return [tokensIn, tokensOut, costUsd !== undefined && formatCost(costUsd, 0.1)].filter(Boolean).join(", ");
 }
 
 /** To the cent, or to four places below `preciseBelow`. */

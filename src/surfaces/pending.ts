@@ -10,9 +10,9 @@ export interface Pending {
 
 /** All that these children have open, oldest first. A child's `waiting` names only the first. */
 export async function pendingOf(api: Api, children: Child[], signal?: AbortSignal): Promise<Pending[]> {
-  if (!children.some(({ waiting }: Child) => waiting?.request)) return [];
-  const byId = new Map(children.map((child: Child) => [child.id, child]));
-  return (await api.requests({}, signal)).flatMap((request: Request) => {
+  if (!children.some(({ waiting }) => waiting?.request)) return [];
+  const byId = new Map(children.map((child) => [child.id, child]));
+  return (await api.requests({}, signal)).flatMap((request) => {
     const child = byId.get(request.child);
     return child ? { request, child } : [];
   });

@@ -1,8 +1,8 @@
 import { Command, type Option } from "commander";
 import { printable } from "../../failures/printable.js";
+import { type Link, withLink } from "./daemon-link.js";
 import { writeStderr } from "./output.js";
-import { warnIfRepeated } from "./repeated-flags.js";
-import { withQuotingAdvice } from "./usage-hints.js";
+import { warnIfRepeated, withQuotingAdvice } from "./usage-hints.js";
 
 /** What the action of a command with `.json()` is given. */
 export type JsonOptions<Others = unknown> = Others & { json?: boolean };
@@ -42,6 +42,11 @@ export class BroodCommand extends Command {
 
   json(): this {
     return this.option("--json", "print one JSON object a line");
+  }
+
+  /** As `action`, for work that is connected to the daemon throughout. */
+  linkedAction<Given extends unknown[]>(work: (link: Link, ...given: Given) => Promise<void>): this {
+    return this.action((...given) => withLink((link) => work(link, ...(given as Given))));
   }
 
   examples(...lines: string[]): this {

@@ -6,11 +6,10 @@ import { Link } from "../../supervisor/daemon/link.js";
 
 export { type Held, hold, Link } from "../../supervisor/daemon/link.js";
 
+type LinkOptions = Pick<DaemonOptions, "start">;
+
 /** Runs a command's work while it is connected to the daemon. */
-export async function withLink<Result>(
-  work: (link: Link) => Promise<Result>,
-  options?: Pick<DaemonOptions, "start">,
-): Promise<Result> {
+export async function withLink<Result>(work: (link: Link) => Promise<Result>, options?: LinkOptions): Promise<Result> {
   const link = new Link({ home: findHome(process.env), env: process.env, cwd: workingDirectory(), ...options });
   try {
     return await work(link);
@@ -21,10 +20,10 @@ export async function withLink<Result>(
 
 /** `Link.ask`, for a command that makes one call. */
 export function ask<Name extends MethodName>(name: Name, request: Requests[Name]): Promise<Answers[Name]> {
-  return withLink((link: Link) => link.ask(name, request));
+  return withLink((link) => link.ask(name, request));
 }
 
 /** `Link.act`, for a command that makes one call. */
 export function act<Name extends MethodName>(name: Name, request: Requests[Name]): Promise<Answers[Name]> {
-  return withLink((link: Link) => link.act(name, request));
+  return withLink((link) => link.act(name, request));
 }

@@ -24,12 +24,10 @@ const OF_ERROR: Record<ErrorCode, number> = {
   unavailable: EXIT_CODES.failed,
 };
 
+type Standing = Pick<Task, "outcome" | "next">;
+
 /** A task that has landed is a success, whatever it was asked afterwards. `ofReport` tells why another is none. */
-export function exitCodeOfTask(
-  { outcome, next }: Pick<Task, "outcome" | "next">,
-  ofReport = 0,
-  isToLand = false,
-): number {
+export function exitCodeOfTask({ outcome, next }: Standing, ofReport = 0, isToLand = false): number {
   if (outcome === "landed" || outcome === "unneeded") return 0;
   if (outcome === "completed") return isToLand && next ? EXIT_CODES.failed : 0;
   return ofReport || (outcome === "cancelled" ? EXIT_CODES.cancelled : EXIT_CODES.failed);
@@ -45,7 +43,6 @@ export function exitCodeOfReport(report: Report): number {
 
 /** By its name, since the servers' bundle has a BroodError class of its own. */
 export function exitCodeOfError(error: unknown): number {
-  return error instanceof Error && error.name === "BroodError"
-    ? OF_ERROR[(error as BroodError).code]
-    : EXIT_CODES.failed;
+  const isOurs = error instanceof Error && error.name === "BroodError";
+  return isOurs ? OF_ERROR[(error as BroodError).code] : EXIT_CODES.failed;
 }

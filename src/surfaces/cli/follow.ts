@@ -31,7 +31,7 @@ export async function* listings(link: Link, request: Requests["list"], signal: A
   // A revision means something only to the daemon that gave it.
   const revisions = new WeakMap<Api, number>();
   for (;;) {
-    yield await link.persist(async (api: Api) => {
+    yield await link.persist(async (api) => {
       const listing = await api.list({ ...request, after: revisions.get(api) }, signal);
       revisions.set(api, listing.revision);
       return listing;

@@ -18,7 +18,7 @@ export function daemonOption(): Option {
 
 /** Runs a command that starts work: on the daemon, or with `--no-daemon` on a supervisor in this process. */
 export async function withSupervisor({ daemon }: DaemonOption, work: (link: Link) => Promise<void>): Promise<void> {
-  if (daemon !== false) return withLink((link: Link) => warnOfTether(link).then(() => work(link)));
+  if (daemon !== false) return withLink((link) => warnOfTether(link).then(() => work(link)));
 
   const { release } = await loadServers().tether(findHome(process.env));
   try {

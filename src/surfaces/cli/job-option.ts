@@ -15,7 +15,7 @@ export function jobOption(): Option {
 export async function chosenChildren(link: Link, ids: string[], { job }: JobOption): Promise<Child[]> {
   requireIdsOrJob(ids, { job });
   if (job !== undefined) return (await link.ask("job", { job })).children;
-  const shown = await Promise.all(ids.map((id: string) => link.ask("show", { id })));
+  const shown = await Promise.all(ids.map((id) => link.ask("show", { id })));
   return [...new Map(shown.map(({ child }) => [child.id, child])).values()];
 }
 

@@ -1,8 +1,4 @@
-import { InvalidArgumentError, Option } from "commander";
-
-export function fileOption(): Option {
-  return new Option("-f, --file <file>", 'read the prompt from a file ("-" for stdin), or append that to the prompt');
-}
+import { InvalidArgumentError } from "commander";
 
 /** For an option that may be given several times. */
 export function collect(value: string, earlier: string[] = []): string[] {

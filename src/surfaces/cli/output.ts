@@ -30,7 +30,7 @@ export function print(text: string): Promise<void> {
 }
 
 export function printJson(records: readonly object[]): Promise<void> {
-  const lines = records.map((record: object) => JSON.stringify(record)).join("\n");
+  const lines = records.map((record) => JSON.stringify(record)).join("\n");
   // JSON leaves these bare, but a terminal obeys some and a line splitter others.
   return print(lines.replace(/[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g, escaped));
 }

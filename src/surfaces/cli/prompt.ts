@@ -1,4 +1,5 @@
 import { createReadStream } from "node:fs";
+import { Option } from "commander";
 import { whyUnreadable } from "../../config/regular-file.js";
 import { BroodError } from "../../failures/errors.js";
 
@@ -6,7 +7,7 @@ import { BroodError } from "../../failures/errors.js";
 export async function readPrompt(argument: string | undefined, file: string | undefined): Promise<string> {
   const source = file ?? (argument === undefined && !process.stdin.isTTY ? "-" : undefined);
   const parts = [argument ?? "", source === undefined ? "" : await readText(source, "the prompt", 20)];
-  const prompt = parts.filter((part: string) => part.trim() !== "").join("\n\n");
+  const prompt = parts.filter((part) => part.trim() !== "").join("\n\n");
   if (prompt !== "") return prompt;
   throw new BroodError("usage", "The prompt is empty. Give it as an argument, on stdin, or with -f FILE.");
 }
@@ -35,4 +36,8 @@ async function readAtMost(stream: AsyncIterable<Buffer>, megabytes: number): Pro
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
+}
+
+export function fileOption(): Option {
+  return new Option("-f, --file <file>", 'read the prompt from a file ("-" for stdin), or append that to the prompt');
 }

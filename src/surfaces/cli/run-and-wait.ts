@@ -17,7 +17,7 @@ type Ending = Report | Promoted;
 
 /** What `run` and `send` share: start the work, stay with it until its report or its promotion, and print that. */
 export function runAndWait(start: (api: Api) => Promise<Started>, options: Options): Promise<void> {
-  return withSupervisor(options, async (link: Link) => {
+  return withSupervisor(options, async (link) => {
     await link.ready();
     // Caught from before the child exists, or an early Ctrl-C would promote what it was meant to cancel.
     const interrupts = new Interrupts();

@@ -23,9 +23,9 @@ const GROUPS = {
 /** The options that `run`, `chat` and `map` share. */
 export function spawnOptions(): Option[] {
   const options = [...RUN_FLAGS.map(optionFor), daemonOption()];
-  const byName = new Map(options.map((option: Option) => [option.name(), option.helpGroup("Other options:")]));
+  const byName = new Map(options.map((option) => [option.name(), option.helpGroup("Other options:")]));
   const grouped = Object.entries(GROUPS).flatMap(([heading, names]) =>
-    names.split(" ").flatMap((name: string) => byName.get(name)?.helpGroup(heading) ?? []),
+    names.split(" ").flatMap((name) => byName.get(name)?.helpGroup(heading) ?? []),
   );
   return [...new Set([...grouped, ...options])];
 }

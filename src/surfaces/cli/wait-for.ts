@@ -71,7 +71,7 @@ async function printReports(link: Link, children: Child[], options: WaitOptions,
 async function firstToEnd(link: Link, children: Child[], deadline: AbortSignal): Promise<Child | undefined> {
   const peek = (child: Child) => link.ask("wait", { id: child.id, peek: true }, deadline).then(() => child);
   try {
-    return children.find((child: Child) => !isLive(child.state)) ?? (await Promise.race(children.map(peek)));
+    return children.find((child) => !isLive(child.state)) ?? (await Promise.race(children.map(peek)));
   } catch (error) {
     if (error === deadline.reason) return undefined;
     throw error;

@@ -3,6 +3,7 @@ import { type Child, isLive } from "../../../records.js";
 import type { Api } from "../../../supervisor/api.js";
 import type { Pending } from "../../pending.js";
 import type { Link } from "../daemon-link.js";
+import type { Answer } from "../live/request-prompts.js";
 import type { Screen } from "../live/screen.js";
 import { errorText, noteOf, stderr } from "../output.js";
 import { title } from "../view/children.js";
@@ -47,7 +48,7 @@ export class ChatActions {
   }
 
   send(prompt: string): void {
-    this.#enqueue(async (api: Api, lead: Child | undefined) => {
+    this.#enqueue(async (api, lead) => {
       const { child, notes } = await sendToLead(api, lead, this.leadOptions, { prompt, background: true });
       for (const note of notes) this.screen.printLines(noteOf(note));
       if (child.unread > 0)
@@ -57,7 +58,7 @@ export class ChatActions {
   }
 
   cancel(): void {
-    this.#enqueue(async (api: Api, lead: Child | undefined) => {
+    this.#enqueue(async (api, lead) => {
       if (!lead) return;
       this.#cancelling = true;
       await api.cancel({ id: lead.id }).finally(() => {
@@ -67,14 +68,14 @@ export class ChatActions {
   }
 
   promoteChildren(): void {
-    this.#enqueue(async (api: Api, lead: Child | undefined) => {
+    this.#enqueue(async (api, lead) => {
       const tree = lead ? (await api.list({ under: lead.id })).children : [];
       if (tree[0]?.id === lead?.id) await Promise.all(foregroundChildren(tree).map(({ id }) => api.promote({ id })));
     });
   }
 
-  answer(answer: Parameters<Api["answer"]>[0]): void {
-    this.#enqueue(async (api: Api) => void (await api.answer(answer)));
+  answer(answer: Answer): void {
+    this.#enqueue(async (api) => void (await api.answer(answer)));
   }
 
   leave(): void {
@@ -97,7 +98,7 @@ export class ChatActions {
 
   #enqueue(act: (api: Api, lead: Child | undefined) => Promise<void>): void {
     this.#queue = this.#queue
-      .then(() => this.link.once((api: Api) => act(api, this.#transcript?.lead)))
+      .then(() => this.link.once((api) => act(api, this.#transcript?.lead)))
       .catch((error: unknown) => this.screen.printLines(`${stderr.colors.red("error:")} ${errorText(error)}`));
   }
 

@@ -30,8 +30,6 @@ export function draftRows({ text, cursor }: Draft, { colors, columns }: Display)
   const first = Math.max(0, caret.row + 1 - MOST_ROWS);
   const sign = first > 0 || from > 0 ? colors.dim("… ") : colors.cyan("> ");
   const shown = rows.slice(0, -1).slice(first, first + MOST_ROWS);
-  return {
-    rows: shown.map((row: string, at: number) => (at === 0 ? sign : "  ") + row),
-    caret: { row: caret.row - first, column: caret.column },
-  };
+  const signed = shown.map((row, at) => (at === 0 ? sign : "  ") + row);
+  return { rows: signed, caret: { ...caret, row: caret.row - first } };
 }

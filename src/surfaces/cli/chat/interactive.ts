@@ -1,16 +1,17 @@
 import type { Key } from "node:readline";
 import type { Child } from "../../../records.js";
 import type { Link } from "../daemon-link.js";
-import { type Answer, RequestPrompts } from "../live/request-prompts.js";
-import { Screen } from "../live/screen.js";
-import { FRAME_MS } from "../live/spinner.js";
+import { Keyboard } from "../live/keyboard.js";
+import { RequestPrompts } from "../live/request-prompts.js";
+import { FRAME_MS, Screen } from "../live/screen.js";
 import { stderr } from "../output.js";
 import { ChatActions } from "./actions.js";
 import { draftRows } from "./draft-rows.js";
 import type { LeadOptions } from "./lead.js";
 import { LineEditor } from "./line-editor.js";
 import { statusLine } from "./status.js";
-import { takeTerminal } from "./terminal.js";
+
+const FATAL_SIGNALS = ["SIGHUP", "SIGQUIT"] as const;
 
 /** The chat on a terminal: the conversation scrolls above a status line and a prompt that is always open. */
 export async function chatInteractively(link: Link, leadOptions: LeadOptions, lead: Child | undefined): Promise<void> {
@@ -41,12 +42,12 @@ class Prompt {
     private readonly actions: ChatActions,
     history: string[],
   ) {
-    this.#requests = new RequestPrompts(screen, (answer: Answer) => actions.answer(answer));
+    this.#requests = new RequestPrompts(screen, (answer) => actions.answer(answer));
     this.#editor = new LineEditor(history, this.#press, () => {
       this.#redraw ??= setImmediate(() => this.#draw());
     });
     process.on("SIGINT", this.#interrupt).on("SIGTERM", this.#leave);
-    this.#restoreTerminal = takeTerminal(screen, (input: string) => this.#editor.feed(input));
+    this.#restoreTerminal = takeTerminal(screen, (input) => this.#editor.feed(input));
     this.#draw();
   }
 
@@ -124,4 +125,28 @@ class Prompt {
     if (footer !== this.#drawn) this.screen.setFooter([...above, ...rows], { ...caret, row: caret.row + above.length });
     this.#drawn = footer;
   }
+}
+
+/** Takes the terminal's keys, with pastes bracketed. The function that it returns gives it back, as any exit does. */
+function takeTerminal(screen: Screen, onInput: (input: string) => void): () => void {
+  let bracketed = false;
+  const setOurs = (ours: boolean): void => {
+    screen.setOurs(ours);
+    if (ours !== bracketed) process.stderr.write(ours ? "\x1b[?2004h" : "\x1b[?2004l");
+    bracketed = ours;
+  };
+  const keyboard = new Keyboard({ setOurs }, onInput);
+  const giveBack = (): void => {
+    process.off("exit", giveBack);
+    for (const signal of FATAL_SIGNALS) process.off(signal, dieOf);
+    setOurs(false);
+    keyboard.close();
+  };
+  const dieOf = (signal: NodeJS.Signals): void => {
+    giveBack();
+    process.kill(process.pid, signal);
+  };
+  process.on("exit", giveBack);
+  for (const signal of FATAL_SIGNALS) process.on(signal, dieOf);
+  return giveBack;
 }

@@ -1,6 +1,6 @@
 import { type Child, isLive } from "../../../records.js";
 import { formatUsage, waitingPhrase } from "../../format.js";
-import { spinner } from "../live/spinner.js";
+import { spinner } from "../live/screen.js";
 import { stderr } from "../output.js";
 import { oneLine } from "../view/text.js";
 
@@ -8,7 +8,7 @@ import { oneLine } from "../view/text.js";
 export function statusLine(tree: Child[], doing: string | undefined): string {
   const { dim } = stderr.colors;
   const [lead, ...below] = tree;
-  const background = below.filter(({ state }: Child) => state === "background").map(nameOf);
+  const background = below.filter(({ state }) => state === "background").map(nameOf);
   const foreground = foregroundChildren(tree).map(nameOf);
   const facts = (...parts: (string | false)[]): string => dim(parts.filter(Boolean).join(" · "));
   const behind = background.length > 0 && `in the background: ${background.join(", ")}`;
@@ -20,17 +20,14 @@ export function statusLine(tree: Child[], doing: string | undefined): string {
   const awaited = (foreground.length > 0 ? foreground : background).join(", ");
   const onChildren = lead.waiting?.on === "children" && awaited !== "";
   const activity = onChildren ? `waiting on ${awaited}` : lead.waiting ? waitingPhrase(lead.waiting) : doing;
-  const rest = facts(
-    "Esc cancel",
-    foreground.length > 0 && "Ctrl-B background",
-    lead.unread > 0 && `${lead.unread} for its next turn`,
-    (!onChildren || foreground.length > 0) && behind,
-  );
+  const promote = foreground.length > 0 && "Ctrl-B background";
+  const unread = lead.unread > 0 && `${lead.unread} for its next turn`;
+  const rest = facts("Esc cancel", promote, unread, (!onChildren || foreground.length > 0) && behind);
   return `${spinner()} ${activity ?? "working"} ${dim("·")} ${rest}`;
 }
 
 export function foregroundChildren([lead, ...below]: Child[]): Child[] {
-  return below.filter(({ parent, state }: Child) => parent === lead?.id && state === "foreground");
+  return below.filter(({ parent, state }) => parent === lead?.id && state === "foreground");
 }
 
 function nameOf({ name, id }: Child): string {

@@ -1,5 +1,5 @@
 import { type Child, isLive, type Message, type Report } from "../../../records.js";
-import type { Api, Listing } from "../../../supervisor/api.js";
+import type { Listing } from "../../../supervisor/api.js";
 import { type Pending, pendingOf } from "../../pending.js";
 import type { Link } from "../daemon-link.js";
 import { Cursor, listings } from "../follow.js";
@@ -42,8 +42,8 @@ export class ChatTranscript {
     const prompts: string[] = [];
     let recent: Message[] = [];
     for await (const messages of this.#cursor.pages(false)) {
-      prompts.push(...messages.flatMap(({ kind, text }: Message) => (kind === "prompt" && text) || []));
-      recent = [...recent, ...messages.filter(({ run }: Message) => run > this.lead.run - RECAPPED_RUNS)];
+      prompts.push(...messages.flatMap(({ kind, text }) => (kind === "prompt" && text) || []));
+      recent = [...recent, ...messages.filter(({ run }) => run > this.lead.run - RECAPPED_RUNS)];
       recent = recent.slice(-MOST_RECAPPED);
     }
     if (recent[0]?.parentId) this.append(`${stderr.colors.dim(`… earlier: brood logs ${this.lead.id}`)}\n\n`);
@@ -55,21 +55,22 @@ export class ChatTranscript {
   async follow(onTree: (tree: Child[], open: Pending[]) => void, signal: AbortSignal): Promise<void> {
     const failed = new AbortController();
     const stop = AbortSignal.any([signal, failed.signal]);
+    const fail = (error: unknown): void => failed.abort(error);
     let reading = Promise.resolve();
     let run = 0;
     try {
       for await (const { children } of listings(this.link, { under: this.lead.id, all: true }, stop)) {
         const [lead = this.lead] = children;
-        if (lead.run !== run) {
-          reading = reading.then(() => this.#read(true, stop)).catch((error: unknown) => failed.abort(error));
-        }
+        if (lead.run !== run) reading = reading.then(() => this.#read(true, stop)).catch(fail);
         run = lead.run;
-        if (children.some(({ waiting }: Child) => waiting?.on === "caller")) await this.#supplyEnvironment();
+        // After a restart of the daemon the tree needs an environment, which any wait supplies. This one returns at once.
+        const needsCaller = children.some(({ waiting }) => waiting?.on === "caller");
+        if (needsCaller) await this.link.ask("wait", { id: this.lead.id, foreground: true, peek: true });
         await this.#announceReports(children);
-        onTree(children, await this.link.persist((api: Api) => pendingOf(api, children, stop)));
+        onTree(children, await this.link.persist((api) => pendingOf(api, children, stop)));
       }
     } catch (error) {
-      failed.abort(error);
+      fail(error);
     }
     await reading;
     if (!signal.aborted) throw failed.signal.reason;
@@ -91,14 +92,9 @@ export class ChatTranscript {
     for await (const messages of this.#cursor.pages(follow, signal)) await this.#show(messages);
   }
 
-  /** After a restart of the daemon the tree needs an environment, which any wait supplies. This one returns at once. */
-  async #supplyEnvironment(): Promise<void> {
-    await this.link.ask("wait", { id: this.lead.id, foreground: true, peek: true });
-  }
-
   /** A lead that is busy or cancelled has not read a report yet, but the person need not wait for that. */
   async #announceReports(tree: Child[]): Promise<void> {
-    for (const child of tree.filter(({ parent }: Child) => parent === this.lead.id)) {
+    for (const child of tree.filter(({ parent }) => parent === this.lead.id)) {
       this.#names.set(child.id, child.name);
       const run = endedRuns(child);
       const isNew = (): boolean => run > (this.#reported.get(child.id) ?? 0);
@@ -112,9 +108,9 @@ export class ChatTranscript {
   }
 
   async #show(messages: Message[]): Promise<void> {
-    this.append(messages.map((message: Message) => this.#draw(message)).join(""));
-    for (const { run } of messages.filter(({ kind }: Message) => kind === "outcome")) {
-      const taken = await this.link.take((api: Api) => api.wait({ id: this.lead.id, run }));
+    this.append(messages.map((message) => this.#draw(message)).join(""));
+    for (const { run } of messages.filter(({ kind }) => kind === "outcome")) {
+      const taken = await this.link.take((api) => api.wait({ id: this.lead.id, run }));
       await taken.acknowledge();
     }
   }

@@ -6,7 +6,6 @@ import { isWatched } from "../live/foreground.js";
 import { tell } from "../output.js";
 import { label } from "../view/children.js";
 import { oneLine } from "../view/text.js";
-import { isOfChild } from "./environment.js";
 
 const PAUSE_MS = 30_000;
 
@@ -33,7 +32,7 @@ export function logChildren(link: Link, ids: string[]): () => void {
   const awaited = new Set(ids);
   return logProgress(async () => {
     const { children } = await link.ask("list", {});
-    const live = children.filter(({ id }: Child) => awaited.has(id));
+    const live = children.filter(({ id }) => awaited.has(id));
     return awaited.size === 1 && live[0] ? lineOfOne(live[0]) : lineOfMany(live, awaited.size);
   });
 }
@@ -52,4 +51,9 @@ function lineOfMany(live: Child[], total: number): string {
 
 function activityOf({ waiting }: Child): string {
   return waiting ? waitingPhrase({ on: waiting.on }) : "working";
+}
+
+/** A command in a child's shell inherits the step's variables, but it answers to an agent. */
+export function isOfChild(): boolean {
+  return Boolean(process.env.BROOD_CHILD_ID);
 }

@@ -7,7 +7,7 @@ import { errorText, plain, tellNote } from "../output.js";
 import { label } from "../view/children.js";
 import { mergeLines } from "../view/merges.js";
 import { oneLine } from "../view/text.js";
-import { isOfChild } from "./environment.js";
+import { isOfChild } from "./progress.js";
 
 /** GitHub drops a step's whole summary if it is over 1 MiB. The rest is for headings, and for other commands. */
 const MOST_BYTES = 900_000;
@@ -28,23 +28,20 @@ export class StepSummary {
 
   addReport(report: Report, name?: string): void {
     if (!this.#file) return;
-    const { state, row, child, agent, usage, worktree, merge, warnings = [] } = report;
+    const { state, row, child, agent, usage, worktree, merge, warnings = [], outcome = state } = report;
     const error = report.state === "failed" ? report.error : undefined;
-    const { outcome = state } = report;
+
     const facts = [row && `Row ${row}`, label({ id: child, name }), agent, error?.kind, formatUsage(usage)];
     const remarks = [
       error && `error: ${error.message}`,
       error?.hint && `hint: ${error.hint}`,
-      ...warnings.map((warning: string) => `warning: ${warning}`),
+      ...warnings.map((warning) => `warning: ${warning}`),
       worktree && `branch: ${worktree.branch}`,
       ...(merge ? mergeLines(merge, plain) : []),
     ];
+    const isSetback = outcome === "failed" || outcome === "cancelled";
     const body = [remarks.filter(Boolean).join("\n"), report.text];
-    this.#add(
-      { outcome, isSetback: outcome === "failed" || outcome === "cancelled", usage },
-      facts.filter(Boolean).join(" · "),
-      body,
-    );
+    this.#add({ outcome, isSetback, usage }, facts.filter(Boolean).join(" · "), body);
   }
 
   addMerge(merge: Merge): void {
@@ -72,17 +69,17 @@ export class StepSummary {
 
   #add(entry: Omit<Entry, "markdown">, facts: string, texts: string[]): void {
     const title = `<summary><b>${entry.outcome}</b> <code>${asHtml(oneLine(facts))}</code></summary>`;
-    const blocks = texts.filter((text: string) => text.trim() !== "").map(preformatted);
+    const blocks = texts.filter((text) => text.trim() !== "").map(preformatted);
     const markdown = [`<details${entry.isSetback ? " open" : ""}>${title}`, ...blocks, "</details>"].join("\n");
     this.#entries.push({ ...entry, markdown });
   }
 
   /** Setbacks come first, so they are the last to be left out. */
   #markdown(bytes: number): string {
-    const entries = this.#entries.toSorted((a: Entry, b: Entry) => Number(b.isSetback) - Number(a.isSetback));
-    const outcomes = entries.map(({ outcome }: Entry) => outcome);
+    const entries = this.#entries.toSorted((a, b) => Number(b.isSetback) - Number(a.isSetback));
+    const outcomes = entries.map(({ outcome }) => outcome);
     const counts = [...new Set(outcomes)].map((kind) => `${outcomes.filter((one) => one === kind).length} ${kind}`);
-    const spent = formatUsage(totalUsage(entries.map(({ usage }: Entry) => usage)));
+    const spent = formatUsage(totalUsage(entries.map(({ usage }) => usage)));
     const blocks = [`### brood: ${counts.join(", ")}`, spent];
     let room = bytes;
     for (const [at, { markdown }] of entries.entries()) {

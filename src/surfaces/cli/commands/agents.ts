@@ -4,7 +4,7 @@ import { UNTRIED_AGENTS } from "../../../config/untried-agents.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { ask } from "../daemon-link.js";
 import { print, printJson, stderr, stdout, tell } from "../output.js";
-import { indent, oneLine, table, wrap } from "../view/text.js";
+import { indent, oneLine, table, warningOf, wrap } from "../view/text.js";
 
 export const agentsCommand = new BroodCommand("agents", "list the agents that can be run")
   .description(
@@ -18,44 +18,29 @@ export const agentsCommand = new BroodCommand("agents", "list the agents that ca
     const { agents, problems } = await ask("agents", {});
     if (json) await printJson(agents);
     else await print([agentTable(agents), ...agents.flatMap(unhonouredIn)].join("\n\n"));
-    for (const { file, message } of problems) {
-      tell(`${stderr.colors.yellow("warning:")} ${oneLine(`${file}: ${message}`)}`);
-    }
+    for (const { file, message } of problems) tell(warningOf(`${file}: ${message}`, stderr));
   });
 
 function listAvailable(json: boolean | undefined): Promise<void> {
   const agents = availableAgents({ env: process.env, cwd: "/" });
   if (json) return printJson(agents);
-  const heading = ["NAME", "NOTE", "INSTALL"].map((title: string) => stdout.colors.dim(title));
   const rows = agents.map(({ name, untried, install }) => [name, untried ? "untried" : "tested", install]);
   // A command that was cut to the terminal's width could not be copied.
-  return print(table([heading, ...rows], Number.POSITIVE_INFINITY));
+  return print(table(["NAME", "NOTE", "INSTALL"], rows, { ...stdout, columns: Number.POSITIVE_INFINITY }));
 }
 
 function agentTable(agents: AgentListing[]): string {
-  const heading = ["NAME", "FROM", "RUNS ON", "MODEL", "NOTE", "DESCRIPTION"];
-  const rows = agents.map(
-    ({ name, source, runsOn, model, readOnly, installed, untried, description }: AgentListing) => {
-      const note = [
-        readOnly && "read-only",
-        untried && "untried",
-        !installed && (isFetched(runsOn ?? name) ? "via npx" : "not installed"),
-      ]
-        .filter(Boolean)
-        .join(", ");
-      const cells = [name, source, runsOn, model, note, description?.split(/\n\n|<example>/)[0]];
-      return cells.map((cell: string | undefined) => oneLine(cell ?? ""));
-    },
-  );
-  return table([heading.map((title: string) => stdout.colors.dim(title)), ...rows], stdout.columns);
-}
-
-function isFetched(name: string): boolean {
-  return !UNTRIED_AGENTS.some((agent) => agent.name === name);
+  const rows = agents.map(({ name, source, runsOn, model, readOnly, installed, untried, description }) => {
+    const absence = UNTRIED_AGENTS.some((agent) => agent.name === (runsOn ?? name)) ? "not installed" : "via npx";
+    const note = [readOnly && "read-only", untried && "untried", !installed && absence].filter(Boolean).join(", ");
+    const cells = [name, source, runsOn, model, note, description?.split(/\n\n|<example>/)[0]];
+    return cells.map((cell) => oneLine(cell ?? ""));
+  });
+  return table(["NAME", "FROM", "RUNS ON", "MODEL", "NOTE", "DESCRIPTION"], rows, stdout);
 }
 
 function unhonouredIn({ name, file, unhonoured = [] }: AgentListing): string[] {
   if (unhonoured.length === 0) return [];
-  const lines = unhonoured.flatMap((phrase: string) => wrap(oneLine(phrase), stdout.columns - 2));
+  const lines = unhonoured.flatMap((phrase) => wrap(oneLine(phrase), stdout.columns - 2));
   return [`${oneLine(`Not honoured in ${name} (${file}):`)}\n${indent(lines.join("\n"))}`];
 }

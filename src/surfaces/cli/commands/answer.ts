@@ -1,7 +1,5 @@
-import type { Request } from "../../../features/events/index.js";
 import { answerMeant } from "../../answers.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
-import { type Link, withLink } from "../daemon-link.js";
 import { printJson, tell } from "../output.js";
 import { oneLine } from "../view/text.js";
 
@@ -11,12 +9,10 @@ export const answerCommand = new BroodCommand("answer", "answer a child's questi
   .argument("<text>", "your answer, or the number of an option")
   .json()
   .examples('brood answer q3f9c2a1 "Keep the old name as an alias"', "brood answer q3f9c2a1 2")
-  .action((id: string, typed: string, { json }: JsonOptions) =>
-    withLink(async (link: Link) => {
-      const question = (await link.ask("requests", {})).find((open: Request) => open.id === id);
-      const text = question ? answerMeant(question, typed) : typed;
-      const request = await link.act("answer", { request: id, text });
-      if (json) await printJson([request]);
-      else tell(oneLine(`Answered: ${text}`));
-    }),
-  );
+  .linkedAction(async (link, id: string, typed: string, { json }: JsonOptions) => {
+    const question = (await link.ask("requests", {})).find((open) => open.id === id);
+    const text = question ? answerMeant(question, typed) : typed;
+    const request = await link.act("answer", { request: id, text });
+    if (json) await printJson([request]);
+    else tell(oneLine(`Answered: ${text}`));
+  });

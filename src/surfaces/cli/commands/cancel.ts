@@ -1,4 +1,3 @@
-import type { Child } from "../../../records.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { act } from "../daemon-link.js";
 import { type JobOption, jobOption, requireIdsOrJob } from "../job-option.js";
@@ -16,5 +15,5 @@ export const cancelCommand = new BroodCommand("cancel", "end a child's run")
     requireIdsOrJob(id === undefined ? [] : [id], { job });
     const ended = await (job === undefined ? act("cancel", { id: id ?? "", tree }) : act("cancelJob", { job }));
     if (job !== undefined && ended.length === 0) return tell(`Nothing of the job ${job} is live.`);
-    await (json ? printJson(ended) : print(ended.map((child: Child) => outcomeLine(child, stdout)).join("\n")));
+    await (json ? printJson(ended) : print(ended.map((child) => outcomeLine(child, stdout)).join("\n")));
   });

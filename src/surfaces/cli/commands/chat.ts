@@ -21,7 +21,7 @@ export const chatCommand = new BroodCommand("chat", "talk to a lead agent")
   )
   .argument("[id]", "return to this child, in place of starting a lead")
   .option("--name <name>", "a name to use in place of the lead's id")
-  .addOptions(spawnOptions().map((option: Option) => option.hideHelp(UNFIT.includes(option.long ?? ""))))
+  .addOptions(spawnOptions().map((option) => option.hideHelp(UNFIT.includes(option.long ?? ""))))
   .json()
   .examples("brood chat -a claude --name lead", "brood chat lead")
   .action(async (id: string | undefined, { name, ...options }: Options, command: Command) => {
@@ -32,9 +32,9 @@ export const chatCommand = new BroodCommand("chat", "talk to a lead agent")
 
     if (process.stdin.isTTY && process.stdout.isTTY && isWatched() && !options.json) {
       const { chatInteractively } = await import("../chat/interactive.js");
-      return withSupervisor(options, async (link: Link) => chatInteractively(link, leadOptions, await find(link)));
+      return withSupervisor(options, async (link) => chatInteractively(link, leadOptions, await find(link)));
     }
-    const { chatFromPipe } = await import("../chat/piped.js");
+    const { chatFromPipe } = await import("../chat/lead.js");
     return chatFromPipe(leadOptions, await withLink(find), options.json);
   });
 
@@ -42,11 +42,7 @@ function checkOptions(command: Command, id: string | undefined): void {
   const given = (option: Option): boolean => command.getOptionValueSource(option.attributeName()) === "cli";
   for (const { long = "" } of command.options.filter(given)) {
     if (UNFIT.includes(long)) throw new BroodError("usage", `A chat takes no ${long}. Use \`brood run\` for that.`);
-    if (id !== undefined && long !== "--json") {
-      throw new BroodError(
-        "usage",
-        `${long} is for a new lead. Leave it out to return to a child, or leave out the id.`,
-      );
-    }
+    if (id === undefined || long === "--json") continue;
+    throw new BroodError("usage", `${long} is for a new lead. Leave it out to return to a child, or leave out the id.`);
   }
 }

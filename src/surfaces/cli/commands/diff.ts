@@ -2,12 +2,10 @@ import { printable } from "../../../failures/printable.js";
 import type { Diff } from "../../../worktrees/index.js";
 import { counted } from "../../format.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
-import { type Link, withLink } from "../daemon-link.js";
 import { chosenChildren, type JobOption, jobOption } from "../job-option.js";
 import { print, printJson, stdout, tell } from "../output.js";
 import { label } from "../view/children.js";
-import { coloredDiff } from "../view/diff.js";
-import { oneLine, widthOf } from "../view/text.js";
+import { coloredDiff, oneLine, widthOf } from "../view/text.js";
 
 export const diffCommand = new BroodCommand("diff", "show what children changed in their worktrees")
   .description("Show what each child has changed in its worktree, committed or not.")
@@ -16,20 +14,18 @@ export const diffCommand = new BroodCommand("diff", "show what children changed 
   .addOption(jobOption())
   .json()
   .examples("brood diff docs", "brood diff --stat --job nightly")
-  .action((given: string[], { stat, job, json }: JsonOptions<JobOption & { stat?: boolean }>) => {
-    return withLink(async (link: Link) => {
-      const children = await chosenChildren(link, given, { job });
-      const ids = children.filter(({ worktree }) => worktree || job === undefined).map(({ id }) => id);
-      if (ids.length === 0) tell(`No child of the job ${job} has changes to merge.`);
-      for (const id of ids) {
-        const found = await link.ask("diff", { id, stat });
-        if (json) await printJson([found]);
-        else if (found.files.length === 0)
-          tell(`${label({ id: found.child, name: found.name })} has no changes to merge.`);
-        else if (stat) await print(statOf(found));
-        else await print((children.length > 1 ? `${heading(found)}\n` : "") + patchOf(found));
-      }
-    });
+  .linkedAction(async (link, given: string[], { stat, job, json }: JsonOptions<JobOption & { stat?: boolean }>) => {
+    const children = await chosenChildren(link, given, { job });
+    const ids = children.filter(({ worktree }) => worktree || job === undefined).map(({ id }) => id);
+    if (ids.length === 0) tell(`No child of the job ${job} has changes to merge.`);
+    for (const id of ids) {
+      const found = await link.ask("diff", { id, stat });
+      if (json) await printJson([found]);
+      else if (found.files.length === 0)
+        tell(`${label({ id: found.child, name: found.name })} has no changes to merge.`);
+      else if (stat) await print(statOf(found));
+      else await print((children.length > 1 ? `${heading(found)}\n` : "") + patchOf(found));
+    }
   });
 
 function heading(found: Diff): string {

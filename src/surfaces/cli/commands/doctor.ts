@@ -39,7 +39,7 @@ export const doctorCommand = new BroodCommand("doctor", "check that the agents a
   .action(async (named: string[], { json }: JsonOptions) => {
     const checkup = await ask("doctor", { agents: named });
     const bad: Diagnosis["status"][] = named.length > 0 ? ["faulty", "missing"] : ["faulty"];
-    const statuses = checkup.agents.map(({ status }: Diagnosis) => status);
+    const statuses = checkup.agents.map(({ status }) => status);
     if (statuses.some((status) => bad.includes(status)) || statuses.every((status) => status === "missing")) {
       process.exitCode = EXIT_CODES.failed;
     }
@@ -48,28 +48,28 @@ export const doctorCommand = new BroodCommand("doctor", "check that the agents a
 
 function records({ agents, sandbox, problems }: Checkup): object[] {
   return [
-    ...agents.map((agent: Diagnosis) => ({ type: "agent", ...agent })),
+    ...agents.map((agent) => ({ type: "agent", ...agent })),
     ...(sandbox ? [{ type: "sandbox", ...sandbox }] : []),
-    ...problems.map((message: string) => ({ type: "problem", message })),
+    ...problems.map((message) => ({ type: "problem", message })),
   ];
 }
 
 function describe({ agents, sandbox, problems }: Checkup, inDetail: boolean): string {
-  const anyReady = agents.some(({ status }: Diagnosis) => status === "ready");
+  const anyReady = agents.some(({ status }) => status === "ready");
   const sections = [
-    agents.flatMap((agent: Diagnosis) => [describeAgent(agent), ...(inDetail ? describeAbilities(agent) : [])]),
+    agents.flatMap((agent) => [describeAgent(agent), ...(inDetail ? describeAbilities(agent) : [])]),
     sandbox ? wrap(printable(sandbox.message ?? "--sandbox works here."), stdout.columns) : [],
-    problems.map((problem: string) => `${stdout.colors.yellow("problem:")} ${printable(problem)}`),
+    problems.map((problem) => `${stdout.colors.yellow("problem:")} ${printable(problem)}`),
     anyReady ? wrap(CAVEAT, stdout.columns) : [],
   ];
-  return sections.flatMap((lines: string[]) => lines.join("\n") || []).join("\n\n");
+  return sections.flatMap((lines) => lines.join("\n") || []).join("\n\n");
 }
 
 function describeAgent({ name, status, version, model, message, hint }: Diagnosis): string {
   const facts = oneLine([version, model].filter(Boolean).join(", "));
   const heading = `${oneLine(name)}: ${stdout.colors[COLORS[status]](status)}${facts && ` (${facts})`}`;
   const details = [message, hint].flatMap((text) => (text ? wrap(printable(text), stdout.columns - 2) : []));
-  return [heading, ...details.map((line: string) => indent(line))].join("\n");
+  return [heading, ...details.map((line) => indent(line))].join("\n");
 }
 
 function describeAbilities({ supports, dialect }: Diagnosis): string[] {
@@ -81,5 +81,5 @@ function describeAbilities({ supports, dialect }: Diagnosis): string[] {
     ...keys.filter((key) => !supports[key]).map((key) => `No ${WITHOUT[key].join(": ")}.`),
     ...(dialect === "generic" ? [GENERIC] : []),
   ];
-  return lines.flatMap((line: string) => wrap(line, stdout.columns - 2)).map((line: string) => indent(line));
+  return lines.flatMap((line) => wrap(line, stdout.columns - 2)).map((line) => indent(line));
 }

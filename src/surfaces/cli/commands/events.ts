@@ -1,10 +1,8 @@
 import { InvalidArgumentError } from "commander";
 import type { Event } from "../../../features/events/index.js";
-import type { Api } from "../../../supervisor/api.js";
 import { eventPages } from "../../../supervisor/daemon/event-pages.js";
 import { formatTime, waitingPhrase } from "../../format.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
-import { type Link, withLink } from "../daemon-link.js";
 import { print, printJson, stdout } from "../output.js";
 import { clip, oneLine } from "../view/text.js";
 
@@ -17,14 +15,11 @@ export const eventsCommand = new BroodCommand("events", "print what has happened
   .option("--job <name>", "only those of this job")
   .json()
   .examples("brood events --follow", "brood events --after 120 --follow --json")
-  .action((options: Options) => withLink((link: Link) => printEvents(link, options)));
-
-async function printEvents(link: Link, { follow, after = follow ? undefined : 0, job, json }: Options): Promise<void> {
-  const ask: Api["events"] = (request) => link.ask("events", request);
-  for await (const { events } of eventPages(ask, { after, job, wait: follow })) {
-    await (json ? printJson(events) : print(events.map(lineOf).join("\n")));
-  }
-}
+  .linkedAction(async (link, { follow, after = follow ? undefined : 0, job, json }: Options) => {
+    for await (const { events } of eventPages((request) => link.ask("events", request), { after, job, wait: follow })) {
+      await (json ? printJson(events) : print(events.map(lineOf).join("\n")));
+    }
+  });
 
 function seq(typed: string): number {
   if (/^\d{1,15}$/.test(typed)) return Number(typed);
@@ -46,10 +41,9 @@ function detailOf(event: Event): string {
       return `${event.request.id}: ${event.request.asks}`;
     case "answered":
       return `${event.request.id}: ${event.outcome}`;
-    case "ended": {
-      const { report } = event;
-      return report.state === "failed" ? `failed (${report.error.kind}): ${report.error.message}` : report.state;
-    }
+    case "ended":
+      if (event.report.state !== "failed") return event.report.state;
+      return `failed (${event.report.error.kind}): ${event.report.error.message}`;
     case "merge":
       return event.merge.state;
     case "task":

@@ -2,8 +2,6 @@ import { promisify } from "node:util";
 import { type CommanderError, Option } from "commander";
 import { findHome } from "../../../config/home.js";
 import { frame } from "../../../frame.js";
-import type { Delivery } from "../../../records.js";
-import type { Api } from "../../../supervisor/api.js";
 import { HostRegistry } from "../../mcp/outside/host-registry.js";
 import { waitForInbox } from "../../mcp/outside/wait-for-inbox.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
@@ -29,17 +27,15 @@ export const inboxCommand = new BroodCommand("inbox", "take your unread reports 
   .examples("brood inbox --wait", "brood inbox --wait --hook claude")
   .exitOverride(onWrongUsage)
   .action((options: Options) =>
-    options.hook
-      ? hook(options).catch(failQuietly)
-      : withLink((link: Link) => link.once((api: Api) => inbox(api, options))),
+    options.hook ? hook(options).catch(failQuietly) : withLink((link) => inbox(link, options)),
   );
 
 /** It does not reconnect: an endless wait would bring back the daemon that someone has just stopped. */
-async function inbox(api: Api, { wait, json }: Options): Promise<void> {
-  const { value: deliveries, acknowledge } = hold(api, await api.inbox({ wait }));
+async function inbox(link: Link, { wait, json }: Options): Promise<void> {
+  const { value: deliveries, acknowledge } = await link.once(async (api) => hold(api, await api.inbox({ wait })));
   if (json) await printJson(deliveries);
   else if (deliveries.length === 0) tell("Nothing unread.");
-  else await print(deliveries.map((delivery: Delivery) => framed(delivery, stdout)).join("\n\n"));
+  else await print(deliveries.map((delivery) => framed(delivery, stdout)).join("\n\n"));
   await acknowledge();
 }
 
@@ -55,8 +51,8 @@ async function hook({ wait = false }: Options): Promise<void> {
   if (inboxes().length === 0) return;
   if (wait) registry.becomeActiveHook();
 
-  await withLink(async (link: Link) => {
-    const { value, acknowledge } = await link.take((api: Api) => waitForInbox(api, registry, inboxes, wait));
+  await withLink(async (link) => {
+    const { value, acknowledge } = await link.take((api) => waitForInbox(api, registry, inboxes, wait));
     if (value.length === 0) return;
     const writeStderr = promisify<string, void>(process.stderr.write.bind(process.stderr));
     await writeStderr(`${value.map(frame).join("\n\n")}\n`);
@@ -73,5 +69,5 @@ function failQuietly(error: unknown): void {
 
 function onWrongUsage(error: CommanderError): void {
   // Commander has printed the error, and exits with 1 if this returns.
-  if (!process.argv.some((argument: string) => argument.startsWith("--hook"))) throw error;
+  if (!process.argv.some((argument) => argument.startsWith("--hook"))) throw error;
 }

@@ -14,23 +14,22 @@ export const jobsCommand = new BroodCommand("jobs", "list the jobs, and what is 
     if (json) return printJson(await ask("jobs", {}));
     const jobs = await ask("jobStatus", {});
     if (jobs.length === 0) return tell("No jobs yet. `brood map` and `brood run --job NAME` start one.");
-    const steps = jobs.map((status: JobStatus) => [...headed(status), ...nextSteps(status, stdout)].join("\n"));
-    await print([jobTable(jobs), ...steps].filter(Boolean).join("\n\n"));
+    await print([jobTable(jobs), ...jobs.map(leftToDo)].filter(Boolean).join("\n\n"));
   });
 
-function headed({ summary, open }: JobStatus): string[] {
-  const lines = reasonLines(open, stdout);
-  return lines.length > 0 ? [`In ${stdout.colors.bold(summary.name)}:`, ...lines] : [];
+function leftToDo(status: JobStatus): string {
+  const reasons = reasonLines(status.open, stdout);
+  const heading = reasons.length > 0 ? [`In ${stdout.colors.bold(status.summary.name)}:`] : [];
+  return [...heading, ...reasons, ...nextSteps(status, stdout)].join("\n");
 }
 
 function jobTable(jobs: JobStatus[]): string {
-  const heading = ["JOB", "TASKS", "SPENT", "AGE", "PROJECT"].map((column: string) => stdout.colors.dim(column));
-  const rows = jobs.map(({ summary, outcomes }: JobStatus) => [
+  const rows = jobs.map(({ summary, outcomes }) => [
     summary.name,
     tally(outcomes, stdout),
     formatUsage(summary.usage),
     formatDuration(Date.now() - Date.parse(summary.createdAt)),
     oneLine(summary.project),
   ]);
-  return table([heading, ...rows], stdout.columns);
+  return table(["JOB", "TASKS", "SPENT", "AGE", "PROJECT"], rows, stdout);
 }

@@ -1,6 +1,6 @@
-import { type Child, isLive, type Message } from "../../../records.js";
+import { type Child, isLive } from "../../../records.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
-import { type Link, withLink } from "../daemon-link.js";
+import type { Link } from "../daemon-link.js";
 import { Cursor, listings } from "../follow.js";
 import { printJson, stdout, write } from "../output.js";
 import { inTreeOrder, type Placed } from "../view/children.js";
@@ -17,24 +17,22 @@ export const logsCommand = new BroodCommand("logs", "print a child's transcript"
   .option("--tree", "its descendants' transcripts too; piped, as Markdown")
   .json()
   .examples("brood logs lead --tree --follow", "brood logs lead --tree > work.md")
-  .action((id: string, options: Options) => withLink((link: Link) => logs(link, id, options)));
-
-async function logs(link: Link, id: string, options: Options): Promise<void> {
-  const { child } = await link.ask("show", { id });
-  if (!options.tree) return printerOf(link, child, options)();
-  if (options.follow) return followTree(link, child.id, options);
-  const { children } = await link.ask("list", { under: child.id, all: true });
-  const asMarkdown = !options.json && !process.stdout.isTTY;
-  for (const placed of inTreeOrder(children)) {
-    await (asMarkdown ? printSection(link, placed) : printerOf(link, placed.child, options)());
-  }
-}
+  .linkedAction(async (link, id: string, options: Options) => {
+    const { child } = await link.ask("show", { id });
+    if (!options.tree) return printerOf(link, child, options)();
+    if (options.follow) return followTree(link, child.id, options);
+    const { children } = await link.ask("list", { under: child.id, all: true });
+    const asMarkdown = !options.json && !process.stdout.isTTY;
+    for (const placed of inTreeOrder(children)) {
+      await (asMarkdown ? printSection(link, placed) : printerOf(link, placed.child, options)());
+    }
+  });
 
 async function printSection(link: Link, { child, branch }: Placed): Promise<void> {
   // A branch is two columns a level.
   const view = new MarkdownView(child, branch.length / 2);
   for await (const messages of new Cursor(link, child.id).pages(false)) {
-    await write(messages.map((message: Message) => view.add(message)).join(""));
+    await write(messages.map((message) => view.add(message)).join(""));
   }
   await write(view.end());
 }
@@ -54,7 +52,7 @@ async function followTree(link: Link, under: string, options: Options): Promise<
           .catch((error: unknown) => failed.abort(error));
         followers.set(child.id, { run: child.run, printOn, done });
       }
-      if (!children.some((child: Child) => isLive(child.state))) break;
+      if (!children.some((child) => isLive(child.state))) break;
     }
     for (const { done } of followers.values()) await done;
   } catch (error) {
@@ -71,7 +69,7 @@ function printerOf(link: Link, child: Child, { json, follow = false, tree }: Opt
   const emit = tree ? wholeLines(margin) : write;
   return async (): Promise<void> => {
     for await (const messages of cursor.pages(follow)) {
-      await (json ? printJson(messages) : emit(messages.map((message: Message) => view.add(message)).join("")));
+      await (json ? printJson(messages) : emit(messages.map((message) => view.add(message)).join("")));
     }
     await emit(view.end());
   };

@@ -39,12 +39,8 @@ export const mapCommand = new BroodCommand("map", "start a child for each row of
   .action(async (file: string, { prompt, concurrency, fresh, key, branch, ...options }: Options) => {
     const { fillRows } = await import("../map/rows.js");
     const text = await readText(file, "the rows", 50);
-    const { rows, check, warnings } = fillRows(file === "-" ? "stdin" : file, text, {
-      prompt,
-      check: options.check,
-      key,
-      branch,
-    });
+    const templates = { prompt, check: options.check, key, branch };
+    const { rows, check, warnings } = fillRows(file === "-" ? "stdin" : file, text, templates);
     for (const warning of warnings) tellNote(warning);
     const each = { ...spawnRequest(options), check, ...(branch !== undefined && { worktree: true }) };
     const request = { each, source: resolve(file), template: prompt, rows, concurrency, fresh };

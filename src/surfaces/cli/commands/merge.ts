@@ -1,5 +1,5 @@
 import { BroodCommand } from "../command.js";
-import { type Link, withLink } from "../daemon-link.js";
+import { withLink } from "../daemon-link.js";
 import { jobOption, requireIdsOrJob } from "../job-option.js";
 import { type MergeOptions, mergeAndWait } from "../merge/merge-and-wait.js";
 
@@ -23,5 +23,5 @@ export const mergeCommand = new BroodCommand("merge", "bring in the work of chil
   .examples("brood merge docs tests", "brood merge --job night --check 'npm test' --resolve --into night")
   .action((ids: string[], options: MergeOptions) => {
     requireIdsOrJob(ids, options);
-    return withLink((link: Link) => mergeAndWait(link, ids, options));
+    return withLink((link) => mergeAndWait(link, ids, options));
   });

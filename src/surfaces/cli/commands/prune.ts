@@ -26,21 +26,16 @@ export const pruneCommand = new BroodCommand("prune", "remove old children that 
   });
 
 function describe(trees: Pruned[], { olderThan, discard = [] }: Options): string {
-  const size = (some: Pruned[]): string =>
-    counted(
-      some.reduce((sum: number, tree: Pruned) => sum + tree.children, 0),
-      "child",
-      "children",
-    );
+  const total = (some: Pruned[]): number => some.reduce((sum, tree) => sum + tree.children, 0);
+  const size = (some: Pruned[]): string => counted(total(some), "child", "children");
   const kept = trees.filter((tree) => tree.state === "kept");
   const recent = kept.filter(({ why }) => why === "recent");
+  const needed = kept.filter(({ why }) => why !== "recent");
   return [
     ...(discard.length > 0 ? [`Discarded the work of ${oneLine(discard.join(", "))}.`] : []),
     `Removed ${size(trees.filter(({ state }) => state === "removed"))}.`,
     ...(recent.length > 0 ? [`Kept ${size(recent)} from the last ${olderThan} (--older-than).`] : []),
-    ...kept
-      .filter(({ why }) => why !== "recent")
-      .map((tree: Kept) => `Kept ${label({ id: tree.child, name: tree.name })}: ${reasonOf(tree)}.`),
+    ...needed.map((tree) => `Kept ${label({ id: tree.child, name: tree.name })}: ${reasonOf(tree)}.`),
   ].join("\n");
 }
 

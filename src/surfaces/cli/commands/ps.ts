@@ -1,7 +1,7 @@
 import { Option } from "commander";
 import type { Requests } from "../../../supervisor/api.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
-import { ask, type Link, withLink } from "../daemon-link.js";
+import { ask, withLink } from "../daemon-link.js";
 import { print, printJson, stdout, tell } from "../output.js";
 import { childTable } from "../view/children.js";
 
@@ -19,8 +19,7 @@ export const psCommand = new BroodCommand("ps", "list the live children")
   .examples("brood ps --all", "brood ps --watch", "brood ps --state failed --since 12h")
   .action(async ({ json, watch, ...request }: JsonOptions<Requests["list"] & { watch?: boolean }>) => {
     const { all, ...filters } = request;
-    if (watch)
-      return withLink(async (link: Link) => (await import("../live/watch.js")).watch(link, { ...request, json }));
+    if (watch) return withLink(async (link) => (await import("../live/watch.js")).watch(link, { ...request, json }));
     const listing = await ask("list", request);
     if (json) await printJson(listing.children);
     else if (listing.children.length > 0) await print(childTable(listing, stdout));

@@ -1,6 +1,5 @@
-import { type Pending, pendingOf } from "../../pending.js";
+import { pendingOf } from "../../pending.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
-import { type Link, withLink } from "../daemon-link.js";
 import { print, printJson, stdout, tell } from "../output.js";
 import { requestWithCommands } from "../view/requests.js";
 
@@ -8,11 +7,9 @@ export const requestsCommand = new BroodCommand("requests", "list what waits for
   .description("List the open permission requests and questions, oldest first, with all that you need to decide.")
   .json()
   .examples("brood requests")
-  .action(({ json }: JsonOptions) =>
-    withLink(async (link: Link) => {
-      if (json) return printJson(await link.ask("requests", {}));
-      const open = await link.persist(async (api) => pendingOf(api, (await api.list({})).children));
-      if (open.length === 0) return tell("No requests are open.");
-      await print(open.map((pending: Pending) => requestWithCommands(pending, stdout)).join("\n\n"));
-    }),
-  );
+  .linkedAction(async (link, { json }: JsonOptions) => {
+    if (json) return printJson(await link.ask("requests", {}));
+    const open = await link.persist(async (api) => pendingOf(api, (await api.list({})).children));
+    if (open.length === 0) return tell("No requests are open.");
+    await print(open.map((pending) => requestWithCommands(pending, stdout)).join("\n\n"));
+  });

@@ -1,6 +1,4 @@
-import type { Child } from "../../../records.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
-import type { Link } from "../daemon-link.js";
 import { withSupervisor } from "../hosting.js";
 import { type JobOption, jobOption, requireIdsOrJob } from "../job-option.js";
 import { print, printJson, tellNote } from "../output.js";
@@ -18,10 +16,10 @@ export const retryCommand = new BroodCommand("retry", "resume children that fail
   .examples("brood retry --job nightly", "brood retry docs -a claude")
   .action((ids: string[], options: Options) => {
     requireIdsOrJob(ids, options);
-    return withSupervisor({}, async (link: Link) => {
+    return withSupervisor({}, async (link) => {
       const resumed = await link.act("retry", { ids, job: options.job, agent: options.agent });
       if (resumed.length === 0) tellNote("None of them failed or was cancelled, so there is nothing to retry.");
       if (!options.background) return waitFor(link, resumed, options);
-      await (options.json ? printJson(resumed) : print(resumed.map(({ id }: Child) => id).join("\n")));
+      await (options.json ? printJson(resumed) : print(resumed.map(({ id }) => id).join("\n")));
     });
   });

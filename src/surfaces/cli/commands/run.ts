@@ -1,7 +1,5 @@
-import type { Api } from "../../../supervisor/api.js";
 import { BroodCommand } from "../command.js";
-import { fileOption } from "../options.js";
-import { readPrompt } from "../prompt.js";
+import { fileOption, readPrompt } from "../prompt.js";
 import { runAndWait } from "../run-and-wait.js";
 import { type SpawnOptions, spawnOptions, spawnRequest } from "../spawn-options.js";
 
@@ -24,5 +22,5 @@ export const runCommand = new BroodCommand("run", "start a child and follow it t
   .action(async (argument: string | undefined, { file, name, ...options }: Options) => {
     const prompt = await readPrompt(argument, file);
     const request = { ...spawnRequest(options), prompt, name, background: options.background };
-    await runAndWait((api: Api) => api.spawn(request), options);
+    await runAndWait((api) => api.spawn(request), options);
   });

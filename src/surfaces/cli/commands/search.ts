@@ -17,22 +17,17 @@ export const searchCommand = new BroodCommand("search", "find words in what chil
   .examples("brood search src/parser.ts", "brood search flaky test --since 12h")
   .action(async (words: string[], { json, ...filters }: JsonOptions<Omit<Requests["search"], "text">>) => {
     const hits = await ask("search", { ...filters, text: words.join(" ") });
-    if (json) await printJson(hits);
-    else if (hits.length === 0) tell(`Nothing matches${scopeOf(filters)}. Only whole words are found.`);
-    else await print(hitTable(hits));
+    if (json) return printJson(hits);
+    if (hits.length > 0) return print(hitTable(hits));
+    const { job, since } = filters;
+    const scope = `${job ? ` in the job ${job}` : ""}${since ? ` in the last ${since}` : ""}`;
+    tell(`Nothing matches${scope}. Only whole words are found.`);
   });
 
-function scopeOf({ job, since }: Pick<Requests["search"], "job" | "since">): string {
-  return `${job ? ` in the job ${job}` : ""}${since ? ` in the last ${since}` : ""}`;
-}
-
 function hitTable(hits: Hit[]): string {
-  const rows = hits.map(({ child, name = "", at, kind, snippet }: Hit) => [
-    child,
-    oneLine(name),
-    formatDuration(Date.now() - Date.parse(at)),
-    kind,
-    oneLine(snippet),
-  ]);
-  return table([["ID", "NAME", "AGE", "KIND", "TEXT"].map(stdout.colors.dim), ...rows], stdout.columns);
+  const rows = hits.map(({ child, name = "", at, kind, snippet }) => {
+    const age = formatDuration(Date.now() - Date.parse(at));
+    return [child, oneLine(name), age, kind, oneLine(snippet)];
+  });
+  return table(["ID", "NAME", "AGE", "KIND", "TEXT"], rows, stdout);
 }

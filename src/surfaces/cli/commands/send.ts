@@ -1,8 +1,6 @@
-import type { Api } from "../../../supervisor/api.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { type DaemonOption, daemonOption } from "../hosting.js";
-import { fileOption } from "../options.js";
-import { readPrompt } from "../prompt.js";
+import { fileOption, readPrompt } from "../prompt.js";
 import { runAndWait } from "../run-and-wait.js";
 
 interface Options extends JsonOptions, DaemonOption {
@@ -31,5 +29,5 @@ export const sendCommand = new BroodCommand("send", "give a child a follow-up")
   .action(async (id: string, argument: string | undefined, options: Options) => {
     const prompt = await readPrompt(argument, options.file);
     const { background, now, agent, key } = options;
-    await runAndWait((api: Api) => api.send({ id, prompt, background, now, agent, key }), options);
+    await runAndWait((api) => api.send({ id, prompt, background, now, agent, key }), options);
   });

@@ -2,7 +2,6 @@ import type { Shown } from "../../../supervisor/api.js";
 import { formatTime, formatUsage, waitingPhrase } from "../../format.js";
 import { type Pending, pendingOf } from "../../pending.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
-import { type Link, withLink } from "../daemon-link.js";
 import { print, printJson, stdout } from "../output.js";
 import { stateLine } from "../view/children.js";
 import { framed } from "../view/reports.js";
@@ -14,13 +13,11 @@ export const showCommand = new BroodCommand("show", "describe one child")
   .childArgument("<id>")
   .json()
   .examples("brood show docs")
-  .action((id: string, { json }: JsonOptions) =>
-    withLink(async (link: Link) => {
-      const shown = await link.ask("show", { id });
-      if (json) return printJson([{ ...shown.child, merge: shown.report?.merge }]);
-      await print(describe(shown, await link.persist((api) => pendingOf(api, [shown.child]))));
-    }),
-  );
+  .linkedAction(async (link, id: string, { json }: JsonOptions) => {
+    const shown = await link.ask("show", { id });
+    if (json) return printJson([{ ...shown.child, merge: shown.report?.merge }]);
+    await print(describe(shown, await link.persist((api) => pendingOf(api, [shown.child]))));
+  });
 
 function describe({ child, report }: Shown, open: Pending[]): string {
   const facts = {
@@ -35,13 +32,12 @@ function describe({ child, report }: Shown, open: Pending[]): string {
     usage: formatUsage(child.usage),
     tree: formatUsage(child.treeUsage) === formatUsage(child.usage) ? undefined : formatUsage(child.treeUsage),
   };
-  const granted = (child.granted ?? []).map((grant: string) => ["granted", grant.replaceAll("\n", " ↵ ")] as const);
-  return [
-    stateLine(child, stdout) + (child.waiting ? `, ${waitingPhrase(child.waiting)}` : ""),
-    ...[...Object.entries(facts), ...granted].flatMap(([name, value]) =>
-      value ? [`  ${stdout.colors.dim(name.padEnd(9))}${oneLine(value)}`] : [],
-    ),
-    ...open.flatMap((pending: Pending) => ["", requestWithCommands(pending, stdout)]),
-    ...(report ? ["", framed(report, stdout)] : []),
-  ].join("\n");
+  const granted = (child.granted ?? []).map((grant) => ["granted", grant.replaceAll("\n", " ↵ ")] as const);
+  const rows = [...Object.entries(facts), ...granted];
+  const lines = rows.flatMap(([name, value]) =>
+    value ? `  ${stdout.colors.dim(name.padEnd(9))}${oneLine(value)}` : [],
+  );
+  const heading = stateLine(child, stdout) + (child.waiting ? `, ${waitingPhrase(child.waiting)}` : "");
+  const requests = open.map((pending) => requestWithCommands(pending, stdout));
+  return [[heading, ...lines].join("\n"), ...requests, ...(report ? [framed(report, stdout)] : [])].join("\n\n");
 }

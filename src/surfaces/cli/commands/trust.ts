@@ -10,5 +10,5 @@ export const trustCommand = new BroodCommand("trust", "let this project's settin
   .action(async () => {
     const { file, grants } = await act("trust", {});
     if (grants.length === 0) return print(`${file} sets nothing that needs trust.`);
-    await print([`Trusted ${file}, which sets:`, ...grants.map((grant: string) => `  ${grant}`)].join("\n"));
+    await print([`Trusted ${file}, which sets:`, ...grants.map((grant) => `  ${grant}`)].join("\n"));
   });

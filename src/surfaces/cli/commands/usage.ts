@@ -9,12 +9,11 @@ import { print, printJson, stdout, tell } from "../output.js";
 import { oneLine, table, widthOf } from "../view/text.js";
 
 const LONGEST_BAR = 20;
+const GROUPINGS = ["agent", "model", "job", "day", "project"];
 
 export const usageCommand = new BroodCommand("usage", "show what has been spent")
   .description("Show the tokens and the cost that agents have told of, also for children that were pruned.")
-  .addOption(
-    new Option("--by <what>", "how to group it (default: agent)").choices(["agent", "model", "job", "day", "project"]),
-  )
+  .addOption(new Option("--by <what>", "how to group it (default: agent)").choices(GROUPINGS))
   .option("--since <duration>", "only the last 12h, 7d and so on")
   .json()
   .examples("brood usage --since 12h", "brood usage --by day")
@@ -27,27 +26,21 @@ export const usageCommand = new BroodCommand("usage", "show what has been spent"
 
 /** The bars get the room that the figures leave. */
 function spendingTable(groups: Spending[], by: string): string {
-  const { bold, cyan, dim } = stdout.colors;
+  const { bold, cyan } = stdout.colors;
   const sum = (key: "runs" | "unpriced"): number => groups.reduce((total, group) => total + group[key], 0);
-  const rows = [
-    [by.toUpperCase(), "RUNS", "TOKENS IN", "TOKENS OUT", "COST", "UNPRICED"].map(dim),
-    ...groups.map((group) => [oneLine(group.group ?? "(none)"), ...figuresOf(group)]),
-    [bold("total"), ...figuresOf({ runs: sum("runs"), unpriced: sum("unpriced"), ...totalUsage(groups) })],
-  ];
-  const taken = Math.max(...table(rows, stdout.columns).split("\n").map(widthOf));
+  const heading = [by.toUpperCase(), "RUNS", "TOKENS IN", "TOKENS OUT", "COST", "UNPRICED", ""];
+  const rows = groups.map((group) => [oneLine(group.group ?? "(none)"), ...figuresOf(group)]);
+  rows.push([bold("total"), ...figuresOf({ runs: sum("runs"), unpriced: sum("unpriced"), ...totalUsage(groups) })]);
+  const taken = Math.max(...table(heading, rows, stdout).split("\n").map(widthOf));
   const longest = Math.min(LONGEST_BAR, stdout.columns - taken - 2);
   const most = Math.max(...groups.map(({ costUsd = 0 }) => costUsd));
   const barOf = (cost = 0): string => (cost && longest > 0 ? cyan("█".repeat(Math.ceil((cost / most) * longest))) : "");
-  return table(
-    rows.map((row, at) => [...row, barOf(groups[at - 1]?.costUsd)]),
-    stdout.columns,
-  );
+  const barred = rows.map((row, at) => [...row, barOf(groups[at]?.costUsd)]);
+  return table(heading, barred, stdout);
 }
 
 function figuresOf({ runs, inputTokens, outputTokens, costUsd, unpriced }: Spending): string[] {
-  return [
-    ...[runs, inputTokens, outputTokens].map((count) => count?.toLocaleString("en") ?? "?"),
-    costUsd === undefined ? "?" : formatCost(costUsd, 0.1),
-    unpriced > 0 ? counted(unpriced, "run") : "",
-  ];
+  const counts = [runs, inputTokens, outputTokens].map((count) => count?.toLocaleString("en") ?? "?");
+  const cost = costUsd === undefined ? "?" : formatCost(costUsd, 0.1);
+  return [...counts, cost, unpriced > 0 ? counted(unpriced, "run") : ""];
 }

@@ -1,7 +1,6 @@
 import { InvalidArgumentError } from "commander";
 import { parseDuration } from "../../../config/duration.js";
 import { BroodCommand } from "../command.js";
-import { type Link, withLink } from "../daemon-link.js";
 import { chosenChildren, jobOption } from "../job-option.js";
 import { type WaitOptions, waitFor } from "../wait-for.js";
 
@@ -13,9 +12,9 @@ export const waitCommand = new BroodCommand("wait", "print children's reports wh
   .option("--timeout <duration>", "stop waiting after this long (exit 124); the children go on", milliseconds)
   .json()
   .examples("brood wait docs", "brood wait docs tests --any --timeout 5m")
-  .action((ids: string[], options: WaitOptions) =>
-    withLink(async (link: Link) => waitFor(link, await chosenChildren(link, ids, options), options)),
-  );
+  .linkedAction(async (link, ids: string[], options: WaitOptions) => {
+    await waitFor(link, await chosenChildren(link, ids, options), options);
+  });
 
 function milliseconds(typed: string): number {
   const parsed = parseDuration(typed);

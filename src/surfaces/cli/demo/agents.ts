@@ -9,10 +9,8 @@ import { CRITIC, SECOND_TRIES, SPARE, TASKS } from "./story.js";
 /** Writes the demo's scripted agents into the home's settings. */
 export function writeAgents(home: string): void {
   const log = logFile(home);
-  const firstTries = Object.entries(TASKS).map(([task, steps]: [string, Step[]], at: number) => ({
-    when: task,
-    steps: [{ until: cueFile(home, at) }, ...steps],
-  }));
+  const cued = (steps: Step[], at: number): Step[] => [{ until: cueFile(home, at) }, ...steps];
+  const firstTries = Object.entries(TASKS).map(([task, steps], at) => ({ when: task, steps: cued(steps, at) }));
   const agents = {
     coder: scriptedAgent({ dialect: "opencode", turns: [...SECOND_TRIES, ...firstTries], log }),
     spare: scriptedAgent({ turns: SPARE, log }),
@@ -26,8 +24,8 @@ export async function cueAgents(link: Link, home: string, signal: AbortSignal): 
   for (;;) {
     await sleep(100, undefined, { signal });
     const { children } = await link.ask("list", {}, signal);
-    const live = children.filter(({ row, state }: Child) => row && isLive(state));
-    if (live.length === 0 || !live.every(({ worktree }: Child) => worktree)) continue;
+    const live = children.filter(({ row, state }) => row && isLive(state));
+    if (live.length === 0 || !live.every(({ worktree }) => worktree)) continue;
     writeFileSync(cueFile(home, Math.min(...live.map(({ row = 1 }: Child) => row - 1))), "");
   }
 }
@@ -35,7 +33,7 @@ export async function cueAgents(link: Link, home: string, signal: AbortSignal): 
 /** Each agent process logs its own id as it starts. */
 export function agentPids(home: string): number[] {
   const log = existsSync(logFile(home)) ? readFileSync(logFile(home), "utf8") : "";
-  return [...log.matchAll(/^\{"pid":(\d+)/gm)].map(([, pid]: RegExpExecArray) => Number(pid));
+  return [...log.matchAll(/^\{"pid":(\d+)/gm)].map(([, pid]) => Number(pid));
 }
 
 function cueFile(home: string, at: number): string {

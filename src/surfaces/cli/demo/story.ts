@@ -29,24 +29,14 @@ export const TASKS: Record<string, Step[]> = {
   "Write a README": [spend(0.02), { providerError: "Usage limit reached. It will reset in 3 hours." }, { hold: true }],
 };
 
+const BOTH = cart("(it.gift ? 0 : it.price * it.count)");
+const RESOLVED = "I resolved the conflict in cart.mjs: quantities count, and gifts are free.";
+const MENDED = "The reviewer was right: a lone @ passed. It no longer does.";
+
 /** What the coder does when the merge queue or the reviewer sends its work back. */
 export const SECOND_TRIES: Turn[] = [
-  {
-    when: "These files conflict: cart.mjs",
-    steps: edit(
-      "cart.mjs",
-      cart("(it.gift ? 0 : it.price * it.count)"),
-      "I resolved the conflict in cart.mjs: quantities count, and gifts are free.",
-    ),
-  },
-  {
-    when: "It takes a lone @",
-    steps: edit(
-      "email.mjs",
-      email("/^[^@ ]+@[^@ ]+$/.test(text)"),
-      "The reviewer was right: a lone @ passed. It no longer does.",
-    ),
-  },
+  { when: "These files conflict: cart.mjs", steps: edit("cart.mjs", BOTH, RESOLVED) },
+  { when: "It takes a lone @", steps: edit("email.mjs", email("/^[^@ ]+@[^@ ]+$/.test(text)"), MENDED) },
   { when: "Expected \\$5.00", steps: [spend(0.05), { say: "The check fails, but I am sure that the test is wrong." }] },
 ];
 

@@ -10,7 +10,7 @@ import { oneLine } from "../view/text.js";
 import { TranscriptView } from "../view/transcript.js";
 import { CTRL_B, Keyboard } from "./keyboard.js";
 import { ProgressView } from "./progress-view.js";
-import { FRAME_MS, spinner } from "./spinner.js";
+import { FRAME_MS, spinner } from "./screen.js";
 
 /** A child's work as it happens, on a terminal, above a status line. */
 export class LiveProgress extends ProgressView implements Progress {

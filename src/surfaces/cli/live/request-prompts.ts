@@ -40,7 +40,7 @@ export class RequestPrompts {
     if (!this.#current) return undefined;
     const { bold, dim, yellow } = stderr.colors;
     const [ask, keys] = this.#wording(this.#current);
-    const behind = this.#open.filter(({ request }: Pending) => !this.#seen.has(request.id)).length;
+    const behind = this.#open.filter(({ request }) => !this.#seen.has(request.id)).length;
     const more = behind > 0 ? dim(` · ${behind} more`) : "";
     return `${yellow("?")} ${label(this.#current.child)}: ${bold(ask)} ${keys}${more}`;
   }
@@ -48,7 +48,7 @@ export class RequestPrompts {
   /** Without a keyboard, each request is a line with the command that answers it. */
   update(open: Pending[], canAsk: boolean): void {
     this.#open = open;
-    if (this.#current && !open.some(({ request }: Pending) => request.id === this.#current?.request.id)) {
+    if (this.#current && !open.some(({ request }) => request.id === this.#current?.request.id)) {
       this.#close(stderr.colors.dim("no longer open"));
     }
     for (const pending of open) {

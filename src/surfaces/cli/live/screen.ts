@@ -1,6 +1,9 @@
 import { stderr, writeStderr } from "../output.js";
 import { clip, wrap } from "../view/text.js";
 
+const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+export const FRAME_MS = 100;
+
 /** A line that never ends is let go at this length, so that redrawing it stays cheap. */
 const MAX_HELD_LENGTH = 8000;
 
@@ -25,7 +28,7 @@ export class Screen {
     // A thought arrives word by word, each dimmed on its own.
     this.#unfinished = (lines.pop() ?? "").replaceAll("\x1b[22m\x1b[2m", "");
     if (this.#unfinished.length > MAX_HELD_LENGTH) lines.push(this.#takeUnfinished());
-    this.#draw(lines.map((line: string) => this.#flow(line)));
+    this.#draw(lines.map((line) => this.#flow(line)));
   }
 
   /** Lines of our own, below all that the agent has written so far. */
@@ -65,14 +68,19 @@ export class Screen {
     const redrawn = rows.length > 0 ? `\x1b[?7l${rows.join("\n")}\n\x1b[?7h` : "";
     const climb = this.#caret ? Math.max(Math.min(this.#footer.length - this.#caret.row, rows.length - 1), 0) : 0;
     const rest = climb > 0 ? `\x1b[${climb}A\x1b[${(this.#caret?.column ?? 0) + 1}G` : "";
-    writeStderr(erase + finished.map((line: string) => `${line}\n`).join("") + redrawn + rest);
+    writeStderr(erase + finished.map((line) => `${line}\n`).join("") + redrawn + rest);
     this.#drawnRows = rows.length - climb;
   }
 
   #redrawnRows(): string[] {
     const held = this.#unfinished ? wrap(this.#unfinished, stderr.columns) : [];
-    const footer = this.#footer.map((line: string) => clip(line, stderr.columns));
+    const footer = this.#footer.map((line) => clip(line, stderr.columns));
     // The cursor cannot climb past the top of the window.
     return [...held, ...footer].slice(-Math.max((process.stderr.rows || 24) - 1, 1));
   }
+}
+
+/** The frame for this moment. */
+export function spinner(): string {
+  return stderr.colors.cyan(FRAMES[Math.floor(performance.now() / FRAME_MS) % FRAMES.length]);
 }

@@ -1,4 +1,3 @@
-import type { Child } from "../../../records.js";
 import type { Listing, Requests } from "../../../supervisor/api.js";
 import type { JsonOptions } from "../command.js";
 import type { Link } from "../daemon-link.js";
@@ -25,7 +24,7 @@ export async function watch(link: Link, { json, ...request }: JsonOptions<Reques
 
 async function redraw(changes: AsyncIterable<Listing>, leave: () => void): Promise<void> {
   const screen = new Screen();
-  const keyboard = new Keyboard(screen, (key: string) => ["q", "\x1b", "\x04"].includes(key) && leave());
+  const keyboard = new Keyboard(screen, (key) => ["q", "\x1b", "\x04"].includes(key) && leave());
   let latest: Listing | undefined;
   const draw = (): void => latest && screen.setFooter(fitted(tableOf(latest).split("\n")));
   const ticker = setInterval(draw, 1000);
@@ -46,7 +45,7 @@ function fitted(rows: string[]): string[] {
 async function printTables(changes: AsyncIterable<Listing>): Promise<void> {
   let printed: string | undefined;
   for await (const listing of changes) {
-    const now = JSON.stringify(listing.children.map(({ usage, treeUsage, ...shown }: Child) => shown));
+    const now = JSON.stringify(listing.children.map(({ usage, treeUsage, ...shown }) => shown));
     if (now !== printed) await print(`${tableOf(listing)}\n\n`);
     printed = now;
   }
@@ -56,12 +55,12 @@ async function printTables(changes: AsyncIterable<Listing>): Promise<void> {
 async function printChanges(link: Link, changes: AsyncIterable<Listing>): Promise<void> {
   let before = new Map<string, string>();
   for await (const { children } of changes) {
-    const now = new Map(children.map((child: Child) => [child.id, JSON.stringify(child)]));
-    const gone = [...before.keys()].filter((id: string) => !now.has(id));
+    const now = new Map(children.map((child) => [child.id, JSON.stringify(child)]));
+    const gone = [...before.keys()].filter((id) => !now.has(id));
     // One that was pruned has no end to show.
-    const ends = await Promise.allSettled(gone.map((id: string) => link.ask("show", { id })));
+    const ends = await Promise.allSettled(gone.map((id) => link.ask("show", { id })));
     const ended = ends.flatMap((end) => (end.status === "fulfilled" ? end.value.child : []));
-    await printJson([...ended, ...children.filter(({ id }: Child) => now.get(id) !== before.get(id))]);
+    await printJson([...ended, ...children.filter(({ id }) => now.get(id) !== before.get(id))]);
     before = now;
   }
 }

@@ -21,13 +21,12 @@ export function csv(text: string, wanted: string[]): Table {
     return { line, fault: `${counts}. Put double quotes around a value with ${JSON.stringify(delimiter)} in it` };
   };
 
-  const strict = read(text, { delimiter, from_line: header.line });
+  const options = { delimiter, from_line: header.line };
+  const strict = read(text, options);
   // A quote in the middle of a bare value, as in `5" disk`, is plain text.
-  const { lines, error } =
-    strict.error?.code === "INVALID_OPENING_QUOTE"
-      ? read(text, { delimiter, from_line: header.line, relax_quotes: true })
-      : strict;
-  const entries = lines.filter(({ cells }: Line) => cells.join() !== columns.join()).map(entryOf);
+  const hasBareQuote = strict.error?.code === "INVALID_OPENING_QUOTE";
+  const { lines, error } = hasBareQuote ? read(text, { ...options, relax_quotes: true }) : strict;
+  const entries = lines.filter(({ cells }) => cells.join() !== columns.join()).map(entryOf);
   if (error) {
     const fault =
       'or a line after it has a quote that is not closed where its value ends. Inside quotes, write " as ""';
@@ -38,14 +37,11 @@ export function csv(text: string, wanted: string[]): Table {
 }
 
 function findHeader(text: string, wanted: Set<string>): (Line & { delimiter: string }) | undefined {
-  const candidates = DELIMITERS.flatMap((delimiter: string) =>
-    read(text, { delimiter, relax_quotes: true, to: HEADER_WITHIN }).lines.map((line: Line) => ({
-      ...line,
-      delimiter,
-      found: new Set(line.cells.map(normalizeName).filter((name: string) => wanted.has(name))).size,
-      width: line.cells.length,
-    })),
-  );
+  const found = (cells: string[]): number => new Set(cells.map(normalizeName).filter((name) => wanted.has(name))).size;
+  const candidates = DELIMITERS.flatMap((delimiter) => {
+    const { lines } = read(text, { delimiter, relax_quotes: true, to: HEADER_WITHIN });
+    return lines.map((line) => ({ ...line, delimiter, found: found(line.cells), width: line.cells.length }));
+  });
   // With no name found, the widest line is the best guess for the error to quote.
   return candidates.sort((a, b) => b.found - a.found || (a.found && a.line - b.line) || b.width - a.width)[0];
 }

@@ -1,4 +1,4 @@
-import type { Child, Report } from "../../../records.js";
+import type { Report } from "../../../records.js";
 import { waitingPhrase } from "../../format.js";
 import type { Link } from "../daemon-link.js";
 import { Keyboard } from "../live/keyboard.js";
@@ -57,11 +57,11 @@ export class MapProgress extends ProgressView {
 
   #activity(): string {
     if (this.cancelling) return "cancelling";
-    const rows = this.children.filter(({ id }: Child) => this.rows.has(id));
-    const working = rows.filter(({ waiting }: Child) => !waiting || waiting.on === "children").length;
-    const asking = rows.filter(({ waiting }: Child) => waiting?.request).length;
-    const parked = rows.flatMap(({ waiting }: Child) => (waiting?.on === "provider" ? [waiting] : []));
-    const landing = rows.filter(({ waiting }: Child) => waiting?.on === "merge").length;
+    const rows = this.children.filter(({ id }) => this.rows.has(id));
+    const working = rows.filter(({ waiting }) => !waiting || waiting.on === "children").length;
+    const asking = rows.filter(({ waiting }) => waiting?.request).length;
+    const parked = rows.flatMap(({ waiting }) => (waiting?.on === "provider" ? [waiting] : []));
+    const landing = rows.filter(({ waiting }) => waiting?.on === "merge").length;
     const queued = landing > 0 && `${landing} in the merge queue`;
     const onProvider = parked[0] && `${parked.length} ${waitingPhrase(parked[0])}`;
     return [`${working} working`, queued, asking > 0 && `${asking} asking`, onProvider].filter(Boolean).join(" · ");

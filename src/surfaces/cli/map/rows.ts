@@ -35,16 +35,11 @@ export function fillRows(file: string, text: string, templates: Templates): Fill
   const key = templates.key === undefined ? undefined : parseTemplate(templates.key, columns);
   const branch = templates.branch === undefined ? undefined : parseTemplate(templates.branch, columns);
   const [inPrompt, inCheck, inKey] = [namesIn(prompt), namesIn(check), namesIn(key ?? [])];
-  if (key && inKey.length === 0)
-    refuse(`--key has no placeholder, so all rows would have one key. ${describeColumns(file, columns)}`);
-  if (inPrompt.length === 0)
-    refuse(`--prompt has no placeholder, so all rows would be alike. ${describeColumns(file, columns)}`);
-  const places = new Map(
-    [...inPrompt, ...inCheck, ...inKey, ...namesIn(branch ?? [])].map((name: string) => [
-      name,
-      placeOf(name, file, columns),
-    ]),
-  );
+  const available = describeColumns(file, columns);
+  if (key && inKey.length === 0) refuse(`--key has no placeholder, so all rows would have one key. ${available}`);
+  if (inPrompt.length === 0) refuse(`--prompt has no placeholder, so all rows would be alike. ${available}`);
+  const names = [...inPrompt, ...inCheck, ...inKey, ...namesIn(branch ?? [])];
+  const places = new Map(names.map((name) => [name, placeOf(name, file, columns)]));
 
   const lineOfKey = new Map<string, number>();
   const lineOfBranch = new Map<string, number>();
@@ -52,12 +47,12 @@ export function fillRows(file: string, text: string, templates: Templates): Fill
     if ("fault" in entry) return entry.fault;
     const found = (name: string): string | undefined => entry.values[places.get(name) ?? -1];
     const value = (name: string): string => found(name) ?? "";
-    const missing = [...places.keys()].find((name: string) => found(name) === undefined);
+    const missing = [...places.keys()].find((name) => found(name) === undefined);
     const label = inPrompt.map(value).filter(Boolean).join(", ");
     if (missing !== undefined || label.trim() === "") return `has no value for {${missing ?? inPrompt[0]}}`;
-    if (inCheck.some((name: string) => value(name).includes("\0"))) return "has a NUL, which no command can be given";
+    if (inCheck.some((name) => value(name).includes("\0"))) return "has a NUL, which no command can be given";
     const filled = (parts: Part[]): string =>
-      parts.map((part: Part) => (typeof part === "string" ? part : value(part.name))).join("");
+      parts.map((part) => (typeof part === "string" ? part : value(part.name))).join("");
     const row: Row = { label, prompt: filled(prompt), checkArgs: inCheck.map(value) };
     if (branch) {
       row.branch = filled(branch);
@@ -83,13 +78,13 @@ export function fillRows(file: string, text: string, templates: Templates): Fill
   if (faults.length > MOST_FAULTS) faults.splice(MOST_FAULTS, Infinity, `And ${faults.length - MOST_FAULTS} more.`);
   if (faults.length > 0) refuse([...faults, "Nothing was started."].join("\n"));
   if (rows.length === 0) refuse(`${file} has no rows.`);
-  const warnings = doubtsAbout(entries, places).map((doubt: string) => `${file}: ${doubt}.`);
+  const warnings = doubtsAbout(entries, places).map((doubt) => `${file}: ${doubt}.`);
   return { rows, check: templates.check && withParameters(check), warnings };
 }
 
 /** A spreadsheet's line of units or of totals cannot be told from a row for certain, so it is named and run. */
 function doubtsAbout(entries: Entry[], places: Map<string, number>): string[] {
-  const rows = entries.filter((entry: Entry) => "values" in entry);
+  const rows = entries.filter((entry) => "values" in entry);
   const gaps = [...places].flatMap(([name, place]) => {
     const [first, ...more] = rows.filter(({ values }) => values[place]?.trim() === "");
     return first ? `{${name}} is empty in line ${first.line}${more.length > 0 ? ` and ${more.length} more` : ""}` : [];
@@ -123,7 +118,7 @@ function placeOf(name: string, file: string, columns: string[]): number {
 }
 
 function describeColumns(file: string, columns: string[]): string {
-  const named = columns.filter(Boolean).map((column: string) => `{${column}}`);
+  const named = columns.filter(Boolean).map((column) => `{${column}}`);
   if (named.length === 0) return `Each line of ${file} is {}.`;
   return `The columns of ${file} are ${named.join(", ")}; in a text file with no header, a line is {}.`;
 }

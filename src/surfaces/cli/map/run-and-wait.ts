@@ -1,6 +1,7 @@
-import type { Mapped } from "../../../jobs/index.js";
+import type { Mapped, OpenTask } from "../../../jobs/index.js";
 import type { Merge, Report } from "../../../records.js";
-import type { Api, Requests } from "../../../supervisor/api.js";
+import type { Requests } from "../../../supervisor/api.js";
+import { counted, formatUsage } from "../../format.js";
 import { logChildren } from "../ci/progress.js";
 import { StepSummary } from "../ci/step-summary.js";
 import type { JsonOptions } from "../command.js";
@@ -8,16 +9,19 @@ import type { Held, Link } from "../daemon-link.js";
 import { EXIT_CODES, exitCodeOfReport, exitCodeOfTask } from "../exit-codes.js";
 import { Interrupts } from "../interrupts.js";
 import { isWatched } from "../live/foreground.js";
-import { print, printJson, stderr, stdout, tell } from "../output.js";
+import { Keyboard } from "../live/keyboard.js";
+import { Screen } from "../live/screen.js";
+import { print, printJson, stderr, stdout, tell, tellNote } from "../output.js";
+import { countOutcomes, nextSteps, reasonLines, tally } from "../view/jobs.js";
+import { whereLanded } from "../view/merges.js";
 import { titled } from "../view/reports.js";
 import { MapProgress } from "./progress.js";
-import { startMap } from "./start.js";
-import { summarize } from "./summary.js";
 
 type Options = JsonOptions<{ background?: boolean }>;
+type MapRequest = Requests["map"];
 
 /** Starts a map, prints each row's report as it arrives, and sums up. */
-export async function runMapAndWait(link: Link, request: Requests["map"], options: Options): Promise<void> {
+export async function runMapAndWait(link: Link, request: MapRequest, options: Options): Promise<void> {
   await link.ready();
   const interrupts = new Interrupts();
   const map = await startMap(link, request, interrupts);
@@ -34,7 +38,7 @@ export async function runMapAndWait(link: Link, request: Requests["map"], option
   const show = options.json ? (report: Report) => printJson([report]) : reportPrinter(request);
   const deliver = async (row: Mapped["children"][number], at: number): Promise<{ code: number; merge?: Merge }> => {
     // Only a foreground wait can give a Child.
-    const { value, acknowledge } = (await link.take((api: Api) => api.wait({ ...row, settled: true }))) as Held<Report>;
+    const { value, acknowledge } = (await link.take((api) => api.wait({ ...row, settled: true }))) as Held<Report>;
     // A row that completed earlier may have moved in the file since.
     const report = { ...value, row: at + 1 };
     summary.addReport(report);
@@ -75,7 +79,7 @@ function cancelRows(link: Link, { children }: Mapped): Promise<unknown> {
 }
 
 /** When one cause ends hundreds of rows before they say a word, it is shown once. The summary counts them. */
-function reportPrinter({ rows }: Requests["map"]): (report: Report & { row: number }) => Promise<void> {
+function reportPrinter({ rows }: MapRequest): (report: Report & { row: number }) => Promise<void> {
   const causes = new Set<string>();
   return async (report) => {
     const cause = report.state === "failed" ? report.error.message : report.state;
@@ -83,4 +87,43 @@ function reportPrinter({ rows }: Requests["map"]): (report: Report & { row: numb
     causes.add(cause);
     await print(titled(report, rows[report.row - 1]?.label ?? "", stdout));
   };
+}
+
+/** If completed rows would be redone, that is said before any starts. Nothing, if a person then declines. */
+async function startMap(link: Link, request: MapRequest, interrupts: Interrupts): Promise<Mapped | undefined> {
+  let map = await link.act("map", { ...request, careful: true });
+  const { heldBack } = map;
+  if (heldBack) {
+    tellNote(heldBack);
+    if (isWatched() && !(await agrees(interrupts))) return undefined;
+    map = await link.act("map", request);
+  }
+  for (const note of map.notes) if (note !== heldBack) tellNote(note);
+  return map;
+}
+
+/** With no keyboard there is nobody to ask. */
+async function agrees(interrupts: Interrupts): Promise<boolean> {
+  const screen = new Screen();
+  let keyboard: Keyboard | undefined;
+  const answer = await new Promise<boolean>((resolve) => {
+    interrupts.onFirst(() => resolve(false));
+    keyboard = new Keyboard(screen, (key) => resolve(/^y(es)?$/i.test(key.trim())));
+    if (keyboard.listening) screen.setFooter(["Go on? [y/N]"]);
+    else resolve(true);
+  });
+  keyboard?.close();
+  screen.setFooter([]);
+  return answer;
+}
+
+/** How the map's rows stand, and the commands that come next. */
+async function summarize(link: Link, { job, project }: Mapped, rows: OpenTask[], merges: Merge[]): Promise<void> {
+  const [status] = await link.ask("jobStatus", { job, cwd: project });
+  const outcomes = `${stderr.colors.bold(counted(rows.length, "row"))}: ${tally(countOutcomes(rows), stderr)}`;
+  const facts = [outcomes, whereLanded(merges).trim(), formatUsage(status?.summary.usage)];
+  const again = "Run the same command again, with other options if need be. It redoes no completed row.";
+  const isUnfinished = rows.some(({ step }) => step === "retry" || step === "raise-budget");
+  const advice = [...(isUnfinished ? [again] : []), ...(status ? nextSteps(status, stderr) : [])];
+  tell(["", facts.filter(Boolean).join(" · "), ...reasonLines(rows, stderr), ...advice].join("\n"));
 }

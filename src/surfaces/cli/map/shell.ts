@@ -11,7 +11,7 @@ export function withParameters(parts: Part[]): string {
   const names = namesIn(parts);
   /** The quotes and brackets that are open, innermost last. */
   const open: string[] = [];
-  const written = parts.map((part: Part) => {
+  const written = parts.map((part) => {
     if (typeof part === "string") {
       follow(part, open);
       return part;

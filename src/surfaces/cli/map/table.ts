@@ -21,14 +21,13 @@ export function textLines(text: string): Table {
 
 export function jsonLines(text: string): Table {
   const columns = new Set([""]);
-  const entries = (elementsOf(text) ?? filledLines(text).filter(({ content }) => !/^(?:#|\/\/)/.test(content))).map(
-    ({ line, content }): Entry => {
-      const fields = fieldsOf(content);
-      if (!fields) return { line, fault: "is not JSON. Each line must be one whole value, such as an object" };
-      for (const key of fields.keys()) columns.add(key);
-      return { line, values: [...columns].map((column: string) => fields.get(column)) };
-    },
-  );
+  const lines = elementsOf(text) ?? filledLines(text).filter(({ content }) => !/^(?:#|\/\/)/.test(content));
+  const entries = lines.map(({ line, content }): Entry => {
+    const fields = fieldsOf(content);
+    if (!fields) return { line, fault: "is not JSON. Each line must be one whole value, such as an object" };
+    for (const key of fields.keys()) columns.add(key);
+    return { line, values: [...columns].map((column) => fields.get(column)) };
+  });
   return { columns: [...columns], entries };
 }
 
@@ -36,14 +35,14 @@ export function jsonLines(text: string): Table {
 function elementsOf(text: string): Line[] | undefined {
   const root = treeOf(text);
   if (root?.type !== "array") return undefined;
-  return root.children?.map(({ offset, length }: Node) => ({
+  return root.children?.map(({ offset, length }) => ({
     line: text.slice(0, offset).split("\n").length,
     content: text.slice(offset, offset + length),
   }));
 }
 
 function filledLines(text: string): Line[] {
-  const lines = text.split("\n").map((content: string, at: number) => ({ line: at + 1, content: content.trim() }));
+  const lines = text.split("\n").map((content, at) => ({ line: at + 1, content: content.trim() }));
   return lines.filter(({ content }) => content !== "");
 }
 

@@ -24,7 +24,7 @@ export function parseTemplate(template: string, columns: string[]): Part[] {
 }
 
 export function namesIn(parts: Part[]): string[] {
-  return [...new Set(parts.flatMap((part: Part) => (typeof part === "string" ? [] : [part.name])))];
+  return [...new Set(parts.flatMap((part) => (typeof part === "string" ? [] : [part.name])))];
 }
 
 /** All that a template has between braces: what a file's header is recognized by. */
@@ -34,9 +34,6 @@ export function bracedIn(template: string): string[] {
 
 /** A name as it is compared, whatever its letter case and whatever parts its words. */
 export function normalizeName(name: string): string {
-  return name
-    .normalize()
-    .trim()
-    .toLowerCase()
-    .replace(/[\s_-]+/g, " ");
+  const lowered = name.normalize().trim().toLowerCase();
+  return lowered.replace(/[\s_-]+/g, " ");
 }

@@ -1,5 +1,6 @@
+import type { OpenTask } from "../../../jobs/index.js";
 import { abortable } from "../../../lifecycle/clock.js";
-import { type Child, isLeft, type Merge } from "../../../records.js";
+import { isLeft, type Merge } from "../../../records.js";
 import type { Requests } from "../../../supervisor/api.js";
 import { StepSummary } from "../ci/step-summary.js";
 import type { JsonOptions } from "../command.js";
@@ -9,15 +10,26 @@ import { Interrupts } from "../interrupts.js";
 import { chosenChildren } from "../job-option.js";
 import { isWatched } from "../live/foreground.js";
 import { print, printJson, stdout, tell } from "../output.js";
-import { mergeLines } from "../view/merges.js";
+import { countOutcomes, tally } from "../view/jobs.js";
+import { leftLines, mergeLines, whereLanded } from "../view/merges.js";
+import { shellWord } from "../view/text.js";
 import { MergeProgress, verdicts } from "./progress.js";
-import { commandFor, conclusion, type MergeTerms } from "./summary.js";
+
+interface MergeTerms {
+  job?: string;
+  check?: string;
+  resolve?: boolean;
+  force?: boolean;
+  into?: string;
+  dryRun?: boolean;
+  message?: string;
+}
 
 export type MergeOptions = JsonOptions<MergeTerms>;
 
 /** Puts the children's work in the queue, stays with it until each has its verdict, and prints those. */
 export async function mergeAndWait(link: Link, ids: string[], { json, ...terms }: MergeOptions): Promise<void> {
-  const children = (await chosenChildren(link, ids, terms)).map(({ id }: Child) => id);
+  const children = (await chosenChildren(link, ids, terms)).map(({ id }) => id);
   const { after } = await link.ask("events", {});
   const leaving = new AbortController();
   const interrupts = new Interrupts();
@@ -44,7 +56,7 @@ export async function mergeAndWait(link: Link, ids: string[], { json, ...terms }
   if (json) return printJson(merges);
   // A child may have been pruned meanwhile.
   const tasks = await link.ask("taskStatus", { ids: children }).catch(() => []);
-  const landed = merges.filter((merge: Merge) => !isLeft(merge) && !(process.stdout.isTTY && progress.hasShown(merge)));
+  const landed = merges.filter((merge) => !isLeft(merge) && !(process.stdout.isTTY && progress.hasShown(merge)));
   const lines = landed.flatMap((merge) => mergeLines(merge, stdout));
   await print([...lines, ...conclusion(merges, tasks, ids, terms)].join("\n"));
 }
@@ -55,5 +67,45 @@ async function verdictsOn(link: Link, request: Requests["merge"], after: number)
   if (request.dryRun || !merges.some(({ state }) => state === "unchanged")) return merges;
   const landed = new Map<string, Merge>();
   for await (const merge of verdicts(link, { after })) if (merge.state === "merged") landed.set(merge.child, merge);
-  return merges.map((merge: Merge) => (merge.state === "unchanged" && landed.get(merge.child)) || merge);
+  return merges.map((merge) => (merge.state === "unchanged" && landed.get(merge.child)) || merge);
+}
+
+/** What needs attention comes last, where it is seen after hundreds of lines. `tasks` is where each child stands now. */
+function conclusion(merges: Merge[], tasks: OpenTask[], ids: string[], terms: MergeTerms): string[] {
+  const { dim, cyan } = stdout.colors;
+  const left = merges.filter(isLeft);
+  const landed = merges.filter(({ state }) => state === "merged").length;
+  const outcomes = `${landed} of ${merges.length}${whereLanded(merges)}`;
+  const isUncommitted = left.some((merge) => merge.state === "conflict" && merge.with === "uncommitted");
+  const held = left.flatMap(({ state, child }) => (state === "held" ? child : []));
+  const steps = terms.dryRun ? [commandFor(ids, terms)] : nextCommands(tasks);
+  return [
+    ...leftLines(left, stdout),
+    terms.dryRun
+      ? `Would merge ${outcomes}; this was a dry run.`
+      : `Merged ${outcomes}. In all: ${tally(countOutcomes(tasks), stdout)}.`,
+    ...(isUncommitted ? [dim("Commit or stash your own changes to those files first.")] : []),
+    ...(steps.length > 0 ? ["Next:", ...steps.map((command) => `  ${cyan(command)}`)] : []),
+    ...(held.length > 0
+      ? [dim("If a gate is wrong about the work, --force overrules it, and the commit says so.")]
+      : []),
+  ];
+}
+
+/** The command that merges on these terms, never as a dry run. */
+function commandFor(ids: string[], { job, check, into, message, resolve, force }: MergeTerms): string {
+  const given = Object.entries({ job, check, into, message });
+  const flags = given.flatMap(([flag, value]) => (value === undefined ? [] : [`--${flag}`, value]));
+  const switches = Object.entries({ resolve, force }).flatMap(([flag, isOn]) => (isOn ? `--${flag}` : []));
+  return `brood merge ${[...(job === undefined ? ids : []), ...flags, ...switches].map(shellWord).join(" ")}`;
+}
+
+/** The tasks' next steps. Those that differ only in the child are one command. */
+function nextCommands(tasks: OpenTask[]): string[] {
+  const children = new Map<string, string[]>();
+  for (const { child, next } of tasks) {
+    const form = next?.replace(child, "ID");
+    if (form && !children.get(form)?.push(child)) children.set(form, [child]);
+  }
+  return [...children].map(([form, ids]) => form.replace("ID", ids.join(" ")));
 }

@@ -6,7 +6,7 @@ import { eventPages } from "../../../supervisor/daemon/event-pages.js";
 import { logProgress } from "../ci/progress.js";
 import type { Link } from "../daemon-link.js";
 import { ProgressView } from "../live/progress-view.js";
-import { FRAME_MS, spinner } from "../live/spinner.js";
+import { FRAME_MS, spinner } from "../live/screen.js";
 import { stderr } from "../output.js";
 import { isOfRedBranch, mergeLines } from "../view/merges.js";
 import { oneLine } from "../view/text.js";

@@ -1,4 +1,4 @@
-import type { Child, State, Waiting } from "../../../records.js";
+import type { Child, State, TaskOutcome, Waiting } from "../../../records.js";
 import type { Listing } from "../../../supervisor/api.js";
 import { formatDuration } from "../../format.js";
 import type { Display } from "../output.js";
@@ -7,7 +7,7 @@ import { oneLine, table } from "./text.js";
 /** The listing as a tree, one child a row. */
 export function childTable({ children }: Listing, display: Display): string {
   const { dim, yellow } = display.colors;
-  const rows = inTreeOrder(children).map(({ child, branch }: Placed) => [
+  const rows = inTreeOrder(children).map(({ child, branch }) => [
     dim(branch) + child.id,
     oneLine(child.name ?? ""),
     stateLabel(child.state, display),
@@ -18,8 +18,7 @@ export function childTable({ children }: Listing, display: Display): string {
     formatDuration(Date.now() - Date.parse(child.createdAt)),
     oneLine(child.task),
   ]);
-  const heading = ["ID", "NAME", "STATE", "ERROR", "WAITING ON", "UNREAD", "AGENT", "AGE", "TASK"];
-  return table([heading.map((column: string) => dim(column)), ...rows], display.columns);
+  return table(["ID", "NAME", "STATE", "ERROR", "WAITING ON", "UNREAD", "AGENT", "AGE", "TASK"], rows, display);
 }
 
 function waitingCell({ on, request, until }: Waiting): string {
@@ -39,16 +38,18 @@ export function inTreeOrder(children: Child[]): Placed[] {
   for (const child of children) (below.get(child.parent ?? "") ?? roots).push(child);
   const place = (child: Child, branch: string, trunk: string): Placed[] => [
     { child, branch },
-    ...(below.get(child.id) ?? []).flatMap((next: Child, at: number, all: Child[]) =>
+    ...(below.get(child.id) ?? []).flatMap((next, at, all) =>
       at === all.length - 1 ? place(next, `${trunk}└ `, `${trunk}  `) : place(next, `${trunk}├ `, `${trunk}│ `),
     ),
   ];
-  return roots.flatMap((root: Child) => place(root, "", ""));
+  return roots.flatMap((root) => place(root, "", ""));
 }
 
-export function stateLabel(state: State, { colors }: Display): string {
-  const { cyan, blue, green, red, yellow } = colors;
-  return { foreground: cyan, background: blue, completed: green, failed: red, cancelled: yellow }[state](state);
+export function stateLabel(state: State | TaskOutcome, { colors }: Display): string {
+  if (state === "foreground") return colors.cyan(state);
+  if (state === "failed") return colors.red(state);
+  if (state === "cancelled") return colors.yellow(state);
+  return state === "completed" || state === "landed" || state === "unneeded" ? colors.green(state) : colors.blue(state);
 }
 
 /** After a cancel or a promotion, a bare "failed" would read as that command's failure. */

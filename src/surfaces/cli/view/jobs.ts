@@ -3,7 +3,7 @@ import type { JobStatus, OpenTask, Step } from "../../../jobs/index.js";
 import type { TaskOutcome } from "../../../records.js";
 import { formatUsage, OUTCOMES } from "../../format.js";
 import type { Display } from "../output.js";
-import { label } from "./children.js";
+import { label, stateLabel } from "./children.js";
 import { clip, oneLine } from "./text.js";
 
 export type Counts = Partial<Record<TaskOutcome, number>>;
@@ -45,9 +45,8 @@ export function countOutcomes(tasks: { outcome: TaskOutcome }[]): Counts {
 
 /** "297 landed, 3 failed". */
 export function tally(counts: Counts, display: Display): string {
-  return OUTCOMES.flatMap((outcome) =>
-    counts[outcome] ? `${counts[outcome]} ${outcomeLabel(outcome, display)}` : [],
-  ).join(", ");
+  const occurring = OUTCOMES.filter((outcome) => counts[outcome]);
+  return occurring.map((outcome) => `${counts[outcome]} ${stateLabel(outcome, display)}`).join(", ");
 }
 
 /** Why each of these tasks is held up, above the command that moves it on. Those with one reason share a line. */
@@ -59,7 +58,7 @@ export function reasonLines(tasks: OpenTask[], display: Display): string[] {
   const lines = [...byReason].slice(0, MOST_REASONS).flatMap(([reason, alike]) => {
     const { outcome, next, output = "" } = alike[0] as OpenTask;
     const shown = alike.length === 1 ? output.split("\n").filter(Boolean).slice(-OUTPUT_LINES) : [];
-    const line = `  ${outcomeLabel(outcome, display)} ${someOf(alike.map(nameOf), MOST_NAMED)}: ${oneLine(reason)}`;
+    const line = `  ${stateLabel(outcome, display)} ${someOf(alike.map(nameOf), MOST_NAMED)}: ${oneLine(reason)}`;
     return [
       clip(line, 3 * display.columns),
       ...shown.map((each) => display.colors.dim(clip(`    ${oneLine(each)}`, display.columns))),
@@ -78,19 +77,6 @@ export function nextSteps({ summary: { name, project }, open, shadowed }: JobSta
     const typed = commands.map(([verb, flags = ""]) => `${move}brood ${verb} --job ${name}${flags}`);
     return count > 0 ? [why(count), ...typed.map((command) => `  ${display.colors.cyan(command)}`)] : [];
   });
-}
-
-function outcomeLabel(outcome: TaskOutcome, { colors: { blue, green, red, yellow } }: Display): string {
-  const colors = {
-    waiting: blue,
-    working: blue,
-    completed: green,
-    landed: green,
-    unneeded: green,
-    failed: red,
-    cancelled: yellow,
-  };
-  return colors[outcome](outcome);
 }
 
 function nameOf({ child, name, key, row }: OpenTask): string {

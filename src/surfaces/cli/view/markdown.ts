@@ -57,16 +57,14 @@ function reportBlock(kind: "report" | "outcome", report: Report): string {
   const parts = [
     kind === "report" && report.text,
     report.state === "failed" && report.error.message,
-    ...(report.warnings ?? []).map((warning: string) => `Warning: ${warning}`),
+    ...(report.warnings ?? []).map((warning) => `Warning: ${warning}`),
   ];
   return quoted(title, parts.filter(Boolean).join("\n\n")) || `**${title}**\n\n`;
 }
 
 function quoted(title: string, text: string): string {
-  const body = printable(text)
-    .replace(/^\s*\n/, "")
-    .trimEnd();
-  return body && `**${title}**\n\n${indent(body, "> ")}\n\n`;
+  const body = printable(text).replace(/^\s*\n/, "");
+  return body.trim() && `**${title}**\n\n${indent(body.trimEnd(), "> ")}\n\n`;
 }
 
 function fenced(text: string): string {
@@ -81,5 +79,5 @@ function code(text: string): string {
 }
 
 function longestTicks(text: string): number {
-  return (text.match(/`+/g) ?? []).reduce((longest: number, ticks: string) => Math.max(longest, ticks.length), 0);
+  return (text.match(/`+/g) ?? []).reduce((longest, ticks) => Math.max(longest, ticks.length), 0);
 }

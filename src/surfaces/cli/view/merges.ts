@@ -4,7 +4,7 @@ import type { Merge } from "../../../records.js";
 import { counted } from "../../format.js";
 import type { Display } from "../output.js";
 import { label } from "./children.js";
-import { indent, oneLine } from "./text.js";
+import { indent, oneLine, warningOf } from "./text.js";
 
 const MOST_LISTED = 6;
 const MARGIN = " ".repeat(12);
@@ -12,35 +12,27 @@ const MARGIN = " ".repeat(12);
 /** A verdict, above its files, output and warnings. `who` stands for the child. */
 export function mergeLines(merge: Merge, display: Display, who = nameOf(merge)): string[] {
   const { green, dim, red, yellow } = display.colors;
-  const colors = {
-    merged: green,
-    unchanged: dim,
-    conflict: red,
-    refused: red,
-    failed: red,
-    held: red,
-    skipped: yellow,
-  };
-  const warnings = (merge.warnings ?? []).map((warning: string) => `${yellow("warning:")} ${oneLine(warning)}`);
+  const colors: Partial<Record<Merge["state"], typeof red>> = { merged: green, unchanged: dim, skipped: yellow };
+  const color = colors[merge.state] ?? red;
+  const warnings = (merge.warnings ?? []).map((warning) => warningOf(warning, display));
   return [
-    `${colors[merge.state](merge.state.padEnd(10))}${who}: ${detailOf(merge)}`,
-    ...[...evidenceOf(merge), ...warnings].map((text: string) => indent(text, MARGIN)),
+    `${color(merge.state.padEnd(10))}${who}: ${detailOf(merge)}`,
+    ...[...evidenceOf(merge), ...warnings].map((text) => indent(text, MARGIN)),
   ];
 }
 
 /** Why each did not land. Those that a red branch kept out share one entry. */
 export function leftLines(left: Merge[], display: Display, name = nameOf): string[] {
-  return left.flatMap((merge: Merge) => {
-    const alike = isOfRedBranch(merge)
-      ? left.filter((other: Merge) => isOfRedBranch(other) && other.branch === merge.branch)
-      : [merge];
+  const ofRed = left.filter(isOfRedBranch);
+  return left.flatMap((merge) => {
+    const alike = isOfRedBranch(merge) ? ofRed.filter(({ branch }) => branch === merge.branch) : [merge];
     return merge === alike[0] ? mergeLines(merge, display, someOf(alike.map(name), MOST_LISTED)) : [];
   });
 }
 
 /** " on night", for all that landed. */
 export function whereLanded(merges: Merge[]): string {
-  const branches = merges.flatMap(({ state, branch }: Merge) => (state === "merged" && branch ? oneLine(branch) : []));
+  const branches = merges.flatMap(({ state, branch }) => (state === "merged" && branch ? oneLine(branch) : []));
   return branches.length > 0 ? ` on ${someOf([...new Set(branches)], MOST_LISTED)}` : "";
 }
 

@@ -6,7 +6,7 @@ import { counted, formatTime } from "../../format.js";
 import type { Display } from "../output.js";
 import { stateLabel } from "./children.js";
 import { detailOf, evidenceOf } from "./merges.js";
-import { clip, indent, oneLine, wrap } from "./text.js";
+import { clip, indent, oneLine, warningOf, wrap } from "./text.js";
 
 /** A report or message under a heading. Its text is indented, so it cannot pass for a heading or a remark of ours. */
 export function framed(delivery: Delivery, display: Display): string {
@@ -31,9 +31,7 @@ export function titled(report: Report, about: string, display: Display): string 
 
 /** What there is to say of a report beside its text: its warnings, and why it failed. */
 export function reportRemarks(report: Report, display: Display, model?: string): string[] {
-  const warnings = (report.warnings ?? []).map(
-    (text: string) => `${display.colors.yellow("warning:")} ${oneLine(text)}`,
-  );
+  const warnings = (report.warnings ?? []).map((warning) => warningOf(warning, display));
   const remarks = [...warnings, ...reviewLines(report, display), ...worktreeLines(report, display)];
   return report.state === "failed" ? [...remarks, failureCard(report, display, model)] : remarks;
 }
@@ -53,9 +51,8 @@ function withoutRedBranchOutput(report: Report): Report {
 }
 
 function worktreeLines({ child, state, worktree, merge, next }: Report, { colors }: Display): string[] {
-  if (merge?.state === "merged") {
+  if (merge?.state === "merged")
     return [`${colors.dim("merged:")}   into ${oneLine(merge.branch ?? "")}, as ${merge.commit.slice(0, 8)}`];
-  }
   // A report still names a worktree that has been discarded since.
   if (!worktree || !existsSync(worktree.path)) return [];
   const why = merge && isLeft(merge) ? [colors.red(`${merge.state}:`.padEnd(10)) + detailOf(merge)] : [];
@@ -63,7 +60,7 @@ function worktreeLines({ child, state, worktree, merge, next }: Report, { colors
   const then = next && state !== "failed" ? `, then ${colors.cyan(next)}` : "";
   return [
     ...why,
-    ...(merge ? evidenceOf(merge) : []).map((text: string) => indent(text, " ".repeat(12))),
+    ...(merge ? evidenceOf(merge) : []).map((text) => indent(text, " ".repeat(12))),
     `${colors.dim("worktree:")} ${oneLine(worktree.path)} (branch ${oneLine(worktree.branch)})`,
     `${colors.dim("next:")}     ${colors.cyan(`brood diff ${child}`)}${then}`,
   ];
@@ -74,7 +71,7 @@ function failureCard(report: Report & { error: Failure }, { colors, columns }: D
   const fact = (name: string, value: string | undefined): string[] =>
     wrap(oneLine(value ?? ""), columns - 10)
       .filter(Boolean)
-      .map((line: string, at: number) => colors.dim((at === 0 ? name : "").padEnd(8)) + line);
+      .map((line, at) => colors.dim((at === 0 ? name : "").padEnd(8)) + line);
   const lines = [
     ...wrap(printable(message).trim(), columns - 2),
     ...fact("model", provider?.modelId ? [provider.providerId, provider.modelId].filter(Boolean).join("/") : model),

@@ -5,8 +5,7 @@ import { formatTime, partsOf, spelledOut } from "../../format.js";
 import type { Pending } from "../../pending.js";
 import type { Display } from "../output.js";
 import { label } from "./children.js";
-import { coloredDiff } from "./diff.js";
-import { indent, oneLine, wrap } from "./text.js";
+import { coloredDiff, indent, oneLine, wrap } from "./text.js";
 
 /** All that a person needs to decide, never cut. An agent's lines stand behind a bar, so that none passes for ours. */
 export function requestView({ request, child }: Pending, display: Display): string {

@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import measure from "fast-string-truncated-width";
 import { printable } from "../../../failures/printable.js";
+import type { Display } from "../output.js";
 
 const ASCII = /^[ -~]*$/;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a colour begins with one
@@ -44,20 +45,26 @@ export function wrap(text: string, columns: number, { hard = true } = {}): strin
 }
 
 export function indent(text: string, prefix = "  "): string {
-  return text
-    .split("\n")
-    .map((line: string) => (line === "" ? prefix.trimEnd() : prefix + line))
-    .join("\n");
+  const lines = text.split("\n");
+  return lines.map((line) => (line === "" ? prefix.trimEnd() : prefix + line)).join("\n");
 }
 
-/** Aligned columns. One that is empty below the heading is left out, and the end of a long row is cut. */
-export function table(rows: string[][], columns: number): string {
-  const widths = (rows[0] ?? []).map((_: string, at: number) =>
-    rows.slice(1).some((row: string[]) => row[at])
-      ? rows.reduce((widest: number, row: string[]) => Math.max(widest, widthOf(row[at] ?? "")), 0)
-      : 0,
-  );
+/** Aligned columns, below a dim heading. One that is empty is left out, and the end of a long row is cut. */
+export function table(heading: string[], body: string[][], { colors, columns }: Display): string {
+  const rows = [heading.map((title) => title && colors.dim(title)), ...body];
+  const widthAt = (at: number): number => rows.reduce((widest, row) => Math.max(widest, widthOf(row[at] ?? "")), 0);
+  const widths = heading.map((_, at) => (body.some((row) => row[at]) ? widthAt(at) : 0));
   const cell = (text: string, at: number): string =>
     widths[at] ? text + " ".repeat(widths[at] - widthOf(text) + 2) : "";
-  return rows.map((row: string[]) => clip(row.map(cell).join("").trimEnd(), columns)).join("\n");
+  return rows.map((row) => clip(row.map(cell).join("").trimEnd(), columns)).join("\n");
+}
+
+/** The patch must be safe for a terminal already. */
+export function coloredDiff(patch: string, { colors: { bold, cyan, green, red } }: Display): string {
+  const colorOf: Record<string, typeof bold> = { d: bold, "@": cyan, "+": green, "-": red };
+  return patch.replace(/^(?:diff |[@+-]).*/gm, (line: string) => colorOf[line.charAt(0)]?.(line) ?? line);
+}
+
+export function warningOf(text: string, { colors }: Display): string {
+  return `${colors.yellow("warning:")} ${oneLine(text)}`;
 }

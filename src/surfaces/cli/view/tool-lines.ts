@@ -26,7 +26,7 @@ export class ToolLines {
     if (update.toolCallId === undefined) return this.#line({ title: text, ...update });
     const open = this.#open.get(update.toolCallId) ?? { call: {}, shown: false };
     this.#open.set(update.toolCallId, open);
-    const given = Object.entries(update).filter(([, value]: [string, unknown]) => value !== null);
+    const given = Object.entries(update).filter(([, value]) => value !== null);
     const { status = "pending" } = Object.assign(open.call, Object.fromEntries(given));
     if (status === "completed" || status === "failed") this.#open.delete(update.toolCallId);
     if (status === "pending" || (open.shown && status !== "failed")) return "";
@@ -36,9 +36,9 @@ export class ToolLines {
 
   /** The calls that never started. */
   flush(): string {
-    const held = [...this.#open.values()].filter((open: Open) => !open.shown);
+    const held = [...this.#open.values()].filter((open) => !open.shown);
     this.#open.clear();
-    return held.map((open: Open) => this.#line(open.call)).join("\n");
+    return held.map((open) => this.#line(open.call)).join("\n");
   }
 
   #line(call: Partial<ToolCall>): string {

@@ -88,7 +88,7 @@ export class TranscriptView {
 function planOf(data: unknown, { colors }: Display): string | undefined {
   const plan = (data as { plan?: unknown } | undefined)?.plan;
   if (!Array.isArray(plan)) return undefined;
-  const steps = plan.map((entry: { content?: unknown; status?: unknown } | null) => {
+  const steps = plan.map((entry) => {
     const step = oneLine(String(entry?.content ?? ""));
     if (entry?.status === "completed") return `  ${colors.green("✓")} ${colors.dim(step)}`;
     return entry?.status === "in_progress" ? `  ${colors.cyan("▸")} ${step}` : `  ${colors.dim("○")} ${step}`;
