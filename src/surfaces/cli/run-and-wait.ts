@@ -43,7 +43,11 @@ export function runAndWait(start: (api: Api) => Promise<Started>, options: Optio
     if (waited.status === "rejected") {
       await progress.close();
       if (started.foreground || !leaving.signal.aborted) throw waited.reason;
-      return sayStoppedWaiting(started.child);
+      const { id } = started.child;
+      process.exitCode = EXIT_CODES.cancelled;
+      return tell(
+        `Stopped waiting; ${id} goes on. \`brood wait ${id}\` gets its report, \`brood cancel ${id}\` ends it.`,
+      );
     }
     const { value, acknowledge } = waited.value;
     if (!("type" in value)) {
@@ -80,9 +84,4 @@ async function printChild(child: Child, { json }: Options): Promise<void> {
   await print(child.id);
   if (!process.stderr.isTTY || !isLive(child.state)) return;
   tell(stderr.colors.dim(`Working in the background. For its report: brood wait ${child.id}`));
-}
-
-function sayStoppedWaiting({ id }: Child): void {
-  process.exitCode = EXIT_CODES.cancelled;
-  tell(`Stopped waiting; ${id} goes on. \`brood wait ${id}\` gets its report, \`brood cancel ${id}\` ends it.`);
 }

@@ -7,7 +7,7 @@ import { StepSummary } from "./ci/step-summary.js";
 import type { JsonOptions } from "./command.js";
 import type { Held, Link } from "./daemon-link.js";
 import { EXIT_CODES, exitCodeOfReport, exitCodeOfTask } from "./exit-codes.js";
-import type { JobOption } from "./job-option.js";
+import type { JobOption } from "./options.js";
 import { print, stderr, stdout, tell } from "./output.js";
 import { printReport } from "./print-report.js";
 import { quietProgress } from "./progress.js";

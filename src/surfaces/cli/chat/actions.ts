@@ -78,9 +78,7 @@ export class ChatActions {
     this.#enqueue(async (api) => void (await api.answer(answer)));
   }
 
-  leave(): void {
-    this.#leaving.abort();
-  }
+  readonly leave = (): void => this.#leaving.abort();
 
   /** Resolves when the person leaves, or the conversation cannot be followed any more. */
   async left(): Promise<void> {

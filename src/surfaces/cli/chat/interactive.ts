@@ -46,7 +46,7 @@ class Prompt {
     this.#editor = new LineEditor(history, this.#press, () => {
       this.#redraw ??= setImmediate(() => this.#draw());
     });
-    process.on("SIGINT", this.#interrupt).on("SIGTERM", this.#leave);
+    process.on("SIGINT", this.#interrupt).on("SIGTERM", this.actions.leave);
     this.#restoreTerminal = takeTerminal(screen, (input) => this.#editor.feed(input));
     this.#draw();
   }
@@ -55,7 +55,7 @@ class Prompt {
     clearInterval(this.#ticker);
     clearImmediate(this.#redraw);
     this.#restoreTerminal();
-    process.off("SIGINT", this.#interrupt).off("SIGTERM", this.#leave);
+    process.off("SIGINT", this.#interrupt).off("SIGTERM", this.actions.leave);
   }
 
   readonly #press = ({ name, ctrl, meta }: Key): boolean => {
@@ -76,8 +76,6 @@ class Prompt {
     if (this.actions.live) this.actions.cancel();
     else this.actions.leave();
   };
-
-  readonly #leave = (): void => this.actions.leave();
 
   /** Whether the draft is an answer or a reason. A prompt that was begun before the question came up is neither. */
   get #answering(): boolean {

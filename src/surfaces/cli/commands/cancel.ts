@@ -1,6 +1,6 @@
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { act } from "../daemon-link.js";
-import { type JobOption, jobOption, requireIdsOrJob } from "../job-option.js";
+import { type JobOption, jobOption, requireIdsOrJob } from "../options.js";
 import { print, printJson, stdout, tell } from "../output.js";
 import { outcomeLine } from "../view/children.js";
 

@@ -1,6 +1,5 @@
 import type { Command, Option } from "commander";
 import { BroodError } from "../../../failures/errors.js";
-import type { Child } from "../../../records.js";
 import type { LeadOptions } from "../chat/lead.js";
 import { BroodCommand } from "../command.js";
 import { type Link, withLink } from "../daemon-link.js";
@@ -27,8 +26,7 @@ export const chatCommand = new BroodCommand("chat", "talk to a lead agent")
   .action(async (id: string | undefined, { name, ...options }: Options, command: Command) => {
     checkOptions(command, id);
     const leadOptions: LeadOptions = { ...spawnRequest(options), name, keepAlive: options.keepAlive ?? KEEP_ALIVE };
-    const find = async (link: Link): Promise<Child | undefined> =>
-      id === undefined ? undefined : (await link.ask("show", { id })).child;
+    const find = async (link: Link) => (id === undefined ? undefined : (await link.ask("show", { id })).child);
 
     if (process.stdin.isTTY && process.stdout.isTTY && isWatched() && !options.json) {
       const { chatInteractively } = await import("../chat/interactive.js");

@@ -2,7 +2,7 @@ import { printable } from "../../../failures/printable.js";
 import type { Diff } from "../../../worktrees/index.js";
 import { counted } from "../../format.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
-import { chosenChildren, type JobOption, jobOption } from "../job-option.js";
+import { chosenChildren, type JobOption, jobOption } from "../options.js";
 import { print, printJson, stdout, tell } from "../output.js";
 import { label } from "../view/children.js";
 import { coloredDiff, oneLine, widthOf } from "../view/text.js";

@@ -15,14 +15,12 @@ type Options = JsonOptions<{ wait?: boolean; hook?: "claude" }>;
 /** The exit code on which Claude Code shows a hook's stderr to its model. It never shows a Stop hook's stdout. */
 const WAKE_CLAUDE = 2;
 
+const hookOption = new Option("--hook <host>", "as the host's Stop hook: wake it with the reports of its `brood mcp`");
+
 export const inboxCommand = new BroodCommand("inbox", "take your unread reports and messages")
   .description('Print and take the unread reports and messages of the inbox $BROOD_INBOX, or "user".')
   .option("--wait", "if there are none, wait for one")
-  .addOption(
-    new Option("--hook <host>", "as the host's Stop hook: wake it with the reports of its `brood mcp`")
-      .choices(["claude"])
-      .conflicts("json"),
-  )
+  .addOption(hookOption.choices(["claude"]).conflicts("json"))
   .json()
   .examples("brood inbox --wait", "brood inbox --wait --hook claude")
   .exitOverride(onWrongUsage)

@@ -1,7 +1,7 @@
 import { BroodCommand } from "../command.js";
 import { withLink } from "../daemon-link.js";
-import { jobOption, requireIdsOrJob } from "../job-option.js";
 import { type MergeOptions, mergeAndWait } from "../merge/merge-and-wait.js";
+import { jobOption, requireIdsOrJob } from "../options.js";
 
 export const mergeCommand = new BroodCommand("merge", "bring in the work of children's worktrees")
   .description(

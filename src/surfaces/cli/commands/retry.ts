@@ -1,6 +1,6 @@
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { withSupervisor } from "../hosting.js";
-import { type JobOption, jobOption, requireIdsOrJob } from "../job-option.js";
+import { type JobOption, jobOption, requireIdsOrJob } from "../options.js";
 import { print, printJson, tellNote } from "../output.js";
 import { waitFor } from "../wait-for.js";
 

@@ -33,10 +33,8 @@ function describe({ child, report }: Shown, open: Pending[]): string {
     tree: formatUsage(child.treeUsage) === formatUsage(child.usage) ? undefined : formatUsage(child.treeUsage),
   };
   const granted = (child.granted ?? []).map((grant) => ["granted", grant.replaceAll("\n", " ↵ ")] as const);
-  const rows = [...Object.entries(facts), ...granted];
-  const lines = rows.flatMap(([name, value]) =>
-    value ? `  ${stdout.colors.dim(name.padEnd(9))}${oneLine(value)}` : [],
-  );
+  const rows = [...Object.entries(facts), ...granted].filter(([, value]) => value);
+  const lines = rows.map(([name, value = ""]) => `  ${stdout.colors.dim(name.padEnd(9))}${oneLine(value)}`);
   const heading = stateLine(child, stdout) + (child.waiting ? `, ${waitingPhrase(child.waiting)}` : "");
   const requests = open.map((pending) => requestWithCommands(pending, stdout));
   return [[heading, ...lines].join("\n"), ...requests, ...(report ? [framed(report, stdout)] : [])].join("\n\n");

@@ -1,7 +1,7 @@
 import { InvalidArgumentError } from "commander";
 import { parseDuration } from "../../../config/duration.js";
 import { BroodCommand } from "../command.js";
-import { chosenChildren, jobOption } from "../job-option.js";
+import { chosenChildren, jobOption } from "../options.js";
 import { type WaitOptions, waitFor } from "../wait-for.js";
 
 export const waitCommand = new BroodCommand("wait", "print children's reports when they end")

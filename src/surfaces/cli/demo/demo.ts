@@ -11,8 +11,7 @@ import { EXIT_CODES } from "../exit-codes.js";
 import { Interrupts } from "../interrupts.js";
 import { print, stdout } from "../output.js";
 import { wrap } from "../view/text.js";
-import { agentPids, cueAgents } from "./agents.js";
-import { requireGit, type Stage, setStage } from "./stage.js";
+import { agentPids, cueAgents, requireGit, type Stage, setStage } from "./stage.js";
 
 const { bold, cyan, dim } = stdout.colors;
 const NIGHT = `brood map tasks.csv -p '{task}' --job night --approve-all \\

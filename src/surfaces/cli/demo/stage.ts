@@ -1,12 +1,15 @@
 import { spawnSync } from "node:child_process";
-import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { BroodError } from "../../../failures/errors.js";
 import type { Environment } from "../../../lifecycle/driver.js";
 import { builtFile } from "../../../package.js";
+import { type Child, isLive } from "../../../records.js";
+import { type Step, scriptedAgent } from "../../../testing/index.js";
+import type { Link } from "../daemon-link.js";
 import { oneLine } from "../view/text.js";
-import { writeAgents } from "./agents.js";
-import { FILES, TASKS } from "./story.js";
+import { CRITIC, FILES, SECOND_TRIES, SPARE, TASKS } from "./story.js";
 
 const GIT_CONFIG = `[user] name = demo
 [user] email = demo@localhost
@@ -49,4 +52,42 @@ export function setStage(folder: string): Stage {
   const { status, stderr } = spawnSync(commit, { shell: true, cwd, env, encoding: "utf8" });
   if (status !== 0) throw new BroodError("unavailable", `Cannot make the demo's repository: ${stderr}`);
   return { home, cwd, env };
+}
+
+/** Writes the demo's scripted agents into the home's settings. */
+function writeAgents(home: string): void {
+  const log = logFile(home);
+  const cued = (steps: Step[], at: number): Step[] => [{ until: cueFile(home, at) }, ...steps];
+  const firstTries = Object.entries(TASKS).map(([task, steps], at) => ({ when: task, steps: cued(steps, at) }));
+  const agents = {
+    coder: scriptedAgent({ dialect: "opencode", turns: [...SECOND_TRIES, ...firstTries], log }),
+    spare: scriptedAgent({ turns: SPARE, log }),
+    critic: scriptedAgent({ turns: CRITIC, log }),
+  };
+  writeFileSync(join(home, "config.json"), JSON.stringify({ agents }));
+}
+
+/** The rows begin from one commit, and each goes on when those above it have ended, so the story is always the same. */
+export async function cueAgents(link: Link, home: string, signal: AbortSignal): Promise<void> {
+  for (;;) {
+    await sleep(100, undefined, { signal });
+    const { children } = await link.ask("list", {}, signal);
+    const live = children.filter(({ row, state }) => row && isLive(state));
+    if (live.length === 0 || !live.every(({ worktree }) => worktree)) continue;
+    writeFileSync(cueFile(home, Math.min(...live.map(({ row = 1 }: Child) => row - 1))), "");
+  }
+}
+
+/** Each agent process logs its own id as it starts. */
+export function agentPids(home: string): number[] {
+  const log = existsSync(logFile(home)) ? readFileSync(logFile(home), "utf8") : "";
+  return [...log.matchAll(/^\{"pid":(\d+)/gm)].map(([, pid]) => Number(pid));
+}
+
+function cueFile(home: string, at: number): string {
+  return join(home, `cue-${at}`);
+}
+
+function logFile(home: string): string {
+  return join(home, "agents.log");
 }

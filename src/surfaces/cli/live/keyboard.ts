@@ -9,7 +9,7 @@ const CTRL_Z = "\x1a";
 /** Single key presses from the terminal. Ctrl-C and Ctrl-Z keep their usual meanings. */
 export class Keyboard {
   readonly #input = openTerminal();
-  #listening = false;
+  listening = false;
 
   /** `screen` hears when the terminal passes to the shell, and when it comes back. */
   constructor(
@@ -27,10 +27,6 @@ export class Keyboard {
     this.#listenIfForeground();
   }
 
-  get listening(): boolean {
-    return this.#listening;
-  }
-
   close(): void {
     process.off("SIGCONT", this.#listenIfForeground);
     this.#release();
@@ -43,14 +39,14 @@ export class Keyboard {
   readonly #listenIfForeground = (): void => {
     const ours = inForeground();
     this.screen.setOurs(ours);
-    this.#listening = ours && this.#input !== undefined;
-    if (this.#listening) this.#input?.setRawMode(true).resume();
+    this.listening = ours && this.#input !== undefined;
+    if (this.listening) this.#input?.setRawMode(true).resume();
     else this.#input?.pause();
   };
 
   #release(): void {
-    if (this.#listening && !this.#input?.destroyed) this.#input?.setRawMode(false).pause();
-    this.#listening = false;
+    if (this.listening && !this.#input?.destroyed) this.#input?.setRawMode(false).pause();
+    this.listening = false;
   }
 
   #suspend(): void {

@@ -7,8 +7,8 @@ import type { JsonOptions } from "../command.js";
 import type { Link } from "../daemon-link.js";
 import { EXIT_CODES } from "../exit-codes.js";
 import { Interrupts } from "../interrupts.js";
-import { chosenChildren } from "../job-option.js";
 import { isWatched } from "../live/foreground.js";
+import { chosenChildren } from "../options.js";
 import { print, printJson, stdout, tell } from "../output.js";
 import { countOutcomes, tally } from "../view/jobs.js";
 import { leftLines, mergeLines, whereLanded } from "../view/merges.js";
@@ -79,11 +79,10 @@ function conclusion(merges: Merge[], tasks: OpenTask[], ids: string[], terms: Me
   const isUncommitted = left.some((merge) => merge.state === "conflict" && merge.with === "uncommitted");
   const held = left.flatMap(({ state, child }) => (state === "held" ? child : []));
   const steps = terms.dryRun ? [commandFor(ids, terms)] : nextCommands(tasks);
+  const inAll = tally(countOutcomes(tasks), stdout);
   return [
     ...leftLines(left, stdout),
-    terms.dryRun
-      ? `Would merge ${outcomes}; this was a dry run.`
-      : `Merged ${outcomes}. In all: ${tally(countOutcomes(tasks), stdout)}.`,
+    terms.dryRun ? `Would merge ${outcomes}; this was a dry run.` : `Merged ${outcomes}. In all: ${inAll}.`,
     ...(isUncommitted ? [dim("Commit or stash your own changes to those files first.")] : []),
     ...(steps.length > 0 ? ["Next:", ...steps.map((command) => `  ${cyan(command)}`)] : []),
     ...(held.length > 0

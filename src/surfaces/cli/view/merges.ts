@@ -15,10 +15,8 @@ export function mergeLines(merge: Merge, display: Display, who = nameOf(merge)):
   const colors: Partial<Record<Merge["state"], typeof red>> = { merged: green, unchanged: dim, skipped: yellow };
   const color = colors[merge.state] ?? red;
   const warnings = (merge.warnings ?? []).map((warning) => warningOf(warning, display));
-  return [
-    `${color(merge.state.padEnd(10))}${who}: ${detailOf(merge)}`,
-    ...[...evidenceOf(merge), ...warnings].map((text) => indent(text, MARGIN)),
-  ];
+  const below = [...evidenceOf(merge), ...warnings].map((text) => indent(text, MARGIN));
+  return [`${color(merge.state.padEnd(10))}${who}: ${detailOf(merge)}`, ...below];
 }
 
 /** Why each did not land. Those that a red branch kept out share one entry. */

@@ -11,16 +11,13 @@ import { clip, indent, oneLine, warningOf, wrap } from "./text.js";
 /** A report or message under a heading. Its text is indented, so it cannot pass for a heading or a remark of ours. */
 export function framed(delivery: Delivery, display: Display): string {
   const { bold, dim } = display.colors;
-  const heading =
-    delivery.type === "message"
-      ? `Message from ${bold(oneLine(delivery.from))}`
-      : `Report from ${bold(delivery.child)} (${oneLine(delivery.agent)}): ${stateLabel(delivery.state, display)}`;
+  const repeated = delivery.repeated ? dim(" (repeated)") : "";
   const text = printable(delivery.text).trimEnd();
-  return [
-    heading + (delivery.repeated ? dim(" (repeated)") : ""),
-    ...(text ? [indent(text)] : []),
-    ...(delivery.type === "report" ? reportRemarks(withoutRedBranchOutput(delivery), display) : []),
-  ].join("\n");
+  const body = text ? [indent(text)] : [];
+  if (delivery.type === "message")
+    return [`Message from ${bold(oneLine(delivery.from))}${repeated}`, ...body].join("\n");
+  const heading = `Report from ${bold(delivery.child)} (${oneLine(delivery.agent)}): ${stateLabel(delivery.state, display)}`;
+  return [heading + repeated, ...body, ...reportRemarks(withoutRedBranchOutput(delivery), display)].join("\n");
 }
 
 /** A report of a job, below a line that says which piece of work it is about. */

@@ -1,5 +1,5 @@
 import { Argument, type Command, type Option } from "commander";
-import { ask } from "../daemon-link.js";
+import { ask } from "./daemon-link.js";
 
 type Slot = Argument | Option;
 
