@@ -1,10 +1,20 @@
-import { BroodError } from "../lifecycle/index.js";
+import { BroodError, messageOf } from "../lifecycle/index.js";
 import { BODY, type Bytes, decode, SHAPES } from "./decode.js";
-import { storeFault } from "./faults.js";
 import { type Migrations, migrate } from "./migrations.js";
 import { type Database, openDatabase, type Statement, type Value } from "./sqlite.js";
 
 const SOON_MS = 10;
+
+const ELSEWHERE = "or set BROOD_HOME to another folder";
+const DAMAGE = /not a database|malformed|no such (table|column)/;
+
+/** By SQLite's words, which both bindings pass on. */
+const WAYS_OUT: [RegExp, string][] = [
+  [/is full|I\/O error/, `The disk is full or failing. Free some space, ${ELSEWHERE}`],
+  [/locked/, "Another program is writing to it. Close that program"],
+  [/readonly|unable to open|permission denied/i, `Make it and its folder writable, ${ELSEWHERE}`],
+  [DAMAGE, `It is damaged. Restore it from a backup, move it aside to start afresh, ${ELSEWHERE}`],
+];
 
 /**
  * A database whose writes are committed together at the end of each tick. The first statement that fails breaks it for
@@ -15,10 +25,11 @@ export class Connection {
   readonly failed: Promise<BroodError>;
   /** Called at the very moment that it breaks. */
   onFault: () => void = () => undefined;
+  /** Writes what the transcripts hold back. It is called before each commit, and by whoever selects from them. */
+  flush: () => void = () => undefined;
 
   readonly #database: Database;
   readonly #statements = new Map<string, Statement>();
-  readonly #flushes: (() => void)[] = [];
   #commit: Promise<void> | undefined;
   #soon: NodeJS.Timeout | undefined;
   #fault: BroodError | undefined;
@@ -35,11 +46,11 @@ export class Connection {
   }
 
   get<Row>(sql: string, ...values: Value[]): Row | undefined {
-    return this.#read(() => this.#prepared(sql).get(...values)) as Row | undefined;
+    return this.#read("get", sql, values) as Row | undefined;
   }
 
   all<Row>(sql: string, ...values: Value[]): Row[] {
-    return this.#read(() => this.#prepared(sql).all(...values)) as Row[];
+    return this.#read("all", sql, values) as Row[];
   }
 
   /** The JSON of the row that `from` selects. */
@@ -79,16 +90,6 @@ export class Connection {
     if (!this.#commit) this.#soon ??= setTimeout(() => this.begin(), SOON_MS);
   }
 
-  /** Has `flush` write what it holds back, before each commit. */
-  beforeCommit(flush: () => void): void {
-    this.#flushes.push(flush);
-  }
-
-  /** Writes what is held back, for a statement that reads the transcripts by itself. */
-  flush(): void {
-    for (const flush of this.#flushes) flush();
-  }
-
   async saved(): Promise<void> {
     if (this.#soon) this.begin();
     await this.#commit;
@@ -117,18 +118,15 @@ export class Connection {
     this.#database.close();
   }
 
-  #read(read: () => unknown): unknown {
-    const rows = this.#guard(read);
+  #read(how: "get" | "all", sql: string, values: Value[]): unknown {
+    const rows = this.#guard(() => this.#prepared(sql)[how](...values));
     this.requireSound();
     return rows;
   }
 
   #prepared(sql: string): Statement {
-    let statement = this.#statements.get(sql);
-    if (!statement) {
-      statement = this.#database.prepare(sql);
-      this.#statements.set(sql, statement);
-    }
+    const statement = this.#statements.get(sql) ?? this.#database.prepare(sql);
+    this.#statements.set(sql, statement);
     return statement;
   }
 
@@ -169,4 +167,12 @@ function open(path: string, migrations: Migrations[]): Database {
     database?.close();
     throw storeFault(path, error);
   }
+}
+
+function storeFault(path: string, error: unknown): BroodError {
+  if (error instanceof BroodError) return error;
+  const cause = messageOf(error);
+  const wayOut = WAYS_OUT.find(([sign]) => sign.test(cause))?.[1] ?? `Try again, ${ELSEWHERE}`;
+  const message = `Cannot use the store ${path}: ${cause}. ${wayOut}. What was stored has not been changed.`;
+  return new BroodError("unavailable", message);
 }

@@ -69,11 +69,8 @@ export function migrate(database: Database, path: string, ofOthers: Migrations[]
   const newest = Math.max(...all.flatMap((migrations) => Object.keys(migrations).map(Number)));
   const { user_version: format } = database.prepare("PRAGMA user_version").get() as { user_version: number };
   if (format > newest) {
-    throw new BroodError(
-      "unavailable",
-      `${path} was written by a newer broodkit (format ${format}; this one reads up to ${newest}). ` +
-        "Upgrade broodkit, or set BROOD_HOME to another folder.",
-    );
+    const cause = `${path} was written by a newer broodkit (format ${format}; this one reads up to ${newest}).`;
+    throw new BroodError("unavailable", `${cause} Upgrade broodkit, or set BROOD_HOME to another folder.`);
   }
   if (format === 0 && database.prepare("SELECT 1 FROM sqlite_schema").all().length > 0) {
     throw new BroodError("unavailable", `${path} is another program's database. Set BROOD_HOME to another folder.`);

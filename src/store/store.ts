@@ -1,13 +1,5 @@
-import {
-  type Address,
-  type ChildFilter,
-  type ChildRow,
-  type Damage,
-  type Item,
-  isLive,
-  type RunRow,
-  type Store,
-} from "../lifecycle/index.js";
+import type { Address, ChildFilter, ChildRow, Damage, Item, RunRow, Store } from "../lifecycle/index.js";
+import { isLive } from "../lifecycle/index.js";
 import type { Connection } from "./connection.js";
 import { BODY, decode, SHAPES } from "./decode.js";
 import type { Value } from "./sqlite.js";
@@ -43,9 +35,9 @@ export function storeOn(database: Connection): Store {
     return standInRun(database, child, number, transcripts.lastSaid(id, number));
   }
 
-  function itemWithId(id: string): Item | undefined {
-    const row = database.get<ItemColumns>(`${ITEMS} WHERE id = ?`, id);
-    return row && itemIn(row);
+  function selectItems(clauses: string, ...values: Value[]): Item[] {
+    const rows = database.all<ItemColumns>(`${ITEMS} ${clauses}`, ...values);
+    return rows.map((row) => decode<Item>(row.body, SHAPES.item) ?? standInItem(row));
   }
 
   function* damageOf({ id: child, run, damaged }: ChildRow): Generator<Damage> {
@@ -115,32 +107,24 @@ export function storeOn(database: Connection): Store {
     text: (id, span, longest) => transcripts.text(id, span, longest),
     reportsEntered: (id) => transcripts.reportsEntered(id),
 
-    item: itemWithId,
+    item: (id) => selectItems("WHERE id = ?", id)[0],
     saveItem,
-    inbox: (address) =>
-      database.all<ItemColumns>(`${ITEMS} WHERE inbox = ? AND state != 'taken' ORDER BY rowid`, address).map(itemIn),
+    inbox: (address) => selectItems("WHERE inbox = ? AND state != 'taken' ORDER BY rowid", address),
     openInboxes(prefix) {
       const sql = "SELECT DISTINCT inbox FROM items WHERE inbox >= ? AND inbox < ? AND state != 'taken'";
       return database.all<{ inbox: Address }>(sql, prefix, `${prefix}~`).map(({ inbox }) => inbox);
     },
-    leasedItems: () =>
-      database
-        .all<ItemColumns>(`${ITEMS} INDEXED BY items_open WHERE state != 'taken' AND state = 'leased'`)
-        .map(itemIn),
+    leasedItems: () => selectItems("INDEXED BY items_open WHERE state != 'taken' AND state = 'leased'"),
 
     damage: () => selectChildren("1").flatMap((child) => [...damageOf(child)]),
     damagedItems: () =>
       database.all<ItemColumns>(ITEMS).flatMap((row) => (decode(row.body, SHAPES.item) ? [] : standInItem(row))),
     clearItem(id) {
-      const item = itemWithId(id);
+      const [item] = selectItems("WHERE id = ?", id);
       if (item?.content.type === "report") saveItem(item);
       else database.write("DELETE FROM items WHERE id = ?", id);
     },
   };
-}
-
-function itemIn(row: ItemColumns): Item {
-  return decode<Item>(row.body, SHAPES.item) ?? standInItem(row);
 }
 
 function conditionFor(filter: ChildFilter): [string, ...Value[]] {

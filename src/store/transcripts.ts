@@ -10,11 +10,8 @@ const PIECE_LINKS = 64;
 /** Joining stops here, so that a link stays a size that is pleasant to read and to page. */
 const JOINED_CHARACTERS = 64_000;
 /** What is read in the place of a link that is damaged. */
-const GAP = {
-  kind: "notice",
-  text: "A part of the transcript is missing here: it is damaged.",
-  data: { gap: true },
-} as const;
+const GAP_TEXT = "A part of the transcript is missing here: it is damaged.";
+const GAP = { kind: "notice", text: GAP_TEXT, data: { gap: true } } as const;
 
 interface MessageRow extends Omit<Link, "text" | "data" | "opens"> {
   text: Bytes | null;
@@ -27,9 +24,9 @@ export class Transcripts {
   readonly #held = new Map<string, Omit<Link, "position">>();
 
   constructor(private readonly database: Connection) {
-    database.beforeCommit(() => {
+    database.flush = () => {
       for (const child of this.#held.keys()) this.#flush(child);
-    });
+    };
   }
 
   append(link: Omit<Link, "position">): void {
@@ -50,12 +47,9 @@ export class Transcripts {
 
   links(child: string, after: number): Link[] {
     this.#flush(child);
-    const sizes = this.database.all<{ position: number; size: number }>(
-      `SELECT position, ifnull(octet_length(text), 0) + ifnull(octet_length(data), 0) AS size
-       FROM messages WHERE child = ? AND position > ? ORDER BY position LIMIT ${PAGE_LINKS}`,
-      child,
-      after,
-    );
+    const sizesSql = `SELECT position, ifnull(octet_length(text), 0) + ifnull(octet_length(data), 0) AS size
+      FROM messages WHERE child = ? AND position > ? ORDER BY position LIMIT ${PAGE_LINKS}`;
+    const sizes = this.database.all<{ position: number; size: number }>(sizesSql, child, after);
     let last = after;
     let room = PAGE_BYTES;
     for (const { position, size } of sizes) {
@@ -63,15 +57,10 @@ export class Transcripts {
       room -= size;
       last = position;
     }
-    return this.database
-      .all<MessageRow>(
-        `SELECT child, position, run, at, kind, opens, ${TEXT}, ${DATA}
-         FROM messages WHERE child = ? AND position > ? AND position <= ? ORDER BY position`,
-        child,
-        after,
-        last,
-      )
-      .map((row) => ({ ...row, opens: row.opens === 1, ...(contentOf(row) ?? GAP) }));
+    const sql = `SELECT child, position, run, at, kind, opens, ${TEXT}, ${DATA} FROM messages
+      WHERE child = ? AND position > ? AND position <= ? ORDER BY position`;
+    const rows = this.database.all<MessageRow>(sql, child, after, last);
+    return rows.map((row) => ({ ...row, opens: row.opens === 1, ...(contentOf(row) ?? GAP) }));
   }
 
   /** The positions of the links that are damaged. */
@@ -88,14 +77,10 @@ export class Transcripts {
   }
 
   lastSaid(child: string, run: number): Span | undefined {
+    const sql = `SELECT position AS first, run FROM messages
+      WHERE child = ? AND position <= ? AND (opens OR run != ?) ORDER BY position DESC LIMIT 1`;
     for (let last = this.lastPosition(child); ; ) {
-      const found = this.database.get<{ first: number; run: number }>(
-        `SELECT position AS first, run FROM messages
-         WHERE child = ? AND position <= ? AND (opens OR run != ?) ORDER BY position DESC LIMIT 1`,
-        child,
-        last,
-        run,
-      );
+      const found = this.database.get<{ first: number; run: number }>(sql, child, last, run);
       if (found?.run !== run) return undefined;
       const span = { first: found.first, last };
       for (const piece of this.#pieces(child, span)) if (/\S/.test(piece)) return span;
@@ -113,12 +98,11 @@ export class Transcripts {
   }
 
   reportsEntered(child: string): { of: RunId; at: number }[] {
-    return this.database
-      .all<{ at: number; data: Bytes }>(`SELECT at, ${DATA} FROM messages WHERE child = ? AND kind = 'report'`, child)
-      .flatMap(({ at, data }) => {
-        const of = decode<RunId>(data, SHAPES.runId);
-        return of ? { of, at } : [];
-      });
+    const sql = `SELECT at, ${DATA} FROM messages WHERE child = ? AND kind = 'report'`;
+    return this.database.all<{ at: number; data: Bytes }>(sql, child).flatMap(({ at, data }) => {
+      const of = decode<RunId>(data, SHAPES.runId);
+      return of ? { of, at } : [];
+    });
   }
 
   /** A few links at a time, so that a long text is never held twice over, nor read further than is needed. */
@@ -128,7 +112,7 @@ export class Transcripts {
       const to = Math.min(from + PIECE_LINKS - 1, last);
       const rows = this.database.all<Pick<MessageRow, "text">>(sql, child, from, to);
       for (const { text } of rows)
-        yield text === null ? "" : (decode<string>(text, SHAPES.text) ?? `\n[${GAP.text}]\n`);
+        yield text === null ? "" : (decode<string>(text, SHAPES.text) ?? `\n[${GAP_TEXT}]\n`);
     }
   }
 
@@ -140,18 +124,10 @@ export class Transcripts {
   }
 
   #insert({ child, run, at, kind, opens, text, data }: Omit<Link, "position">): void {
-    this.database.write(
-      `INSERT INTO messages (child, position, run, at, kind, opens, text, data)
-       VALUES (?, (SELECT ifnull(max(position), 0) + 1 FROM messages WHERE child = ?), ?, ?, ?, ?, ?, ?)`,
-      child,
-      child,
-      run,
-      at,
-      kind,
-      opens ? 1 : 0,
-      JSON.stringify(text) ?? null,
-      JSON.stringify(data) ?? null,
-    );
+    const sql = `INSERT INTO messages (child, position, run, at, kind, opens, text, data)
+      VALUES (?, (SELECT ifnull(max(position), 0) + 1 FROM messages WHERE child = ?), ?, ?, ?, ?, ?, ?)`;
+    const content = [text, data].map((value) => JSON.stringify(value) ?? null);
+    this.database.write(sql, child, child, run, at, kind, opens ? 1 : 0, ...content);
   }
 }
 
