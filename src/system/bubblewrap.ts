@@ -31,12 +31,8 @@ export function inBubblewrap({ command, cwd, env }: StartOptions, mounts: Mount[
   // Last, since a mount inside such a folder needs a place made for it.
   const seals = mounts.flatMap(({ kind, path }) => (kind === "hidden-folder" ? ["--remount-ro", path] : []));
   const view = [...SYSTEM, ...mounts.flatMap((mount) => argumentsFor(mount, descriptors)), ...seals];
-  return {
-    command: [requireBubblewrap(), ...ISOLATION, ...view, "--chdir", cwd, "--", ...command],
-    cwd,
-    env,
-    descriptors,
-  };
+  const bubblewrap = [requireBubblewrap(), ...ISOLATION, ...view, "--chdir", cwd];
+  return { command: [...bubblewrap, "--", ...command], cwd, env, descriptors };
 }
 
 /** The program, once it has been seen to work. It is found by this process's PATH, which no child can change. */
@@ -48,18 +44,13 @@ export function requireBubblewrap(): string {
 function probe(): string {
   if (process.platform !== "linux") throw unavailable("it needs Linux. Use a Linux container or virtual machine");
   const program = findProgram("bwrap", { env: process.env, cwd: "/" });
-  if (!program) {
+  if (!program)
     throw unavailable("bwrap is not on the supervisor's PATH. Install it, as with `apt install bubblewrap`");
-  }
   const trial = [...ISOLATION, ...SYSTEM, "--bind-fd", `${FIRST_DESCRIPTOR}`, "/tmp", "/bin/sh", "-c", ":"];
   const folder = openSync("/tmp", "r");
   const stdio: StdioOptions = ["ignore", "ignore", "pipe", folder];
-  const { status, stderr, error } = spawnSync(program, trial, {
-    cwd: "/",
-    encoding: "utf8",
-    timeout: PROBE_LIMIT,
-    stdio,
-  });
+  const options = { cwd: "/", encoding: "utf8", timeout: PROBE_LIMIT, stdio } as const;
+  const { status, stderr, error } = spawnSync(program, trial, options);
   closeSync(folder);
   if (status === 0) return program;
   if (stderr?.includes("Unknown option")) throw unavailable(`${program} is too old. Install bubblewrap 0.10 or later`);

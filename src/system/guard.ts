@@ -1,9 +1,12 @@
-import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import type { ChildProcessWithoutNullStreams as Root } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { Members, systemTable } from "./find-members.js";
+import { once } from "node:events";
+import { abortable } from "../lifecycle/clock.js";
+import { Members, type Proof, systemTable } from "./find-members.js";
 import { type StartOptions, spawnMarked } from "./launch.js";
 import type { Ledger } from "./ledger.js";
 import { sweep } from "./sweep.js";
+import { processExists } from "./table.js";
 import type { Watchdog } from "./watchdog.js";
 
 /** One for each supervisor that is open in this process. They die together, so any of them can end a command. */
@@ -25,19 +28,14 @@ export async function runGuarded(options: StartOptions, input: string | Buffer, 
       ledger.record(proof);
     }
     const root = spawnMarked(options, proof.marker);
-    if (root.pid === undefined) throw await new Promise((resolve) => root.once("error", resolve));
-    return await collect(root, input, signal, () => sweep(new Members(proof)));
+    if (root.pid === undefined) throw (await once(root, "error"))[0];
+    return await collect(root, input, signal, proof);
   } finally {
     for (const { ledger } of watching) ledger.forget(proof.marker);
   }
 }
 
-async function collect(
-  root: ChildProcessWithoutNullStreams,
-  input: string | Buffer,
-  signal: AbortSignal,
-  end: () => Promise<unknown>,
-): Promise<Output> {
+async function collect(root: Root, input: string | Buffer, signal: AbortSignal, proof: Proof): Promise<Output> {
   const output = { stdout: "", stderr: "" };
   for (const stream of ["stdout", "stderr"] as const) {
     root[stream].setEncoding("utf8").on("data", (text: string) => {
@@ -47,30 +45,15 @@ async function collect(
   // If it exits without reading, its code says why.
   root.stdin.on("error", () => undefined).end(input);
   const closed = new Promise<number | null>((resolve) => root.once("close", resolve));
-  let onAbort = (): void => undefined;
-  const aborted = new Promise<void>((resolve) => {
-    onAbort = resolve;
-  });
-  signal.addEventListener("abort", onAbort);
-  try {
-    await Promise.race([new Promise((resolve) => root.once("exit", resolve)), aborted]);
-    if (hasGroup(root.pid as number)) await end();
-    await Promise.race([closed, aborted]);
-    if (!signal.aborted) return { code: await closed, ...output };
-    await end();
+  const exited = new Promise((resolve) => root.once("exit", resolve));
+  await Promise.allSettled([abortable(exited, signal)]);
+  // Whether its group is left decides only whether to search.
+  if (processExists(-(root.pid as number))) await sweep(new Members(proof));
+  await Promise.allSettled([abortable(closed, signal)]);
+  if (signal.aborted) {
+    await sweep(new Members(proof));
     root.kill("SIGKILL");
     for (const pipe of [root.stdout, root.stderr]) pipe.destroy();
-    return { code: await closed, ...output };
-  } finally {
-    signal.removeEventListener("abort", onAbort);
   }
-}
-
-/** Signal 0 only asks. The answer decides whether to search, and proves nothing about any process. */
-function hasGroup(leader: number): boolean {
-  try {
-    return process.kill(-leader, 0);
-  } catch {
-    return false;
-  }
+  return { code: await closed, ...output };
 }

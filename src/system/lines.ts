@@ -11,53 +11,33 @@ export function readLines(
   stream: Readable,
   options: { maxBytes: number; onLine(line: string): void; onOverflow(): void },
 ): void {
-  const { maxBytes } = options;
   const decoder = new StringDecoder("utf8");
-  let unfinished = "";
-  let unfinishedBytes = 0;
+  let line = "";
+  let bytes = 0;
 
-  function extend(text: string, bytes: number): void {
-    if (unfinishedBytes > maxBytes) return;
-    unfinishedBytes += bytes;
-    if (unfinishedBytes <= maxBytes) {
-      unfinished += text;
-    } else {
-      unfinished = "";
-      options.onOverflow();
-    }
+  function extend(piece: Buffer): void {
+    if (bytes > options.maxBytes) return;
+    bytes += piece.length;
+    line = bytes > options.maxBytes ? "" : line + decoder.write(piece);
+    if (bytes > options.maxBytes) options.onOverflow();
   }
 
   function finish(): void {
-    if (unfinishedBytes <= maxBytes) emit(unfinished);
-    unfinished = "";
-    unfinishedBytes = 0;
-  }
-
-  function emit(line: string): void {
-    options.onLine(line[line.length - 1] === "\r" ? line.slice(0, -1) : line);
-  }
-
-  // A piece is no longer than `maxBytes`, so the lines that lie wholly inside it need no measuring.
-  function read(piece: Buffer): void {
-    const lines = decoder.write(piece).split("\n");
-    const rest = lines.pop() ?? "";
-    const first = lines.shift();
-    if (first !== undefined) {
-      extend(first, piece.indexOf(LINE_FEED));
-      finish();
-    }
-    for (const line of lines) emit(line);
-    extend(rest, piece.length - piece.lastIndexOf(LINE_FEED) - 1);
-  }
-
-  function flush(): void {
-    extend(decoder.end(), 0);
-    if (unfinishedBytes > 0) finish();
+    line += decoder.end();
+    if (bytes <= options.maxBytes) options.onLine(line.endsWith("\r") ? line.slice(0, -1) : line);
+    line = "";
+    bytes = 0;
   }
 
   stream.on("data", (chunk: Buffer) => {
-    for (let at = 0; at < chunk.length; at += maxBytes) read(chunk.subarray(at, at + maxBytes));
+    let from = 0;
+    for (let end = chunk.indexOf(LINE_FEED); end >= 0; end = chunk.indexOf(LINE_FEED, from)) {
+      extend(chunk.subarray(from, end));
+      finish();
+      from = end + 1;
+    }
+    extend(chunk.subarray(from));
   });
   // A destroyed stream closes without ending.
-  stream.once("end", flush).once("close", flush);
+  for (const event of ["end", "close"]) stream.once(event, () => bytes > 0 && finish());
 }

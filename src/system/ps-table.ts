@@ -31,10 +31,8 @@ export const psTable: ProcessTable = {
   carrying(variable: string, pids: number[]): number[] {
     const holds = (text: string): boolean => text.split(" ").includes(variable);
     const suspects = [...ps(["command"], pids, [SHOW_ENVIRONMENT])].filter(([, text]) => holds(text));
-    const commands = ps(
-      ["command"],
-      suspects.map(([pid]) => pid),
-    );
+    const suspectPids = suspects.map(([pid]) => pid);
+    const commands = ps(["command"], suspectPids);
     return suspects.flatMap(([pid, text]) => {
       const command = commands.get(pid);
       return command && text.startsWith(command) && holds(text.slice(command.length)) ? [pid] : [];

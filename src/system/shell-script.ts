@@ -32,10 +32,8 @@ interface ScriptContext {
   confine?: Confine;
 }
 
-export async function runScript(
-  { processes, scope: outer, clock, silence, longest, confine }: ScriptContext,
-  command: Command,
-): Promise<Finished> {
+export async function runScript(context: ScriptContext, command: Command): Promise<Finished> {
+  const { processes, scope: outer, clock, silence, longest, confine } = context;
   const { script, args = [], cwd, env } = command;
   outer.signal.throwIfAborted();
   const scope = outer.nest();

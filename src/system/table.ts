@@ -18,3 +18,12 @@ export type ProcessTable = {
   /** Whether its input and output are both pipes or sockets. True where that cannot be seen. */
   isPiped(pid: number): boolean;
 };
+
+/** Of a negative number, whether that process group does. Signal 0 only asks, and proves nothing about whose it is. */
+export function processExists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}

@@ -1,6 +1,7 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import type { Readable, Writable } from "node:stream";
 import { codeOf } from "../failures/errors.js";
+import { systemClock, within } from "../lifecycle/clock.js";
 import type { Branch, Members } from "./find-members.js";
 import { sweep } from "./sweep.js";
 
@@ -55,7 +56,7 @@ export function superviseTree(root: ChildProcessWithoutNullStreams, members: Mem
       members.find();
       stdin.end();
     }
-    await within(HANG_UP_MS, rootGone);
+    await within(systemClock, HANG_UP_MS, rootGone);
     await sweepMembers();
   }
 
@@ -69,7 +70,7 @@ export function superviseTree(root: ChildProcessWithoutNullStreams, members: Mem
     stdout.resume();
     stderr.resume();
     // The pipes stay open for as long as a process that escaped holds them.
-    await within(DRAIN_MS, Promise.all([rootExit, pipesClosed]));
+    await within(systemClock, DRAIN_MS, Promise.all([rootExit, pipesClosed]));
     for (const pipe of pipes) pipe.destroy();
     await pipesClosed;
     forget();
@@ -84,14 +85,4 @@ export function superviseTree(root: ChildProcessWithoutNullStreams, members: Mem
 /** As in "The agent exited with code 1". */
 export function describeExit({ code, signal }: Exit): string {
   return signal ? `was ended by ${signal}` : `exited with code ${code}`;
-}
-
-/** Waits for `work` or for the time to pass, and leaves no timer. */
-async function within(ms: number, work: Promise<unknown>): Promise<void> {
-  let timer: NodeJS.Timeout | undefined;
-  // After a busy spell, timers fire before waiting input is read. The immediate lets that input in first.
-  const timeout = new Promise((resolve) => {
-    timer = setTimeout(() => setImmediate(resolve), ms);
-  });
-  await Promise.race([work, timeout]).finally(() => clearTimeout(timer));
 }

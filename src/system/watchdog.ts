@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Socket } from "node:net";
 import { builtFile } from "../package.js";
@@ -16,12 +16,8 @@ export class Watchdog {
   watch(): void {
     if (this.shell) return;
     const reap = [process.execPath, builtFile("system/reap.js"), this.ledgerFolder];
-    const shell = spawn("/bin/sh", ["-c", 'read _; exec "$@"', "brood-watchdog", ...reap], {
-      cwd: "/",
-      env: {},
-      detached: true,
-      stdio: ["pipe", "ignore", "ignore"],
-    });
+    const options: SpawnOptions = { cwd: "/", env: {}, detached: true, stdio: ["pipe", "ignore", "ignore"] };
+    const shell = spawn("/bin/sh", ["-c", 'read _; exec "$@"', "brood-watchdog", ...reap], options);
     const forget = (): void => {
       if (this.shell === shell) this.shell = undefined;
     };
