@@ -1,20 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { processExists } from "../../system/table.js";
 import { dial } from "./dial.js";
 import type { Hello } from "./wire.js";
 
+export { processExists };
+
 /** Who serves the home, if anyone. Asking neither starts a daemon nor keeps one alive. */
-export async function findDaemon(home: string): Promise<Hello | undefined> {
-  const line = await dial(home, { type: "status" });
-  line?.socket.destroy();
-  return line?.hello;
-}
+export const findDaemon = (home: string): Promise<Hello | undefined> => greet(home, "status");
 
 /** Asks the daemon to exit if it is idle. Its answer says whether it is `retiring`. */
-export async function retireDaemon(home: string): Promise<Hello | undefined> {
-  const line = await dial(home, { type: "retire" });
-  line?.socket.destroy();
-  return line?.hello;
-}
+export const retireDaemon = (home: string): Promise<Hello | undefined> => greet(home, "retire");
 
 /** Has the daemon cancel its live runs and exit. Resolves when it is gone, with who it was. */
 export async function stopDaemon(home: string): Promise<Hello | undefined> {
@@ -27,10 +22,8 @@ export async function stopDaemon(home: string): Promise<Hello | undefined> {
   return line.hello;
 }
 
-export function processExists(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
+async function greet(home: string, type: "status" | "retire"): Promise<Hello | undefined> {
+  const line = await dial(home, { type });
+  line?.socket.destroy();
+  return line?.hello;
 }

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { once } from "node:events";
+import { EventEmitter, once } from "node:events";
 import { chmodSync, renameSync, rmSync } from "node:fs";
 import { createServer, type Server, type Socket } from "node:net";
 import { dirname, join } from "node:path";
@@ -36,26 +36,30 @@ export interface Surfaces {
 
 /** One Host behind the home's socket. Only the holder of the daemon's lock may make one. */
 export class Daemon {
-  readonly #server: Server;
   readonly #watch: HomeWatch;
   readonly #sockets = new Set<Socket>();
   readonly #ending = new AbortController();
+  readonly #events = new EventEmitter<{ empty: [] }>();
   #dashboard: Promise<Dashboard> | undefined;
   #clients = 0;
   #idle: NodeJS.Timeout | undefined;
-  #onEmpty: (() => void) | undefined;
 
   private constructor(
     private readonly home: string,
     private readonly host: Host,
     private readonly surfaces: Surfaces,
     readonly tethered: boolean,
-    server: Server,
+    private readonly server: Server,
   ) {
-    this.#server = server.on("connection", (socket: Socket) => this.#accept(socket));
+    server.on("connection", (socket) => {
+      this.#sockets.add(socket.once("close", () => this.#sockets.delete(socket)));
+      serveConnection(socket, this);
+    });
     // With no descriptor left, one connection is lost, and the server goes on.
-    server.on("error", (error: Error) => process.emitWarning(error));
+    server.on("error", (error) => process.emitWarning(error));
     this.#watch = new HomeWatch(home, (fault) => host.fail(fault));
+    host.onChange(() => this.#watchIdleness());
+    this.#watchIdleness();
   }
 
   /** Listens, or closes the host. A `tethered` one is part of a command, and so is never idle. */
@@ -64,10 +68,7 @@ export class Daemon {
       await host.close();
       throw error;
     });
-    const daemon = new Daemon(home, host, surfaces, tethered, server);
-    host.onChange(() => daemon.#watchIdleness());
-    daemon.#watchIdleness();
-    return daemon;
+    return new Daemon(home, host, surfaces, tethered, server);
   }
 
   /** Serves until it is idle or stopped, or its store breaks or its home is lost, and closes the host. Connections stay open. */
@@ -80,29 +81,27 @@ export class Daemon {
     } finally {
       this.#refuseNewcomers();
       await Promise.allSettled([this.#dashboard?.then((dashboard) => dashboard.close())]);
-      await this.#lastClientsLeave();
+      if (this.#clients > 0) await within(systemClock, LAST_CALL_MS, once(this.#events, "empty"));
       await this.host.close();
     }
   }
 
   admit({ env, cwd }: Identity): Client | undefined {
-    if (!this.#server.listening || !this.#watch.look()) return undefined;
+    if (!this.server.listening || !this.#watch.look()) return undefined;
     const { api, caller } = this.host.admit({ env: { ...env, ...(this.tethered && { [TETHERED]: this.home }) }, cwd });
     this.#clients++;
     this.#watchIdleness();
-    return {
-      api,
-      leave: (): void => {
-        caller.leave();
-        if (--this.#clients === 0) this.#onEmpty?.();
-        this.#watchIdleness();
-      },
+    const leave = (): void => {
+      caller.leave();
+      if (--this.#clients === 0) this.#events.emit("empty");
+      this.#watchIdleness();
     };
+    return { api, leave };
   }
 
   /** Its server is loaded, and listens, from the first call on. */
   async dashboard(identity: Identity): Promise<string> {
-    if (!this.#server.listening) throw new BroodError("unavailable", "The daemon is stopping. Try again.");
+    if (!this.server.listening) throw new BroodError("unavailable", "The daemon is stopping. Try again.");
     this.#dashboard ??= this.surfaces.openDashboard(daemonFolder(this.home), (visiting) => this.admit(visiting));
     return (await this.#dashboard).invite(identity);
   }
@@ -124,11 +123,6 @@ export class Daemon {
     for (const socket of this.#sockets) socket.destroy();
   }
 
-  #accept(socket: Socket): void {
-    this.#sockets.add(socket.once("close", () => this.#sockets.delete(socket)));
-    serveConnection(socket, this);
-  }
-
   #isIdle(): boolean {
     return !this.tethered && this.#clients === 0 && !this.host.busy;
   }
@@ -140,18 +134,10 @@ export class Daemon {
 
   /** Leaves open connections as they are. */
   #refuseNewcomers(): void {
-    if (!this.#server.listening) return;
+    if (!this.server.listening) return;
     this.#watch.stop();
     if (this.#watch.owns(socketFile(this.home))) rmSync(socketFile(this.home), { force: true });
-    this.#server.close();
-  }
-
-  async #lastClientsLeave(): Promise<void> {
-    if (this.#clients === 0) return;
-    const empty = new Promise<void>((resolve) => {
-      this.#onEmpty = resolve;
-    });
-    await within(systemClock, LAST_CALL_MS, empty);
+    this.server.close();
   }
 }
 
@@ -162,7 +148,7 @@ export class Daemon {
 async function listen(home: string): Promise<Server> {
   const server = createServer();
   const name = randomBytes(3).toString("hex");
-  await withAddress(home, (address: string) => once(server.listen(join(dirname(address), name)), "listening"));
+  await withAddress(home, (address) => once(server.listen(join(dirname(address), name)), "listening"));
   const bound = join(daemonFolder(home), name);
   chmodSync(bound, 0o600);
   renameSync(bound, socketFile(home));

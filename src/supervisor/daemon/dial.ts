@@ -1,7 +1,7 @@
 import { connect, type Socket } from "node:net";
 import { BroodError, codeOf, messageOf } from "../../failures/errors.js";
 import { withAddress } from "./address.js";
-import { fromWire, type Hello, type Opening, receive, send, type ToClient } from "./wire.js";
+import { type Answer, fromWire, type Hello, type Opening, receive, send, type ToClient } from "./wire.js";
 
 /** How long a daemon may take to start or to say hello. */
 export const PATIENCE_MS = 30_000;
@@ -16,12 +16,8 @@ export interface Line {
 }
 
 /** Opens a connection to the home's daemon, or gives undefined when there is none. It never starts one. */
-export function dial(
-  home: string,
-  opening: Opening,
-  onAnswer?: (answer: Extract<ToClient, { id: number }>) => void,
-): Promise<Line | undefined> {
-  return withAddress(home, (address: string) => {
+export function dial(home: string, opening: Opening, onAnswer?: (answer: Answer) => void): Promise<Line | undefined> {
+  return withAddress(home, (address) => {
     const socket = connect(address);
     const closed = new Promise<void>((resolve) => socket.once("close", () => resolve()));
     return new Promise<Line | undefined>((resolve, reject) => {
@@ -31,7 +27,7 @@ export function dial(
       };
       socket.setTimeout(PATIENCE_MS, () => giveUp(unreachable(home, `it was silent for ${PATIENCE_MS / 1000} s`)));
       socket.once("close", () => resolve(undefined));
-      socket.once("error", (error: Error) => {
+      socket.once("error", (error) => {
         if (!NOBODY_THERE.has(codeOf(error) ?? "")) giveUp(unreachable(home, messageOf(error)));
       });
       receive(socket, (message: ToClient) => {

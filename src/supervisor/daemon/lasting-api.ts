@@ -1,4 +1,5 @@
 import type { Api, MethodName, Requests } from "../api.js";
+import { apiOf } from "./client.js";
 import { endLease, type Link } from "./link.js";
 
 /** These change nothing, or take only what comes back unless it is acknowledged. */
@@ -12,23 +13,19 @@ export function lastingApi(link: Link): Api {
   const leases = new Map<number, { api: Api; lease: number }>();
   let leaseCount = 0;
 
-  function call(name: MethodName, request: never, signal?: AbortSignal): Promise<unknown> {
-    return link[SAFE_TO_REPEAT.has(name) ? "persist" : "once"](async (api: Api) => {
-      const answer: unknown = await api[name](request, signal);
-      if (!(answer instanceof Object && "lease" in answer && typeof answer.lease === "number")) return answer;
-      leases.set(++leaseCount, { api, lease: answer.lease });
-      return { ...answer, lease: leaseCount };
-    });
-  }
-
   async function acknowledge({ lease, received }: Requests["acknowledge"]): Promise<void> {
     const given = leases.get(lease);
     leases.delete(lease);
     if (given) await endLease(given.api, { lease: given.lease, received });
   }
 
-  return new Proxy({} as Api, {
-    get: (_: Api, name: MethodName): unknown =>
-      name === "acknowledge" ? acknowledge : (request: never, signal?: AbortSignal) => call(name, request, signal),
+  return apiOf((name, request, signal) => {
+    if (name === "acknowledge") return acknowledge(request);
+    return link[SAFE_TO_REPEAT.has(name) ? "persist" : "once"](async (api) => {
+      const answer: unknown = await api[name](request, signal);
+      if (!(answer instanceof Object && "lease" in answer && typeof answer.lease === "number")) return answer;
+      leases.set(++leaseCount, { api, lease: answer.lease });
+      return { ...answer, lease: leaseCount };
+    });
   });
 }

@@ -18,16 +18,9 @@ export interface Verdict {
  * session-mate of this process, and ending this tree leaves it alone.
  */
 export async function launch(home: string, env: Environment): Promise<void> {
-  const shell = spawn(
-    "/bin/sh",
-    ["-c", '"$@" &', "sh", process.execPath, builtFile("surfaces/servers/daemon.js"), home],
-    {
-      cwd: "/",
-      env: withoutAgentVariables(env),
-      detached: true,
-      stdio: ["ignore", "pipe", "pipe"],
-    },
-  );
+  const daemon = [process.execPath, builtFile("surfaces/servers/daemon.js"), home];
+  const options = { cwd: "/", env: withoutAgentVariables(env), detached: true };
+  const shell = spawn("/bin/sh", ["-c", '"$@" &', "sh", ...daemon], { ...options, stdio: ["ignore", "pipe", "pipe"] });
   // One that could not be spawned may have no pipes.
   if (shell.pid === undefined) throw died(messageOf((await once(shell, "error"))[0]));
   let printed = "";

@@ -49,16 +49,16 @@ export class Link {
 
   /** One method, by `persist`. */
   ask<Name extends MethodName>(name: Name, request: Requests[Name], signal?: AbortSignal): Promise<Answers[Name]> {
-    return this.persist((api: Api) => api[name](request, signal));
+    return this.persist((api) => api[name](request, signal));
   }
 
   /** One method, by `once`. */
   act<Name extends MethodName>(name: Name, request: Requests[Name]): Promise<Answers[Name]> {
-    return this.once((api: Api) => api[name](request));
+    return this.once((api) => api[name](request));
   }
 
   take<Value>(call: (api: Api) => Promise<Taken<Value>>): Promise<Held<Value>> {
-    return this.persist(async (api: Api) => hold(api, await call(api)));
+    return this.persist(async (api) => hold(api, await call(api)));
   }
 
   async close(): Promise<void> {

@@ -56,11 +56,9 @@ async function displaceDaemon(home: string): Promise<() => void> {
 }
 
 function occupied(home: string, { pid, tethered }: Hello): BroodError {
-  return new BroodError(
-    "unavailable",
-    `${tethered ? "Another --no-daemon command" : "A daemon"} (pid ${pid}) is at work in ${home}. ` +
-      "Set BROOD_HOME to another folder, leave out --no-daemon, or end its runs and warm processes with `brood daemon stop`.",
-  );
+  const owner = `${tethered ? "Another --no-daemon command" : "A daemon"} (pid ${pid}) is at work in ${home}.`;
+  const waysOut = "Set BROOD_HOME to another folder, leave out --no-daemon, or end its runs and warm processes";
+  return new BroodError("unavailable", `${owner} ${waysOut} with \`brood daemon stop\`.`);
 }
 
 async function liveChildren(host: Host): Promise<Child[]> {

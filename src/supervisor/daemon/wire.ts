@@ -41,11 +41,8 @@ export interface Call {
 /** An aborted call is still answered, with its result if that came first. */
 export type ToDaemon = Opening | Call | { type: "abort"; id: number };
 
-export type ToClient =
-  | Hello
-  | { type: "refusal"; error: WireError }
-  | { type: "result"; id: number; value: unknown }
-  | { type: "error"; id: number; error: WireError };
+export type ToClient = Hello | { type: "refusal"; error: WireError } | Answer;
+export type Answer = { type: "result"; id: number; value: unknown } | { type: "error"; id: number; error: WireError };
 
 export interface WireError {
   code: ErrorCode;
@@ -57,31 +54,20 @@ const MAX_LINE_BYTES = 256 * 1024 * 1024;
 /** Throws rather than send what the other side would hang up on. */
 export function send(socket: Socket, message: ToDaemon | ToClient): void {
   const line = `${JSON.stringify(message)}\n`;
-  if (Buffer.byteLength(line) > MAX_LINE_BYTES) {
-    throw new BroodError(
-      "refused",
-      "A call to the daemon, or its answer, may be 256 MiB at most. Ask for less at once.",
-    );
-  }
+  const tooLong = "A call to the daemon, or its answer, may be 256 MiB at most. Ask for less at once.";
+  if (Buffer.byteLength(line) > MAX_LINE_BYTES) throw new BroodError("refused", tooLong);
   if (socket.writable) socket.write(line);
 }
 
 /** Closes the socket on anything that is not this protocol, so its `close` event is the only way it ends. */
-export function receive<Incoming extends ToDaemon | ToClient>(
-  socket: Socket,
-  onMessage: (message: Incoming) => void,
-): void {
+export function receive<Incoming>(socket: Socket, onMessage: (message: Incoming) => void): void {
   const hangUp = (): void => void socket.destroy();
-  socket.on("error", hangUp);
-  readLines(socket, {
-    maxBytes: MAX_LINE_BYTES,
-    onOverflow: hangUp,
-    onLine(line: string): void {
-      const message = parseJson(line);
-      if (typeof message !== "object" || message === null) hangUp();
-      else if (!socket.destroyed) onMessage(message as Incoming);
-    },
-  });
+  function onLine(line: string): void {
+    const message = parseJson(line);
+    if (typeof message !== "object" || message === null) hangUp();
+    else if (!socket.destroyed) onMessage(message as Incoming);
+  }
+  readLines(socket.on("error", hangUp), { maxBytes: MAX_LINE_BYTES, onOverflow: hangUp, onLine });
 }
 
 export function toWire(error: unknown): WireError {
