@@ -1,15 +1,13 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { json } from "node:stream/consumers";
 import { BroodError, type ErrorCode, messageOf } from "../../failures/errors.js";
-import type { Assets } from "./assets.js";
-import { callForPage } from "./routes.js";
+import type { Api, MethodName } from "../../supervisor/api.js";
+import { METHODS } from "../../supervisor/methods/index.js";
 import type { Tokens } from "./tokens.js";
 
-export interface Site {
-  host: string;
-  assets: Assets;
-  tokens: Tokens;
-}
+export type Asset = { type: string; body: Buffer };
+/** `assets` is all that is served without a token, by path. */
+type Site = { host: string; assets: ReadonlyMap<string, Asset>; tokens: Tokens };
 
 const HEADERS = {
   "content-security-policy": [
@@ -32,6 +30,11 @@ const HEADERS = {
 
 const STATUS: Record<ErrorCode, number> = { usage: 400, refused: 403, not_found: 404, unavailable: 503 };
 const LARGEST_REQUEST = 32 * 2 ** 20;
+
+const LONGEST_POLL_MS = 2000;
+/** A browser has six connections to an address for all its tabs. Polls beyond these give theirs back at once. */
+const MOST_POLLS_HELD = 3;
+let polls = 0;
 
 /** Answers a GET with a file of the page, and `POST /api/METHOD` with `{value}`, `{message}` or, to ask again, 204. */
 export async function respond(site: Site, request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -72,4 +75,25 @@ async function bodyOf(request: IncomingMessage): Promise<object> {
   const body = fits && (await json(request).catch(() => undefined));
   if (typeof body === "object" && body !== null) return body;
   throw new BroodError("usage", "Expected a JSON object of 32 MiB at most, with its Content-Length.");
+}
+
+/** The method's answer, or "again" from a poll that has nothing new yet. */
+async function callForPage(api: Api, method: string, request: object): Promise<{ value: unknown } | "again"> {
+  const route = Object.hasOwn(METHODS, method) ? METHODS[method as MethodName].route : undefined;
+  if (!route) throw new BroodError("refused", `A page cannot call "${method}".`);
+  // Each method validates its own request.
+  const carryOut = api[method as MethodName] as (request: object, signal?: AbortSignal) => Promise<unknown>;
+  // A foreground child needs a call that waits for its report, and a page makes none.
+  if (route !== "read")
+    return { value: await carryOut(route === "start" ? { ...request, background: true } : request) };
+
+  const patience = AbortSignal.timeout(++polls > MOST_POLLS_HELD ? 0 : LONGEST_POLL_MS);
+  try {
+    return { value: await carryOut(request, patience) };
+  } catch (error) {
+    if (error === patience.reason) return "again";
+    throw error;
+  } finally {
+    polls--;
+  }
 }

@@ -20,12 +20,11 @@ export class ChildToolCalls {
 
   /** The runs that have ended and whose tool calls have not, also where a later run has begun since. */
   due({ children }: Listing): { id: string; run: number }[] {
-    return children
-      .filter(({ id }) => id !== this.lead)
-      .flatMap(({ id, run: latest, state }) =>
-        Array.from({ length: isLive(state) ? latest - 1 : latest }, (_, at) => ({ id, run: at + 1 })),
-      )
-      .filter(({ id, run }) => !this.#shown.get(reportId({ child: id, run })));
+    return children.flatMap(({ id, run: latest, state }) => {
+      if (id === this.lead) return [];
+      const ended = Array.from({ length: isLive(state) ? latest - 1 : latest }, (_, at) => ({ id, run: at + 1 }));
+      return ended.filter(({ run }) => !this.#shown.get(reportId({ child: id, run })));
+    });
   }
 
   finish(report: Report, { children }: Listing): SessionUpdate[] {

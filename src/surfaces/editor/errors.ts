@@ -1,3 +1,4 @@
+import type { AgentApp, AgentRequestHandlersByMethod as Handlers } from "@agentclientprotocol/sdk";
 import { type PromptResponse, RequestError, type StopReason } from "@agentclientprotocol/sdk";
 import { BroodError, type Failure, type FailureKind, type Outcome } from "../../lifecycle/index.js";
 
@@ -11,14 +12,17 @@ const STOP_REASONS: Partial<Record<FailureKind, StopReason>> = {
   truncated: "max_tokens",
 };
 
-/** The SDK would call our refusals "Internal error", and editors show only an error's message. */
-export async function withRequestErrors<Answer>(work: () => Promise<Answer>): Promise<Answer> {
-  try {
-    return await work();
-  } catch (error) {
-    if (!(error instanceof BroodError)) throw error;
-    throw new RequestError(error.code === "unavailable" ? INTERNAL_ERROR : INVALID_PARAMS, error.message);
-  }
+/** Answers a method. The SDK would call our refusals "Internal error", and editors show only an error's message. */
+export function answer<Method extends keyof Handlers>(app: AgentApp, method: Method, handler: Handlers[Method]): void {
+  const explaining = async (context: never): Promise<unknown> => {
+    try {
+      return await handler(context);
+    } catch (error) {
+      if (!(error instanceof BroodError)) throw error;
+      throw new RequestError(error.code === "unavailable" ? INTERNAL_ERROR : INVALID_PARAMS, error.message);
+    }
+  };
+  app.onRequest(method, explaining as Handlers[Method]);
 }
 
 /** Throws for a failure. A slash command may well end with nothing said. */
@@ -31,10 +35,8 @@ export function replyTo(prompt: string, outcome: Outcome): PromptResponse {
 }
 
 export function explain({ message, hint, provider }: Failure): string {
-  const resets = provider?.resetAt && `The limit resets at ${localTime(provider.resetAt)}.`;
+  const style = { dateStyle: "medium", timeStyle: "long" } as const;
+  const resetAt = provider?.resetAt && new Date(provider.resetAt).toLocaleString("en-GB", style);
+  const resets = resetAt && `The limit resets at ${resetAt}.`;
   return [message, resets, hint, provider?.remediationUrl].filter(Boolean).join("\n");
-}
-
-function localTime(iso: string): string {
-  return new Date(iso).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "long" });
 }

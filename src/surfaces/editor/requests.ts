@@ -1,21 +1,18 @@
-import {
-  type AgentContext,
-  type PermissionOption,
-  RequestError,
-  type RequestPermissionRequest,
-  type ToolCallUpdate,
-} from "@agentclientprotocol/sdk";
+import type * as acp from "@agentclientprotocol/sdk";
+import { RequestError } from "@agentclientprotocol/sdk";
 import { BroodError, messageOf, printable } from "../../lifecycle/index.js";
-import type { Api } from "../../supervisor/api.js";
+import type { Api, Requests } from "../../supervisor/api.js";
+import { commandsFor } from "../answers.js";
 import type { Pending } from "../pending.js";
-import { askByForm, questionNotice } from "./questions.js";
 
 /** The editor at the other end. */
 export interface Editor {
-  client: AgentContext;
+  client: acp.AgentContext;
   /** Whether it offers ACP's elicitation by a form. */
   hasForms: boolean;
 }
+
+type Answer = Omit<Requests["answer"], "request">;
 
 /** Puts a tree's requests to the editor, and takes back those that have closed some other way. */
 export class EditorRequests {
@@ -28,7 +25,7 @@ export class EditorRequests {
   ) {}
 
   update(api: Api, all: Pending[]): void {
-    const open = new Map(all.map((pending: Pending) => [pending.request.id, pending]));
+    const open = new Map(all.map((pending) => [pending.request.id, pending]));
     for (const [request, asking] of this.#asked) {
       if (open.has(request)) continue;
       asking.abort();
@@ -38,11 +35,7 @@ export class EditorRequests {
       if (this.#asked.has(request)) continue;
       const asking = new AbortController();
       this.#asked.set(request, asking);
-      const asked =
-        pending.request.kind === "question"
-          ? this.#askQuestion(api, pending, asking.signal)
-          : this.#askPermission(api, pending, asking.signal);
-      asked.catch((error: unknown) => {
+      this.#ask(api, pending, asking.signal).catch((error: unknown) => {
         const closed = asking.signal.aborted || error instanceof BroodError;
         if (!closed) console.error(printable(`The editor did not answer the request ${request}: ${messageOf(error)}`));
       });
@@ -54,36 +47,49 @@ export class EditorRequests {
     this.#asked.clear();
   }
 
-  async #askQuestion(api: Api, pending: Pending, signal: AbortSignal): Promise<void> {
-    const { client, hasForms } = this.editor;
-    const answer = hasForms && (await askByForm(client, this.lead, pending, signal));
-    await (answer ? api.answer(answer) : this.show(questionNotice(pending)));
+  async #ask(api: Api, pending: Pending, signal: AbortSignal): Promise<void> {
+    if (pending.request.kind !== "question") return this.#askPermission(api, pending, signal);
+    const answer = this.editor.hasForms && (await this.#askByForm(pending, signal));
+    await (answer ? api.answer({ request: pending.request.id, ...answer }) : this.show(questionNotice(pending)));
   }
 
-  async #askPermission(api: Api, pending: Pending, cancellationSignal: AbortSignal): Promise<void> {
+  /** Gives nothing if the form was dismissed, left empty or could not be shown. */
+  async #askByForm({ request, child }: Pending, signal: AbortSignal): Promise<Answer | undefined> {
+    const message = printable(`${child.name ?? child.id} asks: ${request.asks}`);
+    const requestedSchema = formFor(request.options);
+    const params: acp.CreateElicitationRequest = { mode: "form", sessionId: this.lead, message, requestedSchema };
+    const waiting = { cancellationSignal: signal, stopWaitingOnCancel: true };
+    const reply = await this.editor.client.request("elicitation/create", params, waiting).catch((error) => {
+      if (error instanceof RequestError && !signal.aborted) return undefined;
+      throw error;
+    });
+    if (reply?.action === "decline") return { allow: false };
+    const { option, answer } = Object(reply?.action === "accept" && reply.content);
+    const text = [option, answer].filter((part) => typeof part === "string" && part.trim()).join("\n\n");
+    return text ? { text } : undefined;
+  }
+
+  async #askPermission(api: Api, pending: Pending, signal: AbortSignal): Promise<void> {
     const { client } = this.editor;
     const { child } = pending;
     const { id: request, always } = pending.request;
     const action = await api.action({ request });
     if (!action) return;
     const { call, subject } = action;
-    const described: ToolCallUpdate = { toolCallId: request, title: subject, ...call };
+    const described: acp.ToolCallUpdate = { toolCallId: request, title: subject, ...call };
     const isOwn = child.id === this.lead;
-    const toolCall = isOwn
-      ? described
-      : { ...described, toolCallId: request, title: `${child.name ?? child.id}: ${subject}` };
+    const title = `${child.name ?? child.id}: ${subject}`;
+    const toolCall = isOwn ? described : { ...described, toolCallId: request, title };
     const sessionId = this.lead;
     let allow = false;
     try {
-      const params: RequestPermissionRequest = { sessionId, toolCall, options: choices(always) };
-      const waiting = { cancellationSignal, stopWaitingOnCancel: true };
-      const { outcome } = await client
-        .request("session/request_permission", params, waiting)
-        .catch(async (error: unknown) => {
-          // An editor that cannot ask has not allowed it.
-          if (error instanceof RequestError && !cancellationSignal.aborted) await api.answer({ request, allow: false });
-          throw error;
-        });
+      const params: acp.RequestPermissionRequest = { sessionId, toolCall, options: choices(always) };
+      const waiting = { cancellationSignal: signal, stopWaitingOnCancel: true };
+      const { outcome } = await client.request("session/request_permission", params, waiting).catch(async (error) => {
+        // An editor that cannot ask has not allowed it.
+        if (error instanceof RequestError && !signal.aborted) await api.answer({ request, allow: false });
+        throw error;
+      });
       // A cancel takes the lead's request with it, and a denial could end the turn first.
       if (outcome.outcome === "cancelled" && isOwn) return;
       const picked = outcome.outcome === "selected" ? outcome.optionId : "deny";
@@ -91,20 +97,30 @@ export class EditorRequests {
       await api.answer({ request, allow, always: picked === "always" });
     } finally {
       // Nothing else of a descendant's tool call is shown, so nothing else would finish it.
-      const update = {
-        sessionUpdate: "tool_call_update",
-        toolCallId: request,
-        status: allow ? "completed" : "failed",
-      } as const;
+      const status = allow ? "completed" : "failed";
+      const update = { sessionUpdate: "tool_call_update", toolCallId: request, status } as const;
       if (!isOwn) await client.notify("session/update", { sessionId, update });
     }
   }
 }
 
-function choices(always: string | undefined): PermissionOption[] {
+function choices(always: string | undefined): acp.PermissionOption[] {
   return [
     { optionId: "once", kind: "allow_once", name: "Allow" },
     { optionId: "always", kind: "allow_always", name: `Always allow ${always}` },
     { optionId: "deny", kind: "reject_once", name: "Deny" },
   ];
+}
+
+/** Markdown, in which the agent's words are an indented block of code. */
+function questionNotice({ request, child }: Pending): string {
+  const lines = [request.asks, ...(request.options ?? []).map((option) => `- ${option}`)];
+  const quoted = printable(lines.join("\n")).replace(/^/gm, "    ");
+  return `${printable(child.name ?? child.id)} asks:\n\n${quoted}\n\nAnswer in a terminal with ${commandsFor(request)}.`;
+}
+
+function formFor(options: string[] | undefined): acp.ElicitationSchema {
+  const answer = { type: "string", title: options ? "In your own words" : "Your answer" } as const;
+  if (!options) return { type: "object", properties: { answer }, required: ["answer"] };
+  return { type: "object", properties: { option: { type: "string", title: "Options", enum: options }, answer } };
 }

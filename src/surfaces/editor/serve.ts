@@ -1,16 +1,10 @@
 import { Readable, Writable } from "node:stream";
-import {
-  type AgentContext,
-  agent,
-  type InitializeResponse,
-  type NewSessionRequest,
-  ndJsonStream,
-  PROTOCOL_VERSION,
-} from "@agentclientprotocol/sdk";
+import type { AgentContext, InitializeResponse, NewSessionRequest } from "@agentclientprotocol/sdk";
+import { agent, ndJsonStream, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
 import { findHome } from "../../config/home.js";
 import { BroodError } from "../../failures/errors.js";
 import { version } from "../../package.js";
-import { withRequestErrors } from "./errors.js";
+import { answer } from "./errors.js";
 import { EditorSession } from "./session.js";
 
 /** Is an ACP agent on stdin and stdout, until the editor closes them. */
@@ -33,11 +27,8 @@ export async function serveEditor(wrapped: string | undefined): Promise<void> {
     await session.leave();
   }
 
-  async function open(
-    client: AgentContext,
-    { cwd, mcpServers }: NewSessionRequest,
-    id?: string,
-  ): Promise<EditorSession> {
+  async function open(client: AgentContext, request: NewSessionRequest, id?: string): Promise<EditorSession> {
+    const { cwd, mcpServers } = request;
     const session = new EditorSession({ client, hasForms }, { home, env, cwd }, { id, agent: wrapped, mcpServers });
     sessions.add(session);
     try {
@@ -49,48 +40,37 @@ export async function serveEditor(wrapped: string | undefined): Promise<void> {
     }
   }
 
-  const connection = agent({ name: "broodkit" })
-    .onRequest("initialize", ({ params }) => {
-      hasForms = Boolean(params.clientCapabilities?.elicitation?.form);
-      return greeting();
-    })
-    .onRequest("session/new", ({ client, params }) =>
-      withRequestErrors(async () => {
-        const { id, options } = await open(client, params);
-        return { sessionId: id, ...options.state };
-      }),
-    )
-    .onRequest("session/load", ({ client, params }) =>
-      withRequestErrors(async () => {
-        await Promise.all(withId(params.sessionId).map(close));
-        return (await open(client, params, params.sessionId)).options.state;
-      }),
-    )
-    .onRequest("session/prompt", ({ params }) => withRequestErrors(() => find(params.sessionId).prompt(params.prompt)))
-    .onRequest("session/set_config_option", ({ params: { sessionId, configId, value } }) =>
-      withRequestErrors(async () => {
-        const session = find(sessionId);
-        await session.choose(configId, value);
-        return { configOptions: session.options.state.configOptions };
-      }),
-    )
-    .onRequest("session/set_mode", ({ params }) =>
-      withRequestErrors(() => {
-        const session = find(params.sessionId);
-        return session.choose(session.options.mode?.id ?? "mode", params.modeId);
-      }),
-    )
-    .onRequest("session/close", ({ params }) =>
-      withRequestErrors(async () => {
-        const session = find(params.sessionId);
-        await session.cancel();
-        await close(session);
-      }),
-    )
-    .onNotification("session/cancel", ({ params }) => withId(params.sessionId)[0]?.cancel())
-    .connect(ndJsonStream(Writable.toWeb(process.stdout), Readable.toWeb(process.stdin) as ReadableStream<Uint8Array>));
-
-  await connection.closed;
+  const app = agent({ name: "broodkit" });
+  answer(app, "initialize", ({ params }) => {
+    hasForms = Boolean(params.clientCapabilities?.elicitation?.form);
+    return greeting();
+  });
+  answer(app, "session/new", async ({ client, params }) => {
+    const { id, options } = await open(client, params);
+    return { sessionId: id, ...options.state };
+  });
+  answer(app, "session/load", async ({ client, params }) => {
+    await Promise.all(withId(params.sessionId).map(close));
+    return (await open(client, params, params.sessionId)).options.state;
+  });
+  answer(app, "session/prompt", ({ params }) => find(params.sessionId).prompt(params.prompt));
+  answer(app, "session/set_config_option", async ({ params }) => {
+    const session = find(params.sessionId);
+    await session.choose(params.configId, params.value);
+    return { configOptions: session.options.state.configOptions };
+  });
+  answer(app, "session/set_mode", ({ params }) => {
+    const session = find(params.sessionId);
+    return session.choose(session.options.mode?.id ?? "mode", params.modeId);
+  });
+  answer(app, "session/close", async ({ params }) => {
+    const session = find(params.sessionId);
+    await session.cancel();
+    await close(session);
+  });
+  app.onNotification("session/cancel", ({ params }) => withId(params.sessionId)[0]?.cancel());
+  const input = Readable.toWeb(process.stdin) as ReadableStream<Uint8Array>;
+  await app.connect(ndJsonStream(Writable.toWeb(process.stdout), input)).closed;
   await Promise.all([...sessions].map(close));
 }
 

@@ -6,8 +6,7 @@ import { type Connection, connectDaemon, type DaemonOptions } from "../../superv
 import { reportOf } from "../library/run.js";
 import { ConfigOptions } from "./config-options.js";
 import { replyTo } from "./errors.js";
-import { PendingPrompt } from "./pending-prompt.js";
-import { readPrompt } from "./prompt.js";
+import { PendingPrompt, readPrompt } from "./prompt.js";
 import type { Editor } from "./requests.js";
 import { UpdateSender } from "./update-sender.js";
 
@@ -97,7 +96,8 @@ export class EditorSession {
     const sender = this.#sender;
     if (this.wanted.id === undefined) {
       sender.held = [];
-      await untilOpen(api, id);
+      // A new session begins with an empty prompt. This throws if that run fails.
+      replyTo("", await reportOf(api, { id }));
     }
     this.wanted.id = id;
     const listing = await sender.catchUp(api);
@@ -111,9 +111,4 @@ export class EditorSession {
     this.#sender?.pending?.reject(error);
     await this.leave();
   }
-}
-
-/** A new session begins with an empty prompt. Throws if that run fails. */
-async function untilOpen(api: Api, id: string): Promise<void> {
-  replyTo("", await reportOf(api, { id }));
 }

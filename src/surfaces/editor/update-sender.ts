@@ -7,7 +7,7 @@ import { pendingOf } from "../pending.js";
 import { ChildToolCalls } from "./child-tool-calls.js";
 import type { ConfigOptions } from "./config-options.js";
 import { explain } from "./errors.js";
-import type { PendingPrompt } from "./pending-prompt.js";
+import type { PendingPrompt } from "./prompt.js";
 import { type Editor, EditorRequests } from "./requests.js";
 import { TranscriptUpdates } from "./transcript-updates.js";
 
@@ -28,7 +28,7 @@ export class UpdateSender {
     private readonly options: ConfigOptions,
   ) {
     this.#childCalls = new ChildToolCalls(lead);
-    this.#requests = new EditorRequests(editor, lead, (text: string) => this.send([this.#updates.quote(text)]));
+    this.#requests = new EditorRequests(editor, lead, (text) => this.send([this.#updates.quote(text)]));
   }
 
   /** Shows all that has happened so far. The listing is older than all of it. */
@@ -55,9 +55,9 @@ export class UpdateSender {
   }
 
   async send(updates: SessionUpdate[]): Promise<void> {
+    const { client } = this.editor;
     if (this.held) this.held.push(...updates);
-    else
-      for (const update of updates) await this.editor.client.notify("session/update", { sessionId: this.lead, update });
+    else for (const update of updates) await client.notify("session/update", { sessionId: this.lead, update });
   }
 
   #list(api: Api): Promise<Listing> {

@@ -1,6 +1,6 @@
 import type { Event } from "../../features/events/index.js";
 import type { Api } from "../../supervisor/api.js";
-import { eventPages, nextPage } from "../../supervisor/daemon/event-pages.js";
+import { eventPages } from "../../supervisor/daemon/event-pages.js";
 
 export interface EventsOptions {
   /** The `seq` of the last event that you have dealt with, or 0 for all. Without it, those that come after this call. */
@@ -10,19 +10,16 @@ export interface EventsOptions {
   signal?: AbortSignal;
 }
 
-export function eventsOn(
-  api: Api,
-  { after, job, signal }: EventsOptions,
-  isClosed: () => boolean,
-): AsyncIterable<Event> {
+export function eventsOn(api: Api, options: EventsOptions, isClosed: () => boolean): AsyncIterable<Event> {
+  const { after, job, signal } = options;
   // Asked now, since a generator runs only from its first iteration, which is also where a failure is thrown.
-  const start = Promise.allSettled([after === undefined ? nextPage(api.events, {}, signal) : { after }]);
+  const start = after === undefined ? eventPages(api.events, {}, signal).next() : undefined;
+  void Promise.allSettled([start]);
 
   async function* follow(): AsyncGenerator<Event> {
     try {
-      const [place] = await start;
-      if (place.status === "rejected") throw place.reason;
-      for await (const { events } of eventPages(api.events, { after: place.value.after, job, wait: true }, signal)) {
+      const place: number = after ?? (await start)?.value.after;
+      for await (const { events } of eventPages(api.events, { after: place, job, wait: true }, signal)) {
         for (const event of events) {
           signal?.throwIfAborted();
           yield event;

@@ -167,11 +167,10 @@ export function handleOn(api: Api, id: string, origin: Origin): Handle<Report | 
     async wait({ signal } = {}) {
       const awaited = unseen;
       const { prompt, run } = awaited ?? {};
-      const taken = await api
-        .wait({ id, prompt, run, foreground, inbox, env, settled: run !== undefined }, signal)
-        .finally(() => {
-          foreground = false;
-        });
+      const request = { id, prompt, run, foreground, inbox, env, settled: run !== undefined };
+      const taken = await api.wait(request, signal).finally(() => {
+        foreground = false;
+      });
       if (taken.value.state !== "background" && unseen === awaited) {
         unseen = undefined;
         stopListening();
@@ -186,10 +185,7 @@ export function handleOn(api: Api, id: string, origin: Origin): Handle<Report | 
       foreground = sent.foreground;
       return handle;
     },
-    async cancel({ tree } = {}) {
-      const [child] = await api.cancel({ id, tree });
-      return child as Child;
-    },
+    cancel: async ({ tree } = {}) => (await api.cancel({ id, tree }))[0] as Child,
     promote() {
       foreground = false;
       return api.promote({ id });

@@ -13,11 +13,8 @@ export interface InboxOptions {
   handle?(items: Delivery[]): unknown;
 }
 
-export async function takeInbox(
-  api: Api,
-  inbox: string | undefined,
-  { wait, signal, handle }: InboxOptions,
-): Promise<Delivery[]> {
+export async function takeInbox(api: Api, inbox: string | undefined, options: InboxOptions): Promise<Delivery[]> {
+  const { wait, signal, handle } = options;
   if (handle !== undefined && typeof handle !== "function") {
     throw new BroodError("usage", "inbox: handle must be a function, which is given the items.");
   }

@@ -6,6 +6,7 @@ import { splitSchema, validated } from "./schema.js";
 import { cancelOnAbort, checkSignal } from "./signal.js";
 
 export type Items<Item> = Iterable<Item> | AsyncIterable<Item>;
+type Rows = Requests["map"]["rows"];
 
 /** The options of a spawn hold for each item, but `maxCost` and `maxTokens` are for all of them together. */
 export interface MapOptions<Item> extends Omit<SpawnOptions, "prompt" | "key" | "job" | "name" | "background"> {
@@ -17,16 +18,11 @@ export interface MapOptions<Item> extends Omit<SpawnOptions, "prompt" | "key" | 
 }
 
 /** Reads all the items first, so that a fault in any of them starts nothing. */
-export async function map<Item>(
-  api: Api,
-  job: string,
-  items: Items<Item>,
-  options: MapOptions<Item>,
-): Promise<Report[]> {
-  const { prompt: _, key: __, concurrency, signal, schema: given, ...common } = options;
+export async function map<Item>(api: Api, job: string, items: Items<Item>, given: MapOptions<Item>): Promise<Report[]> {
+  const { prompt: _, key: __, concurrency, signal, schema: wanted, ...common } = given;
   checkSignal(signal);
-  const { schema, validator } = splitSchema(given);
-  const rows = await rowsOf(items, options);
+  const { schema, validator } = splitSchema(wanted);
+  const rows = await rowsOf(items, given);
   checkSignal(signal);
   if (!rows[0]) return [];
 
@@ -35,9 +31,8 @@ export async function map<Item>(
   const { children, notes } = await api.map(request);
   warnOf(notes);
   // From the end of the queue, so that no row is given the slot of another that was just cancelled.
-  const stopListening = cancelOnAbort(signal, () =>
-    Promise.all(children.toReversed().map(({ id }) => api.cancel({ id, tree: true }))),
-  );
+  const cancelAll = () => Promise.all(children.toReversed().map(({ id }) => api.cancel({ id, tree: true })));
+  const stopListening = cancelOnAbort(signal, cancelAll);
   const reports = children.map(async ({ id, run }, at) => {
     const report = await reportOf(api, { id, run, settled: true, inbox: common.inbox, env: common.env });
     // An item that completed earlier may have moved since.
@@ -46,13 +41,10 @@ export async function map<Item>(
   return Promise.all(reports).finally(stopListening);
 }
 
-async function rowsOf<Item>(
-  items: Items<Item>,
-  { prompt, key, signal }: MapOptions<Item>,
-): Promise<Requests["map"]["rows"]> {
+async function rowsOf<Item>(items: Items<Item>, { prompt, key, signal }: MapOptions<Item>): Promise<Rows> {
   if (typeof items === "string" || !(Symbol.iterator in Object(items) || Symbol.asyncIterator in Object(items)))
     throw new BroodError("usage", "map: expected the items first, as a list or another iterable or async iterable.");
-  const rows: Requests["map"]["rows"] = [];
+  const rows: Rows = [];
   for await (const item of items) {
     signal?.throwIfAborted();
     const text = textFrom("prompt", prompt, item, rows.length);

@@ -50,16 +50,13 @@ export async function openWithClock(options: SupervisorOptions, clock?: Clock): 
   const host = await openHost({ home, tools: childTools, functions, settings, clock });
   const identity = { env: withoutAgentVariables(process.env), cwd: workingDirectory() };
   const { api, caller } = host.admit(identity);
-  return broodOn(
-    api,
-    () => host.catalog(identity),
-    async () => {
-      await host.stop();
-      await caller.quiet();
-      caller.leave();
-      await host.close();
-    },
-  );
+  async function close(): Promise<void> {
+    await host.stop();
+    await caller.quiet();
+    caller.leave();
+    await host.close();
+  }
+  return broodOn(api, () => host.catalog(identity), close);
 }
 
 /** Reaches the home's daemon, starting it if none runs, and again if it dies. Its children outlive this program. */

@@ -17,7 +17,7 @@ export async function openToolServer(): Promise<ToolServer> {
     if (host !== address || origin !== undefined) return refuse(response, 403, "Only a local agent may call this.");
     if (!tools) return refuse(response, 401, "This token names no child with a live run.");
     // The MCP SDK is slow to load, and many agents never call.
-    const { answerMcp } = await import("./http-request.js");
+    const { answerMcp } = await import("./mcp-server.js");
     await answerMcp(tools(), request, response);
   }
 

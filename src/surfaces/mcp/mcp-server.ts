@@ -1,14 +1,16 @@
-import { McpServer } from "@modelcontextprotocol/server";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { getRequestListener } from "@hono/node-server";
+import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
 import type { ToolSet } from "../../agents/tool-server.js";
 import { version } from "../../package.js";
 import { standardSchema } from "./tools/tool.js";
 
+const LARGEST_REQUEST = 32 * 1024 * 1024;
+
 /** A result is text alone: some agents drop the text when structured content comes with it. */
 export function mcpServerFor(tools: ToolSet): McpServer {
-  const server = new McpServer(
-    { name: "brood", version: version() },
-    { capabilities: { tools: { listChanged: false } } },
-  );
+  const capabilities = { tools: { listChanged: false } };
+  const server = new McpServer({ name: "brood", version: version() }, { capabilities });
   for (const [name, tool] of Object.entries(tools)) {
     if (!tool) continue;
     const { description, execute } = tool;
@@ -20,4 +22,11 @@ export function mcpServerFor(tools: ToolSet): McpServer {
     }));
   }
   return server;
+}
+
+/** Answers one HTTP request. No state is kept between them, and a call whose connection closes is aborted. */
+export async function answerMcp(tools: ToolSet, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  const handler = createMcpHandler(() => mcpServerFor(tools), { maxRequestBodySize: LARGEST_REQUEST });
+  // The adapter would otherwise replace the host program's global Request and Response.
+  await getRequestListener((fetched) => handler.fetch(fetched), { overrideGlobalObjects: false })(request, response);
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { defineTool } from "./tool.js";
-import { waitAtMost } from "./wait-at-most.js";
+import { waitAtMost } from "./waiting.js";
 
 export const askUser = defineTool({
   describe: () =>

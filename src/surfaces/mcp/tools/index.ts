@@ -1,13 +1,13 @@
 import { frame } from "../../../frame.js";
 import { BroodError, LONGEST_TIMER } from "../../../lifecycle/index.js";
 import type { Api, Taken } from "../../../supervisor/api.js";
-import { tellPendingRequests } from "../pending-requests.js";
 import { askUser } from "./ask-user.js";
 import { cancelAgent, listAgents, readTranscript, sendMessage } from "./manage-agents.js";
 import { spawnAgent } from "./spawn-agent.js";
 import { taskClaim, taskCreate, taskList, taskUpdate } from "./team-tasks.js";
 import { argumentsOf, type Definition, inputSchemaOf, type Tool, type ToolCall, type ToolOptions } from "./tool.js";
 import { waitAgents } from "./wait-agents.js";
+import { tellPendingRequests } from "./waiting.js";
 
 export type { Tool };
 
@@ -18,16 +18,11 @@ const DEFINITIONS = {
   list_agents: listAgents,
   read_transcript: readTranscript,
   cancel_agent: cancelAgent,
-} satisfies Record<string, Definition>;
+};
 
-const IN_A_TEAM = {
-  task_create: taskCreate,
-  task_claim: taskClaim,
-  task_update: taskUpdate,
-  task_list: taskList,
-} satisfies Record<string, Definition>;
+const IN_A_TEAM = { task_create: taskCreate, task_claim: taskClaim, task_update: taskUpdate, task_list: taskList };
 
-const ASKING = { ask_user: askUser } satisfies Record<string, Definition>;
+const ASKING = { ask_user: askUser };
 
 export type Tools = Record<keyof typeof DEFINITIONS, Tool> &
   Partial<Record<keyof (typeof IN_A_TEAM & typeof ASKING), Tool>>;

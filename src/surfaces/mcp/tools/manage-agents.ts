@@ -34,11 +34,10 @@ export const listAgents = defineTool({
   async run(_, { api, self, inbox }) {
     const { children } = await api.list({ all: true, mine: !self, inbox });
     const recent = children.filter(({ state }, at) => isLive(state) || at >= children.length - MOST_LISTED);
-    const lines = recent.map(
-      (child) => `${describeChild(child)}${child.id === self?.id ? " (you)" : ""}: ${JSON.stringify(child.task)}`,
-    );
-    if (recent.length < children.length)
-      lines.unshift(`${children.length - recent.length} older ones that have ended are left out.`);
+    const you = (child: Child): string => (child.id === self?.id ? " (you)" : "");
+    const lines = recent.map((child) => `${describeChild(child)}${you(child)}: ${JSON.stringify(child.task)}`);
+    const leftOut = children.length - recent.length;
+    if (leftOut > 0) lines.unshift(`${leftOut} older ones that have ended are left out.`);
     return lines.join("\n") || "You have started no children.";
   },
 });
@@ -56,9 +55,8 @@ export const readTranscript = defineTool({
       messages.push(...next.messages);
       page = next;
     }
-    const whole = passages(messages)
-      .map(({ text }) => text)
-      .join("\n\n");
+    const texts = passages(messages).map(({ text }) => text);
+    const whole = texts.join("\n\n");
     const end = offset + PAGE_CHARACTERS;
     const more = end < whole.length ? `[${whole.length} characters in all. Go on with offset ${end}.]` : "[The end.]";
     return [describeChild(child), whole.slice(offset, end), more].join("\n\n");
@@ -78,12 +76,7 @@ export const cancelAgent = defineTool({
 });
 
 function describeChild({ id, name, agent, state, waiting, parent, unread }: Child): string {
-  const facts = [
-    agent,
-    state,
-    waiting && `waiting on ${waiting.on}`,
-    parent && `child of ${parent}`,
-    unread && `${unread} unread`,
-  ];
+  const waitsOn = waiting && `waiting on ${waiting.on}`;
+  const facts = [agent, state, waitsOn, parent && `child of ${parent}`, unread && `${unread} unread`];
   return `${id}${name ? ` "${name}"` : ""} (${facts.filter(Boolean).join(", ")})`;
 }

@@ -3,7 +3,7 @@ import { frame } from "../../../frame.js";
 import { BroodError, type Report } from "../../../lifecycle/index.js";
 import type { Started } from "../../../supervisor/api.js";
 import { defineTool, howReportArrives, type ToolCall, type ToolOptions } from "./tool.js";
-import { waitAtMost } from "./wait-at-most.js";
+import { waitAtMost } from "./waiting.js";
 
 const LONGEST_DESCRIPTION = 300;
 
@@ -59,10 +59,8 @@ export const spawnAgent = defineTool({
     });
     const report = run_in_background ? undefined : await reportInTime(started, call);
     const { id } = started.child;
-    const result = report
-      ? frame(report)
-      : `Child ${id} is working in the background. Its report is not in yet. ${howReportArrives(call)}`;
-    return [result, ...started.notes].join("\n\n");
+    const working = `Child ${id} is working in the background. Its report is not in yet. ${howReportArrives(call)}`;
+    return [report ? frame(report) : working, ...started.notes].join("\n\n");
   },
 });
 

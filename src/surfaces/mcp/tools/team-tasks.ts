@@ -23,14 +23,11 @@ export const taskClaim = defineTool({
   input: { id: taskId.optional().describe("By default, the first that is ready") },
   async run({ id }, call) {
     const task = await call.api.claimTask({ task: id === undefined ? undefined : numberOf(id) });
-    if (task)
-      return defuse(
-        [`You have task ${task.id}: ${task.subject}`, task.description, task.note].filter(Boolean).join("\n\n"),
-      );
+    const parts = task && [`You have task ${task.id}: ${task.subject}`, task.description, task.note];
+    if (parts) return defuse(parts.filter(Boolean).join("\n\n"));
     const left = (await listOf(call)).filter(({ status }) => status !== "completed").length;
-    return left === 0
-      ? "No task is left."
-      : `No task is ready: ${left} are taken or blocked. Do not poll; end your turn.`;
+    if (left === 0) return "No task is left.";
+    return `No task is ready: ${left} are taken or blocked. Do not poll; end your turn.`;
   },
 });
 
@@ -54,10 +51,9 @@ export const taskList = defineTool({
     const all = await listOf(call);
     const lines = all.map((task) => {
       const waitsFor = task.blockedBy.filter((id) => all[id - 1]?.status !== "completed");
-      const facts = [task.status, task.owner, waitsFor.length > 0 && `blocked by ${waitsFor.join(", ")}`].filter(
-        Boolean,
-      );
-      return `${task.id} (${facts.join(", ")}): ${JSON.stringify(task.subject)}${task.note ? ` ${JSON.stringify(task.note)}` : ""}`;
+      const facts = [task.status, task.owner, waitsFor.length > 0 && `blocked by ${waitsFor.join(", ")}`];
+      const note = task.note ? ` ${JSON.stringify(task.note)}` : "";
+      return `${task.id} (${facts.filter(Boolean).join(", ")}): ${JSON.stringify(task.subject)}${note}`;
     });
     return defuse(lines.join("\n")) || "The list is empty.";
   },

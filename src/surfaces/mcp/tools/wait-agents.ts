@@ -2,7 +2,7 @@ import { z } from "zod";
 import { frame } from "../../../frame.js";
 import { type Child, type Delivery, isLive, type Report } from "../../../lifecycle/index.js";
 import { defineTool, howReportArrives, type ToolCall } from "./tool.js";
-import { waitAtMost } from "./wait-at-most.js";
+import { waitAtMost } from "./waiting.js";
 
 export const waitAgents = defineTool({
   describe: (options) =>
@@ -26,16 +26,12 @@ export const waitAgents = defineTool({
     const arrived = await collect(children);
     const hasNews = arrived.some(({ repeated }) => !repeated);
     if (!(any && hasNews)) await waitAtMost(call, limit, (signal) => untilEnded(call, live, any, signal));
-    const now = await findAll(
-      call,
-      live.map(({ id }) => id),
-    );
+    const liveIds = live.map(({ id }) => id);
+    const now = await findAll(call, liveIds);
     arrived.push(...(await collect(now)));
     const working = now.filter(({ state }) => isLive(state)).map(({ id }) => id);
-    const rest =
-      working.length > 0
-        ? [`Still working: ${working.join(", ")}. ${howReportArrives(call).replace("It", "Each report")}`]
-        : [];
+    const how = howReportArrives(call).replace("It", "Each report");
+    const rest = working.length > 0 ? [`Still working: ${working.join(", ")}. ${how}`] : [];
     return [...arrived.map(frame), ...rest].join("\n\n") || "None of your children is working, and nothing is unread.";
   },
 });
@@ -63,12 +59,7 @@ async function ownChildren({ api, inbox }: ToolCall): Promise<Child[]> {
 }
 
 /** Only peeks, so that a report which this call does not return stays in the inbox. */
-async function untilEnded(
-  { api, inbox }: ToolCall,
-  children: Child[],
-  any: boolean,
-  signal: AbortSignal,
-): Promise<void> {
-  const ends = children.map(({ id }) => api.wait({ id, peek: true, inbox }, signal));
+async function untilEnded(call: ToolCall, children: Child[], any: boolean, signal: AbortSignal): Promise<void> {
+  const ends = children.map(({ id }) => call.api.wait({ id, peek: true, inbox: call.inbox }, signal));
   await (any && ends.length > 0 ? Promise.race(ends) : Promise.all(ends));
 }
