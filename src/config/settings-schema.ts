@@ -1,15 +1,6 @@
 import { z } from "zod";
 import { KNOWN_AGENTS } from "./known-agents.js";
-import {
-  allowRule,
-  duration,
-  fallbackTarget,
-  onLimit,
-  permissionMode,
-  permissionTimeout,
-  queueName,
-  timeLimit,
-} from "./values.js";
+import * as values from "./values.js";
 
 const text = z.string().min(1);
 /** The system refuses to start a process with a NUL in an argument or a variable. */
@@ -36,16 +27,16 @@ export const layerSchema = z.strictObject({
   $schema: z.string().optional(),
   defaultAgent: text.optional(),
   agents: z.record(text, agentSchema).optional(),
-  permissions: permissionMode.optional(),
-  allow: z.array(allowRule).optional(),
-  permissionTimeout: permissionTimeout.optional(),
-  patience: duration.optional(),
-  stallTimeout: timeLimit.optional(),
-  onLimit: onLimit.optional(),
-  fallback: z.union([fallbackTarget.transform((target) => [target]), z.array(fallbackTarget)]).optional(),
+  permissions: values.permissionMode.optional(),
+  allow: z.array(values.allowRule).optional(),
+  permissionTimeout: values.permissionTimeout.optional(),
+  patience: values.duration.optional(),
+  stallTimeout: values.timeLimit.optional(),
+  onLimit: values.onLimit.optional(),
+  fallback: z.union([values.fallbackTarget.transform((target) => [target]), z.array(values.fallbackTarget)]).optional(),
   share: z.boolean().optional(),
-  remoteQueue: queueName.optional(),
-  promoteAfter: duration.optional(),
+  remoteQueue: values.queueName.optional(),
+  promoteAfter: values.duration.optional(),
   worktree: z.strictObject({ setup: text.optional() }).optional(),
   notify: argument.min(1).optional(),
   merge: z.strictObject({ check: text.optional() }).optional(),

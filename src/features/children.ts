@@ -1,4 +1,4 @@
-import { type Address, addressOf, type ChildRow, type Lifecycle, type RunRow, type Store } from "../lifecycle/index.js";
+import { type Address, addressOf, type ChildRow, type Lifecycle, type RunRow } from "../lifecycle/index.js";
 
 /** An inbox's own children, each followed by its descendants. */
 export function childrenBelow(life: Lifecycle, inbox: Address): ChildRow[] {
@@ -20,6 +20,8 @@ export function amendReport(life: Lifecycle, row: RunRow | undefined, extras: Ru
   if (row && extras) life.store.saveRun(Object.assign(row, { extras: { ...row.extras, ...extras } }));
 }
 
-export function runsOf(store: Store, { id, run }: ChildRow): RunRow[] {
-  return Array.from({ length: run }, (_, before) => store.run(id, before + 1)).filter((row) => row !== undefined);
+/** Oldest first, and the last as `lastRun` gives it. */
+export function runsOf(life: Lifecycle, child: ChildRow): RunRow[] {
+  const earlier = Array.from({ length: child.run - 1 }, (_, before) => life.store.run(child.id, before + 1));
+  return [...earlier, lastRun(life, child)].filter((row) => row !== undefined);
 }

@@ -1,5 +1,5 @@
 // Keeps reports, the table of tasks and the event log up with each task's outcome.
-import { amendReport, lastRun } from "../features/children.js";
+import { amendReport, runsOf } from "../features/children.js";
 import { emit, eventLog } from "../features/events/index.js";
 import type { Core } from "../features/feature.js";
 import { spentByJob } from "../features/usage/index.js";
@@ -18,11 +18,8 @@ export function noteOnReports(core: Core, id: string): void {
   const child = life.child(id);
   if (isLive(child.state)) return;
   const { outcome, next } = statusOf(core, child);
-  for (let number = 1; number <= child.run; number++) {
-    const row = number === child.run ? lastRun(life, child) : life.store.run(id, number);
-    if (!row || row.damaged || (number < child.run && !row.extras?.merge)) continue;
-    amendReport(life, row, { outcome, next });
-  }
+  const rows = runsOf(life, child).filter((row) => !row.damaged && (row.number === child.run || row.extras?.merge));
+  for (const row of rows) amendReport(life, row, { outcome, next });
 }
 
 /** Stores how a child's task stands now, if it has one. Tells of a new outcome, and of the job's end if this was it. */

@@ -18,7 +18,7 @@ type Order = { prompt: Prompt; spec: Spec };
 export function doneRuns(stores: Stores, child: ChildRow): number[] {
   const isDone = ({ number, outcome, endedAt }: RunRow): boolean =>
     outcome?.state === "completed" || (endedAt !== undefined && hasLandedIn(stores, child.id, number));
-  return runsOf(stores.life.store, child).flatMap((row) => (isDone(row) ? row.number : []));
+  return runsOf(stores.life, child).flatMap((row) => (isDone(row) ? row.number : []));
 }
 
 /**

@@ -36,15 +36,9 @@ export interface TaskRow {
   outcome?: TaskOutcome | null;
 }
 
-export interface JobOptions {
-  /** Its descendants have this too, so that their events and their spending are the job's. */
-  job?: string;
-}
-
 export function taskOf(stores: Stores, child: ChildRow): TaskRow | undefined {
-  return optionsOf<JobOptions>(child).job === undefined && !child.damaged
-    ? undefined
-    : tasksWhere(stores, "child = ?", child.id)[0];
+  const mayHaveOne = optionsOf<{ job?: string }>(child).job !== undefined || child.damaged;
+  return mayHaveOne ? tasksWhere(stores, "child = ?", child.id)[0] : undefined;
 }
 
 /** In the order in which they joined their jobs. */

@@ -1,4 +1,4 @@
-import { amendReport } from "../features/children.js";
+import { amendReport, runsOf } from "../features/children.js";
 import { emit } from "../features/events/index.js";
 import { definedOnly, isWithin, type Lifecycle } from "../lifecycle/index.js";
 import type { Merge, MergeResult } from "../records.js";
@@ -43,14 +43,9 @@ export function recordMerge(stores: Stores, result: Merge): void {
   const isGone = result.state === "merged" || !stage;
   // A child below the owner names the worktree too, if it was the one to make it again.
   const family = life.store.children({ root: owner.root }).filter((child) => isWithin(child, owner.id));
-  for (const { id, run: last } of family) {
-    for (let number = 1; number <= last; number++) {
-      const live = number === last ? life.live.get(id) : undefined;
-      const run = live?.row ?? life.store.run(id, number);
-      if (!run?.extras?.worktree || run.extras.worktree.path !== path) continue;
-      const worktree = isGone && !live ? undefined : run.extras.worktree;
-      amendReport(life, run, { worktree, merge });
-    }
+  for (const run of family.flatMap((child) => runsOf(life, child))) {
+    if (!run.extras?.worktree || run.extras.worktree.path !== path) continue;
+    amendReport(life, run, { worktree: isGone && run.endedAt !== undefined ? undefined : run.extras.worktree, merge });
   }
   emit(life, owner.id, { type: "merge", merge: result });
 }

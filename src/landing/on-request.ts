@@ -32,8 +32,8 @@ export function requestedMerge(core: Core, child: string): Promise<Merge> | unde
   return requestsOf(core).results.get(child);
 }
 
-export function hasRequestedMerges(core: Core): boolean {
-  return requestsOf(core).results.size > 0;
+export function isLanding(core: Core): boolean {
+  return requestsOf(core).results.size > 0 || mergeQueue(core).isBusy;
 }
 
 /** Goes on with what a supervisor that died had been asked. Environments are never stored, so it has this process's. */

@@ -44,7 +44,7 @@ export class Scope {
   }
 
   abort(): void {
-    this.#controller.abort(STOPPED);
+    this.#controller.abort();
     for (const inner of this.#inner) inner.abort();
   }
 
@@ -68,18 +68,11 @@ export class Scope {
   async #attempt(release: Release, limit: number): Promise<void> {
     try {
       const work = release();
-      if (isThenable(work) && !(await within(this.clock, limit, Promise.resolve(work)))) {
+      if (work instanceof Object && "then" in work && !(await within(this.clock, limit, Promise.resolve(work)))) {
         this.warn(`A release did not finish within ${limit / 1000} s.`);
       }
     } catch (error) {
       this.warn(`A release failed: ${sanitize(messageOf(error))}`);
     }
   }
-}
-
-/** The reason of every abort in the lifecycle. One object serves all, since a new one costs a stack trace. */
-export const STOPPED: Error = new DOMException("The work was stopped.", "AbortError");
-
-function isThenable(value: unknown): value is PromiseLike<unknown> {
-  return typeof (value as PromiseLike<unknown> | undefined)?.then === "function";
 }

@@ -1,6 +1,5 @@
 // Law 3. Settled once.
 import type { Outcome } from "./records.js";
-import { STOPPED } from "./release.js";
 
 /** How long an agent has to go quiet after its turn was settled for it. */
 export const GRACE = 2000;
@@ -31,7 +30,7 @@ export class Turn {
     this.#result = result;
     for (const listener of [...this.#listeners].reverse()) listener(result);
     this.#listeners.clear();
-    if (result.state !== "completed") this.#controller.abort(STOPPED);
+    if (result.state !== "completed") this.#controller.abort();
   }
 
   /** How a loser lets go of its timer, request or gate. Listeners run newest first, and must not throw. */

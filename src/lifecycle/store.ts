@@ -10,7 +10,7 @@ export interface Store {
 
   addChild(child: ChildRow): void;
   updateChild(id: string, changes: Partial<Omit<ChildRow, keyof Lineage>>): void;
-  /** Other readers may get the same object, so it is never changed in place. */
+
   child(id: string): ChildRow | undefined;
   /** Oldest first. */
   children(filter: ChildFilter): ChildRow[];

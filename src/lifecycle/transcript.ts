@@ -13,7 +13,6 @@ export const REPORT_CHARACTERS_AT_ONCE = 8 * 2 ** 20;
 
 /** The one way into a transcript. There is none to change it. */
 export function record(life: Lifecycle, run: Run, entry: Pick<Link, "kind" | "text" | "data" | "opens">): void {
-  // Spelled out, since a spread here would cost as much as parsing the agent's line.
   const { kind, text, data, opens } = entry;
   life.store.append({ kind, text, data, opens, child: run.child.id, run: run.row.number, at: life.clock.now() });
   life.changes.announce(`transcript:${run.child.id}`);

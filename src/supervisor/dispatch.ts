@@ -33,14 +33,9 @@ export function admit(supervisor: Supervisor, who: Who): { api: Api; caller: Cal
     return answer;
   }
 
-  // Every turn of a function agent has an Api of its own, so a method is bound only when it is asked for.
-  const api = new Proxy({} as Api, {
-    get: (_, name: string) =>
-      methods.has(name)
-        ? (given: unknown, signal?: AbortSignal) => caller.call(signal, (own) => carryOut(name, given, own))
-        : undefined,
-  });
-  return { api, caller };
+  const bound = (name: string) => (given: unknown, signal?: AbortSignal) =>
+    caller.call(signal, (own) => carryOut(name, given, own));
+  return { api: Object.fromEntries([...methods.keys()].map((name) => [name, bound(name)])) as Api, caller };
 }
 
 /** What a method is carried out with. Its request may speak for an `inbox`, and add to the `env` of what it starts. */

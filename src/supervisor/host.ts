@@ -10,7 +10,7 @@ import { type Hooks, runnerOf } from "../features/feature.js";
 import { outboxOf } from "../features/notify/index.js";
 import { frame } from "../frame.js";
 import { trackNewTasks } from "../jobs/index.js";
-import { hasRequestedMerges, mergeQueue, resumeRequests, settleAllMoves } from "../landing/index.js";
+import { isLanding, resumeRequests, settleAllMoves } from "../landing/index.js";
 import type { BroodError, Clock } from "../lifecycle/index.js";
 import { type Driver, halt, Lifecycle, Scope, shutDown, systemClock } from "../lifecycle/index.js";
 import { Connection } from "../store/connection.js";
@@ -114,8 +114,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
       },
       catalog: ({ env, cwd }) => catalogOf(supervisor, cwd, env),
       get busy() {
-        const isLanding = mergeQueue(supervisor).isBusy || hasRequestedMerges(supervisor);
-        return life.live.size > 0 || pool.size > 0 || isLanding || outboxOf(supervisor).busy;
+        return life.live.size > 0 || pool.size > 0 || isLanding(supervisor) || outboxOf(supervisor).busy;
       },
       onChange: (listener) => life.changes.listen("tree", listener),
       failed: database.failed,

@@ -1,11 +1,10 @@
 import { existsSync } from "node:fs";
 import { type Environment, someOf } from "../lifecycle/index.js";
 import type { Stores } from "../store/child-table.js";
-import { Git } from "../system/git.js";
+import { type Edit, Git } from "../system/git.js";
 import { finishCatchingUp } from "./catch-up.js";
 import { nestedWork, strandedSubmodules } from "./nested-work.js";
 import { requireRepository } from "./relocate.js";
-import { type Restored, restoreFiles } from "./restore.js";
 import { overlooked, snapshot } from "./snapshot.js";
 import { saveWorktree, sourceOf, type Worktree, withLock } from "./worktree.js";
 
@@ -139,4 +138,28 @@ function obstacleOf(nested: string[]): string | undefined {
   if (nested.length === 0) return undefined;
   const paths = someOf([...new Set(nested)], 5);
   return `it has changed a submodule or a repository inside its worktree (${paths}); bring that in by hand`;
+}
+
+/** Edits that were taken back, and a commit that still has them for as long as git keeps what no branch holds. */
+interface Restored {
+  edits: Edit[];
+  commit: string;
+}
+
+/** Takes back what has been written in a worktree since `restoreTo`, if anything has. The caller holds its lock. */
+async function restoreFiles(stores: Stores, worktree: Worktree, env: Environment): Promise<Restored | undefined> {
+  const { path, restoreTo, stage } = worktree;
+  if (!restoreTo) return undefined;
+  const use = async (now: string, staging: Git): Promise<Restored | undefined> => {
+    if (now === restoreTo) return undefined;
+    const edits = await staging.edits(restoreTo, now);
+    const commit = await staging.scratchCommit(now, await staging.scratchCommit(restoreTo));
+    await staging.restore(restoreTo, await staging.changedPaths(restoreTo, now));
+    return { edits, commit };
+  };
+  try {
+    return stage === "ready" ? await snapshot(path, Git.atTop(path, env), { use }) : undefined;
+  } finally {
+    await saveWorktree(stores, worktree, { restoreTo: undefined });
+  }
 }

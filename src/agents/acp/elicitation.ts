@@ -13,10 +13,7 @@ interface Field {
   forWords: string | undefined;
 }
 
-const YES_OR_NO = [
-  { label: "yes", value: true },
-  { label: "no", value: false },
-];
+const YES_OR_NO = [true, false].map((value) => ({ label: value ? "yes" : "no", value }));
 
 /** Fills in an agent's form, with one question for each field. It is declined if what it needs gets no answer. */
 export async function elicit(request: CreateElicitationRequest, ask: AskUser): Promise<CreateElicitationResponse> {

@@ -14,10 +14,10 @@ export function broodServer({ url, token }: ToolAccess, can: AgentCapabilities):
   if (can.mcpCapabilities?.http) {
     return { type: "http", name, url, headers: [{ name: "Authorization", value: `Bearer ${token}` }] };
   }
-  const env = [
-    { name: "BROOD_TOOLS_URL", value: url },
-    { name: "BROOD_TOOLS_TOKEN", value: token },
-  ];
+  const env = Object.entries({ BROOD_TOOLS_URL: url, BROOD_TOOLS_TOKEN: token }).map(([name, value]) => ({
+    name,
+    value,
+  }));
   return { name, command: process.execPath, args: [builtFile("agents/acp/mcp-stdio-relay.js")], env };
 }
 

@@ -5,13 +5,7 @@ import { BroodError, bringEnvironment, type ChildRow, type Lifecycle, spawn } fr
 import { type Call, type Core, defineFeature, id, method, optionsOf, perSupervisor } from "../feature.js";
 import { ignoreKnownLimits } from "../limits/index.js";
 
-const NEW_CHILD = {
-  prompt: "",
-  description: "A conversation in an editor",
-  keepAlive: 30 * 60_000,
-  share: false,
-  inPerson: true,
-};
+const NEW_CHILD = { description: "A conversation in an editor", keepAlive: 30 * 60_000, share: false, inPerson: true };
 
 /** By child, for as long as they are connected. Their servers hold secrets, and are never stored. */
 const editorsOf = perSupervisor(() => new Map<string, { mcpServers: McpServer[] }>());
@@ -40,7 +34,7 @@ export const editor = defineFeature({
       async handle(call, { id, agent, mcpServers }) {
         const attach = (child: string): Chosen & { id: string } => attachTo(call, child, mcpServers as McpServer[]);
         if (id !== undefined) return { ...attach(id), notes: [] };
-        const { child, prompt, by, notes } = (await call.prepareSpawn({ ...NEW_CHILD, agent }))();
+        const { child, prompt, by, notes } = (await call.prepareSpawn({ ...NEW_CHILD, prompt: "", agent }))();
         const { run } = spawn(call.life, { ...child, spec: { ...child.spec, attended: true } }, prompt, by);
         // This run sends no prompt, and a person who has met a limit needs it to pick another model.
         ignoreKnownLimits(run);

@@ -5,7 +5,7 @@ import { defineFeature, option, optionsOf, runnerOf } from "../feature.js";
 import { isLimit, resetOf } from "./parking.js";
 
 /** The variables that can make the same agent and model another account's. */
-const OF_AN_ACCOUNT = /KEY|TOKEN|URL|CONFIG|PROFILE|HOME$/;
+const OF_AN_ACCOUNT = /^(?!BROOD_|OPENCODE_SERVER_).*(KEY|TOKEN|URL|CONFIG|PROFILE|HOME$)/;
 
 const ignoring = new WeakSet<Run>();
 
@@ -53,9 +53,7 @@ export const knownLimits = defineFeature({
 function keysOf(life: Lifecycle, run: Run): [string, string] {
   const child = life.child(run.child.id);
   const runner = runnerOf(child) ?? child.spec.agent;
-  const variables = Object.entries(run.env ?? {}).filter(
-    ([name]) => OF_AN_ACCOUNT.test(name) && !/^(BROOD|OPENCODE_SERVER)_/.test(name),
-  );
+  const variables = Object.entries(run.env ?? {}).filter(([name]) => OF_AN_ACCOUNT.test(name));
   const account = createHash("sha256").update(JSON.stringify(variables.sort())).digest("hex");
   const key = (model: string | undefined): string => JSON.stringify([runner, model, account]);
   return [key(child.spec.model), key(child.model ?? child.spec.model)];

@@ -79,11 +79,8 @@ function running(command: string, cwd?: string): Action {
 }
 
 function askerOf({ life }: Core, run: Run): Asker {
-  return {
-    child: life.child(run.child.id),
-    record: (entry) => void record(life, run, entry),
-    warn: (warning) => run.warn(warning),
-  };
+  const child = life.child(run.child.id);
+  return { child, record: (entry) => record(life, run, entry), warn: (warning) => run.warn(warning) };
 }
 
 function refusal(command: string, why: string): BroodError {

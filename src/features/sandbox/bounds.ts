@@ -82,10 +82,8 @@ export function boundsIn(core: Core, child: ChildRow, directory: string): Bounds
 /** What every one of these allows. */
 export function strictest(all: Bounds[]): Bounds {
   const isAllowed = (path: string): boolean => all.every(({ write }) => write.some((each) => isInside(path, each)));
-  return {
-    write: [...new Set(all.flatMap(({ write }) => write))].filter(isAllowed),
-    hide: [...new Set(all.flatMap(({ hide }) => hide))],
-  };
+  const union = (key: "write" | "hide"): string[] => [...new Set(all.flatMap((bounds) => bounds[key]))];
+  return { write: union("write").filter(isAllowed), hide: union("hide") };
 }
 
 function requireSupported({ agent, remote, spec }: Draft): void {

@@ -8,6 +8,8 @@ import { worktreeAround } from "../../worktrees/index.js";
 import { type Call, type Core, optionsOf, type SpawnRequest } from "../feature.js";
 import { boundsIn, boundsOf, directoryOf } from "./bounds.js";
 
+const words = ([text = ""]: TemplateStringsArray): Set<string> => new Set(text.split(/\s+/));
+
 // A method or an option that is not named here is closed. Name one only if it cannot make the supervisor read, write
 // or run anything beyond the caller's bounds.
 const OPEN_METHODS = words`spawn map send message cancel promote wait inbox acknowledge show list read readBack activity
@@ -108,8 +110,4 @@ function sandboxedCaller({ life, caller }: Call & Core): ChildRow | undefined {
 
 function refusal(act: string): BroodError {
   return new BroodError("refused", `A sandboxed child cannot ${act}.`);
-}
-
-function words([text = ""]: TemplateStringsArray): Set<string> {
-  return new Set(text.split(/\s+/));
 }

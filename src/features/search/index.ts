@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { duration, name } from "../../config/values.js";
+import { isoTime } from "../../lifecycle/index.js";
+import type { Call, Core } from "../feature.js";
 import { defineFeature, method, perSupervisor } from "../feature.js";
-import { findHits } from "./hits.js";
 import { Indexer, SEARCH_TABLES } from "./indexer.js";
-
-export type { Hit } from "./hits.js";
+import { type Passage, passagesOf } from "./passages.js";
+import { phrasesOf, snippetOf } from "./words.js";
 
 const words = z
   .string()
@@ -39,3 +40,51 @@ export const search = defineFeature({
     }),
   },
 });
+
+/** A prompt, a message or a tool call's title that has all the words of a search. */
+export interface Hit {
+  child: string;
+  name?: string;
+  run: number;
+  at: string;
+  kind: "prompt" | "text" | "tool";
+  snippet: string;
+}
+
+type Search = { text: string; job?: string; since?: number; limit: number };
+
+type Found = Omit<Passage, "text"> & { child: string; run: number; at: number };
+
+/** The newest first. A child finds only its own tree. */
+export function findHits(call: Call & Core, { text, job, since, limit }: Search): Hit[] {
+  const { life, database } = call;
+  const { child: self } = call.actor();
+  const ofJob = job === undefined ? undefined : call.treesOfJob(job);
+  const phrases = phrasesOf(text);
+  if (phrases.length === 0) return [];
+
+  const conditions = Object.entries({
+    "search MATCH ?": phrases.map((parts) => `"${parts.join(" ")}"`).join(" "),
+    "child IN (SELECT id FROM children WHERE root = ?)": self && life.child(self).root,
+    "child IN (SELECT value FROM json_each(?))": ofJob && JSON.stringify(ofJob.map(({ id }) => id)),
+  }).filter((condition): condition is [string, string] => condition[1] !== undefined);
+  const rows = database.all<Found>(
+    `SELECT search.rowid AS id, child, position, run, at, kind
+     FROM search CROSS JOIN messages ON messages.rowid = search.rowid
+     WHERE ${conditions.map(([sql]) => sql).join(" AND ")} ORDER BY search.rowid DESC LIMIT ?`,
+    ...conditions.map(([, value]) => value),
+    limit,
+  );
+  // As a condition above, this would read every older match whenever there are too few new ones.
+  const recent = rows.filter(({ at }) => since === undefined || at >= life.clock.now() - since);
+  return recent.map((row) => {
+    const { child, run, at, kind } = row;
+    const name = life.store.child(child)?.name;
+    return { child, ...(name && { name }), run, at: isoTime(at), kind, snippet: snippetOf(textAt(call, row), phrases) };
+  });
+}
+
+function textAt({ database }: Core, { id, child, position }: Found): string {
+  for (const passage of passagesOf(database, child, position)) if (passage.id === id) return passage.text;
+  return "";
+}

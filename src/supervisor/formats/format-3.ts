@@ -71,12 +71,8 @@ function upgradeChild(sql: Statements, child: OldChild): void {
   const project = rest.project ?? above[0]?.spec.options.project ?? projectOf(worktree?.source ?? spec.cwd);
   const job = placeInJob(sql, child, project) ?? rest.job;
 
-  const renamed = ({ shelf: container, furnished: setupCommit, ...same }: OldWorktree): object => ({
-    ...same,
-    container,
-    setupCommit,
-    beganOn,
-  });
+  const renamed = ({ shelf, furnished, ...same }: OldWorktree): object =>
+    Object.assign(same, { container: shelf, setupCommit: furnished, beganOn });
   const made = worktreeMade ?? (worktree?.stage ? worktree : undefined);
   const work = runs.at(-1)?.merging?.landed;
   const tables = {

@@ -98,7 +98,8 @@ export const timeline = method({
   handle: ({ life, find }, request) => timelineOf(life, find(request.id).root),
 });
 
-function timelineOf({ store }: Lifecycle, root: string): TimedRun[] {
+function timelineOf(life: Lifecycle, root: string): TimedRun[] {
+  const { store } = life;
   const children = store.children({ root });
   const parents = new Set(children.flatMap(({ ancestors }) => ancestors));
   const entered = [...parents].flatMap((parent) => store.reportsEntered(parent));
@@ -109,5 +110,5 @@ function timelineOf({ store }: Lifecycle, root: string): TimedRun[] {
     const state = endedAt === undefined ? ofChild : (outcome?.state ?? ofChild);
     return definedOnly({ child, run, state, ...timesOf(row), deliveredAt: deliveries.get(reportId({ child, run })) });
   };
-  return children.flatMap((child) => runsOf(store, child).map((row) => timed(row, child.state)));
+  return children.flatMap((child) => runsOf(life, child).map((row) => timed(row, child.state)));
 }

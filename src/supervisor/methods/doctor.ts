@@ -62,9 +62,8 @@ async function examineAll(call: OwnCall, named: string[]): Promise<Checkup> {
     .filter(({ name, source }) => source !== "definition" && agentNames(settings).includes(name))
     .map(({ name }) => name);
   const chosen = [...new Set(named.length > 0 ? named : usual)].map((name) => chooseAgent(settings, name, where));
-  const agents = await Promise.all(
-    chosen.map(async (agent) => ({ name: agent.name, ...(await examine(call, settings, agent)) })),
-  );
+  const examined = chosen.map(async (agent) => ({ name: agent.name, ...(await examine(call, settings, agent)) }));
+  const agents = await Promise.all(examined);
   call.signal.throwIfAborted();
   return {
     agents,

@@ -1,17 +1,18 @@
 import { z } from "zod";
 import { lastRun } from "../../features/children.js";
 import type { Request } from "../../features/events/index.js";
+import type { Call } from "../../features/feature.js";
 import { type Core, id } from "../../features/feature.js";
 import { openRequests } from "../../features/requests/index.js";
-import { type LineProgress, mergeQueue } from "../../landing/index.js";
+import { jobsWhere, type Status, statusOf, taskOf } from "../../jobs/index.js";
+import { type LineProgress, mergeQueue, shownVerdicts, termsOf } from "../../landing/index.js";
+import type { Child, Report } from "../../lifecycle/index.js";
 import { isLive } from "../../lifecycle/index.js";
+import type { Verdict } from "../../records.js";
 import { matchingChildren } from "../../store/matching-children.js";
 import { worktreeOwners } from "../../worktrees/index.js";
 import { method } from "../call.js";
 import { journalOf } from "./journal.js";
-import { type Standing, standingsOf } from "./standing.js";
-
-export type { Standing } from "./standing.js";
 
 export interface Overview {
   /** Every live child, and each ended one that has changed. At first, those that may need a person. */
@@ -84,4 +85,48 @@ function mayNeedPerson(core: Core): string[] {
   const { life, database } = core;
   const failed = matchingChildren(database, { state: "failed", since: life.clock.now() - RECENT_MS });
   return [...failed.slice(-HISTORY_PAGE), ...worktreeOwners(core)];
+}
+
+declare module "../../lifecycle/store.js" {
+  interface RunRow {
+    /** When its first turn began, after any wait for a slot. */
+    workingSince?: number;
+    /** A person has seen how it ended, and wants no reminder. */
+    dismissed?: true;
+  }
+}
+
+/** A child, with where its work stands. */
+export interface Standing extends Status, Pick<Report, "review" | "merge"> {
+  child: Child;
+  /** A later child has a higher one. */
+  position: number;
+  /** The project of its job. */
+  project?: string;
+  verdicts: Verdict[];
+  /** The branch and the check that were last asked for its work. */
+  terms?: { branch: string; check?: string };
+  dismissed?: true;
+}
+
+export function standingsOf(call: Call & Core, ids: string[]): Standing[] {
+  const { life, database } = call;
+
+  const projects = new Map(jobsWhere(call).map(({ id, project }) => [id, project]));
+  const sql = "SELECT id, rowid AS position FROM children WHERE id IN (SELECT value FROM json_each(?))";
+  return database.all<{ id: string; position: number }>(sql, JSON.stringify(ids)).map(({ id, position }) => {
+    const row = life.child(id);
+    const run = lastRun(life, row);
+    return {
+      ...statusOf(call, row),
+      child: call.view(id),
+      position,
+      project: projects.get(taskOf(call, row)?.job ?? ""),
+      verdicts: shownVerdicts(call, id).map(({ gate, state }) => ({ gate, state })),
+      terms: termsOf(call, id),
+      review: run?.extras?.review,
+      merge: run?.extras?.merge,
+      dismissed: run?.dismissed,
+    };
+  });
 }

@@ -32,11 +32,7 @@ interface McpTool {
 const ASKING = ["agent", "plan"].map((mode) => `https://agentclientprotocol.com/protocol/session-modes#${mode}`);
 
 /** Copilot's own words, which it then repeats as if the model had said them, after these labels. */
-const LABELS = new Map([
-  ["session.error", "Error"],
-  ["session.warning", "Warning"],
-  ["session.info", "Info"],
-]);
+const LABELS = new Map(["Error", "Warning", "Info"].map((label) => [`session.${label.toLowerCase()}`, label]));
 
 const NO_RESPONSE = "No response was returned";
 const EVENTS = [...LABELS.keys(), "model.call_failure", "assistant.message", "assistant.usage", "tool.execution_start"];

@@ -10,10 +10,7 @@ export const mergeCommand = new BroodCommand("merge", "bring in the work of chil
   )
   .childArgument("[id...]")
   .addOption(jobOption())
-  .option(
-    "--check <command>",
-    "a command that must pass before the branch moves (default: as last asked, or merge.check)",
-  )
+  .option("--check <command>", "a command that must pass before the branch moves (default: as before, or merge.check)")
   .option("--resolve", "ask a child to mend what keeps its work out")
   .option("--force", "land work that its own check or reviewer kept out; the branch's check still runs")
   .option("--into <branch>", "the branch to land on, made if it is missing (default: as last asked, or where it began)")

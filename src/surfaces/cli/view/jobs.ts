@@ -12,23 +12,15 @@ const MOST_NAMED = 6;
 const MOST_REASONS = 10;
 const OUTPUT_LINES = 5;
 
-/** For each step: why to take it for so many tasks, and the commands that take it for a whole job. */
-const STEPS: Record<Step, { why(count: number): string; commands: [verb: string, flags?: string][] }> = {
-  wait: { why: (count) => `To wait for the ${count} still at work:`, commands: [["wait"]] },
-  mend: {
-    why: (count) => `To have the ${count} that did not land mended and tried again:`,
-    commands: [["merge", " --resolve"]],
-  },
-  retry: { why: (count) => `To go on with the ${count} that did not complete:`, commands: [["retry"]] },
-  "raise-budget": {
-    why: (count) =>
-      `To go on with the ${count} over budget, run the job's own command again with a higher --max-cost or --max-tokens.`,
-    commands: [],
-  },
-  merge: {
-    why: (count) => `To review and merge the ${count} that completed with changes:`,
-    commands: [["diff --stat"], ["merge"]],
-  },
+/** For each step: why to take it for N tasks, and the commands that take it for a whole job. */
+const STEPS: Record<Step, [why: string, ...commands: string[]]> = {
+  wait: ["To wait for the N still at work:", "wait JOB"],
+  mend: ["To have the N that did not land mended and tried again:", "merge JOB --resolve"],
+  retry: ["To go on with the N that did not complete:", "retry JOB"],
+  "raise-budget": [
+    "To go on with the N over budget, run the job's own command again with a higher --max-cost or --max-tokens.",
+  ],
+  merge: ["To review and merge the N that completed with changes:", "diff --stat JOB", "merge JOB"],
 };
 
 /** "Job nightly: 297 landed, 3 failed · $12.00". */
@@ -72,10 +64,12 @@ export function reasonLines(tasks: OpenTask[], display: Display): string[] {
 /** What is left to do in a job, as commands to paste, each below its reason. */
 export function nextSteps({ summary: { name, project }, open, shadowed }: JobStatus, display: Display): string[] {
   const move = shadowed ? `cd '${oneLine(project).replaceAll("'", "'\\''")}' && ` : "";
-  return Object.entries(STEPS).flatMap(([step, { why, commands }]) => {
+  return Object.entries(STEPS).flatMap(([step, [why, ...commands]]) => {
     const count = open.filter((task) => task.step === step).length;
-    const typed = commands.map(([verb, flags = ""]) => `${move}brood ${verb} --job ${name}${flags}`);
-    return count > 0 ? [why(count), ...typed.map((command) => `  ${display.colors.cyan(command)}`)] : [];
+    const typed = commands.map((command) => `${move}brood ${command.replace("JOB", `--job ${name}`)}`);
+    return count > 0
+      ? [why.replace("N", `${count}`), ...typed.map((command) => `  ${display.colors.cyan(command)}`)]
+      : [];
   });
 }
 
