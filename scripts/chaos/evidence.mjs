@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { openDatabase } from "../../dist/store/sqlite.js";
 import { readCheckout } from "./checkout.mjs";
+import { readVerdicts } from "./gates.mjs";
 
 const PROMPT = /job-\d+;/g;
 const FRAME = /<brood-report id="([^"]+)"([^>]*)>/g;
@@ -20,7 +21,8 @@ export function readEvidence(folder) {
   const reports = printed.filter(({ record }) => record.type === "report");
 
   return {
-    ...readStore(join(folder, "home", "brood.db")),
+    ...readStore(folder),
+    gateLog: readFileSync(join(folder, "gates.log"), "utf8"),
     checkout: readCheckout(folder),
     followed: jsonLines(join(folder, "events.jsonl")),
     prompted: heard.flatMap(promptsIn),
@@ -43,8 +45,8 @@ export function readEvidence(folder) {
 }
 
 /** By plain SQL, which shares no query with what it checks. */
-function readStore(path) {
-  const database = openDatabase(path);
+function readStore(folder) {
+  const database = openDatabase(join(folder, "home", "brood.db"));
   database.exec("PRAGMA query_only = ON");
   const all = (sql) => database.prepare(sql).all();
   const bodies = (table) => all(`SELECT body FROM ${table}`).map(({ body }) => JSON.parse(body));
@@ -53,6 +55,7 @@ function readStore(path) {
       integrity: all("PRAGMA integrity_check")[0].integrity_check,
       children: bodies("children"),
       runs: bodies("runs"),
+      verdicts: readVerdicts(database, join(folder, "checkout")),
       items: bodies("items"),
       events: bodies("events ORDER BY seq"),
       messages: all("SELECT * FROM messages ORDER BY child, position").map((row) => ({

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { USERS_WORK } from "./checkout.mjs";
+import { unjudgedLandings } from "./gates.mjs";
 
 const LAWS = [
   storeIsWhole,
@@ -9,6 +10,7 @@ const LAWS = [
   nothingComesTwice,
   clientsTellTheTruth,
   workLandsOnce,
+  onlyJudgedWorkLands,
   eventsComeOnce,
 ];
 
@@ -59,6 +61,11 @@ function* reportsArrive({ children, runs, messages, items, sightings }) {
   for (const { id, to, state, content } of items.filter((item) => item.content.type === "report")) {
     const parent = children.find((child) => `child:${child.id}` === to);
     const entries = messages.filter(({ kind, data }) => kind === "report" && idOf(data) === id);
+    // A verdict reaches the author as an objection or not at all.
+    if (children.find((child) => child.id === content.of.child)?.spec.agent === "critic") {
+      if (state !== "taken" || entries.length > 0) yield `${id} is a reviewer's, and was passed on as a report.`;
+      continue;
+    }
     const least = parent && state === "taken" ? 1 : 0;
     if (entries.length < least || entries.length > 1) yield `${id} stands ${entries.length} times in a transcript.`;
     if (entries.some(({ child }) => child !== parent?.id)) yield `${id} stands in a stranger's transcript.`;
@@ -66,7 +73,10 @@ function* reportsArrive({ children, runs, messages, items, sightings }) {
     const wakes = parent?.state === "completed" && runOf(runs, content.of)?.outcome?.state !== "cancelled";
     const rightlyUnread = state === "unread" && parent && !wakes;
     if (state !== "taken" && !rightlyUnread) yield `${id} is still ${state}.`;
-    if (state === "taken" && !sightings.some((seen) => seen.id === id)) yield `${id} was taken, and nobody saw it.`;
+    // What `merge --resolve` prints stands in for the report of a mend that landed.
+    const isMend = content.of.run > 1 && runOf(runs, content.of)?.extras?.merge?.state === "merged";
+    if (state === "taken" && !isMend && !sightings.some((seen) => seen.id === id))
+      yield `${id} was taken, and nobody saw it.`;
   }
 }
 
@@ -76,33 +86,43 @@ function* nothingComesTwice({ prompted, sightings }) {
   for (const id of twice(unmarked)) yield `${id} was handed over twice, and not marked as repeated.`;
 }
 
-function* clientsTellTheTruth({ clients, sightings, runs, messages }) {
+function* clientsTellTheTruth({ children, clients, sightings, runs, messages }) {
   for (const report of sightings.filter(({ type }) => type === "report")) {
-    const { outcome, said } = runOf(runs, report) ?? {};
-    const text = messages
-      .filter(({ child, kind }) => child === report.child && kind === "text")
-      .filter(({ position }) => position >= said?.first && position <= said?.last)
-      .map((message) => message.text);
-    const same = isDeepStrictEqual(
-      [report.state, report.error, report.text],
-      [outcome?.state, outcome?.error, text.join("")],
+    const { outcome, preface, said } = runOf(runs, report) ?? {};
+    const [first, last] = [preface, said].map((span) =>
+      messages
+        .filter(({ child, kind }) => child === report.child && kind === "text")
+        .filter(({ position }) => position >= span?.first && position <= span?.last)
+        .map((message) => message.text)
+        .join(""),
     );
+    const text = last.includes(first) ? last : `${first}\n\n${last}`.trimEnd();
+    const same = isDeepStrictEqual([report.state, report.error, report.text], [outcome?.state, outcome?.error, text]);
     if (!same) yield `${report.id} was printed otherwise than it is stored.`;
   }
   for (const client of clients.filter(({ killed }) => !killed)) {
     const { args, code, stderr, reported } = client;
     const waits = ["run", "send", "wait"].includes(args[0]) && !args.includes("--background");
-    const answered = waits ? reported && (code === 0) === (reported.state === "completed") : code === 0;
+    const answered = waits ? reported && (code === 0) === isSuccess(reported) : code === 0;
     const said = client.merge ? JSON.stringify(client.merge) : stderr.trim();
-    if (!answered && !isExcused(client, clients)) yield `brood ${args.join(" ")} exited with ${code}: ${said}`;
+    if (!answered && !isExcused(client, clients) && !lostItsAgent(client, children, runs))
+      yield `brood ${args.join(" ")} exited with ${code}: ${said}`;
   }
 }
 
-function* workLandsOnce({ checkout: { written, committed, merged, status, leftovers } }) {
+function* workLandsOnce({ checkout: { written, committed, status, leftovers } }) {
   for (const file of written.filter((file) => !committed.includes(file))) yield `${file} was written, and is lost.`;
-  for (const child of twice(merged)) yield `${child} was merged twice.`;
   if (!isDeepStrictEqual(status, USERS_WORK)) yield `The checkout is not whole: ${status.join(", ")}.`;
   for (const leftover of leftovers) yield `${leftover} was left in the repository.`;
+}
+
+function* onlyJudgedWorkLands({ checkout: { branch, usersCommits }, verdicts, gateLog, children, clients }) {
+  const gates = {};
+  for (const { args } of clients.filter(({ args }) => args[0] === "run")) {
+    const child = children.find(({ name }) => name === args[2]);
+    if (child) gates[child.id] = ["check", "review"].filter((gate) => args.includes(`--${gate}`));
+  }
+  yield* unjudgedLandings({ branch, usersCommits, verdicts, log: gateLog, gates });
 }
 
 function* eventsComeOnce({ events, followed, runs, checkout }) {
@@ -127,9 +147,22 @@ function* eventsComeOnce({ events, followed, runs, checkout }) {
 function isExcused({ caller, args, code, stderr, outlived, merge }, clients) {
   const wasCutOff = (name) =>
     clients.some((each) => each.caller === caller && each.args[0] === name && each.code !== 0 && !each.reported);
-  if (code === 4 || merge?.reason?.includes("still live")) return wasCutOff("run");
+  if (code === 4) return wasCutOff("run");
+  if (merge?.reason?.includes("still live")) return wasCutOff("run") || wasCutOff("cancel");
   if (stderr.includes("is being cancelled")) return wasCutOff("cancel");
   return args[0] !== "wait" && outlived && stderr.includes("went away before it answered");
+}
+
+/** A merge rightly fails if it says that the reviewer or the mending author was killed, and the store agrees. */
+function lostItsAgent({ merge }, children, runs) {
+  const wasKilled = ({ outcome }) => ["crashed", "interrupted", "launch"].includes(outcome?.error?.kind);
+  const said = [merge?.reason, ...(merge?.warnings ?? [])].join("\n");
+  const own = children.filter(({ root }) => root === merge?.child).map(({ id }) => id);
+  return runs.some((run) => own.includes(run.child) && wasKilled(run) && said.includes(run.outcome.error.message));
+}
+
+function isSuccess({ state, merge }) {
+  return merge?.state === "merged" || (state === "completed" && (!merge || merge.state === "unchanged"));
 }
 
 function idOf(of) {

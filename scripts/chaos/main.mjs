@@ -54,13 +54,19 @@ function fail(message, code) {
   process.exitCode = code;
 }
 
-function tally(round, { children, runs, messages, acknowledged, sightings, clients, checkout, followed }) {
+function tally(
+  round,
+  { children, runs, messages, acknowledged, sightings, clients, checkout, followed, verdicts, gateLog },
+) {
   sweeps.push(...round.sweeps);
   count("rounds");
   count("children", children.length);
   count("children of children", children.filter(({ ancestors }) => ancestors.length > 0).length);
   count("events followed", followed.length);
   count("merges", checkout.merged.length);
+  count("commits of the user's", checkout.usersCommits.length);
+  count("late writes", gateLog.match(/^wrote late/gm)?.length ?? 0);
+  for (const { gate, state } of verdicts) count(`verdicts: ${gate} ${state}`);
   count("pauses of the daemon", round.freezes);
   count("prompts acknowledged", acknowledged.length);
   count("parkings", messages.filter(({ text }) => text?.startsWith("Parked")).length);

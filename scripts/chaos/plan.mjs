@@ -1,10 +1,11 @@
 import { join } from "node:path";
 import { builtFile } from "../../dist/package.js";
+import { beginningOf, checkCommand, MENDING, mergeCheckCommand, writeLate } from "./gates.mjs";
 
 export const BROOD = [process.execPath, builtFile("brood.cjs")];
 
 const CALLERS = 3;
-const WORKTREES = 2;
+const WORKTREES = 3;
 const DEPTH = 2;
 const LIMIT = { error: { code: -32603, message: "Usage limit reached. Try again in 1s." } };
 
@@ -30,7 +31,7 @@ export function planRound(folder, random) {
     const prompt = `job-${number};`;
     // A prompt that is retold as history is not to be carried out again.
     turns.push({ when: `${prompt}(?![^]*</brood-history>)`, steps });
-    return { name: `n${number}`, prompt };
+    return { name: `n${number}`, prompt, number };
   }
 
   function delegate(depth) {
@@ -69,17 +70,36 @@ export function planRound(folder, random) {
     return [...opening, later(), later()];
   }
 
-  function writeFile(number) {
-    const script = 'mkdir -p work && echo done >"$1" && echo "$1" >>"$0"';
-    return [{ run: ["/bin/sh", "-c", script, join(folder, "written"), `work/${number}.txt`] }];
-  }
-
+  /** A child with a check, a reviewer or both. It lands by itself or is merged, and may be cancelled at a gate. */
   function storyOfMerge() {
-    const { name, prompt } = job(DEPTH, writeFile);
-    const run = ["run", "--name", name, "--worktree", "--cwd", join(folder, "checkout"), "--on-limit", "fail", prompt];
-    return [run, ["merge", name]];
+    const log = join(folder, "gates.log");
+    const own = random.pick([["check"], ["review"], ["check", "review"]]);
+    const isToLand = random.oneIn(2);
+    const someGate = () => random.pick([...own, ...(isToLand ? ["merge"] : [])]);
+    const text = random.pick(["good", ...own.map((gate) => (gate === "check" ? "unchecked" : "ugly"))]);
+    const shared = random.oneIn(2) ? "echo $1 >shared.txt" : "true";
+    const script = `mkdir -p work && echo done >work/$1.txt && echo ${text} >text-$1 && ${shared} && echo work/$1.txt >>"$0"`;
+    const { name, prompt, number } = job(DEPTH, (number) => [
+      { run: ["/bin/sh", "-c", script, join(folder, "written"), `${number}`] },
+      ...(random.oneIn(2) ? [writeLate(log, someGate(), number)] : []),
+    ]);
+    const run = [
+      ...["run", "--name", name, "--cwd", join(folder, "checkout"), "--on-limit", "fail", prompt],
+      ...(isToLand ? ["--merge", "--merge-check", mergeCheckCommand(log)] : ["--worktree"]),
+      ...(own.includes("check") ? ["--check", checkCommand(log)] : []),
+      ...(own.includes("review") ? ["--review", "critic"] : []),
+    ];
+    const cancelled = [[...run, "--background"], { until: beginningOf(someGate(), number) }, ["cancel", name]];
+    return [...(random.oneIn(3) ? cancelled : [run]), ["merge", name, "--resolve", "--check", mergeCheckCommand(log)]];
   }
 
-  const stories = [...Array.from({ length: CALLERS }, story), ...Array.from({ length: WORKTREES }, storyOfMerge)];
-  return { stories, turns: [...turns, { steps: [{ sleep: 50 }, { say: "Noted." }] }] };
+  const storyOfUser = () =>
+    ["review|check", "merge"].flatMap((gate) => [{ until: `^(${gate}) began` }, { commit: gate }]);
+
+  const stories = [
+    ...Array.from({ length: CALLERS }, story),
+    ...Array.from({ length: WORKTREES }, storyOfMerge),
+    storyOfUser(),
+  ];
+  return { stories, turns: [MENDING, ...turns, { steps: [{ sleep: 50 }, { say: "Noted." }] }] };
 }

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once, setMaxListeners } from "node:events";
-import { appendFileSync, closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
+import { appendFileSync, closeSync, mkdirSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -8,14 +8,17 @@ import { connectDaemon } from "../../dist/supervisor/daemon/client.js";
 import { retireDaemon } from "../../dist/supervisor/daemon/control.js";
 import { scriptedAgent } from "../../dist/testing/index.js";
 import { Census } from "./census.mjs";
-import { makeCheckout } from "./checkout.mjs";
+import { commitAsUser, makeCheckout } from "./checkout.mjs";
 import { follow } from "./follower.mjs";
+import { reviewerScript } from "./gates.mjs";
 import { Killer } from "./killer.mjs";
 import { BROOD, planRound } from "./plan.mjs";
 
 /** These only catch a hang. */
 const LONGEST_ROUND = 120_000;
 const LONGEST_EXIT = 30_000;
+/** A kill may keep a gate from ever beginning. */
+const LONGEST_WAIT_FOR_GATE = 4000;
 
 /** Plays one round in `folder`, lets all its work end, and resolves when its daemon has gone. */
 export async function playRound(folder, random, mostKills) {
@@ -40,6 +43,7 @@ export async function playRound(folder, random, mostKills) {
     await Promise.all(stories.map((story, caller) => tell(stage, caller, story))).finally(() => calm.abort());
     await raging;
     await drain(stage);
+    await mergeAll(stage, stories);
     await Promise.all(stories.map((_, caller) => command(stage, caller, ["inbox"])));
   } catch (error) {
     faults.push(`The round did not end: ${error.message}`);
@@ -58,13 +62,24 @@ function furnish(folder, home, script) {
   makeCheckout(folder);
   const agent = scriptedAgent(script);
   agent.command.splice(1, 0, "--import", new URL("witness.mjs", import.meta.url).href);
+  const critic = scriptedAgent(reviewerScript(join(folder, "gates.log")));
   // Few slots, so that kills also meet runs that are queued.
-  const settings = { defaultAgent: "actor", agents: { actor: agent }, limits: { concurrency: 2 } };
+  const settings = { defaultAgent: "actor", agents: { actor: agent, critic }, limits: { concurrency: 2 } };
   writeFileSync(join(home, "config.json"), JSON.stringify(settings));
 }
 
 async function tell(stage, caller, story) {
-  for (const args of story) await command(stage, caller, args);
+  for (const step of story) {
+    if (step.until) await untilLogged(stage, new RegExp(step.until, "m"));
+    else if (step.commit) await commitAsUser(stage.folder, step.commit, stage.signal);
+    else await command(stage, caller, step);
+  }
+}
+
+async function untilLogged({ folder }, pattern) {
+  const deadline = performance.now() + LONGEST_WAIT_FOR_GATE;
+  while (!pattern.test(readFileSync(join(folder, "gates.log"), "utf8")) && performance.now() < deadline)
+    await sleep(15);
 }
 
 /** Its output goes to a file, so that what it printed before it was killed still counts. */
@@ -83,6 +98,7 @@ async function command(stage, caller, args) {
   const [stderr, [code, killed]] = await Promise.all([text(client.stderr), once(client, "close")]);
   const entry = { caller, args, file, code, killed, stderr, outlived: killer.daemons > before };
   appendFileSync(join(folder, "clients.jsonl"), `${JSON.stringify(entry)}\n`);
+  return entry;
 }
 
 /** A wait brings the environment that a run lost with its daemon. A peek leaves the report where it is. */
@@ -92,18 +108,17 @@ async function drain({ folder, home, env, signal }) {
     for (let live = await api.list({}); live.children.length > 0; live = await api.list({})) {
       await Promise.race(live.children.map(({ id }) => api.wait({ id, peek: true }, signal)));
     }
-    await mergeAll(api);
   } finally {
     await close();
   }
 }
 
-/** Also those that were merged before, which must change nothing. */
-async function mergeAll(api) {
-  const { children } = await api.list({ all: true });
-  for (const { id } of children.filter(({ cwd }) => /\/(checkout|worktrees\/\w+)$/.test(cwd))) {
-    const [merge] = await api.merge({ ids: [id] });
-    if (!["merged", "unchanged"].includes(merge.state)) throw new Error(`a merge gave ${JSON.stringify(merge)}`);
+/** Also those that were merged before, which must change nothing. Only a child that was never made may fail now. */
+async function mergeAll(stage, stories) {
+  for (const [caller, story] of stories.entries()) {
+    if (story.at(-1)[0] !== "merge") continue;
+    const { code, file } = await command(stage, caller, story.at(-1));
+    if (code !== 0 && code !== 4) throw new Error(`a merge gave ${readFileSync(join(stage.folder, "printed", file))}`);
   }
 }
 

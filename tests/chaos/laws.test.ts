@@ -7,7 +7,7 @@ import { brokenLaws } from "../../scripts/chaos/laws.mjs";
 import { Random } from "../../scripts/chaos/random.mjs";
 import { playRound } from "../../scripts/chaos/round.mjs";
 import { openDatabase } from "../../src/store/sqlite.js";
-import { git, write } from "../support/repository.js";
+import { git, read, write } from "../support/repository.js";
 
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), "brood-laws-")));
 const sound = mkdtempSync(join(scratch, "sound-"));
@@ -47,6 +47,9 @@ test.each([
     "has the events",
   ],
   ["a merge without its event", "DELETE FROM events WHERE body ->> 'type' = 'merge'", "merges have 0 events"],
+  ["a landing with no pass", "DELETE FROM verdicts WHERE gate = 'merge'", "no change that has a stored pass"],
+  ["a check that was not stored", "DELETE FROM verdicts WHERE gate = 'check'", "has no stored check"],
+  ["a review that was not stored", "DELETE FROM verdicts WHERE gate = 'review'", "has no stored review"],
   ["a changed outcome", "UPDATE runs SET body = json_set(body, '$.outcome.state', 'x')", "was printed otherwise"],
 ])("the checker finds %s in a store", (_, sql, fault) => {
   const harm = (folder: string) => {
@@ -64,9 +67,30 @@ test("the checker finds a prompt that an agent heard twice", () => {
   );
 });
 
+test.each([
+  ["check", "not what the check saw"],
+  ["review", "not what the review saw"],
+  ["merge", "the branch's check did not pass"],
+])("the checker finds a landing that the %s gate never saw", (gate, fault) => {
+  const log = read(sound, "gates.log").replaceAll(`${gate} passed`, "");
+  expect(faultsAfter((folder) => write(folder, { "gates.log": log }))).toContain(fault);
+});
+
+/** Puts the branch at a new commit, which claims the same child as the last one that landed. */
+function moveTo(top: string, ...args: string[]): void {
+  const message = git(top, "log", "-1", "--format=%B", "--grep=Brood-Child");
+  git(top, "update-ref", "HEAD", git(top, "commit-tree", "-m", message, ...args));
+}
+
 test.for([
-  ["lost work", "was written, and is lost", (top: string) => git(top, "reset", "--soft", "HEAD^")],
-  ["a second merge", "merged twice", (top: string) => git(top, "commit", "--only", "--allow-empty", "-C", "HEAD")],
+  ["lost work", "was written, and is lost", (top: string) => git(top, "reset", "--soft", ":/^Start")],
+  [
+    "a second merge",
+    "merged twice",
+    (top: string) => git(top, "commit", "--only", "--allow-empty", "-C", ":/Brood-Child"),
+  ],
+  ["a second parent", "has 2 parents", (top: string) => moveTo(top, "-p", "HEAD", "-p", "HEAD^", "HEAD^{tree}")],
+  ["a lost commit of the user's", "The user's commit", (top: string) => moveTo(top, "HEAD^{tree}")],
   ["a half merge", "is not whole", (top: string) => git(top, "rm", "-r", "work")],
   ["a lock", "HEAD.lock was left", (top: string) => write(top, { ".git/HEAD.lock": "" })],
 ] as const)("the checker finds %s in a checkout", ([, fault, harm]) => {
