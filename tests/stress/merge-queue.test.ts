@@ -24,13 +24,14 @@ const KINDS = {
 const CHECK = "! ls bad-* && ! { ls left-* && ls right-*; }";
 
 /** The gates of a child's own, and the text that it first writes for them, or at which gate that is spoilt later. */
-const TRIALS: { own: string[]; text?: string; late?: string }[] = [
+const TRIALS: { own: string[]; text?: string; late?: string; fixed?: object }[] = [
   { own: [] },
   { own: ["check", "review"] },
   { own: ["check"], text: "unchecked" },
   { own: ["check", "review"], text: "ugly" },
   { own: ["check"], late: "check" },
-  { own: ["check", "review"], late: "review" },
+  // Nothing else is to keep this one out, so that its spoilt text would land if the work were read again.
+  { own: ["check", "review"], late: "review", fixed: { kind: "fine", merge: true } },
   { own: ["review"], late: "merge" },
 ];
 
@@ -43,7 +44,7 @@ const listOf = <Item>(item: fc.Arbitrary<Item>, length: number) =>
   fc.array(item, { minLength: length, maxLength: length });
 const allOf = <Item>(items: Item[]) => fc.shuffledSubarray(items, { minLength: items.length });
 const scenario = fc.record({
-  children: listOf(
+  drawn: listOf(
     fc.record({ kind: fc.constantFrom("fine", "conflicting", ...Object.keys(KINDS)), merge: fc.boolean() }),
     TRIALS.length,
   ),
@@ -55,7 +56,8 @@ const scenario = fc.record({
 test.each(SEEDS)(
   "only what was judged lands and no work is lost, whatever is killed, cancelled or committed meanwhile (seed %i)",
   async (seed) => {
-    const [{ children, trials, acts, moments }] = fc.sample(scenario, { seed, numRuns: 1, unbiased: true });
+    const [{ drawn, trials, acts, moments }] = fc.sample(scenario, { seed, numRuns: 1, unbiased: true });
+    const children = drawn.map((child, at) => ({ ...child, ...trials[at].fixed }));
     const cli = new Cli();
     // Git and the gates write to the same log.
     const trace = cli.path("trace");
