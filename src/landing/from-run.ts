@@ -45,7 +45,7 @@ function takeUp(core: Core, run: Run, worktree: Worktree): void {
   const { id } = run.child;
   const entry = entryOf(core, id);
   // A run that is taken up may open no session, which is where it would otherwise enter its worktree.
-  if (worktree.disposable || worktree.landed || isOpen(entry)) leaveAtEnd(core, run, worktree);
+  if (worktree.disposable || worktree.stage) leaveAtEnd(core, run, worktree);
   if (entry?.state === "queued" || entry?.state === "answered") void Promise.allSettled([judge(core, run)]);
   else if (isOpen(entry)) updateEntry(core, id, { state: "closed" });
 }

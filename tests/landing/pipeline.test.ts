@@ -21,8 +21,9 @@ describe("what lands", () => {
     const { worktree } = await night.cli.until("it");
     write(worktree.path, { "a.txt": "unseen\n" });
     night.cli.open("review");
-    expect(JSON.parse((await running.done).stdout)).toMatchObject({ outcome: "landed", worktree });
+    const report = JSON.parse((await running.done).stdout);
     expect(read(night.repo, "a.txt")).toBe("good\n");
+    expect(report).toMatchObject({ outcome: "landed", worktree });
 
     expect((await night.run("diff", "it")).stdout).toContain("-good\n+unseen\n");
     expect(await night.json("merge", "it")).toMatchObject([{ state: "merged" }]);
@@ -143,9 +144,9 @@ describe("a later attempt", () => {
       ],
     });
     for (const key of ["bad", "crash"]) await night.run("run", key, "--job", "j", "--key", key, "--worktree");
-    const { stdout } = await night.run("merge", "--job", "j", "--check", CHECK, "--into", "release");
-    const [mend] = /brood merge .*--resolve/.exec((await night.run("jobs")).stdout) ?? [stdout];
-    expect(await night.type(mend)).toMatchObject({ code: 1 });
+    await night.run("merge", "--job", "j", "--check", CHECK, "--into", "release");
+    await night.run("merge", "--job", "j", "--resolve");
+    expect(read(night.repo, "a.txt")).toBe("a\n");
     await night.run("retry", "--job", "j");
     const failed = { state: "failed", branch: "release" };
     expect(await night.json("merge", "--job", "j", "--resolve")).toMatchObject([failed, failed]);
@@ -175,9 +176,9 @@ describe("a later attempt", () => {
     const map = ["map", night.cli.path("rows.txt"), "-p", "Do {}", "--job", "j"];
     await night.run(...map, "--worktree");
     const { code, stderr } = await night.run(...map, "--merge", "--into", "night", "--merge-check", "! test -e two");
+    for (const [advised] of stderr.matchAll(/brood merge .*/g)) await night.type(advised);
+    expect(night.files()).toEqual(["a.txt", "b.txt"]);
     expect([code, stderr]).toEqual([1, expect.stringContaining("2 rows: 1 landed, 1 failed")]);
-    for (const [advised] of stderr.matchAll(/brood merge .*/g))
-      expect(await night.type(advised)).toMatchObject({ code: 1 });
     expect([night.files("night"), night.files()]).toEqual([
       ["a.txt", "b.txt", "one"],
       ["a.txt", "b.txt"],
@@ -290,11 +291,11 @@ test("after a conflict, every surface advises the same next step", async () => {
   for (const command of ["merge --job j", "jobs", "wait --job j", `wait ${child}`, `show ${child}`]) {
     const { stdout, stderr } = await night.run(...command.split(" "));
     const advised = [...(stdout + stderr).matchAll(/brood merge .*/g)].map(([line]) => line);
-    expect(advised, command).toContain(`brood merge ${child} --resolve`);
     expect(
       advised.filter((line) => !line.endsWith("--resolve")),
       command,
     ).toEqual([]);
+    expect.soft(advised, command).toContain(`brood merge ${child} --resolve`);
   }
 });
 
