@@ -2,7 +2,7 @@ import { runsOf } from "../features/children.js";
 import { forgetFallbacks } from "../features/fallback/index.js";
 import { type Core, changeOptions, type Planned } from "../features/feature.js";
 import { hasUnapprovedCommands } from "../features/permissions/index.js";
-import { GATES, hasLandedIn, requestMerge } from "../landing/index.js";
+import { GATES, hasLandedIn, requestMerge, stopAttempt } from "../landing/index.js";
 import { askedTerms, entryOf, forgetEntry, isOpen, updateEntry } from "../landing/queue/entries.js";
 import { isTask, retractTasks, spend, unread } from "../lifecycle/delivery.js";
 import type { Actor, ChildRow, Lifecycle, Mode, Prompted, Spec } from "../lifecycle/index.js";
@@ -44,24 +44,26 @@ export function resume(core: Core, id: string, mode: Mode, by: Actor, anew?: Ord
 }
 
 /**
- * For a task that is done or live, and is now given with `--merge`: its work lands on these terms, through the gates
- * that it had and any that are given now. Gives a note if that cannot be.
+ * For a task that is done or live, and is given again: its work meets the gates that it had and any that are given now,
+ * and with `--merge` it lands on these terms. Gives a note if that cannot be.
  */
-export function landAsAskedNow(core: Core, id: string, spec: Spec, by: Actor): string[] {
+export function landAsAskedNow(core: Core, id: string, spec: Spec, { address, env = process.env }: Actor): string[] {
   const terms = askedTerms({ spec });
   const worktree = worktreeOf(core, id);
   const isLive = core.life.live.has(id);
-  const { address, env = process.env } = by;
-  if (!terms || isOpen(entryOf(core, id))) return [];
-  if (!worktree) return [`${id} was started without a worktree, so it has nothing to merge.`];
+  if (!worktree) return terms ? [`${id} was started without a worktree, so it has nothing to merge.`] : [];
   if (hasUnapprovedCommands({ spec })) return [`${id} is not merged, since its check has not been approved.`];
   if (!isLive && !worktree.stage) return [];
-
-  const ofGates = new Set(GATES.flatMap(({ options = {} }) => Object.keys(options)));
+  const before = JSON.stringify(core.life.child(id).spec.options);
+  const ofGates = new Set(["landing", ...GATES.flatMap(({ options = {} }) => Object.keys(options))]);
   const given = Object.entries(spec.options).filter(([name, value]) => ofGates.has(name) && value !== undefined);
-  changeOptions(core.life, id, { ...Object.fromEntries(given), landing: terms });
-  if (isLive) forgetEntry(core, id);
-  else void Promise.allSettled([requestMerge(core, { child: id, terms, address, resolve: true }, env)]);
+  changeOptions(core.life, id, Object.fromEntries(given));
+  if (isOpen(entryOf(core, id))) {
+    if (JSON.stringify(core.life.child(id).spec.options) === before) return [];
+    if (terms) updateEntry(core, id, { terms });
+    stopAttempt(core, id, "it was given again with other options while it was in the queue");
+  } else if (terms && isLive) forgetEntry(core, id);
+  else if (terms) void Promise.allSettled([requestMerge(core, { child: id, terms, address, resolve: true }, env)]);
   trackTask(core, id);
   return [];
 }

@@ -42,6 +42,6 @@ export function stopAttempt(core: Core, child: string, why: string): void {
 }
 
 export function whyStopped({ core, run, stopped }: Attempt): string {
-  if (run) return "its run was stopped before its work landed";
+  if (run && !stopped) return "its run was stopped before its work landed";
   return core.scope.signal.aborted || !stopped ? "the supervisor was stopped; merge it again" : stopped;
 }

@@ -2,7 +2,7 @@
 export { attemptEnded, stopAttempt } from "./attempts.js";
 export { judgeBeforeCompletion, noteRunStarted } from "./from-run.js";
 export { mergeChildren, mergeInput } from "./merge.js";
-export { isLanding, requestedMerge, requestMerge, resumeRequests } from "./on-request.js";
+export { cancelMerges, isLanding, requestedMerge, requestMerge, resumeRequests } from "./on-request.js";
 export { GATES, wasKeptOut } from "./pipeline.js";
 export * from "./queue/commits.js";
 export * from "./queue/entries.js";

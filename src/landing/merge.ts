@@ -4,7 +4,7 @@ import pMap from "p-map";
 import { z } from "zod";
 import type { Call, Core } from "../features/feature.js";
 import { text } from "../features/feature.js";
-import { BroodError, type ChildRow, isLive, messageOf } from "../lifecycle/index.js";
+import { BroodError, bringEnvironment, type ChildRow, isLive, messageOf } from "../lifecycle/index.js";
 import type { Merge, MergeResult } from "../records.js";
 import { Git } from "../system/git.js";
 import { occupants, relocate, requireBranchName, sourceOf, type Worktree, worktreeOf } from "../worktrees/index.js";
@@ -55,7 +55,7 @@ export async function mergeChildren(
     const terms = planned[at];
     const heading = mergeOf(life, child, { ...request, branch: typeof terms === "object" ? terms.branch : into });
     const answer = (result: MergeResult): Merge => ({ ...heading, ...result });
-    const first = request.dryRun ? undefined : requestedMerge(call, child);
+    const first = request.dryRun ? undefined : (requestedMerge(call, child) ?? mendUnderWay(call, child, heading));
     const skipped = first || named.has(child) ? undefined : whySkipped(call, life.child(child), request);
     if (skipped && typeof terms === "object" && !request.dryRun) rememberTerms(call, child, terms);
     if (skipped) return answer({ state: "skipped", reason: skipped });
@@ -132,4 +132,12 @@ function whyOccupied(core: Core, child: string): string | undefined {
   const live = worktree && occupants(core, worktree)[0]?.child.id;
   if (!live) return undefined;
   return `${live === child ? "it is still live" : `${live} is still live in its worktree`}; wait for it, or cancel it`;
+}
+
+/** The result of a mend that goes on after a restart, which has cut it off from the request that began it. */
+function mendUnderWay(call: Call & Core, child: string, heading: Pick<Merge, "child">): Promise<Merge> | undefined {
+  const run = entryOf(call, child)?.isMending ? call.life.live.get(child) : undefined;
+  if (run) bringEnvironment(call.life, run.child.root, call.actor());
+  const unmended: Merge = { ...heading, state: "refused", reason: "its run to mend the work did not complete" };
+  return run?.ended.then(() => run.row.extras?.merge ?? unmended);
 }

@@ -1,11 +1,12 @@
 // The attempt that a merge of an ended child begins.
+
 import pLimit from "p-limit";
 import { lastRun } from "../features/children.js";
 import { type Core, perSupervisor } from "../features/feature.js";
 import { type Environment, messageOf, type Run, reportId, send, spend, unlessHalted } from "../lifecycle/index.js";
 import type { Merge } from "../records.js";
 import { occupants, removeIfUnchanged, withLock, worktreeOf } from "../worktrees/index.js";
-import { carryOut, STOP_LIMIT, whyStopped } from "./attempts.js";
+import { carryOut, STOP_LIMIT, stopAttempt, whyStopped } from "./attempts.js";
 import type { Attempt } from "./gate.js";
 import { closeEntry, heldBy, mergeOf, withWarnings } from "./merge-record.js";
 import { type Author, runPipeline } from "./pipeline.js";
@@ -30,6 +31,14 @@ export function requestMerge(core: Core, request: Omit<NewEntry, "state">, env: 
 /** The result of the merge that was asked for this child, while that is under way. */
 export function requestedMerge(core: Core, child: string): Promise<Merge> | undefined {
   return requestsOf(core).results.get(child);
+}
+
+/** Takes these ended children's work out of the queue, and gives those that had any there, once that is done. */
+export async function cancelMerges(core: Core, children: string[]): Promise<string[]> {
+  const merging = children.filter((child) => requestedMerge(core, child) && !core.life.live.has(child));
+  for (const child of merging) stopAttempt(core, child, "its merge was cancelled");
+  await Promise.all(merging.map((child) => requestedMerge(core, child)));
+  return merging;
 }
 
 export function isLanding(core: Core): boolean {

@@ -43,9 +43,13 @@ export async function runPipeline(attempt: Attempt, author: Author): Promise<boo
   // A change that was in the queue when the supervisor died has passed every other gate.
   const queued = queuedChange(core, child);
   const change = queued ?? (await changeToJudge(attempt));
+  const allTerms = (): string => JSON.stringify(GATES.map((gate) => gate.termsOf(attempt)));
+  const terms = allTerms();
 
   for (const gate of queued ? [mergeGate] : gatesFor(attempt, change)) {
     if (!queued && (scope.signal.aborted || author.isBusy())) return false;
+    // The task may have been given again meanwhile, with another gate.
+    if (!queued && allTerms() !== terms) return runPipeline(attempt, author);
     const finding = gate === mergeGate ? await land(attempt, change) : await findingOf(attempt, author, gate, change);
     if (finding?.state === "held") break;
     if (!finding) continue;

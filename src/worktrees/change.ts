@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { type Environment, someOf } from "../lifecycle/index.js";
+import { type Environment, printable, someOf } from "../lifecycle/index.js";
 import type { Stores } from "../store/child-table.js";
 import { type Edit, Git } from "../system/git.js";
 import { finishCatchingUp } from "./catch-up.js";
@@ -46,7 +46,7 @@ export async function readChange(stores: Stores, worktree: Worktree, env: Enviro
   const git = Git.ofRepository(repository, env);
   const source = sourceOf(stores, worktree);
   if (tree === landed?.tree && nested.length === 0 && !found.obstacle) return undefined;
-  const shared = head === start ? start : await lastShared(Git.in(source, env), start, head);
+  const shared = head === start ? start : await lastShared(git, worktree, start, head);
   const base = shared === landed?.base ? await git.scratchCommit(landed.tree, shared).catch(() => shared) : shared;
   const edits = await git.edits(base, tree);
   const obstacle = found.obstacle ?? obstacleOf([...(await strandedSubmodules(path, source, edits, env)), ...nested]);
@@ -81,7 +81,12 @@ export async function withFrozenChange<Value>(
 
 /** Finishes what a crash cut short in a worktree. The caller holds its lock. */
 export async function finishInterrupted(stores: Stores, worktree: Worktree, env: Environment): Promise<void> {
-  if (!frozen.has(worktree.path)) await restoreFiles(stores, worktree, env);
+  const restored = frozen.has(worktree.path) ? undefined : await restoreFiles(stores, worktree, env);
+  const { store, live } = stores.life;
+  const run =
+    restored && (live.get(worktree.owner)?.row ?? store.run(worktree.owner, stores.life.child(worktree.owner).run));
+  // A person may have written there too, while no supervisor ran.
+  if (run) store.saveRun(Object.assign(run, { warnings: [...run.warnings, restored.notice] }));
   await finishCatchingUp(stores, worktree, env);
 }
 
@@ -127,10 +132,13 @@ async function withoutSetup(staging: Git, setupCommit: string, files: string): P
   return staging.run(["write-tree"]);
 }
 
-/** The worktree's base, or the later commit of its source that the child has merged by itself. */
-async function lastShared(source: Git, base: string, head: string): Promise<string> {
-  const shared = await source.ask(["merge-base", "HEAD", head]);
-  return shared && (await source.isAncestor(base, shared)) ? shared : base;
+/** The worktree's base, or a later commit that the child has merged by itself from the branch that it came from. */
+async function lastShared(git: Git, { beganOn, follows }: Worktree, base: string, head: string): Promise<string> {
+  const tips = (await Promise.all([beganOn, follows].map((name) => name && git.tipOf(name)))).flatMap(
+    (tip) => tip || [],
+  );
+  const shared = tips.length > 0 && (await git.ask(["merge-base", head, ...tips]));
+  return shared && (await git.isAncestor(base, shared)) ? shared : base;
 }
 
 /** A tree holds only a pointer to a repository within it, so work in there would go with the worktree. */
@@ -140,10 +148,10 @@ function obstacleOf(nested: string[]): string | undefined {
   return `it has changed a submodule or a repository inside its worktree (${paths}); bring that in by hand`;
 }
 
-/** Edits that were taken back, and a commit that still has them for as long as git keeps what no branch holds. */
+/** Edits that were taken back, and a sentence that names them and the dangling commit which still has them. */
 interface Restored {
   edits: Edit[];
-  commit: string;
+  notice: string;
 }
 
 /** Takes back what has been written in a worktree since `restoreTo`, if anything has. The caller holds its lock. */
@@ -154,8 +162,10 @@ async function restoreFiles(stores: Stores, worktree: Worktree, env: Environment
     if (now === restoreTo) return undefined;
     const edits = await staging.edits(restoreTo, now);
     const commit = await staging.scratchCommit(now, await staging.scratchCommit(restoreTo));
-    await staging.restore(restoreTo, await staging.changedPaths(restoreTo, now));
-    return { edits, commit };
+    const paths = edits.map((edit) => edit.path);
+    await staging.restore(restoreTo, paths);
+    const what = `What was written during the check is taken back: ${printable(someOf(paths, 10))}.`;
+    return { edits, notice: `${what} \`git show ${commit}\` has it.` };
   };
   try {
     return stage === "ready" ? await snapshot(path, Git.atTop(path, env), { use }) : undefined;

@@ -339,3 +339,64 @@ describe("a reviewer", () => {
     },
   );
 });
+
+describe("a change", () => {
+  test("lands whole though the user has the child's commit checked out", async () => {
+    const commitOne = "touch one; git add one; git -c user.name=A -c user.email=a@localhost commit -qm One";
+    const night = new Night().agents({ author: [on("", `${commitOne}; touch two`)] });
+    const [{ worktree }] = await night.json("run", "task", "--name", "it", "--worktree");
+    night.git("switch", "--detach", worktree.branch);
+    expect(await night.json("merge", "it", "--into", "night")).toMatchObject([{ files: ["one", "two"] }]);
+  });
+
+  test("that a check passes only by rewriting it goes back to its author", async () => {
+    const fix = "sed -i s/wrong/right/ a.txt";
+    const night = new Night().agents({ author: [on("rewrote a.txt", fix), on("", "echo wrong > a.txt")] });
+    expect(await night.run("run", "task", "--check", `${fix} && grep right a.txt`, "--merge")).toMatchObject({
+      code: 0,
+    });
+    expect(read(night.repo, "a.txt")).toBe("right\n");
+  });
+
+  test.each([
+    ["the review", (night) => [["--review", "critic"], night.pause("gate")]],
+    ["the branch's check", (night) => [["--merge-check", night.pause("gate")], "true"]],
+  ])("meets a check that is added during %s", async (_, setUp) => {
+    const night = new Night();
+    const [flags, reviewing] = setUp(night);
+    night.agents({ author: [on("", "touch new")], critic: [{ steps: [sh(reviewing), verdict(true)] }] });
+    const run = ["run", "task", "--job", "j", "--merge", "--background", ...flags];
+    await night.run(...run);
+    await expect.poll(() => night.hasReached("gate")).toBe(true);
+    await night.run(...run, "--check", "false");
+    night.cli.open("gate");
+    expect(await night.json("wait", "--job", "j")).toMatchObject([{ outcome: "failed" }]);
+    expect(await night.json("merge", "--job", "j", "--resolve")).toMatchObject([{ state: "held", gate: "check" }]);
+  });
+
+  test("that has completed meets a check that is added without --merge", async () => {
+    const night = new Night().agents({ author: [on("", "touch new")] });
+    for (const more of [[], ["--check", "false"]]) await night.run("run", "task", "--job", "j", "--worktree", ...more);
+    expect(await night.json("merge", "--job", "j")).toMatchObject([{ state: "held", gate: "check" }]);
+  });
+
+  test("is taken out of the queue by a cancel", async () => {
+    const night = new Night().agents({ author: [on("", "touch new")] });
+    await night.run("run", "task", "--job", "j", "--worktree");
+    const merging = night.json("merge", "--job", "j", "--check", night.pause("gate"));
+    await expect.poll(() => night.hasReached("gate")).toBe(true);
+    expect(await night.json("cancel", "--job", "j")).toHaveLength(1);
+    expect(await merging).toMatchObject([{ state: "refused", reason: "its merge was cancelled" }]);
+    expect(night.files()).not.toContain("new");
+  });
+
+  test("for a branch that was merged and deleted meets what that branch had", async () => {
+    const night = new Night().agents({ author: [on("one", "touch one"), on("two", "touch two")] });
+    for (const name of ["one", "two"]) await night.run("run", name, "--name", name, "--worktree");
+    await night.run("merge", "one", "--into", "night");
+    night.git("merge", "night");
+    night.git("branch", "-d", "night");
+    await night.run("merge", "two", "--into", "night");
+    expect(night.files("night")).toEqual(["a.txt", "b.txt", "one", "two"]);
+  });
+});

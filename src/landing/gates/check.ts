@@ -4,9 +4,9 @@ import { option, optionsOf, text } from "../../features/feature.js";
 import { planCommand } from "../../features/permissions/index.js";
 import { runCommand } from "../../features/run-command.js";
 import { printable, record, someOf } from "../../lifecycle/index.js";
-import { MODES } from "../../system/git.js";
+import { type Edit, Git, MODES } from "../../system/git.js";
 import type { Finished } from "../../system/shell-script.js";
-import { type Change, withFrozenChange, worktreeOf } from "../../worktrees/index.js";
+import { type Change, requireWorktree, withFrozenChange, worktreeOf } from "../../worktrees/index.js";
 import { type Attempt, defineGate } from "../gate.js";
 
 /** A shell command that must pass in the child's directory, and its `$1` and on. */
@@ -37,28 +37,41 @@ export const checkGate = defineGate({
     const { check, checkArgs } = optionsFor(attempt);
     const shown = `\`${check}\`${checkArgs?.length ? `, with the arguments ${JSON.stringify(checkArgs)},` : ""}`;
     notify(attempt, `Checking with ${shown.replace(/,$/, "")}`);
-    const first = await runCheck(attempt, change);
+    const first = await runCheck(attempt, change, 1);
     // A process that the agent left running may have edited the files under the check, so that pass proves nothing.
-    const { fault, output } = first.isDisturbed && !first.fault ? await runCheck(attempt, change) : first;
-    return fault ? { state: "failed", summary: `The check ${shown} ${fault}.`, details: output } : { state: "passed" };
+    const { fault, output, edits } = first.edits[0] && !first.fault ? await runCheck(attempt, change, 2) : first;
+    if (fault) return { state: "failed", summary: `The check ${shown} ${fault}.`, details: output };
+    // A formatter's edit is the same however often it runs, and a log's is not.
+    const fixes = edits.filter((edit) => first.edits.some(({ after }) => after.object === edit.after.object));
+    const own = change && fixes[0] ? await gitOf(attempt).changedPaths(change.base, change.tree) : [];
+    const fixed = own.filter((path) => fixes.some((edit) => edit.path === path));
+    const summary = `The check ${shown} rewrote ${printable(someOf(fixed, 10))}, so it has not passed the work as it is.`;
+    return fixed[0] ? { state: "failed", summary, details: "Run it, and keep what it changes." } : { state: "passed" };
   },
 });
 
-/** A check is disturbed if a file of the change was edited or removed while it ran. */
-async function runCheck(attempt: Attempt, change: Change | undefined): Promise<Finished & { isDisturbed?: boolean }> {
+/** Runs the check so many times in a row. Its `edits` are to files that were there before, and are taken back. */
+async function runCheck(
+  attempt: Attempt,
+  change: Change | undefined,
+  times: 1 | 2,
+): Promise<Finished & { edits: Edit[] }> {
   const { core, child, env } = attempt;
   const { check: script = "", checkArgs: args } = optionsFor(attempt);
-  const run = (): Promise<Finished> =>
+  const once = (): Promise<Finished> =>
     runCommand(core, attempt, { script, args, cwd: core.life.child(child).spec.cwd });
+  // The second run finds the files as the first left them, so only the first one's result counts.
+  const run = (): Promise<Finished> =>
+    once().then((result) => (times === 1 || result.fault ? result : once().then(() => result)));
   const worktree = worktreeOf(core, child);
-  if (worktree?.stage !== "ready" || !existsSync(worktree.path)) return run();
-
+  if (worktree?.stage !== "ready" || !existsSync(worktree.path)) return { ...(await run()), edits: [] };
   const { value, restored } = await withFrozenChange(core, worktree, change, env, run);
-  if (!restored) return value;
-  const paths = restored.edits.map(({ path }) => printable(path));
-  const where = `\`git show ${restored.commit}\` has it.`;
-  notify(attempt, `What was written during the check is taken back: ${someOf(paths, 10)}. ${where}`);
-  return { ...value, isDisturbed: restored.edits.some(({ before }) => before.mode !== MODES.missing) };
+  if (restored) notify(attempt, restored.notice);
+  return { ...value, edits: restored?.edits.filter(({ before }) => before.mode !== MODES.missing) ?? [] };
+}
+
+function gitOf({ core, child, env }: Attempt): Git {
+  return Git.ofRepository(requireWorktree(core, child).repository, env);
 }
 
 function notify({ core, run }: Attempt, text: string): void {

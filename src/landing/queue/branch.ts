@@ -6,6 +6,7 @@ import { fields, Git } from "../../system/git.js";
 import { isInside } from "../../system/paths.js";
 import { originalOf, sourceOf } from "../../worktrees/index.js";
 import type { Candidate, ChainCommit } from "./candidate.js";
+import { hasLandedOn } from "./commits.js";
 import type { Moved } from "./move.js";
 import { landChain, settleMoves } from "./moves.js";
 
@@ -25,7 +26,7 @@ export async function openBranch(core: Core, candidate: Candidate): Promise<Bran
   if (!(await git.commitAt(ref))) {
     if (await checkoutWith(git, ref))
       throw new Error(`${terms.branch} has no commit yet; make one, or switch to another branch`);
-    await git.run(["update-ref", "-m", "brood merge", ref, start, ""]);
+    await git.run(["update-ref", "-m", "brood merge", ref, await start(), ""]);
   }
   await settleMoves(core, await checkout(), env, terms.branch);
   return {
@@ -45,7 +46,7 @@ export async function openBranch(core: Core, candidate: Candidate): Promise<Bran
 /** The same branch for a dry run. It moves only in memory. */
 export async function trialBranch(core: Core, candidate: Candidate): Promise<Branch> {
   const { git, start } = placeOf(core, candidate);
-  let tip = (await git.tipOf(candidate.terms.branch)) ?? start;
+  let tip = (await git.tipOf(candidate.terms.branch)) ?? (await start());
   return {
     tip: async () => tip,
     async advance(_, chain) {
@@ -56,10 +57,18 @@ export async function trialBranch(core: Core, candidate: Candidate): Promise<Bra
   };
 }
 
-function placeOf(core: Core, { worktree, change, env }: Candidate): { top: string; git: Git; start: string } {
+function placeOf(
+  core: Core,
+  { worktree, change, terms, env }: Candidate,
+): { top: string; git: Git; start(): Promise<string> } {
   // In a sandboxed child's worktree, git can move no branch of the user's.
   const top = originalOf(core, sourceOf(core, worktree));
-  return { top, git: Git.in(top, env), start: worktree.base ?? change.base };
+  const git = Git.in(top, env);
+  // A branch that had work and is gone was merged or given up, so the children's base is out of date.
+  const isRemade = (): boolean => hasLandedOn(core, terms.branch) && worktree.beganOn !== undefined;
+  const start = async (): Promise<string> =>
+    (isRemade() && (await git.tipOf(`${worktree.beganOn}`))) || (worktree.base ?? change.base);
+  return { top, git, start };
 }
 
 /** Answers the candidates that kept the branch from moving: those whose files are named, or else all. */

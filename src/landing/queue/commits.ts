@@ -18,6 +18,11 @@ export function hasLandedIn(stores: Stores, child: string, run: number): boolean
   return rowsOf(stores, child).some((row) => row.run === run);
 }
 
+export function hasLandedOn({ database }: Stores, branch: string): boolean {
+  const sql = "SELECT 1 FROM commits WHERE CASE WHEN json_valid(body) THEN body ->> '$.merge.branch' END = ?";
+  return database.get(sql, branch) !== undefined;
+}
+
 export function addCommit({ database }: Stores, merge: Landed, run: number): void {
   database.write("INSERT INTO commits VALUES (?, ?)", merge.child, JSON.stringify({ merge, run }));
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { id } from "../../features/feature.js";
+import { cancelMerges } from "../../landing/index.js";
 import { cancel as cancelRun, cancelTrees, promote as promoteRun } from "../../lifecycle/index.js";
 import { requireOwn } from "../access.js";
 import { inbox, method } from "../call.js";
@@ -10,10 +11,12 @@ export const cancel = method({
   input: z.strictObject({ id, tree: z.boolean().optional(), mine: z.boolean().optional(), inbox }),
   access: { only: "descendants", act: "cancel" },
   route: "act",
-  async handle({ life, pool, actor, find, view }, { id: reference, tree, mine }) {
+  async handle(call, { id: reference, tree, mine }) {
+    const { life, pool, actor, find, view } = call;
     const child = find(reference);
     if (mine) requireOwn(life, child, actor());
-    const runs = await (tree ? cancelTrees(life, [child.id]) : cancelRun(life, child.id));
+    const ending = tree ? cancelTrees(life, [child.id]) : cancelRun(life, child.id);
+    const [runs] = await Promise.all([ending, cancelMerges(call, [child.id])]);
     if (tree) await pool.forgetAll((id) => life.store.child(id)?.ancestors.concat(id).includes(child.id) ?? true);
     return [...new Set([child.id, ...runs.map((run) => run.child.id)])].map(view);
   },

@@ -3,6 +3,7 @@ import { name, variables } from "../../config/values.js";
 import { id } from "../../features/feature.js";
 import type { JobStatus, OpenTask } from "../../jobs/index.js";
 import * as tasks from "../../jobs/index.js";
+import { cancelMerges } from "../../landing/index.js";
 import { BroodError, cancelTrees } from "../../lifecycle/index.js";
 import type { Child, Job, Task } from "../../records.js";
 import { method } from "../call.js";
@@ -69,7 +70,8 @@ export const cancelJob = method({
   async handle(call, request): Promise<Child[]> {
     const all = tasks.childrenOf(call, tasks.findJob(call, request.job, request.cwd)).map((child) => child.id);
     const ids = all.filter((each) => request.only?.includes(each) ?? true);
-    return (await cancelTrees(call.life, ids)).map(({ child }) => call.view(child.id));
+    const [runs, merging] = await Promise.all([cancelTrees(call.life, ids), cancelMerges(call, ids)]);
+    return [...runs.map(({ child }) => child.id), ...merging].map(call.view);
   },
 });
 

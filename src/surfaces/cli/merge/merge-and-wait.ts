@@ -52,10 +52,12 @@ export async function mergeAndWait(link: Link, ids: string[], { json, ...terms }
   const summary = new StepSummary();
   for (const merge of merges) summary.addMerge(merge);
   await summary.write();
-  if (merges.some(isLeft)) process.exitCode = EXIT_CODES.failed;
-  if (json) return printJson(merges);
+
   // A child may have been pruned meanwhile.
   const tasks = await link.ask("taskStatus", { ids: children }).catch(() => []);
+  const hasFailed = !terms.dryRun && tasks.some(({ outcome }) => outcome === "failed");
+  if (hasFailed || merges.some(isLeft)) process.exitCode = EXIT_CODES.failed;
+  if (json) return printJson(merges);
   const landed = merges.filter((merge) => !isLeft(merge) && !(process.stdout.isTTY && progress.hasShown(merge)));
   const lines = landed.flatMap((merge) => mergeLines(merge, stdout));
   await print([...lines, ...conclusion(merges, tasks, ids, terms)].join("\n"));
@@ -78,7 +80,9 @@ function conclusion(merges: Merge[], tasks: OpenTask[], ids: string[], terms: Me
   const outcomes = `${landed} of ${merges.length}${whereLanded(merges)}`;
   const isUncommitted = left.some((merge) => merge.state === "conflict" && merge.with === "uncommitted");
   const held = left.flatMap(({ state, child }) => (state === "held" ? child : []));
-  const steps = terms.dryRun ? [commandFor(ids, terms)] : nextCommands(tasks);
+  const resolve =
+    terms.resolve || left.some(({ state }) => ["conflict", "failed", "held"].includes(state)) || undefined;
+  const steps = terms.dryRun ? [commandFor(ids, { ...terms, resolve })] : nextCommands(tasks);
   const inAll = tally(countOutcomes(tasks), stdout);
   return [
     ...leftLines(left, stdout),

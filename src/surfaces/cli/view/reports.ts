@@ -84,10 +84,11 @@ function failureCard(report: Report & { error: Failure }, { colors, columns }: D
 }
 
 /** The commands that go on from a failure. To resume with an unknown model or a spent budget would fail again. */
-function nextCommands({ child, next, error: { kind, hint } }: Report & { error: Failure }): [string, string][] {
+function nextCommands({ child, next, outcome, error }: Report & { error: Failure }): [string, string][] {
+  const { kind, hint } = error;
   const resume: [string, string] = ["next", next ?? `brood retry ${child}`];
   const handOver: [string, string] = ["switch", `brood retry ${child} -a AGENT[:MODEL]`];
-  if (kind === "budget" || hint === START_ANEW) return [];
+  if (kind === "budget" || hint === START_ANEW || (outcome === "landed" && !next)) return [];
   if (kind === "model") return [handOver];
   return NOT_THE_TASK.includes(kind) ? [handOver, resume] : [resume];
 }
