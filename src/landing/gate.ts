@@ -25,22 +25,13 @@ export function defineGate<Options = object>(gate: Gate<Options>): Gate<Options>
 
 export type Finding = Pass | Objection | Hold;
 
-export interface Pass {
-  state: "passed";
-  details?: string;
-}
+export type Pass = { state: "passed"; details?: string };
 
 /** Something that the author could put right: one sentence, and the evidence for it. */
-export interface Objection {
-  state: "failed";
-  summary: string;
-  details: string;
-}
+export type Objection = { state: "failed"; summary: string; details: string };
 
 /** The work can go no further, through no fault of its author's. */
-export interface Hold {
-  state: "held";
-}
+export type Hold = { state: "held" };
 
 /** One passage of a child's work through the gates. */
 export interface Attempt {

@@ -50,7 +50,7 @@ export async function runPipeline(attempt: Attempt, author: Author): Promise<boo
     if (!queued && (scope.signal.aborted || author.isBusy())) return false;
     // The task may have been given again meanwhile, with another gate.
     if (!queued && allTerms() !== terms) return runPipeline(attempt, author);
-    const finding = gate === mergeGate ? await land(attempt, change) : await findingOf(attempt, author, gate, change);
+    const finding = await findingOf(attempt, author, gate, change);
     if (finding?.state === "held") break;
     if (!finding) continue;
     const about = { gate: gate.name, terms: gate.termsOf(attempt) ?? "", tree: treeOf(attempt, change) };
@@ -61,13 +61,15 @@ export async function runPipeline(attempt: Attempt, author: Author): Promise<boo
   return true;
 }
 
-/** What one of the child's own gates finds. Nothing, if the change has its pass already or the gate does not apply. */
+/** What a gate finds. Nothing, if the change has its pass already or the gate does not apply. */
 async function findingOf(
   attempt: Attempt,
   author: Author,
   gate: Gate,
   change: Change | undefined,
 ): Promise<Finding | { state: "overruled"; summary: string } | undefined> {
+  // The last gate is never overruled, and no verdict of its own stands in for a landing.
+  if (gate === mergeGate) return gate.termsOf(attempt) === undefined ? undefined : gate.judge(attempt, change);
   if (gate.termsOf(attempt) === undefined) {
     const hasObjected = verdicts.latestVerdict(attempt.core, attempt.child, gate.name)?.state === "failed";
     return hasObjected ? { state: "overruled", summary: "The task was given again without this gate." } : undefined;
@@ -78,10 +80,6 @@ async function findingOf(
   if (author.isForced) return { state: "overruled", summary: "A person merged the work with --force." };
   // An objection stands until the author has had a turn to answer it, so asking again does not wear a gate down.
   return objection && !attempt.run ? objection : author.schedule(() => gate.judge(attempt, change));
-}
-
-async function land(attempt: Attempt, change: Change | undefined): Promise<Finding | undefined> {
-  return mergeGate.termsOf(attempt) === undefined ? undefined : mergeGate.judge(attempt, change);
 }
 
 /** The gate's latest verdict, if that is of this change on these terms, and no later prompt has voided a pass. */

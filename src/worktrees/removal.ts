@@ -7,11 +7,8 @@ import { ignoredWork, isCache } from "./ignored.js";
 import { saveSideWork } from "./side-work.js";
 import type { Worktree } from "./worktree.js";
 
-interface Removal {
-  kept: boolean;
-  /** What the child wrote that a merge does not bring in. */
-  warnings: string[];
-}
+/** The `warnings` tell of what the child wrote that a merge does not bring in. */
+type Removal = { kept: boolean; warnings: string[] };
 
 /** Removes a worktree that holds no work. It throws, and keeps it, if git cannot tell. The caller holds its lock. */
 export async function removeIfUnchanged(stores: Stores, worktree: Worktree, env: Environment): Promise<Removal> {

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { type Environment, someOf } from "../lifecycle/index.js";
-import { fields, Git } from "../system/git.js";
+import { Git } from "../system/git.js";
 import type { Worktree } from "./worktree.js";
 
 /**
@@ -41,8 +41,6 @@ async function stashesOn(git: Git, branches: string[]): Promise<string[]> {
 /** Newest first. */
 async function reflog(git: Git, ref: string, name: "%H" | "%h"): Promise<{ name: string; subject: string }[]> {
   const format = [`--format=${name} %gs`, "-z", "--no-show-signature", "--ignore-missing"];
-  return fields(await git.run(["log", "--walk-reflogs", ...format, ref, "--"])).map((line) => ({
-    name: line.slice(0, line.indexOf(" ")),
-    subject: line.slice(line.indexOf(" ") + 1),
-  }));
+  const log = await git.run(["log", "--walk-reflogs", ...format, ref, "--"]);
+  return [...log.matchAll(/(\w+) ([^\0]*)/g)].map(([, name = "", subject = ""]) => ({ name, subject }));
 }

@@ -391,12 +391,12 @@ describe("a change", () => {
   });
 
   test("for a branch that was merged and deleted meets what that branch had", async () => {
-    const night = new Night().agents({ author: [on("one", "touch one"), on("two", "touch two")] });
-    for (const name of ["one", "two"]) await night.run("run", name, "--name", name, "--worktree");
-    await night.run("merge", "one", "--into", "night");
+    const night = new Night().agents({ author: [on("alpha", "touch alpha"), on("beta", "touch beta")] });
+    for (const name of ["alpha", "beta"]) await night.run("run", name, "--name", name, "--worktree");
+    await night.run("merge", "alpha", "--into", "night");
     night.git("merge", "night");
     night.git("branch", "-d", "night");
-    await night.run("merge", "two", "--into", "night");
-    expect(night.files("night")).toEqual(["a.txt", "b.txt", "one", "two"]);
+    await night.run("merge", "beta", "--into", "night");
+    expect(night.files("night")).toEqual(["a.txt", "alpha", "b.txt", "beta"]);
   });
 });

@@ -5,8 +5,7 @@ import { ChildTable, type Stores } from "../../store/child-table.js";
 import { worktreeOf } from "../../worktrees/index.js";
 import { defineFeature, option, optionsOf } from "../feature.js";
 import { promptToContinue } from "../limits/index.js";
-import { type Fallback, fallbackTo, handOver } from "./hand-over.js";
-import { planResumption, resumeOptions } from "./resume.js";
+import { type Fallback, fallbackTo, handOver, planResumption, resumeOptions } from "./hand-over.js";
 
 export { changeAgent, successorOf } from "./hand-over.js";
 

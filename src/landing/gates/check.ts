@@ -6,7 +6,7 @@ import { runCommand } from "../../features/run-command.js";
 import { printable, record, someOf } from "../../lifecycle/index.js";
 import { type Edit, Git, MODES } from "../../system/git.js";
 import type { Finished } from "../../system/shell-script.js";
-import { type Change, requireWorktree, withFrozenChange, worktreeOf } from "../../worktrees/index.js";
+import { type Change, withFrozenChange, worktreeOf } from "../../worktrees/index.js";
 import { type Attempt, defineGate } from "../gate.js";
 
 /** A shell command that must pass in the child's directory, and its `$1` and on. */
@@ -43,7 +43,8 @@ export const checkGate = defineGate({
     if (fault) return { state: "failed", summary: `The check ${shown} ${fault}.`, details: output };
     // A formatter's edit is the same however often it runs, and a log's is not.
     const fixes = edits.filter((edit) => first.edits.some(({ after }) => after.object === edit.after.object));
-    const own = change && fixes[0] ? await gitOf(attempt).changedPaths(change.base, change.tree) : [];
+    const git = Git.in(attempt.core.life.child(attempt.child).spec.cwd, attempt.env);
+    const own = change && fixes[0] ? await git.changedPaths(change.base, change.tree) : [];
     const fixed = own.filter((path) => fixes.some((edit) => edit.path === path));
     const summary = `The check ${shown} rewrote ${printable(someOf(fixed, 10))}, so it has not passed the work as it is.`;
     return fixed[0] ? { state: "failed", summary, details: "Run it, and keep what it changes." } : { state: "passed" };
@@ -68,10 +69,6 @@ async function runCheck(
   const { value, restored } = await withFrozenChange(core, worktree, change, env, run);
   if (restored) notify(attempt, restored.notice);
   return { ...value, edits: restored?.edits.filter(({ before }) => before.mode !== MODES.missing) ?? [] };
-}
-
-function gitOf({ core, child, env }: Attempt): Git {
-  return Git.ofRepository(requireWorktree(core, child).repository, env);
 }
 
 function notify({ core, run }: Attempt, text: string): void {

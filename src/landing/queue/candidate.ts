@@ -18,11 +18,7 @@ export interface Candidate {
 }
 
 /** A candidate's commit, in a chain of them on the branch's tip. */
-export interface ChainCommit {
-  candidate: Candidate;
-  commit: string;
-  files: string[];
-}
+export type ChainCommit = { candidate: Candidate; commit: string; files: string[] };
 
 /** The answer for work that is nothing, or that cannot be merged anywhere. */
 export function resultWithoutQueue(change: Change | undefined): MergeResult | undefined {

@@ -1,15 +1,28 @@
 import { z } from "zod";
 import { variables } from "../../config/values.js";
 import { id, key, type Placed, text } from "../../features/feature.js";
+import { unpark } from "../../features/limits/index.js";
 import { placeFollowUp } from "../../jobs/index.js";
 import { isTask, unread } from "../../lifecycle/delivery.js";
 import type { Child, Content, Prompted } from "../../lifecycle/index.js";
-import { addressOf, BroodError, checkWait, isWithin, send as sendItem, tell } from "../../lifecycle/index.js";
+import {
+  addressOf,
+  BroodError,
+  checkWait,
+  deliveryOf,
+  enter,
+  isWithin,
+  type Run,
+  send as sendItem,
+  spend,
+  tell,
+  within,
+} from "../../lifecycle/index.js";
 import type { Item } from "../../lifecycle/store.js";
 import { requireOwn } from "../access.js";
+import type { Supervisor } from "../call.js";
 import { inbox, method, type OwnCall } from "../call.js";
 import { ofAllFeatures } from "../features.js";
-import { steer } from "../steering.js";
 import { type Started, started } from "./spawn.js";
 
 const NO_INTERRUPTING = "You cannot interrupt an agent above you.";
@@ -116,3 +129,30 @@ export const queued = method({
     });
   },
 });
+
+const STEERING_LIMIT = 5000;
+
+/**
+ * Gets an unread item to the agent without waiting for its turn to end. An agent that cannot take it in mid-turn has
+ * that turn cut short, and the next one carries it: the run goes on, so there is no report and no child is cancelled.
+ */
+async function steer({ life }: Supervisor, run: Run, id: string): Promise<void> {
+  const { turn, prompted } = run;
+  const item = life.store.item(id);
+  unpark(life, run);
+  if (!turn || item?.state !== "unread") return;
+  if (prompted?.steer) {
+    enter(life, run, [item]);
+    // While it is leased the run cannot complete, and no turn can carry it.
+    life.store.saveItem({ ...item, state: "leased" });
+    await life.store.saved();
+    const text = item.content.type === "prompt" ? item.content.text : life.frame(deliveryOf(life.store, item));
+    const steering = prompted.steer(text);
+    const taken = (await within(life.clock, STEERING_LIMIT, steering)) && (await steering);
+    if (taken) spend(life.store, item);
+    else life.store.saveItem(item);
+    life.changes.announce(item.to, "tree");
+    if (taken) return;
+  }
+  turn.settle({ state: "redirected" });
+}
