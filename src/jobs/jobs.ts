@@ -1,4 +1,5 @@
 import { createHash, randomUUID } from "node:crypto";
+import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { projectOf } from "../config/project.js";
 import type { Call, Core } from "../features/feature.js";
@@ -13,6 +14,9 @@ export interface JobRow {
   source: string | null;
   /** The group of its map's rows, which share a budget. Each fresh start has a new one. */
   groupId: string;
+  /** Where its project was when it began, and what that folder is known again by after a move. */
+  origin: string;
+  stamp: string | null;
 }
 
 export function digestOf(...parts: unknown[]): string {
@@ -28,10 +32,25 @@ export function jobsWhere({ database }: Core, fields: Partial<Omit<JobRow, "crea
 export function openJob(core: Core, name: string, project: string, ofMap?: Pick<JobRow, "id" | "source">): JobRow {
   const [known] = jobsWhere(core, { name, project });
   if (known) return known;
-  const { id = digestOf(name, project), source = null } = ofMap ?? {};
-  const job = { id, name, project, createdAt: core.life.clock.now(), source, groupId: randomUUID() };
-  core.database.write("INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?)", ...Object.values(job));
+  const { id = randomUUID(), source = null } = ofMap ?? {};
+  const job = {
+    id,
+    name,
+    project,
+    createdAt: core.life.clock.now(),
+    source,
+    groupId: randomUUID(),
+    origin: project,
+    stamp: stampOf(project),
+  };
+  core.database.write("INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", ...Object.values(job));
   return job;
+}
+
+/** A new folder may get the inode of one that was removed, but not its time of birth. */
+export function stampOf(folder: string): string | null {
+  const stats = statSync(folder, { bigint: true, throwIfNoEntry: false });
+  return stats?.birthtimeNs ? `${stats.ino} ${stats.birthtimeNs}` : null;
 }
 
 /** Gives a job's map a new group, and so a new budget. */

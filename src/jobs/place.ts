@@ -1,6 +1,7 @@
+import { relative } from "node:path";
 import { realPathOf } from "../config/project.js";
 import type { Call, Core, FollowUp, Placed, Planned } from "../features/feature.js";
-import { type Actor, bringEnvironment, type ChildRow, type Lifecycle, spawn } from "../lifecycle/index.js";
+import { type Actor, bringEnvironment, type ChildRow, type Lifecycle, type Spec, spawn } from "../lifecycle/index.js";
 import { exclusively } from "../system/mutex.js";
 import { digestOf, type JobRow } from "./jobs.js";
 import type { Key } from "./keys.js";
@@ -17,8 +18,9 @@ export async function placeTask(core: Core, job: JobRow, wanted: Key, planned: P
   const { life } = core;
   const { child, prompt, by, notes } = planned;
   const spec = { ...child.spec, options: { ...child.spec.options, job: job.name } };
-  const known = taskWithDigest(core, job, wanted.digest);
-  const task = { row: null, cells: null, ...known, ...wanted, job: job.id, prompt: digestOf(prompt.text) };
+  const digest = digestInFolder(core, job, wanted, spec);
+  const known = taskWithDigest(core, job, digest);
+  const task = { row: null, cells: null, ...known, ...wanted, digest, job: job.id, prompt: digestOf(prompt.text) };
   if (!known) {
     const prompted = spawn(life, { ...child, spec }, prompt, by);
     saveTask(core, { ...task, child: prompted.run.child.id });
@@ -74,6 +76,15 @@ function progressSince(core: Core, child: ChildRow, first: number, by: Actor): P
 /** A run that is decided but not yet published can be neither joined nor resumed. */
 export function endingsOf(life: Lifecycle, ids: string[]): Promise<void>[] {
   return ids.flatMap((id) => life.live.get(id) ?? []).flatMap(({ row, ended }) => (row.outcome ? ended : []));
+}
+
+/** A task with no key is known by its folder too. The first folder to have a prompt has the plain digest. */
+function digestInFolder(core: Core, job: JobRow, { key, digest }: Key, spec: Spec): string {
+  if (key !== undefined) return digest;
+  const qualified = digestOf(digest, relative(job.project, realPathOf(core.originalDirectory(spec.cwd))));
+  if (taskWithDigest(core, job, qualified)) return qualified;
+  const first = taskWithDigest(core, job, digest);
+  return first && otherDirectory(core, core.life.child(first.child).spec.cwd, spec.cwd) ? qualified : digest;
 }
 
 function otherDirectory(core: Core, given: string, wanted: string): string | undefined {

@@ -5,12 +5,15 @@ import { Git } from "../system/git.js";
 import { requireFreeBranches, worktreePlanOf } from "../worktrees/index.js";
 import { digestOf, jobsWhere, openJob } from "./jobs.js";
 import { keyOf } from "./keys.js";
+import { adoptMovedJobs } from "./moved.js";
 import { placeTask } from "./place.js";
 import { taskWithDigest } from "./tasks.js";
 
 /** Stores a planned child. In a job, its key may turn out to have one already. */
 export async function placeChild(call: Call & Core, plan: () => Planned, request: SpawnRequest): Promise<Placed> {
   const { spec } = plan().child;
+  const { project } = optionsOf<{ project: string }>({ spec });
+  if (request.job !== undefined) await adoptMovedJobs(call, project);
   const taken = worktreePlanOf({ spec })?.branch === undefined ? [] : await takenBranches(call, spec);
   const planned = plan();
   const { child, prompt, by, notes } = planned;
@@ -18,7 +21,6 @@ export async function placeChild(call: Call & Core, plan: () => Planned, request
     requireFreeBranches(call, [spec], taken);
     return { prompted: spawn(call.life, child, prompt, by), notes };
   }
-  const { project } = optionsOf<{ project: string }>({ spec });
   const key =
     request.key === undefined
       ? { digest: digestOf(spec.agent, prompt.text, child.parent?.id) }

@@ -2,11 +2,13 @@ import pMap from "p-map";
 import type { Call, Core } from "../features/feature.js";
 import { messageOf } from "../lifecycle/index.js";
 import type { Merge, MergeResult } from "../records.js";
+import { Git } from "../system/git.js";
 import { changeIn, requireWorktree } from "../worktrees/index.js";
 import { heldBy, mergeOf, withWarnings } from "./merge-record.js";
 import { GATES, objectionIn, standingVerdict } from "./pipeline.js";
 import { type Candidate, resultWithoutQueue } from "./queue/candidate.js";
 import type { Terms } from "./queue/entries.js";
+import { unresolved } from "./queue/mend.js";
 import { mergeQueue } from "./queue/queue.js";
 
 export type Trial = { child: string; terms: Terms };
@@ -39,6 +41,9 @@ export async function dryRun(core: Call & Core, trials: Trial[], isForced = fals
     }
     const result = resultWithoutQueue(change);
     if (result) answer(result);
+    const files =
+      change && !isForced ? await unresolved(Git.ofRepository(worktree.repository, env), worktree, change) : [];
+    if (files[0]) answer({ state: "conflict", with: "commits", files });
     const isOpen = (): boolean => !results.has(child);
     return change ? [{ author: core.life.child(child), worktree, terms, change, env, isOpen, answer }] : [];
   }

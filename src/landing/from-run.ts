@@ -2,8 +2,9 @@
 
 import { fail } from "../failures/index.js";
 import type { Core } from "../features/feature.js";
+import { boundsOf } from "../features/sandbox/index.js";
 import { abortable, addressOf, decide, type LastStep, promptAgain, type Run, record } from "../lifecycle/index.js";
-import { leaveAtEnd, type Worktree, worktreeOf } from "../worktrees/index.js";
+import { leaveAtEnd, updateWorktree, type Worktree, worktreeOf } from "../worktrees/index.js";
 import { attemptEnded, carryOut, STOP_LIMIT, stopAttempt } from "./attempts.js";
 import type { Attempt } from "./gate.js";
 import { mergeGate } from "./gates/merge.js";
@@ -37,6 +38,7 @@ export function noteRunStarted(core: Core, run: Run, takenUp: boolean): void {
   const worktree = worktreeOf(core, id);
   if (!worktree) return;
   if (worktree.stage) run.report({ worktree: { path: worktree.path, branch: worktree.branch } });
+  if (worktree.isSetAside && !takenUp) updateWorktree(core, id, { isSetAside: undefined });
   if (takenUp) takeUp(core, run, worktree);
   else stopAttempt(core, id, "it went back to work before that landed; merge it again afterwards");
 }
@@ -56,6 +58,8 @@ function judge(core: Core, run: Run): Promise<void> {
   if (run.row.outcome) attempt.scope.abort();
   const done = carryOut(attempt, async () => {
     try {
+      // What a sandbox takes back as it closes is no work, and what a mend brings in is not for it to take back.
+      if (boundsOf(core.life.child(id)) && worktreeOf(core, id)) await run.sessionScope?.release();
       if (await runPipeline(attempt, authorOf(attempt, run))) run.save({ judged: run.row.generation });
     } finally {
       closeEntry(core, id);

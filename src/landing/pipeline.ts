@@ -1,13 +1,16 @@
 // Law 8. Only what was judged lands.
+
 import { lastRun } from "../features/children.js";
 import { defuse } from "../lifecycle/index.js";
 import type { Stores } from "../store/child-table.js";
 import { type Change, changeIn, worktreeOf } from "../worktrees/index.js";
 import type { Attempt, Finding, Gate, Objection } from "./gate.js";
 import { checkGate } from "./gates/check.js";
+import { gitScriptsGate } from "./gates/git-scripts.js";
 import { mergeGate } from "./gates/merge.js";
 import { reviewGate } from "./gates/review/index.js";
 import { schemaGate } from "./gates/schema.js";
+import { workersGate } from "./gates/workers.js";
 import { landedCommits } from "./queue/commits.js";
 import { queuedChange } from "./queue/entries.js";
 import type { NewVerdict, StoredVerdict } from "./verdicts.js";
@@ -16,7 +19,7 @@ import * as verdicts from "./verdicts.js";
 type Failed = NewVerdict & Objection;
 
 /** The cheapest comes first. The last is the branch's own check, and to pass that is to land. */
-export const GATES = [schemaGate, checkGate, reviewGate, mergeGate] as const;
+export const GATES = [schemaGate, workersGate, gitScriptsGate, checkGate, reviewGate, mergeGate] as const;
 
 /** The side of an attempt that depends on who began it: the author's run, or a request to merge. */
 export interface Author {
@@ -126,11 +129,10 @@ async function changeToJudge({ core, child, env }: Attempt): Promise<Change | un
   return worktree && changeIn(core, worktree, env);
 }
 
-/** With no change, there is nothing to judge for a request to merge, nor in a landed child's answer to a question. */
+/** With no change, there is little to judge for a request to merge, or in a landed child's answer to a question. */
 function gatesFor({ core, child, run }: Attempt, change: Change | undefined): readonly Gate[] {
-  if (change) return GATES;
-  if (!run) return [mergeGate];
-  return landedCommits(core, child).length > 0 ? GATES.filter(({ isAlwaysRun }) => isAlwaysRun) : GATES;
+  const isNew = change || (run && landedCommits(core, child).length === 0);
+  return isNew ? GATES : GATES.filter(({ isAlwaysRun }) => isAlwaysRun);
 }
 
 function treeOf({ core: { life }, child }: Attempt, change: Change | undefined): string {

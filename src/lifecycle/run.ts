@@ -29,6 +29,8 @@ export class Run {
   turn: Turn | undefined;
   /** The session that has been given that turn's prompt. */
   prompted: Session | undefined;
+  /** The scope of its latest session. Once that is released, its next turn opens another. */
+  sessionScope: Scope | undefined;
   /** That of the caller that asked for it. Absent after a restart, until a caller brings one. */
   env: Environment | undefined;
   /** The call that started it, for as long as it is in the foreground. */

@@ -132,6 +132,8 @@ export interface RunRow {
   outcome?: Outcome;
   /** The report's text, which stands in the transcript alone. */
   said?: Span;
+  /** A long message of the last turn, which that text only signs off. */
+  findings?: Span;
   /** An earlier message that the report begins with, since the later ones only add to it. */
   preface?: Span;
   usage?: Usage;

@@ -66,12 +66,16 @@ export function reportOf(store: Store, of: RunId, longest?: number): Report {
   };
 }
 
-/** The text of a run's report: its last message, after its preface unless it repeats that. */
-export function textOf(store: Store, row: Pick<RunRow, "child" | "preface" | "said">, longest?: number): string {
-  const [preface = "", last = ""] = [row.preface, row.said].map((span) => span && store.text(row.child, span, longest));
-  return last.includes(preface.trim())
-    ? last
-    : truncate(`${preface.trimEnd()}\n\n${last}`.trimEnd(), longest ?? Infinity);
+/** The text of a run's report: its last message, after its preface and its findings unless a later part repeats them. */
+export function textOf(
+  store: Store,
+  row: Pick<RunRow, "child" | "preface" | "findings" | "said">,
+  longest?: number,
+): string {
+  const parts = [row.preface, row.findings, row.said].map((span) => (span ? store.text(row.child, span, longest) : ""));
+  return parts.reduceRight((rest, part) =>
+    rest.includes(part.trim()) ? rest : truncate(`${part.trimEnd()}\n\n${rest}`.trimEnd(), longest ?? Infinity),
+  );
 }
 
 /** A `report` or `outcome` link only points at its run, so that a long text is stored once. */

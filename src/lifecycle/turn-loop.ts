@@ -21,7 +21,7 @@ interface OpenSession {
 export async function takeTurns(life: Lifecycle, run: Run): Promise<void> {
   let opened: OpenSession | undefined;
   while (await hasInput(life, run)) {
-    if (!opened?.session.alive) {
+    if (!opened?.session.alive || opened.context.scope.released) {
       await opened?.context.scope.release();
       opened = await open(life, run);
     }
@@ -61,6 +61,7 @@ async function open(life: Lifecycle, run: Run): Promise<OpenSession | undefined>
   const { signal } = run.scope;
   await untilReady(life, run);
   const scope = run.scope.nest();
+  run.sessionScope = scope;
   try {
     for (const hook of life.hooks) await hook.beforeSession?.(run);
     signal.throwIfAborted();

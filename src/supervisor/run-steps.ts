@@ -1,5 +1,6 @@
 // What the layers do at each moment of a run, and where that falls among the hooks of the features.
 
+import { rmSync } from "node:fs";
 import { resolve } from "node:path";
 import { amendReport, isGivenSlashCommand } from "../features/children.js";
 import { eventLog } from "../features/events/index.js";
@@ -10,6 +11,7 @@ import { dropEmptyJobs, noteOnReports, statusOf, taskOf, trackTask } from "../jo
 import { attemptEnded, GATES, judgeBeforeCompletion, noteRunStarted, stopAttempt } from "../landing/index.js";
 import { definedOnly, fail, type Run, RunFailure } from "../lifecycle/index.js";
 import { briefing, enterWorktree, originalOf, type Worktree, worktreeAround, worktreeOf } from "../worktrees/index.js";
+import { resultsFolder } from "../worktrees/removal.js";
 import { journalOf } from "./overview/journal.js";
 
 /** Of a failed setup's output, this much fits in a failure's message. */
@@ -35,6 +37,9 @@ function worktreeSteps(core: Core): Hooks {
       // A worker has paths of its own.
       if (!around || child.spec.remote || isGivenSlashCommand(child)) return;
       terms.instructions.push(briefing(around, originalOf(core, around.path)));
+    },
+    pruned(children) {
+      for (const child of children) rmSync(resultsFolder(core.home, child), { recursive: true, force: true });
     },
     describe({ id }) {
       const own = worktreeOf(core, id);

@@ -7,6 +7,13 @@ const TIME_LIMIT = 10 * 60_000;
 const SYNC_TIME_LIMIT = 5000;
 /** A hook could prompt, and a monitor or a collection would outlive the command. */
 const QUIET = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "maintenance.auto=false", "core.quotePath=false"];
+/** What our commands can set off. From git 2.54 on, a hook may be set in the config, where `core.hooksPath` has no say. */
+const EVENTS = `post-index-change reference-transaction post-checkout pre-commit prepare-commit-msg commit-msg
+  post-commit pre-merge-commit post-merge pre-auto-gc`.split(/\s+/);
+
+/** By PATH, whether its git is the one release that can switch off such a hook only by its name. */
+const needsHookNames = new Map<string | undefined, Promise<boolean>>();
+
 /** What points git at a repository, as inside a hook, whatever directory it runs in. */
 const OF_A_REPOSITORY =
   /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|NAMESPACE|(ALTERNATE_)?OBJECT_DIRECTOR(Y|IES)|(GRAFT|SHALLOW)_FILE)$/;
@@ -47,7 +54,8 @@ export class GitProcess {
   async attempt(args: string[], input: string | Buffer = ""): Promise<Output> {
     const { cwd, env, signal } = this;
     signal?.throwIfAborted();
-    const command = ["-C", cwd, ...QUIET.flatMap((setting) => ["-c", setting]), ...args];
+    const hooks = [...EVENTS, ...(await this.#hookNames(args[0]))].map((name) => `hook.${name}.enabled=false`);
+    const command = ["-C", cwd, ...[...QUIET, ...hooks].flatMap((setting) => ["-c", setting]), ...args];
     const start = { command: ["git", ...command], cwd: "/", env };
     const [confine] = [...gitSandboxes].flatMap((sandboxFor) => sandboxFor(cwd, args[0] ?? "") ?? []);
     const scope = new Scope(systemClock, (warning) => process.emitWarning(warning));
@@ -64,6 +72,21 @@ export class GitProcess {
       if (confine) await scope.release();
       signal?.throwIfAborted();
     }
+  }
+
+  async #hookNames(command: string | undefined): Promise<string[]> {
+    const { PATH } = this.env;
+    if (command === "config" || command === "version") return [];
+    if (!needsHookNames.has(PATH)) {
+      const version = new GitProcess("/", { PATH }, undefined).run(["version"]).catch(() => "");
+      needsHookNames.set(
+        PATH,
+        version.then((text) => text.includes(" 2.54.")),
+      );
+    }
+    if (!(await needsHookNames.get(PATH))) return [];
+    const { stdout } = await this.attempt(["config", "-z", "--name-only", "--get-regexp", "^hook\\..*\\.event$"]);
+    return fields(stdout).map((key) => key.slice("hook.".length, -".event".length));
   }
 }
 

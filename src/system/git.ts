@@ -158,6 +158,11 @@ export class Git extends GitProcess {
     return fields(status).map((line) => line.slice("XY ".length));
   }
 
+  /** A folder that is ignored whole is one entry, which ends in a slash. */
+  async ignored(): Promise<string[]> {
+    return fields(await this.run(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]));
+  }
+
   async index(): Promise<IndexEntry[]> {
     return fields(await this.run(["ls-files", "-z", "-v", "--stage"])).map((line) => {
       const [tag = "", mode, object] = line.split(" ", 3);

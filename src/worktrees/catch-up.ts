@@ -13,7 +13,7 @@ export async function catchUp(
   stores: Stores,
   worktree: Worktree,
   change: { base: string; head: string; tree: string },
-  { base, tree, kept }: { base: string; tree: string; kept: string[] },
+  { base, tree, kept, conflicts }: { base: string; tree: string; kept: string[] } & Pick<Worktree, "conflicts">,
   env: Environment,
 ): Promise<void> {
   const git = Git.ofRepository(worktree.repository, env);
@@ -21,7 +21,7 @@ export async function catchUp(
     ? base
     : await git.scratchCommit(`${base}^{tree}`, change.head, base);
   const catchingUp = { before: change.tree, head, tree, kept };
-  await saveWorktree(stores, worktree, { base, start: undefined, landed: undefined, catchingUp });
+  await saveWorktree(stores, worktree, { base, start: undefined, landed: undefined, catchingUp, conflicts });
   await finishCatchingUp(stores, requireWorktree(stores, worktree.owner), env);
 }
 

@@ -4,6 +4,7 @@ import type { Stores } from "../store/child-table.js";
 import { type Edit, Git } from "../system/git.js";
 import { finishCatchingUp } from "./catch-up.js";
 import { nestedWork, strandedSubmodules } from "./nested-work.js";
+import { workIn } from "./not-work.js";
 import { requireRepository } from "./relocate.js";
 import { overlooked, snapshot } from "./snapshot.js";
 import { saveWorktree, sourceOf, type Worktree, withLock } from "./worktree.js";
@@ -11,7 +12,7 @@ import { saveWorktree, sourceOf, type Worktree, withLock } from "./worktree.js";
 /** A child's work at one moment: the step from the commit `base` to `tree`. More work makes a new change. */
 export interface Change {
   base: string;
-  /** The child's files, committed or not, less what was copied in or made by the setup. */
+  /** The child's files, committed or not, less what was copied in, installed or made by the setup. */
   tree: string;
   /** The same files, with those. */
   files: string;
@@ -39,14 +40,16 @@ export async function readChange(stores: Stores, worktree: Worktree, env: Enviro
   requireRepository(worktree);
   const isOnDisk = stage === "ready" && existsSync(path);
   if (isOnDisk) await finishInterrupted(stores, worktree, env);
-  const found = await (isOnDisk ? readFiles(worktree, env) : readBranch(worktree, env));
+  const source = sourceOf(stores, worktree);
+  const git = Git.ofRepository(repository, env);
+  const sharedBy = async (head: string): Promise<string> =>
+    head === start ? start : lastShared(git, worktree, start, head);
+  const found = await (isOnDisk ? readFiles(worktree, sharedBy, env) : readBranch(worktree, env));
   if (!found) return undefined;
 
   const { head, tree, files, nested = [] } = found;
-  const git = Git.ofRepository(repository, env);
-  const source = sourceOf(stores, worktree);
   if (tree === landed?.tree && nested.length === 0 && !found.obstacle) return undefined;
-  const shared = head === start ? start : await lastShared(git, worktree, start, head);
+  const shared = found.shared ?? (await sharedBy(head));
   const base = shared === landed?.base ? await git.scratchCommit(landed.tree, shared).catch(() => shared) : shared;
   const edits = await git.edits(base, tree);
   const obstacle = found.obstacle ?? obstacleOf([...(await strandedSubmodules(path, source, edits, env)), ...nested]);
@@ -90,10 +93,14 @@ export async function finishInterrupted(stores: Stores, worktree: Worktree, env:
   await finishCatchingUp(stores, worktree, env);
 }
 
-type Found = Pick<Change, "head" | "tree" | "files" | "obstacle"> & { nested?: string[] };
+type Found = Pick<Change, "head" | "tree" | "files" | "obstacle"> & { nested?: string[]; shared?: string };
 
-async function readFiles(worktree: Worktree, env: Environment): Promise<Found | undefined> {
-  const { path, branch, base, setupCommit, landed } = worktree;
+async function readFiles(
+  worktree: Worktree,
+  sharedBy: (head: string) => Promise<string>,
+  env: Environment,
+): Promise<Found | undefined> {
+  const { path, branch, base, landed } = worktree;
   const git = Git.atTop(path, env);
   const [status, index] = [await git.status(), await git.index()];
   const head = status.head ?? (await git.run(["rev-parse", "HEAD"]));
@@ -108,8 +115,8 @@ async function readFiles(worktree: Worktree, env: Environment): Promise<Found | 
 
   const obstacle = status.hasConflicts ? "its worktree has an unresolved conflict" : undefined;
   const use = async (files: string, staging: Git): Promise<Found> => {
-    const tree = setupCommit ? await withoutSetup(staging, setupCommit, files) : files;
-    return { head, tree, files, nested, obstacle };
+    const shared = await sharedBy(head);
+    return { head, tree: await workIn(worktree, staging, files, shared, env), files, nested, obstacle, shared };
   };
   return snapshot(path, git, { index, use });
 }
@@ -121,15 +128,6 @@ async function readBranch({ repository, branch, landed }: Worktree, env: Environ
   if (!head || head === landed?.head) return undefined;
   const tree = await git.treeOf(head);
   return { head, tree, files: tree };
-}
-
-/** The tree of these files, less each edit of the setup's that the child has left as it was. */
-async function withoutSetup(staging: Git, setupCommit: string, files: string): Promise<string> {
-  const touched = new Set(await staging.changedPaths(setupCommit, files));
-  const untouched = (await staging.edits(`${setupCommit}^`, setupCommit)).filter(({ path }) => !touched.has(path));
-  const entries = untouched.map(({ path, before }) => `${before.mode} ${before.object}\t${path}\0`);
-  await staging.run(["update-index", "-z", "--index-info"], entries.join(""));
-  return staging.run(["write-tree"]);
 }
 
 /** The worktree's base, or a later commit that the child has merged by itself from the branch that it came from. */

@@ -1,7 +1,7 @@
 // Making and removing a worktree on disk. Whoever calls these functions holds its lock.
 
 import { constants, existsSync } from "node:fs";
-import { cp, mkdir, writeFile } from "node:fs/promises";
+import { cp, mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Environment } from "../lifecycle/index.js";
 import type { Stores } from "../store/child-table.js";
@@ -44,21 +44,30 @@ export async function makeWorktree(stores: Stores, worktree: Worktree, making: M
   });
   const git = Git.atTop(path, env, signal);
   const files = start && (isNew || (await git.commitAt("HEAD")) === start.head) ? start.files : "HEAD";
-  await fillWorktree(worktree, source, files, making);
+  const copied = await fillWorktree(worktree, source, files, making);
+  // A copy that is only looked at runs nothing, so it has no use for the user's secrets.
+  if (worktree.disposable) for (const file of copied.splice(0)) await rm(join(path, file), { force: true });
   await setUp();
-  await recordIgnored(path, env);
+  await recordIgnored(path, copied, env);
   await saveWorktree(stores, worktree, { stage: "ready", setupCommit: await commitSetup(worktree, git, env, files) });
 }
 
-/** Puts the files of a commit into a new worktree, with all else that makes it work as its source does. */
-export async function fillWorktree(checkout: Checkout, source: string, commit: string, making: Copying): Promise<void> {
+/** Puts the files of a commit into a new worktree, with all else that makes it work as its source does. Gives the copies. */
+export async function fillWorktree(
+  checkout: Checkout,
+  source: string,
+  commit: string,
+  making: Copying,
+): Promise<string[]> {
   const { path, repository } = checkout;
   const [original, git] = [Git.in(source, making.env, making.signal), Git.atTop(path, making.env, making.signal)];
   // A filter may need either of these.
   await copyKeys([(await original.directories()).own, repository], (await git.directories()).own);
-  await copyIncluded(source, path, original);
+  const copied = await copyIncluded(source, path, original);
   await git.run(["read-tree", "--reset", "-u", "--no-recurse-submodules", commit]);
   await copySubmodules(source, path, making);
+  const tracked = new Set(copied.length > 0 ? (await git.index()).map((entry) => entry.path) : []);
+  return copied.filter((file) => !tracked.has(file));
 }
 
 /**
@@ -84,7 +93,7 @@ export async function removeWorktree(
     });
   }
   const anew = landed && { base: undefined, start: undefined, landed: undefined };
-  await saveWorktree(stores, worktree, { stage: undefined, setupCommit: undefined, ...anew });
+  await saveWorktree(stores, worktree, { stage: undefined, setupCommit: undefined, conflicts: undefined, ...anew });
 }
 
 /** The work that a worktree starts with, unless that has landed since. No ref holds that, so git collects it in time. */
@@ -96,14 +105,16 @@ async function startOf({ base, start, repository }: Worktree, { env, warn }: Mak
 }
 
 /** The files that match .worktreeinclude and that git ignores. */
-async function copyIncluded(source: string, path: string, git: Git): Promise<void> {
-  if (!existsSync(join(source, ".worktreeinclude"))) return;
+async function copyIncluded(source: string, path: string, git: Git): Promise<string[]> {
+  if (!existsSync(join(source, ".worktreeinclude"))) return [];
   const matching = await git.run(["ls-files", "-z", "--others", "--ignored", "--exclude-from=.worktreeinclude"]);
   const ignored = fields(await git.ask(["check-ignore", "-z", "--stdin"], matching));
   // A name that ends in a slash is another repository.
-  for (const file of ignored.filter((name) => !name.endsWith("/"))) {
+  const files = ignored.filter((name) => !name.endsWith("/"));
+  for (const file of files) {
     await cp(join(source, file), join(path, file), { verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE });
   }
+  return files;
 }
 
 /** Commits what was copied in or made by the setup, if git sees any. A ref keeps that from git's garbage collection. */

@@ -1,8 +1,8 @@
-import { existsSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
 import { lstat, readdir, rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { codeOf, type Environment } from "../lifecycle/index.js";
-import { fields, Git } from "../system/git.js";
+import { Git } from "../system/git.js";
 import { readIfFile } from "../system/no-follow.js";
 import type { Worktree } from "./worktree.js";
 
@@ -15,23 +15,46 @@ export async function ignoredWork({ path, stage }: Worktree, env: Environment): 
   if (stage !== "ready" || !existsSync(path)) return [];
   const now = await stampsIn(path, env);
   if (now.length === 0) return [];
-  const given = new Map<string, number>(JSON.parse(readIfFile(await recordOf(path, env)) ?? "[]"));
+  const { stamps: given } = await readRecord(path, env);
   return now.filter(([name, stamp]) => given.get(name) !== stamp).map(([name]) => name);
 }
 
 /** Whether an ignored path is only what a tool leaves when it runs. What a build puts out may have been asked for. */
-export function isCache(path: string): boolean {
-  return CACHE.test(path);
+export function isCache(top: string, path: string): boolean {
+  return CACHE.test(path) || existsSync(join(top, path, "CACHEDIR.TAG"));
+}
+
+/**
+ * Of these paths, those that were there and ignored before the child began. In a folder that the setup filled, a file
+ * that the child has written since is its own.
+ */
+export async function givenFiles(top: string, paths: string[], env: Environment): Promise<string[]> {
+  const { stamps, at } = await readRecord(top, env);
+  const isOld = (path: string): boolean => (lstatSync(join(top, path), { throwIfNoEntry: false })?.mtimeMs ?? 0) <= at;
+  const folders = [...stamps.keys()].filter((name) => name.endsWith("/"));
+  return paths.filter(
+    (path) =>
+      stamps.has(path) || (folders.some((folder) => path.startsWith(folder)) && (CACHE.test(path) || isOld(path))),
+  );
 }
 
 /** Notes the ignored files that a new worktree has, which are not the child's. */
-export async function recordIgnored(top: string, env: Environment): Promise<void> {
+export async function recordIgnored(top: string, copied: string[], env: Environment): Promise<void> {
   const stamps = await stampsIn(top, env);
+  // A copy may lie in a folder that is listed whole, or be ignored only by rules that are not committed.
+  for (const name of copied) stamps.push([name, await stampOf(join(top, name))]);
   if (stamps.length === 0) return;
   const record = await recordOf(top, env);
   // The setup may have left a link there.
   await rm(record, { force: true });
   await writeFile(record, JSON.stringify(stamps), { flag: "wx" });
+}
+
+/** The stamp of each path that `recordIgnored` found, and when it did. */
+async function readRecord(top: string, env: Environment): Promise<{ stamps: Map<string, number>; at: number }> {
+  const file = await recordOf(top, env);
+  const stamps = new Map<string, number>(JSON.parse(readIfFile(file) ?? "[]"));
+  return { stamps, at: lstatSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0 };
 }
 
 async function recordOf(top: string, env: Environment): Promise<string> {
@@ -40,9 +63,9 @@ async function recordOf(top: string, env: Environment): Promise<string> {
 
 async function stampsIn(top: string, env: Environment): Promise<[string, number][]> {
   const git = Git.atTop(top, env);
-  const listing = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+
   const stamps: [string, number][] = [];
-  for (const name of fields(await git.run(listing))) {
+  for (const name of await git.ignored()) {
     const stamp = await stampOf(join(top, name));
     if (stamp !== 0) stamps.push([name, stamp]);
   }
@@ -59,8 +82,12 @@ async function stampOf(path: string): Promise<number> {
   try {
     const stats = await lstat(path);
     if (!stats.isDirectory()) return 1 + stats.size + Math.floor((stats.mtimeMs * 1000) % 2 ** 32);
-    const stamps = await Promise.all((await readdir(path)).map((name) => stampOf(join(path, name))));
-    return stamps.reduce((sum, stamp) => sum + stamp, 0);
+    // Packages and caches are never kept, so it does not matter what has changed in them.
+    const names = await readdir(path);
+    if (names.length > 0 && (CACHE.test(basename(path)) || names.includes("CACHEDIR.TAG"))) return 1;
+    let sum = 0;
+    for (const name of names) sum += await stampOf(join(path, name));
+    return sum;
   } catch (error) {
     // A name that is not UTF-8, or a folder that a container made, still counts as a file.
     if (codeOf(error) === "ENOENT" || codeOf(error) === "EACCES") return 1;

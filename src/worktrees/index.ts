@@ -6,7 +6,7 @@ export { removeWorktree } from "./checkout.js";
 export * from "./diff.js";
 export * from "./enter.js";
 export * from "./plan.js";
-export { relocate } from "./relocate.js";
+export { relink, relocate } from "./relocate.js";
 export * from "./removal.js";
 export * from "./scratch.js";
 export { snapshot } from "./snapshot.js";

@@ -5,13 +5,14 @@ import type { Stores } from "../store/child-table.js";
 import { Git } from "../system/git.js";
 import { exclusively } from "../system/mutex.js";
 import { isInside } from "../system/paths.js";
-import { requireWorktree, saveWorktree, sourceOf, type Worktree, worktreeOf } from "./worktree.js";
+import { requireWorktree, saveWorktree, type Worktree, withLock, worktreeAround, worktreeOf } from "./worktree.js";
 
 /** If the checkout that a worktree was made from has moved to where the caller is, it is linked to that. */
 export async function relocate(stores: Stores, worktree: Worktree, cwd: string, env: Environment): Promise<Worktree> {
   const { repository: old, owner } = worktree;
   const hasMoved = !existsSync(join(old, "worktrees", owner));
-  if (!worktree.stage || (!hasMoved && existsSync(sourceOf(stores, worktree)))) return worktree;
+  if (!worktree.stage || (!hasMoved && (existsSync(worktree.source) || worktreeAround(stores, worktree.source))))
+    return worktree;
   const places = ["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir"];
   const [top = "", own = "", repository = ""] = (await Git.in(cwd, env).attempt(places)).stdout.split("\n");
   if (!repository || !existsSync(join(repository, "worktrees", owner))) return worktree;
@@ -22,12 +23,22 @@ export async function relocate(stores: Stores, worktree: Worktree, cwd: string, 
     // Git names a linked worktree after the folder that it was made in.
     const linked = own !== repository && basename(own) === basename(each.source) ? top : undefined;
     const moved = !hasMoved ? linked : isInside(each.source, dirname(old)) ? beside : undefined;
-    await exclusively(each.path, async () => {
-      if (hasMoved && existsSync(each.path)) await repair(each.path, old, repository, env);
-      await saveWorktree(stores, each, { repository, source: moved && existsSync(moved) ? moved : each.source });
-    });
+    await relink(stores, each, { repository, source: moved && existsSync(moved) ? moved : each.source }, env);
   }
   return requireWorktree(stores, owner);
+}
+
+/** Ties a worktree to where its repository and its source are now. */
+export function relink(
+  stores: Stores,
+  worktree: Worktree,
+  now: Pick<Worktree, "repository" | "source">,
+  env: Environment,
+): Promise<void> {
+  return withLock(stores, worktree, async ({ path, repository }) => {
+    if (repository !== now.repository && existsSync(path)) await repair(path, repository, now.repository, env);
+    await saveWorktree(stores, worktree, now);
+  });
 }
 
 export function requireRepository({ repository, owner }: Worktree): void {

@@ -1,3 +1,5 @@
+import { mkdir, rename } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { type Environment, someOf } from "../lifecycle/index.js";
 import type { Stores } from "../store/child-table.js";
 import { Git } from "../system/git.js";
@@ -17,23 +19,38 @@ export async function removeIfUnchanged(stores: Stores, worktree: Worktree, env:
   if (!stage || disposable) return { kept: false, warnings: [] };
 
   const change = await readChange(stores, worktree, env);
-  const [warnings, ignored] = await Promise.all([saveSideWork(worktree, env), ignoredWork(worktree, env)]);
-  const tellOfIgnored = (fate: string): void => {
-    const wrote = `It wrote files that git ignores, which are not among its changes: ${someOf(ignored, 10)}.`;
-    if (ignored.length > 0) warnings.push(`${wrote} ${fate}`);
+  const warnings = await saveSideWork(worktree, env);
+  const results = (await ignoredWork(worktree, env)).filter((name) => !isCache(path, name));
+  const tellOfResults = (fate: string): void => {
+    const wrote = `It wrote files that git ignores, which are not among its changes: ${someOf(results, 10)}.`;
+    if (results.length > 0) warnings.push(`${wrote} ${fate}`);
   };
   if (change && !(await isInherited(worktree, change, env))) {
     if (landed) warnings.push(`Its worktree has changed since its work landed, and stays in ${path}.`);
     else if (change.obstacle) warnings.push(`Its work cannot be merged as it stands: ${change.obstacle}.`);
-    tellOfIgnored("A merge removes them with the worktree.");
+    tellOfResults("They are in its worktree, and are kept after a merge too.");
     return { kept: true, warnings };
   }
-  const kept = !landed && !ignored.every(isCache);
-  tellOfIgnored(
-    kept ? `They stay in ${path} until \`brood prune --discard ${owner}\`.` : "They were removed with the worktree.",
-  );
+  const kept = !landed && results.length > 0;
+  if (kept) tellOfResults(`They stay in ${path} until \`brood prune --discard ${owner}\`.`);
+  else if (results.length > 0) tellOfResults(`They are in ${await keepResults(worktree, results)} until it is pruned.`);
   if (!kept) await removeWorktree(stores, worktree, env, (change ?? landed)?.head ?? worktree.base);
   return { kept, warnings };
+}
+
+/** The folder that holds what a child wrote and no merge brings in. It goes when the child is pruned. */
+export function resultsFolder(home: string, child: string): string {
+  return join(home, "results", child);
+}
+
+/** Moves the files out of a worktree, into a folder for this landing, so that a later one overwrites nothing. */
+async function keepResults({ container, owner, path, landed }: Worktree, results: string[]): Promise<string> {
+  const folder = join(resultsFolder(dirname(container), owner), landed?.tree.slice(0, 8) ?? "");
+  for (const name of results) {
+    await mkdir(dirname(join(folder, name)), { recursive: true, mode: 0o700 });
+    await rename(join(path, name), join(folder, name));
+  }
+  return folder;
 }
 
 /** Whether the change is only the work that the worktree started from, which another child holds. */

@@ -2,7 +2,8 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { Environment } from "../lifecycle/index.js";
 import type { Stores } from "../store/child-table.js";
-import { Git } from "../system/git.js";
+import { Git, gitSandboxes } from "../system/git.js";
+import type { Confine } from "../system/launch.js";
 import { exclusively } from "../system/mutex.js";
 import { fillWorktree } from "./checkout.js";
 import { type Checkout, clearWorktree } from "./clear.js";
@@ -13,13 +14,17 @@ export async function withScratchWorktree<Value>(
   stores: Stores,
   { container, source, repository }: Pick<Worktree, "container" | "source" | "repository">,
   commit: string,
-  { env, signal }: { env: Environment; signal: AbortSignal },
+  { env, signal, confineIn }: { env: Environment; signal: AbortSignal; confineIn(path: string): Confine | undefined },
   use: (path: string) => Promise<Value>,
 ): Promise<Value> {
   const path = join(container, `scratch-${randomUUID().slice(0, 8)}`);
   // It is stored before it is made, so that a restart can remove it.
   stores.database.write("INSERT INTO scratch_worktrees VALUES (?, ?)", path, repository);
   await stores.database.saved();
+  // A filter may call a script of the commit that is being checked out.
+  const sandbox = (cwd: string, command: string): Confine | undefined =>
+    cwd === path && command === "read-tree" ? confineIn(path) : undefined;
+  gitSandboxes.add(sandbox);
   try {
     await exclusively(repository, () =>
       Git.in(source, env).run(["worktree", "add", "--quiet", "--no-checkout", "--detach", path, commit]),
@@ -27,6 +32,7 @@ export async function withScratchWorktree<Value>(
     await fillWorktree({ path, repository }, source, commit, { env, signal, warn: () => undefined });
     return await use(path);
   } finally {
+    gitSandboxes.delete(sandbox);
     // One that cannot be removed stays stored, for the next start.
     await Promise.allSettled([removeScratch(stores, { path, repository }, env)]);
   }

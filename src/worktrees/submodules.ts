@@ -36,7 +36,11 @@ export async function copySubmodules(source: string, top: string, copying: Copyi
 async function copySubmodule(from: string, to: string, clone: string, commit: string, copying: Copying): Promise<void> {
   const { env, signal } = copying;
   const { own, common } = await Git.atTop(from, env, signal).directories();
-  await Git.in(to, env, signal).run(["clone", "--quiet", "--mirror", "--template=", from, clone]);
+  // Its config is copied, so the clone must store its refs as that says.
+  const format = await Git.atTop(from, env, signal).ask(["config", "--local", "extensions.refStorage"]);
+  await Git.in(to, env, signal)
+    .with({ GIT_DEFAULT_REF_FORMAT: format ?? "files" })
+    .run(["clone", "--quiet", "--mirror", "--template=", from, clone]);
   // Git would write to these through a link.
   const [config, ownConfig] = [readIfFile(join(common, "config")), readIfFile(join(own, "config.worktree"))];
   if (config === undefined) throw new Error("its config is missing, or is a link");
@@ -55,5 +59,5 @@ async function copySubmodule(from: string, to: string, clone: string, commit: st
   await git.run(["update-ref", "--no-deref", "HEAD", commit]);
   await git.run(["reset", "--quiet", "--hard", "--no-recurse-submodules"]);
   // From here on, the reflog holds only what the child does.
-  await rm(join(clone, "logs"), { recursive: true, force: true });
+  await git.run(["reflog", "expire", "--expire=all", "--all"]);
 }

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { z } from "zod";
 import { BroodError, type ChildRow, type Run } from "../lifecycle/index.js";
 import { ChildTable, type Stores } from "../store/child-table.js";
@@ -38,6 +38,10 @@ interface WorktreeRow extends WorktreePlan {
   setupCommit?: string;
   /** An unfinished catching up: the files as they were, the next commit and files, and the paths that stay. */
   catchingUp?: { before: string; head: string; tree: string; kept: string[] };
+  /** The files that a catching up left in conflict, each with its object then, and the run that was told of them. */
+  conflicts?: { objects: Record<string, string>; run: number };
+  /** Its parent has chosen not to merge its work. */
+  isSetAside?: boolean;
   /** The tree of its files from before a gate began to run in it, until they have been put back. */
   restoreTo?: string;
   /** The change of this worktree that has landed. Only what differs from it is still work. */
@@ -110,10 +114,12 @@ export function originalOf(stores: Stores, directory: string): string {
   return around ? originalOf(stores, join(around.source, relative(around.path, directory))) : directory;
 }
 
-/** A worktree's source, or if that was a worktree that has been removed, the source of that. */
-export function sourceOf(stores: Stores, { source }: Worktree): string {
+/** A worktree's source. If that has been removed, it is the source of that, or else the repository's main checkout. */
+export function sourceOf(stores: Stores, { source, repository }: Worktree): string {
   const around = worktreeAround(stores, source);
-  return around && !(around.stage === "ready" && existsSync(source)) ? sourceOf(stores, around) : source;
+  if (around) return around.stage === "ready" && existsSync(source) ? source : sourceOf(stores, around);
+  if (existsSync(join(source, ".git")) || !existsSync(repository)) return source;
+  return basename(repository) === ".git" ? dirname(repository) : repository;
 }
 
 /** The children whose worktrees are on disk. */

@@ -11,10 +11,13 @@ export const on = (when: string, script: string, say = "Done.") => ({ when, step
 
 /** The command, typed in a repository of its own. Each scripted agent logs what it is sent. */
 export class Night {
-  readonly cli = new Cli();
-  readonly repo = this.cli.path("repo");
+  readonly cli: Cli;
+  readonly repo: string;
 
-  constructor(files?: Record<string, string>) {
+  /** A sandbox hides the home, so for one the `home` must be a folder beside the repository. */
+  constructor(files?: Record<string, string>, home = "") {
+    this.cli = new Cli(home);
+    this.repo = this.cli.path("repo");
     mkdirSync(this.repo);
     repository(files, this.repo);
   }

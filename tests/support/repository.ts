@@ -7,7 +7,7 @@ type Files = Record<string, string | Buffer>;
 
 export function git(cwd: string, ...args: string[]): string {
   const identity = ["-c", "user.name=Tess", "-c", "user.email=tess@localhost", "-c", "core.quotePath=false"];
-  const env = { PATH: process.env.PATH };
+  const env = { PATH: process.env.PATH, GIT_DEFAULT_REF_FORMAT: process.env.TEST_REF_FORMAT };
   return execFileSync("git", [...identity, ...args], { cwd, env, encoding: "utf8", stdio: "pipe" }).trimEnd();
 }
 

@@ -1,6 +1,7 @@
 import type { ToolCall } from "../../agents/tool-call.js";
 import type { Entry, Run } from "../../lifecycle/index.js";
-import { defineFeature } from "../feature.js";
+import { type Span, unlessHalted } from "../../lifecycle/index.js";
+import { defineFeature, optionsOf } from "../feature.js";
 
 /** In characters: a sign-off is a sentence or two, and findings are several times that. */
 const LONGEST_SIGN_OFF = 200;
@@ -12,21 +13,18 @@ const WORK: unknown[] = ["read", "edit", "delete", "move", "search", "execute", 
 
 const turns = new WeakMap<Run, Messages>();
 
-/** A report is the last message. When that only signs off after a much longer one, the report says where that is. */
+/** A report is the last message. When that only signs off after a much longer one, the report has both. */
 export const buriedAnswer = defineFeature({
-  hooks: () => ({
-    turnStarted: (run) => void turns.set(run, new Messages()),
-    beforeEntry: (run, entry, opens) => void turns.get(run)?.add(entry, opens),
-    runEnded(run) {
-      const { outcome, extras, warnings } = run.row;
-      const length = turns.get(run)?.buried;
-      if (!length || outcome?.state !== "completed" || extras?.output !== undefined) return;
-      const warning =
-        `Its short last message follows one of ${length} characters, which may hold its result. ` +
-        `Read that with read_transcript, or with \`brood logs ${run.child.id}\`.`;
-      // The scope is released by now, so `warn` would do nothing.
-      run.save({ warnings: [...warnings, warning] });
+  hooks: ({ life }) => ({
+    turnStarted(run, turn) {
+      const messages = new Messages(() => life.store.lastSaid(run.child.id, run.row.number));
+      turns.set(run, messages);
+      if (run.row.findings) run.save({ findings: undefined });
+      // With a schema, the last message is the result, however short.
+      if (optionsOf<{ schema?: unknown }>(life.child(run.child.id)).schema !== undefined) return;
+      turn.onSettled(() => messages.buried && unlessHalted(life, () => run.save({ findings: messages.buried })));
     },
+    beforeEntry: (run, entry, opens) => void turns.get(run)?.add(entry, opens),
   }),
 });
 
@@ -39,10 +37,15 @@ class Messages {
   #workSinceLongest = 0;
   #workSinceLast = 0;
 
-  /** The length of the message that the last one hides, if it hides one. */
-  get buried(): number | undefined {
+  #longestSpan: Span | undefined;
+
+  /** `lastSaid` gives where the last message stands in the transcript. */
+  constructor(private readonly lastSaid: () => Span | undefined) {}
+
+  /** The message that the last one hides, if it hides one. */
+  get buried(): Span | undefined {
     const isMuchLonger = this.#longest >= Math.max(SHORTEST_FINDINGS, LEAST_RATIO * this.#last);
-    return isMuchLonger && this.#last <= LONGEST_SIGN_OFF ? this.#longest : undefined;
+    return isMuchLonger && this.#last <= LONGEST_SIGN_OFF ? this.#longestSpan : undefined;
   }
 
   add({ kind, text = "", data }: Entry, opens: boolean): void {
@@ -59,6 +62,7 @@ class Messages {
   #open(): void {
     if (this.#last > this.#longest && this.#workSinceLast <= MOST_WORK_AFTER) {
       this.#longest = this.#last;
+      this.#longestSpan = this.lastSaid();
       this.#workSinceLongest = this.#workSinceLast;
     }
     this.#last = 0;

@@ -8,18 +8,18 @@ import { agentMounts } from "./agent-folders.js";
 import type { Bounds } from "./bounds.js";
 import { configuredHooks, gitAccess } from "./git-access.js";
 import { arrange, hidden } from "./mounts.js";
-import { type Protected, protect } from "./protect.js";
+import { type Aftermath, type Protected, protect } from "./protect.js";
 import { socketsIn, temporaryMounts } from "./temporary.js";
 
 /** What agents and broodkit read from a project, and run or obey. */
 const SETTINGS_FOLDERS = [".brood", ".claude", ".codex", ".gemini", ".opencode", ".qwen"];
 const SETTINGS_FILES = [".mcp.json", "opencode.json", "opencode.jsonc"];
 
-interface Enclosure extends Required<Bounds> {
+interface Enclosure extends Required<Bounds>, Aftermath {
   home: string;
   /** The repository, if the directory is a worktree that broodkit made. */
   repository?: string;
-  warn(warning: string): void;
+
   /** Opens the socket on which an agent reaches its supervisor, and gives its path. */
   socket?(scope: Scope): string;
   /** It is for broodkit's own git, which writes every tracked file of a worktree, and its submodules. */
@@ -29,7 +29,7 @@ interface Enclosure extends Required<Bounds> {
 /** Starts processes within these bounds. What that takes on disk is undone when their scope is released. */
 export function confine(enclosure: Enclosure): Confine {
   return (start, scope, agent) => {
-    const { directory, repository, write, hide, warn, socket } = enclosure;
+    const { directory, repository, write, hide, socket } = enclosure;
     if (!existsSync(start.cwd) || realPath(directory) !== directory) {
       throw new BroodError("usage", `${start.cwd} is gone, or has become a link. Put it back, or start a new child.`);
     }
@@ -48,7 +48,7 @@ export function confine(enclosure: Enclosure): Confine {
       ...(agent ? agentMounts(agent.dialect, start.env) : []),
       ...writable.map((path): Mount => ({ kind: "writable", path })),
       ...(git.emptied ? [{ kind: "empty", path: git.emptied } as const] : []),
-      ...protect(guarded, writable, scope, warn),
+      ...protect(guarded, writable, scope, enclosure),
       ...hidden([home, ...hide, ...socketsIn(start.env)]),
     ];
     const view = arrange(mounts, directory);

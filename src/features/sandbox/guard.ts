@@ -14,7 +14,7 @@ const words = ([text = ""]: TemplateStringsArray): Set<string> => new Set(text.s
 // or run anything beyond the caller's bounds.
 const OPEN_METHODS = words`spawn map send message cancel promote wait inbox acknowledge show list read readBack activity
   timeline events agents requests action askUser tasks createTask claimTask updateTask job jobStatus jobTasks taskStatus cancelJob retry
-  diff merge mergeProgress search`;
+  diff merge mergeProgress setAside search`;
 const OPEN_OPTIONS = words`prompt name description inbox typed metadata agent model effort cwd parent background timeout
   stallTimeout onLimit fallback maxCost maxTokens attach schema check checkArgs review rounds fork share delegate
   coordinator team job key permissions readOnly allow permissionTimeout sandbox worktree base merge mergeCheck

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { checkoutOf } from "../../config/project.js";
 import type { ChildRow } from "../../lifecycle/index.js";
 import type { Confine } from "../../system/launch.js";
-import { worktreeAround } from "../../worktrees/index.js";
+import { resultsFolder, worktreeAround } from "../../worktrees/index.js";
 import { isGivenSlashCommand } from "../children.js";
 import { type Core, defineFeature, option } from "../feature.js";
 import type { Bounds } from "./bounds.js";
@@ -50,17 +50,20 @@ export function confinementOf(
   core: Core,
   children: ChildRow[],
   warn: (warning: string) => void,
-  scratch?: { path: string; repository: string },
+  scratch?: { path: string; repository: string; checksOut: boolean },
 ): Confine | undefined {
   const child = children.find(boundsOf);
   if (!child) return undefined;
   const directory = scratch?.path ?? directoryOf(core, child);
+  const around = worktreeAround(core, directory);
   return confine({
     ...strictest(children.flatMap((each) => boundsIn(core, each, directory) ?? [])),
     directory,
-    repository: (scratch ?? worktreeAround(core, directory))?.repository,
+    repository: (scratch ?? around)?.repository,
+    aside: around && resultsFolder(core.home, around.owner),
     home: core.home,
     warn,
+    checksOut: scratch?.checksOut,
     socket: (scope) => socketFor(core, child.id, scope),
   });
 }

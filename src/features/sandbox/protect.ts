@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
-import { dirname } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { printable, type Scope } from "../../lifecycle/index.js";
 import type { Mount } from "../../system/bubblewrap.js";
 import { isInside, realPath } from "../../system/paths.js";
@@ -11,6 +11,12 @@ export interface Protected {
   placeholder?: "folder" | { text: string };
 }
 
+export interface Aftermath {
+  warn(warning: string): void;
+  /** Where a file is moved aside to, if not next to where it stood. In a worktree it would be taken for work there. */
+  aside?: string;
+}
+
 /** The placeholders that exist, and how many sandboxes need each. Removing one would lift its mount in all of them. */
 const users = new Map<string, number>();
 
@@ -18,14 +24,14 @@ const users = new Map<string, number>();
  * Keeps a sandbox from changing these paths for good. Where no mount can do that, as for a link or a missing file,
  * what it has put there is moved aside when the scope is released.
  */
-export function protect(paths: Protected[], writable: string[], scope: Scope, warn: (text: string) => void): Mount[] {
+export function protect(paths: Protected[], writable: string[], scope: Scope, { warn, aside }: Aftermath): Mount[] {
   const isExposed = (path: string): boolean => writable.some((folder) => isInside(path, folder));
   const tell = (text: string): void => warn(printable(text));
   return paths.flatMap(({ path, placeholder }): Mount[] => {
     if (!isExposed(path) || !isExposed(realPath(dirname(path)))) return [];
     if (placeholder) hold(path, placeholder, scope);
     const found = entryAt(path);
-    if (!found || found.isSymbolicLink()) scope.defer(restorer(path, tell));
+    if (!found || found.isSymbolicLink()) scope.defer(restorer(path, tell, aside));
     else if (found.isFile()) scope.defer(watcher(path, tell));
     return fs.existsSync(path) && isExposed(realPath(path)) ? [{ kind: "protected", path: realPath(path) }] : [];
   });
@@ -50,12 +56,13 @@ function isUnused(path: string, placeholder: NonNullable<Protected["placeholder"
   return entryAt(path)?.isDirectory() === true && fs.readdirSync(path).length === 0;
 }
 
-function restorer(path: string, warn: (text: string) => void): () => void {
+function restorer(path: string, warn: (text: string) => void, folder = dirname(path)): () => void {
   const target = linkAt(path);
   return () => {
     if (target !== undefined && linkAt(path) === target) return;
     if (entryAt(path)) {
-      const aside = `${path}.sandboxed-${randomBytes(3).toString("hex")}`;
+      const aside = join(folder, `${basename(path)}.sandboxed-${randomBytes(3).toString("hex")}`);
+      fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
       fs.renameSync(path, aside);
       warn(`${path} appeared during the run, and could run code outside the sandbox. It was moved to ${aside}.`);
     }

@@ -1,6 +1,8 @@
-import { parse } from "node:path";
+import { randomUUID } from "node:crypto";
+import { join, parse, relative } from "node:path";
 import { type Core, optionsOf } from "../../features/feature.js";
 import type { NewChild } from "../../lifecycle/index.js";
+import { isInside } from "../../system/paths.js";
 import { digestOf, type JobRow, jobsWhere, openJob } from "../jobs.js";
 import { summaryOf } from "../progress.js";
 
@@ -20,13 +22,21 @@ export function jobsOfMap(core: Core, name: MapName, { spec, parent }: NewChild)
   const { job, source: path, template, keyed } = name;
   const { project } = optionsOf<{ project: string }>({ spec });
   if (job !== undefined) return [openJob(core, job, project)];
-  const id = digestOf(path, template, spec.cwd, parent?.id);
-  const source = digestOf(path, spec.cwd, parent?.id);
-  const ofFile = jobsWhere(core, { source });
+  /** The digests of a job hold the paths as they were before any move of its project. */
+  const digestsAt = (origin: string): { id: string; source: string } => {
+    const [file, cwd] = [path, spec.cwd].map((now) =>
+      isInside(now, project) ? join(origin, relative(project, now)) : now,
+    );
+    return { id: digestOf(file, template, cwd, parent?.id), source: digestOf(file, cwd, parent?.id) };
+  };
+  const all = jobsWhere(core, { project });
+  const ofFile = all.filter((each) => each.source === digestsAt(each.origin).source);
   const furthest = (): JobRow | undefined =>
     ofFile.toSorted((a, b) => summaryOf(core, b).completed - summaryOf(core, a).completed)[0];
-  const known = (keyed && furthest()) || jobsWhere(core, { id })[0];
-  const own = known ?? openJob(core, freeName(core, path, project), project, { id, source });
+  const known = (keyed && furthest()) || all.find((each) => each.id.startsWith(digestsAt(each.origin).id));
+  const { id, source } = digestsAt(project);
+  // A job that has moved away from this path may have the same digest.
+  const own = known ?? openJob(core, freeName(core, path, project), project, { id: `${id}-${randomUUID()}`, source });
   return [own, ...ofFile.filter((other) => other.id !== own.id)];
 }
 

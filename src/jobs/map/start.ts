@@ -5,6 +5,7 @@ import { type Call, type Core, changeOptions, optionsOf, text } from "../../feat
 import { cancelTrees, type Lifecycle, type Spec } from "../../lifecycle/index.js";
 import { onBranch, requireFreeBranches } from "../../worktrees/index.js";
 import { dropEmptyJobs, type JobRow, regroup } from "../jobs.js";
+import { adoptMovedJobs } from "../moved.js";
 import { endingsOf, type Placement, placeTask } from "../place.js";
 import { doneRuns } from "../resume.js";
 import { takenBranches } from "../spawn.js";
@@ -44,6 +45,7 @@ export async function startMap(call: Call & Core, request: z.output<typeof mapIn
   const common = validate(call.spawnInput, { ...each, prompt: template, background: true });
   const { child, prompt, by, notes } = (await call.prepareSpawn(common))();
   const { parent, spec } = child;
+  await adoptMovedJobs(call, optionsOf<{ project: string }>({ spec }).project);
   const rows = withKeys(request.rows, parent);
   const keyed = rows.some(({ key }) => key !== undefined);
   const taken = rows.some(({ branch }) => branch !== undefined) ? await takenBranches(call, spec) : [];

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Core } from "../../features/feature.js";
 import { messageOf } from "../../lifecycle/index.js";
 import { fields, Git } from "../../system/git.js";
+import { exclusively } from "../../system/mutex.js";
 import { isInside } from "../../system/paths.js";
 import { originalOf, sourceOf } from "../../worktrees/index.js";
 import type { Candidate, ChainCommit } from "./candidate.js";
@@ -22,10 +23,12 @@ export async function openBranch(core: Core, candidate: Candidate): Promise<Bran
   const { terms, env } = candidate;
   const { top, git, start } = placeOf(core, candidate);
   const ref = `refs/heads/${terms.branch}`;
-  const checkout = async (): Promise<string> => (await checkoutWith(git, ref)) ?? top;
+  // Git cannot list the worktrees while it is adding or removing one.
+  const holder = (): Promise<string | undefined> =>
+    exclusively(candidate.worktree.repository, () => checkoutWith(git, ref));
+  const checkout = async (): Promise<string> => (await holder()) ?? top;
   if (!(await git.commitAt(ref))) {
-    if (await checkoutWith(git, ref))
-      throw new Error(`${terms.branch} has no commit yet; make one, or switch to another branch`);
+    if (await holder()) throw new Error(`${terms.branch} has no commit yet; make one, or switch to another branch`);
     await git.run(["update-ref", "-m", "brood merge", ref, await start(), ""]);
   }
   await settleMoves(core, await checkout(), env, terms.branch);

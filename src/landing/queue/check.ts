@@ -3,6 +3,7 @@ import { type Core, optionsOf } from "../../features/feature.js";
 import { boundsOf, confinementOf } from "../../features/sandbox/index.js";
 import { unlessHalted } from "../../lifecycle/index.js";
 import { withoutRepository } from "../../system/git.js";
+import type { Confine } from "../../system/launch.js";
 import { type Finished, runScript } from "../../system/shell-script.js";
 import { originalOf, sourceOf, withScratchWorktree } from "../../worktrees/index.js";
 import type { Candidate } from "./candidate.js";
@@ -35,16 +36,17 @@ export async function runCheck(core: Core, batch: Candidate[], commit: string): 
     { script: settings.worktree.setup, name: "could not run, since worktree.setup " },
     { script: terms.check, name: "" },
   ];
+  // What is left in a scratch worktree goes with it, so there is nothing to warn of.
+  const confineIn = (path: string, checksOut: boolean): Confine | undefined =>
+    confinementOf(core, authors, () => undefined, { path, repository: like.repository, checksOut });
   const inWorktree = async (cwd: string): Promise<CheckFailure | undefined> => {
-    // What is left in a scratch worktree goes with it, so there is nothing to warn of.
-    const confine = confinementOf(core, authors, () => undefined, { path: cwd, repository: like.repository });
+    const confine = confineIn(cwd, false);
     for (const { script, name } of steps) {
       const { fault, output = "" } = script ? await runScript({ ...context, confine }, { script, cwd, env }) : {};
       if (fault) return { fault: name + fault, output };
     }
     return undefined;
   };
-  return withScratchWorktree(core, { ...like, source }, commit, { env, signal: scope.signal }, inWorktree).finally(() =>
-    scope.release(),
-  );
+  const making = { env, signal: scope.signal, confineIn: (path: string) => confineIn(path, true) };
+  return withScratchWorktree(core, { ...like, source }, commit, making, inWorktree).finally(() => scope.release());
 }

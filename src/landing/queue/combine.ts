@@ -18,5 +18,12 @@ async function baseOf(git: Git, tip: string, { base, inherited }: Change): Promi
 async function mergeTrees(git: Git, base: string, tip: string, theirs: string): Promise<MergedTree> {
   if (tip === base) return { tree: theirs };
   const sides = await Promise.all([git.scratchCommit(`${tip}^{tree}`, base), git.scratchCommit(theirs, base)]);
-  return git.mergeCommits(...sides);
+  const merged = await git.mergeCommits(...sides);
+  // The branch may have attributes that the checkout lacks. Git before 2.43 ignores this variable, or fails on it.
+  return merged.conflicts
+    ? git
+        .with({ GIT_ATTR_SOURCE: tip })
+        .mergeCommits(...sides)
+        .catch(() => merged)
+    : merged;
 }

@@ -1,10 +1,20 @@
 import { existsSync } from "node:fs";
 import { defuse, someOf } from "../../lifecycle/index.js";
 import { Git } from "../../system/git.js";
-import { catchUp, occupants, readChange, requireWorktree, withLock } from "../../worktrees/index.js";
+import {
+  type Change,
+  catchUp,
+  occupants,
+  readChange,
+  requireWorktree,
+  sourceOf,
+  updateWorktree,
+  type Worktree,
+  withLock,
+} from "../../worktrees/index.js";
 import type { Attempt } from "../gate.js";
 import { combine } from "./combine.js";
-import { type Terms, termsOf } from "./entries.js";
+import { entryOf, type Terms, termsOf } from "./entries.js";
 
 /** Brings the author's worktree up to the branch, and says what it is to do there. Nothing, if it cannot mend. */
 export async function prepareMend(attempt: Attempt): Promise<string | undefined> {
@@ -33,13 +43,34 @@ function layWorkOn({ core, child, env, run }: Attempt, onto: string): Promise<st
     if (isInUse || core.life.child(child).spec.remote || !existsSync(worktree.path)) return undefined;
     const change = await readChange(core, worktree, env);
     if (!change || change.obstacle) return undefined;
-    const git = Git.ofRepository(worktree.repository, env);
+    // The attributes and the merge drivers of a checkout hold, as they do in the queue.
+    const git = Git.in(sourceOf(core, worktree), env);
     const base = await git.run(["rev-parse", "--verify", onto]);
-    const { tree, conflicts = [] } = await combine(git, base, change);
+    const { tree, conflicts: fresh = [] } = await combine(git, base, change);
+    const conflicts = [...new Set([...fresh, ...(await unresolved(git, worktree, change))])];
     // Where it can put no markers git takes the branch's side, and the child's would then be nowhere.
     const [merged, replaced] = await Promise.all([git.changedPaths(base, tree), git.changedPaths(change.tree, tree)]);
-    const kept = conflicts.filter((path) => replaced.includes(path) && !merged.includes(path));
-    await catchUp(core, worktree, change, { base, tree, kept }, env);
+    const kept = fresh.filter((path) => replaced.includes(path) && !merged.includes(path));
+    const laid = [
+      ...(await git.edits(base, tree)).filter(({ path }) => conflicts.includes(path)),
+      ...(await git.edits(base, change.tree)).filter(({ path }) => kept.includes(path)),
+    ];
+    const objects = Object.fromEntries(laid.map(({ path, after }) => [path, after.object]));
+    const told = core.life.child(child).run + (run ? 0 : 1);
+    await catchUp(core, worktree, change, { base, tree, kept, conflicts: { objects, run: told } }, env);
     return conflicts;
   });
+}
+
+/** The files that are still in conflict, since the author never finished the turn in which it was told of them. */
+export async function conflictsLeft({ core, child, env, run }: Attempt, change: Change): Promise<string[]> {
+  const worktree = requireWorktree(core, child);
+  const isDealtWith = worktree.conflicts?.run === run?.row.number || entryOf(core, child)?.force;
+  if (worktree.conflicts && isDealtWith) updateWorktree(core, child, { conflicts: undefined });
+  return isDealtWith ? [] : unresolved(Git.ofRepository(worktree.repository, env), worktree, change);
+}
+
+export async function unresolved(git: Git, { conflicts }: Worktree, { base, tree }: Change): Promise<string[]> {
+  const edits = conflicts ? await git.edits(base, tree) : [];
+  return edits.flatMap(({ path, after }) => (conflicts?.objects[path] === after.object ? path : []));
 }

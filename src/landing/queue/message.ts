@@ -39,7 +39,7 @@ export async function commitMessage(stores: Stores, git: Git, { author, terms, c
  * work that is to land, the report then begins with that answer, unless a schema makes the last message the result.
  */
 export function keepFirstAnswer(life: Lifecycle, run: Run, earlier: RunRow, isToLand: boolean): void {
-  const firstAnswer = earlier.firstAnswer ?? life.store.lastSaid(earlier.child, earlier.number);
+  const firstAnswer = earlier.firstAnswer ?? earlier.findings ?? life.store.lastSaid(earlier.child, earlier.number);
   const hasSchema = optionsOf<{ schema?: unknown }>(life.child(earlier.child)).schema !== undefined;
   run.save({ firstAnswer, preface: isToLand && !hasSchema ? firstAnswer : undefined });
 }
@@ -50,9 +50,11 @@ function reportOfWork(stores: Stores, { id, run }: Candidate["author"]): string 
   let preface: Span | undefined;
   for (let number = run; number > 0 && (number === run || !hasLandedIn(stores, id, number)); number--) {
     const row = store.run(id, number);
-    preface = row?.firstAnswer ?? (row?.outcome?.state === "completed" ? row.said : undefined) ?? preface;
+    preface =
+      row?.firstAnswer ?? (row?.outcome?.state === "completed" ? (row.findings ?? row.said) : undefined) ?? preface;
   }
-  return textOf(store, { child: id, preface, said: store.lastSaid(id, run) }, LONGEST_BODY);
+  const { findings } = store.run(id, run) ?? {};
+  return textOf(store, { child: id, preface, findings, said: store.lastSaid(id, run) }, LONGEST_BODY);
 }
 
 /** All of a short task. Of a long one, its first sentence if that fits, and else the words that do. */

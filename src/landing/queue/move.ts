@@ -70,9 +70,11 @@ export async function settleMove(move: Move, env: Environment): Promise<boolean>
 
 async function moveCheckout(site: Site): Promise<Moved> {
   const { git, top, own, staging, branch, from, to } = site;
-  for (const [file, command] of Object.entries(UNFINISHED)) {
-    if (existsSync(join(own, file))) throw new Error(`${top} is in the middle of a ${command}; finish or abort that`);
-  }
+  const found = (await git.run(["cat-file", "--batch-check=%(objecttype)"], Object.keys(UNFINISHED).join("\n"))).split(
+    "\n",
+  );
+  const command = Object.values(UNFINISHED)[found.indexOf("commit")];
+  if (command) throw new Error(`${top} is in the middle of a ${command}; finish or abort that`);
   if (!(await isAt(site, from)) || (await git.currentBranch()) !== branch) return { state: "overtaken" };
   const edits = await git.edits(from, to);
   const files = await inTheWay(git, top, edits);

@@ -5,6 +5,7 @@ import { whyStopped } from "../attempts.js";
 import type { Attempt } from "../gate.js";
 import { resultWithoutQueue } from "./candidate.js";
 import { type Entry, entryOf, isOpen, openEntry, type Terms, termsOf, updateEntry } from "./entries.js";
+import { conflictsLeft } from "./mend.js";
 import { answerEntry, isMoving } from "./moves.js";
 import { mergeQueue } from "./queue.js";
 
@@ -15,6 +16,7 @@ import { mergeQueue } from "./queue.js";
 export async function waitInQueue(attempt: Attempt, change: Change | undefined): Promise<Partial<Entry>> {
   const { core, child, scope, run } = attempt;
   const { life } = core;
+  const conflicts = change ? await conflictsLeft(attempt, change) : [];
   const earlier = entryOf(core, child);
   const terms = termsOf(core, child) as Terms;
   const entry =
@@ -25,6 +27,7 @@ export async function waitInQueue(attempt: Attempt, change: Change | undefined):
     updateEntry(core, child, { state: "queued", change });
     const result = resultWithoutQueue(change);
     if (result) answerEntry(core, child, result);
+    else if (conflicts[0]) answerEntry(core, child, { state: "conflict", with: "commits", files: conflicts }, "");
   }
   mergeQueue(core).wake(entry);
 

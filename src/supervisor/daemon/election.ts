@@ -56,6 +56,8 @@ async function start(home: string, surfaces: Surfaces): Promise<Daemon> {
   const started = await Daemon.open(home, await openHost({ home, tools: surfaces.tools }), surfaces);
   for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => started.stop());
   process.on("uncaughtExceptionMonitor", (error) => recordCrash(home, error));
+  // The failure of one call, which nobody waits for any more, is no reason to end every other run.
+  process.on("unhandledRejection", (error) => recordCrash(home, error));
   return started;
 }
 

@@ -44,7 +44,7 @@ type OldChild = ChildRow & { spec: { options: OldOptions } };
 
 export function upgradeToFormat3(database: Database): void {
   const sql = new Statements(database);
-  database.exec("UPDATE jobs SET groupId = id; DROP TRIGGER IF EXISTS messages_are_final");
+  database.exec("UPDATE jobs SET groupId = id, origin = project; DROP TRIGGER IF EXISTS messages_are_final");
   for (const { id } of sql.all<{ id: string }>("SELECT id FROM children ORDER BY rowid")) {
     const [child] = sql.bodies<OldChild>("children WHERE id = ?", SHAPES.child, id);
     if (child) upgradeChild(sql, child);
@@ -103,7 +103,7 @@ function placeInJob(sql: Statements, child: OldChild, project: string): string |
     known ??
     (row && !member && spec.group ? { job: spec.group.id, digest: digestOf(row.key, ancestors[0]) } : undefined);
   if (!task) return undefined;
-  sql.insert("jobs", task.job, `map-${task.job.slice(0, 8)}`, project, createdAt, null, task.job);
+  sql.insert("jobs", task.job, `map-${task.job.slice(0, 8)}`, project, createdAt, null, task.job, project, null);
   const values = [JSON.stringify(member?.key), member?.prompt, row?.number, row?.values];
   sql.insert("job_tasks (child, job, digest, key, prompt, row, cells)", id, task.job, task.digest, ...values);
   return sql.all<{ name: string }>("SELECT name FROM jobs WHERE id = ?", task.job)[0]?.name;

@@ -20,7 +20,7 @@ const FORMAT_2 = `
   ) WITHOUT ROWID`;
 
 const TABLES_3 = [WORKTREES.definition, VERDICTS_TABLE, QUEUE_TABLE, MOVES_TABLE, COMMITS_TABLE, TASKS_TABLE];
-const FORMAT_3 = `${TABLES_3.join(";")}; ALTER TABLE jobs ADD COLUMN groupId TEXT`;
+const FORMAT_3 = `${TABLES_3.join(";")}; ${["groupId", "origin", "stamp"].map((column) => `ALTER TABLE jobs ADD COLUMN ${column} TEXT`).join(";")}`;
 
 /** Within a format, the tables are made first, and then the records of the last one are moved into them. */
 export const MIGRATIONS: Migrations[] = [

@@ -6,7 +6,7 @@ import { cancel, promote } from "./cancel.js";
 import { doctor } from "./doctor.js";
 import { cancelJob, job, jobStatus, jobs, jobTasks, map, retry, taskStatus } from "./jobs.js";
 import { list, show } from "./list.js";
-import { diff, merge, mergeProgress } from "./merge.js";
+import { diff, merge, mergeProgress, setAside } from "./merge.js";
 import { read, readBack } from "./read.js";
 import { message, queued, send } from "./send.js";
 import { spawn } from "./spawn.js";
@@ -18,7 +18,7 @@ export const METHODS = {
   ...{ wait, proceed, inbox, acknowledge },
   ...{ show, list, read, readBack, queued, activity, timeline },
   ...{ map, job, jobs, jobStatus, jobTasks, taskStatus, cancelJob, retry },
-  ...{ diff, merge, mergeProgress },
+  ...{ diff, merge, mergeProgress, setAside },
   ...{ overview, history, dismiss },
   ...{ agents, doctor, trust },
   ...ofAllFeatures("methods"),

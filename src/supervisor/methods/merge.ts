@@ -5,7 +5,7 @@ import { requireCommand } from "../../features/permissions/index.js";
 import { childrenOf, findJob, trackTask } from "../../jobs/index.js";
 import { mergeChildren, mergeInput, mergeQueue } from "../../landing/index.js";
 import type { Merge } from "../../records.js";
-import { diff as diffOf, relocate, requireWorktree } from "../../worktrees/index.js";
+import { diff as diffOf, relocate, requireWorktree, updateWorktree } from "../../worktrees/index.js";
 import { method } from "../call.js";
 
 /** Gives a record for each child, in order. The merges go on if the caller leaves. */
@@ -49,5 +49,14 @@ export const diff = method({
     const { cwd, env = process.env } = call;
     const worktree = await relocate(call, requireWorktree(call, call.find(request.id).id), cwd, env);
     return diffOf(call, worktree, env, request.stat ?? false);
+  },
+});
+
+/** Says that these children's work is not wanted in their parent's. It stays in their worktrees. */
+export const setAside = method({
+  input: z.strictObject({ ids: z.array(id) }),
+  access: { only: "descendants", act: "set aside the work of" },
+  handle(call, { ids }): void {
+    for (const child of ids.map((each) => call.find(each))) updateWorktree(call, child.id, { isSetAside: true });
   },
 });

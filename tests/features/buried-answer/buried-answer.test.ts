@@ -18,10 +18,9 @@ test.each([
   ["a to-do that is ticked off", [FINDINGS, tick, "Done."]],
   ["many of those", [...FINDINGS.split(/(?<=\n)/), ...Array(8).fill(tick), "Do", "ne."]],
   ["some tidying", ["Looking.", tool("read"), FINDINGS, tick, "Tidying up.", tool("delete"), "Done.", tick, "\n"]],
-])("a report that only signs off, after findings and %s, says where the findings are", async (_, entries) => {
-  const { text, child, warnings } = await reportOf(entries);
-  expect(text).toBe("Done.");
-  expect(warnings).toEqual([expect.stringMatching(`one of ${FINDINGS.length} characters.*brood logs ${child}`)]);
+])("a report that only signs off, after findings and %s, has the findings too", async (_, entries) => {
+  const { text, warnings } = await reportOf(entries);
+  expect([text, warnings]).toEqual([`${FINDINGS}\nDone.`, undefined]);
 });
 
 test.each([
@@ -30,8 +29,8 @@ test.each([
   ["a long plan is carried out", [FINDINGS, ...Array(4).fill(tool("edit")), "Fixed."]],
   ["the last message is a summary", [FINDINGS.repeat(9), tick, FINDINGS]],
   ["the last message is a schema's JSON", [FINDINGS, tick, '{"leaks":30}'], { schema: { type: "object" } }],
-])("there is no warning when %s", async (_, entries, options = {}) => {
+])("the report is the last message alone when %s", async (_, entries, options = {}) => {
   const report = await reportOf(entries, options);
   expect(report.state).toBe("completed");
-  expect(report.warnings).toBeUndefined();
+  expect(report.text).toBe(entries.findLast((entry) => typeof entry === "string" && entry.trim()));
 });

@@ -1,4 +1,5 @@
 // The files and the diff that a reviewer is given. The author's own files, index and branch are not touched.
+
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -7,6 +8,7 @@ import { lastRun } from "../../../features/children.js";
 import { type Environment, fail, messageOf, type Run, RunFailure } from "../../../lifecycle/index.js";
 import type { Stores } from "../../../store/child-table.js";
 import { fields, Git, gitFailure } from "../../../system/git.js";
+import { isInside } from "../../../system/paths.js";
 import { type Change, snapshot, worktreeOf } from "../../../worktrees/index.js";
 import type { Attempt } from "../../gate.js";
 import { excerptOf, WHOLE_DIFF } from "./excerpt.js";
@@ -22,6 +24,8 @@ declare module "../../../lifecycle/store.js" {
   interface RunRow {
     /** With a reviewer and no worktree of its own: a commit of the files before the work that is to be approved. */
     filesBefore?: string;
+    /** What git ignored then. It is no work, whatever becomes of .gitignore. */
+    ignoredBefore?: string[];
   }
 }
 
@@ -35,7 +39,7 @@ export async function materialOf(attempt: Attempt, change: Change | undefined): 
   const git = worktree ? Git.ofRepository(worktree.repository, env, scope.signal) : Git.in(cwd, env, scope.signal);
   const files = worktree
     ? await (change ? git.scratchCommit(change.tree, change.head) : Git.in(cwd, env).run(["rev-parse", "HEAD"]))
-    : await commitOfCheckout(cwd, env, scope.signal);
+    : await commitOfCheckout(cwd, env, scope.signal, lastRun(life, life.child(child))?.ignoredBefore);
   if (!files) return undefined;
   // With no commit to begin from, as in a repository that the author made, all of it is new.
   const base = worktree
@@ -57,8 +61,12 @@ export async function markStart(stores: Stores, run: Run): Promise<void> {
   const last = life.store.run(child, number - 1);
   const unapproved = last?.outcome?.state === "completed" ? undefined : last?.filesBefore;
   try {
-    const now = await commitOfCheckout(cwd, env, run.scope.signal);
-    run.save({ filesBefore: (now && unapproved && (await Git.in(cwd, env).commitAt(unapproved))) || now });
+    const earlier = (unapproved && last?.ignoredBefore) || [];
+    const now = await commitOfCheckout(cwd, env, run.scope.signal, earlier);
+    if (!now) return;
+    const git = Git.in(checkoutOf(cwd) ?? cwd, env);
+    const ignoredBefore = [...new Set([...earlier, ...(await git.ignored())])];
+    run.save({ filesBefore: (unapproved && (await git.commitAt(unapproved))) || now, ignoredBefore });
   } catch (error) {
     const hint = "Put that right, then send a follow-up.";
     throw new RunFailure(fail("review", `Its files cannot be read for a review: ${messageOf(error)}`, hint));
@@ -66,7 +74,12 @@ export async function markStart(stores: Stores, run: Run): Promise<void> {
 }
 
 /** A commit of a checkout's files. Nothing if there is no checkout or no commit, or if git ignores the directory. */
-async function commitOfCheckout(cwd: string, env: Environment, signal: AbortSignal): Promise<string | undefined> {
+async function commitOfCheckout(
+  cwd: string,
+  env: Environment,
+  signal: AbortSignal,
+  leftOut: string[] = [],
+): Promise<string | undefined> {
   if (!checkoutOf(cwd)) return undefined;
   const git = Git.in(cwd, env, signal);
   const query = ["rev-parse", "--show-toplevel", "--show-prefix", "--quiet", "--verify", "HEAD"];
@@ -80,7 +93,14 @@ async function commitOfCheckout(cwd: string, env: Environment, signal: AbortSign
   // Git may run in the author's sandbox, to which the git directory is closed.
   const folder = await mkdtemp(join(tmpdir(), "brood-index-"));
   try {
-    return await snapshot(top, atTop, { folder, use: (tree) => git.scratchCommit(tree, head) });
+    const use = async (tree: string, staging: Git): Promise<string> => {
+      const isLeftOut = (path: string): boolean => leftOut.some((name) => isInside(path, name.replace(/\/$/, "")));
+      const strays = leftOut.length > 0 ? (await staging.changedPaths(head, tree)).filter(isLeftOut) : [];
+      if (strays.length === 0) return git.scratchCommit(tree, head);
+      await staging.run(["update-index", "--force-remove", "-z", "--stdin"], strays.join("\0"));
+      return git.scratchCommit(await staging.run(["write-tree"]), head);
+    };
+    return await snapshot(top, atTop, { folder, use });
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

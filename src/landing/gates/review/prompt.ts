@@ -19,14 +19,14 @@ const ORDER =
 export function promptFor({ core, child: id }: Attempt, diff: string | undefined): string {
   const { life } = core;
   const [task = "", ...followUps] = promptsOf(life, id);
-  const { number = 0, preface } = lastRun(life, life.child(id)) ?? {};
+  const run = lastRun(life, life.child(id));
   const findings = latestVerdict(core, id, "review")?.details;
   return [
     BRIEFING,
     quoted("task", task),
     ...followUps.slice(-MOST_FOLLOW_UPS).map((text) => quoted("follow-up", text, LONGEST_FOLLOW_UP)),
     ...(findings ? [quoted("findings-of-last-review", findings)] : []),
-    quoted("report", textOf(life.store, { child: id, preface, said: life.store.lastSaid(id, number) })),
+    quoted("report", textOf(life.store, { ...run, child: id, said: life.store.lastSaid(id, run?.number ?? 0) })),
     diff === undefined
       ? "There is no diff, since git does not track this directory."
       : quoted("diff", diff || "No file has changed.", Number.POSITIVE_INFINITY),

@@ -3,6 +3,7 @@ import { BroodError, LONGEST_TIMER } from "../../../lifecycle/index.js";
 import type { Api, Taken } from "../../../supervisor/api.js";
 import { askUser } from "./ask-user.js";
 import { cancelAgent, listAgents, readTranscript, sendMessage } from "./manage-agents.js";
+import { mergeAgents } from "./merge-agents.js";
 import { spawnAgent } from "./spawn-agent.js";
 import { taskClaim, taskCreate, taskList, taskUpdate } from "./team-tasks.js";
 import { argumentsOf, type Definition, inputSchemaOf, type Tool, type ToolCall, type ToolOptions } from "./tool.js";
@@ -23,11 +24,12 @@ const DEFINITIONS = {
 const IN_A_TEAM = { task_create: taskCreate, task_claim: taskClaim, task_update: taskUpdate, task_list: taskList };
 
 const ASKING = { ask_user: askUser };
+const MERGING = { merge_agents: mergeAgents };
 
 export type Tools = Record<keyof typeof DEFINITIONS, Tool> &
-  Partial<Record<keyof (typeof IN_A_TEAM & typeof ASKING), Tool>>;
+  Partial<Record<keyof (typeof IN_A_TEAM & typeof ASKING & typeof MERGING), Tool>>;
 
-export const TOOL_NAMES = Object.keys({ ...DEFINITIONS, ...IN_A_TEAM, ...ASKING });
+export const TOOL_NAMES = Object.keys({ ...DEFINITIONS, ...IN_A_TEAM, ...ASKING, ...MERGING });
 
 const USUAL_CALL_LIMIT = 50_000;
 
@@ -38,6 +40,7 @@ export function delegationTools(api: Api, options: ToolOptions): Tools {
     ...((sets.has("delegation") || sets.has("team")) && DEFINITIONS),
     ...(sets.has("team") && IN_A_TEAM),
     ...(sets.has("questions") && ASKING),
+    ...(sets.has("merging") && MERGING),
   };
   const tools = Object.entries(offered).map(([name, definition]) => [name, toolOf(name, definition, api, options)]);
   return Object.fromEntries(tools);

@@ -1,0 +1,51 @@
+// What a worktree holds that is no part of the child's change, whatever the child has done to .gitignore or the index.
+import { dirname } from "node:path";
+import type { Environment } from "../lifecycle/index.js";
+import { type Edit, type Git, MODES } from "../system/git.js";
+import { givenFiles } from "./ignored.js";
+import type { Worktree } from "./worktree.js";
+
+/** A file that an installer or a tool puts at the top of a folder that it fills. */
+const INSTALL_MARKER =
+  /\/(node_modules\/\.(package-lock\.json|modules\.yaml|yarn-integrity|yarn-state\.yml)|pyvenv\.cfg|CACHEDIR\.TAG)$/;
+
+/**
+ * The tree of the staged `files`, less what was copied in or installed, and less each edit of the setup's that the
+ * child has left as it was. Those paths are as `base` has them.
+ */
+export async function workIn(
+  worktree: Worktree,
+  staging: Git,
+  files: string,
+  base: string,
+  env: Environment,
+): Promise<string> {
+  const { setupCommit, start, path } = worktree;
+  // A worktree may have begun with more than its base, unless it has caught up with a later one since.
+  const began = setupCommit ? `${setupCommit}^` : (start?.files ?? base);
+  const reference = began === base || (await staging.isAncestor(base, began)) ? began : base;
+  const edits = await staging.edits(reference, files);
+  const added = edits.flatMap(({ path, before }) => (before.mode === MODES.missing ? path : []));
+  const left = new Set([
+    ...(setupCommit ? await untouchedSetup(staging, setupCommit, files) : []),
+    ...(added.length > 0 ? [...(await givenFiles(path, added, env)), ...installed(added)] : []),
+  ]);
+  const undone = edits.filter((edit) => left.has(edit.path));
+  if (undone.length === 0) return files;
+  await staging.run(["update-index", "-z", "--index-info"], undone.map(entryBefore).join(""));
+  return staging.run(["write-tree"]);
+}
+
+async function untouchedSetup(git: Git, setupCommit: string, files: string): Promise<string[]> {
+  const touched = new Set(await git.changedPaths(setupCommit, files));
+  return (await git.changedPaths(`${setupCommit}^`, setupCommit)).filter((path) => !touched.has(path));
+}
+
+function installed(added: string[]): string[] {
+  const folders = added.flatMap((path) => (INSTALL_MARKER.test(`/${path}`) ? `${dirname(path)}/` : []));
+  return added.filter((path) => folders.some((folder) => path.startsWith(folder)));
+}
+
+function entryBefore({ path, before }: Edit): string {
+  return `${before.mode} ${before.object}\t${path}\0`;
+}
