@@ -1,7 +1,9 @@
 // Work is not lost, and what is no work does not land.
-import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
+
+import { chmodSync, existsSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { Link } from "../../src/supervisor/daemon/link.js";
 import { Night, on, sh, verdict } from "../support/night.js";
 import { commit, git, read, write } from "../support/repository.js";
 
@@ -201,4 +203,34 @@ describe("a coordinator whose work is to land", () => {
     expect([code, stderr]).toEqual([1, expect.stringContaining("has not been merged")]);
     expect(await night.json("merge", "lead")).toMatchObject([{ state: "held", gate: "workers" }]);
   });
+});
+
+test("work lands while git is slowly adding another worktree", async () => {
+  const night = new Night().agents({ author: [on("first", "touch first"), on("", "touch second")] });
+  // Git writes a worktree's record file by file, and cannot list the worktrees until it has.
+  const record = join(night.repo, ".git/worktrees/half");
+  const half = `mkdir ${record}; echo /nowhere/.git > ${record}/gitdir; : > ${record}/commondir`;
+  const script = `#!/bin/sh
+    case "$*" in
+      *"worktree add"*) test -e ${night.cli.path("slow")} && { ${half}; ${night.pause("disk")}; rm -r ${record}; };;
+      *"worktree list"*) test -e ${record} && touch ${night.cli.path("collided")};;
+    esac
+    PATH='${process.env.PATH}' exec git "$@"`;
+  write(night.cli.folder, { "bin/git": script });
+  chmodSync(night.cli.path("bin/git"), 0o755);
+  night.cli.env.PATH = `${night.cli.path("bin")}:${process.env.PATH}`;
+  await night.run("run", "first", "--name", "first", "--worktree");
+  write(night.cli.folder, { slow: "" });
+  await night.run("run", "second", "--worktree", "--background");
+  await expect.poll(() => night.hasReached("disk")).toBe(true);
+
+  const merging = night.json("merge", "first");
+  const link = new Link({ home: night.cli.home, env: night.cli.env, cwd: night.repo });
+  onTestFinished(() => link.close());
+  const isQueued = async () => (await link.ask("mergeProgress", {})).lines.length > 0;
+  await expect.poll(async () => (await isQueued()) || existsSync(night.cli.path("collided"))).toBe(true);
+  // A dry run does all that a merge does before it lists the worktrees, and more, so the merge has got that far too.
+  await night.run("merge", "first", "--dry-run");
+  write(night.cli.folder, { disk: "" });
+  expect(await merging).toMatchObject([{ state: "merged" }]);
 });
