@@ -33,7 +33,7 @@ const bundles = await Promise.all([
     banner: { js: `#!/usr/bin/env node\n${PRELUDE}` },
     plugins: [inlineValues(/(run-flags|command-names)\.ts$/)],
     // Every command would parse these, and few use them.
-    external: ["@bomb.sh/tab", "csv-parse", "jsonc-parser"],
+    external: ["@bomb.sh/tab", "@secretlint/*", "csv-parse", "jsonc-parser"],
   }),
   build({
     ...forNode,
@@ -44,7 +44,7 @@ const bundles = await Promise.all([
     // Its CommonJS build hides its requires from a bundler.
     alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
     // Few homes ever load these.
-    external: ["@temporalio/*", "@opentelemetry/*", "ajv", "ajv-formats"],
+    external: ["@temporalio/*", "@opentelemetry/*", "@secretlint/*", "ajv", "ajv-formats"],
   }),
   build({
     ...common,

@@ -1,7 +1,9 @@
 import { optionsOf } from "../../features/feature.js";
+import { truncate } from "../../lifecycle/frame.js";
 import { type Lifecycle, printable, type Run, type RunRow, type Span, textOf } from "../../lifecycle/index.js";
 import type { Stores } from "../../store/child-table.js";
 import type { Git } from "../../system/git.js";
+import { withoutSecrets } from "../../system/secrets.js";
 import { verdictsOf } from "../verdicts.js";
 import type { Candidate } from "./candidate.js";
 import { hasLandedIn } from "./commits.js";
@@ -15,19 +17,24 @@ declare module "../../lifecycle/store.js" {
 
 const LONGEST_SUBJECT = 72;
 const LONGEST_BODY = 4000;
+/** More than is kept, so that a secret is cleared before the cut can halve it. */
+const LONGEST_READ = 4 * LONGEST_BODY;
 const MOST_COMMITS = 20;
 const SUBJECTS = "--format=* %<(200,trunc)%s";
 
 /** The start of the task, what the child said of it, its own commits, and trailers that its words cannot forge. */
-export async function commitMessage(stores: Stores, git: Git, { author, terms, change }: Candidate): Promise<string> {
+export async function commitMessage(stores: Stores, git: Git, candidate: Candidate): Promise<string> {
+  const { author, terms, change, env } = candidate;
   const { id, task, spec } = author;
   const listing = ["log", "--no-show-signature", "--no-merges", "--reverse", `-${MOST_COMMITS}`, SUBJECTS];
   const commits = change.head === change.base ? "" : await git.run([...listing, change.head, `^${change.base}`, "--"]);
-  const body = [reportOfWork(stores, author), commits].map((text) => printable(text).replace(/ +$/gm, ""));
+  const cleared = (text: string): Promise<string> => withoutSecrets(printable(text), env);
+  const report = truncate(await cleared(reportOfWork(stores, author)), LONGEST_BODY);
+  const body = [report, await cleared(commits)].map((text) => text.replace(/ +$/gm, ""));
   const latest = new Map(verdictsOf(stores, id).map(({ gate, state }) => [gate, state]));
   const overruled = [...latest].flatMap(([gate, state]) => (state === "overruled" ? `Brood-Overruled: ${gate}` : []));
   const parts = [
-    terms.message ?? subjectOf(printable(task)),
+    terms.message === undefined ? subjectOf(await cleared(task)) : await withoutSecrets(terms.message, env),
     ...body.map((text) => text.replace(/^(?=brood-\w+:)/gim, "> ")),
     [...overruled, `Brood-Child: ${id} (${spec.agent})`].join("\n"),
   ];
@@ -54,7 +61,7 @@ function reportOfWork(stores: Stores, { id, run }: Candidate["author"]): string 
       row?.firstAnswer ?? (row?.outcome?.state === "completed" ? (row.findings ?? row.said) : undefined) ?? preface;
   }
   const { findings } = store.run(id, run) ?? {};
-  return textOf(store, { child: id, preface, findings, said: store.lastSaid(id, run) }, LONGEST_BODY);
+  return textOf(store, { child: id, preface, findings, said: store.lastSaid(id, run) }, LONGEST_READ);
 }
 
 /** All of a short task. Of a long one, its first sentence if that fits, and else the words that do. */

@@ -57,7 +57,7 @@ export function runAndWait(start: (api: Api) => Promise<Started>, options: Optio
     process.exitCode = exitCodeOfReport(value);
     const summary = new StepSummary();
     summary.addReport(value, started.child.name);
-    await summary.write();
+    await summary.write(link);
     await printReport(value, { json: options.json, shown: await progress.close(value), model: started.child.model });
     await acknowledge();
   });

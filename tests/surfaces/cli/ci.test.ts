@@ -8,6 +8,7 @@ import { logProgress } from "../../../src/surfaces/cli/ci/progress.js";
 import { StepSummary } from "../../../src/surfaces/cli/ci/step-summary.js";
 import { commandFilter } from "../../../src/surfaces/cli/ci/workflow-commands.js";
 import { broodCommand, Cli } from "../../support/cli.js";
+import { git, repository } from "../../support/repository.js";
 
 const POSING = "::error::a\n  ::add-mask::b\r::warning::c\nsee ##[error]d\nstd::vector";
 
@@ -110,7 +111,7 @@ test("a summary stays within GitHub's limit, and keeps the setbacks", async () =
 
 test("the example workflow pushes a branch with the work, and `merge` adds to the summary", async () => {
   const cli = new Cli().agents({
-    opencode: [{ run: ["sh", "-c", "echo work > done-$BROOD_CHILD_ID"] }, { say: POSING }],
+    opencode: [{ run: ["sh", "-c", "echo work > done-$BROOD_CHILD_ID"] }, { usage: { costUsd: 0.1 } }, { say: POSING }],
   });
   for (const folder of ["bin", "project"]) mkdirSync(cli.path(folder));
   const files = {
@@ -143,4 +144,38 @@ test("the example workflow pushes a branch with the work, and `merge` adds to th
   expect(commandsIn(stdout + stderr)).toEqual([]);
   const headings = readFileSync(env.GITHUB_STEP_SUMMARY, "utf8").match(/(?<=^### brood: ).*/gm);
   expect(headings).toEqual(["2 landed", "1 completed", "1 merged"]);
+});
+
+/** Runs a command in a repository, with an author and a reviewer that cost $0.50 and $2.50 a turn. */
+async function night(command: string, report: string, variables = {}) {
+  const cli = new Cli().agents({
+    author: [{ run: ["sh", "-c", "echo work > done-$BROOD_CHILD_ID"] }, { usage: { costUsd: 0.5 } }, { say: report }],
+    critic: [{ usage: { costUsd: 2.5 } }, { say: '{"approved": true, "findings": "None."}' }],
+  });
+  mkdirSync(cli.path("repo"));
+  const repo = repository({ "tasks.txt": "one\ntwo\n" }, cli.path("repo"));
+  const env = { GITHUB_STEP_SUMMARY: cli.path("summary.md"), ...variables };
+  const script = `cd repo; "$@" ${command} --agent author --review critic --merge; "$@" jobs`;
+  const { code, stdout, stderr } = await cli.startProgram(["sh", "-ec", script, "sh", ...broodCommand], { env }).done;
+  expect(code, stderr).toBe(0);
+  return { stdout, summary: readFileSync(env.GITHUB_STEP_SUMMARY, "utf8"), log: git(repo, "log", "--format=%B") };
+}
+
+test.each([
+  ["map tasks.txt --prompt {} --job j", "$6.00"],
+  ["run go --job j", "$3.00"],
+])("the summary of `%s` has the cost that `brood jobs` has, with the reviews", async (command, cost) => {
+  const { stdout, summary } = await night(command, "Done.");
+  expect(stdout).toContain(cost);
+  expect(summary).toContain(`\n\n${cost}\n\n`);
+});
+
+test("a secret in a task or a report reaches neither the commit nor the summary, even where a text is cut", async () => {
+  const token = `ghp_${"aB3d".repeat(9)}`;
+  const report = `${"Used open-sesame-42. ".padEnd(3985, ". ")} ${token} ${"".padEnd(5950, ". ")} ${token}`;
+  const { summary, log } = await night(`run 'Use ${token}'`, report, { DEPLOY_TOKEN: "open-sesame-42" });
+  for (const text of [summary, log]) {
+    expect(text).toContain("Used [redacted].");
+    expect(text).not.toMatch(/ghp_|sesame/);
+  }
 });

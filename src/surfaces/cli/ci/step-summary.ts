@@ -2,7 +2,9 @@
 import { promises as fs } from "node:fs";
 import { printable } from "../../../failures/printable.js";
 import { isLeft, type Merge, type Report, totalUsage, type Usage } from "../../../records.js";
+import { withoutSecrets } from "../../../system/secrets.js";
 import { formatUsage } from "../../format.js";
+import type { Link } from "../daemon-link.js";
 import { errorText, plain, tellNote } from "../output.js";
 import { label } from "../view/children.js";
 import { mergeLines } from "../view/merges.js";
@@ -17,8 +19,11 @@ interface Entry {
   /** What it is counted under. */
   outcome: string;
   isSetback: boolean;
+  facts: string;
+  texts: string[];
+  /** The child whose report it is. */
+  child?: string;
   usage?: Usage;
-  markdown: string;
 }
 
 /** What one command adds to the file $GITHUB_STEP_SUMMARY. Without that variable, it does nothing. */
@@ -41,7 +46,7 @@ export class StepSummary {
     ];
     const isSetback = outcome === "failed" || outcome === "cancelled";
     const body = [remarks.filter(Boolean).join("\n"), report.text];
-    this.#add({ outcome, isSetback, usage }, facts.filter(Boolean).join(" · "), body);
+    this.#add({ outcome, isSetback, child, usage }, facts.filter(Boolean).join(" · "), body);
   }
 
   addMerge(merge: Merge): void {
@@ -56,33 +61,41 @@ export class StepSummary {
     this.#add({ outcome: "still going", isSetback: true }, who, ["The wait timed out."]);
   }
 
-  /** Never throws: the work is done, and its exit code stands. */
-  async write(): Promise<void> {
+  /** Never throws: the work is done, and its exit code stands. The supervisor is asked what was spent, by the `job` if any. */
+  async write(link?: Pick<Link, "ask">, job?: string): Promise<void> {
     if (!this.#file || this.#entries.length === 0) return;
     try {
       await fs.appendFile(this.#file, "");
-      await fs.appendFile(this.#file, this.#markdown(MOST_BYTES - (await fs.stat(this.#file)).size));
+      const spent = link && (await this.#spent(link, job).catch(() => undefined));
+      await fs.appendFile(this.#file, await this.#markdown(spent, MOST_BYTES - (await fs.stat(this.#file)).size));
     } catch (error) {
       tellNote(`Cannot write the summary to $GITHUB_STEP_SUMMARY: ${errorText(error)}`);
     }
   }
 
-  #add(entry: Omit<Entry, "markdown">, facts: string, texts: string[]): void {
-    const title = `<summary><b>${entry.outcome}</b> <code>${asHtml(oneLine(facts))}</code></summary>`;
-    const blocks = texts.filter((text) => text.trim() !== "").map(preformatted);
-    const markdown = [`<details${entry.isSetback ? " open" : ""}>${title}`, ...blocks, "</details>"].join("\n");
-    this.#entries.push({ ...entry, markdown });
+  #add(entry: Omit<Entry, "facts" | "texts">, facts: string, texts: string[]): void {
+    // More is kept than is shown, so that a secret is cleared before the cut can halve it.
+    this.#entries.push({ ...entry, facts, texts: texts.map((text) => printable(text).slice(0, 2 * MOST_CHARACTERS)) });
+  }
+
+  /** A report has only what its own run spent, and nothing of its reviewers, its descendants or earlier runs. */
+  async #spent(link: Pick<Link, "ask">, job: string | undefined): Promise<Usage | undefined> {
+    if (job !== undefined) return (await link.ask("jobStatus", { job }))[0]?.summary.usage;
+    const ids = new Set(this.#entries.flatMap(({ child }) => child ?? []));
+    const children = await Promise.all([...ids].map(async (id) => (await link.ask("show", { id })).child));
+    return totalUsage(children.filter(({ parent }) => !parent || !ids.has(parent)).map(({ treeUsage }) => treeUsage));
   }
 
   /** Setbacks come first, so they are the last to be left out. */
-  #markdown(bytes: number): string {
+  async #markdown(total: Usage | undefined, bytes: number): Promise<string> {
     const entries = this.#entries.toSorted((a, b) => Number(b.isSetback) - Number(a.isSetback));
     const outcomes = entries.map(({ outcome }) => outcome);
     const counts = [...new Set(outcomes)].map((kind) => `${outcomes.filter((one) => one === kind).length} ${kind}`);
-    const spent = formatUsage(totalUsage(entries.map(({ usage }) => usage)));
+    const spent = formatUsage(total ?? totalUsage(entries.map(({ usage }) => usage)));
     const blocks = [`### brood: ${counts.join(", ")}`, spent];
     let room = bytes;
-    for (const [at, { markdown }] of entries.entries()) {
+    for (const [at, entry] of entries.entries()) {
+      const markdown = await markdownOf(entry);
       room -= Buffer.byteLength(markdown) + 2;
       blocks.push(room < 0 ? `There is no room here for the other ${entries.length - at}.` : markdown);
       if (room < 0) break;
@@ -91,9 +104,16 @@ export class StepSummary {
   }
 }
 
+async function markdownOf({ outcome, isSetback, facts, texts }: Entry): Promise<string> {
+  const cleared = (text: string): Promise<string> => withoutSecrets(text, process.env);
+  const title = `<summary><b>${outcome}</b> <code>${asHtml(await cleared(oneLine(facts)))}</code></summary>`;
+  const blocks = await Promise.all(texts.filter((text) => text.trim() !== "").map(cleared));
+  return [`<details${isSetback ? " open" : ""}>${title}`, ...blocks.map(preformatted), "</details>"].join("\n");
+}
+
 /** Anyone's text as one line of HTML. Only a blank line ends the HTML around it, so none of it is read as Markdown. */
 function preformatted(text: string): string {
-  const whole = printable(text).trimEnd();
+  const whole = text.trimEnd();
   return `<pre>${asHtml(whole.length > MOST_CHARACTERS ? `${whole.slice(0, MOST_CHARACTERS)}\n… (cut short)` : whole)}</pre>`;
 }
 

@@ -56,7 +56,7 @@ export async function runMapAndWait(link: Link, request: MapRequest, options: Op
     .finally(stopLogging)
     .finally(() => progress.stop());
   interrupts.release();
-  await summary.write();
+  await summary.write(link, map.job);
 
   const rows = (await link.ask("taskStatus", { ids })).map((task, at) => ({ ...task, row: at + 1 }));
   const codes = rows.map((task, at) => exitCodeOfTask(task, endings[at]?.code, request.each.merge === true));

@@ -1,0 +1,57 @@
+import type { Environment } from "../lifecycle/driver.js";
+
+const REDACTED = "[redacted]";
+/** A shorter value would match ordinary words and numbers. */
+const SHORTEST = 8;
+const CREDENTIAL =
+  /(?:TOKEN|SECRETS?|PASS(?:WORD|WD|PHRASE)|APIKEY|CREDENTIALS?)(?:_|$)|(?:^|_)(?:KEY|PASS|PAT|AUTH|DSN)(?:_|$)|_PWD$/i;
+/** Tokens that the scanner's preset lacks: Google's, GitLab's, Stripe's, and any JSON Web Token. */
+const OTHER_TOKENS = /\b(?:AIza[\w-]{35}|glpat-[\w.-]{20,}|[sr]k_live_\w{20,}|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+)/g;
+
+/**
+ * The text without what looks like a secret, and without the values of the credentials in `env`. Call it before the
+ * text is cut or escaped, since half a secret is not recognized.
+ */
+export async function withoutSecrets(text: string, env: Environment): Promise<string> {
+  const scanned = isWorthScanning(text) ? await scan(text) : [];
+  const secrets = [...credentialsIn(env), ...scanned, ...(text.match(OTHER_TOKENS) ?? [])];
+  const longestFirst = [...new Set(secrets)].sort((a, b) => b.length - a.length);
+  return longestFirst.reduce((rest, secret) => rest.replaceAll(secret, REDACTED), text);
+}
+
+/** The values of the variables that are named like credentials, unless they name a file, and the password of any URL. */
+function credentialsIn(env: Environment): string[] {
+  const values = Object.entries(env).flatMap(([name, value = ""]) => [
+    CREDENTIAL.test(name) && !/^~?(?:\/[\w.@-]+){2,}$/.test(value) ? value.trim() : "",
+    /:\/\/[^\s/:@]*:([^\s/@]+)@/.exec(value)?.[1] ?? "",
+  ]);
+  return values.filter((value) => value.length >= SHORTEST);
+}
+
+/** The scanner is slow to load, and all that it finds has a long word that is not all in lower case, or one of these marks. */
+function isWorthScanning(text: string): boolean {
+  if (/:\/\/\S*@|PRIVATE KEY|hooks\.slack|xox\w-|xapp-|_authToken|(?:password|pwd)=/i.test(text)) return true;
+  return (text.match(/[\w+/=-]{32,}/g) ?? []).some((word) => /[\dA-Z]/.test(word));
+}
+
+async function scan(content: string): Promise<string[]> {
+  const [{ lintSource }, preset] = await Promise.all([
+    import("@secretlint/core"),
+    import("@secretlint/secretlint-rule-preset-recommend"),
+  ]);
+  // That rule would let a comment in the text switch the others off.
+  const rules = preset.rules
+    .filter(({ meta }) => !meta.id.endsWith("filter-comments"))
+    .map((rule) => ({ id: rule.meta.id, rule }));
+  const source = { content, filePath: "text.txt", contentType: "text" as const };
+  const { messages } = await lintSource({ source, options: { config: { rules }, noPhysicFilePath: true } });
+  // A range can stop short of its secret's end, and a message's data then has the secret itself.
+  const found = messages.flatMap(({ range, data = {} }) => {
+    const { typeName: _, ...quoted } = data as Record<string, unknown>;
+    const named = Object.values(quoted).filter(
+      (value): value is string => typeof value === "string" && content.includes(value),
+    );
+    return named.length > 0 ? named : content.slice(...range);
+  });
+  return found.filter((secret) => secret.length >= SHORTEST);
+}
