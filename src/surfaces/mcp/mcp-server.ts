@@ -26,7 +26,9 @@ export function mcpServerFor(tools: ToolSet): McpServer {
 
 /** Answers one HTTP request. No state is kept between them, and a call whose connection closes is aborted. */
 export async function answerMcp(tools: ToolSet, request: IncomingMessage, response: ServerResponse): Promise<void> {
-  const handler = createMcpHandler(() => mcpServerFor(tools), { maxRequestBodySize: LARGEST_REQUEST });
+  // Claude gives up on a call whose response has not begun after a minute. An event stream begins at once.
+  const options = { maxRequestBodySize: LARGEST_REQUEST, responseMode: "sse" as const };
+  const handler = createMcpHandler(() => mcpServerFor(tools), options);
   // The adapter would otherwise replace the host program's global Request and Response.
   await getRequestListener((fetched) => handler.fetch(fetched), { overrideGlobalObjects: false })(request, response);
 }

@@ -21,7 +21,8 @@ export default async function claude({ context, env, mustAsk }: Launch): Promise
     sessionMeta: { claudeCode: { options, emitRawSDKMessages: RAW_MESSAGES } },
     // Without this, its own warnings are streamed as part of the answer.
     clientCapabilities: { session: { notices: {} } },
-    callLimit: 540_000,
+    // It gives up on a call after five minutes without progress.
+    callLimit: 240_000,
     ownTool,
     ...(mustAsk && { correctCall: withWholeEdit }),
     modes: KEPT_MODES,

@@ -17,7 +17,8 @@ export default async function qwen(launch: Launch): Promise<Dialect> {
       // Otherwise the first turn can start without the tools of its MCP servers.
       QWEN_CODE_LEGACY_MCP_BLOCKING: "1",
     },
-    callLimit: 540_000,
+    // It gives up on a call after five minutes without progress.
+    callLimit: 240_000,
     ownTool: (call) => /^mcp__brood__(\w+)$/.exec(toolNameOf(call))?.[1],
     correctCall(call) {
       // It titles the call of an MCP tool with its arguments.
