@@ -134,3 +134,9 @@ test("--on-limit wait continues OpenCode's own conversation at the reset, withou
   ).toEqual(["user", "assistant", "tool", "user"]);
   expect(requests.at(-1).messages.at(-1).text).toContain("has reset");
 });
+
+test("four that start at once in a new HOME all answer", async () => {
+  const { run } = await setUp(opencode, () => "Hello.");
+  const runs = await Promise.all([1, 2, 3, 4].map((number) => run(`Greet ${number}`)));
+  expect(runs.map(({ record }) => record.error?.message ?? record.text)).toEqual(Array(4).fill("Hello."));
+});

@@ -56,6 +56,8 @@ export interface Dialect {
   correctCall?(call: Json, request: acp.RequestPermissionRequest): Json;
   /** Whether a launch that failed with this on stderr, or a `session/new` with this error, is worth trying again. */
   isTransient?(stderr: string): boolean;
+  /** What its first process creates. Any other starts only when that one has answered. */
+  database?: { folder: string; exists: boolean };
   /** What it is told that we can do, in `initialize`. */
   clientCapabilities?: acp.ClientCapabilities;
   /** The only modes that a person may choose, the usual one first. In another, the agent would get past the policy. */

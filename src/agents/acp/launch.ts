@@ -17,6 +17,9 @@ const ATTEMPTS = 3;
 /** Closing a session, and then ending the process, which has limits of its own. */
 const RELEASE_LIMIT = 5000;
 
+/** By its folder, the start that creates an agent's database. The file is there long before its tables are. */
+const firstStarts = new Map<string, Promise<unknown>>();
+
 /** An agent's process, with the dialect as it stands for one session. */
 export interface Launched {
   connection: Connection;
@@ -79,6 +82,9 @@ export async function launch<Session, Opened>(
 async function start(setup: Program & Launch, died: () => void): Promise<AgentProcess> {
   const { agent, processes, cwd, mcpServers } = setup;
   const dialect = await loadDialect(agent.dialect, setup);
+  const { database } = dialect;
+  const first = database && firstStarts.get(database.folder);
+  if (first) await abortable(first, setup.scope.signal);
   setup.scope.signal.throwIfAborted();
   const command = [...agent.command, ...(dialect.args ?? [])];
   const plain = { command, cwd, env: withDirectLoopback({ ...setup.env, ...dialect.env, PWD: cwd }) };
@@ -90,6 +96,7 @@ async function start(setup: Program & Launch, died: () => void): Promise<AgentPr
   void connection.sdk.closed.then(died);
   const initialized = initialize(connection, dialect);
   initialized.catch(died);
+  if (database && !database.exists && !first) firstStarts.set(database.folder, Promise.allSettled([initialized]));
   return { connection, dialect, initialized };
 }
 

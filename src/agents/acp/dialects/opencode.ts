@@ -1,6 +1,7 @@
-import { writeFileSync } from "node:fs";
+import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { applyEdits, modify, parse } from "jsonc-parser";
+import { userFolder } from "../../../config/home.js";
 import type { Dialect, Launch } from "../dialect.js";
 import { listAt } from "../json.js";
 import { watchCompaction } from "../opencode/compaction.js";
@@ -13,15 +14,25 @@ import { scratchFolder } from "../scratch-folder.js";
 /** OpenCode holds a prompt while it sleeps out a provider's `retry-after`, and says so only on stderr. */
 export default async function opencode(launch: Launch): Promise<Dialect> {
   const dialect = dialectAt(await reserveAddress(), launch);
-  return { ...dialect, env: { ...dialect.env, ...configWith(launch.mayShare ? undefined : launch.standing, launch) } };
+  const env = { ...dialect.env, ...configWith(launch.mayShare ? undefined : launch.standing, launch) };
+  return { ...dialect, env, database: databaseOf(launch) };
+}
+
+/** Of two processes that create its tables at once, one dies. */
+function databaseOf({ env }: Launch): Dialect["database"] {
+  const folder = join(env.XDG_DATA_HOME || join(userFolder(env), ".local", "share"), "opencode");
+  return { folder, exists: existsSync(folder) && readdirSync(folder).some((name) => name.endsWith(".db")) };
 }
 
 /** The first release known to write its errors in the format that opencode/log-line.ts reads. */
 const OLDEST = "1.18.5";
 
-/** Two that start at once can race for its database, and another program can take the port. */
+/**
+ * Another OpenCode can race it for its database, and another program can take the port. Of a long query that failed,
+ * the end of stderr has only the last lines and `params:`.
+ */
 const RACED =
-  /Failed query|Failed to execute|service failure|CREATE TABLE|database is locked|EADDRINUSE|ServeError|port \d+/i;
+  /Failed query|\bparams:|Failed to execute|service failure|CREATE TABLE|database is locked|EADDRINUSE|ServeError|port \d+/i;
 
 function dialectAt(address: Address, launch: Launch): Dialect {
   const { context, env, mustAsk, standing, mayShare } = launch;
