@@ -8,8 +8,8 @@ export interface KnownAgent<Name = string> {
   pinned: string;
   /** OpenTelemetry's name for its model provider, if it has only one. */
   provider?: string;
-  /** What it never tells, so that a budget for that is refused. */
-  unmeasured?: ("cost" | "tokens")[];
+  /** Present if it tells no cost. Its tokens are priced by the model of its `session`, or the one that each `answer` names. */
+  pricedBy?: "session" | "answer";
   /**
    * Why its children cannot simply share a process. `by-directory`: it keeps MCP servers by directory, so one child
    * would call with another's token. `never`: its signs of a failing provider name no session.
@@ -24,10 +24,10 @@ export interface KnownAgent<Name = string> {
 export const KNOWN_AGENTS = [
   { name: "opencode", command: ["opencode", "acp"], pinned: "opencode-ai@1.19.5", sharing: "by-directory" },
   { name: "claude", command: ["claude-agent-acp"], pinned: "@agentclientprotocol/claude-agent-acp@0.101.0", provider: "anthropic" },
-  { name: "codex", command: ["codex-acp"], pinned: "@agentclientprotocol/codex-acp@2.13.0", provider: "openai", unmeasured: ["cost"] },
-  { name: "gemini", command: ["gemini", "--acp"], pinned: "@google/gemini-cli@0.72.0", provider: "gcp.gemini", unmeasured: ["cost"], sharing: "never" },
-  { name: "copilot", command: ["copilot", "--acp"], pinned: "@github/copilot@1.0.102", unmeasured: ["cost"], optional: true },
-  { name: "qwen", command: ["qwen", "--acp"], pinned: "@qwen-code/qwen-code@0.24.4", unmeasured: ["cost"], optional: true },
+  { name: "codex", command: ["codex-acp"], pinned: "@agentclientprotocol/codex-acp@2.13.0", provider: "openai", pricedBy: "session" },
+  { name: "gemini", command: ["gemini", "--acp"], pinned: "@google/gemini-cli@0.72.0", provider: "gcp.gemini", pricedBy: "answer", sharing: "never" },
+  { name: "copilot", command: ["copilot", "--acp"], pinned: "@github/copilot@1.0.102", pricedBy: "answer", optional: true },
+  { name: "qwen", command: ["qwen", "--acp"], pinned: "@qwen-code/qwen-code@0.24.4", pricedBy: "session", optional: true },
 ] as const satisfies KnownAgent[];
 
 export type DialectName = "generic" | (typeof KNOWN_AGENTS)[number]["name"];

@@ -48,7 +48,7 @@ export interface RunContext {
   endMessage(): void;
   /** Read from the store as it is walked. */
   history(): Iterable<Message>;
-  spend(usage: Usage): void;
+  spend(spent: Spent): void;
   /** Adds a line to the report's warnings. */
   warn(warning: string): void;
   /** Shows the child as waiting, until the function it returns is called. */
@@ -60,4 +60,12 @@ export interface Entry {
   kind: "text" | "thought" | "tool" | "notice";
   text?: string;
   data?: unknown;
+}
+
+/** What an agent has used since it last told. */
+export interface Spent extends Usage {
+  /** The measures in which it has used an amount that nobody knows. */
+  unmeasured?: ("cost" | "tokens")[];
+  /** That amount is not used yet, but would be by the turn that is about to be sent. */
+  foreseen?: true;
 }

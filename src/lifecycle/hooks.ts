@@ -1,6 +1,5 @@
 import type { Failure } from "../failures/failure.js";
-import type { Entry } from "./driver.js";
-import type { Usage } from "./records.js";
+import type { Entry, Spent } from "./driver.js";
 import type { Run } from "./run.js";
 import type { Turn } from "./settlement.js";
 
@@ -23,7 +22,7 @@ export interface RunHooks {
   /** An entry is about to be recorded. A failure ends the run instead. `opens` is for the first text of a message. */
   beforeEntry?(run: Run, entry: Entry, opens: boolean): Failure | undefined;
   /** The agent has used this much more. */
-  usageReported?(run: Run, usage: Usage): void;
+  usageReported?(run: Run, spent: Spent): void;
   /** The run is about to fail. The first to answer true has it go on, in a new session. A launch is not `prompted`. */
   beforeFailure?(run: Run, failure: Failure, prompted: boolean): boolean;
   /** The run would complete now. If it may not yet, what comes first, whose throw fails the run. */

@@ -23,6 +23,8 @@ export interface Usage {
   inputTokens?: number;
   outputTokens?: number;
   costUsd?: number;
+  /** Some of the cost was not told by an agent, but worked out from its tokens at the model's list price. */
+  estimated?: true;
 }
 
 /** One registered conversation with an agent. */
@@ -137,6 +139,7 @@ export function totalUsage(usages: (Usage | undefined)[]): Usage | undefined {
       sum[measure] = Number(((sum[measure] ?? 0) + amount).toFixed(9));
     }
   }
+  if (usages.some((usage) => usage?.estimated && usage.costUsd) && sum.costUsd) sum.estimated = true;
   return Object.keys(sum).length > 0 ? sum : undefined;
 }
 

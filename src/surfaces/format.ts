@@ -21,15 +21,15 @@ export function formatTime(iso: string): string {
   return `${clock} (${ahead > 0 ? `in ${formatDuration(ahead)}` : `${formatDuration(-ahead)} ago`})`;
 }
 
-export function formatUsage({ inputTokens, outputTokens, costUsd }: Usage = {}): string {
+export function formatUsage({ inputTokens, outputTokens, costUsd, estimated }: Usage = {}): string {
   const tokensIn = inputTokens !== undefined && `${inputTokens} tokens in`;
   const tokensOut = outputTokens !== undefined && `${outputTokens} tokens out`;
-  return [tokensIn, tokensOut, costUsd !== undefined && formatCost(costUsd, 0.1)].filter(Boolean).join(", ");
+  return [tokensIn, tokensOut, costUsd !== undefined && formatCost(costUsd, 0.1, estimated)].filter(Boolean).join(", ");
 }
 
 /** To the cent, or to four places below `preciseBelow`. */
-export function formatCost(usd: number, preciseBelow: number): string {
-  return `$${usd.toFixed(usd < preciseBelow ? 4 : 2)}`;
+export function formatCost(usd: number, preciseBelow: number, estimated = false): string {
+  return `$${usd.toFixed(usd < preciseBelow ? 4 : 2)}${estimated ? " (estimated)" : ""}`;
 }
 
 /** A tool call's name, with its command or path unless the name already says that. */

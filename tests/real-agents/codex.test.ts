@@ -145,3 +145,28 @@ test("the first turn has the tools of an MCP server that is slow to start", asyn
   expect(await run("Go", "--mcp-config", "mcp.json")).toMatchObject({ code: 0 });
   expect(JSON.stringify(requests[0])).toContain("mcp__slow");
 });
+
+test("with OpenCode at its limit and Codex as the fallback, --max-cost stops the job by Codex's estimated cost", async () => {
+  const usage = { input_tokens: 100_000, output_tokens: 200_000 };
+  const { brood, write, requestsOf } = await setUp(
+    opencode,
+    () => refuse(429, "5-hour usage limit reached. Resets in 4hr.", FOUR_HOURS),
+    [codex, () => ({ content: "Done.", usage })],
+  );
+  write("tasks.txt", "one\ntwo\nthree\n");
+  const lines = ({ stdout }) =>
+    stdout
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+
+  const limits = ["--concurrency", "1", "--max-cost", "1", "--fallback", "codex"];
+  const mapped = await brood("map", "tasks.txt", "--prompt", "{}", "--agent", "opencode", ...limits, "--json");
+  const error = { kind: "budget", message: expect.stringContaining("has cost an estimated $") };
+  expect(lines(mapped), mapped.stderr).toMatchObject([{ error }, { error }, { error }]);
+  expect(requestsOf("codex")).toHaveLength(1);
+  const [ofCodex, ofOpenCode] = lines(await brood("usage", "--json"));
+  expect(ofCodex).toMatchObject({ group: "codex", outputTokens: 200_000, estimated: true, unpriced: 0 });
+  expect(ofOpenCode).toEqual({ group: "opencode", runs: 1, unpriced: 1 });
+  expect((await brood("usage")).stdout).toMatch(/^codex .*\$[\d.]+ \(estimated\)/m);
+});

@@ -58,3 +58,18 @@ test("opencode: in a shared process, a compacted session is told its own instruc
   const told = requests.at(-1)?.messages.filter(({ text }) => text.includes(RULE));
   expect(told).toEqual([{ role: "user", text: expect.stringContaining("What did we do so far?") }]);
 });
+
+test("claude: the tokens of a compaction are counted, also in a resumed session", async () => {
+  const usage = { input_tokens: 1000, output_tokens: 100 };
+  const replies: Reply[] = [
+    { content: "One.", usage },
+    { ...call("Bash", { command: "true" }), usage: FULL },
+    { content: "<summary>It ran a command.</summary>", usage: { ...usage, input_tokens: 160_000 } },
+    { content: "Two.", usage },
+  ];
+  const { run, json } = await setUp(claude, () => replies.shift() ?? "Too many requests.");
+
+  const { record: first } = await run("One", "--approve-all");
+  const { record } = await json("send", first.child, "Two");
+  expect(record).toMatchObject({ text: "Two.", usage: { inputTokens: 1_151_000, outputTokens: 210 } });
+});

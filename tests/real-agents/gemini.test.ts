@@ -39,7 +39,11 @@ test("a Gemini lead under --deny-all delegates to OpenCode, and answers from its
 
   expect(await run("Ask for a bird", "--deny-all")).toMatchObject({
     code: 0,
-    record: { agent: "gemini", text: "It says HERON.", usage: { inputTokens: 200, outputTokens: 20 } },
+    record: {
+      agent: "gemini",
+      text: "It says HERON.",
+      usage: { inputTokens: 200, outputTokens: 20, costUsd: 0.00045, estimated: true },
+    },
   });
   expect(requestsOf("opencode")).toHaveLength(1);
 });

@@ -24,9 +24,12 @@ export function statusIcon({ state, waiting }: Child): IconName {
 }
 
 /** "12.4K tokens · $0.31", without the parts that are not known. */
-export function usageLabel({ inputTokens = 0, outputTokens = 0, costUsd }: Usage = {}): string {
+export function usageLabel({ inputTokens = 0, outputTokens = 0, costUsd, estimated }: Usage = {}): string {
   const tokens = inputTokens + outputTokens;
-  return joinWithDots(tokens > 0 && `${compact.format(tokens)} tokens`, costUsd && formatCost(costUsd, 0.01));
+  return joinWithDots(
+    tokens > 0 && `${compact.format(tokens)} tokens`,
+    costUsd && formatCost(costUsd, 0.01, estimated),
+  );
 }
 
 /** How long a run has worked. Nothing, while it is in the queue. */

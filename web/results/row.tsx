@@ -60,7 +60,7 @@ export function ResultRow({ standing, merge: last, size, isQueued, isChosen, onC
             size && <Change size={size} />
           )}
         </td>
-        <td class="of-cost">{cost !== undefined && formatCost(cost, 0.01)}</td>
+        <td class="of-cost">{cost !== undefined && formatCost(cost, 0.01, child.treeUsage?.estimated)}</td>
       </tr>
       {notes.length > 0 && (
         <tr class="notes">

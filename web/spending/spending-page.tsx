@@ -56,7 +56,7 @@ function Ledger({ by, groups }: { by: string; groups: Spending[] }): JSX.Element
           ))}
         </tr>
       </thead>
-      {groups.map(({ group, runs, inputTokens, outputTokens, costUsd }) => (
+      {groups.map(({ group, runs, inputTokens, outputTokens, costUsd, estimated }) => (
         <tbody key={group}>
           <tr>
             <th scope="row">
@@ -66,7 +66,7 @@ function Ledger({ by, groups }: { by: string; groups: Spending[] }): JSX.Element
             <td>{runs.toLocaleString()}</td>
             <td>{inputTokens?.toLocaleString()}</td>
             <td>{outputTokens?.toLocaleString()}</td>
-            <td>{costUsd ? formatCost(costUsd, 0.01) : "not told"}</td>
+            <td>{costUsd ? formatCost(costUsd, 0.01, estimated) : "not told"}</td>
           </tr>
         </tbody>
       ))}

@@ -1,12 +1,12 @@
 import type * as acp from "@agentclientprotocol/sdk";
 import type { DialectName } from "../../config/known-agents.js";
-import type { Environment, Failure, RunContext, Scope, Turn, Usage } from "../../lifecycle/index.js";
+import type { Environment, Failure, RunContext, Scope, Turn } from "../../lifecycle/index.js";
 import type { Confine } from "../../system/launch.js";
 import type { AskUser } from "../question.js";
 import type { Aliases } from "../tool-server.js";
 import type { Json } from "./json.js";
 import type { ProviderRetries } from "./provider-retries.js";
-import type { Meter } from "./usage-meter.js";
+import type { Meter, Told } from "./usage-meter.js";
 
 /**
  * Calls the default export of dialects/<name>.ts. That happens before an agent's process starts, and again for each
@@ -65,9 +65,11 @@ export interface Dialect {
   /** The `_meta` of `session/new`, `resume` and `load`. */
   sessionMeta?: Json;
   /** A turn's tokens, if its reply does not tell them in the usual way. */
-  tokensOf?(reply: Json): Usage;
+  tokensOf?(reply: Json): Told;
+  /** The model that spent those tokens, if the reply names it. */
+  modelOf?(reply: Json): string | undefined;
   /** The session's running totals, if they can be looked up. Resolves with nothing if that fails. */
-  totalsOf?(session: string): Promise<Usage | undefined>;
+  totalsOf?(session: string): Promise<Told | undefined>;
   /**
    * Readies a session, before its first prompt and after a change of mode. Throws a RunFailure if it cannot.
    * `notificationCount` counts the agent's notifications so far.

@@ -1,15 +1,17 @@
 import { pathToFileURL } from "node:url";
 import type { AgentCapabilities, ContentBlock } from "@agentclientprotocol/sdk";
+import { knownAgent } from "../../config/known-agents.js";
 import type { Message, RunContext, Session } from "../../lifecycle/index.js";
 import { type Attachment, runFailure } from "../../lifecycle/index.js";
 import { digest } from "../digest/digest.js";
 import { recent } from "../digest/recent.js";
+import { hasPrice } from "../prices.js";
 import { type Attendant, editorSession } from "./editor-session.js";
 import type { Handshake } from "./handshake.js";
 import { dig } from "./json.js";
 import { type LeaseOptions, leaseSession } from "./lease-session.js";
 import { Leftovers } from "./leftovers.js";
-import { type Conversation, runTurn } from "./turn.js";
+import { type Conversation, isCommand, runTurn } from "./turn.js";
 import { Meter, NO_USAGE, type Totals } from "./usage-meter.js";
 
 const BRIEFING =
@@ -41,17 +43,20 @@ export async function acpSession(context: RunContext, options: AcpOptions): Prom
   const leased = await leaseSession(context, { ...options, standing, earlier: source });
   const { connection, dialect, handshake } = leased;
 
-  const remember = (): void => {
-    const memory: Memory = { session: handshake.id, totals: meter.totals };
-    context.remember({ memory, model: handshake.model });
-  };
-  const told = (handshake.restored && earlier?.totals) || NO_USAGE;
+  const memory = (): Memory => ({ session: handshake.id, totals: meter.totals });
+  const remember = (): void => context.remember({ memory: memory(), model: handshake.model });
+  const told = { ...NO_USAGE, ...(handshake.restored && earlier?.totals) };
   // A fork's totals may or may not begin at its source's, and what the source spent is not the fork's.
   const atFork = handshake.restored === "forked" ? await dialect.totalsOf?.(handshake.id) : undefined;
   const before = { ...told, ...atFork, costUsd: Math.max(told.costUsd, atFork?.costUsd ?? 0) };
-  const meter: Meter = new Meter(before, (usage) => {
-    remember();
-    context.spend(usage);
+  const pricedBy = knownAgent(options.agent.dialect)?.pricedBy;
+  const meter: Meter = new Meter(before, {
+    spend(spent) {
+      remember();
+      context.spend(spent);
+    },
+    model: () => handshake.model,
+    tellsNoCost: pricedBy !== undefined,
   });
   const editor = options.attendant && editorSession(context, leased, options.attendant);
 
@@ -80,6 +85,11 @@ export async function acpSession(context: RunContext, options: AcpOptions): Prom
         await editor.begin(turn);
         // An editor opens its session with a turn that says nothing.
         if (text === "") turn.settle({ state: "completed" });
+        if (turn.result) return;
+      }
+      if (pricedBy === "session" && !hasPrice(handshake.model)) {
+        context.remember({ memory: prompted ? memory() : own, model: handshake.model });
+        context.spend({ unmeasured: ["cost"], foreseen: true });
         if (turn.result) return;
       }
       const files = attachments.map((file) => attachmentBlock(file, handshake.agent.agentCapabilities ?? {}));
@@ -116,7 +126,7 @@ function firstPrompt(context: RunContext, { restored }: Handshake, instructions:
   const isPast = ({ kind, child, text: said = "" }: Message): boolean =>
     child !== context.child.id || (kind === "prompt" && !text.includes(said));
   if (lost || history.some(isPast)) return [...before(digest(history, context.child.id), briefing, instructions), text];
-  return [...before(instructions), text, ...(!briefing || /^\/[\w-]+(\s|$)/.test(text) ? [] : [`\n\n${briefing}\n\n`])];
+  return [...before(instructions), text, ...(!briefing || isCommand(text) ? [] : [`\n\n${briefing}\n\n`])];
 }
 
 /** Without `promptRequired`, an agent whose turn has just ended would start one that nobody hears the end of. */

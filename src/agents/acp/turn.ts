@@ -108,6 +108,9 @@ export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentB
     const skipCancel = turn.onSettled(() => connection.cancel(session));
     const end = (failure: Failure | undefined): void => {
       const error = retries.certain ?? failure;
+      meter.priceTheRest();
+      // An agent may answer a command of its own without asking a model.
+      if (!error && !turn.result && !isCommand(textAt(prompt[0], "text") ?? "")) meter.noteAnswer();
       turn.settle(error ? { state: "failed", error } : { state: "completed" });
       resolve(lookUpTotals(conversation));
     };
@@ -125,6 +128,8 @@ export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentB
       onStderr: (line) => events.run(() => turn.result ?? watch?.onStderr?.(line)),
       onReply(reply) {
         skipCancel();
+        const model = dialect.modelOf?.(reply);
+        if (model) answeredBy(model);
         meter.setTurnTokens((dialect.tokensOf ?? tokensOf)(reply));
         events.run(() => end(turn.result ? undefined : failureIn(reply)));
       },
@@ -139,7 +144,13 @@ export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentB
 
 async function lookUpTotals({ connection, dialect, session, meter }: Conversation): Promise<void> {
   const totals = connection.alive ? await dialect.totalsOf?.(session) : undefined;
-  if (totals) meter.raiseTo(totals);
+  if (!totals) return;
+  meter.raiseTo(totals);
+  meter.priceTheRest();
+}
+
+export function isCommand(prompt: string): boolean {
+  return /^\/[\w-]+(\s|$)/.test(prompt);
 }
 
 function failureOfLoss({ connection, dialect }: Conversation, loss: Loss): Failure {

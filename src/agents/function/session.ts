@@ -1,6 +1,8 @@
 import { setImmediate as nextTick } from "node:timers/promises";
 import type { AgentMessage, Attachment, Entry, Report, RunContext, Session, Turn } from "../../lifecycle/index.js";
+import { type Spent, totalUsage } from "../../lifecycle/index.js";
 import type { Message, Usage } from "../../lifecycle/records.js";
+import { priceOf } from "../prices.js";
 import { failureOfThrow } from "./thrown.js";
 
 /** What a function agent is given for one turn. */
@@ -110,7 +112,7 @@ async function drain(context: RunContext, turn: Turn, yields: AsyncIterator<Yiel
 function recordYield(context: RunContext, yielded: Yield): void {
   const entry = typeof yielded === "string" ? { kind: "text" as const, text: yielded } : yielded;
   if (entry?.kind === "usage") {
-    context.spend(entry.usage);
+    context.spend(priced(entry.usage, context.child.spec.model));
     context.record({ kind: "notice", data: { usage: entry.usage } });
     return;
   }
@@ -123,6 +125,14 @@ function recordYield(context: RunContext, yielded: Yield): void {
   const data = entry.data === undefined ? undefined : JSON.parse(JSON.stringify(entry.data));
   if (entry.kind === "tool") context.endMessage();
   context.record({ kind: entry.kind, text: entry.text, data });
+}
+
+/** A function that gives a cost, even of zero, is taken at its word. */
+function priced(usage: Usage | undefined, model: string | undefined): Spent {
+  const told = totalUsage([usage]);
+  if (!told || usage?.costUsd !== undefined) return { ...told };
+  const costUsd = priceOf(model, told);
+  return costUsd === undefined ? { ...told, unmeasured: ["cost"] } : { ...told, costUsd, estimated: true };
 }
 
 function isAsyncIterable(value: unknown): value is AsyncIterable<Yield, unknown> {

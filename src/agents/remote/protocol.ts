@@ -1,8 +1,8 @@
 // What passes between a supervisor and a worker. Temporal carries only the Order and the Placement.
 
 import type { Failure } from "../../failures/failure.js";
-import type { Entry, Input } from "../../lifecycle/driver.js";
-import type { Message, Usage, Waiting } from "../../lifecycle/records.js";
+import type { Entry, Input, Spent } from "../../lifecycle/driver.js";
+import type { Message, Waiting } from "../../lifecycle/records.js";
 import type { TurnResult } from "../../lifecycle/settlement.js";
 import type { ChildRow } from "../../lifecycle/store.js";
 import type { Answer, OwnQuestion } from "../question.js";
@@ -70,7 +70,7 @@ export interface WorkerSide {
 export interface SupervisorSide {
   record(entry: Entry): void;
   endMessage(_: null): void;
-  spend(usage: Usage): void;
+  spend(spent: Spent): void;
   warn(warning: string): void;
   /** What it waits on now, if anything. */
   waiting(waiting: Waiting | null): void;

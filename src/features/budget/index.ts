@@ -1,9 +1,10 @@
 import { z } from "zod";
+import { hasPrice } from "../../agents/prices.js";
 import { knownAgent } from "../../config/known-agents.js";
-import type { Failure, Lifecycle, Run, Usage } from "../../lifecycle/index.js";
+import type { Failure, Lifecycle, Run, Spent, Usage } from "../../lifecycle/index.js";
 import { BroodError, cancelTrees, fail, RunFailure } from "../../lifecycle/index.js";
 import { type ChosenAgent, type Core, type Draft, defineFeature, option, optionsOf } from "../feature.js";
-import { spentByGroup, spentByTree } from "../usage/index.js";
+import { modelOf, spentByGroup, spentByTree } from "../usage/index.js";
 
 /** For a child and its descendants, over all their runs. The rows of a map have one together. */
 export interface Budget {
@@ -15,6 +16,10 @@ type Placing = Pick<Draft, "spec" | "parent">;
 
 const RAISE = "Start a new child with a larger budget; --fork gives it this conversation.";
 const RAISE_FOR_MAP = "The budget covers the whole map. Run it again with a larger one to go on.";
+const INSTEAD = {
+  cost: "Use --max-tokens or --timeout instead, or another agent or model.",
+  tokens: "Use --timeout instead, or another agent.",
+};
 
 /** Stops a tree that has spent its budget, and starts nothing more in it. */
 export const budget = defineFeature({
@@ -27,53 +32,60 @@ export const budget = defineFeature({
     maxTokens: option(z.int().positive(), { flag: "--max-tokens <count>", help: "the same, in tokens", keep: "own" }),
   },
   hooks: (core) => ({
-    plan(draft) {
-      const { agent } = draft;
-      const measure = unmeasured(core.life, agent, draft);
-      if (!measure) return;
-      const instead = measure === "cost" ? "--max-tokens" : "--timeout";
-      const cause = `${agent.runner} does not tell its ${measure}, so --max-${measure} could not hold it.`;
-      throw new BroodError("usage", `${cause} Use ${instead}, or another agent.`);
-    },
+    plan: (draft) => requirePrice(core.life, draft.agent, draft.spec.model, draft),
     beforeSession(run) {
       const error = stopIfSpent(core, run);
       if (error) throw new RunFailure(error);
     },
-    usageReported: (run) => void stopIfSpent(core, run),
+    usageReported: (run, spent) => void stopIfSpent(core, run, spent),
   }),
 });
 
-/** What this agent does not tell, though the budget of that child, or one that is over it, counts it. */
-export function unmeasured(life: Lifecycle, agent: ChosenAgent, { spec, parent }: Placing): string | undefined {
-  return knownAgent(agent.dialect)?.unmeasured?.find((measure) => {
-    const above = parent ? [parent.id, ...parent.ancestors].map((id) => life.child(id)) : [];
-    const key = measure === "cost" ? "maxCost" : "maxTokens";
-    return [{ spec }, ...above].some((child) => optionsOf<Budget>(child)[key] !== undefined);
-  });
+/** Refuses an agent that tells no cost and a model that has no price, if `--max-cost` is over that child. */
+export function requirePrice(
+  life: Lifecycle,
+  agent: ChosenAgent,
+  model: string | undefined,
+  { spec, parent }: Placing,
+): void {
+  if (model === undefined || knownAgent(agent.dialect)?.pricedBy !== "session") return;
+  const above = parent ? [parent.id, ...parent.ancestors].map((id) => life.child(id)) : [];
+  if ([{ spec }, ...above].every((child) => optionsOf<Budget>(child).maxCost === undefined) || hasPrice(model)) return;
+  throw new BroodError("usage", `${unheld(agent.name, model, "cost")} ${INSTEAD.cost}`);
 }
 
-/** Fails all that is under the highest spent budget above a run, and gives that failure. */
-function stopIfSpent(core: Core, { child, row }: Run): Failure | undefined {
+/** Fails all that is under the highest budget above a run that is spent, or has lost count, and gives that failure. */
+function stopIfSpent(core: Core, { child, row }: Run, { unmeasured, foreseen }: Spent = {}): Failure | undefined {
   const { life } = core;
-  for (const top of row.outcome ? [] : [child.id, ...child.ancestors].reverse()) {
+  for (const top of row.outcome && !unmeasured ? [] : [child.id, ...child.ancestors].reverse()) {
     const { spec } = life.child(top);
     const { group } = spec;
     const { maxCost, maxTokens } = optionsOf<Budget>({ spec });
     if ((maxCost ?? maxTokens) === undefined) continue;
     const excess = overrun({ maxCost, maxTokens }, group ? spentByGroup(core, group.id) : spentByTree(core, top));
-    if (!excess) continue;
-    const error = fail("budget", `${group ? "The map" : "It"} ${excess}.`, group ? RAISE_FOR_MAP : RAISE);
+    const lost = unmeasured?.find((measure) => (measure === "cost" ? maxCost : maxTokens) !== undefined);
+    const error = excess
+      ? fail("budget", `${group ? "The map" : "It"} ${excess}.`, group ? RAISE_FOR_MAP : RAISE)
+      : lost && fail("budget", unheld(row.agent, modelOf(life.child(child.id)), lost), INSTEAD[lost]);
+    if (!error) continue;
     const live = [...life.live.values()].flatMap((run) => [run.child.id, ...run.child.ancestors]);
     const tops = group ? live.filter((id) => life.child(id).spec.group?.id === group.id) : [top];
-    void cancelTrees(life, tops, { state: "failed", error });
+    // While nothing uncounted has been spent, the budget still holds for the others.
+    void cancelTrees(life, foreseen && !excess ? [child.id] : tops, { state: "failed", error });
     return error;
   }
   return undefined;
 }
 
+function unheld(agent: string, model: string, measure: keyof typeof INSTEAD): string {
+  const noPrice = measure === "cost" && model ? ` and no price is known for ${model},` : "";
+  return `${agent} does not tell its ${measure},${noPrice} so --max-${measure} cannot hold it.`;
+}
+
 function overrun({ maxCost, maxTokens }: Budget, usage: Usage = {}): string | undefined {
-  const { costUsd = 0, inputTokens = 0, outputTokens = 0 } = usage;
+  const { costUsd = 0, estimated, inputTokens = 0, outputTokens = 0 } = usage;
   const tokens = inputTokens + outputTokens;
-  if (maxCost !== undefined && costUsd > maxCost) return `has cost $${costUsd}, and its budget is $${maxCost}`;
+  if (maxCost !== undefined && costUsd > maxCost)
+    return `has cost ${estimated ? "an estimated " : ""}$${costUsd}, and its budget is $${maxCost}`;
   return tokens > (maxTokens ?? tokens) ? `has used ${tokens} tokens, and its budget is ${maxTokens}` : undefined;
 }

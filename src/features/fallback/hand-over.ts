@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { fallbackTarget, parseAgentAndModel } from "../../config/values.js";
 import { BroodError, type ChildRow, type Failure, type Lifecycle, type Run, record } from "../../lifecycle/index.js";
-import { unmeasured } from "../budget/index.js";
+import { requirePrice } from "../budget/index.js";
 import type { Call, Core, Draft, Hooks, Where } from "../feature.js";
 import { park, resetOf } from "../limits/index.js";
 import { madeReadOnly } from "../permissions/index.js";
@@ -21,10 +21,8 @@ export function fallbackTo(core: Core, target: string, child: Where & Pick<Draft
   const { agent, model } = parseAgentAndModel(target);
   const chosen = core.chooseAgent(agent, child);
   const { runner, instructions, readOnly } = chosen;
-  const measure = unmeasured(core.life, chosen, child);
-  const uncounted =
-    measure && `${chosen.name} does not tell its ${measure}, so its part is not counted by --max-${measure}.`;
-  const warning = [uncounted, unconfinedTakeover(chosen, child)].filter(Boolean).join(" ") || undefined;
+  requirePrice(core.life, chosen, model ?? chosen.model, child);
+  const warning = unconfinedTakeover(chosen, child) || undefined;
   const options = { runner, ...(instructions && { instructions }), ...(readOnly && madeReadOnly(child)) };
   return { agent: chosen.name, model: model ?? chosen.model, options, warning };
 }

@@ -111,6 +111,7 @@ function invocation(child: ChildRow, { usage }: RunRow): Attributes {
     "gen_ai.usage.input_tokens": usage?.inputTokens,
     "gen_ai.usage.output_tokens": usage?.outputTokens,
     "brood.cost_usd": usage?.costUsd,
+    "brood.cost_estimated": usage?.estimated,
   };
 }
 

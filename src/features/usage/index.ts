@@ -2,13 +2,13 @@ import { z } from "zod";
 import { duration } from "../../config/values.js";
 import { type Lifecycle, type Run, totalUsage, type Usage } from "../../lifecycle/index.js";
 import { defineFeature, method } from "../feature.js";
-import { addToLedger, dropEmptyPart, GROUPINGS, LEDGER_GROUPS, LEDGER_TABLE, modelOf, spending } from "./ledger.js";
+import { addToLedger, dropEmptyPart, GROUPINGS, LEDGER_COLUMNS, LEDGER_TABLE, modelOf, spending } from "./ledger.js";
 
-export { type Spending, spentByGroup, spentByJob, spentByTree } from "./ledger.js";
+export { modelOf, type Spending, spentByGroup, spentByJob, spentByTree } from "./ledger.js";
 
 /** Adds up what is spent: for the run, its child and each tree that it is in, and in a ledger. */
 export const usage = defineFeature({
-  migrations: { 2: LEDGER_TABLE, 3: LEDGER_GROUPS },
+  migrations: { 2: LEDGER_TABLE, 3: LEDGER_COLUMNS },
   hooks: (core) => {
     const modelAtTurnStart = new WeakMap<Run, string>();
     return {

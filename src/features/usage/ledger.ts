@@ -9,7 +9,7 @@ export interface Spending extends Usage {
   /** Absent for the runs that have no model, or no job. */
   group?: string;
   runs: number;
-  /** How many of the runs told no cost. */
+  /** How many of the runs have no cost, neither told nor estimated. */
   unpriced: number;
 }
 
@@ -30,12 +30,16 @@ export const LEDGER_TABLE = `
   LEFT JOIN children AS root ON root.id = children.root AND json_valid(root.body)
   WHERE CASE WHEN json_valid(runs.body) THEN runs.body ->> '$.generation' END`;
 
-/** The groups of the child and of its ancestors, parted by spaces. A map's rows are a group. */
-export const LEDGER_GROUPS = "ALTER TABLE usage ADD COLUMN groups TEXT; DROP INDEX usage_by_agent";
+/** `groups` are those of the child and of its ancestors, parted by spaces. A map's rows are a group. */
+export const LEDGER_COLUMNS = `
+  ALTER TABLE usage ADD COLUMN groups TEXT;
+  ALTER TABLE usage ADD COLUMN estimated INTEGER;
+  DROP INDEX usage_by_agent`;
 
-const SUMS = "sum(inputTokens) AS inputTokens, sum(outputTokens) AS outputTokens, sum(costUsd) AS costUsd";
+const SUMS =
+  "sum(inputTokens) AS inputTokens, sum(outputTokens) AS outputTokens, sum(costUsd) AS costUsd, max(estimated) AS estimated";
 const ADD = `
-  INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+  INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET estimated = coalesce(estimated, excluded.estimated),
   ${["inputTokens", "outputTokens", "costUsd"].map((sum) => `${sum} = coalesce(${sum} + excluded.${sum}, ${sum}, excluded.${sum})`)}`;
 
 /** What names a row's group. A run's parts are first added up, so that it counts once in each group. */
@@ -56,9 +60,10 @@ export function addToLedger(core: Core, run: Run, usage?: Usage): void {
   const child = life.child(run.child.id);
   const { project = null, job = null } = optionsOf<{ project?: string; job?: string }>(child);
   const groups = [child.id, ...child.ancestors].flatMap((id) => life.child(id).spec.group?.id ?? []);
-  const { inputTokens = null, outputTokens = null, costUsd = null } = totalUsage([usage]) ?? {};
+  const { inputTokens = null, outputTokens = null, costUsd = null, estimated } = totalUsage([usage]) ?? {};
   const part = [child.id, run.row.number, run.row.agent, modelOf(child)];
-  database.write(ADD, ...part, life.clock.now(), project, job, inputTokens, outputTokens, costUsd, groups.join(" "));
+  const figures = [inputTokens, outputTokens, costUsd];
+  database.write(ADD, ...part, life.clock.now(), project, job, ...figures, groups.join(" "), estimated ? 1 : null);
   const totals = groupTotals(core);
   for (const group of groups) if (totals.has(group)) totals.set(group, totalUsage([totals.get(group), usage]));
 }

@@ -275,22 +275,70 @@ describe("a budget", () => {
     },
   );
 
-  test("that an agent cannot measure is refused at the start, for a descendant too", async () => {
-    const { brood, start } = await world({ agents: { blind: { command: ["unused"], dialect: "codex" } } });
+  /** An agent that tells these figures in each turn. */
+  const telling = (usage?: object, models = ["unlisted"]) =>
+    scriptedAgent({ models, turns: [{ steps: [...(usage ? [{ usage }] : []), { say: "done" }] }] });
+  const lostCount = (words: string) => ({ error: { kind: "budget", message: expect.stringContaining(words) } });
+
+  test("is refused at the start for a model with no price, as the agent, a descendant, a fallback or a reviewer", async () => {
+    const { brood, start } = await world({ agents: { spender, blind: { command: ["unused"], dialect: "codex" } } });
     const [, turn] = await start({ maxCost: 1 });
-    await expect(turn.spawn({ agent: "blind", prompt: "x" })).rejects.toThrow("does not tell its cost");
-    await expect(brood.spawn({ agent: "blind", prompt: "x", maxCost: 1 })).rejects.toThrow("--max-tokens");
+    const blind = { agent: "blind", model: "unlisted", prompt: "x" };
+    await expect(turn.spawn(blind)).rejects.toThrow("does not tell its cost, and no price is known for unlisted");
+    for (const asked of [blind, { fallback: ["blind:unlisted"] }, { review: "blind:unlisted" }])
+      await expect(brood.spawn({ agent: "spender", prompt: "x", maxCost: 1, ...asked })).rejects.toThrow(
+        "--max-tokens",
+      );
     expect(await brood.list({ all: true })).toHaveLength(1);
   });
 
-  test("that a fallback cannot measure is a warning, at the start and when it takes over", async () => {
-    const blind = { ...spare().agent, dialect: "codex" };
-    const { brood } = await world({ agents: { first: limited().agent, blind } });
-    const noted = new Promise((resolve) => process.once("warning", resolve));
+  test("keeps a fallback from being prompted, if its session's model turns out to have no price", async () => {
+    const { agent, log } = spare();
+    const { brood } = await world({ agents: { first: limited().agent, blind: { ...agent, dialect: "codex" } } });
     const child = await brood.spawn({ agent: "first", prompt: "x", maxCost: 1, fallback: ["blind"] });
-    const warning = "blind does not tell its cost, so its part is not counted by --max-cost.";
-    expect((await noted).message).toBe(warning);
-    expect((await child.wait()).warnings).toContain(warning);
+    expect(await child.wait()).toMatchObject(lostCount("no price is known for a,"));
+    expect(JSON.stringify(log())).not.toContain("session/prompt");
+  });
+
+  test("counts the estimated cost of a fallback that tells only tokens", async () => {
+    const spare = telling({ inputTokens: 1_000_000 }, ["openai/gpt-5"]);
+    const { brood } = await world({ agents: { first: limited().agent, spare } });
+    const child = await brood.spawn({ agent: "first", prompt: "x", maxCost: 1, fallback: ["spare"] });
+    expect(await child.wait()).toMatchObject({ error: { kind: "budget" }, usage: { costUsd: 1.25, estimated: true } });
+    expect(await brood.usage()).toMatchObject([
+      { group: "spare", costUsd: 1.25, estimated: true, unpriced: 0 },
+      { group: "first", unpriced: 1 },
+    ]);
+  });
+
+  test("takes a cost that is told in place of an estimate", async () => {
+    const { brood } = await world({ agents: { paid: telling({ inputTokens: 1_000_000, costUsd: 0.5 }, ["gpt-5"]) } });
+    const { usage } = await (await brood.spawn({ agent: "paid", prompt: "x", maxCost: 1 })).wait();
+    expect(usage).toEqual({ inputTokens: 1_000_000, costUsd: 0.5 });
+  });
+
+  test.each([
+    ["nothing", undefined, { maxCost: 1 }, "--max-cost cannot hold it"],
+    ["nothing", undefined, { maxTokens: 100 }, "--max-tokens cannot hold it"],
+    ["tokens that have no price", { inputTokens: 5 }, { maxCost: 1 }, "no price is known for unlisted"],
+    ["only a cost", { costUsd: 0.1 }, { maxTokens: 100 }, "does not tell its tokens"],
+  ])("stops the tree once a descendant has told %s (%j under %j)", async (_, usage, budget, words) => {
+    const { start } = await world({ agents: { blind: telling(usage) } });
+    const [lead, turn] = await start(budget);
+    await turn.spawn({ agent: "blind", prompt: "x", background: true });
+    expect(await lead.wait()).toMatchObject(lostCount(words));
+  });
+
+  test("prices a function's tokens by its model, and stops it if there is none", async () => {
+    const counter = defineAgent(async function* () {
+      yield { kind: "usage", usage: { inputTokens: 1000 } };
+      yield "done";
+    });
+    const { brood } = await world({ agents: { counter } });
+    const run = async (model?: string) =>
+      (await brood.spawn({ agent: "counter", prompt: "x", maxCost: 1, model })).wait();
+    expect(await run("gpt-5")).toMatchObject({ state: "completed", usage: { costUsd: 0.00125, estimated: true } });
+    expect(await run()).toMatchObject(lostCount("does not tell its cost"));
   });
 });
 

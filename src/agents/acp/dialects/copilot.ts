@@ -52,7 +52,11 @@ function allowsAll(response: unknown): boolean {
 }
 
 /** Copilot ends a failed turn with `end_turn`. Only its events tell its own words from the model's. */
-function watchEvents({ retries, meter }: WatchedTurn, { context, env }: Launch, mcpCalls: Map<string, McpTool>): Watch {
+function watchEvents(
+  { retries, meter, answeredBy }: WatchedTurn,
+  { context, env }: Launch,
+  mcpCalls: Map<string, McpTool>,
+): Watch {
   const failureOf = (text: string, status?: number): Failure =>
     providerFailure({ source: "copilot_event", text, status, at: context.clock.now(), timeZone: env.TZ });
   let failure: Failure | undefined;
@@ -83,8 +87,11 @@ function watchEvents({ retries, meter }: WatchedTurn, { context, env }: Launch, 
           unclaimed = undefined;
           if (textAt(data, "content")) failure = undefined;
           return;
-        case "assistant.usage":
-          return meter.addTokens(tokensIn(data));
+        case "assistant.usage": {
+          const model = textAt(data, "model");
+          if (model) answeredBy(model);
+          return meter.addTokens(tokensIn(data, { read: "cacheReadTokens", written: "cacheWriteTokens" }));
+        }
         case "tool.execution_start": {
           const [id, server, tool] = ["toolCallId", "mcpServerName", "mcpToolName"].map((key) => textAt(data, key));
           if (id && server && tool) mcpCalls.set(id, { server, tool });

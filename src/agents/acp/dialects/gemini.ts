@@ -22,7 +22,8 @@ export default async function gemini(launch: Launch): Promise<Dialect> {
     aliases: { ask_user: ASK_USER },
     ownTool,
     // Its input already counts what was cached, and its output does not count thinking.
-    tokensOf: (reply) => tokensIn(dig(reply, "result", "usage"), ["inputTokens"], ["outputTokens", "thoughtTokens"]),
+    tokensOf: (reply) => tokensIn(dig(reply, "result", "usage"), { output: ["outputTokens", "thoughtTokens"] }),
+    modelOf,
     ...(launch.mustAsk && { modes: [ASKING] }),
     async prepare(session, agent, notificationCount) {
       const mustChange = launch.mustAsk && (currentMode(session) ?? ASKING) !== ASKING;
@@ -38,6 +39,13 @@ const ASKING = "default";
 
 /** Under ACP it withholds every tool that is named `ask_user`, as one of its own is. */
 const ASK_USER = "ask_person";
+
+/** Under a name such as `auto` it picks a model for each request. This gives the one that read the most. */
+function modelOf(reply: Json): string | undefined {
+  const read = (part: unknown): number => numberAt(part, "token_count", "input_tokens") ?? 0;
+  const [most] = listAt(reply, "result", "_meta", "quota", "model_usage").toSorted((a, b) => read(b) - read(a));
+  return textAt(most, "model");
+}
 
 /** Never by its title, which the model's arguments can shape. */
 function ownTool(call: Json): string | undefined {

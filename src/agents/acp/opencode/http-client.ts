@@ -3,9 +3,9 @@ import { once } from "node:events";
 import { type IncomingMessage, request } from "node:http";
 import { type AddressInfo, createServer } from "node:net";
 import { json } from "node:stream/consumers";
-import type { RunContext, Turn, Usage } from "../../../lifecycle/index.js";
+import type { RunContext, Turn } from "../../../lifecycle/index.js";
 import { dig, numberAt, textAt } from "../json.js";
-import { tokensIn } from "../usage-meter.js";
+import { type Told, tokensIn } from "../usage-meter.js";
 
 export const HOST = "127.0.0.1";
 const JSON_BODY = { "content-type": "application/json" };
@@ -56,10 +56,11 @@ export class OpenCodeServer {
     return { next, link: textAt(status, "action", "link") };
   }
 
-  async totalsOf(session: string): Promise<Usage> {
+  async totalsOf(session: string): Promise<Told | undefined> {
     const found = await this.#attempt("GET", `/session/${encodeURIComponent(session)}`);
-    const tokens = tokensIn(dig(found, "tokens"), ["input", "cache.read", "cache.write"], ["output", "reasoning"]);
-    return { ...tokens, costUsd: numberAt(found, "cost") };
+    if (found === undefined) return undefined;
+    const fields = { input: "input", output: ["output", "reasoning"], read: "cache.read", written: "cache.write" };
+    return { ...tokensIn(dig(found, "tokens"), { ...fields, cacheIsApart: true }), costUsd: numberAt(found, "cost") };
   }
 
   /** Its `info` and `parts`, or nothing if the server does not tell. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { fallbackTarget, parseAgentAndModel } from "../../../config/values.js";
-import { unmeasured } from "../../../features/budget/index.js";
+import { requirePrice } from "../../../features/budget/index.js";
 import { amendReport, lastRun } from "../../../features/children.js";
 import { option, optionsOf } from "../../../features/feature.js";
 import { BroodError, type ChildRow, decide, type Report, record, reportId, spend } from "../../../lifecycle/index.js";
@@ -64,11 +64,9 @@ export const reviewGate = defineGate({
           if (request.rounds === undefined) return;
           throw new BroodError("usage", "--rounds counts reviews. Give --review AGENT too.");
         }
-        const reviewer = core.chooseAgent(parseAgentAndModel(request.review).agent, { cwd, env, settings });
-        const measure = unmeasured(life, reviewer, draft);
-        if (!measure) return;
-        const cause = `${reviewer.runner} does not tell its ${measure}, so --max-${measure} could not hold it.`;
-        throw new BroodError("usage", `${cause} Choose another reviewer, or another limit.`);
+        const { agent, model } = parseAgentAndModel(request.review);
+        const reviewer = core.chooseAgent(agent, { cwd, env, settings });
+        requirePrice(life, reviewer, model ?? reviewer.model, draft);
       },
       /** After a crash nobody waits for a reviewer any more, and its review is done again. */
       runStarted(run, takenUp) {

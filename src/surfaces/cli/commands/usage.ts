@@ -12,7 +12,9 @@ const LONGEST_BAR = 20;
 const GROUPINGS = ["agent", "model", "job", "day", "project"];
 
 export const usageCommand = new BroodCommand("usage", "show what has been spent")
-  .description("Show the tokens and the cost that agents have told of, also for children that were pruned.")
+  .description(
+    "Show the tokens that agents have used and their cost, told or estimated, also for children that were pruned.",
+  )
   .addOption(new Option("--by <what>", "how to group it (default: agent)").choices(GROUPINGS))
   .option("--since <duration>", "only the last 12h, 7d and so on")
   .json()
@@ -39,8 +41,8 @@ function spendingTable(groups: Spending[], by: string): string {
   return table(heading, barred, stdout);
 }
 
-function figuresOf({ runs, inputTokens, outputTokens, costUsd, unpriced }: Spending): string[] {
+function figuresOf({ runs, inputTokens, outputTokens, costUsd, estimated, unpriced }: Spending): string[] {
   const counts = [runs, inputTokens, outputTokens].map((count) => count?.toLocaleString("en") ?? "?");
-  const cost = costUsd === undefined ? "?" : formatCost(costUsd, 0.1);
+  const cost = costUsd === undefined ? "?" : formatCost(costUsd, 0.1, estimated);
   return [...counts, cost, unpriced > 0 ? counted(unpriced, "run") : ""];
 }
