@@ -15,6 +15,8 @@ export interface KnownAgent<Name = string> {
    * would call with another's token. `never`: its signs of a failing provider name no session.
    */
   sharing?: "by-directory" | "never";
+  /** Its process is told which folders to trust, so a process that was started for one worktree serves no other. */
+  trustsByPath?: true;
   /** It is never chosen as the default, is listed only if installed, and leaves its name to anything of the user's. */
   optional?: true;
 }
@@ -25,9 +27,9 @@ export const KNOWN_AGENTS = [
   { name: "opencode", command: ["opencode", "acp"], pinned: "opencode-ai@1.19.5", sharing: "by-directory" },
   { name: "claude", command: ["claude-agent-acp"], pinned: "@agentclientprotocol/claude-agent-acp@0.101.0", provider: "anthropic" },
   { name: "codex", command: ["codex-acp"], pinned: "@agentclientprotocol/codex-acp@2.13.0", provider: "openai", pricedBy: "session" },
-  { name: "gemini", command: ["gemini", "--acp"], pinned: "@google/gemini-cli@0.72.0", provider: "gcp.gemini", pricedBy: "answer", sharing: "never" },
+  { name: "gemini", command: ["gemini", "--acp"], pinned: "@google/gemini-cli@0.72.0", provider: "gcp.gemini", pricedBy: "answer", sharing: "never", trustsByPath: true },
   { name: "copilot", command: ["copilot", "--acp"], pinned: "@github/copilot@1.0.102", pricedBy: "answer", optional: true },
-  { name: "qwen", command: ["qwen", "--acp"], pinned: "@qwen-code/qwen-code@0.24.4", pricedBy: "session", optional: true },
+  { name: "qwen", command: ["qwen", "--acp"], pinned: "@qwen-code/qwen-code@0.24.4", pricedBy: "session", trustsByPath: true, optional: true },
 ] as const satisfies KnownAgent[];
 
 export type DialectName = "generic" | (typeof KNOWN_AGENTS)[number]["name"];

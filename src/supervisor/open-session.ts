@@ -124,6 +124,7 @@ async function openAcp(drivers: Drivers, context: RunContext, terms: SessionTerm
     attendant,
     // A process that outlives the run must not stand in a worktree, which may not.
     cwd: share || keepAlive ? originalDirectory(cwd) : cwd,
+    original: originalDirectory(cwd),
     env: { ...env, ...agent.env, BROOD_HOME: home, ...(!share && { BROOD_CHILD_ID: child.id }) },
     share: share ? terms.bounds : undefined,
     mcpServers: mcpConfig ? readMcpConfig(mcpConfig, env) : terms.mcpServers,

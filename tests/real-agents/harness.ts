@@ -34,8 +34,8 @@ export async function setUp(offline: OfflineFactory, script: Script, ...others: 
   };
   for (const folder of [project, env.TMPDIR]) mkdirSync(folder);
   mkdirSync(env.BROOD_HOME, { mode: 0o700 });
-  for (const [path, content] of agents.flatMap(({ files = {} }) => Object.entries(files)))
-    write(join(home, path), content);
+  const files = agents.flatMap((each) => Object.entries({ ...each.files, ...each.trusting?.(project) }));
+  for (const [path, content] of files) write(join(home, path), content);
 
   async function brood(...args: string[]) {
     const command = spawn(process.execPath, [CLI, ...args], { cwd: project, env, stdio: ["ignore", "pipe", "pipe"] });

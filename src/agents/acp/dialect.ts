@@ -24,6 +24,8 @@ export interface Launch {
   scope: Scope;
   /** What the process is about to get. */
   env: Environment;
+  /** The user's own directory that the child's is a copy of, or else the child's. Absent on a worker. */
+  original?: string;
   /** Whether the agent has to ask before it acts. False when everything would be approved. */
   mustAsk: boolean;
   /** All but looking would be denied. An agent that can be told so beforehand loses no turn to that. */

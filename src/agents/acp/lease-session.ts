@@ -74,8 +74,9 @@ function leaseRequest({ child }: RunContext, options: LeaseOptions): LeaseReques
   const isPath = (word: string, at: number): boolean => !isAbsolute(word) && (at > 0 || word.includes("/"));
   const isLocal = agent.command.filter(isPath).some((word) => existsSync(join(cwd, word)));
   const started = [agent.command, agent.dialect, variables.sort(), isLocal && cwd];
-  const facts = [...started, mustAsk, readOnly, share ?? [mcpServers, standing]];
-  const sharing = knownAgent(agent.dialect)?.sharing;
+  const { sharing, trustsByPath } = knownAgent(agent.dialect) ?? {};
+  const worktree = trustsByPath && options.original !== child.spec.cwd && child.spec.cwd;
+  const facts = [...started, worktree, mustAsk, readOnly, share ?? [mcpServers, standing]];
   const footprint = { cwd: child.spec.cwd, hasMcpServers: mcpServers.length > 0 || delegate !== undefined };
   const clashes = (other: SessionFootprint): boolean =>
     other.cwd === footprint.cwd && (other.hasMcpServers || footprint.hasMcpServers);

@@ -11,7 +11,8 @@ export function gemini(provider: Provider): Offline {
   };
   return {
     agent: "gemini",
-    env: { GOOGLE_GEMINI_BASE_URL: provider.url, GEMINI_API_KEY: "dummy", GEMINI_CLI_TRUST_WORKSPACE: "true" },
+    env: { GOOGLE_GEMINI_BASE_URL: provider.url, GEMINI_API_KEY: "dummy" },
     files: { ".gemini/settings.json": JSON.stringify(settings) },
+    trusting: (project) => ({ ".gemini/trustedFolders.json": JSON.stringify({ [project]: "TRUST_FOLDER" }) }),
   };
 }

@@ -6,6 +6,8 @@ export interface Offline {
   env: Record<string, string>;
   /** By path under the scratch HOME. */
   files?: Record<string, string>;
+  /** The files that it has written once its user has said that they trust this one folder. */
+  trusting?(project: string): Record<string, string>;
 }
 
 export type OfflineFactory = (provider: Provider) => Offline | Promise<Offline>;

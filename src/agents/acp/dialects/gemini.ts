@@ -7,6 +7,7 @@ import { expandTilde, userFolder } from "../../../config/home.js";
 import type { Failure, FailureKind } from "../../../lifecycle/index.js";
 import { messageOf, providerFailure, runFailure } from "../../../lifecycle/index.js";
 import type { Dialect, Launch, Watch, WatchedTurn } from "../dialect.js";
+import { trustAsInProject } from "../folder-trust.js";
 import { dig, isRecord, type Json, listAt, numberAt, parseJson, textAt } from "../json.js";
 import { refusal } from "../reply.js";
 import { scratchFolder } from "../scratch-folder.js";
@@ -16,8 +17,11 @@ import { tokensIn } from "../usage-meter.js";
 export default async function gemini(launch: Launch): Promise<Dialect> {
   return {
     args: ["--policy", writePolicy(launch)],
-    // Otherwise it starts a second copy of itself, with a larger heap.
-    env: { GEMINI_CLI_NO_RELAUNCH: "true" },
+    env: {
+      // Otherwise it starts a second copy of itself, with a larger heap.
+      GEMINI_CLI_NO_RELAUNCH: "true",
+      ...trustAsInProject(launch, "GEMINI_CLI_TRUSTED_FOLDERS_PATH", join(homeOf(launch), ".gemini")),
+    },
     callLimit: 540_000,
     aliases: { ask_user: ASK_USER },
     ownTool,
@@ -151,9 +155,9 @@ function writePolicy(launch: Launch): string {
 }
 
 /** Those that the settings name, else those of the usual folder. */
-function ownPolicyFiles({ context, env }: Launch): string[] {
-  const { cwd } = context.child.spec;
-  const home = env.GEMINI_CLI_HOME || userFolder(env);
+function ownPolicyFiles(launch: Launch): string[] {
+  const { cwd } = launch.context.child.spec;
+  const home = homeOf(launch);
   const named = [home, cwd]
     .map((folder) => join(folder, ".gemini", "settings.json"))
     .filter(isFile)
@@ -163,6 +167,10 @@ function ownPolicyFiles({ context, env }: Launch): string[] {
     .filter(existsSync)
     .flatMap((path) => (isFile(path) ? [path] : readdirSync(path).map((name) => join(path, name))))
     .filter((path) => path.endsWith(".toml") && isFile(path));
+}
+
+function homeOf({ env }: Launch): string {
+  return env.GEMINI_CLI_HOME || userFolder(env);
 }
 
 function isFile(path: string): boolean {

@@ -1,7 +1,9 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse as parseJsonc } from "jsonc-parser";
+import { expandTilde, userFolder } from "../../../config/home.js";
 import type { Dialect, Launch } from "../dialect.js";
+import { trustAsInProject } from "../folder-trust.js";
 import { dig, isRecord, type Json, listAt, textAt } from "../json.js";
 import { scratchFolder } from "../scratch-folder.js";
 import { currentMode, leaveMode } from "../session-options.js";
@@ -9,8 +11,11 @@ import { tokensIn } from "../usage-meter.js";
 
 /** Qwen Code gives no sign while it waits for its provider, so only the stall limit ends a long wait. */
 export default async function qwen(launch: Launch): Promise<Dialect> {
+  const { env } = launch;
+  const settings = env.QWEN_HOME ? expandTilde(env.QWEN_HOME, env) : join(userFolder(env), ".qwen");
   return {
     env: {
+      ...trustAsInProject(launch, "QWEN_CODE_TRUSTED_FOLDERS_PATH", settings),
       QWEN_CODE_SYSTEM_DEFAULTS_PATH: writeDefaults(launch),
       // Otherwise it starts a second copy of itself, with a larger heap.
       QWEN_CODE_NO_RELAUNCH: "true",
