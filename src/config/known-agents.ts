@@ -25,7 +25,7 @@ export interface KnownAgent<Name = string> {
 // biome-ignore format: one line an agent
 export const KNOWN_AGENTS = [
   { name: "opencode", command: ["opencode", "acp"], pinned: "opencode-ai@1.19.5", sharing: "by-directory" },
-  { name: "claude", command: ["claude-agent-acp"], pinned: "@agentclientprotocol/claude-agent-acp@0.101.0", provider: "anthropic" },
+  { name: "claude", command: ["claude-agent-acp"], pinned: "@agentclientprotocol/claude-agent-acp@0.117.1", provider: "anthropic" },
   { name: "codex", command: ["codex-acp"], pinned: "@agentclientprotocol/codex-acp@2.13.0", provider: "openai", pricedBy: "session" },
   { name: "gemini", command: ["gemini", "--acp"], pinned: "@google/gemini-cli@0.72.0", provider: "gcp.gemini", pricedBy: "answer", sharing: "never", trustsByPath: true },
   { name: "copilot", command: ["copilot", "--acp"], pinned: "@github/copilot@1.0.102", pricedBy: "answer", optional: true },
