@@ -68,4 +68,6 @@ export interface Spent extends Usage {
   unmeasured?: ("cost" | "tokens")[];
   /** That amount is not used yet, but would be by the turn that is about to be sent. */
   foreseen?: true;
+  /** An estimate of all that the turn has cost beyond what it has told. It stands until the next report, and is not stored. */
+  unbilledUsd?: number;
 }

@@ -70,8 +70,14 @@ export class Meter {
     this.#turnHasCost ||= cost > 0;
     this.#unpriced = this.#turnHasCost ? NO_TOKENS : sumOfTokens(this.#unpriced, tokens);
     const { inputTokens, outputTokens } = tokens;
-    const estimate = this.account.tellsNoCost && this.#estimate(isOneRequest);
+    const estimate = this.account.tellsNoCost ? this.#estimate(isOneRequest) : this.#unbilled(this.#unpriced);
     this.account.spend({ inputTokens, outputTokens, costUsd: cost - advanced, ...estimate });
+  }
+
+  /** The least that the turn has used so far, for an agent that tells its tokens only at the end. */
+  expect(tokens: Tokens): void {
+    const unbilled = this.#unbilled(tokens);
+    if (unbilled) this.account.spend(unbilled);
   }
 
   /** For when the agent has told all that it will of the tokens so far. */
@@ -84,6 +90,11 @@ export class Meter {
   noteAnswer(): void {
     if (hasTokens(this.totals)) return;
     this.account.spend({ unmeasured: this.totals.costUsd > 0 ? ["tokens"] : ["cost", "tokens"] });
+  }
+
+  #unbilled(tokens: Tokens): Spent | undefined {
+    const unbilledUsd = hasTokens(tokens) ? priceOf(this.account.model(), tokens) : undefined;
+    return unbilledUsd === undefined ? undefined : { unbilledUsd };
   }
 
   #estimate(isOneRequest: boolean): Spent | undefined {

@@ -2,8 +2,16 @@ import { z } from "zod";
 import { hasPrice } from "../../agents/prices.js";
 import { knownAgent } from "../../config/known-agents.js";
 import type { Failure, Lifecycle, Run, Spent, Usage } from "../../lifecycle/index.js";
-import { BroodError, cancelTrees, fail, RunFailure } from "../../lifecycle/index.js";
-import { type ChosenAgent, type Core, type Draft, defineFeature, option, optionsOf } from "../feature.js";
+import { BroodError, cancelTrees, fail, RunFailure, totalUsage } from "../../lifecycle/index.js";
+import {
+  type ChosenAgent,
+  type Core,
+  type Draft,
+  defineFeature,
+  option,
+  optionsOf,
+  perSupervisor,
+} from "../feature.js";
 import { modelOf, spentByGroup, spentByTree } from "../usage/index.js";
 
 /** For a child and its descendants, over all their runs. The rows of a map have one together. */
@@ -21,6 +29,9 @@ const INSTEAD = {
   tokens: "Use --timeout instead, or another agent.",
 };
 
+/** By run, what its turn is thought to have cost beyond what is in the ledger. One turn can be a whole task. */
+const unbilled = perSupervisor(() => new Map<Run, number>());
+
 /** Stops a tree that has spent its budget, and starts nothing more in it. */
 export const budget = defineFeature({
   options: {
@@ -37,7 +48,12 @@ export const budget = defineFeature({
       const error = stopIfSpent(core, run);
       if (error) throw new RunFailure(error);
     },
-    usageReported: (run, spent) => void stopIfSpent(core, run, spent),
+    usageReported(run, spent) {
+      if (spent.unbilledUsd) unbilled(core).set(run, spent.unbilledUsd);
+      else unbilled(core).delete(run);
+      stopIfSpent(core, run, spent);
+    },
+    runEnded: (run) => void unbilled(core).delete(run),
   }),
 });
 
@@ -62,7 +78,7 @@ function stopIfSpent(core: Core, { child, row }: Run, { unmeasured, foreseen }: 
     const { group } = spec;
     const { maxCost, maxTokens } = optionsOf<Budget>({ spec });
     if ((maxCost ?? maxTokens) === undefined) continue;
-    const excess = overrun({ maxCost, maxTokens }, group ? spentByGroup(core, group.id) : spentByTree(core, top));
+    const excess = overrun({ maxCost, maxTokens }, spentUnder(core, top, group?.id));
     const lost = unmeasured?.find((measure) => (measure === "cost" ? maxCost : maxTokens) !== undefined);
     const error = excess
       ? fail("budget", `${group ? "The map" : "It"} ${excess}.`, group ? RAISE_FOR_MAP : RAISE)
@@ -75,6 +91,13 @@ function stopIfSpent(core: Core, { child, row }: Run, { unmeasured, foreseen }: 
     return error;
   }
   return undefined;
+}
+
+function spentUnder(core: Core, top: string, group: string | undefined): Usage | undefined {
+  const isTop = (id: string): boolean => (group ? core.life.child(id).spec.group?.id === group : id === top);
+  const under = [...unbilled(core)].filter(([{ child }]) => [child.id, ...child.ancestors].some(isTop));
+  const estimates = under.map(([, costUsd]): Usage => ({ costUsd, estimated: true }));
+  return totalUsage([group ? spentByGroup(core, group) : spentByTree(core, top), ...estimates]);
 }
 
 function unheld(agent: string, model: string, measure: keyof typeof INSTEAD): string {

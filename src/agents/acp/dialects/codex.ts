@@ -5,6 +5,7 @@ import { userFolder } from "../../../config/home.js";
 import { foldersUp } from "../../../config/project.js";
 import type { Failure, FailureKind, RunContext } from "../../../lifecycle/index.js";
 import { providerFailure, runFailure, sanitize } from "../../../lifecycle/index.js";
+import { followContext } from "../context-growth.js";
 import type { Dialect, Launch, OpenedSession, Watch, WatchedTurn } from "../dialect.js";
 import { dig, isRecord, type Json, numberAt, parseJson, textAt } from "../json.js";
 import { HOPELESS } from "../provider-retries.js";
@@ -102,7 +103,8 @@ const NOTICE = /^(?:Warning: |Config warning: |\*Context compacted)/;
  * A failed turn sets the thread's status to `systemError`, says the error as if it were an answer, and mostly ends
  * with `end_turn`. Only that status makes a text an error, so an answer may say what it likes.
  */
-function watchThread({ turn, retries }: WatchedTurn, context: RunContext, timeZone: string | undefined): Watch {
+function watchThread({ turn, retries, meter }: WatchedTurn, context: RunContext, timeZone: string | undefined): Watch {
+  const noteContext = followContext(meter);
   let failed = false;
   let errorText = "";
 
@@ -120,6 +122,7 @@ function watchThread({ turn, retries }: WatchedTurn, context: RunContext, timeZo
 
   return {
     onNotification(_, { update }) {
+      noteContext(update);
       const status = textAt(update, "_meta", "codex", "threadStatus", "type");
       if (status === "systemError" || status === "active") failed = status === "systemError";
       const error = dig(update, "_meta", "codex", "error");
