@@ -45,15 +45,16 @@ test.each(samples)("a program in %s runs, with a scripted agent for OpenCode", a
 });
 
 test.each(scripts)("the commands in %s run, in a project with scripted agents", async (page, script) => {
+  const paid = { usage: { costUsd: 0.01 } };
   const cli = new Cli().agents({
     opencode: {
       turns: [
         { when: "Say hello", steps: [{ say: "Hello." }] },
-        { steps: [{ run: ["sh", "-c", "echo more >> README.md"] }, { say: "Done." }] },
+        { steps: [{ run: ["sh", "-c", "echo more >> README.md"] }, paid, { say: "Done." }] },
       ],
     },
-    codex: [{ say: "Done." }],
-    claude: [{ say: '{"approved": true, "findings": ""}' }],
+    codex: [paid, { say: "Done." }],
+    claude: [paid, { say: '{"approved": true, "findings": ""}' }],
   });
   const files = {
     "bin/brood": `#!/bin/sh\nexec ${broodCommand.map((word) => `'${word}'`).join(" ")} "$@"\n`,
