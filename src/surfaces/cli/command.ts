@@ -2,7 +2,7 @@ import { Command, type Option } from "commander";
 import { printable } from "../../failures/printable.js";
 import { type Link, withLink } from "./daemon-link.js";
 import { writeStderr } from "./output.js";
-import { warnIfRepeated, withQuotingAdvice } from "./usage-hints.js";
+import { refuseIfRepeated, withQuotingAdvice } from "./usage-hints.js";
 
 /** What the action of a command with `.json()` is given. */
 export type JsonOptions<Others = unknown> = Others & { json?: boolean };
@@ -31,7 +31,7 @@ export class BroodCommand extends Command {
 
   override addOption(option: Option): this {
     super.addOption(option);
-    if (option.required) warnIfRepeated(this, option);
+    if (option.required || option.optional) refuseIfRepeated(this, option);
     return this;
   }
 

@@ -27,7 +27,7 @@ test("agents lists everything that can be run, says what is not honoured, and na
   ]);
 });
 
-test("a Copilot definition runs by its title, doctor names what it does not get, and of two agents the last runs", async () => {
+test("a Copilot definition runs by its title, and doctor names what it does not get", async () => {
   const cli = new Cli().agents({ mine: [{ say: "Fine" }] });
   cli.env.PATH = cli.path("bin");
   const file = cli.path(".github/agents/critic.agent.md");
@@ -36,14 +36,28 @@ test("a Copilot definition runs by its title, doctor names what it does not get,
   const note = `Not honoured in ${file}: tools (scribble: not known to edit or run commands, so it is read-only).`;
   expect((await cli.run("doctor")).stdout).toContain(note);
 
-  const twice = ["--timeout", "1h", "--timeout=2h", "--allow", "edit", "--allow", "fetch"];
-  const { code, stdout, stderr } = await cli.run("run", "-a", "one", "-a", "two", "-a", "The Critic", ...twice, "Go");
+  const { code, stdout, stderr } = await cli.run(
+    "run",
+    "-a",
+    "The Critic",
+    "--allow",
+    "edit",
+    "--allow",
+    "fetch",
+    "Go",
+  );
   expect([code, stdout]).toEqual([0, "Fine\n"]);
   expect(stderr).toContain(note);
-  expect(stderr.match(/^warning: --.*/gm)).toEqual([
-    expect.stringMatching(/--agent was given more than once, and only the last counts.*--fallback.*brood map/),
-    "warning: --timeout was given more than once, and only the last counts.",
-  ]);
+});
+
+test.each([
+  [["run", "-a", "one", "--agent", "two", "Go"], /--agent takes one value.*--fallback.*brood map/],
+  [["run", "--check", "false", "--check=true", "Go"], /--check takes one value.*&&/],
+  [["map", "rows.txt", "-p", "Fix {}", "-p", "Mend {}"], /--prompt takes one value/],
+  [["merge", "--job", "j", "--into", "a", "--into", "b"], /--into takes one value/],
+])("%j is refused, since an option has two values", async (args, message) => {
+  const cli = new Cli().agents({ one: [{ say: "Fine" }], two: [{ say: "Fine" }] });
+  expect(await cli.run(...args)).toMatchObject({ code: 2, stdout: "", stderr: expect.stringMatching(message) });
 });
 
 test("a run names an MCP key that is not read, and its report a limit that is misspelled", async () => {
