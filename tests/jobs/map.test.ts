@@ -42,6 +42,17 @@ test("each row gets a child and a report, and an edited file redoes nothing unti
   expect(await reports(cli)).toEqual(fresh);
 });
 
+test("off a terminal, a changed prompt that would redo completed rows is refused", async () => {
+  const cli = withRows("a", "b");
+  await cli.run(...MAP);
+  const changed = ["map", "rows.txt", "--prompt", "Fix {} well"];
+  expect(await cli.run(...changed)).toMatchObject({ code: 2, stderr: expect.stringMatching(/2 rows.*--key.*--fresh/) });
+  expect(await cli.run(...changed, "--key", "{}")).toMatchObject({ code: 0 });
+  expect(prompts(cli)).toHaveLength(2);
+  expect(await cli.run(...changed, "--fresh")).toMatchObject({ code: 0 });
+  expect(prompts(cli)).toHaveLength(4);
+});
+
 test("a bad row starts nothing", async () => {
   const cli = withRows();
   writeFileSync(cli.path("rows.csv"), "path\na\nb,c\n");

@@ -8,6 +8,8 @@ import { saveTask, type TaskRow, tasksWhere } from "../tasks.js";
 
 export const givenRow = z.strictObject({
   label: z.string(),
+  /** What the row holds, whatever its prompt is. By default, its label. */
+  values: z.string().optional(),
   prompt: text,
   checkArgs: z.array(z.string()).optional(),
   key: key.optional(),
@@ -35,7 +37,7 @@ export function withKeys(rows: GivenRow[], parent: ChildRow | undefined): KeyedR
     }
     numbers.set(key, at + 1);
     const known = key === undefined ? { digest: unkeyed } : keyOf(key, parent);
-    return { ...given, unkeyed, task: { ...known, row: at + 1, cells: labels(given.label) } };
+    return { ...given, unkeyed, task: { ...known, row: at + 1, cells: labels(given.values ?? given.label) } };
   });
 }
 

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { validate } from "../../config/validate.js";
 import type { Budget } from "../../features/budget/index.js";
 import { type Call, type Core, changeOptions, optionsOf, text } from "../../features/feature.js";
-import { cancelTrees, type Lifecycle, type Spec } from "../../lifecycle/index.js";
+import { BroodError, cancelTrees, type Lifecycle, type Spec } from "../../lifecycle/index.js";
 import { onBranch, requireFreeBranches } from "../../worktrees/index.js";
 import { dropEmptyJobs, type JobRow, regroup } from "../jobs.js";
 import { adoptMovedJobs } from "../moved.js";
@@ -34,8 +34,10 @@ export const mapInput = z.strictObject({
   fresh: z.boolean().optional(),
   /** False leaves out the note that it has run before, which is no news to a program. */
   recap: z.boolean().default(true),
-  /** Start nothing if rows that have completed would be done again. */
+  /** A map that would redo completed rows is refused. With this it is held back instead, so that a person is asked. */
   careful: z.boolean().optional(),
+  /** A person has agreed that those rows are done again. */
+  agreed: z.boolean().optional(),
 });
 
 /** Plans one child, of which every row is a copy with its own prompt, and places them all in one step. */
@@ -62,9 +64,9 @@ export async function startMap(call: Call & Core, request: z.output<typeof mapIn
 
     const unmatched = rowsWithoutTask(call, job, rows, parent);
     requireBranches(unmatched);
-    const redone = fresh ? 0 : countRedone(call, [job, ...others], unmatched, parent);
+    const redone = fresh || request.agreed ? 0 : countRedone(call, [job, ...others], unmatched, parent);
     if (redone > 0 && request.careful) return { ...named, children: [], notes: [], heldBack: redoing(redone, keyed) };
-    if (redone > 0) notes.push(redoing(redone, keyed));
+    if (redone > 0) throw new BroodError("refused", `${redoing(redone, keyed)} Nothing was started.`);
     const group = { id: job.groupId, concurrency: request.concurrency ?? spec.limits.concurrency };
     for (const id of life.live.size > 0 ? children() : [])
       if (life.live.has(id)) applyLimits(life, id, { ...spec, group });
@@ -130,8 +132,9 @@ function recap(placed: Placement[], isWanted: boolean): string[] {
 
 function redoing(count: number, keyed: boolean): string {
   const effect = `so this redoes ${countOfRows(count)} that had completed.`;
-  if (keyed) return `The keys have changed, ${effect}`;
-  return `The prompt has changed, or --key was left out, ${effect} With --key, such as --key '{id}', it would not.`;
+  const anew = "--fresh does every row anew.";
+  if (keyed) return `The keys have changed, ${effect} Give the earlier --key to keep them. ${anew}`;
+  return `The prompt has changed, or --key was left out, ${effect} With --key, such as --key '{id}', it would not. ${anew}`;
 }
 
 function countOfRows(count: number): string {

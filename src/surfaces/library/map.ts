@@ -1,3 +1,4 @@
+import { inspect } from "node:util";
 import { BroodError, type Report } from "../../lifecycle/index.js";
 import type { Api, Requests } from "../../supervisor/api.js";
 import { type SpawnOptions, warnOf } from "./handle.js";
@@ -8,6 +9,8 @@ import { cancelOnAbort, checkSignal } from "./signal.js";
 export type Items<Item> = Iterable<Item> | AsyncIterable<Item>;
 type Rows = Requests["map"]["rows"];
 
+const WHOLE = { depth: null, maxArrayLength: null, maxStringLength: null, sorted: true };
+
 /** The options of a spawn hold for each item, but `maxCost` and `maxTokens` are for all of them together. */
 export interface MapOptions<Item> extends Omit<SpawnOptions, "prompt" | "key" | "job" | "name" | "background"> {
   prompt: (item: Item, index: number) => string;
@@ -15,11 +18,13 @@ export interface MapOptions<Item> extends Omit<SpawnOptions, "prompt" | "key" | 
   key?: (item: Item, index: number) => string;
   /** How many work at once. By default, `limits.concurrency`. */
   concurrency?: number;
+  /** Cancels what is left of the job's map, and does every item anew. */
+  fresh?: boolean;
 }
 
 /** Reads all the items first, so that a fault in any of them starts nothing. */
 export async function map<Item>(api: Api, job: string, items: Items<Item>, given: MapOptions<Item>): Promise<Report[]> {
-  const { prompt: _, key: __, concurrency, signal, schema: wanted, ...common } = given;
+  const { prompt: _, key: __, concurrency, fresh, signal, schema: wanted, ...common } = given;
   checkSignal(signal);
   const { schema, validator } = splitSchema(wanted);
   const rows = await rowsOf(items, given);
@@ -27,7 +32,7 @@ export async function map<Item>(api: Api, job: string, items: Items<Item>, given
   if (!rows[0]) return [];
 
   const each = { ...common, schema, job };
-  const request = { each, rows, concurrency, source: job, template: rows[0].prompt, recap: false };
+  const request = { each, rows, concurrency, fresh, source: job, template: rows[0].prompt, recap: false };
   const { children, notes } = await api.map(request);
   warnOf(notes);
   // From the end of the queue, so that no row is given the slot of another that was just cancelled.
@@ -49,7 +54,7 @@ async function rowsOf<Item>(items: Items<Item>, { prompt, key, signal }: MapOpti
     signal?.throwIfAborted();
     const text = textFrom("prompt", prompt, item, rows.length);
     const known = key === undefined ? undefined : textFrom("key", key, item, rows.length);
-    rows.push({ prompt: text, key: known, label: known ?? text });
+    rows.push({ prompt: text, key: known, label: known ?? text, values: known ?? `item ${inspect(item, WHOLE)}` });
   }
   return rows;
 }

@@ -49,6 +49,16 @@ test("a program that runs again gets the report of each step, and repeats none",
   expect(prompts).toEqual(["first", "second", "third"]);
 });
 
+test("a map whose prompt has changed is refused, unless it has keys or is fresh", async () => {
+  const { brood, prompts } = await echoing();
+  const [job, items] = [brood.job("j"), [{ file: "a" }, { file: "b" }]];
+  await job.map(items, { prompt: ({ file }) => `fix ${file}` });
+  const prompt = ({ file }) => `mend ${file}`;
+  await expect(job.map(items, { prompt })).rejects.toThrow(/redoes 2 rows.*--key.*--fresh/);
+  expect(prompts).toEqual(["fix a", "fix b"]);
+  expect(await job.map(items, { prompt, fresh: true })).toMatchObject([{ text: "mend a" }, { text: "mend b" }]);
+});
+
 test("a map gives reports in the items' order, and run again redoes only what failed", async () => {
   const { brood, prompts, failing } = await echoing();
   const told = warnings();

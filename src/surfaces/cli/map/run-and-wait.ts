@@ -89,28 +89,28 @@ function reportPrinter({ rows }: MapRequest): (report: Report & { row: number })
   };
 }
 
-/** If completed rows would be redone, that is said before any starts. Nothing, if a person then declines. */
+/** Completed rows are redone only if a person at a terminal agrees. Gives nothing if they decline. */
 async function startMap(link: Link, request: MapRequest, interrupts: Interrupts): Promise<Mapped | undefined> {
-  let map = await link.act("map", { ...request, careful: true });
-  const { heldBack } = map;
-  if (heldBack) {
-    tellNote(heldBack);
-    if (isWatched() && !(await agrees(interrupts))) return undefined;
-    map = await link.act("map", request);
+  let map = await link.act("map", { ...request, careful: isWatched() });
+  if (map.heldBack) {
+    tellNote(map.heldBack);
+    const agreed = await agrees(interrupts);
+    if (agreed === false) return undefined;
+    map = await link.act("map", { ...request, agreed });
   }
-  for (const note of map.notes) if (note !== heldBack) tellNote(note);
+  for (const note of map.notes) tellNote(note);
   return map;
 }
 
-/** With no keyboard there is nobody to ask. */
-async function agrees(interrupts: Interrupts): Promise<boolean> {
+/** With no keyboard there is nobody to ask, and so no answer. */
+async function agrees(interrupts: Interrupts): Promise<boolean | undefined> {
   const screen = new Screen();
   let keyboard: Keyboard | undefined;
-  const answer = await new Promise<boolean>((resolve) => {
+  const answer = await new Promise<boolean | undefined>((resolve) => {
     interrupts.onFirst(() => resolve(false));
     keyboard = new Keyboard(screen, (key) => resolve(/^y(es)?$/i.test(key.trim())));
     if (keyboard.listening) screen.setFooter(["Go on? [y/N]"]);
-    else resolve(true);
+    else resolve(undefined);
   });
   keyboard?.close();
   screen.setFooter([]);
