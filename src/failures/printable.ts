@@ -14,3 +14,19 @@ const ESCAPE_SEQUENCE = new RegExp(`${CONTROL_STRING.source}|${CONTROL_SEQUENCE.
 
 /** C0, C1, and the marks that reorder a line. */
 const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+
+/** Text in which each character that is obeyed or cannot be seen is written as an escape, such as `\u200b`. */
+export function spelledOut(text: string): string {
+  return text.replace(UNSEEN, (found, emoji) => emoji ?? escaped(found));
+}
+
+export function escaped(character: string): string {
+  const digits = (character.codePointAt(0) ?? 0).toString(16).padStart(4, "0");
+  return digits.length > 4 ? `\\u{${digits}}` : `\\u${digits}`;
+}
+
+/** An emoji may have one selector, and be joined to the next emoji. Those show in the picture. */
+const EMOJI = /(\p{Extended_Pictographic}\p{Emoji_Modifier}?\ufe0f?(?:\u200d(?=\p{Extended_Pictographic}))?)/u;
+/** Controls, format characters, what fonts leave out, and what passes for a space or a line break. */
+const INVISIBLE = /(?![\n\t ])[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/u;
+const UNSEEN = new RegExp(`${EMOJI.source}|${INVISIBLE.source}`, "gu");

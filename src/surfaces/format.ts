@@ -1,6 +1,9 @@
-// What the CLI and the dashboard's page both show. The page bundles this, so it imports only types.
+// What the CLI and the dashboard's page both show. The page bundles this, so it imports nothing that needs Node.
+import { spelledOut } from "../failures/printable.js";
 import type { Request } from "../features/events/index.js";
 import type { TaskOutcome, Usage, Waiting } from "../records.js";
+
+export { escaped, spelledOut } from "../failures/printable.js";
 
 /** "42s", "3m 5s", "2h 10m", "4d 1h". */
 export function formatDuration(milliseconds: number): string {
@@ -56,22 +59,22 @@ export function partsOf({ asks, input, diff }: Request): [name: string, value: s
   const [, kind = "", line = asks] = /^(.*?): (.*)$/s.exec(asks) ?? [];
   const isRecord = typeof input === "object" && input !== null;
   const fields: Record<string, unknown> = isRecord ? { ...input } : { input };
-  // The one line has lost a command's line breaks, and may end in the start of the input as JSON.
+  // The one line has lost a command's line breaks, and may end in the input as JSON.
   const command = kind === "execute" && typeof fields.command === "string" && fields.command;
-  const subject = command || line.replace(` ${JSON.stringify(input)?.slice(0, 2000)}`, "");
+  const subject = command || line.replace(` ${spelledOut(JSON.stringify(input) ?? "")}`, "");
   const rest = Object.entries(fields)
-    .filter(([name, value]) => value !== undefined && value !== subject && !(diff && IN_DIFF.test(name)))
+    .filter(([name, value]) => value !== undefined && value !== subject && !isInDiff(name, value, diff))
     .map(([name, value]): [string, string] => [name, typeof value === "string" ? value : JSON.stringify(value)]);
   return [[kind, subject], ...rest];
 }
 
-/** Control characters are spelled out, not removed: nothing that a person is to allow may be hidden from them. */
-export function spelledOut(text: string): string {
-  return text.replace(/(?![\n\t])[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, escaped);
-}
-
-export function escaped(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+/** An agent may describe only part of a patch as diffs, and a diff does not show that a file is deleted or moved. */
+function isInDiff(name: string, value: unknown, diff: string | undefined): boolean {
+  if (!diff || typeof value !== "string" || !IN_DIFF.test(name)) return false;
+  if (!/^(?:diff|patch)/i.test(name)) return true;
+  const shown = new Set(diff.split("\n"));
+  const changes = value.split("\n").filter((line) => /^(?:(?!--- |\+\+\+ )[+-]|\*\*\* (?:Delete|Move))/.test(line));
+  return changes.every((line) => shown.has(line));
 }
 
 const AWAITED: Partial<Record<Waiting["on"], string>> = {

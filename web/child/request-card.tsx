@@ -152,12 +152,12 @@ function Question({ request: { asks, options }, disabled, words, onInput, answer
   };
   return (
     <>
-      <p class="verbatim">{printable(asks)}</p>
+      <p class="verbatim">{spelledOut(printable(asks))}</p>
       {options && (
         <div class="buttons options">
           {options.map((option, at) => (
             <button type="button" key={at} disabled={disabled} onClick={() => answer({ text: option })}>
-              {printable(option)}
+              {spelledOut(printable(option))}
             </button>
           ))}
         </div>

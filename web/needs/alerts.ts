@@ -1,5 +1,5 @@
 import { useEffect, useRef } from "preact/hooks";
-import { printable } from "../../src/failures/printable.js";
+import { printable, spelledOut } from "../../src/failures/printable.js";
 import type { Standing } from "../../src/supervisor/overview/index.js";
 import { nameOf } from "../parts/labels.js";
 import { goTo } from "../selection.js";
@@ -41,7 +41,7 @@ function linesOf({ requests, stranded, failed, ready }: Needs): Map<string, stri
   const lines = (standings: Standing[], news: string): [string, string][] =>
     standings.map(({ child }) => [`${child.id} ${child.run} ${news}`, `${nameOf(child)} ${news}`]);
   return new Map([
-    ...requests.map(({ id, asks }): [string, string] => [id, printable(asks).slice(0, 120)]),
+    ...requests.map(({ id, asks }): [string, string] => [id, spelledOut(printable(asks)).slice(0, 120)]),
     ...lines(stranded, "waits for a caller"),
     ...lines(failed, "failed"),
     ...lines(ready, "is ready to merge"),

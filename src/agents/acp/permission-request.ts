@@ -17,7 +17,7 @@ export function actionOf(call: Json): Action {
   const paths = [...new Set(named)];
   const subject = kind === "execute" ? textAt(call, "rawInput", "command") : paths.join(", ");
   const input = kind === "other" && paths.length === 0 ? JSON.stringify(call.rawInput ?? {}) : "{}";
-  const detail = input === "{}" ? undefined : input.slice(0, 2000);
+  const detail = input === "{}" ? undefined : input;
   const title = textAt(call, "title") ?? "something that it does not name";
   return { kind, paths, call, detail, subject: subject || title };
 }

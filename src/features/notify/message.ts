@@ -1,3 +1,4 @@
+import { spelledOut } from "../../failures/printable.js";
 import { printable, type Report } from "../../lifecycle/index.js";
 import type { Job } from "../../records.js";
 import type { Event, Request } from "../events/index.js";
@@ -31,7 +32,9 @@ function aboutJob(job: Job): string {
 
 /** People paste the line into JSON, AppleScript, markup and other shells, so no character that those obey is left. */
 function quote(text: string): string {
-  const line = printable(text).replace(/\s+/g, " ").trim();
+  const named = (_: string, short?: string, long?: string): string => `U+${(short ?? long)?.toUpperCase()}`;
+  const spelled = spelledOut(printable(text)).replace(/\\u(?:([\da-f]{4})|\{([\da-f]{5,6})\})/g, named);
+  const line = spelled.replace(/\s+/g, " ").trim();
   const start = [...line.slice(0, 2 * LONGEST_QUOTE)].slice(0, LONGEST_QUOTE).join("");
   const harmless = start.replaceAll("'", "’").replace(/[^\p{L}\p{M}\p{N} .,:/?=+_’-]/gu, "·");
   return `“${harmless}${start === line ? "" : "…"}”`;

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Action } from "../../agents/tool-call.js";
-import { printable } from "../../lifecycle/index.js";
+import { spelledOut } from "../../failures/printable.js";
 import { ChildTable, type Stores } from "../../store/child-table.js";
 import { allows, ON_FILES, placeOf, type Rule } from "./rules.js";
 
@@ -17,8 +17,8 @@ export function grantFor(action: Action, cwd: string): Rule {
 
 export function describeGrant({ kind, exact, place, base }: Rule): string {
   if (exact !== undefined)
-    return printable(`${kind}: exactly ${exact}${place && !exact.includes(place) ? `, at ${place}` : ""}`);
-  return printable(`${kind}: any file ${base === undefined ? "anywhere" : `in ${base}`}`);
+    return spelledOut(`${kind}: exactly ${exact}${place && !exact.includes(place) ? `, at ${place}` : ""}`);
+  return spelledOut(`${kind}: any file ${base === undefined ? "anywhere" : `in ${base}`}`);
 }
 
 const shape = z.object({ rules: z.array(z.object({ kind: z.string() })) });

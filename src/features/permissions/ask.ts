@@ -1,5 +1,6 @@
 import type { Action, Verdict } from "../../agents/tool-call.js";
-import { printable, promptAgain, type Run, type RunContext, type Turn } from "../../lifecycle/index.js";
+import { spelledOut } from "../../failures/printable.js";
+import { promptAgain, type Run, type RunContext, type Turn } from "../../lifecycle/index.js";
 import { type Core, perSupervisor } from "../feature.js";
 import { openRequests, type Reply } from "../requests/index.js";
 import { describeGrant, grant, grantFor, grantsOf } from "./always-grants.js";
@@ -25,7 +26,7 @@ export function askPermission(
 ): Promise<Verdict> {
   const { life } = core;
   const { child } = context;
-  const asks = printable(`${action.kind}: ${action.subject}${action.detail ? ` ${action.detail}` : ""}`);
+  const asks = spelledOut(`${action.kind}: ${action.subject}${action.detail ? ` ${action.detail}` : ""}`);
   const short = asks.length > 200 ? `${asks.slice(0, 200)}…` : asks;
   const deny = (why: string): Verdict => {
     const warning = `Permission was denied (${why}) for ${short}`;

@@ -5,7 +5,7 @@ import type { Action } from "../../agents/tool-call.js";
 import { definedOnly } from "../../lifecycle/index.js";
 import type { Request } from "../events/index.js";
 
-/** A diff that takes longer to work out is left out. The input still has the edit. */
+/** A diff that takes longer to work out is shown as all of the old text and all of the new. */
 const DIFF_MS = 200;
 /** How agents name the directory of a command. */
 const DIRECTORY_KEYS = ["workdir", "cwd"];
@@ -28,5 +28,16 @@ function unifiedDiff(edit: unknown): string {
   const [path = "", before, after = ""] = ["path", "oldText", "newText"].map((key) => textAt(edit, key));
   const options = { context: 3, timeout: DIFF_MS, headerOptions: FILE_HEADERS_ONLY };
   const from = before ? path : "/dev/null";
-  return createTwoFilesPatch(from, path, before ?? "", after, undefined, undefined, options) ?? "";
+  const patch = createTwoFilesPatch(from, path, before ?? "", after, undefined, undefined, options);
+  if (patch !== undefined) return patch;
+  const [removed, added] = [linesOf(before ?? "", "-"), linesOf(after, "+")];
+  const range = ({ length }: string[]): string => `${length > 0 ? 1 : 0},${length}`;
+  return [`--- ${from}`, `+++ ${path}`, `@@ -${range(removed)} +${range(added)} @@`, ...removed, ...added, ""].join(
+    "\n",
+  );
+}
+
+function linesOf(text: string, sign: string): string[] {
+  const lines = text === "" ? [] : text.replace(/\n$/, "").split("\n");
+  return lines.map((line) => sign + line);
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { NEVER } from "../../config/values.js";
+import { spelledOut } from "../../failures/printable.js";
 import { BroodError, definedOnly, isoTime, printable, type Run } from "../../lifecycle/index.js";
 import { emit, type Request } from "../events/index.js";
 import { type Core, perSupervisor } from "../feature.js";
@@ -82,7 +83,7 @@ class OpenRequests {
     const disarm = until === undefined ? undefined : life.clock.after(Date.parse(until) - life.clock.now(), expire);
     this.#open.set(id, { request, close });
     const on = kind === "question" ? "answer" : kind;
-    const goOn = run.waitOn(definedOnly({ on, request: id, asks: printable(asks), until }));
+    const goOn = run.waitOn(definedOnly({ on, request: id, asks: spelledOut(printable(asks)), until }));
     run.scope.signal.addEventListener("abort", cancel);
     if (run.scope.signal.aborted) cancel();
     return { request, close };

@@ -3,6 +3,7 @@ import { RequestError } from "@agentclientprotocol/sdk";
 import { BroodError, messageOf, printable } from "../../lifecycle/index.js";
 import type { Api, Requests } from "../../supervisor/api.js";
 import { commandsFor } from "../answers.js";
+import { spelledOut } from "../format.js";
 import type { Pending } from "../pending.js";
 
 /** The editor at the other end. */
@@ -55,7 +56,7 @@ export class EditorRequests {
 
   /** Gives nothing if the form was dismissed, left empty or could not be shown. */
   async #askByForm({ request, child }: Pending, signal: AbortSignal): Promise<Answer | undefined> {
-    const message = printable(`${child.name ?? child.id} asks: ${request.asks}`);
+    const message = spelledOut(printable(`${child.name ?? child.id} asks: ${request.asks}`));
     const requestedSchema = formFor(request.options);
     const params: acp.CreateElicitationRequest = { mode: "form", sessionId: this.lead, message, requestedSchema };
     const waiting = { cancellationSignal: signal, stopWaitingOnCancel: true };
@@ -75,7 +76,7 @@ export class EditorRequests {
     const { id: request, always } = pending.request;
     const action = await api.action({ request });
     if (!action) return;
-    const { call, subject } = action;
+    const { call, subject } = allSpelledOut(action);
     const described: acp.ToolCallUpdate = { toolCallId: request, title: subject, ...call };
     const isOwn = child.id === this.lead;
     const title = `${child.name ?? child.id}: ${subject}`;
@@ -104,6 +105,15 @@ export class EditorRequests {
   }
 }
 
+/** An editor draws a call as it is given, so every text in it is spelled out first. Its id stays as it is. */
+function allSpelledOut<Value>(value: Value): Value {
+  if (typeof value === "string") return spelledOut(value) as Value;
+  if (Array.isArray(value)) return value.map(allSpelledOut) as Value;
+  if (typeof value !== "object" || value === null) return value;
+  const fields = Object.entries(value).map((field) => (field[0] === "toolCallId" ? field : allSpelledOut(field)));
+  return Object.fromEntries(fields) as Value;
+}
+
 function choices(always: string | undefined): acp.PermissionOption[] {
   return [
     { optionId: "once", kind: "allow_once", name: "Allow" },
@@ -115,7 +125,7 @@ function choices(always: string | undefined): acp.PermissionOption[] {
 /** Markdown, in which the agent's words are an indented block of code. */
 function questionNotice({ request, child }: Pending): string {
   const lines = [request.asks, ...(request.options ?? []).map((option) => `- ${option}`)];
-  const quoted = printable(lines.join("\n")).replace(/^/gm, "    ");
+  const quoted = spelledOut(printable(lines.join("\n"))).replace(/^/gm, "    ");
   return `${printable(child.name ?? child.id)} asks:\n\n${quoted}\n\nAnswer in a terminal with ${commandsFor(request)}.`;
 }
 

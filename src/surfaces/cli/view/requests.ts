@@ -27,7 +27,7 @@ export function requestWithCommands(pending: Pending, display: Display): string 
 export function requestLine({ request, child }: Pending): string {
   const { kind, asks, options } = request;
   const what = kind === "question" ? `"${asks}"${options ? ` (${options.join(" / ")})` : ""}` : `for ${asks}`;
-  return `${label(child)} asks ${oneLine(what)}. Answer with ${commandsFor(request)}.`;
+  return `${label(child)} asks ${oneLine(spelledOut(printable(what)))}. Answer with ${commandsFor(request)}.`;
 }
 
 export function alwaysLine({ always = "" }: Request, display: Display): string {
@@ -43,14 +43,14 @@ function permissionLines(request: Request, display: Display): string[] {
 
 function questionLines(request: Request, display: Display): string[] {
   const numbered = numberedOptions(request).length > 0;
-  const question = wrap(printable(request.asks), display.columns - 4).join("\n");
+  const question = wrap(spelledOut(printable(request.asks)), display.columns - 4).join("\n");
   const option = (text: string, at: number): string =>
-    `${display.colors.cyan(numbered ? `${at + 1}.` : "-")} ${oneLine(text)}`;
+    `${display.colors.cyan(numbered ? `${at + 1}.` : "-")} ${spelledOut(oneLine(text))}`;
   return [barred(question, display), ...(request.options ?? []).map(option)];
 }
 
 function field(name: string, value: string, display: Display, separator = ": "): string {
-  const [heading, text] = [oneLine(name) + separator, spelledOut(value)];
+  const [heading, text] = [oneLine(spelledOut(name)) + separator, spelledOut(value)];
   return text.includes("\n") ? `${heading.trimEnd()}\n${barred(text, display)}` : heading + text;
 }
 
