@@ -23,5 +23,16 @@ export interface Action {
   call?: object;
 }
 
+/** The kinds of action that show files to a model. */
+export const READING = ["read", "search"];
+
+/** What an agent has to be told before it starts, since it would not ask, or would lose its turn to a denial. */
+export interface Restraints {
+  /** The kinds of action that would always be denied. */
+  denied: string[];
+  /** Even a read in its own directory may be one that it is not allowed. */
+  asksToRead: boolean;
+}
+
 /** A request is `withdrawn` when its turn ends before anyone has answered. */
 export type Verdict = "allowed" | "denied" | "withdrawn";

@@ -2,6 +2,7 @@ import { BroodError, printable } from "../failures/index.js";
 import { type AcpAgent, agentNames, findAgent, installedNames, isBuiltIn, isKnown, isOnThisMachine } from "./agents.js";
 import { type Definition, loadDefinitions, type Problem, type Where } from "./definitions.js";
 import type { Settings } from "./settings.js";
+import type { ToolLimit } from "./tool-limits.js";
 
 export interface AgentListing {
   name: string;
@@ -25,8 +26,9 @@ export interface ChosenAgent {
   model?: string;
   instructions?: string;
   readOnly: boolean;
+  limits?: ToolLimit[];
   isolated?: boolean;
-  unhonoured?: string[];
+  sandboxed?: boolean;
   /** For the user: what a definition asks for and does not get. */
   notes: string[];
 }
@@ -64,10 +66,14 @@ export function chooseAgent(settings: Settings, asked: string | undefined, where
   // A definition that cannot be read keeps its name: it may have been read-only.
   if (!definition && broken.length === 0 && isKnown(name)) return plainAgent(settings, name, where);
   if (!definition) throw new BroodError("usage", notes[0] ?? whyUnknown(name, listAgents(settings, where)));
-  const { file, instructions, readOnly, isolated } = definition;
+  const { file, instructions, readOnly, limits, isolated, sandboxed, unenforceable } = definition;
+  if (unenforceable) {
+    const cause = `${file} sets a limit that cannot be enforced: ${unenforceable.join("; ")}.`;
+    throw new BroodError("refused", printable(`${cause} Correct it, or take it out.`));
+  }
   const { unhonoured, ...placed } = place(definition, settings, where);
   notes.push(...unhonouredNotes({ file, unhonoured }));
-  return { name, ...placed, ...(instructions && { instructions }), readOnly, isolated, unhonoured, notes };
+  return { name, ...placed, ...(instructions && { instructions }), readOnly, limits, isolated, sandboxed, notes };
 }
 
 /** One sentence that names what a definition asks for and does not get, or none. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { type ToolRule, toolRules } from "./tool-rules.js";
+import { limitsOf, type ToolKind, type ToolLimit } from "./tool-limits.js";
+import { flag, type ToolRule, toolRules } from "./tool-rules.js";
 
 const name = z.union([z.string(), z.object({ name: z.string() }).transform((tool) => tool.name)]);
 const names = z.union([z.string(), z.array(name.nullable())], "expected a list of tools");
@@ -7,44 +8,71 @@ const names = z.union([z.string(), z.array(name.nullable())], "expected a list o
 const asList = names.transform((tools) => ({ listed: allowList(tools) }));
 const asRules = toolRules.transform((rules) => ({ rules }));
 
-/** The fields in which Claude Code, OpenCode and Copilot say what an agent may do. */
+/** The fields in which Claude Code, OpenCode, Copilot and Cursor say what an agent may do. */
 export const toolFields = z.object({
   tools: z.union([asList, asRules], "expected a list of tools, or true or false for each").nullish(),
   disallowedTools: names.nullish(),
   permissionMode: z.string().nullish(),
   permission: toolRules.nullish(),
   permissions: toolRules.nullish(),
+  readonly: flag.nullish(),
 });
 
 type ToolFields = z.output<typeof toolFields>;
 
-/** All that a definition can do to permissions is make its child read-only. The rest of what it asks is named. */
-export function readTools(fields: ToolFields): { readOnly: boolean; unhonoured: string[] } {
+/** What a definition forbids. What it would allow beyond its child's policy is only named. */
+export function readTools(fields: ToolFields): { readOnly: boolean; limits: ToolLimit[]; unhonoured: string[] } {
   const { tools, permissionMode } = fields;
   const listed = tools && "listed" in tools ? tools.listed : undefined;
   const disallowed = split(fields.disallowedTools ?? []);
   const rules = rulesOf(fields);
   const left = (listed ?? ["Write", "Edit", "Bash"]).filter((tool) => !disallowed.some((by) => covers(by, tool)));
-  const stated = permissionMode === "plan" || forbids(rules.filter(({ action }) => action !== "*"));
-  const readOnly = permissionMode === "plan" || !left.some(changes) || forbids(rules);
+  const onlyLooks = permissionMode === "plan" || fields.readonly === true;
+  const stated = onlyLooks || forbids(rules.filter(({ action }) => action !== "*"));
+  const readOnly = onlyLooks || !left.some(changes) || forbids(rules);
 
   const beyondReading = listed ? left.filter((tool) => !reads(tool)) : [];
   const granted = rules.filter(({ effect }) => effect !== "deny").map(({ action }) => action);
   // Such a tool may be what its author edits with, so this is a guess, and the user is told of it.
   const guessed = new Set(readOnly && !stated ? [...beyondReading, ...granted] : []);
   const unknown = [...guessed].filter((tool) => tool !== "*" && !reads(tool) && !changes(tool));
-  const stillThere = disallowed.filter((tool) => !(readOnly && changes(tool)));
   const otherMode = permissionMode && !["default", "plan"].includes(permissionMode) ? [permissionMode] : [];
   const unmet = rules.filter((rule) => !isMet(rule, readOnly) && !unknown.includes(rule.action));
   const unhonoured = [
     phrase("tools", unknown, ": not known to edit or run commands, so it is read-only"),
-    phrase("tools", readOnly ? beyondReading.filter((tool) => !unknown.includes(tool)) : (listed ?? [])),
-    phrase("disallowedTools", stillThere),
+    phrase("tools", readOnly ? beyondReading.filter((tool) => !unknown.includes(tool)) : []),
     phrase("permissionMode", otherMode),
     ...RULE_FIELDS.map((field) => phrase(field, unmet.filter((rule) => rule.field === field).map(show))),
   ];
-  return { readOnly, unhonoured: unhonoured.flat() };
+  const ofList = listed ? [ruleFor("*", "deny"), ...left.map((tool) => ruleFor(tool, "allow"))] : [];
+  // To take away one tool leaves the others of its kind that the list names. A notebook's tool is not its kind.
+  const isReplaced = (tool: string): boolean =>
+    listed !== undefined && !tool.includes("(") && kindOf(tool) !== "other" && kindOf(tool) !== "delegate";
+  const taken = disallowed
+    .filter((tool) => !isReplaced(tool) && !/^notebook/i.test(tool))
+    .map((tool) => ruleFor(tool, "deny"));
+  return { readOnly, limits: limitsOf([...ofList, ...rules, ...taken], kindOf), unhonoured: unhonoured.flat() };
 }
+
+/** From "Edit", "Edit(docs/**)" or "Bash(git diff:*)", which is that command with any arguments. */
+function ruleFor(tool: string, effect: ToolRule["effect"]): ToolRule {
+  const [, action = tool, pattern = "*"] = /^(.*?)\((.+)\)$/s.exec(tool) ?? [];
+  return { action, resource: kindOf(action) === "execute" ? pattern.replace(/:\*$/, " *") : pattern, effect };
+}
+
+function kindOf(tool: string): ToolKind {
+  const { set, member } = partsOf(tool);
+  if (/^(?:task|agent|runsubagent)$/.test(set)) return "delegate";
+  if (set === "externaldirectory") return "outside";
+  if (/^(?:write|create|fswrite)/.test(set)) return "create";
+  if (changes(tool)) return RUNNING.test(set) ? "execute" : "edit";
+  if (!reads(tool)) return "other";
+  if (/^(?:web|fetch|githubrepo)/.test(set)) return "fetch";
+  if (/todo|think|lsp/.test(set) || CHANGING.includes(set) || member === "todos") return "harmless";
+  return /read|view/.test(set) ? "read" : "search";
+}
+
+const RUNNING = /bash|shell|monitor|execute|terminal$|^run|task/;
 
 /** Undefined when it allows every tool. */
 function allowList(tools: z.output<typeof names>): string[] | undefined {
@@ -94,8 +122,9 @@ function denies(rules: Rule[], tools: RegExp): boolean {
 }
 
 function isMet({ field, action, effect }: Rule, readOnly: boolean): boolean {
-  if (effect === "deny") return readOnly && (action === "*" || changes(action));
-  return effect === "allow" && (reads(action) || (field === "tools" && !readOnly));
+  // No agent asks before it uses these, and none of them changes or reveals anything.
+  if (effect === "deny") return !/^(?:todo\w*|skill|question|lsp)$/.test(action);
+  return effect === "ask" || reads(action) || (field === "tools" && !readOnly);
 }
 
 function show({ action, resource, effect }: Rule): string {

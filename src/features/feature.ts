@@ -6,6 +6,7 @@ import type { RemoteOptions } from "../agents/remote/session.js";
 import type { DialectName } from "../config/known-agents.js";
 import type { MayRead } from "../config/regular-file.js";
 import type { Settings } from "../config/settings.js";
+import type { ToolLimit } from "../config/tool-limits.js";
 import type { ChildRow, Environment, Lifecycle, Run, RunContext, RunHooks, Scope, Spec } from "../lifecycle/index.js";
 import type { Child } from "../records.js";
 import type { Connection } from "../store/connection.js";
@@ -107,8 +108,10 @@ export interface ChosenAgent {
   readOnly: boolean;
   /** Its definition asks for a worktree. */
   isolated?: boolean;
-  /** What its definition asks for in vain, each as a phrase that begins with the key. */
-  unhonoured?: string[];
+  /** Its definition asks for a sandbox. */
+  sandboxed?: boolean;
+  /** What its definition forbids. */
+  limits?: ToolLimit[];
   notes: string[];
 }
 
@@ -130,7 +133,16 @@ export interface Draft<Options = object> extends Where {
 export interface SessionTerms
   extends Pick<
       AcpOptions,
-      "mustAsk" | "readOnly" | "effort" | "ask" | "askUser" | "keepFor" | "forkOf" | "attendant" | "mcpServers"
+      | "mustAsk"
+      | "readOnly"
+      | "restraints"
+      | "effort"
+      | "ask"
+      | "askUser"
+      | "keepFor"
+      | "forkOf"
+      | "attendant"
+      | "mcpServers"
     >,
     Partial<Pick<RemoteOptions, "worktree">> {
   /** Standing orders, a paragraph each. */

@@ -1,6 +1,7 @@
 import { budget } from "./budget/index.js";
 import { buriedAnswer } from "./buried-answer/index.js";
 import { coordinator } from "./coordinator/index.js";
+import { definitions } from "./definitions/index.js";
 import { editor } from "./editor/index.js";
 import { effort } from "./effort/index.js";
 import { events } from "./events/index.js";
@@ -17,7 +18,6 @@ import { sandbox } from "./sandbox/index.js";
 import { search } from "./search/index.js";
 import { team } from "./team/index.js";
 import { tracing } from "./tracing/index.js";
-import { unhonoured } from "./unhonoured/index.js";
 import { usage } from "./usage/index.js";
 
 /** Their hooks are called in this order, before the steps of worktrees and gates. A reason for a place is beside it. */
@@ -31,7 +31,7 @@ export const FEATURES = [
   budget,
   knownLimits, // Hears of a limit before anyone recovers from it.
   sandbox,
-  unhonoured,
+  definitions, // Needs to know whether the child has a sandbox.
   fallback, // Another agent now is better than this one later.
   parking,
   team,

@@ -96,9 +96,9 @@ async function openAcp(drivers: Drivers, context: RunContext, terms: SessionTerm
   const confine = confinementOf(drivers.supervisor, [child], (warning) => context.warn(warning));
   // A sandbox is one child's, and ends with its run.
   const { share, keepAlive } = confine ? { share: false, keepAlive: 0 } : options;
-  const { mustAsk, readOnly = false, effort, ask, askUser, worktree, keepFor, forkOf, attendant } = terms;
+  const { mustAsk, readOnly = false, restraints, effort, ask, askUser, worktree, keepFor, forkOf, attendant } = terms;
   const instructions = terms.instructions.join("\n\n");
-  const anywhere = { instructions, mustAsk, readOnly, effort, ask, askUser, patience, stallTimeout };
+  const anywhere = { instructions, mustAsk, readOnly, restraints, effort, ask, askUser, patience, stallTimeout };
   const hasTools = terms.tools.size > 0;
   const { api, caller } = admit(drivers.supervisor, { child: child.id, env, cwd });
   const tools = (callLimit: number | undefined): ToolSet => toolsFor(drivers, context, terms.tools, api, callLimit);

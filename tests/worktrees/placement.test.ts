@@ -66,7 +66,7 @@ test("a fork that is merged after its source brings its edits to that work, and 
   expect([read(repo, "a.txt"), git(repo, "ls-files")]).toEqual(["final\n", "a.txt\nb.txt"]);
 });
 
-test("a fallback warns if its definition asks for a worktree that the child does not have", async () => {
+test("a fallback is refused if its definition asks for a worktree that the child does not have", async () => {
   const cwd = repository({ ".brood/agents/apart.md": "---\nagent: one\nisolation: worktree\n---\nWork.\n" });
   const spent = scriptedAgent({ turns: [{ steps: [{ error: { code: -32603, message: "Usage limit reached" } }] }] });
   const { brood } = await world({ agents: { spent, one: scriptedAgent({ turns: [{ steps: [{ say: "ok" }] }] }) } });
@@ -74,11 +74,11 @@ test("a fallback warns if its definition asks for a worktree that the child does
     const child = await brood.spawn({ agent: "spent", fallback: ["apart"], prompt: "go", cwd, worktree });
     return (await child.wait()).warnings?.slice(1);
   };
-  expect(await warned(false)).toEqual([expect.stringMatching(/^apart is less confined .* isolation/)]);
+  await expect(warned(false)).rejects.toThrow(/^apart is defined with "isolation: worktree"/);
   expect(await warned(true)).toEqual([]);
 });
 
-test("a definition's isolation is honoured, and each confining key that is not is a warning in the report", async () => {
+test("a definition's isolation is honoured, and outside a repository its child is refused", async () => {
   const files = {
     ".brood/agents/apart.md": "---\nagent: one\nisolation: worktree\nmaxTurns: 3\ncolor: red\n---\nWork.\n",
   };
@@ -88,6 +88,6 @@ test("a definition's isolation is honoured, and each confining key that is not i
   const run = async (cwd: string) => (await brood.spawn({ agent: "apart", prompt: "go", cwd })).wait();
   const inside = await run(repo);
   expect(readLog(log).sent("session/new")[0].cwd).toBe(join(home, "worktrees", inside.child));
-  expect([inside.warnings, traces(repo)]).toEqual([[expect.stringMatching(/Not honoured: maxTurns\.$/)], []]);
-  expect((await run(plain)).warnings).toEqual([expect.stringContaining(`isolation (${plain} is not in a git`)]);
+  expect([inside.warnings, traces(repo)]).toEqual([undefined, []]);
+  await expect(run(plain)).rejects.toThrow("in a git repository");
 });

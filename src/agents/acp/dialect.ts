@@ -3,6 +3,7 @@ import type { DialectName } from "../../config/known-agents.js";
 import type { Environment, Failure, RunContext, Scope, Turn } from "../../lifecycle/index.js";
 import type { Confine } from "../../system/launch.js";
 import type { AskUser } from "../question.js";
+import type { Restraints } from "../tool-call.js";
 import type { Aliases } from "../tool-server.js";
 import type { Json } from "./json.js";
 import type { ProviderRetries } from "./provider-retries.js";
@@ -30,6 +31,7 @@ export interface Launch {
   mustAsk: boolean;
   /** All but looking would be denied. An agent that can be told so beforehand loses no turn to that. */
   readOnly?: boolean;
+  restraints?: Restraints;
   /** The names of the tools that it gets from the MCP server `brood`. */
   ownTools: string[];
   /** What must still hold after the agent has compacted its context. */

@@ -76,7 +76,7 @@ function leaseRequest({ child }: RunContext, options: LeaseOptions): LeaseReques
   const started = [agent.command, agent.dialect, variables.sort(), isLocal && cwd];
   const { sharing, trustsByPath } = knownAgent(agent.dialect) ?? {};
   const worktree = trustsByPath && options.original !== child.spec.cwd && child.spec.cwd;
-  const facts = [...started, worktree, mustAsk, readOnly, share ?? [mcpServers, standing]];
+  const facts = [...started, worktree, mustAsk, readOnly, options.restraints, share ?? [mcpServers, standing]];
   const footprint = { cwd: child.spec.cwd, hasMcpServers: mcpServers.length > 0 || delegate !== undefined };
   const clashes = (other: SessionFootprint): boolean =>
     other.cwd === footprint.cwd && (other.hasMcpServers || footprint.hasMcpServers);

@@ -1,11 +1,17 @@
 import type { RequestPermissionRequest, RequestPermissionResponse } from "@agentclientprotocol/sdk";
-import type { Action, Verdict } from "../tool-call.js";
+import { type Action, READING, type Verdict } from "../tool-call.js";
 import { isRecord, type Json, listAt, textAt } from "./json.js";
+import { pathsToRead } from "./read-paths.js";
 
 /** The tool call that a request is about. An agent may leave out what it has already said of it, which is `known`. */
 export function callOf({ toolCall }: RequestPermissionRequest, known: Json | undefined): Json {
   const given = Object.entries(toolCall).filter(([, value]) => value !== null && value !== undefined);
   const call: Json = { ...known, ...Object.fromEntries(given) };
+  // OpenCode asks with the kind `other` when a read leaves its directory.
+  if (call.kind === "other" && READING.includes(String(known?.kind)) && textAt(call, "rawInput", "parentDir")) {
+    const path = textAt(call, "rawInput", "filepath");
+    return { ...call, kind: known?.kind, locations: [{ path }], rawInput: known?.rawInput };
+  }
   // OpenCode repeats a command without its directory.
   const inputs = [known?.rawInput, call.rawInput];
   return call.kind === "execute" && inputs.every(isRecord) ? { ...call, rawInput: Object.assign({}, ...inputs) } : call;
@@ -14,7 +20,7 @@ export function callOf({ toolCall }: RequestPermissionRequest, known: Json | und
 export function actionOf(call: Json): Action {
   const kind = textAt(call, "kind") ?? "other";
   const named = [...listAt(call, "locations"), ...listAt(call, "content")].flatMap((at) => textAt(at, "path") ?? []);
-  const paths = [...new Set(named)];
+  const paths = [...new Set([...named, ...(READING.includes(kind) ? pathsToRead(call.rawInput) : [])])];
   const subject = kind === "execute" ? textAt(call, "rawInput", "command") : paths.join(", ");
   const input = kind === "other" && paths.length === 0 ? JSON.stringify(call.rawInput ?? {}) : "{}";
   const detail = input === "{}" ? undefined : input;

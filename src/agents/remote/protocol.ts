@@ -6,7 +6,7 @@ import type { Message, Waiting } from "../../lifecycle/records.js";
 import type { TurnResult } from "../../lifecycle/settlement.js";
 import type { ChildRow } from "../../lifecycle/store.js";
 import type { Answer, OwnQuestion } from "../question.js";
-import type { Action, Verdict } from "../tool-call.js";
+import type { Action, Restraints, Verdict } from "../tool-call.js";
 
 /** Both ends must have the same. The names of all fields and calls below are on the wire: to change one, raise this. */
 export const PROTOCOL = 2;
@@ -45,6 +45,7 @@ export interface OpenRequest {
   instructions: string;
   mustAsk: boolean;
   readOnly: boolean;
+  restraints?: Restraints;
   effort?: string;
   patience: number;
   stallTimeout: number;

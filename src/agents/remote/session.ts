@@ -15,7 +15,8 @@ const RELEASE_LIMIT = 120_000;
 const ATTEMPTS = 3;
 const ROLLED_BACK = "Your last turn was cut off, and the files are as they were before it. Check them first.\n\n";
 
-type PassedOn = "runner" | "instructions" | "mustAsk" | "readOnly" | "effort" | "patience" | "stallTimeout";
+type PassedOn =
+  "runner" | "instructions" | "mustAsk" | "readOnly" | "restraints" | "effort" | "patience" | "stallTimeout";
 
 export interface RemoteOptions extends Pick<OpenRequest, PassedOn> {
   queue: string;

@@ -4,27 +4,27 @@ import { BroodError, type ChildRow, type Failure, type Lifecycle, type Run, reco
 import { requirePrice } from "../budget/index.js";
 import type { Call, Core, Draft, Hooks, Where } from "../feature.js";
 import { park, resetOf } from "../limits/index.js";
-import { madeReadOnly } from "../permissions/index.js";
-import { unconfinedTakeover } from "../unhonoured/index.js";
+import { narrowedTo } from "../permissions/index.js";
+import { requireConfinement } from "../definitions/index.js";
 
 export interface Fallback {
   agent: string;
   model?: string;
   /** What changes in the child's options when this one takes over. */
   options: object;
-  /** What the person should know before it does. */
-  warning?: string;
+  
 }
 
 /** From "AGENT" or "AGENT:MODEL". The child keeps its instructions and its policy, unless a definition narrows them. */
 export function fallbackTo(core: Core, target: string, child: Where & Pick<Draft, "spec" | "parent">): Fallback {
   const { agent, model } = parseAgentAndModel(target);
   const chosen = core.chooseAgent(agent, child);
-  const { runner, instructions, readOnly } = chosen;
+  const { runner, instructions } = chosen;
+requireConfinement(chosen, child);
   requirePrice(core.life, chosen, model ?? chosen.model, child);
-  const warning = unconfinedTakeover(chosen, child) || undefined;
-  const options = { runner, ...(instructions && { instructions }), ...(readOnly && madeReadOnly(child)) };
-  return { agent: chosen.name, model: model ?? chosen.model, options, warning };
+  
+  const options = { runner, ...(instructions && { instructions }), ...narrowedTo(chosen, child) };
+  return { agent: chosen.name, model: model ?? chosen.model, options };
 }
 
 /** Makes `next` the child's agent, from the next session that this run opens. */
@@ -35,7 +35,7 @@ export function handOver(life: Lifecycle, run: Run, next: Fallback, failure: Fai
   const text = `${spec.agent} failed (${failure.kind}), so ${agent}${model ? `:${model}` : ""} took over. ${failure.message}`;
   run.save({ agent });
   run.warn(text);
-  if (next.warning) run.warn(next.warning);
+  
   record(life, run, { kind: "notice", text });
 }
 

@@ -45,7 +45,7 @@ export const fallback = defineFeature({
     plan(draft) {
       const fallbacks = optionsOf<FallbackOptions>(draft).fallback.map((target) => fallbackTo(core, target, draft));
       draft.keep({ fallbacks });
-      draft.notes.push(...fallbacks.flatMap(({ warning }) => warning ?? []));
+      
     },
     followUp: planResumption,
     turnStarted: (run) => void worked.delete(run),

@@ -1,17 +1,17 @@
 import { z } from "zod";
-import type { Action } from "../../agents/tool-call.js";
+import { type Action, READING } from "../../agents/tool-call.js";
 import { spelledOut } from "../../failures/printable.js";
 import { ChildTable, type Stores } from "../../store/child-table.js";
 import { allows, ON_FILES, placeOf, type Rule } from "./rules.js";
 
 /**
- * What `approve --always` grants to a tree. For files in the child's own directory, that kind of action on all of that
+ * What `approve --always` grants to a tree. For changes in the child's own directory, that kind of action on all of that
  * directory. For anything else, this very subject.
  */
 export function grantFor(action: Action, cwd: string): Rule {
   const { kind, subject } = action;
   const inDirectory = { kind, pattern: "*", base: cwd };
-  const isInside = ON_FILES.includes(kind) && allows([inDirectory], action, cwd);
+  const isInside = ON_FILES.includes(kind) && !READING.includes(kind) && allows([inDirectory], action, cwd);
   return isInside ? inDirectory : { kind, exact: subject, place: placeOf(action) };
 }
 

@@ -5,8 +5,8 @@ import { type Core, perSupervisor } from "../feature.js";
 import { openRequests, type Reply } from "../requests/index.js";
 import { describeGrant, grant, grantFor, grantsOf } from "./always-grants.js";
 import { detailsOf } from "./details.js";
-import { judge, type Policy } from "./policy.js";
-import { allows } from "./rules.js";
+import { covers, judge, type Policy } from "./policy.js";
+import { surroundingsOf } from "./reads.js";
 
 /** The actions that wait for a person, by request. To reconsider one approves it, if a grant now covers it. */
 export const waitingActions = perSupervisor(() => new Map<string, { action: Action; reconsider(): void }>());
@@ -34,11 +34,12 @@ export function askPermission(
     context.warn(warning);
     return "denied";
   };
-  const isGranted = (): boolean => allows(grantsOf(core, child.root), action, child.spec.cwd);
   const run = life.live.get(child.id);
-  const ruling = judge(policy, action, child.spec.cwd);
   if (turn?.result || !run || run.scope.signal.aborted) return Promise.resolve("withdrawn");
-  if (ruling === "deny") return Promise.resolve(deny(policy.readOnly ? "read-only" : policy.mode));
+  const around = surroundingsOf(core, child.spec.cwd, run.env ?? {});
+  const isGranted = (): boolean => covers(grantsOf(core, child.root), action, around);
+  const ruling = judge(policy, action, around);
+  if (typeof ruling === "object") return Promise.resolve(deny(ruling.denied));
   if (ruling === "allow" || isGranted()) return Promise.resolve("allowed");
   if (policy.timeout === 0) return Promise.resolve(deny("nobody is there to ask"));
 

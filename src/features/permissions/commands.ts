@@ -4,6 +4,7 @@ import { type Call, type Core, changeOptions, type Draft, optionsOf, runnerOf } 
 import { grantsOf } from "./always-grants.js";
 import { type Asker, askPermission } from "./ask.js";
 import { judge, type Policy, policyOf } from "./policy.js";
+import { surroundingsOf } from "./reads.js";
 import { allows } from "./rules.js";
 
 interface Kept {
@@ -23,8 +24,8 @@ export function planCommand(core: Core, draft: Draft, command: string | undefine
   if (!author || !command?.trim()) return;
   const policy = policyOf(author);
   const action = running(command, cwd === author.spec.cwd ? undefined : cwd);
-  const ruling = judge(policy, action, cwd);
-  if (ruling === "deny") throw refusal(command, policy.readOnly ? "read-only" : policy.mode);
+  const ruling = judge(policy, action, surroundingsOf(core, cwd, draft.env));
+  if (typeof ruling === "object") throw refusal(command, ruling.denied);
   if (ruling === "allow" || (author.root && allows(grantsOf(core, author.root), action, cwd))) return;
   if (policy.timeout === 0) throw refusal(command, "nobody is there to ask");
   keep<Kept>({ unapproved: [...(optionsOf<Kept>({ spec }).unapproved ?? []), action] });
@@ -60,7 +61,7 @@ export async function requireCommand(call: Call & Core, command: string): Promis
   const author = agentBehind(call, call);
   if (!author || !command.trim()) return;
   const [policy, action] = [policyOf(author), running(command)];
-  if (judge(policy, action, author.spec.cwd) === "allow") return;
+  if (judge(policy, action, surroundingsOf(call, author.spec.cwd, call.env ?? {})) === "allow") return;
   const run = call.life.live.get(author.id);
   const verdict = run && (await askPermission(call, askerOf(call, run), run.turn, policy, action));
   call.signal.throwIfAborted();

@@ -1,17 +1,21 @@
 import { z } from "zod";
 import type { Settings } from "../../config/settings.js";
+import type { ToolLimit } from "../../config/tool-limits.js";
 import { allowRule, permissionMode, permissionTimeout } from "../../config/values.js";
-import type { ChildRow } from "../../lifecycle/index.js";
-import { defineFeature, id, method, option } from "../feature.js";
+import type { ChildRow, Environment } from "../../lifecycle/index.js";
+import { type ChosenAgent, defineFeature, id, method, option } from "../feature.js";
 import { openRequests } from "../requests/index.js";
 import { describeGrant, GRANTS, grantsOf, revoke } from "./always-grants.js";
 import { askPermission, waitingActions } from "./ask.js";
 import { approveCommands } from "./commands.js";
-import { anchored, childPolicy, mustAsk, type Policy, policyOf, rootPolicy } from "./policy.js";
-import { parseRule } from "./rules.js";
+import { deniesAll } from "./limits.js";
+import { anchored, childPolicy, mustAsk, type Policy, policyOf, restraintsOf, rootPolicy } from "./policy.js";
+import { surroundingsOf } from "./reads.js";
+import { parseRule, withRealFolder } from "./rules.js";
 
 export { GRANTS } from "./always-grants.js";
 export { hasUnapprovedCommands, planCommand, requireCommand } from "./commands.js";
+export { deniesSome } from "./limits.js";
 
 /** Decides what an agent may do: by its child's policy, or else by asking a person. */
 export const permissions = defineFeature({
@@ -19,7 +23,7 @@ export const permissions = defineFeature({
     permissions: option(permissionMode, {
       flags: {
         "approve-all": "allow whatever it asks for",
-        "approve-reads": "allow reading, and ask about the rest",
+        "approve-reads": "allow reading in the project, and ask about the rest",
         "deny-all": "deny whatever it asks for",
       },
     }),
@@ -35,10 +39,17 @@ export const permissions = defineFeature({
   },
   migrations: { 3: GRANTS.definition },
   hooks: (core) => ({
-    plan({ request, agent, parent, cwd, settings, notes, keep }) {
-      const { permissions: mode, allow, permissionTimeout: timeout } = request;
-      const wanted = { mode, allow, timeout, readOnly: agent.readOnly || request.readOnly === true };
-      if (!parent) return keep({ policy: rootPolicy(wanted, usualPolicy(settings)) });
+    plan({ request, agent, parent, cwd, env, settings, notes, keep }) {
+      const { permissions: mode, permissionTimeout: timeout } = request;
+      const allow = request.allow?.map((rule) => withRealFolder(rule, env));
+      const wanted = {
+        mode,
+        allow,
+        timeout,
+        limits: agent.limits,
+        readOnly: agent.readOnly || request.readOnly === true,
+      };
+      if (!parent) return keep({ policy: rootPolicy(wanted, usualPolicy(settings, env)) });
       const above = parent.spec.cwd === cwd ? policyOf(parent) : anchored(policyOf(parent), parent.spec.cwd);
       const refused = (what: string): number =>
         notes.push(`${what} is left out: a child has no more permission than its parent.`);
@@ -46,10 +57,13 @@ export const permissions = defineFeature({
     },
     beforeSlot: (run) => approveCommands(core, run),
     configureSession(context, terms) {
-      const policy = terms.readOnly ? madeReadOnly(context.child).policy : policyOf(context.child);
+      const own = policyOf(context.child);
+      const policy = terms.readOnly ? { ...own, readOnly: true } : own;
       terms.bounds = policy;
       terms.readOnly = policy.readOnly;
       terms.mustAsk = mustAsk(policy);
+      terms.restraints = restraintsOf(policy, surroundingsOf(core, context.child.spec.cwd, context.env));
+      if (policy.limits?.some((limits) => deniesAll(limits, "delegate"))) terms.tools.delete("delegation");
       terms.ask = (turn, action) => askPermission(core, context, turn, policy, action);
     },
     describe({ root }) {
@@ -74,11 +88,15 @@ export const permissions = defineFeature({
   },
 });
 
-/** The change to a child's options that lets it only look. */
-export function madeReadOnly(child: Pick<ChildRow, "spec">): { policy: Policy } {
-  return { policy: { ...policyOf(child), readOnly: true } };
+/** The change to a child's options that holds it to the definition of an agent that takes over, if that has limits. */
+export function narrowedTo({ readOnly, limits }: ChosenAgent, child: Pick<ChildRow, "spec">): { policy?: Policy } {
+  return readOnly || limits ? { policy: rootPolicy({ readOnly, limits }, policyOf(child)) } : {};
 }
 
-function usualPolicy({ permissions: mode, allow, permissionTimeout: timeout }: Settings): Policy {
-  return { mode, allow: allow.map(parseRule), readOnly: false, timeout };
+export function limitsOfChild(child: Pick<ChildRow, "spec">): ToolLimit[][] {
+  return policyOf(child).limits ?? [];
+}
+
+function usualPolicy({ permissions: mode, allow, permissionTimeout: timeout }: Settings, env: Environment): Policy {
+  return { mode, allow: allow.map((rule) => parseRule(withRealFolder(rule, env))), readOnly: false, timeout };
 }

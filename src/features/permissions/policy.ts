@@ -1,7 +1,10 @@
-import type { Action } from "../../agents/tool-call.js";
+import { type Action, READING, type Restraints } from "../../agents/tool-call.js";
+import type { ToolLimit } from "../../config/tool-limits.js";
 import type { PermissionMode } from "../../config/values.js";
 import type { ChildRow } from "../../lifecycle/index.js";
 import { optionsOf } from "../feature.js";
+import { deniesAll, deniesSome, forbids } from "./limits.js";
+import { holdsSecrets, mayRead, type Surroundings } from "./reads.js";
 import { allows, parseRule, type Rule } from "./rules.js";
 
 /** What a child may do without a person. */
@@ -10,6 +13,8 @@ export interface Policy {
   allow: Rule[];
   /** Anything but looking is denied, whatever the mode and the rules say. */
   readOnly: boolean;
+  /** What its definition and those of its ancestors forbid, whatever the mode and the rules say. */
+  limits?: ToolLimit[][];
   /** How long a person has to answer, in milliseconds, or NEVER. */
   timeout: number;
 }
@@ -19,18 +24,32 @@ export interface Wanted {
   mode?: PermissionMode;
   allow?: string[];
   readOnly: boolean;
+  limits?: ToolLimit[];
   timeout?: number;
 }
 
-const READS = ["read", "search", "think"];
+const LOOKING = [...READING, "think", "fetch"];
 const STRICTEST_FIRST: PermissionMode[] = ["deny-all", "approve-reads", "approve-all"];
 
-export function judge({ mode, allow, readOnly }: Policy, action: Action, cwd: string): "allow" | "deny" | "ask" {
-  const reads = READS.includes(action.kind);
-  if (readOnly && !reads && action.kind !== "fetch") return "deny";
-  if (mode === "approve-all" || allows(allow, action, cwd)) return "allow";
-  if (mode === "deny-all") return "deny";
-  return reads ? "allow" : "ask";
+/** A denial comes with its reason. */
+export function judge(policy: Policy, action: Action, around: Surroundings): "allow" | "ask" | { denied: string } {
+  const { mode, allow, readOnly, limits = [] } = policy;
+  if (readOnly && !LOOKING.includes(action.kind)) return { denied: "read-only" };
+  if (limits.some((each) => forbids(each, action, around))) return { denied: "a definition forbids it" };
+  if (mode === "approve-all" || covers(allow, action, around, mode === "approve-reads")) return "allow";
+  if (mode === "deny-all") return { denied: mode };
+  return action.kind === "think" ? "allow" : "ask";
+}
+
+/** Whether rules or grants allow an action. With `inProject`, a read needs none for what lies in the project. */
+export function covers(rules: Rule[], action: Action, around: Surroundings, inProject = false): boolean {
+  return READING.includes(action.kind) ? mayRead(rules, action, around, inProject) : allows(rules, action, around.cwd);
+}
+
+export function restraintsOf({ mode, limits = [] }: Policy, around: Surroundings): Restraints {
+  const denied = (["edit", "execute", "fetch"] as const).filter((kind) => limits.some((each) => deniesAll(each, kind)));
+  const limitsReads = limits.some((each) => deniesSome(each, "read") || deniesSome(each, "search"));
+  return { denied, asksToRead: limitsReads || (mode !== "approve-all" && holdsSecrets(around)) };
 }
 
 export function policyOf(child: Pick<ChildRow, "spec">): Policy {
@@ -38,14 +57,16 @@ export function policyOf(child: Pick<ChildRow, "spec">): Policy {
 }
 
 /** Whether the agent must be put in a mode where it asks before it acts. */
-export function mustAsk({ mode, readOnly }: Policy): boolean {
-  return readOnly || mode !== "approve-all";
+export function mustAsk({ mode, readOnly, limits = [] }: Policy): boolean {
+  return readOnly || limits.length > 0 || mode !== "approve-all";
 }
 
 /** To ask for deny-all is also to drop the rules that would otherwise be taken over. */
 export function rootPolicy(wanted: Wanted, usual: Policy): Policy {
   const kept = wanted.mode === "deny-all" ? [] : usual.allow;
+  const limits = [...(usual.limits ?? []), ...(wanted.limits ? [wanted.limits] : [])];
   return {
+    ...(limits.length > 0 && { limits }),
     mode: wanted.mode ?? usual.mode,
     allow: [...kept, ...(wanted.allow ?? []).map(parseRule)],
     readOnly: wanted.readOnly || usual.readOnly,

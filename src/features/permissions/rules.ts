@@ -2,6 +2,8 @@ import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { textAt } from "../../agents/acp/json.js";
 import type { Action } from "../../agents/tool-call.js";
+import { expandTilde } from "../../config/home.js";
+import type { Environment } from "../../lifecycle/index.js";
 
 /** Allows a kind of action: all of it, what matches a `pattern` in which `*` is any text, or one `exact` subject. */
 export interface Rule {
@@ -29,6 +31,14 @@ export function parseRule(text: string): Rule {
   return rest.length === 0 ? { kind } : { kind, pattern: rest.join(":").trim() };
 }
 
+/** A rule whose pattern for files begins with `~/` or `/`, with the real path of its folder in place of that. */
+export function withRealFolder(text: string, env: Environment): string {
+  const { kind, pattern = "" } = parseRule(text);
+  const [, folder, rest] = /^([^*]*)\/(.*)$/s.exec(expandTilde(pattern, env)) ?? [];
+  if (!ON_FILES.includes(kind) || !folder?.startsWith("/")) return text;
+  return `${kind}:${join(realPathsOf(folder, "/")?.[0] ?? folder, "/")}${rest}`;
+}
+
 export function allows(rules: Rule[], action: Action, cwd: string): boolean {
   const places = [undefined, placeOf(action)];
   const ofKind = rules.filter(({ kind, place }) => kind === action.kind && places.includes(place));
@@ -51,18 +61,22 @@ export function placeOf({ call }: Action): string {
 }
 
 /** A relative pattern reaches only below the directory, whichever way `..` or a link leads. */
-function matchesFile({ pattern, base }: Rule, path: string, cwd: string): boolean {
+export function matchesFile({ pattern, base }: Rule, path: string, cwd: string, ending = ""): boolean {
   if (pattern === undefined) return false;
+  const isMatch = (file: string): boolean => {
+    if (pattern.startsWith("/")) return matches(pattern, file + ending);
+    const below = relative(realPathsOf(base ?? cwd, "/")?.[0] ?? cwd, file);
+    return below.split("/")[0] !== ".." && matches(pattern.replace(/^\.\//, ""), below + ending);
+  };
+  return realPathsOf(path, cwd)?.every(isMatch) ?? false;
+}
+
+/** Agents differ in whether they read `..` before or after links, so this gives both. Nothing, if it cannot tell. */
+export function realPathsOf(path: string, cwd: string): string[] | undefined {
   try {
-    // Agents differ in whether they read `..` before or after links, so both must be allowed.
-    return [resolve(cwd, path), joined(cwd, path)].every((spelling) => {
-      const file = realPath(spelling);
-      if (pattern.startsWith("/")) return matches(pattern, file);
-      const below = relative(realPath(base ?? cwd), file);
-      return below.split("/")[0] !== ".." && matches(pattern.replace(/^\.\//, ""), below);
-    });
+    return [resolve(cwd, path), joined(cwd, path)].map((spelling) => realPath(spelling));
   } catch {
-    return false;
+    return undefined;
   }
 }
 
@@ -81,7 +95,7 @@ function joined(folder: string, path: string): string {
   return path.startsWith("/") ? path : `${folder}/${path}`;
 }
 
-function matches(pattern: string, text: string): boolean {
+export function matches(pattern: string, text: string): boolean {
   const [first = "", ...parts] = pattern.split("*");
   const last = parts.pop();
   if (last === undefined) return text === first;

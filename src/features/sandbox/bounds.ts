@@ -1,5 +1,6 @@
 import { join, relative, resolve } from "node:path";
 import { expandTilde, findHome } from "../../config/home.js";
+import { SECRETS } from "../../config/secrets.js";
 import { BroodError, type ChildRow } from "../../lifecycle/index.js";
 import { requireBubblewrap } from "../../system/bubblewrap.js";
 import { isInside, realPath, userFolder } from "../../system/paths.js";
@@ -22,11 +23,6 @@ export interface SandboxOptions {
   /** The setting asked for a sandbox, and it has none only because it is a function. */
   exemptAsFunction?: true;
 }
-
-/** In the user's folder. */
-const SECRETS = `.ssh .gnupg .aws .azure .kube .oci .docker .netrc .git-credentials .pgpass .pypirc .vault-token
-  .password-store .terraform.d/credentials.tfrc.json .cargo/credentials.toml .config/gcloud .config/gh .config/glab-cli
-  .config/git/credentials .config/doctl .config/op .local/share/keyrings`.split(/\s+/);
 
 /** Settles whether a new child is sandboxed and within what, or refuses it. */
 export function planBounds(core: Core, draft: Draft<{ sandbox?: boolean }>): SandboxOptions {

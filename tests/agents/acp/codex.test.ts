@@ -118,11 +118,13 @@ test.each([
   expect([report.state, report.error?.kind]).toEqual([state, state === "failed" ? "launch" : undefined]);
 });
 
-test("the user's own allow rules get a warning", async () => {
-  expect(await reportOf([answer("Done")], { files: { "user/rules/default.rules": ALLOW } })).toMatchObject({
-    state: "completed",
-    warnings: [expect.stringContaining("default.rules allows without asking")],
-  });
+test.each([
+  ["file", "completed"],
+  ["keyring", "failed"],
+])("with allow rules of the user's own and a sign-in in a %s, it has %s with no warning", async (store, state) => {
+  const files = { "user/rules/default.rules": ALLOW, "user/config.toml": `cli_auth_credentials_store = "${store}"` };
+  const report = await reportOf([answer("Done")], { files });
+  expect([report.state, report.warnings]).toEqual([state, undefined]);
 });
 
 test.each([
@@ -135,5 +137,7 @@ test.each([
   const call = { kind: "execute", title: "brood_wait", rawInput };
   const request = { _meta: { is_mcp_tool_approval: isMcp } };
   expect(ownTool(call, request)).toBe(own);
-  expect(correctCall(call, request)).toEqual(title ? { kind: "other", title } : call);
+  expect(correctCall(call, request)).toEqual(
+    title ? { kind: "other", title, rawInput: call.rawInput.arguments } : call,
+  );
 });

@@ -60,16 +60,15 @@ test.each([
   expect(await cli.run(...args)).toMatchObject({ code: 2, stdout: "", stderr: expect.stringMatching(message) });
 });
 
-test("a run names an MCP key that is not read, and its report a limit that is misspelled", async () => {
+test("a run names an MCP key that is not read, and a field that is misspelled", async () => {
   const cli = new Cli().agents({ a: [{ say: "Done." }] });
   mkdirSync(cli.path("agents"));
   writeFileSync(cli.path("agents/critic.md"), "---\nallowed-tools: Read\nreadonly: true\nModel: big\n---\nReview it.");
   writeFileSync(cli.path("mcp.json"), JSON.stringify({ db: { command: "true", cwd: "db" } }));
   const { stdout, stderr } = await cli.run("run", "-a", "critic", "--mcp-config", "mcp.json", "--json", "go");
   expect(stderr).toContain('cwd of the server "db"');
-  expect(JSON.parse(stdout).warnings).toEqual([
-    expect.stringMatching(/: allowed-tools \(write it as tools\); readonly\.$/),
-  ]);
+  expect(stderr).toContain("critic.md: Model (write it as model).");
+  expect(JSON.parse(stdout).warnings).toBeUndefined();
 });
 
 test("an untried agent is never downloaded, runs with a warning once installed, and hides no definition", async () => {

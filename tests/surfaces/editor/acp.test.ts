@@ -129,6 +129,18 @@ test("a cancel takes the foreground child and its request, and a denial only end
   expect(editor.said()).toContain("> Permission was denied (by a person) for edit: Edit");
 });
 
+test("the editor is shown what cannot be seen in a command and in a diff", async () => {
+  const cli = new Cli();
+  const content = [{ type: "diff", path: "a.txt", newText: "a\u{e0041}" }];
+  cli.agents({ lead: [{ ask: "ls\u00ad", kind: "execute", input: { command: "ls\u200b" }, content }] });
+  const editor = await editorOf(cli);
+  await editor.open();
+  await editor.prompt("Go");
+  expect(editor.asked).toMatchObject([
+    { title: "ls\\u00ad", rawInput: { command: "ls\\u200b" }, content: [{ newText: "a\\u{e0041}" }] },
+  ]);
+});
+
 test("a session that has had no prompt is found again with its model, also after the daemon has stopped", async () => {
   const cli = new Cli();
   cli.agents({ lead: { log: cli.path("log"), models: ["m1", "m2"], turns: [{ steps: [{ echo: true }] }] } });

@@ -1,4 +1,5 @@
 import type { ClientContext } from "@agentclientprotocol/sdk";
+import { SECRETS } from "../../../config/secrets.js";
 import type { Clock, Failure, FailureKind } from "../../../lifecycle/index.js";
 import { classify, kindOfStatus, providerFailure } from "../../../lifecycle/index.js";
 import { withWholeEdit } from "../claude/edits.js";
@@ -9,13 +10,13 @@ import { HOPELESS } from "../provider-retries.js";
 import { currentMode } from "../session-options.js";
 
 /** Claude retries its provider unseen, and streams an error as if the model had said it. */
-export default async function claude({ context, env, mustAsk }: Launch): Promise<Dialect> {
+export default async function claude({ context, env, mustAsk, restraints }: Launch): Promise<Dialect> {
   const options = {
     // A plan would wait for a person to accept it.
     disallowedTools: [...SUBAGENT_TOOLS, "EnterPlanMode"],
     // Each would cost a request that nobody reads the answer to.
     promptSuggestions: false,
-    ...(mustAsk && { settings: ASKING_SETTINGS, allowDangerouslySkipPermissions: false }),
+    ...(mustAsk && { settings: askingSettings(restraints?.asksToRead), allowDangerouslySkipPermissions: false }),
   };
   return {
     sessionMeta: { claudeCode: { options, emitRawSDKMessages: RAW_MESSAGES } },
@@ -39,10 +40,15 @@ const CHANGING = ["Edit", "Write", "NotebookEdit", "EnterWorktree", "ExitWorktre
 const REACHING_OUT = ["WebFetch", "WebSearch", "Artifact", "mcp__*"];
 
 /** Claude adds these to the user's own rules. `ask` outranks every `allow`, and `deny` outranks it. */
-const ASKING_SETTINGS = {
-  permissions: { ask: [...RUNNING, ...CHANGING, ...REACHING_OUT] },
-  sandbox: { autoAllowBashIfSandboxed: false },
-};
+function askingSettings(asksToRead = false): Json {
+  const reading = asksToRead
+    ? ["Read", "Grep", "Glob"]
+    : SECRETS.flatMap((at) => [`Read(~/${at})`, `Read(~/${at}/**)`]);
+  return {
+    permissions: { ask: [...RUNNING, ...CHANGING, ...REACHING_OUT, ...reading] },
+    sandbox: { autoAllowBashIfSandboxed: false },
+  };
+}
 
 /** The mode that asks, and the one that is stricter. */
 const KEPT_MODES = ["default", "plan"];

@@ -1,11 +1,8 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join, resolve } from "node:path";
 import type { ClientContext, RequestPermissionRequest } from "@agentclientprotocol/sdk";
-import { userFolder } from "../../../config/home.js";
-import { foldersUp } from "../../../config/project.js";
 import type { Failure, FailureKind, RunContext } from "../../../lifecycle/index.js";
 import { providerFailure, runFailure, sanitize } from "../../../lifecycle/index.js";
 import { followContext } from "../context-growth.js";
+import { withoutAllowRules } from "../codex/rules.js";
 import type { Dialect, Launch, OpenedSession, Watch, WatchedTurn } from "../dialect.js";
 import { dig, isRecord, type Json, numberAt, parseJson, textAt } from "../json.js";
 import { HOPELESS } from "../provider-retries.js";
@@ -14,9 +11,12 @@ import { currentMode } from "../session-options.js";
 /** Codex acts inside a sandbox and asks only to leave it, and it ends most failed turns as if they had gone well. */
 export default async function codex(launch: Launch): Promise<Dialect> {
   const { context, env, mustAsk } = launch;
-  if (mustAsk) checkRules(launch);
+  const config = launch.restraints?.denied.includes("fetch") ? { ...CONFIG, web_search: "disabled" } : CONFIG;
   return {
-    env: { CODEX_CONFIG: JSON.stringify(deepMerge(configIn(env.CODEX_CONFIG || "{}"), CONFIG)) },
+    env: {
+      CODEX_CONFIG: JSON.stringify(deepMerge(configIn(env.CODEX_CONFIG || "{}"), config)),
+      ...(mustAsk && withoutAllowRules(launch)),
+    },
     callLimit: 240_000,
     ownTool(call, request) {
       const mcp = mcpToolOf(call, request);
@@ -25,7 +25,9 @@ export default async function codex(launch: Launch): Promise<Dialect> {
     // It gives an MCP call the kind `execute`, which a rule meant for commands would match.
     correctCall(call, request) {
       const mcp = mcpToolOf(call, request);
-      return mcp ? { kind: "other", title: `${mcp.server}_${mcp.tool}` } : call;
+      return mcp
+        ? { kind: "other", title: `${mcp.server}_${mcp.tool}`, rawInput: dig(call, "rawInput", "arguments") }
+        : call;
     },
     modes: mustAsk ? ["read-only"] : ["workspace-write", "read-only", "agent-full-access"],
     prepare: (session, agent) => chooseMode(session, agent, launch),
@@ -151,34 +153,4 @@ function watchThread({ turn, retries, meter }: WatchedTurn, context: RunContext,
 function adaptersText(update: unknown): string | undefined {
   if (dig(update, "sessionUpdate") !== "agent_message_chunk" || dig(update, "messageId")) return undefined;
   return textAt(update, "content", "text");
-}
-
-/**
- * A command that one of Codex's rule files allows runs unasked and outside the sandbox, in every mode, and nothing
- * switches those files off. The user's own get a warning. A project's, which anyone may have written, stop the launch.
- */
-function checkRules({ context, env }: Launch): void {
-  const { cwd } = context.child.spec;
-  const users = resolve(cwd, env.CODEX_HOME || join(userFolder(env), ".codex"));
-  const above = foldersUp(cwd);
-  const top = above.findIndex((folder) => existsSync(join(folder, ".git")));
-  const projects = (top < 0 ? above : above.slice(0, top + 1)).map((folder) => join(folder, ".codex"));
-  const [file] = projects.filter((folder) => folder !== users).flatMap(allowingFiles);
-  if (file) {
-    const message = `Codex would run the commands that ${file} allows without asking.`;
-    throw runFailure("launch", message, "Remove its allow rules, use --approve-all, or use another agent.");
-  }
-  for (const own of allowingFiles(users)) context.warn(`Codex runs the commands that ${own} allows without asking.`);
-}
-
-function allowingFiles(settings: string): string[] {
-  const folder = join(settings, "rules");
-  const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(".rules")) : [];
-  return names.map((name) => join(folder, name)).filter((file) => mayAllow(readFileSync(file, "utf8")));
-}
-
-/** A rule allows unless it plainly says otherwise. */
-function mayAllow(source: string): boolean {
-  const [, ...rules] = source.replace(/^\s*#.*/gm, "").split("prefix_rule");
-  return rules.some((rule) => !/^\s*\([^#]*[\s,(]decision\s*=\s*["'](?:prompt|forbidden)["']\s*[,)]/.test(rule));
 }

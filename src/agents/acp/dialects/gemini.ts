@@ -134,6 +134,9 @@ function readError(text: string, status: number | undefined): { text: string; st
 /** Its subagents' permission requests and usage limits would never reach the supervisor. */
 const NO_SUBAGENTS = { toolName: "invoke_agent", decision: "deny", priority: 999 };
 
+const NO_WEB_SEARCH = { ...NO_SUBAGENTS, toolName: "google_web_search" };
+const READERS = ["read_file", "read_many_files", "list_directory", "grep_search", "glob"];
+
 /** Above all that Gemini's settings allow (up to 300), and below what they exclude (400). */
 const ASK = {
   toolName: ["replace", "write_file", "run_shell_command", "web_fetch", "activate_skill", "mcp_*"],
@@ -146,9 +149,11 @@ const ASK = {
  * so they are copied in: what they deny stays denied.
  */
 function writePolicy(launch: Launch): string {
-  const { scope, mustAsk } = launch;
+  const { scope, mustAsk, restraints } = launch;
+  const ask = { ...ASK, toolName: [...ASK.toolName, ...(restraints?.asksToRead ? READERS : [])] };
+  const denials = restraints?.denied.includes("fetch") ? [NO_SUBAGENTS, NO_WEB_SEARCH] : [NO_SUBAGENTS];
   const own = ownPolicyFiles(launch).map(readPolicy);
-  const policies = mustAsk ? [{ rule: [NO_SUBAGENTS, ASK] }, ...own.map(tighten)] : [{ rule: [NO_SUBAGENTS] }, ...own];
+  const policies = mustAsk ? [{ rule: [...denials, ask] }, ...own.map(tighten)] : [{ rule: [NO_SUBAGENTS] }, ...own];
   const folder = scratchFolder(scope, "brood-gemini-");
   for (const [index, policy] of policies.entries()) writeFileSync(join(folder, `${index}.toml`), stringify(policy));
   return folder;

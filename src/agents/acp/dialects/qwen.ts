@@ -49,6 +49,8 @@ const ASKING = ["default", "plan"];
 
 const ASK = ["edit", "write_file", "notebook_edit", "run_shell_command", "monitor", "web_fetch", "mcp__*"];
 
+const READERS = ["read_file", "list_directory", "grep_search", "glob"];
+
 /** Its subagents would be outside the tree and its limits, and it puts its questions as permission requests. */
 const DISABLED = ["agent", "workflow", "enter_plan_mode", "ask_user_question"];
 
@@ -62,7 +64,7 @@ function toolNameOf(call: Json): string {
  * Writes its lowest layer of settings, on top of the machine's own. Qwen joins these lists with the user's, and an
  * `ask` outranks an `allow` but not a `deny`.
  */
-function writeDefaults({ scope, env, mustAsk, ownTools }: Launch): string {
+function writeDefaults({ scope, env, mustAsk, restraints, ownTools }: Launch): string {
   const usual = env.QWEN_CODE_SYSTEM_DEFAULTS_PATH || join(SYSTEM_FOLDER, "system-defaults.json");
   const parsed: unknown = existsSync(usual) ? parseJsonc(readFileSync(usual, "utf8")) : {};
   const own = isRecord(parsed) ? parsed : {};
@@ -71,7 +73,9 @@ function writeDefaults({ scope, env, mustAsk, ownTools }: Launch): string {
     ...Object.fromEntries(Object.entries(lists).map(([key, more]) => [key, [...listAt(own, section, key), ...more]])),
   });
   const tools = extended("tools", { disabled: DISABLED, visible: ownTools.map((name) => `mcp__brood__${name}`) });
-  const permissions = extended("permissions", { ask: mustAsk ? ASK : [] });
+  const permissions = extended("permissions", {
+    ask: mustAsk ? [...ASK, ...(restraints?.asksToRead ? READERS : [])] : [],
+  });
   // A suggestion for the person's next prompt would cost a request after each turn.
   const ui = { ...extended("ui", {}), enableFollowupSuggestions: false };
   const file = join(scratchFolder(scope, "brood-qwen-"), "defaults.json");

@@ -12,12 +12,15 @@ interface Rule {
 /** The plain keys `edit` and `bash` would replace the user's own rules, denials and all. These match the same tools. */
 const ASK = { "edit*": "ask", "bash*": "ask" };
 /** Tools that only look or ask. They and ours keep the rules that they have. */
-const HARMLESS = ["read", "glob", "grep", "list", "lsp", "todowrite", "skill", "question", "external_directory"];
+const HARMLESS = ["lsp", "todowrite", "skill", "question"];
+const READERS = ["read", "glob", "grep", "list"];
+/** Outside its directory, it needs its long tool results and its skills. */
+const OWN_FOLDER = /\/(?:\.?opencode|skills?)\//;
 /** Its own subagents' permission requests and usage limits never reach us. Children delegate through broodkit. */
 const NO_SUBAGENTS: Rule = { permission: "task", pattern: "*", action: "deny" };
 
 /** A request that is rejected ends OpenCode's turn. A tool that is denied is only withheld. */
-const NO_CHANGES = ["edit", "bash"].map((permission): Rule => ({ permission, pattern: "*", action: "deny" }));
+const TOOLS: Record<string, string[]> = { edit: ["edit"], execute: ["bash"], fetch: ["webfetch", "websearch"] };
 
 /** The rules that hold from the start. `tightenSession` then puts the user's denials back on top of them. */
 export function permissionVariable(inherited: string | undefined, mustAsk: boolean): string {
@@ -31,7 +34,7 @@ export function permissionVariable(inherited: string | undefined, mustAsk: boole
  * So nothing that the user denies is loosened, and nothing that the user allows gets past our policy.
  */
 export async function tightenSession(server: OpenCodeServer, session: OpenedSession, launch: Launch): Promise<void> {
-  const { mustAsk, readOnly, ownTools } = launch;
+  const { mustAsk, readOnly, restraints, ownTools } = launch;
   const mode = listAt(session.response, "configOptions").find((option) => textAt(option, "id") === "mode");
   const name = textAt(mode, "currentValue");
   // Only something that merely speaks OpenCode's dialect has no mode, and that has no such rules.
@@ -41,14 +44,22 @@ export async function tightenSession(server: OpenCodeServer, session: OpenedSess
   const agent = listAt(agents).find((each) => textAt(each, "name") === name);
   const own = (listAt(agent, "permission") as Rule[]).filter(({ permission }) => !Object.hasOwn(ASK, permission));
   if (own.length === 0) throw new Error(`OpenCode did not tell the permissions of its agent ${name}`);
-  const harmless = [...HARMLESS, ...ownTools.map((tool) => `brood_${tool}`)];
-  const permission = [...(mustAsk ? asking(own, harmless) : []), ...(readOnly ? NO_CHANGES : []), NO_SUBAGENTS];
+  const harmless = [
+    ...HARMLESS,
+    ...(restraints?.asksToRead ? [] : READERS),
+    ...ownTools.map((tool) => `brood_${tool}`),
+  ];
+  const denied = new Set([...(readOnly ? ["edit", "execute"] : []), ...(restraints?.denied ?? [])]);
+  const withheld = [...denied].flatMap((kind) => TOOLS[kind] ?? []);
+  const denials = withheld.map((permission): Rule => ({ permission, pattern: "*", action: "deny" }));
+  const permission = [...(mustAsk ? asking(own, harmless) : []), ...denials, NO_SUBAGENTS];
   await server.call("PATCH", `/session/${encodeURIComponent(session.id)}`, { permission });
 }
 
 function asking(rules: Rule[], harmless: string[]): Rule[] {
   return rules.flatMap((rule) => {
     if (rule.action !== "allow" || harmless.includes(rule.permission)) return [rule];
+    if (rule.permission === "external_directory" && OWN_FOLDER.test(rule.pattern)) return [rule];
     const spared = rule.permission === "*" ? harmless.map((permission) => ({ ...rule, permission })) : [];
     return [{ ...rule, action: "ask" }, ...spared];
   });
