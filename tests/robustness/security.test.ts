@@ -155,5 +155,6 @@ test("no view passes an agent's escape codes on to a terminal", async () => {
     "plan",
     "failure",
   ];
-  for (const word of [...words, "asks for\n  execute: request", "text"]) expect(shown).toContain(word);
+  const request = String.raw`\u001b]0;title\u0007\u001b[31m\u009b2J\u000d\u0008\u202erequest`;
+  for (const word of [...words, `asks for\n  execute: ${request}`, "text"]) expect(shown).toContain(word);
 });

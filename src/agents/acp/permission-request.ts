@@ -5,7 +5,7 @@ import { pathsToRead } from "./read-paths.js";
 
 /** The tool call that a request is about. An agent may leave out what it has already said of it, which is `known`. */
 export function callOf({ toolCall }: RequestPermissionRequest, known: Json | undefined): Json {
-  const given = Object.entries(toolCall).filter(([, value]) => value !== null && value !== undefined);
+  const given = Object.entries(toolCall).filter(([key, value]) => !isBlank(value, known?.[key]));
   const call: Json = { ...known, ...Object.fromEntries(given) };
   // OpenCode asks with the kind `other` when a read leaves its directory.
   if (call.kind === "other" && READING.includes(String(known?.kind)) && textAt(call, "rawInput", "parentDir")) {
@@ -15,6 +15,12 @@ export function callOf({ toolCall }: RequestPermissionRequest, known: Json | und
   // OpenCode repeats a command without its directory.
   const inputs = [known?.rawInput, call.rawInput];
   return call.kind === "execute" && inputs.every(isRecord) ? { ...call, rawInput: Object.assign({}, ...inputs) } : call;
+}
+
+/** OpenCode asks for a read with an empty input and no locations, having told both before. */
+function isBlank(value: unknown, known: unknown): boolean {
+  if (value === null || value === undefined) return true;
+  return known !== undefined && typeof value === "object" && Object.keys(value).length === 0;
 }
 
 export function actionOf(call: Json): Action {

@@ -31,7 +31,7 @@ test("a fetch shows its URL, and another tool all of a long input, once", () => 
     "url: https://example.com/a",
   );
   const input = { sql: `${"x".repeat(3000)};` };
-  const asks = `other: query ${JSON.stringify(input).slice(0, 2000)}`;
+  const asks = `other: query ${JSON.stringify(input)}`;
   expect(view({ asks, input })).toContain(`  other: query\n  sql: ${input.sql}\n`);
 });
 
