@@ -132,7 +132,9 @@ test("a cancel takes the foreground child and its request, and a denial only end
 test("the editor is shown what cannot be seen in a command and in a diff", async () => {
   const cli = new Cli();
   const content = [{ type: "diff", path: "a.txt", newText: "a\u{e0041}" }];
-  cli.agents({ lead: [{ ask: "ls\u00ad", kind: "execute", input: { command: "ls\u200b" }, content }, { say: "Done" }] });
+  cli.agents({
+    lead: [{ ask: "ls\u00ad", kind: "execute", input: { command: "ls\u200b" }, content }, { say: "Done" }],
+  });
   const editor = await editorOf(cli);
   await editor.open();
   await editor.prompt("Go");

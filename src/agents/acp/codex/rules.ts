@@ -34,8 +34,8 @@ export function withoutAllowRules({ context, env, scope }: Launch): { CODEX_HOME
   return { CODEX_HOME: home };
 }
 
-/** Its databases would keep paths into a home that goes away. It makes them anew from its sessions. */
-const UNSHARED = /^(?:rules|\.?tmp)$|\.sqlite/;
+/** What Codex makes anew. Its databases would keep paths into a home that goes away, and a sandbox lacks the rest. */
+const UNSHARED = /\.sqlite|lock|^(?:rules|\.?tmp|log|shell_snapshots|installation_id|models_cache\.json|\w+\.jsonl)$/;
 
 /** A rule file is a Starlark program. With this in place of `prefix_rule`, what it forbids stays forbidden. */
 const STRICT_RULE = `def strict_rule(pattern, decision = "allow", **rest):
