@@ -2,17 +2,16 @@ import { z } from "zod";
 import { fallbackTarget, parseAgentAndModel } from "../../config/values.js";
 import { BroodError, type ChildRow, type Failure, type Lifecycle, type Run, record } from "../../lifecycle/index.js";
 import { requirePrice } from "../budget/index.js";
+import { requireConfinement } from "../definitions/index.js";
 import type { Call, Core, Draft, Hooks, Where } from "../feature.js";
 import { park, resetOf } from "../limits/index.js";
 import { narrowedTo } from "../permissions/index.js";
-import { requireConfinement } from "../definitions/index.js";
 
 export interface Fallback {
   agent: string;
   model?: string;
   /** What changes in the child's options when this one takes over. */
   options: object;
-  
 }
 
 /** From "AGENT" or "AGENT:MODEL". The child keeps its instructions and its policy, unless a definition narrows them. */
@@ -20,9 +19,9 @@ export function fallbackTo(core: Core, target: string, child: Where & Pick<Draft
   const { agent, model } = parseAgentAndModel(target);
   const chosen = core.chooseAgent(agent, child);
   const { runner, instructions } = chosen;
-requireConfinement(chosen, child);
+  requireConfinement(chosen, child);
   requirePrice(core.life, chosen, model ?? chosen.model, child);
-  
+
   const options = { runner, ...(instructions && { instructions }), ...narrowedTo(chosen, child) };
   return { agent: chosen.name, model: model ?? chosen.model, options };
 }
@@ -35,7 +34,7 @@ export function handOver(life: Lifecycle, run: Run, next: Fallback, failure: Fai
   const text = `${spec.agent} failed (${failure.kind}), so ${agent}${model ? `:${model}` : ""} took over. ${failure.message}`;
   run.save({ agent });
   run.warn(text);
-  
+
   record(life, run, { kind: "notice", text });
 }
 

@@ -45,7 +45,6 @@ export const fallback = defineFeature({
     plan(draft) {
       const fallbacks = optionsOf<FallbackOptions>(draft).fallback.map((target) => fallbackTo(core, target, draft));
       draft.keep({ fallbacks });
-      
     },
     followUp: planResumption,
     turnStarted: (run) => void worked.delete(run),

@@ -147,9 +147,9 @@ test("a job is the same through a link to its project, and warns of a key that w
   const [top, link, warned] = [repository(), join(scratch(), "link"), warnings()];
   write(top, { "web/a": "" });
   symlinkSync(join(top, "web"), link);
-  for (const cwd of [link, join(top, "web")]) await brood.job("j", { cwd }).run({ prompt: "lint" });
+  for (const cwd of [link, join(top, "web")]) await brood.job("j", { cwd }).run({ key: "k", prompt: "lint" });
   expect(warned()).toEqual([]);
-  await brood.job("j", { cwd: top }).run({ prompt: "lint" });
+  await brood.job("j", { cwd: top }).run({ key: "k", prompt: "lint" });
   expect(warned()).toEqual([expect.stringContaining(`was given another directory, ${join(top, "web")}`)]);
   expect(prompts).toEqual(["lint"]);
 });

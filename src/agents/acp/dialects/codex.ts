@@ -1,8 +1,8 @@
 import type { ClientContext, RequestPermissionRequest } from "@agentclientprotocol/sdk";
 import type { Failure, FailureKind, RunContext } from "../../../lifecycle/index.js";
 import { providerFailure, runFailure, sanitize } from "../../../lifecycle/index.js";
-import { followContext } from "../context-growth.js";
 import { withoutAllowRules } from "../codex/rules.js";
+import { followContext } from "../context-growth.js";
 import type { Dialect, Launch, OpenedSession, Watch, WatchedTurn } from "../dialect.js";
 import { dig, isRecord, type Json, numberAt, parseJson, textAt } from "../json.js";
 import { HOPELESS } from "../provider-retries.js";
