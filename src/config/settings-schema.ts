@@ -17,7 +17,9 @@ const agentSchema = z.strictObject({
   model: text.optional(),
 });
 
-const sandboxSchema = z.strictObject({ enabled: z.boolean(), write: paths, hide: paths });
+const variableName = z.string().regex(/^[^=*\s\0]+$/, "expected the name of one variable, such as NPM_TOKEN");
+const variableNames = z.array(variableName, 'expected a list of names, such as ["NPM_TOKEN"]');
+const sandboxSchema = z.strictObject({ enabled: z.boolean(), write: paths, hide: paths, env: variableNames });
 
 const count = z.int().min(1);
 const limitsSchema = z.strictObject({ concurrency: count, depth: z.int().min(0), children: count, turns: count });

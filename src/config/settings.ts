@@ -28,7 +28,7 @@ export interface Settings {
   notify?: string;
   merge: { check?: string };
   /** The paths are as they were written. */
-  sandbox: { enabled: boolean; write: string[]; hide: string[] };
+  sandbox: { enabled: boolean; write: string[]; hide: string[]; env: string[] };
   limits: { concurrency: number; depth: number; children: number; turns: number };
   /** Warnings for the user about the files that were read. */
   notes: string[];
@@ -57,7 +57,7 @@ function defaults(env: Environment): Omit<Settings, "notes"> {
     stallTimeout: 900_000,
     worktree: {},
     merge: {},
-    sandbox: { enabled: false, write: [], hide: [] },
+    sandbox: { enabled: false, write: [], hide: [], env: [] },
     limits: { concurrency: 8, depth: 3, children: 200, turns: 500 },
   };
 }

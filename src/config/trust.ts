@@ -54,6 +54,7 @@ function grantsOf(project: Layer, own: Layer): Grant[] {
     { key: "notify", shown: project.notify },
     { key: "sandbox.enabled", shown: own.sandbox?.enabled && project.sandbox?.enabled === false ? false : undefined },
     { key: "sandbox.write", shown: project.sandbox?.write?.filter((path) => !own.sandbox?.write?.includes(path)) },
+    { key: "sandbox.env", shown: project.sandbox?.env?.filter((name) => !own.sandbox?.env?.includes(name)) },
     { key: "permissions", shown: looser ? permissions : undefined },
     { key: "allow", shown: allow.filter((rule) => !own.allow?.includes(rule)) },
   ];
@@ -71,7 +72,7 @@ function recordOf({ path, layer }: SettingsFile): string {
     .filter(([, { command, dialect, env }]) => command || dialect || env)
     .map(([name, { command, dialect, env }]) => [name, command, dialect, env]);
   // A key that came after the first release counts only where it is set, so that earlier records still match.
-  const added = { notify, check: merge?.check, sandbox: sandbox?.enabled, write: sandbox?.write };
+  const added = { notify, check: merge?.check, sandbox: sandbox?.enabled, write: sandbox?.write, env: sandbox?.env };
   const later = Object.entries(added).filter(([, value]) => value !== undefined);
   const guarded = JSON.stringify([agents, layer.worktree?.setup, layer.permissions, layer.allow, ...later]);
   return `${JSON.stringify({ file: path, hash: hash(guarded) })}\n`;

@@ -21,12 +21,14 @@ export type StartOptions = {
 /** Gives what starts the same process in a sandbox, or throws. Start it at once. The scope must outlast the process. */
 export type Confine = (start: StartOptions, scope: Scope, agent?: ConfinedAgent) => StartOptions;
 
-interface ConfinedAgent {
+export interface ConfinedAgent {
   dialect: DialectName;
   /** npx may have to download it. */
   fetched: boolean;
   /** Words that may name paths which it needs, besides its command. */
   reads: string[];
+  /** The names of the variables that the settings or its dialect have set for it. */
+  variables: string[];
 }
 
 /** Spawns a marked root in a session of its own. A failure to do so is not thrown: it is the tree's exit. */

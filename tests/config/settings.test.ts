@@ -15,7 +15,7 @@ test.each([undefined, "", " \n", "// nothing yet\n", "{}"])("a file of %j leaves
     patience: 90_000,
     stallTimeout: 900_000,
     worktree: {},
-    sandbox: { enabled: false, write: [], hide: [] },
+    sandbox: { enabled: false, write: [], hide: [], env: [] },
     merge: {},
     limits: { concurrency: 8, depth: 3, children: 200, turns: 500 },
     notes: [],

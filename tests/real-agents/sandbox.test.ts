@@ -16,6 +16,7 @@ const WORK = [
   "git -c user.name=Tess -c user.email=tess@localhost commit -qam Edited",
   'echo out > "$HOME/outside.txt"',
   'cat "$HOME/.ssh/dummy"',
+  'echo "$AWS_SECRET_ACCESS_KEY $GITHUB_TOKEN"',
   "echo FINISHED",
 ].join("; ");
 
@@ -68,6 +69,7 @@ test.for(AGENTS)("$name edits, commits, delegates and resumes in a sandbox, and 
   });
   repository(undefined, project);
   write("../.ssh/dummy", "DUMMY-SECRET");
+  Object.assign(env, { AWS_SECRET_ACCESS_KEY: "DUMMY-SECRET", GITHUB_TOKEN: "DUMMY-SECRET" });
 
   const { record } = await run("TASK-LEAD", "--name", "lead", "--sandbox", "--worktree", "--approve-all");
   expect(record, JSON.stringify(record)).toMatchObject({ state: "completed", text: "Done." });

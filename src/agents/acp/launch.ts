@@ -89,7 +89,8 @@ async function start(setup: Program & Launch, died: () => void): Promise<AgentPr
   const command = [...agent.command, ...(dialect.args ?? [])];
   const plain = { command, cwd, env: withDirectLoopback({ ...setup.env, ...dialect.env, PWD: cwd }) };
   const reads = mcpServers.flatMap((server) => ("command" in server ? [server.command, ...server.args] : []));
-  const needs = { dialect: agent.dialect, fetched: Boolean(agent.fetched), reads };
+  const variables = Object.keys({ ...agent.env, ...dialect.env });
+  const needs = { dialect: agent.dialect, fetched: Boolean(agent.fetched), reads, variables };
   const tree = processes.start(setup.confine?.(plain, setup.scope, needs) ?? plain);
   setup.scope.defer(() => tree.end());
   const connection = new Connection(tree);

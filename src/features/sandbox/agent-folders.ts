@@ -51,13 +51,22 @@ const PROGRAMS: Partial<Record<DialectName, string>> = { gemini: "tmp/bin" };
 /** What an agent needs of its own folders. Nothing that it would later run can be changed for good. */
 export function agentMounts(dialect: DialectName, env: Environment): Mount[] {
   return (FOLDERS[dialect] ?? []).flatMap((folder): Mount[] => {
-    const [variable, below = ""] = folder.moved;
-    const moved = env[variable];
-    const path = made(realPath(moved ? resolve(moved, below) : resolve(userFolder(env), folder.usual)));
+    const path = made(pathOf(folder, env));
     const programs = PROGRAMS[dialect];
     const guarded: Mount[] = programs ? [{ kind: "read-only", path: made(join(path, programs)) }] : [];
     return [...mountsOf(path, folder), ...guarded];
   });
+}
+
+/** The folder that holds an agent's sign-in. */
+export function agentFolder(dialect: DialectName, env: Environment): string {
+  const [first] = FOLDERS[dialect] ?? [];
+  return first ? pathOf(first, env) : userFolder(env);
+}
+
+function pathOf({ moved: [variable, below = ""], usual }: AgentFolder, env: Environment): string {
+  const moved = env[variable];
+  return realPath(moved ? resolve(moved, below) : resolve(userFolder(env), usual));
 }
 
 function mountsOf(folder: string, { kept = [], keptBut, fresh }: AgentFolder): Mount[] {

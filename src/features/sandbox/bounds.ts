@@ -14,6 +14,8 @@ export interface Bounds {
   /** What it may write besides. */
   write: string[];
   hide: string[];
+  /** The names of the credentials that it has besides its agent's own. Bounds that 0.2.0 stored lack this. */
+  env?: string[];
 }
 
 export interface SandboxOptions {
@@ -44,7 +46,7 @@ export function planBounds(core: Core, draft: Draft<{ sandbox?: boolean }>): San
   const directory = parent && above ? directoryBelow(core, draft, parent) : directoryOfRoot(core, draft);
   const covering = hide.find((path) => isInside(realPath(draft.spec.cwd), path));
   if (covering) throw refusal(`A sandbox hides ${covering}, so a child cannot work there. Choose another directory.`);
-  return { sandbox: { directory, write, hide } };
+  return { sandbox: { directory, write, hide, env: above ? above.env : settings.sandbox.env } };
 }
 
 export function boundsOf(child: Pick<ChildRow, "spec">): Bounds | undefined {
@@ -79,7 +81,8 @@ export function boundsIn(core: Core, child: ChildRow, directory: string): Bounds
 export function strictest(all: Bounds[]): Bounds {
   const isAllowed = (path: string): boolean => all.every(({ write }) => write.some((each) => isInside(path, each)));
   const union = (key: "write" | "hide"): string[] => [...new Set(all.flatMap((bounds) => bounds[key]))];
-  return { write: union("write").filter(isAllowed), hide: union("hide") };
+  const env = all[0]?.env?.filter((name) => all.every((bounds) => bounds.env?.includes(name)));
+  return { write: union("write").filter(isAllowed), hide: union("hide"), env };
 }
 
 function requireSupported({ agent, remote, spec }: Draft): void {

@@ -5,7 +5,9 @@ import { inBubblewrap, type Mount } from "../../system/bubblewrap.js";
 import type { Confine } from "../../system/launch.js";
 import { isInside, realPath } from "../../system/paths.js";
 import { agentMounts } from "./agent-folders.js";
+import { ownVariables } from "./agent-variables.js";
 import type { Bounds } from "./bounds.js";
+import { withoutCredentials } from "./credentials.js";
 import { configuredHooks, gitAccess } from "./git-access.js";
 import { arrange, hidden } from "./mounts.js";
 import { type Aftermath, type Protected, protect } from "./protect.js";
@@ -15,7 +17,8 @@ import { socketsIn, temporaryMounts } from "./temporary.js";
 const SETTINGS_FOLDERS = [".brood", ".claude", ".codex", ".gemini", ".opencode", ".qwen"];
 const SETTINGS_FILES = [".mcp.json", "opencode.json", "opencode.jsonc"];
 
-interface Enclosure extends Required<Bounds>, Aftermath {
+interface Enclosure extends Bounds, Aftermath {
+  directory: string;
   home: string;
   /** The repository, if the directory is a worktree that broodkit made. */
   repository?: string;
@@ -34,6 +37,9 @@ export function confine(enclosure: Enclosure): Confine {
       throw new BroodError("usage", `${start.cwd} is gone, or has become a link. Put it back, or start a new child.`);
     }
     const [home, cwd] = [realPath(enclosure.home), realPath(start.cwd)];
+    const isOwn = agent && ownVariables(agent, start.env);
+    // Bubblewrap itself is started without them too, since the sandbox sees it in /proc.
+    const given = withoutCredentials(start.env, (name) => Boolean(enclosure.env?.includes(name) || isOwn?.(name)));
     const git = gitAccess(directory, repository);
     // One that has become a link since it was planned would open wherever that leads.
     const extra = write.filter((path) => realPath(path) === path);
@@ -44,7 +50,7 @@ export function confine(enclosure: Enclosure): Confine {
       ? git.protected.filter(({ path }) => isTie(path, directory))
       : [...settings, ...git.protected, ...configuredHooks(directory, start.env)];
     const mounts: Mount[] = [
-      ...temporaryMounts(start, [directory, repository ?? directory, ...(agent?.reads ?? [])]),
+      ...temporaryMounts({ ...start, env: given }, [directory, repository ?? directory, ...(agent?.reads ?? [])]),
       ...(agent ? agentMounts(agent.dialect, start.env) : []),
       ...writable.map((path): Mount => ({ kind: "writable", path })),
       ...(git.emptied ? [{ kind: "empty", path: git.emptied } as const] : []),
@@ -57,7 +63,7 @@ export function confine(enclosure: Enclosure): Confine {
       view.push({ kind: "hidden-folder", path: folder });
       view.push({ kind: "read-only", path: join(folder, "socket"), from: socket(scope) });
     }
-    const env = { ...start.env, TMPDIR: "/tmp", ...(agent?.fetched && { npm_config_cache: "/tmp/npm-cache" }) };
+    const env = { ...given, TMPDIR: "/tmp", ...(agent?.fetched && { npm_config_cache: "/tmp/npm-cache" }) };
     return inBubblewrap({ ...start, env }, view);
   };
 }

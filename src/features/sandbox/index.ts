@@ -73,7 +73,7 @@ function briefing(directory: string, { write }: Bounds, branch: string | undefin
   return (
     `You run in a sandbox. You can write only ${[directory, ...write].join(", ")} and /tmp, which is emptied when ` +
     "your run ends. The settings of agents, and git's config and hooks, are read-only, and the user's secrets are " +
-    "hidden. The network is open. Your children have the same bounds. Do not try to get past them: if your task " +
+    "hidden, in files and in variables. The network is open. Your children have the same bounds. Do not try to get past them: if your task " +
     "needs more, say so in your answer." +
     (isKeptFromCommitting(directory, branch) ? " You cannot commit here, so leave your changes in the files." : "")
   );

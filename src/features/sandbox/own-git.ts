@@ -12,7 +12,7 @@ import { type Bounds, boundsOf, directoryOf, strictest } from "./bounds.js";
 import { confine } from "./confine.js";
 import { storesOf } from "./repository.js";
 
-const shape = z.object({ write: z.array(z.string()), hide: z.array(z.string()) });
+const shape = z.object({ write: z.array(z.string()), hide: z.array(z.string()), env: z.array(z.string()).optional() });
 
 /** By the owner of each worktree: the bounds of all the sandboxed children that have worked in it. */
 export const WORKTREE_BOUNDS = new ChildTable<Bounds>("worktree_bounds", shape);
@@ -31,7 +31,7 @@ const STORING = ["add", "commit-tree", "mktree"];
 export function confineOwnGit(core: Core): (run: Run) => void {
   const { life, home, scope } = core;
   /** The live runs that write a folder of the user's. */
-  const inPlace = new Map<Run, Required<Bounds>>();
+  const inPlace = new Map<Run, Bounds & { directory: string }>();
   const common = { home, warn: (warning: string): void => process.emitWarning(warning) };
 
   function sandboxFor(cwd: string, command: string): Confine | undefined {
