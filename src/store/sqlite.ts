@@ -18,9 +18,23 @@ export interface Database {
 
 const require = createRequire(import.meta.url);
 
-/** Node's own SQLite from Node 24 on, where it loads without a warning; libsql before that. */
+/** Node's own SQLite from Node 24 on, and libsql before that. */
 export function openDatabase(path: string): Database {
   const major = Number.parseInt(process.versions.node, 10);
-  const Database = major >= 24 ? require("node:sqlite").DatabaseSync : require("libsql");
+  const Database = major >= 24 ? loadQuietly().DatabaseSync : require("libsql");
   return new Database(path);
+}
+
+/** Some releases of Node 24 warn, as they load it, that it is experimental. Every other warning is let through. */
+function loadQuietly(): { DatabaseSync: new (path: string) => Database } {
+  const { emitWarning } = process;
+  process.emitWarning = (warning, ...rest: unknown[]): void => {
+    if (!String(warning).startsWith("SQLite is an experimental"))
+      Reflect.apply(emitWarning, process, [warning, ...rest]);
+  };
+  try {
+    return require("node:sqlite");
+  } finally {
+    process.emitWarning = emitWarning;
+  }
 }
