@@ -1,15 +1,17 @@
 import { type StdioOptions, spawnSync } from "node:child_process";
-import { closeSync, constants, fstatSync, openSync, readlinkSync, type Stats } from "node:fs";
+import { closeSync, constants, existsSync, fstatSync, openSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { findProgram } from "../config/find-program.js";
 import { O_PATH } from "../config/regular-file.js";
 import { BroodError } from "../failures/errors.js";
 import type { StartOptions } from "./launch.js";
+import { realPath } from "./paths.js";
 
 const PROBE_LIMIT = 10_000;
 const ISOLATION = "--unshare-pid --unshare-ipc --die-with-parent --new-session --cap-drop ALL".split(" ");
 const SYSTEM = "--ro-bind / / --proc /proc --dev /dev".split(" ");
 /** A process is handed its further descriptors after its three streams. */
 const FIRST_DESCRIPTOR = 3;
+const APPARMOR_SWITCH = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
 
 /** What a sandboxed process finds at a path, and below it. All that no mount covers is read-only. */
 export interface Mount {
@@ -55,7 +57,21 @@ function probe(): string {
   if (status === 0) return program;
   if (stderr?.includes("Unknown option")) throw unavailable(`${program} is too old. Install bubblewrap 0.10 or later`);
   const cause = error?.message ?? stderr.trim();
-  throw unavailable(`${program} failed (${cause}). Have the system or the container allow it user namespaces`);
+  throw unavailable(`${program} failed (${cause}). ${adviceFor(program, cause)}`);
+}
+
+/** AppArmor lets the namespace be made, and denies the first thing that is done in it. A container may hide its switch. */
+function adviceFor(program: string, cause: string): string {
+  const isRestricted = existsSync(APPARMOR_SWITCH) && readFileSync(APPARMOR_SWITCH, "utf8").trim() === "1";
+  if (!isRestricted && !/setting up [ug]id map: Permission denied|RTM_NEWADDR/.test(cause)) {
+    return "Have the system or the container allow it user namespaces";
+  }
+  const profile = `abi <abi/4.0>, profile bwrap ${realPath(program)} flags=(unconfined) { userns, }`;
+  const command = `echo '${profile}' | sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap`;
+  return (
+    `AppArmor keeps it from using user namespaces, as on Ubuntu from 24.04. Allow that with \`${command}\`. ` +
+    "On a CI runner, `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0` will do. Do either"
+  );
 }
 
 function unavailable(reason: string): BroodError {
