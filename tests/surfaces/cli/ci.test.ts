@@ -179,3 +179,40 @@ test("a secret in a task or a report reaches neither the commit nor the summary,
     expect(text).not.toMatch(/ghp_|sesame/);
   }
 });
+test("the example workflow saves all the work when time runs out and a task has edited a workflow", async () => {
+  const doing = (when: string, script: string) => ({ when, steps: [{ run: ["sh", "-c", script] }, { say: "Done." }] });
+  const cli = new Cli();
+  const landed = `[ "$(git rev-list --count main..night)" = 2 ]`;
+  // The last task waits for the others to land, and then sets off the step's time limit.
+  const late = `echo half > late; until ${landed}; do sleep 0.1; done; kill -ALRM "$(cat ${cli.path("timer")})"; sleep 600`;
+  const turns = [
+    doing("TASK-1", "echo work > one"),
+    doing("TASK-2", "echo >> .github/workflows/a.yml"),
+    doing("", late),
+  ];
+  cli.agents({ opencode: { turns } });
+  for (const folder of ["bin", "project/.github/workflows"]) mkdirSync(cli.path(folder), { recursive: true });
+  const files = {
+    "bin/brood": `#!/bin/sh\necho $PPID > ${cli.path("timer")}\nexec '${broodCommand.join("' '")}' "$@"\n`,
+    "bin/npm": "#!/bin/sh\n",
+    "project/tasks.txt": "TASK-1\nTASK-2\nTASK-3\n",
+    "project/.github/workflows/a.yml": "name: a\n",
+    hook: '#!/bin/sh\n[ -z "$(git rev-list "main..$3" -- .github/workflows)" ]\n',
+  };
+  for (const [name, text] of Object.entries(files)) writeFileSync(cli.path(name), text, { mode: 0o700 });
+  const env = { PATH: `${cli.path("bin")}:${cli.env.PATH}`, BRANCH: "night", GITHUB_PATH: cli.path("path") };
+  const shell = (script: string) => cli.startProgram(["bash", "-ec", `cd project\n${script}`], { env }).done;
+  await shell(`git init -q -b main; git add .; git -c user.name=a -c user.email=a@localhost commit -qm a
+    git clone -q --bare . ../origin; git remote add origin ../origin; cp ../hook ../origin/hooks/update`);
+
+  const { steps } = parse(readFileSync("examples/github-workflow.yml", "utf8")).jobs.tasks;
+  const codes: unknown[] = [];
+  for (const { run } of steps) if (run) codes.push((await shell(run)).code);
+  expect(codes).toEqual([0, 124, 0, 1]);
+  expect(steps.slice(-3).map((step) => step.if)).toEqual(Array(3).fill(expect.stringContaining("always()")));
+  expect((await shell("git -C ../origin diff --name-only main night")).stdout).toBe("one\n");
+  const saved = await shell(`git clone -q ../origin ../morning; cd ../morning
+    git fetch -q ../project/${steps.at(-2).with.path} 'refs/heads/*:refs/heads/*'
+    git log --format= --name-only --branches --not main | sort -u`);
+  expect(saved.stdout).toBe(".github/workflows/a.yml\nlate\none\n");
+}, 120_000);
