@@ -31,6 +31,7 @@ const agents = {
           ),
         ],
       },
+      { when: "^clash", steps: [shell("echo there > a.txt"), { ask: "a.txt", kind: "edit" }, { say: "Done." }] },
       { when: "^ask", steps: [{ ask: "a.txt", kind: "edit", allowed: [{ say: "allowed" }] }] },
       { when: "^form", steps: [{ elicit: "Which port?", fields: { port: { type: "integer" } } }] },
       { when: "^lead", steps: [{ call: "spawn_agent", args: { prompt: "where", isolation: "remote" }, say: true }] },
@@ -192,4 +193,25 @@ test("the overhead of a remote child is measured beside a local one", async () =
   }
   const [local, remote] = Object.values(times).map((taken) => Math.round(taken.sort((a, b) => a - b)[5]));
   console.log(`From spawn to report, the median of 11: ${local} ms here, ${remote} ms on a worker.`);
+});
+
+test("a child of a SHA-256 repository gets its files, and sends its changes home", async () => {
+  const cwd = scratch();
+  git(cwd, "init", "--initial-branch=main", "--object-format=sha256");
+  commit(cwd, { "a.txt": "a\n" });
+  const report = await (await spawn(await supervisor(), "edit", { cwd })).wait();
+  expect(report, JSON.stringify(report.error)).toMatchObject({ state: "completed" });
+  expect(readFileSync(join(report.worktree.path, "a.txt"), "utf8")).toBe("a\nmore\n");
+});
+
+test("a turn whose changes conflict with an edit at home fails, and its work is kept", async () => {
+  const [cwd, brood] = [repository(), await supervisor()];
+  const child = await spawn(brood, "clash", { cwd, permissions: "approve-reads" });
+  await expect.poll(() => brood.requests()).toHaveLength(1);
+  const path = /^worktree (.*)/m.exec(git(cwd, "worktree", "list", "--porcelain").split("\n\n")[1])[1];
+  writeFileSync(join(path, "a.txt"), "here\n");
+  await brood.approve((await brood.requests())[0].id);
+  const report = await child.wait();
+  expect(report).toMatchObject({ state: "failed", error: { message: expect.stringContaining("conflict") } });
+  expect(git(cwd, "show", `${/brood\/[\w-]+/.exec(report.error.message)[0]}:a.txt`)).toBe("there");
 });

@@ -17,7 +17,7 @@ export class Mirror {
   constructor(
     private readonly worktree: MirroredWorktree,
     env: Environment,
-    private readonly warn: (warning: string) => void,
+    private readonly onConflict: (message: string) => void,
   ) {
     this.#git = Git.atTop(worktree.path, env);
   }
@@ -54,6 +54,6 @@ export class Mirror {
     const branch = `${this.worktree.branch}-${commit.slice(0, 8)}`;
     await this.#git.run(["branch", "--force", branch, commit]);
     await this.#git.attempt(["merge", "--abort"]);
-    this.warn(`The worker's changes conflict with those made in its worktree here. They are on the branch ${branch}.`);
+    this.onConflict(`The worker's changes conflict with those made in its worktree here. They are on ${branch}.`);
   }
 }

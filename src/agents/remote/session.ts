@@ -1,5 +1,5 @@
 import type { Report, RunContext, Session, Turn } from "../../lifecycle/index.js";
-import { messageOf, RunFailure, runFailure } from "../../lifecycle/index.js";
+import { fail, messageOf, RunFailure, runFailure } from "../../lifecycle/index.js";
 import { recent } from "../digest/recent.js";
 import { type Answer, NO_ANSWER, type OwnQuestion } from "../question.js";
 import type { Action, Verdict } from "../tool-call.js";
@@ -37,10 +37,16 @@ interface Memory {
 export async function remoteSession(context: RunContext, options: RemoteOptions): Promise<Session> {
   const { queue, worktree, ask: _ask, askUser: _askUser, tools, ...settings } = options;
   const memory = context.child.memory as Memory | undefined;
-  const mirror = worktree && new Mirror(worktree, context.env, context.warn);
+  const current: Current = {};
+  // A turn whose changes are missing from the worktree has not succeeded, or the rest would land without them.
+  const onConflict = (message: string): void => {
+    const hint = "Merge that branch into the worktree, or retry to have the agent do that turn again.";
+    if (!current.turn || current.turn.result) context.warn(message);
+    else current.turn.settle({ state: "failed", error: fail("check", message, hint) });
+  };
+  const mirror = worktree && new Mirror(worktree, context.env, onConflict);
   const repository = await mirror?.describe();
   const { peer, worker } = await findWorker(context, queue, memory?.worker);
-  const current: Current = {};
   peer.serve({ ...supervisorSide(context, options, worker, current), ...mirror?.side });
   // Temporal cannot tell of a lost worker when it is this machine that is cut off.
   peer.closeOnSilence();

@@ -37,7 +37,7 @@ export class Checkout {
     const { repository } = this.request;
     if (repository) {
       if (existsSync(this.top)) this.#setAside();
-      await Git.in(this.folder, this.env).run(["init", "--quiet", "--template=", this.top]);
+      await Git.in(this.folder, this.env).run([...this.#init, this.top]);
       writeFileSync(join(this.top, ".git/objects/info/alternates"), join(this.#cache, "objects"));
       await this.bringTo(repository.commit);
     }
@@ -98,16 +98,24 @@ export class Checkout {
     this.supervisor.tell("warn", `Files that an earlier run could not send home are on the worker, in ${aside}.`);
   }
 
-  /** The objects of one repository, which all its children here share. */
+  /** A pack is read only by a repository with the same hash, whatever this machine's git would choose. */
+  get #init(): string[] {
+    return ["init", "--quiet", "--template=", `--object-format=${this.#isSha256 ? "sha256" : "sha1"}`];
+  }
+
+  get #isSha256(): boolean {
+    return this.request.repository?.commit.length === 64;
+  }
+
+  /** The objects of one repository, which all its children here share. Its id outlasts a change of its hash. */
   get #cache(): string {
-    return join(this.folder, "repositories", `${this.request.repository?.id}.git`);
+    return join(this.folder, "repositories", `${this.request.repository?.id}${this.#isSha256 ? "-sha256" : ""}.git`);
   }
 
   /** A ref is written only when all that its commit needs is there. Gives the shallow commits. */
   async #fetch(commit: string): Promise<string> {
     const cache = Git.ofRepository(this.#cache, this.env);
-    if (!existsSync(this.#cache))
-      await Git.in(this.folder, this.env).run(["init", "--quiet", "--bare", "--template=", this.#cache]);
+    if (!existsSync(this.#cache)) await Git.in(this.folder, this.env).run([...this.#init, "--bare", this.#cache]);
     const newest = [`--count=${MOST_KNOWN}`, "--sort=-committerdate"];
     const refs = await cache.run(["for-each-ref", ...newest, "--format=%(objectname)"]);
     const known = refs.split("\n").filter(Boolean);
