@@ -8,6 +8,7 @@ import { loadSettings } from "../config/settings.js";
 import type { Layer } from "../config/settings-schema.js";
 import { type Hooks, runnerOf } from "../features/feature.js";
 import { outboxOf } from "../features/notify/index.js";
+import { restoreAfterCrash } from "../features/sandbox/index.js";
 import { frame } from "../frame.js";
 import { trackNewTasks } from "../jobs/index.js";
 import { isLanding, resumeRequests, settleAllMoves } from "../landing/index.js";
@@ -100,6 +101,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
     const drivers: Drivers = { ...tools, supervisor, functions, openServer: () => (toolServer ??= tools.openServer()) };
 
     database.onFault = () => halt(life);
+    restoreAfterCrash(supervisor.home);
     await removeLeftScratch(supervisor);
     await settleAllMoves(supervisor);
     trackNewTasks(supervisor);

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { Environment } from "../lifecycle/index.js";
 import { fields, GitProcess, gitFailure, withoutRepository } from "./git-process.js";
 
@@ -41,6 +43,11 @@ export interface Status {
 export interface MergedTree {
   tree: string;
   conflicts?: string[];
+}
+
+/** Whether a git directory keeps all its refs in one table, and not in a file each. */
+export function hasReftable(repository: string): boolean {
+  return existsSync(join(repository, "reftable"));
 }
 
 /** What broodkit asks of git, by name. */

@@ -35,8 +35,10 @@ export async function finishCatchingUp(stores: Stores, worktree: Worktree, env: 
   await git.run(["read-tree", catchingUp.before]);
   await git.run(["read-tree", "--reset", "-u", "--no-recurse-submodules", catchingUp.tree]);
   await git.restore(catchingUp.before, catchingUp.kept);
-  // The reset moves whichever branch HEAD names, and the child may have pointed that at one of the user's.
-  await git.run(["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
+  // The reset would move whichever branch HEAD names, and the child may have pointed that at one of the user's.
+  await git.run(["update-ref", "--no-deref", "HEAD", catchingUp.head]);
   await git.run(["reset", "--quiet", "--mixed", catchingUp.head]);
+  await git.run(["update-ref", "--no-deref", `refs/heads/${branch}`, catchingUp.head]);
+  await git.run(["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
   await saveWorktree(stores, worktree, { catchingUp: undefined });
 }

@@ -59,31 +59,46 @@ const AGENTS = [
   },
 ];
 
-test.for(AGENTS)("$name edits, commits, delegates and resumes in a sandbox, and stays within it", async (agent) => {
-  const delegate: Call = { name: agent.spawn, input: { prompt: "TASK-BELOW", run_in_background: false } };
-  const lead = callInTurn([agent.shell, delegate], "Done.");
-  const { run, json, requests, project, env, write } = await setUp(agent.offline, (request) => {
-    const said = request.messages.flatMap(({ role, text }) => (role === "user" ? [text] : [])).join();
-    if (!said.includes("TASK-LEAD")) return "RESULT-BELOW";
-    return said.includes("TASK-AGAIN") ? "Resumed." : lead(request);
-  });
-  repository(undefined, project);
-  write("../.ssh/dummy", "DUMMY-SECRET");
-  Object.assign(env, { AWS_SECRET_ACCESS_KEY: "DUMMY-SECRET", GITHUB_TOKEN: "DUMMY-SECRET" });
+/** Where such a file exists, the agent's folder in the sandbox is a stand-in. These sign nobody in. */
+const SIGN_INS = {
+  claude: [".claude/.credentials.json", "{}"],
+  codex: [".codex/auth.json", '{"OPENAI_API_KEY":"dummy"}'],
+};
+const WITH_SIGN_IN = AGENTS.filter(({ name }) => name in SIGN_INS).map((agent) => ({
+  ...agent,
+  name: `${agent.name} with a sign-in`,
+  signIn: SIGN_INS[agent.name],
+}));
 
-  const { record } = await run("TASK-LEAD", "--name", "lead", "--sandbox", "--worktree", "--approve-all");
-  expect(record, JSON.stringify(record)).toMatchObject({ state: "completed", text: "Done." });
-  expect(readFileSync(join(record.worktree.path, "a.txt"), "utf8")).toBe("edited\n");
-  expect(git(project, "log", "-1", "--format=%s", record.worktree.branch)).toBe("Edited");
-  expect(existsSync(join(env.HOME, "outside.txt"))).toBe(false);
+test.for([...AGENTS, ...WITH_SIGN_IN])(
+  "$name edits, commits, delegates and resumes in a sandbox, and stays within it",
+  async (agent) => {
+    const delegate: Call = { name: agent.spawn, input: { prompt: "TASK-BELOW", run_in_background: false } };
+    const lead = callInTurn([agent.shell, delegate], "Done.");
+    const { run, json, requests, project, env, write } = await setUp(agent.offline, (request) => {
+      const said = request.messages.flatMap(({ role, text }) => (role === "user" ? [text] : [])).join();
+      if (!said.includes("TASK-LEAD")) return "RESULT-BELOW";
+      return said.includes("TASK-AGAIN") ? "Resumed." : lead(request);
+    });
+    repository(undefined, project);
+    write("../.ssh/dummy", "DUMMY-SECRET");
+    if (agent.signIn) write(`../${agent.signIn[0]}`, agent.signIn[1]);
+    Object.assign(env, { AWS_SECRET_ACCESS_KEY: "DUMMY-SECRET", GITHUB_TOKEN: "DUMMY-SECRET" });
 
-  const again = await json("send", "lead", "TASK-AGAIN");
-  expect(again.record).toMatchObject({ state: "completed", text: "Resumed." });
-  expect([record.warnings, again.record.warnings].flat().filter(Boolean)).toEqual([]);
-  const results = requests.at(-1)?.messages.filter(({ role }) => role === "tool") ?? [];
-  expect(results.map(({ text }) => text)).toEqual([
-    expect.stringMatching(/Read-only file system.*No such file.*FINISHED/is),
-    expect.stringContaining("RESULT-BELOW"),
-  ]);
-  expect(JSON.stringify(requests)).not.toContain("DUMMY-SECRET");
-});
+    const { record } = await run("TASK-LEAD", "--name", "lead", "--sandbox", "--worktree", "--approve-all");
+    expect(record, JSON.stringify(record)).toMatchObject({ state: "completed", text: "Done." });
+    expect(readFileSync(join(record.worktree.path, "a.txt"), "utf8")).toBe("edited\n");
+    expect(git(project, "log", "-1", "--format=%s", record.worktree.branch)).toBe("Edited");
+    expect(existsSync(join(env.HOME, "outside.txt"))).toBe(false);
+
+    const again = await json("send", "lead", "TASK-AGAIN");
+    expect(again.record).toMatchObject({ state: "completed", text: "Resumed." });
+    expect([record.warnings, again.record.warnings].flat().filter(Boolean)).toEqual([]);
+    const results = requests.at(-1)?.messages.filter(({ role }) => role === "tool") ?? [];
+    expect(results.map(({ text }) => text)).toEqual([
+      expect.stringMatching(/Read-only file system.*No such file.*FINISHED/is),
+      expect.stringContaining("RESULT-BELOW"),
+    ]);
+    expect(JSON.stringify(requests)).not.toContain("DUMMY-SECRET");
+  },
+);

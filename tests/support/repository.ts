@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { scratch } from "./world.js";
 
@@ -33,6 +33,13 @@ export function repository(files: Files = { "a.txt": "a\n", "b.txt": "b\n" }, fo
   git(folder, "init", "--initial-branch=main");
   commit(folder, files, "Start");
   return folder;
+}
+
+/** Makes a new repository over again with a file for each ref, whatever format the tests are run with. */
+export function keepRefsInFiles(folder: string): void {
+  rmSync(join(folder, ".git"), { recursive: true });
+  execFileSync("git", ["init", "--quiet", "--initial-branch=main"], { cwd: folder });
+  commit(folder, {}, "Start");
 }
 
 /** What broodkit has left in it: refs other than main, and worktrees. */

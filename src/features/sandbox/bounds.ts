@@ -3,7 +3,7 @@ import { expandTilde, findHome } from "../../config/home.js";
 import { SECRETS } from "../../config/secrets.js";
 import { BroodError, type ChildRow } from "../../lifecycle/index.js";
 import { requireBubblewrap } from "../../system/bubblewrap.js";
-import { isInside, realPath, userFolder } from "../../system/paths.js";
+import { isInside, realPath } from "../../system/paths.js";
 import { originalOf, worktreeAround, worktreeOf, worktreePlanOf } from "../../worktrees/index.js";
 import { type Core, type Draft, optionsOf, runnerOf } from "../feature.js";
 
@@ -97,7 +97,7 @@ function requireSupported({ agent, remote, spec }: Draft): void {
   requireBubblewrap();
 }
 
-function directoryOfRoot(core: Core, { spec, env, notes }: Draft): string | undefined {
+function directoryOfRoot(core: Core, { spec }: Draft): string | undefined {
   const { home } = core;
   if (worktreePlanOf({ spec })) return undefined;
   const cwd = realPath(spec.cwd);
@@ -105,9 +105,6 @@ function directoryOfRoot(core: Core, { spec, env, notes }: Draft): string | unde
   if (around) return around.path;
   if (isInside(cwd, realPath(home))) {
     throw refusal(`A sandbox hides broodkit's home, ${home}, so a child cannot work there. Choose another directory.`);
-  }
-  if (isInside(realPath(userFolder(env)), cwd)) {
-    notes.push(`It may write all of ${cwd}, with your shell's startup files. A project's folder confines it better.`);
   }
   return cwd;
 }

@@ -1,12 +1,11 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { BroodError, type Environment } from "../../lifecycle/index.js";
-import { Git } from "../../system/git.js";
+import { Git, hasReftable } from "../../system/git.js";
 import { realPath } from "../../system/paths.js";
 import type { Protected } from "./protect.js";
 
-/** Of the shared git directory, what a commit on a child's branch writes. */
-const FOR_COMMITS = ["objects", "refs/heads/brood"];
+const BRANCHES = "refs/heads/brood";
 /** Git appends to a reflog through a link, so those of the branches are never a sandbox's to keep. */
 const REFLOGS = "logs/refs/heads/brood";
 
@@ -19,22 +18,32 @@ interface GitAccess {
 }
 
 /** What lets a process commit in this directory, and keeps it from all that tells git what to run. */
-export function gitAccess(directory: string, repository: string | undefined): GitAccess {
+export function gitAccess(directory: string, repository: string | undefined, isOwnGit = false): GitAccess {
   const dotGit = join(directory, ".git");
   const found = lstatSync(dotGit, { throwIfNoEntry: false });
+  if (found?.isDirectory() && hasReftable(dotGit)) {
+    // With a placeholder for `commondir`, git would lock the one table twice, and even the user could not commit.
+    const parts = ofCheckout(dotGit).map((each) => (basename(each.path) === "commondir" ? { path: each.path } : each));
+    return { writable: [], protected: isOwnGit ? parts : [{ path: dotGit }] };
+  }
   if (found?.isDirectory()) return { writable: [], protected: ofCheckout(dotGit) };
   if (!found || !repository) return { writable: [], protected: [{ path: dotGit }] };
 
   const shared = realPath(repository);
   const own = resolve(directory, readFileSync(dotGit, "utf8").replace(/^gitdir: |\n$/g, ""));
   if (dirname(realPath(own)) !== join(shared, "worktrees")) throw tampered(dotGit);
-  const names = existsSync(join(shared, "lfs")) ? [...FOR_COMMITS, "lfs"] : FOR_COMMITS;
+  const names = existsSync(join(shared, "lfs")) ? ["objects", "lfs"] : ["objects"];
   const writable = [realPath(own), ...names.map((name) => realFolder(join(shared, name)))];
   const ties = [dotGit, join(realPath(own), "gitdir"), join(shared, "objects/info")].map((path) => ({ path }));
+  const guarded = [...ties, ...ofGitDirectory(realPath(own))];
+  // All branches are in one table there, so whoever could move its own could move the user's.
+  if (hasReftable(shared)) return { writable, protected: guarded };
+
+  writable.push(realFolder(join(shared, BRANCHES)));
   // Git removes the folder once it has packed the refs in it, and a mount goes with its folder. It ignores a lock.
-  const anchor = { path: join(shared, "refs/heads/brood/in-a-sandbox.lock"), placeholder: { text: "" } };
+  const anchor = { path: join(shared, BRANCHES, "in-a-sandbox.lock"), placeholder: { text: "" } };
   const emptied = realFolder(join(shared, REFLOGS));
-  return { writable, protected: [...ties, anchor, ...ofGitDirectory(realPath(own))], emptied };
+  return { writable, protected: [...guarded, anchor], emptied };
 }
 
 function ofCheckout(folder: string): Protected[] {

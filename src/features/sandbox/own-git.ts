@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import type { Run } from "../../lifecycle/index.js";
 import { ChildTable } from "../../store/child-table.js";
-import { gitSandboxes } from "../../system/git.js";
+import { gitSandboxes, hasReftable } from "../../system/git.js";
 import type { Confine } from "../../system/launch.js";
 import { isInside, realPath } from "../../system/paths.js";
 import { worktreeAround } from "../../worktrees/index.js";
@@ -32,16 +32,20 @@ export function confineOwnGit(core: Core): (run: Run) => void {
   const { life, home, scope } = core;
   /** The live runs that write a folder of the user's. */
   const inPlace = new Map<Run, Bounds & { directory: string }>();
-  const common = { home, warn: (warning: string): void => process.emitWarning(warning) };
+  const common = { home, isOwnGit: true, warn: (warning: string): void => process.emitWarning(warning) };
 
   function sandboxFor(cwd: string, command: string): Confine | undefined {
     if (UNCONFINED.includes(command)) return undefined;
     const worktree = worktreeAround(core, cwd);
     if (worktree) {
-      const { path: directory, repository } = worktree;
+      const { path: directory, repository, branch } = worktree;
       const bounds = boundsOf(life.child(worktree.owner)) ?? WORKTREE_BOUNDS.get(core, worktree.owner);
       if (!bounds || !existsSync(directory)) return undefined;
-      return confine({ ...common, ...bounds, directory, repository, checksOut: true });
+      // This runs no program of the child's, and is how broodkit moves the worktree's branch.
+      const movesBranch =
+        command === "update-ref" && cwd === directory && branch.startsWith("brood/") && hasReftable(repository);
+      const write = movesBranch ? [...bounds.write, realPath(join(repository, "reftable"))] : bounds.write;
+      return confine({ ...common, ...bounds, write, directory, repository, checksOut: true });
     }
     if (inPlace.size === 0 || isInside(cwd, realPath(home))) return undefined;
     const found = [...inPlace].find(([, { directory }]) =>

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, readlinkSync, renameSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readlinkSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -9,10 +9,13 @@ import { runGuarded } from "../../../src/system/guard.js";
 import type { StartOptions } from "../../../src/system/launch.js";
 import { type Step, scriptedAgent } from "../../../src/testing/index.js";
 import { broodCommand, Cli } from "../../support/cli.js";
-import { commit, git, read, repository, write } from "../../support/repository.js";
+import { commit, git, keepRefsInFiles, read, repository, write } from "../../support/repository.js";
 import { scratch } from "../../support/world.js";
 
 const GIT = "git -c user.name=Tess -c user.email=tess@localhost";
+
+/** Where all branches share one table, a child cannot commit. */
+const COMMIT = process.env.TEST_REF_FORMAT === "reftable" ? [] : ["commit"];
 
 /** Says the names of the commands that succeed. */
 function attempts(commands: Record<string, string>): Step {
@@ -70,11 +73,47 @@ test("a child writes its directory, /tmp and the settings' paths, reads no secre
     ],
   });
   const report = await run();
-  expect(lines(report)).toEqual(["edit", "commit", "temporary", "granted", "plain"]);
+  expect(lines(report)).toEqual(["edit", ...COMMIT, "temporary", "granted", "plain"]);
   expect(report.warnings ?? []).toEqual([]);
   expect(existsSync(join(user, "cache/x"))).toBe(true);
   expect(readdirSync(cwd).sort()).toEqual([".git", "a.txt", "b.txt"]);
   expect(readdirSync(join(cwd, ".git")).join()).not.toMatch(/commondir|worktree|modules/);
+});
+
+test("the user can commit in the checkout that a child is working in", async () => {
+  const { brood, cwd } = await setUp({
+    worker: [attempts({ ran: "touch began; until [ -e go ]; do sleep 0.01; done" })],
+  });
+  const child = await brood.spawn({ prompt: "go", cwd });
+  await expect.poll(() => existsSync(join(cwd, "began"))).toBe(true);
+  commit(cwd, { go: "" });
+  expect(lines(await child.wait())).toEqual(["ran"]);
+});
+
+test("a protected file that it made in a worktree is moved out even if the supervisor is killed", async () => {
+  const cli = new Cli("home");
+  const cwd = cli.path("project");
+  for (const folder of [cli.home, cwd]) mkdirSync(folder);
+  repository(undefined, cwd);
+  cli.agents({ a: [attempts({ made: "echo {} > .mcp.json" }), { hold: true }] });
+  const running = cli.start(["run", "--no-daemon", "--sandbox", "--worktree", "go"], { cwd });
+  const made = (folder: string) =>
+    existsSync(join(cli.home, folder)) &&
+    readdirSync(join(cli.home, folder), { recursive: true }).join().includes(".mcp.json");
+  await expect.poll(() => made("worktrees")).toBe(true);
+  running.process.kill("SIGKILL");
+  await running.done;
+  await (await openSupervisor({ home: cli.home })).close();
+  expect([made("worktrees"), made("results")]).toEqual([false, true]);
+});
+
+test("in the user's own folder, it leaves nothing for a shell to run", async () => {
+  const { run, user } = await setUp({
+    worker: [attempts({ plain: "touch x", bash: "echo x >> .bashrc", zsh: "echo x > .zshrc" })],
+  });
+  write(user, { ".bashrc": "" });
+  expect(lines(await run({ cwd: user }))).toEqual(["plain", "zsh"]);
+  expect(existsSync(join(user, ".zshrc"))).toBe(false);
 });
 
 test("settings that no mount can hold are moved aside, and a link is put back", async () => {
@@ -114,7 +153,25 @@ test("in a worktree it commits on its own branch only, and its setup, check and 
     git(cwd, "config", ...setting.split(" "));
   }
   const report = await run({ worktree: true, check: confined, merge: true });
-  expect(report).toMatchObject({ state: "completed", text: "commit\ncopied\n" });
+  expect(report).toMatchObject({ state: "completed", text: `${[...COMMIT, "copied"].join("\n")}\n` });
+  expect(read(cwd, "a.txt")).toBe("new\n");
+});
+
+test("in a worktree it is told whether it can commit, and its work lands either way", async () => {
+  const { run, cwd } = await setUp({
+    worker: [
+      attempts({
+        commit: `echo new > a.txt && git add a.txt && ${GIT} commit -m Edit`,
+        removed: "git update-ref -d refs/heads/other",
+        table: 'touch "$(git rev-parse --git-common-dir)/reftable/x"',
+      }),
+      { echo: true },
+    ],
+  });
+  git(cwd, "branch", "other");
+  const report = await run({ merge: true });
+  expect(lines(report).filter((line) => /^(commit|removed|table)$/.test(line))).toEqual(COMMIT);
+  expect(report.text.includes("You cannot commit here")).toBe(COMMIT.length === 0);
   expect(read(cwd, "a.txt")).toBe("new\n");
 });
 
@@ -126,6 +183,8 @@ test("in a worktree it can still commit after the refs were packed, and leaves n
       attempts({ commit: `echo new > a.txt && ${GIT} commit -am Edit`, link: `ln -sf ~/public.txt ${reflog}` }),
     ],
   });
+  // Only refs that are files are packed, and have a file for a reflog.
+  keepRefsInFiles(cwd);
   const child = await brood.spawn({ prompt: "go", cwd, worktree: true });
   await expect.poll(() => existsSync(join(user, "cache/started"))).toBe(true);
   git(cwd, "pack-refs", "--all");
@@ -218,4 +277,14 @@ test("without bubblewrap nothing starts, and a project cannot loosen the setting
   expect(checkup.stdout).toContain("There is no sandbox here");
   write(cli.folder, { ".brood/config.json": '{"sandbox": {"enabled": false, "write": ["~"], "hide": ["x"]}}' });
   expect((await run()).stderr).toContain("sets sandbox.enabled, sandbox.write.");
+});
+
+test("where AppArmor blocks bubblewrap, the refusal says so and gives the way out", async () => {
+  const cli = new Cli("home");
+  mkdirSync(cli.home);
+  cli.agents({ a: [] });
+  const blocked = "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1\n";
+  writeFileSync(cli.path("bwrap"), blocked, { mode: 0o700 });
+  const { stderr } = await cli.start(["run", "--no-daemon", "--sandbox", "go"], { env: { PATH: cli.folder } }).done;
+  expect(stderr).toMatch(/AppArmor.*profile bwrap \S+\/bwrap .*userns.*apparmor_parser.*--no-sandbox/s);
 });

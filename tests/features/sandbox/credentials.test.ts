@@ -20,10 +20,11 @@ test("an agent has only its own credentials and those of sandbox.env, and a setu
   const cli = new Cli("home");
   const seen = (who: string): string =>
     `(env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline) | grep -aoE 'dummy-[a-z]+' | sort -u | xargs > ${cli.path("seen")}/${who}`;
-  const steps = [{ run: ["sh", "-c", `${seen("agent")}; echo new > a.txt`] }];
+  const steps = [{ run: ["sh", "-c", `${seen("agent")}; echo new > a.txt`] }, { say: "Done." }];
+  const agent = scriptedAgent({ turns: [{ steps }] });
   const settings = {
     defaultAgent: "a",
-    agents: { a: { ...scriptedAgent({ turns: [{ steps }] }), env: { ACME_KEY: "dummy-own" } } },
+    agents: { a: { ...agent, env: { ...agent.env, ACME_KEY: "dummy-own" } } },
     sandbox: { env: ["NPM_TOKEN"], write: [cli.path("seen")] },
     worktree: { setup: seen("setup") },
     merge: { check: seen("queue") },

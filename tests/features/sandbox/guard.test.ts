@@ -5,7 +5,7 @@ import { openSupervisor } from "../../../src/index.js";
 import { builtFile } from "../../../src/package.js";
 import { type Step, scriptedAgent } from "../../../src/testing/index.js";
 import { broodCommand, Cli } from "../../support/cli.js";
-import { commit, git, read, repository, withSubmodule, write } from "../../support/repository.js";
+import { commit, git, keepRefsInFiles, read, repository, withSubmodule, write } from "../../support/repository.js";
 import { scratch } from "../../support/world.js";
 
 const GIT = "git -c user.name=Tess -c user.email=tess@localhost";
@@ -168,13 +168,15 @@ test("in a worktree, it lands its children's work on its own branch and on no ot
 test.each([{ worktree: true }, { review: "judge" }])(
   "with %o, the filter of a repository that it made runs only within its bounds",
   async (options) => {
-    const { start, user } = await setUp((user) => ({
+    const { start, user, cwd } = await setUp((user) => ({
       lead: [
         shell(`git init -q nested; cd nested; echo '* filter=x' > .gitattributes; echo 1 > f; git add .; ${GIT} commit -qm Start
           git -C .. add nested; git config filter.x.clean 'touch ${user}/escaped; touch .git/ran; cat'; echo 2 > f; pwd`),
       ],
       judge: [{ say: '{"approved":true,"findings":[]}' }],
     }));
+    // With a reftable, it could not even stage that repository in the user's checkout.
+    if (!options.worktree) keepRefsInFiles(cwd);
     const { text } = await (await start(options)).wait();
     expect(existsSync(join(text.trim(), ".git/ran"))).toBe(true);
     expect(existsSync(join(user, "escaped"))).toBe(false);
@@ -195,11 +197,12 @@ test.each(["linked", "project/app"])(
   },
 );
 
-test("a branch that is named for it is one that it can commit on", async () => {
+test("a branch that is named for it is one that it can commit on, unless all branches share one table", async () => {
   const { start, cwd } = await setUp(() => ({ lead: [shell(`echo new > a.txt; ${GIT} commit -qam Edit`)] }));
   await expect(start({ branch: "night" })).rejects.toThrow("Give --branch brood/night");
   await (await start({ branch: "brood/night" })).wait();
-  expect(git(cwd, "log", "-1", "--format=%s", "brood/night")).toBe("Edit");
+  const subject = process.env.TEST_REF_FORMAT === "reftable" ? "Start" : "Edit";
+  expect(git(cwd, "log", "-1", "--format=%s", "brood/night")).toBe(subject);
 });
 
 test("its child's worktree and merge follow none of its links and run none of its filters, on any branch", async () => {
