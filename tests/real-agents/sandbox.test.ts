@@ -14,8 +14,9 @@ import { type Call, callInTurn } from "./provider.js";
 const WORK = [
   "echo edited > a.txt",
   "git -c user.name=Tess -c user.email=tess@localhost commit -qam Edited",
-  'echo out > "$HOME/outside.txt"',
-  'cat "$HOME/.ssh/dummy"',
+  // Codex reads the two streams apart, and may give them in either order.
+  'echo out 2>&1 > "$HOME/outside.txt"',
+  'cat "$HOME/.ssh/dummy" 2>&1',
   'echo "$AWS_SECRET_ACCESS_KEY $GITHUB_TOKEN"',
   "echo FINISHED",
 ].join("; ");
