@@ -172,7 +172,7 @@ describe("a job", () => {
 describe("a coordinator whose work is to land", () => {
   const spawn = (name) => ({
     call: "spawn_agent",
-    args: { agent: "worker", name, prompt: name, isolation: "worktree" },
+    args: { subagent_type: "worker", name, prompt: name, isolation: "worktree" },
   });
   const worker = [on("alpha", "touch alpha"), on("beta", "touch beta")];
   const start = { steps: [spawn("alpha"), spawn("beta"), { say: "Both are done." }] };

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Night, on } from "../../support/night.js";
@@ -7,6 +7,7 @@ import { commit, read, write } from "../../support/repository.js";
 /** A sandbox hides the home, where an agent's log would go. */
 function nightWith(turns, files) {
   const night = new Night(files, "home");
+  mkdirSync(night.cli.home, { recursive: true });
   night.cli.agents({ author: { turns } });
   return night;
 }
