@@ -1,5 +1,6 @@
 // The one answer to "where does this task stand?". Every surface only draws it.
 
+import { isOverBudget } from "../features/budget/index.js";
 import { lastRun } from "../features/children.js";
 import { hasLandedIn, landedCommits, shownVerdicts, wasKeptOut } from "../landing/index.js";
 import { type Entry, entryOf, isOpen, termsOf } from "../landing/queue/entries.js";
@@ -80,7 +81,8 @@ function stepAfter(entry: Entry | undefined): Step {
 }
 
 function afterFailure(stores: Stores, child: string, error: Failure, hasWork: boolean): Status {
-  if (error.kind === "budget") return { outcome: "failed", reason: error.message, step: "raise-budget" };
+  if (isOverBudget(error)) return { outcome: "failed", reason: error.message, step: "raise-budget" };
+  if (error.kind === "budget") return { outcome: "failed", reason: `${error.message} ${error.hint ?? ""}` };
   const step = hasWork && termsOf(stores, child) && wasKeptOut(stores, child) ? "mend" : "retry";
   return { outcome: "failed", reason: error.message, step };
 }

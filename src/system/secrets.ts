@@ -3,8 +3,11 @@ import type { Environment } from "../lifecycle/driver.js";
 const REDACTED = "[redacted]";
 /** A shorter value would match ordinary words and numbers. */
 const SHORTEST = 8;
-const CREDENTIAL =
-  /(?:TOKEN|SECRETS?|PASS(?:WORD|WD|PHRASE)|APIKEY|CREDENTIALS?)(?:_|$)|(?:^|_)(?:KEY|PASS|PAT|AUTH|DSN)(?:_|$)|_PWD$/i;
+/** These mark a credential anywhere in a name, as in PGPASSWORD. */
+const IN_A_NAME = /TOKEN(?!S|IZ)|SECRET|PASSW(?:OR)?D|PASSPHRASE|CREDENTIAL|(?:API|ACCESS|PRIVATE|LICENSE)KEY/i;
+/** These do so only as a whole word, unlike in KEYMAP or GIT_AUTHOR_NAME. */
+const WORD_OF_A_NAME =
+  /(?:^|[\W_])(?:KEYS?|(?:SSH)?PASS|PW|AUTH|AUTHORIZATION|CREDS?|PAT|JWT|BEARER|COOKIES?|DSN|WEBHOOK)(?:$|[\W_\d])|_PWD$|^(?:BW|OP|FASTLANE)_SESSION/i;
 /** Tokens that the scanner's preset lacks: Google's, GitLab's, Stripe's, and any JSON Web Token. */
 const OTHER_TOKENS = /\b(?:AIza[\w-]{35}|glpat-[\w.-]{20,}|[sr]k_live_\w{20,}|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+)/g;
 
@@ -19,10 +22,15 @@ export async function withoutSecrets(text: string, env: Environment): Promise<st
   return longestFirst.reduce((rest, secret) => rest.replaceAll(secret, REDACTED), text);
 }
 
+/** Whether a variable is named as credentials are. */
+export function namesCredential(name: string): boolean {
+  return IN_A_NAME.test(name) || WORD_OF_A_NAME.test(name);
+}
+
 /** The values of the variables that are named like credentials, unless they name a file, and the password of any URL. */
 function credentialsIn(env: Environment): string[] {
   const values = Object.entries(env).flatMap(([name, value = ""]) => [
-    CREDENTIAL.test(name) && !/^~?(?:\/[\w.@-]+){2,}$/.test(value) ? value.trim() : "",
+    namesCredential(name) && !/^~?(?:\/[\w.@-]+){2,}$/.test(value) ? value.trim() : "",
     /:\/\/[^\s/:@]*:([^\s/@]+)@/.exec(value)?.[1] ?? "",
   ]);
   return values.filter((value) => value.length >= SHORTEST);

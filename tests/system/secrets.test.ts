@@ -17,6 +17,10 @@ test.each([
   expect(cleared).not.toContain(secret.slice(-8));
 });
 
+test.each(["SESSION_COOKIE", "DB_PW", "ALERT_WEBHOOK", "MY_ACCESSKEY"])("the value of %s is cleared", async (name) => {
+  expect(await withoutSecrets("It is plainwords.", { [name]: "plainwords" })).toBe("It is [redacted].");
+});
+
 test("the values of credentials are cleared, and no others", async () => {
   const env = {
     DEPLOY_TOKEN: "plain words here",

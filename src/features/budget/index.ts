@@ -29,6 +29,11 @@ const INSTEAD = {
   tokens: "Use --timeout instead, or another agent.",
 };
 
+/** Whether a larger budget is the way out. It is not for an agent that cannot be counted, or for too many turns. */
+export function isOverBudget({ hint }: Failure): boolean {
+  return hint === RAISE || hint === RAISE_FOR_MAP;
+}
+
 /** By run, what its turn is thought to have cost beyond what is in the ledger. One turn can be a whole task. */
 const unbilled = perSupervisor(() => new Map<Run, number>());
 

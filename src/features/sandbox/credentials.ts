@@ -1,10 +1,6 @@
 import type { Environment } from "../../lifecycle/index.js";
+import { namesCredential } from "../../system/secrets.js";
 
-/** These mark a credential anywhere in a name, as in PGPASSWORD. */
-const IN_A_NAME = /TOKEN(?!S|IZ)|SECRET|PASSW(?:OR)?D|PASSPHRASE|CREDENTIAL|(?:API|ACCESS|PRIVATE|LICENSE)KEY/i;
-/** These do so only as a whole word, unlike in KEYMAP or GIT_AUTHOR_NAME. */
-const WORD_OF_A_NAME =
-  /(?:^|[\W_])(?:KEYS?|(?:SSH)?PASS|PW|AUTH|AUTHORIZATION|CREDS?|PAT|JWT|BEARER|COOKIES?|DSN|WEBHOOK)(?:$|[\W_\d])|_PWD$|^(?:BW|OP|FASTLANE)_SESSION/i;
 const SWITCH = /^(?:|0|1|true|false)$/i;
 const VALUES = [
   /:\/\/[^\s/@:]*:[^\s/@]+@/,
@@ -33,7 +29,7 @@ export function withoutCredentials(env: Environment, granted: (name: string) => 
 }
 
 function isCredential(name: string, value: string): boolean {
-  return !SWITCH.test(value) && (IN_A_NAME.test(name) || WORD_OF_A_NAME.test(name) || holdsCredential(value));
+  return !SWITCH.test(value) && (namesCredential(name) || holdsCredential(value));
 }
 
 function holdsCredential(value: string): boolean {

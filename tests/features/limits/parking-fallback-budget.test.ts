@@ -329,6 +329,12 @@ describe("a budget", () => {
     expect(await lead.wait()).toMatchObject(lostCount(words));
   });
 
+  test("does not advise a larger budget for a task that it cannot count", async () => {
+    const { brood } = await world({ agents: { blind: telling(undefined) } });
+    await (await brood.spawn({ agent: "blind", prompt: "x", maxCost: 1, job: "night" })).wait();
+    expect(await brood.job("night").tasks()).toMatchObject([{ reason: expect.stringContaining("Use --max-tokens") }]);
+  });
+
   test("prices a function's tokens by its model, and stops it if there is none", async () => {
     const counter = defineAgent(async function* () {
       yield { kind: "usage", usage: { inputTokens: 1000 } };
