@@ -28,7 +28,8 @@ export function limitsOf(rules: ToolRule[], kindOf: (tool: string) => ToolKind):
     const kind = kindOf(action);
     if (kind === "harmless") return [];
     if (kind === "other") return [limit(kind, `${plainToolName(action)}*`)];
-    if (denies) return [limit(kind)];
+    // A search shows what a file holds.
+    if (denies) return kind === "read" && resource !== "*" ? [limit("read"), limit("search")] : [limit(kind)];
     if (kind === "read" || kind === "search") return [limit("read"), limit("search")];
     // An agent edits only a file that it has read.
     return kind === "edit" || kind === "create" ? [limit("edit"), ...readingFor(rules, kindOf)] : [limit(kind)];

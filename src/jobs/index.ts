@@ -3,6 +3,7 @@ export * from "./job-status.js";
 export * from "./jobs.js";
 export { childrenWithKey } from "./keys.js";
 export { type Mapped, mapInput, startMap } from "./map/start.js";
+export { adoptMovedJobs } from "./moved.js";
 export * from "./outcome.js";
 export { placeFollowUp } from "./place.js";
 export * from "./progress.js";

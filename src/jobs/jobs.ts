@@ -28,6 +28,10 @@ export function jobsWhere({ database }: Core, fields: Partial<Omit<JobRow, "crea
   return database.all<JobRow>(`SELECT * FROM jobs WHERE ${where} ORDER BY rowid`, ...Object.values(fields));
 }
 
+export function callersProject(call: Call & Core, cwd = "."): string {
+  return projectOf(call.originalDirectory(resolve(call.cwd, cwd)));
+}
+
 /** The job of that name in that project, made if there is none. */
 export function openJob(core: Core, name: string, project: string, ofMap?: Pick<JobRow, "id" | "source">): JobRow {
   const [known] = jobsWhere(core, { name, project });
@@ -68,7 +72,7 @@ export function dropEmptyJobs({ database }: Core, only?: JobRow): void {
 /** The job of that name in the project of `cwd`. Without `cwd`: in the caller's project, or else the only one. */
 export function findJob(call: Call & Core, name: string, cwd?: string): JobRow {
   const named = jobsWhere(call, { name });
-  const here = projectOf(call.originalDirectory(resolve(call.cwd, cwd ?? ".")));
+  const here = callersProject(call, cwd);
   const job = named.length === 1 && cwd === undefined ? named[0] : named.find(({ project }) => project === here);
   if (job) return job;
   if (named.length === 0 || cwd !== undefined) {

@@ -61,7 +61,7 @@ export function partsOf({ asks, input, diff }: Request): [name: string, value: s
   const fields: Record<string, unknown> = isRecord ? { ...input } : { input };
   // The one line has lost a command's line breaks, and may end in the input as JSON.
   const command = kind === "execute" && typeof fields.command === "string" && fields.command;
-  const subject = command || line.replace(` ${spelledOut(JSON.stringify(input) ?? "")}`, "");
+  const subject = command || (input === undefined ? line : line.replace(` ${spelledOut(JSON.stringify(input))}`, ""));
   const rest = Object.entries(fields)
     .filter(([name, value]) => value !== undefined && value !== subject && !isInDiff(name, value, diff))
     .map(([name, value]): [string, string] => [name, typeof value === "string" ? value : JSON.stringify(value)]);

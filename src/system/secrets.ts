@@ -10,14 +10,21 @@ const WORD_OF_A_NAME =
   /(?:^|[\W_])(?:KEYS?|(?:SSH)?PASS|PW|AUTH|AUTHORIZATION|CREDS?|PAT|JWT|BEARER|COOKIES?|DSN|WEBHOOK)(?:$|[\W_\d])|_PWD$|^(?:BW|OP|FASTLANE)_SESSION/i;
 /** Tokens that the scanner's preset lacks: Google's, GitLab's, Stripe's, and any JSON Web Token. */
 const OTHER_TOKENS = /\b(?:AIza[\w-]{35}|glpat-[\w.-]{20,}|[sr]k_live_\w{20,}|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+)/g;
+/** `NAME=value` or `NAME: value` in a text. Without a digit, the value may be a word or a reference. */
+const ASSIGNMENT = /\b([A-Z][A-Z\d_]*)["'`]? ?[=:] ?["'`]?(?![$<{])(?=[^\s"'`]{0,200}\d)([^\s"'`]{0,999}[^\s"'`.,;)])/g;
 
 /**
- * The text without what looks like a secret, and without the values of the credentials in `env`. Call it before the
+ * The text without what looks like a secret, and without the values of the credentials in the environments. Call it before the
  * text is cut or escaped, since half a secret is not recognized.
  */
-export async function withoutSecrets(text: string, env: Environment): Promise<string> {
+export async function withoutSecrets(text: string, ...environments: Environment[]): Promise<string> {
   const scanned = isWorthScanning(text) ? await scan(text) : [];
-  const secrets = [...credentialsIn(env), ...scanned, ...(text.match(OTHER_TOKENS) ?? [])];
+  const assigned = [...text.matchAll(ASSIGNMENT)].map(([, name = "", value]) => ({ [name]: value }));
+  const secrets = [
+    ...[...environments, ...assigned].flatMap(credentialsIn),
+    ...scanned,
+    ...(text.match(OTHER_TOKENS) ?? []),
+  ];
   const longestFirst = [...new Set(secrets)].sort((a, b) => b.length - a.length);
   return longestFirst.reduce((rest, secret) => rest.replaceAll(secret, REDACTED), text);
 }

@@ -1,14 +1,15 @@
 // Making and removing a worktree on disk. Whoever calls these functions holds its lock.
 
-import { constants, existsSync } from "node:fs";
-import { cp, mkdir, rm, writeFile } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Environment } from "../lifecycle/index.js";
 import type { Stores } from "../store/child-table.js";
-import { fields, Git } from "../system/git.js";
+import { Git } from "../system/git.js";
 import { exclusively } from "../system/mutex.js";
 import { type Checkout, clearWorktree } from "./clear.js";
 import { recordIgnored } from "./ignored.js";
+import { copyIncluded } from "./included.js";
 import { copyKeys } from "./keys.js";
 import { requireRepository } from "./relocate.js";
 import { overlooked, snapshot } from "./snapshot.js";
@@ -102,19 +103,6 @@ async function startOf({ base, start, repository }: Worktree, { env, warn }: Mak
   if (await Git.ofRepository(repository, env).commitAt(start.files)) return start;
   warn("Git no longer has the work that this child started from, so its worktree was made without that.");
   return undefined;
-}
-
-/** The files that match .worktreeinclude and that git ignores. */
-async function copyIncluded(source: string, path: string, git: Git): Promise<string[]> {
-  if (!existsSync(join(source, ".worktreeinclude"))) return [];
-  const matching = await git.run(["ls-files", "-z", "--others", "--ignored", "--exclude-from=.worktreeinclude"]);
-  const ignored = fields(await git.ask(["check-ignore", "-z", "--stdin"], matching));
-  // A name that ends in a slash is another repository.
-  const files = ignored.filter((name) => !name.endsWith("/"));
-  for (const file of files) {
-    await cp(join(source, file), join(path, file), { verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE });
-  }
-  return files;
 }
 
 /** Commits what was copied in or made by the setup, if git sees any. A ref keeps that from git's garbage collection. */

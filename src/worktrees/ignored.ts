@@ -8,15 +8,19 @@ import type { Worktree } from "./worktree.js";
 
 /** Where tools keep installed packages and caches, which they make again at need. */
 const CACHE =
-  /(^|\/)(node_modules|__pycache__|\.?venv|\.(tox|gradle|turbo|next|cache|eslintcache|DS_Store|\w+[_-]cache)|[^/]+\.(egg-info|pyc|tsbuildinfo))(\/|$)/;
+  /(^|\/)(node_modules|__pycache__|\.?venv|\.(tox|gradle|turbo|next|eslintcache|DS_Store|(pytest|mypy|ruff|parcel|sass)[_-]cache)|[^/]+\.(egg-info|pyc|tsbuildinfo))(\/|$)/;
 
-/** The ignored files and folders that were made or changed since `recordIgnored`. */
+/** The files and folders that were made or changed since `recordIgnored`, and that are ignored now or were then. */
 export async function ignoredWork({ path, stage }: Worktree, env: Environment): Promise<string[]> {
   if (stage !== "ready" || !existsSync(path)) return [];
-  const now = await stampsIn(path, env);
-  if (now.length === 0) return [];
+  const now = new Map(await stampsIn(path, env));
   const { stamps: given } = await readRecord(path, env);
-  return now.filter(([name, stamp]) => given.get(name) !== stamp).map(([name]) => name);
+  const folders = [...now.keys()].filter((name) => name.endsWith("/"));
+  for (const name of given.keys()) {
+    const isListed = name.endsWith("/") || now.has(name) || folders.some((folder) => name.startsWith(folder));
+    if (!isListed && existsSync(join(path, name))) now.set(name, await stampOf(join(path, name)));
+  }
+  return [...now].filter(([name, stamp]) => given.get(name) !== stamp).map(([name]) => name);
 }
 
 /** Whether an ignored path is only what a tool leaves when it runs. What a build puts out may have been asked for. */

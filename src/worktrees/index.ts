@@ -5,6 +5,7 @@ export { type Change, changeIn, readChange, withFrozenChange } from "./change.js
 export { removeWorktree } from "./checkout.js";
 export * from "./diff.js";
 export * from "./enter.js";
+export { includedVariables } from "./included.js";
 export * from "./plan.js";
 export { relink, relocate } from "./relocate.js";
 export * from "./removal.js";

@@ -1,13 +1,21 @@
 // What a worktree holds that is no part of the child's change, whatever the child has done to .gitignore or the index.
-import { dirname } from "node:path";
 import type { Environment } from "../lifecycle/index.js";
 import { type Edit, type Git, MODES } from "../system/git.js";
 import { givenFiles } from "./ignored.js";
 import type { Worktree } from "./worktree.js";
 
-/** A file that an installer or a tool puts at the top of a folder that it fills. */
-const INSTALL_MARKER =
-  /\/(node_modules\/\.(package-lock\.json|modules\.yaml|yarn-integrity|yarn-state\.yml)|pyvenv\.cfg|CACHEDIR\.TAG)$/;
+/** For npm and its kin, Cargo and Python's venv: a file that only that tool writes, and what it fills beside that. */
+const INSTALLERS = [
+  {
+    marker: /^((?:.*\/)?node_modules\/)\.(?:package-lock\.json|modules\.yaml|yarn-integrity|yarn-state\.yml)$/,
+    fills: /^/,
+  },
+  { marker: /^(.+\/)\.rustc_info\.json$/, fills: /^/ },
+  {
+    marker: /^(.+\/)bin\/(?:Activate\.ps1|activate_this\.py)$/,
+    fills: /^(?:pyvenv\.cfg$|CACHEDIR\.TAG$|lib64$|(?:bin|lib|lib64|include|share)\/)/,
+  },
+];
 
 /**
  * The tree of the staged `files`, less what was copied in or installed, and less each edit of the setup's that the
@@ -42,8 +50,10 @@ async function untouchedSetup(git: Git, setupCommit: string, files: string): Pro
 }
 
 function installed(added: string[]): string[] {
-  const folders = added.flatMap((path) => (INSTALL_MARKER.test(`/${path}`) ? `${dirname(path)}/` : []));
-  return added.filter((path) => folders.some((folder) => path.startsWith(folder)));
+  return INSTALLERS.flatMap(({ marker, fills }) => {
+    const folders = added.flatMap((path) => marker.exec(path)?.[1] ?? []);
+    return added.filter((path) => folders.some((top) => path.startsWith(top) && fills.test(path.slice(top.length))));
+  });
 }
 
 function entryBefore({ path, before }: Edit): string {

@@ -1,4 +1,4 @@
-import { mkdir, rename } from "node:fs/promises";
+import { mkdir, readdir, rename } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { type Environment, someOf } from "../lifecycle/index.js";
 import type { Stores } from "../store/child-table.js";
@@ -46,11 +46,19 @@ export function resultsFolder(home: string, child: string): string {
 /** Moves the files out of a worktree, into a folder for this landing, so that a later one overwrites nothing. */
 async function keepResults({ container, owner, path, landed }: Worktree, results: string[]): Promise<string> {
   const folder = join(resultsFolder(dirname(container), owner), landed?.tree.slice(0, 8) ?? "");
-  for (const name of results) {
-    await mkdir(dirname(join(folder, name)), { recursive: true, mode: 0o700 });
-    await rename(join(path, name), join(folder, name));
-  }
+  for (const name of results) await move(name.replace(/\/$/, ""), path, folder);
   return folder;
+}
+
+/** A name that is not UTF-8 has lost bytes on its way from git, so it is looked up in its folder. */
+async function move(name: string, from: string, to: string): Promise<void> {
+  const [, parent = "", entry = ""] = /^((?:[^/\uFFFD]+\/)*)([^/]+)/.exec(name) ?? [];
+  const entries = entry.includes("\uFFFD") ? await readdir(join(from, parent), "buffer") : [Buffer.from(entry)];
+  await mkdir(join(to, parent), { recursive: true, mode: 0o700 });
+  for (const bytes of entries.filter((each) => each.toString() === entry)) {
+    const below = (top: string): Buffer => Buffer.concat([Buffer.from(`${top}/${parent}`), bytes]);
+    await rename(below(from), below(to));
+  }
 }
 
 /** Whether the change is only the work that the worktree started from, which another child holds. */

@@ -68,6 +68,26 @@ describe("files that git ignores", () => {
     expect(night.prompts("critic").join() + read(night.cli.folder, "seen")).not.toContain("hunter2");
   });
 
+  test("are kept if the child edits a copy and stops ignoring it, and so is an unknown cache", async () => {
+    const night = new Night({ ".gitignore": "local.json\n.cache\n", ".worktreeinclude": "local.json\n" });
+    write(night.repo, { "local.json": "old\n" });
+    const script = "echo .cache > .gitignore; echo rewritten > local.json; mkdir .cache; echo 1 > .cache/scores";
+    const [{ merge, warnings }] = await night.agents({ author: [on("", script)] }).json("run", "task", "--merge");
+    const [, folder] = /They are in (.*) until/.exec(warnings.join(" "));
+    expect(merge.files).toEqual([".gitignore"]);
+    expect([read(folder, "local.json"), read(folder, ".cache/scores")]).toEqual(["rewritten\n", "1\n"]);
+  });
+
+  test("give no credential to the commit's message, nor does the agent's own key", async () => {
+    const night = new Night({ ".gitignore": ".env\n", ".worktreeinclude": ".env\n" });
+    write(night.repo, { ".env": 'export DB_PASSWORD="correct horse"\nDB_NAME=inventory\n' });
+    night.agents({ author: [on("", "touch new", "I opened inventory with correct horse and plainwords.")] });
+    const { agents } = JSON.parse(read(night.cli.folder, "config.json"));
+    night.settings({ agents: { author: { ...agents.author, env: { ...agents.author.env, MY_KEY: "plainwords" } } } });
+    await night.run("run", "task", "--merge");
+    expect(night.git("log", "-1", "--format=%b")).toContain("I opened inventory with [redacted] and [redacted].");
+  });
+
   test("of the user's own checkout reach no reviewer if the child rewrites .gitignore", async () => {
     const night = new Night({ "a.txt": "a\n", ".gitignore": ".env\n" });
     write(night.repo, { ".env": "TOKEN=hunter2\n" });
@@ -76,6 +96,14 @@ describe("files that git ignores", () => {
     expect(night.prompts("critic").join()).toMatch(/^\+\*\.log$/m);
     expect(night.prompts("critic").join()).not.toContain("hunter2");
   });
+});
+
+test("what a child writes by hand lands, also if it looks installed or lies in a virtual environment", async () => {
+  const own = ["fx/CACHEDIR.TAG", "fx/main.py", "fx/pyvenv.cfg", "tools/own.py"];
+  const venv = "tools/pyvenv.cfg tools/bin/Activate.ps1 tools/lib/x.py target/.rustc_info.json target/app";
+  const script = `mkdir -p fx tools/bin tools/lib target; touch ${own.join(" ")} ${venv}`;
+  const [report] = await new Night().agents({ author: [on("", script)] }).json("run", "task", "--merge");
+  expect(report.merge).toMatchObject({ state: "merged", files: own });
 });
 
 describe("a mend", () => {
@@ -160,6 +188,14 @@ describe("a job", () => {
     expect(await night.cli.json("jobs")).toMatchObject([{ project: moved, merged: 3 }]);
   });
 
+  test("is merged again after its repository has been moved", async () => {
+    const night = new Night({ "rows.txt": "one\n" }).agents({ author: [on("", "touch one")] });
+    await night.run("map", "rows.txt", "-p", "Do {}", "--merge", "--job", "j");
+    const moved = night.cli.path("moved");
+    renameSync(night.repo, moved);
+    expect(await night.cli.start(["merge", "--job", "j"], { cwd: moved }).done).toMatchObject({ code: 0 });
+  });
+
   test("has a child for each folder in which one prompt is given with no key", async () => {
     const night = new Night({ "api/a.txt": "a\n", "web/a.txt": "a\n" }).agents({ author: [on("", "true")] });
     const childIn = async (folder) => (await night.json("run", "Lint", "--job", "j", "--cwd", folder))[0].child;
@@ -186,6 +222,13 @@ describe("a coordinator whose work is to land", () => {
     const { code } = await night.run("run", "Lead", "--coordinator", "--merge", "--into", "night");
     expect([code, night.files("night")]).toEqual([0, ["a.txt", "alpha", "b.txt"]]);
     expect((await night.run("diff", "beta", "--stat")).stdout).toContain("beta");
+  });
+
+  test("fails if it passes over the work of a worker that failed", async () => {
+    const crashing = [{ steps: [sh("touch half"), { exit: 1 }] }];
+    const night = new Night().agents({ lead: [on("Call merge_agents", "true"), start], worker: crashing });
+    const { code, stderr } = await night.run("run", "Lead", "--coordinator", "--merge");
+    expect([code, stderr]).toEqual([1, expect.stringContaining("has not been merged")]);
   });
 
   test("fails if it leaves that work stranded, and so does a merge of it", async () => {

@@ -21,6 +21,11 @@ test.each(["SESSION_COOKIE", "DB_PW", "ALERT_WEBHOOK", "MY_ACCESSKEY"])("the val
   expect(await withoutSecrets("It is plainwords.", { [name]: "plainwords" })).toBe("It is [redacted].");
 });
 
+test("what a text assigns to a credential's name is cleared, unless that is a word or a reference", async () => {
+  const kept = "API_KEY: required, API_KEY=$SECRET_2024, MAX_TOKENS=100000000";
+  expect(await withoutSecrets(`Set DB_PASSWORD=Tr0ub4dor-horse9. ${kept}`)).toBe(`Set DB_PASSWORD=[redacted]. ${kept}`);
+});
+
 test("the values of credentials are cleared, and no others", async () => {
   const env = {
     DEPLOY_TOKEN: "plain words here",

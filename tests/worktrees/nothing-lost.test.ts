@@ -1,4 +1,4 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Cli } from "../support/cli.js";
@@ -33,12 +33,12 @@ test.for<[string, string, (cwd: string) => void]>([
   expect(existsSync(path)).toBe(true);
 });
 
-test("packages and caches are named, and do not keep a worktree as a build's output does", async () => {
+test("packages and caches go without a word, and do not keep a worktree as a build's output does", async () => {
   const repo = repository({ ".gitignore": "node_modules\n*.pyc\n__pycache__\ndist\n" });
   const caches = { "node_modules/x/index.js": "", "app/__pycache__/a.pyc": "" };
   const tested = await worked(repo, (cwd) => write(cwd, caches));
   expect([tested.report.worktree, existsSync(tested.path)]).toEqual([undefined, false]);
-  expect(tested.said).toContain("app/__pycache__/, node_modules/. They were removed");
+  expect(tested.report.warnings ?? []).toEqual([]);
   const built = await worked(repo, (cwd) => write(cwd, { ...caches, "dist/app.js": "built" }));
   expect(read(built.path, "dist/app.js")).toBe("built");
 });
@@ -51,7 +51,9 @@ test.runIf(process.platform === "linux")(
       write(cwd, { "a.txt": "A\n" });
       writeFileSync(Buffer.concat([Buffer.from(`${cwd}/`), Buffer.from("café.log", "latin1")]), "");
     });
-    expect(await child.merge()).toMatchObject({ state: "merged", warnings: [expect.stringContaining(".log. They")] });
+    const merge = await child.merge();
+    expect(merge).toMatchObject({ state: "merged", warnings: [expect.stringContaining(".log. They")] });
+    expect(readdirSync(/They are in (.*) until/.exec(merge.warnings[0])[1], "latin1")).toEqual(["café.log"]);
     expect(existsSync(path)).toBe(false);
   },
 );

@@ -36,13 +36,13 @@ function worktreesBelow(core: Core, parent: string): Worktree[] {
   return children.flatMap(({ id }) => worktreeOf(core, id) ?? []).filter(({ disposable }) => !disposable);
 }
 
-/** The children that completed with work which is neither merged nor set aside. */
+/** The ended children with work that is neither merged nor set aside. To cancel one is to set it aside. */
 function stranded(core: Core, parent: string): string[] {
   const withWork = worktreesBelow(core, parent).filter(({ stage, isSetAside }) => stage && !isSetAside);
   return withWork.flatMap(({ owner }) => {
     const [{ state, run }, entry] = [core.life.child(owner), entryOf(core, owner)];
     // A worktree that holds only ignored files stays after its merge.
     const isMerged = entry?.run === run && entry.merge !== undefined && !isLeft(entry.merge);
-    return state === "completed" && !isMerged ? owner : [];
+    return (state === "completed" || state === "failed") && !isMerged ? owner : [];
   });
 }

@@ -1,9 +1,19 @@
-import { optionsOf } from "../../features/feature.js";
+import { join } from "node:path";
+import { type Core, optionsOf } from "../../features/feature.js";
 import { truncate } from "../../lifecycle/frame.js";
-import { type Lifecycle, printable, type Run, type RunRow, type Span, textOf } from "../../lifecycle/index.js";
+import {
+  type Environment,
+  type Lifecycle,
+  printable,
+  type Run,
+  type RunRow,
+  type Span,
+  textOf,
+} from "../../lifecycle/index.js";
 import type { Stores } from "../../store/child-table.js";
-import type { Git } from "../../system/git.js";
+import { Git } from "../../system/git.js";
 import { withoutSecrets } from "../../system/secrets.js";
+import { includedVariables, originalOf, sourceOf } from "../../worktrees/index.js";
 import { verdictsOf } from "../verdicts.js";
 import type { Candidate } from "./candidate.js";
 import { hasLandedIn } from "./commits.js";
@@ -23,22 +33,30 @@ const MOST_COMMITS = 20;
 const SUBJECTS = "--format=* %<(200,trunc)%s";
 
 /** The start of the task, what the child said of it, its own commits, and trailers that its words cannot forge. */
-export async function commitMessage(stores: Stores, git: Git, candidate: Candidate): Promise<string> {
-  const { author, terms, change, env } = candidate;
+export async function commitMessage(core: Core, git: Git, candidate: Candidate): Promise<string> {
+  const { author, terms, change } = candidate;
   const { id, task, spec } = author;
   const listing = ["log", "--no-show-signature", "--no-merges", "--reverse", `-${MOST_COMMITS}`, SUBJECTS];
   const commits = change.head === change.base ? "" : await git.run([...listing, change.head, `^${change.base}`, "--"]);
-  const cleared = (text: string): Promise<string> => withoutSecrets(printable(text), env);
-  const report = truncate(await cleared(reportOfWork(stores, author)), LONGEST_BODY);
+  const variables = await variablesAround(core, candidate);
+  const cleared = (text: string): Promise<string> => withoutSecrets(printable(text), ...variables);
+  const report = truncate(await cleared(reportOfWork(core, author)), LONGEST_BODY);
   const body = [report, await cleared(commits)].map((text) => text.replace(/ +$/gm, ""));
-  const latest = new Map(verdictsOf(stores, id).map(({ gate, state }) => [gate, state]));
+  const latest = new Map(verdictsOf(core, id).map(({ gate, state }) => [gate, state]));
   const overruled = [...latest].flatMap(([gate, state]) => (state === "overruled" ? `Brood-Overruled: ${gate}` : []));
   const parts = [
-    terms.message === undefined ? subjectOf(await cleared(task)) : await withoutSecrets(terms.message, env),
+    terms.message === undefined ? subjectOf(await cleared(task)) : await withoutSecrets(terms.message, ...variables),
     ...body.map((text) => text.replace(/^(?=brood-\w+:)/gim, "> ")),
     [...overruled, `Brood-Child: ${id} (${spec.agent})`].join("\n"),
   ];
   return `${parts.flatMap((part) => part.trim() || []).join("\n\n")}\n`;
+}
+
+/** What the child could have read a credential from: the caller's variables, the agents' own, and the copied `.env`. */
+async function variablesAround(core: Core, { worktree, env }: Candidate): Promise<Environment[]> {
+  const top = originalOf(core, sourceOf(core, worktree));
+  const agents = Object.values(core.settings(join(top, worktree.folder), env).agents);
+  return [env, ...agents.map((agent) => agent.env ?? {}), ...(await includedVariables(top, Git.in(top, env)))];
 }
 
 /**

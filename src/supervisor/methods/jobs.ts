@@ -81,7 +81,8 @@ export const retry = method({
     .extend({ ids: z.array(id).default([]), agent: z.string().min(1).optional(), env: variables.optional() }),
   access: { only: "descendants", act: "retry" },
   route: "act",
-  handle(call, request): Promise<Child[]> {
+  async handle(call, request): Promise<Child[]> {
+    await tasks.adoptMovedJobs(call, tasks.callersProject(call, request.cwd));
     const ofTheJob =
       request.job === undefined ? [] : tasks.childrenOf(call, tasks.findJob(call, request.job, request.cwd));
     return tasks.retry(call, [...request.ids.map((each) => call.find(each)), ...ofTheJob], request.agent);

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { name } from "../../config/values.js";
 import { id } from "../../features/feature.js";
 import { requireCommand } from "../../features/permissions/index.js";
-import { childrenOf, findJob, trackTask } from "../../jobs/index.js";
+import { adoptMovedJobs, callersProject, childrenOf, findJob, trackTask } from "../../jobs/index.js";
 import { mergeChildren, mergeInput, mergeQueue } from "../../landing/index.js";
 import type { Merge } from "../../records.js";
 import { diff as diffOf, relocate, requireWorktree, updateWorktree } from "../../worktrees/index.js";
@@ -20,6 +20,7 @@ export const merge = method({
   route: "act",
   async handle(call, { ids, job, cwd, ...request }): Promise<Merge[]> {
     if (request.check) await requireCommand(call, request.check);
+    if (job !== undefined) await adoptMovedJobs(call, callersProject(call, cwd));
     // Nothing is merged unless each child that is named has a worktree of its own.
     const named = new Set(ids.map((each) => requireWorktree(call, call.find(each).id).owner));
     const ofJob = job === undefined ? [] : childrenOf(call, findJob(call, job, cwd)).map((child) => child.id);

@@ -8,6 +8,7 @@ const edit = (path) => asking("Edit", "edit", { content: [{ type: "diff", path, 
 const run = (command) => asking("Run", "execute", { input: { command } });
 const fetch = (url) => asking("Fetch", "fetch", { input: { url } });
 const read = (path) => asking("Read", "read", { input: { path } });
+const search = (path) => asking("Search", "search", { input: { path } });
 const EACH_KIND = [read("a.txt"), edit("a.txt"), run("ls"), fetch("http://a.test/"), asking("mcp__db__query", "other")];
 
 /** A project with the definition `mine`, whose agent takes those steps. Everything is approved. */
@@ -49,6 +50,17 @@ test.each([
     ["git log", "git push", "ls && A=1 git push", "sh -c 'git push'"].map(run),
     "ynnn",
   ],
+  [
+    "disallowedTools: Bash(git push:*)",
+    ["git -C . log", "git  push", "timeout 9 git push", "git -C . push", "git 'push'"].map(run),
+    "ynnnn",
+  ],
+  ["tools: Bash(timeout 9 npm test:*)", ["timeout 9 npm test", "npm test"].map(run), "yn"],
+  ["disallowedTools: Read(~/notes/**)", ["notes/n.txt", "~/notes/n.txt"].map(read), "yn"],
+  ["disallowedTools: Read(/src/**)", ["lib/src/x.ts", "src/x.ts"].map(read), "yn"],
+  ["disallowedTools: Read(.env)", [read(".env.example"), read("sub/.env"), search(".env")], "ynn"],
+  ["disallowedTools: Read(./secrets/**)", ["docs", "secrets"].map(search), "yn"],
+  ["tools: Read, Edit(a.txt)", ["a.txt", "docs/a.txt"].map(edit), "yn"],
   ["tools: Read, Edit(docs/**)", ["docs/a.md", "docs/../a.txt"].map(edit), "yn"],
   ["disallowedTools: Write", ["a.txt", "new.txt"].map(edit), "yn"],
   ['permission: {read: {"*.env": deny}}', ["a.txt", "config/.env"].map(read), "yn"],

@@ -180,7 +180,10 @@ test("a secret in a task or a report reaches neither the commit nor the summary,
   }
 });
 test("the example workflow saves all the work when time runs out and a task has edited a workflow", async () => {
-  const doing = (when: string, script: string) => ({ when, steps: [{ run: ["sh", "-c", script] }, { say: "Done." }] });
+  const doing = (when: string, script: string) => ({
+    when,
+    steps: [{ run: ["sh", "-c", script] }, { usage: { costUsd: 0.1 } }, { say: "Done." }],
+  });
   const cli = new Cli();
   const landed = `[ "$(git rev-list --count main..night)" = 2 ]`;
   // The last task waits for the others to land, and then sets off the step's time limit.

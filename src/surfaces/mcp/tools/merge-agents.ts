@@ -30,5 +30,6 @@ export const mergeAgents = defineTool({
 function describeMerge(merge: Merge): string {
   const output = "output" in merge && merge.output ? `\n${merge.output}` : "";
   if (isLeft(merge)) return `${merge.child}: ${reasonOf(merge)}${output}`;
-  return `${merge.child}: ${merge.state === "merged" ? "its work is in your files now." : "it has nothing more to merge."}`;
+  const result = merge.state === "merged" ? "its work is in your files now." : "it has nothing more to merge.";
+  return [`${merge.child}: ${result}`, ...(merge.warnings ?? [])].join(" ");
 }
