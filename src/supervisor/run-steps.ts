@@ -10,7 +10,15 @@ import { runCommand } from "../features/run-command.js";
 import { dropEmptyJobs, noteOnReports, statusOf, taskOf, trackTask } from "../jobs/index.js";
 import { attemptEnded, GATES, judgeBeforeCompletion, noteRunStarted, stopAttempt } from "../landing/index.js";
 import { definedOnly, fail, type Run, RunFailure } from "../lifecycle/index.js";
-import { briefing, enterWorktree, originalOf, type Worktree, worktreeAround, worktreeOf } from "../worktrees/index.js";
+import {
+  briefing,
+  enterWorktree,
+  originalOf,
+  type Worktree,
+  worktreeAround,
+  worktreeOf,
+  worktreePlanOf,
+} from "../worktrees/index.js";
 import { resultsFolder } from "../worktrees/removal.js";
 import { journalOf } from "./overview/journal.js";
 
@@ -41,8 +49,8 @@ function worktreeSteps(core: Core): Hooks {
     pruned(children) {
       for (const child of children) rmSync(resultsFolder(core.home, child), { recursive: true, force: true });
     },
-    describe({ id }) {
-      const own = worktreeOf(core, id);
+    describe(child) {
+      const own = worktreePlanOf(child) && worktreeOf(core, child.id);
       return own?.stage === "ready" ? { worktree: { path: own.path, branch: own.branch } } : undefined;
     },
   };

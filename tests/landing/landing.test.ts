@@ -58,14 +58,22 @@ function failingSigner(repo: string): () => void {
   return () => void git(repo, "config", "commit.gpgsign", "false");
 }
 
+/** What git says, and the file that keeps it from moving a branch. */
+const REF_BLOCKERS =
+  process.env.TEST_REF_FORMAT === "reftable"
+    ? [["cannot lock references", "reftable/tables.list.lock"]]
+    : [
+        ["HEAD.lock", "HEAD.lock"],
+        ["main.lock", "refs/heads/main.lock"],
+        ["logs/refs/heads/main", "logs/refs/heads/main/x"],
+      ];
+
 test("wherever git fails, the checkout is as it was, and the next try merges", async () => {
   const repo = busyRepository();
   const { child } = await worked(repo, edit);
   const faults: [string, (repo: string) => () => void][] = [
-    ["HEAD.lock", blockWith("HEAD.lock")],
-    ["main.lock", blockWith("refs/heads/main.lock")],
+    ...REF_BLOCKERS.map(([cause, file]) => [cause, blockWith(file)]),
     ["index.lock", blockWith("index.lock")],
-    ["logs/refs/heads/main", blockWith("logs/refs/heads/main/x")],
     ["middle of a merge", blockWith("MERGE_HEAD")],
     ["smudge filter odd failed", () => smudge(repo, "false")],
     ["failed to sign", failingSigner],
@@ -118,7 +126,7 @@ test("undoing a merge never follows a link that took a folder's place", async ()
     rmSync(join(cwd, "gone"), { recursive: true });
     symlinkSync(outside, join(cwd, "gone"));
   });
-  write(repo, { ".git/HEAD.lock": "" });
+  blockWith(REF_BLOCKERS[0][1])(repo);
   expect(await child.merge()).toMatchObject({ state: "refused" });
   expect([read(repo, "gone/old.txt"), read(outside, "old.txt")]).toEqual(["old\n", "outside\n"]);
 });
