@@ -74,7 +74,7 @@ test("in the morning a person answers, retries and merges a night's job, then fi
   await expect.poll(() => page.title()).toBe("(4) brood");
 
   await goTo(page, "Jobs");
-  await shows(page.getByRole("listitem"), /nightly[\s\S]*4 completed · 1 failed · 1 live[\s\S]*\$0\.81/);
+  await shows(page.getByRole("listitem"), /nightly[\s\S]*4 completed · 1 failed · 1 working[\s\S]*\$0\.81/);
   await look(page, "jobs");
   await page.getByRole("link", { name: "nightly" }).press("Enter");
   await page.getByRole("checkbox", { name: "Choose cap" }).press("Space");
@@ -84,7 +84,7 @@ test("in the morning a person answers, retries and merges a night's job, then fi
   await page.getByRole("button", { name: "Merge 1 chosen" }).press("Enter");
   await shows(page.getByRole("status"), /1 child is in the queue for main. Checking/);
   cli.open();
-  await shows(result(page, "cap"), /merged[\s\S]*1 file as \w{8}/);
+  await shows(result(page, "cap"), /landed[\s\S]*1 file as \w{8}/);
   expect([read(cwd, "retry.ts"), git(cwd, "ls-files")]).toEqual(["cap\nit\n", "retry.ts"]);
 
   await press(page, "Merge all 3");

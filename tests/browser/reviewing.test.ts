@@ -85,7 +85,8 @@ test("a child's changes are read by file, commented on by keyboard, and merged o
   await press(page, "Merge into main");
   await shows(merge.locator("pre"), `one\n${TAG}`);
   await look(page, "check");
-  await page.getByLabel("Check before merging").fill("");
+  // The check that was asked for holds until another is given.
+  await page.getByPlaceholder("A check other than test -f old.txt").fill("test -f new.txt");
   commit(app, { "notes.md": "My notes\n" });
   await press(page, "Merge into main");
   await shows(merge, /It conflicts with main in 1 file.\s+notes.md/);
