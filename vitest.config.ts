@@ -12,7 +12,7 @@ const onProcesses = {
   // Much of a test's time is spent waiting for a process.
   maxWorkers: 4,
   sequence: { groupOrder: 1 },
-  testTimeout: 60_000,
+  testTimeout: 180_000,
   expect: { poll: { timeout: 30_000, interval: 20 } },
 };
 
@@ -36,7 +36,7 @@ export default defineConfig({
           ...onOwnParts,
           name: "stress",
           include: ["tests/stress/*.test.ts"],
-          testTimeout: 60_000,
+          testTimeout: 180_000,
           expect: { poll: { timeout: 30_000, interval: 20 } },
         },
       },

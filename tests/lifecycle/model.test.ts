@@ -132,4 +132,4 @@ test("random trees of spawns, promotions, cancels, ends and sends do as the mode
     await brood.close();
   });
   await fc.assert(property, { seed: 20_261_225, numRuns: 100 });
-}, 180_000);
+});
