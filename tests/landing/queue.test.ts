@@ -47,7 +47,7 @@ describe("the merge queue", () => {
     const merges = await brood.merge(await children(...forty), { check });
     expect(merges).toMatchObject(forty.map((files) => ({ state: "merged", files: Object.keys(files) })));
     expect([runs(), git(repo, "rev-list", "--count", "main"), traces(repo)]).toEqual([1, "41", []]);
-  }, 90_000);
+  });
 
   test("with one bad child among 40, lands the other 39 with few runs of the check", async () => {
     const { brood, children, check, runs, home } = await queueWorld();
@@ -56,7 +56,7 @@ describe("the merge queue", () => {
     expect(merges[0].output).toBe("./0.txt:BAD");
     expect(runs()).toBeLessThanOrEqual(14);
     expect(readdirSync(join(home, "worktrees"))).toEqual([".gitignore", merges[0].child]);
-  }, 90_000);
+  });
 
   test("of two that fail only together lands the earlier, and judges a conflict only against what has landed", async () => {
     const { brood, children, check } = await queueWorld();
