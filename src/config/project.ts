@@ -22,7 +22,7 @@ export function realPathOf(directory: string): string {
 }
 
 /** A linked worktree's .git is a file. An empty folder of that name, as some sandboxes leave, is no repository. */
-function isTop(folder: string): boolean {
+export function isTop(folder: string): boolean {
   const git = join(folder, ".git");
   return existsSync(git) && (statSync(git).isFile() || existsSync(join(git, "HEAD")));
 }

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { setUp } from "./harness.js";
@@ -143,6 +143,8 @@ test("what the user's rules allow Codex is not run unasked, and what they forbid
   const rules =
     'prefix_rule(pattern=["touch"], decision="allow")\nprefix_rule(pattern=["cat"], decision="forbidden")\n';
   write("../.codex/rules/default.rules", rules);
+  // Codex's own sandbox leaves such an empty folder, which does not make the home a project.
+  mkdirSync(join(project, "../.git"));
   calls.push(call("exec_command", { cmd: "touch b.txt" }), call("exec_command", { cmd: "cat a.txt" }));
 
   const { record } = await run("Remember the heron");

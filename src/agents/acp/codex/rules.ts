@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { userFolder } from "../../../config/home.js";
-import { foldersUp } from "../../../config/project.js";
+import { foldersUp, isTop } from "../../../config/project.js";
 import { runFailure } from "../../../lifecycle/index.js";
 import type { Launch } from "../dialect.js";
 import { scratchFolder } from "../scratch-folder.js";
@@ -14,7 +14,7 @@ export function withoutAllowRules({ context, env, scope }: Launch): { CODEX_HOME
   const { cwd } = context.child.spec;
   const users = resolve(cwd, env.CODEX_HOME || join(userFolder(env), ".codex"));
   const above = foldersUp(cwd);
-  const top = above.findIndex((folder) => existsSync(join(folder, ".git")));
+  const top = above.findIndex(isTop);
   const projects = (top < 0 ? above : above.slice(0, top + 1)).map((folder) => join(folder, ".codex"));
   const [ofProject] = projects.filter((folder) => folder !== users).flatMap(allowingFiles);
   if (ofProject) throw refusal(ofProject);
