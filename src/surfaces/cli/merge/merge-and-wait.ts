@@ -2,6 +2,7 @@ import type { OpenTask } from "../../../jobs/index.js";
 import { abortable } from "../../../lifecycle/clock.js";
 import { isLeft, type Merge } from "../../../records.js";
 import type { Requests } from "../../../supervisor/api.js";
+import type { MergeOptions as LibraryOptions } from "../../library/handle.js";
 import { StepSummary } from "../ci/step-summary.js";
 import type { JsonOptions } from "../command.js";
 import type { Link } from "../daemon-link.js";
@@ -15,15 +16,7 @@ import { leftLines, mergeLines, whereLanded } from "../view/merges.js";
 import { shellWord } from "../view/text.js";
 import { MergeProgress, verdicts } from "./progress.js";
 
-interface MergeTerms {
-  job?: string;
-  check?: string;
-  resolve?: boolean;
-  force?: boolean;
-  into?: string;
-  dryRun?: boolean;
-  message?: string;
-}
+type MergeTerms = LibraryOptions & { job?: string };
 
 export type MergeOptions = JsonOptions<MergeTerms>;
 
