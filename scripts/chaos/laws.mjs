@@ -153,12 +153,15 @@ function isExcused({ caller, args, code, stderr, outlived, merge }, clients) {
   return args[0] !== "wait" && outlived && stderr.includes("went away before it answered");
 }
 
-/** A merge rightly fails if it says that the reviewer or the mending author was killed, and the store agrees. */
+/**
+ * A merge rightly fails if it says that the reviewer or the mending author was killed, or was kept from starting by a
+ * limit that another child had met, and the store agrees.
+ */
 function lostItsAgent({ merge }, children, runs) {
-  const wasKilled = ({ outcome }) => ["crashed", "interrupted", "launch"].includes(outcome?.error?.kind);
+  const wasLost = ({ outcome }) => ["crashed", "interrupted", "launch", "quota"].includes(outcome?.error?.kind);
   const said = [merge?.reason, ...(merge?.warnings ?? [])].join("\n");
   const own = children.filter(({ root }) => root === merge?.child).map(({ id }) => id);
-  return runs.some((run) => own.includes(run.child) && wasKilled(run) && said.includes(run.outcome.error.message));
+  return runs.some((run) => own.includes(run.child) && wasLost(run) && said.includes(run.outcome.error.message));
 }
 
 function isSuccess({ state, merge }) {

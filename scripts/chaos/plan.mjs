@@ -7,7 +7,7 @@ export const BROOD = [process.execPath, builtFile("brood.cjs")];
 const CALLERS = 3;
 const WORKTREES = 3;
 const DEPTH = 2;
-const LIMIT = { error: { code: -32603, message: "Usage limit reached. Try again in 1s." } };
+export const LIMIT = { error: { code: -32603, message: "Usage limit reached. Try again in 1s." } };
 
 /**
  * One round's work: a story of commands for each caller, and the turns of the one script that every agent plays.

@@ -12,7 +12,7 @@ import { commitAsUser, makeCheckout } from "./checkout.mjs";
 import { follow } from "./follower.mjs";
 import { reviewerScript } from "./gates.mjs";
 import { Killer } from "./killer.mjs";
-import { BROOD, planRound } from "./plan.mjs";
+import { BROOD, LIMIT, planRound } from "./plan.mjs";
 
 /** These only catch a hang. */
 const LONGEST_ROUND = 120_000;
@@ -117,9 +117,17 @@ async function drain({ folder, home, env, signal }) {
 async function mergeAll(stage, stories) {
   for (const [caller, story] of stories.entries()) {
     if (story.at(-1)[0] !== "merge") continue;
-    const { code, file } = await command(stage, caller, story.at(-1));
-    if (code !== 0 && code !== 4) throw new Error(`a merge gave ${readFileSync(join(stage.folder, "printed", file))}`);
+    await merge(stage, caller, story.at(-1));
   }
+}
+
+/** No mend starts while a limit is known, so the merge is asked again until that has reset. */
+async function merge(stage, caller, args) {
+  const { code, file } = await command(stage, caller, args);
+  const printed = readFileSync(join(stage.folder, "printed", file), "utf8");
+  if (code === 0 || code === 4) return;
+  if (!printed.includes(LIMIT.error.message)) throw new Error(`a merge gave ${printed}`);
+  await merge(stage, caller, args);
 }
 
 /** Names what is left once the daemon has had time to go, and ends it. */
