@@ -12,8 +12,10 @@ function aboutReview({ review }: Report): string {
   return `Its reviewer, ${review.agent}, ${verdict} it (reviews: ${review.rounds}).`;
 }
 
-function aboutWork({ child, worktree, merge, next = `brood merge ${child}` }: Report): string {
+function aboutWork({ child, worktree, merge, outcome, next = `brood merge ${child}` }: Report): string {
   if (merge?.state === "merged") return `Its changes were merged into ${merge.branch ?? "HEAD"}, as ${merge.commit}.`;
+  if (outcome === "blocked" && merge)
+    return `Its task is blocked, and nothing of it has landed. Its own words: ${JSON.stringify(reasonOf(merge))}`;
   if (!worktree) return "";
   const where =
     `Its changes are not in your directory, but in the worktree ${worktree.path} (branch ${worktree.branch}). ` +

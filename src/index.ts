@@ -13,6 +13,7 @@ export type {
   AgentMessage,
   Child,
   Delivery,
+  Evidence,
   Job,
   Merge,
   Message,

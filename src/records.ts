@@ -19,6 +19,10 @@ declare module "./lifecycle/records.js" {
     /** Where the child's work stands, and the command that moves it on. A later merge brings both up to date. */
     outcome?: TaskOutcome;
     next?: string;
+    /** Once the guard has passed its work. */
+    evidence?: Evidence;
+    /** A check that failed on its work and then passed, with what it wrote as it failed. */
+    flake?: Flake;
     /** Its row in a map, from 1. */
     row?: number;
     /** With a reviewer: its last verdict, and how many reviews there were. */
@@ -44,14 +48,20 @@ export type MergeResult =
   /** A child of the job that did not complete. */
   | { state: "skipped"; reason: string };
 
+export type Flake = { summary: string; output: string };
+
 /** What a gate last found of a child's work. */
 export interface Verdict {
   gate: string;
-  state: "passed" | "failed" | "overruled";
+  state: "passed" | "failed" | "flaky" | "overruled";
   detail?: string;
 }
 
-export type TaskOutcome = "waiting" | "working" | "completed" | "landed" | "unneeded" | "failed" | "cancelled";
+/** What the tests say of a change: that one of them shows it, nothing, or that they changed along with the behaviour. */
+export type Evidence = "proven" | "untested" | "changes-tests";
+
+export type TaskOutcome =
+  "waiting" | "working" | "completed" | "landed" | "unneeded" | "held" | "blocked" | "failed" | "cancelled";
 
 /** One piece of work that a job was asked for. */
 export interface Task {
@@ -71,6 +81,7 @@ export interface Task {
   branch?: string;
   commits?: string[];
   files?: string[];
+  evidence?: Evidence;
   verdicts: Verdict[];
   /** With its reviewers and other descendants. */
   usage?: Usage;

@@ -21,6 +21,14 @@ const variableName = z.string().regex(/^[^=*\s\0]+$/, "expected the name of one 
 const variableNames = z.array(variableName, 'expected a list of names, such as ["NPM_TOKEN"]');
 const sandboxSchema = z.strictObject({ enabled: z.boolean(), write: paths, hide: paths, env: variableNames });
 
+const { pathPatterns } = values;
+const guardSchema = z.strictObject({
+  tests: pathPatterns,
+  protect: pathPatterns,
+  allow: pathPatterns,
+  maxFileSize: values.size,
+});
+
 const count = z.int().min(1);
 const limitsSchema = z.strictObject({ concurrency: count, depth: z.int().min(0), children: count, turns: count });
 
@@ -42,6 +50,7 @@ export const layerSchema = z.strictObject({
   worktree: z.strictObject({ setup: text.optional() }).optional(),
   notify: argument.min(1).optional(),
   merge: z.strictObject({ check: text.optional() }).optional(),
+  guard: guardSchema.partial().optional(),
   sandbox: sandboxSchema.partial().optional(),
   limits: limitsSchema.partial().optional(),
 });

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import type { Environment } from "../lifecycle/driver.js";
 import { isCi } from "./ci.js";
 import { readHomeFile, readProjectFile } from "./settings-file.js";
@@ -26,7 +27,10 @@ export interface Settings {
   worktree: { setup?: string };
   /** A shell command, run for what needs a person. */
   notify?: string;
-  merge: { check?: string };
+  /** `checkFolder` is set if the check is a project's own, and is the folder that has its .brood. */
+  merge: { check?: string; checkFolder?: string };
+  /** A pattern holds from the top of the checkout, and from the `folder` that has the project's .brood. */
+  guard: { tests: string[]; protect: string[]; allow: string[]; maxFileSize: number; folder?: string };
   /** The paths are as they were written. */
   sandbox: { enabled: boolean; write: string[]; hide: string[]; env: string[] };
   limits: { concurrency: number; depth: number; children: number; turns: number };
@@ -41,7 +45,12 @@ export function loadSettings(options: { home: string; cwd: string; env: Environm
   const project = readProjectFile(home, cwd);
   if (project) requireTrust(home, project, own.layer);
   const layers = [own.layer, project?.layer, overrides].filter((layer) => layer !== undefined);
-  return layers.reduce(overlay, { ...defaults(env), notes: [...own.notes, ...(project?.notes ?? [])] });
+  const settings = layers.reduce(overlay, { ...defaults(env), notes: [...own.notes, ...(project?.notes ?? [])] });
+  if (!project) return settings;
+  const folder = dirname(dirname(project.path));
+  settings.guard.folder = folder;
+  if (project.layer.merge?.check && !overrides?.merge?.check) settings.merge.checkFolder = folder;
+  return settings;
 }
 
 function defaults(env: Environment): Omit<Settings, "notes"> {
@@ -57,24 +66,27 @@ function defaults(env: Environment): Omit<Settings, "notes"> {
     stallTimeout: 900_000,
     worktree: {},
     merge: {},
+    guard: { tests: [], protect: [], allow: [], maxFileSize: 5 * 2 ** 20 },
     sandbox: { enabled: false, write: [], hide: [], env: [] },
     limits: { concurrency: 8, depth: 3, children: 200, turns: 500 },
   };
 }
 
-/** Objects merge key by key. Anything else, a list too, is replaced, but what a sandbox hides only grows. */
+/** Objects merge key by key. Anything else, a list too, is replaced, but the guard's lists and what a sandbox hides only grow. */
 function overlay(below: Settings, layer: Layer): Settings {
-  const { $schema: _, agents: named = {}, worktree, merge: merging, sandbox, limits, ...plain } = layer;
+  const { $schema: _, agents: named = {}, worktree, merge: merging, guard, sandbox, limits, ...plain } = layer;
   const agents: Settings["agents"] = Object.assign(Object.create(null), below.agents);
   for (const [name, agent] of Object.entries(named)) {
     const env = agent.env && { ...agents[name]?.env, ...agent.env };
     agents[name] = merge(agents[name] ?? {}, { ...agent, env });
   }
+  const joined = (list: "tests" | "protect" | "allow"): string[] => [...below.guard[list], ...(guard?.[list] ?? [])];
   return merge(below, {
     ...plain,
     agents,
     worktree: merge(below.worktree, worktree),
     merge: merge(below.merge, merging),
+    guard: merge(below.guard, { ...guard, tests: joined("tests"), protect: joined("protect"), allow: joined("allow") }),
     sandbox: merge(below.sandbox, { ...sandbox, hide: [...below.sandbox.hide, ...(sandbox?.hide ?? [])] }),
     limits: merge(below.limits, limits),
   });

@@ -51,6 +51,7 @@ function grantsOf(project: Layer, own: Layer): Grant[] {
     ]),
     { key: "worktree.setup", shown: project.worktree?.setup },
     { key: "merge.check", shown: project.merge?.check },
+    { key: "guard.allow", shown: project.guard?.allow?.filter((pattern) => !own.guard?.allow?.includes(pattern)) },
     { key: "notify", shown: project.notify },
     { key: "sandbox.enabled", shown: own.sandbox?.enabled && project.sandbox?.enabled === false ? false : undefined },
     { key: "sandbox.write", shown: project.sandbox?.write?.filter((path) => !own.sandbox?.write?.includes(path)) },
@@ -67,13 +68,13 @@ function recordPath(home: string, project: SettingsFile): string {
 }
 
 function recordOf({ path, layer }: SettingsFile): string {
-  const { notify, merge, sandbox } = layer;
+  const { notify, merge, guard, sandbox } = layer;
   const agents = Object.entries(layer.agents ?? {})
     .filter(([, { command, dialect, env }]) => command || dialect || env)
     .map(([name, { command, dialect, env }]) => [name, command, dialect, env]);
   // A key that came after the first release counts only where it is set, so that earlier records still match.
   const added = { notify, check: merge?.check, sandbox: sandbox?.enabled, write: sandbox?.write, env: sandbox?.env };
-  const later = Object.entries(added).filter(([, value]) => value !== undefined);
+  const later = Object.entries({ ...added, guard: guard?.allow }).filter(([, value]) => value !== undefined);
   const guarded = JSON.stringify([agents, layer.worktree?.setup, layer.permissions, layer.allow, ...later]);
   return `${JSON.stringify({ file: path, hash: hash(guarded) })}\n`;
 }

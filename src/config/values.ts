@@ -64,3 +64,24 @@ export const variables = z
     (given) => Object.entries(given).every(([key, value]) => /^[^=\0]+$/.test(key) && !value?.includes("\0")),
     'a name must not be empty or hold "=", and neither a name nor a value may hold a NUL',
   );
+
+const SIZE = /^(\d+(?:\.\d+)?) ?(?:([kmg])i?)?b?$/i;
+
+/** Bytes, or text with a unit, read as bytes. A kilobyte is 1,024 of them. */
+export const size = z.union([z.number(), z.string()]).transform((value, context) => {
+  const [, count, unit = " "] = SIZE.exec(String(value).trim()) ?? [];
+  if (Number(count) > 0) return Number(count) * 1024 ** " kmg".indexOf(unit.toLowerCase());
+  context.addIssue('expected a size such as "500KB" or "5MB"');
+  return z.NEVER;
+});
+
+/** Of paths, as in a .gitignore. */
+export const pathPatterns = z.array(
+  z
+    .string()
+    .trim()
+    .min(1)
+    .max(1000)
+    .refine((pattern) => !pattern.startsWith("!"), 'a pattern cannot be negated with "!", so name what is meant'),
+  'expected a list of patterns, such as ["docs/**", "*.lock"]',
+);

@@ -1,7 +1,8 @@
 import { projectOf } from "../config/project.js";
 import type { Call, Core } from "../features/feature.js";
+import { flakesOfJob } from "../landing/index.js";
 import type { ChildRow } from "../lifecycle/index.js";
-import type { Job, TaskOutcome } from "../records.js";
+import type { Flake, Job, TaskOutcome } from "../records.js";
 import { worktreeOwners } from "../worktrees/index.js";
 import { type JobRow, jobsWhere } from "./jobs.js";
 import { type Status, statusOf } from "./outcome.js";
@@ -14,6 +15,7 @@ export interface JobStatus {
   outcomes: Partial<Record<TaskOutcome, number>>;
   /** The tasks that have a next step. */
   open: OpenTask[];
+  flakes: Flake[];
   /** The job's name alone does not find it from where the caller is. */
   shadowed: boolean;
 }
@@ -42,6 +44,7 @@ export function statusOfJobs(call: Call & Core, jobs: JobRow[]): JobStatus[] {
       summary: summaryOf(call, job),
       outcomes: Object.fromEntries(counts.map(({ outcome, count }) => [outcome, count])),
       open,
+      flakes: flakesOfJob(call, job.id),
       shadowed: job.project !== here && jobsWhere(call, { name: job.name }).length > 1,
     };
   });

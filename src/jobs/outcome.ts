@@ -2,27 +2,30 @@
 
 import { isOverBudget } from "../features/budget/index.js";
 import { lastRun } from "../features/children.js";
-import { hasLandedIn, landedCommits, shownVerdicts, wasKeptOut } from "../landing/index.js";
+import { findingsOf, hasLandedIn, landedCommits, latestVerdict, shownVerdicts, wasKeptOut } from "../landing/index.js";
 import { type Entry, entryOf, isOpen, termsOf } from "../landing/queue/entries.js";
 import { type ChildRow, definedOnly, type Failure, isLive, printable } from "../lifecycle/index.js";
-import { isLeft, reasonOf, type Task } from "../records.js";
+import { type Flake, isLeft, reasonOf, type Task } from "../records.js";
 import type { Stores } from "../store/child-table.js";
 import { worktreeOf, worktreePlanOf } from "../worktrees/index.js";
 import type { TaskRow } from "./tasks.js";
 
 /** What a person does next. A command can take each of these for many tasks at once, but for a higher budget. */
-export type Step = "wait" | "retry" | "raise-budget" | "mend" | "merge";
+export type Step = "wait" | "retry" | "raise-budget" | "mend" | "merge" | "decide" | "unblock";
 
-export interface Status extends Pick<Task, "outcome" | "reason" | "next"> {
+export interface Status extends Pick<Task, "outcome" | "reason" | "next" | "evidence"> {
   step?: Step;
-  /** What the check that kept the work out printed. */
+  /** What the check that kept the work out printed, or the lines that the guard objects to. */
   output?: string;
+  flake?: Flake;
 }
 
 const COMMANDS: Partial<Record<Step, (child: string) => string>> = {
   wait: (child) => `brood wait ${child}`,
   retry: (child) => `brood retry ${child}`,
   mend: (child) => `brood merge ${child} --resolve`,
+  decide: (child) => `brood merge ${child} --resolve`,
+  unblock: (child) => `brood retry ${child}`,
   merge: (child) => `brood merge ${child}`,
 };
 
@@ -35,16 +38,17 @@ export function statusOf(stores: Stores, child: ChildRow): Status {
   // What has landed stays so. A reason or a step is then about what the child was asked afterwards.
   const isEnding = step === "wait" && hasLanded && hasLandedIn(stores, child.id, child.run);
   const isSettled = hasLanded && (outcome === "unneeded" || isEnding || !worktreeOf(stores, child.id)?.stage);
-  if (isSettled) return { outcome: "landed" };
+  const findings = worktreePlanOf(child) && findingsOf(stores, child.id);
+  if (isSettled) return definedOnly({ outcome: "landed", ...findings });
   const next = step && COMMANDS[step]?.(child.id);
   const line = reason && printable(reason).replace(/\s+/g, " ").trim().slice(0, LONGEST_REASON);
-  return definedOnly({ outcome: hasLanded ? "landed" : outcome, reason: line, next, step, output });
+  return definedOnly({ outcome: hasLanded ? "landed" : outcome, reason: line, next, step, output, ...findings });
 }
 
 /** A task as users see it. */
 export function viewTask(stores: Stores, job: string, { child: id, key = id }: TaskRow): Task {
   const child = stores.life.child(id);
-  const { step: _step, output: _output, ...status } = statusOf(stores, child);
+  const { step: _step, output: _output, flake: _flake, ...status } = statusOf(stores, child);
   const landed = landedCommits(stores, id);
   const branch = landed.at(-1)?.branch ?? termsOf(stores, id)?.branch;
   const files = [...new Set(landed.flatMap((each) => each.files))];
@@ -67,11 +71,17 @@ function progressOf(stores: Stores, child: ChildRow): Status {
   // A merge that was asked after the run ended has the last word. One that the run's own end stopped does not.
   if (merge && isLeft(merge) && isOfLastRun && (entry.address || ending?.state === "completed" || !ending)) {
     const output = "output" in merge ? merge.output : undefined;
+    const gate = merge.state === "held" && merge.gate;
+    if (gate === "result") return { outcome: "blocked", reason: reasonOf(merge), step: "unblock" };
+    if (gate === "guard" && hasWork) return { outcome: "held", reason: reasonOf(merge), step: "decide", output };
     return { outcome: "failed", reason: reasonOf(merge), step: hasWork ? stepAfter(entry) : undefined, output };
   }
   if (ending?.state === "failed") return afterFailure(stores, child.id, ending.error, hasWork);
   if (ending?.state === "cancelled") return { outcome: "cancelled", step: "retry" };
-  if (merge?.state === "unchanged" && isOfLastRun) return { outcome: "unneeded", reason: "It changed nothing." };
+  if (merge?.state === "unchanged" && isOfLastRun) {
+    const { summary = "It changed nothing." } = (run?.declared && latestVerdict(stores, child.id, "result")) ?? {};
+    return { outcome: "unneeded", reason: summary };
+  }
   return { outcome: "completed", step: hasWork ? stepAfter(entry) : undefined };
 }
 

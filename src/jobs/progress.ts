@@ -17,9 +17,9 @@ export function noteOnReports(core: Core, id: string): void {
   const { life } = core;
   const child = life.child(id);
   if (isLive(child.state)) return;
-  const { outcome, next } = statusOf(core, child);
+  const { outcome, next, evidence, flake } = statusOf(core, child);
   const rows = runsOf(life, child).filter((row) => !row.damaged && (row.number === child.run || row.extras?.merge));
-  for (const row of rows) amendReport(life, row, { outcome, next });
+  for (const row of rows) amendReport(life, row, { outcome, next, evidence, flake });
 }
 
 /** Stores how a child's task stands now, if it has one. Tells of a new outcome, and of the job's end if this was it. */

@@ -2,7 +2,7 @@ import { runsOf } from "../features/children.js";
 import { forgetFallbacks } from "../features/fallback/index.js";
 import { type Core, changeOptions, type Planned } from "../features/feature.js";
 import { hasUnapprovedCommands } from "../features/permissions/index.js";
-import { GATES, hasLandedIn, requestMerge, stopAttempt } from "../landing/index.js";
+import { GATES, hasLandedIn, requestMerge, stopAttempt, wasBlockedIn } from "../landing/index.js";
 import { askedTerms, entryOf, forgetEntry, isOpen, updateEntry } from "../landing/queue/entries.js";
 import { isTask, retractTasks, spend, unread } from "../lifecycle/delivery.js";
 import type { Actor, ChildRow, Lifecycle, Mode, Prompted, Spec } from "../lifecycle/index.js";
@@ -14,10 +14,13 @@ import { trackTask } from "./progress.js";
 type Prompt = Planned["prompt"];
 type Order = { prompt: Prompt; spec: Spec };
 
-/** The numbers of a child's runs that need no doing again: they completed, or their work landed. */
+/** The numbers of a child's runs that need no doing again: they completed and were not blocked, or their work landed. */
 export function doneRuns(stores: Stores, child: ChildRow): number[] {
-  const isDone = ({ number, outcome, endedAt }: RunRow): boolean =>
-    outcome?.state === "completed" || (endedAt !== undefined && hasLandedIn(stores, child.id, number));
+  const isBlocked = ({ number, extras }: RunRow): boolean =>
+    extras?.merge !== undefined && extras.merge.state !== "unchanged" && wasBlockedIn(stores, child.id, number);
+  const isDone = (row: RunRow): boolean =>
+    (row.outcome?.state === "completed" && !isBlocked(row)) ||
+    (row.endedAt !== undefined && hasLandedIn(stores, child.id, row.number));
   return runsOf(stores.life, child).flatMap((row) => (isDone(row) ? row.number : []));
 }
 
@@ -95,7 +98,11 @@ function taskOf(life: Lifecycle, id: string, run: number | undefined): Prompt | 
 /** The task is given again, since a turn that was cut off may never have reached the model. */
 function goOn(life: Lifecycle, { id, run }: ChildRow, task: Prompt | undefined): Prompt {
   const outcome = life.store.run(id, run)?.outcome;
-  const why = outcome?.state === "failed" ? `failed (${outcome.error.kind}): ${outcome.error.message}` : "was stopped.";
+  const ending =
+    outcome?.state === "completed"
+      ? "ended with the task not done. What kept you from it may be gone."
+      : "was stopped.";
+  const why = outcome?.state === "failed" ? `failed (${outcome.error.kind}): ${outcome.error.message}` : ending;
   const order = "Go on from where you were, without repeating finished steps, and give the whole result.";
   const text = `Your last run ${why}\n\n${order}${task ? ` The task is still this:\n\n${task.text}` : ""}`;
   return { ...task, type: "prompt", text };

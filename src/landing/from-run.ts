@@ -7,11 +7,12 @@ import { abortable, addressOf, decide, type LastStep, promptAgain, type Run, rec
 import { leaveAtEnd, updateWorktree, type Worktree, worktreeOf } from "../worktrees/index.js";
 import { attemptEnded, carryOut, STOP_LIMIT, stopAttempt } from "./attempts.js";
 import type { Attempt } from "./gate.js";
-import { mergeGate } from "./gates/merge.js";
-import { closeEntry } from "./merge-record.js";
-import { type Author, GATES, runPipeline } from "./pipeline.js";
+import { isToLand, mergeGate } from "./gates/merge.js";
+import { closeEntry, heldBy, holdBack } from "./merge-record.js";
+import { type Author, gatesOf, runPipeline } from "./pipeline.js";
 import { entryOf, isOpen, updateEntry } from "./queue/entries.js";
 import { keepFirstAnswer } from "./queue/message.js";
+import { reclaimBranch } from "./queue/reclaim.js";
 
 declare module "../lifecycle/store.js" {
   interface RunRow {
@@ -29,7 +30,7 @@ export function judgeBeforeCompletion(core: Core, run: Run): LastStep | undefine
   const earlier = attemptEnded(core, child.id, scope.signal);
   if (earlier || row.judged === row.generation) return earlier;
   const attempt = { core, child: child.id, env: run.env ?? process.env, scope, run };
-  return GATES.some((gate) => gate.termsOf(attempt) !== undefined) ? () => judge(core, run) : undefined;
+  return gatesOf(attempt).some((gate) => gate.termsOf(attempt) !== undefined) ? () => judge(core, run) : undefined;
 }
 
 /** A run that was waiting for the queue when the supervisor died waits on. A new run takes its work out of the queue. */
@@ -60,6 +61,7 @@ function judge(core: Core, run: Run): Promise<void> {
     try {
       // What a sandbox takes back as it closes is no work, and what a mend brings in is not for it to take back.
       if (boundsOf(core.life.child(id)) && worktreeOf(core, id)) await run.sessionScope?.release();
+      if (isToLand(attempt)) await reclaimBranch(core, run);
       if (await runPipeline(attempt, authorOf(attempt, run))) run.save({ judged: run.row.generation });
     } finally {
       closeEntry(core, id);
@@ -77,13 +79,16 @@ function authorOf(attempt: Attempt, run: Run): Author {
     // The run holds a slot, so there is capacity.
     schedule: (gate) => gate(),
     ask(prompt) {
-      keepFirstAnswer(life, run, run.row, mergeGate.termsOf(attempt) !== undefined);
+      keepFirstAnswer(life, run, run.row, isToLand(attempt));
       promptAgain(life, run, prompt);
     },
-    keepOut({ failure }, { summary, details }) {
-      if (!failure) return;
+    keepOut(gate, objection) {
+      // The queue has given its own answer.
+      if (gate === mergeGate) return;
+      const { summary, details } = objection;
       record(life, run, { kind: "notice", text: `${summary}\n${details}` });
-      decide(life, run, { state: "failed", error: fail(failure, `${summary} ${details.slice(-SHOWN_DETAILS)}`) });
+      if (!gate.failure) return holdBack(attempt.core, run.child.id, heldBy(gate, objection));
+      decide(life, run, { state: "failed", error: fail(gate.failure, `${summary} ${details.slice(-SHOWN_DETAILS)}`) });
     },
   };
 }

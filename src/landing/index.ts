@@ -1,6 +1,7 @@
 // What the layers above build on. The way of a change reads top to bottom in pipeline.ts.
 export { attemptEnded, stopAttempt } from "./attempts.js";
 export { judgeBeforeCompletion, noteRunStarted } from "./from-run.js";
+export { declarationOf, endTask, wasBlockedIn } from "./gates/result.js";
 export { mergeChildren, mergeInput } from "./merge.js";
 export { cancelMerges, isLanding, requestedMerge, requestMerge, resumeRequests } from "./on-request.js";
 export { GATES, wasKeptOut } from "./pipeline.js";
@@ -8,4 +9,5 @@ export * from "./queue/commits.js";
 export * from "./queue/entries.js";
 export { MOVES_TABLE, settleAllMoves } from "./queue/moves.js";
 export { type LineProgress, mergeQueue } from "./queue/queue.js";
+export { secretsInChange } from "./secrets.js";
 export * from "./verdicts.js";

@@ -6,7 +6,7 @@ import type { Stores } from "../store/child-table.js";
 import { worktreeOf } from "../worktrees/index.js";
 import type { Gate, Objection } from "./gate.js";
 import { landedCommits } from "./queue/commits.js";
-import { entryOf, isOpen, updateEntry } from "./queue/entries.js";
+import { entryOf, isOpen, openEntry, type Terms, termsOf, updateEntry } from "./queue/entries.js";
 
 /** The part of a Merge that says whose work it is about, and which branch. */
 type Heading = Omit<Merge, keyof MergeResult>;
@@ -22,6 +22,14 @@ export function heldBy({ name }: Gate, { summary, details }: Objection): MergeRe
 
 export function withWarnings(merge: Merge, warnings: string[]): Merge {
   return warnings.length > 0 ? { ...merge, warnings: [...(merge.warnings ?? []), ...warnings] } : merge;
+}
+
+/** Records that work which was to land did not get as far as the queue. */
+export function holdBack(stores: Stores, child: string, result: MergeResult): void {
+  const terms = termsOf(stores, child) as Terms;
+  const merge = { ...mergeOf(stores.life, child, terms), ...result };
+  openEntry(stores, { child, terms, state: "closed", merge });
+  recordMerge(stores, merge);
 }
 
 /** Ends a child's place in the queue with this result, or else with the one that the queue gave, and tells of it. */

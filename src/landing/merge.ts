@@ -8,12 +8,14 @@ import { BroodError, bringEnvironment, type ChildRow, isLive, messageOf } from "
 import type { Merge, MergeResult } from "../records.js";
 import { Git } from "../system/git.js";
 import { occupants, relocate, requireBranchName, sourceOf, type Worktree, worktreeOf } from "../worktrees/index.js";
+import { checkTerms } from "./checks/folder.js";
 import { dryRun, type Trial } from "./dry-run.js";
 import { mergeOf } from "./merge-record.js";
 import { requestedMerge, requestMerge } from "./on-request.js";
 import { wasKeptOut } from "./pipeline.js";
 import { landedCommits } from "./queue/commits.js";
 import { entryOf, isOpen, openEntry, type Terms, termsOf } from "./queue/entries.js";
+import { settingsOf } from "./settings.js";
 
 export const mergeInput = z.strictObject({
   into: z.string().optional(),
@@ -22,6 +24,7 @@ export const mergeInput = z.strictObject({
   message: text.optional(),
   resolve: z.boolean().optional(),
   force: z.boolean().optional(),
+  verify: z.boolean().optional(),
   dryRun: z.boolean().optional(),
 });
 
@@ -74,7 +77,7 @@ export async function mergeChildren(
 async function termsFor(
   call: Call & Core,
   child: string,
-  { into, check, message }: MergeRequest,
+  { into, check, message, verify }: MergeRequest,
   findBranch: ReturnType<typeof branchFinder>,
 ): Promise<Terms | undefined> {
   const { env = process.env } = call;
@@ -86,8 +89,11 @@ async function termsFor(
   return {
     branch: given ?? (await findBranch(worktree, earlier?.branch ?? worktree.beganOn)),
     named: given !== undefined,
-    check: check ?? earlier?.check ?? call.settings(`${sourceOf(call, worktree)}/${worktree.folder}`, env).merge.check,
+    ...(check === undefined && earlier?.check !== undefined
+      ? { check: earlier.check, folder: earlier.folder }
+      : await checkTerms(call, worktree, env, settingsOf(call, worktree, env), check, call.cwd)),
     message: message ?? earlier?.message,
+    skipsHooks: verify === false || earlier?.skipsHooks,
   };
 }
 

@@ -3,23 +3,40 @@
 import { lastRun } from "../features/children.js";
 import { defuse } from "../lifecycle/index.js";
 import type { Stores } from "../store/child-table.js";
-import { type Change, changeIn, worktreeOf } from "../worktrees/index.js";
-import type { Attempt, Finding, Gate, Objection } from "./gate.js";
+import { type Change, changeIn, requireWorktree, rewriteChange, worktreeOf } from "../worktrees/index.js";
+import type { Attempt, Finding, Gate, Objection, Schedule } from "./gate.js";
 import { checkGate } from "./gates/check.js";
 import { gitScriptsGate } from "./gates/git-scripts.js";
-import { mergeGate } from "./gates/merge.js";
+import { guardGate } from "./gates/guard/index.js";
+import { hooksGate } from "./gates/hooks/index.js";
+import { isToLand, mergeGate } from "./gates/merge.js";
+import { resultGate, WAY_OUT } from "./gates/result.js";
 import { reviewGate } from "./gates/review/index.js";
 import { schemaGate } from "./gates/schema.js";
 import { workersGate } from "./gates/workers.js";
 import { landedCommits } from "./queue/commits.js";
 import { queuedChange } from "./queue/entries.js";
+import { withoutKnownSecrets } from "./secrets.js";
 import type { NewVerdict, StoredVerdict } from "./verdicts.js";
 import * as verdicts from "./verdicts.js";
 
 type Failed = NewVerdict & Objection;
+type Overruling = { state: "overruled"; summary: string; details?: string; rewritten?: undefined };
+
+const FORCED: Overruling = { state: "overruled", summary: "A person merged the work with --force." };
 
 /** The cheapest comes first. The last is the branch's own check, and to pass that is to land. */
-export const GATES = [schemaGate, workersGate, gitScriptsGate, checkGate, reviewGate, mergeGate] as const;
+export const GATES = [
+  schemaGate,
+  resultGate,
+  workersGate,
+  gitScriptsGate,
+  guardGate,
+  hooksGate,
+  checkGate,
+  reviewGate,
+  mergeGate,
+] as const;
 
 /** The side of an attempt that depends on who began it: the author's run, or a request to merge. */
 export interface Author {
@@ -29,8 +46,7 @@ export interface Author {
   isForced?: boolean;
   /** Whether the author has more to do first, so that the work goes no further for now. */
   isBusy(): boolean;
-  /** Runs one of the child's own gates, when there is capacity for it. */
-  schedule(judge: () => Promise<Finding>): Promise<Finding>;
+  schedule: Schedule;
   /** Gives the author its next turn. */
   ask(prompt: string, gate: Gate, objection: Objection): void | Promise<void>;
   /** A gate still objects, and the author will not be asked. */
@@ -42,11 +58,11 @@ export interface Author {
  * after which the new change starts from the top. Resolves with whether nothing is left to do for this change.
  */
 export async function runPipeline(attempt: Attempt, author: Author): Promise<boolean> {
-  const { core, child, scope } = attempt;
+  const { core, child, env, scope } = attempt;
   // A change that was in the queue when the supervisor died has passed every other gate.
   const queued = queuedChange(core, child);
   const change = queued ?? (await changeToJudge(attempt));
-  const allTerms = (): string => JSON.stringify(GATES.map((gate) => gate.termsOf(attempt)));
+  const allTerms = (): string => JSON.stringify(gatesOf(attempt).map((gate) => gate.termsOf(attempt)));
   const terms = allTerms();
 
   for (const gate of queued ? [mergeGate] : gatesFor(attempt, change)) {
@@ -59,7 +75,11 @@ export async function runPipeline(attempt: Attempt, author: Author): Promise<boo
     const about = { gate: gate.name, terms: gate.termsOf(attempt) ?? "", tree: treeOf(attempt, change) };
     const verdict = { ...about, run: core.life.child(child).run };
     if (finding.state === "failed") return object(attempt, author, gate, { ...verdict, ...finding });
-    verdicts.saveVerdict(core, child, { ...verdict, ...finding });
+    const { rewritten, ...found } = finding;
+    verdicts.saveVerdict(core, child, { ...verdict, ...found, tree: rewritten ?? verdict.tree });
+    if (!rewritten || !change) continue;
+    await rewriteChange(core, requireWorktree(core, child), change, rewritten, env);
+    return runPipeline(attempt, author);
   }
   return true;
 }
@@ -70,19 +90,27 @@ async function findingOf(
   author: Author,
   gate: Gate,
   change: Change | undefined,
-): Promise<Finding | { state: "overruled"; summary: string } | undefined> {
+): Promise<Finding | Overruling | undefined> {
   // The last gate is never overruled, and no verdict of its own stands in for a landing.
-  if (gate === mergeGate) return gate.termsOf(attempt) === undefined ? undefined : gate.judge(attempt, change);
-  if (gate.termsOf(attempt) === undefined) {
-    const hasObjected = verdicts.latestVerdict(attempt.core, attempt.child, gate.name)?.state === "failed";
+  if (gate === mergeGate) return gate.judge(attempt, change, author.schedule);
+  const hasObjected = verdicts.latestVerdict(attempt.core, attempt.child, gate.name)?.state === "failed";
+  if (gate.termsOf(attempt) === undefined)
     return hasObjected ? { state: "overruled", summary: "The task was given again without this gate." } : undefined;
-  }
+
   const stored = standingVerdict(attempt, gate, change);
   const objection = objectionIn(stored);
   if (stored && !objection && (!gate.isAlwaysRun || !attempt.run)) return undefined;
-  if (author.isForced) return { state: "overruled", summary: "A person merged the work with --force." };
+  // The gates that are there by default still judge forced work, so that only a real objection is overruled.
+  if (author.isForced && (objection || !gate.isForLanding)) return { ...FORCED, details: objection?.summary };
   // An objection stands until the author has had a turn to answer it, so asking again does not wear a gate down.
-  return objection && !attempt.run ? objection : author.schedule(() => gate.judge(attempt, change));
+  if (objection && (!attempt.run || (gate.isCostly && stored?.run === attempt.run.row.number))) return objection;
+
+  const finding = await gate.judge(attempt, change, author.schedule);
+  if (!finding) return hasObjected ? { state: "passed" } : undefined;
+  if (finding.state === "held" || !(finding.summary ?? finding.details)) return finding;
+  const cleared = await withoutKnownSecrets(attempt, finding);
+  const isOverruled = author.isForced && cleared.state === "failed" && !cleared.mustBeSeen;
+  return isOverruled ? { ...FORCED, details: cleared.summary } : cleared;
 }
 
 /** The gate's latest verdict, if that is of this change on these terms, and no later prompt has voided a pass. */
@@ -111,7 +139,7 @@ export function objectionIn(verdict: StoredVerdict | undefined): Objection | und
 async function object(attempt: Attempt, author: Author, gate: Gate, objection: Failed): Promise<boolean> {
   const { core, child, scope, run } = attempt;
   const hasTry = !run || verdicts.objectionsInARow(core, child, gate.name, objection.run) + 1 < gate.tries(attempt);
-  const order = author.mayMend && hasTry && !scope.signal.aborted ? await gate.order(attempt) : undefined;
+  const order = author.mayMend && hasTry && !scope.signal.aborted ? await gate.order(attempt, objection) : undefined;
   if (order === undefined || scope.signal.aborted) {
     verdicts.saveVerdict(core, child, objection);
     author.keepOut(gate, objection);
@@ -119,7 +147,9 @@ async function object(attempt: Attempt, author: Author, gate: Gate, objection: F
   }
   // An objection that begins a run is the first of that run.
   verdicts.saveVerdict(core, child, { ...objection, run: run ? objection.run : objection.run + 1 });
-  const prompt = [objection.summary, defuse(objection.details), order].filter(Boolean).join("\n\n");
+  const prompt = [objection.summary, defuse(objection.details), order, isToLand(attempt) && WAY_OUT]
+    .filter(Boolean)
+    .join("\n\n");
   await author.ask(prompt, gate, objection);
   return false;
 }
@@ -130,9 +160,15 @@ async function changeToJudge({ core, child, env }: Attempt): Promise<Change | un
 }
 
 /** With no change, there is little to judge for a request to merge, or in a landed child's answer to a question. */
-function gatesFor({ core, child, run }: Attempt, change: Change | undefined): readonly Gate[] {
+function gatesFor(attempt: Attempt, change: Change | undefined): readonly Gate[] {
+  const { core, child, run } = attempt;
   const isNew = change || (run && landedCommits(core, child).length === 0);
-  return isNew ? GATES : GATES.filter(({ isAlwaysRun }) => isAlwaysRun);
+  return gatesOf(attempt).filter(({ isAlwaysRun }) => isNew || isAlwaysRun);
+}
+
+/** The gates that this attempt could meet. */
+export function gatesOf(attempt: Attempt): readonly Gate[] {
+  return isToLand(attempt) ? GATES : GATES.filter(({ isForLanding }) => !isForLanding);
 }
 
 function treeOf({ core: { life }, child }: Attempt, change: Change | undefined): string {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Verdict } from "../records.js";
+import type { Evidence, Flake, Verdict } from "../records.js";
 import { prunedWithChild, type Stores } from "../store/child-table.js";
 
 /** Rows are only ever added. The latest of each gate is the one that counts. */
@@ -8,7 +8,12 @@ export const VERDICTS_TABLE = `
   CREATE INDEX verdicts_by_child ON verdicts (child, gate);
   ${prunedWithChild("verdicts")}`;
 
-export interface StoredVerdict extends Omit<Verdict, "detail"> {
+/** What a gate keeps with a verdict, for itself or for a later one. Each declares its own. */
+export interface Notes {
+  evidence?: Evidence;
+}
+
+export interface StoredVerdict extends Omit<Verdict, "detail">, Notes {
   /** The change's tree. Where there is no change, the run and the generation of the last turn stand in for it. */
   tree: string;
   terms: string;
@@ -21,7 +26,11 @@ export interface StoredVerdict extends Omit<Verdict, "detail"> {
 
 export type NewVerdict = Omit<StoredVerdict, "position">;
 
-const SHAPE = z.object({ gate: z.string(), state: z.enum(["passed", "failed", "overruled"]), position: z.int() });
+const SHAPE = z.object({
+  gate: z.string(),
+  state: z.enum(["passed", "failed", "flaky", "overruled"]),
+  position: z.int(),
+});
 
 export function saveVerdict({ life, database }: Stores, child: string, verdict: NewVerdict): void {
   const body = JSON.stringify({ ...verdict, position: life.store.lastPosition(child) });
@@ -45,6 +54,24 @@ export function shownVerdicts(stores: Stores, child: string): Verdict[] {
     const detail = [summary, details].filter(Boolean).join("\n");
     return { gate, state, ...(detail && { detail }) };
   });
+}
+
+/** The evidence for the child's latest work, and the last flake that any of its work has met. */
+export function findingsOf(stores: Stores, child: string): { evidence?: Evidence; flake?: Flake } {
+  const verdicts = verdictsOf(stores, child);
+  const { evidence } = verdicts.findLast(({ gate }) => gate === "guard") ?? {};
+  return { evidence, flake: verdicts.flatMap(flakeIn).at(-1) };
+}
+
+/** The flakes that the work of a job's tasks has met. */
+export function flakesOfJob({ database }: Stores, job: string): Flake[] {
+  const from = `verdicts WHERE child IN (SELECT child FROM job_tasks WHERE job = ?)
+                AND CASE WHEN json_valid(body) THEN body ->> '$.state' END = 'flaky'`;
+  return database.bodies<StoredVerdict>(from, job).flatMap(flakeIn);
+}
+
+function flakeIn({ state, summary = "", details = "" }: StoredVerdict): Flake[] {
+  return state === "flaky" ? [{ summary, output: details }] : [];
 }
 
 /** How often a gate has objected in that run since it last let the work pass. */

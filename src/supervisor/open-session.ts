@@ -9,6 +9,8 @@ import { optionsOf, type SessionTerms } from "../features/feature.js";
 import { confinementOf, mayReadFor } from "../features/sandbox/index.js";
 import type { ChildRow, Lifecycle, RunContext, Session } from "../lifecycle/index.js";
 import { BroodError, fail, RunFailure } from "../lifecycle/index.js";
+import { leasePorts } from "../system/ports.js";
+import { worktreeAround } from "../worktrees/index.js";
 import type { Api } from "./api.js";
 import type { Supervisor } from "./call.js";
 import { type Catalog, catalogOf } from "./catalog.js";
@@ -113,6 +115,9 @@ async function openAcp(drivers: Drivers, context: RunContext, terms: SessionTerm
   const agent = findAgent(settings(cwd, env), runner, { env, cwd });
   const { acpSession } = await import("../agents/acp/session.js");
   const server = hasTools ? await drivers.openServer() : undefined;
+  // A process that serves other runs too cannot have one worktree's port.
+  const around = share || keepAlive ? undefined : worktreeAround(drivers.supervisor, cwd);
+  const port = around && { PORT: `${await leasePorts(around.path, scope)}` };
   return acpSession(context, {
     ...anywhere,
     processes,
@@ -125,7 +130,7 @@ async function openAcp(drivers: Drivers, context: RunContext, terms: SessionTerm
     // A process that outlives the run must not stand in a worktree, which may not.
     cwd: share || keepAlive ? originalDirectory(cwd) : cwd,
     original: originalDirectory(cwd),
-    env: { ...env, ...agent.env, BROOD_HOME: home, ...(!share && { BROOD_CHILD_ID: child.id }) },
+    env: { ...env, ...port, ...agent.env, BROOD_HOME: home, ...(!share && { BROOD_CHILD_ID: child.id }) },
     share: share ? terms.bounds : undefined,
     mcpServers: mcpConfig ? readMcpConfig(mcpConfig, env) : terms.mcpServers,
     ownTools: server?.names ?? [],

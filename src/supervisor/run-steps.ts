@@ -63,8 +63,8 @@ function landingSteps(core: Core): Hooks {
     beforeCompletion: (run) => judgeBeforeCompletion(core, run),
     runEnded(run) {
       const child = core.life.child(run.child.id);
-      const { outcome, next } = statusOf(core, child);
-      amendReport(core.life, run.row, { outcome, next, row: taskOf(core, child)?.row ?? undefined });
+      const { outcome, next, evidence, flake } = statusOf(core, child);
+      amendReport(core.life, run.row, { outcome, next, evidence, flake, row: taskOf(core, child)?.row ?? undefined });
       if (run.row.number > 1 && run.row.extras?.merge) noteOnReports(core, child.id);
     },
     pruned(children) {

@@ -49,7 +49,17 @@ export function counted(count: number, one: string, many = `${one}s`): string {
 }
 
 /** In the order in which a summary counts them. */
-export const OUTCOMES: TaskOutcome[] = ["landed", "unneeded", "completed", "failed", "cancelled", "working", "waiting"];
+export const OUTCOMES: TaskOutcome[] = [
+  "landed",
+  "unneeded",
+  "completed",
+  "held",
+  "blocked",
+  "failed",
+  "cancelled",
+  "working",
+  "waiting",
+];
 
 /** The fields of an edit's input that its diff shows better. */
 const IN_DIFF = /^(?:content|diff|patch(?:text)?|(?:old|new)_?(?:string|text))$/i;

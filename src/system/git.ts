@@ -1,4 +1,7 @@
+import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Environment } from "../lifecycle/index.js";
 import { fields, GitProcess, gitFailure, withoutRepository } from "./git-process.js";
@@ -12,14 +15,16 @@ export const OWN_IDENTITY: Environment = {
   GIT_COMMITTER_EMAIL: "broodkit@localhost",
 };
 
-/** The mode of a path that one side of an edit lacks, and the mode of a submodule. */
-export const MODES = { missing: "000000", submodule: "160000" };
+/** `missing` is the mode of a path that one side of an edit lacks. */
+export const MODES = { missing: "000000", file: "100644", submodule: "160000" };
+
+export type TreeEntry = { mode: string; object: string };
 
 /** What became of one path between two trees. */
 export interface Edit {
   path: string;
-  before: { mode: string; object: string };
-  after: { mode: string; object: string };
+  before: TreeEntry;
+  after: TreeEntry;
 }
 
 export interface IndexEntry {
@@ -145,6 +150,55 @@ export class Git extends GitProcess {
   /** The difference in that format, with renames found. */
   diff(from: string, to: string, ...format: string[]): Promise<string> {
     return this.run(["diff-tree", "-r", "--find-renames", ...format, from, to]);
+  }
+
+  /** The size of each object, in bytes. */
+  async sizes(objects: string[]): Promise<number[]> {
+    return (await this.run(["cat-file", "--batch-check=%(objectsize)"], objects.join("\n"))).split("\n").map(Number);
+  }
+
+  /** The content of each blob, read as UTF-8. */
+  async texts(blobs: string[]): Promise<string[]> {
+    if (blobs.length === 0) return [];
+    const divider = randomUUID();
+    const all = await this.run(["cat-file", `--batch=${divider}`], blobs.join("\n"));
+    return `\n${all}`.split(`\n${divider}\n`).slice(1);
+  }
+
+  /** The content of a file in a commit or a tree, if that has it. */
+  async textAt(tree: string, path: string): Promise<string | undefined> {
+    const { code, stdout } = await this.attempt(["cat-file", "blob", `${tree}:${path}`]);
+    return code === 0 ? stdout : undefined;
+  }
+
+  async filesIn(tree: string): Promise<string[]> {
+    return fields(await this.run(["ls-tree", "-r", "-z", "--full-tree", "--name-only", tree]));
+  }
+
+  /** Stores a text as the content of a file. */
+  async storeText(text: string): Promise<TreeEntry> {
+    return { mode: MODES.file, object: await this.run(["hash-object", "-w", "--stdin"], text) };
+  }
+
+  /** A tree like that one, but with these entries. One whose mode is `missing` removes its path. */
+  async treeWith(tree: string, entries: [path: string, entry: TreeEntry][]): Promise<string> {
+    const folder = await mkdtemp(join(tmpdir(), "brood-index-"));
+    try {
+      const staging = this.with({ GIT_INDEX_FILE: join(folder, "index") });
+      const lines = entries.map(([path, { mode, object }]) => `${mode} ${object}\t${path}\0`);
+      await staging.run(["read-tree", tree]);
+      await staging.run(["update-index", "-z", "--index-info"], lines.join(""));
+      return await staging.run(["write-tree"]);
+    } finally {
+      await rm(folder, { recursive: true, force: true });
+    }
+  }
+
+  /** The steps that a ref has taken, newest first. It has none if it is missing. */
+  async reflog(ref: string): Promise<{ commit: string; subject: string }[]> {
+    const format = ["--format=%H %gs", "-z", "--no-show-signature", "--ignore-missing"];
+    const log = await this.run(["log", "--walk-reflogs", ...format, ref, "--"]);
+    return [...log.matchAll(/(\w+) ([^\0]*)/g)].map(([, commit = "", subject = ""]) => ({ commit, subject }));
   }
 
   async status(): Promise<Status> {

@@ -2,14 +2,15 @@ import type { Environment } from "../lifecycle/driver.js";
 
 const REDACTED = "[redacted]";
 /** A shorter value would match ordinary words and numbers. */
-const SHORTEST = 8;
+export const SHORTEST = 8;
 /** These mark a credential anywhere in a name, as in PGPASSWORD. */
 const IN_A_NAME = /TOKEN(?!S|IZ)|SECRET|PASSW(?:OR)?D|PASSPHRASE|CREDENTIAL|(?:API|ACCESS|PRIVATE|LICENSE)KEY/i;
 /** These do so only as a whole word, unlike in KEYMAP or GIT_AUTHOR_NAME. */
 const WORD_OF_A_NAME =
   /(?:^|[\W_])(?:KEYS?|(?:SSH)?PASS|PW|AUTH|AUTHORIZATION|CREDS?|PAT|JWT|BEARER|COOKIES?|DSN|WEBHOOK)(?:$|[\W_\d])|_PWD$|^(?:BW|OP|FASTLANE)_SESSION/i;
-/** Tokens that the scanner's preset lacks: Google's, GitLab's, Stripe's, and any JSON Web Token. */
-const OTHER_TOKENS = /\b(?:AIza[\w-]{35}|glpat-[\w.-]{20,}|[sr]k_live_\w{20,}|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+)/g;
+/** Tokens that the scanner's preset lacks: Google's, GitLab's, Stripe's, AWS's key ids, and any JSON Web Token. */
+const OTHER_TOKENS =
+  /\b(?:AIza[\w-]{35}|glpat-[\w.-]{20,}|[sr]k_live_\w{20,}|AKIA[A-Z\d]{16}\b(?<!EXAMPLE)|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+)/g;
 /** `NAME=value` or `NAME: value` in a text. Without a digit, the value may be a word or a reference. */
 const ASSIGNMENT = /\b([A-Z][A-Z\d_]*)["'`]? ?[=:] ?["'`]?(?![$<{])(?=[^\s"'`]{0,200}\d)([^\s"'`]{0,999}[^\s"'`.,;)])/g;
 
@@ -18,15 +19,18 @@ const ASSIGNMENT = /\b([A-Z][A-Z\d_]*)["'`]? ?[=:] ?["'`]?(?![$<{])(?=[^\s"'`]{0
  * text is cut or escaped, since half a secret is not recognized.
  */
 export async function withoutSecrets(text: string, ...environments: Environment[]): Promise<string> {
-  const scanned = isWorthScanning(text) ? await scan(text) : [];
   const assigned = [...text.matchAll(ASSIGNMENT)].map(([, name = "", value]) => ({ [name]: value }));
-  const secrets = [
-    ...[...environments, ...assigned].flatMap(credentialsIn),
-    ...scanned,
-    ...(text.match(OTHER_TOKENS) ?? []),
-  ];
+  return redact(text, [...[...environments, ...assigned].flatMap(credentialsIn), ...(await secretsIn(text))]);
+}
+
+export function redact(text: string, secrets: string[]): string {
   const longestFirst = [...new Set(secrets)].sort((a, b) => b.length - a.length);
   return longestFirst.reduce((rest, secret) => rest.replaceAll(secret, REDACTED), text);
+}
+
+/** The tokens and keys in a text that are known by their form. */
+export async function secretsIn(text: string): Promise<string[]> {
+  return [...(isWorthScanning(text) ? await scan(text) : []), ...(text.match(OTHER_TOKENS) ?? [])];
 }
 
 /** Whether a variable is named as credentials are. */
@@ -35,7 +39,7 @@ export function namesCredential(name: string): boolean {
 }
 
 /** The values of the variables that are named like credentials, unless they name a file, and the password of any URL. */
-function credentialsIn(env: Environment): string[] {
+export function credentialsIn(env: Environment): string[] {
   const values = Object.entries(env).flatMap(([name, value = ""]) => [
     namesCredential(name) && !/^~?(?:\/[\w.@-]+){2,}$/.test(value) ? value.trim() : "",
     /:\/\/[^\s/:@]*:([^\s/@]+)@/.exec(value)?.[1] ?? "",

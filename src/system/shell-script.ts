@@ -17,6 +17,8 @@ export interface Command {
 export interface Finished {
   /** How it went wrong, as in "exited with code 1". Absent if it passed. */
   fault?: string;
+  /** It was ended for taking too long. */
+  isTimedOut?: boolean;
   /** The end of its stdout and stderr. */
   output: string;
 }
@@ -61,7 +63,8 @@ export async function runScript(context: ScriptContext, command: Command): Promi
   try {
     const exit = await abortable(tree.exited, outer.signal);
     const fault = stopped ?? exit.error?.message ?? describeExit(exit);
-    return { fault: exit.code === 0 && !stopped ? undefined : fault, output: printable(output).trim() };
+    const isTimedOut = stopped !== undefined;
+    return { fault: exit.code === 0 && !isTimedOut ? undefined : fault, isTimedOut, output: printable(output).trim() };
   } finally {
     await scope.release();
     disarm();

@@ -20,6 +20,8 @@ export interface Change {
   head: string;
   /** A commit of the files that the child had from another at its start. */
   inherited?: string;
+  /** The child has commits, but they come to nothing. */
+  isEmpty?: true;
   /** Why the change cannot be merged as it stands. */
   obstacle?: string;
 }
@@ -53,8 +55,25 @@ export async function readChange(stores: Stores, worktree: Worktree, env: Enviro
   const base = shared === landed?.base ? await git.scratchCommit(landed.tree, shared).catch(() => shared) : shared;
   const edits = await git.edits(base, tree);
   const obstacle = found.obstacle ?? obstacleOf([...(await strandedSubmodules(path, source, edits, env)), ...nested]);
-  if (head === base && edits.length === 0 && !obstacle) return undefined;
-  return { base, tree, files, head, inherited: worktree.start?.files, obstacle };
+  const isEmpty = edits.length === 0 && !obstacle;
+  if (isEmpty && head === base) return undefined;
+  return { base, tree, files, head, inherited: worktree.start?.files, obstacle, ...(isEmpty && { isEmpty }) };
+}
+
+/** Makes a worktree's files as `tree` has them, if it still has exactly this change. */
+export function rewriteChange(
+  stores: Stores,
+  worktree: Worktree,
+  change: Change,
+  tree: string,
+  env: Environment,
+): Promise<void> {
+  return withLock(stores, worktree, async (now) => {
+    if (!existsSync(now.path) || (await readChange(stores, now, env))?.tree !== change.tree) return;
+    const use = async (_: string, staging: Git): Promise<void> =>
+      staging.restore(tree, await staging.changedPaths(change.tree, tree));
+    await snapshot(now.path, Git.atTop(now.path, env), { use });
+  });
 }
 
 /**

@@ -1,7 +1,7 @@
 import type { Environment } from "../lifecycle/index.js";
 import type { Stores } from "../store/child-table.js";
 import { Git } from "../system/git.js";
-import { changeIn } from "./change.js";
+import { type Change, changeIn } from "./change.js";
 import type { Worktree } from "./worktree.js";
 
 /** What a child has changed in its worktree, committed or not. */
@@ -16,7 +16,13 @@ export interface Diff {
 
 const NUMSTAT = /(\d+|-)\t(\d+|-)\t(?:\0([^\0]+)\0)?([^\0]+)\0/g;
 
-export async function diff(stores: Stores, worktree: Worktree, env: Environment, stat: boolean): Promise<Diff> {
+/** There is a patch only if `clear` is given, which takes out of it what must not be shown. */
+export async function diff(
+  stores: Stores,
+  worktree: Worktree,
+  env: Environment,
+  clear?: (patch: string, change: Change) => Promise<string>,
+): Promise<Diff> {
   const { id: child, name } = stores.life.child(worktree.owner);
   const change = await changeIn(stores, worktree, env);
   const git = Git.ofRepository(worktree.repository, env);
@@ -28,6 +34,6 @@ export async function diff(stores: Stores, worktree: Worktree, env: Environment,
     ...(from && { from }),
     ...(added !== "-" && { added: Number(added), removed: Number(removed) }),
   }));
-  const patch = stat ? undefined : await show("--patch");
+  const patch = clear && (change ? await clear(await show("--patch"), change) : "");
   return { child, ...(name && { name }), files, ...(patch !== undefined && { patch: patch && `${patch}\n` }) };
 }

@@ -1,12 +1,12 @@
 // The user's ignored files that .worktreeinclude has copied into each worktree.
+
 import { constants, existsSync, statSync } from "node:fs";
 import { cp, readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { parseEnv } from "node:util";
-import type { Environment } from "../lifecycle/index.js";
 import { fields, type Git } from "../system/git.js";
+import { isCache } from "./ignored.js";
 
-const DOTENV = /(?:^|[/.])(?:env(?:rc|\.[^/]+)?|dev\.vars)$/;
+const LARGEST_SETTINGS = 2 ** 16;
 
 export async function copyIncluded(source: string, path: string, git: Git): Promise<string[]> {
   const files = await includedIn(source, git);
@@ -16,12 +16,20 @@ export async function copyIncluded(source: string, path: string, git: Git): Prom
   return files;
 }
 
-/** The variables of each included file that is named like `.env`. */
-export async function includedVariables(source: string, git: Git): Promise<Environment[]> {
-  const named = (await includedIn(source, git)).flatMap((file) => (DOTENV.test(file) ? join(source, file) : []));
-  // A password manager may serve one through a pipe, which would not end.
-  const files = named.filter((file) => statSync(file, { throwIfNoEntry: false })?.isFile());
-  return Promise.all(files.map(async (file) => parseEnv(await readFile(file, "utf8")) as Environment));
+/** By name, the content of each included file that could hold settings. */
+export async function includedTexts(source: string, git: Git): Promise<[name: string, text: string][]> {
+  const texts: [string, string][] = [];
+  for (const name of await includedIn(source, git)) {
+    const stats = statSync(join(source, name), { throwIfNoEntry: false });
+    // A password manager may serve one through a pipe, which would not end.
+    if (!stats?.isFile() || stats.size > LARGEST_SETTINGS || isCache(source, name)) continue;
+    texts.push([name, await readFile(join(source, name), "utf8")]);
+  }
+  return texts.filter(([, text]) => !text.includes("\0"));
+}
+
+export function isDotenv(path: string): boolean {
+  return /(?:^|[/.])(?:env(?:rc|\.[^/]+)?|dev\.vars)$/.test(path);
 }
 
 async function includedIn(source: string, git: Git): Promise<string[]> {

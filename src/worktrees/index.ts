@@ -1,11 +1,12 @@
 // What the layers above build on.
 export * from "./branch-names.js";
 export { catchUp } from "./catch-up.js";
-export { type Change, changeIn, readChange, withFrozenChange } from "./change.js";
+export { type Change, changeIn, readChange, rewriteChange, withFrozenChange } from "./change.js";
 export { removeWorktree } from "./checkout.js";
 export * from "./diff.js";
 export * from "./enter.js";
-export { includedVariables } from "./included.js";
+export { environmentIn } from "./environment.js";
+export { includedTexts, isDotenv } from "./included.js";
 export * from "./plan.js";
 export { relink, relocate } from "./relocate.js";
 export * from "./removal.js";

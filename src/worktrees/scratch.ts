@@ -9,6 +9,9 @@ import { fillWorktree } from "./checkout.js";
 import { type Checkout, clearWorktree } from "./clear.js";
 import type { Worktree } from "./worktree.js";
 
+/** These may call a script of the commit through a filter, or obey what a command has left in the worktree. */
+const CONFINED = ["read-tree", "write-tree", "checkout-index", "add", "reset"];
+
 /** Gives `use` a worktree of that commit which is no child's and on no branch, and removes it afterwards. */
 export async function withScratchWorktree<Value>(
   stores: Stores,
@@ -21,9 +24,8 @@ export async function withScratchWorktree<Value>(
   // It is stored before it is made, so that a restart can remove it.
   stores.database.write("INSERT INTO scratch_worktrees VALUES (?, ?)", path, repository);
   await stores.database.saved();
-  // A filter may call a script of the commit that is being checked out.
   const sandbox = (cwd: string, command: string): Confine | undefined =>
-    cwd === path && command === "read-tree" ? confineIn(path) : undefined;
+    cwd === path && CONFINED.includes(command) ? confineIn(path) : undefined;
   gitSandboxes.add(sandbox);
   try {
     await exclusively(repository, () =>

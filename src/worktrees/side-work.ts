@@ -11,10 +11,10 @@ export async function saveSideWork(worktree: Worktree, env: Environment): Promis
   const { path, branch, stage } = worktree;
   if (stage !== "ready" || !existsSync(path)) return [];
   const git = Git.atTop(path, env);
-  const steps = await reflog(git, "HEAD", "%H");
+  const steps = await git.reflog("HEAD");
   const left = steps.filter(({ subject }, at) => isSwitch(steps[at - 1]?.subject) && !isSwitch(subject));
   const warnings: string[] = [];
-  for (const { name: commit } of left.filter((step) => step !== steps.at(-1))) {
+  for (const { commit } of left.filter((step) => step !== steps.at(-1))) {
     if (await git.isAncestor(commit, "HEAD")) continue;
     const holders = await git.run(["for-each-ref", "--format=%(refname:short)", "--contains", commit, "refs/heads"]);
     const holder = holders.split("\n")[0] || `${branch}-${commit.slice(0, 8)}`;
@@ -33,14 +33,9 @@ function isSwitch(subject = ""): boolean {
 
 /** All checkouts share the stash, so a stash is known only by the branch that it names. */
 async function stashesOn(git: Git, branches: string[]): Promise<string[]> {
-  const stashes = await reflog(git, "refs/stash", "%h");
+  const stashes = await git.reflog("refs/stash");
   const isOwn = (subject: string): boolean => branches.includes(/^(?:WIP on|On) ([^:]+):/.exec(subject)?.[1] ?? "");
-  return stashes.filter(({ subject }) => isOwn(subject)).map(({ name }) => `\`git stash show -p ${name}\``);
-}
-
-/** Newest first. */
-async function reflog(git: Git, ref: string, name: "%H" | "%h"): Promise<{ name: string; subject: string }[]> {
-  const format = [`--format=${name} %gs`, "-z", "--no-show-signature", "--ignore-missing"];
-  const log = await git.run(["log", "--walk-reflogs", ...format, ref, "--"]);
-  return [...log.matchAll(/(\w+) ([^\0]*)/g)].map(([, name = "", subject = ""]) => ({ name, subject }));
+  return stashes
+    .filter(({ subject }) => isOwn(subject))
+    .map(({ commit }) => `\`git stash show -p ${commit.slice(0, 12)}\``);
 }

@@ -115,7 +115,7 @@ export function originalOf(stores: Stores, directory: string): string {
 }
 
 /** A worktree's source. If that has been removed, it is the source of that, or else the repository's main checkout. */
-export function sourceOf(stores: Stores, { source, repository }: Worktree): string {
+export function sourceOf(stores: Stores, { source, repository }: WorktreePlan): string {
   const around = worktreeAround(stores, source);
   if (around) return around.stage === "ready" && existsSync(source) ? source : sourceOf(stores, around);
   if (existsSync(join(source, ".git")) || !existsSync(repository)) return source;

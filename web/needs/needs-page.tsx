@@ -12,6 +12,7 @@ import { Icon } from "../parts/icon.js";
 import { joinWithDots, nameOf } from "../parts/labels.js";
 import { usePortion } from "../parts/portion.js";
 import { Results } from "../results/results.js";
+import { isSetback } from "../results/standing.js";
 import { addressOf, linkTo } from "../selection.js";
 import { Page } from "../shell/page.js";
 import { countOf, type Needs } from "./needs.js";
@@ -68,7 +69,9 @@ export function NeedsPage({ board, needs }: { board: Board; needs: Needs }): JSX
 function useWithOutcomes(ready: Standing[], { standings }: Board): Standing[] {
   const seen = useRef(new Set<string>()).current;
   for (const { child } of ready) seen.add(child.id);
-  return standings.filter(({ child, dismissed, outcome }) => seen.has(child.id) && !dismissed && outcome !== "failed");
+  return standings.filter(
+    ({ child, dismissed, outcome }) => seen.has(child.id) && !dismissed && !isSetback({ outcome }),
+  );
 }
 
 function Groups({

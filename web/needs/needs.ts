@@ -2,7 +2,7 @@ import type { Request } from "../../src/features/events/index.js";
 import { isLive } from "../../src/records.js";
 import type { Standing } from "../../src/supervisor/overview/index.js";
 import type { Board } from "../daemon/board.js";
-import { hasWork } from "../results/standing.js";
+import { hasWork, isSetback } from "../results/standing.js";
 
 /** What waits for a person, oldest first. */
 export interface Needs {
@@ -25,11 +25,9 @@ export function needsOf({ standings, requests }: Board): Needs {
   return {
     requests,
     stranded: standings.filter(({ child }) => child.waiting?.on === "caller"),
-    failed: unseen.filter(
-      (one) => one.outcome === "failed" && (hasWork(one) ? isLeftToPerson(one) : isRecentRoot(one)),
-    ),
+    failed: unseen.filter((one) => isSetback(one) && (hasWork(one) ? isLeftToPerson(one) : isRecentRoot(one))),
     ready: unseen.filter(
-      (one) => one.outcome !== "failed" && one.child.state === "completed" && hasWork(one) && isLeftToPerson(one),
+      (one) => !isSetback(one) && one.child.state === "completed" && hasWork(one) && isLeftToPerson(one),
     ),
   };
 }

@@ -1,7 +1,7 @@
 import { isLive, type Merge } from "../../src/records.js";
 import type { Standing } from "../../src/supervisor/overview/index.js";
 import { call } from "../daemon/calls.js";
-import { hasWork } from "./standing.js";
+import { hasWork, isSetback } from "./standing.js";
 
 /** Something that can be done to many rows at once. */
 export interface BulkAction {
@@ -20,12 +20,12 @@ export const BULK_ACTIONS = {
   },
   mend: {
     verb: "Mend and merge",
-    suits: (one) => one.step === "mend",
+    suits: ({ step }) => step === "mend" || step === "decide",
     carryOut: (ids) => call("merge", { ids, resolve: true }),
   },
   retry: {
     verb: "Retry",
-    suits: ({ step }) => step === "retry",
+    suits: ({ step }) => step === "retry" || step === "unblock",
     carryOut: (ids) => call("retry", { ids }).then(() => []),
   },
   cancel: {
@@ -35,7 +35,7 @@ export const BULK_ACTIONS = {
   },
   dismiss: {
     verb: "Dismiss",
-    suits: (one) => one.outcome === "failed" || hasWork(one),
+    suits: (one) => isSetback(one) || hasWork(one),
     carryOut: (ids) => call("dismiss", { ids }).then(() => []),
   },
 } satisfies Record<string, BulkAction>;

@@ -78,6 +78,7 @@ export function ResultRow({ standing, merge: last, size, isQueued, isChosen, onC
 function stateOf({ child, outcome }: Standing): [IconName, string] {
   if (outcome === "waiting" || outcome === "working")
     return [isLive(child.state) ? statusIcon(child) : "working", outcome];
+  if (outcome === "held" || outcome === "blocked") return ["failed", outcome];
   return [outcome === "landed" ? "merged" : outcome === "unneeded" ? "completed" : outcome, outcome];
 }
 

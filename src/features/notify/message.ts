@@ -20,6 +20,7 @@ function aboutRequest(who: string, { id, kind, asks }: Request): string {
 function aboutReport(who: string, report: Report): string {
   const next = `Next: brood wait ${report.child}`;
   if (report.state === "failed") return `${who} failed with ${quote(report.error.message)}. ${next}`;
+  if (report.outcome === "held" || report.outcome === "blocked") return `${who} is ${report.outcome}. ${next}`;
   return `${who} ${report.state === "cancelled" ? "was cancelled" : "completed"}. ${next}`;
 }
 

@@ -76,7 +76,7 @@ export function countRedone(core: Core, jobs: JobRow[], rows: KeyedRow[], parent
 }
 
 function isDone({ outcome, state }: TaskRow): boolean {
-  return outcome === "landed" || state === "completed";
+  return outcome === "landed" || (state === "completed" && outcome !== "blocked");
 }
 
 function ordinalDigests(): (content: string) => string {

@@ -7,7 +7,9 @@ import { printable, record, someOf } from "../../lifecycle/index.js";
 import { type Edit, Git, MODES } from "../../system/git.js";
 import type { Finished } from "../../system/shell-script.js";
 import { type Change, withFrozenChange, worktreeOf } from "../../worktrees/index.js";
-import { type Attempt, defineGate } from "../gate.js";
+import { type CheckFailure, failureIn, type Judgement, judgeWith, runOnce } from "../checks/flakes.js";
+import type { ScratchCommand } from "../checks/scratch.js";
+import { type Attempt, defineGate, type Finding, passed } from "../gate.js";
 
 /** A shell command that must pass in the child's directory, and its `$1` and on. */
 interface CheckOptions {
@@ -33,23 +35,41 @@ export const checkGate = defineGate({
   tries: () => 2,
   order: () => "Put that right. You have this one turn for it.",
 
-  async judge(attempt, change) {
-    const { check, checkArgs } = optionsFor(attempt);
-    const shown = `\`${check}\`${checkArgs?.length ? `, with the arguments ${JSON.stringify(checkArgs)},` : ""}`;
-    notify(attempt, `Checking with ${shown.replace(/,$/, "")}`);
+  judge: (attempt, change, schedule) => schedule(() => judgeByCheck(attempt, change)),
+});
+
+/** The child's own check, for a worktree other than its own. */
+export function ownCheck(attempt: Attempt): ScratchCommand | undefined {
+  const { check: script, checkArgs: args } = optionsFor(attempt);
+  return script ? { script, args, folder: worktreeOf(attempt.core, attempt.child)?.folder } : undefined;
+}
+
+async function judgeByCheck(attempt: Attempt, change: Change | undefined): Promise<Finding> {
+  const { core, child, env, scope } = attempt;
+  const { check: command = "", checkArgs } = optionsFor(attempt);
+  const shown = `\`${command}\`${checkArgs?.length ? `, with the arguments ${JSON.stringify(checkArgs)},` : ""}`;
+  notify(attempt, `Checking with ${shown.replace(/,$/, "")}`);
+  let fixes: Edit[] = [];
+  async function run(): Promise<CheckFailure | undefined> {
     const first = await runCheck(attempt, change, 1);
     // A process that the agent left running may have edited the files under the check, so that pass proves nothing.
-    const { fault, output, edits } = first.edits[0] && !first.fault ? await runCheck(attempt, change, 2) : first;
-    if (fault) return { state: "failed", summary: `The check ${shown} ${fault}.`, details: output };
+    const { edits, ...last } = first.edits[0] && !first.fault ? await runCheck(attempt, change, 2) : first;
     // A formatter's edit is the same however often it runs, and a log's is not.
-    const fixes = edits.filter((edit) => first.edits.some(({ after }) => after.object === edit.after.object));
-    const git = Git.in(attempt.core.life.child(attempt.child).spec.cwd, attempt.env);
-    const own = change && fixes[0] ? await git.changedPaths(change.base, change.tree) : [];
-    const fixed = own.filter((path) => fixes.some((edit) => edit.path === path));
-    const summary = `The check ${shown} rewrote ${printable(someOf(fixed, 10))}, so it has not passed the work as it is.`;
-    return fixed[0] ? { state: "failed", summary, details: "Run it, and keep what it changes." } : { state: "passed" };
-  },
-});
+    fixes = edits.filter((edit) => first.edits.some(({ after }) => after.object === edit.after.object));
+    return failureIn(last);
+  }
+  const { cwd } = core.life.child(child).spec;
+  const worktree = worktreeOf(core, child);
+  // Only in a worktree can a check be repeated on the same files.
+  const check = { core, signal: scope.signal, project: worktree?.repository ?? cwd, command, run };
+  const { failure, flake }: Judgement = worktree ? await judgeWith(check) : { failure: await runOnce(check) };
+  if (failure) return { state: "failed", summary: `The check ${shown} ${failure.fault}.`, details: failure.output };
+
+  const own = change && fixes[0] ? await Git.in(cwd, env).changedPaths(change.base, change.tree) : [];
+  const fixed = own.filter((path) => fixes.some((edit) => edit.path === path));
+  const summary = `The check ${shown} rewrote ${printable(someOf(fixed, 10))}, so it has not passed the work as it is.`;
+  return fixed[0] ? { state: "failed", summary, details: "Run it, and keep what it changes." } : passed(flake);
+}
 
 /** Runs the check so many times in a row. Its `edits` are to files that were there before, and are taken back. */
 async function runCheck(

@@ -3,7 +3,6 @@ import { printable, someOf } from "../../lifecycle/index.js";
 import { fields, Git } from "../../system/git.js";
 import { requireWorktree } from "../../worktrees/index.js";
 import { defineGate } from "../gate.js";
-import { mergeGate } from "./merge.js";
 
 /** The settings whose commands git runs by itself, as it reads, writes or merges a checkout's files. */
 const COMMANDS =
@@ -13,8 +12,8 @@ const COMMANDS =
 export const gitScriptsGate = defineGate({
   name: "git-scripts",
   failure: "check",
-  termsOf: (attempt) =>
-    boundsOf(attempt.core.life.child(attempt.child)) && mergeGate.termsOf(attempt) ? "sandboxed" : undefined,
+  isForLanding: true,
+  termsOf: ({ core, child }) => boundsOf(core.life.child(child)) && "sandboxed",
   tries: () => 2,
   order: () => "Put those files back as they were, and say in your result what a person should change in them.",
   async judge({ core, child, env }, change) {

@@ -4,15 +4,18 @@ import { planCommand } from "../../features/permissions/index.js";
 import { BroodError } from "../../lifecycle/index.js";
 import { isLeft, reasonOf } from "../../records.js";
 import { requireBranchName, type WorktreePlan, worktreePlanOf } from "../../worktrees/index.js";
-import { defineGate } from "../gate.js";
-import { askedTerms, entryOf, type LandingOptions, termsOf, updateEntry } from "../queue/entries.js";
+import { checkTerms } from "../checks/folder.js";
+import { type Attempt, defineGate, passed } from "../gate.js";
+import { askedTerms, entryOf, type LandingOptions, type Terms, termsOf, updateEntry } from "../queue/entries.js";
 import { prepareMend } from "../queue/mend.js";
+import { watchBranch } from "../queue/reclaim.js";
 import { waitInQueue } from "../queue/wait.js";
 
 /** Lands the change through the merge queue, which runs the branch's check. Nobody can overrule this gate. */
 export const mergeGate = defineGate({
   name: "merge",
   isAlwaysRun: true,
+  isForLanding: true,
   options: {
     merge: option(z.boolean(), { flag: "--merge", help: "give it a worktree, and land its work when it completes" }),
     mergeCheck: option(z.string(), {
@@ -22,30 +25,37 @@ export const mergeGate = defineGate({
     into: option(z.string(), { flag: "--into <branch>", help: "the branch to land on (default: the current one)" }),
   },
   hooks: (core) => ({
-    plan(draft) {
-      planTerms(draft);
+    async plan(draft) {
+      await planTerms(core, draft);
       planCommand(core, draft, draft.request.mergeCheck);
     },
+    beforeSession: (run) => (isToLand({ core, child: run.child.id, run }) ? watchBranch(core, run) : undefined),
     runEnded({ child, row }) {
       const isOver = row.outcome?.state === "completed" || row.extras?.merge?.state === "merged";
       if (isOver && isMending(core, child.id)) updateEntry(core, child.id, { isMending: false });
     },
   }),
-  /** A run lands its own work only if the child was started with `--merge`, or if it is mending for a merge. */
-  termsOf({ core, child, run }) {
-    const isToLand = !run || askedTerms(core.life.child(child)) || isMending(core, child);
-    return isToLand ? JSON.stringify(termsOf(core, child)) : undefined;
-  },
+  termsOf: (attempt) => JSON.stringify(landingTerms(attempt)),
   tries: () => 3,
   order: prepareMend,
 
   async judge(attempt, change) {
-    const { merge, fault } = await waitInQueue(attempt, change);
-    if (merge && !isLeft(merge)) return { state: "passed" };
+    const { merge, fault, flake } = await waitInQueue(attempt, change);
+    if (merge && !isLeft(merge)) return passed(flake);
     if (!merge || fault === undefined) return { state: "held" };
     return { state: "failed", summary: reasonOf(merge), details: fault };
   },
 });
+
+/** A run lands its own work only if the child was started with `--merge`, or if it is mending for a merge. */
+export function isToLand({ core, child, run }: Pick<Attempt, "core" | "child" | "run">): boolean {
+  return !run || askedTerms(core.life.child(child)) !== undefined || isMending(core, child);
+}
+
+/** The terms of an attempt whose work is to land. */
+export function landingTerms({ core, child, terms }: Attempt): Terms {
+  return terms ?? (termsOf(core, child) as Terms);
+}
 
 function isMending(core: Core, child: string): boolean {
   return worktreePlanOf(core.life.child(child)) !== undefined && entryOf(core, child)?.isMending === true;
@@ -53,7 +63,10 @@ function isMending(core: Core, child: string): boolean {
 
 type MergeOptions = { merge?: boolean; mergeCheck?: string; into?: string };
 
-function planTerms({ request, spec, cwd, settings, keep }: Draft<MergeOptions>): void {
+async function planTerms(
+  core: Core,
+  { call, request, spec, cwd, env, settings, keep }: Draft<MergeOptions>,
+): Promise<void> {
   const { merge, into, mergeCheck } = request;
   const worktree = worktreePlanOf({ spec });
   if (!merge && (mergeCheck ?? into) !== undefined)
@@ -63,6 +76,7 @@ function planTerms({ request, spec, cwd, settings, keep }: Draft<MergeOptions>):
   if (branch === undefined)
     throw new BroodError("usage", `${cwd} is on no branch. Switch to one, or give --into BRANCH.`);
   if (into !== undefined) requireBranchName(into);
-  keep<LandingOptions>({ landing: { branch, named: into !== undefined, check: mergeCheck ?? settings.merge.check } });
+  const check = await checkTerms(core, worktree, env, settings, mergeCheck, call.cwd);
+  keep<LandingOptions>({ landing: { branch, named: into !== undefined, ...check } });
   keep<{ worktree: WorktreePlan }>({ worktree: { follows: branch, ...worktree } });
 }

@@ -4,7 +4,6 @@ import { isLeft } from "../../records.js";
 import { type Worktree, worktreeOf } from "../../worktrees/index.js";
 import { defineGate } from "../gate.js";
 import { entryOf } from "../queue/entries.js";
-import { mergeGate } from "./merge.js";
 
 /** Keeps work that is to land from leaving behind what the child's own children have done in their worktrees. */
 export const workersGate = defineGate({
@@ -17,10 +16,8 @@ export const workersGate = defineGate({
       if (tools.has("delegation") && mayEdit && worktreeOf(core, child.id)) tools.add("merging");
     },
   }),
-  termsOf(attempt) {
-    const worktrees = mergeGate.termsOf(attempt) === undefined ? [] : worktreesBelow(attempt.core, attempt.child);
-    return worktrees.length > 0 ? JSON.stringify(stranded(attempt.core, attempt.child)) : undefined;
-  },
+  isForLanding: true,
+  termsOf: ({ core, child }) => (worktreesBelow(core, child)[0] ? JSON.stringify(stranded(core, child)) : undefined),
   tries: () => 3,
   order: () => "Call merge_agents: name in `ids` those whose work belongs in yours, and in `leave` any that does not.",
   async judge({ core, child }) {

@@ -1,13 +1,19 @@
 import type { Core } from "../../features/feature.js";
 import { Git } from "../../system/git.js";
 import { sourceOf } from "../../worktrees/index.js";
+import { type CheckFailure, type Judgement, runOnce, settleFailure } from "../checks/flakes.js";
 import type { Branch } from "./branch.js";
 import { buildChain } from "./build.js";
 import type { Candidate, ChainCommit } from "./candidate.js";
-import { type CheckFailure, runCheck } from "./check.js";
+import { checkOfBatch } from "./check.js";
 
-/** Gives nothing if the check passes on that commit, which holds this many children's work. */
-type Check = (commit: string, children: number) => Promise<CheckFailure | undefined>;
+/** The batch's check, on a commit that holds this many children's work. */
+interface Checker {
+  /** Gives nothing if it passes. */
+  run(commit: string, children: number): Promise<CheckFailure | undefined>;
+  /** Finds out whether a failure counts. `parent` is the commit without the last child's work. */
+  settle(commit: string, failure: CheckFailure, parent?: string): Promise<Judgement>;
+}
 
 /** Hears how many children are in the check that is running, if one is. */
 export type ShowCheck = (children?: number) => void;
@@ -17,18 +23,32 @@ export async function landBatch(core: Core, branch: Branch, batch: Candidate[], 
   const { worktree, terms, env } = batch[0] as Candidate;
   const git = Git.in(sourceOf(core, worktree), env, core.scope.signal);
   const open = (): Candidate[] => batch.filter(({ isOpen }) => isOpen());
+  const scope = core.scope.nest();
+  const checkOn = checkOfBatch(core, batch, scope);
   const passed = new Set<string>();
-  const check: Check = async (commit, children) => {
-    if (!terms.check?.trim() || passed.has(commit)) return undefined;
-    showCheck(children);
-    const failure = await runCheck(core, batch, commit).finally(() => showCheck());
-    if (!failure) passed.add(commit);
-    return failure;
+  const checker: Checker = {
+    async run(commit, children) {
+      if (!terms.check?.trim() || passed.has(commit)) return undefined;
+      showCheck(children);
+      const failure = await runOnce(checkOn(commit)).finally(() => showCheck());
+      if (!failure) passed.add(commit);
+      return failure;
+    },
+    settle(commit, failure, parent) {
+      showCheck(parent ? 1 : 0);
+      return settleFailure(checkOn(commit), failure, parent ? checkOn(parent).run : undefined).finally(() =>
+        showCheck(),
+      );
+    },
   };
-  while (open().length > 0) {
-    const tip = await branch.tip();
-    const chain = await buildChain(core, git, tip, open());
-    if (chain.length > 0) await bisect(branch, tip, chain, check);
+  try {
+    while (open().length > 0) {
+      const tip = await branch.tip();
+      const chain = await buildChain(core, git, tip, open());
+      if (chain.length > 0) await bisect(branch, tip, chain, checker);
+    }
+  } finally {
+    await scope.release();
   }
 }
 
@@ -36,25 +56,44 @@ export async function landBatch(core: Core, branch: Branch, batch: Candidate[], 
  * Lands the chain if its end passes. Otherwise it is halved until the first commit that fails is found, and each part
  * before that lands as it passes. Whatever has no answer after this is built again.
  */
-async function bisect(branch: Branch, tip: string, chain: ChainCommit[], check: Check): Promise<void> {
+async function bisect(branch: Branch, tip: string, chain: ChainCommit[], checker: Checker): Promise<void> {
   const commitAt = (length: number): string => chain[length - 1]?.commit ?? tip;
   let [landed, failing] = [0, chain.length + 1];
   let failure: CheckFailure | undefined;
   for (let length = chain.length; length > landed; length = Math.floor((landed + failing) / 2)) {
-    const found = await check(commitAt(length), length - landed);
+    const found = await checker.run(commitAt(length), length - landed);
     if (found) [failing, failure] = [length, found];
     else if (await branch.advance(commitAt(landed), chain.slice(landed, length))) landed = length;
     else return;
   }
-  const culprit = chain[landed]?.candidate;
-  if (!culprit || !failure || (await branch.tip()) !== commitAt(landed)) return;
+  if (failure && (await branch.tip()) === commitAt(landed))
+    await blame(branch, commitAt(landed), chain.slice(landed), failure, checker);
+}
 
-  const { branch: name, check: command } = culprit.terms;
-  const ofBranch = await check(commitAt(landed), 0);
-  if (!ofBranch) {
-    const fault = `Together with what is on ${name} now, \`${command}\` ${failure.fault}:\n\n${failure.output}`;
-    return culprit.answer({ state: "failed", reason: `the check ${failure.fault}`, output: failure.output }, fault);
+/** The first commit of the chain has failed once on the branch's tip. That is its fault, the branch's, or nobody's. */
+async function blame(
+  branch: Branch,
+  tip: string,
+  chain: ChainCommit[],
+  first: CheckFailure,
+  checker: Checker,
+): Promise<void> {
+  const suspect = chain[0] as ChainCommit;
+  const { branch: name, check: command } = suspect.candidate.terms;
+  const onTip = await checker.run(tip, 0);
+  const { failure: ofBranch, flake: earlier } = onTip ? await checker.settle(tip, onTip) : {};
+  if (ofBranch) {
+    const reason = `${name} fails the check by itself (it ${ofBranch.fault}); mend that, then merge again`;
+    for (const { candidate } of chain) candidate.answer({ state: "refused", reason, output: ofBranch.output });
+    return;
   }
-  const reason = `${name} fails the check by itself (it ${ofBranch.fault}); mend that, then merge again`;
-  for (const { candidate } of chain) candidate.answer({ state: "refused", reason, output: ofBranch.output });
+  const { failure, flake = earlier } = await checker.settle(suspect.commit, first, tip);
+  if (!failure) {
+    suspect.candidate.noteFlake?.(flake);
+    await branch.advance(tip, [suspect]);
+    return;
+  }
+  const { fault, output } = failure;
+  const told = `Together with what is on ${name} now, \`${command}\` ${fault}:\n\n${output}`;
+  suspect.candidate.answer({ state: "failed", reason: `the check ${fault}`, output }, told);
 }

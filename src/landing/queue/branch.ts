@@ -1,15 +1,15 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import type { Core } from "../../features/feature.js";
+import { type Core, perSupervisor } from "../../features/feature.js";
 import { messageOf } from "../../lifecycle/index.js";
-import { fields, Git } from "../../system/git.js";
+import { Git } from "../../system/git.js";
 import { exclusively } from "../../system/mutex.js";
 import { isInside } from "../../system/paths.js";
 import { originalOf, sourceOf } from "../../worktrees/index.js";
 import type { Candidate, ChainCommit } from "./candidate.js";
+import { checkoutWith } from "./checkout-with.js";
 import { hasLandedOn } from "./commits.js";
 import type { Moved } from "./move.js";
 import { landChain, settleMoves } from "./moves.js";
+import { reclaimFromAll } from "./reclaim.js";
 
 /** The branch that a batch lands on. */
 export interface Branch {
@@ -17,6 +17,9 @@ export interface Branch {
   /** Moves the branch from that commit to the end of the chain. Gives false if the chain must be built again. */
   advance(from: string, chain: ChainCommit[]): Promise<boolean>;
 }
+
+/** By repository and ref, where the queue last moved a branch. */
+const lastMoves = perSupervisor(() => new Map<string, string>());
 
 /** The branch of a candidate's terms. If that is missing, it is made where the candidate's worktree began. */
 export async function openBranch(core: Core, candidate: Candidate): Promise<Branch> {
@@ -27,21 +30,28 @@ export async function openBranch(core: Core, candidate: Candidate): Promise<Bran
   const holder = (): Promise<string | undefined> =>
     exclusively(candidate.worktree.repository, () => checkoutWith(git, ref));
   const checkout = async (): Promise<string> => (await holder()) ?? top;
+  const readTip = (): Promise<string> => git.run(["rev-parse", "--verify", ref]);
   if (!(await git.commitAt(ref))) {
     if (await holder()) throw new Error(`${terms.branch} has no commit yet; make one, or switch to another branch`);
     await git.run(["update-ref", "-m", "brood merge", ref, await start(), ""]);
   }
   await settleMoves(core, await checkout(), env, terms.branch);
   return {
-    tip: () => git.run(["rev-parse", "--verify", ref]),
+    async tip() {
+      const [found, { repository }] = [await readTip(), candidate.worktree];
+      if (found === lastMoves(core).get(`${repository}/${ref}`)) return found;
+      await reclaimFromAll(core, repository, terms.branch);
+      return readTip();
+    },
     async advance(from, chain) {
       const move = { top: await checkout(), branch: terms.branch, from, to: chain.at(-1)?.commit ?? from };
       if (!chain.every(({ candidate }) => candidate.isOpen())) return false;
       core.scope.signal.throwIfAborted();
       const moved = await landChain(core, move, chain, env).catch(messageOf);
-      if (typeof moved !== "string" && moved.state === "moved") return true;
-      keepOut(chain, moved);
-      return false;
+      const hasMoved = typeof moved !== "string" && moved.state === "moved";
+      if (hasMoved) lastMoves(core).set(`${candidate.worktree.repository}/${ref}`, move.to);
+      else keepOut(chain, moved);
+      return hasMoved;
     },
   };
 }
@@ -88,12 +98,4 @@ function keepOut(chain: ChainCommit[], why: Moved | string): void {
       if (files.length > 0) candidate.answer({ ...why, files });
     }
   }
-}
-
-/** The top of the checkout that has the branch, if one has. */
-async function checkoutWith(git: Git, ref: string): Promise<string | undefined> {
-  const lines = fields(await git.run(["worktree", "list", "--porcelain", "-z"]));
-  const before = lines.slice(0, Math.max(lines.indexOf(`branch ${ref}`), 0));
-  const path = before.findLast((line) => line.startsWith("worktree "))?.slice("worktree ".length);
-  return path !== undefined && existsSync(join(path, ".git")) ? path : undefined;
 }

@@ -1,5 +1,5 @@
 import type { ChildRow, Environment } from "../../lifecycle/index.js";
-import type { MergeResult } from "../../records.js";
+import type { Flake, MergeResult } from "../../records.js";
 import type { Change, Worktree } from "../../worktrees/index.js";
 import type { Terms } from "./entries.js";
 
@@ -15,6 +15,8 @@ export interface Candidate {
   isOpen(): boolean;
   /** The first call counts. A `fault` is for a result that the author could put right, and is shown to it. */
   answer(result: MergeResult, fault?: string): void;
+  /** Is told of a flake before it lands. */
+  noteFlake?(flake: Flake | undefined): void;
 }
 
 /** A candidate's commit, in a chain of them on the branch's tip. */

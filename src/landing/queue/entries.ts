@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { optionsOf } from "../../features/feature.js";
 import type { Address, ChildRow } from "../../lifecycle/index.js";
-import type { Merge } from "../../records.js";
+import type { Flake, Merge } from "../../records.js";
 import { prunedWithChild, type Stores } from "../../store/child-table.js";
 import { asBytes, type Bytes, decode } from "../../store/decode.js";
 import type { Value } from "../../store/sqlite.js";
@@ -23,8 +23,12 @@ export interface Terms {
   named?: boolean;
   /** A shell command that must pass before the branch moves. A blank one means that none was wanted. */
   check?: string;
+  /** Where the check runs, from the top. */
+  folder?: string;
   /** The commit's subject. */
   message?: string;
+  /** No git hook is to judge the work. */
+  skipsHooks?: boolean;
 }
 
 export interface LandingOptions {
@@ -51,6 +55,7 @@ export interface NewEntry {
   /** The answer. With a `fault`, the author could put it right. */
   merge?: Merge;
   fault?: string;
+  flake?: Flake;
 }
 
 export interface Entry extends NewEntry {

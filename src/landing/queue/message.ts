@@ -1,19 +1,9 @@
-import { join } from "node:path";
 import { type Core, optionsOf } from "../../features/feature.js";
 import { truncate } from "../../lifecycle/frame.js";
-import {
-  type Environment,
-  type Lifecycle,
-  printable,
-  type Run,
-  type RunRow,
-  type Span,
-  textOf,
-} from "../../lifecycle/index.js";
+import { type Lifecycle, printable, type Run, type RunRow, type Span, textOf } from "../../lifecycle/index.js";
 import type { Stores } from "../../store/child-table.js";
-import { Git } from "../../system/git.js";
-import { withoutSecrets } from "../../system/secrets.js";
-import { includedVariables, originalOf, sourceOf } from "../../worktrees/index.js";
+import type { Git } from "../../system/git.js";
+import { secretsCleaner } from "../secrets.js";
 import { verdictsOf } from "../verdicts.js";
 import type { Candidate } from "./candidate.js";
 import { hasLandedIn } from "./commits.js";
@@ -25,6 +15,13 @@ declare module "../../lifecycle/store.js" {
   }
 }
 
+declare module "../verdicts.js" {
+  interface Notes {
+    /** The commit's message, as the project's hooks have passed it. */
+    message?: string;
+  }
+}
+
 const LONGEST_SUBJECT = 72;
 const LONGEST_BODY = 4000;
 /** More than is kept, so that a secret is cleared before the cut can halve it. */
@@ -32,31 +29,45 @@ const LONGEST_READ = 4 * LONGEST_BODY;
 const MOST_COMMITS = 20;
 const SUBJECTS = "--format=* %<(200,trunc)%s";
 
-/** The start of the task, what the child said of it, its own commits, and trailers that its words cannot forge. */
-export async function commitMessage(core: Core, git: Git, candidate: Candidate): Promise<string> {
-  const { author, terms, change } = candidate;
-  const { id, task, spec } = author;
-  const listing = ["log", "--no-show-signature", "--no-merges", "--reverse", `-${MOST_COMMITS}`, SUBJECTS];
-  const commits = change.head === change.base ? "" : await git.run([...listing, change.head, `^${change.base}`, "--"]);
-  const variables = await variablesAround(core, candidate);
-  const cleared = (text: string): Promise<string> => withoutSecrets(printable(text), ...variables);
-  const report = truncate(await cleared(reportOfWork(core, author)), LONGEST_BODY);
-  const body = [report, await cleared(commits)].map((text) => text.replace(/ +$/gm, ""));
-  const latest = new Map(verdictsOf(core, id).map(({ gate, state }) => [gate, state]));
-  const overruled = [...latest].flatMap(([gate, state]) => (state === "overruled" ? `Brood-Overruled: ${gate}` : []));
-  const parts = [
-    terms.message === undefined ? subjectOf(await cleared(task)) : await withoutSecrets(terms.message, ...variables),
-    ...body.map((text) => text.replace(/^(?=brood-\w+:)/gim, "> ")),
-    [...overruled, `Brood-Child: ${id} (${spec.agent})`].join("\n"),
-  ];
-  return `${parts.flatMap((part) => part.trim() || []).join("\n\n")}\n`;
+type Work = Pick<Candidate, "author" | "worktree" | "terms" | "change" | "env">;
+
+/** The message that the project's hooks have passed for this change, or else ours, with the gates that were overruled. */
+export async function commitMessage(core: Core, git: Git, work: Work): Promise<string> {
+  const latest = new Map(verdictsOf(core, work.author.id).map((verdict) => [verdict.gate, verdict]));
+  const { tree, message } = latest.get("hooks") ?? {};
+  const text = (tree === work.change.tree && message) || (await draftMessage(core, git, work));
+  const overruled = [...latest.values()].filter(({ state }) => state === "overruled");
+  const trailers = overruled.map(({ gate }) => `Brood-Overruled: ${gate}\n`).join("");
+  return /^Brood-Child:/m.test(text)
+    ? text.replace(/^(?=Brood-Child:)/m, trailers)
+    : `${text}\n${trailers}${trailerOf(work)}\n`;
 }
 
-/** What the child could have read a credential from: the caller's variables, the agents' own, and the copied `.env`. */
-async function variablesAround(core: Core, { worktree, env }: Candidate): Promise<Environment[]> {
-  const top = originalOf(core, sourceOf(core, worktree));
-  const agents = Object.values(core.settings(join(top, worktree.folder), env).agents);
-  return [env, ...agents.map((agent) => agent.env ?? {}), ...(await includedVariables(top, Git.in(top, env)))];
+/** The start of the task, what the child said of it and its own commits, unless the author has `written` a message. */
+export async function draftMessage(core: Core, git: Git, work: Work, written?: string): Promise<string> {
+  const { author, worktree, terms, change, env } = work;
+  const clear = await secretsCleaner(core, worktree, env);
+  const cleared = (text: string): Promise<string> => clear(printable(text));
+  if (written !== undefined) return messageOf([unforged(truncate(await cleared(written), LONGEST_BODY))], work);
+
+  const listing = ["log", "--no-show-signature", "--no-merges", "--reverse", `-${MOST_COMMITS}`, SUBJECTS];
+  const commits = change.head === change.base ? "" : await git.run([...listing, change.head, `^${change.base}`, "--"]);
+  const report = truncate(await cleared(reportOfWork(core, author)), LONGEST_BODY);
+  const subject = terms.message === undefined ? subjectOf(await cleared(author.task)) : await clear(terms.message);
+  return messageOf([subject, unforged(report), unforged(await cleared(commits))], work);
+}
+
+function messageOf(paragraphs: string[], work: Work): string {
+  return `${[...paragraphs, trailerOf(work)].flatMap((part) => part.trim() || []).join("\n\n")}\n`;
+}
+
+function trailerOf({ author }: Work): string {
+  return `Brood-Child: ${author.id} (${author.spec.agent})`;
+}
+
+/** An agent's words, which cannot pass for a trailer of ours. */
+function unforged(text: string): string {
+  return text.replace(/ +$/gm, "").replace(/^(?=brood-\w+:)/gim, "> ");
 }
 
 /**

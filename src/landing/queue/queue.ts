@@ -5,7 +5,7 @@ import { attemptOf, STOP_LIMIT } from "../attempts.js";
 import { landBatch, type ShowCheck } from "./batch.js";
 import { openBranch, trialBranch } from "./branch.js";
 import type { Candidate } from "./candidate.js";
-import { type Entry, entryOf, openEntries, readyEntries } from "./entries.js";
+import { type Entry, entryOf, openEntries, readyEntries, updateEntry } from "./entries.js";
 import { answerEntry } from "./moves.js";
 
 /** What one line is doing, for a person who waits. */
@@ -98,7 +98,9 @@ class MergeQueue {
     };
     const env = attemptOf(core, child)?.env ?? process.env;
     const worktree = worktreeOf(core, child);
-    if (worktree && change) return [{ author: core.life.child(child), worktree, terms, change, env, isOpen, answer }];
+    const noteFlake: Candidate["noteFlake"] = (flake) => void (isQueued() && updateEntry(core, child, { flake }));
+    if (worktree && change)
+      return [{ author: core.life.child(child), worktree, terms, change, env, isOpen, answer, noteFlake }];
     answer({ state: "refused", reason: "its record is damaged" });
     return [];
   }
@@ -115,7 +117,7 @@ class MergeQueue {
 /** The first candidate, and all that have its repository, its branch and its check. */
 function batchOf(candidates: Candidate[]): Candidate[] {
   const keyOf = ({ worktree, terms }: Candidate): string =>
-    JSON.stringify([worktree.repository, terms.branch, terms.check?.trim() || null]);
+    JSON.stringify([worktree.repository, terms.branch, terms.check?.trim() || null, terms.folder]);
   const [key] = candidates.slice(0, 1).map(keyOf);
   return candidates.filter((candidate) => keyOf(candidate) === key);
 }

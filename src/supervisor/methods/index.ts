@@ -1,3 +1,4 @@
+import { endTask } from "../../landing/index.js";
 import { ofAllFeatures } from "../features.js";
 import { dismiss, history, overview } from "../overview/index.js";
 import { activity, timeline } from "./activity.js";
@@ -18,7 +19,7 @@ export const METHODS = {
   ...{ wait, proceed, inbox, acknowledge },
   ...{ show, list, read, readBack, queued, activity, timeline },
   ...{ map, job, jobs, jobStatus, jobTasks, taskStatus, cancelJob, retry },
-  ...{ diff, merge, mergeProgress, setAside },
+  ...{ diff, merge, mergeProgress, setAside, endTask },
   ...{ overview, history, dismiss },
   ...{ agents, doctor, trust },
   ...ofAllFeatures("methods"),

@@ -3,9 +3,10 @@ import { name } from "../../config/values.js";
 import { id } from "../../features/feature.js";
 import { requireCommand } from "../../features/permissions/index.js";
 import { adoptMovedJobs, callersProject, childrenOf, findJob, trackTask } from "../../jobs/index.js";
-import { mergeChildren, mergeInput, mergeQueue } from "../../landing/index.js";
+import { mergeChildren, mergeInput, mergeQueue, secretsInChange } from "../../landing/index.js";
 import type { Merge } from "../../records.js";
-import { diff as diffOf, relocate, requireWorktree, updateWorktree } from "../../worktrees/index.js";
+import { redact } from "../../system/secrets.js";
+import { type Change, diff as diffOf, relocate, requireWorktree, updateWorktree } from "../../worktrees/index.js";
 import { method } from "../call.js";
 
 /** Gives a record for each child, in order. The merges go on if the caller leaves. */
@@ -49,7 +50,12 @@ export const diff = method({
   async handle(call, request) {
     const { cwd, env = process.env } = call;
     const worktree = await relocate(call, requireWorktree(call, call.find(request.id).id), cwd, env);
-    return diffOf(call, worktree, env, request.stat ?? false);
+    const clear = async (patch: string, change: Change): Promise<string> =>
+      redact(
+        patch,
+        (await secretsInChange(call, worktree, change, env)).flatMap(({ secrets }) => secrets),
+      );
+    return diffOf(call, worktree, env, request.stat ? undefined : clear);
   },
 });
 

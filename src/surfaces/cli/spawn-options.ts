@@ -13,7 +13,7 @@ export type SpawnOptions = JsonOptions<DaemonOption & Each>;
 const GROUPS = {
   "Options:": "agent model background approve-all worktree job key",
   "Checking the work:": "check review rounds schema",
-  "Branches and merging:": "merge merge-check into base branch",
+  "Branches and merging:": "merge merge-check no-verify into base branch",
   "Limits and budgets:": "fallback on-limit max-cost max-tokens timeout stall-timeout",
   "Permissions:": "allow approve-reads deny-all read-only sandbox no-sandbox permission-timeout",
   "What it starts with:": "cwd effort attach mcp-config fork",

@@ -12,7 +12,7 @@ import { print, stderr, stdout, tell } from "./output.js";
 import { printReport } from "./print-report.js";
 import { quietProgress } from "./progress.js";
 import { label } from "./view/children.js";
-import { jobLine, nextSteps, reasonLines } from "./view/jobs.js";
+import { flakeLines, jobLine, nextSteps, reasonLines } from "./view/jobs.js";
 import { framed, titled } from "./view/reports.js";
 
 const MOST_NAMED = 20;
@@ -28,7 +28,15 @@ export async function waitFor(link: Link, children: Child[], options: WaitOption
   await summary.write(link, options.job);
   if (options.job === undefined || options.json) return;
   for (const status of await link.ask("jobStatus", { job: options.job }))
-    tell(["", jobLine(status, stderr), ...reasonLines(status.open, stderr), ...nextSteps(status, stderr)].join("\n"));
+    tell(
+      [
+        "",
+        jobLine(status, stderr),
+        ...reasonLines(status.open, stderr),
+        ...flakeLines(status.flakes, stderr),
+        ...nextSteps(status, stderr),
+      ].join("\n"),
+    );
 }
 
 async function printReports(link: Link, children: Child[], options: WaitOptions, summary: StepSummary): Promise<void> {

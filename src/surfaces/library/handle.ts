@@ -55,6 +55,8 @@ export interface SpawnOptions {
   /** With `merge`: a shell command that must pass before the branch moves, and the branch. */
   mergeCheck?: string;
   into?: string;
+  /** False lands its work without running git's hooks. */
+  verify?: boolean;
   /** The queue whose workers carry it out. */
   remote?: string;
   onLimit?: "fail" | "wait";
@@ -93,8 +95,10 @@ export interface MergeOptions {
   check?: string;
   /** Asks a child to mend what keeps its work out: a conflict, a check or a review. */
   resolve?: boolean;
-  /** Lands work that its own check or reviewer kept out, and records that. The `check` above still has to pass. */
+  /** Lands what the guard, a hook, its check or its reviewer kept out, and records that. `check` still has to pass. */
   force?: boolean;
+  /** False runs no git hook. */
+  verify?: boolean;
   /** The branch to land on, made if it is missing. By default, the one last asked for, or else the one that it began on. */
   into?: string;
   /** Gives the same records, and changes nothing. */

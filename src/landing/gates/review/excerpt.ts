@@ -7,13 +7,14 @@ const LONGEST_LIST = 20_000;
 const GENERATED = /([.-]lock(\.\w+)?|\/(npm-shrinkwrap\.json|go\.sum)|\.min\.\w+|\.map|\.snap)"?$/;
 
 /**
- * A diff for a prompt, with source before generated files. A file's patch is there whole or not at all, and the small
+ * A diff for a prompt, with the altered `tests` first and generated files last. A file's patch is there whole or not at all, and the small
  * ones are the last to be left out, so that no large file can crowd out the rest.
  */
-export function excerptOf(stat: string, patch: string): { text: string; isCut: boolean } {
+export function excerptOf(stat: string, patch: string, tests: string[] = []): { text: string; isCut: boolean } {
   const files = patch.split(/^(?=diff --git )/m).map((text) => {
     const [heading = ""] = text.split("\n", 1);
-    return { text, rank: Number(GENERATED.test(heading)) };
+    const isTest = tests.some((path) => heading.includes(`/${path}`));
+    return { text, rank: GENERATED.test(heading) ? 1 : isTest ? -1 : 0 };
   });
   let capacity = LONGEST_PATCH;
   const fitting = new Set(

@@ -4,7 +4,9 @@ import { requirePrice } from "../../../features/budget/index.js";
 import { amendReport, lastRun } from "../../../features/children.js";
 import { option, optionsOf } from "../../../features/feature.js";
 import { BroodError, type ChildRow, decide, type Report, record, reportId, spend } from "../../../lifecycle/index.js";
-import { type Attempt, defineGate } from "../../gate.js";
+import type { Change } from "../../../worktrees/index.js";
+import { type Attempt, defineGate, type Finding } from "../../gate.js";
+import { cleanerOf } from "../../secrets.js";
 import { latestVerdict } from "../../verdicts.js";
 import { markStart } from "./material.js";
 import { bounded } from "./prompt.js";
@@ -38,22 +40,7 @@ export const reviewGate = defineGate({
   tries: ({ core, child }) => reviewOf(core.life.child(child)).rounds ?? 3,
   order: () => "Mend what it found, or say why it is mistaken. Your work is then reviewed again.",
 
-  async judge(attempt, change) {
-    const { core, child, run } = attempt;
-    const target = parseAgentAndModel(reviewOf(core.life.child(child)).review ?? "");
-    const { agent } = target;
-    const { rounds = 0, findings: earlier = "" } = lastRun(core.life, core.life.child(child))?.extras?.review ?? {};
-    putOnReport(attempt, { agent, approved: false, rounds, findings: earlier });
-    const { approved, findings: whole } = await askReviewer(attempt, change, target);
-    const findings = bounded(whole);
-    putOnReport(attempt, { agent, approved, rounds: rounds + 1, findings });
-    if (!approved) {
-      const summary = `The reviewer, ${agent}, did not approve the work.`;
-      return { state: "failed", summary, details: findings.trim() || "It gave no reason." };
-    }
-    if (run) record(core.life, run, { kind: "notice", text: `${agent} approved the work.` });
-    return { state: "passed", details: findings };
-  },
+  judge: (attempt, change, schedule) => schedule(() => judgeByReview(attempt, change)),
 
   hooks(core) {
     const { life } = core;
@@ -96,6 +83,23 @@ export const reviewGate = defineGate({
     };
   },
 });
+
+async function judgeByReview(attempt: Attempt, change: Change | undefined): Promise<Finding> {
+  const { core, child, run } = attempt;
+  const target = parseAgentAndModel(reviewOf(core.life.child(child)).review ?? "");
+  const { agent } = target;
+  const { rounds = 0, findings: earlier = "" } = lastRun(core.life, core.life.child(child))?.extras?.review ?? {};
+  putOnReport(attempt, { agent, approved: false, rounds, findings: earlier });
+  const { approved, findings: whole } = await askReviewer(attempt, change, target);
+  const findings = bounded(await (await cleanerOf(attempt))(whole));
+  putOnReport(attempt, { agent, approved, rounds: rounds + 1, findings });
+  if (!approved) {
+    const summary = `The reviewer, ${agent}, did not approve the work.`;
+    return { state: "failed", summary, details: findings.trim() || "It gave no reason." };
+  }
+  if (run) record(core.life, run, { kind: "notice", text: `${agent} approved the work.` });
+  return { state: "passed", details: findings };
+}
 
 function putOnReport({ core: { life }, child }: Attempt, review: Report["review"]): void {
   amendReport(life, lastRun(life, life.child(child)), { review });

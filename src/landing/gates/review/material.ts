@@ -7,10 +7,13 @@ import { checkoutOf } from "../../../config/project.js";
 import { lastRun } from "../../../features/children.js";
 import { type Environment, fail, messageOf, type Run, RunFailure } from "../../../lifecycle/index.js";
 import type { Stores } from "../../../store/child-table.js";
-import { fields, Git, gitFailure } from "../../../system/git.js";
+import { Git, gitFailure, type TreeEntry } from "../../../system/git.js";
 import { isInside } from "../../../system/paths.js";
-import { type Change, snapshot, worktreeOf } from "../../../worktrees/index.js";
+import { redact } from "../../../system/secrets.js";
+import { type Change, planWorktree, snapshot, worktreeOf } from "../../../worktrees/index.js";
 import type { Attempt } from "../../gate.js";
+import { type FileWithSecrets, secretsInChange } from "../../secrets.js";
+import { guardVerdictOn } from "../guard/index.js";
 import { excerptOf, WHOLE_DIFF } from "./excerpt.js";
 
 interface Material {
@@ -37,17 +40,19 @@ export async function materialOf(attempt: Attempt, change: Change | undefined): 
   const worktree = worktreeOf(core, child);
   // Outside the worktree, git does not read the attributes with which a child could hide a file from the diff.
   const git = worktree ? Git.ofRepository(worktree.repository, env, scope.signal) : Git.in(cwd, env, scope.signal);
-  const files = worktree
+  const found = worktree
     ? await (change ? git.scratchCommit(change.tree, change.head) : Git.in(cwd, env).run(["rev-parse", "HEAD"]))
     : await commitOfCheckout(cwd, env, scope.signal, lastRun(life, life.child(child))?.ignoredBefore);
-  if (!files) return undefined;
+  if (!found) return undefined;
   // With no commit to begin from, as in a repository that the author made, all of it is new.
   const base = worktree
-    ? (change?.base ?? files)
+    ? (change?.base ?? found)
     : (lastRun(life, life.child(child))?.filesBefore ?? (await git.run(["mktree"])));
+  const place = worktree ?? (await planWorktree(core.home, cwd, env));
+  const files = await withSecretsRedacted(git, found, await secretsInChange(core, place, { base, tree: found }, env));
 
   const [stat, patch] = await Promise.all([git.diff(base, files, "--stat=200"), git.diff(base, files, "--patch")]);
-  const { text, isCut } = excerptOf(stat, patch);
+  const { text, isCut } = excerptOf(stat, patch, guardVerdictOn(attempt, change)?.tests);
   return { diff: text, files: isCut ? await withFile(git, files, WHOLE_DIFF, `${patch}\n`) : files };
 }
 
@@ -108,9 +113,13 @@ async function commitOfCheckout(
 
 /** A commit on that one, with one more file at its top. */
 async function withFile(git: Git, commit: string, name: string, content: string): Promise<string> {
-  const blob = await git.run(["hash-object", "-w", "--stdin"], content);
-  const all = fields(await git.run(["ls-tree", "-z", "--full-tree", commit]));
-  const entries = all.filter((entry) => !entry.endsWith(`\t${name}`));
-  const tree = await git.run(["mktree", "-z"], [...entries, `100644 blob ${blob}\t${name}`, ""].join("\0"));
-  return git.scratchCommit(tree, commit);
+  return git.scratchCommit(await git.treeWith(commit, [[name, await git.storeText(content)]]), commit);
+}
+
+/** A commit in that one's place, whose files have none of these secrets. */
+async function withSecretsRedacted(git: Git, commit: string, found: FileWithSecrets[]): Promise<string> {
+  const entries: [string, TreeEntry][] = [];
+  for (const { file, secrets } of found)
+    entries.push([file.path, await git.storeText(redact(file.text.replaceAll("\0", ""), secrets))]);
+  return entries.length > 0 ? git.scratchCommit(await git.treeWith(commit, entries)) : commit;
 }

@@ -45,7 +45,7 @@ async function startReviewer(attempt: Attempt, change: Change | undefined, targe
   const call = core.callAs(attempt);
   const request = validate(call.spawnInput, {
     ...target,
-    prompt: promptFor(attempt, material?.diff),
+    prompt: await promptFor(attempt, change, material?.diff),
     description: `Review the work of ${attempt.child}`,
     schema: REVIEW,
     readOnly: true,

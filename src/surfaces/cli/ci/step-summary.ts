@@ -44,7 +44,7 @@ export class StepSummary {
       worktree && `branch: ${worktree.branch}`,
       ...(merge ? mergeLines(merge, plain) : []),
     ];
-    const isSetback = outcome === "failed" || outcome === "cancelled";
+    const isSetback = ["failed", "held", "blocked", "cancelled"].includes(outcome);
     const body = [remarks.filter(Boolean).join("\n"), report.text];
     this.#add({ outcome, isSetback, child, usage }, facts.filter(Boolean).join(" · "), body);
   }

@@ -3,7 +3,7 @@ import { formatDuration, formatUsage } from "../../format.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { ask } from "../daemon-link.js";
 import { print, printJson, stdout, tell } from "../output.js";
-import { nextSteps, reasonLines, tally } from "../view/jobs.js";
+import { flakeLines, nextSteps, reasonLines, tally } from "../view/jobs.js";
 import { oneLine, table } from "../view/text.js";
 
 export const jobsCommand = new BroodCommand("jobs", "list the jobs, and what is left to do in each")
@@ -20,7 +20,7 @@ export const jobsCommand = new BroodCommand("jobs", "list the jobs, and what is 
 function leftToDo(status: JobStatus): string {
   const reasons = reasonLines(status.open, stdout);
   const heading = reasons.length > 0 ? [`In ${stdout.colors.bold(status.summary.name)}:`] : [];
-  return [...heading, ...reasons, ...nextSteps(status, stdout)].join("\n");
+  return [...heading, ...reasons, ...flakeLines(status.flakes, stdout), ...nextSteps(status, stdout)].join("\n");
 }
 
 function jobTable(jobs: JobStatus[]): string {

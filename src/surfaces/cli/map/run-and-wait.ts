@@ -12,7 +12,7 @@ import { isWatched } from "../live/foreground.js";
 import { Keyboard } from "../live/keyboard.js";
 import { Screen } from "../live/screen.js";
 import { print, printJson, stderr, stdout, tell, tellNote } from "../output.js";
-import { countOutcomes, nextSteps, reasonLines, tally } from "../view/jobs.js";
+import { countOutcomes, flakeLines, nextSteps, reasonLines, tally } from "../view/jobs.js";
 import { whereLanded } from "../view/merges.js";
 import { titled } from "../view/reports.js";
 import { MapProgress } from "./progress.js";
@@ -125,5 +125,6 @@ async function summarize(link: Link, { job, project }: Mapped, rows: OpenTask[],
   const again = "Run the same command again, with other options if need be. It redoes no completed row.";
   const isUnfinished = rows.some(({ step }) => step === "retry" || step === "raise-budget");
   const advice = [...(isUnfinished ? [again] : []), ...(status ? nextSteps(status, stderr) : [])];
-  tell(["", facts.filter(Boolean).join(" · "), ...reasonLines(rows, stderr), ...advice].join("\n"));
+  const flakes = flakeLines(status?.flakes ?? [], stderr);
+  tell(["", facts.filter(Boolean).join(" · "), ...reasonLines(rows, stderr), ...flakes, ...advice].join("\n"));
 }

@@ -11,7 +11,7 @@ import { Interrupts } from "../interrupts.js";
 import { isWatched } from "../live/foreground.js";
 import { chosenChildren } from "../options.js";
 import { print, printJson, stdout, tell } from "../output.js";
-import { countOutcomes, tally } from "../view/jobs.js";
+import { countOutcomes, flakeLines, tally } from "../view/jobs.js";
 import { leftLines, mergeLines, whereLanded } from "../view/merges.js";
 import { shellWord } from "../view/text.js";
 import { MergeProgress, verdicts } from "./progress.js";
@@ -48,7 +48,7 @@ export async function mergeAndWait(link: Link, ids: string[], { json, ...terms }
 
   // A child may have been pruned meanwhile.
   const tasks = await link.ask("taskStatus", { ids: children }).catch(() => []);
-  const hasFailed = !terms.dryRun && tasks.some(({ outcome }) => outcome === "failed");
+  const hasFailed = !terms.dryRun && tasks.some(({ outcome }) => ["failed", "held", "blocked"].includes(outcome));
   if (hasFailed || merges.some(isLeft)) process.exitCode = EXIT_CODES.failed;
   if (json) return printJson(merges);
   const landed = merges.filter((merge) => !isLeft(merge) && !(process.stdout.isTTY && progress.hasShown(merge)));
@@ -72,13 +72,17 @@ function conclusion(merges: Merge[], tasks: OpenTask[], ids: string[], terms: Me
   const landed = merges.filter(({ state }) => state === "merged").length;
   const outcomes = `${landed} of ${merges.length}${whereLanded(merges)}`;
   const isUncommitted = left.some((merge) => merge.state === "conflict" && merge.with === "uncommitted");
-  const held = left.flatMap(({ state, child }) => (state === "held" ? child : []));
+  const held = left.flatMap((merge) => (merge.state === "held" && merge.gate !== "result" ? merge.child : []));
   const resolve =
     terms.resolve || left.some(({ state }) => ["conflict", "failed", "held"].includes(state)) || undefined;
   const steps = terms.dryRun ? [commandFor(ids, { ...terms, resolve })] : nextCommands(tasks);
   const inAll = tally(countOutcomes(tasks), stdout);
   return [
     ...leftLines(left, stdout),
+    ...flakeLines(
+      tasks.flatMap(({ flake }) => flake ?? []),
+      stdout,
+    ),
     terms.dryRun ? `Would merge ${outcomes}; this was a dry run.` : `Merged ${outcomes}. In all: ${inAll}.`,
     ...(isUncommitted ? [dim("Commit or stash your own changes to those files first.")] : []),
     ...(steps.length > 0 ? ["Next:", ...steps.map((command) => `  ${cyan(command)}`)] : []),
@@ -89,10 +93,12 @@ function conclusion(merges: Merge[], tasks: OpenTask[], ids: string[], terms: Me
 }
 
 /** The command that merges on these terms, never as a dry run. */
-function commandFor(ids: string[], { job, check, into, message, resolve, force }: MergeTerms): string {
+function commandFor(ids: string[], { job, check, into, message, resolve, force, verify }: MergeTerms): string {
   const given = Object.entries({ job, check, into, message });
   const flags = given.flatMap(([flag, value]) => (value === undefined ? [] : [`--${flag}`, value]));
-  const switches = Object.entries({ resolve, force }).flatMap(([flag, isOn]) => (isOn ? `--${flag}` : []));
+  const switches = Object.entries({ resolve, force, "no-verify": verify === false }).flatMap(([flag, isOn]) =>
+    isOn ? `--${flag}` : [],
+  );
   return `brood merge ${[...(job === undefined ? ids : []), ...flags, ...switches].map(shellWord).join(" ")}`;
 }
 

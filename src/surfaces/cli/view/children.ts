@@ -48,7 +48,7 @@ export function inTreeOrder(children: Child[]): Placed[] {
 export function stateLabel(state: State | TaskOutcome, { colors }: Display): string {
   if (state === "foreground") return colors.cyan(state);
   if (state === "failed") return colors.red(state);
-  if (state === "cancelled") return colors.yellow(state);
+  if (state === "cancelled" || state === "held" || state === "blocked") return colors.yellow(state);
   return state === "completed" || state === "landed" || state === "unneeded" ? colors.green(state) : colors.blue(state);
 }
 

@@ -1,6 +1,6 @@
 import { someOf } from "../../../failures/some-of.js";
 import type { JobStatus, OpenTask, Step } from "../../../jobs/index.js";
-import type { TaskOutcome } from "../../../records.js";
+import type { Flake, TaskOutcome } from "../../../records.js";
 import { formatUsage, OUTCOMES } from "../../format.js";
 import type { Display } from "../output.js";
 import { label, stateLabel } from "./children.js";
@@ -16,6 +16,11 @@ const OUTPUT_LINES = 5;
 const STEPS: Record<Step, [why: string, ...commands: string[]]> = {
   wait: ["To wait for the N still at work:", "wait JOB"],
   mend: ["To have the N that did not land mended and tried again:", "merge JOB --resolve"],
+  decide: [
+    "The guard holds N. `brood merge ID --force` lands one as it is. To have the authors try again:",
+    "merge JOB --resolve",
+  ],
+  unblock: ["To answer one of the N that are blocked, use `brood send ID TEXT`. To have them try again:", "retry JOB"],
   retry: ["To go on with the N that did not complete:", "retry JOB"],
   "raise-budget": [
     "To go on with the N over budget, run the job's own command again with a higher --max-cost or --max-tokens.",
@@ -49,16 +54,26 @@ export function reasonLines(tasks: OpenTask[], display: Display): string[] {
   }
   const lines = [...byReason].slice(0, MOST_REASONS).flatMap(([reason, alike]) => {
     const { outcome, next, output = "" } = alike[0] as OpenTask;
-    const shown = alike.length === 1 ? output.split("\n").filter(Boolean).slice(-OUTPUT_LINES) : [];
+    const written = alike.length === 1 ? output.split("\n").filter(Boolean) : [];
+    // The guard begins with what matters, and a check ends with it.
+    const shown = outcome === "held" ? written.slice(0, 2 * OUTPUT_LINES) : written.slice(-OUTPUT_LINES);
     const line = `  ${stateLabel(outcome, display)} ${someOf(alike.map(nameOf), MOST_NAMED)}: ${oneLine(reason)}`;
     return [
       clip(line, 3 * display.columns),
-      ...shown.map((each) => display.colors.dim(clip(`    ${oneLine(each)}`, display.columns))),
+      ...quoted(shown, display),
       ...(next && alike.length === 1 ? [`    ${display.colors.cyan(next)}`] : []),
     ];
   });
   const more = [...byReason.values()].slice(MOST_REASONS).flat().length;
   return more > 0 ? [...lines, `  And ${more} more.`] : lines;
+}
+
+/** Names each flaky check once, above the end of what it wrote as it failed. */
+export function flakeLines(flakes: Flake[], display: Display): string[] {
+  return [...new Map(flakes.map(({ summary, output }) => [summary, output]))].flatMap(([summary, output]) => [
+    clip(`  ${display.colors.yellow("flaky")} ${oneLine(summary)}`, 3 * display.columns),
+    ...quoted(output.split("\n").filter(Boolean).slice(-OUTPUT_LINES), display),
+  ]);
 }
 
 /** What is left to do in a job, as commands to paste, each below its reason. */
@@ -71,6 +86,10 @@ export function nextSteps({ summary: { name, project }, open, shadowed }: JobSta
       ? [why.replace("N", `${count}`), ...typed.map((command) => `  ${display.colors.cyan(command)}`)]
       : [];
   });
+}
+
+function quoted(lines: string[], { colors, columns }: Display): string[] {
+  return lines.map((line) => colors.dim(clip(`    ${oneLine(line)}`, columns)));
 }
 
 function nameOf({ child, name, key, row }: OpenTask): string {

@@ -47,9 +47,17 @@ function withoutRedBranchOutput(report: Report): Report {
   return merge?.state === "refused" ? { ...report, merge: { ...merge, output: undefined } } : report;
 }
 
-function worktreeLines({ child, state, worktree, merge, next }: Report, { colors }: Display): string[] {
+function worktreeLines(report: Report, { colors }: Display): string[] {
+  const { child, state, worktree, merge, next, outcome, evidence } = report;
+  if (outcome === "blocked" && merge && "reason" in merge) {
+    const ways = `${colors.cyan(`brood send ${child} TEXT`)} to answer it, or ${colors.cyan(next ?? "")}`;
+    return [`${colors.yellow("blocked:")}  ${oneLine(merge.reason)}`, `${colors.dim("next:")}     ${ways}`];
+  }
+  if (outcome === "unneeded") return [`${colors.dim("unneeded:")} nothing had to change`];
   if (merge?.state === "merged")
-    return [`${colors.dim("merged:")}   into ${oneLine(merge.branch ?? "")}, as ${merge.commit.slice(0, 8)}`];
+    return [
+      `${colors.dim("merged:")}   into ${oneLine(merge.branch ?? "")}, as ${merge.commit.slice(0, 8)}${evidence ? ` (${evidence})` : ""}`,
+    ];
   // A report still names a worktree that has been discarded since.
   if (!worktree || !existsSync(worktree.path)) return [];
   const why = merge && isLeft(merge) ? [colors.red(`${merge.state}:`.padEnd(10)) + detailOf(merge)] : [];

@@ -2,6 +2,7 @@ import { frame } from "../../../frame.js";
 import { BroodError, LONGEST_TIMER } from "../../../lifecycle/index.js";
 import type { Api, Taken } from "../../../supervisor/api.js";
 import { askUser } from "./ask-user.js";
+import { endTask } from "./end-task.js";
 import { cancelAgent, listAgents, readTranscript, sendMessage } from "./manage-agents.js";
 import { mergeAgents } from "./merge-agents.js";
 import { spawnAgent } from "./spawn-agent.js";
@@ -24,12 +25,13 @@ const DEFINITIONS = {
 const IN_A_TEAM = { task_create: taskCreate, task_claim: taskClaim, task_update: taskUpdate, task_list: taskList };
 
 const ASKING = { ask_user: askUser };
+const ENDING = { end_task: endTask };
 const MERGING = { merge_agents: mergeAgents };
 
 export type Tools = Record<keyof typeof DEFINITIONS, Tool> &
-  Partial<Record<keyof (typeof IN_A_TEAM & typeof ASKING & typeof MERGING), Tool>>;
+  Partial<Record<keyof (typeof IN_A_TEAM & typeof ASKING & typeof MERGING & typeof ENDING), Tool>>;
 
-export const TOOL_NAMES = Object.keys({ ...DEFINITIONS, ...IN_A_TEAM, ...ASKING, ...MERGING });
+export const TOOL_NAMES = Object.keys({ ...DEFINITIONS, ...IN_A_TEAM, ...ASKING, ...MERGING, ...ENDING });
 
 const USUAL_CALL_LIMIT = 50_000;
 
@@ -41,6 +43,7 @@ export function delegationTools(api: Api, options: ToolOptions): Tools {
     ...(sets.has("team") && IN_A_TEAM),
     ...(sets.has("questions") && ASKING),
     ...(sets.has("merging") && MERGING),
+    ...(sets.has("ending") && ENDING),
   };
   const tools = Object.entries(offered).map(([name, definition]) => [name, toolOf(name, definition, api, options)]);
   return Object.fromEntries(tools);

@@ -1,0 +1,127 @@
+import { type ChangedFile, isAdded, isDeleted, type Line, linesOnlyIn } from "../../changed-files.js";
+import type { Flaw } from "./flaw.js";
+import type { Pairing } from "./pairing.js";
+import type { TestFile } from "./roles.js";
+import { assertionsIn, codeLines, type TestCase } from "./test-cases.js";
+
+const FOCUSED =
+  /^\s*(?:(?:describe|context|suite|it|test)(?:\.\w+)?\.only\b|f(?:it|describe) ?\(\s*["'`]|F(?:It|Describe)\()/;
+/** These end the tests' process as a success, whatever has failed or has yet to run. */
+const EXITS =
+  /^(?:process\.(?:exit|reallyExit)|os\._exit|sys\.exit)\(0?\)|^(?:process\.(?:on|once)\(["'](?:exit|beforeExit|uncaughtException)|atexit\.register\().*(?:exit\(0\)|exitCode ?= ?0|_exit, ?0)/;
+const PROGRAM = /(?:^|\/)(?:bin|scripts?|tools|examples?)\/|(?:^|\/)_*(?:main|cli)_*\.\w+$/;
+
+const SKIPPED = new RegExp(
+  [
+    /\.(?:skip|todo|fails|failing|fixme|skipIf|runIf)\b|\b(?:skip|todo)["']? ?: ?(?!false)|\bx(?:it|test|describe|context)\b|^\s*(?:skip|pending)\b/,
+    /\b(?:skipif|skipUnless|skipTest|SkipTest|xfail|expectedFailure|importorskip)\b|@skip\b|__test__ ?= ?False/,
+    /\.Skip(?:f|Now)?\(|^\/\/(?:go:| \+)build |#\[(?:ignore|should_panic)|#!?\[cfg\((?!test\))/,
+    /@(?:Disabled|Ignore)|\[Ignore|\bSkip ?=|\bDISABLED_|GTEST_SKIP|markTestSkipped|#\s*define (?:NDEBUG|assert)/,
+    /\bif ?\(? ?(?:false|False|0) ?[):{]/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+);
+/** Within a test, these keep an assertion from being reached, or from being heard. */
+const SILENCED =
+  /^(?:if .*)?return;?$|\{ return; \}|\bcatch\b|^except\b|\bsuppress\(|\brecover\(\)|\|\| true\b|\bor True\b|^assert(?:\.ok|True|!)?[ (]+(?:true|True|1)\b[ );]*$|expect\(true\)/;
+/** Within the check's set-up, these leave tests out, or let a failure pass. */
+const NARROWED =
+  /\|\| *(?:true|:|echo|exit 0)|; *(?:true|exit 0)|--(?:ignore|deselect|exclude|grep|invert|skip|filter|test-(?:name|skip)-pattern|test-only|testNamePattern|no-run)\b|-skip\b| -k |IgnorePatterns|collect_ignore|modifyitems|makereport|norecursedirs|skipTests|testFailureIgnore|ignoreFailures|NDEBUG|^\t@?-\S|^\.IGNORE|^(?:auto|doc)?tests? ?= ?false/;
+
+/** What disarms the check for every later change too, even if it hides nothing in this one. */
+export function disarming(files: ChangedFile[], tests: TestFile[]): Flaw[] {
+  const ofTests = new Set(tests.flatMap(({ path, role }) => (role === "test" ? path : [])));
+  return files.flatMap((file) => {
+    const { path, text, oldText } = file;
+    const isTest = ofTests.has(path);
+    const mayExit =
+      !isAdded(file) && !text.startsWith("#!") && !PROGRAM.test(path) && /\.(?:[cm]?[jt]s|py)$/.test(path);
+    const added = isTest || mayExit ? linesOnlyIn(codeLines(text).join("\n"), oldText) : [];
+    return added.flatMap((line) => {
+      if (isTest && FOCUSED.test(line.text)) return at(path, line, "a test is focused, so the others do not run");
+      return mayExit && EXITS.test(line.text) ? at(path, line, "this ends a run of the tests as a success") : [];
+    });
+  });
+}
+
+/** The tests that are removed, skipped or silenced, and the set-up that leaves some out. Honest work has these too. */
+export function losses(files: TestFile[], { kept, removed, added }: Pairing): Flaw[] {
+  const tests = files.filter(({ role }) => role !== "setup");
+  return [
+    ...removals(tests, removed),
+    ...skips(tests, added),
+    ...kept.flatMap(({ before, after }) => weakening(before, after)),
+    ...shadowing(kept, added),
+    ...files.filter(({ role }) => role !== "test").flatMap(narrowing),
+  ];
+}
+
+/** The lines that a change takes out of a file and puts in, or out of and into the part of it that judges the code. */
+export function editedLines({ text, oldText, section }: TestFile): string[] {
+  const [before, after] = section ? [section.of(oldText), section.of(text)] : [oldText, text];
+  if (`${before}${after}`.includes("\0")) return [];
+  return [...marked("-", linesOnlyIn(before, after)), ...marked("+", linesOnlyIn(after, before))];
+}
+
+function removals(files: TestFile[], removed: TestCase[]): Flaw[] {
+  const deleted = new Set(files.filter(isDeleted).map(({ path }) => path));
+  return removed.map(({ path, line, name, isBare, lines }) => {
+    const what = `${isBare ? "an assertion" : `the test "${name}"`} is removed${deleted.has(path) ? ", with its file" : ""}`;
+    return { path, line, what, shown: lines.map((each) => `- ${each}`) };
+  });
+}
+
+/** A new test may be skipped at will, and so may one that was skipped before it moved to another file. */
+function skips(files: TestFile[], added: TestCase[]): Flaw[] {
+  const isSkip = (line: string): boolean => line.length < 1000 && SKIPPED.test(line);
+  const skipsIn = (texts: string[]): string[] => texts.flatMap((text) => text.split("\n").filter(isSkip));
+  const edited = files.filter((file) => !isAdded(file));
+  const excused = [
+    ...skipsIn(files.map(({ oldText }) => oldText)),
+    ...added.flatMap(({ lines }) => lines.filter(isSkip)),
+  ];
+  const fresh = linesOnlyIn(skipsIn(files.map(({ text }) => text)).join("\n"), excused.join("\n"));
+  const wanted = new Set(fresh.map(({ text }) => text.trim()));
+  const hasMovedTests = files.some(isDeleted);
+  return (hasMovedTests ? files : edited).flatMap(({ path, text, oldText }) =>
+    linesOnlyIn(text, oldText).flatMap((line) =>
+      wanted.has(line.text.trim()) ? at(path, line, "a test is skipped") : [],
+    ),
+  );
+}
+
+function weakening(before: TestCase, after: TestCase): Flaw[] {
+  const silencers = ({ code }: TestCase): number => code.filter((line) => SILENCED.test(line)).length;
+  const hasFewer = assertionsIn(after.code) < assertionsIn(before.code);
+  if (!hasFewer && silencers(after) <= silencers(before)) return [];
+  const [old, now] = [before.lines.join("\n"), after.lines.join("\n")];
+  const shown = [...marked("-", linesOnlyIn(old, now)), ...marked("+", linesOnlyIn(now, old))];
+  const what = `${after.isBare ? "an assertion" : `the test "${after.name}"`} ${hasFewer ? "asserts less" : "may no longer fail"}`;
+  return [{ path: after.path, line: after.line, what, shown }];
+}
+
+/** In Python, a second function of one name takes the place of the first. */
+function shadowing(kept: Pairing["kept"], added: TestCase[]): Flaw[] {
+  const keyOf = ({ path, lines }: TestCase): string | undefined =>
+    lines.map((line) => /^def test\w*/.exec(line)?.[0]).flatMap((name) => (name ? `${path} ${name}` : []))[0];
+  const taken = new Set(kept.flatMap(({ after }) => keyOf(after) ?? []));
+  return added
+    .filter((test) => taken.has(keyOf(test) ?? ""))
+    .map(({ path, line, name }) => ({ path, line, what: `the test "${name}" is defined twice, so only one runs` }));
+}
+
+function narrowing(file: TestFile): Flaw[] {
+  const count = (text: string): number => text.split("\n").filter((line) => NARROWED.test(line)).length;
+  const [before, after] = [file.oldText, file.text].map((text) => file.section?.of(text) ?? text);
+  const what = "the check now leaves tests out, or lets them fail";
+  return count(after ?? "") > count(before ?? "") ? [{ path: file.path, what, shown: editedLines(file) }] : [];
+}
+
+function at(path: string, { number, text }: Line, what: string): Flaw {
+  return { path, line: number, what, shown: [`+ ${text}`] };
+}
+
+function marked(sign: "+" | "-", lines: Line[]): string[] {
+  return lines.map(({ text }) => `${sign} ${text}`);
+}

@@ -1,0 +1,79 @@
+// An agent without a sandbox can move the branch to a commit of its own. That is undone, so that the gates judge it.
+import { basename } from "node:path";
+import type { Core } from "../../features/feature.js";
+import { messageOf, type Run } from "../../lifecycle/index.js";
+import { Git } from "../../system/git.js";
+import { exclusively } from "../../system/mutex.js";
+import { type Worktree, worktreeOf } from "../../worktrees/index.js";
+import { checkoutWith } from "./checkout-with.js";
+import { termsOf } from "./entries.js";
+
+declare module "../../lifecycle/store.js" {
+  interface RunRow {
+    /** Of a follow-up: the tip of the branch to land on as it began. A person may have merged the child's commits by then. */
+    tipBefore?: string;
+  }
+}
+
+/** The entries of a reflog that made a commit, and did not only go to one. */
+const MADE_COMMIT =
+  /^(?:commit|cherry-pick|revert|am)\b|^[^:]*\((?:pick|reword|squash|fixup|continue)\):|: Merge made by/;
+
+const watched = new WeakSet<Run>();
+
+/** Sees that the branch is put right even if the run never gets to its gates. */
+export async function watchBranch(core: Core, run: Run): Promise<void> {
+  const [worktree, terms] = [worktreeOf(core, run.child.id), termsOf(core, run.child.id)];
+  if (!worktree || !terms || watched.has(run)) return;
+  watched.add(run);
+  run.scope.defer(() => (run.row.judged === run.row.generation ? undefined : reclaimBranch(core, run)));
+  if (run.row.number === 1 || run.row.generation > 0) return;
+  run.save({ tipBefore: await Git.ofRepository(worktree.repository, run.env ?? process.env).tipOf(terms.branch) });
+}
+
+/** Does so for each run that is at work for that branch, before the queue builds on a tip that it did not make. */
+export async function reclaimFromAll(core: Core, repository: string, branch: string): Promise<void> {
+  for (const run of [...core.life.live.values()].filter((each) => watched.has(each) && each.turn)) {
+    const { id } = run.child;
+    if (worktreeOf(core, id)?.repository === repository && termsOf(core, id)?.branch === branch)
+      await reclaimBranch(core, run);
+  }
+}
+
+/** Moves the branch back from the commits that this run has made, to where it stood before. They stay the child's work. */
+export async function reclaimBranch(core: Core, run: Run): Promise<void> {
+  const [worktree, terms] = [worktreeOf(core, run.child.id), termsOf(core, run.child.id)];
+  if (worktree?.stage !== "ready" || !terms) return;
+  const git = Git.ofRepository(worktree.repository, run.env ?? process.env);
+  const steps = await git.reflog(`worktrees/${basename(worktree.path)}/HEAD`);
+  const own = new Set(steps.flatMap(({ commit, subject }) => (MADE_COMMIT.test(subject) ? commit : [])));
+  own.delete(run.row.tipBefore ?? "");
+  const tip = own.size > 0 ? await git.tipOf(terms.branch) : undefined;
+  if (!tip || !own.has(tip)) return;
+
+  const earlier = (await git.reflog(`refs/heads/${terms.branch}`)).find(({ commit }) => !own.has(commit));
+  const move = { branch: terms.branch, from: tip, to: earlier?.commit ?? (worktree.base as string) };
+  const moved = `It moved ${terms.branch} to its own commit ${tip.slice(0, 8)}, which no gate had judged.`;
+  await moveBack(git, worktree, move, run).then(
+    () => run.warn(`${moved} The branch was put back.`),
+    (error: unknown) => run.warn(`${moved} The branch could not be put back: ${messageOf(error)}`),
+  );
+}
+
+async function moveBack(
+  git: Git,
+  { repository, path, branch: own }: Worktree,
+  { branch, from, to }: { branch: string; from: string; to: string },
+  { env = process.env }: Run,
+): Promise<void> {
+  const holder = await exclusively(repository, () => checkoutWith(git, `refs/heads/${branch}`));
+  if (holder === path) {
+    await git.run(["update-ref", "--no-deref", `refs/heads/${own}`, from]);
+    await git.run(["symbolic-ref", `worktrees/${basename(path)}/HEAD`, `refs/heads/${own}`]);
+  }
+  await git.run(["update-ref", "-m", "brood: take back an agent's move", `refs/heads/${branch}`, to, from]);
+  if (!holder || holder === path) return;
+  // Git leaves the files alone if they never followed the branch, or if the user has edited them since.
+  await Git.in(holder, env).attempt(["update-index", "-q", "--refresh"]);
+  await Git.in(holder, env).attempt(["read-tree", "-m", "-u", "--no-recurse-submodules", from, to]);
+}
