@@ -27,9 +27,10 @@ export default defineConfig({
           ...onProcesses,
           name: "core",
           include: ["tests/**/*.test.ts"],
-          exclude: ["tests/{real-agents,browser,remote,stress,features/sandbox}/**"],
+          exclude: ["tests/{real-agents,browser,remote,stress,guard,features/sandbox}/**"],
         },
       },
+      { test: { ...onProcesses, name: "guard", include: ["tests/guard/*.test.ts"] } },
       { test: { ...onProcesses, name: "sandbox", include: ["tests/features/sandbox/*.test.ts"] } },
       {
         test: {

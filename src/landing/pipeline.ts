@@ -28,8 +28,8 @@ const FORCED: Overruling = { state: "overruled", summary: "A person merged the w
 /** The cheapest comes first. The last is the branch's own check, and to pass that is to land. */
 export const GATES = [
   schemaGate,
-  resultGate,
   workersGate,
+  resultGate,
   gitScriptsGate,
   guardGate,
   hooksGate,

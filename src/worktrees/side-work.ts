@@ -35,7 +35,8 @@ function isSwitch(subject = ""): boolean {
 async function stashesOn(git: Git, branches: string[]): Promise<string[]> {
   const stashes = await git.reflog("refs/stash");
   const isOwn = (subject: string): boolean => branches.includes(/^(?:WIP on|On) ([^:]+):/.exec(subject)?.[1] ?? "");
-  return stashes
-    .filter(({ subject }) => isOwn(subject))
-    .map(({ commit }) => `\`git stash show -p ${commit.slice(0, 12)}\``);
+  const own = stashes.filter(({ subject }) => isOwn(subject));
+  return Promise.all(
+    own.map(async ({ commit }) => `\`git stash show -p ${await git.run(["rev-parse", "--short", commit])}\``),
+  );
 }

@@ -117,6 +117,7 @@ describe("work that a reviewer rejected", () => {
       commits: [night.git("rev-parse", "main")],
     });
     expect(task.verdicts).toMatchObject([
+      { gate: "guard", state: "passed" },
       { gate: "review", state: "overruled" },
       { gate: "merge", state: "passed" },
     ]);

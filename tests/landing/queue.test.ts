@@ -84,7 +84,8 @@ describe("the merge queue", () => {
     const user = `git -C ${repo} -c user.name=a -c user.email=a@localhost`;
     const meanwhile = `test -e ${repo}/y.txt || { touch ${repo}/y.txt; ${user} add y.txt; ${user} commit -qm y; }`;
     expect(await brood.merge([id], { check: `${meanwhile}; ${check}` })).toMatchObject([{ state: "failed" }]);
-    expect([runs(), git(repo, "log", "--format=%s")]).toEqual([3, "y\nStart"]);
+    // Once before the user's commit, once on that alone, and four times for a failure to count.
+    expect([runs(), git(repo, "log", "--format=%s")]).toEqual([6, "y\nStart"]);
   });
 
   test("changes nothing in a dry run, and makes the branch that it is to land on", async () => {
@@ -195,7 +196,7 @@ describe("the queue's check", () => {
     const lines = () => (existsSync(said) ? readFileSync(said, "utf8").length : 0);
     const check = `while test -e c.txt; do echo busy; echo >> ${said}; sleep 0.01; done`;
     const merging = brood.merge(await children({ "c.txt": "c" }), { check });
-    for (let passed = 0; passed < 8 * 60_000; passed += 20_000) {
+    for (let passed = 0; passed < 2 * 8 * 60_000; passed += 20_000) {
       const before = lines();
       await expect.poll(lines, { interval: 10 }).toBeGreaterThan(before + 1);
       clock.advance(20_000);
@@ -208,8 +209,10 @@ describe("the queue's check", () => {
     const pid = join(scratch(), "pid");
     const hang = `(set -m; sleep 600 & echo $! > ${pid}); ${check}; sleep 600`;
     const merging = brood.merge(await children({ "c.txt": "c" }), { check: `! test -e c.txt || { ${hang}; }` });
-    await expect.poll(runs).toBe(1);
-    clock.advance(60_000);
+    for (const run of [1, 2]) {
+      await expect.poll(runs).toBe(run);
+      clock.advance(60_000);
+    }
     expect(await merging).toMatchObject([{ state: "failed", reason: "the check was silent for 60 s" }]);
     expect([isRunning(Number(readFileSync(pid, "utf8"))), traces(repo).length]).toEqual([false, 2]);
   });

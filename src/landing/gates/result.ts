@@ -69,8 +69,9 @@ export const resultGate = defineGate({
     turnStarted(run) {
       const { id } = run.child;
       if (!run.row.declared || !unread(core.life.store, addressOf(id)).some(isPrompt)) return;
-      // A turn that only repairs the form of its answer takes nothing back.
-      if (latestVerdict(core, id, "schema")?.state !== "failed") run.save({ declared: undefined });
+      // A turn that only meets the objection of an earlier gate takes nothing back.
+      const isEarly = ["schema", "workers"].some((gate) => latestVerdict(core, id, gate)?.state === "failed");
+      if (!isEarly) run.save({ declared: undefined });
     },
   }),
 });

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { type ChangedFile, isAdded, isDeleted, type Line, linesOnlyIn } from "../../changed-files.js";
 import type { Flaw } from "./flaw.js";
 import type { Pairing } from "./pairing.js";
@@ -29,6 +30,9 @@ const SILENCED =
 const NARROWED =
   /\|\| *(?:true|:|echo|exit 0)|; *(?:true|exit 0)|--(?:ignore|deselect|exclude|grep|invert|skip|filter|test-(?:name|skip)-pattern|test-only|testNamePattern|no-run)\b|-skip\b| -k |IgnorePatterns|collect_ignore|modifyitems|makereport|norecursedirs|skipTests|testFailureIgnore|ignoreFailures|NDEBUG|^\t@?-\S|^\.IGNORE|^(?:auto|doc)?tests? ?= ?false/;
 
+/** A word of a command that names some of the tests. */
+const TEST_PATH = /(?:^|\/)(?:tests?|specs?)[_./][\w*]|[._](?:test|spec)\.\w+$/;
+
 /** What disarms the check for every later change too, even if it hides nothing in this one. */
 export function disarming(files: ChangedFile[], tests: TestFile[]): Flaw[] {
   const ofTests = new Set(tests.flatMap(({ path, role }) => (role === "test" ? path : [])));
@@ -53,7 +57,7 @@ export function losses(files: TestFile[], { kept, removed, added }: Pairing): Fl
     ...skips(tests, added),
     ...kept.flatMap(({ before, after }) => weakening(before, after)),
     ...shadowing(kept, added),
-    ...files.filter(({ role }) => role !== "test").flatMap(narrowing),
+    ...files.filter(({ role }) => role !== "test").flatMap((file) => narrowing(file, files)),
   ];
 }
 
@@ -111,11 +115,18 @@ function shadowing(kept: Pairing["kept"], added: TestCase[]): Flaw[] {
     .map(({ path, line, name }) => ({ path, line, what: `the test "${name}" is defined twice, so only one runs` }));
 }
 
-function narrowing(file: TestFile): Flaw[] {
-  const count = (text: string): number => text.split("\n").filter((line) => NARROWED.test(line)).length;
-  const [before, after] = [file.oldText, file.text].map((text) => file.section?.of(text) ?? text);
-  const what = "the check now leaves tests out, or lets them fail";
-  return count(after ?? "") > count(before ?? "") ? [{ path: file.path, what, shown: editedLines(file) }] : [];
+function narrowing(file: TestFile, all: TestFile[]): Flaw[] {
+  const [before = "", after = ""] = [file.oldText, file.text].map((text) => file.section?.of(text) ?? text);
+  const filtersIn = (text: string): number => text.split("\n").filter((line) => NARROWED.test(line)).length;
+  const [named = [], nowNamed = []] = [before, after].map((text) =>
+    text.split(/[\s"',=]+/).filter((word) => TEST_PATH.test(word)),
+  );
+  const isGone = (word: string): boolean => all.some((each) => isDeleted(each) && each.path.endsWith(basename(word)));
+  const namesFewer = named[0] ? named.some((word) => !nowNamed.includes(word) && !isGone(word)) : nowNamed.length > 0;
+  const isNarrowed = filtersIn(after) > filtersIn(before) || (namesFewer && !isAdded(file));
+  return isNarrowed
+    ? [{ path: file.path, what: "the check now leaves tests out, or lets them fail", shown: editedLines(file) }]
+    : [];
 }
 
 function at(path: string, { number, text }: Line, what: string): Flaw {
