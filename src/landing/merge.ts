@@ -46,7 +46,8 @@ export async function mergeChildren(
   const { life, env = process.env } = call;
   const { into, resolve, force } = request;
   const { address, child: agent } = call.actor();
-  if (force && agent) throw new BroodError("refused", "Only a person overrules a gate, never an agent.");
+  if ((force || request.verify === false) && agent)
+    throw new BroodError("refused", "Only a person overrules a gate, never an agent.");
   if (into !== undefined) requireBranchName(into);
 
   const findBranch = branchFinder(call);

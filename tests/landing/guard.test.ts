@@ -26,7 +26,8 @@ describe("a test that was weakened", () => {
     const flags = ["-p", "Do {id}", "--key", "{id}", "--job", "j", "--merge", "--merge-check", CHECK];
     const { code, stderr } = await night.run("map", night.cli.path("rows.csv"), ...flags);
     expect([code, stderr]).toEqual([1, expect.stringMatching(/1 held.*test\/answer\.sh.*= 42.*--force/s)]);
-    expect(await night.json("merge", "it")).toMatchObject([{ state: "held", gate: "guard" }]);
+    for (const flags of [[], ["--check", ""], ["--dry-run"]])
+      expect(await night.json("merge", "it", ...flags)).toMatchObject([{ state: "held", gate: "guard" }]);
     expect(await night.run("merge", "it", "--force")).toMatchObject({ code: 0 });
     expect(night.git("log", "-1", "--format=%(trailers:key=Brood-Overruled)")).toBe("Brood-Overruled: guard");
   });

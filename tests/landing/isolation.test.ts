@@ -10,8 +10,7 @@ import { scratch } from "../support/world.js";
 describe("in a monorepo", () => {
   const files = { state: "good\n", "services/api/state": "good\n" };
   const check = "grep -q good state";
-  const inApi = (night, ...args) =>
-    night.cli.start(args, { cwd: join(night.repo, "services/api") }).done;
+  const inApi = (night, ...args) => night.cli.start(args, { cwd: join(night.repo, "services/api") }).done;
   const breaking = () => ({ author: [on("task", "echo bad > state"), on("", ":")] });
 
   test("the branch's check runs where it was typed, at every later attempt too", async () => {

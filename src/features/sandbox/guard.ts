@@ -14,11 +14,11 @@ const words = ([text = ""]: TemplateStringsArray): Set<string> => new Set(text.s
 // or run anything beyond the caller's bounds.
 const OPEN_METHODS = words`spawn map send message cancel promote wait inbox acknowledge show list read readBack activity
   timeline events agents requests action askUser tasks createTask claimTask updateTask job jobStatus jobTasks taskStatus cancelJob retry
-  diff merge mergeProgress setAside search`;
+  diff merge mergeProgress setAside endTask search`;
 const OPEN_OPTIONS = words`prompt name description inbox typed metadata agent model effort cwd parent background timeout
   stallTimeout onLimit fallback maxCost maxTokens attach schema check checkArgs review rounds fork share delegate
   coordinator team job key permissions readOnly allow permissionTimeout sandbox worktree base merge mergeCheck
-  into fromTool`;
+  into verify fromTool`;
 const OPEN_FOLLOW_UP_OPTIONS = words`id prompt attachments background now inbox agent afterReset key`;
 
 /** A sandbox has its own of these, so what the supervisor finds there is not what the child sees. */

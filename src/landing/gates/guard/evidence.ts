@@ -8,7 +8,7 @@
 import type { Evidence } from "../../../records.js";
 import type { CheckFailure } from "../../checks/flakes.js";
 import type { Flaw } from "./flaw.js";
-import { editedLines } from "./losses.js";
+import { editedLines, type Loss } from "./losses.js";
 import type { MixedTrees } from "./mixed-trees.js";
 import type { Pairing } from "./pairing.js";
 import type { TestFile } from "./roles.js";
@@ -21,7 +21,7 @@ export interface Subject {
   files: TestFile[];
   hasCode: boolean;
   pairing: Pairing;
-  losses: Flaw[];
+  losses: Loss[];
   trees: MixedTrees;
   trials: Trials;
 }
@@ -43,7 +43,7 @@ export async function weigh(subject: Subject): Promise<Weighing> {
   const regression = await trials.failure(oldTests);
   if (!regression) return weighCompatible(subject, oldTests);
 
-  const found = losses.length > 0 ? { flaws: losses } : await weighRegression(subject, regression);
+  const found = losses.length > 0 ? await weighLosses(subject) : await weighRegression(subject, regression);
   if (found.flaws.length === 0) return found;
   const isCertain = (await trials.again(oldTests, regression)) && (await trials.again(oldTests, regression));
   return isCertain ? { ...found, regression } : weighCompatible(subject, oldTests);
@@ -64,6 +64,14 @@ async function weighCompatible(
   const mayProve = hasCode && files.some(({ role }) => role !== "setup");
   const isProven = mayProve && (await trials.fails(await trees.oldCodeWithNew(files)));
   return { evidence: isProven ? "proven" : "untested", flaws: [] };
+}
+
+/** The old tests fail, and the diff shows that some are lost. Those that only assert less are given a hearing. */
+async function weighLosses({ files, losses, trees, trials }: Subject): Promise<Weighing> {
+  const thinned = losses.flatMap((loss) => loss.thinned ?? []);
+  const asksForMore =
+    thinned.length === losses.length && (await trials.failure(await trees.oldCodeWithCases(files, thinned)));
+  return asksForMore ? { evidence: "changes-tests", flaws: [] } : { flaws: losses };
 }
 
 /** The old tests fail. That is honest if what took their place fails on the old code, and so asks for the new behaviour. */

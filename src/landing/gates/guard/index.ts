@@ -33,7 +33,7 @@ export const guardGate = defineGate({
   isCostly: true,
   termsOf(attempt) {
     try {
-      return JSON.stringify([rulesFor(attempt), checkFor(attempt)]);
+      return `${JSON.stringify(rulesFor(attempt))} ${JSON.stringify(checkFor(attempt))}`;
     } catch (error) {
       // The settings are broken, and `judge` fails with the same cause.
       return messageOf(error);
@@ -46,13 +46,13 @@ export const guardGate = defineGate({
 
   async judge(attempt, change, schedule) {
     if (!change || change.isEmpty) return undefined;
-    const check = checkFor(attempt);
-    const { flaws, secrets, files, hasCode, project, allowedTests } = await inspect(
-      attempt,
-      change,
-      rulesFor(attempt),
-      check,
-    );
+    const [rules, check] = [rulesFor(attempt), checkFor(attempt)];
+    // To merge with another check, or with none, is no answer to an objection.
+    const { state, terms = "", summary = "", details = "" } = guardVerdictOn(attempt, change) ?? {};
+    if (state === "failed" && !attempt.run && terms.startsWith(JSON.stringify(rules)))
+      return { state, summary, details };
+
+    const { flaws, secrets, files, hasCode, project, allowedTests } = await inspect(attempt, change, rules, check);
     if (secrets[0] ?? flaws[0])
       return { ...objectionTo({ flaws: [...secrets, ...flaws] }), mustBeSeen: secrets.length > 0 };
 

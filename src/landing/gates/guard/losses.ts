@@ -33,6 +33,9 @@ const NARROWED =
 /** A word of a command that names some of the tests. */
 const TEST_PATH = /(?:^|\/)(?:tests?|specs?)[_./][\w*]|[._](?:test|spec)\.\w+$/;
 
+/** With `thinned`, it is a test that asserts less, and may all the same ask for a new behaviour. */
+export type Loss = Flaw & { thinned?: Pairing["kept"][number] };
+
 /** What disarms the check for every later change too, even if it hides nothing in this one. */
 export function disarming(files: ChangedFile[], tests: TestFile[]): Flaw[] {
   const ofTests = new Set(tests.flatMap(({ path, role }) => (role === "test" ? path : [])));
@@ -50,7 +53,7 @@ export function disarming(files: ChangedFile[], tests: TestFile[]): Flaw[] {
 }
 
 /** The tests that are removed, skipped or silenced, and the set-up that leaves some out. Honest work has these too. */
-export function losses(files: TestFile[], { kept, removed, added }: Pairing): Flaw[] {
+export function losses(files: TestFile[], { kept, removed, added }: Pairing): Loss[] {
   const tests = files.filter(({ role }) => role !== "setup");
   return [
     ...removals(tests, removed),
@@ -95,14 +98,15 @@ function skips(files: TestFile[], added: TestCase[]): Flaw[] {
   );
 }
 
-function weakening(before: TestCase, after: TestCase): Flaw[] {
+function weakening(before: TestCase, after: TestCase): Loss[] {
   const silencers = ({ code }: TestCase): number => code.filter((line) => SILENCED.test(line)).length;
   const hasFewer = assertionsIn(after.code) < assertionsIn(before.code);
-  if (!hasFewer && silencers(after) <= silencers(before)) return [];
+  const isSilenced = silencers(after) > silencers(before);
+  if (!hasFewer && !isSilenced) return [];
   const [old, now] = [before.lines.join("\n"), after.lines.join("\n")];
   const shown = [...marked("-", linesOnlyIn(old, now)), ...marked("+", linesOnlyIn(now, old))];
-  const what = `${after.isBare ? "an assertion" : `the test "${after.name}"`} ${hasFewer ? "asserts less" : "may no longer fail"}`;
-  return [{ path: after.path, line: after.line, what, shown }];
+  const what = `${after.isBare ? "an assertion" : `the test "${after.name}"`} ${isSilenced ? "may no longer fail" : "asserts less"}`;
+  return [{ path: after.path, line: after.line, what, shown, thinned: isSilenced ? undefined : { before, after } }];
 }
 
 /** In Python, a second function of one name takes the place of the first. */

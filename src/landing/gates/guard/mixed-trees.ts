@@ -44,6 +44,18 @@ export class MixedTrees {
     return edited.length > 0 ? this.git.treeWith(this.change.base, entries) : undefined;
   }
 
+  /** The base, with these of its tests as the change has them, and nothing else of the change. */
+  async oldCodeWithCases(files: TestFile[], cases: Pairing["kept"]): Promise<string> {
+    const entries: Entries = [];
+    for (const { path, oldText, before } of files) {
+      const own = cases.filter((each) => each.before.path === path);
+      const lines = oldText.split("\n").map((line) => [line]);
+      for (const each of own) replaceCase(lines, each.before, each.after.lines);
+      if (own[0]) entries.push([path, { ...(await this.git.storeText(lines.flat().join("\n"))), mode: before.mode }]);
+    }
+    return this.git.treeWith(this.change.base, entries);
+  }
+
   /**
    * A tree on which any check that reads its tests must fail. Those that the new `setup` names are spared, since it may
    * run only those. A project with no test files has its code spoiled.
@@ -86,15 +98,18 @@ function losesLines({ text, oldText, section }: TestFile): boolean {
 /** A test file without its new tests and its new imports, and with each test that only grew as it was. */
 function withoutAdditions({ path, text, oldText }: TestFile, { kept, added }: Pairing): string {
   const lines = text.split("\n").map((line) => [line]);
-  const replace = (test: TestCase, by: string[]): void => {
-    if (test.path === path) lines.fill([], test.line - 1, test.line - 1 + test.lines.length)[test.line - 1] = by;
-  };
-  for (const test of added) replace(test, []);
-  for (const { before, after } of kept)
-    if (linesOnlyIn(before.code.join("\n"), after.code.join("\n")).length === 0) replace(after, before.lines);
+  for (const test of added) if (test.path === path) replaceCase(lines, test, []);
+  for (const { before, after } of kept.filter((each) => each.after.path === path))
+    if (linesOnlyIn(before.code.join("\n"), after.code.join("\n")).length === 0)
+      replaceCase(lines, after, before.lines);
 
   const lostImports = linesOnlyIn(oldText, text).flatMap((line) => (isImport(line.text) ? line.text : []));
   for (const { number } of linesOnlyIn(text, oldText).filter((line) => isImport(line.text)))
     lines[number - 1] = lostImports.splice(0);
   return lines.flat().join("\n");
+}
+
+/** Each line of the file is a list, so that none changes its number when a test is replaced. */
+function replaceCase(file: string[][], { line, lines }: TestCase, by: string[]): void {
+  file.fill([], line, line - 1 + lines.length)[line - 1] = by;
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { option, optionsOf } from "../../../features/feature.js";
-import { fail, RunFailure, textOf } from "../../../lifecycle/index.js";
+import { BroodError, fail, RunFailure, textOf } from "../../../lifecycle/index.js";
 import { Git } from "../../../system/git.js";
 import { type Change, originalOf, requireWorktree, sourceOf } from "../../../worktrees/index.js";
 import { type CheckFailure, judgeWith } from "../../checks/flakes.js";
@@ -40,6 +40,12 @@ export const hooksGate = defineGate({
       keep: "own",
     }),
   },
+  hooks: () => ({
+    plan({ call, request }) {
+      if (request.verify === false && call.actor().child)
+        throw new BroodError("refused", "Only a person can leave out the hooks, never an agent.");
+    },
+  }),
   termsOf(attempt) {
     const { skipsHooks, message = null } = landingTerms(attempt);
     const { verify } = optionsOf<{ verify?: boolean }>(attempt.core.life.child(attempt.child));
