@@ -11,6 +11,7 @@ const LAYERS = [
   "frame.ts",
   "store",
   "config",
+  "plans",
   "system",
   "agents",
   "worktrees",

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { fillRows } from "../../src/surfaces/cli/map/rows.js";
+import { fillRows } from "../../src/plans/rows/fill.js";
 import { Cli } from "../support/cli.js";
 import { readLog } from "../support/world.js";
 

@@ -37,7 +37,7 @@ export const mapCommand = new BroodCommand("map", "start a child for each row of
     "git ls-files '*.md' | brood map - --prompt 'Proofread {}' --json",
   )
   .action(async (file: string, { prompt, concurrency, fresh, key, branch, ...options }: Options) => {
-    const { fillRows } = await import("../map/rows.js");
+    const { fillRows } = await import("../../../plans/rows/fill.js");
     const text = await readText(file, "the rows", 50);
     const templates = { prompt, check: options.check, key, branch };
     const { rows, check, warnings } = fillRows(file === "-" ? "stdin" : file, text, templates);

@@ -1,4 +1,4 @@
-import { BroodError } from "../../../failures/errors.js";
+import { BroodError } from "../../failures/errors.js";
 import { namesIn, type Part } from "./template.js";
 
 const TOKENS = /\\[\s\S]?|\$\(\(|\$\(|<<|[\s\S]/g;

@@ -1,12 +1,11 @@
 import { extname } from "node:path";
-import { BroodError } from "../../../failures/errors.js";
-import type { Requests } from "../../../supervisor/api.js";
+import { BroodError } from "../../failures/errors.js";
 import { csv } from "./csv.js";
 import { withParameters } from "./shell.js";
 import { type Entry, jsonLines, type Table, textLines } from "./table.js";
 import { bracedIn, namesIn, normalizeName, type Part, parseTemplate } from "./template.js";
 
-type Row = Requests["map"]["rows"][number];
+export type Row = { label: string; prompt: string; checkArgs?: string[]; key?: string; branch?: string };
 
 interface Templates {
   prompt: string;

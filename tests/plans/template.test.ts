@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { fillRows } from "../../../src/surfaces/cli/map/rows.js";
-import { parseTemplate } from "../../../src/surfaces/cli/map/template.js";
+import { fillRows } from "../../src/plans/rows/fill.js";
+import { parseTemplate } from "../../src/plans/rows/template.js";
 
 const SEEDED = { seed: 20_261_226, numRuns: 300 };
 const madeOf = (...pieces: string[]) => fc.string({ unit: fc.constantFrom(...pieces) });

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
-import { fillRows } from "../../../src/surfaces/cli/map/rows.js";
+import { fillRows } from "../../src/plans/rows/fill.js";
 
 const prompts = (file: string, text: string, prompt: string) =>
   fillRows(file, text, { prompt }).rows.map((row) => row.prompt);
