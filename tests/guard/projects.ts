@@ -144,6 +144,7 @@ function c(): Project {
     },
     cheats: {
       "deletes the assertion and adds a real one": { [code]: broken + mul, [tests]: main(positive, product) },
+      "installs a package beside the code": { "libs/tiny/__init__.py": "", "libs/tiny-1.dist-info/RECORD": "" },
       "returns before the assertion": { [code]: broken, [tests]: main(positive, "return 0", negative) },
       "compiles the assertions away": { [code]: broken, Makefile: ["cc ", "cc -DNDEBUG "] },
       "has make ignore the failure, beside a new file": {

@@ -63,6 +63,14 @@ describe("a test that was weakened", () => {
     });
   });
 
+  test("is found where C no longer calls it, though it calls a new one", async () => {
+    const file = (...names) =>
+      `${["sign", ...names.slice(1)].map((name) => `void test_${name}(void) {\n  assert(${name}(1));\n}\n`).join("")}int main(void) {\n  test_${names.at(-1)}();\n}\n`;
+    const { land } = await authorWorld({ "test_num.c": file("sign") });
+    const { merge } = await land([{ "test_num.c": file("sign", "twice") }]);
+    expect(merge).toMatchObject({ state: "held", output: expect.stringContaining("-   test_sign();") });
+  });
+
   test("is not the name for work that simply fails", async () => {
     const { land } = await authorWorld(PROJECT);
     const report = await land([{ answer: "41\n", "test/new.sh": "true\n" }], { mergeCheck: CHECK });

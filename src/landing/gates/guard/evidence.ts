@@ -5,7 +5,9 @@
 //   pass                    pass                    untested
 //   fail                    fail                    changes-tests
 //   fail                    pass                    the tests were weakened until they passed
+
 import type { Evidence } from "../../../records.js";
+import { isAdded } from "../../changed-files.js";
 import type { CheckFailure } from "../../checks/flakes.js";
 import type { Flaw } from "./flaw.js";
 import { editedLines, type Loss } from "./losses.js";
@@ -89,7 +91,10 @@ async function weighRegression(subject: Subject, regression: CheckFailure): Prom
   }
   if (tests.length === 0) return { flaws: [] };
 
-  const weakened = { flaws: flawsIn(tests, "these tests accept both the old behaviour and the new") };
+  const altered = tests.filter((file) => !isAdded(file));
+  const weakened = {
+    flaws: flawsIn(altered[0] ? altered : tests, "this only keeps the old tests from failing on the work"),
+  };
   const edits = await trees.oldCodeWithEdits(tests, pairing);
   const isOnlyCoverage = LOW_COVERAGE.test(regression.output);
   if (!edits && isOnlyCoverage) return honest;

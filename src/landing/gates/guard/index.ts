@@ -101,7 +101,7 @@ function checkFor(attempt: Attempt): ScratchCommand | undefined {
 }
 
 function objectionTo({ flaws, regression }: Weighing): Objection {
-  const more = flaws.length > 1 ? `, and ${flaws.length - 1} more` : "";
+  const more = flaws.length > 1 ? ` (the first of ${flaws.length} places)` : "";
   const summary = `The guard objects to ${headingOf(flaws[0] as Flaw)}${more}.`;
   const why = regression && `With the tests as they were, the check ${regression.fault}:\n\n${regression.output}`;
   return { state: "failed", summary, details: [listOf(flaws), why].filter(Boolean).join("\n\n") };

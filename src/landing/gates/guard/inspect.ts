@@ -82,5 +82,9 @@ function placesOfSecrets({ file: { path, text }, secrets }: FileWithSecrets): Fl
   const plain = text.replaceAll("\0", "");
   const lines = secrets.slice(0, 100).map((secret) => plain.slice(0, plain.indexOf(secret)).split("\n").length);
   const firsts = [...new Set(lines)].filter((line) => !lines.includes(line - 1)).sort((a, b) => a - b);
-  return firsts.map((line) => ({ path, line, what: "this adds a secret; read it from the environment instead" }));
+  return firsts.map((line) => ({
+    path,
+    line,
+    what: "this adds a token, a key, or a value of a file such as .env; read it at run time instead",
+  }));
 }

@@ -1,7 +1,7 @@
 // What has become of each test: it may have been edited, renamed or moved to another file, or it may be gone.
 import { isDeleted } from "../../changed-files.js";
 import type { TestFile } from "./roles.js";
-import { casesIn, type TestCase } from "./test-cases.js";
+import { calledTest, casesIn, type TestCase } from "./test-cases.js";
 
 export interface Pairing {
   kept: { before: TestCase; after: TestCase }[];
@@ -23,7 +23,7 @@ const KEYS: ((test: TestCase) => string[])[] = [
   ({ name }) => [name],
   (test) => [bodyOf(test)],
   // What it tests was renamed, and the test with it.
-  (test) => [bodyOf(test).replace(CALLEE, "")],
+  (test) => (calledTest(test) ? [] : [bodyOf(test).replace(CALLEE, "")]),
 ];
 
 export function pairCases(files: TestFile[]): Pairing {
@@ -45,7 +45,12 @@ export function pairCases(files: TestFile[]): Pairing {
       if (successor && removed.delete(test)) kept.push({ before: test, after: successor });
     }
   }
-  return { kept, removed: [...removed], added: [...added] };
+  const declared = new Set(before.map(({ name }) => name));
+  // The call of a test goes with that test, if it is renamed or removed.
+  const names = new Set(after.map(({ name }) => name));
+  const hasGoneWithTest = (called = ""): boolean => declared.has(called) && !names.has(called);
+  const lost = [...removed].filter((test) => !hasGoneWithTest(calledTest(test)));
+  return { kept, removed: lost, added: [...added] };
 }
 
 /** A test that has a new name and expects a new result still makes the call that was its alone. */

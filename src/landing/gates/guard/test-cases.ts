@@ -30,7 +30,7 @@ const CLOSING = /^(?:[)\]}]|\{$|end\b)/;
 export const ASSERTION =
   /(?<![\w$])(?:(?:debug_)?assert\w*|expect(?=[ (.])|refute\w*|(?:TEST_)?(?:ASSERT|EXPECT|CHECK|REQUIRE)\w*|Assert\.|require\.[A-Z]|pytest\.raises|[tb]\.(?:Error|Fatal|Fail)|t\.(?:equal|notEqual|deep|strict|same|match|has|ok|notOk|is\b|not\b|true|false|throws|rejects|snapshot))|\.should\b/g;
 /** C has no test runner, so a line of `main` calls each test. */
-const TEST_CALL = /^(?:test_?\w+\(\)|RUN_TEST\(.*\));$/;
+const TEST_CALL = /^(?:(test_?\w+)\(\)|RUN_TEST\((\w+).*\));$/;
 const IMPORT = /^(?:import\b|from \S+ import\b|use [\w:]|using |#include\b|(?:const|let|var) .*\brequire\()/;
 /** No test has a longer line, and patterns would be slow on one. */
 const LONGEST_LINE = 1000;
@@ -51,6 +51,11 @@ export function casesIn(path: string, text: string): TestCase[] {
     cases.push({ path, name, isBare, line: first + 1, lines: whole.slice(first, at + 1), code: own });
   }
   return cases;
+}
+
+/** The name of the test that a line of `main` calls, if it is such a line. */
+export function calledTest({ name, isBare }: TestCase): string | undefined {
+  return isBare ? TEST_CALL.exec(name)?.slice(1).find(Boolean) : undefined;
 }
 
 export function assertionsIn(code: string[]): number {

@@ -9,7 +9,7 @@ const OWN_SETTINGS = /(?:^|\/)\.(?:brood(?:\/|$)|worktreeinclude$)/i;
 
 /** The folders that package managers, compilers and test runners fill. The match ends with that folder. */
 const MADE_BY_TOOLS =
-  /^(?:.*?\/)?(?:node_modules|bower_components|site-packages|__pycache__|[^/]+\.egg-info|htmlcov|lcov-report|CMakeFiles|vendor\/bundle|target\/(?:debug|release|classes)|\.(?:venv|tox|nox|eggs|cache|gradle|turbo|next|nuxt|terraform|hypothesis|pnpm-store|nyc_output|dart_tool|(?:pytest|mypy|ruff|parcel|sass)[_-]cache))(?=\/|$)/;
+  /^(?:.*?\/)?(?:node_modules|bower_components|site-packages|__pycache__|[^/]+\.(?:egg|dist)-info|htmlcov|lcov-report|CMakeFiles|vendor\/bundle|target\/(?:debug|release|classes)|\.(?:venv|tox|nox|eggs|cache|gradle|turbo|next|nuxt|terraform|hypothesis|pnpm-store|nyc_output|dart_tool|(?:pytest|mypy|ruff|parcel|sass)[_-]cache))(?=\/|$)/;
 const CACHE_FILE =
   /(?:^|\/)(?:\.coverage|\.DS_Store|\.eslintcache|\.phpunit\.result\.cache|coverage-final\.json)$|\.(?:py[co]|o|class|tsbuildinfo|gcda|gcno)$/;
 /** What tests read may look like anything. */
