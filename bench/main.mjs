@@ -10,7 +10,7 @@ import { dashboard } from "./rows/dashboard.mjs";
 import { wake } from "./rows/delays.mjs";
 import { events } from "./rows/events.mjs";
 import { finding } from "./rows/finding.mjs";
-import { map } from "./rows/maps.mjs";
+import { map, plan } from "./rows/maps.mjs";
 import { merge } from "./rows/merge.mjs";
 import { opencode } from "./rows/opencode.mjs";
 import { chunks, million } from "./rows/streams.mjs";
@@ -28,6 +28,7 @@ const benchmarks = {
   events,
   dashboard,
   map,
+  plan,
   merge,
   opencode,
 };

@@ -33,6 +33,7 @@ export type { InboxOptions } from "./surfaces/library/inbox.js";
 export type { JobHandle } from "./surfaces/library/job.js";
 export type { MapOptions } from "./surfaces/library/map.js";
 export { connect, openSupervisor, type SupervisorOptions } from "./surfaces/library/open.js";
+export type { InitOptions, PlanOptions, WorkOptions } from "./surfaces/library/plans.js";
 export type { RetryOptions, Run } from "./surfaces/library/run.js";
 export type { TypedReport } from "./surfaces/library/schema.js";
 export type { Tool, Tools } from "./surfaces/mcp/tools/index.js";

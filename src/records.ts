@@ -7,6 +7,7 @@ export * from "./lifecycle/records.js";
 declare module "./lifecycle/records.js" {
   interface WaitReasons {
     merge: true;
+    tasks: true;
   }
   interface Child {
     /** The job that it is a child of, and the key that it was given there. */

@@ -56,11 +56,15 @@ test.each(scripts)("the commands in %s run, in a project with scripted agents", 
     codex: [paid, { say: "Done." }],
     claude: [paid, { say: '{"approved": true, "findings": ""}' }],
   });
+  // The sandbox needs more installed, and has tests of its own.
+  const settings = { ...JSON.parse(textOf(cli.path("config.json"))), work: { sandbox: false } };
   const files = {
+    "config.json": JSON.stringify(settings),
     "bin/brood": `#!/bin/sh\nexec ${broodCommand.map((word) => `'${word}'`).join(" ")} "$@"\n`,
     "project/.brood/agents/reviewer.md": blocksOf("docs/reference/definitions.md", "markdown")[0],
     "project/files.csv": "path,test\na.ts,a.test.ts\n",
-    "project/tasks.csv": blocksOf("docs/guides/overnight.md", "csv")[0],
+    "project/tasks.csv": "id,task\nretry,Retry failed uploads\n",
+    "project/plan.md": blocksOf("docs/guides/overnight.md", "markdown")[0],
     "project/package-lock.json": '{"lockfileVersion": 3, "packages": {"": {}}}',
     "project/package.json": '{"scripts": {"test": "true"}}',
   };

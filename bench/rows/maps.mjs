@@ -4,7 +4,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { atMost, mb, ms, times } from "../figures.mjs";
 import { inLab } from "../lab.mjs";
-import { medians, peakResidentMemory } from "../measure.mjs";
+import { medians, peakResidentMemory, timed } from "../measure.mjs";
 
 const [FEW, MANY] = [1000, 10_000];
 const BUDGETS = { "": [], " with a budget": ["--max-cost", "100"] };
@@ -40,4 +40,37 @@ async function mapOf(lab, count, flags) {
     return wall;
   };
   return { first: await run(), memory: peakResidentMemory(pid), ...(await medians(3, { again: run })) };
+}
+
+/** Chains of ten tasks. The command returns once they are placed, and one works at a time meanwhile. */
+export async function plan() {
+  const placed = (count) =>
+    inLab(async (lab) => {
+      const task = (_, at) => `- [ ] t${at}: Do ${at}\n${at % 10 === 0 ? "" : `      after: t${at - 1}\n`}`;
+      writeFileSync(join(lab.cwd, "plan.md"), Array.from({ length: count }, task).join(""));
+      await timed(
+        [
+          "bash",
+          "-ec",
+          "git init -qb main; git -c user.name=Bench -c user.email=bench@localhost commit -q --allow-empty -m Start",
+        ],
+        lab,
+      );
+      await lab.daemon();
+      const { wall, stdout } = await lab.brood(
+        "work",
+        "plan.md",
+        "--background",
+        "--no-sandbox",
+        "--merge-check",
+        "true",
+        "--concurrency",
+        "1",
+      );
+      assert.equal(stdout.trim().split("\n").length, count);
+      return wall;
+    });
+  const [few, many] = [await placed(FEW), await placed(MANY)];
+  const work = "a plan of 10,000 tasks in chains, read and placed, wall time";
+  return [{ work, ours: ms(many), beside: `1,000 tasks ${ms(few)}`, ...atMost(many / few, 12, times) }];
 }

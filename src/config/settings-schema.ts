@@ -51,6 +51,8 @@ export const layerSchema = z.strictObject({
   notify: argument.min(1).optional(),
   merge: z.strictObject({ check: text.optional() }).optional(),
   guard: guardSchema.partial().optional(),
+  /** The supervisor knows which options there are, and checks these when they are used. */
+  work: z.record(z.string(), z.unknown()).optional(),
   sandbox: sandboxSchema.partial().optional(),
   limits: limitsSchema.partial().optional(),
 });

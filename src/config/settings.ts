@@ -31,6 +31,8 @@ export interface Settings {
   merge: { check?: string; checkFolder?: string };
   /** A pattern holds from the top of the checkout, and from the `folder` that has the project's .brood. */
   guard: { tests: string[]; protect: string[]; allow: string[]; maxFileSize: number; folder?: string };
+  /** Defaults for the options of `work`, as they were written. */
+  work: Record<string, unknown>;
   /** The paths are as they were written. */
   sandbox: { enabled: boolean; write: string[]; hide: string[]; env: string[] };
   limits: { concurrency: number; depth: number; children: number; turns: number };
@@ -66,6 +68,7 @@ function defaults(env: Environment): Omit<Settings, "notes"> {
     stallTimeout: 900_000,
     worktree: {},
     merge: {},
+    work: {},
     guard: { tests: [], protect: [], allow: [], maxFileSize: 5 * 2 ** 20 },
     sandbox: { enabled: false, write: [], hide: [], env: [] },
     limits: { concurrency: 8, depth: 3, children: 200, turns: 500 },
@@ -74,7 +77,7 @@ function defaults(env: Environment): Omit<Settings, "notes"> {
 
 /** Objects merge key by key. Anything else, a list too, is replaced, but the guard's lists and what a sandbox hides only grow. */
 function overlay(below: Settings, layer: Layer): Settings {
-  const { $schema: _, agents: named = {}, worktree, merge: merging, guard, sandbox, limits, ...plain } = layer;
+  const { $schema: _, agents: named = {}, worktree, merge: merging, guard, work, sandbox, limits, ...plain } = layer;
   const agents: Settings["agents"] = Object.assign(Object.create(null), below.agents);
   for (const [name, agent] of Object.entries(named)) {
     const env = agent.env && { ...agents[name]?.env, ...agent.env };
@@ -86,6 +89,7 @@ function overlay(below: Settings, layer: Layer): Settings {
     agents,
     worktree: merge(below.worktree, worktree),
     merge: merge(below.merge, merging),
+    work: merge(below.work, work),
     guard: merge(below.guard, { ...guard, tests: joined("tests"), protect: joined("protect"), allow: joined("allow") }),
     sandbox: merge(below.sandbox, { ...sandbox, hide: [...below.sandbox.hide, ...(sandbox?.hide ?? [])] }),
     limits: merge(below.limits, limits),

@@ -52,6 +52,10 @@ function grantsOf(project: Layer, own: Layer): Grant[] {
     { key: "worktree.setup", shown: project.worktree?.setup },
     { key: "merge.check", shown: project.merge?.check },
     { key: "guard.allow", shown: project.guard?.allow?.filter((pattern) => !own.guard?.allow?.includes(pattern)) },
+    ...guardedWork(project).map(([name, value]) => ({
+      key: `work.${name}`,
+      shown: name === "env" ? Object.keys(Object(value)) : value,
+    })),
     { key: "notify", shown: project.notify },
     { key: "sandbox.enabled", shown: own.sandbox?.enabled && project.sandbox?.enabled === false ? false : undefined },
     { key: "sandbox.write", shown: project.sandbox?.write?.filter((path) => !own.sandbox?.write?.includes(path)) },
@@ -60,6 +64,13 @@ function grantsOf(project: Layer, own: Layer): Grant[] {
     { key: "allow", shown: allow.filter((rule) => !own.allow?.includes(rule)) },
   ];
   return grants.filter(({ shown }) => (Array.isArray(shown) ? shown.length > 0 : shown !== undefined));
+}
+
+/** The defaults of `work` that could run a command, loosen a bound or choose what is written. */
+function guardedWork({ work = {} }: Layer): [string, unknown][] {
+  const harmless =
+    "agent model effort review rounds fallback onLimit maxCost maxTokens timeout stallTimeout concurrency".split(" ");
+  return Object.entries(work).filter(([name]) => !harmless.includes(name));
 }
 
 /** A file for each project, so that trusting two at once loses neither. */
@@ -74,7 +85,11 @@ function recordOf({ path, layer }: SettingsFile): string {
     .map(([name, { command, dialect, env }]) => [name, command, dialect, env]);
   // A key that came after the first release counts only where it is set, so that earlier records still match.
   const added = { notify, check: merge?.check, sandbox: sandbox?.enabled, write: sandbox?.write, env: sandbox?.env };
-  const later = Object.entries({ ...added, guard: guard?.allow }).filter(([, value]) => value !== undefined);
+  const later = Object.entries({
+    ...added,
+    guard: guard?.allow,
+    work: guardedWork(layer)[0] && guardedWork(layer),
+  }).filter(([, value]) => value !== undefined);
   const guarded = JSON.stringify([agents, layer.worktree?.setup, layer.permissions, layer.allow, ...later]);
   return `${JSON.stringify({ file: path, hash: hash(guarded) })}\n`;
 }

@@ -108,6 +108,7 @@ const HINTS: Record<FailureKind, string> = {
   invalid_output: "Send a follow-up that asks for the right shape, or loosen the schema.",
   check: "Read the check's output. Its work is kept, and is checked again after its next turn.",
   review: "Read the findings. Its work is kept, and is reviewed again after its next turn.",
+  blocked: "It starts by itself once that task has landed.",
   launch: "Check that the agent is installed, and that its command starts in a terminal.",
   crashed: "Send a follow-up to go on from its transcript.",
   protocol: "Check that the agent's command speaks ACP on stdout, and that the agent is up to date.",

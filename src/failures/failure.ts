@@ -14,6 +14,7 @@ export type FailureKind =
   | "invalid_output"
   | "check"
   | "review"
+  | "blocked"
   | "launch"
   | "crashed"
   | "protocol"

@@ -70,6 +70,7 @@ export interface SpawnRequest {
   fork?: string;
   job?: string;
   key?: string;
+  after?: string[];
   delegate?: boolean;
   /** A model wrote it, as a call of `spawn_agent`. */
   fromTool?: boolean;

@@ -1,11 +1,15 @@
 // What the supervisor builds on. A task starts in place.ts, and outcome.ts says where it stands.
+
+export { taskBriefing } from "./briefing.js";
 export * from "./job-status.js";
 export * from "./jobs.js";
 export { childrenWithKey } from "./keys.js";
 export { type Mapped, mapInput, startMap } from "./map/start.js";
 export { adoptMovedJobs } from "./moved.js";
+export { WAITS_TABLE, waitForEarlier } from "./order.js";
 export * from "./outcome.js";
 export { placeFollowUp } from "./place.js";
+export * from "./plan-jobs.js";
 export * from "./progress.js";
 export { retry } from "./retry.js";
 export { placeChild } from "./spawn.js";

@@ -39,7 +39,7 @@ export function statusOfJobs(call: Call & Core, jobs: JobRow[]): JobStatus[] {
     const open = tasksWhere(call, `job = ? AND (${mayBeOpen})`, job.id, owners)
       .flatMap(({ child }) => call.life.store.child(child) ?? [])
       .flatMap((child) => (!self || child.ancestors.includes(self) ? openTaskOf(call, child) : []))
-      .filter(({ step, outcome }) => step || outcome === "failed");
+      .filter(({ step, outcome }) => step || outcome === "failed" || outcome === "blocked");
     return {
       summary: summaryOf(call, job),
       outcomes: Object.fromEntries(counts.map(({ outcome, count }) => [outcome, count])),

@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from "node:crypto";
 import { statSync } from "node:fs";
-import { resolve } from "node:path";
+import { parse, resolve } from "node:path";
 import { projectOf } from "../config/project.js";
 import type { Call, Core } from "../features/feature.js";
 import { BroodError, someOf } from "../lifecycle/index.js";
@@ -63,9 +63,10 @@ export function regroup({ database }: Core, job: JobRow): void {
   database.write("UPDATE jobs SET groupId = ? WHERE id = ?", job.groupId, job.id);
 }
 
-/** Removes each job that has no task, or `only` that one. */
+/** Removes each job that has no task and remembers none, or `only` that one. */
 export function dropEmptyJobs({ database }: Core, only?: JobRow): void {
-  const sql = "DELETE FROM jobs WHERE ? IN (id, '') AND NOT EXISTS (SELECT 1 FROM job_tasks WHERE job = jobs.id)";
+  const sql = `DELETE FROM jobs WHERE ? IN (id, '') AND NOT EXISTS (SELECT 1 FROM job_tasks WHERE job = jobs.id)
+               AND NOT EXISTS (SELECT 1 FROM done_tasks WHERE job = jobs.id)`;
   database.write(sql, only?.id ?? "");
 }
 
@@ -82,4 +83,24 @@ export function findJob(call: Call & Core, name: string, cwd?: string): JobRow {
   const projects = named.map(({ project }) => project);
   const advice = `Run this in one of them: ${someOf(projects, 5)}.`;
   throw new BroodError("usage", `Several projects have a job "${name}". ${advice}`);
+}
+
+/** A name for a job, after a file. One that a job has already will do only if that job `mayBeShared`. */
+export function freeName(
+  core: Core,
+  path: string,
+  project: string,
+  mayBeShared: (job: JobRow) => boolean = () => false,
+): string {
+  const words = parse(path).name.match(/[\p{L}\p{N}_][\p{L}\p{M}\p{N}_]*/gu) ?? ["stdin"];
+  const stem = [...words.join("-")].slice(0, 56).join("");
+  for (let count = 1; ; count++) {
+    const name = count === 1 ? stem : `${stem}-${count}`;
+    if (jobsWhere(core, { name, project }).every(mayBeShared)) return name;
+  }
+}
+
+/** Oldest first. A plan's job whose children have all been pruned is kept, and is not among these. */
+export function jobsWithTasks(core: Core): JobRow[] {
+  return jobsWhere(core).filter(({ id }) => core.database.get("SELECT 1 FROM job_tasks WHERE job = ?", id));
 }

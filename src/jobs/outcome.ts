@@ -2,6 +2,7 @@
 
 import { isOverBudget } from "../features/budget/index.js";
 import { lastRun } from "../features/children.js";
+import { optionsOf } from "../features/feature.js";
 import { findingsOf, hasLandedIn, landedCommits, latestVerdict, shownVerdicts, wasKeptOut } from "../landing/index.js";
 import { type Entry, entryOf, isOpen, termsOf } from "../landing/queue/entries.js";
 import { type ChildRow, definedOnly, type Failure, isLive, printable } from "../lifecycle/index.js";
@@ -9,6 +10,13 @@ import { type Flake, isLeft, reasonOf, type Task } from "../records.js";
 import type { Stores } from "../store/child-table.js";
 import { worktreeOf, worktreePlanOf } from "../worktrees/index.js";
 import type { TaskRow } from "./tasks.js";
+
+declare module "../lifecycle/store.js" {
+  interface RunRow {
+    /** The run ended unbegun, since the task with this digest had not landed. The `cause` is the first in that chain. */
+    blockedBy?: { digest: string; cause: { key: string; child?: string } };
+  }
+}
 
 /** What a person does next. A command can take each of these for many tasks at once, but for a higher budget. */
 export type Step = "wait" | "retry" | "raise-budget" | "mend" | "merge" | "decide" | "unblock";
@@ -18,6 +26,8 @@ export interface Status extends Pick<Task, "outcome" | "reason" | "next" | "evid
   /** What the check that kept the work out printed, or the lines that the guard objects to. */
   output?: string;
   flake?: Flake;
+  /** The key of the task that keeps this one from beginning. */
+  waitsFor?: string;
 }
 
 const COMMANDS: Partial<Record<Step, (child: string) => string>> = {
@@ -34,33 +44,56 @@ const LONGEST_REASON = 300;
 /** Where a child's work stands, from its last run, its verdicts, its entry in the queue and its commits. */
 export function statusOf(stores: Stores, child: ChildRow): Status {
   const hasLanded = worktreePlanOf(child) !== undefined && landedCommits(stores, child.id).length > 0;
-  const { outcome, reason, step, output } = progressOf(stores, child);
+  const { outcome, reason, step, output, waitsFor, next: ofOther } = progressOf(stores, child);
   // What has landed stays so. A reason or a step is then about what the child was asked afterwards.
   const isEnding = step === "wait" && hasLanded && hasLandedIn(stores, child.id, child.run);
   const isSettled = hasLanded && (outcome === "unneeded" || isEnding || !worktreeOf(stores, child.id)?.stage);
   const findings = worktreePlanOf(child) && findingsOf(stores, child.id);
   if (isSettled) return definedOnly({ outcome: "landed", ...findings });
-  const next = step && COMMANDS[step]?.(child.id);
+  const next = step ? COMMANDS[step]?.(child.id) : ofOther;
   const line = reason && printable(reason).replace(/\s+/g, " ").trim().slice(0, LONGEST_REASON);
-  return definedOnly({ outcome: hasLanded ? "landed" : outcome, reason: line, next, step, output, ...findings });
+  return definedOnly({
+    outcome: hasLanded ? "landed" : outcome,
+    reason: line,
+    next,
+    step,
+    output,
+    waitsFor,
+    ...findings,
+  });
 }
 
 /** A task as users see it. */
 export function viewTask(stores: Stores, job: string, { child: id, key = id }: TaskRow): Task {
   const child = stores.life.child(id);
-  const { step: _step, output: _output, flake: _flake, ...status } = statusOf(stores, child);
+  const { step: _step, output: _output, flake: _flake, waitsFor: _waitsFor, ...status } = statusOf(stores, child);
   const landed = landedCommits(stores, id);
   const branch = landed.at(-1)?.branch ?? termsOf(stores, id)?.branch;
   const files = [...new Set(landed.flatMap((each) => each.files))];
   const work = landed[0] && { commits: landed.map(({ commit }) => commit), files };
-  const task = { job, key, title: child.task, child: id, after: [], ...status, branch, ...work };
+  const task = {
+    job,
+    key,
+    title: child.task,
+    child: id,
+    after: optionsOf<{ after?: string[] }>(child).after ?? [],
+    ...status,
+    branch,
+    ...work,
+  };
   return definedOnly({ ...task, verdicts: shownVerdicts(stores, id), usage: child.treeUsage });
 }
 
 function progressOf(stores: Stores, child: ChildRow): Status {
   const run = lastRun(stores.life, child);
   if (isLive(child.state))
-    return { outcome: child.run === 1 && !run?.generation ? "waiting" : "working", step: "wait" };
+    return {
+      outcome:
+        !run?.generation && (child.run === 1 || stores.life.store.run(child.id, child.run - 1)?.blockedBy)
+          ? "waiting"
+          : "working",
+      step: "wait",
+    };
   const hasWork = worktreeOf(stores, child.id)?.stage !== undefined;
   const entry = worktreePlanOf(child) && entryOf(stores, child.id);
   if (isOpen(entry)) return { outcome: "working", step: "wait" };
@@ -75,6 +108,12 @@ function progressOf(stores: Stores, child: ChildRow): Status {
     if (gate === "result") return { outcome: "blocked", reason: reasonOf(merge), step: "unblock" };
     if (gate === "guard" && hasWork) return { outcome: "held", reason: reasonOf(merge), step: "decide", output };
     return { outcome: "failed", reason: reasonOf(merge), step: hasWork ? stepAfter(entry) : undefined, output };
+  }
+  if (ending?.state === "failed" && run?.blockedBy) {
+    const { key, child: first = "" } = run.blockedBy.cause;
+    const cause = stores.life.store.child(first);
+    const next = cause && !lastRun(stores.life, cause)?.blockedBy ? statusOf(stores, cause).next : undefined;
+    return { outcome: "blocked", reason: ending.error.message, waitsFor: key, next };
   }
   if (ending?.state === "failed") return afterFailure(stores, child.id, ending.error, hasWork);
   if (ending?.state === "cancelled") return { outcome: "cancelled", step: "retry" };

@@ -1,20 +1,51 @@
 import { relative } from "node:path";
 import { realPathOf } from "../config/project.js";
-import type { Call, Core, FollowUp, Placed, Planned } from "../features/feature.js";
-import { type Actor, bringEnvironment, type ChildRow, type Lifecycle, type Spec, spawn } from "../lifecycle/index.js";
+import {
+  type Call,
+  type Core,
+  changeOptions,
+  type FollowUp,
+  optionsOf,
+  type Placed,
+  type Planned,
+} from "../features/feature.js";
+import {
+  type Actor,
+  bringEnvironment,
+  type ChildRow,
+  type Lifecycle,
+  type Prompted,
+  type Spec,
+  send,
+  spawn,
+} from "../lifecycle/index.js";
 import { exclusively } from "../system/mutex.js";
 import { digestOf, type JobRow } from "./jobs.js";
 import type { Key } from "./keys.js";
+import { landAsAskedNow } from "./land-again.js";
+import { type OrderOptions, storeWaits } from "./order.js";
+import { statusOf } from "./outcome.js";
 import { trackTask } from "./progress.js";
-import { doneRuns, landAsAskedNow, resume } from "./resume.js";
+import { doneRuns, resume } from "./resume.js";
 import { saveTask, taskWithDigest } from "./tasks.js";
 
 type Progress = { run: number; was: "completed" | "live" };
 
 export type Placement = Placed & { was: "new" | "resumed" | Progress["was"]; changed?: boolean; unheeded?: string[] };
 
-/** The same job and key is the same task. It gets a new child, or the one that it had goes on unless that is done. */
-export async function placeTask(core: Core, job: JobRow, wanted: Key, planned: Planned): Promise<Placement> {
+const EDITED = "Your task has been edited. Bring your work in line with it, keeping what still serves. It is now this:";
+
+/**
+ * The same job and key is the same task. It gets a new child, or the one that it had goes on unless that is done. With
+ * `followsEdits`, a task that has not landed is given a prompt that has changed, whatever it has done.
+ */
+export async function placeTask(
+  core: Core,
+  job: JobRow,
+  wanted: Key,
+  planned: Planned,
+  followsEdits = false,
+): Promise<Placement> {
   const { life } = core;
   const { child, prompt, by, notes } = planned;
   const spec = { ...child.spec, options: { ...child.spec.options, job: job.name } };
@@ -24,22 +55,47 @@ export async function placeTask(core: Core, job: JobRow, wanted: Key, planned: P
   if (!known) {
     const prompted = spawn(life, { ...child, spec }, prompt, by);
     saveTask(core, { ...task, child: prompted.run.child.id });
+    if (optionsOf<OrderOptions>({ spec }).after?.length) storeWaits(core, prompted.run.child.id);
     trackTask(core, prompted.run.child.id);
     return { prompted, notes, was: "new" };
   }
   const { child: id } = known;
   const [ending] = endingsOf(life, [id]);
-  if (ending) return ending.then(() => placeTask(core, job, wanted, planned));
+  if (ending) return ending.then(() => placeTask(core, job, wanted, planned, followsEdits));
 
-  const earlier = progressSince(core, life.child(id), 1, by);
+  const changed = known.prompt !== null && known.prompt !== task.prompt;
+  const isOpen = followsEdits && statusOf(core, life.child(id)).outcome !== "landed";
+  const found = progressSince(core, life.child(id), isOpen ? life.child(id).run : 1, by);
+  const earlier = isOpen && changed ? undefined : found;
   if (!earlier || known.row !== task.row)
     saveTask(core, { ...task, child: id, prompt: earlier ? known.prompt : task.prompt });
-  if (!earlier) return { prompted: await resume(core, id, child.mode, by, { prompt, spec }), notes, was: "resumed" };
+  if (!earlier) {
+    if (followsEdits) life.store.updateChild(id, { task: child.task });
+    const anew = found ? { ...prompt, text: `${EDITED}\n\n${prompt.text}` } : prompt;
+    const prompted = life.live.has(id)
+      ? tellOfEdit(core, id, anew, spec, by)
+      : resume(core, id, child.mode, by, { prompt: anew, spec });
+    return { prompted: await prompted, notes, was: "resumed" };
+  }
+  if (earlier.was === "live") reorder(core, id, spec);
   const unheeded = landAsAskedNow(core, id, spec, by);
-  const changed = known.prompt !== null && known.prompt !== task.prompt;
   const news = changed ? "another prompt" : otherDirectory(core, life.child(id).spec.cwd, spec.cwd);
   const told = news ? [notRedone(wanted.key, id, news)] : [];
   return { child: id, ...earlier, changed, unheeded, notes: [...unheeded, ...told] };
+}
+
+function tellOfEdit(core: Core, id: string, prompt: Planned["prompt"], spec: Spec, by: Actor): Promise<Prompted> {
+  const { check, checkArgs, mayWeaken } = optionsOf<Record<string, unknown>>({ spec });
+  changeOptions(core.life, id, { check, checkArgs, mayWeaken });
+  return send(core.life, id, prompt, "background", by);
+}
+
+/** A child that has yet to begin waits for what it is told to now. */
+function reorder(core: Core, id: string, spec: Spec): void {
+  const [{ after, chain }, before] = [optionsOf<OrderOptions>({ spec }), optionsOf<OrderOptions>(core.life.child(id))];
+  if (after === undefined || `${after}` === `${before.after}`) return;
+  changeOptions<OrderOptions>(core.life, id, { after, chain });
+  storeWaits(core, id);
 }
 
 /** A follow-up with a key is given once. If its run was the child's last and did not complete, that is resumed. */

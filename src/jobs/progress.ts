@@ -1,4 +1,5 @@
 // Keeps reports, the table of tasks and the event log up with each task's outcome.
+
 import { amendReport, runsOf } from "../features/children.js";
 import { emit, eventLog } from "../features/events/index.js";
 import type { Core } from "../features/feature.js";
@@ -7,8 +8,10 @@ import { entryOf, isOpen } from "../landing/index.js";
 import { definedOnly, isLive, isoTime } from "../lifecycle/index.js";
 import type { Job } from "../records.js";
 import { type JobRow, jobsWhere } from "./jobs.js";
+import { passOn } from "./order.js";
 import { statusOf, viewTask } from "./outcome.js";
 import { taskOf, tasksWhere } from "./tasks.js";
+import { unblock } from "./unblock.js";
 
 const STATES = ["live", "completed", "failed", "cancelled"];
 
@@ -36,6 +39,10 @@ export function trackTask(core: Core, id: string): void {
   const [job] = jobsWhere(core, { id: task.job });
   if (job && task.outcome && task.outcome !== outcome)
     emit(core.life, id, { type: "task", task: viewTask(core, job.name, task) });
+  if (task.outcome && task.key !== undefined && (task.outcome !== outcome || outcome === "completed")) {
+    const { freed, env } = passOn(core, task, outcome);
+    unblock(core, freed, env);
+  }
   if (!job || !wasBusy || isBusy || core.database.get("SELECT 1 FROM job_tasks WHERE job = ? AND isBusy = 1", job.id))
     return;
   eventLog(core.life).append({ job: job.name, project: job.project }, { type: "job", summary: summaryOf(core, job) });

@@ -1,15 +1,23 @@
 import { runsOf } from "../features/children.js";
 import { forgetFallbacks } from "../features/fallback/index.js";
-import { type Core, changeOptions, type Planned } from "../features/feature.js";
-import { hasUnapprovedCommands } from "../features/permissions/index.js";
-import { GATES, hasLandedIn, requestMerge, stopAttempt, wasBlockedIn } from "../landing/index.js";
-import { askedTerms, entryOf, forgetEntry, isOpen, updateEntry } from "../landing/queue/entries.js";
+import type { Core, Planned } from "../features/feature.js";
+import { hasLandedIn, wasBlockedIn } from "../landing/index.js";
+import { askedTerms, forgetEntry, updateEntry } from "../landing/queue/entries.js";
 import { isTask, retractTasks, spend, unread } from "../lifecycle/delivery.js";
 import type { Actor, ChildRow, Lifecycle, Mode, Prompted, Spec } from "../lifecycle/index.js";
 import { addressOf, type RunRow, readChain, reportId, send } from "../lifecycle/index.js";
 import type { Stores } from "../store/child-table.js";
-import { worktreeOf, worktreePlanOf } from "../worktrees/index.js";
-import { trackTask } from "./progress.js";
+import { worktreePlanOf } from "../worktrees/index.js";
+import { storeWaits } from "./order.js";
+
+declare module "../lifecycle/store.js" {
+  interface RunRow {
+    /** The task was given anew for this run, so the prompts of earlier ones are out of date. */
+    restates?: boolean;
+  }
+}
+
+const STILL_THIS = " The task is still this:\n\n";
 
 type Prompt = Planned["prompt"];
 type Order = { prompt: Prompt; spec: Spec };
@@ -28,13 +36,16 @@ export function doneRuns(stores: Stores, child: ChildRow): number[] {
  * A new run of a child that did not complete: with the prompt and the options that it had, or with those that are
  * given `anew`. What has happened to the child stays with it.
  */
-export function resume(core: Core, id: string, mode: Mode, by: Actor, anew?: Order): Promise<Prompted> {
+export async function resume(core: Core, id: string, mode: Mode, by: Actor, anew?: Order): Promise<Prompted> {
   const { life } = core;
   const child = life.child(id);
   const done = doneRuns(core, child).at(-1) ?? 0;
   const unfinished = Array.from({ length: child.run - done }, (_, at) => done + at + 1);
-  const task = anew?.prompt ?? taskOf(life, id, unfinished[0]);
+  const task =
+    anew?.prompt ??
+    taskOf(life, id, unfinished.findLast((number) => life.store.run(id, number)?.restates) ?? unfinished[0]);
   if (anew) replan(core, child, anew.spec);
+  if (anew) storeWaits(core, id);
   forgetFallbacks(core, id);
 
   // A run that failed before its turn has left its prompt, which this one replaces.
@@ -43,32 +54,9 @@ export function resume(core: Core, id: string, mode: Mode, by: Actor, anew?: Ord
   const failure = life.store.item(reportId({ child: id, run: child.run }));
   if (failure?.state === "unread") spend(life.store, failure);
   const hasBegun = unfinished.some((number) => life.store.run(id, number)?.generation);
-  return send(life, id, task && !hasBegun ? task : goOn(life, child, task), mode, by);
-}
-
-/**
- * For a task that is done or live, and is given again: its work meets the gates that it had and any that are given now,
- * and with `--merge` it lands on these terms. Gives a note if that cannot be.
- */
-export function landAsAskedNow(core: Core, id: string, spec: Spec, { address, env = process.env }: Actor): string[] {
-  const terms = askedTerms({ spec });
-  const worktree = worktreeOf(core, id);
-  const isLive = core.life.live.has(id);
-  if (!worktree) return terms ? [`${id} was started without a worktree, so it has nothing to merge.`] : [];
-  if (hasUnapprovedCommands({ spec })) return [`${id} is not merged, since its check has not been approved.`];
-  if (!isLive && !worktree.stage) return [];
-  const before = JSON.stringify(core.life.child(id).spec.options);
-  const ofGates = new Set(["landing", ...GATES.flatMap(({ options = {} }) => Object.keys(options))]);
-  const given = Object.entries(spec.options).filter(([name, value]) => ofGates.has(name) && value !== undefined);
-  changeOptions(core.life, id, Object.fromEntries(given));
-  if (isOpen(entryOf(core, id))) {
-    if (JSON.stringify(core.life.child(id).spec.options) === before) return [];
-    if (terms) updateEntry(core, id, { terms });
-    stopAttempt(core, id, "it was given again with other options while it was in the queue");
-  } else if (terms && isLive) forgetEntry(core, id);
-  else if (terms) void Promise.allSettled([requestMerge(core, { child: id, terms, address, resolve: true }, env)]);
-  trackTask(core, id);
-  return [];
+  const prompted = await send(life, id, task && !hasBegun ? task : goOn(life, child, task), mode, by);
+  if (anew) prompted.run.save({ restates: true });
+  return prompted;
 }
 
 /** What the child was asked for is replaced whole. It stays in its place, and in its worktree if it has one. */
@@ -90,9 +78,14 @@ function taskOf(life: Lifecycle, id: string, run: number | undefined): Prompt | 
   if (unsent?.type === "prompt" && unsent.attachments) return unsent;
   for (const message of readChain(life.store, id)) {
     if (message.child !== id || message.run !== run) continue;
-    return message.kind === "prompt" ? { type: "prompt", text: message.text ?? "" } : undefined;
+    return message.kind === "prompt" ? { type: "prompt", text: withoutGoOn(message.text ?? "") } : undefined;
   }
   return undefined;
+}
+
+function withoutGoOn(text: string): string {
+  const at = text.startsWith("Your last run ") ? text.indexOf(STILL_THIS) : -1;
+  return at < 0 ? text : text.slice(at + STILL_THIS.length);
 }
 
 /** The task is given again, since a turn that was cut off may never have reached the model. */
@@ -104,6 +97,6 @@ function goOn(life: Lifecycle, { id, run }: ChildRow, task: Prompt | undefined):
       : "was stopped.";
   const why = outcome?.state === "failed" ? `failed (${outcome.error.kind}): ${outcome.error.message}` : ending;
   const order = "Go on from where you were, without repeating finished steps, and give the whole result.";
-  const text = `Your last run ${why}\n\n${order}${task ? ` The task is still this:\n\n${task.text}` : ""}`;
+  const text = `Your last run ${why}\n\n${order}${task ? STILL_THIS + task.text : ""}`;
   return { ...task, type: "prompt", text };
 }

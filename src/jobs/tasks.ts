@@ -1,6 +1,6 @@
 // The table of tasks. Each row ties a key of a job to the child that does that work.
 import { childrenBelow } from "../features/children.js";
-import { type Call, type Core, optionsOf } from "../features/feature.js";
+import { type Call, type Core, changeOptions, optionsOf } from "../features/feature.js";
 import { addressOf, type ChildRow } from "../lifecycle/index.js";
 import type { TaskOutcome } from "../records.js";
 import { prunedWithChild, type Stores } from "../store/child-table.js";
@@ -63,8 +63,10 @@ export function saveTask({ database }: Stores, { child, job, digest, key, prompt
   database.write(sql, child, job, digest, JSON.stringify(key) ?? null, prompt, row, cells);
 }
 
-export function removeTask({ database }: Stores, child: string): void {
-  database.write("DELETE FROM job_tasks WHERE child = ?", child);
+/** The child stays, with its transcript and its worktree, but is the job's no longer and waits for none of its tasks. */
+export function leaveJob({ life, database }: Stores, child: string): void {
+  for (const table of ["job_tasks", "waits"]) database.write(`DELETE FROM ${table} WHERE child = ?`, child);
+  changeOptions(life, child, { job: undefined, after: undefined });
 }
 
 /** The children of a job's tasks. A child that asks sees only its own descendants. */

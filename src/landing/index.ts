@@ -1,6 +1,8 @@
 // What the layers above build on. The way of a change reads top to bottom in pipeline.ts.
-export { attemptEnded, stopAttempt } from "./attempts.js";
+export { attemptEnded, attemptOf, stopAttempt } from "./attempts.js";
+export { tryOnCommit } from "./checks/scratch.js";
 export { judgeBeforeCompletion, noteRunStarted } from "./from-run.js";
+export type { Allowance } from "./gates/guard/inspect.js";
 export { declarationOf, endTask, wasBlockedIn } from "./gates/result.js";
 export { mergeChildren, mergeInput } from "./merge.js";
 export { cancelMerges, isLanding, requestedMerge, requestMerge, resumeRequests } from "./on-request.js";
@@ -9,5 +11,6 @@ export * from "./queue/commits.js";
 export * from "./queue/entries.js";
 export { MOVES_TABLE, settleAllMoves } from "./queue/moves.js";
 export { type LineProgress, mergeQueue } from "./queue/queue.js";
+export type { PlanOptions } from "./queue/tick.js";
 export { secretsInChange } from "./secrets.js";
 export * from "./verdicts.js";

@@ -42,7 +42,7 @@ export class Run {
   /** Resolves once it is published. Never rejects. */
   ended: Promise<void> = Promise.resolve();
 
-  readonly slot: { tree: string; limit: number; share?: number };
+  readonly slot: { tree: string; limit: number; share?: number; priority?: number };
   #waits: Waiting[] = [];
 
   constructor(

@@ -4,6 +4,8 @@ interface Holder {
   readonly limit: number;
   /** The most of its tree that may work at once. What exceeds `limit` is that tree's alone, and crowds out nobody. */
   readonly share?: number;
+  /** Within a tree whose holders have one, the highest goes first. */
+  readonly priority?: number;
 }
 
 /** The limit of one that needs no slot. */
@@ -39,7 +41,7 @@ export class Slots {
   /** Hands out the slots that are free. A tree that gets one goes to the back, where this loop meets it again. */
   grant(): void {
     for (const [tree, queue] of this.#queues) {
-      const [first] = queue;
+      const first = nextIn(queue);
       if (!first || !this.#take(first[0])) continue;
       const [holder, granted] = first;
       this.#queues.delete(tree);
@@ -65,4 +67,11 @@ export class Slots {
     const queue = this.#queues.get(holder.tree);
     if (queue?.delete(holder) && queue.size === 0) this.#queues.delete(holder.tree);
   }
+}
+
+function nextIn(queue: Map<Holder, () => void>): [Holder, () => void] | undefined {
+  let [next] = queue;
+  if (next?.[0].priority === undefined) return next;
+  for (const entry of queue) if ((entry[0].priority ?? 0) > (next[0].priority ?? 0)) next = entry;
+  return next;
 }

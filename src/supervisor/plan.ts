@@ -28,7 +28,7 @@ export async function prepareSpawn(call: OwnCall, request: Request, given?: Orig
   // This comes before the guard, which has to judge the folder that is meant.
   request.cwd &&= expandTilde(request.cwd, call.env ?? {});
   guardSpawn(call, request);
-  if (request.key !== undefined && request.job === undefined)
+  if ((request.key ?? request.after) !== undefined && request.job === undefined)
     throw new BroodError("usage", "A key is known only within a job. Give --job NAME too.");
   if (request.fork !== undefined) request.agent ??= call.find(request.fork).spec.agent;
   const planned = await plan(call, request, given ?? (await findOrigin(call, request)));

@@ -49,6 +49,7 @@ export const spawnInput = z.strictObject({
     flag: "--key <key>",
     help: "what it is known again by in its job (default: its agent and prompt)",
   }),
+  after: option(z.array(key), { keep: "own" }),
   ...ofAllFeatures("options"),
 });
 

@@ -7,7 +7,15 @@ import { eventLog } from "../features/events/index.js";
 import { type Core, type Feature, type Hooks, optionsOf } from "../features/feature.js";
 import { FEATURES, LAST_FEATURES } from "../features/index.js";
 import { runCommand } from "../features/run-command.js";
-import { dropEmptyJobs, noteOnReports, statusOf, taskOf, trackTask } from "../jobs/index.js";
+import {
+  dropEmptyJobs,
+  noteOnReports,
+  statusOf,
+  taskBriefing,
+  taskOf,
+  trackTask,
+  waitForEarlier,
+} from "../jobs/index.js";
 import { attemptEnded, GATES, judgeBeforeCompletion, noteRunStarted, stopAttempt } from "../landing/index.js";
 import { definedOnly, fail, type Run, RunFailure } from "../lifecycle/index.js";
 import {
@@ -83,6 +91,10 @@ function jobSteps(core: Core): Hooks {
   });
   return {
     runStarted: ({ child }) => trackTask(core, child.id),
+    beforeSlot: (run) => waitForEarlier(core, run),
+    configureSession({ child }, { instructions }) {
+      if (!isGivenSlashCommand(child)) instructions.push(...taskBriefing(core, child));
+    },
     turnStarted(run) {
       if (run.row.workingSince !== undefined) return;
       run.save({ workingSince: core.life.clock.now() });

@@ -94,6 +94,7 @@ const AWAITED: Partial<Record<Waiting["on"], string>> = {
   provider: "its provider",
   caller: "a caller",
   merge: "the merge queue",
+  tasks: "earlier tasks",
 };
 
 function pair(amount: number, large: string, ratio: number, small: string): string {

@@ -51,7 +51,7 @@ export class GitProcess {
     return { code: status, stdout, stderr };
   }
 
-  async attempt(args: string[], input: string | Buffer = ""): Promise<Output> {
+  async attempt(args: string[], input: string | Buffer = "", encoding?: BufferEncoding): Promise<Output> {
     const { cwd, env, signal } = this;
     signal?.throwIfAborted();
     const hooks = [...EVENTS, ...(await this.#hookNames(args[0]))].map((name) => `hook.${name}.enabled=false`);
@@ -64,7 +64,7 @@ export class GitProcess {
     const timer = setTimeout(() => overdue.abort(), TIME_LIMIT);
     const stopping = AbortSignal.any([overdue.signal, ...(signal ? [signal] : [])]);
     try {
-      return await runGuarded(confine?.(start, scope) ?? start, input, stopping);
+      return await runGuarded({ ...(confine?.(start, scope) ?? start), encoding }, input, stopping);
     } catch (error) {
       throw notRun(error as Error);
     } finally {

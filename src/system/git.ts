@@ -171,12 +171,22 @@ export class Git extends GitProcess {
     return code === 0 ? stdout : undefined;
   }
 
+  /** The mode and the bytes of an ordinary file in a tree, if that has it. */
+  async fileAt(tree: string, path: string): Promise<{ mode: string; bytes: Buffer } | undefined> {
+    const entry = await this.with({ GIT_LITERAL_PATHSPECS: "1" }).run(["ls-tree", "--full-tree", tree, "--", path]);
+    const [, mode, object = ""] = /^(100\d+) blob (\w+)/.exec(entry) ?? [];
+    if (!mode) return undefined;
+    const result = await this.attempt(["cat-file", "blob", object], "", "latin1");
+    if (result.code !== 0) throw gitFailure(["cat-file"], result);
+    return { mode, bytes: Buffer.from(result.stdout, "latin1") };
+  }
+
   async filesIn(tree: string): Promise<string[]> {
     return fields(await this.run(["ls-tree", "-r", "-z", "--full-tree", "--name-only", tree]));
   }
 
   /** Stores a text as the content of a file. */
-  async storeText(text: string): Promise<TreeEntry> {
+  async storeText(text: string | Buffer): Promise<TreeEntry> {
     return { mode: MODES.file, object: await this.run(["hash-object", "-w", "--stdin"], text) };
   }
 

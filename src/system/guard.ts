@@ -19,7 +19,11 @@ export type Output = { code: number | null; stdout: string; stderr: string };
  * Runs a brief command, such as git, that does not outlive this process. An abort ends all that it started. Unlike a
  * tree, one that leaves nothing in its process group costs no search of the system's processes.
  */
-export async function runGuarded(options: StartOptions, input: string | Buffer, signal: AbortSignal): Promise<Output> {
+export async function runGuarded(
+  options: StartOptions & { encoding?: BufferEncoding },
+  input: string | Buffer,
+  signal: AbortSignal,
+): Promise<Output> {
   const proof = { marker: randomUUID(), since: systemTable.read([process.pid])[0]?.started ?? 0 };
   const watching = [...guards];
   try {
@@ -29,16 +33,22 @@ export async function runGuarded(options: StartOptions, input: string | Buffer, 
     }
     const root = spawnMarked(options, proof.marker);
     if (root.pid === undefined) throw (await once(root, "error"))[0];
-    return await collect(root, input, signal, proof);
+    return await collect(root, input, signal, proof, options.encoding);
   } finally {
     for (const { ledger } of watching) ledger.forget(proof.marker);
   }
 }
 
-async function collect(root: Root, input: string | Buffer, signal: AbortSignal, proof: Proof): Promise<Output> {
+async function collect(
+  root: Root,
+  input: string | Buffer,
+  signal: AbortSignal,
+  proof: Proof,
+  encoding: BufferEncoding = "utf8",
+): Promise<Output> {
   const output = { stdout: "", stderr: "" };
   for (const stream of ["stdout", "stderr"] as const) {
-    root[stream].setEncoding("utf8").on("data", (text: string) => {
+    root[stream].setEncoding(encoding).on("data", (text: string) => {
       output[stream] += text;
     });
   }

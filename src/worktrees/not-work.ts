@@ -1,4 +1,5 @@
 // What a worktree holds that is no part of the child's change, whatever the child has done to .gitignore or the index.
+import { basename, dirname } from "node:path";
 import type { Environment } from "../lifecycle/index.js";
 import { type Edit, type Git, MODES } from "../system/git.js";
 import { givenFiles } from "./ignored.js";
@@ -18,7 +19,7 @@ const INSTALLERS = [
 ];
 
 /**
- * The tree of the staged `files`, less what was copied in or installed, and less each edit of the setup's that the
+ * The tree of the staged `files`, less what was copied in or installed, any edit to its plan, and less each edit of the setup's that the
  * child has left as it was. Those paths are as `base` has them.
  */
 export async function workIn(
@@ -38,7 +39,7 @@ export async function workIn(
     ...(setupCommit ? await untouchedSetup(staging, setupCommit, files) : []),
     ...(added.length > 0 ? [...(await givenFiles(path, added, env)), ...installed(added)] : []),
   ]);
-  const undone = edits.filter((edit) => left.has(edit.path));
+  const undone = edits.filter((edit) => left.has(edit.path) || isOfPlan(edit.path, worktree));
   if (undone.length === 0) return files;
   await staging.run(["update-index", "-z", "--index-info"], undone.map(entryBefore).join(""));
   return staging.run(["write-tree"]);
@@ -47,6 +48,11 @@ export async function workIn(
 async function untouchedSetup(git: Git, setupCommit: string, files: string): Promise<string[]> {
   const touched = new Set(await git.changedPaths(setupCommit, files));
   return (await git.changedPaths(`${setupCommit}^`, setupCommit)).filter((path) => !touched.has(path));
+}
+
+function isOfPlan(path: string, { plan }: Worktree): boolean {
+  if (!plan?.isFolder) return path === plan?.path;
+  return dirname(path) === plan.path && /\.(?:md|markdown)$/i.test(path) && !/^readme\./i.test(basename(path));
 }
 
 function installed(added: string[]): string[] {

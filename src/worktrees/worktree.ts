@@ -26,6 +26,8 @@ export interface WorktreePlan {
   follows?: string;
   /** Work that it has from the start, on top of `base`: a last commit, and a commit of the files as they stood. */
   start?: { head: string; files: string };
+  /** The plan that its task is from, from the top. What the child does to that is no part of its work. */
+  plan?: { path: string; isFolder: boolean };
   /** The worktree is only for looking at: it gets no setup, and goes when its run ends, whatever is in it. */
   disposable?: boolean;
 }

@@ -13,6 +13,7 @@ import { joinWithDots } from "../parts/labels.js";
 const GO_ON = "Go on from where the work stopped, without repeating finished steps, and give the whole result.";
 
 const TITLES: Partial<Record<FailureKind, string>> = {
+  blocked: "An earlier task has not landed",
   quota: "Usage limit reached",
   rate_limit: "Rate limit reached",
   billing: "The provider wants payment",

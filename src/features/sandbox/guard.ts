@@ -17,7 +17,7 @@ const OPEN_METHODS = words`spawn map send message cancel promote wait inbox ackn
   diff merge mergeProgress setAside endTask search`;
 const OPEN_OPTIONS = words`prompt name description inbox typed metadata agent model effort cwd parent background timeout
   stallTimeout onLimit fallback maxCost maxTokens attach schema check checkArgs review rounds fork share delegate
-  coordinator team job key permissions readOnly allow permissionTimeout sandbox worktree base merge mergeCheck
+  coordinator team job key after permissions readOnly allow permissionTimeout sandbox worktree base merge mergeCheck
   into verify fromTool`;
 const OPEN_FOLLOW_UP_OPTIONS = words`id prompt attachments background now inbox agent afterReset key`;
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { BroodError, type ChildRow } from "../../lifecycle/index.js";
+import { startingOrder } from "../../plans/order.js";
 import { BODY, type Bytes, decode } from "../../store/decode.js";
 import { type Core, optionsOf } from "../feature.js";
 
@@ -49,12 +50,12 @@ export class TaskList {
     return this.#save({ id: (all.at(-1)?.id ?? 0) + 1, subject, description, blockedBy, status: "pending" });
   }
 
-  /** That task, or with no id the first that is ready, if one is. */
+  /** That task, or with no id the one that is ready and has the longest chain behind it, if any is ready. */
   claim(id: number | undefined): TeamTask | undefined {
     const all = this.all();
     const task =
       id === undefined
-        ? all.find((each) => each.status === "pending" && blockers(all, each).length === 0)
+        ? inStartingOrder(all).find((each) => each.status === "pending" && blockers(all, each).length === 0)
         : find(all, id);
     if (!task) return undefined;
     const waitsFor = blockers(all, task);
@@ -90,6 +91,13 @@ const SHAPE = z.object({ id: z.int(), subject: z.string(), blockedBy: z.array(z.
 function standIn(id: number): TeamTask {
   const description = "Ask the lead what it was, and whether it is done.";
   return { id, subject: "(its record is damaged)", description, blockedBy: [], status: "pending" };
+}
+
+function inStartingOrder(all: TeamTask[]): TeamTask[] {
+  const open = new Map(all.filter(({ status }) => status !== "completed").map((task) => [task.id, task]));
+  return startingOrder(new Map([...open].map(([id, { blockedBy }]) => [id, blockedBy]))).flatMap(
+    (id) => open.get(id) ?? [],
+  );
 }
 
 function blockers(all: TeamTask[], { blockedBy }: TeamTask): number[] {

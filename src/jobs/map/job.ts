@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { join, parse, relative } from "node:path";
+import { join, relative } from "node:path";
 import { type Core, optionsOf } from "../../features/feature.js";
 import type { NewChild } from "../../lifecycle/index.js";
 import { isInside } from "../../system/paths.js";
-import { digestOf, type JobRow, jobsWhere, openJob } from "../jobs.js";
+import { digestOf, freeName, type JobRow, jobsWhere, openJob } from "../jobs.js";
 import { summaryOf } from "../progress.js";
 
 interface MapName {
@@ -38,13 +38,4 @@ export function jobsOfMap(core: Core, name: MapName, { spec, parent }: NewChild)
   // A job that has moved away from this path may have the same digest.
   const own = known ?? openJob(core, freeName(core, path, project), project, { id: `${id}-${randomUUID()}`, source });
   return [own, ...ofFile.filter((other) => other.id !== own.id)];
-}
-
-function freeName(core: Core, path: string, project: string): string {
-  const words = parse(path).name.match(/[\p{L}\p{N}_][\p{L}\p{M}\p{N}_]*/gu) ?? ["stdin"];
-  const stem = [...words.join("-")].slice(0, 56).join("");
-  for (let count = 1; ; count++) {
-    const name = count === 1 ? stem : `${stem}-${count}`;
-    if (jobsWhere(core, { name, project }).length === 0) return name;
-  }
 }

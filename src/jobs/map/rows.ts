@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { pathPatterns } from "../../config/values.js";
 import type { Core } from "../../features/feature.js";
 import { key, text } from "../../features/feature.js";
 import { BroodError, type ChildRow } from "../../lifecycle/index.js";
@@ -14,6 +15,13 @@ export const givenRow = z.strictObject({
   checkArgs: z.array(z.string()).optional(),
   key: key.optional(),
   branch: text.optional(),
+  message: text.optional(),
+  /** The rest is for a task of a plan. */
+  title: z.string().optional(),
+  after: z.array(key).optional(),
+  check: text.optional(),
+  allow: pathPatterns.optional(),
+  entry: z.strictObject({ file: z.string(), key: z.string() }).optional(),
 });
 
 type GivenRow = z.output<typeof givenRow>;
@@ -37,7 +45,15 @@ export function withKeys(rows: GivenRow[], parent: ChildRow | undefined): KeyedR
     }
     numbers.set(key, at + 1);
     const known = key === undefined ? { digest: unkeyed } : keyOf(key, parent);
-    return { ...given, unkeyed, task: { ...known, row: at + 1, cells: labels(given.values ?? given.label) } };
+    return {
+      ...given,
+      unkeyed,
+      task: {
+        ...known,
+        row: at + 1,
+        cells: given.entry ? cellsDigest(given.label) : labels(given.values ?? given.label),
+      },
+    };
   });
 }
 
@@ -73,6 +89,11 @@ export function countRedone(core: Core, jobs: JobRow[], rows: KeyedRow[], parent
   if (rows.length === 0) return 0;
   const done = new Set(jobs.flatMap((job) => rowTasksOf(core, job, parent).filter(isDone)).map(({ cells }) => cells));
   return rows.filter(({ task }) => done.has(task.cells)).length;
+}
+
+/** What a task of a plan has in place of a digest of its values: one of its title. */
+export function cellsDigest(title: string): string {
+  return digestOf(title, 0);
 }
 
 function isDone({ outcome, state }: TaskRow): boolean {

@@ -1,16 +1,19 @@
 import { z } from "zod";
 import { validate } from "../../config/validate.js";
 import type { Budget } from "../../features/budget/index.js";
-import { type Call, type Core, changeOptions, optionsOf, text } from "../../features/feature.js";
+import { type Call, type Core, optionsOf, text } from "../../features/feature.js";
 import { BroodError, cancelTrees, type Lifecycle, type Spec } from "../../lifecycle/index.js";
+import { chainLengths } from "../../plans/order.js";
 import { onBranch, requireFreeBranches } from "../../worktrees/index.js";
 import { dropEmptyJobs, type JobRow, regroup } from "../jobs.js";
 import { adoptMovedJobs } from "../moved.js";
 import { endingsOf, type Placement, placeTask } from "../place.js";
 import { doneRuns } from "../resume.js";
 import { takenBranches } from "../spawn.js";
-import { removeTask } from "../tasks.js";
+import { leaveJob } from "../tasks.js";
 import { jobsOfMap } from "./job.js";
+import { beginNight } from "./night.js";
+import { givenPlan, rowSpecs } from "./row-spec.js";
 import { countRedone, givenRow, type KeyedRow, rowsWithoutTask, rowTasksOf, withKeys } from "./rows.js";
 
 export interface Mapped {
@@ -30,6 +33,12 @@ export const mapInput = z.strictObject({
   source: z.string(),
   template: text,
   rows: z.array(givenRow),
+  plan: givenPlan.optional(),
+  /**
+   * The map is a night's `work`. Its budget counts from now, and a task that has not landed is given its edited text.
+   * These are the keys of all the plan's open tasks, and any other that has not landed leaves the job.
+   */
+  night: z.strictObject({ open: z.array(z.string()) }).optional(),
   concurrency: z.int().positive().optional(),
   fresh: z.boolean().optional(),
   /** False leaves out the note that it has run before, which is no news to a program. */
@@ -43,7 +52,11 @@ export const mapInput = z.strictObject({
 /** Plans one child, of which every row is a copy with its own prompt, and places them all in one step. */
 export async function startMap(call: Call & Core, request: z.output<typeof mapInput>): Promise<Mapped> {
   const { life } = call;
-  const { each, source, template, fresh } = request;
+  const { each, source, template, fresh, plan, night } = request;
+  if (call.actor().child && (night || request.rows.some(({ check, allow }) => check ?? allow)))
+    throw new BroodError("refused", "Only a person runs a plan that has checks or allowances, never an agent.");
+  if (request.rows.some(({ message }) => message) && !each.merge)
+    throw new BroodError("usage", "--message is the subject of a commit. Give --merge too.");
   const common = validate(call.spawnInput, { ...each, prompt: template, background: true });
   const { child, prompt, by, notes } = (await call.prepareSpawn(common))();
   const { parent, spec } = child;
@@ -53,40 +66,61 @@ export async function startMap(call: Call & Core, request: z.output<typeof mapIn
   const taken = rows.some(({ branch }) => branch !== undefined) ? await takenBranches(call, spec) : [];
   const [job, ...others] = jobsOfMap(call, { job: common.job, source, template, keyed }, child);
   const specOf = ({ branch }: KeyedRow): Spec => onBranch(spec, branch);
+  const chains = plan && chainsOf(rows);
   const requireBranches = (some: KeyedRow[]): void => requireFreeBranches(call, some.map(specOf), taken);
   const children = (): string[] => rowTasksOf(call, job, parent).map((task) => task.child);
   const named = { job: job.name, project: job.project };
   try {
     if (fresh) requireBranches(rows);
     if (fresh) await startAfresh(call, job, children());
+    if (night && plan) await beginNight(call, job, plan, rows, night.open);
     const live = (): string[] => [...life.live.keys()].filter((id) => life.child(id).spec.group?.id === job.groupId);
     while (endingsOf(life, live()).length > 0) await Promise.all(endingsOf(life, live()));
 
     const unmatched = rowsWithoutTask(call, job, rows, parent);
     requireBranches(unmatched);
-    const redone = fresh || request.agreed ? 0 : countRedone(call, [job, ...others], unmatched, parent);
+    const redone = fresh || night || request.agreed ? 0 : countRedone(call, [job, ...others], unmatched, parent);
     if (redone > 0 && request.careful) return { ...named, children: [], notes: [], heldBack: redoing(redone, keyed) };
     if (redone > 0) throw new BroodError("refused", `${redoing(redone, keyed)} Nothing was started.`);
+    if (night) regroup(call, job);
     const group = { id: job.groupId, concurrency: request.concurrency ?? spec.limits.concurrency };
     for (const id of life.live.size > 0 ? children() : [])
       if (life.live.has(id)) applyLimits(life, id, { ...spec, group });
 
     // Outside a transaction, each row's every read would take a lock of its own.
     call.database.begin();
-    const placing = rows.map(({ label, prompt: text, checkArgs, task, branch }) => {
-      const title = text.slice(0, 60).includes(label.slice(0, 30)) ? text : `${label}: ${text}`;
-      const own = onBranch({ ...spec, group, options: { ...spec.options, checkArgs } }, branch);
-      const planned = { child: { ...child, task: title, spec: own }, prompt: { ...prompt, text }, by, notes: [] };
-      return placeTask(call, job, task, planned);
-    });
+    const ownSpec = rowSpecs({ ...spec, group }, plan);
+    const place = (row: KeyedRow): Promise<Placement> => {
+      const { label, prompt: text, task, key = "" } = row;
+      const title = row.title ?? (text.slice(0, 60).includes(label.slice(0, 30)) ? text : `${label}: ${text}`);
+      const own = { ...child, task: title, spec: ownSpec(row, chains?.get(key)) };
+      return placeTask(
+        call,
+        job,
+        task,
+        { child: own, prompt: { ...prompt, text }, by, notes: [] },
+        night !== undefined,
+      );
+    };
+    // The longest chain comes first, so each task is there before any that waits for it.
+    const inOrder = chains
+      ? rows.toSorted((a, b) => (chains.get(b.key ?? "") ?? 0) - (chains.get(a.key ?? "") ?? 0))
+      : rows;
+    const placing = new Map(inOrder.map((row) => [row, place(row)]));
     life.slots.grant();
-    const placed = await Promise.all(placing);
+    const placed = await Promise.all(rows.map((row) => placing.get(row) as Promise<Placement>));
     notes.push(...recap(placed, request.recap));
     return { ...named, children: placed.map((one) => runOf(call, one)), notes };
   } finally {
     // A refusal leaves no job that was opened for it.
     dropEmptyJobs(call, job);
   }
+}
+
+function chainsOf(rows: KeyedRow[]): Map<string, number> {
+  const chains = chainLengths(new Map(rows.map(({ key = "", after = [] }) => [key, after])));
+  if (chains.size < rows.length) throw new BroodError("usage", "Each task needs a key, and none may wait in a circle.");
+  return chains;
 }
 
 /** The run whose report is a row's. For a row that was done, a follow-up may have improved on the first. */
@@ -101,9 +135,9 @@ async function startAfresh(core: Core, job: JobRow, children: string[]): Promise
   await cancelTrees(core.life, children);
   regroup(core, job);
   for (const id of children) {
-    removeTask(core, id);
-    changeOptions(core.life, id, { job: undefined });
+    leaveJob(core, id);
   }
+  core.database.write("DELETE FROM done_tasks WHERE job = ?", job.id);
 }
 
 /** What holds for the map as a whole reaches even the rows that are at work. */

@@ -12,7 +12,7 @@ import {
   originalOf,
   requireWorktree,
   sourceOf,
-  type Worktree,
+  type WorktreePlan,
   withScratchWorktree,
 } from "../../worktrees/index.js";
 import type { Attempt } from "../gate.js";
@@ -21,12 +21,14 @@ import { type CheckFailure, failureIn } from "./flakes.js";
 /** A command that keeps writing and never ends may take this many stall timeouts. */
 const MOST_SILENCES = 8;
 
+const OF_THE_SETUP = "could not run, since worktree.setup ";
+
 export interface Site {
   core: Core;
   /** The commands run within the bounds of all these children. */
   authors: ChildRow[];
   /** The new worktree is of this one's repository, and has its settings. */
-  worktree: Worktree;
+  worktree: WorktreePlan;
   env: Environment;
   scope: Scope;
 }
@@ -48,6 +50,19 @@ export function siteOf({ core, child, env, scope }: Attempt): Site {
 /** Gives nothing if the command passes. The setup counts as part of it, since a child's work can break that too. */
 export function runOnCommit(site: Site, commit: string, command: ScratchCommand): Promise<CheckFailure | undefined> {
   return inScratch(site, commit, async ({ setupFailure, run }) => setupFailure ?? run(command));
+}
+
+/** Says how the setup fails on a commit, or else how the command does. */
+export function tryOnCommit(
+  site: Site,
+  commit: string,
+  command: ScratchCommand,
+): Promise<{ ofSetup?: CheckFailure; ofCheck?: CheckFailure }> {
+  return inScratch(site, commit, async ({ setupFailure, run }) =>
+    setupFailure
+      ? { ofSetup: { ...setupFailure, fault: setupFailure.fault.replace(OF_THE_SETUP, "") } }
+      : { ofCheck: await run(command) },
+  );
 }
 
 export function inScratch<Value>(
@@ -79,7 +94,7 @@ export function inScratch<Value>(
     };
     const { setup } = settings.worktree;
     const failure = setup ? await run({ script: setup }) : undefined;
-    const setupFailure = failure && { ...failure, fault: `could not run, since worktree.setup ${failure.fault}` };
+    const setupFailure = failure && { ...failure, fault: OF_THE_SETUP + failure.fault };
     return use({ path, setupFailure, run });
   }
   const making = { env: given, signal: scope.signal, confineIn: (path: string) => confineIn(path, true) };

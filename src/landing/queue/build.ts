@@ -5,6 +5,7 @@ import { type Git, gitFailure, OWN_IDENTITY } from "../../system/git.js";
 import type { Candidate, ChainCommit } from "./candidate.js";
 import { combine } from "./combine.js";
 import { commitMessage } from "./message.js";
+import { withTick } from "./tick.js";
 
 /** Git reads this many candidates at once. */
 const WIDTH = 8;
@@ -30,9 +31,11 @@ export async function buildChain(core: Core, git: Git, tip: string, candidates: 
     const parent = chain.at(-1)?.commit ?? tip;
     const { tree, conflicts } = await combine(git, parent, candidate.change);
     const files = conflicts ? [] : await git.changedPaths(parent, tree);
-    if (files.length > 0)
-      chain.push({ candidate, files, commit: await commitAsUser(git, tree, parent, message, signs) });
-    else if (chain.length > 0) return;
+    if (files.length > 0) {
+      const ticked = await withTick(git, tree, candidate.author);
+      const commit = await commitAsUser(git, ticked, parent, message, signs);
+      chain.push({ candidate, commit, files: ticked === tree ? files : await git.changedPaths(parent, ticked) });
+    } else if (chain.length > 0) return;
     else if (conflicts) candidate.answer({ state: "conflict", with: "commits", files: conflicts }, "");
     else candidate.answer({ state: "unchanged" });
   }

@@ -5,16 +5,24 @@ import { withParameters } from "./shell.js";
 import { type Entry, jsonLines, type Table, textLines } from "./table.js";
 import { bracedIn, namesIn, normalizeName, type Part, parseTemplate } from "./template.js";
 
-export type Row = { label: string; prompt: string; checkArgs?: string[]; key?: string; branch?: string };
+export type Row = {
+  label: string;
+  prompt: string;
+  checkArgs?: string[];
+  key?: string;
+  branch?: string;
+  message?: string;
+};
 
-interface Templates {
+export interface Templates {
   prompt: string;
   check?: string;
   branch?: string;
   key?: string;
+  message?: string;
 }
 
-interface Filled {
+export interface Filled {
   rows: Row[];
   check?: string;
   /** Of rows that are run, though they may not be meant. */
@@ -27,17 +35,21 @@ const TOTAL = /^(?:grand |sub)?(?:totals?|sum)\s*:?$/i;
 /** A file's rows with their prompts, and the one check that they share. If any row is bad, it throws. */
 export function fillRows(file: string, text: string, templates: Templates): Filled {
   if (text.trimStart().startsWith("```")) refuse(`${file} begins with a code fence. Remove the fence around its rows.`);
-  const { columns, entries } = tableOf(file, text.replace(/\r\n?/g, "\n"), templates);
+  return fillTable(file, tableOf(file, text.replace(/\r\n?/g, "\n"), templates), templates);
+}
+
+export function fillTable(file: string, { columns, entries }: Table, templates: Templates): Filled {
   if (columns.length === 0) refuse(`${file} has no rows.`);
   const prompt = parseTemplate(templates.prompt, columns);
   const check = parseTemplate(templates.check ?? "", columns);
   const key = templates.key === undefined ? undefined : parseTemplate(templates.key, columns);
   const branch = templates.branch === undefined ? undefined : parseTemplate(templates.branch, columns);
+  const message = parseTemplate(templates.message ?? "", columns);
   const [inPrompt, inCheck, inKey] = [namesIn(prompt), namesIn(check), namesIn(key ?? [])];
   const available = describeColumns(file, columns);
   if (key && inKey.length === 0) refuse(`--key has no placeholder, so all rows would have one key. ${available}`);
   if (inPrompt.length === 0) refuse(`--prompt has no placeholder, so all rows would be alike. ${available}`);
-  const names = [...inPrompt, ...inCheck, ...inKey, ...namesIn(branch ?? [])];
+  const names = [...inPrompt, ...inCheck, ...inKey, ...namesIn(branch ?? []), ...namesIn(message)];
   const places = new Map(names.map((name) => [name, placeOf(name, file, columns)]));
 
   const lineOfKey = new Map<string, number>();
@@ -53,6 +65,7 @@ export function fillRows(file: string, text: string, templates: Templates): Fill
     const filled = (parts: Part[]): string =>
       parts.map((part) => (typeof part === "string" ? part : value(part.name))).join("");
     const row: Row = { label, prompt: filled(prompt), checkArgs: inCheck.map(value) };
+    if (filled(message).trim()) row.message = filled(message).replace(/\s+/g, " ");
     if (branch) {
       row.branch = filled(branch);
       if (row.branch.trim() === "") return "has an empty branch";
@@ -94,9 +107,9 @@ function doubtsAbout(entries: Entry[], places: Map<string, number>): string[] {
 }
 
 /** By the file's ending. Failing that, a prompt with `{}` wants lines, and any other wants columns. */
-function tableOf(file: string, text: string, { prompt, check = "", key = "" }: Templates): Table {
+function tableOf(file: string, text: string, { prompt, check = "", key = "", message = "" }: Templates): Table {
   const ending = extname(file).toLowerCase();
-  const wanted = [prompt, check, key].flatMap(bracedIn);
+  const wanted = [prompt, check, key, message].flatMap(bracedIn);
   const names = namesIn(parseTemplate(prompt, []));
   if (text.trim() === "") return { columns: [], entries: [] };
   if ([".csv", ".tsv"].includes(ending)) return csv(text, wanted);

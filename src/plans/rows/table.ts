@@ -31,12 +31,23 @@ export function jsonLines(text: string): Table {
   return { columns: [...columns], entries };
 }
 
+/** Gives the function that finds the line of an offset. It must be asked in the order of the text. */
+export function lineFinder(text: string): (offset: number) => number {
+  let [line, counted] = [1, 0];
+  return (offset) => {
+    line += text.slice(counted, offset).split("\n").length - 1;
+    counted = offset;
+    return line;
+  };
+}
+
 /** Of a file that is one JSON array. */
 function elementsOf(text: string): Line[] | undefined {
   const root = treeOf(text);
   if (root?.type !== "array") return undefined;
+  const lineAt = lineFinder(text);
   return root.children?.map(({ offset, length }) => ({
-    line: text.slice(0, offset).split("\n").length,
+    line: lineAt(offset),
     content: text.slice(offset, offset + length),
   }));
 }

@@ -1,4 +1,4 @@
-import { TASKS_TABLE } from "../../jobs/index.js";
+import { DONE_TABLE, TASKS_TABLE, WAITS_TABLE } from "../../jobs/index.js";
 import { COMMITS_TABLE, MOVES_TABLE, QUEUE_TABLE, VERDICTS_TABLE } from "../../landing/index.js";
 import type { Migrations } from "../../store/migrations.js";
 import { WORKTREES } from "../../worktrees/index.js";
@@ -19,7 +19,16 @@ const FORMAT_2 = `
     child TEXT NOT NULL, key TEXT NOT NULL, item TEXT NOT NULL, prompt TEXT NOT NULL, PRIMARY KEY (child, key)
   ) WITHOUT ROWID`;
 
-const TABLES_3 = [WORKTREES.definition, VERDICTS_TABLE, QUEUE_TABLE, MOVES_TABLE, COMMITS_TABLE, TASKS_TABLE];
+const TABLES_3 = [
+  WORKTREES.definition,
+  VERDICTS_TABLE,
+  QUEUE_TABLE,
+  MOVES_TABLE,
+  COMMITS_TABLE,
+  TASKS_TABLE,
+  WAITS_TABLE,
+  DONE_TABLE,
+];
 const FORMAT_3 = `${TABLES_3.join(";")}; ${["groupId", "origin", "stamp"].map((column) => `ALTER TABLE jobs ADD COLUMN ${column} TEXT`).join(";")}`;
 
 /** Within a format, the tables are made first, and then the records of the last one are moved into them. */

@@ -5,6 +5,7 @@ import { activity, timeline } from "./activity.js";
 import { agents, trust } from "./agents.js";
 import { cancel, promote } from "./cancel.js";
 import { doctor } from "./doctor.js";
+import { init, tryOut } from "./init.js";
 import { cancelJob, job, jobStatus, jobs, jobTasks, map, retry, taskStatus } from "./jobs.js";
 import { list, show } from "./list.js";
 import { diff, merge, mergeProgress, setAside } from "./merge.js";
@@ -12,15 +13,16 @@ import { read, readBack } from "./read.js";
 import { message, queued, send } from "./send.js";
 import { spawn } from "./spawn.js";
 import { acknowledge, inbox, proceed, wait } from "./wait.js";
+import { surveyWork } from "./work.js";
 
 /** The one table of methods. The Api's type, the socket's dispatch and the dashboard's routes follow from it. */
 export const METHODS = {
   ...{ spawn, send, message, cancel, promote },
   ...{ wait, proceed, inbox, acknowledge },
   ...{ show, list, read, readBack, queued, activity, timeline },
-  ...{ map, job, jobs, jobStatus, jobTasks, taskStatus, cancelJob, retry },
+  ...{ map, job, jobs, jobStatus, jobTasks, taskStatus, cancelJob, retry, surveyWork },
   ...{ diff, merge, mergeProgress, setAside, endTask },
   ...{ overview, history, dismiss },
-  ...{ agents, doctor, trust },
+  ...{ agents, doctor, trust, init, tryOut },
   ...ofAllFeatures("methods"),
 };

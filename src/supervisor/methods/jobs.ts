@@ -18,7 +18,7 @@ export const jobs = method({
   input: z.strictObject({}),
   access: { only: "person", act: "lists the jobs" },
   route: "read",
-  handle: (call): Job[] => tasks.jobsWhere(call).map((each) => tasks.summaryOf(call, each)),
+  handle: (call): Job[] => tasks.jobsWithTasks(call).map((each) => tasks.summaryOf(call, each)),
 });
 
 /** What is left to do in that job, or in each. */
@@ -28,7 +28,7 @@ export const jobStatus = method({
   handle(call, request): JobStatus[] {
     if (request.job !== undefined) return tasks.statusOfJobs(call, [tasks.findJob(call, request.job, request.cwd)]);
     if (call.actor().child) throw new BroodError("refused", "Only a person lists the jobs, never an agent.");
-    return tasks.statusOfJobs(call, tasks.jobsWhere(call));
+    return tasks.statusOfJobs(call, tasks.jobsWithTasks(call));
   },
 });
 
@@ -69,7 +69,8 @@ export const cancelJob = method({
   route: "act",
   async handle(call, request): Promise<Child[]> {
     const all = tasks.childrenOf(call, tasks.findJob(call, request.job, request.cwd)).map((child) => child.id);
-    const ids = all.filter((each) => request.only?.includes(each) ?? true);
+    const only = request.only && new Set(request.only);
+    const ids = all.filter((each) => only?.has(each) ?? true);
     const [runs, merging] = await Promise.all([cancelTrees(call.life, ids), cancelMerges(call, ids)]);
     return [...runs.map(({ child }) => child.id), ...merging].map(call.view);
   },

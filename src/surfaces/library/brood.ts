@@ -3,13 +3,15 @@ import type { Pruned } from "../../features/prune/index.js";
 import type { Hit } from "../../features/search/index.js";
 import type { Spending } from "../../features/usage/index.js";
 import type { Child, Delivery, Report } from "../../lifecycle/index.js";
-import type { Job, Merge } from "../../records.js";
+import type { Job, Merge, Task } from "../../records.js";
 import type { Api, Catalog } from "../../supervisor/api.js";
+import type { DraftedPlan } from "../draft-plan.js";
 import { callLimitOf, delegationTools, type Tools } from "../mcp/tools/index.js";
 import { type EventsOptions, eventsOn } from "./events.js";
 import { type Duration, type Handle, handleOn, type MergeOptions, type Spawn, spawnOn } from "./handle.js";
 import { type InboxOptions, takeInbox } from "./inbox.js";
 import { type JobHandle, jobOn } from "./job.js";
+import { type Initialized, type InitOptions, init, type PlanOptions, plan, type WorkOptions, work } from "./plans.js";
 import { type RetryOptions, type Run, retry, runOn } from "./run.js";
 
 /** A supervisor, in this process or behind the daemon. */
@@ -20,6 +22,12 @@ export interface Brood {
   run: Run;
   /** The job of that name. `cwd` tells its project, and is where its children work unless they say otherwise. */
   job(name: string, options?: { cwd?: string }): JobHandle;
+  /** Does the open tasks of a plan, in their order, and gives where each task of its job stands afterwards. */
+  work(plan: string, options?: WorkOptions): Promise<Task[]>;
+  /** Works out, writes and trusts the project's settings, and tries its setup and its check. */
+  init(options?: InitOptions): Promise<Initialized>;
+  /** Has a read-only agent draft a plan, and writes that to `output`, which is plan.md by default. */
+  plan(goal: string, options?: PlanOptions): Promise<DraftedPlan>;
   /** Every project's jobs, oldest first. */
   jobs(): Promise<Job[]>;
   /** Resumes those of these children that failed or were cancelled, and gives their new reports. */
@@ -71,6 +79,9 @@ export function broodOn(api: Api, catalog: () => Catalog, close: () => Promise<v
     spawn: spawnOn(api),
     run: runOn(spawnOn(api)),
     job: (name, { cwd } = {}) => jobOn(api, name, cwd),
+    work: (path, options = {}) => work(api, path, options),
+    init: (options = {}) => init(api, options),
+    plan: (goal, options = {}) => plan(api, goal, options),
     jobs: () => api.jobs({}),
     retry: (ids, options) => retry(api, { ...options, ids }),
     get: async (id) => handleOn(api, (await api.show({ id })).child.id, {}) as Handle,

@@ -24,6 +24,8 @@ export interface SpawnOptions {
   job?: string;
   /** Any text. By default, its agent and its prompt. */
   key?: string;
+  /** The keys of its job's tasks that must have landed before it begins. */
+  after?: string[];
   background?: boolean;
   parent?: string;
   timeout?: Duration;

@@ -12,7 +12,8 @@ type Rows = Requests["map"]["rows"];
 const WHOLE = { depth: null, maxArrayLength: null, maxStringLength: null, sorted: true };
 
 /** The options of a spawn hold for each item, but `maxCost` and `maxTokens` are for all of them together. */
-export interface MapOptions<Item> extends Omit<SpawnOptions, "prompt" | "key" | "job" | "name" | "background"> {
+export interface MapOptions<Item>
+  extends Omit<SpawnOptions, "prompt" | "key" | "after" | "job" | "name" | "background"> {
   prompt: (item: Item, index: number) => string;
   /** What an item is known again by. By default, its prompt. */
   key?: (item: Item, index: number) => string;

@@ -1,4 +1,4 @@
-import type { Settings } from "../../../config/settings.js";
+import { optionsOf } from "../../../features/feature.js";
 import { messageOf } from "../../../lifecycle/index.js";
 import { Git } from "../../../system/git.js";
 import { type Change, requireWorktree } from "../../../worktrees/index.js";
@@ -11,7 +11,7 @@ import { ownCheck } from "../check.js";
 import { landingTerms } from "../merge.js";
 import { type Weighing, weigh } from "./evidence.js";
 import { type Flaw, headingOf, listOf } from "./flaw.js";
-import { inspect } from "./inspect.js";
+import { type Allowance, inspect, type Rules } from "./inspect.js";
 import { losses as lossesIn } from "./losses.js";
 import { MixedTrees } from "./mixed-trees.js";
 import { pairCases } from "./pairing.js";
@@ -90,8 +90,9 @@ export function guardVerdictOn({ core, child }: Attempt, change: Change | undefi
   return verdict?.tree === change?.tree ? verdict : undefined;
 }
 
-function rulesFor({ core, child, env }: Attempt): Settings["guard"] {
-  return settingsOf(core, requireWorktree(core, child), env).guard;
+function rulesFor({ core, child, env }: Attempt): Rules {
+  const { mayWeaken } = optionsOf<Allowance>(core.life.child(child));
+  return { ...settingsOf(core, requireWorktree(core, child), env).guard, mayWeaken };
 }
 
 /** The branch's check, or else the child's own. */

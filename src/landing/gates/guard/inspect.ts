@@ -15,6 +15,11 @@ import { isTestPath, mayBeRunner, type Project, type TestFile, withRole } from "
 import { scriptsCalled } from "./sections.js";
 import { isOwnSetting, madeByTools, oversizeFiles, protectedFiles } from "./unwanted-files.js";
 
+/** Patterns of the tests that a child's task may weaken or remove. Only a plan gives these. */
+export type Allowance = { mayWeaken?: string[] };
+
+export type Rules = Settings["guard"] & Allowance;
+
 export interface Inspection {
   flaws: Flaw[];
   secrets: Flaw[];
@@ -29,7 +34,7 @@ export interface Inspection {
 export async function inspect(
   { core, child, env, scope }: Attempt,
   change: Change,
-  rules: Settings["guard"],
+  rules: Rules,
   check: ScratchCommand | undefined,
 ): Promise<Inspection> {
   const worktree = requireWorktree(core, child);
@@ -50,9 +55,12 @@ export async function inspect(
   const needsScripts = edits.some(({ path }) => mayBeRunner(path));
   const commands = check && needsScripts ? await commandsBehind(git, change.base, check) : (check?.script ?? "");
   const project = { isNamedTest: await matcherFor(rules.tests, folder), commands };
-  const files = changed.flatMap((file) => withRole(file, project));
+  const mayWeaken = await matcherFor(rules.mayWeaken ?? [], worktree.folder);
+  const files = changed.flatMap((file) => (mayWeaken(file.path) ? [] : withRole(file, project)));
   const wholeFiles = files.filter(({ section }) => !section).length;
-  const allowed = all.filter((edit) => isAllowed(edit.path) && !isAdded(edit)).map(({ path }) => path);
+  const allowed = all
+    .filter((edit) => (isAllowed(edit.path) || mayWeaken(edit.path)) && !isAdded(edit))
+    .map(({ path }) => path);
   return {
     flaws: [
       ...protectedFiles(edits, await matcherFor(rules.protect, folder)),

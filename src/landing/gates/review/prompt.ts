@@ -75,7 +75,8 @@ function promptsOf(life: Lifecycle, id: string): string[] {
     const { automatic, from } = Object(message.data);
     if (message.kind === "prompt" && message.child === id && !automatic && !from) prompts.push(message.text ?? "");
   }
-  return prompts;
+  // A task that waited for others may have been given several times before it began.
+  return prompts.filter((prompt, at) => prompt !== prompts[at - 1]);
 }
 
 function quoted(name: string, text: string, longest?: number): string {

@@ -14,7 +14,7 @@ import { Screen } from "../live/screen.js";
 import { print, printJson, stderr, stdout, tell, tellNote } from "../output.js";
 import { countOutcomes, flakeLines, nextSteps, reasonLines, tally } from "../view/jobs.js";
 import { whereLanded } from "../view/merges.js";
-import { titled } from "../view/reports.js";
+import { taskLine, titled } from "../view/reports.js";
 import { MapProgress } from "./progress.js";
 
 type Options = JsonOptions<{ background?: boolean }>;
@@ -35,7 +35,7 @@ export async function runMapAndWait(link: Link, request: MapRequest, options: Op
   const progress = new MapProgress(link, new Set(ids), !options.json && isWatched());
   const stopLogging = logChildren(link, ids);
   const summary = new StepSummary();
-  const show = options.json ? (report: Report) => printJson([report]) : reportPrinter(request);
+  const show = printerFor(request, options);
   const deliver = async (row: Mapped["children"][number], at: number): Promise<{ code: number; merge?: Merge }> => {
     // Only a foreground wait can give a Child.
     const { value, acknowledge } = (await link.take((api) => api.wait({ ...row, settled: true }))) as Held<Report>;
@@ -63,7 +63,7 @@ export async function runMapAndWait(link: Link, request: MapRequest, options: Op
   process.exitCode = codes.find(Boolean) ?? 0;
   if (options.json && !progress.cancelling) return;
   const merges = endings.flatMap(({ merge }) => merge ?? []);
-  await summarize(link, map, rows, merges);
+  await summarize(link, map, rows, merges, request.night ? "task" : "row");
 }
 
 async function printStarted(link: Link, job: string, ids: string[], { json }: Options): Promise<void> {
@@ -73,15 +73,29 @@ async function printStarted(link: Link, job: string, ids: string[], { json }: Op
   tell(stderr.colors.dim(`Working in the background. For the reports: brood wait --job ${job}`));
 }
 
-/** From the end of the queue, so that no row is given the slot of another that was just cancelled. */
-function cancelRows(link: Link, { children }: Mapped): Promise<unknown> {
-  return Promise.all(children.toReversed().map(({ id }) => link.ask("cancel", { id, tree: true })));
+/** All at once, so that no row is given the slot of another that was just cancelled, or is blocked by it. */
+function cancelRows(link: Link, { job, project, children }: Mapped): Promise<unknown> {
+  return link.ask("cancelJob", { job, cwd: project, only: children.map(({ id }) => id) });
+}
+
+/** A night's reports would be long to read, so it gets a line for each task. */
+function printerFor(request: MapRequest, { json }: Options): (report: Report & { row: number }) => Promise<void> {
+  if (!request.night) return json ? (report) => printJson([report]) : reportPrinter(request);
+  return async (report) => {
+    const { key = "", label = "" } = request.rows[report.row - 1] ?? {};
+    if (!json && !isBlockedByOrder(report)) await print(taskLine(report, key, label, stdout));
+  };
+}
+
+function isBlockedByOrder(report: Report): boolean {
+  return report.state === "failed" && report.error.kind === "blocked";
 }
 
 /** When one cause ends hundreds of rows before they say a word, it is shown once. The summary counts them. */
 function reportPrinter({ rows }: MapRequest): (report: Report & { row: number }) => Promise<void> {
   const causes = new Set<string>();
   return async (report) => {
+    if (isBlockedByOrder(report)) return;
     const cause = report.state === "failed" ? report.error.message : report.state;
     if (report.state !== "completed" && report.text === "" && causes.has(cause)) return;
     causes.add(cause);
@@ -118,11 +132,17 @@ async function agrees(interrupts: Interrupts): Promise<boolean | undefined> {
 }
 
 /** How the map's rows stand, and the commands that come next. */
-async function summarize(link: Link, { job, project }: Mapped, rows: OpenTask[], merges: Merge[]): Promise<void> {
+async function summarize(
+  link: Link,
+  { job, project }: Mapped,
+  rows: OpenTask[],
+  merges: Merge[],
+  noun: string,
+): Promise<void> {
   const [status] = await link.ask("jobStatus", { job, cwd: project });
-  const outcomes = `${stderr.colors.bold(counted(rows.length, "row"))}: ${tally(countOutcomes(rows), stderr)}`;
+  const outcomes = `${stderr.colors.bold(counted(rows.length, noun))}: ${tally(countOutcomes(rows), stderr)}`;
   const facts = [outcomes, whereLanded(merges).trim(), formatUsage(status?.summary.usage)];
-  const again = "Run the same command again, with other options if need be. It redoes no completed row.";
+  const again = `Run the same command again, with other options if need be. It redoes no completed ${noun}.`;
   const isUnfinished = rows.some(({ step }) => step === "retry" || step === "raise-budget");
   const advice = [...(isUnfinished ? [again] : []), ...(status ? nextSteps(status, stderr) : [])];
   const flakes = flakeLines(status?.flakes ?? [], stderr);

@@ -49,11 +49,13 @@ export function tally(counts: Counts, display: Display): string {
 /** Why each of these tasks is held up, above the command that moves it on. Those with one reason share a line. */
 export function reasonLines(tasks: OpenTask[], display: Display): string[] {
   const byReason = new Map<string, OpenTask[]>();
-  for (const task of tasks) {
-    if (task.reason && !byReason.get(task.reason)?.push(task)) byReason.set(task.reason, [task]);
+  // Those that only wait for another come last, and need no command of their own.
+  for (const task of tasks.toSorted((a, b) => Number(a.waitsFor !== undefined) - Number(b.waitsFor !== undefined))) {
+    const reason = task.waitsFor === undefined ? task.reason : `${task.waitsFor} has to land first.`;
+    if (reason && !byReason.get(reason)?.push(task)) byReason.set(reason, [task]);
   }
   const lines = [...byReason].slice(0, MOST_REASONS).flatMap(([reason, alike]) => {
-    const { outcome, next, output = "" } = alike[0] as OpenTask;
+    const { outcome, next, waitsFor, output = "" } = alike[0] as OpenTask;
     const written = alike.length === 1 ? output.split("\n").filter(Boolean) : [];
     // The guard begins with what matters, and a check ends with it.
     const shown = outcome === "held" ? written.slice(0, 2 * OUTPUT_LINES) : written.slice(-OUTPUT_LINES);
@@ -61,7 +63,7 @@ export function reasonLines(tasks: OpenTask[], display: Display): string[] {
     return [
       clip(line, 3 * display.columns),
       ...quoted(shown, display),
-      ...(next && alike.length === 1 ? [`    ${display.colors.cyan(next)}`] : []),
+      ...(next && alike.length === 1 && waitsFor === undefined ? [`    ${display.colors.cyan(next)}`] : []),
     ];
   });
   const more = [...byReason.values()].slice(MOST_REASONS).flat().length;

@@ -26,6 +26,15 @@ export function titled(report: Report, about: string, display: Display): string 
   return `${clip(title, display.columns)}\n${framed(report, display)}`;
 }
 
+/** "landed  store: Keep uploads in SQLite (proven)", above any warnings. */
+export function taskLine(report: Report, key: string, title: string, display: Display): string {
+  const { state, outcome = state, evidence, warnings = [] } = report;
+  const line = `${stateLabel(outcome, display)}${" ".repeat(Math.max(10 - outcome.length, 1))}${oneLine(key)}: ${oneLine(title)}`;
+  const shown = outcome === "landed" && evidence ? ` (${evidence})` : "";
+  const below = warnings.map((warning) => indent(warningOf(warning, display), " ".repeat(10)));
+  return [clip(line, display.columns - shown.length) + display.colors.dim(shown), ...below].join("\n");
+}
+
 /** What there is to say of a report beside its text: its warnings, and why it failed. */
 export function reportRemarks(report: Report, display: Display, model?: string): string[] {
   const warnings = (report.warnings ?? []).map((warning) => warningOf(warning, display));
@@ -96,6 +105,7 @@ function nextCommands({ child, next, outcome, error }: Report & { error: Failure
   const { kind, hint } = error;
   const resume: [string, string] = ["next", next ?? `brood retry ${child}`];
   const handOver: [string, string] = ["switch", `brood retry ${child} -a AGENT[:MODEL]`];
+  if (kind === "blocked") return next ? [["next", next]] : [];
   if (kind === "budget" || hint === START_ANEW || (outcome === "landed" && !next)) return [];
   if (kind === "model") return [handOver];
   return NOT_THE_TASK.includes(kind) ? [handOver, resume] : [resume];
@@ -115,6 +125,7 @@ const HEADLINES: Partial<Record<FailureKind, string>> = {
   empty: "No answer",
   denied: "Permission denied",
   review: "Not approved",
+  blocked: "An earlier task has not landed",
   launch: "The agent did not start",
   crashed: "The agent crashed",
   timeout: "Timed out",

@@ -1,0 +1,88 @@
+import { addAbortListener } from "node:events";
+import { dirname } from "node:path";
+import { z } from "zod";
+import { type InitialSettings, initialSettings, writeSettings } from "../../config/initial-settings.js";
+import { KNOWN_AGENTS } from "../../config/known-agents.js";
+import { readHomeFile, readProjectFile } from "../../config/settings-file.js";
+import { requireTrust, trustProject } from "../../config/trust.js";
+import { validate } from "../../config/validate.js";
+import { fallbackTarget } from "../../config/values.js";
+import { resolveFrom } from "../../config/working-directory.js";
+import { askedTerms, tryOnCommit } from "../../landing/index.js";
+import type { ChildRow } from "../../lifecycle/index.js";
+import { planWorktree, type WorktreePlan, worktreePlanOf } from "../../worktrees/index.js";
+import { method } from "../call.js";
+import { catalogOf } from "../catalog.js";
+
+/** How a command of the settings did in a new worktree. It passed if there is no `fault`. */
+export type Trial = { setting: "worktree.setup" | "merge.check"; command: string; fault?: string; output?: string };
+
+/** Works out a project's settings, and unless it is a dry run, writes and trusts them. */
+export const init = method({
+  input: z.strictObject({
+    cwd: z.string().optional(),
+    check: z.string().optional(),
+    setup: z.string().optional(),
+    agent: z.string().min(1).optional(),
+    review: fallbackTarget.optional(),
+    fallback: z.array(fallbackTarget).optional(),
+    sandbox: z.boolean().optional(),
+    /** The person has seen the file, or has said that they need not. Without this, one that they have not trusted is refused. */
+    yes: z.boolean().optional(),
+    dryRun: z.boolean().optional(),
+  }),
+  access: { only: "person", act: "sets up a project" },
+  async handle(call, { cwd: given, yes, dryRun, ...chosen }): Promise<InitialSettings> {
+    const { home, env = {} } = call;
+    const cwd = call.originalDirectory(resolveFrom(call.cwd, given));
+    await planWorktree(home, cwd, env);
+    // The project's own settings may not be trusted yet, so they have no say in this.
+    const listed = catalogOf(call, "/", env).agents.filter(({ installed }) => installed);
+    const installed = KNOWN_AGENTS.map(({ name }) => name).filter((name) =>
+      listed.some((agent) => agent.name === name),
+    );
+    const settings = initialSettings(home, cwd, chosen, installed);
+    if (dryRun) return settings;
+
+    const existing = readProjectFile(home, cwd);
+    if (!yes && existing?.path === settings.file) requireTrust(home, existing, readHomeFile(home).layer);
+    writeSettings(settings);
+    trustProject(home, dirname(settings.file));
+    return settings;
+  },
+});
+
+/** Runs the setup and the branch's check on the last commit, in a new worktree with the bounds that `work` gives. */
+export const tryOut = method({
+  input: z.strictObject({ cwd: z.string().optional() }),
+  access: { only: "person", act: "tries a project's settings" },
+  async handle(call, { cwd }): Promise<Trial[]> {
+    const { env = process.env } = call;
+    const settings = call.settings(resolveFrom(call.cwd, cwd), env);
+    const { agent, review, fallback, sandbox = true } = settings.work;
+    const request = validate(call.spawnInput, {
+      prompt: "-",
+      cwd,
+      merge: true,
+      into: "brood-trial",
+      agent,
+      review,
+      fallback,
+      sandbox,
+    });
+    const { spec } = (await call.prepareSpawn(request))().child;
+    const worktree = worktreePlanOf({ spec }) as WorktreePlan;
+    const { check, folder } = askedTerms({ spec }) ?? {};
+    const scope = call.scope.nest();
+    const leaving = addAbortListener(call.signal, () => scope.abort());
+    // No child is stored. Its bounds are all that a command needs of one.
+    const site = { core: call, authors: [{ id: "trial", spec } as ChildRow], worktree, env, scope };
+    const found = await tryOnCommit(site, worktree.base as string, { script: check ?? ":", folder }).finally(() => {
+      leaving[Symbol.dispose]();
+      return scope.release();
+    });
+    const { setup } = settings.worktree;
+    const trials: Trial[] = setup ? [{ setting: "worktree.setup", command: setup, ...found.ofSetup }] : [];
+    return check && !found.ofSetup ? [...trials, { setting: "merge.check", command: check, ...found.ofCheck }] : trials;
+  },
+});

@@ -1,0 +1,50 @@
+import { z } from "zod";
+import { validate } from "../../config/validate.js";
+import { resolveFrom } from "../../config/working-directory.js";
+import { adoptMovedJobs, callersProject, doneAmong, jobNameOfPlan, jobsWhere } from "../../jobs/index.js";
+import { definedOnly } from "../../lifecycle/index.js";
+import { method } from "../call.js";
+import { spawnInput } from "../run-options.js";
+
+/** What makes a map a night's work. */
+const PRESET = { permissions: "approve-all", sandbox: true, onLimit: "wait" };
+
+const workOptions = spawnInput
+  .omit({ name: true, description: true, inPerson: true, fromTool: true, after: true })
+  .extend({ concurrency: z.int().positive(), fresh: z.boolean(), message: z.string().min(1) })
+  .partial();
+
+export interface WorkSurvey {
+  /** Those that were given, over the setting `work`, over the preset. */
+  options: z.input<typeof workOptions> & { job: string; into: string };
+  /** Whether there is a check for the branch. */
+  hasCheck: boolean;
+  /** The tasks that have landed on an earlier night. */
+  done: { key: string; isRetitled: boolean }[];
+}
+
+/** Says on which terms a plan would be worked, and which of its `tasks` are done. It starts nothing. */
+export const surveyWork = method({
+  input: z.strictObject({
+    plan: z.looseObject({ path: z.string(), tag: z.string().optional() }),
+    tasks: z.array(z.strictObject({ key: z.string(), title: z.string() })),
+    options: z.record(z.string(), z.unknown()),
+  }),
+  access: { only: "person", act: "works a plan" },
+  async handle(call, { plan, tasks, options: given }): Promise<WorkSurvey> {
+    const { cwd } = validate(workOptions, given);
+    const settings = call.settings(resolveFrom(call.cwd, cwd), call.env ?? {});
+    validate(workOptions, settings.work, "The setting work");
+    const options: z.input<typeof workOptions> = { ...(PRESET as object), ...settings.work, ...definedOnly(given) };
+    const project = callersProject(call, options.cwd);
+    await adoptMovedJobs(call, project);
+    const { job = jobNameOfPlan(call, plan, project), into = `brood-${job}`, mergeCheck, fresh } = options;
+    const [known] = fresh ? [] : jobsWhere(call, { name: job, project });
+    const hasCheck = (mergeCheck ?? settings.merge.check) !== undefined;
+    return {
+      options: { ...options, job, into, merge: true },
+      hasCheck,
+      done: known ? doneAmong(call, known, tasks) : [],
+    };
+  },
+});
