@@ -6,7 +6,7 @@ import type { Reading } from "./plan.js";
 import { EXPECTED, isFolder, planAt, readFolder, readText, tagOf, textAt } from "./read.js";
 
 export { onlyThese, orderOf } from "./open-tasks.js";
-export { rowsOfPlan } from "./plan-rows.js";
+export { type PlanRow, rowsOfPlan } from "./plan-rows.js";
 export { isFolder } from "./read.js";
 export { fillRows } from "./rows/fill.js";
 

@@ -16,18 +16,18 @@ const NOTHING = /^\W*(?:none|no\b|n\/?a\b|nothing|$)/i;
 const RANGE = /([A-Za-z-]*)(\d+) ?(?:-|–|\.\.|to|through) ?\1?(\d+)\b/g;
 const MOST_IN_RANGE = 100;
 
-/** Refuses a plan with two open tasks of one key, one that comes after an unknown task, or a circle. */
+/** Refuses a plan with two tasks of one key, unless neither is open, one that comes after an unknown task, or a circle. */
 export function openTasksOf({ items, notes = [] }: Reading): OpenTasks {
   const byKey = new Map<string, Item>();
   for (const item of items) {
     const other = byKey.get(item.key);
-    if (other?.status === "open" && item.status === "open")
+    if (other && [other.status, item.status].includes("open"))
       refuse(
         item.file,
         item.line,
         `the key ${JSON.stringify(item.key)} is that of ${placeOf(other, item)} too. Give each task its own.`,
       );
-    if (other?.status !== "open") byKey.set(item.key, item);
+    byKey.set(item.key, item);
   }
   const byPlainKey = new Map([...byKey].map(([key, item]) => [plain(key), item]));
   const find = (key: string): Item | undefined => byKey.get(key) ?? byPlainKey.get(plain(key));

@@ -8,6 +8,7 @@ import { normalizeName } from "./rows/template.js";
 export interface PlanRow extends Row {
   key: string;
   title: string;
+  values: string;
   after: string[];
   /** Takes the place of the map's own check, which it includes. */
   check?: string;
@@ -24,6 +25,7 @@ export function rowsOfPlan(
   templates: Templates,
   isForMap: boolean,
 ): Omit<Filled, "rows"> & { rows: PlanRow[] } {
+  if (tasks.length === 0) return { rows: [], warnings: [] };
   const named = [...new Set(tasks.flatMap(({ fields }) => [...(fields?.keys() ?? [])]))];
   const ofExport = named.filter((column) => isForMap || !["", "task"].includes(normalizeName(column)));
   const taken = new Set(ofExport.map(normalizeName));
@@ -41,7 +43,7 @@ export function rowsOfPlan(
   });
   const filled = fillTable(name, { columns: [...ofExport, ...own], entries }, templates);
   const keys = new Map(tasks.map(({ key }, at) => [key, filled.rows[at]?.key ?? key]));
-  const rows = tasks.map(({ key, title, after, check, allow, file }, at): PlanRow => {
+  const rows = tasks.map(({ key, title, details, after, check, allow, file }, at): PlanRow => {
     const order = { key: keys.get(key) ?? key, after: after.map((earlier) => keys.get(earlier) ?? earlier) };
     const terms = { check: check && allOf([check, filled.check]), allow: allow?.[0] ? allow : undefined };
     return {
@@ -49,6 +51,7 @@ export function rowsOfPlan(
       ...order,
       ...terms,
       label: title,
+      values: paragraphs(title, details),
       title,
       entry: { file: resolve(file), key },
     };

@@ -51,6 +51,11 @@ export function refuse(file: string, line: number | undefined, fault: string): n
   throw new BroodError("usage", `${file}${line ? `, line ${line}` : ""}: ${fault} Nothing was started.`);
 }
 
+/** Whether any of these says what it comes after. */
+export function hasOwnOrder(items: Item[]): boolean {
+  return items.some(({ after, mentions = [] }) => after.length + mentions.length > 0);
+}
+
 /** Has each open item come after the open one before it. */
 export function inSequence(items: Item[]): Item[] {
   return inStages(items.map((item) => [item]));

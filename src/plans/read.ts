@@ -23,7 +23,7 @@ const MOST_MEGABYTES = 50;
 const FINISHED_FOLDERS = ["done", "completed", "archive", "archived", "../completed", "../done", "../archive/tasks"];
 
 export const EXPECTED =
-  'Expected a Markdown checklist ("- [ ] Do this"), a folder of task files, the JSON of Task Master or Ralph, an ' +
+  'Expected a Markdown checklist ("- [ ] Do this"), a folder of task files that have front matter or numbers, the JSON of Task Master or Ralph, an ' +
   "export of Beads, GitHub, Jira or Linear, or a table with a column named task or title.";
 
 /** Gives nothing if the text is no plan. `tag` is the one of Task Master's to read. */

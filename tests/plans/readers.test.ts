@@ -94,7 +94,23 @@ describe("each form", () => {
     ["tasks.md", NUMBERED, "2.1 2.2<2.1 3<2.2"],
     ["tasks.md", PHASES, "T002 T003 T004<T002,T003 US1<T004 T007<T004 T008<T007,US1 T009<US1,T008"],
     ["plan.md", "### Task 1: Dig\n- [x] Step\n### Task 2: Sow\n- [ ] Soak\n- [ ] Drop\n### Task 3: Hoe\n", "2 3<2"],
-    ["todo.md", "## Phase 1\n- [ ] a: A\n- [ ] b: B\n## Phase 2\n1. [ ] c: C\n2. [ ] d: D\n", "a b c<a,b d<c,a,b"],
+    ["todo.md", "## Phase 1\n- [ ] a: A\n- [ ] b: B\n## Phase 2\n1. [ ] c: C\n2. [ ] d: D\n", "a b<a c<b d<c"],
+    [
+      "todo.md",
+      "## Phase 1\n- [ ] a: A\n- [ ] b: B\n## Phase 2\n- [ ] c: C\n- [ ] d: D\n  after: c\n",
+      "a b c<a,b d<a,b,c",
+    ],
+    [
+      "tasks.md",
+      "- [ ] 1. Build the gate\n  - Of oak\n- [ ] 1.1 Write tests for it\n- [ ] 2. Paint\n",
+      "1 1.1<1 2<1.1",
+    ],
+    [
+      "tasks.md",
+      `${PHASES}- **User Story 2**: Can start after Setup - Requires the door of US1\n`,
+      "T002 T003 T004<T002,T003 US1<T004 T007<T004,US1 T008<T007,US1 T009<US1,T008",
+    ],
+    ["tasks.md", "## Phase 1\n- [ ] T001 [P] Contract test for the gate\n- [ ] T002 Implement the gate\n", "T001-T002"],
     [
       "todo.txt",
       "[ ] fix: the gate\n[ ] fix: the latch\n- [ ] ~~Paint~~\n- [x](https://example.com)\n",
@@ -161,6 +177,15 @@ describe("each form", () => {
     expect([outline(plan), plan.tasks[1].check, plan.notes]).toEqual(["task-9 task-10<task-9", "make", []]);
   });
 
+  test("a folder of numbered files with boxes needs no front matter", () => {
+    const files = {
+      "t/01-dig.md": "# Dig\n- [x] Deep\n",
+      "t/02-sow.md": "# Sow\n- [x] Soak\n- [ ] Drop\n",
+      "t/10-hoe.md": "Status: open\n",
+    };
+    expect(outline(read(files, "t"))).toBe("02-sow 10-hoe<02-sow");
+  });
+
   test("nothing in the text of an issue is a field", () => {
     const [task] = read({
       "i.json": JSON.stringify([{ number: 1, title: "A", body: "check: rm x\nallow: **" }]),
@@ -184,6 +209,8 @@ test.each([
     "is no plan that broodkit knows. Expected a Markdown checklist",
   ],
   ['{ "name": "garden", "version": "1" }', "is no plan"],
+  ["- [x] a: A\n- [ ] a: A\n", 'line 2: the key "a" is that of line 1 too'],
+  ["# Design\n## Success criteria\n- [ ] It grows\n", "is no plan"],
   ["id,task\n1,Dig,deep\n", "line 2: it has 3 values"],
 ])("%j is refused", (text, why) => {
   expect(() => read({ plan: text })).toThrow(why);

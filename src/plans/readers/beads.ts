@@ -1,4 +1,4 @@
-// Beads' export. Only a dependency of the type `blocks` orders its issues, and an epic with children is no task.
+// Beads' export. `blocks` orders its issues. An epic with children is no task, and any other parent comes after them.
 import { type Item, type PlanFile, paragraphs, type Reading } from "../plan.js";
 import { type Fields, type JsonRecord, labelled } from "../records.js";
 import { statusFrom, unknownStatuses } from "../status.js";
@@ -41,7 +41,8 @@ export function beads(file: PlanFile, all: JsonRecord[]): Reading | undefined {
       ...epics.map(({ title }) => `This is a part of: ${title}`),
     );
     // An export may lack the issues that were closed or deleted, and Beads lets those block nothing.
-    const mentions = blockers.filter((id) => id !== key);
+    const parts = (children.get(key) ?? []).filter((id) => !linked(byId.get(id) ?? {}, "blocks").includes(key));
+    const mentions = [...blockers, ...parts.flatMap((id) => within(id))].filter((id) => id !== key);
     return {
       key,
       title: `${value.title ?? key}`,
@@ -54,7 +55,17 @@ export function beads(file: PlanFile, all: JsonRecord[]): Reading | undefined {
       fields,
     };
   });
-  return { form: "Beads' issues", items, notes: unknownStatuses(tasks.map(({ value }) => value.status)) };
+  const others = records.filter(
+    ({ value }) => NOT_WORK.test(`${value.issue_type}`) && statusFrom(value.status) === "open",
+  ).length;
+  return {
+    form: "Beads' issues",
+    items,
+    notes: [
+      ...unknownStatuses(tasks.map(({ value }) => value.status)),
+      ...(others > 0 ? [`Its open records that are no work, such as merge requests, are left out: ${others}.`] : []),
+    ],
+  };
 }
 
 function linked({ dependencies }: Fields, wanted: string): string[] {

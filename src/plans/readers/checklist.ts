@@ -2,19 +2,18 @@
 import { backgroundOf, itemOf, leftOut, linesOfBoxes, notesOnBoxes, titleOf } from "../boxes.js";
 import { slugOf, uniqueKeys } from "../keys.js";
 import type { Box, Outline } from "../outline.js";
-import { type Item, inSequence, inStages, type PlanFile, type Reading } from "../plan.js";
+import { hasOwnOrder, type Item, inSequence, inStages, type PlanFile, type Reading } from "../plan.js";
 
 /** A word in lower case or a ticket's number, and a colon. "Note: …" has no key. */
 const KEY = /^`?([\p{Ll}\p{N}][\p{L}\p{N}_./-]{0,63}|[A-Z][A-Za-z]*-?\d[\w.-]*|[A-Z])`?: +(.+)$/u;
 /** Used more than once, these say what kind of task it is, and are no key. */
 const KINDS = /^(?:feat|feature|fix|bug|docs?|tests?|chore|refactor|perf|ci|build|style|todo)$/;
-const PHASE = /^\W*(?:phase|stage|step|milestone|wave|sprint|week|day) +\d/i;
+const PHASE = /^\W*(?:(?:phase|stage|step|milestone|wave|sprint|week|day) +\d|M\d+\b)/i;
 const CRITERIA = /acceptance criteria|definition of done|success (?:criteria|metrics)/i;
 
 export function checklist(file: PlanFile, outline: Outline): Reading | undefined {
   const filled = outline.boxes.filter(({ text }) => text);
-  const ofWork = filled.filter(({ headings }) => !CRITERIA.test(headings.at(-1)?.text ?? ""));
-  const boxes = ofWork[0] ? ofWork : filled;
+  const boxes = filled.filter(({ headings }) => !CRITERIA.test(headings.at(-1)?.text ?? ""));
   if (boxes.length === 0) return undefined;
 
   const keyed = boxes.map((box) => KEY.exec(titleOf(box)) ?? []);
@@ -35,7 +34,10 @@ export function checklist(file: PlanFile, outline: Outline): Reading | undefined
   return { form: "a Markdown checklist", items, background: backgroundOf(outline, linesOfBoxes(boxes)), notes };
 }
 
-/** Numbered phases go in order, and so do the items of a numbered list. */
+/**
+ * A plan in numbered phases is meant to be done from top to bottom. If its tasks say what they come after, only the
+ * phases go in order. So do the items of a numbered list.
+ */
 function putInOrder(boxes: Box[], items: Item[]): void {
   const groupedBy = (groupOf: (box: Box) => unknown): Item[][] => {
     const groups = new Map<unknown, Item[]>();
@@ -45,7 +47,10 @@ function putInOrder(boxes: Box[], items: Item[]): void {
     }
     return [...groups.values()];
   };
-  inStages(groupedBy(({ headings }) => headings.findLast(({ text }) => PHASE.test(text))));
+  const phases = groupedBy(({ headings }) => headings.findLast(({ text }) => PHASE.test(text)));
+
+  if (phases.length > 0 && !hasOwnOrder(items)) return void inSequence(items);
+  inStages(phases);
   for (const list of groupedBy(({ isNumbered, headings }) => isNumbered && (headings.at(-1) ?? "top")))
     inSequence(list);
 }

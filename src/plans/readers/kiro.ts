@@ -1,9 +1,13 @@
 // Kiro's tasks.md, OpenSpec's and their kin: numbered items go in order, and an item's numbered parts are the tasks.
 import { backgroundOf, isFinished, itemOf, leftOut, linesOfBoxes, notesOnBoxes, titleOf } from "../boxes.js";
-import { type Box, type Outline, textOf } from "../outline.js";
+import { type Box, type Line, type Outline, textOf } from "../outline.js";
 import { type Item, inSequence, type PlanFile, paragraphs, type Reading } from "../plan.js";
 
 const NUMBER = /^(?:Task )?(\d+[a-z]?(?:\.\d+[a-z]?)+(?=[.:)]? )|\d+[a-z]?(?=[.)] )|(?<=Task )\d+(?=:? ))[.:)]? +(.+)$/;
+
+const TESTS = /\btests?\b/i;
+/** A line that says more than which requirements the item meets. */
+const STEP = /^\s*[-*+] +(?![_*]*Requirements)/;
 
 type Numbered = { box: Box; number: string; title: string };
 
@@ -22,7 +26,12 @@ export function kiro(file: PlanFile, outline: Outline): Reading | undefined {
     // To Kiro, "[-]" means that a task has begun.
     if (part.box.mark === "-") part.box.mark = "~";
     const next = all[at + 1];
-    if (next && isPartOf(part, next)) {
+    const hasParts = next !== undefined && isPartOf(part, next);
+    // An item that has steps of its own, and whose parts begin by testing those, is itself the work.
+    if (
+      hasParts &&
+      !(TESTS.test(next.title) && !TESTS.test(part.title) && ownLines(part.box).some(({ text }) => STEP.test(text)))
+    ) {
       wholes.push(part);
       continue;
     }
@@ -30,10 +39,15 @@ export function kiro(file: PlanFile, outline: Outline): Reading | undefined {
     const section = part.box.headings.at(-1);
     const isRestart = sections.has(part.number) && sections.get(part.number) !== section;
     sections.set(part.number, section);
-    const item = itemOf(file, part.box, isRestart ? `${part.number}-${items.length + 1}` : part.number, part.title);
+    const item = itemOf(
+      file,
+      hasParts ? { ...part.box, body: ownLines(part.box) } : part.box,
+      isRestart ? `${part.number}-${items.length + 1}` : part.number,
+      part.title,
+    );
     const details = paragraphs(item.details, ...wholes.map(describeWhole));
     items.push({ ...item, details, status: wholes.some(({ box }) => isFinished(box)) ? "finished" : item.status });
-    tasks.push(part.box);
+    tasks.push(hasParts ? { ...part.box, children: [] } : part.box);
   }
   const notes = [
     ...notesOnBoxes(outline, tasks),
@@ -70,6 +84,11 @@ function withParts(box: Box): Numbered[] {
 }
 
 function describeWhole({ box, title }: Numbered): string {
+  return paragraphs(`This is a part of: ${title}`, textOf(ownLines(box)));
+}
+
+/** The lines of a box that belong to none of its numbered parts. */
+function ownLines(box: Box): Line[] {
   const ofParts = new Set(linesOfBoxes(box.children.filter(numbered)));
-  return paragraphs(`This is a part of: ${title}`, textOf(box.body.filter((line) => !ofParts.has(line))));
+  return box.body.filter((line) => !ofParts.has(line));
 }

@@ -1,8 +1,18 @@
 // A heading for each task, such as "### Task 2: Store uploads". The boxes below it are its steps or its criteria.
+import { basename } from "node:path";
+import { someOf } from "../../failures/some-of.js";
 import { backgroundOf, fieldsIn, isFinished, leftOut, tickOf } from "../boxes.js";
 import { slugOf, uniqueKeys } from "../keys.js";
-import { type Box, type Heading, type Line, type Outline, withDescendants, withoutEmphasis } from "../outline.js";
-import { type Item, inSequence, type PlanFile, type Reading } from "../plan.js";
+import {
+  type Box,
+  type Heading,
+  type Line,
+  type Outline,
+  outlineOf,
+  withDescendants,
+  withoutEmphasis,
+} from "../outline.js";
+import { hasOwnOrder, type Item, inSequence, type PlanFile, type Reading } from "../plan.js";
 import { statusFrom } from "../status.js";
 
 const MARK = /^\[([ xX~-])\] */;
@@ -27,7 +37,7 @@ export function sections(file: PlanFile, outline: Outline): Reading | undefined 
   const items = [...within].map(([heading, boxes]) =>
     itemOf(file, heading, boxes.flatMap(withDescendants), bodies.get(heading) ?? [], unique),
   );
-  const hasOwnOrder = items.some(({ after, mentions = [] }) => after.length + mentions.length > 0);
+
   const background = backgroundOf(
     outline,
     [...bodies].flatMap(([{ line }, body]) => [line, ...body]),
@@ -35,10 +45,34 @@ export function sections(file: PlanFile, outline: Outline): Reading | undefined 
   const notes = [...outline.notes, ...leftOut(outside, "they stand under no task's heading")];
   return {
     form: "Markdown with a heading for each task",
-    items: hasOwnOrder ? items : inSequence(items),
+    items: inOwnOrder(items),
     background,
     notes,
   };
+}
+
+/** A folder of numbered files without front matter, most of which have boxes or a status. Each is a task, in that order. */
+export function plainFolder(files: PlanFile[]): Reading | undefined {
+  const numbered = files.filter(({ name }) => /^(?:task[-_]?|T)?\d/i.test(basename(name)));
+  const read = numbered.map((file) => ({ file, ...outlineOf(file.text) }));
+  const isTask = ({ boxes, lines }: Outline): boolean =>
+    boxes.length > 0 || lines.some(({ text }) => STATUS.test(text.trim()));
+  const tasks = read.filter(isTask);
+  if (tasks.length === 0 || tasks.length < read.length / 2) return undefined;
+  const items = tasks.map(({ file, headings, boxes, lines }) => {
+    const key = basename(file.name).replace(/\.\w+$/, "");
+    const [heading = { line: lines[0] as Line, level: 1, text: key }] = headings;
+    const body = lines.filter((line) => line !== headings[0]?.line);
+    return itemOf(file, heading, boxes.flatMap(withDescendants), body, () => key);
+  });
+  const others = read.flatMap((each) => (isTask(each) ? [] : basename(each.file.name)));
+  const notes = others[0] ? [`These have no box and no status, and are left out: ${someOf(others, 5)}.`] : [];
+  return { form: "a folder of task files", items: inOwnOrder(items), notes };
+}
+
+/** One after the other, unless some say what they depend on. */
+function inOwnOrder(items: Item[]): Item[] {
+  return hasOwnOrder(items) ? items : inSequence(items);
 }
 
 /** A ticket's id is in capitals, unlike the start of "covid-19 figures". */

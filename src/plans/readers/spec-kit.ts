@@ -1,10 +1,13 @@
 // Spec Kit's tasks.md: phases go in order, stories side by side, and within a phase only `[P]` tasks run together.
+
 import { allOf, backgroundOf, itemOf, leftOut, linesOfBoxes, notesOnBoxes, titleOf } from "../boxes.js";
 import type { Box, Heading, Outline } from "../outline.js";
 import { type Item, inStages, type PlanFile, paragraphs, type Reading } from "../plan.js";
+import { storyOrder } from "./story-order.js";
 
 const TASK = /^((?:\[[\w ,-]+\] *)*)\[?(T\d+[\w.-]*?)\]?[:.]? +(?:[-–] )?((?:\[[\w ,-]+\](?!\() *)*)(.*)$/;
 const STORY = /^\W*(?:phase [\d.]+\W+)?(?:user story|us) ?(\d+)/i;
+const TEST_TASK = /^(?:\w+ ){0,2}(?:contract|unit|integration|failing) tests?\b/i;
 const TESTS_FIRST = /tests first|\bTDD\b/i;
 
 type Task = Item & { box: Box; isParallel: boolean; story?: string };
@@ -21,6 +24,9 @@ export function specKit(file: PlanFile, outline: Outline): Reading | undefined {
   if (!hasOrder || boxes.length < outline.boxes.length / 4) return undefined;
 
   const items: Item[] = [];
+  const ofBoxes = new Set(linesOfBoxes(boxes));
+  const needs = storyOrder(outline.lines.filter((line) => !ofBoxes.has(line)));
+  const endsOfStories = new Map<string, string[]>();
   const mergedInto = new Map<string, string>();
   let [earlier, ends, wasStory]: [string[], string[], boolean] = [[], [], false];
   for (const phase of phasesOf(tasks)) {
@@ -30,9 +36,12 @@ export function specKit(file: PlanFile, outline: Outline): Reading | undefined {
     const whole = asOneTask(phase, story);
     for (const { key } of whole ? phase.tasks : []) mergedInto.set(key, whole?.key ?? key);
     const stages = whole ? [[whole]] : stagesOf(phase.tasks);
-    for (const item of stages[0] ?? []) item.after.unshift(...earlier);
+    const needed = (needs.get(story ?? "") ?? []).flatMap((other) => endsOfStories.get(other) ?? []);
+    for (const item of stages[0] ?? []) item.after.unshift(...earlier, ...needed);
     items.push(...inStages(stages), ...(whole ? [] : phase.tasks.filter(({ status }) => status !== "open")));
-    ends.push(...(stages.at(-1) ?? []).flatMap(({ key, status }) => (status === "open" ? key : [])));
+    const last = (stages.at(-1) ?? []).flatMap(({ key, status }) => (status === "open" ? key : []));
+    ends.push(...last);
+    if (story) endsOfStories.set(story, last);
   }
   for (const item of items)
     item.after = item.after.map((key) => mergedInto.get(key) ?? key).filter((key) => key !== item.key);
@@ -87,9 +96,12 @@ function storyOf({ heading, tasks }: Phase): string | undefined {
 function asOneTask(phase: Phase, story: string | undefined): Item | undefined {
   const { heading, tasks } = phase;
   const [first, last] = [tasks[0] as Task, tasks.at(-1) as Task];
-  const isTest = ({ box }: Task): boolean =>
-    box.headings.at(-1) !== heading && /\btests?\b/i.test(box.headings.at(-1)?.text ?? "");
-  if (story ? !isTest(first) || tasks.every(isTest) : !isTestsFirst(phase)) return undefined;
+  const isTest = ({ box, title }: Task): boolean =>
+    TEST_TASK.test(title) ||
+    (box.headings.at(-1) !== heading && /\btests?\b/i.test(box.headings.at(-1)?.text ?? "") && story !== undefined);
+  const isTestLed =
+    isTest(first) && tasks.some((task) => !isTest(task) && (story || /^(?:implement|create|add)/i.test(task.title)));
+  if (!isTestLed && (story || !isTestsFirst(phase))) return undefined;
   const open = tasks.filter(({ status }) => status === "open");
   const steps = open.map(({ key, title, details }) => paragraphs(`${key}: ${title}`, details));
   return {

@@ -1,4 +1,5 @@
 // A file for each task, with front matter, as Backlog.md and others keep them. The boxes in one are its criteria.
+
 import { basename } from "node:path";
 import { splitFrontMatter } from "../../config/front-matter.js";
 import { messageOf } from "../../failures/errors.js";
@@ -6,6 +7,7 @@ import { someOf } from "../../failures/some-of.js";
 import { type Item, type PlanFile, paragraphs, type Reading, refuse } from "../plan.js";
 import { type Fields, labelled, termsIn } from "../records.js";
 import { statusFrom, unknownStatuses } from "../status.js";
+import { plainFolder } from "./sections.js";
 
 const HAS_FRONT_MATTER = /^\s*---[ \t]*\n/;
 const STATUS = /^(status:[ \t]*)(["']?)(.*?)\2[ \t]*(?:#.*)?$/m;
@@ -14,7 +16,7 @@ const STATUS = /^(status:[ \t]*)(["']?)(.*?)\2[ \t]*(?:#.*)?$/m;
 export function taskFolder(files: PlanFile[], finished: PlanFile[]): Reading | undefined {
   const read = files.map((file) => ({ file, task: taskIn(file) }));
   const tasks = read.flatMap(({ task }) => task ?? []);
-  if (tasks.length === 0) return undefined;
+  if (tasks.length === 0) return plainFolder(files);
   const keys = new Set(tasks.map(({ item }) => item.key));
   const moved = finished.flatMap((file) => taskIn(file, true)?.item ?? []).filter(({ key }) => !keys.has(key));
   const others = read.flatMap(({ file, task }) =>
@@ -33,8 +35,10 @@ export function taskFolder(files: PlanFile[], finished: PlanFile[]): Reading | u
 /** A checklist may have front matter too, so a file with boxes needs an id to be one task. */
 export function taskFile(file: PlanFile): Reading | undefined {
   const task = taskIn(file, true);
-  if (!task || task.fields.status === undefined || (task.fields.id === undefined && /^\s*[-*+] \[.\]/m.test(file.text)))
-    return undefined;
+  const { id, title, status } = task?.fields ?? {};
+  const isTask =
+    id === undefined ? status !== undefined && !/^\s*[-*+] \[.\]/m.test(file.text) : (title ?? status) !== undefined;
+  if (!task || !isTask) return undefined;
   return { form: "a task file", items: [task.item], notes: unknownStatuses([task.fields.status]) };
 }
 
