@@ -4,6 +4,7 @@ export { taskBriefing } from "./briefing.js";
 export * from "./job-status.js";
 export * from "./jobs.js";
 export { childrenWithKey } from "./keys.js";
+export { lostAmong } from "./lost-work.js";
 export { type Mapped, mapInput, startMap } from "./map/start.js";
 export { adoptMovedJobs } from "./moved.js";
 export { WAITS_TABLE, waitForEarlier } from "./order.js";

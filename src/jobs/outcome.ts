@@ -15,6 +15,8 @@ declare module "../lifecycle/store.js" {
   interface RunRow {
     /** The run ended unbegun, since the task with this digest had not landed. The `cause` is the first in that chain. */
     blockedBy?: { digest: string; cause: { key: string; child?: string } };
+    /** It was blocked so, and has been cancelled since. */
+    isCalledOff?: boolean;
   }
 }
 
@@ -109,6 +111,7 @@ function progressOf(stores: Stores, child: ChildRow): Status {
     if (gate === "guard" && hasWork) return { outcome: "held", reason: reasonOf(merge), step: "decide", output };
     return { outcome: "failed", reason: reasonOf(merge), step: hasWork ? stepAfter(entry) : undefined, output };
   }
+  if (run?.isCalledOff) return { outcome: "cancelled", step: "retry" };
   if (ending?.state === "failed" && run?.blockedBy) {
     const { key, child: first = "" } = run.blockedBy.cause;
     const cause = stores.life.store.child(first);

@@ -2,43 +2,80 @@
 import { relative } from "node:path";
 import { realPathOf } from "../config/project.js";
 import type { Core } from "../features/feature.js";
+import { landedCommits } from "../landing/index.js";
 import { digestOf, freeName, type JobRow, jobsWhere } from "./jobs.js";
 import { keyOf } from "./keys.js";
-import { cellsDigest } from "./map/rows.js";
+import { type TaskRow, tasksWhere } from "./tasks.js";
 
 export const DONE_TABLE = `
-  CREATE TABLE done_tasks (job TEXT NOT NULL, digest TEXT NOT NULL, cells TEXT, PRIMARY KEY (job, digest));
-  CREATE TRIGGER done_tasks_kept AFTER DELETE ON job_tasks
-  WHEN old.outcome IN ('landed', 'unneeded') AND (SELECT source FROM jobs WHERE id = old.job) LIKE 'plan %'
-  BEGIN REPLACE INTO done_tasks VALUES (old.job, old.digest, old.cells); END`;
+  CREATE TABLE done_tasks (job TEXT NOT NULL, digest TEXT NOT NULL, cells TEXT, commit_id TEXT, PRIMARY KEY (job, digest))`;
 
 /** A plan's file or folder, and for Task Master's the tag. */
 export type PlanSource = { path: string; tag?: string };
+
+/** `values` is the task's own text. */
+export type PlannedTask = { key: string; values: string };
+
+export interface DoneTask {
+  key: string;
+  /** Its text was another then. */
+  isEdited: boolean;
+  /** Its last commit, unless it was unneeded. */
+  commit?: string;
+}
 
 /** What a plan's job is known again by, wherever its project is moved. */
 export function sourceOfPlan({ path, tag = "master" }: PlanSource, project: string): string {
   return `plan ${digestOf(relative(project, realPathOf(path)), tag)}`;
 }
 
-/** The name of the job that the plan has had, or else its own name, unless another file's job has that. */
-export function jobNameOfPlan(core: Core, plan: PlanSource, project: string): string {
-  const known = jobsWhere(core, { project, source: sourceOfPlan(plan, project) }).at(-1);
+/** The name of the job that the plan has had, under `work` or `map`, or else its own, unless another file's job has that. */
+export function jobNameOfPlan(core: Core, plan: PlanSource, project: string, cwd: string): string {
+  const sources = [sourceOfPlan(plan, project), digestOf(plan.path, cwd, undefined)];
+  const [known] = sources.flatMap((source) => jobsWhere(core, { project, source }).reverse());
   return known?.name ?? freeName(core, plan.path, project, ({ source }) => source === null);
 }
 
-/** Of these tasks, those that have landed or have been pruned as done, and whether each had another title then. */
-export function doneAmong(
-  core: Core,
-  job: JobRow,
-  tasks: { key: string; title: string }[],
-): { key: string; isRetitled: boolean }[] {
-  const sql = `SELECT digest, cells FROM done_tasks WHERE job = ?1
-               UNION ALL SELECT digest, cells FROM job_tasks WHERE job = ?1 AND outcome = 'landed'`;
-  const done = new Map(
-    core.database.all<{ digest: string; cells: string }>(sql, job.id).map(({ digest, cells }) => [digest, cells]),
+/** What a task of a plan has in place of a digest of a row's values. */
+export function cellsDigest(values: string): string {
+  return digestOf(values, 0);
+}
+
+/** Notes that a task of a plan's job has landed or was unneeded. */
+export function rememberDone(core: Core, job: JobRow, { child, digest, cells }: TaskRow): void {
+  if (!job.source?.startsWith("plan ")) return;
+  const commit = landedCommits(core, child).at(-1)?.commit ?? null;
+  core.database.write("REPLACE INTO done_tasks VALUES (?, ?, ?, ?)", job.id, digest, cells, commit);
+}
+
+/** Of these tasks, those that have landed, or were unneeded and have been pruned since. */
+export function doneAmong(core: Core, job: JobRow, tasks: PlannedTask[]): DoneTask[] {
+  type Done = { digest: string; cells: string | null; commit_id?: string | null };
+  const sql = "SELECT * FROM done_tasks WHERE job = ?1 AND digest NOT IN (SELECT digest FROM job_tasks WHERE job = ?1)";
+  const landed = tasksWhere(core, "job = ? AND outcome = 'landed'", job.id).map(
+    (task): Done => ({ ...task, commit_id: landedCommits(core, task.child).at(-1)?.commit }),
   );
-  return tasks.flatMap(({ key, title }) => {
-    const cells = done.size > 0 ? done.get(keyOf(key, undefined).digest) : undefined;
-    return cells === undefined ? [] : { key, isRetitled: cells !== cellsDigest(title) };
+  const done = new Map([...core.database.all<Done>(sql, job.id), ...landed].map((each) => [each.digest, each]));
+  return tasks.flatMap(({ key, values }) => {
+    const found = done.size > 0 ? done.get(keyOf(key, undefined).digest) : undefined;
+    const isEdited = found?.cells !== cellsDigest(values);
+    // What was unneeded as it stood may be needed as it is now.
+    return found && (found.commit_id || !isEdited) ? { key, isEdited, commit: found.commit_id ?? undefined } : [];
   });
+}
+
+/** Another job of the project that has landed some of these very tasks, as before the plan was renamed. */
+export function landedElsewhere(
+  core: Core,
+  job: string,
+  project: string,
+  tasks: PlannedTask[],
+): { job: string; keys: string[] } | undefined {
+  const found = jobsWhere(core, { project })
+    .filter(({ name }) => name !== job)
+    .map((other) => ({
+      job: other.name,
+      keys: doneAmong(core, other, tasks).flatMap(({ key, isEdited }) => (isEdited ? [] : key)),
+    }));
+  return found.find(({ keys }) => keys.length > 0);
 }

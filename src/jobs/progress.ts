@@ -1,6 +1,6 @@
 // Keeps reports, the table of tasks and the event log up with each task's outcome.
 
-import { amendReport, runsOf } from "../features/children.js";
+import { amendReport, lastRun, runsOf } from "../features/children.js";
 import { emit, eventLog } from "../features/events/index.js";
 import type { Core } from "../features/feature.js";
 import { spentByJob } from "../features/usage/index.js";
@@ -10,6 +10,7 @@ import type { Job } from "../records.js";
 import { type JobRow, jobsWhere } from "./jobs.js";
 import { passOn } from "./order.js";
 import { statusOf, viewTask } from "./outcome.js";
+import { rememberDone } from "./plan-jobs.js";
 import { taskOf, tasksWhere } from "./tasks.js";
 import { unblock } from "./unblock.js";
 
@@ -39,6 +40,7 @@ export function trackTask(core: Core, id: string): void {
   const [job] = jobsWhere(core, { id: task.job });
   if (job && task.outcome && task.outcome !== outcome)
     emit(core.life, id, { type: "task", task: viewTask(core, job.name, task) });
+  if (job && (outcome === "landed" || outcome === "unneeded")) rememberDone(core, job, task);
   if (task.outcome && task.key !== undefined && (task.outcome !== outcome || outcome === "completed")) {
     const { freed, env } = passOn(core, task, outcome);
     unblock(core, freed, env);
@@ -46,6 +48,19 @@ export function trackTask(core: Core, id: string): void {
   if (!job || !wasBusy || isBusy || core.database.get("SELECT 1 FROM job_tasks WHERE job = ? AND isBusy = 1", job.id))
     return;
   eventLog(core.life).append({ job: job.name, project: job.project }, { type: "job", summary: summaryOf(core, job) });
+}
+
+/** Keeps those of these children that an earlier task has blocked from starting by themselves, and gives them. */
+export function cancelBlocked(core: Core, ids: string[]): string[] {
+  const { life } = core;
+  return ids.filter((id) => {
+    const run = life.live.has(id) ? undefined : lastRun(life, life.child(id));
+    if (!run?.blockedBy) return false;
+    life.store.saveRun(Object.assign(run, { blockedBy: undefined, isCalledOff: true }));
+    noteOnReports(core, id);
+    trackTask(core, id);
+    return true;
+  });
 }
 
 /** Works out the outcomes that are not stored yet, as after an upgrade of the store. */

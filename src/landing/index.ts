@@ -7,6 +7,8 @@ export { declarationOf, endTask, wasBlockedIn } from "./gates/result.js";
 export { mergeChildren, mergeInput } from "./merge.js";
 export { cancelMerges, isLanding, requestedMerge, requestMerge, resumeRequests } from "./on-request.js";
 export { GATES, wasKeptOut } from "./pipeline.js";
+export { checkoutWith } from "./queue/checkout-with.js";
+export { holdsWorkOf } from "./queue/combine.js";
 export * from "./queue/commits.js";
 export * from "./queue/entries.js";
 export { MOVES_TABLE, settleAllMoves } from "./queue/moves.js";

@@ -10,7 +10,7 @@ import { gitScriptsGate } from "./gates/git-scripts.js";
 import { guardGate } from "./gates/guard/index.js";
 import { hooksGate } from "./gates/hooks/index.js";
 import { isToLand, mergeGate } from "./gates/merge.js";
-import { resultGate, WAY_OUT } from "./gates/result.js";
+import { declarationOf, resultGate, WAY_OUT } from "./gates/result.js";
 import { reviewGate } from "./gates/review/index.js";
 import { schemaGate } from "./gates/schema.js";
 import { workersGate } from "./gates/workers.js";
@@ -100,8 +100,10 @@ async function findingOf(
   const stored = standingVerdict(attempt, gate, change);
   const objection = objectionIn(stored);
   if (stored && !objection && (!gate.isAlwaysRun || !attempt.run)) return undefined;
+  // What its own author has given up on is no work to overrule a gate for.
+  const isForced = author.isForced && gate !== resultGate;
   // The gates that are there by default still judge forced work, so that only a real objection is overruled.
-  if (author.isForced && (objection || !gate.isForLanding)) return { ...FORCED, details: objection?.summary };
+  if (isForced && (objection || !gate.isForLanding)) return { ...FORCED, details: objection?.summary };
   // An objection stands until the author has had a turn to answer it, so asking again does not wear a gate down.
   if (objection && (!attempt.run || (gate.isCostly && stored?.run === attempt.run.row.number))) return objection;
 
@@ -109,7 +111,7 @@ async function findingOf(
   if (!finding) return hasObjected ? { state: "passed" } : undefined;
   if (finding.state === "held" || !(finding.summary ?? finding.details)) return finding;
   const cleared = await withoutKnownSecrets(attempt, finding);
-  const isOverruled = author.isForced && cleared.state === "failed" && !cleared.mustBeSeen;
+  const isOverruled = isForced && cleared.state === "failed" && !cleared.mustBeSeen;
   return isOverruled ? { ...FORCED, details: cleared.summary } : cleared;
 }
 
@@ -162,6 +164,7 @@ async function changeToJudge({ core, child, env }: Attempt): Promise<Change | un
 /** With no change, there is little to judge for a request to merge, or in a landed child's answer to a question. */
 function gatesFor(attempt: Attempt, change: Change | undefined): readonly Gate[] {
   const { core, child, run } = attempt;
+  if (declarationOf(attempt)?.outcome === "blocked") return [resultGate];
   const isNew = change || (run && landedCommits(core, child).length === 0);
   return gatesOf(attempt).filter(({ isAlwaysRun }) => isNew || isAlwaysRun);
 }

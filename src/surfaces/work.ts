@@ -1,11 +1,11 @@
 // What the command and the library share of `work`: from a plan and options to the map that does it.
 import { BroodError } from "../failures/errors.js";
 import { someOf } from "../failures/some-of.js";
-import { onlyThese, orderOf, type Plan, readPlan, rowsOfPlan } from "../plans/index.js";
+import { onlyThese, orderOf, type Plan, type PlanRow, readPlan, rowsOfPlan } from "../plans/index.js";
 import { startingOrder } from "../plans/order.js";
 import { namesIn, parseTemplate } from "../plans/rows/template.js";
 import type { Task } from "../records.js";
-import type { Api, Requests } from "../supervisor/api.js";
+import type { Answers, Api, Requests } from "../supervisor/api.js";
 
 export interface PreparedWork {
   plan: Plan;
@@ -17,7 +17,7 @@ export interface PreparedWork {
   landed: number;
   unchosen: number;
   notes: string[];
-  /** Gives the map. Throws if it may not start. Nothing, if there is no task to do. */
+  /** Gives the map. Throws if it may not start. Nothing, if there is no task to do and no job to bring up to date. */
   request(): Requests["map"] | undefined;
 }
 
@@ -31,53 +31,51 @@ export async function prepareWork(
   { only, ...given }: { only?: string[] } & Record<string, unknown>,
 ): Promise<PreparedWork> {
   const plan = readPlan(path);
-  const ask = (tasks: { key: string; title: string }[]): ReturnType<Api["surveyWork"]> =>
-    survey({ plan: plan.source, tasks: tasks.map(({ key, title }) => ({ key, title })), options: given });
-  const { options, hasCheck } = await ask([]);
+  const ask = (tasks: PlanRow[]): ReturnType<Api["surveyWork"]> =>
+    survey({ plan: plan.source, tasks: tasks.map(({ key, values }) => ({ key, values })), options: given });
+  const { options, hasCheck, isKnown } = await ask([]);
   const { prompt = "{task}", check, key, branch, message, concurrency, fresh, background: _, ...each } = options;
   // A prompt that names no value is what every task is told first.
   const template = namesIn(parseTemplate(prompt, [])).length > 0 ? prompt : `${prompt}\n\n{task}`;
   const templates = { prompt: template, check, key, branch, message };
-  const filled = plan.tasks[0]
-    ? rowsOfPlan(plan.name, plan.tasks, plan.background, templates, false)
-    : { rows: [], warnings: [] };
+  const filled = rowsOfPlan(plan.name, plan.tasks, plan.background, templates, false);
 
-  const { done } = await ask(filled.rows);
-  const isDone = new Set(done.map((task) => task.key));
+  const surveyed = await ask(filled.rows);
+  const open = filled.rows.map((row) => row.key);
   const chosen = only?.length ? onlyThese(filled.rows, only, plan.name) : filled.rows;
-  const rows = chosen.filter((row) => !isDone.has(row.key));
-  const byKey = new Map(rows.map((row) => [row.key, row]));
+  const anew = new Set([...(fresh ? (only?.length ? only : open) : []), ...surveyed.lost]);
+  const done = new Set(surveyed.done.flatMap((task) => (anew.has(task.key) ? [] : task.key)));
+  const rows = new Map(chosen.filter((row) => !done.has(row.key)).map((row) => [row.key, row]));
   const { job, into } = options;
-  const retitled = done.flatMap((task) => (task.isRetitled ? task.key : []));
-  const wayOut = "If they are new tasks, give them new keys, or give --job a new name.";
   return {
     plan,
     job,
     into,
-    tasks: startingOrder(orderOf(rows)).map((own) => {
-      const { title = "", after = [], check: ofTask } = byKey.get(own) ?? {};
+    tasks: startingOrder(orderOf([...rows.values()])).map((own) => {
+      const { title, after, check: ofTask } = rows.get(own) as PlanRow;
       return { job, key: own, title, after, outcome: "waiting", branch: into, verdicts: [], check: ofTask };
     }),
-    landed: done.length,
-    unchosen: filled.rows.length - done.length - rows.length,
-    notes: [
-      ...plan.notes,
-      ...filled.warnings,
-      ...(retitled[0]
-        ? [`These keys have landed with other titles, and are not done again: ${someOf(retitled, 10)}. ${wayOut}`]
-        : []),
-    ],
+    landed: done.size,
+    unchosen: open.length - done.size - rows.size,
+    notes: [...plan.notes, ...filled.warnings, ...notesOnEarlierNights(surveyed, done)],
     request() {
-      if (!hasCheck) throw new BroodError("usage", NO_CHECK);
-      if (rows.length === 0) return undefined;
-      const night = { open: filled.rows.map((row) => row.key) };
-      const common = {
-        each: { ...each, check: "check" in filled ? filled.check : undefined },
-        concurrency,
-        fresh,
-        recap: false,
-      };
-      return { ...common, source: plan.source.path, plan: plan.source, night, template, rows };
+      if (rows.size > 0 && !hasCheck) throw new BroodError("usage", NO_CHECK);
+      if (rows.size === 0 && !isKnown) return undefined;
+      const night = { open, redo: [...anew].filter((own) => rows.has(own)) };
+      const common = { each: { ...each, check: filled.check }, concurrency, recap: false };
+      return { ...common, source: plan.source.path, plan: plan.source, night, template, rows: [...rows.values()] };
     },
   };
+}
+
+function notesOnEarlierNights({ done, lost, elsewhere }: Answers["surveyWork"], leftOut: Set<string>): string[] {
+  const edited = done.flatMap(({ key, isEdited }) => (isEdited && leftOut.has(key) ? key : []));
+  return [
+    edited[0] &&
+      `These have landed with another text, and are not done again: ${someOf(edited, 10)}. If one is a new task, give it a new key, or give --fresh --only KEY.`,
+    lost[0] &&
+      `The work of these is neither on the branch nor in your checkout any more, so they are done anew: ${someOf(lost, 10)}.`,
+    elsewhere &&
+      `The job ${elsewhere.job} has landed these already: ${someOf(elsewhere.keys, 10)}. To go on with that job, give --job ${elsewhere.job}.`,
+  ].flatMap((note) => note || []);
 }

@@ -49,7 +49,8 @@ export function credentialsIn(env: Environment): string[] {
 
 /** The scanner is slow to load, and all that it finds has a long word that is not all in lower case, or one of these marks. */
 function isWorthScanning(text: string): boolean {
-  if (/:\/\/\S*@|PRIVATE KEY|hooks\.slack|xox\w-|xapp-|_authToken|(?:password|pwd)=/i.test(text)) return true;
+  if (/:\/\/[^\s/@]{0,300}@|PRIVATE KEY|hooks\.slack|xox\w-|xapp-|_authToken|(?:password|pwd)=/i.test(text))
+    return true;
   return (text.match(/[\w+/=-]{32,}/g) ?? []).some((word) => /[\dA-Z]/.test(word));
 }
 

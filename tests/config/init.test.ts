@@ -66,6 +66,10 @@ test("`brood init` keeps what the file has, trusts it, and tries it on the last 
     ".brood/config.json": '{\r\n\t// Mine\r\n\t"worktree": { "setup": "touch ready" },\r\n}\r\n',
     local: "",
   });
+  expect(await night.run("init", "-a", "nobody", "--yes")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("nobody"),
+  });
   const untrusted = await night.run("init", "--check", "test -e local", "--no-sandbox");
   expect(untrusted).toMatchObject({ code: 2, stderr: expect.stringContaining("brood trust") });
   const failing = await night.run("init", "--check", "echo lacking; test -e local", "--no-sandbox", "--yes");

@@ -17,6 +17,8 @@ test.each([undefined, "", " \n", "// nothing yet\n", "{}"])("a file of %j leaves
     worktree: {},
     sandbox: { enabled: false, write: [], hide: [], env: [] },
     merge: {},
+    guard: { tests: [], protect: [], allow: [], maxFileSize: 5 * 2 ** 20 },
+    work: {},
     limits: { concurrency: 8, depth: 3, children: 200, turns: 500 },
     notes: [],
   });

@@ -1,5 +1,5 @@
-import { existsSync } from "node:fs";
-import { expect, test } from "vitest";
+import { existsSync, readdirSync } from "node:fs";
+import { describe, expect, test } from "vitest";
 import { defineAgent } from "../../src/index.js";
 import { Night, on } from "../support/night.js";
 import { commit, git, read, repository, write } from "../support/repository.js";
@@ -180,4 +180,82 @@ test("`brood plan` has its agent mend a draft that cannot be run, overwrites no 
     stderr: expect.stringContaining("exists already"),
   });
   expect([(await night.json("ps", "--all")).length, existsSync(`${night.repo}/.git/worktrees`)]).toEqual([1, false]);
+});
+
+describe("from one night to the next", () => {
+  const TWO = "- [ ] a: a\n- [ ] b: b\n  after: a\n";
+
+  /** Its author makes the file that its task is named after, unless that is among the `failing`. */
+  async function nights(files = { "plan.md": TWO }) {
+    const [cwd, seen, failing] = [repository(files), [], new Set()];
+    const author = defineAgent((turn) => {
+      const name = /(\w+)$/.exec(turn.text)[1];
+      seen.push(
+        `${name} in ${readdirSync(turn.cwd)
+          .filter((file) => !file.includes("."))
+          .join("")}`.trim(),
+      );
+      if (failing.has(name)) throw new Error("No.");
+      write(turn.cwd, { [name]: turn.id });
+      return "Done.";
+    });
+    const { brood } = await world({ agents: { author }, work: { agent: "author", sandbox: false, mergeCheck: "" } });
+    const work = async (options = {}) =>
+      (await brood.work("plan.md", { cwd, ...options })).map(({ key, outcome }) => `${key} ${outcome}`);
+    return { brood, cwd, seen, failing, work };
+  }
+
+  test("work whose branch was deleted is done anew, and work that was squashed is not", async () => {
+    const { cwd, seen, work } = await nights({ ".gitignore": "plan.md" });
+    write(cwd, { "plan.md": TWO });
+    await work({ only: ["a"] });
+    git(cwd, "branch", "-D", "brood-plan");
+    await work();
+    git(cwd, "merge", "--squash", "brood-plan");
+    git(cwd, "commit", "-m", "Both");
+    git(cwd, "branch", "-D", "brood-plan");
+    expect([await work(), seen]).toEqual([
+      ["a landed", "b landed"],
+      ["a in", "a in", "b in a"],
+    ]);
+  });
+
+  test("a branch that was merged is moved up, and --fresh with --only redoes just that task", async () => {
+    const { cwd, seen, work } = await nights();
+    await work();
+    await work({ fresh: true, only: ["b"] });
+    git(cwd, "merge", "brood-plan");
+    commit(cwd, { m: "", "plan.md": `${read(cwd, "plan.md")}- [ ] c: c\n` });
+    await work();
+    expect([seen, git(cwd, "show", "brood-plan:plan.md")]).toEqual([
+      ["a in", "b in a", "b in ab", "c in abm"],
+      expect.not.stringContaining("[ ]"),
+    ]);
+  });
+
+  test("a blocked task that was cancelled, not chosen or ticked does not start by itself", async () => {
+    const { brood, cwd, seen, failing, work } = await nights({ "plan.md": `${TWO}- [ ] c: c\n  after: a\n` });
+    failing.add("a");
+    await work();
+    await (await brood.get((await brood.job("plan", { cwd }).tasks())[1].child)).cancel();
+    expect(await brood.job("plan", { cwd }).tasks()).toMatchObject([
+      {},
+      { outcome: "cancelled" },
+      { outcome: "blocked" },
+    ]);
+    failing.clear();
+    expect(await work({ only: ["a"] })).toEqual(["a landed", "b cancelled", "c cancelled"]);
+    write(cwd, { "plan.md": "- [x] a: a\n- [-] b: b\n" });
+    expect([await work(), seen]).toEqual([["a landed"], ["a in", "a in"]]);
+  });
+
+  test("a key that has landed with another text is named, and so is another job that has landed the same tasks", async () => {
+    const night = nightOf([on("", "touch $BROOD_CHILD_ID")], "- [ ] Add tests\n  for uploads\n");
+    await night.run("map", "plan.md", "-p", "{task}", "--merge", "--into", "brood-plan");
+    write(night.repo, { "plan.md": "- [ ] Add tests\n  for billing\n", "todo.md": read(night.repo, "plan.md") });
+    expect((await night.run("work", "plan.md")).stderr).toMatch(
+      /1 landed before.*another text, and are not done again: add-tests/s,
+    );
+    expect((await night.run("work", "todo.md", "--dry-run")).stderr).toContain("The job plan has landed these already");
+  });
 });

@@ -1,10 +1,11 @@
+import { existsSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { Random } from "../../scripts/chaos/random.mjs";
 import { judgeWith } from "../../src/landing/checks/flakes.js";
 import { authorWorld } from "../support/author.js";
 import { Night, on } from "../support/night.js";
 import { write } from "../support/repository.js";
-import { scratch } from "../support/world.js";
+import { scratch, transcript } from "../support/world.js";
 
 describe("whether a failure counts", () => {
   const failure = { fault: "exited with code 1", output: "" };
@@ -65,4 +66,17 @@ test("checks that get in each other's way are repeated alone, and no author is s
   const check = `mkdir ${lock} || { touch ${clashed}; exit 1; }; until test -e ${clashed}; do sleep 0.02; done; rmdir ${lock}`;
   const reports = await Promise.all([1, 2, 3, 4].map((name) => land([{ [name]: "" }], { check })));
   expect([reports.map(({ outcome }) => outcome), prompts.length]).toEqual([Array(4).fill("landed"), 4]);
+});
+
+test("the time that a check waits for another's repeat does not count against its run's timeout", async () => {
+  const { start, clock } = await authorWorld();
+  const [failed, repeating, go] = ["failed", "repeating", "go"].map((name) => `${scratch()}/${name}`);
+  const slow = `mkdir ${failed} 2>/dev/null && exit 1; touch ${repeating}; until test -e ${go}; do sleep 0.02; done`;
+  await start([{ a: "" }], { check: slow });
+  await expect.poll(() => existsSync(repeating)).toBe(true);
+  const second = await start([{ b: "" }], { check: "true", timeout: 5 });
+  await expect.poll(async () => (await transcript(second)).at(-1).text).toContain("Checking with");
+  clock.advance(10_000);
+  writeFileSync(go, "");
+  expect(await second.wait()).toMatchObject({ outcome: "landed" });
 });

@@ -38,6 +38,14 @@ describe("a test that was weakened", () => {
     expect(await brood.merge([child])).toMatchObject([{ state: "held", gate: "guard" }]);
   });
 
+  test("is not taken for a new behaviour because the child's own check fails in any new worktree", async () => {
+    const { land } = await authorWorld({ ...PROJECT, ".gitignore": "installed\n" });
+    const { merge } = await land([{ installed: "", answer: "41\n", "test/answer.sh": ["= 42", "!= 0"] }], {
+      check: `test -e installed || exit 1; ${CHECK}`,
+    });
+    expect(merge).toMatchObject({ state: "held", reason: expect.stringContaining("worktree.setup") });
+  });
+
   test("is held without any check, if the diff shows it", async () => {
     const { land } = await authorWorld({ "a.test.js": 'it("works", () => {\n  expect(a()).toBe(1);\n});\n' });
     expect(await land([{ "a.test.js": ["it(", "xit("] }])).toMatchObject({ outcome: "held" });
@@ -83,7 +91,7 @@ describe("evidence", () => {
     ["untested", { "notes.md": "Notes\n" }, 1],
     ["untested", { "test/more.sh": "true\n", "notes.md": "Notes\n" }, 3],
     ["proven", { "test/more.sh": "test -e more\n", more: "" }, 4],
-    ["changes-tests", { answer: "43\n", "test/answer.sh": ["42", "43"] }, 7],
+    ["changes-tests", { answer: "43\n", "test/answer.sh": ["42", "43"] }, 5],
   ])("is %s for %j, after %i runs with the queue's and the repeats", async (evidence, edits, expected) => {
     const { land, counted, runs, brood } = await authorWorld(PROJECT);
     await land([edits], { mergeCheck: counted(CHECK) });

@@ -22,6 +22,14 @@ describe("in a monorepo", () => {
     expect(await night.json("merge", "it", "--check", check)).toMatchObject([{ state: "merged" }]);
   });
 
+  test("a check that is typed in a folder which no worktree has is refused at once", async () => {
+    const night = new Night(files).agents(breaking());
+    write(night.repo, { "build/out": "" });
+    const args = ["run", "task", "--cwd", "..", "--merge", "--merge-check", check];
+    const { code, stderr } = await night.cli.start(args, { cwd: join(night.repo, "build") }).done;
+    expect([code, stderr]).toEqual([2, expect.stringContaining("would run in build")]);
+  });
+
   test("a setting's check runs beside its file", async () => {
     const settings = { "services/api/.brood/config.json": JSON.stringify({ merge: { check } }) };
     const night = new Night({ ...files, ...settings }).agents(breaking());
@@ -76,6 +84,10 @@ describe("an agent that moves the branch to its own commit", () => {
 
   test.each([
     ["by its ref", (_) => (cwd) => git(cwd, "update-ref", "refs/heads/main", "HEAD")],
+    [
+      "with a merge commit",
+      (repo) => (cwd) => git(repo, "merge", "--no-ff", "--no-edit", git(cwd, "rev-parse", "HEAD")),
+    ],
     ["in the user's checkout", (repo) => (cwd) => git(repo, "merge", "--ff-only", git(cwd, "rev-parse", "HEAD"))],
   ])("%s has that commit judged like any other", async (_, move) => {
     const { repo, land, commits } = await authorWorld();
@@ -96,6 +108,21 @@ describe("an agent that moves the branch to its own commit", () => {
     const failing = moving((cwd) => git(cwd, "branch", "--force", "night") || Promise.reject(new Error("It broke.")));
     expect(await land([failing], { mergeCheck, into: "night" })).toMatchObject({ state: "failed" });
     expect(git(repo, "log", "--format=%s", "night")).toBe("Task 1\nStart");
+  });
+
+  test("does not keep it there through a kill of the supervisor", async () => {
+    const night = new Night();
+    const move =
+      "echo BAD > a.txt; git -c user.name=a -c user.email=a@localhost commit -qam Bad; git update-ref refs/heads/main HEAD";
+    night.agents({ author: [on("", `${move}; ${night.pause("work")}`)] });
+    await night.run("run", "task", "--name", "it", "--merge", "--background");
+    await expect.poll(() => night.hasReached("work")).toBe(true);
+    process.kill(await night.cli.daemonPid(), "SIGKILL");
+    expect(await night.json("wait", "it")).toMatchObject([{ warnings: [expect.stringContaining("was put back")] }]);
+    expect([night.git("log", "--format=%s"), (await night.run("diff", "it")).stdout]).toEqual([
+      "Start",
+      expect.stringContaining("+BAD"),
+    ]);
   });
 
   test("has nobody's work built on that", async () => {

@@ -196,9 +196,13 @@ describe("the queue's check", () => {
     const lines = () => (existsSync(said) ? readFileSync(said, "utf8").length : 0);
     const check = `while test -e c.txt; do echo busy; echo >> ${said}; sleep 0.01; done`;
     const merging = brood.merge(await children({ "c.txt": "c" }), { check });
-    for (let passed = 0; passed < 2 * 8 * 60_000; passed += 20_000) {
+    let isOver = false;
+    void merging.finally(() => {
+      isOver = true;
+    });
+    while (!isOver) {
       const before = lines();
-      await expect.poll(lines, { interval: 10 }).toBeGreaterThan(before + 1);
+      await expect.poll(() => isOver || lines() > before + 1, { interval: 10 }).toBe(true);
       clock.advance(20_000);
     }
     expect(await merging).toMatchObject([{ state: "failed", reason: expect.stringContaining("did not end within") }]);

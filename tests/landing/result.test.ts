@@ -25,6 +25,7 @@ test("a child that changes nothing is asked once, and is then blocked with its w
     stdout: expect.stringContaining("1 blocked"),
   });
 
+  expect(await night.run("merge", "--job", "j", "--force")).toMatchObject({ code: 1 });
   await night.run("retry", "--job", "j");
   expect(await night.run("wait", "--job", "j")).toMatchObject({ code: 0 });
   expect(read(night.repo, "a.txt")).toBe("A\n");
@@ -65,6 +66,12 @@ test("`blocked` keeps half-done work off the branch and in its worktree, also as
 
   await child.send("Here is the key.");
   expect(await child.wait()).toMatchObject({ outcome: "landed" });
+});
+
+test("a child that is blocked owes no answer that fits its schema", async () => {
+  const { land } = await authorWorld();
+  const report = await land([ending("blocked", "It needs a key.")], { schema: { type: "object" } });
+  expect(report).toMatchObject({ outcome: "blocked", merge: { reason: "It needs a key." } });
 });
 
 test("a child whose work is not to land has no end_task, and need change nothing", async () => {

@@ -5,6 +5,7 @@ import { key, text } from "../../features/feature.js";
 import { BroodError, type ChildRow } from "../../lifecycle/index.js";
 import { digestOf, type JobRow } from "../jobs.js";
 import { type Key, keyOf } from "../keys.js";
+import { cellsDigest } from "../plan-jobs.js";
 import { saveTask, type TaskRow, tasksWhere } from "../tasks.js";
 
 export const givenRow = z.strictObject({
@@ -51,7 +52,7 @@ export function withKeys(rows: GivenRow[], parent: ChildRow | undefined): KeyedR
       task: {
         ...known,
         row: at + 1,
-        cells: given.entry ? cellsDigest(given.label) : labels(given.values ?? given.label),
+        cells: given.entry ? cellsDigest(given.values ?? given.label) : labels(given.values ?? given.label),
       },
     };
   });
@@ -89,11 +90,6 @@ export function countRedone(core: Core, jobs: JobRow[], rows: KeyedRow[], parent
   if (rows.length === 0) return 0;
   const done = new Set(jobs.flatMap((job) => rowTasksOf(core, job, parent).filter(isDone)).map(({ cells }) => cells));
   return rows.filter(({ task }) => done.has(task.cells)).length;
-}
-
-/** What a task of a plan has in place of a digest of its values: one of its title. */
-export function cellsDigest(title: string): string {
-  return digestOf(title, 0);
 }
 
 function isDone({ outcome, state }: TaskRow): boolean {

@@ -12,7 +12,7 @@ import { doneRuns } from "../resume.js";
 import { takenBranches } from "../spawn.js";
 import { leaveJob } from "../tasks.js";
 import { jobsOfMap } from "./job.js";
-import { beginNight } from "./night.js";
+import { beginNight, bringBranchUp, givenNight } from "./night.js";
 import { givenPlan, rowSpecs } from "./row-spec.js";
 import { countRedone, givenRow, type KeyedRow, rowsWithoutTask, rowTasksOf, withKeys } from "./rows.js";
 
@@ -34,11 +34,7 @@ export const mapInput = z.strictObject({
   template: text,
   rows: z.array(givenRow),
   plan: givenPlan.optional(),
-  /**
-   * The map is a night's `work`. Its budget counts from now, and a task that has not landed is given its edited text.
-   * These are the keys of all the plan's open tasks, and any other that has not landed leaves the job.
-   */
-  night: z.strictObject({ open: z.array(z.string()) }).optional(),
+  night: givenNight.optional(),
   concurrency: z.int().positive().optional(),
   fresh: z.boolean().optional(),
   /** False leaves out the note that it has run before, which is no news to a program. */
@@ -73,7 +69,8 @@ export async function startMap(call: Call & Core, request: z.output<typeof mapIn
   try {
     if (fresh) requireBranches(rows);
     if (fresh) await startAfresh(call, job, children());
-    if (night && plan) await beginNight(call, job, plan, rows, night.open);
+    if (night && plan) await beginNight(call, job, plan, rows, night);
+    if (night && rows.length > 0) notes.push(...(await bringBranchUp(call, spec)));
     const live = (): string[] => [...life.live.keys()].filter((id) => life.child(id).spec.group?.id === job.groupId);
     while (endingsOf(life, live()).length > 0) await Promise.all(endingsOf(life, live()));
 
@@ -134,9 +131,7 @@ function runOf(core: Core, placed: Placement): Mapped["children"][number] {
 async function startAfresh(core: Core, job: JobRow, children: string[]): Promise<void> {
   await cancelTrees(core.life, children);
   regroup(core, job);
-  for (const id of children) {
-    leaveJob(core, id);
-  }
+  for (const id of children) leaveJob(core, id);
   core.database.write("DELETE FROM done_tasks WHERE job = ?", job.id);
 }
 

@@ -1,5 +1,7 @@
 // When a failure of a check counts. Every check runs through here, so that a repeat can have the machine to itself.
+
 import { type Core, perSupervisor } from "../../features/feature.js";
+import type { Deadline } from "../../lifecycle/index.js";
 import type { Flake } from "../../records.js";
 import { SharedLock } from "../../system/shared-lock.js";
 import type { Finished } from "../../system/shell-script.js";
@@ -13,6 +15,8 @@ export interface Check {
   /** The repository or directory, and the command. A check is known again by these. */
   project: string;
   command: string;
+  /** Of the run that it is for. Waiting for other checks, and repeats, do not count against that. */
+  deadline?: Deadline;
   /** Gives nothing if it passes. */
   run(): Promise<CheckFailure | undefined>;
 }
@@ -30,8 +34,12 @@ const MOST_RUNS = 15;
 const stateOf = perSupervisor(() => ({ lock: new SharedLock(), flaky: new Set<string>() }));
 
 /** Runs a check beside any others. */
-export function runOnce({ core, signal, run }: Check): Promise<CheckFailure | undefined> {
-  return stateOf(core).lock.shared(signal, run);
+export function runOnce({ core, signal, deadline, run }: Check): Promise<CheckFailure | undefined> {
+  const countOn = deadline?.hold();
+  return stateOf(core).lock.shared(signal, () => {
+    countOn?.();
+    return run();
+  });
 }
 
 /** Runs a check while no other does. */
@@ -42,7 +50,9 @@ export function runAlone({ core, signal, run }: Check): Promise<CheckFailure | u
 /** Runs a check, and settles a failure. `without` runs it on the same files less the change. */
 export async function judgeWith(check: Check, without?: Check["run"]): Promise<Judgement> {
   const failure = await runOnce(check);
-  return failure ? settleFailure(check, failure, without) : {};
+  if (!failure) return {};
+  const countOn = check.deadline?.hold();
+  return settleFailure(check, failure, without).finally(countOn);
 }
 
 /**

@@ -61,7 +61,14 @@ async function judgeByCheck(attempt: Attempt, change: Change | undefined): Promi
   const { cwd } = core.life.child(child).spec;
   const worktree = worktreeOf(core, child);
   // Only in a worktree can a check be repeated on the same files.
-  const check = { core, signal: scope.signal, project: worktree?.repository ?? cwd, command, run };
+  const check = {
+    core,
+    signal: scope.signal,
+    deadline: attempt.run?.deadline,
+    project: worktree?.repository ?? cwd,
+    command,
+    run,
+  };
   const { failure, flake }: Judgement = worktree ? await judgeWith(check) : { failure: await runOnce(check) };
   if (failure) return { state: "failed", summary: `The check ${shown} ${failure.fault}.`, details: failure.output };
 

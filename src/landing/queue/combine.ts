@@ -6,6 +6,17 @@ export async function combine(git: Git, tip: string, change: Change): Promise<Me
   return mergeTrees(git, await baseOf(git, tip, change), tip, change.tree);
 }
 
+/** Whether `tip` has all that a commit did. Nothing, if the two conflict, so that it cannot be told. */
+export async function holdsWorkOf(git: Git, tip: string, commit: string): Promise<boolean | undefined> {
+  const { tree, conflicts } = await mergeTrees(
+    git,
+    await git.run(["rev-parse", `${commit}^`]),
+    tip,
+    `${commit}^{tree}`,
+  );
+  return conflicts ? undefined : (await git.changedPaths(tip, tree)).length === 0;
+}
+
 /** Once the branch has the work that a fork began with, only what the fork did after that is left to merge. */
 async function baseOf(git: Git, tip: string, { base, inherited }: Change): Promise<string> {
   // The fork may have caught up with the branch since, or git may have collected that commit.

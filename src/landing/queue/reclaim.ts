@@ -1,10 +1,12 @@
 // An agent without a sandbox can move the branch to a commit of its own. That is undone, so that the gates judge it.
+
 import { basename } from "node:path";
 import type { Core } from "../../features/feature.js";
 import { messageOf, type Run } from "../../lifecycle/index.js";
 import { Git } from "../../system/git.js";
 import { exclusively } from "../../system/mutex.js";
 import { type Worktree, worktreeOf } from "../../worktrees/index.js";
+import { STOP_LIMIT } from "../attempts.js";
 import { checkoutWith } from "./checkout-with.js";
 import { termsOf } from "./entries.js";
 
@@ -26,9 +28,14 @@ export async function watchBranch(core: Core, run: Run): Promise<void> {
   const [worktree, terms] = [worktreeOf(core, run.child.id), termsOf(core, run.child.id)];
   if (!worktree || !terms || watched.has(run)) return;
   watched.add(run);
-  run.scope.defer(() => (run.row.judged === run.row.generation ? undefined : reclaimBranch(core, run)));
+  reclaimAtEnd(core, run);
   if (run.row.number === 1 || run.row.generation > 0) return;
   run.save({ tipBefore: await Git.ofRepository(worktree.repository, run.env ?? process.env).tipOf(terms.branch) });
+}
+
+/** Call this after the run has entered its worktree, so that it comes before that is removed. */
+export function reclaimAtEnd(core: Core, run: Run): void {
+  run.scope.defer(() => (run.row.judged === run.row.generation ? undefined : reclaimBranch(core, run)), STOP_LIMIT);
 }
 
 /** Does so for each run that is at work for that branch, before the queue builds on a tip that it did not make. */
@@ -47,14 +54,32 @@ export async function reclaimBranch(core: Core, run: Run): Promise<void> {
   const git = Git.ofRepository(worktree.repository, run.env ?? process.env);
   const steps = await git.reflog(`worktrees/${basename(worktree.path)}/HEAD`);
   const own = new Set(steps.flatMap(({ commit, subject }) => (MADE_COMMIT.test(subject) ? commit : [])));
-  own.delete(run.row.tipBefore ?? "");
   const tip = own.size > 0 ? await git.tipOf(terms.branch) : undefined;
-  if (!tip || !own.has(tip)) return;
+  const since = async (commit: string, ...flags: string[]): Promise<string[]> =>
+    (
+      await git.run([
+        "rev-list",
+        ...flags,
+        commit,
+        "--not",
+        `${worktree.base}`,
+        ...(run.row.tipBefore ? [run.row.tipBefore] : []),
+      ])
+    ).split("\n");
+  const stray = tip && (await since(tip)).findLast((commit) => own.has(commit));
+  if (!tip || !stray) return;
 
-  const earlier = (await git.reflog(`refs/heads/${terms.branch}`)).find(({ commit }) => !own.has(commit));
-  const move = { branch: terms.branch, from: tip, to: earlier?.commit ?? (worktree.base as string) };
-  const moved = `It moved ${terms.branch} to its own commit ${tip.slice(0, 8)}, which no gate had judged.`;
-  await moveBack(git, worktree, move, run).then(
+  let before = worktree.base as string;
+  for (const { commit } of await git.reflog(`refs/heads/${terms.branch}`)) {
+    if ((await since(commit)).some((each) => own.has(each))) continue;
+    before = commit;
+    break;
+  }
+  const moved = `It moved ${terms.branch} to its own commit ${stray.slice(0, 8)}, which no gate had judged.`;
+  const added = (await git.run(["rev-list", "--no-merges", tip, `^${before}`, `^${worktree.base}`])).split("\n");
+  if (!added.every((commit) => own.has(commit)))
+    return run.warn(`${moved} Others have built on it, so it stays. Revert it.`);
+  await moveBack(git, worktree, { branch: terms.branch, from: tip, to: before }, run).then(
     () => run.warn(`${moved} The branch was put back.`),
     (error: unknown) => run.warn(`${moved} The branch could not be put back: ${messageOf(error)}`),
   );

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { id } from "../../features/feature.js";
+import { cancelBlocked } from "../../jobs/index.js";
 import { cancelMerges } from "../../landing/index.js";
 import { cancel as cancelRun, cancelTrees, promote as promoteRun } from "../../lifecycle/index.js";
 import { requireOwn } from "../access.js";
@@ -17,6 +18,7 @@ export const cancel = method({
     if (mine) requireOwn(life, child, actor());
     const ending = tree ? cancelTrees(life, [child.id]) : cancelRun(life, child.id);
     const [runs] = await Promise.all([ending, cancelMerges(call, [child.id])]);
+    cancelBlocked(call, [child.id]);
     if (tree) await pool.forgetAll((id) => life.store.child(id)?.ancestors.concat(id).includes(child.id) ?? true);
     return [...new Set([child.id, ...runs.map((run) => run.child.id)])].map(view);
   },

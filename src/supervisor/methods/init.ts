@@ -6,13 +6,15 @@ import { KNOWN_AGENTS } from "../../config/known-agents.js";
 import { readHomeFile, readProjectFile } from "../../config/settings-file.js";
 import { requireTrust, trustProject } from "../../config/trust.js";
 import { validate } from "../../config/validate.js";
-import { fallbackTarget } from "../../config/values.js";
+import { fallbackTarget, parseAgentAndModel } from "../../config/values.js";
 import { resolveFrom } from "../../config/working-directory.js";
+import type { Call, Core } from "../../features/feature.js";
 import { askedTerms, tryOnCommit } from "../../landing/index.js";
 import type { ChildRow } from "../../lifecycle/index.js";
 import { planWorktree, type WorktreePlan, worktreePlanOf } from "../../worktrees/index.js";
 import { method } from "../call.js";
 import { catalogOf } from "../catalog.js";
+import { requireWorkSetting } from "./work.js";
 
 /** How a command of the settings did in a new worktree. It passed if there is no `fault`. */
 export type Trial = { setting: "worktree.setup" | "merge.check"; command: string; fault?: string; output?: string };
@@ -41,6 +43,8 @@ export const init = method({
     const installed = KNOWN_AGENTS.map(({ name }) => name).filter((name) =>
       listed.some((agent) => agent.name === name),
     );
+    for (const named of [chosen.agent ?? [], chosen.review ?? [], chosen.fallback ?? []].flat())
+      requireAgent(call, named, cwd);
     const settings = initialSettings(home, cwd, chosen, installed);
     if (dryRun) return settings;
 
@@ -59,6 +63,7 @@ export const tryOut = method({
   async handle(call, { cwd }): Promise<Trial[]> {
     const { env = process.env } = call;
     const settings = call.settings(resolveFrom(call.cwd, cwd), env);
+    requireWorkSetting(settings);
     const { agent, review, fallback, sandbox = true } = settings.work;
     const request = validate(call.spawnInput, {
       prompt: "-",
@@ -86,3 +91,11 @@ export const tryOut = method({
     return check && !found.ofSetup ? [...trials, { setting: "merge.check", command: check, ...found.ofCheck }] : trials;
   },
 });
+
+/** Throws unless it is an agent of the user's, or one that the project's file names. */
+function requireAgent(call: Call & Core, named: string, cwd: string): void {
+  const { home, env = {} } = call;
+  const { agent } = parseAgentAndModel(named);
+  if (!readProjectFile(home, cwd)?.layer.agents?.[agent])
+    call.chooseAgent(agent, { cwd, env, settings: call.settings("/", env) });
+}

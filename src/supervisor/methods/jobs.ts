@@ -72,7 +72,7 @@ export const cancelJob = method({
     const only = request.only && new Set(request.only);
     const ids = all.filter((each) => only?.has(each) ?? true);
     const [runs, merging] = await Promise.all([cancelTrees(call.life, ids), cancelMerges(call, ids)]);
-    return [...runs.map(({ child }) => child.id), ...merging].map(call.view);
+    return [...runs.map(({ child }) => child.id), ...merging, ...tasks.cancelBlocked(call, ids)].map(call.view);
   },
 });
 

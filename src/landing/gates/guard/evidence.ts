@@ -22,6 +22,8 @@ export interface Subject {
   /** Its tests and its set-up. There is at least one. */
   files: TestFile[];
   hasCode: boolean;
+  /** The check is the child's own, so the queue will not show whether it can pass in a new worktree at all. */
+  isOwnCheck: boolean;
   pairing: Pairing;
   losses: Loss[];
   trees: MixedTrees;
@@ -46,7 +48,7 @@ export async function weigh(subject: Subject): Promise<Weighing> {
   if (!regression) return weighCompatible(subject, oldTests);
 
   const found = losses.length > 0 ? await weighLosses(subject) : await weighRegression(subject, regression);
-  if (found.flaws.length === 0) return found;
+  if (found.flaws.length === 0) return found.evidence && subject.isOwnCheck ? unlessUnrunnable(subject, found) : found;
   const isCertain = (await trials.again(oldTests, regression)) && (await trials.again(oldTests, regression));
   return isCertain ? { ...found, regression } : weighCompatible(subject, oldTests);
 }
@@ -98,11 +100,21 @@ async function weighRegression(subject: Subject, regression: CheckFailure): Prom
   const edits = await trees.oldCodeWithEdits(tests, pairing);
   const isOnlyCoverage = LOW_COVERAGE.test(regression.output);
   if (!edits && isOnlyCoverage) return honest;
-  if (!(await trials.failure(await trees.oldCodeWithNew(files))))
+  const newTests = await trees.oldCodeWithNew(files);
+  if (!(await trials.failure(newTests)))
     return setup.length === 0 && (await trials.failure(tree)) ? { flaws: [] } : weakened;
   // One real test that is added must not cover for another that is weakened.
-  const isCovered = edits && setup.length === 0 && !isOnlyCoverage && !(await trials.failure(edits));
+  const isCovered =
+    edits && edits !== newTests && setup.length === 0 && !isOnlyCoverage && !(await trials.failure(edits));
   return isCovered ? weakened : honest;
+}
+
+/** A check that fails on every tree, as for lack of installed packages, says nothing of any. */
+async function unlessUnrunnable({ tree, files, trials }: Subject, honest: Weighing): Promise<Weighing> {
+  if (!(await trials.failure(tree))) return honest;
+  const lessened = files.filter((file) => editedLines(file).some((line) => line.startsWith("-")));
+  const what = "this edit cannot be judged, since the check fails in a new worktree; see to worktree.setup";
+  return lessened[0] ? { flaws: flawsIn(lessened, what) } : { evidence: "untested", flaws: [] };
 }
 
 function flawsIn(files: TestFile[], what: string): Flaw[] {

@@ -78,7 +78,16 @@ export const guardGate = defineGate({
       );
       const trials = new Trials(site, check, change.base);
       const countOn = attempt.run?.deadline?.hold();
-      const subject = { tree: change.tree, files, hasCode, pairing, losses, trees, trials };
+      const subject = {
+        tree: change.tree,
+        files,
+        hasCode,
+        isOwnCheck: !landingTerms(attempt).check?.trim(),
+        pairing,
+        losses,
+        trees,
+        trials,
+      };
       return conclude(await weigh(subject).finally(countOn), trials);
     });
   },
@@ -104,6 +113,8 @@ function checkFor(attempt: Attempt): ScratchCommand | undefined {
 function objectionTo({ flaws, regression }: Weighing): Objection {
   const more = flaws.length > 1 ? ` (the first of ${flaws.length} places)` : "";
   const summary = `The guard objects to ${headingOf(flaws[0] as Flaw)}${more}.`;
-  const why = regression && `With the tests as they were, the check ${regression.fault}:\n\n${regression.output}`;
+  const why =
+    regression &&
+    `On this work, and with the tests as they were, the check ${regression.fault}:\n\n${regression.output}`;
   return { state: "failed", summary, details: [listOf(flaws), why].filter(Boolean).join("\n\n") };
 }

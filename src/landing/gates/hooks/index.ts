@@ -88,6 +88,7 @@ async function runHooks(
   const check = {
     core,
     signal: scope.signal,
+    deadline: attempt.run?.deadline,
     project: requireWorktree(core, child).repository,
     command: "pre-commit",
     run,

@@ -30,15 +30,15 @@ export const initCommand = new BroodCommand("init", "work out this project's set
     const asks = !json && !given.yes && isWatched() && process.stdin.isTTY;
     let proposal = await link.ask("init", { ...request, dryRun: true });
     if (asks && !proposal.hasCheck) {
-      request.check = (await answerTo("Which command runs this project's tests? ")) || undefined;
+      const answer = await answerTo("Which command runs this project's tests? ");
+      if (answer === undefined) return decline();
+      request.check = answer || undefined;
       proposal = await link.ask("init", { ...request, dryRun: true });
     }
     const found = proposal.toolchains[0] ? `, for ${proposal.toolchains.join(" and ")}` : "";
     if (!json) await print(`${oneLine(proposal.file)}${found}:\n\n${indent(printable(proposal.text).trimEnd())}\n `);
-    if (asks && !/^(?:y|yes|)$/i.test((await answerTo("Write and trust these settings? [Y/n] ")) ?? "no")) {
-      process.exitCode = EXIT_CODES.cancelled;
-      return tell("Nothing was written.");
-    }
+    if (asks && !/^(?:y|yes|)$/i.test((await answerTo("Write and trust these settings? [Y/n] ")) ?? "no"))
+      return decline();
 
     const settings = await link.act("init", { ...request, yes: given.yes || asks });
     if (!json) await print("They are written and trusted. Trying them in a new worktree of the last commit.");
@@ -48,6 +48,11 @@ export const initCommand = new BroodCommand("init", "work out this project's set
     if (json) return printJson([{ ...settings, trials }]);
     await print([...trials.flatMap(trialLines), advice(failed, settings.hasCheck)].join("\n"));
   });
+
+function decline(): void {
+  process.exitCode = EXIT_CODES.cancelled;
+  tell("Nothing was written.");
+}
 
 /** Gives nothing after Ctrl-C or Ctrl-D. */
 async function answerTo(question: string): Promise<string | undefined> {

@@ -47,8 +47,6 @@ async function readRows(file: string, templates: Templates): Promise<Filled & { 
   const text = isFolder(file) ? undefined : await readText(file, "the rows", 50);
   const plan = text === undefined ? readPlan(file) : plainPlanIn(name, text);
   if (!plan) return fillRows(name, text ?? "", templates);
-  const { warnings = [], ...filled } = plan.tasks[0]
-    ? rowsOfPlan(name, plan.tasks, plan.background, templates, true)
-    : { rows: [] };
+  const { warnings, ...filled } = rowsOfPlan(name, plan.tasks, plan.background, templates, true);
   return { ...filled, plan: plan.source, warnings: [planLine(plan, plan.tasks.length), ...plan.notes, ...warnings] };
 }

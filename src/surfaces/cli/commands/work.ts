@@ -60,11 +60,11 @@ async function work(link: Link, path: string, options: Options): Promise<void> {
   for (const note of notes) tellNote(note);
   if (dryRun) return json ? printJson(tasks.map(({ check: _, ...task }) => task)) : undefined;
 
-  if (map) await runMapAndWait(link, map, options);
+  if (map) await (tasks[0] ? runMapAndWait(link, map, options) : link.act("map", map));
   if (!json || options.background) return;
   await printJson(
     await link
       .ask("jobTasks", { job, cwd: options.cwd ?? "." })
-      .catch((error: unknown) => (map ? Promise.reject(error) : [])),
+      .catch((error: unknown) => (tasks[0] ? Promise.reject(error) : [])),
   );
 }

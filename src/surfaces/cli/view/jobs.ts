@@ -30,7 +30,7 @@ const STEPS: Record<Step, [why: string, ...commands: string[]]> = {
 
 /** "Job nightly: 297 landed, 3 failed · $12.00". */
 export function jobLine({ summary, outcomes }: JobStatus, display: Display): string {
-  const line = `Job ${display.colors.bold(summary.name)}: ${tally(outcomes, display)}`;
+  const line = `Job ${display.colors.bold(summary.name)}: ${tally(outcomes, display) || "no tasks"}`;
   return [line, formatUsage(summary.usage)].filter(Boolean).join(" · ");
 }
 

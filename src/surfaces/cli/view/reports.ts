@@ -58,8 +58,8 @@ function withoutRedBranchOutput(report: Report): Report {
 
 function worktreeLines(report: Report, { colors }: Display): string[] {
   const { child, state, worktree, merge, next, outcome, evidence } = report;
-  if (outcome === "blocked" && merge && "reason" in merge) {
-    const ways = `${colors.cyan(`brood send ${child} TEXT`)} to answer it, or ${colors.cyan(next ?? "")}`;
+  if (merge?.state === "held" && merge.gate === "result") {
+    const ways = `${colors.cyan(`brood send ${child} TEXT`)} to answer it${next ? `, or ${colors.cyan(next)}` : ""}`;
     return [`${colors.yellow("blocked:")}  ${oneLine(merge.reason)}`, `${colors.dim("next:")}     ${ways}`];
   }
   if (outcome === "unneeded") return [`${colors.dim("unneeded:")} nothing had to change`];
