@@ -84,8 +84,8 @@ describe("the merge queue", () => {
     const user = `git -C ${repo} -c user.name=a -c user.email=a@localhost`;
     const meanwhile = `test -e ${repo}/y.txt || { touch ${repo}/y.txt; ${user} add y.txt; ${user} commit -qm y; }`;
     expect(await brood.merge([id], { check: `${meanwhile}; ${check}` })).toMatchObject([{ state: "failed" }]);
-    // Once before the user's commit, once on that alone, and four times for a failure to count.
-    expect([runs(), git(repo, "log", "--format=%s")]).toEqual([6, "y\nStart"]);
+    // Once before the user's commit, once on that alone, and five times for a failure to count.
+    expect([runs(), git(repo, "log", "--format=%s")]).toEqual([7, "y\nStart"]);
   });
 
   test("changes nothing in a dry run, and makes the branch that it is to land on", async () => {

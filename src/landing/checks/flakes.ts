@@ -26,9 +26,9 @@ export type Judgement = { failure?: CheckFailure; flake?: Flake };
 
 /**
  * A failure counts once the runs that failed lead those that passed by this many. For a check that fails one run in five
- * by chance, that blames good work in about one night of a hundred.
+ * by chance, that blames good work in about one night of two hundred.
  */
-const LEAD = { usual: 4, ofFlakyCheck: 7, afterTimeout: 2 };
+const LEAD = { usual: 5, ofFlakyCheck: 8, afterTimeout: 2 };
 const MOST_RUNS = 15;
 
 const stateOf = perSupervisor(() => ({ lock: new SharedLock(), flaky: new Set<string>() }));
