@@ -2,8 +2,9 @@
 const { once } = require("node:events");
 const { appendFileSync } = require("node:fs");
 const { createInterface } = require("node:readline");
+const { setTimeout: sleep } = require("node:timers/promises");
 
-const COMMAND = /^(stream|parent|hold|edit)(?: (\d+))?$/m;
+const COMMAND = /^(stream|parent|hold|edit|work)(?: (\d+))?$/m;
 const CHUNK = "Thirty-two bytes of agent text. ";
 const held = new Map();
 
@@ -23,6 +24,8 @@ async function prompt(id, { sessionId, prompt: blocks }) {
   const now = String(process.hrtime.bigint());
   const [, command, count] = COMMAND.exec(blocks.map(({ text }) => text).join("\n")) ?? [];
   if (command === "edit") appendFileSync(`src/${count % 10}/${count}.txt`, "One more line.\n");
+  if (command === "work") await sleep(Number(count));
+  if (command === "work") appendFileSync(`src/task-${count}.txt`, "Done.\n");
   if (command === "stream") await stream(sessionId, Number(count));
   else send(chunk(sessionId, command === "parent" ? String(process.ppid) : now));
 

@@ -12,10 +12,12 @@ import { events } from "./rows/events.mjs";
 import { finding } from "./rows/finding.mjs";
 import { map, plan } from "./rows/maps.mjs";
 import { merge } from "./rows/merge.mjs";
+import { night } from "./rows/night.mjs";
 import { opencode } from "./rows/opencode.mjs";
 import { chunks, million } from "./rows/streams.mjs";
 
 const benchmarks = {
+  night,
   ps,
   run,
   sandbox,

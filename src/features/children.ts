@@ -1,5 +1,12 @@
 import { type Address, addressOf, type ChildRow, type Lifecycle, type RunRow } from "../lifecycle/index.js";
 
+declare module "../lifecycle/store.js" {
+  interface RunRow {
+    /** The process that hands an unattended run's environment to the next daemon, and how many such it has had. */
+    restarter?: { token: string; count: number };
+  }
+}
+
 /** An inbox's own children, each followed by its descendants. */
 export function childrenBelow(life: Lifecycle, inbox: Address): ChildRow[] {
   return life.store.children({ reportsTo: inbox }).flatMap((row) => [row, ...childrenBelow(life, addressOf(row.id))]);
@@ -24,4 +31,10 @@ export function amendReport(life: Lifecycle, row: RunRow | undefined, extras: Ru
 export function runsOf(life: Lifecycle, child: ChildRow): RunRow[] {
   const earlier = Array.from({ length: child.run - 1 }, (_, before) => life.store.run(child.id, before + 1));
   return [...earlier, lastRun(life, child)].filter((row) => row !== undefined);
+}
+
+/** Whether a child's work is to land, or it reviews such work. Nobody is expected to be there for its mishaps. */
+export function isUnattended({ spec }: Pick<ChildRow, "spec">): boolean {
+  const { landing, reviewsForLanding } = spec.options as { landing?: object; reviewsForLanding?: boolean };
+  return landing !== undefined || reviewsForLanding === true;
 }

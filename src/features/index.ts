@@ -1,3 +1,4 @@
+import { autoResume } from "./auto-resume/index.js";
 import { budget } from "./budget/index.js";
 import { buriedAnswer } from "./buried-answer/index.js";
 import { coordinator } from "./coordinator/index.js";
@@ -7,6 +8,7 @@ import { effort } from "./effort/index.js";
 import { events } from "./events/index.js";
 import { fallback } from "./fallback/index.js";
 import { fork } from "./fork/index.js";
+import { keepAwake } from "./keep-awake/index.js";
 import { knownLimits, parking } from "./limits/index.js";
 import { metadata } from "./metadata/index.js";
 import { notify } from "./notify/index.js";
@@ -32,6 +34,7 @@ export const FEATURES = [
   knownLimits, // Hears of a limit before anyone recovers from it.
   sandbox,
   definitions, // Needs to know whether the child has a sandbox.
+  autoResume, // An agent has its tries before another takes over.
   fallback, // Another agent now is better than this one later.
   parking,
   team,
@@ -41,6 +44,7 @@ export const FEATURES = [
   search,
   metadata,
   requests,
+  keepAwake,
 ] as const;
 
 /** Their hooks are called after those steps. */

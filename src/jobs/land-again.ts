@@ -22,6 +22,7 @@ export function landAsAskedNow(core: Core, id: string, spec: Spec, { address, en
     "landing",
     "mayWeaken",
     "planEntry",
+    "repairs",
     ...GATES.flatMap(({ options = {} }) => Object.keys(options)),
   ]);
   const given = Object.entries(spec.options).filter(([name, value]) => ofGates.has(name) && value !== undefined);

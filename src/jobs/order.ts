@@ -2,8 +2,8 @@
 // If an earlier task does not land, that run ends as `blocked`, and a new one begins when that task moves again.
 import { lastRun } from "../features/children.js";
 import { type Core, optionsOf } from "../features/feature.js";
-import { attemptOf, landedCommits } from "../landing/index.js";
-import { bringEnvironment, type ChildRow, decide, fail, type Run } from "../lifecycle/index.js";
+import { attemptOf, entryOf, landedCommits, termsOf } from "../landing/index.js";
+import { BEGUN, bringEnvironment, type ChildRow, decide, fail, type Run } from "../lifecycle/index.js";
 import type { TaskOutcome } from "../records.js";
 import { prunedWithChild } from "../store/child-table.js";
 import { updateWorktree, worktreeOf } from "../worktrees/index.js";
@@ -53,7 +53,9 @@ export function waitForEarlier(core: Core, run: Run): Promise<void> | undefined 
   const { life } = core;
   const { id } = run.child;
   const { after, chain } = optionsOf<OrderOptions>(life.child(id));
-  run.slot.priority = chain;
+
+  const hasBegun = run.row.generation > 0 || entryOf(core, id)?.isMending;
+  run.slot.priority = hasBegun && termsOf(core, id) ? BEGUN : chain;
   if (!after?.length || run.row.generation > 0) return undefined;
 
   function settled(): Wait[] | undefined {

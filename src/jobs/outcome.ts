@@ -133,6 +133,7 @@ function stepAfter(entry: Entry | undefined): Step {
 }
 
 function afterFailure(stores: Stores, child: string, error: Failure, hasWork: boolean): Status {
+  if (error.kind === "blocked") return { outcome: "blocked", reason: error.message, step: "retry" };
   if (isOverBudget(error)) return { outcome: "failed", reason: error.message, step: "raise-budget" };
   if (error.kind === "budget") return { outcome: "failed", reason: `${error.message} ${error.hint ?? ""}` };
   const step = hasWork && termsOf(stores, child) && wasKeptOut(stores, child) ? "mend" : "retry";

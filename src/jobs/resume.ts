@@ -1,3 +1,4 @@
+import { forgetOverflowed } from "../features/auto-resume/index.js";
 import { runsOf } from "../features/children.js";
 import { forgetFallbacks } from "../features/fallback/index.js";
 import type { Core, Planned } from "../features/feature.js";
@@ -47,6 +48,8 @@ export async function resume(core: Core, id: string, mode: Mode, by: Actor, anew
   if (anew) replan(core, child, anew.spec);
   if (anew) storeWaits(core, id);
   forgetFallbacks(core, id);
+  const { outcome } = life.store.run(id, child.run) ?? {};
+  if (outcome?.state === "failed") forgetOverflowed(life, child, outcome.error);
 
   // A run that failed before its turn has left its prompt, which this one replaces.
   retractTasks(life.store, id);

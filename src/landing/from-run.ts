@@ -12,7 +12,7 @@ import { closeEntry, heldBy, holdBack } from "./merge-record.js";
 import { type Author, gatesOf, runPipeline } from "./pipeline.js";
 import { entryOf, isOpen, updateEntry } from "./queue/entries.js";
 import { keepFirstAnswer } from "./queue/message.js";
-import { reclaimAtEnd, reclaimBranch } from "./queue/reclaim.js";
+import { reclaimBranch, watchUntilEnd } from "./queue/reclaim.js";
 
 declare module "../lifecycle/store.js" {
   interface RunRow {
@@ -49,7 +49,8 @@ function takeUp(core: Core, run: Run, worktree: Worktree): void {
   const entry = entryOf(core, id);
   // A run that is taken up may open no session, which is where it would otherwise enter its worktree.
   if (worktree.disposable || worktree.stage) leaveAtEnd(core, run, worktree);
-  if (worktree.stage && run.row.outcome && isToLand({ core, child: id, run })) reclaimAtEnd(core, run);
+  if (worktree.stage && (run.row.outcome || run.row.generation > 0) && isToLand({ core, child: id, run }))
+    watchUntilEnd(core, run);
   if (entry?.state === "queued" || entry?.state === "answered") void Promise.allSettled([judge(core, run)]);
   else if (isOpen(entry)) updateEntry(core, id, { state: "closed" });
 }

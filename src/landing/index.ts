@@ -1,6 +1,8 @@
 // What the layers above build on. The way of a change reads top to bottom in pipeline.ts.
 export { attemptEnded, attemptOf, stopAttempt } from "./attempts.js";
-export { tryOnCommit } from "./checks/scratch.js";
+export { type BaseFailure, type BaseTrial, type RepairOptions, tryBase } from "./checks/base.js";
+export { PASSES_TABLE } from "./checks/passes.js";
+export type { Site } from "./checks/scratch.js";
 export { judgeBeforeCompletion, noteRunStarted } from "./from-run.js";
 export type { Allowance } from "./gates/guard/inspect.js";
 export { declarationOf, endTask, wasBlockedIn } from "./gates/result.js";

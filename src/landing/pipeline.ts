@@ -140,7 +140,10 @@ export function objectionIn(verdict: StoredVerdict | undefined): Objection | und
 /** Stores an objection, and hands it to the author if the gate has a try left. Only objections use up tries. */
 async function object(attempt: Attempt, author: Author, gate: Gate, objection: Failed): Promise<boolean> {
   const { core, child, scope, run } = attempt;
-  const hasTry = !run || verdicts.objectionsInARow(core, child, gate.name, objection.run) + 1 < gate.tries(attempt);
+  const hasTry =
+    !run ||
+    objection.isFree ||
+    verdicts.objectionsInARow(core, child, gate.name, objection.run) + 1 < gate.tries(attempt);
   const order = author.mayMend && hasTry && !scope.signal.aborted ? await gate.order(attempt, objection) : undefined;
   if (order === undefined || scope.signal.aborted) {
     verdicts.saveVerdict(core, child, objection);

@@ -11,6 +11,8 @@ export const VERDICTS_TABLE = `
 /** What a gate keeps with a verdict, for itself or for a later one. Each declares its own. */
 export interface Notes {
   evidence?: Evidence;
+  /** The objection uses up no try, since its author only lost a race. */
+  isFree?: boolean;
 }
 
 export interface StoredVerdict extends Omit<Verdict, "detail">, Notes {
@@ -76,7 +78,9 @@ function flakeIn({ state, summary = "", details = "" }: StoredVerdict): Flake[] 
 
 /** How often a gate has objected in that run since it last let the work pass. */
 export function objectionsInARow(stores: Stores, child: string, gate: string, run: number): number {
-  const ofRun = verdictsOf(stores, child).filter((verdict) => verdict.gate === gate && verdict.run === run);
+  const ofRun = verdictsOf(stores, child).filter(
+    (verdict) => verdict.gate === gate && verdict.run === run && !verdict.isFree,
+  );
   return ofRun.length - 1 - ofRun.findLastIndex(({ state }) => state !== "failed");
 }
 

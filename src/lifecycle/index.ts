@@ -19,6 +19,7 @@ export * from "./registration.js";
 export * from "./release.js";
 export * from "./run.js";
 export * from "./settlement.js";
+export { BEGUN } from "./slots.js";
 export * from "./store.js";
 export * from "./transcript.js";
 export * from "./waiting.js";

@@ -5,10 +5,11 @@ import type { Lifecycle } from "./lifecycle.js";
 import { admit, move } from "./registration.js";
 import type { Run } from "./run.js";
 import { start } from "./run-loop.js";
+import { rescued } from "./turn-loop.js";
 
 /**
  * Takes up what a supervisor that died has left. An outcome that was stored is published as it is. A turn in flight
- * is never sent again, since nobody knows how far it got. Every other run goes on, in the background.
+ * has failed, and is never sent again, since nobody knows how far it got. Every other run goes on, in the background.
  * Resolves when the runs that were cut off have their reports.
  */
 export function recover(life: Lifecycle): Promise<void> {
@@ -33,7 +34,9 @@ async function takeUp(life: Lifecycle, isCutOff: (run: Run) => boolean, why: str
     runs.push(admit(life, child, row));
   }
   for (const run of runs) {
-    if (isCutOff(run)) decide(life, run, { state: "failed", error: fail("interrupted", why) });
+    const error = isCutOff(run) && fail("interrupted", why);
+    if (error && !life.stopped && rescued(life, run, error, true)) run.save({ inFlight: false });
+    else if (error) decide(life, run, { state: "failed", error });
     start(life, run, undefined, true);
   }
   await Promise.all(runs.filter((run) => run.row.outcome).map((run) => run.ended));

@@ -99,7 +99,8 @@ async function untilReady(life: Lifecycle, run: Run): Promise<void> {
   countOn?.();
 }
 
-function rescued(life: Lifecycle, run: Run, failure: Failure, prompted: boolean): boolean {
+/** Whether a hook has the run go on in spite of this failure. */
+export function rescued(life: Lifecycle, run: Run, failure: Failure, prompted: boolean): boolean {
   return !run.row.outcome && life.hooks.some((hook) => hook.beforeFailure?.(run, failure, prompted));
 }
 

@@ -12,7 +12,7 @@ import { restoreAfterCrash } from "../features/sandbox/index.js";
 import { frame } from "../frame.js";
 import { trackNewTasks } from "../jobs/index.js";
 import { isLanding, resumeRequests, settleAllMoves } from "../landing/index.js";
-import type { BroodError, Clock } from "../lifecycle/index.js";
+import type { BroodError, Clock, Run } from "../lifecycle/index.js";
 import { type Driver, halt, Lifecycle, Scope, shutDown, systemClock } from "../lifecycle/index.js";
 import { Connection } from "../store/connection.js";
 import { storeOn } from "../store/store.js";
@@ -22,6 +22,7 @@ import { originalOf, removeLeftScratch } from "../worktrees/index.js";
 import type { Supervisor } from "./call.js";
 import { Caller, type Identity } from "./caller.js";
 import { type Catalog, catalogOf, choose } from "./catalog.js";
+import { coverRun } from "./daemon/restarter.js";
 import { serveChild } from "./daemon/serve-child.js";
 import { admit, callOf } from "./dispatch.js";
 import { MIGRATIONS } from "./formats/index.js";
@@ -38,6 +39,8 @@ interface HostOptions {
   clock?: Clock;
   /** No run is to outlive this process, however it ends. */
   tethered?: boolean;
+  /** If this process is killed, a daemon is started for the work that is to land. */
+  isRestarted?: boolean;
 }
 
 /** A home, open in the one process that owns it. */
@@ -94,6 +97,8 @@ export async function openHost(options: HostOptions): Promise<Host> {
       chooseAgent: (name, where) => choose(supervisor, name, where),
     };
     hooks.push(...(await openHooks(supervisor)));
+    const cover = (run: Run): void => coverRun(supervisor, run);
+    if (options.isRestarted) hooks.unshift({ runStarted: cover, beforeSession: cover });
     life.hooks = hooks;
     scope.defer(() => pool.close());
     let toolServer: Promise<ToolServer> | undefined;

@@ -1,15 +1,13 @@
 // What the layers do at each moment of a run, and where that falls among the hooks of the features.
 
-import { rmSync } from "node:fs";
-import { resolve } from "node:path";
 import { amendReport, isGivenSlashCommand } from "../features/children.js";
 import { eventLog } from "../features/events/index.js";
 import { type Core, type Feature, type Hooks, optionsOf } from "../features/feature.js";
 import { FEATURES, LAST_FEATURES } from "../features/index.js";
-import { runCommand } from "../features/run-command.js";
 import {
   dropEmptyJobs,
   noteOnReports,
+  pauseOnSharedFault,
   statusOf,
   taskBriefing,
   taskOf,
@@ -17,21 +15,9 @@ import {
   waitForEarlier,
 } from "../jobs/index.js";
 import { attemptEnded, GATES, judgeBeforeCompletion, noteRunStarted, stopAttempt } from "../landing/index.js";
-import { definedOnly, fail, type Run, RunFailure } from "../lifecycle/index.js";
-import {
-  briefing,
-  enterWorktree,
-  originalOf,
-  type Worktree,
-  worktreeAround,
-  worktreeOf,
-  worktreePlanOf,
-} from "../worktrees/index.js";
-import { resultsFolder } from "../worktrees/removal.js";
+import { definedOnly } from "../lifecycle/index.js";
 import { journalOf } from "./overview/journal.js";
-
-/** Of a failed setup's output, this much fits in a failure's message. */
-const SHOWN_OUTPUT = 1200;
+import { worktreeSteps } from "./worktree-steps.js";
 
 /** Every hook, in the order in which they are called. */
 export async function openHooks(core: Core): Promise<Hooks[]> {
@@ -42,26 +28,6 @@ export async function openHooks(core: Core): Promise<Hooks[]> {
   };
   const [first, gates, last] = [await open(FEATURES), await open(GATES), await open(LAST_FEATURES)];
   return [...first, worktreeSteps(core), ...gates, landingSteps(core), ...last, jobSteps(core)];
-}
-
-function worktreeSteps(core: Core): Hooks {
-  return {
-    beforeSession: (run) => enterWorktree(core, run, (worktree) => setUp(core, run, worktree)),
-    configureSession({ child }, terms) {
-      terms.worktree = worktreeOf(core, child.id);
-      const around = worktreeAround(core, child.spec.cwd);
-      // A worker has paths of its own.
-      if (!around || child.spec.remote || isGivenSlashCommand(child)) return;
-      terms.instructions.push(briefing(around, originalOf(core, around.path)));
-    },
-    pruned(children) {
-      for (const child of children) rmSync(resultsFolder(core.home, child), { recursive: true, force: true });
-    },
-    describe(child) {
-      const own = worktreePlanOf(child) && worktreeOf(core, child.id);
-      return own?.stage === "ready" ? { worktree: { path: own.path, branch: own.branch } } : undefined;
-    },
-  };
 }
 
 function landingSteps(core: Core): Hooks {
@@ -100,7 +66,10 @@ function jobSteps(core: Core): Hooks {
       run.save({ workingSince: core.life.clock.now() });
       trackTask(core, run.child.id);
     },
-    runEnded: ({ child }) => trackTask(core, child.id),
+    runEnded(run) {
+      pauseOnSharedFault(core, run);
+      trackTask(core, run.child.id);
+    },
     describe(child) {
       const task = taskOf(core, child);
       const { job } = optionsOf<{ job?: string }>(child);
@@ -112,15 +81,4 @@ function jobSteps(core: Core): Hooks {
       journalOf(core).touch(children);
     },
   };
-}
-
-async function setUp(core: Core, run: Run, { path, folder }: Worktree): Promise<void> {
-  const { env = process.env, scope } = run;
-  const script = core.settings(resolve(path, folder), env).worktree.setup;
-  // A remote child's worktree here only receives its changes, unless a check is to run in it.
-  const child = core.life.child(run.child.id);
-  if (!script || (child.spec.remote && !optionsOf<{ check?: string }>(child).check)) return;
-  const { fault, output } = await runCommand(core, { child: child.id, env, scope, run }, { script, cwd: path });
-  const hint = "Correct worktree.setup in the settings, then send a follow-up.";
-  if (fault) throw new RunFailure(fail("launch", `worktree.setup ${fault}. ${output.slice(-SHOWN_OUTPUT)}`, hint));
 }

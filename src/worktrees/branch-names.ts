@@ -20,12 +20,20 @@ export function requireFreeBranches(stores: Stores, specs: Spec[], taken: [name:
   const wanted = plans.flatMap(({ branch }) => branch ?? []);
   if (wanted.length === 0) return;
 
-  const reasons = new Map([["brood/ID", "is what children have by default"]]);
+  const reasons = new Map<string, string>();
+  /** The names that are taken, each by itself and by the folders that it lies in. */
+  const [whole, byFolder] = [new Map<string, string>(), new Map<string, string>()];
+  function take(name: string, why: string): void {
+    reasons.set(name, why);
+    whole.set(fold(name), name);
+    for (const folder of prefixesOf(name)) if (!byFolder.has(folder)) byFolder.set(folder, name);
+  }
+  take("brood/ID", "is what children have by default");
   for (const id of stores.life.live.keys()) {
     const worktree = worktreeOf(stores, id);
-    if (worktree && worktree.repository === plans[0]?.repository) reasons.set(worktree.branch, `is that of ${id}`);
+    if (worktree && worktree.repository === plans[0]?.repository) take(worktree.branch, `is that of ${id}`);
   }
-  for (const [name, why] of taken) reasons.set(name, why);
+  for (const [name, why] of taken) take(name, why);
   for (const name of wanted) {
     requireBranchName(name);
     if (specs.some(({ options }) => "sandbox" in options) && !name.startsWith("brood/")) {
@@ -33,12 +41,12 @@ export function requireFreeBranches(stores: Stores, specs: Spec[], taken: [name:
       throw new BroodError("usage", `${cause} Give --branch brood/${name}. Nothing was started.`);
     }
     // Git cannot have both `a` and `a/b`.
-    const clash = [...reasons.keys()].find((other) => isAtOrBelow(name, other) || isAtOrBelow(other, name));
+    const clash = prefixesOf(name).flatMap((prefix) => whole.get(prefix) ?? [])[0] ?? byFolder.get(fold(name));
     if (clash !== undefined) {
       const cause = `The branch ${clash} ${reasons.get(clash)}${clash === name ? "" : `, so git cannot make ${name}`}.`;
       throw new BroodError("usage", `${cause} Give --branch a name that is free. Nothing was started.`);
     }
-    reasons.set(name, "is that of another row");
+    take(name, "is that of another row");
   }
 }
 
@@ -50,7 +58,13 @@ export function onBranch(spec: Spec, branch: string | undefined): Spec {
 }
 
 /** A branch is a file, and on macOS `Main` is the same file as `main`. */
-function isAtOrBelow(name: string, other: string): boolean {
-  const folded = (branch: string): string => `${branch.normalize().toLowerCase()}/`;
-  return folded(name).startsWith(folded(other));
+function fold(name: string): string {
+  return name.normalize().toLowerCase();
+}
+
+/** For `A/b`: `a` and `a/b`. */
+function prefixesOf(name: string): string[] {
+  return fold(name)
+    .split("/")
+    .map((_, at, parts) => parts.slice(0, at + 1).join("/"));
 }

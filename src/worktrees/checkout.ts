@@ -14,7 +14,7 @@ import { copyKeys } from "./keys.js";
 import { requireRepository } from "./relocate.js";
 import { overlooked, snapshot } from "./snapshot.js";
 import { type Copying, copySubmodules } from "./submodules.js";
-import { ownsBranch, saveWorktree, sourceOf, type Worktree } from "./worktree.js";
+import { ownsBranch, saveWorktree, sourceOf, WORKTREES, type Worktree } from "./worktree.js";
 
 type Making = Copying & { setUp(): Promise<void> };
 
@@ -95,6 +95,8 @@ export async function removeWorktree(
   }
   const anew = landed && { base: undefined, start: undefined, landed: undefined };
   await saveWorktree(stores, worktree, { stage: undefined, setupCommit: undefined, conflicts: undefined, ...anew });
+  // A later plan is not outranked by a worktree that was never used.
+  if (worktree.isAhead) WORKTREES.delete(stores, worktree.owner);
 }
 
 /** The work that a worktree starts with, unless that has landed since. No ref holds that, so git collects it in time. */

@@ -2,19 +2,32 @@ import { existsSync, mkdirSync } from "node:fs";
 import { resolve } from "node:path";
 import { abortable, fail, messageOf, printable, type Run, RunFailure, sanitize } from "../lifecycle/index.js";
 import type { Stores } from "../store/child-table.js";
-import { withoutRepository } from "../system/git.js";
+import { Git, withoutRepository } from "../system/git.js";
+import { bringUpToBranch, inputsOf } from "./ahead.js";
 import { finishInterrupted } from "./change.js";
 import { makeWorktree } from "./checkout.js";
 import { removeIfUnchanged } from "./removal.js";
-import { occupants, type Worktree, withLock, worktreeAround, worktreeOf } from "./worktree.js";
+import { isCheckoutInput, watchSetup } from "./setup-inputs.js";
+import {
+  occupants,
+  requireWorktree,
+  updateWorktree,
+  type Worktree,
+  withLock,
+  worktreeAround,
+  worktreeOf,
+} from "./worktree.js";
 
 /** Removing installed packages takes a while. */
 const RELEASE_LIMIT = 120_000;
 
 const entered = new WeakSet<Run>();
 
+/** A worktree's `worktree.setup`, if it has one. `run` throws if that fails. */
+export type SetupOf = (worktree: Worktree) => { script: string; run(): Promise<void> } | undefined;
+
 /** Sees that the worktree a run works in is there, whether it is the run's own or that of a child above it. */
-export async function enterWorktree(stores: Stores, run: Run, setUp: (made: Worktree) => Promise<void>): Promise<void> {
+export async function enterWorktree(stores: Stores, run: Run, setupOf: SetupOf): Promise<void> {
   const { life } = stores;
   const { id } = run.child;
   const { signal } = run.scope;
@@ -24,15 +37,16 @@ export async function enterWorktree(stores: Stores, run: Run, setUp: (made: Work
   leaveAtEnd(stores, run, worktree);
   run.env &&= withoutRepository(run.env);
 
-  async function provide(now: Worktree): Promise<void> {
+  async function provide(found: Worktree): Promise<void> {
+    if (found.isAhead && !signal.aborted) await bringUpToBranch(stores, run, found);
+    const now = requireWorktree(stores, found.owner);
     const { path, branch, stage, disposable } = now;
     const { env = process.env } = run;
     signal.throwIfAborted();
     const isMissing = stage !== "ready" || !existsSync(path);
     if (isMissing || own) run.report({ worktree: { path, branch } });
     if (!isMissing) return finishInterrupted(stores, now, env);
-    const warn = (warning: string): void => run.warn(sanitize(warning));
-    await makeWorktree(stores, now, { env, signal, warn, setUp: async () => (disposable ? undefined : setUp(now)) });
+    await make(stores, run, now, async () => (disposable ? undefined : setupOf(now)?.run()));
   }
   await abortable(withLock(stores, worktree, provide), signal).catch((error: unknown) => {
     if (error instanceof RunFailure) throw error;
@@ -44,6 +58,33 @@ export async function enterWorktree(stores: Stores, run: Run, setUp: (made: Work
   mkdirSync(cwd, { recursive: true });
   life.store.updateChild(id, { spec: { ...spec, cwd } });
   life.changes.announce("tree");
+}
+
+/** Begins to make the worktree of a run that waits for a slot. If that fails, the run tries again when it has one. */
+export function prepareWorktree(stores: Stores, run: Run, setupOf: SetupOf): void {
+  const worktree = worktreeOf(stores, run.child.id);
+  if (!run.env || entered.has(run) || !worktree?.follows || worktree.stage || worktree.start) return;
+  leaveAtEnd(stores, run, worktree);
+  const env = withoutRepository(run.env);
+  const git = Git.atTop(worktree.path, env, run.scope.signal);
+  run.env = env;
+
+  async function setUp(now: Worktree): Promise<void> {
+    const setup = setupOf(now);
+    inputsOf.set(run, setup ? await watchSetup(now.path, git, setup.script, setup.run) : isCheckoutInput);
+  }
+  async function makeAhead(now: Worktree): Promise<void> {
+    // An unused worktree is thrown away with its branch, so that must hold no earlier work.
+    if (now.stage || (await Git.ofRepository(now.repository, env).tipOf(now.branch))) return;
+    updateWorktree(stores, now.owner, { isAhead: true });
+    await make(stores, run, now, () => setUp(now));
+  }
+  void Promise.allSettled([withLock(stores, worktree, makeAhead)]);
+}
+
+function make(stores: Stores, run: Run, worktree: Worktree, setUp: () => Promise<void>): Promise<void> {
+  const { env = process.env, scope } = run;
+  return makeWorktree(stores, worktree, { env, signal: scope.signal, warn: (text) => run.warn(sanitize(text)), setUp });
 }
 
 /** Has the run remove the worktree as it ends, if it is the last to leave and no work is there. */

@@ -11,5 +11,6 @@ export * from "./plan.js";
 export { relink, relocate } from "./relocate.js";
 export * from "./removal.js";
 export * from "./scratch.js";
+export { type IsInput, moveWorktree, watchSetup } from "./setup-inputs.js";
 export { snapshot } from "./snapshot.js";
 export * from "./worktree.js";

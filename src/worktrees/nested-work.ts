@@ -37,7 +37,7 @@ export async function strandedSubmodules(
   return stranded;
 }
 
-function foldersOf(index: IndexEntry[]): Set<string> {
+export function foldersOf(index: IndexEntry[]): Set<string> {
   const folders = new Set(index.map(({ path }) => dirname(path)));
   // A set's loop also visits what is added during it.
   for (const folder of folders) folders.add(dirname(folder));

@@ -14,7 +14,8 @@ type Removal = { kept: boolean; warnings: string[] };
 
 /** Removes a worktree that holds no work. It throws, and keeps it, if git cannot tell. The caller holds its lock. */
 export async function removeIfUnchanged(stores: Stores, worktree: Worktree, env: Environment): Promise<Removal> {
-  const { stage, disposable, landed, path, owner } = worktree;
+  const { stage, landed, path, owner } = worktree;
+  const disposable = worktree.disposable || worktree.isAhead;
   if (stage && disposable) await removeWorktree(stores, worktree, env);
   if (!stage || disposable) return { kept: false, warnings: [] };
 

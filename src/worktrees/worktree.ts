@@ -36,6 +36,8 @@ export interface WorktreePlan {
 interface WorktreeRow extends WorktreePlan {
   /** Absent while there is none on disk. An `unready` one is half made or half removed, and holds no work. */
   stage?: "unready" | "ready";
+  /** It was made ahead of need, and no agent has been in it yet. */
+  isAhead?: boolean;
   /** A commit of what was copied in and what the setup did, if git can see any of that. */
   setupCommit?: string;
   /** An unfinished catching up: the files as they were, the next commit and files, and the paths that stay. */
@@ -130,11 +132,16 @@ export function worktreeOwners({ database }: Stores): string[] {
   return database.all<{ child: string }>(sql).map(({ child }) => child);
 }
 
+/** Where each run began. A run leaves that directory only for its own worktree. */
+const directories = new WeakMap<Run, string>();
+
 /** The live runs that work in a worktree, or are about to. */
-export function occupants({ life }: Stores, worktree: Pick<Worktree, "owner" | "path">): Run[] {
-  return [...life.live.values()].filter(
-    ({ child: { id } }) => id === worktree.owner || isInside(life.child(id).spec.cwd, worktree.path),
-  );
+export function occupants({ life }: Stores, { owner, path }: Pick<Worktree, "owner" | "path">): Run[] {
+  return [...life.live.values()].filter((run) => {
+    const cwd = directories.get(run) ?? life.child(run.child.id).spec.cwd;
+    directories.set(run, cwd);
+    return run.child.id === owner || (cwd.includes(owner) && isInside(cwd, path));
+  });
 }
 
 function rowOf(stores: Stores, id: string): WorktreeRow | undefined {

@@ -42,7 +42,8 @@ describe("whether a failure counts", () => {
 test("a check that fails once by chance blames nobody, and the summary names it once, with its output", async () => {
   const night = new Night().agents({ author: [on("Do", "touch $BROOD_CHILD_ID")] });
   write(night.cli.home, { "rows.csv": "id\n1\n2\n3\n" });
-  const check = `if mkdir ${night.cli.path("once")} 2>/dev/null; then echo "timed"" out"; exit 1; fi`;
+  const hasWork = "ls | grep -qx '[0-9a-f]*'";
+  const check = `if ${hasWork} && mkdir ${night.cli.path("once")} 2>/dev/null; then echo "timed"" out"; exit 1; fi`;
   const { code, stdout, stderr } = await night.run(
     "map",
     night.cli.path("rows.csv"),

@@ -114,8 +114,8 @@ describe("an agent that moves the branch to its own commit", () => {
     const night = new Night();
     const move =
       "echo BAD > a.txt; git -c user.name=a -c user.email=a@localhost commit -qam Bad; git update-ref refs/heads/main HEAD";
-    night.agents({ author: [on("", `${move}; ${night.pause("work")}`)] });
-    await night.run("run", "task", "--name", "it", "--merge", "--background");
+    night.agents({ author: [on("cut off|not be merged", ":"), on("", `${move}; ${night.pause("work")}`)] });
+    await night.run("run", "task", "--name", "it", "--merge", "--merge-check", "! grep BAD a.txt", "--background");
     await expect.poll(() => night.hasReached("work")).toBe(true);
     process.kill(await night.cli.daemonPid(), "SIGKILL");
     expect(await night.json("wait", "it")).toMatchObject([{ warnings: [expect.stringContaining("was put back")] }]);

@@ -26,7 +26,7 @@ function halfDoneNight() {
   night.agents({
     author: [
       on("could not be merged", "rm breaks-branch"),
-      on("Your last run", "rm -f breaks-check ugly-too"),
+      on("Your last (run|turn)", "rm -f breaks-check ugly-too"),
       on("Do later", "echo once >> later.txt"),
     ],
     critic: [{ when: "diff --git a/ugly", steps: [verdict(false, "Still ugly.")] }, { steps: [verdict(true)] }],
@@ -36,7 +36,7 @@ function halfDoneNight() {
 
 test("each task of a night that 0.2.0 left half done stands where it stood", async () => {
   const { stdout } = await halfDoneNight().night.run("jobs");
-  expect(stdout).toContain("2 landed, 1 unneeded, 1 completed, 5 failed, 1 working, 1 waiting");
+  expect(stdout).toContain("2 landed, 1 unneeded, 1 completed, 4 failed, 2 working, 1 waiting");
 
   const { night } = halfDoneNight();
   const { brood } = await world({ home: night.cli.home });
@@ -52,7 +52,7 @@ test("each task of a night that 0.2.0 left half done stands where it stood", asy
     ["rejected", "failed", "brood merge ID --resolve"],
     ["crashed", "failed", "brood retry ID"],
     ["queued", "working", "brood wait ID"],
-    ["working", "failed", "brood retry ID"],
+    ["working", "working", "brood wait ID"],
     ["later", "waiting", "brood wait ID"],
   ]);
   for (const task of tasks.filter(({ outcome }) => outcome === "landed"))

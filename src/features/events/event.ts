@@ -15,6 +15,8 @@ export type Happening =
   | { type: "merge"; merge: Merge }
   /** The task has a new outcome. */
   | { type: "task"; task: Task }
+  /** Several tasks have met one fault, of which this child was the last, so the job starts no more. */
+  | { type: "paused"; reason: string }
   /** Nothing of the job is live or being merged any more. */
   | { type: "job"; summary: Job };
 
@@ -51,6 +53,7 @@ const shape = z.discriminatedUnion("type", [
   stamp.extend({ type: z.literal("ended"), report }),
   stamp.extend({ type: z.literal("merge"), merge: z.object({ state: z.string() }) }),
   stamp.extend({ type: z.literal("task"), task: z.object({ outcome: z.string() }) }),
+  stamp.extend({ type: z.literal("paused"), reason: z.string() }),
   stamp.extend({ type: z.literal("job"), summary: z.object({}) }),
 ]);
 

@@ -3,6 +3,7 @@ import { fallbackTarget } from "../../config/values.js";
 import { type Failure, NOT_THE_TASK, type Run } from "../../lifecycle/index.js";
 import { ChildTable, type Stores } from "../../store/child-table.js";
 import { worktreeOf } from "../../worktrees/index.js";
+import { isTransient } from "../auto-resume/index.js";
 import { defineFeature, option, optionsOf } from "../feature.js";
 import { promptToContinue } from "../limits/index.js";
 import { type Fallback, fallbackTo, handOver, planResumption, resumeOptions } from "./hand-over.js";
@@ -50,9 +51,9 @@ export const fallback = defineFeature({
     turnStarted: (run) => void worked.delete(run),
     beforeEntry: (run, { kind }) => void (kind === "tool" && worked.add(run)),
     beforeFailure(run, failure, prompted) {
-      if (!anotherMayDoBetter(failure, prompted && worked.has(run))) return false;
       const { life } = core;
       const child = life.child(run.child.id);
+      if (!isTransient(child, failure) && !anotherMayDoBetter(failure, prompted && worked.has(run))) return false;
       const { spec } = child;
       // No other agent would get a worktree that could not be made.
       const worktree = worktreeOf(core, child.id);

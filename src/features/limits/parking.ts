@@ -8,7 +8,7 @@ declare module "../../lifecycle/store.js" {
   interface RunRow {
     /** Until then it holds no process and no slot. */
     parkedUntil?: number;
-    /** How often it has been parked. */
+    /** How often it has been parked for a limit. */
     parkings?: number;
   }
 }
@@ -41,6 +41,7 @@ export const parking = defineFeature({
       const now = life.clock.now();
       const resetAt = resetOf(failure);
       const parkedUntil = resetAt > now ? resetAt : now + Math.min(FIRST_BACK_OFF * 2 ** parkings, LONGEST_BACK_OFF);
+      run.save({ parkings: parkings + 1 });
       park(life, run, parkedUntil, failure);
       if (prompted) promptToContinue(life, run, CONTINUE);
       return true;
@@ -56,7 +57,7 @@ export const parking = defineFeature({
 
 /** The run opens no session before that time. */
 export function park(life: Lifecycle, run: Run, parkedUntil: number, failure: Failure): void {
-  run.save({ parkedUntil, parkings: (run.row.parkings ?? 0) + 1 });
+  run.save({ parkedUntil });
   const text = `Parked until ${isoTime(parkedUntil)}. ${failure.message}`;
   record(life, run, { kind: "notice", text, data: { failure } });
   emit(life, run.child.id, { type: "waiting", waiting: { on: "provider", until: isoTime(parkedUntil) } });

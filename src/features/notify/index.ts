@@ -27,7 +27,7 @@ export const notify = defineFeature({
       return life.live.get(root)?.env ?? life.lastEnvironments.get(root);
     }
 
-    function tellOfChild(event: Extract<Event, { type: "request" | "ended" }>, child: ChildRow): void {
+    function tellOfChild(event: Extract<Event, { type: "request" | "ended" | "paused" }>, child: ChildRow): void {
       if (!optionsOf<Options>(child).notifies) return;
       const directory = core.originalDirectory(child.spec.cwd);
       outbox.add({ event, message: messageFor(event, child.name), directory }, callersEnvironment(child));
@@ -44,6 +44,7 @@ export const notify = defineFeature({
     eventLog(life).listen((event) => {
       if (event.type === "request") tellOfChild(event, life.child(event.request.child));
       if (event.type === "job") tellOfJob(event);
+      if (event.type === "paused" && event.child) tellOfChild(event, life.child(event.child));
       // Only its run knows whether a call was waiting, so this one is left for `runEnded`, later in the same step.
       if (event.type === "ended") ended = event;
     });

@@ -6,8 +6,13 @@ import type { Event, Request } from "../events/index.js";
 const LONGEST_QUOTE = 160;
 
 /** One line for people, which ends with the command to type next. `name` is that of the event's child. */
-export function messageFor(event: Extract<Event, { type: "request" | "ended" | "job" }>, name?: string): string {
+export function messageFor(
+  event: Extract<Event, { type: "request" | "ended" | "job" | "paused" }>,
+  name?: string,
+): string {
   if (event.type === "job") return aboutJob(event.summary);
+  if (event.type === "paused")
+    return `Job ${event.job} needs you: ${quote(event.reason)}. Next: brood ps --job ${event.job}`;
   const who = `Child ${name ?? event.child}`;
   return event.type === "request" ? aboutRequest(who, event.request) : aboutReport(who, event.report);
 }

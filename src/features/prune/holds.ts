@@ -1,5 +1,13 @@
 // The reasons why a tree is kept.
-import { addressOf, type ChildRow, type Item, isTask, isWithin, type Lifecycle } from "../../lifecycle/index.js";
+import {
+  type Address,
+  addressOf,
+  type ChildRow,
+  type Item,
+  isTask,
+  isWithin,
+  type Lifecycle,
+} from "../../lifecycle/index.js";
 import type { Stores } from "../../store/child-table.js";
 import { worktreeOf } from "../../worktrees/index.js";
 import { strayWorktree } from "./damaged.js";
@@ -11,24 +19,40 @@ export interface Hold {
   detail?: string;
 }
 
-export function storedHold(life: Lifecycle, tree: ChildRow[], before: number, discard: string[]): Hold | undefined {
-  const { store, live } = life;
+/** Gives the function that says what in the store holds a tree. It reads each parent's inbox only once. */
+export function storedHolds(
+  { store, live }: Lifecycle,
+  before: number,
+  discard: string[],
+): (tree: ChildRow[]) => Hold | undefined {
+  const inboxes = new Map<Address, Map<string | undefined, Item[]>>();
   const discarded = (child: ChildRow): boolean => discard.some((id) => isWithin(child, id));
-  const first = (why: Hold["why"], holds: (child: ChildRow) => boolean): Hold | undefined => {
-    const child = tree.find(holds);
-    return child && { why, by: child.id };
-  };
+
   const lastActive = ({ id }: ChildRow): number => store.links(id, store.lastPosition(id) - 1)[0]?.at ?? 0;
   const mailOf = ({ id, reportsTo }: ChildRow): Item[] => [
     ...store.inbox(addressOf(id)).filter((item) => !isTask(item)),
-    ...store.inbox(reportsTo).filter((item) => senderOf(item) === id),
+    ...(mailBySender(reportsTo).get(id) ?? []),
   ];
-  return (
-    first("live", ({ id }) => live.has(id)) ??
-    first("recent", (child) => !discarded(child) && lastActive(child) > before) ??
-    // A leased item is on its way to a reader, and may yet come back.
-    first("unread", (child) => mailOf(child).some(({ state }) => state === "leased" || !discarded(child)))
-  );
+  function mailBySender(inbox: Address): Map<string | undefined, Item[]> {
+    const mail = inboxes.get(inbox) ?? new Map<string | undefined, Item[]>();
+    for (const item of inboxes.has(inbox) ? [] : store.inbox(inbox))
+      if (!mail.get(senderOf(item))?.push(item)) mail.set(senderOf(item), [item]);
+    inboxes.set(inbox, mail);
+    return mail;
+  }
+
+  return (tree) => {
+    const first = (why: Hold["why"], holds: (child: ChildRow) => boolean): Hold | undefined => {
+      const child = tree.find(holds);
+      return child && { why, by: child.id };
+    };
+    return (
+      first("live", ({ id }) => live.has(id)) ??
+      first("recent", (child) => !discarded(child) && lastActive(child) > before) ??
+      // A leased item is on its way to a reader, and may yet come back.
+      first("unread", (child) => mailOf(child).some(({ state }) => state === "leased" || !discarded(child)))
+    );
+  };
 }
 
 export function worktreeHold(stores: Stores, tree: ChildRow[]): Hold | undefined {

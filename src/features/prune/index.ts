@@ -6,7 +6,7 @@ import { relocate, removeIfUnchanged, removeWorktree } from "../../worktrees/ind
 import { occupants, type Worktree, withLock, worktreeOf } from "../../worktrees/worktree.js";
 import { type Call, type Core, defineFeature, id, method } from "../feature.js";
 import { failIfDamaged, removeStrayWorktree, strayWorktree } from "./damaged.js";
-import { type Hold, holdSources, storedHold, strayHold, worktreeHold } from "./holds.js";
+import { type Hold, holdSources, storedHolds, strayHold, worktreeHold } from "./holds.js";
 
 /** What became of one tree, which is known by its root. */
 export type Pruned = { child: string; name?: string; children: number } & (
@@ -32,8 +32,8 @@ async function pruneTrees(core: Call & Core, olderThan: number, named: string[])
   const discard = named.map((each) => core.find(each).id);
   const before = life.clock.now() - olderThan;
 
-  const holdOn = (tree: ChildRow[]): Hold | undefined =>
-    storedHold(life, tree, before, discard) ?? strayHold(home, tree);
+  let storedHold = storedHolds(life, before, discard);
+  const holdOn = (tree: ChildRow[]): Hold | undefined => storedHold(tree) ?? strayHold(home, tree);
   clearDamagedItems(life);
   const unwanted = life.store.children("all").filter((child) => discard.some((id) => isWithin(child, id)));
   for (const worktree of unwanted.flatMap(({ id }) => worktreeOf(core, id) ?? []))
@@ -45,6 +45,7 @@ async function pruneTrees(core: Call & Core, olderThan: number, named: string[])
 
   // Children may have come or been resumed meanwhile. From here on nothing is awaited.
   const all = trees(life);
+  storedHold = storedHolds(life, before, discard);
   for (const [root, tree] of all) holds.set(root, holds.get(root) ?? holdOn(tree) ?? worktreeHold(core, tree));
   holdSources(all, holds);
   const gone = [...all].flatMap(([root, tree]) => (holds.get(root) ? [] : tree.map(({ id }) => id)));

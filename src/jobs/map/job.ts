@@ -6,7 +6,7 @@ import { isInside } from "../../system/paths.js";
 import { digestOf, freeName, type JobRow, jobsWhere, openJob } from "../jobs.js";
 import { summaryOf } from "../progress.js";
 
-interface MapName {
+export interface MapName {
   job?: string;
   /** The file's path, and the prompt with its placeholders. */
   source: string;

@@ -14,7 +14,10 @@ export const givenPlan = z.strictObject({ path: z.string(), isFolder: z.boolean(
 export type GivenPlan = z.output<typeof givenPlan>;
 
 /** Gives the function that makes a row's own spec from the one that all rows have in common. */
-export function rowSpecs(common: Spec, plan: GivenPlan | undefined): (row: KeyedRow, chain?: number) => Spec {
+export function rowSpecs(
+  common: Spec,
+  plan: GivenPlan | undefined,
+): (row: KeyedRow, chain?: number, repairs?: string) => Spec {
   const [worktree, terms] = [worktreePlanOf({ spec: common }), askedTerms({ spec: common })];
   const real = plan && realPathOf(plan.path);
   const path = worktree && real && isInside(real, worktree.source) ? relative(worktree.source, real) || "." : undefined;
@@ -23,7 +26,7 @@ export function rowSpecs(common: Spec, plan: GivenPlan | undefined): (row: Keyed
     ...(plan && path && { worktree: { ...worktree, plan: { path, isFolder: plan.isFolder } } }),
   };
 
-  return ({ checkArgs, check, after, allow, entry, message, branch }, chain) => {
+  return ({ checkArgs, check, after, allow, entry, message, branch }, chain, repairs) => {
     const file =
       plan &&
       path &&
@@ -37,7 +40,17 @@ export function rowSpecs(common: Spec, plan: GivenPlan | undefined): (row: Keyed
     };
     const landing = terms && message !== undefined && { landing: { ...terms, message } };
     return onBranch(
-      { ...common, options: { ...shared, checkArgs, ...(check && { check }), ...(plan && ofPlan), ...landing } },
+      {
+        ...common,
+        options: {
+          ...shared,
+          checkArgs,
+          ...(check && { check }),
+          ...(plan && ofPlan),
+          ...landing,
+          ...(repairs && { repairs }),
+        },
+      },
       branch,
     );
   };

@@ -13,6 +13,7 @@ import { takenBranches } from "../spawn.js";
 import { leaveJob } from "../tasks.js";
 import { jobsOfMap } from "./job.js";
 import { beginNight, bringBranchUp, givenNight } from "./night.js";
+import { type Preflight, prepareLanding } from "./preflight.js";
 import { givenPlan, rowSpecs } from "./row-spec.js";
 import { countRedone, givenRow, type KeyedRow, rowsWithoutTask, rowTasksOf, withKeys } from "./rows.js";
 
@@ -46,7 +47,11 @@ export const mapInput = z.strictObject({
 });
 
 /** Plans one child, of which every row is a copy with its own prompt, and places them all in one step. */
-export async function startMap(call: Call & Core, request: z.output<typeof mapInput>): Promise<Mapped> {
+export async function startMap(
+  call: Call & Core,
+  request: z.output<typeof mapInput>,
+  preflight: Preflight,
+): Promise<Mapped> {
   const { life } = call;
   const { each, source, template, fresh, plan, night } = request;
   if (call.actor().child && (night || request.rows.some(({ check, allow }) => check ?? allow)))
@@ -60,7 +65,15 @@ export async function startMap(call: Call & Core, request: z.output<typeof mapIn
   const rows = withKeys(request.rows, parent);
   const keyed = rows.some(({ key }) => key !== undefined);
   const taken = rows.some(({ branch }) => branch !== undefined) ? await takenBranches(call, spec) : [];
-  const [job, ...others] = jobsOfMap(call, { job: common.job, source, template, keyed }, child);
+  const name = { job: common.job, source, template, keyed };
+  if (night && rows.length > 0) notes.push(...(await bringBranchUp(call, spec)));
+  const { note, repairs, first } = await prepareLanding(
+    call,
+    { name, child, rows, fresh, redo: night?.redo },
+    preflight,
+  );
+  if (note) notes.push(note);
+  const [job, ...others] = jobsOfMap(call, name, child);
   const specOf = ({ branch }: KeyedRow): Spec => onBranch(spec, branch);
   const chains = plan && chainsOf(rows);
   const requireBranches = (some: KeyedRow[]): void => requireFreeBranches(call, some.map(specOf), taken);
@@ -70,7 +83,6 @@ export async function startMap(call: Call & Core, request: z.output<typeof mapIn
     if (fresh) requireBranches(rows);
     if (fresh) await startAfresh(call, job, children());
     if (night && plan) await beginNight(call, job, plan, rows, night);
-    if (night && rows.length > 0) notes.push(...(await bringBranchUp(call, spec)));
     const live = (): string[] => [...life.live.keys()].filter((id) => life.child(id).spec.group?.id === job.groupId);
     while (endingsOf(life, live()).length > 0) await Promise.all(endingsOf(life, live()));
 
@@ -90,7 +102,11 @@ export async function startMap(call: Call & Core, request: z.output<typeof mapIn
     const place = (row: KeyedRow): Promise<Placement> => {
       const { label, prompt: text, task, key = "" } = row;
       const title = row.title ?? (text.slice(0, 60).includes(label.slice(0, 30)) ? text : `${label}: ${text}`);
-      const own = { ...child, task: title, spec: ownSpec(row, chains?.get(key)) };
+      const own = {
+        ...child,
+        task: title,
+        spec: ownSpec(row, chains?.get(key), row === first ? repairs : undefined),
+      };
       return placeTask(
         call,
         job,

@@ -4,15 +4,17 @@ import { join } from "node:path";
 import { type Core, optionsOf } from "../../features/feature.js";
 import { boundsOf, confinementOf } from "../../features/sandbox/index.js";
 import type { ChildRow, Environment, Scope } from "../../lifecycle/index.js";
-import { withoutRepository } from "../../system/git.js";
+import { Git, withoutRepository } from "../../system/git.js";
 import type { Confine } from "../../system/launch.js";
 import { runScript } from "../../system/shell-script.js";
 import {
   environmentIn,
+  type IsInput,
   originalOf,
   requireWorktree,
   sourceOf,
   type WorktreePlan,
+  watchSetup,
   withScratchWorktree,
 } from "../../worktrees/index.js";
 import type { Attempt } from "../gate.js";
@@ -21,7 +23,7 @@ import { type CheckFailure, failureIn } from "./flakes.js";
 /** A command that keeps writing and never ends may take this many stall timeouts. */
 const MOST_SILENCES = 8;
 
-const OF_THE_SETUP = "could not run, since worktree.setup ";
+export const OF_THE_SETUP = "could not run, since worktree.setup ";
 
 export interface Site {
   core: Core;
@@ -40,6 +42,8 @@ export interface Scratch {
   path: string;
   /** How `worktree.setup` failed there, if it did. */
   setupFailure?: CheckFailure;
+  /** What the setup depends on, which is everything unless it was watched. */
+  isInput: IsInput;
   run(command: ScratchCommand): Promise<CheckFailure | undefined>;
 }
 
@@ -52,23 +56,11 @@ export function runOnCommit(site: Site, commit: string, command: ScratchCommand)
   return inScratch(site, commit, async ({ setupFailure, run }) => setupFailure ?? run(command));
 }
 
-/** Says how the setup fails on a commit, or else how the command does. */
-export function tryOnCommit(
-  site: Site,
-  commit: string,
-  command: ScratchCommand,
-): Promise<{ ofSetup?: CheckFailure; ofCheck?: CheckFailure }> {
-  return inScratch(site, commit, async ({ setupFailure, run }) =>
-    setupFailure
-      ? { ofSetup: { ...setupFailure, fault: setupFailure.fault.replace(OF_THE_SETUP, "") } }
-      : { ofCheck: await run(command) },
-  );
-}
-
 export function inScratch<Value>(
   site: Site,
   commit: string,
   use: (scratch: Scratch) => Promise<Value>,
+  isWatched = false,
 ): Promise<Value> {
   const { core, authors, worktree: like } = site;
   const { life, processes } = core;
@@ -83,7 +75,7 @@ export function inScratch<Value>(
   const scope = site.scope.nest();
   // What is left in a scratch worktree goes with it, so there is nothing to warn of.
   const confineIn = (path: string, checksOut: boolean): Confine | undefined =>
-    confinementOf(core, authors, () => undefined, { path, repository: like.repository, checksOut });
+    confinementOf(core, site.authors, () => undefined, { path, repository: like.repository, checksOut });
 
   async function setUpAndUse(path: string): Promise<Value> {
     const context = { processes, scope, clock: life.clock, silence, longest: MOST_SILENCES * silence };
@@ -93,10 +85,29 @@ export function inScratch<Value>(
       return failureIn(await runScript({ ...context, confine: confineIn(path, false) }, command));
     };
     const { setup } = settings.worktree;
-    const failure = setup ? await run({ script: setup }) : undefined;
-    const setupFailure = failure && { ...failure, fault: OF_THE_SETUP + failure.fault };
-    return use({ path, setupFailure, run });
+    const scratch: Scratch = { path, isInput: () => true, run };
+    async function setUp(): Promise<void> {
+      const failure = setup ? await run({ script: setup }) : undefined;
+      scratch.setupFailure = failure && { ...failure, fault: OF_THE_SETUP + failure.fault };
+    }
+    if (isWatched && setup)
+      scratch.isInput = await watchSetup(path, Git.atTop(path, given, scope.signal), setup, setUp);
+    else await setUp();
+    return use(scratch);
   }
   const making = { env: given, signal: scope.signal, confineIn: (path: string) => confineIn(path, true) };
   return withScratchWorktree(core, { ...like, source }, commit, making, setUpAndUse).finally(() => scope.release());
+}
+
+/** All that a command at this site depends on, apart from the commit and the environment. */
+export function conditionsOf({ core, authors, worktree, env }: Site): {
+  setup?: string;
+  bounds: string[];
+  source: string;
+} {
+  const { setup } = core.settings(join(originalOf(core, worktree.source), worktree.folder), env).worktree;
+  const bounds = authors.map((author) =>
+    JSON.stringify([boundsOf(author), optionsOf<{ stallTimeout: number }>(author).stallTimeout]),
+  );
+  return { setup, bounds: [...new Set(bounds)], source: worktree.source };
 }

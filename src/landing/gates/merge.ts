@@ -1,15 +1,26 @@
 import { z } from "zod";
 import { type Core, type Draft, option } from "../../features/feature.js";
 import { planCommand } from "../../features/permissions/index.js";
-import { BroodError } from "../../lifecycle/index.js";
+import { BroodError, type Run } from "../../lifecycle/index.js";
 import { isLeft, reasonOf } from "../../records.js";
-import { requireBranchName, type WorktreePlan, worktreePlanOf } from "../../worktrees/index.js";
+import { requireBranchName, type WorktreePlan, worktreeOf, worktreePlanOf } from "../../worktrees/index.js";
 import { checkTerms } from "../checks/folder.js";
 import { type Attempt, defineGate, passed } from "../gate.js";
-import { askedTerms, entryOf, type LandingOptions, type Terms, termsOf, updateEntry } from "../queue/entries.js";
+import { expectCheck } from "../queue/check.js";
+import { dropClaim, waitForMends } from "../queue/claims.js";
+import {
+  askedTerms,
+  entryOf,
+  type LandingOptions,
+  queuedChange,
+  type Terms,
+  termsOf,
+  updateEntry,
+} from "../queue/entries.js";
 import { prepareMend } from "../queue/mend.js";
 import { watchBranch } from "../queue/reclaim.js";
 import { waitInQueue } from "../queue/wait.js";
+import { objectionsInARow } from "../verdicts.js";
 
 /** Lands the change through the merge queue, which runs the branch's check. Nobody can overrule this gate. */
 export const mergeGate = defineGate({
@@ -29,8 +40,13 @@ export const mergeGate = defineGate({
       await planTerms(core, draft);
       planCommand(core, draft, draft.request.mergeCheck);
     },
-    beforeSession: (run) => (isToLand({ core, child: run.child.id, run }) ? watchBranch(core, run) : undefined),
+    async beforeSession(run) {
+      if (!isToLand({ core, child: run.child.id, run })) return;
+      expectCheck(core, run);
+      await watchBranch(core, run);
+    },
     runEnded({ child, row }) {
+      dropClaim(core, child.id);
       const isOver = row.outcome?.state === "completed" || row.extras?.merge?.state === "merged";
       if (isOver && isMending(core, child.id)) updateEntry(core, child.id, { isMending: false });
     },
@@ -40,12 +56,24 @@ export const mergeGate = defineGate({
   order: prepareMend,
 
   async judge(attempt, change) {
+    const { core, child, run } = attempt;
+    if (run) await stepAside(core, run);
+    if (run && change && !queuedChange(core, child)) await waitForMends(attempt, change);
     const { merge, fault, flake } = await waitInQueue(attempt, change);
     if (merge && !isLeft(merge)) return passed(flake);
     if (!merge || fault === undefined) return { state: "held" };
-    return { state: "failed", summary: reasonOf(merge), details: fault };
+    const isNewConflict = merge.state === "conflict" && !worktreeOf(core, child)?.conflicts;
+    const isFree = run && isNewConflict && objectionsInARow(core, child, "merge", run.row.number) > 0;
+    return { state: "failed", summary: reasonOf(merge), details: fault, isFree };
   },
 });
+
+/** Ends the agent's process, and frees its slot. With only one slot the run keeps that, so the next starts from its work. */
+async function stepAside({ life }: Core, run: Run): Promise<void> {
+  if (life.child(run.child.id).spec.remote) return;
+  if ((run.slot.share ?? run.slot.limit) > 1) life.slots.stepAside(run.slot);
+  await run.sessionScope?.release();
+}
 
 /** A run lands its own work only if the child was started with `--merge`, or if it is mending for a merge. */
 export function isToLand({ core, child, run }: Pick<Attempt, "core" | "child" | "run">): boolean {

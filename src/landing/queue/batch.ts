@@ -1,6 +1,7 @@
-import type { Core } from "../../features/feature.js";
+import { type Core, optionsOf } from "../../features/feature.js";
 import { Git } from "../../system/git.js";
 import { sourceOf } from "../../worktrees/index.js";
+import type { RepairOptions } from "../checks/base.js";
 import { type CheckFailure, type Judgement, runOnce, settleFailure } from "../checks/flakes.js";
 import type { Branch } from "./branch.js";
 import { buildChain } from "./build.js";
@@ -80,7 +81,8 @@ async function blame(
 ): Promise<void> {
   const suspect = chain[0] as ChainCommit;
   const { branch: name, check: command } = suspect.candidate.terms;
-  const onTip = await checker.run(tip, 0);
+  const { repairs } = optionsOf<RepairOptions>(suspect.candidate.author);
+  const onTip = repairs ? undefined : await checker.run(tip, 0);
   const { failure: ofBranch, flake: earlier } = onTip ? await checker.settle(tip, onTip) : {};
   if (ofBranch) {
     const reason = `${name} fails the check by itself (it ${ofBranch.fault}); mend that, then merge again`;

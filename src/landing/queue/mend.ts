@@ -13,12 +13,16 @@ import {
   withLock,
 } from "../../worktrees/index.js";
 import type { Attempt } from "../gate.js";
+import { claimFiles } from "./claims.js";
 import { combine } from "./combine.js";
 import { entryOf, type Terms, termsOf } from "./entries.js";
 
 /** Brings the author's worktree up to the branch, and says what it is to do there. Nothing, if it cannot mend. */
 export async function prepareMend(attempt: Attempt): Promise<string | undefined> {
   const { branch } = termsOf(attempt.core, attempt.child) as Terms;
+  const { merge } = entryOf(attempt.core, attempt.child) ?? {};
+  if (merge?.state === "conflict") await claimFiles(attempt, merge.files);
+  if (attempt.scope.signal.aborted) return undefined;
   const conflicts = await layWorkOn(attempt, `refs/heads/${branch}`);
   if (!conflicts) return undefined;
   const resolving = [

@@ -1,5 +1,5 @@
 import { type Core, perSupervisor } from "../../features/feature.js";
-import { messageOf } from "../../lifecycle/index.js";
+import { messageOf, within } from "../../lifecycle/index.js";
 import { worktreeOf } from "../../worktrees/index.js";
 import { attemptOf, STOP_LIMIT } from "../attempts.js";
 import { landBatch, type ShowCheck } from "./batch.js";
@@ -17,6 +17,8 @@ export interface LineProgress {
   checking?: number;
 }
 
+const HAND_OVER_LIMIT = 15_000;
+
 export const mergeQueue = perSupervisor((core) => new MergeQueue(core));
 
 /** Works off the queue's table, one batch at a time for each repository and branch, however many callers there are. */
@@ -24,6 +26,7 @@ class MergeQueue {
   /** By line, the loop that is landing its batches, and how many children are in its check. */
   readonly #lines = new Map<string, { checking?: number }>();
   readonly #working = new Set<Promise<void>>();
+  #handOver: Promise<unknown> | undefined;
 
   constructor(private readonly core: Core) {
     core.scope.defer(() => Promise.allSettled(this.#working), STOP_LIMIT);
@@ -67,6 +70,7 @@ class MergeQueue {
     try {
       for (;;) {
         await core.database.saved();
+        if (core.life.withoutEnvironment.size > 0) await this.#environmentsAreBack();
         const entries = readyEntries(core, line);
         if (entries.length === 0) return;
         await this.#land(batchOf(entries.flatMap((entry) => this.#candidateOf(entry))), openBranch, showCheck);
@@ -74,6 +78,19 @@ class MergeQueue {
     } finally {
       this.#lines.delete(line);
     }
+  }
+
+  /** After a kill, the daemon may have another job's environment. Each job's own is on its way, unless the machine was off. */
+  #environmentsAreBack(): Promise<unknown> {
+    const { life, scope } = this.core;
+    const areBack = (): true | undefined => ![...life.withoutEnvironment].some(({ row }) => row.restarter) || undefined;
+    const waiting = scope.nest();
+    this.#handOver ??= within(
+      life.clock,
+      HAND_OVER_LIMIT,
+      life.changes.until("tree", areBack, waiting.signal).catch(() => undefined),
+    );
+    return this.#handOver.finally(() => waiting.release());
   }
 
   async #land(batch: Candidate[], open: typeof openBranch, showCheck: ShowCheck): Promise<void> {
@@ -96,7 +113,7 @@ class MergeQueue {
       if (!worktreeOf(core, child)?.stage) answer({ state: "refused", reason: "its work was discarded" });
       return isQueued();
     };
-    const env = attemptOf(core, child)?.env ?? process.env;
+    const env = core.life.live.get(child)?.env ?? attemptOf(core, child)?.env ?? process.env;
     const worktree = worktreeOf(core, child);
     const noteFlake: Candidate["noteFlake"] = (flake) => void (isQueued() && updateEntry(core, child, { flake }));
     if (worktree && change)

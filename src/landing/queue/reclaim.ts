@@ -27,20 +27,20 @@ const watched = new WeakSet<Run>();
 export async function watchBranch(core: Core, run: Run): Promise<void> {
   const [worktree, terms] = [worktreeOf(core, run.child.id), termsOf(core, run.child.id)];
   if (!worktree || !terms || watched.has(run)) return;
-  watched.add(run);
-  reclaimAtEnd(core, run);
+  watchUntilEnd(core, run);
   if (run.row.number === 1 || run.row.generation > 0) return;
   run.save({ tipBefore: await Git.ofRepository(worktree.repository, run.env ?? process.env).tipOf(terms.branch) });
 }
 
 /** Call this after the run has entered its worktree, so that it comes before that is removed. */
-export function reclaimAtEnd(core: Core, run: Run): void {
+export function watchUntilEnd(core: Core, run: Run): void {
+  watched.add(run);
   run.scope.defer(() => (run.row.judged === run.row.generation ? undefined : reclaimBranch(core, run)), STOP_LIMIT);
 }
 
 /** Does so for each run that is at work for that branch, before the queue builds on a tip that it did not make. */
 export async function reclaimFromAll(core: Core, repository: string, branch: string): Promise<void> {
-  for (const run of [...core.life.live.values()].filter((each) => watched.has(each) && each.turn)) {
+  for (const run of [...core.life.live.values()].filter((each) => watched.has(each) && each.row.generation > 0)) {
     const { id } = run.child;
     if (worktreeOf(core, id)?.repository === repository && termsOf(core, id)?.branch === branch)
       await reclaimBranch(core, run);

@@ -40,7 +40,7 @@ export async function waitInQueue(attempt: Attempt, change: Change | undefined):
   const stopping = addAbortListener(scope.signal, () =>
     unlessHalted(life, () => life.changes.announce(`state:${child}`)),
   );
-  // The time in the queue does not count towards a timeout. The run keeps its slot, so the next starts from its work.
+  // The time in the queue does not count towards a timeout.
   const resumptions = [run?.deadline?.hold(), run?.waitOn({ on: "merge" })];
   try {
     return await life.changes.until(`state:${child}`, answered);

@@ -53,7 +53,7 @@ async function winElection(home: string): Promise<boolean> {
 async function start(home: string, surfaces: Surfaces): Promise<Daemon> {
   // Loaded only by the winner: the losers of twenty at once should cost little.
   const [{ openHost }, { Daemon }] = await Promise.all([import("../host.js"), import("./daemon.js")]);
-  const started = await Daemon.open(home, await openHost({ home, tools: surfaces.tools }), surfaces);
+  const started = await Daemon.open(home, await openHost({ home, tools: surfaces.tools, isRestarted: true }), surfaces);
   for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => started.stop());
   process.on("uncaughtExceptionMonitor", (error) => recordCrash(home, error));
   // The failure of one call, which nobody waits for any more, is no reason to end every other run.

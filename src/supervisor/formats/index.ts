@@ -1,5 +1,5 @@
 import { DONE_TABLE, TASKS_TABLE, WAITS_TABLE } from "../../jobs/index.js";
-import { COMMITS_TABLE, MOVES_TABLE, QUEUE_TABLE, VERDICTS_TABLE } from "../../landing/index.js";
+import { COMMITS_TABLE, MOVES_TABLE, PASSES_TABLE, QUEUE_TABLE, VERDICTS_TABLE } from "../../landing/index.js";
 import type { Migrations } from "../../store/migrations.js";
 import { WORKTREES } from "../../worktrees/index.js";
 import { features } from "../features.js";
@@ -28,6 +28,7 @@ const TABLES_3 = [
   TASKS_TABLE,
   WAITS_TABLE,
   DONE_TABLE,
+  PASSES_TABLE,
 ];
 const FORMAT_3 = `${TABLES_3.join(";")}; ${["groupId", "origin", "stamp"].map((column) => `ALTER TABLE jobs ADD COLUMN ${column} TEXT`).join(";")}`;
 

@@ -9,6 +9,7 @@ import { DELETED } from "../../config/working-directory.js";
 import { outboxOf } from "../../features/notify/index.js";
 import { BroodError, type FailureKind, type Lifecycle, Scope } from "../../lifecycle/index.js";
 import { requireBubblewrap } from "../../system/bubblewrap.js";
+import type { Confine } from "../../system/launch.js";
 import { method, type OwnCall } from "../call.js";
 
 export interface Checkup {
@@ -103,13 +104,14 @@ function damageIn(life: Lifecycle): string[] {
   return [...ofChildren, ...ofItems];
 }
 
-async function examine(
-  { caller, home, life: { clock }, processes, signal }: OwnCall,
+export async function examine(
+  { caller, home, life: { clock }, processes, signal, env: given }: OwnCall,
   { limits }: Settings,
   { name, runner, model }: ChosenAgent,
+  cwd = caller.who.cwd === DELETED ? home : caller.who.cwd,
+  confine?: Confine,
 ): Promise<Omit<Diagnosis, "name">> {
-  const cwd = caller.who.cwd === DELETED ? home : caller.who.cwd;
-  const env = { ...caller.who.env, ...runner.env, PWD: cwd, BROOD_HOME: home };
+  const env = { ...given, ...runner.env, PWD: cwd, BROOD_HOME: home };
   const [program = ""] = runner.command;
   if (runner.fetched) {
     const hint = `Install it with \`npm install -g ${runner.fetched}\`, or let npx fetch it at its first run.`;
@@ -132,7 +134,10 @@ async function examine(
   signal.addEventListener("abort", abort);
   scope.defer(() => signal.removeEventListener("abort", abort));
   const spec = { agent: name, model, cwd, limits, options: {} };
-  return judge(runner, await probe(processes, runner, { spec, env, clock, scope }).finally(() => scope.release()));
+  return judge(
+    runner,
+    await probe(processes, runner, { spec, env, clock, scope, confine }).finally(() => scope.release()),
+  );
 }
 
 function judge({ dialect }: AcpAgent, { failure, warnings, ...facts }: Probed): Omit<Diagnosis, "name"> {

@@ -12,13 +12,13 @@ import { diff, merge, mergeProgress, setAside } from "./merge.js";
 import { read, readBack } from "./read.js";
 import { message, queued, send } from "./send.js";
 import { spawn } from "./spawn.js";
-import { acknowledge, inbox, proceed, wait } from "./wait.js";
+import { acknowledge, inbox, proceed, restarted, wait } from "./wait.js";
 import { surveyWork } from "./work.js";
 
 /** The one table of methods. The Api's type, the socket's dispatch and the dashboard's routes follow from it. */
 export const METHODS = {
   ...{ spawn, send, message, cancel, promote },
-  ...{ wait, proceed, inbox, acknowledge },
+  ...{ wait, proceed, restarted, inbox, acknowledge },
   ...{ show, list, read, readBack, queued, activity, timeline },
   ...{ map, job, jobs, jobStatus, jobTasks, taskStatus, cancelJob, retry, surveyWork },
   ...{ diff, merge, mergeProgress, setAside, endTask },

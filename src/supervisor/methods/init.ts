@@ -1,4 +1,3 @@
-import { addAbortListener } from "node:events";
 import { dirname } from "node:path";
 import { z } from "zod";
 import { type InitialSettings, initialSettings, writeSettings } from "../../config/initial-settings.js";
@@ -9,11 +8,11 @@ import { validate } from "../../config/validate.js";
 import { fallbackTarget, parseAgentAndModel } from "../../config/values.js";
 import { resolveFrom } from "../../config/working-directory.js";
 import type { Call, Core } from "../../features/feature.js";
-import { askedTerms, tryOnCommit } from "../../landing/index.js";
-import type { ChildRow } from "../../lifecycle/index.js";
-import { planWorktree, type WorktreePlan, worktreePlanOf } from "../../worktrees/index.js";
+import { askedTerms } from "../../landing/index.js";
+import { planWorktree } from "../../worktrees/index.js";
 import { method } from "../call.js";
 import { catalogOf } from "../catalog.js";
+import { tryBaseOf } from "../preflight.js";
 import { requireWorkSetting } from "./work.js";
 
 /** How a command of the settings did in a new worktree. It passed if there is no `fault`. */
@@ -76,19 +75,14 @@ export const tryOut = method({
       sandbox,
     });
     const { spec } = (await call.prepareSpawn(request))().child;
-    const worktree = worktreePlanOf({ spec }) as WorktreePlan;
-    const { check, folder } = askedTerms({ spec }) ?? {};
-    const scope = call.scope.nest();
-    const leaving = addAbortListener(call.signal, () => scope.abort());
-    // No child is stored. Its bounds are all that a command needs of one.
-    const site = { core: call, authors: [{ id: "trial", spec } as ChildRow], worktree, env, scope };
-    const found = await tryOnCommit(site, worktree.base as string, { script: check ?? ":", folder }).finally(() => {
-      leaving[Symbol.dispose]();
-      return scope.release();
-    });
-    const { setup } = settings.worktree;
-    const trials: Trial[] = setup ? [{ setting: "worktree.setup", command: setup, ...found.ofSetup }] : [];
-    return check && !found.ofSetup ? [...trials, { setting: "merge.check", command: check, ...found.ofCheck }] : trials;
+    const { setting, fault, output } = (await tryBaseOf(call, spec)).failure ?? {};
+    const trials: Trial[] = [
+      { setting: "worktree.setup", command: settings.worktree.setup ?? "" },
+      { setting: "merge.check", command: setting === "worktree.setup" ? "" : (askedTerms({ spec })?.check ?? "") },
+    ];
+    return trials
+      .filter(({ command }) => command)
+      .map((trial) => (trial.setting === setting ? { ...trial, fault, output } : trial));
   },
 });
 

@@ -7,11 +7,16 @@ import { cancelMerges } from "../../landing/index.js";
 import { BroodError, cancelTrees } from "../../lifecycle/index.js";
 import type { Child, Job, Task } from "../../records.js";
 import { method } from "../call.js";
+import { preflight } from "../preflight.js";
 
 /** With `cwd`, only a job of that directory's project is meant. */
 const ofJob = z.strictObject({ job: name, cwd: z.string().optional() });
 
-export const map = method({ input: tasks.mapInput, access: "tree", handle: tasks.startMap });
+export const map = method({
+  input: tasks.mapInput,
+  access: "tree",
+  handle: (call, request) => tasks.startMap(call, request, (spec, mayRepair) => preflight(call, spec, mayRepair)),
+});
 
 /** Oldest first. */
 export const jobs = method({

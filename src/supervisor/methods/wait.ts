@@ -6,6 +6,7 @@ import { abortable, bringEnvironment, lendSlot, waitForReport } from "../../life
 import type { Child, Report } from "../../records.js";
 import { inbox as inboxName, method } from "../call.js";
 import type { Taken } from "../caller.js";
+import { coverRun } from "../daemon/restarter.js";
 import { inheriting, takeWithInherited } from "../deserted-inboxes.js";
 
 export type Promoted = Child & { state: "background" };
@@ -51,6 +52,20 @@ export const proceed = method({
   access: { only: "person", act: "lends a tree an environment" },
   route: "act",
   handle: ({ life, actor, find }, request): void => bringEnvironment(life, find(request.id).root, actor()),
+});
+
+/** Gives the caller's environment to the runs whose restarter it is. */
+export const restarted = method({
+  input: z.strictObject({ token: z.string() }),
+  access: { only: "person", act: "lends a tree an environment" },
+  handle(call, { token }): void {
+    for (const run of call.life.live.values()) {
+      if (run.row.restarter?.token !== token) continue;
+      bringEnvironment(call.life, run.child.root, call.actor());
+      coverRun(call, run);
+    }
+    call.life.changes.announce("tree");
+  },
 });
 
 export const inbox = method({

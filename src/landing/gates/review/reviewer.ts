@@ -1,12 +1,20 @@
 import { validate } from "../../../config/validate.js";
 import type { AgentAndModel } from "../../../config/values.js";
 import { fail, messageOf, RunFailure } from "../../../failures/index.js";
-import type { Report, Run } from "../../../lifecycle/index.js";
+import { isUnattended } from "../../../features/children.js";
+import type { FailureKind, Report, Run } from "../../../lifecycle/index.js";
 import { abortable, cancelTrees, record, reportOf, spawn } from "../../../lifecycle/index.js";
 import type { Change } from "../../../worktrees/index.js";
 import type { Attempt } from "../../gate.js";
 import { materialOf } from "./material.js";
 import { promptFor } from "./prompt.js";
+
+declare module "../../../lifecycle/store.js" {
+  interface RunRow {
+    /** Why its reviewer gave no verdict. */
+    reviewerFailure?: FailureKind;
+  }
+}
 
 type Review = { approved: boolean; findings: string };
 
@@ -31,7 +39,9 @@ export async function askReviewer(attempt: Attempt, change: Change | undefined, 
       throw new RunFailure(fail("review", `The review could not begin: ${messageOf(error)}`, NO_VERDICT));
     });
     await abortable(ended, scope.signal);
-    return reviewIn(reportOf(core.life.store, { child: child.id, run: 1 }));
+    const report = reportOf(core.life.store, { child: child.id, run: 1 });
+    if (report.state === "failed") run?.save({ reviewerFailure: report.error.kind });
+    return reviewIn(report);
   } finally {
     goOn?.();
   }
@@ -57,7 +67,8 @@ async function startReviewer(attempt: Attempt, change: Change | undefined, targe
   scope.signal.throwIfAborted();
 
   const { child, prompt, by } = plan();
-  const options = { ...child.spec.options, schemaInProse: REFUSAL, inTeam: false };
+  const reviewsForLanding = !author || isUnattended(life.child(attempt.child));
+  const options = { ...child.spec.options, schemaInProse: REFUSAL, inTeam: false, reviewsForLanding };
   const { run } = spawn(life, { ...child, spec: { ...child.spec, partOfParent: true, options } }, prompt, by);
   const { id } = run.child;
   // However the attempt ends, its reviewer has ended first.

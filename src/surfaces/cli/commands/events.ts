@@ -48,6 +48,8 @@ function detailOf(event: Event): string {
       return event.merge.state;
     case "task":
       return `${event.task.key}: ${event.task.outcome}`;
+    case "paused":
+      return event.reason;
     case "job": {
       const { completed, failed, cancelled, merged } = event.summary;
       return `${completed} completed, ${failed} failed, ${cancelled} cancelled, ${merged} merged`;

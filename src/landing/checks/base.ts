@@ -1,0 +1,46 @@
+// Trying the setup and the branch's check before there is any work to check.
+import { secretsCleaner } from "../secrets.js";
+import { type CheckFailure, judgeWith } from "./flakes.js";
+import { hasPassed, rememberPass } from "./passes.js";
+import { conditionsOf, OF_THE_SETUP, runOnCommit, type ScratchCommand, type Site } from "./scratch.js";
+
+export interface BaseFailure extends Pick<CheckFailure, "fault" | "output"> {
+  setting: "worktree.setup" | "merge.check";
+  command: string;
+}
+
+/** With neither, all passed at once. The `flake` is one sentence. */
+export type BaseTrial = { failure?: BaseFailure; flake?: string };
+
+export interface RepairOptions {
+  /** How the base fails. All other tasks come after this one, which has to make it pass. */
+  repairs?: string;
+}
+
+/** Says how the setup or the check fails on a commit, unless that is only a flake. What has passed is not run again. */
+export async function tryBase(
+  site: Site,
+  commit: string,
+  { check, folder }: { check?: string; folder?: string },
+): Promise<BaseTrial> {
+  const { core, worktree, env, scope } = site;
+  const { setup = "" } = conditionsOf(site);
+  const command: ScratchCommand = { script: check?.trim() ? check : ":", folder };
+  if ((!setup && !check?.trim()) || (await hasPassed(site, commit, command))) return {};
+
+  const run = (): Promise<CheckFailure | undefined> => runOnCommit(site, commit, command);
+  const { failure, flake } = await judgeWith({
+    core,
+    signal: scope.signal,
+    project: worktree.repository,
+    command: command.script,
+    run,
+  });
+  scope.signal.throwIfAborted();
+  if (!failure) return rememberPass(site, commit, command).then(() => ({ flake: flake?.summary }));
+  const output = await (await secretsCleaner(core, worktree, env))(failure.output);
+  const { fault } = failure;
+  return fault.startsWith(OF_THE_SETUP)
+    ? { failure: { setting: "worktree.setup", command: setup, fault: fault.slice(OF_THE_SETUP.length), output } }
+    : { failure: { setting: "merge.check", command: command.script, fault, output } };
+}
