@@ -18,10 +18,10 @@ export class Census {
       .map((row) => ({ ...row, kind: kindOf(argumentsOf(row.pid)) }));
   }
 
-  /** They have no environment, so they are known by their ledger's path, and only counted. */
+  /** Watchdogs and restarters have no environment, so they are known by a path of the home, and only counted. */
   watchdogs() {
     return this.#young().filter(({ pid }) =>
-      argumentsOf(pid).some((part) => part.startsWith(`${this.home}/processes/`)),
+      argumentsOf(pid).some((part) => part === this.home || part.startsWith(`${this.home}/processes/`)),
     );
   }
 

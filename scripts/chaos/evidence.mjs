@@ -5,6 +5,8 @@ import { readCheckout } from "./checkout.mjs";
 import { readVerdicts } from "./gates.mjs";
 
 const PROMPT = /job-\d+;/g;
+/** Work that is to land is resumed by a prompt of its own, which says so and quotes the task. */
+const RESUMPTION = /Your last turn was cut off\.[^\n]*\n\nThe task is still this:\n\njob-\d+;/g;
 const FRAME = /<brood-report id="([^"]+)"([^>]*)>/g;
 
 /** All that a round left: the store's rows, and what agents and clients recorded on their own. */
@@ -25,7 +27,7 @@ export function readEvidence(folder) {
     gateLog: readFileSync(join(folder, "gates.log"), "utf8"),
     checkout: readCheckout(folder),
     followed: jsonLines(join(folder, "events.jsonl")),
-    prompted: heard.flatMap(promptsIn),
+    prompted: heard.map((text) => text.replace(RESUMPTION, "")).flatMap(promptsIn),
     acknowledged: [
       ...printed.flatMap(({ file }) => promptsIn(file)),
       ...calls.flatMap(({ called }) => promptsIn(JSON.stringify(called))),
