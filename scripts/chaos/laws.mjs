@@ -155,10 +155,12 @@ function isExcused({ caller, args, code, stderr, outlived, merge }, clients) {
 
 /**
  * A merge rightly fails if it says that the reviewer or the mending author was killed, or was kept from starting by a
- * limit that another child had met, and the store agrees.
+ * limit that another child had met, and the store agrees. So does the merge of a child that was lost so before it had
+ * changed anything.
  */
 function lostItsAgent({ merge }, children, runs) {
   const wasLost = ({ outcome }) => ["crashed", "interrupted", "launch", "quota"].includes(outcome?.error?.kind);
+  if (merge?.state === "unchanged") return runs.some((run) => run.child === merge.child && wasLost(run));
   const said = [merge?.reason, ...(merge?.warnings ?? [])].join("\n");
   const own = children.filter(({ root }) => root === merge?.child).map(({ id }) => id);
   return runs.some((run) => own.includes(run.child) && wasLost(run) && said.includes(run.outcome.error.message));

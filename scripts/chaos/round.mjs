@@ -125,7 +125,8 @@ async function mergeAll(stage, stories) {
 async function merge(stage, caller, args) {
   const { code, file } = await command(stage, caller, args);
   const printed = readFileSync(join(stage.folder, "printed", file), "utf8");
-  if (code === 0 || code === 4) return;
+  // A child that has failed with no work makes the command fail. The laws look at why it has.
+  if (code === 0 || code === 4 || printed.includes('"state":"unchanged"')) return;
   if (!printed.includes(LIMIT.error.message)) throw new Error(`a merge gave ${printed}`);
   await merge(stage, caller, args);
 }
