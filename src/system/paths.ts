@@ -12,3 +12,8 @@ export function realPath(path: string): string {
 export function isInside(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`);
 }
+
+/** For `a/b/c`: `a`, `a/b` and `a/b/c`. */
+export function stepsTo(path: string): string[] {
+  return path.split("/").map((_, at, names) => names.slice(0, at + 1).join("/"));
+}

@@ -1,5 +1,6 @@
 import { BroodError, type Spec } from "../lifecycle/index.js";
 import type { Stores } from "../store/child-table.js";
+import { stepsTo } from "../system/paths.js";
 import { worktreeOf, worktreePlanOf } from "./worktree.js";
 
 /** What `git check-ref-format --branch` refuses. A map may name thousands of branches, so git is not asked of each. */
@@ -26,7 +27,7 @@ export function requireFreeBranches(stores: Stores, specs: Spec[], taken: [name:
   function take(name: string, why: string): void {
     reasons.set(name, why);
     whole.set(fold(name), name);
-    for (const folder of prefixesOf(name)) if (!byFolder.has(folder)) byFolder.set(folder, name);
+    for (const folder of stepsTo(fold(name))) if (!byFolder.has(folder)) byFolder.set(folder, name);
   }
   take("brood/ID", "is what children have by default");
   for (const id of stores.life.live.keys()) {
@@ -41,7 +42,7 @@ export function requireFreeBranches(stores: Stores, specs: Spec[], taken: [name:
       throw new BroodError("usage", `${cause} Give --branch brood/${name}. Nothing was started.`);
     }
     // Git cannot have both `a` and `a/b`.
-    const clash = prefixesOf(name).flatMap((prefix) => whole.get(prefix) ?? [])[0] ?? byFolder.get(fold(name));
+    const clash = stepsTo(fold(name)).flatMap((prefix) => whole.get(prefix) ?? [])[0] ?? byFolder.get(fold(name));
     if (clash !== undefined) {
       const cause = `The branch ${clash} ${reasons.get(clash)}${clash === name ? "" : `, so git cannot make ${name}`}.`;
       throw new BroodError("usage", `${cause} Give --branch a name that is free. Nothing was started.`);
@@ -60,11 +61,4 @@ export function onBranch(spec: Spec, branch: string | undefined): Spec {
 /** A branch is a file, and on macOS `Main` is the same file as `main`. */
 function fold(name: string): string {
   return name.normalize().toLowerCase();
-}
-
-/** For `A/b`: `a` and `a/b`. */
-function prefixesOf(name: string): string[] {
-  return fold(name)
-    .split("/")
-    .map((_, at, parts) => parts.slice(0, at + 1).join("/"));
 }

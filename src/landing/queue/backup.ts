@@ -1,6 +1,7 @@
 import { constants, existsSync, lstatSync, mkdirSync, readdirSync, rmdirSync, type Stats, unlinkSync } from "node:fs";
 import { cp, readFile, rename, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { stepsTo } from "../../system/paths.js";
 
 /** A path, and the stamp that it had. A folder comes before what is in it. */
 type Entry = [path: string, stamp: string];
@@ -38,11 +39,6 @@ export async function restore(top: string, folder: string, spared: Set<string>):
 export function statsOf(top: string, path: string): Stats | undefined {
   const isReached = !path.includes("/") || statsOf(top, dirname(path))?.isDirectory();
   return isReached ? lstatSync(join(top, path), { throwIfNoEntry: false }) : undefined;
-}
-
-/** For `a/b/c`: `a`, `a/b` and `a/b/c`. */
-export function stepsTo(path: string): string[] {
-  return path.split("/").map((_, at, names) => names.slice(0, at + 1).join("/"));
 }
 
 function stampOf(top: string, path: string): string {

@@ -1,7 +1,8 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { type Edit, type Git, MODES } from "../../system/git.js";
-import { statsOf, stepsTo } from "./backup.js";
+import { stepsTo } from "../../system/paths.js";
+import { statsOf } from "./backup.js";
 
 /** The user's files that these edits would overwrite, ignored ones too, which git would not stop for. */
 export async function inTheWay(git: Git, top: string, edits: Edit[]): Promise<string[]> {
