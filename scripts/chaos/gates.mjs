@@ -3,6 +3,9 @@
 // "late" both.
 import { execFileSync } from "node:child_process";
 
+/** A check that is `flaky` has passed too, after a failure that did not count. */
+const PASSES = ["passed", "flaky"];
+
 const sh = (script) => ({ run: ["/bin/sh", "-c", script] });
 
 /** Judges a tree that it has made of the files, so that its log names exactly what it read. */
@@ -95,7 +98,7 @@ export function* unjudgedLandings({ branch, verdicts, log, gates, usersCommits }
     if (!saw("merge", movedTo)) yield `${name} landed in a move that the branch's check did not pass.`;
 
     const isOfIt = (verdict) => Object.entries(files).every(([path, blob]) => verdict.files[path] === blob);
-    const passes = verdicts.filter((each) => each.child === child && each.state === "passed" && isOfIt(each));
+    const passes = verdicts.filter((each) => each.child === child && PASSES.includes(each.state) && isOfIt(each));
     const { tree } = passes.find(({ gate }) => gate === "merge") ?? {};
     if (!tree) yield `${name} is no change that has a stored pass from the queue.`;
     for (const gate of tree ? gates[child] : []) {

@@ -4,7 +4,7 @@ import { Random } from "../../scripts/chaos/random.mjs";
 import { judgeWith } from "../../src/landing/checks/flakes.js";
 import { authorWorld } from "../support/author.js";
 import { Night, on } from "../support/night.js";
-import { write } from "../support/repository.js";
+import { read, write } from "../support/repository.js";
 import { scratch, transcript } from "../support/world.js";
 
 describe("whether a failure counts", () => {
@@ -80,4 +80,18 @@ test("the time that a check waits for another's repeat does not count against it
   clock.advance(10_000);
   writeFileSync(go, "");
   expect(await second.wait()).toMatchObject({ outcome: "landed" });
+});
+
+test("a check is not called flaky for failing on files that something else wrote under it", async () => {
+  const { land, prompts, repo } = await authorWorld();
+  const check = `if mkdir ${scratch()}/once 2>/dev/null; then echo late > a.txt; fi; grep -q good a.txt`;
+  const report = await land([{ "a.txt": "good\n" }], { check });
+  expect([report.outcome, report.flake, prompts.length]).toEqual(["landed", undefined, 1]);
+  expect(read(repo, "a.txt")).toBe("good\n");
+});
+
+test("a check that writes a log on every run is still called flaky when it is", async () => {
+  const { land } = await authorWorld({ "a.txt": "a\n", log: "" });
+  const check = `echo ran >> log; ! mkdir ${scratch()}/once 2>/dev/null`;
+  expect(await land([{ "a.txt": "good\n" }], { check })).toMatchObject({ outcome: "landed", flake: {} });
 });

@@ -50,13 +50,19 @@ async function judgeByCheck(attempt: Attempt, change: Change | undefined): Promi
   const shown = `\`${command}\`${checkArgs?.length ? `, with the arguments ${JSON.stringify(checkArgs)},` : ""}`;
   notify(attempt, `Checking with ${shown.replace(/,$/, "")}`);
   let fixes: Edit[] = [];
+  let hasFailed = false;
   async function run(): Promise<CheckFailure | undefined> {
     const first = await runCheck(attempt, change, 1);
-    // A process that the agent left running may have edited the files under the check, so that pass proves nothing.
-    const { edits, ...last } = first.edits[0] && !first.fault ? await runCheck(attempt, change, 2) : first;
+    // A process that the agent left running may have edited the files under the check, so that result proves nothing.
+    const isInDoubt = first.edits.length > 0 && !(first.fault && hasFailed);
+    const { edits, ...last } = isInDoubt ? await runCheck(attempt, change, 2) : first;
     // A formatter's edit is the same however often it runs, and a log's is not.
     fixes = edits.filter((edit) => first.edits.some(({ after }) => after.object === edit.after.object));
-    return failureIn(last);
+    // The files that the check writes itself, it writes on every run.
+    const wasUndisturbed = first.edits.every(({ path }) => edits.some((edit) => edit.path === path));
+    const failure = failureIn(first.fault && wasUndisturbed ? first : last);
+    hasFailed ||= failure !== undefined;
+    return failure;
   }
   const { cwd } = core.life.child(child).spec;
   const worktree = worktreeOf(core, child);
