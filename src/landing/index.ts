@@ -1,5 +1,5 @@
 // What the layers above build on. The way of a change reads top to bottom in pipeline.ts.
-export { attemptEnded, attemptOf, stopAttempt } from "./attempts.js";
+export { attemptEnded, attemptOf, STOP_LIMIT, stopAttempt } from "./attempts.js";
 export { type BaseFailure, type BaseTrial, type RepairOptions, tryBase } from "./checks/base.js";
 export { PASSES_TABLE } from "./checks/passes.js";
 export type { Site } from "./checks/scratch.js";

@@ -5,7 +5,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { boundsOf } from "../features/sandbox/index.js";
 import type { Preflight } from "../jobs/index.js";
-import { askedTerms, type BaseFailure, type BaseTrial, type Site, tryBase } from "../landing/index.js";
+import { askedTerms, type BaseFailure, type BaseTrial, type Site, STOP_LIMIT, tryBase } from "../landing/index.js";
 import { BroodError, type ChildRow, type Spec } from "../lifecycle/index.js";
 import { Git } from "../system/git.js";
 import { type WorktreePlan, worktreePlanOf } from "../worktrees/index.js";
@@ -27,8 +27,15 @@ export async function preflight(call: OwnCall, spec: Spec, mayRepair: boolean): 
   const { branch = "" } = askedTerms({ spec }) ?? {};
 
   const tip = await Git.ofRepository(worktree.repository, call.env ?? process.env).tipOf(branch);
-  await atSite(call, spec, (site) => requireAgents(call, site, tip ?? (worktree.base as string)));
-  const { failure, flake } = await tryBaseOf(call, spec, tip);
+  const commit = tip ?? (worktree.base as string);
+  const { failure, flake } = await atSite(call, spec, async (site) => {
+    const trial = tryBase(site, commit, askedTerms({ spec }) ?? {});
+    // An agent that does not start is told of at once, however long the check would take.
+    const ended = Promise.allSettled([trial]);
+    site.scope.defer(() => ended, STOP_LIMIT);
+    await requireAgents(call, site, commit);
+    return trial;
+  });
   if (!failure) return { note: flake };
 
   const { setting, command, fault, output } = failure;
@@ -39,11 +46,9 @@ export async function preflight(call: OwnCall, spec: Spec, mayRepair: boolean): 
   throw new BroodError("refused", `${told}\n\n${likelyCause(call, spec, failure)} Nothing was started.`);
 }
 
-/** Tries the setup and the branch's check within the bounds of a child that is planned, by default on its base. */
-export function tryBaseOf(call: OwnCall, spec: Spec, commit?: string): Promise<BaseTrial> {
-  return atSite(call, spec, (site) =>
-    tryBase(site, commit ?? (site.worktree.base as string), askedTerms({ spec }) ?? {}),
-  );
+/** Tries the setup and the branch's check on the base of a child that is planned, within its bounds. */
+export function tryBaseOf(call: OwnCall, spec: Spec): Promise<BaseTrial> {
+  return atSite(call, spec, (site) => tryBase(site, site.worktree.base as string, askedTerms({ spec }) ?? {}));
 }
 
 function atSite<Value>(call: OwnCall, spec: Spec, use: (site: Site) => Promise<Value>): Promise<Value> {

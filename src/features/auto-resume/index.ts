@@ -8,6 +8,8 @@ import {
   readChain,
   record,
 } from "../../lifecycle/index.js";
+import type { Stores } from "../../store/child-table.js";
+import { worktreeOf } from "../../worktrees/index.js";
 import { isUnattended } from "../children.js";
 import { defineFeature } from "../feature.js";
 import { park, resetOf } from "../limits/index.js";
@@ -22,20 +24,21 @@ declare module "../../lifecycle/store.js" {
 /** There is one resume for each of these waits. Only a provider's error is waited out. */
 const BACK_OFFS = [1000, 5000, 25_000];
 
-const OF_THE_SESSION: FailureKind[] = ["crashed", "interrupted", "stalled", "context_overflow"];
+const OF_THE_SESSION: FailureKind[] = ["launch", "crashed", "interrupted", "stalled", "context_overflow"];
 
 const GO_ON =
   "Your last turn was cut off. Go on from where you were, without repeating finished steps, and give the whole result.";
 
 /** Lets an unattended run go on after a failure that may not come again. */
 export const autoResume = defineFeature({
-  hooks: ({ life }) => ({
+  hooks: (core) => ({
     beforeFailure(run, failure, prompted) {
+      const { life } = core;
       const child = life.child(run.child.id);
       const key = JSON.stringify([child.spec.agent, child.spec.model, failure.kind]);
       const { [key]: count = 0 } = run.row.resumes ?? {};
       const backOff = BACK_OFFS[count];
-      if (!isTransient(child, failure) || backOff === undefined) return false;
+      if (!isTransient(child, failure) || backOff === undefined || isOfWorktree(core, child, failure)) return false;
 
       run.save({ resumes: { ...run.row.resumes, [key]: count + 1 } });
       const where = forgetOverflowed(life, child, failure) ? " in a new session" : "";
@@ -54,9 +57,15 @@ export function isTransient(child: ChildRow, failure: Failure): boolean {
   if (!isUnattended(child)) return false;
   if (OF_THE_SESSION.includes(kind) || kind === "overloaded" || kind === "network") return true;
   if (kind === "rate_limit") return resetOf(failure) === 0;
-  // An author has its fallback for this, but a reviewer has none.
+  // An author has yet to do its work, but for a reviewer's mishap finished work would be lost.
   if (kind === "auth") return child.spec.partOfParent === true;
   return (kind === "unknown" || kind === "empty") && provider !== undefined;
+}
+
+/** Whether the child's worktree could not be made or set up, which no agent can help. */
+export function isOfWorktree(stores: Stores, { id }: ChildRow, { kind }: Failure): boolean {
+  const worktree = worktreeOf(stores, id);
+  return kind === "launch" && worktree !== undefined && worktree.stage !== "ready";
 }
 
 /** A session that has overflowed would do so again. Without it, the agent is given a digest of the transcript. */

@@ -2,8 +2,7 @@ import { z } from "zod";
 import { fallbackTarget } from "../../config/values.js";
 import { type Failure, NOT_THE_TASK, type Run } from "../../lifecycle/index.js";
 import { ChildTable, type Stores } from "../../store/child-table.js";
-import { worktreeOf } from "../../worktrees/index.js";
-import { isTransient } from "../auto-resume/index.js";
+import { isOfWorktree, isTransient } from "../auto-resume/index.js";
 import { defineFeature, option, optionsOf } from "../feature.js";
 import { promptToContinue } from "../limits/index.js";
 import { type Fallback, fallbackTo, handOver, planResumption, resumeOptions } from "./hand-over.js";
@@ -55,9 +54,7 @@ export const fallback = defineFeature({
       const child = life.child(run.child.id);
       if (!isTransient(child, failure) && !anotherMayDoBetter(failure, prompted && worked.has(run))) return false;
       const { spec } = child;
-      // No other agent would get a worktree that could not be made.
-      const worktree = worktreeOf(core, child.id);
-      if (worktree && worktree.stage !== "ready" && failure.kind === "launch") return false;
+      if (isOfWorktree(core, child, failure)) return false;
       const { fallbacks = [] } = optionsOf<FallbackOptions>(child);
       const used = FALLBACKS_USED.get(core, child.id)?.count ?? 0;
       const isAnother = ({ agent, model }: Fallback): boolean => agent !== spec.agent || model !== spec.model;

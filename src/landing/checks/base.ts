@@ -2,7 +2,7 @@
 import { secretsCleaner } from "../secrets.js";
 import { type CheckFailure, judgeWith } from "./flakes.js";
 import { hasPassed, rememberPass } from "./passes.js";
-import { conditionsOf, OF_THE_SETUP, runOnCommit, type ScratchCommand, type Site } from "./scratch.js";
+import { conditionsOf, runOnCommit, type ScratchCommand, type Site } from "./scratch.js";
 
 export interface BaseFailure extends Pick<CheckFailure, "fault" | "output"> {
   setting: "worktree.setup" | "merge.check";
@@ -39,8 +39,8 @@ export async function tryBase(
   scope.signal.throwIfAborted();
   if (!failure) return rememberPass(site, commit, command).then(() => ({ flake: flake?.summary }));
   const output = await (await secretsCleaner(core, worktree, env))(failure.output);
-  const { fault } = failure;
-  return fault.startsWith(OF_THE_SETUP)
-    ? { failure: { setting: "worktree.setup", command: setup, fault: fault.slice(OF_THE_SETUP.length), output } }
+  const { fault, ofSetup } = failure;
+  return ofSetup
+    ? { failure: { setting: "worktree.setup", command: setup, fault: ofSetup, output } }
     : { failure: { setting: "merge.check", command: command.script, fault, output } };
 }

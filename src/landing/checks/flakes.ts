@@ -6,7 +6,8 @@ import type { Flake } from "../../records.js";
 import { SharedLock } from "../../system/shared-lock.js";
 import type { Finished } from "../../system/shell-script.js";
 
-export type CheckFailure = Finished & { fault: string };
+/** `ofSetup` is how `worktree.setup` failed, if the check did not get further. */
+export type CheckFailure = Finished & { fault: string; ofSetup?: string };
 
 /** A command on one fixed set of files. */
 export interface Check {

@@ -23,8 +23,6 @@ import { type CheckFailure, failureIn } from "./flakes.js";
 /** A command that keeps writing and never ends may take this many stall timeouts. */
 const MOST_SILENCES = 8;
 
-export const OF_THE_SETUP = "could not run, since worktree.setup ";
-
 export interface Site {
   core: Core;
   /** The commands run within the bounds of all these children. */
@@ -88,7 +86,11 @@ export function inScratch<Value>(
     const scratch: Scratch = { path, isInput: () => true, run };
     async function setUp(): Promise<void> {
       const failure = setup ? await run({ script: setup }) : undefined;
-      scratch.setupFailure = failure && { ...failure, fault: OF_THE_SETUP + failure.fault };
+      scratch.setupFailure = failure && {
+        ...failure,
+        fault: `could not run, since worktree.setup ${failure.fault}`,
+        ofSetup: failure.fault,
+      };
     }
     if (isWatched && setup)
       scratch.isInput = await watchSetup(path, Git.atTop(path, given, scope.signal), setup, setUp);

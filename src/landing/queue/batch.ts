@@ -2,11 +2,12 @@ import { type Core, optionsOf } from "../../features/feature.js";
 import { Git } from "../../system/git.js";
 import { sourceOf } from "../../worktrees/index.js";
 import type { RepairOptions } from "../checks/base.js";
-import { type CheckFailure, type Judgement, runOnce, settleFailure } from "../checks/flakes.js";
+import { type Check, type CheckFailure, type Judgement, runOnce, settleFailure } from "../checks/flakes.js";
 import type { Branch } from "./branch.js";
 import { buildChain } from "./build.js";
 import type { Candidate, ChainCommit } from "./candidate.js";
 import { checkOfBatch } from "./check.js";
+import type { Terms } from "./entries.js";
 
 /** The batch's check, on a commit that holds this many children's work. */
 interface Checker {
@@ -16,48 +17,73 @@ interface Checker {
   settle(commit: string, failure: CheckFailure, parent?: string): Promise<Judgement>;
 }
 
-/** Hears how many children are in the check that is running, if one is. */
-export type ShowCheck = (children?: number) => void;
+/** What the queue knows of the batch that a line is landing. */
+export interface BatchWatcher {
+  /** Hears how many children are in the check that is running, if one is. */
+  showCheck(children?: number): void;
+  /** Is given the way to give the batch up unanswered, until its first check has ended. */
+  offerToGiveWay(giveWay: (() => void) | undefined): void;
+}
+
+/** After a failure, the next chain has twice as many as landed before that, and at least this many. */
+const SHORTEST_CHAIN = 8;
 
 /** Answers each candidate. They have one branch and one check, which is run on them all together. */
-export async function landBatch(core: Core, branch: Branch, batch: Candidate[], showCheck: ShowCheck): Promise<void> {
+export async function landBatch(core: Core, branch: Branch, batch: Candidate[], watcher: BatchWatcher): Promise<void> {
   const { worktree, terms, env } = batch[0] as Candidate;
   const git = Git.in(sourceOf(core, worktree), env, core.scope.signal);
   const open = (): Candidate[] => batch.filter(({ isOpen }) => isOpen());
   const scope = core.scope.nest();
-  const checkOn = checkOfBatch(core, batch, scope);
+  const checker = checkerOf(checkOfBatch(core, batch, scope), terms, watcher);
+  let [length, hasGivenWay] = [batch.length, false];
+  if (terms.check?.trim())
+    watcher.offerToGiveWay(() => {
+      hasGivenWay = true;
+      scope.abort();
+    });
+  try {
+    while (open().length > 0) {
+      const tip = await branch.tip();
+      const chain = await buildChain(core, git, tip, open().slice(0, length));
+      const landed = chain.length > 0 ? await bisect(branch, tip, chain, checker) : 0;
+      // All that follows a failing commit is built again, so where many fail the chains are kept short.
+      length = landed < chain.length ? Math.max(2 * landed, SHORTEST_CHAIN) : 2 * length;
+    }
+  } catch (error) {
+    if (!hasGivenWay) throw error;
+  } finally {
+    watcher.offerToGiveWay(undefined);
+    await scope.release();
+  }
+}
+
+function checkerOf(checkOn: (commit: string) => Check, terms: Terms, watcher: BatchWatcher): Checker {
+  const { showCheck, offerToGiveWay } = watcher;
   const passed = new Set<string>();
-  const checker: Checker = {
+  return {
     async run(commit, children) {
       if (!terms.check?.trim() || passed.has(commit)) return undefined;
+      const check = checkOn(commit);
       showCheck(children);
-      const failure = await runOnce(checkOn(commit)).finally(() => showCheck());
+      const failure = await runOnce(check).finally(() => showCheck());
+      offerToGiveWay(undefined);
+      check.signal.throwIfAborted();
       if (!failure) passed.add(commit);
       return failure;
     },
     settle(commit, failure, parent) {
       showCheck(parent ? 1 : 0);
-      return settleFailure(checkOn(commit), failure, parent ? checkOn(parent).run : undefined).finally(() =>
-        showCheck(),
-      );
+      const without = parent ? checkOn(parent).run : undefined;
+      return settleFailure(checkOn(commit), failure, without).finally(() => showCheck());
     },
   };
-  try {
-    while (open().length > 0) {
-      const tip = await branch.tip();
-      const chain = await buildChain(core, git, tip, open());
-      if (chain.length > 0) await bisect(branch, tip, chain, checker);
-    }
-  } finally {
-    await scope.release();
-  }
 }
 
 /**
  * Lands the chain if its end passes. Otherwise it is halved until the first commit that fails is found, and each part
- * before that lands as it passes. Whatever has no answer after this is built again.
+ * before that lands as it passes. Whatever has no answer after this is built again. Gives how many came before it.
  */
-async function bisect(branch: Branch, tip: string, chain: ChainCommit[], checker: Checker): Promise<void> {
+async function bisect(branch: Branch, tip: string, chain: ChainCommit[], checker: Checker): Promise<number> {
   const commitAt = (length: number): string => chain[length - 1]?.commit ?? tip;
   let [landed, failing] = [0, chain.length + 1];
   let failure: CheckFailure | undefined;
@@ -65,10 +91,11 @@ async function bisect(branch: Branch, tip: string, chain: ChainCommit[], checker
     const found = await checker.run(commitAt(length), length - landed);
     if (found) [failing, failure] = [length, found];
     else if (await branch.advance(commitAt(landed), chain.slice(landed, length))) landed = length;
-    else return;
+    else return chain.length;
   }
   if (failure && (await branch.tip()) === commitAt(landed))
     await blame(branch, commitAt(landed), chain.slice(landed), failure, checker);
+  return landed;
 }
 
 /** The first commit of the chain has failed once on the branch's tip. That is its fault, the branch's, or nobody's. */

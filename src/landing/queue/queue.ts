@@ -1,11 +1,11 @@
 import { type Core, perSupervisor } from "../../features/feature.js";
-import { messageOf, within } from "../../lifecycle/index.js";
+import { messageOf, type Run, within } from "../../lifecycle/index.js";
 import { worktreeOf } from "../../worktrees/index.js";
 import { attemptOf, STOP_LIMIT } from "../attempts.js";
-import { landBatch, type ShowCheck } from "./batch.js";
+import { type BatchWatcher, landBatch } from "./batch.js";
 import { openBranch, trialBranch } from "./branch.js";
 import type { Candidate } from "./candidate.js";
-import { type Entry, entryOf, openEntries, readyEntries, updateEntry } from "./entries.js";
+import { type Entry, entryOf, openEntries, queuedChange, readyEntries, updateEntry } from "./entries.js";
 import { answerEntry } from "./moves.js";
 
 /** What one line is doing, for a person who waits. */
@@ -17,14 +17,23 @@ export interface LineProgress {
   checking?: number;
 }
 
+/** A line whose batches are being landed. */
+interface BusyLine {
+  checking?: number;
+  /** The group of the batch that is under way, and how that batch is given up, while it may be. */
+  group?: string;
+  giveWay?: () => void;
+}
+
+const UNWATCHED: BatchWatcher = { showCheck: () => undefined, offerToGiveWay: () => undefined };
+
 const HAND_OVER_LIMIT = 15_000;
 
 export const mergeQueue = perSupervisor((core) => new MergeQueue(core));
 
 /** Works off the queue's table, one batch at a time for each repository and branch, however many callers there are. */
 class MergeQueue {
-  /** By line, the loop that is landing its batches, and how many children are in its check. */
-  readonly #lines = new Map<string, { checking?: number }>();
+  readonly #lines = new Map<string, BusyLine>();
   readonly #working = new Set<Promise<void>>();
   #handOver: Promise<unknown> | undefined;
 
@@ -35,7 +44,8 @@ class MergeQueue {
   get progress(): LineProgress[] {
     const lines = new Map<string, LineProgress>();
     for (const { line, child, terms } of openEntries(this.core)) {
-      if (!lines.has(line)) lines.set(line, { branch: terms.branch, children: [], ...this.#lines.get(line) });
+      const { checking } = this.#lines.get(line) ?? {};
+      if (!lines.has(line)) lines.set(line, { branch: terms.branch, children: [], checking });
       lines.get(line)?.children.push(child);
     }
     return [...lines.values()];
@@ -50,21 +60,40 @@ class MergeQueue {
     if (!this.#lines.has(line)) void Promise.allSettled([this.#track(this.#drain(line))]);
   }
 
+  /**
+   * Says that a task has joined the queue. If it is the last of its job, the job would end on two checks in a row. So the
+   * one that is running is given up, and one check serves both batches.
+   */
+  join(entry: Entry): void {
+    const { life } = this.core;
+    const { group, giveWay } = this.#lines.get(entry.line) ?? {};
+    const isAtWork = ({ slot, child, row }: Run): boolean =>
+      slot.tree === group && !row.outcome && !queuedChange(this.core, child.id);
+    if (giveWay && group && life.child(entry.child).spec.group?.id === group && ![...life.live.values()].some(isAtWork))
+      giveWay();
+    this.wake(entry);
+  }
+
   /** Answers the candidates as a merge would, and changes nothing. */
   tryOut(candidates: Candidate[]): Promise<void> {
     const tryAll = async (): Promise<void> => {
       const left = (): Candidate[] => candidates.filter(({ isOpen }) => isOpen());
-      while (left().length > 0) await this.#land(batchOf(left()), trialBranch, () => undefined);
+      while (left().length > 0) await this.#land(batchOf(left()), trialBranch, UNWATCHED);
     };
     return this.#track(tryAll());
   }
 
   async #drain(line: string): Promise<void> {
     const { core } = this;
-    const state: { checking?: number } = {};
-    const showCheck = (checking?: number): void => {
-      state.checking = checking;
-      core.life.changes.announce("tree");
+    const state: BusyLine = {};
+    const watcher: BatchWatcher = {
+      showCheck(checking) {
+        state.checking = checking;
+        core.life.changes.announce("tree");
+      },
+      offerToGiveWay(giveWay) {
+        state.giveWay = giveWay;
+      },
     };
     this.#lines.set(line, state);
     try {
@@ -73,7 +102,9 @@ class MergeQueue {
         if (core.life.withoutEnvironment.size > 0) await this.#environmentsAreBack();
         const entries = readyEntries(core, line);
         if (entries.length === 0) return;
-        await this.#land(batchOf(entries.flatMap((entry) => this.#candidateOf(entry))), openBranch, showCheck);
+        const batch = batchOf(entries.flatMap((entry) => this.#candidateOf(entry)));
+        state.group = batch[0]?.author.spec.group?.id;
+        await this.#land(batch, openBranch, watcher);
       }
     } finally {
       this.#lines.delete(line);
@@ -93,9 +124,9 @@ class MergeQueue {
     return this.#handOver.finally(() => waiting.release());
   }
 
-  async #land(batch: Candidate[], open: typeof openBranch, showCheck: ShowCheck): Promise<void> {
+  async #land(batch: Candidate[], open: typeof openBranch, watcher: BatchWatcher): Promise<void> {
     try {
-      if (batch[0]) await landBatch(this.core, await open(this.core, batch[0]), batch, showCheck);
+      if (batch[0]) await landBatch(this.core, await open(this.core, batch[0]), batch, watcher);
     } catch (error) {
       const reason = this.core.scope.signal.aborted ? "the supervisor was stopped; merge it again" : messageOf(error);
       for (const { answer } of batch) answer({ state: "refused", reason });

@@ -23,13 +23,15 @@ export async function waitInQueue(attempt: Attempt, change: Change | undefined):
     earlier && isOpen(earlier)
       ? earlier
       : openEntry(core, { child, terms, state: "asked", isMending: earlier?.isMending });
-  if (entry.state === "asked" || entry.state === "judging") {
+  const isNew = entry.state === "asked" || entry.state === "judging";
+  if (isNew) {
     updateEntry(core, child, { state: "queued", change });
     const result = resultWithoutQueue(change);
     if (result) answerEntry(core, child, result);
     else if (conflicts[0]) answerEntry(core, child, { state: "conflict", with: "commits", files: conflicts }, "");
   }
-  mergeQueue(core).wake(entry);
+  if (isNew && run && entryOf(core, child)?.state === "queued") mergeQueue(core).join(entry);
+  else mergeQueue(core).wake(entry);
 
   function answered(): Partial<Entry> | undefined {
     const isQueued = entryOf(core, child)?.state === "queued";

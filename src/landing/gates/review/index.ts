@@ -87,10 +87,10 @@ export const reviewGate = defineGate({
 async function judgeByReview(attempt: Attempt, change: Change | undefined): Promise<Finding> {
   const { core, child, run } = attempt;
   const target = parseAgentAndModel(reviewOf(core.life.child(child)).review ?? "");
-  const { agent } = target;
+
   const { rounds = 0, findings: earlier = "" } = lastRun(core.life, core.life.child(child))?.extras?.review ?? {};
-  putOnReport(attempt, { agent, approved: false, rounds, findings: earlier });
-  const { approved, findings: whole } = await askReviewer(attempt, change, target);
+  putOnReport(attempt, { agent: target.agent, approved: false, rounds, findings: earlier });
+  const { agent, approved, findings: whole } = await askReviewer(attempt, change, target);
   const findings = bounded(await (await cleanerOf(attempt))(whole));
   putOnReport(attempt, { agent, approved, rounds: rounds + 1, findings });
   if (!approved) {

@@ -1,8 +1,9 @@
 import { validate } from "../../../config/validate.js";
-import type { AgentAndModel } from "../../../config/values.js";
+import { type AgentAndModel, parseAgentAndModel } from "../../../config/values.js";
 import { fail, messageOf, RunFailure } from "../../../failures/index.js";
 import { isUnattended } from "../../../features/children.js";
-import type { FailureKind, Report, Run } from "../../../lifecycle/index.js";
+import { optionsOf } from "../../../features/feature.js";
+import type { ChildRow, FailureKind, Report, Run } from "../../../lifecycle/index.js";
 import { abortable, cancelTrees, record, reportOf, spawn } from "../../../lifecycle/index.js";
 import type { Change } from "../../../worktrees/index.js";
 import type { Attempt } from "../../gate.js";
@@ -16,7 +17,8 @@ declare module "../../../lifecycle/store.js" {
   }
 }
 
-type Review = { approved: boolean; findings: string };
+/** The `agent` is the one that was named, or a fallback that took over from it. */
+type Review = { agent: string; approved: boolean; findings: string };
 
 const REVIEW = {
   type: "object",
@@ -53,6 +55,7 @@ async function startReviewer(attempt: Attempt, change: Change | undefined, targe
   const { life } = core;
   const material = await materialOf(attempt, change);
   const call = core.callAs(attempt);
+  const reviewsForLanding = !author || isUnattended(life.child(attempt.child));
   const request = validate(call.spawnInput, {
     ...target,
     prompt: await promptFor(attempt, change, material?.diff),
@@ -60,14 +63,12 @@ async function startReviewer(attempt: Attempt, change: Change | undefined, targe
     schema: REVIEW,
     readOnly: true,
     delegate: false,
-    // Only the agent that was named may approve.
-    fallback: [],
+    fallback: reviewsForLanding ? standInsFor(life.child(attempt.child)) : [],
   });
   const plan = await call.prepareSpawn(request, material && { base: material.files, disposable: true });
   scope.signal.throwIfAborted();
 
   const { child, prompt, by } = plan();
-  const reviewsForLanding = !author || isUnattended(life.child(attempt.child));
   const options = { ...child.spec.options, schemaInProse: REFUSAL, inTeam: false, reviewsForLanding };
   const { run } = spawn(life, { ...child, spec: { ...child.spec, partOfParent: true, options } }, prompt, by);
   const { id } = run.child;
@@ -77,8 +78,14 @@ async function startReviewer(attempt: Attempt, change: Change | undefined, targe
   return run;
 }
 
+/** The author's fallbacks, less those of the author's own agent, since nobody approves their own work. */
+function standInsFor(author: ChildRow): string[] {
+  const { fallback = [] } = optionsOf<{ fallback?: string[] }>(author);
+  return fallback.filter((target) => parseAgentAndModel(target).agent !== author.spec.agent);
+}
+
 function reviewIn(report: Report): Review {
-  if (report.state === "completed") return report.output as Review;
+  if (report.state === "completed") return { ...(report.output as Review), agent: report.agent };
   const who = `The reviewer, ${report.agent} (${report.child}),`;
   if (report.state === "cancelled") throw new RunFailure(fail("review", `${who} was cancelled.`, NO_VERDICT));
   const { kind, message } = report.error;

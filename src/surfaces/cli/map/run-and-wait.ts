@@ -105,6 +105,7 @@ function reportPrinter({ rows }: MapRequest): (report: Report & { row: number })
 
 /** Completed rows are redone only if a person at a terminal agrees. Gives nothing if they decline. */
 async function startMap(link: Link, request: MapRequest, interrupts: Interrupts): Promise<Mapped | undefined> {
+  if (request.each.merge && isWatched()) tell(stderr.colors.dim("Trying the agents, the setup and the check first."));
   let map = await link.act("map", { ...request, careful: isWatched() });
   if (map.heldBack) {
     tellNote(map.heldBack);
