@@ -23,7 +23,7 @@ function serve({ id, method, params }) {
 async function prompt(id, { sessionId, prompt: blocks }) {
   const now = String(process.hrtime.bigint());
   const [, command, count] = COMMAND.exec(blocks.map(({ text }) => text).join("\n")) ?? [];
-  if (command === "edit") appendFileSync(`src/${count % 10}/${count}.txt`, "One more line.\n");
+  if (command === "edit") appendFileSync(`src/${count % 10}/${count % 100}.txt`, "One more line.\n");
   if (command === "work") await sleep(Number(count));
   if (command === "work") appendFileSync(`src/task-${count}.txt`, "Done.\n");
   if (command === "stream") await stream(sessionId, Number(count));

@@ -10,6 +10,7 @@ import { dashboard } from "./rows/dashboard.mjs";
 import { wake } from "./rows/delays.mjs";
 import { events } from "./rows/events.mjs";
 import { finding } from "./rows/finding.mjs";
+import { growth, ignored } from "./rows/growth.mjs";
 import { map, plan } from "./rows/maps.mjs";
 import { merge } from "./rows/merge.mjs";
 import { night } from "./rows/night.mjs";
@@ -18,6 +19,8 @@ import { chunks, million } from "./rows/streams.mjs";
 
 const benchmarks = {
   night,
+  growth,
+  ignored,
   ps,
   run,
   sandbox,

@@ -38,9 +38,10 @@ export async function cpuDuring(pid, work) {
   return (spent() - before) / 1e6;
 }
 
-/** The same with the processes that it has waited for, to the 10 ms in which Linux counts those. */
+/** The same with its descendants, running or waited for, to the 10 ms in which Linux counts those. */
 export async function cpuWithChildren(pid, work) {
-  const spent = () => sum(readProc(`${pid}/stat`).split(") ").at(-1).split(" ").slice(11, 15).map(Number));
+  const ticksOf = (each) => sum(readProc(`${each}/stat`).split(") ").at(-1).split(" ").slice(11, 15).map(Number));
+  const spent = () => sum(treeOf(pid).map(ticksOf));
   const before = spent();
   await work();
   return (spent() - before) * 10;

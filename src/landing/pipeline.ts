@@ -65,10 +65,11 @@ export async function runPipeline(attempt: Attempt, author: Author): Promise<boo
   const allTerms = (): string => JSON.stringify(gatesOf(attempt).map((gate) => gate.termsOf(attempt)));
   const terms = allTerms();
 
-  for (const gate of queued ? [mergeGate] : gatesFor(attempt, change)) {
+  const gates = queued ? [mergeGate] : gatesFor(attempt, change);
+  for (const gate of gates) {
     if (!queued && (scope.signal.aborted || author.isBusy())) return false;
     // The task may have been given again meanwhile, with another gate.
-    if (!queued && allTerms() !== terms) return runPipeline(attempt, author);
+    if (!queued && gate === gates.at(-1) && allTerms() !== terms) return runPipeline(attempt, author);
     const finding = await findingOf(attempt, author, gate, change);
     if (finding?.state === "held") break;
     if (!finding) continue;

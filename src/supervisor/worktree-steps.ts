@@ -14,6 +14,7 @@ import {
   prepareWorktree,
   resultsFolder,
   type SetupOf,
+  WORKTREES,
   worktreeAround,
   worktreeOf,
   worktreePlanOf,
@@ -53,7 +54,7 @@ export function worktreeSteps(core: Core): Hooks {
       for (const child of children) rmSync(resultsFolder(core.home, child), { recursive: true, force: true });
     },
     describe(child) {
-      const own = worktreePlanOf(child) && worktreeOf(core, child.id);
+      const own = worktreePlanOf(child) && WORKTREES.get(core, child.id) && worktreeOf(core, child.id);
       return own?.stage === "ready" ? { worktree: { path: own.path, branch: own.branch } } : undefined;
     },
   };

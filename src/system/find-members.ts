@@ -5,6 +5,14 @@ import type { Identity, ProcessRow, ProcessTable } from "./table.js";
 
 export const systemTable: ProcessTable = process.platform === "linux" ? procTable : psTable;
 
+let thisProcess: Identity | undefined;
+
+/** When this process started. Nothing that it starts is older. */
+export function ownStart(): number {
+  thisProcess ??= systemTable.read([process.pid])[0];
+  return thisProcess?.started ?? 0;
+}
+
 /** What proves a process to be one tree's. No member started before `since`. The root is unknown until it is spawned. */
 export type Proof = { marker: string; since: number; root?: Identity };
 

@@ -5,7 +5,7 @@ import { Readable, Writable } from "node:stream";
 import type { DialectName } from "../config/known-agents.js";
 import { BroodError } from "../failures/errors.js";
 import type { Scope } from "../lifecycle/index.js";
-import { Members, systemTable } from "./find-members.js";
+import { Members, ownStart, systemTable } from "./find-members.js";
 import type { Ledger } from "./ledger.js";
 import { MARKER } from "./marker.js";
 import { type ProcessTree, superviseTree } from "./tree.js";
@@ -38,7 +38,7 @@ export function launch(options: StartOptions, ledger: Ledger): ProcessTree {
   try {
     requireDirectory(options.cwd);
     // Recorded before the spawn too, so that there is no moment at which a crash would lose the tree.
-    const since = systemTable.read([process.pid])[0]?.started ?? 0;
+    const since = ownStart();
     ledger.record({ marker, since });
 
     const child = spawnMarked(options, marker);

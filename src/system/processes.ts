@@ -5,6 +5,7 @@ import { BroodError, messageOf } from "../failures/errors.js";
 import { guards } from "./guard.js";
 import { launch, type StartOptions } from "./launch.js";
 import { Ledger } from "./ledger.js";
+import { Spawner } from "./spawner.js";
 import type { ProcessTree } from "./tree.js";
 import { Watchdog } from "./watchdog.js";
 
@@ -30,7 +31,7 @@ export async function openProcesses(folder: string): Promise<Processes> {
 
   const ledger = new Ledger(resolve(folder, LEDGER_PREFIX + randomUUID()));
   const watchdog = new Watchdog(ledger.folder);
-  const guard = { ledger, watchdog };
+  const guard = { ledger, watchdog, spawner: new Spawner(ledger) };
   guards.add(guard);
   const trees = new Set<ProcessTree>();
   let closing: Promise<void> | undefined;
@@ -48,6 +49,7 @@ export async function openProcesses(folder: string): Promise<Processes> {
   async function closeOnce(): Promise<void> {
     const endings = await Promise.allSettled([...trees].map((tree) => tree.end()));
     guards.delete(guard);
+    await guard.spawner.stop();
     await watchdog.stop();
     rmSync(ledger.folder, { recursive: true, force: true });
     const failures = endings.flatMap((ending) => (ending.status === "rejected" ? [messageOf(ending.reason)] : []));

@@ -135,7 +135,7 @@ async function readFiles(
   const obstacle = status.hasConflicts ? "its worktree has an unresolved conflict" : undefined;
   const use = async (files: string, staging: Git): Promise<Found> => {
     const shared = await sharedBy(head);
-    return { head, tree: await workIn(worktree, staging, files, shared, env), files, nested, obstacle, shared };
+    return { head, tree: await workIn(worktree, staging, files, shared), files, nested, obstacle, shared };
   };
   return snapshot(path, git, { index, use });
 }

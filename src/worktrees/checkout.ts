@@ -7,7 +7,7 @@ import type { Environment } from "../lifecycle/index.js";
 import type { Stores } from "../store/child-table.js";
 import { Git } from "../system/git.js";
 import { exclusively } from "../system/mutex.js";
-import { type Checkout, clearWorktree } from "./clear.js";
+import { type Checkout, clearWorktree, gitDirectoryOf } from "./clear.js";
 import { recordIgnored } from "./ignored.js";
 import { copyIncluded } from "./included.js";
 import { copyKeys } from "./keys.js";
@@ -49,7 +49,7 @@ export async function makeWorktree(stores: Stores, worktree: Worktree, making: M
   // A copy that is only looked at runs nothing, so it has no use for the user's secrets.
   if (worktree.disposable) for (const file of copied.splice(0)) await rm(join(path, file), { force: true });
   await setUp();
-  await recordIgnored(path, copied, env);
+  await recordIgnored(worktree, copied, env);
   await saveWorktree(stores, worktree, { stage: "ready", setupCommit: await commitSetup(worktree, git, env, files) });
 }
 
@@ -63,7 +63,7 @@ export async function fillWorktree(
   const { path, repository } = checkout;
   const [original, git] = [Git.in(source, making.env, making.signal), Git.atTop(path, making.env, making.signal)];
   // A filter may need either of these.
-  await copyKeys([(await original.directories()).own, repository], (await git.directories()).own);
+  await copyKeys([(await original.directories()).own, repository], gitDirectoryOf(checkout));
   const copied = await copyIncluded(source, path, original);
   await git.run(["read-tree", "--reset", "-u", "--no-recurse-submodules", commit]);
   await copySubmodules(source, path, making);

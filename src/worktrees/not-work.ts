@@ -1,6 +1,5 @@
 // What a worktree holds that is no part of the child's change, whatever the child has done to .gitignore or the index.
 import { basename, dirname } from "node:path";
-import type { Environment } from "../lifecycle/index.js";
 import { type Edit, type Git, MODES } from "../system/git.js";
 import { givenFiles } from "./ignored.js";
 import type { Worktree } from "./worktree.js";
@@ -22,14 +21,8 @@ const INSTALLERS = [
  * The tree of the staged `files`, less what was copied in or installed, any edit to its plan, and less each edit of the setup's that the
  * child has left as it was. Those paths are as `base` has them.
  */
-export async function workIn(
-  worktree: Worktree,
-  staging: Git,
-  files: string,
-  base: string,
-  env: Environment,
-): Promise<string> {
-  const { setupCommit, start, path } = worktree;
+export async function workIn(worktree: Worktree, staging: Git, files: string, base: string): Promise<string> {
+  const { setupCommit, start } = worktree;
   // A worktree may have begun with more than its base, unless it has caught up with a later one since.
   const began = setupCommit ? `${setupCommit}^` : (start?.files ?? base);
   const reference = began === base || (await staging.isAncestor(base, began)) ? began : base;
@@ -37,7 +30,7 @@ export async function workIn(
   const added = edits.flatMap(({ path, before }) => (before.mode === MODES.missing ? path : []));
   const left = new Set([
     ...(setupCommit ? await untouchedSetup(staging, setupCommit, files) : []),
-    ...(added.length > 0 ? [...(await givenFiles(path, added, env)), ...installed(added)] : []),
+    ...(added.length > 0 ? [...givenFiles(worktree, added), ...installed(added)] : []),
   ]);
   const undone = edits.filter((edit) => left.has(edit.path) || isOfPlan(edit.path, worktree));
   if (undone.length === 0) return files;

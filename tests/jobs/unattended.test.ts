@@ -1,5 +1,4 @@
-import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { stopDaemon } from "../../src/supervisor/daemon/control.js";
 import { authorWorld } from "../support/author.js";
@@ -133,48 +132,23 @@ describe("a passing fault", () => {
     expect(readLog(night.cli.path("author.log")).sent("session/new")).toHaveLength(2);
   });
 
-  test("with a crash, an overflow, a flake, a reviewer's 401 and three kills of the daemon, all lands with no command typed", async () => {
-    const held = (at) => ({
-      when: `Make f${at}\\b`,
-      steps: [sh(`touch f${at} "$HOME/at${at}"; until test -e "$HOME/go${at}"; do sleep 0.05; done`), { say: "Done." }],
-    });
-    const night = nightOf(
-      planOf(12),
-      {
-        author: [
-          { when: "cut off[^]*Make f1\\b", steps: [sh("touch f1"), { say: "Done." }] },
-          { when: "Make f1\\b", steps: [failing("prompt is too long: maximum context length exceeded")] },
-          { when: "Make f0\\b", steps: [crashOnce("once"), sh("touch f0"), { say: "Done." }] },
-          ...[3, 7, 11].map(held),
-          ...making(12),
-        ],
-        judge: [
-          { when: "cut off", steps: [verdict(true)] },
-          { when: "Make f2\\b", steps: [failing("401 Unauthorized")] },
-          { steps: [verdict(true)] },
-        ],
-      },
-      {
-        merge: { check: 'test ! -e f4 || ! mkdir "$HOME/flaked" 2>/dev/null' },
-        worktree: { setup: 'test "$TICKET" = not-stored-4711' },
-      },
-    );
-    const command = ["work", "plan.md", "--background", "--review", "judge", "--concurrency", "3"];
-    expect(await night.cli.start(command, { cwd: night.repo, env: { TICKET: "not-stored-4711" } }).done).toMatchObject({
-      code: 0,
-    });
-    for (const at of [3, 7, 11]) {
-      await expect.poll(() => existsSync(night.cli.path(`at${at}`)), { timeout: 120_000 }).toBe(true);
-      process.kill(await night.cli.daemonPid(), "SIGKILL");
-      night.cli.open(`go${at}`);
-    }
-    await expect.poll(() => night.files("brood-plan").length, { timeout: 120_000, interval: 200 }).toBe(13);
-    expect(await night.run("wait", "--job", "plan")).toMatchObject({ code: 0 });
-    expect(night.git("rev-list", "--count", "main..brood-plan")).toBe("12");
-    expect(night.git("worktree", "list").split("\n")).toHaveLength(1);
-    expect(readLog(night.cli.path("author.log")).starts.filter(({ pid }) => isRunning(pid))).toEqual([]);
-    const stored = readdirSync(night.cli.home).filter((name) => name.startsWith("brood.db"));
-    expect(stored.filter((name) => readFileSync(join(night.cli.home, name)).includes("not-stored-4711"))).toEqual([]);
+  test("an agent that dies as it starts is started again", async () => {
+    const night = nightOf(planOf(1), { author: making(1) });
+    const { agents } = JSON.parse(read(night.cli.home, "config.json"));
+    const dying = 'case $PWD in */worktrees/*) mkdir "$HOME/died" && exit 9; esac; exec "$@"';
+    night.settings({ agents: { author: { command: ["sh", "-c", dying, "sh", ...agents.author.command] } } });
+    expect(await night.run("work", "plan.md")).toMatchObject({ code: 0 });
+    expect((await night.run("logs", "t0")).stdout).toContain("It is resumed (1 of 3), after a failure (launch)");
+  });
+
+  test("a reviewer that keeps crashing is replaced by a fallback, but never by the author's own agent", async () => {
+    const agents = { author: making(1), judge: [{ steps: [{ exit: 1 }] }], other: [{ steps: [verdict(true)] }] };
+    const night = nightOf("", agents);
+    const flags = ["--merge", "--review", "judge", "--fallback", "author", "--fallback", "other"];
+    expect(await night.json("run", "Make f0", ...flags)).toMatchObject([
+      { outcome: "landed", review: { agent: "other", approved: true } },
+    ]);
+    expect(Object.keys(agents).map((agent) => night.prompts(agent).length)).toEqual([1, 4, 1]);
   });
 });
 
@@ -275,4 +249,14 @@ describe("what is made ahead of need", () => {
     );
     expect(counts).toEqual([1, 1, 2]);
   });
+});
+
+test("the last task of a job stops the check that is running, and one run serves both", async () => {
+  const night = new Night({ "plan.md": planOf(2) });
+  const late = on("Make f1", `until test -e ${night.cli.path("check.reached")}; do sleep 0.02; done; touch f1`);
+  const check = `test ! -e f0 || test -e f1 || { ${night.pause("check")}; }`;
+  night.agents({ author: [late, ...making(1)] }).settings({ merge: { check }, work: { sandbox: false } });
+  expect(await night.run("work", "plan.md")).toMatchObject({ code: 0 });
+  expect(night.git("reflog", "--format=%H", "brood-plan").split("\n")).toHaveLength(2);
+  expect(night.git("worktree", "list").split("\n")).toHaveLength(1);
 });

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { validate } from "../../config/validate.js";
 import type { Budget } from "../../features/budget/index.js";
@@ -27,6 +28,8 @@ export interface Mapped {
   heldBack?: string;
 }
 
+const [FEWEST_IN_STEP, LONGEST_STEP, PAUSE] = [200, 100, 2];
+
 export const mapInput = z.strictObject({
   /** The options of a spawn that all rows have in common. Its budget is for them all together. */
   each: z.looseObject({}),
@@ -46,7 +49,7 @@ export const mapInput = z.strictObject({
   agreed: z.boolean().optional(),
 });
 
-/** Plans one child, of which every row is a copy with its own prompt, and places them all in one step. */
+/** Plans one child, of which every row is a copy with its own prompt, and places them all. */
 export async function startMap(
   call: Call & Core,
   request: z.output<typeof mapInput>,
@@ -96,8 +99,6 @@ export async function startMap(
     for (const id of life.live.size > 0 ? children() : [])
       if (life.live.has(id)) applyLimits(life, id, { ...spec, group });
 
-    // Outside a transaction, each row's every read would take a lock of its own.
-    call.database.begin();
     const ownSpec = rowSpecs({ ...spec, group }, plan);
     const place = (row: KeyedRow): Promise<Placement> => {
       const { label, prompt: text, task, key = "" } = row;
@@ -119,8 +120,7 @@ export async function startMap(
     const inOrder = chains
       ? rows.toSorted((a, b) => (chains.get(b.key ?? "") ?? 0) - (chains.get(a.key ?? "") ?? 0))
       : rows;
-    const placing = new Map(inOrder.map((row) => [row, place(row)]));
-    life.slots.grant();
+    const placing = await inSteps(call, inOrder, place);
     const placed = await Promise.all(rows.map((row) => placing.get(row) as Promise<Placement>));
     notes.push(...recap(placed, request.recap));
     return { ...named, children: placed.map((one) => runOf(call, one)), notes };
@@ -128,6 +128,30 @@ export async function startMap(
     // A refusal leaves no job that was opened for it.
     dropEmptyJobs(call, job);
   }
+}
+
+/** Places the rows in order. A large map takes several steps, between which other calls are served. */
+async function inSteps(
+  { life, database }: Core,
+  rows: KeyedRow[],
+  place: (row: KeyedRow) => Promise<Placement>,
+): Promise<Map<KeyedRow, Promise<Placement>>> {
+  const placing = new Map<KeyedRow, Promise<Placement>>();
+  let stepEnds = performance.now() + LONGEST_STEP;
+  for (const row of rows) {
+    if (placing.size >= FEWEST_IN_STEP && performance.now() > stepEnds) {
+      await database.saved().then(() => sleep(PAUSE));
+      stepEnds = performance.now() + LONGEST_STEP;
+    }
+    // Outside a transaction, each row's every read would take a lock of its own.
+    database.begin();
+    const placed = place(row);
+    // The caller hears of a failure once all are placed.
+    placed.catch(() => undefined);
+    placing.set(row, placed);
+  }
+  life.slots.grant();
+  return placing;
 }
 
 function chainsOf(rows: KeyedRow[]): Map<string, number> {
