@@ -14,7 +14,7 @@ export async function growth() {
   const rows = "`map --merge` of 4,000 rows";
   return [
     ...beside(rows, many, "400 rows", few),
-    { work: `${rows}, the most worktrees at once`, ...atMost(many.worktrees, 4 * AT_ONCE + 1, String) },
+    { work: `${rows}, the most worktrees at once`, ...atMost(many.worktrees, 4 * AT_ONCE, String) },
     { work: `${rows}, the slowest \`ps --state failed\` meanwhile`, ...atMost(many.ps, 1000, ms) },
   ];
 }

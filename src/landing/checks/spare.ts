@@ -1,4 +1,4 @@
-// The worktree of a branch's next check, which is made and set up before the commit that it is for exists.
+// The worktrees of a branch's next checks, which are made and set up before the commits that they are for exist.
 import { addAbortListener } from "node:events";
 import { perSupervisor } from "../../features/feature.js";
 import { abortable } from "../../lifecycle/index.js";
@@ -19,8 +19,11 @@ interface Spare {
   discard(): Promise<void>;
 }
 
-/** The children that will need a check under the same conditions, and the spare that there is for them. */
-type Demand = { children: Set<string>; spare?: Spare };
+/** The children that will need a check under the same conditions, and the spares for them, oldest first. */
+type Demand = { children: Set<string>; spares: Spare[] };
+
+/** With two, a check that follows at once on the start of another does not wait for its setup. */
+const MOST_SPARES = 2;
 
 const demandsOf = perSupervisor(() => new Map<string, Demand>());
 
@@ -28,14 +31,15 @@ const demandsOf = perSupervisor(() => new Map<string, Demand>());
 export function keepSpare(site: Site, base: () => Promise<string>): void {
   const key = keyOf(site);
   const [demands, [author]] = [demandsOf(site.core), site.authors];
-  const demand = (key && demands.get(key)) || { children: new Set<string>() };
+  const demand = (key && demands.get(key)) || { children: new Set<string>(), spares: [] };
   if (!key || !author || demand.children.has(author.id)) return;
   demands.set(key, demand);
   demand.children.add(author.id);
-  demand.spare ??= makeSpare(site, base);
+  if (demand.spares.length < Math.min(MOST_SPARES, demand.children.size)) demand.spares.push(makeSpare(site, base));
   site.scope.defer(() => {
     demand.children.delete(author.id);
-    return demand.children.size === 0 && demands.delete(key) && demand.spare?.discard();
+    if (demand.children.size === 0) demands.delete(key);
+    return Promise.all(demand.spares.splice(demand.children.size).map(({ discard }) => discard()));
   }, STOP_LIMIT);
 }
 
@@ -46,10 +50,10 @@ export async function runInSpare(
   command: ScratchCommand,
 ): Promise<CheckFailure | undefined> {
   const demand = demandsOf(site.core).get(keyOf(site) ?? "");
-  const spare = demand?.spare;
-  if (!spare) return runOnCommit(site, commit, command);
-  const hasOthers = [...demand.children].some((child) => !site.authors.some(({ id }) => id === child));
-  demand.spare = hasOthers ? makeSpare(site, async () => commit) : undefined;
+  const spare = demand?.spares.shift();
+  if (!demand || !spare) return runOnCommit(site, commit, command);
+  const others = [...demand.children].filter((child) => !site.authors.some(({ id }) => id === child));
+  if (others.length > demand.spares.length) demand.spares.push(makeSpare(site, async () => commit));
   const result = await spare.use({ site, commit, command });
   return result ? result.failure : runOnCommit(site, commit, command);
 }
