@@ -62,7 +62,34 @@ export interface Verdict {
 export type Evidence = "proven" | "untested" | "changes-tests";
 
 export type TaskOutcome =
-  "waiting" | "working" | "completed" | "landed" | "unneeded" | "held" | "blocked" | "failed" | "cancelled";
+  "waiting" | "working" | "completed" | "landed" | "unneeded" | "held" | "blocked" | "failed" | "cancelled" | "dropped";
+
+/** In the order in which a summary counts them. */
+export const OUTCOMES: TaskOutcome[] = [
+  "landed",
+  "unneeded",
+  "dropped",
+  "completed",
+  "held",
+  "blocked",
+  "failed",
+  "cancelled",
+  "working",
+  "waiting",
+];
+
+/** How many tasks have each outcome. */
+export type Outcomes = Partial<Record<TaskOutcome, number>>;
+
+/** Whether a task that was to land needs nothing more. */
+export function isOver(outcome: string | null | undefined): boolean {
+  return outcome === "landed" || outcome === "unneeded" || outcome === "dropped";
+}
+
+/** "297 landed, 3 failed". */
+export function tallyOf(counts: Outcomes, word: (outcome: TaskOutcome) => string = String): string {
+  return OUTCOMES.flatMap((outcome) => (counts[outcome] ? `${counts[outcome]} ${word(outcome)}` : [])).join(", ");
+}
 
 /** One piece of work that a job was asked for. */
 export interface Task {

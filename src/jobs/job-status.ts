@@ -2,17 +2,16 @@ import { projectOf } from "../config/project.js";
 import type { Call, Core } from "../features/feature.js";
 import { flakesOfJob } from "../landing/index.js";
 import type { ChildRow } from "../lifecycle/index.js";
-import type { Flake, Job, TaskOutcome } from "../records.js";
+import type { Flake, Job, Outcomes } from "../records.js";
 import { worktreeOwners } from "../worktrees/index.js";
 import { type JobRow, jobsWhere } from "./jobs.js";
 import { type Status, statusOf } from "./outcome.js";
-import { summaryOf } from "./progress.js";
+import { outcomesOf, summaryOf } from "./progress.js";
 import { taskOf, tasksWhere } from "./tasks.js";
 
 export interface JobStatus {
   summary: Job;
-  /** How many tasks have each outcome. */
-  outcomes: Partial<Record<TaskOutcome, number>>;
+  outcomes: Outcomes;
   /** The tasks that have a next step. */
   open: OpenTask[];
   flakes: Flake[];
@@ -32,17 +31,16 @@ export function statusOfJobs(call: Call & Core, jobs: JobRow[]): JobStatus[] {
   const { child: self } = call.actor();
   const here = projectOf(call.originalDirectory(call.cwd));
   const owners = JSON.stringify(worktreeOwners(call));
-  const mayBeOpen = "outcome NOT IN ('completed', 'landed', 'unneeded') OR child IN (SELECT value FROM json_each(?))";
+  const mayBeOpen =
+    "outcome NOT IN ('completed', 'landed', 'unneeded', 'dropped') OR child IN (SELECT value FROM json_each(?))";
   return jobs.map((job) => {
-    const sql = "SELECT outcome, count(*) AS count FROM job_tasks WHERE job = ? GROUP BY outcome";
-    const counts = call.database.all<{ outcome: TaskOutcome; count: number }>(sql, job.id);
     const open = tasksWhere(call, `job = ? AND (${mayBeOpen})`, job.id, owners)
       .flatMap(({ child }) => call.life.store.child(child) ?? [])
       .flatMap((child) => (!self || child.ancestors.includes(self) ? openTaskOf(call, child) : []))
       .filter(({ step, outcome }) => step || outcome === "failed" || outcome === "blocked");
     return {
       summary: summaryOf(call, job),
-      outcomes: Object.fromEntries(counts.map(({ outcome, count }) => [outcome, count])),
+      outcomes: outcomesOf(call, job),
       open,
       flakes: flakesOfJob(call, job.id),
       shadowed: job.project !== here && jobsWhere(call, { name: job.name }).length > 1,

@@ -45,6 +45,8 @@ const LONGEST_REASON = 300;
 
 /** Where a child's work stands, from its last run, its verdicts, its entry in the queue and its commits. */
 export function statusOf(stores: Stores, child: ChildRow): Status {
+  const { dropped } = (worktreePlanOf(child) && entryOf(stores, child.id)) ?? {};
+  if (dropped !== undefined) return { outcome: "dropped", reason: dropped };
   const hasLanded = worktreePlanOf(child) !== undefined && landedCommits(stores, child.id).length > 0;
   const { outcome, reason, step, output, waitsFor, next: ofOther } = progressOf(stores, child);
   // What has landed stays so. A reason or a step is then about what the child was asked afterwards.
@@ -66,7 +68,7 @@ export function statusOf(stores: Stores, child: ChildRow): Status {
 }
 
 /** A task as users see it. */
-export function viewTask(stores: Stores, job: string, { child: id, key = id }: TaskRow): Task {
+export function viewTask(stores: Stores, job: string, { child: id, key = id }: Pick<TaskRow, "child" | "key">): Task {
   const child = stores.life.child(id);
   const { step: _step, output: _output, flake: _flake, waitsFor: _waitsFor, ...status } = statusOf(stores, child);
   const landed = landedCommits(stores, id);
@@ -115,7 +117,8 @@ function progressOf(stores: Stores, child: ChildRow): Status {
   if (ending?.state === "failed" && run?.blockedBy) {
     const { key, child: first = "" } = run.blockedBy.cause;
     const cause = stores.life.store.child(first);
-    const next = cause && !lastRun(stores.life, cause)?.blockedBy ? statusOf(stores, cause).next : undefined;
+    const ofCause = cause && !lastRun(stores.life, cause)?.blockedBy ? statusOf(stores, cause) : undefined;
+    const next = ofCause?.outcome === "dropped" ? COMMANDS.merge?.(first) : ofCause?.next;
     return { outcome: "blocked", reason: ending.error.message, waitsFor: key, next };
   }
   if (ending?.state === "failed") return afterFailure(stores, child.id, ending.error, hasWork);

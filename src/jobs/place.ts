@@ -9,6 +9,7 @@ import {
   type Placed,
   type Planned,
 } from "../features/feature.js";
+import { isDropped } from "../landing/index.js";
 import {
   type Actor,
   bringEnvironment,
@@ -64,6 +65,8 @@ export async function placeTask(
   if (ending) return ending.then(() => placeTask(core, job, wanted, planned, followsEdits));
 
   const changed = known.prompt !== null && known.prompt !== task.prompt;
+  if (isDropped(core, id) && !(followsEdits && changed))
+    return { child: id, run: life.child(id).run, was: "completed", notes: [] };
   const isOpen = followsEdits && statusOf(core, life.child(id)).outcome !== "landed";
   const found = progressSince(core, life.child(id), isOpen ? life.child(id).run : 1, by);
   const earlier = isOpen && changed ? undefined : found;

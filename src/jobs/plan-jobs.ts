@@ -1,8 +1,10 @@
 // The job of a plan, which is the same every night, and remembers what was done after its children are pruned.
+
 import { relative } from "node:path";
 import { realPathOf } from "../config/project.js";
 import type { Core } from "../features/feature.js";
 import { landedCommits } from "../landing/index.js";
+import { isOver, type TaskOutcome } from "../records.js";
 import { digestOf, freeName, type JobRow, jobsWhere } from "./jobs.js";
 import { keyOf } from "./keys.js";
 import { type TaskRow, tasksWhere } from "./tasks.js";
@@ -20,7 +22,7 @@ export interface DoneTask {
   key: string;
   /** Its text was another then. */
   isEdited: boolean;
-  /** Its last commit, unless it was unneeded. */
+  /** Its last commit, unless it was unneeded or dropped. */
   commit?: string;
 }
 
@@ -41,25 +43,32 @@ export function cellsDigest(values: string): string {
   return digestOf(values, 0);
 }
 
-/** Notes that a task of a plan's job has landed or was unneeded. */
-export function rememberDone(core: Core, job: JobRow, { child, digest, cells }: TaskRow): void {
+/** Notes that a task of a plan's job needs no doing any more, or that it does again. */
+export function rememberIfDone(
+  core: Core,
+  job: JobRow,
+  { child, digest, cells, outcome: before }: TaskRow,
+  outcome: TaskOutcome,
+): void {
   if (!job.source?.startsWith("plan ")) return;
   const commit = landedCommits(core, child).at(-1)?.commit ?? null;
-  core.database.write("REPLACE INTO done_tasks VALUES (?, ?, ?, ?)", job.id, digest, cells, commit);
+  if (isOver(outcome))
+    core.database.write("REPLACE INTO done_tasks VALUES (?, ?, ?, ?)", job.id, digest, cells, commit);
+  else if (isOver(before)) core.database.write("DELETE FROM done_tasks WHERE job = ? AND digest = ?", job.id, digest);
 }
 
-/** Of these tasks, those that have landed, or were unneeded and have been pruned since. */
+/** Of these tasks, those that have landed or were dropped, or were unneeded and have been pruned since. */
 export function doneAmong(core: Core, job: JobRow, tasks: PlannedTask[]): DoneTask[] {
   type Done = { digest: string; cells: string | null; commit_id?: string | null };
   const sql = "SELECT * FROM done_tasks WHERE job = ?1 AND digest NOT IN (SELECT digest FROM job_tasks WHERE job = ?1)";
-  const landed = tasksWhere(core, "job = ? AND outcome = 'landed'", job.id).map(
+  const landed = tasksWhere(core, "job = ? AND outcome IN ('landed', 'dropped')", job.id).map(
     (task): Done => ({ ...task, commit_id: landedCommits(core, task.child).at(-1)?.commit }),
   );
   const done = new Map([...core.database.all<Done>(sql, job.id), ...landed].map((each) => [each.digest, each]));
   return tasks.flatMap(({ key, values }) => {
     const found = done.size > 0 ? done.get(keyOf(key, undefined).digest) : undefined;
     const isEdited = found?.cells !== cellsDigest(values);
-    // What was unneeded as it stood may be needed as it is now.
+    // What was unneeded or unwanted as it stood may be wanted as it is now.
     return found && (found.commit_id || !isEdited) ? { key, isEdited, commit: found.commit_id ?? undefined } : [];
   });
 }

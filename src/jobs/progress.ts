@@ -6,11 +6,11 @@ import type { Core } from "../features/feature.js";
 import { spentByJob } from "../features/usage/index.js";
 import { entryOf, isOpen } from "../landing/index.js";
 import { definedOnly, isLive, isoTime } from "../lifecycle/index.js";
-import type { Job } from "../records.js";
+import type { Job, Outcomes } from "../records.js";
 import { type JobRow, jobsWhere } from "./jobs.js";
 import { passOn } from "./order.js";
 import { statusOf, viewTask } from "./outcome.js";
-import { rememberDone } from "./plan-jobs.js";
+import { rememberIfDone } from "./plan-jobs.js";
 import { taskOf, tasksWhere } from "./tasks.js";
 import { unblock } from "./unblock.js";
 
@@ -40,14 +40,17 @@ export function trackTask(core: Core, id: string): void {
   const [job] = jobsWhere(core, { id: task.job });
   if (job && task.outcome && task.outcome !== outcome)
     emit(core.life, id, { type: "task", task: viewTask(core, job.name, task) });
-  if (job && (outcome === "landed" || outcome === "unneeded")) rememberDone(core, job, task);
+  if (job) rememberIfDone(core, job, task, outcome);
   if (task.outcome && task.key !== undefined && (task.outcome !== outcome || outcome === "completed")) {
     const { freed, env } = passOn(core, task, outcome);
     unblock(core, freed, env);
   }
   if (!job || !wasBusy || isBusy || core.database.get("SELECT 1 FROM job_tasks WHERE job = ? AND isBusy = 1", job.id))
     return;
-  eventLog(core.life).append({ job: job.name, project: job.project }, { type: "job", summary: summaryOf(core, job) });
+  eventLog(core.life).append(
+    { job: job.name, project: job.project },
+    { type: "job", summary: summaryOf(core, job), outcomes: outcomesOf(core, job) },
+  );
 }
 
 /** Keeps those of these children that an earlier task has blocked from starting by themselves, and gives them. */
@@ -69,6 +72,14 @@ export function trackNewTasks(core: Core): void {
     if (core.life.store.child(child)) noteOnReports(core, child);
     trackTask(core, child);
   }
+}
+
+/** How many of a job's tasks have each outcome. */
+export function outcomesOf({ database }: Core, job: JobRow): Outcomes {
+  const sql = "SELECT outcome, count(*) AS count FROM job_tasks WHERE job = ? GROUP BY outcome";
+  return Object.fromEntries(
+    database.all<{ outcome: string; count: number }>(sql, job.id).map(({ outcome, count }) => [outcome, count]),
+  );
 }
 
 export function summaryOf(core: Core, { id, name, project, createdAt }: JobRow): Job {

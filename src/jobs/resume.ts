@@ -1,6 +1,6 @@
 import { forgetOverflowed } from "../features/auto-resume/index.js";
 import { runsOf } from "../features/children.js";
-import { forgetFallbacks } from "../features/fallback/index.js";
+import { agentsOf, forgetFallbacks } from "../features/fallback/index.js";
 import type { Core, Planned } from "../features/feature.js";
 import { hasLandedIn, wasBlockedIn } from "../landing/index.js";
 import { askedTerms, forgetEntry, updateEntry } from "../landing/queue/entries.js";
@@ -66,7 +66,11 @@ export async function resume(core: Core, id: string, mode: Mode, by: Actor, anew
 function replan(core: Core, child: ChildRow, spec: Spec): void {
   const { id } = child;
   const { cwd, origin, agent } = child.spec;
-  const options = { ...spec.options, worktree: worktreePlanOf({ spec }) ?? worktreePlanOf(child) };
+  const options = {
+    ...spec.options,
+    worktree: worktreePlanOf({ spec }) ?? worktreePlanOf(child),
+    formerAgents: agentsOf(child),
+  };
   // A session is of no use to another agent, which gets the transcript.
   const session = spec.agent === agent ? {} : { memory: undefined, model: undefined };
   core.life.store.updateChild(id, { spec: { ...spec, cwd, origin, options }, ...session });

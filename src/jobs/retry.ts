@@ -1,5 +1,6 @@
 import { changeAgent, successorOf } from "../features/fallback/index.js";
 import { type Call, type Core, changeOptions } from "../features/feature.js";
+import { isDropped } from "../landing/index.js";
 import { BroodError, type Child, type ChildRow, isLive } from "../lifecycle/index.js";
 import { endingsOf } from "./place.js";
 import { doneRuns, resume } from "./resume.js";
@@ -13,7 +14,13 @@ export async function retry(call: Call & Core, children: ChildRow[], agent: stri
 
   const unfinished = ids
     .map((id) => life.child(id))
-    .filter((child) => !child.damaged && !isLive(child.state) && !doneRuns(call, child).includes(child.run));
+    .filter(
+      (child) =>
+        !child.damaged &&
+        !isLive(child.state) &&
+        !isDropped(call, child.id) &&
+        !doneRuns(call, child).includes(child.run),
+    );
   const closing = unfinished.find((child) => life.isClosing(child));
   if (closing) throw new BroodError("refused", `${closing.id} is being cancelled. Try again once that is done.`);
   const successors = agent === undefined ? [] : unfinished.map((child) => successorOf(call, child, agent));

@@ -8,6 +8,7 @@ import { keyOf } from "./keys.js";
 import { adoptMovedJobs } from "./moved.js";
 import { earlierTasks } from "./order.js";
 import { placeTask } from "./place.js";
+import { startFromToday } from "./rebuild/today.js";
 import { type TaskRow, taskWithDigest } from "./tasks.js";
 
 /** Stores a planned child. In a job, its key may turn out to have one already. */
@@ -16,8 +17,11 @@ export async function placeChild(call: Call & Core, plan: () => Planned, request
   const { project } = optionsOf<{ project: string }>({ spec });
   if (request.job !== undefined) await adoptMovedJobs(call, project);
   const taken = worktreePlanOf({ spec })?.branch === undefined ? [] : await takenBranches(call, spec);
+  const [earlier] = jobsWhere(call, { name: request.job ?? "", project });
+  const ofBranch = request.job === undefined ? [] : (await startFromToday(call, earlier, spec)).notes;
   const planned = plan();
   const { child, prompt, by, notes } = planned;
+  notes.push(...ofBranch);
   if (request.job === undefined) {
     requireFreeBranches(call, [spec], taken);
     return { prompted: spawn(call.life, child, prompt, by), notes };

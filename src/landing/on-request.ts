@@ -10,7 +10,8 @@ import { carryOut, STOP_LIMIT, stopAttempt, whyStopped } from "./attempts.js";
 import type { Attempt } from "./gate.js";
 import { closeEntry, heldBy, mergeOf, withWarnings } from "./merge-record.js";
 import { type Author, runPipeline } from "./pipeline.js";
-import { type Entry, entryOf, type NewEntry, openEntries, openEntry, updateEntry } from "./queue/entries.js";
+import { landedCommits } from "./queue/commits.js";
+import { type Entry, entryOf, isOpen, type NewEntry, openEntries, openEntry, updateEntry } from "./queue/entries.js";
 import { keepFirstAnswer } from "./queue/message.js";
 import { mergeQueue } from "./queue/queue.js";
 
@@ -45,10 +46,11 @@ export function isLanding(core: Core): boolean {
   return requestsOf(core).results.size > 0 || mergeQueue(core).isBusy;
 }
 
-/** Goes on with what a supervisor that died had been asked. Environments are never stored, so it has this process's. */
-export function resumeRequests(core: Core): void {
+/** Goes on with the entries that nobody follows: those that a rebuild has made, or that a supervisor which died has left. */
+export function resumeRequests(core: Core, env: Environment = process.env): void {
   for (const entry of openEntries(core)) {
-    if (!core.life.live.has(entry.child)) void Promise.allSettled([follow(core, entry, process.env)]);
+    const isFollowed = core.life.live.has(entry.child) || requestedMerge(core, entry.child);
+    if (!isFollowed) void Promise.allSettled([follow(core, entry, env)]);
   }
 }
 
@@ -94,7 +96,9 @@ async function judge(attempt: Attempt, entry: Entry): Promise<{ merge: Merge; me
     },
   };
 
-  const failure = await runPipeline(attempt, author).then(() => undefined, messageOf);
+  const failure = await requeueUnlanded(attempt, entry)
+    .then(() => runPipeline(attempt, author))
+    .then(() => undefined, messageOf);
   const reason = scope.signal.aborted || !failure ? whyStopped(attempt) : failure;
   const found = merge ?? entryOf(core, child)?.merge;
   const warnings = found && failure ? [`It could not be asked to mend that: ${failure}`] : [];
@@ -102,6 +106,17 @@ async function judge(attempt: Attempt, entry: Entry): Promise<{ merge: Merge; me
   unlessHalted(life, () => closeEntry(core, child, final));
   mergeQueue(core).wake(entry);
   return { merge: final, mend };
+}
+
+/** Work that was taken off its branch has passed the child's own gates, so it goes straight to the queue. */
+async function requeueUnlanded({ core, child, scope }: Attempt, { state, after = [] }: Entry): Promise<void> {
+  const { unlanded: change } = worktreeOf(core, child) ?? {};
+  if (!change || state === "queued" || state === "answered") return;
+  const isUnderWay = (other: string): boolean => core.life.live.has(other) || isOpen(entryOf(core, other));
+  await core.life.changes.until("tree", () => !after.some(isUnderWay) || undefined, scope.signal);
+  const missing = after.find((other) => worktreeOf(core, other)?.stage && landedCommits(core, other).length === 0);
+  if (missing) throw new Error(`it comes after ${missing}, which is not back on the branch; merge that first`);
+  updateEntry(core, child, { state: "queued", change });
 }
 
 /** Removes a worktree whose work is on the branch, unless someone has written there since or is at work there. */

@@ -1,7 +1,7 @@
 // The open tasks of a plan, as the rows of a map.
 import { resolve } from "node:path";
 import { allOf } from "./boxes.js";
-import { type Item, paragraphs } from "./plan.js";
+import { BEFORE_BACKGROUND, type Item, paragraphs } from "./plan.js";
 import { type Filled, fillTable, type Row, type Templates } from "./rows/fill.js";
 import { normalizeName } from "./rows/template.js";
 
@@ -13,6 +13,7 @@ export interface PlanRow extends Row {
   /** Takes the place of the map's own check, which it includes. */
   check?: string;
   allow?: string[];
+  issue?: number;
   /** The task's own file, and its key there. */
   entry: { file: string; key: string };
 }
@@ -43,7 +44,7 @@ export function rowsOfPlan(
   });
   const filled = fillTable(name, { columns: [...ofExport, ...own], entries }, templates);
   const keys = new Map(tasks.map(({ key }, at) => [key, filled.rows[at]?.key ?? key]));
-  const rows = tasks.map(({ key, title, details, after, check, allow, file }, at): PlanRow => {
+  const rows = tasks.map(({ key, title, details, after, check, allow, file, issue }, at): PlanRow => {
     const order = { key: keys.get(key) ?? key, after: after.map((earlier) => keys.get(earlier) ?? earlier) };
     const terms = { check: check && allOf([check, filled.check]), allow: allow?.[0] ? allow : undefined };
     return {
@@ -53,6 +54,7 @@ export function rowsOfPlan(
       label: title,
       values: paragraphs(title, details),
       title,
+      issue,
       entry: { file: resolve(file), key },
     };
   });
@@ -65,7 +67,7 @@ function promptOf({ title, details, check, allow = [] }: Item, background: strin
     details,
     check && `This command has to pass when you are done: ${check}`,
     allow.length > 0 && `For this task you may weaken or remove these tests: ${allow.join(", ")}`,
-    background && `That is your task, and one of several in a plan. The plan's other text is only background:`,
+    background && BEFORE_BACKGROUND,
     background,
   );
 }

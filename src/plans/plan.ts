@@ -26,6 +26,8 @@ export interface Item {
   line: number;
   /** The edits to its file that mark it as finished. An export has none. */
   ticks?: Tick[];
+  /** The number of the GitHub issue that it is. */
+  issue?: number;
   /** Of an export: its record's values, for a template. */
   fields?: Map<string, string>;
 }
@@ -46,6 +48,10 @@ export interface Reading {
 
 /** Gives nothing if the file is not of its form. */
 export type Reader = (file: PlanFile) => Reading | undefined;
+
+/** In a task's prompt, this parts its own text from what every task is given. */
+export const BEFORE_BACKGROUND =
+  "That is your task, and one of several in a plan. The plan's other text is only background:";
 
 export function refuse(file: string, line: number | undefined, fault: string): never {
   throw new BroodError("usage", `${file}${line ? `, line ${line}` : ""}: ${fault} Nothing was started.`);

@@ -11,7 +11,7 @@ import { outboxOf } from "../features/notify/index.js";
 import { restoreAfterCrash } from "../features/sandbox/index.js";
 import { frame } from "../frame.js";
 import { trackNewTasks } from "../jobs/index.js";
-import { isLanding, resumeRequests, settleAllMoves } from "../landing/index.js";
+import { isLanding, resumeRequests, settleAllMoves, settleRebuilds } from "../landing/index.js";
 import type { BroodError, Clock, Run } from "../lifecycle/index.js";
 import { type Driver, halt, Lifecycle, Scope, shutDown, systemClock } from "../lifecycle/index.js";
 import { Connection } from "../store/connection.js";
@@ -109,6 +109,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
     restoreAfterCrash(supervisor.home);
     await removeLeftScratch(supervisor);
     await settleAllMoves(supervisor);
+    await Promise.allSettled([settleRebuilds(supervisor, process.env)]);
     trackNewTasks(supervisor);
     await takeOverRuns(life, home, options.tethered ?? false);
     resumeRequests(supervisor);

@@ -11,6 +11,7 @@ import { type Draft, optionsOf, optionTraits, type Planned } from "../features/f
 import { guardSpawn } from "../features/sandbox/index.js";
 import { BroodError, type ChildRow, type NewChild, type Spec } from "../lifecycle/index.js";
 import type { Origin } from "../worktrees/index.js";
+import { worktreePlanOf } from "../worktrees/index.js";
 import { findChild, namesakeNotes, requireAccess } from "./access.js";
 import type { OwnCall } from "./call.js";
 import { findOrigin, planOwnWorktree } from "./plan-worktree.js";
@@ -76,6 +77,7 @@ async function plan(call: OwnCall, request: Request, origin: Origin | undefined)
   const attached = request.attach?.map((path) => resolveFrom(call.cwd, path));
   const attachments = attached && readAttachments(attached, mayRead);
   const mode = request.background ? "background" : "foreground";
+  if (request.description && worktreePlanOf({ spec })) spec.options = { ...spec.options, title: request.description };
   const child: NewChild = { name, parent, task: request.description || request.prompt, mode, spec };
   return { child, prompt: { type: "prompt", text: request.prompt, attachments }, by, notes };
 }

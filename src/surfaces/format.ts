@@ -1,7 +1,7 @@
 // What the CLI and the dashboard's page both show. The page bundles this, so it imports nothing that needs Node.
 import { spelledOut } from "../failures/printable.js";
 import type { Request } from "../features/events/index.js";
-import type { TaskOutcome, Usage, Waiting } from "../records.js";
+import type { Usage, Waiting } from "../records.js";
 
 export { escaped, spelledOut } from "../failures/printable.js";
 
@@ -30,6 +30,13 @@ export function formatUsage({ inputTokens, outputTokens, costUsd, estimated }: U
   return [tokensIn, tokensOut, costUsd !== undefined && formatCost(costUsd, 0.1, estimated)].filter(Boolean).join(", ");
 }
 
+/** The cost alone, or the tokens where no cost is known. */
+export function formatSpending({ inputTokens = 0, outputTokens = 0, costUsd, estimated }: Usage = {}): string {
+  if (costUsd !== undefined) return `${estimated ? "~" : ""}${formatCost(costUsd, 0.1)}`;
+  const tokens = inputTokens + outputTokens;
+  return tokens > 0 ? `${new Intl.NumberFormat("en", { notation: "compact" }).format(tokens)} tokens` : "";
+}
+
 /** To the cent, or to four places below `preciseBelow`. */
 export function formatCost(usd: number, preciseBelow: number, estimated = false): string {
   return `$${usd.toFixed(usd < preciseBelow ? 4 : 2)}${estimated ? " (estimated)" : ""}`;
@@ -47,19 +54,6 @@ export function waitingPhrase({ on, until }: Waiting): string {
 export function counted(count: number, one: string, many = `${one}s`): string {
   return `${count} ${count === 1 ? one : many}`;
 }
-
-/** In the order in which a summary counts them. */
-export const OUTCOMES: TaskOutcome[] = [
-  "landed",
-  "unneeded",
-  "completed",
-  "held",
-  "blocked",
-  "failed",
-  "cancelled",
-  "working",
-  "waiting",
-];
 
 /** The fields of an edit's input that its diff shows better. */
 const IN_DIFF = /^(?:content|diff|patch(?:text)?|(?:old|new)_?(?:string|text))$/i;
@@ -101,3 +95,5 @@ function pair(amount: number, large: string, ratio: number, small: string): stri
   const rest = amount % ratio;
   return `${Math.floor(amount / ratio)}${large}${rest ? ` ${rest}${small}` : ""}`;
 }
+
+export { OUTCOMES } from "../records.js";

@@ -8,11 +8,13 @@ export async function removeFolder(path: string): Promise<void> {
   if (code !== 0) throw new Error(stderr.split("\n")[0] || `${path} could not be removed`);
 }
 
-/** Whether anything in a folder was written, added or removed after `reference` was. Folders of these names are left out. */
+/** Whether anything in a folder was written, added or removed after `reference` was. Folders of these names are left out. In doubt, it was. */
 export async function hasNewer(path: string, reference: string, leftOut: string[]): Promise<boolean> {
   const pruning = leftOut.flatMap((name) => ["-name", name, "-prune", "-o"]);
-  const { code, stdout } = await run("find", path, ...pruning, "-newer", reference, "-print", "-quit");
-  return code === null || stdout !== "";
+  // A copy may keep an old time of writing. The time of the last change of any kind also moves when a file is linked to.
+  const isNewer = ["(", "-newer", reference, "-o", "-cnewer", reference, "-links", "1", ")"];
+  const { code, stdout } = await run("find", path, ...pruning, ...isNewer, "-print", "-quit");
+  return code !== 0 || stdout !== "";
 }
 
 function run(...command: string[]): Promise<Output> {

@@ -96,6 +96,7 @@ export class Spawner {
 
   /** An idle helper keeps no program from ending. */
   #rest(helper: ChildProcess): void {
+    clearTimeout(this.#idle);
     helper.unref();
     helper.channel?.unref();
     this.#idle = setTimeout(() => void this.stop(), IDLE_TIME).unref();

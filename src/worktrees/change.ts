@@ -24,6 +24,8 @@ export interface Change {
   isEmpty?: true;
   /** Why the change cannot be merged as it stands. */
   obstacle?: string;
+  /** The message that it had, if it has landed before. */
+  message?: string;
 }
 
 /** By path, the change of each worktree in which a gate is running. What the gate writes is no part of it. */

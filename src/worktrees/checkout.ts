@@ -50,7 +50,8 @@ export async function makeWorktree(stores: Stores, worktree: Worktree, making: M
   if (worktree.disposable) for (const file of copied.splice(0)) await rm(join(path, file), { force: true });
   await setUp();
   await recordIgnored(worktree, copied, env);
-  await saveWorktree(stores, worktree, { stage: "ready", setupCommit: await commitSetup(worktree, git, env, files) });
+  const setupCommit = await commitSetup(worktree, git, env, files);
+  await saveWorktree(stores, worktree, { stage: "ready", setupCommit, unlanded: undefined });
 }
 
 /** Puts the files of a commit into a new worktree, with all else that makes it work as its source does. Gives the copies. */
@@ -94,7 +95,13 @@ export async function removeWorktree(
     });
   }
   const anew = landed && { base: undefined, start: undefined, landed: undefined };
-  await saveWorktree(stores, worktree, { stage: undefined, setupCommit: undefined, conflicts: undefined, ...anew });
+  await saveWorktree(stores, worktree, {
+    stage: undefined,
+    setupCommit: undefined,
+    conflicts: undefined,
+    unlanded: undefined,
+    ...anew,
+  });
   // A later plan is not outranked by a worktree that was never used.
   if (worktree.isAhead) WORKTREES.delete(stores, worktree.owner);
 }

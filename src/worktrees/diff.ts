@@ -1,10 +1,10 @@
 import type { Environment } from "../lifecycle/index.js";
 import type { Stores } from "../store/child-table.js";
 import { Git } from "../system/git.js";
-import { type Change, changeIn } from "./change.js";
+import type { Change } from "./change.js";
 import type { Worktree } from "./worktree.js";
 
-/** What a child has changed in its worktree, committed or not. */
+/** What a child has changed in its worktree, committed or not, or else what it has landed. */
 export interface Diff {
   child: string;
   name?: string;
@@ -20,11 +20,12 @@ const NUMSTAT = /(\d+|-)\t(\d+|-)\t(?:\0([^\0]+)\0)?([^\0]+)\0/g;
 export async function diff(
   stores: Stores,
   worktree: Worktree,
+  change: Change | undefined,
   env: Environment,
   clear?: (patch: string, change: Change) => Promise<string>,
 ): Promise<Diff> {
   const { id: child, name } = stores.life.child(worktree.owner);
-  const change = await changeIn(stores, worktree, env);
+
   const git = Git.ofRepository(worktree.repository, env);
   const show = async (...format: string[]): Promise<string> =>
     change ? git.diff(change.base, change.tree, ...format) : "";

@@ -10,7 +10,7 @@ import type { Worktree } from "./worktree.js";
 
 /** Where tools keep installed packages and caches, which they make again at need. */
 const CACHE =
-  /(^|\/)(node_modules|__pycache__|\.?venv|\.(tox|gradle|turbo|next|eslintcache|DS_Store|(pytest|mypy|ruff|parcel|sass)[_-]cache)|[^/]+\.(egg-info|pyc|tsbuildinfo))(\/|$)/;
+  /(^|\/)(node_modules|__pycache__|\.?venv|\.(tox|gradle|turbo|next|eslintcache|DS_Store|opencode\/\.gitignore|(pytest|mypy|ruff|parcel|sass)[_-]cache)|[^/]+\.(egg-info|pyc|tsbuildinfo))(\/|$)/;
 
 const NESTED_CACHES = ["node_modules", "__pycache__"];
 

@@ -2,11 +2,13 @@
 export * from "./branch-names.js";
 export { catchUp } from "./catch-up.js";
 export { type Change, changeIn, readChange, rewriteChange, withFrozenChange } from "./change.js";
-export { removeWorktree } from "./checkout.js";
+export { makeWorktree, removeWorktree } from "./checkout.js";
+export { removeStaleLocks } from "./clear.js";
 export * from "./diff.js";
 export * from "./enter.js";
 export { environmentIn } from "./environment.js";
 export { includedTexts, isDotenv } from "./included.js";
+export * from "./old-tips.js";
 export * from "./plan.js";
 export { relink, relocate } from "./relocate.js";
 export * from "./removal.js";

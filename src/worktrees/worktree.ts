@@ -34,10 +34,12 @@ export interface WorktreePlan {
 
 /** A worktree from the first time that it is made. This outranks any later plan. */
 interface WorktreeRow extends WorktreePlan {
-  /** Absent while there is none on disk. An `unready` one is half made or half removed, and holds no work. */
+  /** Absent while there is none on disk. An `unready` one is half made or half removed, and its folder holds no work. */
   stage?: "unready" | "ready";
   /** It was made ahead of need, and no agent has been in it yet. */
   isAhead?: boolean;
+  /** Work that had landed and was taken off its branch. Until it is `ready`, the worktree is only its branch, which has that. */
+  unlanded?: { base: string; tree: string; files: string; head: string; message?: string };
   /** A commit of what was copied in and what the setup did, if git can see any of that. */
   setupCommit?: string;
   /** An unfinished catching up: the files as they were, the next commit and files, and the paths that stay. */

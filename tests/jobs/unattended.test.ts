@@ -136,7 +136,9 @@ describe("a passing fault", () => {
     const night = nightOf(planOf(1), { author: making(1) });
     const { agents } = JSON.parse(read(night.cli.home, "config.json"));
     const dying = 'case $PWD in */worktrees/*) mkdir "$HOME/died" && exit 9; esac; exec "$@"';
-    night.settings({ agents: { author: { command: ["sh", "-c", dying, "sh", ...agents.author.command] } } });
+    night.settings({
+      agents: { author: { ...agents.author, command: ["sh", "-c", dying, "sh", ...agents.author.command] } },
+    });
     expect(await night.run("work", "plan.md")).toMatchObject({ code: 0 });
     expect((await night.run("logs", "t0")).stdout).toContain("It is resumed (1 of 3), after a failure (launch)");
   });

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Job, Merge, Report, Task, Waiting } from "../../records.js";
+import type { Job, Merge, Outcomes, Report, Task, Waiting } from "../../records.js";
 
 /** A stored fact. Anyone may read it, and nobody takes it. */
 export type Event = { seq: number; at: string; child?: string; job?: string } & Happening;
@@ -18,7 +18,7 @@ export type Happening =
   /** Several tasks have met one fault, of which this child was the last, so the job starts no more. */
   | { type: "paused"; reason: string }
   /** Nothing of the job is live or being merged any more. */
-  | { type: "job"; summary: Job };
+  | { type: "job"; summary: Job; outcomes?: Outcomes };
 
 /** A permission or a question that waits for a person, with all that they need to decide. */
 export interface Request {

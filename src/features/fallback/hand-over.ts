@@ -3,7 +3,7 @@ import { fallbackTarget, parseAgentAndModel } from "../../config/values.js";
 import { BroodError, type ChildRow, type Failure, type Lifecycle, type Run, record } from "../../lifecycle/index.js";
 import { requirePrice } from "../budget/index.js";
 import { requireConfinement } from "../definitions/index.js";
-import type { Call, Core, Draft, Hooks, Where } from "../feature.js";
+import { type Call, type Core, type Draft, type Hooks, optionsOf, type Where } from "../feature.js";
 import { park, resetOf } from "../limits/index.js";
 import { narrowedTo } from "../permissions/index.js";
 
@@ -45,9 +45,15 @@ export function successorOf(call: Call & Core, { spec, ancestors: [above] }: Chi
   return fallbackTo(call, target, { cwd, env, settings: call.settings(cwd, env), mayRead, spec, parent });
 }
 
+/** Every agent that has been this child's, which includes the one that is now. */
+export function agentsOf({ spec }: Pick<ChildRow, "spec">): string[] {
+  const { formerAgents = [] } = optionsOf<{ formerAgents?: string[] }>({ spec });
+  return [...new Set([...formerAgents, spec.agent])];
+}
+
 export function changeAgent(life: Lifecycle, id: string, { agent, model, options }: Fallback): void {
   const { spec } = life.child(id);
-  const next = { ...spec, agent, model, options: { ...spec.options, ...options } };
+  const next = { ...spec, agent, model, options: { ...spec.options, ...options, formerAgents: agentsOf({ spec }) } };
   life.store.updateChild(id, { spec: next, memory: undefined, model: undefined });
   life.changes.announce("tree");
 }

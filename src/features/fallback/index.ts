@@ -7,7 +7,7 @@ import { defineFeature, option, optionsOf } from "../feature.js";
 import { promptToContinue } from "../limits/index.js";
 import { type Fallback, fallbackTo, handOver, planResumption, resumeOptions } from "./hand-over.js";
 
-export { changeAgent, successorOf } from "./hand-over.js";
+export { agentsOf, changeAgent, successorOf } from "./hand-over.js";
 
 interface FallbackOptions {
   /** As it was asked for, which its children inherit. */

@@ -1,6 +1,6 @@
 import { spelledOut } from "../../failures/printable.js";
 import { printable, type Report } from "../../lifecycle/index.js";
-import type { Job } from "../../records.js";
+import { type Job, type Outcomes, tallyOf } from "../../records.js";
 import type { Event, Request } from "../events/index.js";
 
 const LONGEST_QUOTE = 160;
@@ -10,9 +10,9 @@ export function messageFor(
   event: Extract<Event, { type: "request" | "ended" | "job" | "paused" }>,
   name?: string,
 ): string {
-  if (event.type === "job") return aboutJob(event.summary);
+  if (event.type === "job") return aboutJob(event.summary, event.outcomes);
   if (event.type === "paused")
-    return `Job ${event.job} needs you: ${quote(event.reason)}. Next: brood ps --job ${event.job}`;
+    return `Job ${event.job} needs you: ${quote(event.reason.replace(/[()]/g, "").replaceAll(";", ","))}. Next: brood status --job ${event.job}`;
   const who = `Child ${name ?? event.child}`;
   return event.type === "request" ? aboutRequest(who, event.request) : aboutReport(who, event.report);
 }
@@ -29,11 +29,8 @@ function aboutReport(who: string, report: Report): string {
   return `${who} ${report.state === "cancelled" ? "was cancelled" : "completed"}. ${next}`;
 }
 
-function aboutJob(job: Job): string {
-  const counts = (["completed", "failed", "cancelled", "merged"] as const)
-    .filter((state) => state === "completed" || job[state] > 0)
-    .map((state) => `${job[state]} ${state}`);
-  return `Job ${job.name} has ended: ${counts.join(", ")}. Next: brood ps --job ${job.name}`;
+function aboutJob({ name }: Job, outcomes: Outcomes = {}): string {
+  return `Job ${name} has ended: ${tallyOf(outcomes)}. Next: brood status --job ${name}`;
 }
 
 /** People paste the line into JSON, AppleScript, markup and other shells, so no character that those obey is left. */

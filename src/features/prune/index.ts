@@ -2,7 +2,7 @@ import { z } from "zod";
 import { duration } from "../../config/values.js";
 import type { ChildRow, Environment, Lifecycle } from "../../lifecycle/index.js";
 import { BroodError, childAt, isWithin, messageOf } from "../../lifecycle/index.js";
-import { relocate, removeIfUnchanged, removeWorktree } from "../../worktrees/index.js";
+import { pruneOldTips, relocate, removeIfUnchanged, removeWorktree } from "../../worktrees/index.js";
 import { occupants, type Worktree, withLock, worktreeOf } from "../../worktrees/worktree.js";
 import { type Call, type Core, defineFeature, id, method } from "../feature.js";
 import { failIfDamaged, removeStrayWorktree, strayWorktree } from "./damaged.js";
@@ -39,6 +39,7 @@ async function pruneTrees(core: Call & Core, olderThan: number, named: string[])
   for (const worktree of unwanted.flatMap(({ id }) => worktreeOf(core, id) ?? []))
     await relocate(core, worktree, cwd, env);
   await discardWork(core, unwanted, env);
+  await pruneOldTips(core, before, env);
 
   const holds = new Map<string, Hold | undefined>();
   for (const [root, tree] of trees(life)) holds.set(root, holdOn(tree) ?? (await clearWorktrees(core, tree, env)));

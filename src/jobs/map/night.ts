@@ -1,10 +1,8 @@
 import { z } from "zod";
-import type { Call, Core } from "../../features/feature.js";
-import { askedTerms, cancelMerges, checkoutWith } from "../../landing/index.js";
-import { cancelTrees, type Spec } from "../../lifecycle/index.js";
-import { Git } from "../../system/git.js";
-import { exclusively } from "../../system/mutex.js";
-import { worktreePlanOf } from "../../worktrees/index.js";
+import type { Core } from "../../features/feature.js";
+import { cancelMerges } from "../../landing/index.js";
+import { cancelTrees } from "../../lifecycle/index.js";
+import { isOver } from "../../records.js";
 import { digestOf, type JobRow } from "../jobs.js";
 import { keyOf } from "../keys.js";
 import { sourceOfPlan } from "../plan-jobs.js";
@@ -39,7 +37,7 @@ export async function beginNight(
   const ids = (tasks: TaskRow[]): string[] => tasks.map(({ child }) => child);
 
   const all = rowTasksOf(core, job, undefined);
-  const unlanded = all.filter(({ outcome }) => outcome !== "landed" && outcome !== "unneeded");
+  const unlanded = all.filter(({ outcome }) => !isOver(outcome));
   // Several plans may share a job that was named outright, and each has a say only in its own.
   const own = job.source === source ? unlanded : unlanded.filter(({ key = "" }) => isOpen.has(key));
   const gone = own.filter((task) => !isOpen.has(task.key ?? "") && (isUnbegun(task) || !life.live.has(task.child)));
@@ -55,23 +53,4 @@ export async function beginNight(
     database.write("DELETE FROM done_tasks WHERE job = ? AND digest = ?", job.id, keyOf(key, undefined).digest);
   // One that was not chosen would otherwise start by itself, on the terms of an earlier night.
   cancelBlocked(core, ids(own.filter((task) => !leaving.has(task) && !prompts.has(task.key))));
-}
-
-/** Moves a branch of ours that has been merged whole up to the commit that the tasks start from. Says if it lacks that. */
-export async function bringBranchUp({ env = process.env }: Call, spec: Spec): Promise<string[]> {
-  const [{ repository = "", base = "", beganOn } = {}, { branch = "" } = {}] = [
-    worktreePlanOf({ spec }),
-    askedTerms({ spec }),
-  ];
-  const git = Git.ofRepository(repository, env);
-  const tip = await git.tipOf(branch);
-  if (!tip || (await git.isAncestor(base, tip))) return [];
-  const ref = `refs/heads/${branch}`;
-  const isFree = branch.startsWith("brood-") && !(await exclusively(repository, () => checkoutWith(git, ref)));
-  if (!isFree || !(await git.isAncestor(tip, base)))
-    return [
-      `The tasks build on ${branch}, which lacks the newest commits of ${beganOn ?? "your checkout"}. Merge the two to have both.`,
-    ];
-  await git.run(["update-ref", "-m", "brood work", ref, base, tip]);
-  return [];
 }

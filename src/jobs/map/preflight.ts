@@ -1,7 +1,9 @@
 // Whether a map has to try its agents and its base first, and which of its tasks could put the base right.
+
 import type { Call, Core } from "../../features/feature.js";
 import { askedTerms } from "../../landing/index.js";
 import type { NewChild, Spec } from "../../lifecycle/index.js";
+import { isOver } from "../../records.js";
 import { dropEmptyJobs } from "../jobs.js";
 import { jobsOfMap, type MapName } from "./job.js";
 import { type KeyedRow, rowTasksOf } from "./rows.js";
@@ -26,7 +28,7 @@ export async function prepareLanding(
   const redone = new Set(redo);
   const outcomeOf = ({ key = "", task }: KeyedRow): string =>
     fresh || redone.has(key) ? "" : (outcomes.get(task.digest) ?? "");
-  const open = rows.filter((row) => !["landed", "unneeded"].includes(outcomeOf(row)));
+  const open = rows.filter((row) => !isOver(outcomeOf(row)));
   if (open.every((row) => ["waiting", "working"].includes(outcomeOf(row)))) return {};
 
   const keys = new Set(open.map(({ key }) => key));

@@ -19,6 +19,7 @@ export const givenRow = z.strictObject({
   message: text.optional(),
   /** The rest is for a task of a plan. */
   title: z.string().optional(),
+  issue: z.int().positive().optional(),
   after: z.array(key).optional(),
   check: text.optional(),
   allow: pathPatterns.optional(),

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { validate } from "../../config/validate.js";
 import type { Budget } from "../../features/budget/index.js";
@@ -9,11 +8,13 @@ import { onBranch, requireFreeBranches } from "../../worktrees/index.js";
 import { dropEmptyJobs, type JobRow, regroup } from "../jobs.js";
 import { adoptMovedJobs } from "../moved.js";
 import { endingsOf, type Placement, placeTask } from "../place.js";
+import { startFromToday } from "../rebuild/today.js";
 import { doneRuns } from "../resume.js";
 import { takenBranches } from "../spawn.js";
 import { leaveJob } from "../tasks.js";
+import { placeInSteps } from "./in-steps.js";
 import { jobsOfMap } from "./job.js";
-import { beginNight, bringBranchUp, givenNight } from "./night.js";
+import { beginNight, givenNight } from "./night.js";
 import { type Preflight, prepareLanding } from "./preflight.js";
 import { givenPlan, rowSpecs } from "./row-spec.js";
 import { countRedone, givenRow, type KeyedRow, rowsWithoutTask, rowTasksOf, withKeys } from "./rows.js";
@@ -23,12 +24,12 @@ export interface Mapped {
   project: string;
   /** For each row, in order, its child and that child's latest run. None if it was held back. */
   children: { id: string; run?: number }[];
+  /** The children whose work had landed, and is being mended for the rebased branch. */
+  mending: string[];
   notes: string[];
   /** With `careful`: why nothing was started. */
   heldBack?: string;
 }
-
-const [FEWEST_IN_STEP, LONGEST_STEP, PAUSE] = [200, 100, 2];
 
 export const mapInput = z.strictObject({
   /** The options of a spawn that all rows have in common. Its budget is for them all together. */
@@ -69,13 +70,22 @@ export async function startMap(
   const keyed = rows.some(({ key }) => key !== undefined);
   const taken = rows.some(({ branch }) => branch !== undefined) ? await takenBranches(call, spec) : [];
   const name = { job: common.job, source, template, keyed };
-  if (night && rows.length > 0) notes.push(...(await bringBranchUp(call, spec)));
+  const [known] = jobsOfMap(call, name, child);
+  dropEmptyJobs(call, known);
+  const { notes: ofBranch, mending } = await startFromToday(
+    call,
+    known,
+    spec,
+    night && { plan, hasWork: rows.length > 0 },
+  );
+  notes.push(...ofBranch);
   const { note, repairs, first } = await prepareLanding(
     call,
     { name, child, rows, fresh, redo: night?.redo },
     preflight,
   );
   if (note) notes.push(note);
+  call.signal.throwIfAborted();
   const [job, ...others] = jobsOfMap(call, name, child);
   const specOf = ({ branch }: KeyedRow): Spec => onBranch(spec, branch);
   const chains = plan && chainsOf(rows);
@@ -92,12 +102,13 @@ export async function startMap(
     const unmatched = rowsWithoutTask(call, job, rows, parent);
     requireBranches(unmatched);
     const redone = fresh || night || request.agreed ? 0 : countRedone(call, [job, ...others], unmatched, parent);
-    if (redone > 0 && request.careful) return { ...named, children: [], notes: [], heldBack: redoing(redone, keyed) };
+    if (redone > 0 && request.careful)
+      return { ...named, children: [], mending, notes, heldBack: redoing(redone, keyed) };
     if (redone > 0) throw new BroodError("refused", `${redoing(redone, keyed)} Nothing was started.`);
     if (night) regroup(call, job);
     const group = { id: job.groupId, concurrency: request.concurrency ?? spec.limits.concurrency };
-    for (const id of life.live.size > 0 ? children() : [])
-      if (life.live.has(id)) applyLimits(life, id, { ...spec, group });
+    for (const id of life.live.size + mending.length > 0 ? children() : [])
+      if (life.live.has(id) || mending.includes(id)) applyLimits(life, id, { ...spec, group });
 
     const ownSpec = rowSpecs({ ...spec, group }, plan);
     const place = (row: KeyedRow): Promise<Placement> => {
@@ -120,38 +131,14 @@ export async function startMap(
     const inOrder = chains
       ? rows.toSorted((a, b) => (chains.get(b.key ?? "") ?? 0) - (chains.get(a.key ?? "") ?? 0))
       : rows;
-    const placing = await inSteps(call, inOrder, place);
+    const placing = await placeInSteps(call, job, inOrder, place);
     const placed = await Promise.all(rows.map((row) => placing.get(row) as Promise<Placement>));
     notes.push(...recap(placed, request.recap));
-    return { ...named, children: placed.map((one) => runOf(call, one)), notes };
+    return { ...named, children: placed.map((one) => runOf(call, one)), mending, notes };
   } finally {
     // A refusal leaves no job that was opened for it.
     dropEmptyJobs(call, job);
   }
-}
-
-/** Places the rows in order. A large map takes several steps, between which other calls are served. */
-async function inSteps(
-  { life, database }: Core,
-  rows: KeyedRow[],
-  place: (row: KeyedRow) => Promise<Placement>,
-): Promise<Map<KeyedRow, Promise<Placement>>> {
-  const placing = new Map<KeyedRow, Promise<Placement>>();
-  let stepEnds = performance.now() + LONGEST_STEP;
-  for (const row of rows) {
-    if (placing.size >= FEWEST_IN_STEP && performance.now() > stepEnds) {
-      await database.saved().then(() => sleep(PAUSE));
-      stepEnds = performance.now() + LONGEST_STEP;
-    }
-    // Outside a transaction, each row's every read would take a lock of its own.
-    database.begin();
-    const placed = place(row);
-    // The caller hears of a failure once all are placed.
-    placed.catch(() => undefined);
-    placing.set(row, placed);
-  }
-  life.slots.grant();
-  return placing;
 }
 
 function chainsOf(rows: KeyedRow[]): Map<string, number> {

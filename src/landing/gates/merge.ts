@@ -11,6 +11,7 @@ import { dropClaim, waitForMends } from "../queue/claims.js";
 import {
   askedTerms,
   entryOf,
+  isDropped,
   type LandingOptions,
   queuedChange,
   type Terms,
@@ -75,9 +76,11 @@ async function stepAside({ life }: Core, run: Run): Promise<void> {
   await run.sessionScope?.release();
 }
 
-/** A run lands its own work only if the child was started with `--merge`, or if it is mending for a merge. */
+/** A run lands its own work only if the child was started with `--merge` and not dropped, or if it is mending for a merge. */
 export function isToLand({ core, child, run }: Pick<Attempt, "core" | "child" | "run">): boolean {
-  return !run || askedTerms(core.life.child(child)) !== undefined || isMending(core, child);
+  return (
+    !run || (askedTerms(core.life.child(child)) !== undefined && !isDropped(core, child)) || isMending(core, child)
+  );
 }
 
 /** The terms of an attempt whose work is to land. */

@@ -9,6 +9,7 @@ import { checkoutWith } from "./checkout-with.js";
 import { hasLandedOn } from "./commits.js";
 import type { Moved } from "./move.js";
 import { landChain, settleMoves } from "./moves.js";
+import { reflogEntryFor } from "./own-branch.js";
 import { reclaimFromAll } from "./reclaim.js";
 
 /** The branch that a batch lands on. */
@@ -33,7 +34,9 @@ export async function openBranch(core: Core, candidate: Candidate): Promise<Bran
   const readTip = (): Promise<string> => git.run(["rev-parse", "--verify", ref]);
   if (!(await git.commitAt(ref))) {
     if (await holder()) throw new Error(`${terms.branch} has no commit yet; make one, or switch to another branch`);
-    await git.run(["update-ref", "-m", "brood merge", ref, await start(), ""]);
+    const [base, { beganOn }] = [await start(), candidate.worktree];
+    const entry = reflogEntryFor({ origin: beganOn ? `refs/heads/${beganOn}` : "HEAD", base });
+    await git.run(["update-ref", "--create-reflog", "-m", entry, ref, base, ""]);
   }
   await settleMoves(core, await checkout(), env, terms.branch);
   return {

@@ -1,9 +1,10 @@
 import pMap from "p-map";
 import type { Core } from "../../features/feature.js";
 import { messageOf, someOf } from "../../lifecycle/index.js";
-import { type Git, gitFailure, OWN_IDENTITY } from "../../system/git.js";
+import type { Git } from "../../system/git.js";
 import type { Candidate, ChainCommit } from "./candidate.js";
 import { combine } from "./combine.js";
+import { committerIn } from "./committer.js";
 import { commitMessage } from "./message.js";
 import { withTick } from "./tick.js";
 
@@ -24,7 +25,7 @@ export async function buildChain(core: Core, git: Git, tip: string, candidates: 
   const prepare = (candidate: Candidate): Promise<string | undefined> =>
     messageFor(core, git, candidate).catch(refuse(candidate));
   const messages = await pMap(candidates, prepare, { concurrency: WIDTH });
-  const signs = (await git.ask(["config", "--type=bool", "commit.gpgsign"])) === "true";
+  const makeCommit = await committerIn(git);
   const chain: ChainCommit[] = [];
 
   async function add(candidate: Candidate, message: string): Promise<void> {
@@ -33,7 +34,7 @@ export async function buildChain(core: Core, git: Git, tip: string, candidates: 
     const files = conflicts ? [] : await git.changedPaths(parent, tree);
     if (files.length > 0) {
       const ticked = await withTick(git, tree, candidate.author);
-      const commit = await commitAsUser(git, ticked, parent, message, signs);
+      const commit = await makeCommit(ticked, [parent], message);
       chain.push({ candidate, commit, files: ticked === tree ? files : await git.changedPaths(parent, ticked) });
     } else if (chain.length > 0) return;
     else if (conflicts) candidate.answer({ state: "conflict", with: "commits", files: conflicts }, "");
@@ -53,16 +54,6 @@ async function messageFor(core: Core, git: Git, candidate: Candidate): Promise<s
   const wayOut = "have it resolve them, or if they are meant, set conflict-marker-size in your .gitattributes";
   const reason = `it left conflict markers in ${someOf(marked, 10)}; ${wayOut}`;
   return void candidate.answer({ state: "refused", reason }, `It has conflict markers in ${someOf(marked, 50)}.`);
-}
-
-/** Unlike `git commit`, `commit-tree` signs only when it is told to. */
-async function commitAsUser(git: Git, tree: string, parent: string, message: string, signs: boolean): Promise<string> {
-  const command = ["commit-tree", ...(signs ? ["-S"] : []), "-p", parent, tree];
-  const made = await git.attempt(command, message);
-  if (made.code === 0) return made.stdout.trim();
-  // Our identity takes the user's place only if git has been given none.
-  if (!/identity unknown|ident name|name consists only/.test(made.stderr)) throw gitFailure(command, made);
-  return git.with(OWN_IDENTITY).run(command, message);
 }
 
 const USUAL_SIZE = 7;

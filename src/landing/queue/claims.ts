@@ -5,7 +5,7 @@ import { Git } from "../../system/git.js";
 import { type Change, requireWorktree } from "../../worktrees/index.js";
 import { attemptOf } from "../attempts.js";
 import type { Attempt } from "../gate.js";
-import { termsOf } from "./entries.js";
+import { lineOf, termsOf } from "./entries.js";
 
 type Claim = { line: string; files: Set<string> };
 
@@ -16,7 +16,7 @@ const claimsOf = perSupervisor(() => new Map<string, Claim>());
 export async function claimFiles(attempt: Attempt, files: string[]): Promise<void> {
   const { core, child, scope, run } = attempt;
   const [claims, { ancestors }] = [claimsOf(core), core.life.child(child)];
-  const own = { line: lineOf(attempt), files: new Set([...(claims.get(child)?.files ?? []), ...files]) };
+  const own = { line: lineFor(attempt), files: new Set([...(claims.get(child)?.files ?? []), ...files]) };
   claims.set(child, own);
 
   function isFirst(): true | undefined {
@@ -41,7 +41,7 @@ export async function claimFiles(attempt: Attempt, files: string[]): Promise<voi
 /** Keeps a change from overtaking those that are being mended in the same files. */
 export async function waitForMends(attempt: Attempt, change: Change): Promise<void> {
   const { core, child, env } = attempt;
-  const line = lineOf(attempt);
+  const line = lineFor(attempt);
   const claims = [...claimsOf(core).values()].filter((claim) => claim.line === line);
   if (claims.length === 0 || claimsOf(core).has(child)) return;
   const paths = await Git.ofRepository(requireWorktree(core, child).repository, env).changedPaths(
@@ -56,6 +56,6 @@ export function dropClaim(core: Core, child: string): void {
   claimsOf(core).delete(child);
 }
 
-function lineOf({ core, child }: Attempt): string {
-  return JSON.stringify([requireWorktree(core, child).repository, termsOf(core, child)?.branch]);
+function lineFor({ core, child }: Attempt): string {
+  return lineOf(requireWorktree(core, child).repository, termsOf(core, child)?.branch);
 }

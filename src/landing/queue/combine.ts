@@ -25,8 +25,8 @@ async function baseOf(git: Git, tip: string, { base, inherited }: Change): Promi
   return !conflicts && (await git.changedPaths(tip, tree)).length === 0 ? inherited : base;
 }
 
-/** Git 2.38 cannot be told the base, so each side becomes a commit on it. */
-async function mergeTrees(git: Git, base: string, tip: string, theirs: string): Promise<MergedTree> {
+/** Lays the step from the commit `base` to the tree `theirs` on `tip`. Git 2.38 cannot be told a base, so each side becomes a commit on it. */
+export async function mergeTrees(git: Git, base: string, tip: string, theirs: string): Promise<MergedTree> {
   if (tip === base) return { tree: theirs };
   const sides = await Promise.all([git.scratchCommit(`${tip}^{tree}`, base), git.scratchCommit(theirs, base)]);
   const merged = await git.mergeCommits(...sides);

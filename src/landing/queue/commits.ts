@@ -8,14 +8,21 @@ export const COMMITS_TABLE = `
 
 export type Landed = Merge & { state: "merged" };
 
-/** What a child has landed, oldest first. Nothing that the child does later takes any of it back. */
+export interface CommitRow {
+  merge: Landed;
+  run: number;
+  /** The commit that it landed as, if the branch now has the work in another's, such as a squash. */
+  original?: string;
+}
+
+/** What a child has landed, oldest first. Only a rebuild of the branch takes any of it back. */
 export function landedCommits(stores: Stores, child: string): Landed[] {
-  return rowsOf(stores, child).map(({ merge }) => merge);
+  return commitRowsOf(stores, child).map(({ merge }) => merge);
 }
 
 /** Whether the child's work landed during that run, or before the next. */
 export function hasLandedIn(stores: Stores, child: string, run: number): boolean {
-  return rowsOf(stores, child).some((row) => row.run === run);
+  return commitRowsOf(stores, child).some((row) => row.run === run);
 }
 
 export function hasLandedOn({ database }: Stores, branch: string): boolean {
@@ -23,11 +30,21 @@ export function hasLandedOn({ database }: Stores, branch: string): boolean {
   return database.get(sql, branch) !== undefined;
 }
 
-export function addCommit({ database }: Stores, merge: Landed, run: number): void {
-  database.write("INSERT INTO commits VALUES (?, ?)", merge.child, JSON.stringify({ merge, run }));
+export function addCommit({ database }: Stores, row: CommitRow): void {
+  database.write("INSERT INTO commits VALUES (?, ?)", row.merge.child, JSON.stringify(row));
 }
 
-function rowsOf({ database }: Stores, child: string): { merge: Landed; run: number }[] {
-  const rows = database.bodies<{ merge: Landed; run: number }>("commits WHERE child = ? ORDER BY rowid", child);
+export function replaceCommits(stores: Stores, child: string, rows: CommitRow[]): void {
+  stores.database.write("DELETE FROM commits WHERE child = ?", child);
+  for (const row of rows) addCommit(stores, row);
+}
+
+/** The commit that has this landing's change and nothing else. */
+export function ownCommitOf({ merge, original }: CommitRow): string {
+  return original ?? merge.commit;
+}
+
+export function commitRowsOf({ database }: Stores, child: string): CommitRow[] {
+  const rows = database.bodies<CommitRow>("commits WHERE child = ? ORDER BY rowid", child);
   return rows.filter(({ merge }) => Array.isArray(merge?.files));
 }

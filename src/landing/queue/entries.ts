@@ -56,6 +56,10 @@ export interface NewEntry {
   merge?: Merge;
   fault?: string;
   flake?: Flake;
+  /** Why the work was dropped. */
+  dropped?: string;
+  /** Of work that a rebuild took off the branch: the children that have to be back on it first. */
+  after?: string[];
 }
 
 export interface Entry extends NewEntry {
@@ -72,6 +76,15 @@ const SHAPE = z.object({ child: z.string(), line: z.string(), terms, change: cha
 
 export function entryOf(stores: Stores, child: string): Entry | undefined {
   return select(stores, "child = ?", child)[0];
+}
+
+export function lineOf(repository: string | undefined, branch: string | undefined): string {
+  return JSON.stringify([repository, branch]);
+}
+
+/** A person has dropped the child's work. It lands again only if a merge of it is asked for by name. */
+export function isDropped(stores: Stores, child: string): boolean {
+  return entryOf(stores, child)?.dropped !== undefined;
 }
 
 export function isOpen(entry: Entry | undefined): boolean {
@@ -107,7 +120,7 @@ export function termsOf(stores: Stores, child: string): Terms | undefined {
 /** Puts an entry at the back of its line, in place of any that the child had. */
 export function openEntry(stores: Stores, entry: NewEntry): Entry {
   const { child, state } = entry;
-  const line = JSON.stringify([worktreeOf(stores, child)?.repository, entry.terms.branch]);
+  const line = lineOf(worktreeOf(stores, child)?.repository, entry.terms.branch);
   const sql = "REPLACE INTO queue (child, line, state, body) VALUES (?, ?, ?, ?)";
   stores.database.write(sql, child, line, state, JSON.stringify({ run: stores.life.child(child).run, ...entry, line }));
   stores.life.changes.announce("tree");

@@ -1,9 +1,11 @@
 import { existsSync } from "node:fs";
+import { runCommand } from "../../features/run-command.js";
 import { defuse, someOf } from "../../lifecycle/index.js";
 import { Git } from "../../system/git.js";
 import {
   type Change,
   catchUp,
+  makeWorktree,
   occupants,
   readChange,
   requireWorktree,
@@ -13,6 +15,7 @@ import {
   withLock,
 } from "../../worktrees/index.js";
 import type { Attempt } from "../gate.js";
+import { settingsOf } from "../settings.js";
 import { claimFiles } from "./claims.js";
 import { combine } from "./combine.js";
 import { entryOf, type Terms, termsOf } from "./entries.js";
@@ -41,8 +44,11 @@ export async function prepareMend(attempt: Attempt): Promise<string | undefined>
  * Lays a child's work on a later commit, in its worktree, and gives the files that conflict. Gives nothing if the
  * folder is gone, if the child's files are on a worker, or if another child is at work there.
  */
-function layWorkOn({ core, child, env, run }: Attempt, onto: string): Promise<string[] | undefined> {
-  return withLock(core, requireWorktree(core, child), async (worktree) => {
+function layWorkOn(attempt: Attempt, onto: string): Promise<string[] | undefined> {
+  const { core, child, env, run } = attempt;
+  return withLock(core, requireWorktree(core, child), async (found) => {
+    if (found.unlanded) await checkOut(attempt, found);
+    const worktree = requireWorktree(core, child);
     const isInUse = occupants(core, worktree).some((other) => other !== run);
     if (isInUse || core.life.child(child).spec.remote || !existsSync(worktree.path)) return undefined;
     const change = await readChange(core, worktree, env);
@@ -64,6 +70,15 @@ function layWorkOn({ core, child, env, run }: Attempt, onto: string): Promise<st
     await catchUp(core, worktree, change, { base, tree, kept, conflicts: { objects, run: told } }, env);
     return conflicts;
   });
+}
+
+/** Makes the folder of a worktree that is only a branch. A setup that fails is the author's to find and to mend. */
+function checkOut(attempt: Attempt, worktree: Worktree): Promise<void> {
+  const { core, env, scope } = attempt;
+  const { setup: script } = settingsOf(core, worktree, env).worktree;
+  const setUp = async (): Promise<void> =>
+    void (script && (await runCommand(core, attempt, { script, cwd: worktree.path })));
+  return makeWorktree(core, worktree, { env, signal: scope.signal, warn: () => undefined, setUp });
 }
 
 /** The files that are still in conflict, since the author never finished the turn in which it was told of them. */

@@ -1,12 +1,22 @@
 import { type Core, optionsOf } from "../../features/feature.js";
 import { truncate } from "../../lifecycle/frame.js";
-import { type Lifecycle, printable, type Run, type RunRow, type Span, textOf } from "../../lifecycle/index.js";
+import {
+  type Lifecycle,
+  printable,
+  type Run,
+  type RunRow,
+  readChain,
+  type Span,
+  textOf,
+} from "../../lifecycle/index.js";
+import { BEFORE_BACKGROUND } from "../../plans/plan.js";
 import type { Stores } from "../../store/child-table.js";
 import type { Git } from "../../system/git.js";
 import { secretsCleaner } from "../secrets.js";
 import { verdictsOf } from "../verdicts.js";
 import type { Candidate } from "./candidate.js";
 import { hasLandedIn } from "./commits.js";
+import { type CommitOptions, type Names, subjectFrom } from "./subject.js";
 
 declare module "../../lifecycle/store.js" {
   interface RunRow {
@@ -22,7 +32,7 @@ declare module "../verdicts.js" {
   }
 }
 
-const LONGEST_SUBJECT = 72;
+const LONGEST_TASK = 1500;
 const LONGEST_BODY = 4000;
 /** More than is kept, so that a secret is cleared before the cut can halve it. */
 const LONGEST_READ = 4 * LONGEST_BODY;
@@ -33,6 +43,7 @@ type Work = Pick<Candidate, "author" | "worktree" | "terms" | "change" | "env">;
 
 /** The message that the project's hooks have passed for this change, or else ours, with the gates that were overruled. */
 export async function commitMessage(core: Core, git: Git, work: Work): Promise<string> {
+  if (work.change.message) return work.change.message;
   const latest = new Map(verdictsOf(core, work.author.id).map((verdict) => [verdict.gate, verdict]));
   const { tree, message } = latest.get("hooks") ?? {};
   const text = (tree === work.change.tree && message) || (await draftMessage(core, git, work));
@@ -43,7 +54,7 @@ export async function commitMessage(core: Core, git: Git, work: Work): Promise<s
     : `${text}\n${trailers}${trailerOf(work)}\n`;
 }
 
-/** The start of the task, what the child said of it and its own commits, unless the author has `written` a message. */
+/** A subject, what the child said, its task and its own commits, unless the author has `written` a message. */
 export async function draftMessage(core: Core, git: Git, work: Work, written?: string): Promise<string> {
   const { author, worktree, terms, change, env } = work;
   const clear = await secretsCleaner(core, worktree, env);
@@ -53,8 +64,27 @@ export async function draftMessage(core: Core, git: Git, work: Work, written?: s
   const listing = ["log", "--no-show-signature", "--no-merges", "--reverse", `-${MOST_COMMITS}`, SUBJECTS];
   const commits = change.head === change.base ? "" : await git.run([...listing, change.head, `^${change.base}`, "--"]);
   const report = truncate(await cleared(reportOfWork(core, author)), LONGEST_BODY);
-  const subject = terms.message === undefined ? subjectOf(await cleared(author.task)) : await clear(terms.message);
-  return messageOf([subject, unforged(report), unforged(await cleared(commits))], work);
+  const { title, label, issue } = optionsOf<CommitOptions>(author);
+  const [prompt, own] = [await cleared(firstPromptOf(core, author)), unforged(await cleared(commits))];
+  const names: Names = {
+    ...{ title: title && (await cleared(title)), label: label && (await cleared(label)), prompt },
+    subjects: own.split("\n").flatMap((line) => line.slice("* ".length) || []),
+    files: async () => (await git.changedPaths(change.base, change.tree)).map(printable),
+  };
+  const subject = terms.message === undefined ? await subjectFrom(names) : await clear(terms.message);
+
+  const rest = (prompt.startsWith(subject) ? prompt.slice(subject.length) : prompt).trim();
+  // Quoted, no line of the task can pass for a comment of git's or for a trailer.
+  const task = rest && `The task was:\n\n${truncate(rest, LONGEST_TASK).replace(/^/gm, "> ")}`;
+  return messageOf([...[subject, report, task].map(unforged), own, issue ? `Closes #${issue}` : ""], work);
+}
+
+/** What the child was first asked, less what a plan tells every task. */
+function firstPromptOf({ life }: Core, { id, task }: Candidate["author"]): string {
+  for (const { kind, child, text = "" } of readChain(life.store, id)) {
+    if (kind === "prompt" && child === id) return text.slice(0, LONGEST_READ).split(BEFORE_BACKGROUND)[0] ?? "";
+  }
+  return task;
 }
 
 function messageOf(paragraphs: string[], work: Work): string {
@@ -91,13 +121,4 @@ function reportOfWork(stores: Stores, { id, run }: Candidate["author"]): string 
   }
   const { findings } = store.run(id, run) ?? {};
   return textOf(store, { child: id, preface, findings, said: store.lastSaid(id, run) }, LONGEST_READ);
-}
-
-/** All of a short task. Of a long one, its first sentence if that fits, and else the words that do. */
-function subjectOf(task: string): string {
-  const letters = [...task.replace(/^#+ /, "")];
-  if (letters.length <= LONGEST_SUBJECT) return letters.join("");
-  const start = letters.slice(0, LONGEST_SUBJECT).join("");
-  const words = /^(.{30,}) /.exec(start)?.[1] ?? letters.slice(0, LONGEST_SUBJECT - 1).join("");
-  return /^(.{15,}?)[.!?] /.exec(start)?.[1] ?? `${words}…`;
 }

@@ -16,6 +16,8 @@ export interface Move {
   branch: string;
   from: string;
   to: string;
+  /** For a move that need not go forward: its entry in the reflog. */
+  rebuilding?: string;
 }
 
 /** It is `overtaken` if the branch is no longer at `from`. */
@@ -100,7 +102,7 @@ async function swap(site: Site, alongWith = ""): Promise<Moved> {
   const { git, branch, from, to } = site;
   // A child can make its own branch a symbolic ref to any other.
   const literally = branch.startsWith("brood/") ? ["--no-deref"] : [];
-  const command = ["update-ref", "-m", "brood merge", ...literally, "--stdin"];
+  const command = ["update-ref", "-m", site.rebuilding ?? "brood merge", ...literally, "--stdin"];
   const result = await git.attempt(command, `update refs/heads/${branch} ${to} ${from}\n${alongWith}`);
   if (result.code === 0 || (await hasLanded(site))) return { state: "moved" };
   if (await isAt(site, from)) throw gitFailure(command, result);
@@ -172,8 +174,11 @@ async function isAt({ git, branch }: Site, commit: string): Promise<boolean> {
 }
 
 /** Not if the commit has been collected since, or the branch deleted. */
-function hasLanded({ git, branch, to }: Site): Promise<boolean> {
-  return git.isAncestor(to, `refs/heads/${branch}`);
+async function hasLanded({ git, branch, from, to, rebuilding }: Site): Promise<boolean> {
+  const has = (commit: string): Promise<boolean> => git.isAncestor(commit, `refs/heads/${branch}`);
+  // A branch that is to move back has `to` all along.
+  const isBack = rebuilding !== undefined && (await git.isAncestor(to, from));
+  return (await has(to)) && !(isBack && (await has(from)));
 }
 
 async function siteOf(move: Move, env: Environment): Promise<Site> {

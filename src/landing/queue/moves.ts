@@ -39,7 +39,7 @@ export async function landChain(stores: Stores, move: Move, chain: ChainCommit[]
   await stores.database.saved();
   const [result] = await Promise.allSettled([withCheckoutLock(move.top, () => moveBranch(move, env))]);
   // Git may have moved the branch and failed after that. If not even that can be told, the move stays in the journal.
-  const hasMoved = result.status === "fulfilled" ? result.value.state === "moved" : await settle(move, env);
+  const hasMoved = result.status === "fulfilled" ? result.value.state === "moved" : await settleStoredMove(move, env);
   finish(stores, parts, hasMoved);
   if (result.status === "fulfilled") return result.value;
   if (hasMoved) return { state: "moved" };
@@ -52,7 +52,7 @@ export async function settleMoves(stores: Stores, top: string, env: Environment,
   const parts = stored.filter(({ move }) => branch === undefined || move.branch === branch);
   for (const move of new Map(parts.map((part) => [part.move.to, part.move])).values()) {
     const together = parts.filter((part) => part.move.to === move.to);
-    finish(stores, together, await settle(move, env));
+    finish(stores, together, await settleStoredMove(move, env));
   }
 }
 
@@ -72,7 +72,8 @@ export function answerEntry(stores: Stores, child: string, result: MergeResult, 
   updateEntry(stores, child, { state: "answered", merge, fault });
 }
 
-async function settle(move: Move, env: Environment): Promise<boolean> {
+/** Finishes or takes back one move, and says whether the branch has it. */
+export async function settleStoredMove(move: Move, env: Environment): Promise<boolean> {
   return existsSync(move.top) && withCheckoutLock(move.top, () => settleMove(move, env));
 }
 
@@ -83,7 +84,7 @@ function finish(stores: Stores, parts: Part[], hasMoved: boolean): void {
     const child = life.store.child(merge.child);
     if (child && hasMoved) {
       const { base, head, tree } = change;
-      addCommit(stores, merge, entryOf(stores, child.id)?.run ?? child.run);
+      addCommit(stores, { merge, run: entryOf(stores, child.id)?.run ?? child.run });
       updateWorktree(stores, child.id, { landed: { base, head, tree }, follows: move.branch });
       if (entryOf(stores, child.id)?.state === "queued") answerEntry(stores, child.id, merge);
       else recordMerge(stores, merge);
@@ -93,6 +94,6 @@ function finish(stores: Stores, parts: Part[], hasMoved: boolean): void {
 }
 
 /** This is not the checkout's path, which names the lock of a worktree. */
-function withCheckoutLock<Value>(top: string, use: () => Promise<Value>): Promise<Value> {
+export function withCheckoutLock<Value>(top: string, use: () => Promise<Value>): Promise<Value> {
   return exclusively(`${top}/.git/index`, use);
 }

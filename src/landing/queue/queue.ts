@@ -1,5 +1,6 @@
 import { type Core, perSupervisor } from "../../features/feature.js";
 import { messageOf, type Run, within } from "../../lifecycle/index.js";
+import { exclusively } from "../../system/mutex.js";
 import { worktreeOf } from "../../worktrees/index.js";
 import { attemptOf, STOP_LIMIT } from "../attempts.js";
 import { type BatchWatcher, landBatch } from "./batch.js";
@@ -34,7 +35,7 @@ export const mergeQueue = perSupervisor((core) => new MergeQueue(core));
 /** Works off the queue's table, one batch at a time for each repository and branch, however many callers there are. */
 class MergeQueue {
   readonly #lines = new Map<string, BusyLine>();
-  readonly #working = new Set<Promise<void>>();
+  readonly #working = new Set<Promise<unknown>>();
   #handOver: Promise<unknown> | undefined;
 
   constructor(private readonly core: Core) {
@@ -83,6 +84,11 @@ class MergeQueue {
     return this.#track(tryAll());
   }
 
+  /** Does other work on a line's branch, while none of its batches is being landed. */
+  between<Value>(line: string, work: () => Promise<Value>): Promise<Value> {
+    return this.#track(exclusively(line, work));
+  }
+
   async #drain(line: string): Promise<void> {
     const { core } = this;
     const state: BusyLine = {};
@@ -104,7 +110,8 @@ class MergeQueue {
         if (entries.length === 0) return;
         const batch = batchOf(entries.flatMap((entry) => this.#candidateOf(entry)));
         state.group = batch[0]?.author.spec.group?.id;
-        await this.#land(batch, openBranch, watcher);
+
+        await exclusively(line, () => this.#land(batch, openBranch, watcher));
       }
     } finally {
       this.#lines.delete(line);
@@ -153,7 +160,7 @@ class MergeQueue {
     return [];
   }
 
-  #track(work: Promise<void>): Promise<void> {
+  #track<Value>(work: Promise<Value>): Promise<Value> {
     this.#working.add(work);
     return work.finally(() => {
       this.#working.delete(work);

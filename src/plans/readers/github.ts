@@ -16,6 +16,7 @@ export function githubIssues(file: PlanFile, records: JsonRecord[]): Reading | u
     return {
       key: `${value.number}`,
       title: `${value.title}`,
+      issue: Number(value.number) > 0 ? Number(value.number) : undefined,
       details,
       status,
       after: [],

@@ -1,7 +1,14 @@
 import { DONE_TABLE, TASKS_TABLE, WAITS_TABLE } from "../../jobs/index.js";
-import { COMMITS_TABLE, MOVES_TABLE, PASSES_TABLE, QUEUE_TABLE, VERDICTS_TABLE } from "../../landing/index.js";
+import {
+  COMMITS_TABLE,
+  MOVES_TABLE,
+  PASSES_TABLE,
+  QUEUE_TABLE,
+  REBUILDS_TABLE,
+  VERDICTS_TABLE,
+} from "../../landing/index.js";
 import type { Migrations } from "../../store/migrations.js";
-import { WORKTREES } from "../../worktrees/index.js";
+import { OLD_TIPS_TABLE, WORKTREES } from "../../worktrees/index.js";
 import { features } from "../features.js";
 import { upgradeToFormat3 } from "./format-3.js";
 
@@ -29,6 +36,8 @@ const TABLES_3 = [
   WAITS_TABLE,
   DONE_TABLE,
   PASSES_TABLE,
+  REBUILDS_TABLE,
+  OLD_TIPS_TABLE,
 ];
 const FORMAT_3 = `${TABLES_3.join(";")}; ${["groupId", "origin", "stamp"].map((column) => `ALTER TABLE jobs ADD COLUMN ${column} TEXT`).join(";")}`;
 

@@ -6,9 +6,11 @@ import { agents, trust } from "./agents.js";
 import { cancel, promote } from "./cancel.js";
 import { doctor } from "./doctor.js";
 import { init, tryOut } from "./init.js";
-import { cancelJob, job, jobStatus, jobs, jobTasks, map, retry, taskStatus } from "./jobs.js";
+import { cancelJob, job, jobStatus, jobs, jobTasks, retry, taskStatus } from "./jobs.js";
 import { list, show } from "./list.js";
+import { abandonMaps, map } from "./map.js";
 import { diff, merge, mergeProgress, setAside } from "./merge.js";
+import { drop, rebase, status } from "./morning.js";
 import { read, readBack } from "./read.js";
 import { message, queued, send } from "./send.js";
 import { spawn } from "./spawn.js";
@@ -20,8 +22,9 @@ export const METHODS = {
   ...{ spawn, send, message, cancel, promote },
   ...{ wait, proceed, restarted, inbox, acknowledge },
   ...{ show, list, read, readBack, queued, activity, timeline },
-  ...{ map, job, jobs, jobStatus, jobTasks, taskStatus, cancelJob, retry, surveyWork },
+  ...{ map, abandonMaps, job, jobs, jobStatus, jobTasks, taskStatus, cancelJob, retry, surveyWork },
   ...{ diff, merge, mergeProgress, setAside, endTask },
+  ...{ status, drop, rebase },
   ...{ overview, history, dismiss },
   ...{ agents, doctor, trust, init, tryOut },
   ...ofAllFeatures("methods"),

@@ -7,16 +7,9 @@ import { cancelMerges } from "../../landing/index.js";
 import { BroodError, cancelTrees } from "../../lifecycle/index.js";
 import type { Child, Job, Task } from "../../records.js";
 import { method } from "../call.js";
-import { preflight } from "../preflight.js";
 
 /** With `cwd`, only a job of that directory's project is meant. */
 const ofJob = z.strictObject({ job: name, cwd: z.string().optional() });
-
-export const map = method({
-  input: tasks.mapInput,
-  access: "tree",
-  handle: (call, request) => tasks.startMap(call, request, (spec, mayRepair) => preflight(call, spec, mayRepair)),
-});
 
 /** Oldest first. */
 export const jobs = method({
@@ -73,7 +66,9 @@ export const cancelJob = method({
   access: "tree",
   route: "act",
   async handle(call, request): Promise<Child[]> {
-    const all = tasks.childrenOf(call, tasks.findJob(call, request.job, request.cwd)).map((child) => child.id);
+    const found = tasks.findJob(call, request.job, request.cwd);
+    await tasks.rowsArePlaced(call, found);
+    const all = tasks.childrenOf(call, found).map((child) => child.id);
     const only = request.only && new Set(request.only);
     const ids = all.filter((each) => only?.has(each) ?? true);
     const [runs, merging] = await Promise.all([cancelTrees(call.life, ids), cancelMerges(call, ids)]);

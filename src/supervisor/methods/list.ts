@@ -2,9 +2,12 @@ import { z } from "zod";
 import { duration, name } from "../../config/values.js";
 import { childrenBelow } from "../../features/children.js";
 import { id } from "../../features/feature.js";
+import { viewTask } from "../../jobs/index.js";
 import type { Child, ChildRow, Lifecycle, Report } from "../../lifecycle/index.js";
 import { isLive, isWithin, reportOf } from "../../lifecycle/index.js";
+import type { Task } from "../../records.js";
 import { matchingChildren } from "../../store/matching-children.js";
+import { worktreePlanOf } from "../../worktrees/index.js";
 import { inbox, method, type OwnCall } from "../call.js";
 import { view } from "../child-record.js";
 
@@ -12,6 +15,8 @@ export interface Shown {
   child: Child;
   /** Of its last run that has ended. */
   report?: Report;
+  /** Of a child with a worktree: where its work stands. */
+  task?: Task;
 }
 
 export interface Listing {
@@ -26,7 +31,9 @@ export const show = method({
   route: "read",
   handle(call, request): Shown {
     const child = call.find(request.id);
-    return { child: view(call, child), report: lastReport(call.life, child) };
+    const shown = view(call, child);
+    const task = worktreePlanOf(child) && viewTask(call, shown.job ?? "", { child: child.id, key: shown.key });
+    return { child: shown, report: lastReport(call.life, child), task };
   },
 });
 

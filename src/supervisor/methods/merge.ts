@@ -3,10 +3,24 @@ import { name } from "../../config/values.js";
 import { id } from "../../features/feature.js";
 import { requireCommand } from "../../features/permissions/index.js";
 import { adoptMovedJobs, callersProject, childrenOf, findJob, trackTask } from "../../jobs/index.js";
-import { mergeChildren, mergeInput, mergeQueue, secretsInChange } from "../../landing/index.js";
+import {
+  isDropped,
+  landedChange,
+  mergeChildren,
+  mergeInput,
+  mergeQueue,
+  secretsInChange,
+} from "../../landing/index.js";
 import type { Merge } from "../../records.js";
 import { redact } from "../../system/secrets.js";
-import { type Change, diff as diffOf, relocate, requireWorktree, updateWorktree } from "../../worktrees/index.js";
+import {
+  type Change,
+  changeIn,
+  diff as diffOf,
+  relocate,
+  requireWorktree,
+  updateWorktree,
+} from "../../worktrees/index.js";
 import { method } from "../call.js";
 
 /** Gives a record for each child, in order. The merges go on if the caller leaves. */
@@ -25,7 +39,7 @@ export const merge = method({
     // Nothing is merged unless each child that is named has a worktree of its own.
     const named = new Set(ids.map((each) => requireWorktree(call, call.find(each).id).owner));
     const ofJob = job === undefined ? [] : childrenOf(call, findJob(call, job, cwd)).map((child) => child.id);
-    const children = [...new Set([...named, ...ofJob])];
+    const children = [...new Set([...named, ...ofJob.filter((child) => !isDropped(call, child))])];
     const merges = await mergeChildren(call, children, named, request);
     for (const child of request.dryRun ? [] : children) trackTask(call, child);
     return Promise.all(merges);
@@ -55,7 +69,8 @@ export const diff = method({
         patch,
         (await secretsInChange(call, worktree, change, env)).flatMap(({ secrets }) => secrets),
       );
-    return diffOf(call, worktree, env, request.stat ? undefined : clear);
+    const change = (await changeIn(call, worktree, env)) ?? (await landedChange(call, worktree, env));
+    return diffOf(call, worktree, change, env, request.stat ? undefined : clear);
   },
 });
 

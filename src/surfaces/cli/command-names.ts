@@ -3,10 +3,10 @@ import { readdirSync } from "node:fs";
 
 const GROUPS = {
   "Start work:": "work plan run map chat demo",
-  "Watch it:": "ps wait logs show jobs ui",
+  "Watch it:": "status ps wait logs show jobs ui",
   "Steer it:": "send cancel retry promote",
   "Answer its requests:": "requests approve deny answer revoke",
-  "Land its changes:": "diff merge prune",
+  "Land its changes:": "diff merge drop rebase prune",
   "Look back:": "usage search events inbox tasks",
   "Set up:": "init agents doctor trust completion daemon",
   "Serve other programs:": "mcp acp worker",

@@ -1,5 +1,5 @@
 import type { BroodError, ErrorCode, FailureKind, Report } from "../../lifecycle/index.js";
-import { isLeft, type Task } from "../../records.js";
+import { isLeft, isOver, type Task } from "../../records.js";
 
 export const EXIT_CODES = {
   failed: 1,
@@ -28,7 +28,7 @@ type Standing = Pick<Task, "outcome" | "next">;
 
 /** A task that has landed is a success, whatever it was asked afterwards. `ofReport` tells why another is none. */
 export function exitCodeOfTask({ outcome, next }: Standing, ofReport = 0, isToLand = false): number {
-  if (outcome === "landed" || outcome === "unneeded") return 0;
+  if (isOver(outcome)) return 0;
   if (outcome === "completed") return isToLand && next ? EXIT_CODES.failed : 0;
   return ofReport || (outcome === "cancelled" ? EXIT_CODES.cancelled : EXIT_CODES.failed);
 }

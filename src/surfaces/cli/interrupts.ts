@@ -12,6 +12,10 @@ export class Interrupts {
     process.on("SIGINT", this.#catch).on("SIGTERM", this.#catch);
   }
 
+  get hasCome(): boolean {
+    return this.#firstAt !== undefined;
+  }
+
   /** Reacts now if it has already come. */
   onFirst(react: () => void): void {
     if (this.#firstAt === undefined) this.#react = react;

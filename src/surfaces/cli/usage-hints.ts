@@ -11,7 +11,7 @@ const STARTS_ITSELF =
 
 /** What other tools call our commands. Commander suggests only by spelling. */
 const KNOWN_AS: Record<string, string[]> = {
-  ps: ["list", "ls", "status"],
+  ps: ["list", "ls"],
   cancel: ["stop", "kill", "abort"],
   run: ["start", "spawn", "exec", "new"],
   send: ["resume", "continue"],

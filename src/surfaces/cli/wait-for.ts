@@ -25,7 +25,8 @@ export async function waitFor(link: Link, children: Child[], options: WaitOption
   const ids = children.map(({ id }) => id);
   const stopLogging = logChildren(link, ids);
   await printReports(link, children, options, summary).finally(stopLogging);
-  await summary.write(link, options.job);
+  const isToLand = options.job !== undefined && summary.tellsOfMerges;
+  await summary.write(link, options.job, isToLand);
   if (options.job === undefined || options.json) return;
   for (const status of await link.ask("jobStatus", { job: options.job }))
     tell(

@@ -11,7 +11,17 @@ import { type EventsOptions, eventsOn } from "./events.js";
 import { type Duration, type Handle, handleOn, type MergeOptions, type Spawn, spawnOn } from "./handle.js";
 import { type InboxOptions, takeInbox } from "./inbox.js";
 import { type JobHandle, jobOn } from "./job.js";
-import { type Initialized, type InitOptions, init, type PlanOptions, plan, type WorkOptions, work } from "./plans.js";
+import {
+  type Initialized,
+  type InitOptions,
+  init,
+  type JobOptions,
+  type PlanOptions,
+  plan,
+  rebuilt,
+  type WorkOptions,
+  work,
+} from "./plans.js";
 import { type RetryOptions, type Run, retry, runOn } from "./run.js";
 
 /** A supervisor, in this process or behind the daemon. */
@@ -24,6 +34,12 @@ export interface Brood {
   job(name: string, options?: { cwd?: string }): JobHandle;
   /** Does the open tasks of a plan, in their order, and gives where each task of its job stands afterwards. */
   work(plan: string, options?: WorkOptions): Promise<Task[]>;
+  /** The tasks of a job, by default the project's newest. What needs a person comes first, and then the riskiest that has landed. */
+  status(options?: JobOptions): Promise<Task[]>;
+  /** Takes these tasks, and those that come after them, off their branch. Gives them, and any that had to be mended. */
+  drop(ids: string[]): Promise<Task[]>;
+  /** Rebuilds a job's branch on the tip of the branch that it began from, or `onto` another commit, and gives its tasks. */
+  rebase(options?: JobOptions & { onto?: string }): Promise<Task[]>;
   /** Works out, writes and trusts the project's settings, and tries its setup and its check. */
   init(options?: InitOptions): Promise<Initialized>;
   /** Has a read-only agent draft a plan, and writes that to `output`, which is plan.md by default. */
@@ -80,6 +96,9 @@ export function broodOn(api: Api, catalog: () => Catalog, close: () => Promise<v
     run: runOn(spawnOn(api)),
     job: (name, { cwd } = {}) => jobOn(api, name, cwd),
     work: (path, options = {}) => work(api, path, options),
+    status: async ({ job, cwd } = {}) => (await api.status({ job, cwd })).tasks.map(({ task }) => task),
+    drop: (ids) => rebuilt(api.drop({ ids })),
+    rebase: (options = {}) => rebuilt(api.rebase(options)),
     init: (options = {}) => init(api, options),
     plan: (goal, options = {}) => plan(api, goal, options),
     jobs: () => api.jobs({}),

@@ -4,6 +4,7 @@ import { BroodError, type Report } from "../../lifecycle/index.js";
 import type { Task } from "../../records.js";
 import type { Api, Started } from "../../supervisor/api.js";
 import type { Trial } from "../../supervisor/methods/init.js";
+import type { Rebuilding } from "../../supervisor/methods/morning.js";
 import type { DraftedPlan } from "../draft-plan.js";
 import { type SpawnOptions, warnOf } from "./handle.js";
 import { jobOn } from "./job.js";
@@ -44,14 +45,25 @@ export async function work(api: Api, plan: string, { dryRun, signal, ...options 
 
   const map = request();
   if (map) {
-    const { children, notes: more } = await api.map(map);
+    const { children, mending, notes: more } = await api.map(map);
     warnOf(more);
     const stopListening = cancelOnAbort(signal, () => api.cancelJob({ job, cwd }));
-    await Promise.all(children.map((child) => reportOf(api, { ...child, settled: true, inbox, env }))).finally(
-      stopListening,
-    );
+    await Promise.all(
+      [...children, ...mending.map((id) => ({ id }))].map((child) =>
+        reportOf(api, { ...child, settled: true, inbox, env }),
+      ),
+    ).finally(stopListening);
   }
   return jobOn(api, job, cwd ?? ".").tasks();
+}
+
+export type JobOptions = { job?: string; cwd?: string };
+
+/** Waits for a drop or a rebase, and gives its tasks. What it says of the branch becomes warnings of the process. */
+export async function rebuilt(rebuilding: Promise<Rebuilding>): Promise<Task[]> {
+  const { tasks, notes } = await rebuilding;
+  warnOf(notes);
+  return tasks;
 }
 
 export async function init(api: Api, options: InitOptions): Promise<Initialized> {

@@ -62,7 +62,7 @@ test("a request, a background root's end and a job's end are told of, and nothin
   expect(lines(home, "messages")).toEqual([
     `Child helper asks “Which port?”. Next: brood answer ${request.id} TEXT`,
     `Child lead failed with “no luck”. Next: brood wait ${lead.id}`,
-    "Job nightly has ended: 1 completed. Next: brood ps --job nightly",
+    "Job nightly has ended: 1 completed. Next: brood status --job nightly",
     `Child ${promoted.id} completed. Next: brood wait ${promoted.id}`,
   ]);
 });

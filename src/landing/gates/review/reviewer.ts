@@ -2,6 +2,7 @@ import { validate } from "../../../config/validate.js";
 import { type AgentAndModel, parseAgentAndModel } from "../../../config/values.js";
 import { fail, messageOf, RunFailure } from "../../../failures/index.js";
 import { isUnattended } from "../../../features/children.js";
+import { agentsOf } from "../../../features/fallback/index.js";
 import { optionsOf } from "../../../features/feature.js";
 import type { ChildRow, FailureKind, Report, Run } from "../../../lifecycle/index.js";
 import { abortable, cancelTrees, record, reportOf, spawn } from "../../../lifecycle/index.js";
@@ -78,10 +79,10 @@ async function startReviewer(attempt: Attempt, change: Change | undefined, targe
   return run;
 }
 
-/** The author's fallbacks, less those of the author's own agent, since nobody approves their own work. */
+/** The author's fallbacks, less each agent that has had a hand in the work, since nobody approves their own work. */
 function standInsFor(author: ChildRow): string[] {
   const { fallback = [] } = optionsOf<{ fallback?: string[] }>(author);
-  return fallback.filter((target) => parseAgentAndModel(target).agent !== author.spec.agent);
+  return fallback.filter((target) => !agentsOf(author).includes(parseAgentAndModel(target).agent));
 }
 
 function reviewIn(report: Report): Review {

@@ -1,9 +1,11 @@
 // Unlike node:fs/promises, this loads when it is first used.
+
 import { promises as fs } from "node:fs";
 import { printable } from "../../../failures/printable.js";
 import { isLeft, type Merge, type Report, totalUsage, type Usage } from "../../../records.js";
 import { withoutSecrets } from "../../../system/secrets.js";
 import { formatUsage } from "../../format.js";
+import { statusMarkdown } from "../../status-markdown.js";
 import type { Link } from "../daemon-link.js";
 import { errorText, plain, tellNote } from "../output.js";
 import { label } from "../view/children.js";
@@ -30,11 +32,13 @@ interface Entry {
 export class StepSummary {
   readonly #file = isOfChild() ? undefined : process.env.GITHUB_STEP_SUMMARY;
   readonly #entries: Entry[] = [];
+  tellsOfMerges = false;
 
   addReport(report: Report, name?: string): void {
     if (!this.#file) return;
     const { state, row, child, agent, usage, worktree, merge, warnings = [], outcome = state } = report;
     const error = report.state === "failed" ? report.error : undefined;
+    this.tellsOfMerges ||= merge !== undefined;
 
     const facts = [row && `Row ${row}`, label({ id: child, name }), agent, error?.kind, formatUsage(usage)];
     const remarks = [
@@ -61,11 +65,13 @@ export class StepSummary {
     this.#add({ outcome: "still going", isSetback: true }, who, ["The wait timed out."]);
   }
 
-  /** Never throws: the work is done, and its exit code stands. The supervisor is asked what was spent, by the `job` if any. */
-  async write(link?: Pick<Link, "ask">, job?: string): Promise<void> {
-    if (!this.#file || this.#entries.length === 0) return;
+  /** Never throws: the work is done, and its exit code stands. The supervisor is asked what was spent, by the `job` if any. With `withStatus`, the job's status comes first. */
+  async write(link?: Pick<Link, "ask">, job?: string, withStatus = false): Promise<void> {
+    if (!this.#file || (this.#entries.length === 0 && !withStatus)) return;
     try {
-      await fs.appendFile(this.#file, "");
+      const morning = withStatus && (await link?.ask("status", { job, withoutSecrets: true }));
+      await fs.appendFile(this.#file, morning ? `\n${cutTo(statusMarkdown(morning), MOST_BYTES / 2)}\n\n` : "");
+      if (this.#entries.length === 0) return;
       const spent = link && (await this.#spent(link, job).catch(() => undefined));
       await fs.appendFile(this.#file, await this.#markdown(spent, MOST_BYTES - (await fs.stat(this.#file)).size));
     } catch (error) {
@@ -102,6 +108,14 @@ export class StepSummary {
     }
     return `\n${blocks.filter(Boolean).join("\n\n")}\n\n`;
   }
+}
+
+/** Cuts between two lines, so that no code span is left open. */
+function cutTo(markdown: string, bytes: number): string {
+  const start = Buffer.from(markdown).subarray(0, bytes).toString();
+  return start === markdown
+    ? markdown
+    : `${start.slice(0, start.lastIndexOf("\n"))}\n\nThere is no room here for the rest.`;
 }
 
 async function markdownOf({ outcome, isSetback, facts, texts }: Entry): Promise<string> {

@@ -7,8 +7,8 @@ import { print, printJson, stdout, tell } from "../output.js";
 import { label } from "../view/children.js";
 import { coloredDiff, oneLine, widthOf } from "../view/text.js";
 
-export const diffCommand = new BroodCommand("diff", "show what children changed in their worktrees")
-  .description("Show what each child has changed in its worktree, committed or not.")
+export const diffCommand = new BroodCommand("diff", "show what children have changed")
+  .description("Show what each child has changed in its worktree, committed or not, or else what it has landed.")
   .childArgument("[id...]")
   .option("--stat", "list the files, with the lines added and removed")
   .addOption(jobOption())

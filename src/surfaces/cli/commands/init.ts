@@ -1,4 +1,3 @@
-import { createInterface } from "node:readline/promises";
 import { printable } from "../../../failures/printable.js";
 import type { Requests } from "../../../supervisor/api.js";
 import type { Trial } from "../../../supervisor/methods/init.js";
@@ -7,6 +6,7 @@ import { EXIT_CODES } from "../exit-codes.js";
 import { isWatched } from "../live/foreground.js";
 import { collect } from "../options.js";
 import { print, printJson, stdout, tell } from "../output.js";
+import { answerTo } from "../question.js";
 import { indent, oneLine } from "../view/text.js";
 
 const OUTPUT_LINES = 20;
@@ -52,15 +52,6 @@ export const initCommand = new BroodCommand("init", "work out this project's set
 function decline(): void {
   process.exitCode = EXIT_CODES.cancelled;
   tell("Nothing was written.");
-}
-
-/** Gives nothing after Ctrl-C or Ctrl-D. */
-async function answerTo(question: string): Promise<string | undefined> {
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const closed = new Promise<undefined>((resolve) => terminal.once("close", () => resolve(undefined)));
-  const answer = await Promise.race([terminal.question(question).catch(() => undefined), closed]);
-  terminal.close();
-  return answer?.trim();
 }
 
 function trialLines({ setting, command, fault, output = "" }: Trial): string[] {

@@ -46,7 +46,7 @@ async function work(link: Link, path: string, options: Options): Promise<void> {
 
   const shown = dryRun ? tasks : tasks.slice(0, MOST_LISTED);
   const lines = [
-    planLine(plan, tasks.length, { "landed before": landed, "not chosen": unchosen }),
+    planLine(plan, tasks.length, { "landed or dropped before": landed, "not chosen": unchosen }),
     ...(json ? [] : taskLines(shown, dryRun ? stdout : stderr)),
     ...(!json && shown.length < tasks.length
       ? [`  And ${tasks.length - shown.length} more, which --dry-run lists.`]
@@ -60,7 +60,7 @@ async function work(link: Link, path: string, options: Options): Promise<void> {
   for (const note of notes) tellNote(note);
   if (dryRun) return json ? printJson(tasks.map(({ check: _, ...task }) => task)) : undefined;
 
-  if (map) await (tasks[0] ? runMapAndWait(link, map, options) : link.act("map", map));
+  if (map) await runMapAndWait(link, map, options);
   if (!json || options.background) return;
   await printJson(
     await link

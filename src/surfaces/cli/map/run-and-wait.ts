@@ -15,6 +15,7 @@ import { print, printJson, stderr, stdout, tell, tellNote } from "../output.js";
 import { countOutcomes, flakeLines, nextSteps, reasonLines, tally } from "../view/jobs.js";
 import { whereLanded } from "../view/merges.js";
 import { taskLine, titled } from "../view/reports.js";
+import { statusLines } from "../view/status.js";
 import { MapProgress } from "./progress.js";
 
 type Options = JsonOptions<{ background?: boolean }>;
@@ -30,7 +31,7 @@ export async function runMapAndWait(link: Link, request: MapRequest, options: Op
     return tell("Nothing was started.");
   }
   const ids = map.children.map(({ id }) => id);
-  if (options.background) return printStarted(link, map.job, ids, options);
+  if (options.background && !interrupts.hasCome) return printStarted(link, map.job, ids, options);
 
   const progress = new MapProgress(link, new Set(ids), !options.json && isWatched());
   const stopLogging = logChildren(link, ids);
@@ -41,7 +42,7 @@ export async function runMapAndWait(link: Link, request: MapRequest, options: Op
     const { value, acknowledge } = (await link.take((api) => api.wait({ ...row, settled: true }))) as Held<Report>;
     // A row that completed earlier may have moved in the file since.
     const report = { ...value, row: at + 1 };
-    summary.addReport(report);
+    if (!request.night) summary.addReport(report);
     await progress.rowEnded(report, () => show(report));
     await acknowledge();
     return { code: exitCodeOfReport(report), merge: report.merge };
@@ -56,14 +57,35 @@ export async function runMapAndWait(link: Link, request: MapRequest, options: Op
     .finally(stopLogging)
     .finally(() => progress.stop());
   interrupts.release();
-  await summary.write(link, map.job);
+  await Promise.all(
+    map.mending.map((id) => link.take((api) => api.wait({ id, settled: true })).then((held) => held.acknowledge())),
+  );
+  await summary.write(link, map.job, request.each.merge === true);
 
   const rows = (await link.ask("taskStatus", { ids })).map((task, at) => ({ ...task, row: at + 1 }));
-  const codes = rows.map((task, at) => exitCodeOfTask(task, endings[at]?.code, request.each.merge === true));
+  const mended = await link.ask("taskStatus", { ids: map.mending });
+  const codes = [...rows, ...mended].map((task, at) =>
+    exitCodeOfTask(task, endings[at]?.code, request.each.merge === true),
+  );
   process.exitCode = codes.find(Boolean) ?? 0;
   if (options.json && !progress.cancelling) return;
-  const merges = endings.flatMap(({ merge }) => merge ?? []);
-  await summarize(link, map, rows, merges, request.night ? "task" : "row");
+  if (request.night) return printStatus(link, map, options);
+  await summarize(
+    link,
+    map,
+    rows,
+    endings.flatMap(({ merge }) => merge ?? []),
+  );
+}
+
+/** A job whose plan has nothing left to do may be gone. */
+async function printStatus(link: Link, { job, project, children }: Mapped, { json }: Options): Promise<void> {
+  const morning = await link
+    .ask("status", { job, cwd: project })
+    .catch((error: unknown) => (children[0] ? Promise.reject(error) : undefined));
+  if (!morning?.tasks[0]) return;
+  if (json) tell(statusLines(morning, stderr).join("\n"));
+  else await print(statusLines(morning, stdout).join("\n"));
 }
 
 async function printStarted(link: Link, job: string, ids: string[], { json }: Options): Promise<void> {
@@ -83,7 +105,7 @@ function printerFor(request: MapRequest, { json }: Options): (report: Report & {
   if (!request.night) return json ? (report) => printJson([report]) : reportPrinter(request);
   return async (report) => {
     const { key = "", label = "" } = request.rows[report.row - 1] ?? {};
-    if (!json && !isBlockedByOrder(report)) await print(taskLine(report, key, label, stdout));
+    if (!json && !isBlockedByOrder(report)) tell(taskLine(report, key, label, stderr));
   };
 }
 
@@ -106,15 +128,22 @@ function reportPrinter({ rows }: MapRequest): (report: Report & { row: number })
 /** Completed rows are redone only if a person at a terminal agrees. Gives nothing if they decline. */
 async function startMap(link: Link, request: MapRequest, interrupts: Interrupts): Promise<Mapped | undefined> {
   if (request.each.merge && isWatched()) tell(stderr.colors.dim("Trying the agents, the setup and the check first."));
-  let map = await link.act("map", { ...request, careful: isWatched() });
-  if (map.heldBack) {
+  let map = await unlessInterrupted(link, { ...request, careful: isWatched() }, interrupts);
+  if (map?.heldBack) {
     tellNote(map.heldBack);
     const agreed = await agrees(interrupts);
     if (agreed === false) return undefined;
-    map = await link.act("map", { ...request, agreed });
+    map = await unlessInterrupted(link, { ...request, agreed }, interrupts);
   }
-  for (const note of map.notes) tellNote(note);
+  for (const note of map?.notes ?? []) tellNote(note);
   return map;
+}
+
+/** Ctrl-C ends the trial of the agents and the check. Gives nothing if that came before any row had started. */
+function unlessInterrupted(link: Link, request: MapRequest, interrupts: Interrupts): Promise<Mapped | undefined> {
+  const started = link.act("map", request);
+  interrupts.onFirst(() => void Promise.allSettled([link.act("abandonMaps", {})]));
+  return started.catch((error: unknown) => (interrupts.hasCome ? undefined : Promise.reject(error)));
 }
 
 /** With no keyboard there is nobody to ask, and so no answer. */
@@ -133,17 +162,11 @@ async function agrees(interrupts: Interrupts): Promise<boolean | undefined> {
 }
 
 /** How the map's rows stand, and the commands that come next. */
-async function summarize(
-  link: Link,
-  { job, project }: Mapped,
-  rows: OpenTask[],
-  merges: Merge[],
-  noun: string,
-): Promise<void> {
+async function summarize(link: Link, { job, project }: Mapped, rows: OpenTask[], merges: Merge[]): Promise<void> {
   const [status] = await link.ask("jobStatus", { job, cwd: project });
-  const outcomes = `${stderr.colors.bold(counted(rows.length, noun))}: ${tally(countOutcomes(rows), stderr)}`;
+  const outcomes = `${stderr.colors.bold(counted(rows.length, "row"))}: ${tally(countOutcomes(rows), stderr)}`;
   const facts = [outcomes, whereLanded(merges).trim(), formatUsage(status?.summary.usage)];
-  const again = `Run the same command again, with other options if need be. It redoes no completed ${noun}.`;
+  const again = "Run the same command again, with other options if need be. It redoes no completed row.";
   const isUnfinished = rows.some(({ step }) => step === "retry" || step === "raise-budget");
   const advice = [...(isUnfinished ? [again] : []), ...(status ? nextSteps(status, stderr) : [])];
   const flakes = flakeLines(status?.flakes ?? [], stderr);

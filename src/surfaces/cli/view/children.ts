@@ -46,6 +46,7 @@ export function inTreeOrder(children: Child[]): Placed[] {
 }
 
 export function stateLabel(state: State | TaskOutcome, { colors }: Display): string {
+  if (state === "dropped") return colors.dim(state);
   if (state === "foreground") return colors.cyan(state);
   if (state === "failed") return colors.red(state);
   if (state === "cancelled" || state === "held" || state === "blocked") return colors.yellow(state);

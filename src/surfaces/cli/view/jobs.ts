@@ -1,12 +1,10 @@
 import { someOf } from "../../../failures/some-of.js";
 import type { JobStatus, OpenTask, Step } from "../../../jobs/index.js";
-import type { Flake, TaskOutcome } from "../../../records.js";
-import { formatUsage, OUTCOMES } from "../../format.js";
+import { type Flake, type Outcomes, type TaskOutcome, tallyOf } from "../../../records.js";
+import { formatUsage } from "../../format.js";
 import type { Display } from "../output.js";
 import { label, stateLabel } from "./children.js";
 import { clip, oneLine } from "./text.js";
-
-export type Counts = Partial<Record<TaskOutcome, number>>;
 
 const MOST_NAMED = 6;
 const MOST_REASONS = 10;
@@ -34,16 +32,15 @@ export function jobLine({ summary, outcomes }: JobStatus, display: Display): str
   return [line, formatUsage(summary.usage)].filter(Boolean).join(" · ");
 }
 
-export function countOutcomes(tasks: { outcome: TaskOutcome }[]): Counts {
-  const counts: Counts = {};
+export function countOutcomes(tasks: { outcome: TaskOutcome }[]): Outcomes {
+  const counts: Outcomes = {};
   for (const { outcome } of tasks) counts[outcome] = (counts[outcome] ?? 0) + 1;
   return counts;
 }
 
 /** "297 landed, 3 failed". */
-export function tally(counts: Counts, display: Display): string {
-  const occurring = OUTCOMES.filter((outcome) => counts[outcome]);
-  return occurring.map((outcome) => `${counts[outcome]} ${stateLabel(outcome, display)}`).join(", ");
+export function tally(counts: Outcomes, display: Display): string {
+  return tallyOf(counts, (outcome) => stateLabel(outcome, display));
 }
 
 /** Why each of these tasks is held up, above the command that moves it on. Those with one reason share a line. */

@@ -125,7 +125,7 @@ const HEADLINES: Partial<Record<FailureKind, string>> = {
   empty: "No answer",
   denied: "Permission denied",
   review: "Not approved",
-  blocked: "An earlier task has not landed",
+  blocked: "Not begun",
   launch: "The agent did not start",
   crashed: "The agent crashed",
   timeout: "Timed out",

@@ -1,0 +1,101 @@
+import { type Address, BroodError } from "../../lifecycle/index.js";
+import type { Stores } from "../../store/child-table.js";
+import type { Git } from "../../system/git.js";
+import { commitsIn, commitsNamed } from "../../system/git-history.js";
+import { worktreeOf } from "../../worktrees/index.js";
+import type { Site } from "../checks/scratch.js";
+import type { CommitRow } from "../queue/commits.js";
+import { commitRowsOf, ownCommitOf } from "../queue/commits.js";
+import type { Terms } from "../queue/entries.js";
+import { type BranchStart, startOfOwnBranch } from "../queue/own-branch.js";
+import { type BranchCommit, branchCommitOf } from "./branch-commit.js";
+import type { Recipe } from "./replay.js";
+import { findUpstream } from "./upstream.js";
+
+export interface RebuildRequest {
+  /** Where the branch's check runs. Its bounds are narrowed to those of each child whose work is checked. */
+  site: Site;
+  terms: Terms;
+  address: Address;
+  /** A new base. Only a branch that broodkit made is given one. */
+  onto?: BranchStart;
+  /** The children whose work is to go, each with the reason. */
+  drop?: Map<string, string>;
+  /** The branch moves only if `onto` has all of it. */
+  mustBeMerged?: boolean;
+  /** The children that come after this one, however indirectly. */
+  dependentsOf(child: string): string[];
+}
+
+/** The branch as it is, and what it is to become. */
+export interface Draft extends Recipe {
+  request: RebuildRequest;
+  git: Git;
+  tip: string;
+  start?: BranchStart;
+  /** By the id of each commit that the base has, the commit there that brought it. */
+  upstream: Map<string, string>;
+  mending: Set<string>;
+}
+
+export async function draftOf(request: RebuildRequest, git: Git): Promise<Draft> {
+  const {
+    site: { core, worktree },
+    terms: { branch },
+    onto,
+    drop = new Map<string, string>(),
+  } = request;
+  const tip = await git.tipOf(branch);
+  if (!tip)
+    throw new BroodError("refused", `The branch ${branch} is gone. If it was merged, use \`git revert\` there.`);
+  const own = await startOfOwnBranch(git, branch);
+  if (onto && !own)
+    throw new BroodError("refused", `${branch} is your own branch, which broodkit never rewrites. Use git for that.`);
+
+  // What has been merged into the branch that it follows stays as it is.
+  const merged = onto?.base ?? (own?.origin === "HEAD" ? undefined : own?.origin);
+  const listed = own ? await commitsIn(git, [tip, `^${own.base}`, `^${merged ?? own.base}`]) : [];
+  const children = listed.flatMap((commit) => branchCommitOf(commit, []).child ?? []);
+  const plans = [worktree, ...[...children, ...drop.keys()].map((child) => worktreeOf(core, child))].flatMap(
+    (each) => each?.plan?.path ?? [],
+  );
+  const commits = listed.map((commit) => branchCommitOf(commit, [...new Set(plans)]));
+  if (commits[0]?.parents.length === 0)
+    throw new BroodError("refused", `${branch} no longer begins where broodkit began it. Use git to rebuild it.`);
+
+  const fixed = [...drop.keys()].flatMap((child) =>
+    landingsOf(core, child, branch, commits).flatMap(({ row, commit }) => (commit ? [] : row)),
+  );
+  const ids = fixed.map(ownCommitOf);
+  const reverts = (await commitsNamed(git, await newestFirst(git, ids))).map((commit) => branchCommitOf(commit, plans));
+  if (reverts.length < ids.length)
+    throw new BroodError("refused", "Git no longer has the commit that a task landed as. Undo its work by hand.");
+  return {
+    ...{ request, git, tip, start: onto ?? own, commits, reverts },
+    base: onto?.base ?? commits[0]?.parents[0] ?? tip,
+    upstream: onto ? await findUpstream(git, commits, onto.base) : new Map(),
+    mending: new Set(),
+  };
+}
+
+/** Commits that landed in one second have one date, so their order is told by how many ancestors each has. */
+async function newestFirst(git: Git, ids: string[]): Promise<string[]> {
+  const depths = new Map<string, number>();
+  for (const id of ids) depths.set(id, Number(await git.run(["rev-list", "--count", "--ignore-missing", id])));
+  return ids.toSorted((a, b) => (depths.get(b) ?? 0) - (depths.get(a) ?? 0));
+}
+
+/**
+ * A child's landings on a branch, each with its commit among these, if that is there. They are paired from the newest
+ * back, and not by id, since a person may have rebased the branch or amended a commit.
+ */
+export function landingsOf(
+  stores: Stores,
+  child: string,
+  branch: string,
+  commits: BranchCommit[],
+): { row: CommitRow; commit?: BranchCommit }[] {
+  const own = commits.filter((commit) => commit.child === child);
+  const rows = commitRowsOf(stores, child).filter(({ merge }) => merge.branch === branch);
+  return rows.map((row, at) => ({ row, commit: own[own.length - rows.length + at] }));
+}

@@ -1,0 +1,104 @@
+// A branch is a base and a list of commits. To drop a task or to catch up with main is to choose another base or list.
+import { randomUUID } from "node:crypto";
+import type { Core } from "../../features/feature.js";
+import { BroodError, printable, someOf } from "../../lifecycle/index.js";
+import { Git } from "../../system/git.js";
+import { exclusively } from "../../system/mutex.js";
+import { originalOf, sourceOf, worktreeOf } from "../../worktrees/index.js";
+import { requestedMerge, resumeRequests } from "../on-request.js";
+import { checkoutWith } from "../queue/checkout-with.js";
+import { lineOf } from "../queue/entries.js";
+import { settleMoves } from "../queue/moves.js";
+import { reflogEntryFor } from "../queue/own-branch.js";
+import { mergeQueue } from "../queue/queue.js";
+import { reclaimFromAll } from "../queue/reclaim.js";
+import { type Draft, draftOf, type RebuildRequest } from "./draft.js";
+import { effectsOf } from "./effects.js";
+import { commitRebuild, settleRebuilds } from "./journal.js";
+import { passingChain } from "./passing-chain.js";
+import type { Replayed } from "./replay.js";
+
+export interface Rebuilt {
+  branch: string;
+  from: string;
+  to: string;
+  /** The ref that keeps `from`. */
+  oldTip?: string;
+  reverted: number;
+  /** The children whose work the new base had already, and those whose work no longer fitted and is being landed again. */
+  upstream: string[];
+  mending: string[];
+}
+
+/** Rebuilds a branch wholly, or throws and leaves it as it was. Gives nothing if it `mustBeMerged` and is not. */
+export function rebuildBranch(request: RebuildRequest): Promise<Rebuilt | undefined> {
+  const { core, worktree, env, scope } = request.site;
+  const [{ repository }, { branch }] = [worktree, request.terms];
+  const top = originalOf(core, sourceOf(core, worktree));
+  const git = Git.in(top, env, scope.signal);
+  const checkout = async (): Promise<string> =>
+    (await exclusively(repository, () => checkoutWith(git, `refs/heads/${branch}`))) ?? top;
+
+  return mergeQueue(core).between(lineOf(repository, branch), async () => {
+    await settleMoves(core, await checkout(), env, branch);
+    await settleRebuilds(core, env, { repository, branch });
+    await reclaimFromAll(core, repository, branch);
+    try {
+      // A person may commit to the branch while the check runs. Then all is done again.
+      for (;;) {
+        const draft = await draftOf(request, git);
+        const replayed = await passingChain(draft);
+        if (!replayed) return undefined;
+        const rebuilt = await moveTo(draft, replayed, await checkout());
+        if (rebuilt) return rebuilt;
+      }
+    } finally {
+      resumeRequests(core, env);
+    }
+  });
+}
+
+/** Gives nothing if the branch has moved meanwhile. */
+async function moveTo(draft: Draft, replayed: Replayed, top: string): Promise<Rebuilt | undefined> {
+  const { request, git, tip: from, base, start, commits, upstream, mending } = draft;
+  const {
+    site: { core, worktree, env },
+    terms: { branch },
+    address,
+  } = request;
+  const [id, to] = [randomUUID().slice(0, 8), replayed.chain.at(-1)?.id ?? base];
+  const effects = await effectsOf(draft, replayed);
+  const oldTip = (await git.isAncestor(from, to)) ? undefined : `refs/brood-old/${id}`;
+  const move = { top, branch, from, to, rebuilding: start ? reflogEntryFor(start) : "brood drop" };
+  for (const { child } of effects.filter(({ leaving }) => leaving)) requireAtRest(core, child);
+
+  const moved = await commitRebuild(core, { id, repository: worktree.repository, move, effects, oldTip, address }, env);
+  if (moved.state === "overtaken") return undefined;
+  if (moved.state === "conflict")
+    throw new BroodError(
+      "refused",
+      `That would overwrite your uncommitted work in ${printable(someOf(moved.files, 5))}. Commit or stash it first.`,
+    );
+  const there = commits.filter((commit) => upstream.has(commit.id) || replayed.spent.includes(commit));
+  const reverted = replayed.chain.filter(({ isRevert }) => isRevert).length;
+  return {
+    branch,
+    from,
+    to,
+    oldTip,
+    reverted,
+    upstream: [...new Set(there.flatMap(({ child }) => child ?? []))],
+    mending: [...mending],
+  };
+}
+
+/** Throws unless the child's worktree is free to take the work that leaves the branch. */
+export function requireAtRest(core: Core, child: string): void {
+  if (core.life.live.has(child) || requestedMerge(core, child))
+    throw new BroodError("refused", `${child} is at work. Wait for it, or cancel it, and run this again.`);
+  if (worktreeOf(core, child)?.stage)
+    throw new BroodError(
+      "refused",
+      `${child} has more work in its worktree. Land that with \`brood merge ${child}\`, and run this again.`,
+    );
+}

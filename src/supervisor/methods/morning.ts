@@ -1,0 +1,77 @@
+import { z } from "zod";
+import { name } from "../../config/values.js";
+import { id } from "../../features/feature.js";
+import * as jobs from "../../jobs/index.js";
+import { requestedMerge } from "../../landing/index.js";
+import type { Task } from "../../records.js";
+import { method, type OwnCall } from "../call.js";
+
+/** The tasks that a rebuild was about, once those that had to be mended have ended. */
+export interface Rebuilding {
+  tasks: Task[];
+  notes: string[];
+  /** With `careful`: the landed tasks that would go too. Nothing was dropped. */
+  heldBack?: string;
+}
+
+/** Without `job`, the newest job of the project is meant. */
+const ofJob = z.strictObject({ job: name.optional(), cwd: z.string().optional() });
+
+export const status = method({
+  input: ofJob.extend({ withoutSecrets: z.boolean().optional() }),
+  access: { only: "person", act: "reads the status of a job" },
+  async handle(call, request): Promise<jobs.Morning> {
+    const morning = await jobs.morningOf(call, await jobOf(call, request));
+    if (request.withoutSecrets) await jobs.clearSecrets(call, morning);
+    return morning;
+  },
+});
+
+export const drop = method({
+  input: z.strictObject({ ids: z.array(id).min(1), careful: z.boolean().optional() }),
+  access: { only: "person", act: "drops a task" },
+  async handle(call, { ids, careful }): Promise<Rebuilding> {
+    await jobs.adoptMovedJobs(call, jobs.callersProject(call));
+    const named = ids.map((each) => call.find(each));
+    const later = careful
+      ? [
+          ...jobs
+            .landedAfter(
+              call,
+              named.map((child) => child.id),
+            )
+            .keys(),
+        ]
+      : [];
+    if (later.length > 0) return { tasks: [], notes: [], heldBack: jobs.keysOf(call, later) };
+    const { children, mending, notes } = await jobs.dropTasks(call, named);
+    return { tasks: await onceMended(call, [...named.map((child) => child.id), ...children, ...mending]), notes };
+  },
+});
+
+export const rebase = method({
+  input: ofJob.extend({ onto: z.string().min(1).optional() }),
+  access: { only: "person", act: "rebases a job's branch" },
+  async handle(call, request): Promise<Rebuilding & { mending: string[] }> {
+    const job = await jobOf(call, request);
+    const { mending, notes } = await jobs.rebaseJob(call, job, request.onto);
+    await onceMended(call, mending);
+    return { tasks: jobs.childrenOf(call, job).map((child) => taskOf(call, child.id)), mending, notes };
+  },
+});
+
+async function jobOf(call: OwnCall, { job, cwd }: z.output<typeof ofJob>): Promise<jobs.JobRow> {
+  await jobs.adoptMovedJobs(call, jobs.callersProject(call, cwd));
+  return job === undefined ? jobs.newestJob(call, cwd) : jobs.findJob(call, job, cwd);
+}
+
+async function onceMended(call: OwnCall, children: string[]): Promise<Task[]> {
+  await Promise.all(children.map((child) => requestedMerge(call, child)));
+  return [...new Set(children)].map((child) => taskOf(call, child));
+}
+
+/** A child that is in no job is shown as a task of none. */
+function taskOf(call: OwnCall, child: string): Task {
+  const { job = "", key } = call.view(child);
+  return jobs.viewTask(call, job, { child, key });
+}

@@ -1,0 +1,101 @@
+import { someOf } from "../../../failures/some-of.js";
+import type { Morning, MorningTask } from "../../../jobs/index.js";
+import { counted, formatSpending } from "../../format.js";
+import { evidenceOf } from "../../status-markdown.js";
+import type { Display } from "../output.js";
+import { stateLabel } from "./children.js";
+import { tally } from "./jobs.js";
+import { clip, oneLine, shellWord, table, wrap } from "./text.js";
+
+const WIDEST_KEY = 24;
+const MARGIN = "    ";
+
+/** A line for each task. Below one that needs a person are its reason and the command that moves it on. */
+export function statusLines({ summary, outcomes, tasks, flakes }: Morning, display: Display): string[] {
+  const rows = (some: MorningTask[]): string[] =>
+    some[0]
+      ? table(
+          Array(6).fill(""),
+          some.map((task) => cellsOf(task, display)),
+          display,
+        )
+          .split("\n")
+          .slice(1)
+      : [];
+
+  const groups = groupsOf(tasks.filter(({ needsPerson }) => needsPerson));
+  const open = rows(groups.flat());
+  const troubles = groups.flatMap((alike) => [
+    ...open.splice(0, alike.length),
+    ...adviceOn(alike, summary.name, display),
+  ]);
+
+  const branches = [...new Set(tasks.flatMap(({ task }) => (task.commits && task.branch) || []))];
+  const heading = `Job ${display.colors.bold(summary.name)}${branches[0] ? `, on ${oneLine(someOf(branches, 3))}` : ""}`;
+  const total = [
+    heading,
+    `${counted(tasks.length, "task")}: ${tally(outcomes, display)}`,
+    formatSpending(summary.usage),
+  ];
+  const closing = [
+    ...[...new Set(flakes.map((flake) => flake.summary))].map((flake) =>
+      clip(`${display.colors.yellow("flaky")} ${oneLine(flake)}`, display.columns),
+    ),
+    ...wrap(total.filter(Boolean).join(" · "), display.columns),
+  ];
+  const parts = [troubles, rows(tasks.filter(({ needsPerson }) => !needsPerson)), closing].filter(
+    (part) => part.length > 0,
+  );
+  return parts.flatMap((part, at) => (at > 0 ? ["", ...part] : part));
+}
+
+function cellsOf(line: MorningTask, display: Display): string[] {
+  const { dim, green, red, yellow } = display.colors;
+  const { task, size, risks } = line;
+  const evidence = evidenceOf(line).join(", ");
+  return [
+    stateLabel(task.outcome, display),
+    clip(oneLine(task.key), Number.isFinite(display.columns) ? WIDEST_KEY : display.columns),
+    size ? `${green(`+${size.added}`)} ${red(`-${size.removed}`)}` : "",
+    risks[0] ? yellow(evidence) : evidence,
+    formatSpending(task.usage),
+    dim(oneLine(task.title)),
+  ];
+}
+
+/** Tasks that are held up for one reason share its lines, unless a person has to decide on each. */
+function groupsOf(tasks: MorningTask[]): MorningTask[][] {
+  const groups = new Map<string, MorningTask[]>();
+  for (const line of tasks) {
+    const { task, waitsFor, step } = line;
+    const isShared = step === "retry" || step === "raise-budget" || step === "merge" || step === "wait";
+    const key =
+      waitsFor !== undefined ? `after ${task.next ?? waitsFor}` : isShared ? `${step} ${task.reason}` : `${task.child}`;
+    if (!groups.get(key)?.push(line)) groups.set(key, [line]);
+  }
+  return [...groups.values()];
+}
+
+/** At most two lines for the reason, and one for the command. */
+function adviceOn(alike: MorningTask[], job: string, { colors, columns }: Display): string[] {
+  const [{ task, step, output = "", waitsFor }] = alike as [MorningTask];
+  const written = output.split("\n").map(oneLine).filter(Boolean);
+  // The guard begins with what matters, and a check ends with it.
+  const detail = task.outcome === "held" ? written[0] : written.at(-1);
+  const reason = [oneLine(task.reason ?? ""), detail].filter(Boolean).join(" ");
+  const [first, ...rest] = reason ? wrap(reason, columns - MARGIN.length) : [];
+  const lines = [first, rest.join(" ")].flatMap((line) => (line ? clip(MARGIN + line, Math.min(columns, 400)) : []));
+
+  const { child } = task;
+  const isShared = alike.length > 1 && waitsFor === undefined && (step === "retry" || step === "merge");
+  const next = isShared ? `brood ${step} --job ${shellWord(job)}` : task.next;
+  const others = { decide: `brood merge ${child} --force`, unblock: `brood send ${child} "ANSWER"` };
+  const other = step === "decide" || step === "unblock" ? colors.dim(`  # or: ${others[step]}`) : "";
+  if (step === "raise-budget")
+    return [
+      ...lines,
+      ...wrap(`${MARGIN}Run the job's command again, with a higher --max-cost or --max-tokens.`, columns),
+    ];
+  const command = next ? `${MARGIN}${colors.cyan(next)}` : "";
+  return command ? [...lines, clip(command + other, columns) === command + other ? command + other : command] : lines;
+}

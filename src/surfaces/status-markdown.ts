@@ -1,0 +1,55 @@
+// A job's status for a colleague. Whatever a plan or an agent has said is in a code span, where it can neither be markup,
+// mention anyone nor close an issue.
+import { printable } from "../failures/printable.js";
+import type { Morning, MorningTask } from "../jobs/index.js";
+import { tallyOf } from "../records.js";
+import { counted, formatSpending } from "./format.js";
+
+export function statusMarkdown({ summary, outcomes, tasks, flakes }: Morning): string {
+  const branches = [...new Set(tasks.flatMap(({ task }) => (task.commits && task.branch) || []))];
+  const section = (heading: string, some: MorningTask[]): string[] =>
+    some[0] ? [`#### ${heading}`, some.map(itemOf).join("\n")] : [];
+  const others = tasks.filter(({ needsPerson }) => !needsPerson);
+  const total = [`${counted(tasks.length, "task")}: ${tallyOf(outcomes)}`, formatSpending(summary.usage)];
+  return [
+    `### Job ${code(summary.name)}${branches[0] ? `, on ${branches.map(code).join(", ")}` : ""}`,
+    `${total.filter(Boolean).join(" · ")}${flakes[0] ? " · a check was flaky" : ""}`,
+    ...section(
+      "Needs a person",
+      tasks.filter(({ needsPerson }) => needsPerson),
+    ),
+    ...section(
+      "Landed, the riskiest first",
+      others.filter(({ task }) => task.outcome === "landed"),
+    ),
+    ...section(
+      "Others",
+      others.filter(({ task }) => task.outcome !== "landed"),
+    ),
+  ].join("\n\n");
+}
+
+/** The evidence for a task's work, and why it deserves a closer look. */
+export function evidenceOf({ task: { evidence, outcome }, risks }: MorningTask): string[] {
+  return [...new Set([...risks, ...(evidence && outcome === "landed" ? [evidence] : [])])];
+}
+
+function itemOf(line: MorningTask): string {
+  const { task, size, needsPerson } = line;
+  const facts = [
+    size && `+${size.added} -${size.removed}`,
+    evidenceOf(line).join(", "),
+    formatSpending(task.usage),
+  ].filter(Boolean);
+  return [
+    [`- **${task.outcome}** ${code(task.key)} ${code(task.title)}`, ...facts].join(" · "),
+    ...(task.reason ? [`  - ${code(task.reason)}`] : []),
+    ...(needsPerson && task.next ? [`  - Next: ${code(task.next)}`] : []),
+  ].join("\n");
+}
+
+function code(text: string): string {
+  const line = printable(text).replace(/\s+/g, " ").trim() || "…";
+  const fence = "`".repeat(1 + Math.max(0, ...(line.match(/`+/g) ?? []).map((run) => run.length)));
+  return fence.length > 1 ? `${fence} ${line} ${fence}` : `\`${line}\``;
+}
