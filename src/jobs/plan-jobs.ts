@@ -22,6 +22,7 @@ export interface DoneTask {
   key: string;
   /** Its text was another then. */
   isEdited: boolean;
+  isDropped?: boolean;
   /** Its last commit, unless it was unneeded or dropped. */
   commit?: string;
 }
@@ -59,7 +60,7 @@ export function rememberIfDone(
 
 /** Of these tasks, those that have landed or were dropped, or were unneeded and have been pruned since. */
 export function doneAmong(core: Core, job: JobRow, tasks: PlannedTask[]): DoneTask[] {
-  type Done = { digest: string; cells: string | null; commit_id?: string | null };
+  type Done = { digest: string; cells: string | null; commit_id?: string | null; outcome?: string | null };
   const sql = "SELECT * FROM done_tasks WHERE job = ?1 AND digest NOT IN (SELECT digest FROM job_tasks WHERE job = ?1)";
   const landed = tasksWhere(core, "job = ? AND outcome IN ('landed', 'dropped')", job.id).map(
     (task): Done => ({ ...task, commit_id: landedCommits(core, task.child).at(-1)?.commit }),
@@ -69,7 +70,9 @@ export function doneAmong(core: Core, job: JobRow, tasks: PlannedTask[]): DoneTa
     const found = done.size > 0 ? done.get(keyOf(key, undefined).digest) : undefined;
     const isEdited = found?.cells !== cellsDigest(values);
     // What was unneeded or unwanted as it stood may be wanted as it is now.
-    return found && (found.commit_id || !isEdited) ? { key, isEdited, commit: found.commit_id ?? undefined } : [];
+    return found && (found.commit_id || !isEdited)
+      ? { key, isEdited, isDropped: found.outcome === "dropped", commit: found.commit_id ?? undefined }
+      : [];
   });
 }
 

@@ -13,8 +13,9 @@ export interface PreparedWork {
   into: string;
   /** Those that are to be done, in the order in which they would start, each with its own check. */
   tasks: (Task & { check?: string })[];
-  /** How many have landed on an earlier night, and how many `only` leaves out. */
+  /** How many have landed on an earlier night, how many were dropped, and how many `only` leaves out. */
   landed: number;
+  dropped: number;
   unchosen: number;
   notes: string[];
   /** Gives the map. Throws if it may not start. Nothing, if there is no task to do and no job to bring up to date. */
@@ -47,6 +48,7 @@ export async function prepareWork(
   const done = new Set(surveyed.done.flatMap((task) => (anew.has(task.key) ? [] : task.key)));
   const rows = new Map(chosen.filter((row) => !done.has(row.key)).map((row) => [row.key, row]));
   const { job, into } = options;
+  const dropped = surveyed.done.filter((task) => task.isDropped && done.has(task.key)).length;
   return {
     plan,
     job,
@@ -55,7 +57,8 @@ export async function prepareWork(
       const { title, after, check: ofTask } = rows.get(own) as PlanRow;
       return { job, key: own, title, after, outcome: "waiting", branch: into, verdicts: [], check: ofTask };
     }),
-    landed: done.size,
+    landed: done.size - dropped,
+    dropped,
     unchosen: open.length - done.size - rows.size,
     notes: [...plan.notes, ...filled.warnings, ...notesOnEarlierNights(surveyed, done)],
     request() {

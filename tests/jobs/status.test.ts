@@ -51,11 +51,10 @@ test("the morning has a line for each task, each trouble first with the command 
   const worked = await night.run("work", "plan.md");
   const { code, stdout } = await night.run("status");
   expect([worked.code, code, worked.stdout]).toEqual([1, 0, stdout]);
-  console.log(stdout);
 
   const tasks = await night.json("status");
   expect(tasks.map(({ key, outcome }) => `${outcome} ${key}`)).toEqual([
-    ...["held cheat", "blocked stuck", "failed red", "failed refused", "failed crash", "blocked later"],
+    ...["failed red", "held cheat", "blocked stuck", "failed refused", "failed crash", "blocked later"],
     ...["landed ci", "landed deps", "landed large", "landed plain"],
   ]);
   expect(stdout).toMatch(/^landed +large +\+300 -0 +large, untested +Do large$/m);
@@ -75,7 +74,7 @@ test("the morning has a line for each task, each trouble first with the command 
   expect((await night.run("diff", "deps")).stdout).toMatch(/^diff --git a\/requirements.txt.*\+left-pad\n$/s);
 
   night.cli.open("morning");
-  const commands = [...new Set(stdout.match(/(?<=^ {4})brood [^#\n]+/gm))];
+  const commands = stdout.match(/(?<=^ {4})brood [^#\n]+/gm);
   expect(commands).toHaveLength(5);
   await Promise.all(commands.map((command) => night.type(command)));
   expect(await night.run("wait", "--job", "plan")).toMatchObject({ code: 0 });

@@ -58,8 +58,11 @@ describe("before any agent starts", () => {
   test("a flake does not stop the night, and a tree that has passed is not tried again", async () => {
     const check = 'echo >> "$HOME/checks"; ! mkdir "$HOME/flaked" 2>/dev/null';
     const night = nightOf(planOf(2), { author: [{ steps: [failing("No.")] }] }, { merge: { check } });
-    expect((await night.run("work", "plan.md")).stderr).toMatch(/is flaky.*2 failed/s);
-    expect((await night.run("work", "plan.md")).stderr).toContain("2 failed");
+    expect(await night.run("work", "plan.md")).toMatchObject({
+      stderr: expect.stringContaining("is flaky"),
+      stdout: expect.stringContaining("2 failed"),
+    });
+    expect((await night.run("work", "plan.md")).stdout).toContain("2 failed");
     expect(lines(night.cli.path("checks"))).toBe(3);
   });
 
@@ -71,8 +74,11 @@ describe("before any agent starts", () => {
       { author: turns },
       { merge: { check: "test -e ready" }, worktree: { setup: "sh setup.sh" } },
     );
-    const { code, stderr } = await night.run("work", "plan.md");
-    expect([code, stderr]).toEqual([0, expect.stringMatching(/The first task has to make that pass.*3 landed/s)]);
+    const { code, stdout, stderr } = await night.run("work", "plan.md");
+    expect([code, stderr + stdout]).toEqual([
+      0,
+      expect.stringMatching(/The first task has to make that pass.*3 landed/s),
+    ]);
     expect(night.prompts("author")[0]).toContain("they do not yet");
   });
 });
@@ -87,8 +93,8 @@ describe("a fault that several tasks share", () => {
     const notify = 'printf "%s\\n" "$BROOD_MESSAGE" >> "$HOME/told"';
     const night = nightOf(planOf(8), { author: [on("Make f0", breaks), ...making(8)] }, { ...settings, notify });
     const paused = await night.run("work", "plan.md", "--concurrency", "1");
-    expect(paused.stderr).toMatch(/blocked t.*: The job was paused/);
-    expect(paused.stderr).toMatch(reason);
+    expect(paused.stdout).toMatch(/^blocked +t.*\n +The job was paused/m);
+    expect(paused.stdout).toMatch(reason);
     expect(night.prompts("author").join()).not.toMatch(/Make f[67]/);
     await expect.poll(() => read(night.cli.folder, "told")).toContain("Job plan needs you");
 
@@ -99,7 +105,7 @@ describe("a fault that several tasks share", () => {
 
   test("in signing in pauses it too", async () => {
     const night = nightOf(planOf(8), { author: [{ steps: [failing("401 Unauthorized: invalid API key")] }] });
-    expect((await night.run("work", "plan.md", "--concurrency", "1")).stderr).toMatch(/5 blocked, 3 failed/);
+    expect((await night.run("work", "plan.md", "--concurrency", "1")).stdout).toMatch(/5 blocked, 3 failed/);
     expect(night.prompts("author")).toHaveLength(3);
   });
 });
@@ -261,4 +267,42 @@ test("the last task of a job stops the check that is running, and one run serves
   expect(await night.run("work", "plan.md")).toMatchObject({ code: 0 });
   expect(night.git("reflog", "--format=%H", "brood-plan").split("\n")).toHaveLength(2);
   expect(night.git("worktree", "list").split("\n")).toHaveLength(1);
+});
+
+test("a fallback that has written the work does not stand in for its reviewer", async () => {
+  const crashing = (...steps) => [{ steps: [...steps, { exit: 1 }] }];
+  const night = nightOf("", {
+    first: crashing(),
+    writer: crashing(sh("touch f0")),
+    last: making(1).map(({ steps }) => ({ steps })),
+    judge: crashing(),
+  });
+  const [report] = await night.json(
+    "run",
+    "Make f0",
+    "--merge",
+    "--review",
+    "judge",
+    "--fallback",
+    "writer",
+    "--fallback",
+    "last",
+  );
+  expect([report.error.message, night.prompts("writer").length]).toEqual([
+    expect.stringContaining("The reviewer, judge"),
+    4,
+  ]);
+});
+
+test("a copy with an old date, over a file that the setup made and git ignores, is kept", async () => {
+  const turns = [on("", "echo result > old; touch -t 200001010000 old; cp -p old out/a; mv old f0")];
+  const night = nightOf(
+    "",
+    { author: turns },
+    { worktree: { setup: "mkdir out; echo > out/a" } },
+    { ".gitignore": "out\n" },
+  );
+  expect(await night.json("run", "Make f0", "--merge")).toMatchObject([
+    { warnings: [expect.stringMatching(/out\/.*results/)] },
+  ]);
 });

@@ -16,7 +16,7 @@ export const mergeCommand = new BroodCommand("merge", "bring in the work of chil
   .option("--no-verify", "run no git hook")
   .option("--into <branch>", "the branch to land on, made if it is missing (default: as last asked, or where it began)")
   .option("--dry-run", "say what would land, and change nothing")
-  .option("-m, --message <subject>", "the subject of each commit (default: the start of its task)")
+  .option("-m, --message <subject>", "the subject of each commit (default: its task's title)")
   .json()
   .examples("brood merge docs tests", "brood merge --job night --check 'npm test' --resolve --into night")
   .action((ids: string[], options: MergeOptions) => {

@@ -37,7 +37,7 @@ async function work(link: Link, path: string, options: Options): Promise<void> {
   const { prompt, message, concurrency, fresh, only, dryRun, json } = options;
   const { prepareWork } = await import("../../work.js");
   const given = { ...spawnRequest(options), prompt, message, concurrency, fresh, only };
-  const { plan, job, into, tasks, landed, unchosen, notes, request } = await prepareWork(
+  const { plan, job, into, tasks, landed, dropped, unchosen, notes, request } = await prepareWork(
     (survey) => link.ask("surveyWork", survey),
     path,
     given,
@@ -46,7 +46,7 @@ async function work(link: Link, path: string, options: Options): Promise<void> {
 
   const shown = dryRun ? tasks : tasks.slice(0, MOST_LISTED);
   const lines = [
-    planLine(plan, tasks.length, { "landed or dropped before": landed, "not chosen": unchosen }),
+    planLine(plan, tasks.length, { "landed before": landed, dropped, "not chosen": unchosen }),
     ...(json ? [] : taskLines(shown, dryRun ? stdout : stderr)),
     ...(!json && shown.length < tasks.length
       ? [`  And ${tasks.length - shown.length} more, which --dry-run lists.`]

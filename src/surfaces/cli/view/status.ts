@@ -24,10 +24,11 @@ export function statusLines({ summary, outcomes, tasks, flakes }: Morning, displ
       : [];
 
   const groups = groupsOf(tasks.filter(({ needsPerson }) => needsPerson));
+  const commands = new Set(tasks.flatMap(({ task, waitsFor }) => (waitsFor === undefined ? task.next : [])));
   const open = rows(groups.flat());
   const troubles = groups.flatMap((alike) => [
     ...open.splice(0, alike.length),
-    ...adviceOn(alike, summary.name, display),
+    ...adviceOn(alike, summary.name, commands, display),
   ]);
 
   const branches = [...new Set(tasks.flatMap(({ task }) => (task.commits && task.branch) || []))];
@@ -77,17 +78,26 @@ function groupsOf(tasks: MorningTask[]): MorningTask[][] {
 }
 
 /** At most two lines for the reason, and one for the command. */
-function adviceOn(alike: MorningTask[], job: string, { colors, columns }: Display): string[] {
+function adviceOn(
+  alike: MorningTask[],
+  job: string,
+  commands: Set<string | undefined>,
+  { colors, columns }: Display,
+): string[] {
   const [{ task, step, output = "", waitsFor }] = alike as [MorningTask];
   const written = output.split("\n").map(oneLine).filter(Boolean);
   // The guard begins with what matters, and a check ends with it.
   const detail = task.outcome === "held" ? written[0] : written.at(-1);
-  const reason = [oneLine(task.reason ?? ""), detail].filter(Boolean).join(" ");
+  const reason = [oneLine(task.reason ?? ""), detail && !task.reason?.includes(detail) && detail]
+    .filter(Boolean)
+    .join(" ");
   const [first, ...rest] = reason ? wrap(reason, columns - MARGIN.length) : [];
   const lines = [first, rest.join(" ")].flatMap((line) => (line ? clip(MARGIN + line, Math.min(columns, 400)) : []));
 
   const { child } = task;
   const isShared = alike.length > 1 && waitsFor === undefined && (step === "retry" || step === "merge");
+  // The task that it waits for has the same command, unless that was dropped.
+  if (waitsFor !== undefined && commands.has(task.next)) return lines;
   const next = isShared ? `brood ${step} --job ${shellWord(job)}` : task.next;
   const others = { decide: `brood merge ${child} --force`, unblock: `brood send ${child} "ANSWER"` };
   const other = step === "decide" || step === "unblock" ? colors.dim(`  # or: ${others[step]}`) : "";
