@@ -1,7 +1,7 @@
 import { projectOf } from "../config/project.js";
 import type { Call, Core } from "../features/feature.js";
 import { flakesOfJob } from "../landing/index.js";
-import type { ChildRow } from "../lifecycle/index.js";
+import { type ChildRow, paced } from "../lifecycle/index.js";
 import type { Flake, Job, Outcomes } from "../records.js";
 import { worktreeOwners } from "../worktrees/index.js";
 import { type JobRow, jobsWhere } from "./jobs.js";
@@ -27,25 +27,28 @@ export interface OpenTask extends Status {
 }
 
 /** Of the tasks that ended well, it reads only those with a worktree: one is kept only while it has work. */
-export function statusOfJobs(call: Call & Core, jobs: JobRow[]): JobStatus[] {
+export function statusOfJobs(call: Call & Core, jobs: JobRow[]): Promise<JobStatus[]> {
   const { child: self } = call.actor();
   const here = projectOf(call.originalDirectory(call.cwd));
   const owners = JSON.stringify(worktreeOwners(call));
   const mayBeOpen =
     "outcome NOT IN ('completed', 'landed', 'unneeded', 'dropped') OR child IN (SELECT value FROM json_each(?))";
-  return jobs.map((job) => {
-    const open = tasksWhere(call, `job = ? AND (${mayBeOpen})`, job.id, owners)
-      .flatMap(({ child }) => call.life.store.child(child) ?? [])
-      .flatMap((child) => (!self || child.ancestors.includes(self) ? openTaskOf(call, child) : []))
-      .filter(({ step, outcome }) => step || outcome === "failed" || outcome === "blocked");
-    return {
-      summary: summaryOf(call, job),
-      outcomes: outcomesOf(call, job),
-      open,
-      flakes: flakesOfJob(call, job.id),
-      shadowed: job.project !== here && jobsWhere(call, { name: job.name }).length > 1,
-    };
-  });
+  return Promise.all(
+    jobs.map(async (job) => {
+      const found = await paced(tasksWhere(call, `job = ? AND (${mayBeOpen})`, job.id, owners), (task) => {
+        const child = call.life.store.child(task.child);
+        return child && (!self || child.ancestors.includes(self)) ? openTaskOf(call, child) : [];
+      });
+      const open = found.filter(({ step, outcome }) => step || outcome === "failed" || outcome === "blocked");
+      return {
+        summary: summaryOf(call, job),
+        outcomes: outcomesOf(call, job),
+        open,
+        flakes: flakesOfJob(call, job.id),
+        shadowed: job.project !== here && jobsWhere(call, { name: job.name }).length > 1,
+      };
+    }),
+  );
 }
 
 export function openTaskOf(core: Core, child: ChildRow): OpenTask {

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import pMap from "p-map";
 import type { Call, Core } from "../features/feature.js";
 import { commitRowsOf, flakesOfJob, ownCommitOf, secretsCleaner } from "../landing/index.js";
-import { BroodError } from "../lifecycle/index.js";
+import { BroodError, paced } from "../lifecycle/index.js";
 import type { Flake, Job, Outcomes, Task } from "../records.js";
 import { Git } from "../system/git.js";
 import { commitsNamed } from "../system/git-history.js";
@@ -12,7 +12,7 @@ import { changeIn, type Diff, diff, worktreeOf } from "../worktrees/index.js";
 import { callersProject, type JobRow } from "./jobs.js";
 import { type Status, statusOf, viewTask } from "./outcome.js";
 import { outcomesOf, summaryOf } from "./progress.js";
-import { tasksWhere } from "./tasks.js";
+import { type TaskRow, tasksWhere } from "./tasks.js";
 
 export interface Morning {
   summary: Job;
@@ -57,7 +57,7 @@ export function newestJob(call: Call & Core, cwd?: string): JobRow {
 }
 
 export async function morningOf(call: Call & Core, job: JobRow): Promise<Morning> {
-  const tasks = tasksWhere(call, "job = ?", job.id).flatMap((row): MorningTask | [] => {
+  const tasks = await paced<TaskRow, MorningTask>(tasksWhere(call, "job = ?", job.id), (row) => {
     const child = call.life.store.child(row.child);
     if (!child) return [];
     const [task, { step, output, waitsFor }] = [viewTask(call, job.name, row), statusOf(call, child)];

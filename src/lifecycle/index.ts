@@ -11,6 +11,7 @@ export * from "./frame.js";
 export * from "./halt.js";
 export * from "./hooks.js";
 export * from "./lifecycle.js";
+export { Pacer, paced } from "./pacer.js";
 export * from "./promotion.js";
 export * from "./prompting.js";
 export * from "./records.js";

@@ -4,6 +4,7 @@ import { Changes } from "./changes.js";
 import type { Clock } from "./clock.js";
 import type { Driver, Environment } from "./driver.js";
 import type { RunHooks } from "./hooks.js";
+import { Pacer } from "./pacer.js";
 import type { Delivery } from "./records.js";
 import type { Run, Services } from "./run.js";
 import type { Turn } from "./settlement.js";
@@ -14,6 +15,8 @@ import type { Address, ChildRow, Lineage, Store } from "./store.js";
 export class Lifecycle implements Services {
   readonly slots = new Slots();
   readonly changes = new Changes();
+  /** A cancel may end thousands of runs. */
+  readonly endings = new Pacer();
   /** By child: a child's runs never overlap. */
   readonly live = new Map<string, Run>();
   /** The tops of the subtrees that are being cancelled, in which nothing may start. */

@@ -44,7 +44,7 @@ async function runToEnd(life: Lifecycle, run: Run): Promise<void> {
   } catch (error) {
     if (!run.row.outcome) unlessHalted(life, () => decide(life, run, { state: "failed", error: failureOf(error) }));
   } finally {
-    await Promise.allSettled([life.store.saved()]);
+    await Promise.allSettled([life.store.saved(), life.endings.turn()]);
     await run.scope.release();
     await Promise.all(run.cancelled.map((child) => child.ended));
   }

@@ -37,9 +37,9 @@ test("a plan's tasks land on its branch in order, each ticked in its own commit,
   const { code, stdout, stderr } = await night.run("work", "plan.md");
   expect([code, stderr]).toEqual([
     0,
-    expect.stringMatching(/3 tasks to do\. Left out: 1 finished.*after: one.*3 tasks: 3 landed/s),
+    expect.stringMatching(/3 tasks to do\. Left out: 1 finished.*after: one.*landed {4}two: Make two/s),
   ]);
-  expect(stdout).toContain("landed    two: Make two");
+  expect(stdout).toMatch(/^landed +two .*Make two$.*3 tasks: 3 landed/ms);
   expect(night.prompts("author")).toEqual(Array(3).fill(expect.stringContaining("Keep it small.")));
   expect(`${night.git("show", "brood-plan:plan.md")}\r\n`).toBe(PLAN.replaceAll("[ ]", "[x]"));
   expect(
@@ -65,9 +65,9 @@ test("run again, it gives edited text to what has not landed, takes up new tasks
     on("", ":"),
   ]);
   const first = await night.run("work", "plan.md");
-  expect([first.code, first.stderr]).toEqual([
+  expect([first.code, first.stdout]).toEqual([
     1,
-    expect.stringMatching(/2 blocked, 1 failed.*blocked two.*one has to land first/s),
+    expect.stringMatching(/blocked +two.*It comes after one, which has not landed.*2 blocked, 1 failed/s),
   ]);
   write(night.repo, {
     "plan.md": PLAN.replace("Make one", "Make one well").replace("three: Make three", "four: Make four"),

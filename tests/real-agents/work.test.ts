@@ -57,7 +57,7 @@ test("init, plan and work take three dependent tasks to a green branch, sandboxe
   for (const command of [["init"], ["plan", "Count to three"], ["work", "plan.md"]]) {
     const { code, stdout, stderr } = await brood(...command);
     expect(code, stdout + stderr).toBe(0);
-    if (command[0] === "work") expect(stdout.match(/^landed .* \(proven\)$/gm)).toHaveLength(3);
+    if (command[0] === "work") expect(stdout.match(/^landed .* proven /gm)).toHaveLength(3);
   }
   expect(JSON.parse(read(".brood/config.json"))).toMatchObject({
     worktree: { setup: "npm ci" },

@@ -4,7 +4,7 @@ import type { JobRow } from "../jobs.js";
 import type { Placement } from "../place.js";
 import type { KeyedRow } from "./rows.js";
 
-const [FEWEST_IN_STEP, LONGEST_STEP, PAUSE] = [200, 100, 2];
+const [FEWEST_IN_STEP, LONGEST_STEP, PAUSE] = [200, 30, 2];
 
 /** By job, the pause between two steps. */
 const pausesOf = perSupervisor(() => new Map<string, Promise<void>>());

@@ -1,5 +1,6 @@
 import type { Socket } from "node:net";
 import { BroodError } from "../../failures/errors.js";
+import { Pacer } from "../../lifecycle/index.js";
 import { version } from "../../package.js";
 import type { Api } from "../api.js";
 import type { Identity } from "../caller.js";
@@ -27,6 +28,7 @@ const ownVersion = version();
 /** Serves one connection as one client, who leaves when it ends, however it ends. */
 export function serveConnection(socket: Socket, daemon: Served): void {
   const inFlight = new Map<number, AbortController>();
+  const pacer = new Pacer();
   let client: (Client & { identity: Identity }) | undefined;
 
   function open(opening: Opening): void {
@@ -45,6 +47,8 @@ export function serveConnection(socket: Socket, daemon: Served): void {
     const controller = new AbortController();
     inFlight.set(id, controller);
     try {
+      const turn = pacer.turn();
+      if (turn) await turn;
       // Each method validates its own request.
       const carryOut = method === "dashboard" ? () => daemon.dashboard(identity) : api[method as keyof Api];
       if (!carryOut) throw new BroodError("usage", `The daemon has no method "${method}".`);

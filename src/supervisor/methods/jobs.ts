@@ -4,7 +4,7 @@ import { id } from "../../features/feature.js";
 import type { JobStatus, OpenTask } from "../../jobs/index.js";
 import * as tasks from "../../jobs/index.js";
 import { cancelMerges } from "../../landing/index.js";
-import { BroodError, cancelTrees } from "../../lifecycle/index.js";
+import { BroodError, cancelTrees, paced } from "../../lifecycle/index.js";
 import type { Child, Job, Task } from "../../records.js";
 import { method } from "../call.js";
 
@@ -23,7 +23,7 @@ export const jobs = method({
 export const jobStatus = method({
   input: ofJob.partial(),
   access: "tree",
-  handle(call, request): JobStatus[] {
+  handle(call, request): Promise<JobStatus[]> {
     if (request.job !== undefined) return tasks.statusOfJobs(call, [tasks.findJob(call, request.job, request.cwd)]);
     if (call.actor().child) throw new BroodError("refused", "Only a person lists the jobs, never an agent.");
     return tasks.statusOfJobs(call, tasks.jobsWithTasks(call));
@@ -34,7 +34,7 @@ export const jobStatus = method({
 export const taskStatus = method({
   input: z.strictObject({ ids: z.array(id) }),
   access: "tree",
-  handle: (call, { ids }): OpenTask[] => ids.map((each) => tasks.openTaskOf(call, call.find(each))),
+  handle: (call, { ids }): Promise<OpenTask[]> => paced(ids, (each) => tasks.openTaskOf(call, call.find(each))),
 });
 
 /** The job's own children, without their descendants. */
@@ -52,11 +52,12 @@ export const job = method({
 export const jobTasks = method({
   input: ofJob,
   access: "tree",
-  handle(call, request): Task[] {
+  handle(call, request): Promise<Task[]> {
     const children = tasks.childrenOf(call, tasks.findJob(call, request.job, request.cwd));
-    return children
-      .flatMap((child) => tasks.taskOf(call, child) ?? [])
-      .map((task) => tasks.viewTask(call, request.job, task));
+    return paced(children, (child) => {
+      const task = tasks.taskOf(call, child);
+      return task ? tasks.viewTask(call, request.job, task) : [];
+    });
   },
 });
 
@@ -72,7 +73,7 @@ export const cancelJob = method({
     const only = request.only && new Set(request.only);
     const ids = all.filter((each) => only?.has(each) ?? true);
     const [runs, merging] = await Promise.all([cancelTrees(call.life, ids), cancelMerges(call, ids)]);
-    return [...runs.map(({ child }) => child.id), ...merging, ...tasks.cancelBlocked(call, ids)].map(call.view);
+    return paced([...runs.map(({ child }) => child.id), ...merging, ...tasks.cancelBlocked(call, ids)], call.view);
   },
 });
 
