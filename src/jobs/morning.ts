@@ -20,6 +20,8 @@ export interface Morning {
   /** In the order in which they are shown. */
   tasks: MorningTask[];
   flakes: Flake[];
+  /** Those that its tasks have landed on. */
+  branches: { name: string; isGone: boolean }[];
 }
 
 export interface MorningTask extends Pick<Status, "step" | "output" | "waitsFor"> {
@@ -69,7 +71,10 @@ export async function morningOf(call: Call & Core, job: JobRow): Promise<Morning
   });
   const morning = { summary: summaryOf(call, job), outcomes: outcomesOf(call, job), flakes: flakesOfJob(call, job.id) };
   await measure(call, tasks);
-  return { ...morning, tasks: tasks.toSorted((a, b) => rankOf(a) - rankOf(b)) };
+  const git = Git.in(job.project, call.env ?? process.env);
+  const names = new Set(tasks.flatMap(({ task }) => (task.commits && task.branch) || []));
+  const branches = await pMap(names, async (name) => ({ name, isGone: !(await git.tipOf(name).catch(() => name)) }));
+  return { ...morning, branches, tasks: tasks.toSorted((a, b) => rankOf(a) - rankOf(b)) };
 }
 
 /** Takes every secret out of what agents and plans have said, so that it can be passed on. */

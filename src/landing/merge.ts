@@ -14,7 +14,7 @@ import { mergeOf } from "./merge-record.js";
 import { requestedMerge, requestMerge } from "./on-request.js";
 import { wasKeptOut } from "./pipeline.js";
 import { landedCommits } from "./queue/commits.js";
-import { entryOf, isOpen, openEntry, type Terms, termsOf } from "./queue/entries.js";
+import { entryOf, isDropped, isOpen, openEntry, type Terms, termsOf } from "./queue/entries.js";
 import { settingsOf } from "./settings.js";
 
 export const mergeInput = z.strictObject({
@@ -65,10 +65,13 @@ export async function mergeChildren(
     if (skipped) return answer({ state: "skipped", reason: skipped });
     if (terms === undefined) return answer({ state: "unchanged" });
     if (typeof terms === "string") return answer({ state: "refused", reason: terms });
-    const reason = first ? whyNotJoined(termsOf(call, child), terms) : whyOccupied(call, child);
+    const { after } = entryOf(call, child) ?? {};
+    const reason = first
+      ? whyNotJoined(termsOf(call, child), terms)
+      : (whyOccupied(call, child) ?? whyTooEarly(call, after, named));
     if (reason) return answer({ state: "refused", reason });
     if (request.dryRun) return void trials.push({ child, terms });
-    return first ?? requestMerge(call, { child, terms, address, resolve, force }, env);
+    return first ?? requestMerge(call, { child, terms, address, resolve, force, after }, env);
   });
   const tried = await dryRun(call, trials, force);
   return results.map((result, at) => result ?? (tried.get(children[at] ?? "") as Merge));
@@ -132,6 +135,12 @@ function rememberTerms(core: Core, child: string, terms: Terms): void {
 function whyNotJoined(first: Terms | undefined, second: Terms): string | undefined {
   const serves = first?.branch === second.branch && (first.check === second.check || !second.check);
   return serves ? undefined : `it is already in the queue for ${first?.branch}, on other terms; wait for that`;
+}
+
+/** Work that was dropped along with an earlier task is put back only with that one, or after it. */
+function whyTooEarly(core: Core, after: string[] | undefined, named: ReadonlySet<string>): string | undefined {
+  const earlier = after?.find((other) => !named.has(other) && isDropped(core, other));
+  return earlier && `it comes after ${earlier}, which was dropped; merge that first`;
 }
 
 function whyOccupied(core: Core, child: string): string | undefined {

@@ -109,9 +109,16 @@ async function judge(attempt: Attempt, entry: Entry): Promise<{ merge: Merge; me
 }
 
 /** Work that was taken off its branch has passed the child's own gates, so it goes straight to the queue. */
-async function requeueUnlanded({ core, child, scope }: Attempt, { state, after = [] }: Entry): Promise<void> {
+async function requeueUnlanded({ core, child, scope }: Attempt, entry: Entry): Promise<void> {
+  const { state, after = [] } = entry;
   const { unlanded: change } = worktreeOf(core, child) ?? {};
   if (!change || state === "queued" || state === "answered") return;
+  if (after.length > 0) {
+    // Its line must not wait for it, and the others may be asked for in the same step.
+    updateEntry(core, child, { state: "judging" });
+    mergeQueue(core).wake(entry);
+    await core.database.saved();
+  }
   const isUnderWay = (other: string): boolean => core.life.live.has(other) || isOpen(entryOf(core, other));
   await core.life.changes.until("tree", () => !after.some(isUnderWay) || undefined, scope.signal);
   const missing = after.find((other) => worktreeOf(core, other)?.stage && landedCommits(core, other).length === 0);

@@ -5,14 +5,13 @@ import type { Morning, MorningTask } from "../jobs/index.js";
 import { tallyOf } from "../records.js";
 import { counted, formatSpending } from "./format.js";
 
-export function statusMarkdown({ summary, outcomes, tasks, flakes }: Morning): string {
-  const branches = [...new Set(tasks.flatMap(({ task }) => (task.commits && task.branch) || []))];
+export function statusMarkdown({ summary, outcomes, tasks, flakes, branches }: Morning): string {
   const section = (heading: string, some: MorningTask[]): string[] =>
     some[0] ? [`#### ${heading}`, some.map(itemOf).join("\n")] : [];
   const others = tasks.filter(({ needsPerson }) => !needsPerson);
   const total = [`${counted(tasks.length, "task")}: ${tallyOf(outcomes)}`, formatSpending(summary.usage)];
   return [
-    `### Job ${code(summary.name)}${branches[0] ? `, on ${branches.map(code).join(", ")}` : ""}`,
+    `### Job ${code(summary.name)}${branches[0] ? `, on ${branches.map(({ name }) => code(name)).join(", ")}` : ""}`,
     `${total.filter(Boolean).join(" · ")}${flakes[0] ? " · a check was flaky" : ""}`,
     ...section(
       "Needs a person",

@@ -15,4 +15,5 @@ export * from "./removal.js";
 export * from "./scratch.js";
 export { type IsInput, moveWorktree, watchSetup } from "./setup-inputs.js";
 export { snapshot } from "./snapshot.js";
+export { moveWorkToBranch } from "./work-to-branch.js";
 export * from "./worktree.js";

@@ -26,6 +26,9 @@ describe("on a branch that broodkit made", () => {
     await brood.job("plan").retry();
     expect([files(), turns.length]).toEqual([["a", "c"], 4]);
 
+    expect(await merge("d")).toMatchObject([
+      { state: "refused", reason: expect.stringContaining("which was dropped") },
+    ]);
     expect(await merge("b")).toMatchObject([{ state: "merged" }]);
     expect([files(), ticked(), turns.length, (await task("b")).outcome]).toEqual([
       ["a", "b", "c"],
@@ -83,6 +86,35 @@ describe("on a branch that broodkit made", () => {
       ["Do b", "Improve b"],
       "Other 2020-02-02T02:02:02+01:00",
     ]);
+  });
+
+  test("work that main has by a squash is reverted, stays out after a rebase, and comes back in its order", async () => {
+    const tasks = adding("a", "b", "c");
+    tasks.c.after = "b";
+    const { work, drop, merge, rebase, repo, git, files, subjects } = await planWorld(tasks);
+    await work();
+    git("merge", "--squash", "brood-plan");
+    git("commit", "-m", "Last night");
+    await drop("b");
+    commit(repo, { today: "" });
+    expect([await rebase(), files()]).toEqual([{ a: "landed", b: "dropped", c: "dropped" }, ["a", "today"]]);
+    await merge("c", "b");
+    expect(subjects()).toEqual(['Revert "Do c"', 'Revert "Do b"', "Do b", "Do c"]);
+  });
+
+  test("a follow-up's work that never landed is kept on a branch", async () => {
+    const { work, drop, task, git, files, brood } = await planWorld(
+      { a: { edits: { a: "" }, mend: { bad: "" } } },
+      {},
+      "test ! -e bad",
+    );
+    await work();
+    const child = await brood.get((await task("a")).child);
+    await child.send("More.");
+    await child.wait();
+    expect(await drop("a")).toEqual({ a: "dropped" });
+    const kept = git("for-each-ref", "--format=%(refname)", "refs/heads/brood/").split("\n");
+    expect([files(), ...kept.map((branch) => files(branch))]).toEqual([[], ["a"], ["a", "bad"]]);
   });
 
   test("a commit that a person makes during the check is kept", async () => {

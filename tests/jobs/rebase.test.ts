@@ -61,6 +61,44 @@ describe("a rebase", () => {
     expect(files()).toEqual(["a", "fix", "more"]);
   });
 
+  test("keeps what a person did in a merge of main, and a task can still be dropped", async () => {
+    const { work, rebase, drop, repo, git, files, turns } = await planWorld(
+      { a: { edits: { list: "a\n" } }, ...adding("b") },
+      { list: "" },
+    );
+    await work();
+    commit(repo, { list: "main\n" });
+    git("switch", "brood-plan");
+    git("merge", "-s", "ours", "--no-commit", "main");
+    commit(repo, { list: "resolved\n", mine: "" });
+    git("switch", "main");
+    commit(repo, { today: "" });
+    await rebase();
+    expect([files(), git("show", "brood-plan:list"), turns.length]).toEqual([
+      ["b", "list", "mine", "today"],
+      "resolved",
+      2,
+    ]);
+    await drop("b");
+    expect([files(), git("show", "brood-plan:list")]).toEqual([["list", "mine", "today"], "resolved"]);
+    expect(git("log", "--format=%s", "brood-plan")).not.toContain("Do b");
+  });
+
+  test("after a squash, keeps a person's edit of the plan", async () => {
+    const { work, rebase, repo, git } = await planWorld(adding("a", "b"));
+    await work();
+    git("merge", "--squash", "brood-plan");
+    git("commit", "-m", "Last night");
+    git("switch", "brood-plan");
+    commit(repo, { "plan.md": `${read(repo, "plan.md")}- [ ] new: Do new\n` });
+    git("switch", "main");
+    await rebase();
+    expect([git("rev-list", "--count", "main..brood-plan"), git("show", "brood-plan:plan.md")]).toEqual([
+      "1",
+      expect.stringContaining("Do new"),
+    ]);
+  });
+
   test("keeps a person's side branch, and leaves out their merge of main", async () => {
     const { work, rebase, repo, git, files } = await planWorld(adding("a"));
     await work();

@@ -1,21 +1,9 @@
 import type { Call, Core } from "../../features/feature.js";
-import {
-  entryOf,
-  holdsWorkOf,
-  isDropped,
-  isOpen,
-  landedCommits,
-  openEntry,
-  requireAtRest,
-  startOfOwnBranch,
-  type Terms,
-  termsOf,
-} from "../../landing/index.js";
+import { entryOf, isDropped, isOpen, landedCommits, openEntry, type Terms, termsOf } from "../../landing/index.js";
 import { BroodError, type ChildRow } from "../../lifecycle/index.js";
-import { Git } from "../../system/git.js";
-import { relocate, requireWorktree, type Worktree } from "../../worktrees/index.js";
+import { relocate, requireWorktree } from "../../worktrees/index.js";
 import { cancelBlocked, noteOnReports, trackTask } from "../progress.js";
-import { dependentsFinder, keysOf, notesOn, rebuildFor, shortName } from "./request.js";
+import { dependentsFinder, keysOf, notesOn, rebuildFor } from "./request.js";
 
 /** The children that were dropped, and those whose work is being landed again. */
 export type Dropped = { children: string[]; mending: string[]; notes: string[] };
@@ -52,7 +40,7 @@ export async function dropTasks(call: Call & Core, given: ChildRow[]): Promise<D
         `${child} was never to land, so there is nothing to drop. \`brood prune --discard ${child}\` removes its work.`,
       );
     if (branches.length === 0) continue;
-    requireAtRest(call, child);
+
     if (branches.length > 1)
       throw new BroodError("refused", `${child} has landed on several branches. Use \`git revert\` on each.`);
     const key = JSON.stringify([repository, branches[0]]);
@@ -74,31 +62,13 @@ async function takeOffBranch(call: Call & Core, drop: Map<string, string>, { men
   const [first = ""] = drop.keys();
   const worktree = await relocate(call, requireWorktree(call, first), call.cwd, call.env ?? process.env);
   const { branch = "" } = landedCommits(call, first)[0] ?? {};
-  const ofOrigin = await notesOnOrigin(call, worktree, branch, [...drop.keys()]);
+
   const terms = { ...termsOf(call, first), branch };
   const rebuilt = await rebuildFor(call, { author: call.life.child(first), worktree, terms, drop });
   if (!rebuilt) return;
   const how = rebuilt.reverted > 0 ? `${branch} has reverts of` : `${branch} is rebuilt without`;
-  notes.push(`${how} ${keysOf(call, [...drop.keys()])}.`, ...ofOrigin, ...notesOn(call, rebuilt));
+  notes.push(`${how} ${keysOf(call, [...drop.keys()])}.`, ...notesOn(call, rebuilt));
   mending.push(...rebuilt.mending);
-}
-
-/** Work that has been merged onwards is not taken back there by a drop. */
-async function notesOnOrigin(
-  call: Call & Core,
-  worktree: Worktree,
-  branch: string,
-  children: string[],
-): Promise<string[]> {
-  const git = Git.ofRepository(worktree.repository, call.env ?? process.env);
-  const { origin = "HEAD" } = (await startOfOwnBranch(git, branch)) ?? {};
-  const tip = origin === "HEAD" ? undefined : await git.commitAt(origin);
-  const merged: string[] = [];
-  for (const child of tip ? children : []) {
-    const { commit = "" } = landedCommits(call, child)[0] ?? {};
-    if (await holdsWorkOf(git, tip as string, commit).catch(() => false)) merged.push(child);
-  }
-  return merged[0] ? [`${shortName(origin)} has the work of ${keysOf(call, merged)} too, and keeps it.`] : [];
 }
 
 function requireEnded(core: Core, child: string): void {

@@ -1,5 +1,5 @@
 import type { Call, Core } from "../../features/feature.js";
-import { type BranchStart, landedCommits, startOfOwnBranch, termsOf } from "../../landing/index.js";
+import { type BranchStart, landedCommits, originNow, startOfOwnBranch, termsOf } from "../../landing/index.js";
 import { BroodError } from "../../lifecycle/index.js";
 import { Git } from "../../system/git.js";
 import { relocate, requireWorktree } from "../../worktrees/index.js";
@@ -40,12 +40,6 @@ export async function rebaseJob(
     mending: rebuilt?.mending ?? [],
     notes: [`${branch} is rebuilt on ${name}.`, ...(rebuilt ? notesOn(call, rebuilt) : [])],
   };
-}
-
-/** The tip of the branch that this one follows, unless there is none. */
-export async function originNow(git: Git, { origin }: BranchStart): Promise<BranchStart | undefined> {
-  const base = origin === "HEAD" ? undefined : await git.commitAt(origin);
-  return base === undefined ? undefined : { origin, base };
 }
 
 /** Whether a branch has all of `onto`, and no commit that has been taken off that since. */

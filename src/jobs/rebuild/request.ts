@@ -59,8 +59,9 @@ export function keysOf(core: Core, children: string[]): string {
   return someOf(children.map(keyOf), 10);
 }
 
-export function notesOn(core: Core, { branch, from, oldTip, upstream, mending }: Rebuilt): string[] {
+export function notesOn(core: Core, { branch, from, oldTip, upstream, mending, notes }: Rebuilt): string[] {
   return [
+    ...notes,
     upstream[0] && `These are there already, and count as landed: ${keysOf(core, upstream)}.`,
     mending[0] &&
       `These no longer fit as they were, and land again, mended by their authors if need be: ${keysOf(core, mending)}.`,

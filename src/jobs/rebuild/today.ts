@@ -1,12 +1,12 @@
 // A job starts from today's commits, and not from what an earlier night has left on its branch.
 import type { Call, Core } from "../../features/feature.js";
-import { askedTerms, startOfOwnBranch } from "../../landing/index.js";
+import { askedTerms, originNow, startOfOwnBranch } from "../../landing/index.js";
 import { BroodError, type ChildRow, type Spec } from "../../lifecycle/index.js";
 import { Git } from "../../system/git.js";
 import { worktreePlanOf } from "../../worktrees/index.js";
 import { type JobRow, jobsWhere } from "../jobs.js";
 import { type GivenPlan, withPlan } from "../map/row-spec.js";
-import { isUpToDate, originNow } from "./rebase.js";
+import { isUpToDate } from "./rebase.js";
 import { notesOn, rebuildFor, shortName } from "./request.js";
 
 type Readied = { notes: string[]; mending: string[] };

@@ -20,3 +20,9 @@ export async function startOfOwnBranch(git: Git, branch: string): Promise<Branch
   const [, origin, base] = /^brood: on (\S+) at (\w+)/.exec(last?.subject ?? "") ?? [];
   return origin && base ? { origin, base } : undefined;
 }
+
+/** The tip of the branch that this one follows, unless there is none. */
+export async function originNow(git: Git, { origin }: BranchStart): Promise<BranchStart | undefined> {
+  const base = origin === "HEAD" ? undefined : await git.commitAt(origin);
+  return base === undefined ? undefined : { origin, base };
+}

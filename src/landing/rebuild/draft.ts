@@ -7,7 +7,7 @@ import type { Site } from "../checks/scratch.js";
 import type { CommitRow } from "../queue/commits.js";
 import { commitRowsOf, ownCommitOf } from "../queue/commits.js";
 import type { Terms } from "../queue/entries.js";
-import { type BranchStart, startOfOwnBranch } from "../queue/own-branch.js";
+import { type BranchStart, originNow, startOfOwnBranch } from "../queue/own-branch.js";
 import { type BranchCommit, branchCommitOf } from "./branch-commit.js";
 import type { Recipe } from "./replay.js";
 import { findUpstream } from "./upstream.js";
@@ -70,12 +70,57 @@ export async function draftOf(request: RebuildRequest, git: Git): Promise<Draft>
   const reverts = (await commitsNamed(git, await newestFirst(git, ids))).map((commit) => branchCommitOf(commit, plans));
   if (reverts.length < ids.length)
     throw new BroodError("refused", "Git no longer has the commit that a task landed as. Undo its work by hand.");
-  return {
-    ...{ request, git, tip, start: onto ?? own, commits, reverts },
-    base: onto?.base ?? commits[0]?.parents[0] ?? tip,
-    upstream: onto ? await findUpstream(git, commits, onto.base) : new Map(),
+  const draft: Draft = {
+    request,
+    git,
+    tip,
+    start: own,
+    base: commits[0]?.parents[0] ?? tip,
+    commits,
+    reverts,
+    upstream: new Map(),
     mending: new Set(),
   };
+  const newest = onto ?? (own && (await originNow(git, own)));
+  return newest ? withNewBase(draft, newest) : draft;
+}
+
+/** Moves a draft to a new base. A drop does so only if that base has the dropped work, which then has to be reverted there. */
+async function withNewBase(draft: Draft, start: BranchStart): Promise<Draft> {
+  const {
+    request: { onto, drop },
+    git,
+    tip,
+    commits,
+    reverts,
+  } = draft;
+  const upstream = await findUpstream(git, commits, start.base);
+  const merged = commits.filter(({ id, child = "" }) => upstream.has(id) && drop?.has(child)).reverse();
+  if (!onto && merged.length === 0) return draft;
+  const going = commits.filter(({ child = "" }) => drop?.has(child)).reverse();
+  for (const commit of commits.filter(({ id }) => !upstream.has(id))) {
+    // What a person did in a merge of the base cannot be laid on a later one, so that is merged in as well.
+    if (await isMergeByHand(git, commit, start.base))
+      return {
+        ...draft,
+        start: { ...start, base: draft.start?.base ?? start.base },
+        base: tip,
+        commits: [],
+        mergeIn: start,
+        reverts: [...going, ...reverts],
+      };
+  }
+  return { ...draft, start, base: start.base, upstream, reverts: [...merged, ...reverts] };
+}
+
+/** Whether a commit merges an ancestor of `base`, and is not what git would have made of that by itself. */
+async function isMergeByHand(
+  git: Git,
+  { id, parents: [ours = "", theirs] }: BranchCommit,
+  base: string,
+): Promise<boolean> {
+  if (!theirs || !(await git.isAncestor(theirs, base))) return false;
+  return (await git.mergeCommits(ours, theirs)).tree !== (await git.treeOf(id));
 }
 
 /** Commits that landed in one second have one date, so their order is told by how many ancestors each has. */

@@ -36,10 +36,15 @@ export async function effectsOf(draft: Draft, { chain, spent }: Replayed): Promi
     const staying = drop.has(child)
       ? []
       : landings.flatMap(({ row, commit }) => (commit ? rowAfter(row, commit, fateOf(commit)) : row));
-    const going = landings.flatMap(({ row, commit = reverts.find(({ id }) => id === ownCommitOf(row)) }) =>
-      commit && (drop.has(child) || (commits.includes(commit) && !fateOf(commit))) ? commit : [],
+    const going = landings.flatMap(
+      ({
+        row,
+        commit = reverts.find(({ id }) => id === ownCommitOf(row)) ?? reverts.find((each) => each.child === child),
+      }) => (commit && (drop.has(child) || (commits.includes(commit) && !fateOf(commit))) ? commit : []),
     );
-    const after = [...mending].filter((other) => dependentsOf(other).includes(child));
+    const after = [...mending, ...drop.keys()]
+      .filter((other) => drop.has(other) === drop.has(child))
+      .filter((other) => dependentsOf(other).includes(child));
     const own = drop.has(child)
       ? { ...termsOf(core, child), branch: terms.branch }
       : { ...termsOf(core, child), ...terms };

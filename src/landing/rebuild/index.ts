@@ -1,10 +1,10 @@
 // A branch is a base and a list of commits. To drop a task or to catch up with main is to choose another base or list.
 import { randomUUID } from "node:crypto";
 import type { Core } from "../../features/feature.js";
-import { BroodError, printable, someOf } from "../../lifecycle/index.js";
+import { BroodError, type Environment, printable, someOf } from "../../lifecycle/index.js";
 import { Git } from "../../system/git.js";
 import { exclusively } from "../../system/mutex.js";
-import { originalOf, sourceOf, worktreeOf } from "../../worktrees/index.js";
+import { moveWorkToBranch, originalOf, requireWorktree, sourceOf } from "../../worktrees/index.js";
 import { requestedMerge, resumeRequests } from "../on-request.js";
 import { checkoutWith } from "../queue/checkout-with.js";
 import { lineOf } from "../queue/entries.js";
@@ -25,6 +25,8 @@ export interface Rebuilt {
   /** The ref that keeps `from`. */
   oldTip?: string;
   reverted: number;
+  /** What else a person should know. */
+  notes: string[];
   /** The children whose work the new base had already, and those whose work no longer fitted and is being landed again. */
   upstream: string[];
   mending: string[];
@@ -43,13 +45,14 @@ export function rebuildBranch(request: RebuildRequest): Promise<Rebuilt | undefi
     await settleMoves(core, await checkout(), env, branch);
     await settleRebuilds(core, env, { repository, branch });
     await reclaimFromAll(core, repository, branch);
+    const notes: string[] = [];
     try {
       // A person may commit to the branch while the check runs. Then all is done again.
       for (;;) {
         const draft = await draftOf(request, git);
         const replayed = await passingChain(draft);
         if (!replayed) return undefined;
-        const rebuilt = await moveTo(draft, replayed, await checkout());
+        const rebuilt = await moveTo(draft, replayed, await checkout(), notes);
         if (rebuilt) return rebuilt;
       }
     } finally {
@@ -59,7 +62,7 @@ export function rebuildBranch(request: RebuildRequest): Promise<Rebuilt | undefi
 }
 
 /** Gives nothing if the branch has moved meanwhile. */
-async function moveTo(draft: Draft, replayed: Replayed, top: string): Promise<Rebuilt | undefined> {
+async function moveTo(draft: Draft, replayed: Replayed, top: string, notes: string[]): Promise<Rebuilt | undefined> {
   const { request, git, tip: from, base, start, commits, upstream, mending } = draft;
   const {
     site: { core, worktree, env },
@@ -70,7 +73,9 @@ async function moveTo(draft: Draft, replayed: Replayed, top: string): Promise<Re
   const effects = await effectsOf(draft, replayed);
   const oldTip = (await git.isAncestor(from, to)) ? undefined : `refs/brood-old/${id}`;
   const move = { top, branch, from, to, rebuilding: start ? reflogEntryFor(start) : "brood drop" };
-  for (const { child } of effects.filter(({ leaving }) => leaving)) requireAtRest(core, child);
+  const leaving = effects.flatMap((effect) => (effect.leaving ? effect.child : []));
+  for (const child of leaving) requireEnded(core, child);
+  for (const child of leaving) notes.push(...(await vacate(core, child, env)));
 
   const moved = await commitRebuild(core, { id, repository: worktree.repository, move, effects, oldTip, address }, env);
   if (moved.state === "overtaken") return undefined;
@@ -87,18 +92,24 @@ async function moveTo(draft: Draft, replayed: Replayed, top: string): Promise<Re
     to,
     oldTip,
     reverted,
+    notes,
     upstream: [...new Set(there.flatMap(({ child }) => child ?? []))],
     mending: [...mending],
   };
 }
 
-/** Throws unless the child's worktree is free to take the work that leaves the branch. */
-export function requireAtRest(core: Core, child: string): void {
+function requireEnded(core: Core, child: string): void {
   if (core.life.live.has(child) || requestedMerge(core, child))
     throw new BroodError("refused", `${child} is at work. Wait for it, or cancel it, and run this again.`);
-  if (worktreeOf(core, child)?.stage)
-    throw new BroodError(
-      "refused",
-      `${child} has more work in its worktree. Land that with \`brood merge ${child}\`, and run this again.`,
-    );
+}
+
+/** Frees a child's worktree for the work that leaves the branch. */
+async function vacate(core: Core, child: string, env: Environment): Promise<string[]> {
+  const worktree = requireWorktree(core, child);
+  const notes = worktree.stage ? await moveWorkToBranch(core, worktree, env) : [];
+  if (!requireWorktree(core, child).stage) return notes;
+  throw new BroodError(
+    "refused",
+    `${child} has files in ${worktree.path} that git cannot keep. Move them away, and run this again.`,
+  );
 }

@@ -97,7 +97,7 @@ function apply(stores: Stores, { child, rows, leaving }: Effect, address: Addres
   const { change, terms, dropped, after } = leaving;
   const anew = { branch: undefined, start: undefined, landed: undefined };
   updateWorktree(stores, child, { ...anew, stage: "unready", base: change.base, unlanded: change });
-  if (dropped !== undefined) openEntry(stores, { child, terms, state: "closed", dropped });
+  if (dropped !== undefined) openEntry(stores, { child, terms, state: "closed", dropped, after });
   else openEntry(stores, { child, terms, state: "judging", resolve: true, after, address });
   return left;
 }

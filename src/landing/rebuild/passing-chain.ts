@@ -8,10 +8,11 @@ const SHOWN_LINES = 20;
 
 /** Replays the commits until they fit together and pass the check. A task that stands in the way is left for its author. */
 export async function passingChain(draft: Draft): Promise<Replayed | undefined> {
-  const { request, git, tip, base, upstream, mending } = draft;
+  const { request, git, tip, base, upstream, mending, mergeIn } = draft;
   const { site, terms, drop, mustBeMerged } = request;
   const isLeftOut = ({ id, child = "" }: BranchCommit): boolean =>
     upstream.has(id) || mending.has(child) || drop?.has(child) === true;
+  if (mustBeMerged && mergeIn) return undefined;
   for (;;) {
     let hasConflict = false;
     const replayed = await replay(git, draft, isLeftOut, (commit, files) => {

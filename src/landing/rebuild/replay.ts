@@ -1,12 +1,16 @@
 import { BroodError, printable, someOf } from "../../lifecycle/index.js";
 import type { Git } from "../../system/git.js";
-import { committerIn } from "../queue/committer.js";
-import { applyCommit, type BranchCommit, subjectOf } from "./branch-commit.js";
+import { type Commit, commitsNamed } from "../../system/git-history.js";
+import { type Committer, committerIn } from "../queue/committer.js";
+import type { BranchStart } from "../queue/own-branch.js";
+import { applyCommit, type BranchCommit, branchCommitOf, subjectOf } from "./branch-commit.js";
 
 /** A base, and what is to be laid on it. */
 export interface Recipe {
   base: string;
   commits: BranchCommit[];
+  /** This is merged in after them. */
+  mergeIn?: BranchStart;
   /** These are undone at the end, the newest first. */
   reverts: BranchCommit[];
 }
@@ -26,7 +30,7 @@ export interface Replayed {
  */
 export async function replay(
   git: Git,
-  { base, commits, reverts }: Recipe,
+  { base, commits, mergeIn, reverts }: Recipe,
   isLeftOut: (commit: BranchCommit) => boolean,
   onConflict: (commit: BranchCommit, files: string[]) => void,
 ): Promise<Replayed> {
@@ -63,6 +67,7 @@ export async function replay(
     else if (commit.files.length > 0 && !(await changesWork(commit, tree))) spent.push(commit);
     else chain.push({ id: await makeCommit(tree, [tip(), ...merged], commit.message, commit.author), of: commit });
   }
+  if (mergeIn) chain.push(await mergeOf(git, makeCommit, tip(), mergeIn));
   for (const commit of reverts) {
     const { tree, conflicts } = await applyCommit(git, commit, tip(), true);
     if (conflicts) throw cannotRevert(commit, conflicts);
@@ -71,6 +76,18 @@ export async function replay(
       chain.push({ id: await makeCommit(tree, [tip()], message), of: commit, isRevert: true });
   }
   return { chain, spent };
+}
+
+async function mergeOf(git: Git, makeCommit: Committer, tip: string, { origin, base }: BranchStart): Promise<Link> {
+  const name = origin.replace(/^refs\/\w+\//, "");
+  const { tree, conflicts } = await git.mergeCommits(tip, base);
+  if (conflicts) {
+    const cause = `You have merged ${name} into this branch by hand, and its newest commits conflict in ${printable(someOf(conflicts, 5))}.`;
+    throw new BroodError("refused", `${cause} Nothing has changed. Merge those too, and run this again.`);
+  }
+  const [commit] = await commitsNamed(git, [await makeCommit(tree, [tip, base], `Merge ${name}\n`)]);
+  const of = branchCommitOf(commit as Commit, []);
+  return { id: of.id, of };
 }
 
 export function nameOf(commit: BranchCommit): string {

@@ -36,8 +36,8 @@ export async function findUpstream(git: Git, commits: BranchCommit[], onto: stri
     );
   }
 
-  const ticks = new Set(commits.flatMap((commit) => commit.ticks));
-  const changed = (await git.changedPaths(`${first.id}^`, last.id)).filter((path) => !ticks.has(path));
+  const work = new Set(commits.flatMap((commit) => commit.work));
+  const changed = (await git.changedPaths(`${first.id}^`, last.id)).filter((path) => work.has(path));
   const ofAll = await holderOf(first, [last], changed);
   const found = new Map<string, string>();
   for (const [at, commit] of commits.entries()) {

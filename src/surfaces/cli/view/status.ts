@@ -7,11 +7,10 @@ import { stateLabel } from "./children.js";
 import { tally } from "./jobs.js";
 import { clip, oneLine, shellWord, table, wrap } from "./text.js";
 
-const WIDEST_KEY = 24;
 const MARGIN = "    ";
 
 /** A line for each task. Below one that needs a person are its reason and the command that moves it on. */
-export function statusLines({ summary, outcomes, tasks, flakes }: Morning, display: Display): string[] {
+export function statusLines({ summary, outcomes, tasks, flakes, branches }: Morning, display: Display): string[] {
   const rows = (some: MorningTask[]): string[] =>
     some[0]
       ? table(
@@ -31,8 +30,8 @@ export function statusLines({ summary, outcomes, tasks, flakes }: Morning, displ
     ...adviceOn(alike, summary.name, commands, display),
   ]);
 
-  const branches = [...new Set(tasks.flatMap(({ task }) => (task.commits && task.branch) || []))];
-  const heading = `Job ${display.colors.bold(summary.name)}${branches[0] ? `, on ${oneLine(someOf(branches, 3))}` : ""}`;
+  const where = branches.map(({ name, isGone }) => `${name}${isGone ? " (deleted since)" : ""}`);
+  const heading = `Job ${display.colors.bold(summary.name)}${where[0] ? `, on ${oneLine(someOf(where, 3))}` : ""}`;
   const total = [
     heading,
     `${counted(tasks.length, "task")}: ${tally(outcomes, display)}`,
@@ -56,7 +55,7 @@ function cellsOf(line: MorningTask, display: Display): string[] {
   const evidence = evidenceOf(line).join(", ");
   return [
     stateLabel(task.outcome, display),
-    clip(oneLine(task.key), Number.isFinite(display.columns) ? WIDEST_KEY : display.columns),
+    oneLine(task.key),
     size ? `${green(`+${size.added}`)} ${red(`-${size.removed}`)}` : "",
     risks[0] ? yellow(evidence) : evidence,
     formatSpending(task.usage),
