@@ -86,6 +86,12 @@ export function isOnThisMachine(name: DialectName, where: Where): boolean {
   return builtIn !== undefined && [builtIn.command[0], name].some((program) => findProgram(program, where));
 }
 
+/** A known agent with no program or variables from the settings, which could move its sessions or its sign-in. */
+export function isStock({ command, dialect, env, fetched }: AcpAgent): boolean {
+  const isOwnProgram = fetched !== undefined || command[0] === knownAgent(dialect)?.command[0];
+  return isOwnProgram && Object.keys(env).length === 0;
+}
+
 /** The package, and its release, that a dialect is tested with. */
 export function testedRelease(dialect: DialectName): { name: string; version: string } | undefined {
   const [, name, version] = /^(.+)@(.+)$/.exec(knownAgent(dialect)?.pinned ?? "") ?? [];

@@ -19,17 +19,22 @@ export interface KnownAgent<Name = string> {
   trustsByPath?: true;
   /** It is never chosen as the default, is listed only if installed, and leaves its name to anything of the user's. */
   optional?: true;
+  /**
+   * What the vendor's own program takes before a session's id, to open that. It may need the session's `folder` to be
+   * there still, or to be in the user's `checkout`, since it does not trust a worktree.
+   */
+  resume?: { args: string; needs?: "folder" | "checkout" };
 }
 
 /** In order of preference. */
 // biome-ignore format: one line an agent
 export const KNOWN_AGENTS = [
-  { name: "opencode", command: ["opencode", "acp"], pinned: "opencode-ai@1.19.5", sharing: "by-directory" },
-  { name: "claude", command: ["claude-agent-acp"], pinned: "@agentclientprotocol/claude-agent-acp@0.117.1", provider: "anthropic" },
-  { name: "codex", command: ["codex-acp"], pinned: "@agentclientprotocol/codex-acp@2.13.0", provider: "openai", pricedBy: "session" },
-  { name: "gemini", command: ["gemini", "--acp"], pinned: "@google/gemini-cli@0.72.0", provider: "gcp.gemini", pricedBy: "answer", sharing: "never", trustsByPath: true },
-  { name: "copilot", command: ["copilot", "--acp"], pinned: "@github/copilot@1.0.102", pricedBy: "answer", optional: true },
-  { name: "qwen", command: ["qwen", "--acp"], pinned: "@qwen-code/qwen-code@0.24.4", pricedBy: "session", trustsByPath: true, optional: true },
+  { name: "opencode", command: ["opencode", "acp"], pinned: "opencode-ai@1.19.5", sharing: "by-directory", resume: { args: "--session", needs: "folder" } },
+  { name: "claude", command: ["claude-agent-acp"], pinned: "@agentclientprotocol/claude-agent-acp@0.117.1", provider: "anthropic", resume: { args: "--resume" } },
+  { name: "codex", command: ["codex-acp"], pinned: "@agentclientprotocol/codex-acp@2.13.0", provider: "openai", pricedBy: "session", resume: { args: "--cd . resume" } },
+  { name: "gemini", command: ["gemini", "--acp"], pinned: "@google/gemini-cli@0.72.0", provider: "gcp.gemini", pricedBy: "answer", sharing: "never", trustsByPath: true, resume: { args: "--resume", needs: "checkout" } },
+  { name: "copilot", command: ["copilot", "--acp"], pinned: "@github/copilot@1.0.102", pricedBy: "answer", optional: true, resume: { args: "--resume" } },
+  { name: "qwen", command: ["qwen", "--acp"], pinned: "@qwen-code/qwen-code@0.24.4", pricedBy: "session", trustsByPath: true, optional: true, resume: { args: "--resume", needs: "folder" } },
 ] as const satisfies KnownAgent[];
 
 export type DialectName = "generic" | (typeof KNOWN_AGENTS)[number]["name"];

@@ -5,6 +5,11 @@ export function printable(text: string): string {
   return text.replace(ESCAPE_SEQUENCE, "").replace(CONTROL, "");
 }
 
+/** Anyone's text as one word of a command to paste. */
+export function shellWord(text: string): string {
+  return /^[\w./-]+$/.test(text) ? text : `'${printable(text).replaceAll("'", "'\\''")}'`;
+}
+
 /** A title, a link or a clipboard write. One that is never closed takes only the rest of its line. */
 const CONTROL_STRING = /(?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f])[^\x07\x1b\x9c\n]*/;
 /** A colour or a move of the cursor. */

@@ -16,6 +16,7 @@ import { outputLimit } from "./output-limit/index.js";
 import { permissions } from "./permissions/index.js";
 import { prune } from "./prune/index.js";
 import { requests } from "./requests/index.js";
+import { resumeCommand } from "./resume-command/index.js";
 import { sandbox } from "./sandbox/index.js";
 import { search } from "./search/index.js";
 import { team } from "./team/index.js";
@@ -43,6 +44,7 @@ export const FEATURES = [
   prune,
   search,
   metadata,
+  resumeCommand,
   requests,
   keepAwake,
 ] as const;

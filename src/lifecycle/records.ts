@@ -52,6 +52,8 @@ export interface Child {
   worktree?: { path: string; branch: string };
   /** Present if it runs in a sandbox. */
   sandbox?: true;
+  /** Once it has ended: a shell command that opens its conversation in the vendor's own program. */
+  resume?: string;
   /** Of its own runs. */
   usage?: Usage;
   /** With its descendants'. */

@@ -1,5 +1,6 @@
 import { pathToFileURL } from "node:url";
 import type { AgentCapabilities, ContentBlock } from "@agentclientprotocol/sdk";
+import { isStock } from "../../config/agents.js";
 import { knownAgent } from "../../config/known-agents.js";
 import type { Message, RunContext, Session } from "../../lifecycle/index.js";
 import { type Attachment, runFailure } from "../../lifecycle/index.js";
@@ -29,9 +30,11 @@ export interface AcpOptions extends Pick<Conversation, "patience" | "stallTimeou
 }
 
 /** What is kept with a child from one session to the next. */
-interface Memory {
+export interface Memory {
   session: string;
   totals: Totals;
+  /** The known agent whose own program can find the session. */
+  vendor?: string;
 }
 
 /** Gives an ACP agent the child's conversation: its own session if it can, else our transcript. */
@@ -43,7 +46,8 @@ export async function acpSession(context: RunContext, options: AcpOptions): Prom
   const leased = await leaseSession(context, { ...options, standing, earlier: source });
   const { connection, dialect, handshake } = leased;
 
-  const memory = (): Memory => ({ session: handshake.id, totals: meter.totals });
+  const vendor = isStock(options.agent) && { vendor: options.agent.dialect };
+  const memory = (): Memory => ({ session: handshake.id, totals: meter.totals, ...vendor });
   const remember = (): void => context.remember({ memory: memory(), model: handshake.model });
   const told = { ...NO_USAGE, ...(handshake.restored && earlier?.totals) };
   // A fork's totals may or may not begin at its source's, and what the source spent is not the fork's.

@@ -33,6 +33,7 @@ function describe({ child, report, task }: Shown, open: Pending[]): string {
     outcome: task?.outcome,
     evidence: task?.evidence,
     commits: task?.commits && `${task.commits.map((commit) => commit.slice(0, 12)).join(", ")} on ${task.branch}`,
+    resume: child.resume,
     unread: child.unread > 0 ? String(child.unread) : undefined,
     usage: formatUsage(child.usage),
     tree: formatUsage(child.treeUsage) === formatUsage(child.usage) ? undefined : formatUsage(child.treeUsage),

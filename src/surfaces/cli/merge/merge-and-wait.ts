@@ -1,3 +1,4 @@
+import { shellWord } from "../../../failures/printable.js";
 import type { OpenTask } from "../../../jobs/index.js";
 import { abortable } from "../../../lifecycle/clock.js";
 import { isLeft, type Merge } from "../../../records.js";
@@ -13,7 +14,6 @@ import { chosenChildren } from "../options.js";
 import { print, printJson, stdout, tell } from "../output.js";
 import { countOutcomes, flakeLines, tally } from "../view/jobs.js";
 import { leftLines, mergeLines, whereLanded } from "../view/merges.js";
-import { shellWord } from "../view/text.js";
 import { MergeProgress, verdicts } from "./progress.js";
 
 type MergeTerms = LibraryOptions & { job?: string };

@@ -1,3 +1,4 @@
+import { shellWord } from "../../../failures/printable.js";
 import { someOf } from "../../../failures/some-of.js";
 import type { Morning, MorningTask } from "../../../jobs/index.js";
 import { counted, formatSpending } from "../../format.js";
@@ -5,7 +6,7 @@ import { evidenceOf } from "../../status-markdown.js";
 import type { Display } from "../output.js";
 import { stateLabel } from "./children.js";
 import { tally } from "./jobs.js";
-import { clip, oneLine, shellWord, table, wrap } from "./text.js";
+import { clip, oneLine, table, wrap } from "./text.js";
 
 const MARGIN = "    ";
 

@@ -12,11 +12,6 @@ export function oneLine(text: string): string {
   return printable(text).replace(/\s+/g, " ").trim();
 }
 
-/** Anyone's text as one word of a command to paste. */
-export function shellWord(text: string): string {
-  return /^[\w./-]+$/.test(text) ? text : `'${printable(text).replaceAll("'", "'\\''")}'`;
-}
-
 export function widthOf(line: string): number {
   return ASCII.test(line) ? line.length : measure(line).width;
 }
