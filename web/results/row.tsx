@@ -79,6 +79,7 @@ function stateOf({ child, outcome }: Standing): [IconName, string] {
   if (outcome === "waiting" || outcome === "working")
     return [isLive(child.state) ? statusIcon(child) : "working", outcome];
   if (outcome === "held" || outcome === "blocked") return ["failed", outcome];
+  if (outcome === "dropped") return ["cancelled", outcome];
   return [outcome === "landed" ? "merged" : outcome === "unneeded" ? "completed" : outcome, outcome];
 }
 
