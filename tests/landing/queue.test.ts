@@ -97,7 +97,7 @@ describe("the merge queue", () => {
     expect(traces(repo)).toEqual(before);
     expect(states(await brood.merge(ids, { check, into: "night", message: "Add c" }))).toEqual(["merged", "failed"]);
     expect(git(repo, "log", "-1", "--format=%B", "night")).toBe(
-      `Add c\n\nWrote it.\n\nBrood-Child: ${ids[0]} (writer)`,
+      `Add c\n\nWrote it.\n\nThe task was:\n\n> {"c.txt":"c"}\n\nBrood-Child: ${ids[0]} (writer)`,
     );
     expect([git(repo, "rev-list", "--count", "main"), existsSync(join(repo, "c.txt"))]).toEqual(["1", false]);
   });

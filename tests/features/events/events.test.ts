@@ -36,7 +36,14 @@ test("a run's start, its question, the answer and its end are told in that order
     { seq: 4, ...about, type: "answered", request, outcome: "answered" },
     { seq: 5, ...about, type: "ended", report: await child.wait() },
     { seq: 6, ...about, type: "task", task: expect.objectContaining({ outcome: "completed" }) },
-    { seq: 7, ...about, child: undefined, type: "job", summary: expect.objectContaining({ live: 0, completed: 1 }) },
+    {
+      seq: 7,
+      ...about,
+      child: undefined,
+      type: "job",
+      summary: expect.objectContaining({ live: 0, completed: 1 }),
+      outcomes: { completed: 1 },
+    },
   ]);
 });
 
