@@ -18,6 +18,7 @@ export { type BranchStart, originNow, startOfOwnBranch } from "./queue/own-branc
 export { type LineProgress, mergeQueue } from "./queue/queue.js";
 export type { CommitOptions } from "./queue/subject.js";
 export type { PlanOptions } from "./queue/tick.js";
+export { branchCommitOf } from "./rebuild/branch-commit.js";
 export type { RebuildRequest } from "./rebuild/draft.js";
 export { type Rebuilt, rebuildBranch } from "./rebuild/index.js";
 export { REBUILDS_TABLE, settleRebuilds } from "./rebuild/journal.js";

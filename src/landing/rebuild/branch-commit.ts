@@ -17,9 +17,9 @@ export function branchCommitOf(commit: Commit, plans: string[]): BranchCommit {
   // A commit that names several children is a person's squash of them.
   const [first, second] = commit.message.matchAll(/^Brood-Child: (\w+)/gm);
   const child = second ? undefined : first?.[1];
+  const isOurs = child !== undefined || /^Brood-Dropped: /m.test(commit.message);
   const isTick = (path: string): boolean =>
-    child !== undefined &&
-    plans.some((plan) => path === plan || (dirname(path) === plan && /\.(?:md|markdown)$/i.test(path)));
+    isOurs && plans.some((plan) => path === plan || (dirname(path) === plan && /\.(?:md|markdown)$/i.test(path)));
   const paths = commit.files.map(({ path }) => path);
   return { ...commit, child, work: paths.filter((path) => !isTick(path)), ticks: paths.filter(isTick) };
 }

@@ -1,11 +1,11 @@
+import type { Core } from "../../features/feature.js";
 import { type Address, BroodError } from "../../lifecycle/index.js";
 import type { Stores } from "../../store/child-table.js";
 import type { Git } from "../../system/git.js";
 import { commitsIn, commitsNamed } from "../../system/git-history.js";
 import { worktreeOf } from "../../worktrees/index.js";
 import type { Site } from "../checks/scratch.js";
-import type { CommitRow } from "../queue/commits.js";
-import { commitRowsOf, ownCommitOf } from "../queue/commits.js";
+import { type CommitRow, commitRowsOf, ownCommitOf } from "../queue/commits.js";
 import type { Terms } from "../queue/entries.js";
 import { type BranchStart, originNow, startOfOwnBranch } from "../queue/own-branch.js";
 import { type BranchCommit, branchCommitOf } from "./branch-commit.js";
@@ -30,8 +30,11 @@ export interface RebuildRequest {
 /** The branch as it is, and what it is to become. */
 export interface Draft extends Recipe {
   request: RebuildRequest;
+  core: Core;
   git: Git;
+  branch: string;
   tip: string;
+  drop: Map<string, string>;
   start?: BranchStart;
   /** By the id of each commit that the base has, the commit there that brought it. */
   upstream: Map<string, string>;
@@ -39,12 +42,8 @@ export interface Draft extends Recipe {
 }
 
 export async function draftOf(request: RebuildRequest, git: Git): Promise<Draft> {
-  const {
-    site: { core, worktree },
-    terms: { branch },
-    onto,
-    drop = new Map<string, string>(),
-  } = request;
+  const { site, terms, onto, drop = new Map<string, string>() } = request;
+  const [{ core, worktree }, { branch }] = [site, terms];
   const tip = await git.tipOf(branch);
   if (!tip)
     throw new BroodError("refused", `The branch ${branch} is gone. If it was merged, use \`git revert\` there.`);
@@ -70,14 +69,16 @@ export async function draftOf(request: RebuildRequest, git: Git): Promise<Draft>
   const reverts = (await commitsNamed(git, await newestFirst(git, ids))).map((commit) => branchCommitOf(commit, plans));
   if (reverts.length < ids.length)
     throw new BroodError("refused", "Git no longer has the commit that a task landed as. Undo its work by hand.");
+  const recipe = { base: commits[0]?.parents[0] ?? tip, commits, reverts };
   const draft: Draft = {
     request,
+    core,
     git,
+    branch,
     tip,
+    drop,
     start: own,
-    base: commits[0]?.parents[0] ?? tip,
-    commits,
-    reverts,
+    ...recipe,
     upstream: new Map(),
     mending: new Set(),
   };
@@ -87,28 +88,16 @@ export async function draftOf(request: RebuildRequest, git: Git): Promise<Draft>
 
 /** Moves a draft to a new base. A drop does so only if that base has the dropped work, which then has to be reverted there. */
 async function withNewBase(draft: Draft, start: BranchStart): Promise<Draft> {
-  const {
-    request: { onto, drop },
-    git,
-    tip,
-    commits,
-    reverts,
-  } = draft;
+  const { request, git, tip, drop, commits, reverts } = draft;
   const upstream = await findUpstream(git, commits, start.base);
-  const merged = commits.filter(({ id, child = "" }) => upstream.has(id) && drop?.has(child)).reverse();
-  if (!onto && merged.length === 0) return draft;
-  const going = commits.filter(({ child = "" }) => drop?.has(child)).reverse();
+  const going = commits.filter(({ child = "" }) => drop.has(child)).reverse();
+  const merged = going.filter(({ id }) => upstream.has(id));
+  if (!request.onto && merged.length === 0) return draft;
   for (const commit of commits.filter(({ id }) => !upstream.has(id))) {
+    if (!(await isMergeByHand(git, commit, start.base))) continue;
     // What a person did in a merge of the base cannot be laid on a later one, so that is merged in as well.
-    if (await isMergeByHand(git, commit, start.base))
-      return {
-        ...draft,
-        start: { ...start, base: draft.start?.base ?? start.base },
-        base: tip,
-        commits: [],
-        mergeIn: start,
-        reverts: [...going, ...reverts],
-      };
+    const recipe = { base: tip, commits: [], mergeIn: start, reverts: [...going, ...reverts] };
+    return { ...draft, ...recipe, start: { ...start, base: draft.start?.base ?? start.base } };
   }
   return { ...draft, start, base: start.base, upstream, reverts: [...merged, ...reverts] };
 }

@@ -63,12 +63,8 @@ export function rebuildBranch(request: RebuildRequest): Promise<Rebuilt | undefi
 
 /** Gives nothing if the branch has moved meanwhile. */
 async function moveTo(draft: Draft, replayed: Replayed, top: string, notes: string[]): Promise<Rebuilt | undefined> {
-  const { request, git, tip: from, base, start, commits, upstream, mending } = draft;
-  const {
-    site: { core, worktree, env },
-    terms: { branch },
-    address,
-  } = request;
+  const { request, core, git, branch, tip: from, base, start, commits, upstream, mending } = draft;
+  const [{ worktree, env }, { address }] = [request.site, request];
   const [id, to] = [randomUUID().slice(0, 8), replayed.chain.at(-1)?.id ?? base];
   const effects = await effectsOf(draft, replayed);
   const oldTip = (await git.isAncestor(from, to)) ? undefined : `refs/brood-old/${id}`;

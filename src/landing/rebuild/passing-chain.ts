@@ -8,10 +8,10 @@ const SHOWN_LINES = 20;
 
 /** Replays the commits until they fit together and pass the check. A task that stands in the way is left for its author. */
 export async function passingChain(draft: Draft): Promise<Replayed | undefined> {
-  const { request, git, tip, base, upstream, mending, mergeIn } = draft;
-  const { site, terms, drop, mustBeMerged } = request;
+  const { request, core, git, tip, base, drop, upstream, mending, mergeIn } = draft;
+  const { site, terms, mustBeMerged } = request;
   const isLeftOut = ({ id, child = "" }: BranchCommit): boolean =>
-    upstream.has(id) || mending.has(child) || drop?.has(child) === true;
+    upstream.has(id) || mending.has(child) || drop.has(child);
   if (mustBeMerged && mergeIn) return undefined;
   for (;;) {
     let hasConflict = false;
@@ -24,7 +24,7 @@ export async function passingChain(draft: Draft): Promise<Replayed | undefined> 
     if (chain.some(({ of, isRevert }) => !isRevert && isLeftOut(of))) continue;
     if ((chain.at(-1)?.id ?? base) === tip || (request.onto && chain.length === 0)) return replayed;
 
-    const authors = chain.flatMap(({ of }) => (of.child && site.core.life.store.child(of.child)) || []);
+    const authors = chain.flatMap(({ of }) => (of.child && core.life.store.child(of.child)) || []);
     const culprit = await findCulprit({ ...site, authors: [...site.authors, ...authors] }, terms, base, chain);
     if (!culprit) return replayed;
     blame(draft, culprit);
@@ -47,23 +47,14 @@ function blame(draft: Draft, { link, failure: { fault, output } }: Culprit): voi
 }
 
 /** Has a task's work, and that of the tasks which come after it, landed again later. Throws if it has no author. */
-function leaveForAuthor(
-  { request, commits, mending, base }: Draft,
-  commit: BranchCommit,
-  fault: string,
-  shown = "",
-): void {
-  const {
-    site: { core },
-    terms: { branch },
-    dependentsOf,
-  } = request;
+function leaveForAuthor(draft: Draft, commit: BranchCommit, fault: string, shown = ""): void {
+  const { request, core, branch, base, commits, drop, mending } = draft;
   const isOnBranch = (child: string): boolean => landingsOf(core, child, branch, commits).some((each) => each.commit);
   if (!commit.child || !isOnBranch(commit.child)) {
     const cause = `${branch} cannot be rebuilt: the commit ${nameOf(commit)} ${fault} there, and has no agent to mend it.`;
     const wayOut = `Rebuild it yourself, with \`git rebase -i ${base.slice(0, 8)} ${branch}\`, and run this again.`;
     throw new BroodError("refused", `${cause}${shown || " "}Nothing has changed. ${wayOut}`);
   }
-  for (const child of [commit.child, ...dependentsOf(commit.child).filter(isOnBranch)])
-    if (!request.drop?.has(child)) mending.add(child);
+  for (const child of [commit.child, ...request.dependentsOf(commit.child).filter(isOnBranch)])
+    if (!drop.has(child)) mending.add(child);
 }

@@ -71,7 +71,7 @@ export async function replay(
   for (const commit of reverts) {
     const { tree, conflicts } = await applyCommit(git, commit, tip(), true);
     if (conflicts) throw cannotRevert(commit, conflicts);
-    const message = `Revert "${subjectOf(commit)}"\n\nThis reverts commit ${commit.id}.\n`;
+    const message = `Revert "${subjectOf(commit)}"\n\nThis reverts commit ${commit.id}.\n\nBrood-Dropped: ${commit.child}\n`;
     if (await changesWork(commit, tree))
       chain.push({ id: await makeCommit(tree, [tip()], message), of: commit, isRevert: true });
   }
