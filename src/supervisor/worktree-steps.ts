@@ -34,8 +34,9 @@ export function worktreeSteps(core: Core): Hooks {
       const child = life.child(run.child.id);
       if (isUnattended(child) && child.spec.group && !child.spec.remote) waiting.set(run.slot, run);
     },
-    async beforeSession(run) {
-      await enterWorktree(core, run, setupFor(core, run));
+    beforeSession: (run) => enterWorktree(core, run, setupFor(core, run)),
+    /** Any earlier, the next worktrees would slow the start of this agent. */
+    turnStarted(run) {
       const { tree, limit, share = limit } = run.slot;
       if (!waiting.has(run.slot)) return;
       for (const next of life.slots

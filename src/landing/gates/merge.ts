@@ -42,9 +42,10 @@ export const mergeGate = defineGate({
       planCommand(core, draft, draft.request.mergeCheck);
     },
     async beforeSession(run) {
-      if (!isToLand({ core, child: run.child.id, run })) return;
-      expectCheck(core, run);
-      await watchBranch(core, run);
+      if (isToLand({ core, child: run.child.id, run })) await watchBranch(core, run);
+    },
+    turnStarted(run) {
+      if (isToLand({ core, child: run.child.id, run })) expectCheck(core, run);
     },
     runEnded({ child, row }) {
       dropClaim(core, child.id);

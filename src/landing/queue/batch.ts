@@ -23,19 +23,28 @@ export interface BatchWatcher {
   showCheck(children?: number): void;
   /** Is given the way to give the batch up unanswered, until its first check has ended. */
   offerToGiveWay(giveWay: (() => void) | undefined): void;
+  /** The chain of a batch that gave way to this one, and the commit that it was built on. */
+  givenUp?: Built;
 }
+
+export type Built = { tip: string; chain: ChainCommit[] };
 
 /** After a failure, the next chain has twice as many as landed before that, and at least this many. */
 const SHORTEST_CHAIN = 8;
 
-/** Answers each candidate. They have one branch and one check, which is run on them all together. */
-export async function landBatch(core: Core, branch: Branch, batch: Candidate[], watcher: BatchWatcher): Promise<void> {
+/** Answers each candidate, or gives way and returns what it had built. They have one check, which is run on them all together. */
+export async function landBatch(
+  core: Core,
+  branch: Branch,
+  batch: Candidate[],
+  watcher: BatchWatcher,
+): Promise<Built | undefined> {
   const { worktree, terms, env } = batch[0] as Candidate;
   const git = Git.in(sourceOf(core, worktree), env, core.scope.signal);
   const open = (): Candidate[] => batch.filter(({ isOpen }) => isOpen());
   const scope = core.scope.nest();
   const checker = checkerOf(checkOfBatch(core, batch, scope), terms, watcher);
-  let [length, hasGivenWay] = [batch.length, false];
+  let [length, hasGivenWay, built] = [batch.length, false, watcher.givenUp];
   if (terms.check?.trim())
     watcher.offerToGiveWay(() => {
       hasGivenWay = true;
@@ -44,17 +53,31 @@ export async function landBatch(core: Core, branch: Branch, batch: Candidate[], 
   try {
     while (open().length > 0) {
       const tip = await branch.tip();
-      const chain = await buildChain(core, git, tip, open().slice(0, length));
+      const candidates = open().slice(0, length);
+      const start = built === watcher.givenUp && built?.tip === tip ? commonStart(built.chain, candidates) : [];
+      const chain = await buildChain(core, git, tip, candidates.slice(start.length), start);
+      built = { tip, chain };
       const landed = chain.length > 0 ? await bisect(branch, tip, chain, checker) : 0;
       // All that follows a failing commit is built again, so where many fail the chains are kept short.
       length = landed < chain.length ? Math.max(2 * landed, SHORTEST_CHAIN) : 2 * length;
     }
+    return undefined;
   } catch (error) {
     if (!hasGivenWay) throw error;
+    return built;
   } finally {
     watcher.offerToGiveWay(undefined);
     await scope.release();
   }
+}
+
+/** The first commits of an earlier chain, as far as they are of these same changes on the same terms. */
+function commonStart(chain: ChainCommit[], candidates: Candidate[]): ChainCommit[] {
+  const keyOf = (one?: Candidate): string => JSON.stringify([one?.author.id, one?.author.run, one?.change, one?.terms]);
+  const other = chain.findIndex(({ candidate }, at) => keyOf(candidate) !== keyOf(candidates[at]));
+  return chain
+    .slice(0, other < 0 ? undefined : other)
+    .map((link, at) => ({ ...link, candidate: candidates[at] as Candidate }));
 }
 
 function checkerOf(checkOn: (commit: string) => Check, terms: Terms, watcher: BatchWatcher): Checker {

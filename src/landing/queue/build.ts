@@ -12,10 +12,16 @@ import { withTick } from "./tick.js";
 const WIDTH = 8;
 
 /**
- * Makes one commit for each candidate, each with the one before as its only parent. No branch, index or file changes.
- * A candidate that does not fit is answered only if it comes first, since what stands before it may yet be kept out.
+ * Adds to `start` one commit for each candidate, each with the one before as its only parent. No branch, index or file
+ * changes. A candidate that does not fit is answered only if it comes first, since what stands before it may yet be kept out.
  */
-export async function buildChain(core: Core, git: Git, tip: string, candidates: Candidate[]): Promise<ChainCommit[]> {
+export async function buildChain(
+  core: Core,
+  git: Git,
+  tip: string,
+  candidates: Candidate[],
+  start: ChainCommit[],
+): Promise<ChainCommit[]> {
   const refuse =
     ({ answer }: Candidate) =>
     (error: unknown): undefined => {
@@ -26,16 +32,16 @@ export async function buildChain(core: Core, git: Git, tip: string, candidates: 
     messageFor(core, git, candidate).catch(refuse(candidate));
   const messages = await pMap(candidates, prepare, { concurrency: WIDTH });
   const makeCommit = await committerIn(git);
-  const chain: ChainCommit[] = [];
+  const chain = [...start];
 
   async function add(candidate: Candidate, message: string): Promise<void> {
     const parent = chain.at(-1)?.commit ?? tip;
     const { tree, conflicts } = await combine(git, parent, candidate.change);
     const files = conflicts ? [] : await git.changedPaths(parent, tree);
     if (files.length > 0) {
-      const ticked = await withTick(git, tree, candidate.author);
+      const { tree: ticked, plan } = await withTick(git, tree, candidate.author);
       const commit = await makeCommit(ticked, [parent], message);
-      chain.push({ candidate, commit, files: ticked === tree ? files : await git.changedPaths(parent, ticked) });
+      chain.push({ candidate, commit, files: plan ? [...new Set([...files, plan])].sort() : files });
     } else if (chain.length > 0) return;
     else if (conflicts) candidate.answer({ state: "conflict", with: "commits", files: conflicts }, "");
     else candidate.answer({ state: "unchanged" });

@@ -26,8 +26,6 @@ interface BusyLine {
   giveWay?: () => void;
 }
 
-const UNWATCHED: BatchWatcher = { showCheck: () => undefined, offerToGiveWay: () => undefined };
-
 const HAND_OVER_LIMIT = 15_000;
 
 export const mergeQueue = perSupervisor((core) => new MergeQueue(core));
@@ -79,7 +77,8 @@ class MergeQueue {
   tryOut(candidates: Candidate[]): Promise<void> {
     const tryAll = async (): Promise<void> => {
       const left = (): Candidate[] => candidates.filter(({ isOpen }) => isOpen());
-      while (left().length > 0) await this.#land(batchOf(left()), trialBranch, UNWATCHED);
+      const unwatched = { showCheck: () => undefined, offerToGiveWay: () => undefined };
+      while (left().length > 0) await this.#land(batchOf(left()), trialBranch, unwatched);
     };
     return this.#track(tryAll());
   }
@@ -133,7 +132,7 @@ class MergeQueue {
 
   async #land(batch: Candidate[], open: typeof openBranch, watcher: BatchWatcher): Promise<void> {
     try {
-      if (batch[0]) await landBatch(this.core, await open(this.core, batch[0]), batch, watcher);
+      if (batch[0]) watcher.givenUp = await landBatch(this.core, await open(this.core, batch[0]), batch, watcher);
     } catch (error) {
       const reason = this.core.scope.signal.aborted ? "the supervisor was stopped; merge it again" : messageOf(error);
       for (const { answer } of batch) answer({ state: "refused", reason });

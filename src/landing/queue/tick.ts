@@ -9,12 +9,14 @@ export interface PlanOptions {
 }
 
 /**
- * The tree with the author's task ticked in its plan, if the tree has that. Each tick is made on the branch's own
- * version of the plan, so no two ever conflict.
+ * Gives the tree with the author's task ticked, and the path of the `plan`, if the tree has that plan. Each tick is made
+ * on the branch's own version of the plan, so no two ever conflict.
  */
-export async function withTick(git: Git, tree: string, author: ChildRow): Promise<string> {
+export async function withTick(git: Git, tree: string, author: ChildRow): Promise<{ tree: string; plan?: string }> {
   const { planEntry } = optionsOf<PlanOptions>(author);
   const plan = planEntry && (await git.fileAt(tree, planEntry.file));
   const bytes = plan && (await import("../../plans/tick.js")).ticked(plan.bytes, planEntry);
-  return bytes ? git.treeWith(tree, [[planEntry.file, { ...(await git.storeText(bytes)), mode: plan.mode }]]) : tree;
+  if (!bytes) return { tree };
+  const entry = { ...(await git.storeText(bytes)), mode: plan.mode };
+  return { tree: await git.treeWith(tree, [[planEntry.file, entry]]), plan: planEntry.file };
 }
