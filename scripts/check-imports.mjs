@@ -16,6 +16,7 @@ const LAYERS = [
   "agents",
   "worktrees",
   "features",
+  "format.ts",
   "landing",
   "jobs",
   "supervisor",
@@ -43,10 +44,7 @@ const RULES = [
     !typeOnly &&
     "a surface knows only the methods and their records",
   ({ from, to }) =>
-    from.startsWith("web/") &&
-    to.startsWith("src/surfaces/") &&
-    to !== "src/surfaces/format.ts" &&
-    "the page shares only format.ts with the other surfaces",
+    from.startsWith("web/") && to.startsWith("src/surfaces/") && "the page shares nothing with the other surfaces",
 ];
 
 const IMPORT = /^(?:import|export) (type )?[^;]*?from "(\.[^"]*)"|\bimport\("(\.[^"]*)"\)/gm;

@@ -21,4 +21,5 @@ export { rebaseJob } from "./rebuild/rebase.js";
 export { keysOf } from "./rebuild/request.js";
 export { retry } from "./retry.js";
 export { placeChild } from "./spawn.js";
+export { statusMarkdown } from "./status-markdown.js";
 export * from "./tasks.js";

@@ -30,6 +30,8 @@ export interface MorningTask extends Pick<Status, "step" | "output" | "waitsFor"
   size?: Size;
   /** Why landed work deserves a closer look, the gravest first. */
   risks: Risk[];
+  /** Those risks, and then its evidence. */
+  marks: string[];
 }
 
 /** The job of this project that a task has last joined, unless one is at work. */
@@ -54,7 +56,7 @@ export async function morningOf(call: Call & Core, job: JobRow): Promise<Morning
     if (isAsking) Object.assign(task, { reason: "It waits for your answer.", next: "brood requests" });
     const needsPerson =
       isAsking || (step !== undefined && step !== "wait") || task.outcome === "failed" || task.outcome === "blocked";
-    return { task, step, output, waitsFor, needsPerson, risks: [] };
+    return { task, step, output, waitsFor, needsPerson, risks: [], marks: [] };
   });
   const morning = { summary: summaryOf(call, job), outcomes: outcomesOf(call, job), flakes: flakesOfJob(call, job.id) };
   const sizes = await sizesOf(
@@ -63,7 +65,9 @@ export async function morningOf(call: Call & Core, job: JobRow): Promise<Morning
   );
   for (const line of tasks) {
     line.size = sizes.get(line.task.child ?? "");
-    if (line.task.commits) line.risks = risksOf(line.task, line.size);
+    const { commits, evidence, outcome } = line.task;
+    if (commits) line.risks = risksOf(line.task, line.size);
+    line.marks = [...new Set([...line.risks, ...(evidence && outcome === "landed" ? [evidence] : [])])];
   }
   const git = Git.in(job.project, call.env ?? process.env);
   const names = new Set(tasks.flatMap(({ task }) => (task.commits && task.branch) || []));

@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { printable } from "../../src/failures/printable.js";
+import { counted } from "../../src/format.js";
 import type { LineProgress } from "../../src/landing/index.js";
 import { type Child, isLive } from "../../src/records.js";
 import type { Standing } from "../../src/supervisor/overview/index.js";
-import { counted } from "../../src/surfaces/format.js";
 import { useAnswer } from "../daemon/polls.js";
 import { Counts } from "../diff/diff-view.js";
 import { ErrorMessage } from "../parts/action.js";

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { printable } from "../../src/failures/printable.js";
+import { counted, spelledOut } from "../../src/format.js";
 import type { Merge } from "../../src/records.js";
-import { counted, spelledOut } from "../../src/surfaces/format.js";
 import { Icon } from "../parts/icon.js";
 import { Output } from "../transcript/code.js";
 

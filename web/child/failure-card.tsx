@@ -1,8 +1,8 @@
 import type { JSX, TargetedSubmitEvent } from "preact";
 import { useState } from "preact/hooks";
 import { type FailureKind, START_ANEW } from "../../src/failures/failure.js";
+import { formatTime } from "../../src/format.js";
 import type { Child } from "../../src/records.js";
-import { formatTime } from "../../src/surfaces/format.js";
 import { call } from "../daemon/calls.js";
 import { useAnswer } from "../daemon/polls.js";
 import { ErrorMessage, useAction } from "../parts/action.js";

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { counted, spelledOut } from "../../src/surfaces/format.js";
+import { counted, spelledOut } from "../../src/format.js";
 import { call } from "../daemon/calls.js";
 import { useAction } from "../parts/action.js";
 import { Icon } from "../parts/icon.js";

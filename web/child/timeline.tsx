@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
+import { formatDuration } from "../../src/format.js";
 import type { Child } from "../../src/records.js";
 import type { TimedRun } from "../../src/supervisor/api.js";
-import { formatDuration } from "../../src/surfaces/format.js";
 import type { Board } from "../daemon/board.js";
 import { useAnswer } from "../daemon/polls.js";
 import { ErrorMessage } from "../parts/action.js";

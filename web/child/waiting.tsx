@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
+import { waitingPhrase } from "../../src/format.js";
 import type { Child } from "../../src/records.js";
-import { waitingPhrase } from "../../src/surfaces/format.js";
 import { call } from "../daemon/calls.js";
 import { useAction } from "../parts/action.js";
 import { Icon } from "../parts/icon.js";

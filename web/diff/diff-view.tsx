@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { counted, spelledOut } from "../../src/surfaces/format.js";
+import { counted, spelledOut } from "../../src/format.js";
 import { Icon } from "../parts/icon.js";
 import { type ChangedFile, filesOf, type Line } from "./files.js";
 import { type Commenting, Lines } from "./lines.js";

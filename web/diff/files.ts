@@ -1,5 +1,5 @@
 import { parsePatch, type StructuredPatch, type StructuredPatchHunk } from "diff";
-import { spelledOut } from "../../src/surfaces/format.js";
+import { spelledOut } from "../../src/format.js";
 
 export interface ChangedFile {
   path: string;

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
+import { OUTCOMES } from "../../src/format.js";
 import type { TaskOutcome } from "../../src/records.js";
 import type { Standing } from "../../src/supervisor/overview/index.js";
-import { OUTCOMES } from "../../src/surfaces/format.js";
 import { joinWithDots } from "../parts/labels.js";
 
 /** A job's tasks by their outcomes, as a bar and in words. */

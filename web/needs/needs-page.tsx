@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { printable } from "../../src/failures/printable.js";
+import { counted } from "../../src/format.js";
 import { type Child, isLive } from "../../src/records.js";
 import type { Standing } from "../../src/supervisor/overview/index.js";
-import { counted } from "../../src/surfaces/format.js";
 import { RequestCard } from "../child/request-card.js";
 import { WaitLine } from "../child/waiting.js";
 import type { Board } from "../daemon/board.js";

@@ -1,7 +1,7 @@
 import { printable } from "../../src/failures/printable.js";
+import { formatCost, formatDuration } from "../../src/format.js";
 import { type Child, isLive, type Usage } from "../../src/records.js";
 import type { RunTimes } from "../../src/supervisor/api.js";
-import { formatCost, formatDuration } from "../../src/surfaces/format.js";
 import type { IconName } from "./icon.js";
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });

@@ -1,10 +1,10 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
 import { printable } from "../../src/failures/printable.js";
+import { counted } from "../../src/format.js";
 import type { LineProgress } from "../../src/landing/index.js";
 import type { Merge } from "../../src/records.js";
 import type { Standing } from "../../src/supervisor/overview/index.js";
-import { counted } from "../../src/surfaces/format.js";
 import type { Board } from "../daemon/board.js";
 import { useAction } from "../parts/action.js";
 import { Icon } from "../parts/icon.js";

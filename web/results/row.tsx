@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { printable } from "../../src/failures/printable.js";
+import { counted, formatCost, spelledOut, waitingPhrase } from "../../src/format.js";
 import { isLive, type Merge } from "../../src/records.js";
 import type { Standing } from "../../src/supervisor/overview/index.js";
-import { counted, formatCost, spelledOut, waitingPhrase } from "../../src/surfaces/format.js";
 import { sentenceOf } from "../changes/verdict.js";
 import { Counts } from "../diff/diff-view.js";
 import { Icon, type IconName } from "../parts/icon.js";

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { printable } from "../../src/failures/printable.js";
 import type { Hit } from "../../src/features/search/index.js";
-import { counted } from "../../src/surfaces/format.js";
+import { counted } from "../../src/format.js";
 import type { Board } from "../daemon/board.js";
 import { useAnswer } from "../daemon/polls.js";
 import { ErrorMessage } from "../parts/action.js";

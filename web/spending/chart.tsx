@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import Plot from "uplot";
 import type { Spending } from "../../src/features/usage/index.js";
-import { formatCost } from "../../src/surfaces/format.js";
+import { formatCost } from "../../src/format.js";
 
 const HEIGHT = 240;
 const DAY_MS = 86_400_000;

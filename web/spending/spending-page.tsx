@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { printable } from "../../src/failures/printable.js";
 import type { Spending } from "../../src/features/usage/index.js";
+import { counted, formatCost } from "../../src/format.js";
 import { totalUsage } from "../../src/records.js";
-import { counted, formatCost } from "../../src/surfaces/format.js";
 import { useAnswer } from "../daemon/polls.js";
 import { ErrorMessage } from "../parts/action.js";
 import { Choice } from "../parts/choice.js";

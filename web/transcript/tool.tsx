@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { ToolCall } from "../../src/agents/tool-call.js";
 import { printable } from "../../src/failures/printable.js";
-import { toolCallLine } from "../../src/surfaces/format.js";
+import { toolCallLine } from "../../src/format.js";
 import { Icon, type IconName } from "../parts/icon.js";
 import { Code, FileDiff } from "./code.js";
 import { Collapsible } from "./collapsible.js";

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { printable } from "../../src/failures/printable.js";
+import { waitingPhrase } from "../../src/format.js";
 import { type Child, isLive } from "../../src/records.js";
 import type { Activity } from "../../src/supervisor/api.js";
-import { waitingPhrase } from "../../src/surfaces/format.js";
 import { Icon } from "../parts/icon.js";
 import { elapsed, joinWithDots, moment, nameOf, statusIcon, usageLabel } from "../parts/labels.js";
 import { linkTo } from "../selection.js";

@@ -18,12 +18,18 @@ export interface Rebuilding {
 const ofJob = z.strictObject({ job: name.optional(), cwd: z.string().optional() });
 
 export const status = method({
-  input: ofJob.extend({ withoutSecrets: z.boolean().optional() }),
+  input: ofJob,
   access: { only: "person", act: "reads the status of a job" },
-  async handle(call, request): Promise<jobs.Morning> {
+  handle: async (call, request): Promise<jobs.Morning> => jobs.morningOf(call, await jobOf(call, request)),
+});
+
+export const statusMarkdown = method({
+  input: ofJob,
+  access: { only: "person", act: "reads the status of a job" },
+  async handle(call, request): Promise<string> {
     const morning = await jobs.morningOf(call, await jobOf(call, request));
-    if (request.withoutSecrets) await jobs.clearSecrets(call, morning);
-    return morning;
+    await jobs.clearSecrets(call, morning);
+    return jobs.statusMarkdown(morning);
   },
 });
 

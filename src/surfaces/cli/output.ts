@@ -3,7 +3,7 @@ import picocolors from "picocolors";
 import { isCi } from "../../config/ci.js";
 import { BroodError, codeOf, messageOf } from "../../failures/errors.js";
 import { printable } from "../../failures/printable.js";
-import { escaped } from "../format.js";
+import { escaped } from "../../format.js";
 import { commandFilter } from "./ci/workflow-commands.js";
 
 /** What a view needs to know of the stream it is drawn for. */

@@ -1,9 +1,9 @@
 import type * as acp from "@agentclientprotocol/sdk";
 import { RequestError } from "@agentclientprotocol/sdk";
+import { spelledOut } from "../../format.js";
 import { BroodError, messageOf, printable } from "../../lifecycle/index.js";
 import type { Api, Requests } from "../../supervisor/api.js";
 import { commandsFor } from "../answers.js";
-import { spelledOut } from "../format.js";
 import type { Pending } from "../pending.js";
 
 /** The editor at the other end. */

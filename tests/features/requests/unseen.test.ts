@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { messageFor } from "../../../src/features/notify/message.js";
+import { partsOf, spelledOut } from "../../../src/format.js";
 import { requestLine, requestView } from "../../../src/surfaces/cli/view/requests.js";
-import { partsOf, spelledOut } from "../../../src/surfaces/format.js";
 import { scriptedAgent } from "../../../src/testing/index.js";
 import { world } from "../../support/world.js";
 

@@ -1,5 +1,5 @@
+import { formatUsage, waitingPhrase } from "../../../format.js";
 import { type Child, isLive } from "../../../records.js";
-import { formatUsage, waitingPhrase } from "../../format.js";
 import { spinner } from "../live/screen.js";
 import { stderr } from "../output.js";
 import { oneLine } from "../view/text.js";

@@ -1,6 +1,6 @@
 import { isCi } from "../../../config/ci.js";
+import { formatDuration, formatUsage, waitingPhrase } from "../../../format.js";
 import type { Child } from "../../../records.js";
-import { formatDuration, formatUsage, waitingPhrase } from "../../format.js";
 import type { Link } from "../daemon-link.js";
 import { isWatched } from "../live/foreground.js";
 import { tell } from "../output.js";

@@ -2,10 +2,9 @@
 
 import { promises as fs } from "node:fs";
 import { printable } from "../../../failures/printable.js";
+import { formatUsage } from "../../../format.js";
 import { isLeft, type Merge, type Report, totalUsage, type Usage } from "../../../records.js";
 import { withoutSecrets } from "../../../system/secrets.js";
-import { formatUsage } from "../../format.js";
-import { statusMarkdown } from "../../status-markdown.js";
 import type { Link } from "../daemon-link.js";
 import { errorText, plain, tellNote } from "../output.js";
 import { label } from "../view/children.js";
@@ -69,8 +68,8 @@ export class StepSummary {
   async write(link?: Pick<Link, "ask">, job?: string, withStatus = false): Promise<void> {
     if (!this.#file || (this.#entries.length === 0 && !withStatus)) return;
     try {
-      const morning = withStatus && (await link?.ask("status", { job, withoutSecrets: true }));
-      await fs.appendFile(this.#file, morning ? `\n${cutTo(statusMarkdown(morning), MOST_BYTES / 2)}\n\n` : "");
+      const status = withStatus && (await link?.ask("statusMarkdown", { job }));
+      await fs.appendFile(this.#file, status ? `\n${cutTo(status, MOST_BYTES / 2)}\n\n` : "");
       if (this.#entries.length === 0) return;
       const spent = link && (await this.#spent(link, job).catch(() => undefined));
       await fs.appendFile(this.#file, await this.#markdown(spent, MOST_BYTES - (await fs.stat(this.#file)).size));

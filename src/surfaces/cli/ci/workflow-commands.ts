@@ -1,4 +1,4 @@
-import { escaped } from "../../format.js";
+import { escaped } from "../../../format.js";
 
 /**
  * A filter for one stream, after which no line is a command to a CI runner. The character that would complete a

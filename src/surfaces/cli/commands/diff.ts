@@ -1,6 +1,6 @@
 import { printable } from "../../../failures/printable.js";
+import { counted } from "../../../format.js";
 import type { Diff } from "../../../worktrees/index.js";
-import { counted } from "../../format.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { chosenChildren, type JobOption, jobOption } from "../options.js";
 import { print, printJson, stdout, tell } from "../output.js";

@@ -1,7 +1,7 @@
 import { InvalidArgumentError } from "commander";
 import type { Event } from "../../../features/events/index.js";
+import { formatTime, waitingPhrase } from "../../../format.js";
 import { eventPages } from "../../../supervisor/daemon/event-pages.js";
-import { formatTime, waitingPhrase } from "../../format.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { print, printJson, stdout } from "../output.js";
 import { clip, oneLine } from "../view/text.js";

@@ -1,5 +1,5 @@
+import { formatDuration, formatUsage } from "../../../format.js";
 import type { JobStatus } from "../../../jobs/index.js";
-import { formatDuration, formatUsage } from "../../format.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { ask } from "../daemon-link.js";
 import { print, printJson, stdout, tell } from "../output.js";

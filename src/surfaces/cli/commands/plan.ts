@@ -1,7 +1,7 @@
 import { shellWord } from "../../../failures/printable.js";
+import { counted } from "../../../format.js";
 import type { Report } from "../../../records.js";
 import type { Started } from "../../../supervisor/api.js";
-import { counted } from "../../format.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import type { Held, Link } from "../daemon-link.js";
 import { EXIT_CODES, exitCodeOfReport } from "../exit-codes.js";

@@ -1,5 +1,5 @@
 import type { Pruned } from "../../../features/prune/index.js";
-import { counted } from "../../format.js";
+import { counted } from "../../../format.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { act } from "../daemon-link.js";
 import { collect } from "../options.js";

@@ -1,4 +1,4 @@
-import { spelledOut } from "../../format.js";
+import { spelledOut } from "../../../format.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { act } from "../daemon-link.js";
 import { printJson, tell } from "../output.js";

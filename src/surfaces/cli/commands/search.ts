@@ -1,6 +1,6 @@
 import type { Hit } from "../../../features/search/index.js";
+import { formatDuration } from "../../../format.js";
 import type { Requests } from "../../../supervisor/api.js";
-import { formatDuration } from "../../format.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { ask } from "../daemon-link.js";
 import { count } from "../options.js";

@@ -1,7 +1,7 @@
 import { printable } from "../../../failures/printable.js";
+import { formatTime, formatUsage, waitingPhrase } from "../../../format.js";
 import type { Task, Verdict } from "../../../records.js";
 import type { Shown } from "../../../supervisor/api.js";
-import { formatTime, formatUsage, waitingPhrase } from "../../format.js";
 import { type Pending, pendingOf } from "../../pending.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { print, printJson, stdout } from "../output.js";

@@ -1,5 +1,4 @@
 import { Option } from "commander";
-import { statusMarkdown } from "../../status-markdown.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import type { JobOption } from "../options.js";
 import { print, printJson, stdout } from "../output.js";
@@ -17,7 +16,8 @@ export const statusCommand = new BroodCommand("status", "say where each task of 
   .json()
   .examples("brood status", "brood status --job plan --markdown")
   .linkedAction(async (link, { job, markdown, json }: Options) => {
-    const morning = await link.ask("status", { job, withoutSecrets: markdown });
+    if (markdown) return print(await link.ask("statusMarkdown", { job }));
+    const morning = await link.ask("status", { job });
     if (json) return printJson(morning.tasks.map(({ task }) => task));
-    await print(markdown ? statusMarkdown(morning) : statusLines(morning, stdout).join("\n"));
+    await print(statusLines(morning, stdout).join("\n"));
   });

@@ -1,8 +1,8 @@
 import { Option } from "commander";
 import type { Spending } from "../../../features/usage/index.js";
+import { counted, formatCost } from "../../../format.js";
 import { totalUsage } from "../../../records.js";
 import type { Requests } from "../../../supervisor/api.js";
-import { counted, formatCost } from "../../format.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { ask } from "../daemon-link.js";
 import { print, printJson, stdout, tell } from "../output.js";

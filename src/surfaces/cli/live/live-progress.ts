@@ -1,6 +1,6 @@
+import { formatUsage, waitingPhrase } from "../../../format.js";
 import type { Message, Report } from "../../../records.js";
 import type { Started } from "../../../supervisor/api.js";
-import { formatUsage, waitingPhrase } from "../../format.js";
 import type { Link } from "../daemon-link.js";
 import { Cursor } from "../follow.js";
 import { errorText, stderr } from "../output.js";

@@ -1,6 +1,6 @@
 import type { Key } from "node:readline";
+import { formatDuration } from "../../../format.js";
 import type { Child } from "../../../records.js";
-import { formatDuration } from "../../format.js";
 import type { Pending } from "../../pending.js";
 import { draftRows } from "../chat/draft-rows.js";
 import { LineEditor } from "../chat/line-editor.js";

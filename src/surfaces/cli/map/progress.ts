@@ -1,5 +1,5 @@
+import { waitingPhrase } from "../../../format.js";
 import type { Report } from "../../../records.js";
-import { waitingPhrase } from "../../format.js";
 import type { Link } from "../daemon-link.js";
 import { Keyboard } from "../live/keyboard.js";
 import { ProgressView } from "../live/progress-view.js";

@@ -1,7 +1,7 @@
+import { counted, formatUsage } from "../../../format.js";
 import type { Mapped, OpenTask } from "../../../jobs/index.js";
 import type { Merge, Report } from "../../../records.js";
 import type { Requests } from "../../../supervisor/api.js";
-import { counted, formatUsage } from "../../format.js";
 import { logChildren } from "../ci/progress.js";
 import { StepSummary } from "../ci/step-summary.js";
 import type { JsonOptions } from "../command.js";

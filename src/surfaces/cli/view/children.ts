@@ -1,6 +1,6 @@
+import { formatDuration } from "../../../format.js";
 import type { Child, State, TaskOutcome, Waiting } from "../../../records.js";
 import type { Listing } from "../../../supervisor/api.js";
-import { formatDuration } from "../../format.js";
 import type { Display } from "../output.js";
 import { oneLine, table } from "./text.js";
 

@@ -1,7 +1,7 @@
 import { someOf } from "../../../failures/some-of.js";
+import { formatUsage } from "../../../format.js";
 import type { JobStatus, OpenTask, Step } from "../../../jobs/index.js";
 import { type Flake, type Outcomes, type TaskOutcome, tallyOf } from "../../../records.js";
-import { formatUsage } from "../../format.js";
 import type { Display } from "../output.js";
 import { label, stateLabel } from "./children.js";
 import { clip, oneLine } from "./text.js";

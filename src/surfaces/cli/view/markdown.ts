@@ -1,6 +1,6 @@
 import { printable } from "../../../failures/printable.js";
+import { formatUsage } from "../../../format.js";
 import type { Child, Message, Report } from "../../../records.js";
-import { formatUsage } from "../../format.js";
 import { plain } from "../output.js";
 import { indent, oneLine } from "./text.js";
 import { TranscriptView } from "./transcript.js";

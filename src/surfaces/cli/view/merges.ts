@@ -1,7 +1,7 @@
 import { printable } from "../../../failures/printable.js";
 import { someOf } from "../../../failures/some-of.js";
+import { counted } from "../../../format.js";
 import type { Merge } from "../../../records.js";
-import { counted } from "../../format.js";
 import type { Display } from "../output.js";
 import { label } from "./children.js";
 import { indent, oneLine, warningOf } from "./text.js";

@@ -1,6 +1,6 @@
 import { someOf } from "../../../failures/some-of.js";
+import { counted } from "../../../format.js";
 import type { Plan } from "../../../plans/index.js";
-import { counted } from "../../format.js";
 import type { Display } from "../output.js";
 import { clip, oneLine } from "./text.js";
 

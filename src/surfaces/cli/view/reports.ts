@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { type Failure, type FailureKind, NOT_THE_TASK, START_ANEW } from "../../../failures/failure.js";
 import { printable } from "../../../failures/printable.js";
+import { counted, formatTime } from "../../../format.js";
 import { type Delivery, isLeft, type Report } from "../../../records.js";
-import { counted, formatTime } from "../../format.js";
 import type { Display } from "../output.js";
 import { stateLabel } from "./children.js";
 import { detailOf, evidenceOf } from "./merges.js";

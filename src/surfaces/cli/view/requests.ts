@@ -1,7 +1,7 @@
 import { printable } from "../../../failures/printable.js";
 import type { Request } from "../../../features/events/index.js";
+import { formatTime, partsOf, spelledOut } from "../../../format.js";
 import { commandsFor, numberedOptions } from "../../answers.js";
-import { formatTime, partsOf, spelledOut } from "../../format.js";
 import type { Pending } from "../../pending.js";
 import type { Display } from "../output.js";
 import { label } from "./children.js";

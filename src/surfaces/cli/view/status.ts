@@ -1,8 +1,7 @@
 import { shellWord } from "../../../failures/printable.js";
 import { someOf } from "../../../failures/some-of.js";
+import { counted, formatSpending } from "../../../format.js";
 import type { Morning, MorningTask } from "../../../jobs/index.js";
-import { counted, formatSpending } from "../../format.js";
-import { evidenceOf } from "../../status-markdown.js";
 import type { Display } from "../output.js";
 import { stateLabel } from "./children.js";
 import { tally } from "./jobs.js";
@@ -50,10 +49,9 @@ export function statusLines({ summary, outcomes, tasks, flakes, branches }: Morn
   return parts.flatMap((part, at) => (at > 0 ? ["", ...part] : part));
 }
 
-function cellsOf(line: MorningTask, display: Display): string[] {
+function cellsOf({ task, size, risks, marks }: MorningTask, display: Display): string[] {
   const { dim, green, red, yellow } = display.colors;
-  const { task, size, risks } = line;
-  const evidence = evidenceOf(line).join(", ");
+  const evidence = marks.join(", ");
   return [
     stateLabel(task.outcome, display),
     oneLine(task.key),

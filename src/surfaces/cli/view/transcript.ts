@@ -1,7 +1,7 @@
 import type { ToolCall } from "../../../agents/tool-call.js";
 import { printable } from "../../../failures/printable.js";
+import { toolCallLine } from "../../../format.js";
 import type { Message, Report } from "../../../records.js";
-import { toolCallLine } from "../../format.js";
 import type { Display } from "../output.js";
 import { stateLabel } from "./children.js";
 import { reportRemarks } from "./reports.js";

@@ -1,9 +1,9 @@
-// What the CLI and the dashboard's page both show. The page bundles this, so it imports nothing that needs Node.
-import { spelledOut } from "../failures/printable.js";
-import type { Request } from "../features/events/index.js";
-import type { Usage, Waiting } from "../records.js";
+// What the command, a pull request and the dashboard's page all show. The page bundles this, so it imports nothing that needs Node.
+import { spelledOut } from "./failures/printable.js";
+import type { Request } from "./features/events/index.js";
+import type { Usage, Waiting } from "./records.js";
 
-export { escaped, spelledOut } from "../failures/printable.js";
+export { escaped, spelledOut } from "./failures/printable.js";
 
 /** "42s", "3m 5s", "2h 10m", "4d 1h". */
 export function formatDuration(milliseconds: number): string {
@@ -96,4 +96,4 @@ function pair(amount: number, large: string, ratio: number, small: string): stri
   return `${Math.floor(amount / ratio)}${large}${rest ? ` ${rest}${small}` : ""}`;
 }
 
-export { OUTCOMES } from "../records.js";
+export { OUTCOMES } from "./records.js";

@@ -1,9 +1,9 @@
 // A job's status for a colleague. Whatever a plan or an agent has said is in a code span, where it can neither be markup,
 // mention anyone nor close an issue.
 import { printable } from "../failures/printable.js";
-import type { Morning, MorningTask } from "../jobs/index.js";
+import { counted, formatSpending } from "../format.js";
 import { tallyOf } from "../records.js";
-import { counted, formatSpending } from "./format.js";
+import type { Morning, MorningTask } from "./morning.js";
 
 export function statusMarkdown({ summary, outcomes, tasks, flakes, branches }: Morning): string {
   const section = (heading: string, some: MorningTask[]): string[] =>
@@ -28,18 +28,10 @@ export function statusMarkdown({ summary, outcomes, tasks, flakes, branches }: M
   ].join("\n\n");
 }
 
-/** The evidence for a task's work, and why it deserves a closer look. */
-export function evidenceOf({ task: { evidence, outcome }, risks }: MorningTask): string[] {
-  return [...new Set([...risks, ...(evidence && outcome === "landed" ? [evidence] : [])])];
-}
-
-function itemOf(line: MorningTask): string {
-  const { task, size, needsPerson } = line;
-  const facts = [
-    size && `+${size.added} -${size.removed}`,
-    evidenceOf(line).join(", "),
-    formatSpending(task.usage),
-  ].filter(Boolean);
+function itemOf({ task, size, marks, needsPerson }: MorningTask): string {
+  const facts = [size && `+${size.added} -${size.removed}`, marks.join(", "), formatSpending(task.usage)].filter(
+    Boolean,
+  );
   return [
     [`- **${task.outcome}** ${code(task.key)} ${code(task.title)}`, ...facts].join(" · "),
     ...(task.reason ? [`  - ${code(task.reason)}`] : []),
