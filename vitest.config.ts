@@ -27,10 +27,19 @@ export default defineConfig({
           ...onProcesses,
           name: "core",
           include: ["tests/**/*.test.ts"],
-          exclude: ["tests/{real-agents,browser,remote,stress,guard,features/sandbox}/**"],
+          exclude: ["tests/{real-agents,browser,remote,stress,guard,forge,features/sandbox}/**"],
         },
       },
       { test: { ...onProcesses, name: "guard", include: ["tests/guard/*.test.ts"] } },
+      {
+        test: {
+          ...onProcesses,
+          name: "forge",
+          include: ["tests/forge/*.test.ts"],
+          globalSetup: ["tests/forge/gitea-server.ts"],
+          expect: { poll: { timeout: 30_000, interval: 100 } },
+        },
+      },
       { test: { ...onProcesses, name: "sandbox", include: ["tests/features/sandbox/*.test.ts"] } },
       {
         test: {

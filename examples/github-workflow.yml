@@ -1,6 +1,9 @@
-# Copy this to .github/workflows/nightly.yml. It gives each line of tasks.txt to an agent, and pushes the work that
-# passes your tests to a new branch. All of the work, landed or not, is also kept as the run's artifact. Your project
-# needs broodkit and opencode-ai among its devDependencies.
+# Copy this to .github/workflows/nightly.yml. It does the open tasks of plan.md, and opens a pull request with those
+# that pass your tests. All of the work, landed or not, is also kept as the run's artifact.
+#
+# Your project needs broodkit and opencode-ai among its devDependencies, and the .brood/config.json that `brood init`
+# writes. Add "guard": { "protect": [".github/workflows/**"] } to that file, since GitHub refuses this token any push
+# that changes a workflow. In the repository's settings, allow Actions to create pull requests.
 name: Nightly tasks
 
 on:
@@ -10,6 +13,7 @@ on:
 
 permissions:
   contents: write
+  pull-requests: write
 
 jobs:
   tasks:
@@ -38,10 +42,9 @@ jobs:
         run: |
           git config user.name "Nightly tasks"
           git config user.email "nightly@localhost"
-          git branch "$BRANCH"
-          timeout --kill-after=5m 150m brood map tasks.txt --prompt '{}' --agent opencode --job nightly --no-daemon \
-            --approve-all --timeout 30m --max-cost 20 \
-            --merge --merge-check 'npm ci && npm test' --into "$BRANCH"
+          brood trust
+          timeout --kill-after=5m 150m brood work plan.md --agent opencode --into "$BRANCH" \
+            --no-daemon --no-sandbox --timeout 30m --max-cost 20
 
       - name: Bundle all of the work
         if: ${{ always() }}
@@ -61,18 +64,12 @@ jobs:
           path: work.bundle
           if-no-files-found: ignore
 
-      - name: Push what landed, even if some tasks failed or time ran out
+      - name: Open a pull request with what landed, even if some tasks failed or time ran out
         if: ${{ always() }}
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          push() { git -c credential.helper='!gh auth git-credential' push --no-verify origin "$1:refs/heads/$BRANCH"; }
-          if [ -n "$(git rev-list "HEAD..$BRANCH")" ] && ! push "$BRANCH"; then
-            # GitHub refuses this token any commit that changes a workflow, so the rest is pushed as one commit.
-            export GIT_INDEX_FILE="$PWD/.git/rest"
-            git read-tree "$BRANCH"
-            git reset --quiet HEAD -- .github/workflows
-            push "$(git log --reverse --format=%B "HEAD..$BRANCH" | git commit-tree -p HEAD "$(git write-tree)")"
-            echo "::error::The branch lacks the changes to .github/workflows. They are in this run's artifact."
-            exit 1
+          if [ -n "$(git branch --list "$BRANCH" --no-merged)" ]; then
+            git config credential.helper '!gh auth git-credential'
+            brood pr --no-daemon
           fi

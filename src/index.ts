@@ -17,6 +17,7 @@ export type {
   Job,
   Merge,
   Message,
+  PullRequest,
   Report,
   Task,
   TaskOutcome,
@@ -34,6 +35,7 @@ export type { JobHandle } from "./surfaces/library/job.js";
 export type { MapOptions } from "./surfaces/library/map.js";
 export { connect, openSupervisor, type SupervisorOptions } from "./surfaces/library/open.js";
 export type { InitOptions, PlanOptions, WorkOptions } from "./surfaces/library/plans.js";
+export type { PullRequestOptions } from "./surfaces/library/pull-requests.js";
 export type { RetryOptions, Run } from "./surfaces/library/run.js";
 export type { TypedReport } from "./surfaces/library/schema.js";
 export type { Tool, Tools } from "./surfaces/mcp/tools/index.js";

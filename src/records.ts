@@ -113,6 +113,18 @@ export interface Task {
   verdicts: Verdict[];
   /** With its reviewers and other descendants. */
   usage?: Usage;
+  /** The address of the pull request that has its work. */
+  pullRequest?: string;
+}
+
+/** A branch that `pr` has pushed, with the keys of its tasks. */
+export interface PullRequest {
+  /** A dry run has none for a new one, and neither has a remote that is on no known forge. */
+  url?: string;
+  branch: string;
+  tasks: string[];
+  /** For such a remote: the file that has the title and the body. */
+  file?: string;
 }
 
 /** A named set of children in one project, counted by their states. */

@@ -29,6 +29,16 @@ const guardSchema = z.strictObject({
   maxFileSize: values.size,
 });
 
+const forgeSchema = z.strictObject({
+  type: z.enum(["github", "gitea"]),
+  url: z
+    .url({ protocol: /^https?$/, error: "expected the forge's address, such as https://git.example.com" })
+    .refine(
+      (url) => !/^[^/]*\/\/[^/]*@/.test(url),
+      "must not hold a user or a password, since the token is given in a variable",
+    ),
+});
+
 const count = z.int().min(1);
 const limitsSchema = z.strictObject({ concurrency: count, depth: z.int().min(0), children: count, turns: count });
 
@@ -51,6 +61,7 @@ export const layerSchema = z.strictObject({
   notify: argument.min(1).optional(),
   merge: z.strictObject({ check: text.optional() }).optional(),
   guard: guardSchema.partial().optional(),
+  forge: forgeSchema.optional(),
   /** The supervisor knows which options there are, and checks these when they are used. */
   work: z.record(z.string(), z.unknown()).optional(),
   sandbox: sandboxSchema.partial().optional(),

@@ -31,6 +31,8 @@ export interface Settings {
   merge: { check?: string; checkFolder?: string };
   /** A pattern holds from the top of the checkout, and from the `folder` that has the project's .brood. */
   guard: { tests: string[]; protect: string[]; allow: string[]; maxFileSize: number; folder?: string };
+  /** Where pull requests go. `isOfProject` unless it is the user's setting for all their projects. */
+  forge?: Layer["forge"] & { isOfProject?: boolean };
   /** Defaults for the options of `work`, as they were written. */
   work: Record<string, unknown>;
   /** The paths are as they were written. */
@@ -48,6 +50,8 @@ export function loadSettings(options: { home: string; cwd: string; env: Environm
   if (project) requireTrust(home, project, own.layer);
   const layers = [own.layer, project?.layer, overrides].filter((layer) => layer !== undefined);
   const settings = layers.reduce(overlay, { ...defaults(env), notes: [...own.notes, ...(project?.notes ?? [])] });
+  if (settings.forge && (project?.layer.forge ?? overrides?.forge))
+    settings.forge = { ...settings.forge, isOfProject: true };
   if (!project) return settings;
   const folder = dirname(dirname(project.path));
   settings.guard.folder = folder;

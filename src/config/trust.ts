@@ -57,6 +57,7 @@ function grantsOf(project: Layer, own: Layer): Grant[] {
       shown: name === "env" ? Object.keys(Object(value)) : value,
     })),
     { key: "notify", shown: project.notify },
+    { key: "forge", shown: project.forge },
     { key: "sandbox.enabled", shown: own.sandbox?.enabled && project.sandbox?.enabled === false ? false : undefined },
     { key: "sandbox.write", shown: project.sandbox?.write?.filter((path) => !own.sandbox?.write?.includes(path)) },
     { key: "sandbox.env", shown: project.sandbox?.env?.filter((name) => !own.sandbox?.env?.includes(name)) },
@@ -88,6 +89,7 @@ function recordOf({ path, layer }: SettingsFile): string {
   const later = Object.entries({
     ...added,
     guard: guard?.allow,
+    forge: layer.forge,
     work: guardedWork(layer)[0] && guardedWork(layer),
   }).filter(([, value]) => value !== undefined);
   const guarded = JSON.stringify([agents, layer.worktree?.setup, layer.permissions, layer.allow, ...later]);

@@ -16,6 +16,7 @@ export { pauseOnSharedFault } from "./pause.js";
 export { placeFollowUp } from "./place.js";
 export * from "./plan-jobs.js";
 export * from "./progress.js";
+export * from "./pull-requests/index.js";
 export { dropTasks, landedAfter } from "./rebuild/drop.js";
 export { rebaseJob } from "./rebuild/rebase.js";
 export { keysOf } from "./rebuild/request.js";

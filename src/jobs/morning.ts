@@ -34,6 +34,8 @@ export interface MorningTask extends Pick<Status, "step" | "output" | "waitsFor"
   marks: string[];
 }
 
+type Cleaner = (text: string) => Promise<string>;
+
 /** The job of this project that a task has last joined, unless one is at work. */
 export function newestJob(call: Call & Core, cwd?: string): JobRow {
   const project = callersProject(call, cwd);
@@ -76,10 +78,11 @@ export async function morningOf(call: Call & Core, job: JobRow): Promise<Morning
 }
 
 /** Takes every secret out of what agents and plans have said, so that it can be passed on. */
-export async function clearSecrets(call: Call & Core, { tasks }: Morning): Promise<void> {
+export async function clearSecrets(call: Call & Core, { tasks }: Morning, given?: Cleaner): Promise<void> {
   const { env = process.env } = call;
   const [worktree] = tasks.flatMap(({ task }) => worktreeOf(call, task.child ?? "") ?? []);
-  const clear = worktree ? await secretsCleaner(call, worktree, env) : (text: string) => withoutSecrets(text, env);
+  const clear: Cleaner =
+    given ?? (worktree ? await secretsCleaner(call, worktree, env) : (text) => withoutSecrets(text, env));
   for (const { task } of tasks) {
     for (const field of ["key", "title", "reason"] as const) if (task[field]) task[field] = await clear(task[field]);
   }

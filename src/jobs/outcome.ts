@@ -9,6 +9,7 @@ import { type ChildRow, definedOnly, type Failure, isLive, printable } from "../
 import { type Flake, isLeft, reasonOf, type Task } from "../records.js";
 import type { Stores } from "../store/child-table.js";
 import { worktreeOf, worktreePlanOf } from "../worktrees/index.js";
+import { TASK_PULLS } from "./pull-requests/tables.js";
 import type { TaskRow } from "./tasks.js";
 
 declare module "../lifecycle/store.js" {
@@ -85,7 +86,8 @@ export function viewTask(stores: Stores, job: string, { child: id, key = id }: P
     branch,
     ...work,
   };
-  return definedOnly({ ...task, verdicts: shownVerdicts(stores, id), usage: child.treeUsage });
+  const pullRequest = landed[0] && TASK_PULLS.get(stores, id)?.url;
+  return definedOnly({ ...task, verdicts: shownVerdicts(stores, id), usage: child.treeUsage, pullRequest });
 }
 
 function progressOf(stores: Stores, child: ChildRow): Status {

@@ -32,14 +32,16 @@ function itemOf({ task, size, marks, needsPerson }: MorningTask): string {
   const facts = [size && `+${size.added} -${size.removed}`, marks.join(", "), formatSpending(task.usage)].filter(
     Boolean,
   );
+  const verdicts = task.verdicts.map(({ gate, state }) => `${gate} ${state}`);
   return [
     [`- **${task.outcome}** ${code(task.key)} ${code(task.title)}`, ...facts].join(" · "),
+    ...(task.commits && verdicts[0] ? [`  - Gates: ${verdicts.join(", ")}`] : []),
     ...(task.reason ? [`  - ${code(task.reason)}`] : []),
     ...(needsPerson && task.next ? [`  - Next: ${code(task.next)}`] : []),
   ].join("\n");
 }
 
-function code(text: string): string {
+export function code(text: string): string {
   const line = printable(text).replace(/\s+/g, " ").trim() || "…";
   const fence = "`".repeat(1 + Math.max(0, ...(line.match(/`+/g) ?? []).map((run) => run.length)));
   return fence.length > 1 ? `${fence} ${line} ${fence}` : `\`${line}\``;

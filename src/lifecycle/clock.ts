@@ -81,3 +81,13 @@ export class Deadline {
     };
   }
 }
+
+/** Rejects as soon as the signal aborts. */
+export async function sleep(clock: Clock, ms: number, signal: AbortSignal): Promise<void> {
+  if (ms <= 0) return signal.throwIfAborted();
+  let disarm: (() => void) | undefined;
+  const timer = new Promise<void>((resolve) => {
+    disarm = clock.after(ms, resolve);
+  });
+  await abortable(timer, signal).finally(disarm);
+}

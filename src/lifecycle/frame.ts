@@ -21,6 +21,11 @@ export function frameWith(delivery: Delivery, remarks: string[]): string {
   ]);
 }
 
+/** Anyone's text for a model to weigh, in a frame that the text cannot close. */
+export function frameMaterial(name: string, attributes: Record<string, string | undefined>, text: string): string {
+  return tag(name, attributes, cut(text, "It cannot be read from here."));
+}
+
 function failureLines(report: Report): string[] {
   if (report.state !== "failed") return [];
   const { kind, message, provider } = report.error;

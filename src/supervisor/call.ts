@@ -6,6 +6,8 @@ import type { Caller } from "./caller.js";
 export interface Supervisor extends Core {
   /** The names of the agents that are functions of this program. */
   readonly functions: string[];
+  /** If this process is killed, a daemon is started for what is to go on. */
+  readonly isRestarted: boolean;
 }
 
 /** What the supervisor's own methods are carried out with. */

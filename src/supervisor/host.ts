@@ -10,7 +10,7 @@ import { type Hooks, runnerOf } from "../features/feature.js";
 import { outboxOf } from "../features/notify/index.js";
 import { restoreAfterCrash } from "../features/sandbox/index.js";
 import { frame } from "../frame.js";
-import { trackNewTasks } from "../jobs/index.js";
+import { isFollowing, stopFollowing, trackNewTasks } from "../jobs/index.js";
 import { isLanding, resumeRequests, settleAllMoves, settleRebuilds } from "../landing/index.js";
 import type { BroodError, Clock, Run } from "../lifecycle/index.js";
 import { type Driver, halt, Lifecycle, Scope, shutDown, systemClock } from "../lifecycle/index.js";
@@ -47,7 +47,7 @@ interface HostOptions {
 export interface Host {
   admit(identity: Identity): ReturnType<typeof admit>;
   catalog(identity: Identity): Catalog;
-  /** Whether some run is live, some process warm, or a merge or a notification under way. */
+  /** Whether some run is live, some process warm, or a merge, a follow or a notification under way. */
   readonly busy: boolean;
   onChange(listener: () => void): () => void;
   /** Resolves if the store breaks. Nothing more can be done then but to close. */
@@ -87,6 +87,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
       scope,
       hooks,
       functions: [...functions.keys()],
+      isRestarted: options.isRestarted ?? false,
       originalDirectory: (copy) => originalOf(supervisor, copy),
       settings: (cwd, env) => loadSettings({ home, cwd: supervisor.originalDirectory(cwd), env, overrides }),
       callAs({ child: id, env, scope }) {
@@ -114,6 +115,8 @@ export async function openHost(options: HostOptions): Promise<Host> {
     await takeOverRuns(life, home, options.tethered ?? false);
     resumeRequests(supervisor);
     await database.saved();
+    // Following is told first, so that it does not take a mend which this cancels for one that a person has given up.
+    const stop = async (): Promise<void> => void (await Promise.all([stopFollowing(supervisor), shutDown(life)]));
 
     return {
       admit({ env, cwd }) {
@@ -122,13 +125,18 @@ export async function openHost(options: HostOptions): Promise<Host> {
       },
       catalog: ({ env, cwd }) => catalogOf(supervisor, cwd, env),
       get busy() {
-        return life.live.size > 0 || pool.size > 0 || isLanding(supervisor) || outboxOf(supervisor).busy;
+        return (
+          life.live.size + pool.size > 0 ||
+          isLanding(supervisor) ||
+          isFollowing(supervisor) ||
+          outboxOf(supervisor).busy
+        );
       },
       onChange: (listener) => life.changes.listen("tree", listener),
       failed: database.failed,
       fail: (fault) => database.fail(fault),
-      stop: () => shutDown(life),
-      close: () => shutDown(life).finally(() => scope.release()),
+      stop,
+      close: () => stop().finally(() => scope.release()),
     };
   } catch (error) {
     await scope.release();

@@ -5,6 +5,7 @@ import { requireTemporal } from "../agents/remote/packages.js";
 import { type ToolServer, type ToolSet, withAliases } from "../agents/tool-server.js";
 import { findAgent } from "../config/agents.js";
 import { readMcpConfig } from "../config/mcp-config.js";
+import { isUnattended } from "../features/children.js";
 import { optionsOf, type SessionTerms } from "../features/feature.js";
 import { confinementOf, mayReadFor } from "../features/sandbox/index.js";
 import type { ChildRow, Lifecycle, RunContext, Session } from "../lifecycle/index.js";
@@ -16,6 +17,7 @@ import type { Supervisor } from "./call.js";
 import { type Catalog, catalogOf } from "./catalog.js";
 import { admit } from "./dispatch.js";
 import type { DriverOptions } from "./run-options.js";
+import { unattendedEnvironment } from "./unattended-environment.js";
 
 /** `api` and `tools` act as the child, within this turn. */
 export type HostedFunction = (turn: FunctionTurn, api: Api, tools: () => ToolSet) => Work;
@@ -112,7 +114,9 @@ async function openAcp(drivers: Drivers, context: RunContext, terms: SessionTerm
     return remoteSession(context, { ...anywhere, queue, runner, worktree, tools: hasTools ? tools : undefined });
   }
 
-  const agent = findAgent(settings(cwd, env), runner, { env, cwd });
+  const configured = settings(cwd, env);
+  const agent = findAgent(configured, runner, { env, cwd });
+  const inherited = isUnattended(child) ? unattendedEnvironment(env, agent, configured) : env;
   const { acpSession } = await import("../agents/acp/session.js");
   const server = hasTools ? await drivers.openServer() : undefined;
   // A process that serves other runs too cannot have one worktree's port.
@@ -130,7 +134,7 @@ async function openAcp(drivers: Drivers, context: RunContext, terms: SessionTerm
     // A process that outlives the run must not stand in a worktree, which may not.
     cwd: share || keepAlive ? originalDirectory(cwd) : cwd,
     original: originalDirectory(cwd),
-    env: { ...env, ...port, ...agent.env, BROOD_HOME: home, ...(!share && { BROOD_CHILD_ID: child.id }) },
+    env: { ...inherited, ...port, ...agent.env, BROOD_HOME: home, ...(!share && { BROOD_CHILD_ID: child.id }) },
     share: share ? terms.bounds : undefined,
     mcpServers: mcpConfig ? readMcpConfig(mcpConfig, env) : terms.mcpServers,
     ownTools: server?.names ?? [],

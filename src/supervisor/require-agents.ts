@@ -11,6 +11,7 @@ import type { Confine } from "../system/launch.js";
 import { withScratchWorktree } from "../worktrees/index.js";
 import type { OwnCall } from "./call.js";
 import { examine } from "./methods/doctor.js";
+import { unattendedEnvironment } from "./unattended-environment.js";
 
 type Role = { role: string; agent: string; model?: string };
 
@@ -32,12 +33,13 @@ export async function requireAgents(
     const isLeftToSetup = (word: string): boolean =>
       !isAbsolute(word) && existsSync(join(spec.cwd, word)) && !existsSync(join(cwd, word));
     if (chosen.runner.fetched || chosen.runner.command.some(isLeftToSetup)) return undefined;
+    const asAgent = Object.assign(Object.create(call), { env: unattendedEnvironment(env, chosen.runner, settings) });
     const {
       status,
       kind,
       message,
       hint = "",
-    } = await examine(call, settings, { ...chosen, model: model ?? chosen.model }, cwd, confine);
+    } = await examine(asAgent, settings, { ...chosen, model: model ?? chosen.model }, cwd, confine);
     return status === "missing" || kind ? `The ${role} ${agent} does not start. ${message} ${hint}`.trim() : undefined;
   }
   const faultsIn = (cwd: string, confine?: Confine): Promise<(string | undefined)[]> =>

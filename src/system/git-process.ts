@@ -4,6 +4,7 @@ import { type Output, runGuarded } from "./guard.js";
 import type { Confine } from "./launch.js";
 
 const TIME_LIMIT = 10 * 60_000;
+const HOOK_TIME_LIMIT = 60 * 60_000;
 const SYNC_TIME_LIMIT = 5000;
 /** A hook could prompt, and a monitor or a collection would outlive the command. */
 const QUIET = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "maintenance.auto=false", "core.quotePath=false"];
@@ -52,16 +53,31 @@ export class GitProcess {
   }
 
   async attempt(args: string[], input: string | Buffer = "", encoding?: BufferEncoding): Promise<Output> {
+    const hooks = [...EVENTS, ...(await this.#hookNames(args[0]))].map((name) => `hook.${name}.enabled=false`);
+    return this.#start([...QUIET, ...hooks], args, input, encoding);
+  }
+
+  /** With the user's hooks, as if they had typed it. A hook may run all their tests. */
+  attemptAsUser(args: string[]): Promise<Output> {
+    return this.#start([], args, "", undefined, HOOK_TIME_LIMIT);
+  }
+
+  async #start(
+    settings: string[],
+    args: string[],
+    input: string | Buffer,
+    encoding?: BufferEncoding,
+    limit = TIME_LIMIT,
+  ): Promise<Output> {
     const { cwd, env, signal } = this;
     signal?.throwIfAborted();
-    const hooks = [...EVENTS, ...(await this.#hookNames(args[0]))].map((name) => `hook.${name}.enabled=false`);
-    const command = ["-C", cwd, ...[...QUIET, ...hooks].flatMap((setting) => ["-c", setting]), ...args];
+    const command = ["-C", cwd, ...settings.flatMap((setting) => ["-c", setting]), ...args];
     const start = { command: ["git", ...command], cwd: "/", env };
     const [confine] = [...gitSandboxes].flatMap((sandboxFor) => sandboxFor(cwd, args[0] ?? "") ?? []);
     const scope = new Scope(systemClock, (warning) => process.emitWarning(warning));
     // Not AbortSignal.timeout, which Node 20 may collect while AbortSignal.any still listens to it.
     const overdue = new AbortController();
-    const timer = setTimeout(() => overdue.abort(), TIME_LIMIT);
+    const timer = setTimeout(() => overdue.abort(), limit);
     const stopping = AbortSignal.any([overdue.signal, ...(signal ? [signal] : [])]);
     try {
       return await runGuarded({ ...(confine?.(start, scope) ?? start), encoding }, input, stopping);

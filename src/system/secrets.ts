@@ -11,6 +11,7 @@ const WORD_OF_A_NAME =
 /** Tokens that the scanner's preset lacks: Google's, GitLab's, Stripe's, AWS's key ids, and any JSON Web Token. */
 const OTHER_TOKENS =
   /\b(?:AIza[\w-]{35}|glpat-[\w.-]{20,}|[sr]k_live_\w{20,}|AKIA[A-Z\d]{16}\b(?<!EXAMPLE)|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+)/g;
+const FORGE_TOKENS = ["GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GITEA_TOKEN"];
 /** `NAME=value` or `NAME: value` in a text. Without a digit, the value may be a word or a reference. */
 const ASSIGNMENT = /\b([A-Z][A-Z\d_]*)["'`]? ?[=:] ?["'`]?(?![$<{])(?=[^\s"'`]{0,200}\d)([^\s"'`]{0,999}[^\s"'`.,;)])/g;
 
@@ -45,6 +46,20 @@ export function credentialsIn(env: Environment): string[] {
     /:\/\/[^\s/:@]*:([^\s/@]+)@/.exec(value)?.[1] ?? "",
   ]);
   return values.filter((value) => value.length >= SHORTEST);
+}
+
+/** The environment without the forges' tokens, also where another variable repeats one, but for those that are `granted`. */
+export function withoutForgeTokens(env: Environment, granted: string[], inUse = ""): Environment {
+  const tokens = [inUse, ...FORGE_TOKENS.map((name) => env[name]?.trim() ?? "")].filter(
+    (token) => token.length >= SHORTEST,
+  );
+  // Git does not start if one of its numbered settings is missing.
+  const entries = Object.entries(env).flatMap(([name, value = ""]) => {
+    const isToken = FORGE_TOKENS.includes(name) || tokens.some((token) => value.includes(token));
+    if (!isToken || granted.includes(name) || name === "COPILOT_GITHUB_TOKEN") return [[name, env[name]]];
+    return /^GIT_CONFIG_(?:KEY|VALUE)_/.test(name) ? [[name, "brood.withheld"]] : [];
+  });
+  return Object.fromEntries(entries);
 }
 
 /** The scanner is slow to load, and all that it finds has a long word that is not all in lower case, or one of these marks. */

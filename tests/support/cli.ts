@@ -68,6 +68,11 @@ export class Cli {
     return this;
   }
 
+  /** Writes a shell script into the test's folder. */
+  script(name: string, text: string): void {
+    writeFileSync(this.path(name), `#!/bin/sh\n${text}\n`, { mode: 0o755 });
+  }
+
   /** A step that waits until `open(name)`. */
   gate(name = "gate"): Step {
     return { until: this.path(name) };

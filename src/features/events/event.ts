@@ -17,6 +17,8 @@ export type Happening =
   | { type: "task"; task: Task }
   /** Several tasks have met one fault, of which this child was the last, so the job starts no more. */
   | { type: "paused"; reason: string }
+  /** Something has happened on a pull request that is followed, or without a `url` to the following itself. */
+  | { type: "pull-request"; url?: string; note: string; needsPerson: boolean }
   /** Nothing of the job is live or being merged any more. */
   | { type: "job"; summary: Job; outcomes?: Outcomes };
 
@@ -54,6 +56,7 @@ const shape = z.discriminatedUnion("type", [
   stamp.extend({ type: z.literal("merge"), merge: z.object({ state: z.string() }) }),
   stamp.extend({ type: z.literal("task"), task: z.object({ outcome: z.string() }) }),
   stamp.extend({ type: z.literal("paused"), reason: z.string() }),
+  stamp.extend({ type: z.literal("pull-request"), note: z.string() }),
   stamp.extend({ type: z.literal("job"), summary: z.object({}) }),
 ]);
 

@@ -49,7 +49,7 @@ export class EventLog {
   /** The number of the newest event that there has been. */
   head: number;
   readonly #changes = new Changes();
-  readonly #listeners: ((event: Event) => void)[] = [];
+  readonly #listeners: ((event: Event, subject: Subject) => void)[] = [];
 
   constructor(
     private readonly life: Lifecycle,
@@ -59,18 +59,19 @@ export class EventLog {
     logs.set(life, this);
   }
 
-  append({ child, root, project, job }: Subject, happening: Happening): void {
+  append(subject: Subject, happening: Happening): void {
+    const { child, root, project, job } = subject;
     const at = this.life.clock.now();
     const seq = ++this.head;
     const event: Event = { seq, at: isoTime(at), ...definedOnly({ child, job }), ...happening };
     const about = [child, root, project, job].map((value) => value ?? null);
     this.database.write("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", seq, at, ...about, JSON.stringify(event));
-    for (const listener of this.#listeners) listener(event);
+    for (const listener of this.#listeners) listener(event, subject);
     this.#changes.announce("tree");
   }
 
   /** The listener shares each event's transaction. It may not wait or throw. */
-  listen(listener: (event: Event) => void): void {
+  listen(listener: (event: Event, subject: Subject) => void): void {
     this.#listeners.push(listener);
   }
 

@@ -41,10 +41,12 @@ export const notify = defineFeature({
       outbox.add({ event, message: messageFor(event), directory: project }, latest?.env);
     }
 
-    eventLog(life).listen((event) => {
+    eventLog(life).listen((event, { project }) => {
       if (event.type === "request") tellOfChild(event, life.child(event.request.child));
       if (event.type === "job") tellOfJob(event);
       if (event.type === "paused" && event.child) tellOfChild(event, life.child(event.child));
+      if (event.type === "pull-request" && event.needsPerson && project)
+        outbox.add({ event, message: messageFor(event), directory: project });
       // Only its run knows whether a call was waiting, so this one is left for `runEnded`, later in the same step.
       if (event.type === "ended") ended = event;
     });

@@ -7,12 +7,14 @@ const LONGEST_QUOTE = 160;
 
 /** One line for people, which ends with the command to type next. `name` is that of the event's child. */
 export function messageFor(
-  event: Extract<Event, { type: "request" | "ended" | "job" | "paused" }>,
+  event: Extract<Event, { type: "request" | "ended" | "job" | "paused" | "pull-request" }>,
   name?: string,
 ): string {
   if (event.type === "job") return aboutJob(event.summary, event.outcomes);
-  if (event.type === "paused")
-    return `Job ${event.job} needs you: ${quote(event.reason.replace(/[()]/g, "").replaceAll(";", ","))}. Next: brood status --job ${event.job}`;
+  if (event.type === "paused" || event.type === "pull-request") {
+    const reason = "note" in event ? event.note : event.reason;
+    return `Job ${event.job} needs you: ${quote(reason.replace(/[()]/g, "").replaceAll(";", ","))}. Next: brood status --job ${event.job}`;
+  }
   const who = `Child ${name ?? event.child}`;
   return event.type === "request" ? aboutRequest(who, event.request) : aboutReport(who, event.report);
 }

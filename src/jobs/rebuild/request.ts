@@ -7,7 +7,7 @@ import type { WorktreePlan } from "../../worktrees/index.js";
 import type { OrderOptions } from "../order.js";
 import { type TaskRow, taskOf, tasksWhere } from "../tasks.js";
 
-type Order = Pick<RebuildRequest, "terms" | "onto" | "drop" | "mustBeMerged"> & {
+type Order = Pick<RebuildRequest, "terms" | "onto" | "behind" | "drop" | "mustBeMerged"> & {
   author: ChildRow;
   worktree: WorktreePlan;
 };

@@ -1,8 +1,8 @@
-// Trying the setup and the branch's check before there is any work to check.
+// Trying the setup and the branch's check on a commit that is in no queue.
 import { secretsCleaner } from "../secrets.js";
-import { type CheckFailure, judgeWith } from "./flakes.js";
+import { type CheckFailure, judgeWith, runAlone, runOnce } from "./flakes.js";
 import { hasPassed, rememberPass } from "./passes.js";
-import { conditionsOf, runOnCommit, type ScratchCommand, type Site } from "./scratch.js";
+import { checkAt, conditionsOf, type ScratchCommand, type Site } from "./scratch.js";
 
 export interface BaseFailure extends Pick<CheckFailure, "fault" | "output"> {
   setting: "worktree.setup" | "merge.check";
@@ -28,14 +28,7 @@ export async function tryBase(
   const command: ScratchCommand = { script: check?.trim() ? check : ":", folder };
   if ((!setup && !check?.trim()) || (await hasPassed(site, commit, command))) return {};
 
-  const run = (): Promise<CheckFailure | undefined> => runOnCommit(site, commit, command);
-  const { failure, flake } = await judgeWith({
-    core,
-    signal: scope.signal,
-    project: worktree.repository,
-    command: command.script,
-    run,
-  });
+  const { failure, flake } = await judgeWith(checkAt(site, commit, command));
   scope.signal.throwIfAborted();
   if (!failure) return rememberPass(site, commit, command).then(() => ({ flake: flake?.summary }));
   const output = await (await secretsCleaner(core, worktree, env))(failure.output);
@@ -43,4 +36,19 @@ export async function tryBase(
   return ofSetup
     ? { failure: { setting: "worktree.setup", command: setup, fault: ofSetup, output } }
     : { failure: { setting: "merge.check", command: command.script, fault, output } };
+}
+
+/** Whether the check passes on a commit, at its first or its second run. It is for a choice that blames nobody. */
+export async function passesAlone(
+  site: Site,
+  commit: string,
+  terms: { check?: string; folder?: string },
+): Promise<boolean> {
+  const command: ScratchCommand = { script: terms.check ?? "", folder: terms.folder };
+  if (!command.script.trim() || (await hasPassed(site, commit, command))) return true;
+  const check = checkAt(site, commit, command);
+  const failure = (await runOnce(check)) && (await runAlone(check));
+  site.scope.signal.throwIfAborted();
+  if (!failure) await rememberPass(site, commit, command);
+  return !failure;
 }

@@ -18,7 +18,7 @@ import {
   withScratchWorktree,
 } from "../../worktrees/index.js";
 import type { Attempt } from "../gate.js";
-import { type CheckFailure, failureIn } from "./flakes.js";
+import { type Check, type CheckFailure, failureIn } from "./flakes.js";
 
 /** A command that keeps writing and never ends may take this many stall timeouts. */
 const MOST_SILENCES = 8;
@@ -52,6 +52,12 @@ export function siteOf({ core, child, env, scope }: Attempt): Site {
 /** Gives nothing if the command passes. The setup counts as part of it, since a child's work can break that too. */
 export function runOnCommit(site: Site, commit: string, command: ScratchCommand): Promise<CheckFailure | undefined> {
   return inScratch(site, commit, async ({ setupFailure, run }) => setupFailure ?? run(command));
+}
+
+export function checkAt(site: Site, commit: string, command: ScratchCommand): Check {
+  const { core, scope, worktree } = site;
+  const run = (): Promise<CheckFailure | undefined> => runOnCommit(site, commit, command);
+  return { core, signal: scope.signal, project: worktree.repository, command: command.script, run };
 }
 
 export function inScratch<Value>(

@@ -37,6 +37,8 @@ const LONGEST_BODY = 4000;
 /** More than is kept, so that a secret is cleared before the cut can halve it. */
 const LONGEST_READ = 4 * LONGEST_BODY;
 const MOST_COMMITS = 20;
+const CLOSING_KEYWORD =
+  /\b(?:clos(?:e[sd]?)|fix(?:e[sd])?|resolve[sd]?|reopen(?:s|ed)?):?\s{1,9}(?=[\w./-]{0,200}[#!]\d|GH-\d|https?:)/gi;
 const SUBJECTS = "--format=* %<(200,trunc)%s";
 
 type Work = Pick<Candidate, "author" | "worktree" | "terms" | "change" | "env">;
@@ -63,9 +65,9 @@ export async function draftMessage(core: Core, git: Git, work: Work, written?: s
 
   const listing = ["log", "--no-show-signature", "--no-merges", "--reverse", `-${MOST_COMMITS}`, SUBJECTS];
   const commits = change.head === change.base ? "" : await git.run([...listing, change.head, `^${change.base}`, "--"]);
-  const report = truncate(await cleared(reportOfWork(core, author)), LONGEST_BODY);
+  const report = closingNothing(truncate(await cleared(reportOfWork(core, author)), LONGEST_BODY));
   const { title, label, issue } = optionsOf<CommitOptions>(author);
-  const [prompt, own] = [await cleared(firstPromptOf(core, author)), unforged(await cleared(commits))];
+  const [prompt, own] = [await cleared(firstPromptOf(core, author)), closingNothing(unforged(await cleared(commits)))];
   const names: Names = {
     ...{ title: title && (await cleared(title)), label: label && (await cleared(label)), prompt },
     subjects: own.split("\n").flatMap((line) => line.slice("* ".length) || []),
@@ -93,6 +95,11 @@ function messageOf(paragraphs: string[], work: Work): string {
 
 function trailerOf({ author }: Work): string {
   return `Brood-Child: ${author.id} (${author.spec.agent})`;
+}
+
+/** An agent's words, in which "fixes #12" closes no issue. A forge needs the reference right after the keyword. */
+export function closingNothing(text: string): string {
+  return text.replace(CLOSING_KEYWORD, "$&issue ");
 }
 
 /** An agent's words, which cannot pass for a trailer of ours. */

@@ -41,7 +41,7 @@ function aboutFiles(files: string[]): string {
 }
 
 /** Of a long title, its first sentence if that fits, and else the words that do. */
-function shortened(title: string): string {
+export function shortened(title: string): string {
   if (fits(title)) return title;
   const letters = [...title];
   const start = letters.slice(0, LONGEST).join("");

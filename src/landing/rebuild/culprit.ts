@@ -1,6 +1,6 @@
 import { type Check, type CheckFailure, runOnce, settleFailure } from "../checks/flakes.js";
 import { rememberPass } from "../checks/passes.js";
-import { runOnCommit, type Site } from "../checks/scratch.js";
+import { checkAt, type Site } from "../checks/scratch.js";
 import type { Terms } from "../queue/entries.js";
 import { secretsCleaner } from "../secrets.js";
 import type { Link } from "./replay.js";
@@ -14,13 +14,7 @@ export async function findCulprit(site: Site, terms: Terms, base: string, chain:
   const command = { script: terms.check ?? "", folder: terms.folder };
   if (!command.script.trim()) return undefined;
   const commitAt = (length: number): string => chain[length - 1]?.id ?? base;
-  const checkOn = (length: number): Check => ({
-    core,
-    signal: scope.signal,
-    project: worktree.repository,
-    command: command.script,
-    run: () => runOnCommit(site, commitAt(length), command),
-  });
+  const checkOn = (length: number): Check => checkAt(site, commitAt(length), command);
 
   // A failure is settled only where the halving ends. If that was a flake, the search goes on above it.
   for (let passing = -1; passing < chain.length; ) {

@@ -19,6 +19,8 @@ export interface RebuildRequest {
   address: Address;
   /** A new base. Only a branch that broodkit made is given one. */
   onto?: BranchStart;
+  /** Someone has pushed `theirs` since the commit that both sides had. What the branch has added is laid behind that. */
+  behind?: { shared: string; theirs: string };
   /** The children whose work is to go, each with the reason. */
   drop?: Map<string, string>;
   /** The branch moves only if `onto` has all of it. */
@@ -42,7 +44,7 @@ export interface Draft extends Recipe {
 }
 
 export async function draftOf(request: RebuildRequest, git: Git): Promise<Draft> {
-  const { site, terms, onto, drop = new Map<string, string>() } = request;
+  const { site, terms, onto, behind, drop = new Map<string, string>() } = request;
   const [{ core, worktree }, { branch }] = [site, terms];
   const tip = await git.tipOf(branch);
   if (!tip)
@@ -53,7 +55,8 @@ export async function draftOf(request: RebuildRequest, git: Git): Promise<Draft>
 
   // What has been merged into the branch that it follows stays as it is.
   const merged = onto?.base ?? (own?.origin === "HEAD" ? undefined : own?.origin);
-  const listed = own ? await commitsIn(git, [tip, `^${own.base}`, `^${merged ?? own.base}`]) : [];
+  const excluded = behind ? [behind.shared] : own && [own.base, merged ?? own.base];
+  const listed = excluded ? await commitsIn(git, [tip, ...excluded.map((commit) => `^${commit}`)]) : [];
   const children = listed.flatMap((commit) => branchCommitOf(commit, []).child ?? []);
   const plans = [worktree, ...[...children, ...drop.keys()].map((child) => worktreeOf(core, child))].flatMap(
     (each) => each?.plan?.path ?? [],
@@ -69,7 +72,7 @@ export async function draftOf(request: RebuildRequest, git: Git): Promise<Draft>
   const reverts = (await commitsNamed(git, await newestFirst(git, ids))).map((commit) => branchCommitOf(commit, plans));
   if (reverts.length < ids.length)
     throw new BroodError("refused", "Git no longer has the commit that a task landed as. Undo its work by hand.");
-  const recipe = { base: commits[0]?.parents[0] ?? tip, commits, reverts };
+  const recipe = { base: behind?.theirs ?? commits[0]?.parents[0] ?? tip, commits, reverts };
   const draft: Draft = {
     request,
     core,
@@ -82,6 +85,7 @@ export async function draftOf(request: RebuildRequest, git: Git): Promise<Draft>
     upstream: new Map(),
     mending: new Set(),
   };
+  if (behind) return draft;
   const newest = onto ?? (own && (await originNow(git, own)));
   return newest ? withNewBase(draft, newest) : draft;
 }

@@ -68,7 +68,13 @@ async function moveTo(draft: Draft, replayed: Replayed, top: string, notes: stri
   const [id, to] = [randomUUID().slice(0, 8), replayed.chain.at(-1)?.id ?? base];
   const effects = await effectsOf(draft, replayed);
   const oldTip = (await git.isAncestor(from, to)) ? undefined : `refs/brood-old/${id}`;
-  const move = { top, branch, from, to, rebuilding: start ? reflogEntryFor(start) : "brood drop" };
+  const move = {
+    top,
+    branch,
+    from,
+    to,
+    rebuilding: start ? reflogEntryFor(start) : request.behind ? "brood pr" : "brood drop",
+  };
   const leaving = effects.flatMap((effect) => (effect.leaving ? effect.child : []));
   for (const child of leaving) requireEnded(core, child);
   for (const child of leaving) notes.push(...(await vacate(core, child, env)));

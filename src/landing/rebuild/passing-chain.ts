@@ -22,7 +22,7 @@ export async function passingChain(draft: Draft): Promise<Replayed | undefined> 
     const { chain } = replayed;
     if (mustBeMerged) return hasConflict || chain.length > 0 ? undefined : replayed;
     if (chain.some(({ of, isRevert }) => !isRevert && isLeftOut(of))) continue;
-    if ((chain.at(-1)?.id ?? base) === tip || (request.onto && chain.length === 0)) return replayed;
+    if ((chain.at(-1)?.id ?? base) === tip || ((request.onto ?? request.behind) && chain.length === 0)) return replayed;
 
     const authors = chain.flatMap(({ of }) => (of.child && core.life.store.child(of.child)) || []);
     const culprit = await findCulprit({ ...site, authors: [...site.authors, ...authors] }, terms, base, chain);

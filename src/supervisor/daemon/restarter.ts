@@ -8,11 +8,11 @@ import { builtFile } from "../../package.js";
 import { withoutRepository } from "../../system/git.js";
 
 /** A run that makes every daemon crash must not start them for ever. */
-const MOST_RESTARTS = 20;
+export const MOST_RESTARTS = 20;
 
 interface Restarter {
   token: string;
-  runs: Set<Run>;
+  holders: number;
   stop(): Promise<unknown>;
 }
 
@@ -21,22 +21,28 @@ const stateOf = perSupervisor(() => ({ restarters: new Map<string, Restarter>(),
 
 /** Gives the run a restarter until it ends, if its work is to land and it has an environment. */
 export function coverRun(core: Core, run: Run): void {
-  const { restarters, covered } = stateOf(core);
+  const { covered } = stateOf(core);
   const { count = 0 } = run.row.restarter ?? {};
   if (!run.env || covered.has(run) || run.row.outcome || count >= MOST_RESTARTS) return;
   if (!isUnattended(core.life.child(run.child.id))) return;
   covered.add(run);
+  const { token, release } = holdEnvironment(core, run.env);
+  run.save({ restarter: { token, count: count + 1 } });
+  run.scope.defer(release);
+}
 
-  const env = withoutRepository(run.env);
+/** Has a restarter hold an environment until it is released. After a kill, that calls `restarted` with the token. */
+export function holdEnvironment(core: Core, given: Environment): { token: string; release(): unknown } {
+  const { restarters } = stateOf(core);
+  const env = withoutRepository(given);
   const key = JSON.stringify(env);
   const restarter = restarters.get(key) ?? startRestarter(core.home, env);
   restarters.set(key, restarter);
-  restarter.runs.add(run);
-  run.save({ restarter: { token: restarter.token, count: count + 1 } });
-  run.scope.defer(() => {
-    restarter.runs.delete(run);
-    return restarter.runs.size === 0 && restarters.delete(key) && restarter.stop();
-  });
+  restarter.holders++;
+  return {
+    token: restarter.token,
+    release: () => --restarter.holders === 0 && restarters.delete(key) && restarter.stop(),
+  };
 }
 
 /** A shell that is told the environment, and then blocks on its pipe. If the daemon dies, it runs `restart.js`. */
@@ -57,7 +63,7 @@ function startRestarter(home: string, env: Environment): Restarter {
   shell.stdin?.on("error", () => undefined).write(`${JSON.stringify(env)}\n`);
   return {
     token,
-    runs: new Set(),
+    holders: 0,
     stop() {
       shell.kill("SIGKILL");
       return ended;

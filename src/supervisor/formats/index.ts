@@ -1,4 +1,4 @@
-import { DONE_TABLE, TASKS_TABLE, WAITS_TABLE } from "../../jobs/index.js";
+import { DONE_TABLE, PULL_REQUEST_TABLES, TASKS_TABLE, WAITS_TABLE } from "../../jobs/index.js";
 import {
   COMMITS_TABLE,
   MOVES_TABLE,
@@ -38,6 +38,7 @@ const TABLES_3 = [
   PASSES_TABLE,
   REBUILDS_TABLE,
   OLD_TIPS_TABLE,
+  PULL_REQUEST_TABLES,
 ];
 const FORMAT_3 = `${TABLES_3.join(";")}; ${["groupId", "origin", "stamp"].map((column) => `ALTER TABLE jobs ADD COLUMN ${column} TEXT`).join(";")}`;
 

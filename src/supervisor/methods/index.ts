@@ -11,6 +11,7 @@ import { list, show } from "./list.js";
 import { abandonMaps, map } from "./map.js";
 import { diff, merge, mergeProgress, setAside } from "./merge.js";
 import { drop, rebase, status, statusMarkdown } from "./morning.js";
+import { followPullRequests, pr } from "./pull-requests.js";
 import { read, readBack } from "./read.js";
 import { message, queued, send } from "./send.js";
 import { spawn } from "./spawn.js";
@@ -24,7 +25,7 @@ export const METHODS = {
   ...{ show, list, read, readBack, queued, activity, timeline },
   ...{ map, abandonMaps, job, jobs, jobStatus, jobTasks, taskStatus, cancelJob, retry, surveyWork },
   ...{ diff, merge, mergeProgress, setAside, endTask },
-  ...{ status, statusMarkdown, drop, rebase },
+  ...{ status, statusMarkdown, drop, rebase, pr, followPullRequests },
   ...{ overview, history, dismiss },
   ...{ agents, doctor, trust, init, tryOut },
   ...ofAllFeatures("methods"),

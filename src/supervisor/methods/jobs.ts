@@ -71,6 +71,7 @@ export const cancelJob = method({
     await tasks.rowsArePlaced(call, found);
     const all = tasks.childrenOf(call, found).map((child) => child.id);
     const only = request.only && new Set(request.only);
+    if (!only && !call.actor().child) await tasks.stopFollowing(call, found.id);
     const ids = all.filter((each) => only?.has(each) ?? true);
     const [runs, merging] = await Promise.all([cancelTrees(call.life, ids), cancelMerges(call, ids)]);
     return paced([...runs.map(({ child }) => child.id), ...merging, ...tasks.cancelBlocked(call, ids)], call.view);

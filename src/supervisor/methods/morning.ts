@@ -15,12 +15,15 @@ export interface Rebuilding {
 }
 
 /** Without `job`, the newest job of the project is meant. */
-const ofJob = z.strictObject({ job: name.optional(), cwd: z.string().optional() });
+export const ofJob = z.strictObject({ job: name.optional(), cwd: z.string().optional() });
 
 export const status = method({
   input: ofJob,
   access: { only: "person", act: "reads the status of a job" },
-  handle: async (call, request): Promise<jobs.Morning> => jobs.morningOf(call, await jobOf(call, request)),
+  async handle(call, request): Promise<jobs.Morning & jobs.PullRequestStatus> {
+    const job = await jobOf(call, request);
+    return { ...(await jobs.morningOf(call, job)), ...jobs.pullRequestStatus(call, job.id) };
+  },
 });
 
 export const statusMarkdown = method({
@@ -66,7 +69,7 @@ export const rebase = method({
   },
 });
 
-async function jobOf(call: OwnCall, { job, cwd }: z.output<typeof ofJob>): Promise<jobs.JobRow> {
+export async function jobOf(call: OwnCall, { job, cwd }: z.output<typeof ofJob>): Promise<jobs.JobRow> {
   await jobs.adoptMovedJobs(call, jobs.callersProject(call, cwd));
   return job === undefined ? jobs.newestJob(call, cwd) : jobs.findJob(call, job, cwd);
 }

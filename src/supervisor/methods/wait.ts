@@ -8,6 +8,7 @@ import { inbox as inboxName, method } from "../call.js";
 import type { Taken } from "../caller.js";
 import { coverRun } from "../daemon/restarter.js";
 import { inheriting, takeWithInherited } from "../deserted-inboxes.js";
+import { resumeFollows } from "./pull-requests.js";
 
 export type Promoted = Child & { state: "background" };
 
@@ -54,17 +55,18 @@ export const proceed = method({
   handle: ({ life, actor, find }, request): void => bringEnvironment(life, find(request.id).root, actor()),
 });
 
-/** Gives the caller's environment to the runs whose restarter it is. */
+/** Gives the caller's environment to the runs and the follows whose restarter it is. */
 export const restarted = method({
   input: z.strictObject({ token: z.string() }),
   access: { only: "person", act: "lends a tree an environment" },
-  handle(call, { token }): void {
+  async handle(call, { token }): Promise<void> {
     for (const run of call.life.live.values()) {
       if (run.row.restarter?.token !== token) continue;
       bringEnvironment(call.life, run.child.root, call.actor());
       coverRun(call, run);
     }
     call.life.changes.announce("tree");
+    await resumeFollows(call, token);
   },
 });
 

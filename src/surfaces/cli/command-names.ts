@@ -6,7 +6,7 @@ const GROUPS = {
   "Watch it:": "status ps wait logs show jobs ui",
   "Steer it:": "send cancel retry promote",
   "Answer its requests:": "requests approve deny answer revoke",
-  "Land its changes:": "diff merge drop rebase prune",
+  "Land its changes:": "pr diff merge drop rebase prune",
   "Look back:": "usage search events inbox tasks",
   "Set up:": "init agents doctor trust completion daemon",
   "Serve other programs:": "mcp acp worker",

@@ -3,7 +3,7 @@ import type { Pruned } from "../../features/prune/index.js";
 import type { Hit } from "../../features/search/index.js";
 import type { Spending } from "../../features/usage/index.js";
 import type { Child, Delivery, Report } from "../../lifecycle/index.js";
-import type { Job, Merge, Task } from "../../records.js";
+import type { Job, Merge, PullRequest, Task } from "../../records.js";
 import type { Api, Catalog } from "../../supervisor/api.js";
 import type { DraftedPlan } from "../draft-plan.js";
 import { callLimitOf, delegationTools, type Tools } from "../mcp/tools/index.js";
@@ -22,6 +22,7 @@ import {
   type WorkOptions,
   work,
 } from "./plans.js";
+import { type PullRequestOptions, pr } from "./pull-requests.js";
 import { type RetryOptions, type Run, retry, runOn } from "./run.js";
 
 /** A supervisor, in this process or behind the daemon. */
@@ -40,6 +41,8 @@ export interface Brood {
   drop(ids: string[]): Promise<Task[]>;
   /** Rebuilds a job's branch on the tip of the branch that it began from, or `onto` another commit, and gives its tasks. */
   rebase(options?: JobOptions & { onto?: string }): Promise<Task[]>;
+  /** Pushes a job's branch and opens a pull request for it, or updates the one that is open. It merges nothing. */
+  pr(options?: PullRequestOptions): Promise<PullRequest[]>;
   /** Works out, writes and trusts the project's settings, and tries its setup and its check. */
   init(options?: InitOptions): Promise<Initialized>;
   /** Has a read-only agent draft a plan, and writes that to `output`, which is plan.md by default. */
@@ -99,6 +102,7 @@ export function broodOn(api: Api, catalog: () => Catalog, close: () => Promise<v
     status: async ({ job, cwd } = {}) => (await api.status({ job, cwd })).tasks.map(({ task }) => task),
     drop: (ids) => rebuilt(api.drop({ ids })),
     rebase: (options = {}) => rebuilt(api.rebase(options)),
+    pr: (options = {}) => pr(api, options),
     init: (options = {}) => init(api, options),
     plan: (goal, options = {}) => plan(api, goal, options),
     jobs: () => api.jobs({}),

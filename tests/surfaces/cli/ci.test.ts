@@ -113,10 +113,11 @@ test("the example workflow pushes a branch with the work, and `merge` adds to th
   const cli = new Cli().agents({
     opencode: [{ run: ["sh", "-c", "echo work > done-$BROOD_CHILD_ID"] }, { usage: { costUsd: 0.1 } }, { say: POSING }],
   });
-  for (const folder of ["bin", "project"]) mkdirSync(cli.path(folder));
+  for (const folder of ["bin", "project/.brood"]) mkdirSync(cli.path(folder), { recursive: true });
   const files = {
     "bin/brood": `#!/bin/sh\nexec ${broodCommand.map((word) => `'${word}'`).join(" ")} "$@"\n`,
-    "project/tasks.txt": "one\ntwo\n",
+    "project/plan.md": "- [ ] one\n- [ ] two\n",
+    "project/.brood/config.json": '{"merge": {"check": "npm test"}, "worktree": {"setup": "npm ci"}}',
     "project/package.json": '{"scripts": {"test": "true"}}',
     "project/package-lock.json": '{"lockfileVersion": 3, "packages": {"": {}}}',
     ".npmrc": "offline=true\naudit=false\nupdate-notifier=false\n",
@@ -125,7 +126,7 @@ test("the example workflow pushes a branch with the work, and `merge` adds to th
   const { steps } = parse(readFileSync("examples/github-workflow.yml", "utf8")).jobs.tasks;
   const script = [
     "git init -q --bare origin; cd project; git init -q -b main; git remote add origin ../origin",
-    "git add .; git -c user.name=a -c user.email=a@localhost commit -qm a",
+    "git add .; git -c user.name=a -c user.email=a@localhost commit -qm a; git push -q origin main",
     ...steps.flatMap(({ run }) => run ?? []),
     "git -C ../origin ls-tree --name-only night",
     "brood run --worktree --name late go; brood merge late",
@@ -143,7 +144,8 @@ test("the example workflow pushes a branch with the work, and `merge` adds to th
   expect(stderr).toMatch(/^\[\d+s\] \d of 2 ended/m);
   expect(commandsIn(stdout + stderr)).toEqual([]);
   const headings = readFileSync(env.GITHUB_STEP_SUMMARY, "utf8").match(/(?<=^### brood: ).*/gm);
-  expect(headings).toEqual(["2 landed", "1 completed", "1 merged"]);
+  expect(headings).toEqual(["1 completed", "1 merged"]);
+  expect(readFileSync(env.GITHUB_STEP_SUMMARY, "utf8")).toContain("2 tasks: 2 landed");
 });
 
 /** Runs a command in a repository, with an author and a reviewer that cost $0.50 and $2.50 a turn. */
@@ -185,20 +187,23 @@ test("the example workflow saves all the work when time runs out and a task has 
     steps: [{ run: ["sh", "-c", script] }, { usage: { costUsd: 0.1 } }, { say: "Done." }],
   });
   const cli = new Cli();
-  const landed = `[ "$(git rev-list --count main..night)" = 2 ]`;
-  // The last task waits for the others to land, and then sets off the step's time limit.
+  const landed = `[ "$(git rev-list --count main..night)" = 1 ] && test -e ${cli.path("edited")}`;
+  // The last task waits for the others' work, and then sets off the step's time limit.
   const late = `echo half > late; until ${landed}; do sleep 0.1; done; kill -ALRM "$(cat ${cli.path("timer")})"; sleep 600`;
   const turns = [
     doing("TASK-1", "echo work > one"),
-    doing("TASK-2", "echo >> .github/workflows/a.yml"),
-    doing("", late),
+    doing("TASK-2", `echo >> .github/workflows/a.yml; touch ${cli.path("edited")}`),
+    doing("TASK-3", late),
+    doing("", "true"),
   ];
   cli.agents({ opencode: { turns } });
-  for (const folder of ["bin", "project/.github/workflows"]) mkdirSync(cli.path(folder), { recursive: true });
+  for (const folder of ["bin", "project/.github/workflows", "project/.brood"])
+    mkdirSync(cli.path(folder), { recursive: true });
   const files = {
     "bin/brood": `#!/bin/sh\necho $PPID > ${cli.path("timer")}\nexec '${broodCommand.join("' '")}' "$@"\n`,
     "bin/npm": "#!/bin/sh\n",
-    "project/tasks.txt": "TASK-1\nTASK-2\nTASK-3\n",
+    "project/plan.md": "- [ ] TASK-1\n- [ ] TASK-2\n- [ ] TASK-3\n",
+    "project/.brood/config.json": '{"merge": {"check": "true"}, "guard": {"protect": [".github/workflows/**"]}}',
     "project/.github/workflows/a.yml": "name: a\n",
     hook: '#!/bin/sh\n[ -z "$(git rev-list "main..$3" -- .github/workflows)" ]\n',
   };
@@ -211,11 +216,11 @@ test("the example workflow saves all the work when time runs out and a task has 
   const { steps } = parse(readFileSync("examples/github-workflow.yml", "utf8")).jobs.tasks;
   const codes: unknown[] = [];
   for (const { run } of steps) if (run) codes.push((await shell(run)).code);
-  expect(codes).toEqual([0, 124, 0, 1]);
+  expect(codes).toEqual([0, 124, 0, 0]);
   expect(steps.slice(-3).map((step) => step.if)).toEqual(Array(3).fill(expect.stringContaining("always()")));
-  expect((await shell("git -C ../origin diff --name-only main night")).stdout).toBe("one\n");
+  expect((await shell("git -C ../origin diff --name-only main night")).stdout).toBe("one\nplan.md\n");
   const saved = await shell(`git clone -q ../origin ../morning; cd ../morning
     git fetch -q ../project/${steps.at(-2).with.path} 'refs/heads/*:refs/heads/*'
     git log --format= --name-only --branches --not main | sort -u`);
-  expect(saved.stdout).toBe(".github/workflows/a.yml\nlate\none\n");
+  expect(saved.stdout).toBe(".github/workflows/a.yml\nlate\none\nplan.md\n");
 }, 120_000);

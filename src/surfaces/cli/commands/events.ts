@@ -50,6 +50,8 @@ function detailOf(event: Event): string {
       return `${event.task.key}: ${event.task.outcome}`;
     case "paused":
       return event.reason;
+    case "pull-request":
+      return [event.url, event.note].filter(Boolean).join(" ");
     case "job": {
       const { completed, failed, cancelled, merged } = event.summary;
       return `${completed} completed, ${failed} failed, ${cancelled} cancelled, ${merged} merged`;

@@ -1,7 +1,7 @@
 import { shellWord } from "../../../failures/printable.js";
 import { someOf } from "../../../failures/some-of.js";
 import { counted, formatSpending } from "../../../format.js";
-import type { Morning, MorningTask } from "../../../jobs/index.js";
+import type { Morning, MorningTask, PullRequestStatus } from "../../../jobs/index.js";
 import type { Display } from "../output.js";
 import { stateLabel } from "./children.js";
 import { tally } from "./jobs.js";
@@ -10,7 +10,8 @@ import { clip, oneLine, table, wrap } from "./text.js";
 const MARGIN = "    ";
 
 /** A line for each task. Below one that needs a person are its reason and the command that moves it on. */
-export function statusLines({ summary, outcomes, tasks, flakes, branches }: Morning, display: Display): string[] {
+export function statusLines(status: Morning & PullRequestStatus, display: Display): string[] {
+  const { summary, outcomes, tasks, flakes, branches } = status;
   const rows = (some: MorningTask[]): string[] =>
     some[0]
       ? table(
@@ -43,10 +44,34 @@ export function statusLines({ summary, outcomes, tasks, flakes, branches }: Morn
     ),
     ...wrap(total.filter(Boolean).join(" · "), display.columns),
   ];
-  const parts = [troubles, rows(tasks.filter(({ needsPerson }) => !needsPerson)), closing].filter(
-    (part) => part.length > 0,
-  );
+  const parts = [
+    troubles,
+    rows(tasks.filter(({ needsPerson }) => !needsPerson)),
+    pullRequestLines(status, display),
+    closing,
+  ].filter((part) => part.length > 0);
   return parts.flatMap((part, at) => (at > 0 ? ["", ...part] : part));
+}
+
+/** Of several pull requests, only those that need the person are named. */
+function pullRequestLines(
+  { pullRequests, isFollowed, interruption, summary }: Morning & PullRequestStatus,
+  { colors, columns }: Display,
+): string[] {
+  const [first, second] = pullRequests;
+  if (!first) return [];
+  const indented = (text: string): string[] =>
+    wrap(oneLine(text), columns - MARGIN.length).map((line) => MARGIN + line);
+  const heading = second ? `${pullRequests.length} pull requests are open` : `Pull request ${oneLine(first.url)}`;
+  const command = colors.cyan(`${MARGIN}brood pr --job ${shellWord(summary.name)} --follow`);
+  return [
+    `${heading}${isFollowed ? " · followed" : ""}`,
+    ...(interruption ? [...indented(`Following has stopped. ${interruption}`), command] : []),
+    ...pullRequests.flatMap(({ url, notes }) => [
+      ...(second && notes[0] ? [oneLine(url)] : []),
+      ...notes.flatMap(indented),
+    ]),
+  ];
 }
 
 function cellsOf({ task, size, risks, marks }: MorningTask, display: Display): string[] {
