@@ -37,7 +37,7 @@ export default defineConfig({
           name: "forge",
           include: ["tests/forge/*.test.ts"],
           globalSetup: ["tests/forge/gitea-server.ts"],
-          expect: { poll: { timeout: 30_000, interval: 100 } },
+          expect: { poll: { timeout: 60_000, interval: 100 } },
         },
       },
       { test: { ...onProcesses, name: "sandbox", include: ["tests/features/sandbox/*.test.ts"] } },

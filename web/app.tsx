@@ -19,7 +19,7 @@ import { ChildrenPage } from "./tree/children-page.js";
 export function App(): JSX.Element {
   const connection = useConnectionState();
   const place = usePlace();
-  const { board, error } = useBoard(place.child);
+  const { board, error } = useBoard(place.child ?? place.task);
   const [starting, setStarting] = useState(false);
   const needs = useMemo(() => board && needsOf(board), [board]);
   useAlerts(needs, board?.isWhole ?? false);
@@ -64,8 +64,10 @@ function Page({
   start: JSX.Element;
 }): JSX.Element {
   const section = sectionOf(place);
-  if (section === "spending") return <SpendingPage place={place} />;
+  if (section === "spending") return <SpendingPage place={place} board={board} />;
   if (section === "search") return <SearchPage place={place} board={board} />;
+  if (section === "jobs" && place.job)
+    return <JobPage key={`${place.job} ${place.project}`} place={place} board={board} />;
   if (board.standings.length === 0) {
     if (!board.isWhole) return <EmptyState title="Loading…" />;
     return (
@@ -79,12 +81,7 @@ function Page({
   }
   if (section === "children") return <ChildrenPage board={board} selected={place.child} />;
   if (section === "needs") return <NeedsPage board={board} needs={needs} />;
-  const { job, project } = place;
-  return job ? (
-    <JobPage key={`${job} ${project}`} name={job} project={project} board={board} />
-  ) : (
-    <JobsPage board={board} />
-  );
+  return <JobsPage board={board} />;
 }
 
 function Waiting({ connection }: { connection: ConnectionState }): JSX.Element {

@@ -6,6 +6,9 @@ export interface Place {
   child?: string;
   job?: string;
   project?: string;
+  /** Of a job: the child of the task that is open, and the outcome whose tasks are listed. */
+  task?: string;
+  outcome?: string;
   text?: string;
   since?: string;
   by?: string;

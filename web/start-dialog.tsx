@@ -9,25 +9,42 @@ import { useDraft } from "./parts/draft.js";
 import { submitOnControlEnter } from "./parts/keys.js";
 import { select } from "./selection.js";
 
+type Field = { name: string; value: string; onInput(event: { currentTarget: { value: string } }): void };
+
+const REPEATED = "Nothing was started: this job has had that prompt before, and this is the child that it has for it.";
+const RESUMED = "This job has had that prompt before, and its child had not finished. That child goes on.";
+
+/** All that is chosen here stays as it is, also after a start, but for the prompt and the name. */
 export function StartDialog({ onClose }: { onClose(): void }): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
   const { answer: catalog, error } = useAnswer("agents", {});
   const { busy, errorMessage, run } = useAction();
   const [prompt, setPrompt] = useDraft("start");
   const [notes, setNotes] = useState<string[]>([]);
+  const [kept, keep] = useDraft("start options");
+  const options: Record<string, string> = JSON.parse(kept || "{}");
+  const change = (name: string, value: string): void =>
+    keep((now) => JSON.stringify({ ...JSON.parse(now || "{}"), [name]: value }));
+  const field = (name: string): Field => ({
+    name,
+    value: options[name] ?? "",
+    onInput: (event) => change(name, event.currentTarget.value),
+  });
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
   function onSubmit(event: TargetedSubmitEvent<HTMLFormElement>): void {
     event.preventDefault();
-    const filled = [...new FormData(event.currentTarget)].map(([name, value]) => [name, String(value).trim()]);
+    const filled = Object.entries(options).map(([name, value]) => [name, value.trim()]);
     const { worktree, sandbox, ...words } = Object.fromEntries(filled.filter(([, value]) => value !== ""));
     const switches = { worktree: worktree && true, sandbox: sandbox && sandbox === "on" };
     run(async () => {
       const started = await call("spawn", { ...words, ...switches, prompt, typed: true });
       select(started.child.id);
       setPrompt("");
-      setNotes(started.notes);
-      if (started.notes.length === 0) dialog.current?.close();
+      change("name", "");
+      const repeated = started.prompt === undefined ? REPEATED : started.child.run > 1 && RESUMED;
+      if (repeated || started.notes[0]) setNotes([repeated || "It has started.", ...started.notes]);
+      else dialog.current?.close();
     });
   }
 
@@ -49,18 +66,18 @@ export function StartDialog({ onClose }: { onClose(): void }): JSX.Element {
         </label>
         <label>
           Agent
-          <select name="agent">
+          <select {...field("agent")}>
             <option value="">The default</option>
             <AgentOptions catalog={catalog} />
           </select>
         </label>
         <label>
           Model
-          <input name="model" placeholder="The agent's own" autocomplete="off" />
+          <input {...field("model")} placeholder="The agent's own" autocomplete="off" />
         </label>
         <label>
           Permissions
-          <select name="permissions">
+          <select {...field("permissions")}>
             <option value="">As in the settings</option>
             <option value="approve-reads">Approve reads</option>
             <option value="approve-all">Approve all</option>
@@ -69,7 +86,7 @@ export function StartDialog({ onClose }: { onClose(): void }): JSX.Element {
         </label>
         <label>
           Sandbox
-          <select name="sandbox">
+          <select {...field("sandbox")}>
             <option value="">As in the settings</option>
             <option value="on">Confine it to its folder</option>
             <option value="off">None</option>
@@ -77,22 +94,27 @@ export function StartDialog({ onClose }: { onClose(): void }): JSX.Element {
         </label>
         <label>
           Name
-          <input name="name" placeholder="Optional" autocomplete="off" />
+          <input {...field("name")} placeholder="Optional" autocomplete="off" />
         </label>
         <label>
           Job
-          <input name="job" placeholder="Optional" autocomplete="off" />
+          <input {...field("job")} placeholder="Optional" autocomplete="off" />
         </label>
         <label>
           Folder
-          <input name="cwd" placeholder="Where brood ui was run" autocomplete="off" />
+          <input {...field("cwd")} placeholder="Where brood ui was run" autocomplete="off" />
         </label>
         <label class="switch">
-          <input name="worktree" type="checkbox" /> Give it a worktree and a branch
+          <input
+            type="checkbox"
+            checked={Boolean(options.worktree)}
+            onChange={(event) => change("worktree", event.currentTarget.checked ? "on" : "")}
+          />{" "}
+          Give it a worktree and a branch
         </label>
         {notes.length > 0 && (
           <p class="wide verbatim" role="status">
-            {printable(["It has started.", ...notes].join("\n"))}
+            {printable(notes.join("\n"))}
           </p>
         )}
         {errorMessage ?? (error && <ErrorMessage message={error} />)}

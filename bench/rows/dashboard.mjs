@@ -1,11 +1,12 @@
 // How the dashboard fares in Chromium with a long history and many live children.
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
 import { findProgram } from "../../dist/config/find-program.js";
 import { atMost, ms } from "../figures.mjs";
 import { inLab } from "../lab.mjs";
-import { median } from "../measure.mjs";
+import { median, timed } from "../measure.mjs";
 import { multiply } from "./commands.mjs";
 
 const ENDED = 10_000;
@@ -19,7 +20,7 @@ export async function dashboard(lab) {
   await lab.brood("run", "--no-daemon", "hello");
   const browser = await chromium.launch({ executablePath, args: ["--disable-gpu"] });
   try {
-    return await measure(lab, browser);
+    return [...(await measure(lab, browser)), await inLab((fresh) => largeJob(fresh, browser))];
   } finally {
     await browser.close();
   }
@@ -59,6 +60,24 @@ async function measure(lab, browser) {
     { work: "the same, until the whole history is there", ...atMost(whole, 3000, ms) },
     { work: "the same, from an event to the screen", ...atMost(median(delays), 200, ms) },
   ];
+}
+
+/** A plan in chains of ten, of which one task works and the others wait. */
+async function largeJob(lab, browser) {
+  const task = (_, at) => `- [ ] t${at}: hold\n${at % 10 === 0 ? "" : `  after: t${at - 1}\n`}`;
+  writeFileSync(join(lab.cwd, "plan.md"), Array.from({ length: 1000 }, task).join(""));
+  const identity = "-c user.name=Bench -c user.email=bench@localhost";
+  await timed(["bash", "-ec", `git init -qb main; git ${identity} commit -q --allow-empty -m Start`], lab);
+  const { api } = await lab.daemon();
+  await lab.brood("work", "plan.md", "--background", "--no-sandbox", "--merge-check", "true", "--concurrency", "1");
+  const address = `${await api.dashboard()}&${new URLSearchParams({ job: "plan", project: lab.cwd })}`;
+  const times = [];
+  for (let round = 0; round < 5; round++) {
+    const page = await open(browser, address);
+    times.push((await painted(page, ".results", "900 left")).sinceStart);
+    await page.close();
+  }
+  return { work: "a live job of 1,000 tasks, to its page", ...atMost(median(times), 1000, ms) };
 }
 
 /** From the start of navigation until the first screen has its content, and until the tally is this. */

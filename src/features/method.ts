@@ -46,7 +46,7 @@ export interface Call {
   /** Plans a child, with a worktree from `origin` if that is given. The step that stores it calls for the plan. */
   prepareSpawn(request: SpawnRequest, origin?: Origin): Promise<() => Planned>;
   /** The children of the job that the caller means by this name, each followed by its descendants. */
-  treesOfJob(job: string): ChildRow[];
+  treesOfJob(job: string, cwd?: string): ChildRow[];
   /** The project of that job. With `optional`, there may be no such job yet. */
   projectOfJob(job: string, optional: boolean): string | undefined;
   caller: {

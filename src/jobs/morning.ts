@@ -2,7 +2,7 @@
 
 import pMap from "p-map";
 import type { Call, Core } from "../features/feature.js";
-import { flakesOfJob, secretsCleaner } from "../landing/index.js";
+import { flakesOfJob, secretsCleaner, type Terms, termsOf } from "../landing/index.js";
 import { BroodError, paced } from "../lifecycle/index.js";
 import type { Flake, Job, Outcomes, Task } from "../records.js";
 import { Git } from "../system/git.js";
@@ -28,6 +28,8 @@ export interface MorningTask extends Pick<Status, "step" | "output" | "waitsFor"
   task: Task;
   needsPerson: boolean;
   size?: Size;
+  /** The branch and the check that were last asked for its work. */
+  terms?: Pick<Terms, "branch" | "check">;
   /** Why landed work deserves a closer look, the gravest first. */
   risks: Risk[];
   /** Those risks, and then its evidence. */
@@ -58,7 +60,7 @@ export async function morningOf(call: Call & Core, job: JobRow): Promise<Morning
     if (isAsking) Object.assign(task, { reason: "It waits for your answer.", next: "brood requests" });
     const needsPerson =
       isAsking || (step !== undefined && step !== "wait") || task.outcome === "failed" || task.outcome === "blocked";
-    return { task, step, output, waitsFor, needsPerson, risks: [], marks: [] };
+    return { task, step, output, waitsFor, needsPerson, terms: termsOf(call, child.id), risks: [], marks: [] };
   });
   const morning = { summary: summaryOf(call, job), outcomes: outcomesOf(call, job), flakes: flakesOfJob(call, job.id) };
   const sizes = await sizesOf(

@@ -3,7 +3,15 @@
 import { isOverBudget } from "../features/budget/index.js";
 import { lastRun } from "../features/children.js";
 import { optionsOf } from "../features/feature.js";
-import { findingsOf, hasLandedIn, landedCommits, latestVerdict, shownVerdicts, wasKeptOut } from "../landing/index.js";
+import {
+  findingsOf,
+  hasLandedIn,
+  landedCommits,
+  latestVerdict,
+  shownVerdicts,
+  verdictsOf,
+  wasKeptOut,
+} from "../landing/index.js";
 import { type Entry, entryOf, isOpen, termsOf } from "../landing/queue/entries.js";
 import { type ChildRow, definedOnly, type Failure, isLive, printable } from "../lifecycle/index.js";
 import { type Flake, isLeft, reasonOf, type Task } from "../records.js";
@@ -141,6 +149,9 @@ function afterFailure(stores: Stores, child: string, error: Failure, hasWork: bo
   if (error.kind === "blocked") return { outcome: "blocked", reason: error.message, step: "retry" };
   if (isOverBudget(error)) return { outcome: "failed", reason: error.message, step: "raise-budget" };
   if (error.kind === "budget") return { outcome: "failed", reason: `${error.message} ${error.hint ?? ""}` };
-  const step = hasWork && termsOf(stores, child) && wasKeptOut(stores, child) ? "mend" : "retry";
-  return { outcome: "failed", reason: error.message, step };
+  const objection = wasKeptOut(stores, child) ? verdictsOf(stores, child).at(-1) : undefined;
+  const step = hasWork && objection && termsOf(stores, child) ? "mend" : "retry";
+  // A failure's message is one line, which suits a reviewer's words but not what a command wrote.
+  const { summary: reason = error.message, details: output } = objection?.gate === "check" ? objection : {};
+  return { outcome: "failed", reason, step, output };
 }

@@ -6,7 +6,7 @@ export type { Site } from "./checks/scratch.js";
 export { judgeBeforeCompletion, noteRunStarted } from "./from-run.js";
 export type { Allowance } from "./gates/guard/inspect.js";
 export { declarationOf, endTask, wasBlockedIn } from "./gates/result.js";
-export { mergeChildren, mergeInput } from "./merge.js";
+export { mergeChildren, mergeInput, termsIfMerged } from "./merge.js";
 export { cancelMerges, isLanding, requestedMerge, requestMerge, resumeRequests } from "./on-request.js";
 export { GATES, wasKeptOut } from "./pipeline.js";
 export { checkoutWith } from "./queue/checkout-with.js";

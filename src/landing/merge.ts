@@ -7,12 +7,20 @@ import { text } from "../features/feature.js";
 import { BroodError, bringEnvironment, type ChildRow, isLive, messageOf } from "../lifecycle/index.js";
 import type { Merge, MergeResult } from "../records.js";
 import { Git } from "../system/git.js";
-import { occupants, relocate, requireBranchName, sourceOf, type Worktree, worktreeOf } from "../worktrees/index.js";
+import {
+  changeIn,
+  occupants,
+  relocate,
+  requireBranchName,
+  sourceOf,
+  type Worktree,
+  worktreeOf,
+} from "../worktrees/index.js";
 import { checkTerms } from "./checks/folder.js";
 import { dryRun, type Trial } from "./dry-run.js";
 import { mergeOf } from "./merge-record.js";
 import { requestedMerge, requestMerge } from "./on-request.js";
-import { wasKeptOut } from "./pipeline.js";
+import { MOVED_ON, wasKeptOut } from "./pipeline.js";
 import { landedCommits } from "./queue/commits.js";
 import { entryOf, isDropped, isOpen, openEntry, type Terms, termsOf } from "./queue/entries.js";
 import { settingsOf } from "./settings.js";
@@ -26,6 +34,13 @@ export const mergeInput = z.strictObject({
   force: z.boolean().optional(),
   verify: z.boolean().optional(),
   dryRun: z.boolean().optional(),
+  /** By child, the change and the terms that a person was shown. If those are others by now, it is not merged. */
+  seen: z
+    .record(
+      z.string(),
+      z.strictObject({ tree: z.string().optional(), branch: z.string(), check: z.string().optional() }),
+    )
+    .optional(),
 });
 
 type MergeRequest = z.output<typeof mergeInput>;
@@ -52,7 +67,9 @@ export async function mergeChildren(
 
   const findBranch = branchFinder(call);
   const plan = (child: string): Promise<Terms | string | undefined> =>
-    termsFor(call, child, request, findBranch).catch(messageOf);
+    termsFor(call, child, request, findBranch)
+      .then(async (terms) => ((await isAsSeen(call, child, terms, request)) ? terms : MOVED_ON))
+      .catch(messageOf);
   const planned = await pMap(children, plan, { concurrency: WIDTH });
   const trials: Trial[] = [];
   const results = children.map((child, at): Merge | Promise<Merge> | undefined => {
@@ -71,10 +88,30 @@ export async function mergeChildren(
       : (whyOccupied(call, child) ?? whyTooEarly(call, after, named));
     if (reason) return answer({ state: "refused", reason });
     if (request.dryRun) return void trials.push({ child, terms });
-    return first ?? requestMerge(call, { child, terms, address, resolve, force, after }, env);
+    return (
+      first ??
+      requestMerge(call, { child, terms, address, resolve, force, after, seen: request.seen?.[child]?.tree }, env)
+    );
   });
   const tried = await dryRun(call, trials, force);
   return results.map((result, at) => result ?? (tried.get(children[at] ?? "") as Merge));
+}
+
+/** The terms on which a merge of this child would land now, unless its checkout is on no branch. */
+export function termsIfMerged(call: Call & Core, child: string): Promise<Terms | undefined> {
+  return termsFor(call, child, {}, branchFinder(call)).catch(() => undefined);
+}
+
+async function isAsSeen(
+  call: Call & Core,
+  child: string,
+  terms: Terms | undefined,
+  { seen: all }: MergeRequest,
+): Promise<boolean> {
+  const [seen, worktree] = [all?.[child], worktreeOf(call, child)];
+  if (!seen || !worktree || !terms) return true;
+  const change = await changeIn(call, worktree, call.env ?? process.env);
+  return seen.tree === change?.tree && seen.branch === terms.branch && (seen.check ?? "") === (terms.check ?? "");
 }
 
 /** What is not given now is as it was last asked for, or else the branch that the child began on and the setting. */

@@ -77,6 +77,7 @@ async function judge(attempt: Attempt, entry: Entry): Promise<{ merge: Merge; me
   const author: Author = {
     mayMend: resolve,
     isForced: force,
+    seen: entry.state === "asked" ? entry.seen : undefined,
     isBusy: () => false,
     schedule(gate) {
       // The other children of its batch do not wait for a check or a review.

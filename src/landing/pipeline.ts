@@ -25,6 +25,8 @@ type Overruling = { state: "overruled"; summary: string; details?: string; rewri
 
 const FORCED: Overruling = { state: "overruled", summary: "A person merged the work with --force." };
 
+export const MOVED_ON = "its change, its branch or its check has moved on since it was shown";
+
 /** The cheapest comes first. The last is the branch's own check, and to pass that is to land. */
 export const GATES = [
   schemaGate,
@@ -44,6 +46,8 @@ export interface Author {
   mayMend: boolean;
   /** A person has overruled the child's own gates. */
   isForced?: boolean;
+  /** The request is for this tree, and for no other. */
+  seen?: string;
   /** Whether the author has more to do first, so that the work goes no further for now. */
   isBusy(): boolean;
   schedule: Schedule;
@@ -62,6 +66,7 @@ export async function runPipeline(attempt: Attempt, author: Author): Promise<boo
   // A change that was in the queue when the supervisor died has passed every other gate.
   const queued = queuedChange(core, child);
   const change = queued ?? (await changeToJudge(attempt));
+  if (!queued && author.seen !== undefined && author.seen !== change?.tree) throw new Error(MOVED_ON);
   const allTerms = (): string => JSON.stringify(gatesOf(attempt).map((gate) => gate.termsOf(attempt)));
   const terms = allTerms();
 
@@ -80,7 +85,7 @@ export async function runPipeline(attempt: Attempt, author: Author): Promise<boo
     verdicts.saveVerdict(core, child, { ...verdict, ...found, tree: rewritten ?? verdict.tree });
     if (!rewritten || !change) continue;
     await rewriteChange(core, requireWorktree(core, child), change, rewritten, env);
-    return runPipeline(attempt, author);
+    return runPipeline(attempt, { ...author, seen: undefined });
   }
   return true;
 }

@@ -60,7 +60,7 @@ export function callOf(
     view: (id) => view(supervisor, life.child(id)),
     spawnInput,
     prepareSpawn: (spawn, origin) => prepareSpawn(call, spawn, origin),
-    treesOfJob: (job) => treesOf(call, findJob(call, job)),
+    treesOfJob: (job, cwd) => treesOf(call, findJob(call, job, cwd)),
     projectOfJob: (name, optional) =>
       optional && jobsWhere(call, { name }).length === 0 ? undefined : findJob(call, name).project,
   } satisfies Omit<OwnCall, keyof Supervisor>);

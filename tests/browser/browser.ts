@@ -47,8 +47,13 @@ export function row(page: Page, name: string): Locator {
   return page.getByRole("treeitem").filter({ has: page.locator("b", { hasText: new RegExp(`^${name}$`) }) });
 }
 
-export function press(page: Page, name: string): Promise<void> {
+export function press(page: Page | Locator, name: string | RegExp): Promise<void> {
   return page.getByRole("button", { name, exact: true }).click();
+}
+
+/** By keyboard, once the button takes a press. */
+export function enter(page: Page | Locator, name: string | RegExp): Promise<void> {
+  return page.getByRole("button", { name, exact: true, disabled: false }).press("Enter");
 }
 
 /** On a phone, the tree is behind a button while a child is shown. */

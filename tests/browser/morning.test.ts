@@ -5,7 +5,7 @@ import { connectDaemon } from "../../src/supervisor/daemon/client.js";
 import { type Step, scriptedAgent } from "../../src/testing/index.js";
 import { Cli } from "../support/cli.js";
 import { git, read, repository } from "../support/repository.js";
-import { address, desktop, look, press, row, shows, visit } from "./browser.js";
+import { address, desktop, enter, look, press, row, shows, visit } from "./browser.js";
 
 const HOSTILE = "<img src=x onerror=alert(1)>";
 
@@ -66,7 +66,10 @@ test("in the morning a person answers, retries and merges a night's job, then fi
   await expect.poll(() => page.title()).toBe("(6) brood");
   await shows(page.getByRole("region", { name: "Waiting for you" }), /release[\s\S]*npm publish/);
   await shows(page.getByRole("region", { name: "Failed" }), /flaky[\s\S]*The check `test -e/);
-  await shows(result(page, "cap"), /completed\s+passed\s+approved\s+1 file \+2 −1\s+\$0\.41/);
+  await shows(
+    result(page, "cap"),
+    /completed\s+check, review passed\s+\+2 −1\s+\$0\.41\s+Merge into main\s+if this passes: until/,
+  );
   await shows(result(page, "jitter"), HOSTILE);
   await look(page, "needs");
   await press(page, "Approve");
@@ -81,27 +84,26 @@ test("in the morning a person answers, retries and merges a night's job, then fi
   await result(page, "cap").getByRole("link").press("Enter");
   await shows(page.getByRole("region", { name: "Changes" }), /Capped the backoff.*critic approved it.*retry\.ts/s);
   await page.goBack();
-  await page.getByRole("button", { name: "Merge 1 chosen" }).press("Enter");
-  await shows(page.getByRole("status"), /1 child is in the queue for main. Checking/);
+  await enter(page, /^Merge 1 chosen into main if this passes: until/);
+  await shows(page.locator(".queue"), /1 child is in the queue for main. Checking/);
   cli.open();
-  await shows(result(page, "cap"), /landed[\s\S]*1 file as \w{8}/);
+  await shows(result(page, "cap"), /landed[\s\S]*\+2 −1/);
   expect([read(cwd, "retry.ts"), git(cwd, "ls-files")]).toEqual(["cap\nit\n", "retry.ts"]);
 
-  await press(page, "Merge all 3");
-  await shows(result(page, "docs"), "1 file as");
-  await shows(result(page, "legacy"), "Not merged into main: ");
+  await press(page, /^Merge all 3 into main/);
+  await shows(result(page, "docs"), "landed");
+  await shows(result(page, "legacy"), "It was not merged into main: ");
   await page.reload();
-  await result(page, "jitter").locator("summary").press("Enter");
-  await shows(result(page, "jitter"), /It conflicts with main in 1 file.\s+retry\.ts/);
+  await shows(result(page, "jitter"), "It conflicts with main, in retry.ts.");
   await result(page, "legacy").locator("summary").press("Enter");
   await shows(result(page, "legacy").locator("pre"), `broken\n${HOSTILE}`);
   await look(page, "job");
   await page.getByRole("checkbox", { name: "Choose jitter" }).press("Space");
-  await press(page, "Mend and merge 1 chosen");
-  await shows(result(page, "jitter"), "1 file as");
+  await press(page, /^Mend and merge 1 chosen into main/);
+  await shows(result(page, "jitter"), "landed");
   expect(read(cwd, "retry.ts")).toBe("both\n");
-  await press(page, "Retry 1");
-  await shows(result(page, "flaky"), /completed\s+passed\s+1 file/);
+  await press(result(page, "flaky"), "Retry");
+  await shows(result(page, "flaky"), /completed\s+check passed\s+\+1/);
   await press(page, "Cancel 1");
   await shows(result(page, "watch"), "cancelled");
   expect((await api.jobs({}))[0]).toMatchObject({ merged: 3, cancelled: 1, failed: 0 });
@@ -109,14 +111,14 @@ test("in the morning a person answers, retries and merges a night's job, then fi
   await goTo(page, "Search");
   await page.getByLabel("Words to find").fill("backoff");
   await page.keyboard.press("Enter");
-  const hit = page.getByRole("listitem").filter({ has: page.getByRole("link", { name: "cap" }) });
+  const hit = page.getByRole("listitem").filter({ has: page.getByRole("link", { name: "cap", exact: true }) });
   await shows(hit, `Capped the backoff ${HOSTILE}`);
   expect(await hit.locator("mark").allInnerTexts()).toEqual(["backoff"]);
   await look(page, "search");
   await page.getByLabel("Words to find").fill("Publish");
   await page.getByLabel("Period").selectOption("24h");
   await shows(page.getByRole("listitem").last(), "Publish the package");
-  await page.getByLabel("Job").selectOption("nightly");
+  await page.getByLabel("Job").selectOption({ label: "nightly" });
   await shows(page.getByRole("status"), "Nothing has all of these words.");
 
   await goTo(page, "Spending");

@@ -45,7 +45,7 @@ test("a child's changes are read by file, commented on by keyboard, and merged o
   await cli.until("retry", { state: "completed" });
   const page = await visit(await address(cli));
   await choose(page, "retry");
-  const [changes, merge] = [card(page, "Changes"), card(page, "Merge")];
+  const [changes, merge] = [card(page, "Changes"), card(page, "Outcome")];
   await shows(merge, "It has no conflicts with main.");
   await shows(changes, /at one minute.*6 files/s);
   expect(
@@ -81,16 +81,18 @@ test("a child's changes are read by file, commented on by keyboard, and merged o
   await cli.untilSaid("retry", "Why a minute?");
   await shows(changes, "Noted.");
 
-  await page.getByLabel("Check before merging").fill(`test -f old.txt || { printf 'one\\n${TAG}'; false; }`);
-  await press(page, "Merge into main");
+  await page.getByLabel("Another check").fill(`test -f old.txt || { printf 'one\\n${TAG}'; false; }`);
+  await press(page, /^Merge into main/);
   await shows(merge.locator("pre"), `one\n${TAG}`);
   await look(page, "check");
   // The check that was asked for holds until another is given.
-  await page.getByPlaceholder("A check other than test -f old.txt").fill("test -f new.txt");
+  await page.getByLabel("Another check").fill("");
+  await shows(merge, /Merge into main\s+if this passes: test -f old.txt/);
+  await page.getByLabel("Another check").fill("test -f new.txt");
   commit(app, { "notes.md": "My notes\n" });
-  await press(page, "Merge into main");
-  await shows(merge, /It conflicts with main in 1 file.\s+notes.md/);
-  await press(page, "Mend and merge");
+  await press(page, /^Merge into main/);
+  await shows(merge, "It conflicts with main, in notes.md.");
+  await press(page, /^Mend and merge into main/);
   await shows(merge, /Merged into main, as \w{8}/);
   expect([read(app, "notes.md"), read(app, "src/retry.ts")]).toEqual(["Both\n", CAPPED]);
   await shows(merge, git(app, "rev-parse", "--short=8", "main"));

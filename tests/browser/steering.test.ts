@@ -124,6 +124,7 @@ test("by keyboard alone, a child is started as the caller of `brood ui`, found i
   await row(page, "kid").waitFor({ state: "detached" });
   await keys(page, "ArrowRight", "ArrowDown", "Enter");
   await page.getByRole("heading", { name: "kid" }).waitFor();
+  await page.getByRole("button", { name: "Cancel", disabled: false }).waitFor();
   await keys(page, "Tab", "Enter");
   await shows(row(page, "kid"), "Cancelled");
 });

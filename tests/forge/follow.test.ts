@@ -107,8 +107,13 @@ test("a mend that a gate keeps out is not pushed, and rounds are bounded", async
   }
   expect([mends.length, forPerson()]).toEqual([5, [expect.stringContaining("good has been mended 5 times")]]);
 
+  const unsent = { event: "PENDING", body: "Draft", comments: [{ path: "bad", new_position: 1, body: "Private." }] };
+  await forge.api("dev", "POST", "pulls/1/reviews", unsent);
   await forge.comment("mate", 1, "bad", 1, "Break it.");
-  await expect.poll(async () => (await forge.replies(1))[6]?.body).toMatch(/^broodkit has left this to a person/);
+  await expect
+    .poll(async () => (await forge.replies(1))[6]?.body)
+    .toMatch(/^On http\S+ broodkit has left this to a person/);
+  expect(await forge.list("pulls/1/reviews", "dev")).toContainEqual(expect.objectContaining({ state: "PENDING" }));
   expect(forPerson()[1]).toMatch(/bad did not mend it \(.*check/);
   expect(remoteFiles()).toEqual(["bad", "good"]);
 });
@@ -200,7 +205,9 @@ test("a follow in the background outlasts kills with nothing done twice, and its
   expect(night.git("rev-list", "--count", "main..origin/brood-plan")).toBe("2");
   expect((await night.run("status")).stdout).toMatch(/^Pull request http\S+ · followed$/m);
 
-  await night.run("cancel", "--job", "plan");
+  expect((await night.run("cancel", "--job", "plan")).stderr).toBe(
+    "The pull requests of the job plan are followed no longer.\n",
+  );
   expect((await night.run("status")).stdout).toMatch(/^Pull request http\S+$/m);
   const foreground = night.start("pr", "--follow");
   await expect.poll(() => foreground.output.stderr).toContain("Following until");

@@ -68,6 +68,31 @@ test("on GitHub, a draft is opened and updated, comments and a failed run are me
   expect(forge.logRequests.map(({ authorization }) => authorization)).toEqual([undefined, undefined]);
 });
 
+test("a mend that misses the merge is told of, and gets a pull request of its own once the branch is rebased", async () => {
+  let finish: () => void;
+  const mend = (turn) =>
+    new Promise<void>((resolve) => {
+      finish = resolve;
+    }).then(() => edit(turn.cwd, { a: "mended\n" }));
+  const { forge, pr, brood, repo, mends, colleague, forPerson } = await onGitHub({ a: { edits: { a: "a\n" }, mend } });
+  await pr();
+  const following = pr({ follow: true });
+  forge.comment("mate", 1, "a", 1, "Mend this.");
+  await expect.poll(() => mends.length).toBe(1);
+  colleague("main", { a: "a\n" });
+  forge.close(1, "2026-01-01T00:00:00Z");
+  await following;
+  await expect
+    .poll(forPerson)
+    .toEqual([expect.stringContaining("was merged without a mend for mate's comment on a:1")]);
+
+  finish();
+  await (await brood.get("plan/a")).wait();
+  await expect(pr()).rejects.toThrow("Run `brood rebase --onto origin/main` first.");
+  await brood.rebase({ cwd: repo, onto: "origin/main" });
+  expect(await pr()).toMatchObject([{ url: expect.stringMatching(/2$/), tasks: ["a"] }]);
+});
+
 test("the job's budget holds for a mend", async () => {
   const tasks = { a: { edits: { a: "a\n" }, mend: { a: "mended\n" } } };
   const { forge, follow, brood, mends, forPerson, remoteText } = await onGitHub(
@@ -175,7 +200,6 @@ test("following forty quiet pull requests takes under a tenth of GitHub's hourly
 
   const inHour = (hour) => forge.requests.filter(({ at }) => Math.floor((at - start) / HOUR) === hour);
   const counted = (hour) => inHour(hour).filter(({ status }) => status !== 304);
-  console.log([0, 1].map((hour) => [inHour(hour).length, counted(hour).length]));
   expect(counted(0).length).toBeLessThan(500);
   expect(inHour(1).length).toBeLessThan(500);
   expect(counted(1)).toEqual([]);

@@ -191,7 +191,7 @@ describe("--each", () => {
     expect(alone.body).toMatch(/1 task: 1 landed/);
 
     const [tips, runs] = [lines.map(({ branch }) => remoteTip(branch)), checks().length];
-    expect(await pr({ each: true })).toEqual(lines);
+    expect(await pr()).toEqual(lines);
     expect([lines.map(({ branch }) => remoteTip(branch)), checks().length]).toEqual([tips, runs]);
 
     await drop("second");
@@ -214,4 +214,23 @@ describe("--each", () => {
     expect((await pr({ each: true })).map(({ branch }) => branch)).toEqual(["main--a", "main--b"]);
     expect(remoteFiles("main")).toEqual([]);
   });
+});
+
+test("prune keeps the tasks of an open pull request, a commit that was taken off stays off, and a closed one is not opened again", async () => {
+  const forge = await giteaRepository();
+  const { pr, brood, git, drop, remoteFiles } = await project(forge, adding("a", "b"));
+  await pr();
+  await brood.inbox();
+  expect(await brood.prune({ olderThan: 0 })).toMatchObject(Array(2).fill({ state: "kept", why: "proposed" }));
+
+  git("push", "-q", "--force", "origin", "brood-plan^:refs/heads/brood-plan");
+  await expect(pr()).rejects.toThrow(/Someone has taken commits off origin\/brood-plan.*`brood drop \w+`, which is b/);
+  await drop("b");
+  await pr();
+  expect(remoteFiles()).toEqual(["a"]);
+
+  await expect.poll(async () => (await forge.pulls())[0].head.sha).toBe(git("rev-parse", "brood-plan"));
+  await forge.close(1);
+  await expect(pr({ follow: true })).rejects.toThrow(/pulls\/1 was closed, and has just this work/);
+  expect(await brood.prune({ olderThan: 0 })).toContainEqual(expect.objectContaining({ state: "removed" }));
 });

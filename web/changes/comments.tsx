@@ -1,52 +1,80 @@
 import type { JSX, TargetedKeyboardEvent } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { spelledOut } from "../../src/format.js";
 import { followUpDraft } from "../child/composer.js";
 import { call } from "../daemon/calls.js";
 import { DiffView } from "../diff/diff-view.js";
-import type { ChangedFile, Line } from "../diff/files.js";
+import { type ChangedFile, filesOf, type Line } from "../diff/files.js";
 import { type Commenting, lineLabel } from "../diff/lines.js";
 import { useAction } from "../parts/action.js";
 import { changeDraft, useDraft } from "../parts/draft.js";
 import { submitOnControlEnter } from "../parts/keys.js";
+import { type Anchor, anchorOf, lineAt } from "./anchor.js";
 
 const LONGEST_QUOTE = 300;
 
 /** A child's diff, in which a comment on a line becomes a follow-up. */
 export function CommentedDiff({ child, patch }: { child: string; patch: string }): JSX.Element {
   const [open, setOpen] = useDraft(`commenting ${child}`);
-  function commenting({ path, hunks }: ChangedFile): Commenting {
-    const placeOf = (line: Line): string => `${path}, ${lineLabel(line)}`;
-    const chosen = open.startsWith(path) ? hunks.flat().find((line) => placeOf(line) === open) : undefined;
-    return {
-      chosen,
-      form: chosen && <Comment child={child} place={open} line={chosen} onClose={() => setOpen("")} />,
-      onChoose: (line) => setOpen(placeOf(line)),
-    };
-  }
-  return useMemo(() => <DiffView patch={patch} commenting={commenting} />, [patch, open]);
+  return useMemo(() => {
+    const anchor: Anchor | undefined = open.startsWith("{") ? JSON.parse(open) : undefined;
+    const form = (line?: Line): JSX.Element | undefined =>
+      anchor && <Comment child={child} anchor={anchor} line={line} onClose={() => setOpen("")} />;
+    function commenting(file: ChangedFile): Commenting {
+      const chosen = anchor && lineAt(file, anchor);
+      return {
+        chosen,
+        form: chosen && form(chosen),
+        onChoose: (line) => setOpen(JSON.stringify(anchorOf(file, line))),
+      };
+    }
+    const isGone = anchor && !filesOf(patch)?.some((file) => lineAt(file, anchor));
+    return (
+      <>
+        {isGone && form()}
+        {patch && <DiffView patch={patch} commenting={commenting} />}
+      </>
+    );
+  }, [patch, open]);
 }
 
 interface Props {
   child: string;
-  place: string;
-  line: Line;
+  anchor: Anchor;
+  /** There is none once it has left the diff. */
+  line?: Line;
   onClose(): void;
 }
 
-function Comment({ child, place, line, onClose }: Props): JSX.Element {
-  const [text, setText] = useDraft(`comment ${child} ${place}`);
+/** Where the caret was in a comment that a new diff has moved. */
+let caret: [start: number, end: number] | undefined;
+
+function Comment({ child, anchor, line, onClose }: Props): JSX.Element {
+  const [text, setText] = useDraft(`comment ${child} ${anchor.path} ${anchor.number} ${anchor.text}`);
+  const place = line ? lineLabel(line) : "a line that has since changed";
   const { busy, errorMessage, run } = useAction();
   const field = useRef<HTMLTextAreaElement>(null);
   const gutter = (): HTMLElement | null | undefined =>
     field.current?.form?.previousElementSibling?.querySelector("button");
   // One that is only restored leaves the focus where it is.
   useLayoutEffect(() => {
-    if (document.activeElement !== gutter()) return;
-    field.current?.focus();
-    field.current?.form?.scrollIntoView({ block: "nearest" });
+    const element = field.current as HTMLTextAreaElement;
+    if (caret || document.activeElement === gutter()) {
+      element.focus();
+      if (caret) element.setSelectionRange(...caret);
+      element.form?.scrollIntoView({ block: "nearest" });
+    }
+    caret = undefined;
+    return () => {
+      if (document.activeElement !== element) return;
+      caret = [element.selectionStart, element.selectionEnd];
+      setTimeout(() => {
+        caret = undefined;
+      });
+    };
   }, []);
   const idle = busy || text.trim() === "";
-  const prompt = `In ${place}:\n\n> ${line.text.trim().slice(0, LONGEST_QUOTE)}\n\n${text.trim()}`;
+  const prompt = `In ${anchor.path}, ${place}:\n\n> ${anchor.text.trim().slice(0, LONGEST_QUOTE)}\n\n${text.trim()}`;
 
   function close(): void {
     gutter()?.focus();
@@ -73,11 +101,16 @@ function Comment({ child, place, line, onClose }: Props): JSX.Element {
 
   return (
     <form class="comment" onSubmit={send}>
+      {!line && (
+        <p class="facts">
+          This line of {spelledOut(anchor.path)} is no longer in the diff: <code>{anchor.text}</code>
+        </p>
+      )}
       <textarea
         ref={field}
         rows={2}
         aria-label="Comment"
-        placeholder={`What should change in ${lineLabel(line)}?`}
+        placeholder={`What should change in ${place}?`}
         value={text}
         onInput={(event) => setText(event.currentTarget.value)}
         onKeyDown={onKeyDown}

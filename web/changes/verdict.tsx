@@ -36,7 +36,7 @@ export function sentenceOf(merge: Merge): string {
   const branch = merge.branch ?? "the branch";
   switch (merge.state) {
     case "merged":
-      return merge.dryRun ? `It has no conflicts with ${branch}.` : `Merged${into}, as ${merge.commit.slice(0, 8)}`;
+      return merge.dryRun ? `It has no conflicts with ${branch}.` : `Merged${into}, as ${merge.commit.slice(0, 8)}.`;
     case "unchanged":
       return `Nothing to merge${into}`;
     case "conflict":

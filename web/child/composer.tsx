@@ -5,7 +5,13 @@ import { useAction } from "../parts/action.js";
 import { useDraft } from "../parts/draft.js";
 import { submitOnControlEnter } from "../parts/keys.js";
 
-export function Composer({ child: { id, state } }: { child: Child }): JSX.Element {
+export function Composer({
+  child: { id, state },
+  placeholder = "Send a follow-up",
+}: {
+  child: Child;
+  placeholder?: string;
+}): JSX.Element {
   const [prompt, setPrompt] = useDraft(followUpDraft(id));
   const { busy, errorMessage, run } = useAction();
   const idle = busy || prompt.trim() === "";
@@ -25,7 +31,7 @@ export function Composer({ child: { id, state } }: { child: Child }): JSX.Elemen
         <textarea
           rows={1}
           aria-label="Follow-up"
-          placeholder="Send a follow-up"
+          placeholder={placeholder}
           value={prompt}
           onInput={(event) => setPrompt(event.currentTarget.value)}
           onKeyDown={submitOnControlEnter}

@@ -1,16 +1,15 @@
-import type { JSX, TargetedSubmitEvent } from "preact";
-import { useState } from "preact/hooks";
+import type { JSX } from "preact";
 import { type FailureKind, START_ANEW } from "../../src/failures/failure.js";
 import { formatTime } from "../../src/format.js";
-import type { Child } from "../../src/records.js";
+import type { Standing } from "../../src/supervisor/overview/index.js";
 import { call } from "../daemon/calls.js";
 import { useAnswer } from "../daemon/polls.js";
-import { ErrorMessage, useAction } from "../parts/action.js";
-import { AgentOptions } from "../parts/agent-options.js";
+import { useAction } from "../parts/action.js";
 import { Icon } from "../parts/icon.js";
-import { joinWithDots } from "../parts/labels.js";
-
-const GO_ON = "Go on from where the work stopped, without repeating finished steps, and give the whole result.";
+import { joinWithDots, withLocalTimes } from "../parts/labels.js";
+import { SteadyButton } from "../parts/steady-button.js";
+import { Output } from "../transcript/code.js";
+import { GO_ON, HandOver } from "./hand-over.js";
 
 const TITLES: Partial<Record<FailureKind, string>> = {
   blocked: "An earlier task has not landed",
@@ -31,18 +30,17 @@ const TITLES: Partial<Record<FailureKind, string>> = {
 };
 
 /** Why the last run failed, and the three ways on. */
-export function FailureCard({ child }: { child: Child }): JSX.Element | null {
+export function FailureCard({ standing: { child, reason, output } }: { standing: Standing }): JSX.Element | null {
   const { id } = child;
   const report = useAnswer("show", { id }).answer?.report;
   const { busy, errorMessage, run } = useAction();
-  const [choosing, setChoosing] = useState(false);
   if (report?.state !== "failed") return null;
   const { kind, message, hint, provider } = report.error;
   const model = [provider?.providerId, provider?.modelId].filter(Boolean).join("/") || child.model;
   const resetAt = provider?.resetAt;
   const isAhead = resetAt !== undefined && Date.parse(resetAt) > Date.now();
-  const resume = (how: { agent?: string; afterReset?: boolean }): void =>
-    run(() => call("send", { id, prompt: GO_ON, ...how }));
+  const canWait = isAhead || (resetAt === undefined && (kind === "quota" || kind === "rate_limit"));
+  const resume = (afterReset: boolean): void => run(() => call("send", { id, prompt: GO_ON, afterReset }));
 
   return (
     <section class="card" data-tone="failed" aria-label="Failure">
@@ -55,60 +53,33 @@ export function FailureCard({ child }: { child: Child }): JSX.Element | null {
         {resetAt && <dt>{isAhead ? "Resets" : "Has reset"}</dt>}
         {resetAt && <dd>{formatTime(resetAt)}</dd>}
       </dl>
-      <p class="facts">{hint}</p>
+      <p class="facts">{withLocalTimes(hint ?? "")}</p>
       <details>
         <summary>
           <Icon name="chevron" /> Details
         </summary>
-        <pre>{`${kind}: ${message}`}</pre>
+        <pre>{withLocalTimes(`${kind}: ${output ? reason : message}`)}</pre>
+        {output && <Output text={output} />}
         {provider?.remediationUrl && (
           <a href={provider.remediationUrl} target="_blank" rel="noreferrer">
             Manage the limit
           </a>
         )}
       </details>
-      {hint !== START_ANEW && (
+      {hint !== START_ANEW && kind !== "budget" && (
         <div class="buttons">
-          <button
-            type="button"
-            class={isAhead || kind === "model" ? "" : "primary"}
-            disabled={busy}
-            onClick={() => resume({})}
-          >
+          <SteadyButton class={canWait || kind === "model" ? "" : "primary"} isOff={busy} onPress={() => resume(false)}>
             Resume
-          </button>
-          {isAhead && (
-            <button type="button" class="primary" disabled={busy} onClick={() => resume({ afterReset: true })}>
+          </SteadyButton>
+          {canWait && (
+            <SteadyButton class="primary" isOff={busy} onPress={() => resume(true)}>
               Wait for the reset
-            </button>
+            </SteadyButton>
           )}
-          <button type="button" aria-expanded={choosing} onClick={() => setChoosing(!choosing)}>
-            Use another agent
-          </button>
+          <HandOver child={id} />
         </div>
       )}
-      {choosing && <Successor onChosen={(agent) => resume({ agent })} />}
       {errorMessage}
     </section>
-  );
-}
-
-function Successor({ onChosen }: { onChosen(agent: string): void }): JSX.Element {
-  const { answer: catalog, error } = useAnswer("agents", {});
-  function onSubmit(event: TargetedSubmitEvent<HTMLFormElement>): void {
-    event.preventDefault();
-    const form = new FormData(event.currentTarget);
-    onChosen([form.get("agent"), String(form.get("model")).trim()].filter(Boolean).join(":"));
-  }
-  if (error) return <ErrorMessage message={error} />;
-  return (
-    <form class="buttons" onSubmit={onSubmit}>
-      <select name="agent" aria-label="Agent to take over" required>
-        <option value="">Choose an agent</option>
-        <AgentOptions catalog={catalog} />
-      </select>
-      <input name="model" aria-label="Its model" placeholder="Model (optional)" autocomplete="off" />
-      <button type="submit">Hand over</button>
-    </form>
   );
 }

@@ -3,6 +3,7 @@ import { counted, spelledOut } from "../../src/format.js";
 import { call } from "../daemon/calls.js";
 import { useAction } from "../parts/action.js";
 import { Icon } from "../parts/icon.js";
+import { SteadyButton } from "../parts/steady-button.js";
 
 /** What "always" has granted in a child's tree. */
 export function Grants({ id, granted }: { id: string; granted: string[] }): JSX.Element {
@@ -17,9 +18,9 @@ export function Grants({ id, granted }: { id: string; granted: string[] }): JSX.
           <li key={at}>{spelledOut(grant)}</li>
         ))}
       </ul>
-      <button type="button" disabled={busy} onClick={() => run(() => call("revoke", { id }))}>
+      <SteadyButton isOff={busy} onPress={() => run(() => call("revoke", { id }))}>
         {granted.length > 1 ? "Withdraw all" : "Withdraw"}
-      </button>
+      </SteadyButton>
       {errorMessage}
     </details>
   );

@@ -11,7 +11,7 @@ import { FailureCard } from "./failure-card.js";
 import { Grants } from "./grants.js";
 import { Heading } from "./heading.js";
 import { Queued } from "./queued.js";
-import { RequestCard } from "./request-card.js";
+import { Requests } from "./requests.js";
 import { Timeline } from "./timeline.js";
 import { WaitLine } from "./waiting.js";
 
@@ -21,17 +21,19 @@ type View = "Transcript" | "Changes" | "Timeline";
 export function ChildPane({ child, board }: { child: Child; board: Board }): JSX.Element {
   const { id, run, state, waiting, worktree } = child;
   const standing = board.standings.find((one) => one.child.id === id);
-  const request = board.requests.find((open) => open.id === waiting?.request);
   const [chosen, setChosen] = useState<View>();
   const [raw, setRaw] = useState(false);
-  const usual = useMemo((): View => (worktree && state === "completed" ? "Changes" : "Transcript"), [id]);
+  const usual = useMemo(
+    (): View => (state === "completed" && (worktree || standing?.merge) ? "Changes" : "Transcript"),
+    [id],
+  );
   const hasChanges = worktree !== undefined || standing?.merge !== undefined || usual === "Changes";
   const views: View[] = hasChanges ? ["Transcript", "Changes", "Timeline"] : ["Transcript", "Timeline"];
   const view = views.find((name) => name === chosen) ?? usual;
   const activity = useActivity([child])[id];
   return (
     <section class="child" aria-labelledby="child-name">
-      <Heading key={`heading ${id}`} child={child} board={board} activity={activity} />
+      <Heading key={`heading ${id}`} child={child} outcome={standing?.outcome} board={board} activity={activity} />
       <div class="views">
         {views.map((name) => (
           <button type="button" key={name} aria-pressed={name === view} onClick={() => setChosen(name)}>
@@ -56,8 +58,8 @@ export function ChildPane({ child, board }: { child: Child; board: Board }): JSX
         {view === "Timeline" && <Timeline child={child} board={board} />}
       </Raw.Provider>
       <div class="dock" key={`dock ${id}`}>
-        {state === "failed" && <FailureCard key={run} child={child} />}
-        {request && <RequestCard request={request} />}
+        {state === "failed" && view !== "Changes" && standing && <FailureCard key={run} standing={standing} />}
+        <Requests child={child} board={board} />
         {isLive(state) && !waiting?.request && <WaitLine child={child} stalled={activity?.stalled} />}
         {child.granted && <Grants id={id} granted={child.granted} />}
         {child.unread > 0 && <Queued child={child} board={board} />}

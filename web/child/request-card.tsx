@@ -1,5 +1,5 @@
 import { Fragment, type JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { printable } from "../../src/failures/printable.js";
 import type { Request } from "../../src/features/events/index.js";
 import { partsOf, spelledOut } from "../../src/format.js";
@@ -10,6 +10,7 @@ import { useAction } from "../parts/action.js";
 import { useDraft } from "../parts/draft.js";
 import { Icon } from "../parts/icon.js";
 import { moment } from "../parts/labels.js";
+import { SteadyButton } from "../parts/steady-button.js";
 
 interface Answering {
   request: Request;
@@ -20,7 +21,6 @@ interface Answering {
   answer(reply: Omit<Requests["answer"], "request">): void;
 }
 
-const SETTLING_MS = 500;
 const WISHES: Record<string, string> = {
   execute: "run a command",
   edit: "edit a file",
@@ -31,9 +31,6 @@ const WISHES: Record<string, string> = {
   fetch: "fetch from the web",
 };
 
-/** Says "move" when a card comes or goes, since the others may then stand where it stood. */
-const cards = new EventTarget();
-
 /** A request with all that it takes to decide. Nothing typed or pressed for one request reaches another. */
 export function RequestCard({ request }: { request: Request }): JSX.Element {
   return <Card key={request.id} request={request} />;
@@ -43,7 +40,6 @@ function Card({ request }: { request: Request }): JSX.Element {
   const { busy, errorMessage, run } = useAction();
   const [answered, setAnswered] = useState(false);
   const [words, setWords] = useDraft(`reply ${request.id}`);
-  const settled = useSettled();
   const answer: Answering["answer"] = (reply) =>
     run(async () => {
       await call("answer", { request: request.id, ...reply });
@@ -60,7 +56,7 @@ function Card({ request }: { request: Request }): JSX.Element {
       </h3>
       <Body
         request={request}
-        disabled={busy || answered || !settled}
+        disabled={busy || answered}
         words={words}
         onInput={(event) => setWords(event.currentTarget.value)}
         answer={answer}
@@ -75,27 +71,6 @@ function Card({ request }: { request: Request }): JSX.Element {
   );
 }
 
-/** False for a moment after any card has come or gone, so that a press meant for one does not land on the next. */
-function useSettled(): boolean {
-  const [settled, setSettled] = useState(false);
-  useEffect(() => {
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    const unsettle = (): void => {
-      setSettled(false);
-      clearTimeout(timer);
-      timer = setTimeout(() => setSettled(true), SETTLING_MS);
-    };
-    cards.addEventListener("move", unsettle);
-    cards.dispatchEvent(new Event("move"));
-    return () => {
-      clearTimeout(timer);
-      cards.removeEventListener("move", unsettle);
-      cards.dispatchEvent(new Event("move"));
-    };
-  }, []);
-  return settled;
-}
-
 function Permission({ request, disabled, words, onInput, answer }: Answering): JSX.Element {
   const { diff, cwd, paths = [], always } = request;
   const [[kind, subject] = ["", ""], ...inputs] = partsOf(request);
@@ -105,14 +80,15 @@ function Permission({ request, disabled, words, onInput, answer }: Answering): J
     ...paths.filter((path) => !values.includes(path)).map((path) => ["path", path]),
     ...(values.includes(cwd) ? [] : [["directory", cwd]]),
   ];
-  const deny = (event: Event): void => {
+  const deny = (): void => answer({ allow: false, reason: words.trim() || undefined });
+  function onSubmit(event: Event): void {
     event.preventDefault();
-    answer({ allow: false, reason: words.trim() || undefined });
-  };
+    if (!disabled) deny();
+  }
   return (
     <>
       <pre>{spelledOut(Object.hasOwn(WISHES, kind) ? subject : `${kind}: ${subject}`)}</pre>
-      {diff && <DiffView patch={diff} />}
+      {diff && <DiffView patch={diff} isWhole />}
       <dl>
         {facts.map(([name = "", value = ""], at) => (
           <Fragment key={at}>
@@ -127,17 +103,17 @@ function Permission({ request, disabled, words, onInput, answer }: Answering): J
         </p>
       )}
       <div class="buttons">
-        <button type="button" class="primary" disabled={disabled} onClick={() => answer({ allow: true })}>
+        <SteadyButton class="primary" isOff={disabled} onPress={() => answer({ allow: true })}>
           Approve
-        </button>
-        <button type="button" disabled={disabled} onClick={() => answer({ allow: true, always: true })}>
+        </SteadyButton>
+        <SteadyButton isOff={disabled} onPress={() => answer({ allow: true, always: true })}>
           Always allow
-        </button>
-        <form class="reply" onSubmit={deny}>
+        </SteadyButton>
+        <form class="reply" onSubmit={onSubmit}>
           <input aria-label="Reason for a denial" placeholder="Why not? (optional)" value={words} onInput={onInput} />
-          <button type="submit" disabled={disabled}>
+          <SteadyButton isOff={disabled} onPress={deny}>
             Deny
-          </button>
+          </SteadyButton>
         </form>
       </div>
     </>
@@ -156,9 +132,9 @@ function Question({ request: { asks, options }, disabled, words, onInput, answer
       {options && (
         <div class="buttons options">
           {options.map((option, at) => (
-            <button type="button" key={at} disabled={disabled} onClick={() => answer({ text: option })}>
+            <SteadyButton key={at} isOff={disabled} onPress={() => answer({ text: option })}>
               {spelledOut(printable(option))}
-            </button>
+            </SteadyButton>
           ))}
         </div>
       )}
@@ -169,9 +145,9 @@ function Question({ request: { asks, options }, disabled, words, onInput, answer
             Answer
           </button>
         </form>
-        <button type="button" disabled={disabled} onClick={() => answer({ allow: false })}>
+        <SteadyButton isOff={disabled} onPress={() => answer({ allow: false })}>
           Leave it to the agent
-        </button>
+        </SteadyButton>
       </div>
     </>
   );

@@ -6,7 +6,7 @@ import type { TimedRun } from "../../src/supervisor/api.js";
 import type { Board } from "../daemon/board.js";
 import { useAnswer } from "../daemon/polls.js";
 import { ErrorMessage } from "../parts/action.js";
-import { Icon } from "../parts/icon.js";
+import { Icon, type IconName } from "../parts/icon.js";
 import { elapsed, joinWithDots, nameOf, statusIcon } from "../parts/labels.js";
 import { useRows } from "../parts/rows.js";
 import { linkTo } from "../selection.js";
@@ -22,6 +22,8 @@ export function Timeline({ child, board }: { child: Child; board: Board }): JSX.
   const { answer: runs, error } = useAnswer("timeline", { id: child.id }, board);
   const lanes = useMemo(() => lanesOf(runs ?? [], board.children), [runs, board]);
   const { ref, height, inView } = useRows(lanes, LANE_HEIGHT);
+  const outcomes = useMemo(() => new Map(board.standings.map((one) => [one.child.id, one.outcome])), [board]);
+  const iconOf = (one: Child): IconName => statusIcon(one, outcomes.get(one.id));
   const now = Date.now();
   const timeOf = (moment?: string): number => (moment ? Date.parse(moment) : now);
   const start = runs?.reduce((least, run) => Math.min(least, timeOf(run.startedAt)), now) ?? now;
@@ -46,8 +48,8 @@ export function Timeline({ child, board }: { child: Child; board: Board }): JSX.
               aria-current={row.child.id === child.id}
               style={{ top: `${top}px`, height: `${LANE_HEIGHT}px`, "--depth": row.depth }}
             >
-              <span class="label" data-tone={statusIcon(row.child)}>
-                <Icon name={statusIcon(row.child)} /> <span>{nameOf(row.child)}</span>
+              <span class="label" data-tone={iconOf(row.child)}>
+                <Icon name={iconOf(row.child)} /> <span>{nameOf(row.child)}</span>
               </span>
               <span class="track">
                 {row.runs.map((run) => (

@@ -4,6 +4,8 @@ import type { Child } from "../../src/records.js";
 import { call } from "../daemon/calls.js";
 import { useAction } from "../parts/action.js";
 import { Icon } from "../parts/icon.js";
+import { SteadyButton } from "../parts/steady-button.js";
+import { HandOver } from "./hand-over.js";
 
 /** Why a live child shows no progress, when that is no cause for alarm. */
 export function WaitLine({ child, stalled }: { child: Child; stalled?: boolean }): JSX.Element | null {
@@ -29,10 +31,11 @@ export function WaitLine({ child, stalled }: { child: Child; stalled?: boolean }
       <Icon name="waiting" />
       <span>It is {waiting ? waitingPhrase(waiting) : "silent, and has been for some minutes"}.</span>
       {!waiting && (
-        <button type="button" class="link" disabled={busy} onClick={() => run(() => call("cancel", { id }))}>
+        <SteadyButton class="link" isOff={busy} onPress={() => run(() => call("cancel", { id }))}>
           Cancel
-        </button>
+        </SteadyButton>
       )}
+      {waiting?.on === "provider" && waiting.until && <HandOver child={id} />}
       {errorMessage}
     </div>
   );

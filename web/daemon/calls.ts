@@ -8,6 +8,9 @@ export type Answer<Method extends keyof PageApi> = Awaited<ReturnType<PageApi[Me
 const POLL_AGAIN_MS = 250;
 const RETRY_MS = 1000;
 
+/** If one of these is unavailable, that is for git or a forge, and not for the daemon. */
+const NEEDING_OTHERS = new Set<keyof PageApi>(["preview", "drop", "rebase", "pr"]);
+
 /** There is no answer yet: the daemon is away, or a poll has found nothing new. */
 class NoAnswer extends Error {}
 
@@ -20,9 +23,10 @@ export async function call<Method extends keyof PageApi>(
   request: Requests[Method],
   signal?: AbortSignal,
 ): Promise<Answer<Method>> {
-  const { status, body } = await post(method, request, signal);
+  const { status, body, isReply } = await post(method, request, signal);
   if (status === 401) adoptOfferedToken();
-  const now = status === 401 ? "refused" : status === 503 ? "lost" : "connected";
+  const now =
+    status === 401 ? "refused" : status === 503 && !(isReply && NEEDING_OTHERS.has(method)) ? "lost" : "connected";
   if (now !== connection) for (const watcher of watchers) watcher(now);
   connection = now;
   if (status === 200) return body.value as Answer<Method>;
@@ -72,6 +76,7 @@ export async function pause(milliseconds: number, signal: AbortSignal): Promise<
 
 interface Reply {
   status: number;
+  isReply?: true;
   body: { value?: unknown; message?: string };
 }
 
@@ -79,7 +84,7 @@ async function post(method: string, request: object, signal: AbortSignal | undef
   const headers = { authorization: `Bearer ${token()}`, "content-type": "application/json" };
   try {
     const response = await fetch(`/api/${method}`, { method: "POST", headers, body: JSON.stringify(request), signal });
-    return { status: response.status, body: response.status === 204 ? {} : await response.json() };
+    return { status: response.status, isReply: true, body: response.status === 204 ? {} : await response.json() };
   } catch {
     signal?.throwIfAborted();
     return { status: 503, body: { message: "The daemon did not answer, so this may not have been done." } };

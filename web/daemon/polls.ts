@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../src/failures/errors.js";
 import { type Child, isLive } from "../../src/records.js";
 import type { Activity, PageApi, Requests } from "../../src/supervisor/api.js";
@@ -33,13 +33,55 @@ export function useActivity(children: Child[]): Record<string, Activity> {
   return activity;
 }
 
-/** The answer to a call, which is made again when `version` changes. Until then the earlier answer stands. */
+const SHORTEST_GAP_MS = 150;
+
+/**
+ * The answer to a call. It is made again when `version` changes, and after `renewal` for what changes unannounced, such
+ * as a worktree's files. Meanwhile the earlier answer stands, unless that is to another request.
+ */
 export function useAnswer<Method extends keyof PageApi>(
   method: Method,
   request: Requests[Method],
   version?: unknown,
+  renewal?: number,
 ): { answer?: Answer<Method>; error?: string } {
-  const [answer, setAnswer] = useState<Answer<Method>>();
-  const ask = async (signal: AbortSignal): Promise<void> => setAnswer(await persist(method, () => request, signal));
-  return { answer, error: useWork(ask, [JSON.stringify(request), version]) };
+  const asked = JSON.stringify(request);
+  const [latest, setLatest] = useState<{ asked: string; answer?: Answer<Method>; error?: string }>();
+  const untilOutdated = useOutdating(version, renewal);
+  useWork(
+    async (signal) => {
+      for (;;) {
+        const [began, outdated] = [performance.now(), untilOutdated(signal)];
+        const found = await persist(method, () => request, signal).then(
+          (answer) => ({ answer }),
+          (thrown) => ({ error: messageOf(thrown) }),
+        );
+        signal.throwIfAborted();
+        setLatest({ asked, ...found });
+        // An answer that is much work for the daemon is asked for less often.
+        await Promise.all([outdated, pause(SHORTEST_GAP_MS + 2 * (performance.now() - began), signal)]);
+      }
+    },
+    [asked],
+  );
+  return latest?.asked === asked ? latest : {};
+}
+
+/** Gives the function that waits until `version` changes or the work is aborted, or for the `renewal` if there is one. */
+export function useOutdating(version: unknown, renewal?: number): (signal: AbortSignal) => Promise<void> {
+  const outdate = useRef<() => void>(undefined);
+  useEffect(() => outdate.current?.(), [version]);
+  return (signal) => {
+    signal.throwIfAborted();
+    return new Promise((resolve) => {
+      const end = (): void => {
+        clearTimeout(timer);
+        signal.removeEventListener("abort", end);
+        resolve();
+      };
+      const timer = renewal === undefined ? undefined : setTimeout(end, renewal);
+      signal.addEventListener("abort", end);
+      outdate.current = end;
+    });
+  };
 }

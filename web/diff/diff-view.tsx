@@ -10,20 +10,22 @@ const LINES_AT_ONCE = 6000;
 
 interface Props {
   patch: string;
+  /** Every line is drawn, since a person is to approve them. */
+  isWhole?: boolean;
   commenting?(file: ChangedFile): Commenting;
 }
 
 /** A unified diff, file by file. One that cannot be read is shown as it was written. */
-export function DiffView({ patch, commenting }: Props): JSX.Element {
+export function DiffView({ patch, isWhole, commenting }: Props): JSX.Element {
   const files = useMemo(() => filesOf(patch), [patch]);
   if (!files?.length) return <pre>{spelledOut(patch)}</pre>;
-  let room = LINES_AT_ONCE;
+  let room = isWhole ? Number.POSITIVE_INFINITY : LINES_AT_ONCE;
   return (
     <div class="files">
       {files.map((file, at) => {
         const fits = lengthOf(file) <= room;
         if (fits) room -= lengthOf(file);
-        return <FileView key={`${at} ${file.path}`} file={file} fits={fits} commenting={commenting?.(file)} />;
+        return <FileView key={isWhole ? at : file.path} file={file} fits={fits} commenting={commenting?.(file)} />;
       })}
     </div>
   );
@@ -43,7 +45,9 @@ export function Counts({ files }: { files: { added?: number; removed?: number }[
 function FileView({ file, fits, commenting }: { file: ChangedFile; fits: boolean; commenting?: Commenting }) {
   const { path, remarks } = file;
   const [open, setOpen] = useState(true);
-  const [most, setMost] = useState(fits ? LINES_AT_ONCE : 0);
+  const [asked, setAsked] = useState(0);
+  // A comment that is being written keeps its line in view.
+  const most = fits || commenting?.chosen ? lengthOf(file) : asked;
   const hunks = useMemo(() => firstLines(file.hunks, most), [file, most]);
   const hidden = lengthOf(file) - most;
   return (
@@ -56,7 +60,7 @@ function FileView({ file, fits, commenting }: { file: ChangedFile; fits: boolean
       </summary>
       {open && <Lines path={path} hunks={hunks} commenting={commenting} />}
       {hidden > 0 && (
-        <button type="button" class="link more" onClick={() => setMost(most + LINES_AT_ONCE)}>
+        <button type="button" class="link more" onClick={() => setAsked(most + LINES_AT_ONCE)}>
           {hidden > LINES_AT_ONCE ? `Show ${LINES_AT_ONCE} of ${hidden} lines` : `Show ${counted(hidden, "line")}`}
         </button>
       )}

@@ -1,33 +1,100 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { printable } from "../../src/failures/printable.js";
-import { totalUsage } from "../../src/records.js";
+import { formatSpending, OUTCOMES } from "../../src/format.js";
+import type { MorningTask } from "../../src/jobs/index.js";
 import type { Board } from "../daemon/board.js";
+import { useAnswer } from "../daemon/polls.js";
 import { Choice } from "../parts/choice.js";
 import { EmptyState } from "../parts/empty-state.js";
-import { joinWithDots, moment, usageLabel } from "../parts/labels.js";
+import { joinWithDots, moment } from "../parts/labels.js";
+import { chosen } from "../results/chosen.js";
 import { Results } from "../results/results.js";
+import { lineOfTask } from "../results/task-line.js";
+import { addressOf, goTo, type Place } from "../selection.js";
 import { Page } from "../shell/page.js";
-import { countOutcomes, Progress } from "./progress.js";
+import { BranchCard } from "./branch-card.js";
+import { OrderGraph } from "./order-graph.js";
+import { Progress } from "./progress.js";
+import { TaskPage } from "./task-page.js";
 
-export function JobPage({ name, project, board }: { name: string; project?: string; board: Board }): JSX.Element {
-  const [stage, setStage] = useState("");
-  const members = board.standings.filter((one) => one.child.job === name && one.project === project);
-  // "Merge all" must mean all, so nothing is offered while some of the job may still be on its way.
-  if (!board.isWhole) return <EmptyState title="Loading…" />;
-  if (!members[0]) return <EmptyState title="There is no such job" />;
-  const spent = usageLabel(totalUsage(members.map(({ child }) => child.treeUsage)));
-  const stages = Object.fromEntries(countOutcomes(members).map(([each, count]) => [each, `${count} ${each}`]));
-  const options = { "": `All ${members.length}`, ...(stage && { [stage]: `0 ${stage}` }), ...stages };
-  return (
-    <Page title={printable(name)} about={joinWithDots(moment(members[0].child.createdAt), spent, project)}>
-      <Progress members={members} />
-      <Results
-        title={<Choice label="Rows to show" value={stage} options={options} onChoose={setStage} />}
-        standings={members.filter((one) => !stage || one.outcome === stage)}
+/** `brood status`, to look at. With a `task` in the address it is that task's page. */
+export function JobPage({ place, board }: { place: Place; board: Board }): JSX.Element {
+  const { job: name = "", project, outcome, task } = place;
+  const { answer: status, error } = useAnswer("status", { job: name, cwd: project }, board.revision);
+  const standings = useMemo(() => new Map(board.standings.map((one) => [one.child.id, one])), [board]);
+  if (!status)
+    return (
+      <EmptyState title={error ? "This job cannot be shown" : "Loading…"}>
+        {error && <p>{printable(error)}</p>}
+      </EmptyState>
+    );
+
+  const { summary, outcomes, tasks, branches, flakes } = status;
+  const job = { job: name, project, outcome };
+  const isShown = (line: MorningTask): boolean =>
+    !outcome || line.task.outcome === outcome || chosen.has(line.task.child ?? "");
+  if (task)
+    return (
+      <TaskPage
+        place={place}
+        tasks={tasks}
+        shown={tasks.filter(isShown)}
+        standing={standings.get(task)}
         board={board}
-        offers={["cancel", "retry", "mend", "merge"]}
       />
+    );
+
+  const counts = OUTCOMES.flatMap((each) =>
+    outcomes[each] || each === outcome ? [[each, `${outcomes[each] ?? 0} ${each}`]] : [],
+  );
+  const options = { "": `All ${tasks.length}`, ...Object.fromEntries(counts) };
+  const table = (title: string, needsPerson: boolean): JSX.Element | undefined => {
+    const some = tasks.filter((line) => line.needsPerson === needsPerson && isShown(line));
+    const lines = some.map((line) => lineOfTask(line, job, standings.get(line.task.child ?? "")));
+    const offers = ["cancel", "retry", "mend", "merge"] as const;
+    return (
+      lines[0] && (
+        <section key={title} aria-label={title}>
+          <Results title={<h3>{title}</h3>} lines={lines} job={job} queue={board.queue} offers={[...offers]} />
+        </section>
+      )
+    );
+  };
+  const spent = formatSpending(summary.usage);
+  return (
+    <Page
+      title={printable(name)}
+      about={
+        <>
+          {joinWithDots(
+            moment(summary.createdAt),
+            summary.project,
+            branches.map((branch) => `on ${branch.name}`).join(", "),
+          )}
+          {spent && " · "}
+          {spent && <a href={addressOf({ page: "spending", job: name, project, since: "all" })}>{spent}</a>}
+        </>
+      }
+      tools={
+        <Choice
+          label="Tasks to show"
+          value={outcome ?? ""}
+          options={options}
+          onChoose={(only) => goTo({ ...job, outcome: only })}
+        />
+      }
+    >
+      <Progress outcomes={outcomes} />
+      {[...new Set(flakes.map((flake) => flake.summary))].map((flake) => (
+        <p key={flake} class="facts">
+          {printable(flake)}
+        </p>
+      ))}
+      {table("Needs you", true)}
+      <BranchCard status={status} />
+      <OrderGraph tasks={tasks.map((line) => line.task)} job={job} />
+      {table(outcomes.landed ? "Landed, the riskiest first, and the rest" : "Tasks", false)}
     </Page>
   );
 }

@@ -6,7 +6,7 @@ import { joinWithDots, moment, usageLabel } from "../parts/labels.js";
 import { usePortion } from "../parts/portion.js";
 import { addressOf } from "../selection.js";
 import { Page } from "../shell/page.js";
-import { groupByJob } from "./groups.js";
+import { groupByJob, outcomesOf } from "./groups.js";
 import { Progress } from "./progress.js";
 
 export function JobsPage({ board }: { board: Board }): JSX.Element {
@@ -15,7 +15,7 @@ export function JobsPage({ board }: { board: Board }): JSX.Element {
     <Page title="Jobs">
       {shown.length === 0 && board.isWhole && (
         <p class="aside">
-          There are none yet. <code>brood map</code> makes one, and so does <code>brood run --job NAME</code>.
+          There are none yet. <code>brood work PLAN</code> makes one, and so does <code>brood run --job NAME</code>.
         </p>
       )}
       <ul class="list">
@@ -25,7 +25,7 @@ export function JobsPage({ board }: { board: Board }): JSX.Element {
               <a href={addressOf({ job, project })}>{printable(job)}</a>
               <p class="facts">{joinWithDots(members[0] && moment(members[0].child.createdAt), project)}</p>
             </div>
-            <Progress members={members} />
+            <Progress outcomes={outcomesOf(members)} />
             <p class="facts">{usageLabel(totalUsage(members.map(({ child }) => child.treeUsage)))}</p>
           </li>
         ))}

@@ -1,29 +1,18 @@
 import type { JSX } from "preact";
-import { OUTCOMES } from "../../src/format.js";
-import type { TaskOutcome } from "../../src/records.js";
-import type { Standing } from "../../src/supervisor/overview/index.js";
-import { joinWithDots } from "../parts/labels.js";
+import { OUTCOMES, type Outcomes } from "../../src/records.js";
+import { joinWithDots, outcomeIcon } from "../parts/labels.js";
 
 /** A job's tasks by their outcomes, as a bar and in words. */
-export function Progress({ members }: { members: Standing[] }): JSX.Element {
-  const counts = countOutcomes(members);
+export function Progress({ outcomes }: { outcomes: Outcomes }): JSX.Element {
+  const found = OUTCOMES.filter((outcome) => outcomes[outcome]);
   return (
     <div class="progress">
       <div class="stages" aria-hidden="true">
-        {counts.map(([outcome, count]) => (
-          <span key={outcome} data-outcome={outcome} style={{ flexGrow: count }} />
+        {found.map((outcome) => (
+          <span key={outcome} data-tone={outcomeIcon(outcome)} style={{ flexGrow: outcomes[outcome] }} />
         ))}
       </div>
-      <p class="facts">{joinWithDots(...counts.map(([outcome, count]) => `${count} ${outcome}`))}</p>
+      <p class="facts">{joinWithDots(...found.map((outcome) => `${outcomes[outcome]} ${outcome}`))}</p>
     </div>
   );
-}
-
-/** Without the outcomes that no task has. */
-export function countOutcomes(members: Standing[]): [TaskOutcome, number][] {
-  const counts = OUTCOMES.map((each): [TaskOutcome, number] => [
-    each,
-    members.filter(({ outcome }) => outcome === each).length,
-  ]);
-  return counts.filter(([, count]) => count > 0);
 }

@@ -2,18 +2,20 @@ import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { printable } from "../../src/failures/printable.js";
 import { counted } from "../../src/format.js";
-import { type Child, isLive } from "../../src/records.js";
+import { isLive } from "../../src/records.js";
 import type { Standing } from "../../src/supervisor/overview/index.js";
 import { RequestCard } from "../child/request-card.js";
+import { Who } from "../child/requests.js";
 import { WaitLine } from "../child/waiting.js";
 import type { Board } from "../daemon/board.js";
 import { groupByJob } from "../jobs/groups.js";
 import { Icon } from "../parts/icon.js";
-import { joinWithDots, nameOf } from "../parts/labels.js";
+import { joinWithDots } from "../parts/labels.js";
 import { usePortion } from "../parts/portion.js";
+import type { ActionName } from "../results/actions.js";
 import { Results } from "../results/results.js";
-import { isSetback } from "../results/standing.js";
-import { addressOf, linkTo } from "../selection.js";
+import { isSetback, lineOfStanding } from "../results/task-line.js";
+import { addressOf } from "../selection.js";
 import { Page } from "../shell/page.js";
 import { countOf, type Needs } from "./needs.js";
 
@@ -77,8 +79,14 @@ function useWithOutcomes(ready: Standing[], { standings }: Board): Standing[] {
 function Groups({
   title,
   standings,
-  ...rest
-}: { title: string } & Omit<Parameters<typeof Results>[0], "title">): JSX.Element | null {
+  board,
+  offers,
+}: {
+  title: string;
+  standings: Standing[];
+  board: Board;
+  offers: ActionName[];
+}): JSX.Element | null {
   const { shown, more } = usePortion(groupByJob(standings), 10);
   if (shown.length === 0) return null;
   return (
@@ -88,21 +96,14 @@ function Groups({
         <Results
           key={key}
           title={job ? <a href={addressOf({ job, project })}>{printable(job)}</a> : "In no job"}
-          standings={members}
-          {...rest}
+          lines={members.map(lineOfStanding)}
+          job={{ job, project }}
+          queue={board.queue}
+          offers={offers}
         />
       ))}
       {more}
     </section>
-  );
-}
-
-function Who({ child }: { child?: Child }): JSX.Element | null {
-  if (!child) return null;
-  return (
-    <p class="who">
-      <a href={linkTo(child.id)}>{nameOf(child)}</a> <span>{joinWithDots(child.job, child.task)}</span>
-    </p>
   );
 }
 

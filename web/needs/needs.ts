@@ -2,7 +2,7 @@ import type { Request } from "../../src/features/events/index.js";
 import { isLive } from "../../src/records.js";
 import type { Standing } from "../../src/supervisor/overview/index.js";
 import type { Board } from "../daemon/board.js";
-import { hasWork, isSetback } from "../results/standing.js";
+import { hasWork, isSetback } from "../results/task-line.js";
 
 /** What waits for a person, oldest first. */
 export interface Needs {

@@ -1,6 +1,6 @@
 import { printable } from "../../src/failures/printable.js";
 import { formatCost, formatDuration } from "../../src/format.js";
-import { type Child, isLive, type Usage } from "../../src/records.js";
+import { type Child, isLive, type TaskOutcome, type Usage } from "../../src/records.js";
 import type { RunTimes } from "../../src/supervisor/api.js";
 import type { IconName } from "./icon.js";
 
@@ -13,14 +13,37 @@ const dateAndTime = new Intl.DateTimeFormat(undefined, {
   minute: "2-digit",
 });
 
-export function nameOf({ name, id }: Child): string {
-  return printable(name ?? id);
+export function nameOf({ name, key, id }: Child): string {
+  return printable(name ?? key ?? id);
 }
 
-export function statusIcon({ state, waiting }: Child): IconName {
-  if (!isLive(state)) return state;
+const OF_OUTCOME: Record<TaskOutcome, IconName> = {
+  waiting: "waiting",
+  working: "working",
+  completed: "completed",
+  landed: "merged",
+  unneeded: "completed",
+  held: "asking",
+  blocked: "failed",
+  failed: "failed",
+  cancelled: "cancelled",
+  dropped: "cancelled",
+};
+
+export function outcomeIcon(outcome: TaskOutcome): IconName {
+  return OF_OUTCOME[outcome];
+}
+
+/** A run that completed may have left work that was kept out, so an ended child goes by its outcome. */
+export function statusIcon({ state, waiting }: Child, outcome?: TaskOutcome): IconName {
+  if (!isLive(state)) return outcome ? outcomeIcon(outcome) : state;
   if (waiting) return waiting.request ? "asking" : "waiting";
   return "working";
+}
+
+/** What the daemon has written for anyone, with its times as this person reads them. */
+export function withLocalTimes(text: string): string {
+  return printable(text).replace(/\b\d{4}-\d\d-\d\dT[\d:.]{5,12}Z/g, (iso) => (Date.parse(iso) ? moment(iso) : iso));
 }
 
 /** "12.4K tokens · $0.31", without the parts that are not known. */

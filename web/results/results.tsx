@@ -4,68 +4,80 @@ import { printable } from "../../src/failures/printable.js";
 import { counted } from "../../src/format.js";
 import type { LineProgress } from "../../src/landing/index.js";
 import type { Merge } from "../../src/records.js";
-import type { Standing } from "../../src/supervisor/overview/index.js";
-import type { Board } from "../daemon/board.js";
-import { useAction } from "../parts/action.js";
 import { Icon } from "../parts/icon.js";
 import { usePortion } from "../parts/portion.js";
-import { BULK_ACTIONS, type BulkAction } from "./bulk-actions.js";
+import type { Place } from "../selection.js";
+import { ActionButton, byTerms } from "./action-button.js";
+import { ACTIONS, type ActionName, actionFor, type RowAction, type Target } from "./actions.js";
 import { useChosen } from "./chosen.js";
+import { usePreviews } from "./previews.js";
 import { ResultRow } from "./row.js";
-import { useSizes } from "./sizes.js";
+import type { TaskLine } from "./task-line.js";
 
 interface Props {
   title: ComponentChildren;
-  standings: Standing[];
-  board: Board;
-  offers: (keyof typeof BULK_ACTIONS)[];
+  lines: TaskLine[];
+  job: Place;
+  queue: LineProgress[];
+  offers: ActionName[];
 }
 
-/** A table of children. Its buttons act on the chosen rows or, while none is chosen, on all that they suit. */
-export function Results({ title, standings, board, offers }: Props): JSX.Element {
+const COLUMNS = ["Task", "Outcome", "Evidence", "Gates", "Change", "Cost"];
+
+/** A table of tasks. Its own buttons act on the chosen rows or, while none is chosen, on all that they suit. */
+export function Results({ title, lines, job, queue, offers }: Props): JSX.Element {
   const [ticked, tick] = useChosen();
   const [refusals, setRefusals] = useState<Merge[]>([]);
-  const { shown, more } = usePortion(standings, 100);
-  const sizeOf = useSizes(shown);
-  const ids = new Set(standings.map(({ child }) => child.id));
-  const lines = board.queue.filter(({ children }) => children.some((id) => ids.has(id)));
-  const queued = new Set(lines.flatMap(({ children }) => children));
-  const chosen = standings.filter(({ child }) => ticked.has(child.id));
+  const { shown, more } = usePortion(lines, 100);
+  const previewOf = usePreviews(shown, refusals);
+  const targetOf = (line: TaskLine): Target => {
+    const preview = previewOf(line);
+    return { ...line, preview: preview === "unreadable" ? undefined : preview };
+  };
+  const ids = new Set(lines.map(({ child }) => child));
+  const chosen = lines.filter(({ child }) => ticked.has(child));
   const isChosen = chosen.length > 0;
+  const candidates = (isChosen ? chosen : lines).map(targetOf);
 
-  const targetsOf = (action: BulkAction): Standing[] =>
-    (isChosen ? chosen : standings).filter(
-      (one) => action.suits(one, isChosen) && (action === BULK_ACTIONS.cancel || !queued.has(one.child.id)),
-    );
-  async function carryOut(action: BulkAction): Promise<void> {
-    const targets = targetsOf(action);
-    if (!targets[0]) return;
-    setRefusals([]);
-    const merges = await action.carryOut(
-      targets.map(({ child }) => child.id),
-      targets[0],
-    );
-    tick(chosen, false);
+  async function carryOut(action: RowAction, targets: Target[]): Promise<void> {
+    const merges = await action.carryOut(targets, job);
+    tick(targets, false);
     setRefusals(merges.filter(({ state }) => state === "refused"));
+  }
+  const bulkButtons = offers.flatMap((name) => {
+    const action: RowAction = ACTIONS[name];
+    const suited = candidates.filter((target) => action.suits(target, isChosen));
+    return byTerms(action, suited).flatMap(([key, targets]) => {
+      const { length } = targets;
+      // One row has a button of its own for its next step.
+      if (length === 1 && !isChosen && actionFor(targets[0]?.step) === name) return [];
+      const which = isChosen
+        ? `${length} chosen`
+        : length > 1 && length === suited.length
+          ? `all ${length}`
+          : `${length}`;
+      return <ActionButton key={key} action={action} targets={targets} which={which} carryOut={carryOut} />;
+    });
+  });
+  function nextButton(line: TaskLine): JSX.Element | undefined {
+    const [name, target] = [actionFor(line.step), targetOf(line)];
+    const action: RowAction | undefined = name && ACTIONS[name];
+    return action?.suits(target, false) ? (
+      <ActionButton key={name} action={action} targets={[target]} carryOut={carryOut} />
+    ) : undefined;
   }
 
   return (
     <div class="results">
       <div class="toolbar">
         <div class="subject">{title}</div>
-        {offers.map((name) => (
-          <BulkButton
-            key={name}
-            action={BULK_ACTIONS[name]}
-            count={targetsOf(BULK_ACTIONS[name]).length}
-            isChosen={isChosen}
-            act={carryOut}
-          />
-        ))}
+        {bulkButtons}
       </div>
-      {lines.map((line) => (
-        <QueueLine key={line.branch} {...line} />
-      ))}
+      {queue
+        .filter(({ children }) => children.some((id) => ids.has(id)))
+        .map((line) => (
+          <QueueLine key={line.branch} {...line} />
+        ))}
       <table>
         <thead>
           <tr>
@@ -73,58 +85,32 @@ export function Results({ title, standings, board, offers }: Props): JSX.Element
               <input
                 type="checkbox"
                 aria-label="Choose all"
-                checked={isChosen && chosen.length === standings.length}
-                indeterminate={isChosen && chosen.length < standings.length}
-                onChange={() => tick(standings, !isChosen)}
+                checked={isChosen && chosen.length === lines.length}
+                indeterminate={isChosen && chosen.length < lines.length}
+                onChange={() => tick(lines, !isChosen)}
               />
             </th>
-            {["Child", "State", "Check", "Review", "Change", "Cost"].map((column) => (
+            {COLUMNS.map((column) => (
               <th key={column} class={`of-${column.toLowerCase()}`}>
                 {column}
               </th>
             ))}
           </tr>
         </thead>
-        {shown.map((one) => (
+        {shown.map((line) => (
           <ResultRow
-            key={one.child.id}
-            standing={one}
-            merge={refusals.find(({ child }) => child === one.child.id) ?? one.merge}
-            size={sizeOf(one)}
-            isQueued={queued.has(one.child.id)}
-            isChosen={ticked.has(one.child.id)}
-            onChoose={() => tick([one], !ticked.has(one.child.id))}
+            key={line.child}
+            line={line}
+            preview={previewOf(line)}
+            refusal={refusals.find(({ child }) => child === line.child)}
+            next={nextButton(line)}
+            isChosen={ticked.has(line.child)}
+            onChoose={() => tick([line], !ticked.has(line.child))}
           />
         ))}
       </table>
       {more}
     </div>
-  );
-}
-
-interface ButtonProps {
-  action: BulkAction;
-  count: number;
-  isChosen: boolean;
-  act(action: BulkAction): Promise<void>;
-}
-
-function BulkButton({ action, count, isChosen, act }: ButtonProps): JSX.Element {
-  const { busy, errorMessage, run } = useAction();
-  return (
-    <>
-      {count > 0 && (
-        <button
-          type="button"
-          class={action === BULK_ACTIONS.merge ? "primary" : undefined}
-          disabled={busy}
-          onClick={() => run(() => act(action))}
-        >
-          {action.verb} {isChosen ? `${count} chosen` : count > 1 ? `all ${count}` : count}
-        </button>
-      )}
-      {errorMessage}
-    </>
   );
 }
 

@@ -10,14 +10,14 @@ interface Props {
   children?: ComponentChildren;
 }
 
-/** How far down each page was left, by its title. */
+/** How far down each page was left, by its address. */
 const scrolled = new Map<string, number>();
 
 /** A page that scrolls as a whole, and opens where it was left. If the link that led to it has gone, it takes the focus. */
 export function Page({ title, about, tools, children }: Props): JSX.Element {
   const page = useRef<HTMLElement>(null);
   useLayoutEffect(() => {
-    page.current?.scrollTo(0, scrolled.get(title) ?? 0);
+    page.current?.scrollTo(0, scrolled.get(location.hash) ?? 0);
     if (document.activeElement === document.body) page.current?.focus();
   }, []);
   return (
@@ -25,7 +25,7 @@ export function Page({ title, about, tools, children }: Props): JSX.Element {
       class="page"
       ref={page}
       tabIndex={-1}
-      onScroll={(event) => scrolled.set(title, event.currentTarget.scrollTop)}
+      onScroll={(event) => scrolled.set(location.hash, event.currentTarget.scrollTop)}
     >
       <header>
         <div>

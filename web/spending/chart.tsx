@@ -26,7 +26,7 @@ export function Chart({ days, span }: { days: Spending[]; span: number }): JSX.E
       resizes.disconnect();
       plot.destroy();
     };
-  }, [days, span]);
+  }, [JSON.stringify(days), span]);
   return (
     <figure class="chart" role="img" aria-label="Cost by day. The table below gives the figures, when grouped by day.">
       <div ref={box} />

@@ -3,8 +3,9 @@ import { useMemo } from "preact/hooks";
 import { printable } from "../../src/failures/printable.js";
 import type { Report } from "../../src/records.js";
 import { Verdict } from "../changes/verdict.js";
-import { Icon } from "../parts/icon.js";
-import { joinWithDots, usageLabel } from "../parts/labels.js";
+import { Icon, type IconName } from "../parts/icon.js";
+import { joinWithDots, moment, outcomeIcon, usageLabel, withLocalTimes } from "../parts/labels.js";
+import { isSetback } from "../results/task-line.js";
 import { linkTo } from "../selection.js";
 import { Output } from "./code.js";
 import { Collapsible } from "./collapsible.js";
@@ -51,7 +52,7 @@ function Content({ entry, names, live }: Props): JSX.Element {
     case "prompt":
       return (
         <>
-          <p class="facts">{joinWithDots(from ? `From ${names.get(from) ?? from}` : "Prompt", clockTime(at))}</p>
+          <p class="facts">{joinWithDots(from ? `From ${names.get(from) ?? from}` : "Prompt", moment(at))}</p>
           <p class="verbatim">{printable(text)}</p>
         </>
       );
@@ -65,7 +66,7 @@ function Notice({ text }: { text: string }): JSX.Element {
   const [summary = "", ...rest] = text.trim().split("\n");
   return (
     <>
-      <p class="facts">{printable(summary)}</p>
+      <p class="facts">{withLocalTimes(summary)}</p>
       {rest.length > 0 && <Output text={rest.join("\n")} />}
     </>
   );
@@ -74,16 +75,16 @@ function Notice({ text }: { text: string }): JSX.Element {
 function ReportView({ report, names }: { report: Report; names: Props["names"] }): JSX.Element {
   const { child, state, text, agent } = report;
   return (
-    <div class="report" data-tone={state}>
+    <div class="report" data-tone={toneOf(report)}>
       <p class="byline">
         <Icon name="report" />
         <span>
           Report from <a href={linkTo(child)}>{names.get(child) ?? child}</a>
         </span>
-        <span class="state">{state}</span>
+        <span class="state">{state === "completed" ? (report.outcome ?? state) : state}</span>
         <span class="facts">{joinWithDots(agent, usageLabel(report.usage))}</span>
       </p>
-      {report.state === "failed" && <p class="verbatim">{printable(report.error.message)}</p>}
+      {report.state === "failed" && <p class="verbatim">{withLocalTimes(report.error.message)}</p>}
       <ReportText text={text} />
     </div>
   );
@@ -108,8 +109,9 @@ function Outcome({ report }: { report: Report }): JSX.Element {
   const failure = report.state === "failed" ? report.error : undefined;
   return (
     <>
-      <p class="rule" data-tone={state} title={failure?.message}>
-        <Icon name={state} /> {joinWithDots(`Run ${run} ${state}`, failure?.kind, usageLabel(usage), worktree?.branch)}
+      <p class="rule" data-tone={toneOf(report)} title={failure?.message}>
+        <Icon name={toneOf(report)} />{" "}
+        {joinWithDots(`Run ${run} ${state}`, failure?.kind, usageLabel(usage), worktree?.branch)}
       </p>
       {merge && (
         <div class="outcome facts">
@@ -125,6 +127,11 @@ function Outcome({ report }: { report: Report }): JSX.Element {
   );
 }
 
+/** A run may complete with work that is kept out. */
+function toneOf({ state, outcome }: Report): IconName {
+  return state === "completed" && outcome && isSetback({ outcome }) ? outcomeIcon(outcome) : state;
+}
+
 function Plan({ steps }: { steps: ({ content?: unknown; status?: unknown } | null)[] }): JSX.Element {
   return (
     <ol class="plan" aria-label="Plan">
@@ -138,8 +145,4 @@ function Plan({ steps }: { steps: ({ content?: unknown; status?: unknown } | nul
       ))}
     </ol>
   );
-}
-
-function clockTime(at: string): string {
-  return new Date(at).toLocaleTimeString(undefined, { timeStyle: "short" });
 }

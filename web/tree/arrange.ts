@@ -34,3 +34,9 @@ export function arrange(children: Child[], folded?: ReadonlySet<string>): Branch
   for (const root of [...roots.filter(liveIn), ...roots.filter((one) => !liveIn(one))]) place(root, 0);
   return branches;
 }
+
+/** A child's descendants, however deep. */
+export function familyOf(id: string, children: Child[]): Child[] {
+  const family = new Set<string | undefined>([id]);
+  return children.filter((child) => family.has(child.parent) && family.add(child.id));
+}

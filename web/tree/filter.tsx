@@ -33,6 +33,7 @@ export function FilterFields({ filter, onChange }: { filter: Filter; onChange(fi
       <input
         type="date"
         aria-label="Day"
+        value={filter.day}
         onInput={(event) => onChange({ ...filter, day: event.currentTarget.value })}
       />
     </div>
@@ -53,11 +54,11 @@ export function matching(children: Child[], filter: Filter): Child[] {
 function testFor(filter: Filter): (child: Child) => boolean {
   const words = filter.words.toLowerCase().split(/\s+/);
   const [dawn, dusk] = [Date.parse(`${filter.day}T00:00`), Date.parse(`${filter.day}T23:59:59.999`)];
-  return ({ id, name, agent, model, job, state, waiting, task, createdAt, endedAt }) => {
+  return ({ id, name, key, agent, model, job, state, waiting, task, createdAt, endedAt }) => {
     if (filter.state && filter.state !== (isLive(state) ? "live" : state)) return false;
     if (filter.day && (Date.parse(createdAt) > dusk || (endedAt ? Date.parse(endedAt) : Date.now()) < dawn))
       return false;
-    const about = [id, name, agent, model, job, state, waiting?.on, task].join(" ").toLowerCase();
+    const about = [id, name, key, agent, model, job, state, waiting?.on, task].join(" ").toLowerCase();
     return words.every((word) => about.includes(word));
   };
 }

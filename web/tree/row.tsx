@@ -3,8 +3,9 @@ import { printable } from "../../src/failures/printable.js";
 import { waitingPhrase } from "../../src/format.js";
 import { type Child, isLive } from "../../src/records.js";
 import type { Activity } from "../../src/supervisor/api.js";
+import type { Standing } from "../../src/supervisor/overview/index.js";
 import { Icon } from "../parts/icon.js";
-import { elapsed, joinWithDots, moment, nameOf, statusIcon, usageLabel } from "../parts/labels.js";
+import { elapsed, joinWithDots, moment, nameOf, statusIcon, usageLabel, withLocalTimes } from "../parts/labels.js";
 import { linkTo } from "../selection.js";
 import type { Branch } from "./arrange.js";
 
@@ -12,6 +13,7 @@ export const ROW_HEIGHT = 76;
 
 interface Props extends Branch {
   top: number;
+  standing?: Standing;
   activity?: Activity;
   selected: boolean;
   current: boolean;
@@ -20,7 +22,7 @@ interface Props extends Branch {
 }
 
 export function TreeRow(props: Props): JSX.Element {
-  const { child, depth, below, liveBelow, top, activity, selected, current, folded, onFold } = props;
+  const { child, depth, below, liveBelow, top, standing, activity, selected, current, folded, onFold } = props;
   const toggle = (event: Event): void => {
     event.preventDefault();
     onFold(!folded);
@@ -36,19 +38,19 @@ export function TreeRow(props: Props): JSX.Element {
       aria-selected={selected}
       aria-expanded={below > 0 ? !folded : undefined}
       data-current={current}
-      data-tone={statusIcon(child)}
+      data-tone={statusIcon(child, standing?.outcome)}
       style={{ top: `${top}px`, height: `${ROW_HEIGHT}px`, "--depth": depth }}
     >
       <span class="fold" aria-hidden="true" onClick={below > 0 ? toggle : undefined}>
         {below > 0 && <Icon name="chevron" />}
       </span>
-      <Icon name={statusIcon(child)} />
+      <Icon name={statusIcon(child, standing?.outcome)} />
       <span class="strip">
         <b>{nameOf(child)}</b> <span class="task">{printable(child.task)}</span>{" "}
         <time>{activity && elapsed(activity)}</time>
       </span>
       <span class="strip">
-        <span class="doing">{printable(doingOf(child, activity))}</span>
+        <span class="doing">{withLocalTimes(doingOf(child, activity, standing))}</span>
         {liveBelow > 0 && (folded || !isLive(child.state)) && (
           <span class="state" data-tone="working">
             {liveBelow} live below
@@ -70,11 +72,12 @@ export function TreeRow(props: Props): JSX.Element {
   );
 }
 
-function doingOf({ state, waiting }: Child, activity: Activity | undefined): string {
+function doingOf({ state, waiting }: Child, activity: Activity | undefined, standing?: Standing): string {
   if (waiting?.on === "permission") return `Asks for ${waiting.asks}`;
   if (waiting?.on === "answer") return `Asks: ${waiting.asks}`;
   if (waiting) return waitingPhrase(waiting).replace(/^w/, "W");
   if (isLive(state)) return activity?.stalled ? "Silent for a while" : (activity?.doing ?? "Working");
   if (state === "failed") return activity?.doing ? `Failed: ${activity.doing}` : "Failed";
-  return state === "completed" ? "Completed" : "Cancelled";
+  const { outcome = state, reason } = standing ?? {};
+  return [outcome.replace(/^./, (initial) => initial.toUpperCase()), reason].filter(Boolean).join(": ");
 }

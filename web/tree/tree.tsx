@@ -2,15 +2,18 @@ import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type { Board } from "../daemon/board.js";
 import { useActivity } from "../daemon/polls.js";
+import { useDraft } from "../parts/draft.js";
 import { useRows } from "../parts/rows.js";
 import { linkTo, select } from "../selection.js";
 import { arrange } from "./arrange.js";
-import { FilterFields, matching, NO_FILTER } from "./filter.js";
+import { type Filter, FilterFields, matching, NO_FILTER } from "./filter.js";
 import { ROW_HEIGHT, TreeRow } from "./row.js";
 
 /** One tab stop. The arrows move a cursor, and fold or unfold; Enter shows the child under it. */
 export function Tree({ board, selected }: { board: Board; selected?: string }): JSX.Element {
-  const [filter, setFilter] = useState(NO_FILTER);
+  const [kept, keep] = useDraft("filter");
+  const filter = useMemo((): Filter => (kept ? JSON.parse(kept) : NO_FILTER), [kept]);
+  const standings = useMemo(() => new Map(board.standings.map((one) => [one.child.id, one])), [board]);
   const [folded, setFolded] = useState<ReadonlySet<string>>(new Set());
   const [cursor, setCursor] = useState(selected);
   const branches = useMemo(() => arrange(matching(board.children, filter), folded), [board, filter, folded]);
@@ -50,7 +53,7 @@ export function Tree({ board, selected }: { board: Board; selected?: string }): 
 
   return (
     <nav class="sidebar" aria-label="Children">
-      <FilterFields filter={filter} onChange={setFilter} />
+      <FilterFields filter={filter} onChange={(changed) => keep(JSON.stringify(changed))} />
       {branches.length === 0 && <p class="aside">No child matches.</p>}
       <div
         class="tree"
@@ -68,6 +71,7 @@ export function Tree({ board, selected }: { board: Board; selected?: string }): 
               key={row.child.id}
               {...row}
               top={top}
+              standing={standings.get(row.child.id)}
               activity={activity[row.child.id]}
               selected={row.child.id === selected}
               current={row.child === current}

@@ -4,7 +4,7 @@ import { BroodError, type ChildRow, type Failure, type Lifecycle, type Run, reco
 import { requirePrice } from "../budget/index.js";
 import { requireConfinement } from "../definitions/index.js";
 import { type Call, type Core, type Draft, type Hooks, optionsOf, type Where } from "../feature.js";
-import { park, resetOf } from "../limits/index.js";
+import { isLimit, park, parkAtLimit, resetOf, unpark } from "../limits/index.js";
 import { narrowedTo } from "../permissions/index.js";
 
 export interface Fallback {
@@ -58,7 +58,7 @@ export function changeAgent(life: Lifecycle, id: string, { agent, model, options
   life.changes.announce("tree");
 }
 
-/** For a child that has failed: who takes over, or that the new run is parked until the limit resets. */
+/** For a child that has failed or is parked: who takes over, or that the new run is parked until the limit resets. */
 export const resumeOptions = { agent: fallbackTarget.optional(), afterReset: z.boolean().optional() };
 
 type Resumption = { agent?: string; afterReset?: boolean };
@@ -68,17 +68,27 @@ export const planResumption: NonNullable<Hooks<object, Resumption>["followUp"]> 
   const { agent, afterReset } = request;
   if (agent === undefined && !afterReset) return undefined;
   call.find(child.id, { only: "descendants", act: "resume" });
+  if (agent !== undefined && afterReset) throw new BroodError("usage", "Give `agent` or `afterReset`, not both.");
   const outcome = child.state === "failed" ? life.store.run(child.id, child.run)?.outcome : undefined;
-  const advice = "Send a plain follow-up, or fork it.";
-  if (outcome?.state !== "failed")
-    throw new BroodError("refused", `${child.id} has not failed, so it keeps its agent. ${advice}`);
-  if (agent === undefined) {
-    const resetAt = resetOf(outcome.error);
-    if (resetAt === 0)
-      throw new BroodError("refused", "Its failure names no reset time. Send a plain follow-up later.");
-    return (run) => park(life, run, resetAt, outcome.error);
+  const parkedFor = afterReset ? undefined : life.live.get(child.id)?.row.parkedFor;
+  const failure = outcome?.state === "failed" ? outcome.error : parkedFor;
+  if (!failure)
+    throw new BroodError(
+      "refused",
+      `${child.id} has not failed, so it keeps its agent. Send a plain follow-up, or fork it.`,
+    );
+  if (agent !== undefined) {
+    const next = successorOf(call, child, agent);
+    return (run) => {
+      handOver(life, run, next, failure);
+      unpark(life, run);
+    };
   }
-  if (afterReset) throw new BroodError("usage", "Give `agent` or `afterReset`, not both.");
-  const next = successorOf(call, child, agent);
-  return (run) => handOver(life, run, next, outcome.error);
+  if (resetOf(failure) > 0) return (run) => park(life, run, resetOf(failure), failure);
+  if (!isLimit(failure))
+    throw new BroodError("refused", "It met no limit, so there is no reset to wait for. Send a plain follow-up.");
+  return (run) => {
+    run.save({ waitsAtLimit: true });
+    parkAtLimit(life, run, failure);
+  };
 };

@@ -1,4 +1,4 @@
 // A provider's usage and rate limits.
 
 export { ignoreKnownLimits, knownLimits } from "./known-limits.js";
-export { park, parking, promptToContinue, resetOf, unpark } from "./parking.js";
+export { isLimit, park, parkAtLimit, parking, promptToContinue, resetOf, unpark } from "./parking.js";

@@ -8,6 +8,10 @@ declare module "../../lifecycle/store.js" {
   interface RunRow {
     /** Until then it holds no process and no slot. */
     parkedUntil?: number;
+    /** The failure that it is parked for. */
+    parkedFor?: Failure;
+    /** A person has asked that it waits at a limit, whatever its options say. */
+    waitsAtLimit?: true;
     /** How often it has been parked for a limit. */
     parkings?: number;
   }
@@ -35,14 +39,10 @@ export const parking = defineFeature({
   hooks: ({ life }) => ({
     beforeFailure(run, failure, prompted) {
       const { parkings = 0 } = run.row;
-      const waits = optionsOf<{ onLimit?: string }>(life.child(run.child.id)).onLimit === "wait";
+      const waits =
+        run.row.waitsAtLimit || optionsOf<{ onLimit?: string }>(life.child(run.child.id)).onLimit === "wait";
       if (!waits || !isLimit(failure) || parkings >= MOST_PARKINGS) return false;
-
-      const now = life.clock.now();
-      const resetAt = resetOf(failure);
-      const parkedUntil = resetAt > now ? resetAt : now + Math.min(FIRST_BACK_OFF * 2 ** parkings, LONGEST_BACK_OFF);
-      run.save({ parkings: parkings + 1 });
-      park(life, run, parkedUntil, failure);
+      parkAtLimit(life, run, failure);
       if (prompted) promptToContinue(life, run, CONTINUE);
       return true;
     },
@@ -55,9 +55,16 @@ export const parking = defineFeature({
   }),
 });
 
+/** Until the limit resets, or where that time is not known, for twice as long as the last time. */
+export function parkAtLimit(life: Lifecycle, run: Run, failure: Failure): void {
+  const [{ parkings = 0 }, now, resetAt] = [run.row, life.clock.now(), resetOf(failure)];
+  run.save({ parkings: parkings + 1 });
+  park(life, run, resetAt > now ? resetAt : now + Math.min(FIRST_BACK_OFF * 2 ** parkings, LONGEST_BACK_OFF), failure);
+}
+
 /** The run opens no session before that time. */
 export function park(life: Lifecycle, run: Run, parkedUntil: number, failure: Failure): void {
-  run.save({ parkedUntil });
+  run.save({ parkedUntil, parkedFor: failure });
   const text = `Parked until ${isoTime(parkedUntil)}. ${failure.message}`;
   record(life, run, { kind: "notice", text, data: { failure } });
   emit(life, run.child.id, { type: "waiting", waiting: { on: "provider", until: isoTime(parkedUntil) } });
@@ -66,7 +73,7 @@ export function park(life: Lifecycle, run: Run, parkedUntil: number, failure: Fa
 /** Lets a parked run go on at once. */
 export function unpark(life: Lifecycle, run: Run): void {
   if (run.row.parkedUntil === undefined) return;
-  run.save({ parkedUntil: undefined });
+  run.save({ parkedUntil: undefined, parkedFor: undefined });
   life.changes.announce(`state:${run.child.id}`);
 }
 

@@ -1,19 +1,11 @@
 // The reasons why a tree is kept.
-import {
-  type Address,
-  addressOf,
-  type ChildRow,
-  type Item,
-  isTask,
-  isWithin,
-  type Lifecycle,
-} from "../../lifecycle/index.js";
+import { type Address, addressOf, type ChildRow, type Item, isTask, isWithin } from "../../lifecycle/index.js";
 import type { Stores } from "../../store/child-table.js";
 import { worktreeOf } from "../../worktrees/index.js";
 import { strayWorktree } from "./damaged.js";
 
 export interface Hold {
-  why: "live" | "recent" | "unread" | "unmerged" | "forked";
+  why: "live" | "recent" | "unread" | "unmerged" | "forked" | "proposed";
   /** The child that this is about. For `forked`, the fork. */
   by: string;
   detail?: string;
@@ -21,13 +13,16 @@ export interface Hold {
 
 /** Gives the function that says what in the store holds a tree. It reads each parent's inbox only once. */
 export function storedHolds(
-  { store, live }: Lifecycle,
+  { life: { store, live }, database }: Stores,
   before: number,
   discard: string[],
 ): (tree: ChildRow[]) => Hold | undefined {
   const inboxes = new Map<Address, Map<string | undefined, Item[]>>();
   const discarded = (child: ChildRow): boolean => discard.some((id) => isWithin(child, id));
 
+  const proposed = new Set(
+    database.all<{ child: string }>("SELECT child FROM proposed_children").map(({ child }) => child),
+  );
   const lastActive = ({ id }: ChildRow): number => store.links(id, store.lastPosition(id) - 1)[0]?.at ?? 0;
   const mailOf = ({ id, reportsTo }: ChildRow): Item[] => [
     ...store.inbox(addressOf(id)).filter((item) => !isTask(item)),
@@ -49,6 +44,7 @@ export function storedHolds(
     return (
       first("live", ({ id }) => live.has(id)) ??
       first("recent", (child) => !discarded(child) && lastActive(child) > before) ??
+      first("proposed", (child) => !discarded(child) && proposed.has(child.id)) ??
       // A leased item is on its way to a reader, and may yet come back.
       first("unread", (child) => mailOf(child).some(({ state }) => state === "leased" || !discarded(child)))
     );

@@ -32,7 +32,7 @@ async function pruneTrees(core: Call & Core, olderThan: number, named: string[])
   const discard = named.map((each) => core.find(each).id);
   const before = life.clock.now() - olderThan;
 
-  let storedHold = storedHolds(life, before, discard);
+  let storedHold = storedHolds(core, before, discard);
   const holdOn = (tree: ChildRow[]): Hold | undefined => storedHold(tree) ?? strayHold(home, tree);
   clearDamagedItems(life);
   const unwanted = life.store.children("all").filter((child) => discard.some((id) => isWithin(child, id)));
@@ -46,7 +46,7 @@ async function pruneTrees(core: Call & Core, olderThan: number, named: string[])
 
   // Children may have come or been resumed meanwhile. From here on nothing is awaited.
   const all = trees(life);
-  storedHold = storedHolds(life, before, discard);
+  storedHold = storedHolds(core, before, discard);
   for (const [root, tree] of all) holds.set(root, holds.get(root) ?? holdOn(tree) ?? worktreeHold(core, tree));
   holdSources(all, holds);
   const gone = [...all].flatMap(([root, tree]) => (holds.get(root) ? [] : tree.map(({ id }) => id)));

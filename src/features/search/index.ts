@@ -28,6 +28,8 @@ export const search = defineFeature({
       input: z.strictObject({
         text: words,
         job: name.optional(),
+        /** Only the job of that project is meant. */
+        project: z.string().optional(),
         since: duration.optional(),
         limit: z.int().min(1).max(1000).default(20),
       }),
@@ -51,15 +53,15 @@ export interface Hit {
   snippet: string;
 }
 
-type Search = { text: string; job?: string; since?: number; limit: number };
+type Search = { text: string; job?: string; project?: string; since?: number; limit: number };
 
 type Found = Omit<Passage, "text"> & { child: string; run: number; at: number };
 
 /** The newest first. A child finds only its own tree. */
-export function findHits(call: Call & Core, { text, job, since, limit }: Search): Hit[] {
+export function findHits(call: Call & Core, { text, job, project, since, limit }: Search): Hit[] {
   const { life, database } = call;
   const { child: self } = call.actor();
-  const ofJob = job === undefined ? undefined : call.treesOfJob(job);
+  const ofJob = job === undefined ? undefined : call.treesOfJob(job, project);
   const phrases = phrasesOf(text);
   if (phrases.length === 0) return [];
 

@@ -1,8 +1,17 @@
 import { z } from "zod";
-import { duration } from "../../config/values.js";
+import { duration, name } from "../../config/values.js";
 import { type Lifecycle, type Run, totalUsage, type Usage } from "../../lifecycle/index.js";
 import { defineFeature, method } from "../feature.js";
-import { addToLedger, dropEmptyPart, GROUPINGS, LEDGER_COLUMNS, LEDGER_TABLE, modelOf, spending } from "./ledger.js";
+import {
+  addToLedger,
+  dropEmptyPart,
+  GROUPINGS,
+  LEDGER_COLUMNS,
+  LEDGER_TABLE,
+  modelOf,
+  type Spending,
+  spending,
+} from "./ledger.js";
 
 export { modelOf, type Spending, spentByGroup, spentByJob, spentByTree } from "./ledger.js";
 
@@ -28,10 +37,17 @@ export const usage = defineFeature({
   },
   methods: {
     usage: method({
-      input: z.strictObject({ by: z.enum(GROUPINGS).default("agent"), since: duration.optional() }),
+      input: z.strictObject({
+        by: z.enum(GROUPINGS).default("agent"),
+        since: duration.optional(),
+        job: name.optional(),
+        project: z.string().optional(),
+      }),
       access: { only: "person", act: "reads what all children have spent" },
       route: "read",
-      handle: (call, { by, since }) => spending(call, by, since === undefined ? 0 : call.life.clock.now() - since),
+      handle(call, { by, since, job, project = job && call.projectOfJob(job, true) }): Spending[] {
+        return spending(call, by, { since: since === undefined ? 0 : call.life.clock.now() - since, job, project });
+      },
     }),
   },
 });

@@ -8,6 +8,8 @@ export const GROUPINGS = ["agent", "model", "job", "day", "project"] as const;
 export interface Spending extends Usage {
   /** Absent for the runs that have no model, or no job. */
   group?: string;
+  /** Of a job whose name another project has too. */
+  project?: string;
   runs: number;
   /** How many of the runs have no cost, neither told nor estimated. */
   unpriced: number;
@@ -80,17 +82,29 @@ export function modelOf(child: ChildRow): string {
 }
 
 /** The costliest first, or by day in order. */
-export function spending({ database }: Core, by: (typeof GROUPINGS)[number], since: number): Spending[] {
+export function spending(
+  { database }: Core,
+  by: (typeof GROUPINGS)[number],
+  { since, job, project }: { since: number; job?: string; project?: string },
+): Spending[] {
   const [name, share] = GROUP_NAMES[by];
-  const rows = database.all<Spending & { name: Bytes | null }>(
-    `SELECT ${asBytes("name")}, count(*) AS runs, count(*) - count(costUsd) AS unpriced, ${SUMS}
-     FROM (SELECT ${name} AS name, ${SUMS} FROM usage WHERE at >= ? GROUP BY child, run, ${share})
-     GROUP BY 1 ORDER BY ${by === "day" ? "" : "sum(costUsd) DESC,"} 1`,
-    since,
+  const place = by === "job" ? "iif(job IS NULL, NULL, project)" : "NULL";
+  const conditions = Object.entries({ "at >= ?": since, "job = ?": job, "project = ?": project }).filter(
+    (condition): condition is [string, string | number] => condition[1] !== undefined,
   );
-  return rows.map(({ name: group, runs, unpriced, ...sums }) =>
-    definedOnly({ group: textOf(group) || undefined, runs, ...totalUsage([sums]), unpriced }),
+  const rows = database.all<Spending & { name: Bytes | null; place: Bytes | null }>(
+    `SELECT ${asBytes("name")}, ${asBytes("place")}, count(*) AS runs, count(*) - count(costUsd) AS unpriced, ${SUMS}
+     FROM (SELECT ${name} AS name, ${place} AS place, ${SUMS} FROM usage
+           WHERE ${conditions.map(([sql]) => sql).join(" AND ")} GROUP BY child, run, ${share})
+     GROUP BY 1, 2 ORDER BY ${by === "day" ? "" : "sum(costUsd) DESC,"} 1`,
+    ...conditions.map(([, value]) => value),
   );
+  const namesakes = new Map<string | undefined, number>();
+  for (const row of rows) namesakes.set(textOf(row.name), (namesakes.get(textOf(row.name)) ?? 0) + 1);
+  return rows.map(({ name: group, place: where, runs, unpriced, ...sums }) => {
+    const project = namesakes.get(textOf(group)) === 1 ? undefined : textOf(where);
+    return definedOnly({ group: textOf(group) || undefined, project, runs, ...totalUsage([sums]), unpriced });
+  });
 }
 
 export function spentByJob(core: Core, job: string, project: string, since: number): Usage | undefined {

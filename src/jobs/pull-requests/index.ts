@@ -3,5 +3,5 @@ export { type Cover, follow, followInBackground, isFollowing, stopFollowing } fr
 export { NAME_THE_FORGE } from "./forge/locate.js";
 export { type Published, publish } from "./publish.js";
 export { type PullRequestStatus, pullRequestStatus } from "./status.js";
-export { followRowOf, openRowsOf, PULL_REQUEST_TABLES } from "./tables.js";
+export { followRowOf, PULL_REQUEST_TABLES } from "./tables.js";
 export { openTarget } from "./target.js";

@@ -8,6 +8,7 @@ import { clearSecrets, morningOf } from "../morning.js";
 import { proposeEach } from "./each/index.js";
 import type { Forge, Pull } from "./forge/forge.js";
 import { ForgeError } from "./forge/rest.js";
+import { notePull } from "./note-pull.js";
 import type { Proposal, Proposals } from "./proposal.js";
 import { fetchTips, lastFetchedTips, push, type RemoteTips } from "./remote.js";
 import { forgetPullRow, openRowsOf, type PullRow, pullRowsOf, TASK_PULLS, updatePullRow } from "./tables.js";
@@ -49,12 +50,6 @@ export function publish(target: Target, options: PublishOptions): Promise<Publis
   });
 }
 
-/** Stores what the forge says of a row's pull request. */
-export function notePull({ call }: Target, row: PullRow, { number, url, state, head, base }: Pull): void {
-  const anew = row.pull && row.pull.number !== number && { rounds: undefined, notes: undefined };
-  updatePullRow(call, row, { ...anew, pull: { number, url, state, head }, base });
-}
-
 /** Gives the open pull requests, and brings the rows up to date. One may have been opened just before a crash. */
 async function readPulls(target: Target, forge: Forge): Promise<Pull[]> {
   const open = await forge.openPulls();
@@ -81,10 +76,15 @@ async function settlePushes({ call, job, git }: Target, tips: RemoteTips): Promi
 
 async function propose(target: Target, tips: RemoteTips, options: PublishOptions): Promise<Proposals> {
   const { call, job, branch, base, remotes } = target;
-  const { each, dryRun, onlyOpen } = options;
-  if (onlyOpen && !openRowsOf(call, job.id).some(({ isWhole }) => isWhole !== each))
-    return { proposals: [], notes: [], leftOut: [] };
+  const { dryRun, onlyOpen } = options;
+  const open = openRowsOf(call, job.id);
+  const whole = open.find(({ isWhole }) => isWhole);
+  // Unless it is told otherwise, it goes on with the kind that is open.
+  const each = options.each ?? (open.length > 0 && !whole);
+  if (onlyOpen && !open.some(({ isWhole }) => isWhole !== each)) return { proposals: [], notes: [], leftOut: [] };
   const found = each ? await proposeEach(target, tips, options) : await proposeBranch(target, tips, dryRun);
+  if (each && whole && !onlyOpen)
+    found.notes.push(`${whole.pull.url} has all of this work too. Close it if it is not wanted.`);
   if (found.proposals[0] || onlyOpen) return found;
   const reasons =
     [...found.leftOut, ...found.notes].join("\n") || `${remotes.base}/${base} has all of ${branch} already.`;

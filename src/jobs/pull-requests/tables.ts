@@ -63,6 +63,7 @@ export interface FollowRow {
 /** The address of the pull request that has a child's work. */
 export const TASK_PULLS = new ChildTable<{ url: string }>("task_pull_requests");
 
+/** The view has the children whose work is in an open pull request, which `prune` keeps. */
 export const PULL_REQUEST_TABLES = `
   CREATE TABLE pull_requests (job TEXT NOT NULL, branch TEXT NOT NULL, body TEXT NOT NULL, UNIQUE (job, branch));
   CREATE TABLE feedback (
@@ -70,6 +71,9 @@ export const PULL_REQUEST_TABLES = `
     UNIQUE (job, pull, id)
   );
   CREATE TABLE follows (job TEXT PRIMARY KEY, body TEXT NOT NULL);
+  CREATE VIEW proposed_children AS
+    SELECT value AS child FROM pull_requests, json_each(iif(json_valid(body), body, '{}'), '$.pushed.children')
+    WHERE iif(json_valid(body), body ->> '$.pull.state', '') = 'open';
   CREATE TRIGGER pull_requests_pruned AFTER DELETE ON jobs BEGIN
     DELETE FROM pull_requests WHERE job = old.id;
     DELETE FROM feedback WHERE job = old.id;

@@ -49,6 +49,8 @@ export interface NewEntry {
   address?: Address;
   resolve?: boolean;
   force?: boolean;
+  /** The tree that the person who asked was shown. */
+  seen?: string;
   /** The author is mending, so its runs land the work until one of them completes. */
   isMending?: boolean;
   change?: Change;

@@ -10,18 +10,20 @@ import {
   mergeInput,
   mergeQueue,
   secretsInChange,
+  termsIfMerged,
 } from "../../landing/index.js";
 import type { Merge } from "../../records.js";
 import { redact } from "../../system/secrets.js";
 import {
   type Change,
   changeIn,
+  type Diff,
   diff as diffOf,
   relocate,
   requireWorktree,
   updateWorktree,
 } from "../../worktrees/index.js";
-import { method } from "../call.js";
+import { method, type OwnCall } from "../call.js";
 
 /** Gives a record for each child, in order. The merges go on if the caller leaves. */
 export const merge = method({
@@ -57,22 +59,38 @@ export const mergeProgress = method({
   },
 });
 
+const diffInput = z.strictObject({ id, stat: z.boolean().optional() });
+
 export const diff = method({
-  input: z.strictObject({ id, stat: z.boolean().optional() }),
+  input: diffInput,
   access: "tree",
+  handle: async (call, request): Promise<Diff> => (await readWork(call, request)).diff,
+});
+
+/** A child's diff, with all that a merge of it would be about. `tree` is that of work which has yet to land. */
+export const preview = method({
+  input: diffInput,
+  access: { only: "person", act: "previews a merge" },
   route: "read",
-  async handle(call, request) {
-    const { cwd, env = process.env } = call;
-    const worktree = await relocate(call, requireWorktree(call, call.find(request.id).id), cwd, env);
-    const clear = async (patch: string, change: Change): Promise<string> =>
-      redact(
-        patch,
-        (await secretsInChange(call, worktree, change, env)).flatMap(({ secrets }) => secrets),
-      );
-    const change = (await changeIn(call, worktree, env)) ?? (await landedChange(call, worktree, env));
-    return diffOf(call, worktree, change, env, request.stat ? undefined : clear);
+  async handle(call, request): Promise<Diff & { tree?: string; branch?: string; check?: string }> {
+    const { diff, tree } = await readWork(call, request);
+    const { branch, check } = (await termsIfMerged(call, diff.child)) ?? {};
+    return { ...diff, tree, branch, check };
   },
 });
+
+async function readWork(call: OwnCall, request: z.output<typeof diffInput>): Promise<{ diff: Diff; tree?: string }> {
+  const { cwd, env = process.env } = call;
+  const worktree = await relocate(call, requireWorktree(call, call.find(request.id).id), cwd, env);
+  const clear = async (patch: string, change: Change): Promise<string> =>
+    redact(
+      patch,
+      (await secretsInChange(call, worktree, change, env)).flatMap(({ secrets }) => secrets),
+    );
+  const unlanded = await changeIn(call, worktree, env);
+  const change = unlanded ?? (await landedChange(call, worktree, env));
+  return { diff: await diffOf(call, worktree, change, env, request.stat ? undefined : clear), tree: unlanded?.tree };
+}
 
 /** Says that these children's work is not wanted in their parent's. It stays in their worktrees. */
 export const setAside = method({

@@ -20,6 +20,7 @@ export const ofJob = z.strictObject({ job: name.optional(), cwd: z.string().opti
 export const status = method({
   input: ofJob,
   access: { only: "person", act: "reads the status of a job" },
+  route: "read",
   async handle(call, request): Promise<jobs.Morning & jobs.PullRequestStatus> {
     const job = await jobOf(call, request);
     return { ...(await jobs.morningOf(call, job)), ...jobs.pullRequestStatus(call, job.id) };
@@ -39,6 +40,7 @@ export const statusMarkdown = method({
 export const drop = method({
   input: z.strictObject({ ids: z.array(id).min(1), careful: z.boolean().optional() }),
   access: { only: "person", act: "drops a task" },
+  route: "act",
   async handle(call, { ids, careful }): Promise<Rebuilding> {
     await jobs.adoptMovedJobs(call, jobs.callersProject(call));
     const named = ids.map((each) => call.find(each));
@@ -61,6 +63,7 @@ export const drop = method({
 export const rebase = method({
   input: ofJob.extend({ onto: z.string().min(1).optional() }),
   access: { only: "person", act: "rebases a job's branch" },
+  route: "act",
   async handle(call, request): Promise<Rebuilding & { mending: string[] }> {
     const job = await jobOf(call, request);
     const { mending, notes } = await jobs.rebaseJob(call, job, request.onto);

@@ -22,9 +22,7 @@ export const pr = method({
         "usage",
         `${target.remotes.push} is on no known forge, so there is nothing to follow. ${jobs.NAME_THE_FORGE} Nothing was pushed.`,
       );
-    const open = jobs.openRowsOf(call, job.id);
-    const each = request.each ?? (request.follow && open.length > 0 && open.every(({ isWhole }) => !isWhole));
-    const published = await jobs.publish(target, { ...request, each });
+    const published = await jobs.publish(target, request);
     if (!target.location)
       published.notes.push(
         `${target.remotes.push} is on no known forge, so opening the pull request is left to you. ${jobs.NAME_THE_FORGE}`,
@@ -40,6 +38,18 @@ export const followPullRequests = method({
   async handle(call, request): Promise<void> {
     const job = await jobOf(call, request);
     await (request.background ? followCovered(call, job, 0) : jobs.follow(call, job));
+  },
+});
+
+/** Gives whether that job was being followed. */
+export const stopFollowing = method({
+  input: ofJob,
+  access: { only: "person", act: "stops following pull requests" },
+  async handle(call, request): Promise<boolean> {
+    const { id } = await jobOf(call, request);
+    const wasFollowed = jobs.isFollowing(call, id);
+    await jobs.stopFollowing(call, id);
+    return wasFollowed;
   },
 });
 

@@ -23,6 +23,7 @@ import { requireOwn } from "../access.js";
 import type { Supervisor } from "../call.js";
 import { inbox, method, type OwnCall } from "../call.js";
 import { ofAllFeatures } from "../features.js";
+import { journalOf } from "../overview/journal.js";
 import { type Started, started } from "./spawn.js";
 
 const NO_INTERRUPTING = "You cannot interrupt an agent above you.";
@@ -127,6 +128,21 @@ export const queued = method({
       const text = content.text.length > LONGEST_TEXT ? `${content.text.slice(0, LONGEST_TEXT)}…` : content.text;
       return { id, type: content.type, text, ...(content.type === "message" && { from: content.from }) };
     });
+  },
+});
+
+/** Takes back a follow-up that no turn has carried yet. */
+export const withdraw = method({
+  input: z.strictObject({ id, item: z.string() }),
+  access: { only: "person", act: "withdraws a follow-up" },
+  route: "act",
+  handle(call, request): void {
+    const { id: child } = call.find(request.id);
+    const item = unread(call.life.store, addressOf(child)).find((each) => each.id === request.item);
+    if (item?.content.type !== "prompt" || isTask(item) || item.enteredRun !== undefined)
+      throw new BroodError("refused", "The agent has that follow-up already. Send another to take it back.");
+    spend(call.life.store, item);
+    journalOf(call).touch([child]);
   },
 });
 

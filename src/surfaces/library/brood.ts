@@ -80,7 +80,11 @@ export interface Brood {
   /** Withdraws what `always` has granted in that child's tree, and says what that was. */
   revoke(id: string): Promise<string[]>;
   /** What has been spent, by agent unless you say otherwise, also by children that were pruned. */
-  usage(options?: { by?: "agent" | "model" | "job" | "day" | "project"; since?: Duration }): Promise<Spending[]>;
+  usage(options?: {
+    by?: "agent" | "model" | "job" | "day" | "project";
+    since?: Duration;
+    job?: string;
+  }): Promise<Spending[]>;
   /** Lands the work of these children together, through the merge queue. Gives a record for each, in order. */
   merge(ids: string[], options?: MergeOptions): Promise<Merge[]>;
   /** Removes the trees that ended `olderThan` ago, a week by default, and says what became of each tree. */

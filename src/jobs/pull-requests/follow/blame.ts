@@ -17,7 +17,7 @@ export async function authorOfLine(
   const { path, line, isOnBase } = comment;
   const seen = (await commitSeenBy(git, comment)) ?? head;
   const commits = await commitsOf(git, base, seen);
-  if (path === undefined) return onlyChildOf(commits);
+  if (path === undefined) return onlyChildOf(commits.filter(({ child }) => child));
   const fork = commits[0]?.parents[0];
   const range = isOnBase ? ["--reverse", "--first-parent", `${fork}..${seen}`] : [seen];
   const flags = ["--porcelain", "--no-textconv", "--no-ignore-revs-file", "-L", `${line},${line}`];

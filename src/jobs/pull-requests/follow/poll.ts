@@ -1,7 +1,7 @@
 // One look at the forge. However many pull requests are quiet, it takes four requests.
 
 import type { Pull } from "../forge/forge.js";
-import { notePull } from "../publish.js";
+import { notePull } from "../note-pull.js";
 import { type OpenRow, openRowsOf } from "../tables.js";
 import { rebaseIfInConflict } from "./conflicts.js";
 import { type ForgeTarget, readChecks, readComments } from "./feedback.js";

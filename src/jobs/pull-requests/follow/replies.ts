@@ -27,7 +27,7 @@ export async function replyOnce(forge: Forge, { job, pull, id, comment, reply }:
   if (!comment || !reply) return true;
   const mark = `<!-- broodkit: reply ${digestOf(job, pull, id)} -->`;
   try {
-    const isThere = (await forge.textsBeside(pull, comment)).some((text) => text.includes(mark));
+    const isThere = (await forge.commentTexts(pull)).some((text) => text.includes(mark));
     if (!isThere) await forge.reply(pull, comment, `${reply}\n\n${mark}`);
     return true;
   } catch (error) {

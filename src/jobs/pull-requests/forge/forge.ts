@@ -127,12 +127,13 @@ export class Forge {
     return [...summaries, ...(reviews.length > 0 ? await this.kind.lineComments(this.rest, number, reviews) : [])];
   }
 
-  /** The texts of all the comments among which a reply to this one would be. */
-  async textsBeside(number: number, { path }: Comment): Promise<string[]> {
-    if (path !== undefined) return (await this.reviewComments(number)).map(({ text }) => text);
-    return (await this.rest.list<{ body?: string }>("issues/{number}/comments", { number })).map(
-      ({ body = "" }) => body,
-    );
+  /** The texts of the comments on lines, and of those in the conversation. */
+  async commentTexts(number: number): Promise<string[]> {
+    const conversation = await this.rest.list<{ body?: string }>("issues/{number}/comments", { number });
+    return [
+      ...(await this.reviewComments(number)).map(({ text }) => text),
+      ...conversation.map(({ body = "" }) => body),
+    ];
   }
 
   async reply(number: number, to: Comment, body: string): Promise<void> {

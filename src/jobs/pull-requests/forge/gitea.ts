@@ -1,5 +1,5 @@
 // Gitea and Forgejo.
-import type { Comment, CommitStatus, ForgeKind, User } from "./kind.js";
+import type { Comment, CommitStatus, ForgeKind, Review, User } from "./kind.js";
 import type { Rest } from "./rest.js";
 import { endOfLog, statusesOf } from "./statuses.js";
 
@@ -48,8 +48,14 @@ export const gitea: ForgeKind = {
     return all;
   },
 
-  /** There is no route for a reply, but the comments on one line are shown as a thread. */
-  replyOnLine(rest, number, { path, line, isOnBase, commit }, body) {
+  /**
+   * There is no route for a reply, but the comments on one line are shown as a thread. A new review would also send
+   * the one that the token's user is still writing, so while there is one, the reply goes to the conversation.
+   */
+  async replyOnLine(rest, number, { path, line, isOnBase, commit, url }, body) {
+    const reviews = await rest.list<Review>("pulls/{number}/reviews", { number });
+    if (reviews.some(({ state }) => state === "PENDING"))
+      return rest.write("POST", "issues/{number}/comments", { number, body: `On ${url}: ${body}` });
     const comment = { path, body, [isOnBase ? "old_position" : "new_position"]: line };
     return rest.write("POST", "pulls/{number}/reviews", {
       number,

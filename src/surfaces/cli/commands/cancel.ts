@@ -13,7 +13,10 @@ export const cancelCommand = new BroodCommand("cancel", "end a child's run")
   .examples("brood cancel lead --tree", "brood cancel --job nightly")
   .action(async (id: string | undefined, { tree, job, json }: JsonOptions<JobOption & { tree?: boolean }>) => {
     requireIdsOrJob(id === undefined ? [] : [id], { job });
+    const wasFollowed = job !== undefined && !process.env.BROOD_CHILD_ID && (await act("stopFollowing", { job }));
+    if (wasFollowed) tell(`The pull requests of the job ${job} are followed no longer.`);
     const ended = await (job === undefined ? act("cancel", { id: id ?? "", tree }) : act("cancelJob", { job }));
-    if (job !== undefined && ended.length === 0) return tell(`Nothing of the job ${job} is live.`);
+    if (job !== undefined && ended.length === 0)
+      return wasFollowed ? undefined : tell(`Nothing of the job ${job} is live.`);
     await (json ? printJson(ended) : print(ended.map((child) => outcomeLine(child, stdout)).join("\n")));
   });

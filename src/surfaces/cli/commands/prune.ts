@@ -44,6 +44,8 @@ function reasonOf({ child, why, by, detail }: Kept): string {
   const discard = `\`brood prune --discard ${by}\``;
   if (why === "live") return `${who} is still live`;
   if (why === "forked") return `the fork ${by} needs its history`;
+  if (why === "proposed")
+    return `its pull request was open when \`brood pr\` last looked; run that again, or ${discard}`;
   if (why === "unread") return `a report or message from or for ${who} is unread; \`brood inbox\`, or ${discard}`;
   if (detail) return `${who} may have unmerged work (${oneLine(detail)}); ${discard}`;
   return `${who} has unmerged work; \`brood merge ${by}\`, or ${discard}`;

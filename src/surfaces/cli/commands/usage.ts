@@ -17,12 +17,14 @@ export const usageCommand = new BroodCommand("usage", "show what has been spent"
   )
   .addOption(new Option("--by <what>", "how to group it (default: agent)").choices(GROUPINGS))
   .option("--since <duration>", "only the last 12h, 7d and so on")
+  .option("--job <name>", "only that job")
   .json()
   .examples("brood usage --since 12h", "brood usage --by day")
-  .action(async ({ by, since, json }: JsonOptions<Requests["usage"]>) => {
-    const groups = await ask("usage", { by, since });
+  .action(async ({ by, since, job, json }: JsonOptions<Requests["usage"]>) => {
+    const groups = await ask("usage", { by, since, job });
     if (json) return printJson(groups);
-    if (groups.length === 0) return tell(since ? `Nothing has run in the last ${since}.` : "Nothing has run yet.");
+    if (groups.length === 0)
+      return tell(`Nothing${job ? ` of the job ${job}` : ""} has run ${since ? `in the last ${since}` : "yet"}.`);
     await print(spendingTable(groups, by ?? "agent"));
   });
 
@@ -31,7 +33,10 @@ function spendingTable(groups: Spending[], by: string): string {
   const { bold, cyan } = stdout.colors;
   const sum = (key: "runs" | "unpriced"): number => groups.reduce((total, group) => total + group[key], 0);
   const heading = [by.toUpperCase(), "RUNS", "TOKENS IN", "TOKENS OUT", "COST", "UNPRICED", ""];
-  const rows = groups.map((group) => [oneLine(group.group ?? "(none)"), ...figuresOf(group)]);
+  const rows = groups.map((group) => [
+    oneLine([group.group ?? "(none)", group.project].filter(Boolean).join(" in ")),
+    ...figuresOf(group),
+  ]);
   rows.push([bold("total"), ...figuresOf({ runs: sum("runs"), unpriced: sum("unpriced"), ...totalUsage(groups) })]);
   const taken = Math.max(...table(heading, rows, stdout).split("\n").map(widthOf));
   const longest = Math.min(LONGEST_BAR, stdout.columns - taken - 2);

@@ -47,7 +47,7 @@ export function statusLines(status: Morning & PullRequestStatus, display: Displa
   const parts = [
     troubles,
     rows(tasks.filter(({ needsPerson }) => !needsPerson)),
-    pullRequestLines(status, display),
+    [...pullRequestLines(status, display), ...status.missed.flatMap((note) => wrap(oneLine(note), display.columns))],
     closing,
   ].filter((part) => part.length > 0);
   return parts.flatMap((part, at) => (at > 0 ? ["", ...part] : part));
