@@ -75,13 +75,15 @@ test.each(scripts)("the commands in %s run, in a project with scripted agents", 
   mkdirSync(cli.path("lib/node_modules"), { recursive: true });
   symlinkSync(resolve("."), cli.path("lib/node_modules/broodkit"));
   const setUp = "cd project; git init -q -b main; git add .; git -c user.name=a -c user.email=a@localhost commit -qm a";
+  const publish = "git clone -q --bare . ../origin.git; git remote add origin ../origin.git";
   const env = {
     PATH: `${cli.path("bin")}:${cli.env.PATH}`,
     npm_config_prefix: cli.folder,
     npm_config_offline: "true",
     npm_config_update_notifier: "false",
   };
-  const { code, stdout, stderr } = await cli.startProgram(["sh", "-ec", `${setUp}\n${script}`], { env }).done;
+  const { code, stdout, stderr } = await cli.startProgram(["sh", "-ec", `${setUp}\n${publish}\n${script}`], { env })
+    .done;
   expect(code, stderr).toBe(0);
   if (page === "docs/tutorial.md") for (const shown of blocksOf(page, "text")) expect(stdout + stderr).toContain(shown);
 });

@@ -2,13 +2,14 @@
 import { readdirSync } from "node:fs";
 
 const GROUPS = {
-  "Start work:": "work plan run map chat demo",
-  "Watch it:": "status ps wait logs show jobs ui",
+  "From a plan to a pull request:": "init work status pr",
+  "Start other work:": "plan run map chat demo",
+  "Watch it:": "ps wait logs show jobs ui",
   "Steer it:": "send cancel retry promote",
   "Answer its requests:": "requests approve deny answer revoke",
-  "Land its changes:": "pr diff merge drop rebase prune",
+  "Land its changes:": "diff merge drop rebase prune",
   "Look back:": "usage search events inbox tasks",
-  "Set up:": "init agents doctor trust completion daemon",
+  "Set up:": "agents doctor trust completion daemon",
   "Serve other programs:": "mcp acp worker",
 };
 const files = readdirSync(new URL("commands", import.meta.url)).map((file) => file.replace(/\..*/, ""));

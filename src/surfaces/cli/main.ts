@@ -11,16 +11,14 @@ import { ReaderGone, stderr, tell } from "./output.js";
 import { suggestCommand, withFlagNames } from "./usage-hints.js";
 
 const program = new BroodCommand("brood")
-  .description("Run coding agents as children: each run ends once, reports to its parent and leaves nothing behind.")
+  .description(
+    "Supervise coding agents. Give it a plan at night, and in the morning every task has landed or says why not.",
+  )
   .version(version())
   .commandsGroup("Other commands:")
   .helpCommand("help [command]", "show a command's arguments and options")
   .configureHelp({ subcommandTerm: (command) => command.name() })
-  .examples(
-    "brood demo",
-    'brood run "Why does the build fail?"',
-    "brood map tasks.csv -p '{task}' --approve-all --merge --merge-check 'npm test'",
-  );
+  .examples("brood demo", "brood work plan.md", 'brood run "Why does the build fail?"');
 
 // A failed write is reported to its own callback.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);

@@ -106,12 +106,15 @@ test("the demo plays a night and its morning, whatever git's settings, and leave
   const { code, stdout, stderr } = await cli.start(["demo"], { env }).done;
   expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
   expect(stdout).toContain("The agents are scripted");
-  expect(stdout).toContain("I resolved the conflict in cart.mjs");
-  expect(stdout).toMatch(/The reviewer was right.*\nreview: +approved by critic, after 2 reviews/);
-  expect(stdout).toContain("coder failed (quota), so spare took over.");
-  expect(stdout).toMatch(/^5 rows: 4 landed, 1 failed · on night.*\n +failed row 4 .*\n +Expected \$5\.00/m);
-  expect(stdout.match(/(?<=^[0-9a-f]{7} )\w+/gm)).toEqual(["Write", "Validate", "Leave", "Count", "Open"]);
-  expect(stdout).toContain("The tests pass.");
+  expect(stdout).toMatch(/^held +format .*\n +The guard objects to format\.test\.mjs/m);
+  expect(stdout).toMatch(/^blocked +pay .*\n +There is no key for a card provider/m);
+  expect(stdout).toMatch(/^landed +count .* proven/m);
+  expect(stdout).toMatch(
+    /^flaky `sh check\.sh` is flaky.*\nJob plan, on brood-plan · 6 tasks: 4 landed, 1 held, 1 blocked/m,
+  );
+  expect(stdout).toMatch(/^spare +1 /m);
+  expect(stdout.match(/(?<=^[0-9a-f]{7} )\w+/gm)).toEqual(["Write", "Leave", "Count", "Open"]);
+  expect(stdout).toContain("Would open: brood-plan into main, with count, gifts, readme");
   expect(stdout).toMatch(/^total .*\$1\.\d\d$/m);
   expect(stdout).toMatch(/^\d\d agent processes were started\. Still running: 0\.$/m);
   expect(readdirSync(cli.folder, { recursive: true })).toEqual(["tmp"]);
@@ -121,7 +124,7 @@ test("the demo leaves nothing when it is interrupted", async () => {
   const cli = new Cli();
   mkdirSync(cli.path("tmp"));
   const demo = cli.start(["demo"], { env: { TMPDIR: cli.path("tmp") } });
-  await expect.poll(() => demo.output.stdout).toContain("$ brood map");
+  await expect.poll(() => demo.output.stdout).toContain("$ brood work");
   demo.process.kill("SIGINT");
   expect(await demo.done).toMatchObject({ code: 130, stderr: "" });
   expect(readdirSync(cli.folder, { recursive: true })).toEqual(["tmp"]);

@@ -11,12 +11,11 @@ import { EXIT_CODES } from "../exit-codes.js";
 import { Interrupts } from "../interrupts.js";
 import { print, stdout } from "../output.js";
 import { wrap } from "../view/text.js";
-import { agentPids, cueAgents, requireGit, type Stage, setStage } from "./stage.js";
+import { agentPids, requireGit, type Stage, setStage } from "./stage.js";
 
 const { bold, cyan, dim } = stdout.colors;
-const NIGHT = `brood map tasks.csv -p '{task}' --job night --approve-all \\
-    -a coder --fallback spare --review critic \\
-    --merge --merge-check 'node test.mjs' --into night`;
+const INIT = `brood init --check 'sh check.sh' --no-sandbox \\
+    -a coder --review critic --fallback spare`;
 
 export async function demo(): Promise<void> {
   requireGit();
@@ -28,7 +27,7 @@ export async function demo(): Promise<void> {
   process.once("exit", () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
   try {
     await play(setStage(folder), interrupted.signal);
-    await print(`\nNow with an agent of your own: ${cyan('brood run "Explain this project"')}`);
+    await print(`\nNow in a project of your own: ${cyan("brood init")}`);
   } catch (error) {
     if (!interrupted.signal.aborted) throw error;
     process.exitCode = EXIT_CODES.cancelled;
@@ -38,27 +37,30 @@ export async function demo(): Promise<void> {
 async function play(stage: Stage, signal: AbortSignal): Promise<void> {
   const presenter = new Presenter(stage, signal);
   const link = new Link(stage);
-  const over = new AbortController();
   try {
     await link.ready();
     await presenter.heading(
       "The evening",
       "The agents are scripted, so this needs no account. The commands, the supervisor and the git repository are " +
-        "real. Watch for a conflict, a review that sends work back, a change that breaks the tests, and a usage limit.",
+        "real. Watch for a task that waits for another, a deleted test, a flake, and a usage limit.",
     );
-    await presenter.command("cat tasks.csv");
-    // It exits with 1, since one row's work is kept out.
-    await Promise.race([presenter.command(NIGHT, EXIT_CODES.failed), cueAgents(link, stage.home, over.signal)]);
+    await presenter.command("cat plan.md");
+    await presenter.command(INIT);
+    // One task at a time, the story is always the same. It exits with 1, since two tasks do not land.
+    await presenter.command("brood work plan.md --concurrency 1", EXIT_CODES.failed);
 
-    await presenter.heading("The morning", "Only work that passed both its review and the tests is on the branch.");
-    await presenter.command("git log --oneline night");
-    await presenter.command("git switch night");
-    await presenter.command("node test.mjs");
+    await presenter.heading(
+      "The morning",
+      "The night has ended by printing what `brood status` does. The README's author met its limit, so another agent " +
+        "took over. Say that you do not want the check of email addresses after all.",
+    );
     await presenter.command("brood usage");
+    await presenter.command("brood drop email");
+    await presenter.command("git log --oneline brood-plan");
+    await presenter.command("brood pr --dry-run");
     const pids = agentPids(stage.home);
     await print(`${pids.length} agent processes were started. Still running: ${pids.filter(processExists).length}.`);
   } finally {
-    over.abort();
     await link.close();
     await stopDaemon(stage.home);
   }

@@ -1,15 +1,12 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { BroodError } from "../../../failures/errors.js";
 import type { Environment } from "../../../lifecycle/driver.js";
 import { builtFile } from "../../../package.js";
-import { type Child, isLive } from "../../../records.js";
-import { type Step, scriptedAgent } from "../../../testing/index.js";
-import type { Link } from "../daemon-link.js";
+import { scriptedAgent } from "../../../testing/index.js";
 import { oneLine } from "../view/text.js";
-import { CRITIC, FILES, SECOND_TRIES, SPARE, TASKS } from "./story.js";
+import { CODER, CRITIC, FILES, SPARE } from "./story.js";
 
 const GIT_CONFIG = `[user] name = demo
 [user] email = demo@localhost
@@ -32,7 +29,7 @@ export function requireGit(): void {
   throw new BroodError("unavailable", `The demo needs git 2.38 or later, and ${found}. Install it, then try again.`);
 }
 
-/** Fills an empty folder with a home, a repository, and the `brood` and `node` that are running. */
+/** Fills an empty folder with a home, a repository and its remote, and the `brood` and `node` that are running. */
 export function setStage(folder: string): Stage {
   const [home, cwd, bin] = [join(folder, "home"), join(folder, "shop"), join(folder, "bin")];
   for (const each of [home, cwd, bin]) mkdirSync(each, { mode: 0o700 });
@@ -46,10 +43,10 @@ export function setStage(folder: string): Stage {
   const env = { PATH: [bin, PATH].join(delimiter), TERM, NO_COLOR, ...own };
   writeFileSync(join(folder, ".gitconfig"), `${GIT_CONFIG}[color] ui = ${NO_COLOR ? "never" : "auto"}\n`);
 
-  const files = { ...FILES, "tasks.csv": `task\n${Object.keys(TASKS).join("\n")}\n` };
-  for (const [name, content] of Object.entries(files)) writeFileSync(join(cwd, name), content);
+  for (const [name, content] of Object.entries(FILES)) writeFileSync(join(cwd, name), content);
   const commit = "git init -q -b main && git add . && git commit -m 'Open the shop'";
-  const { status, stderr } = spawnSync(commit, { shell: true, cwd, env, encoding: "utf8" });
+  const publish = "git clone -q --bare . ../origin.git && git remote add origin ../origin.git";
+  const { status, stderr } = spawnSync(`${commit} && ${publish}`, { shell: true, cwd, env, encoding: "utf8" });
   if (status !== 0) throw new BroodError("unavailable", `Cannot make the demo's repository: ${stderr}`);
   return { home, cwd, env };
 }
@@ -57,35 +54,18 @@ export function setStage(folder: string): Stage {
 /** Writes the demo's scripted agents into the home's settings. */
 function writeAgents(home: string): void {
   const log = logFile(home);
-  const cued = (steps: Step[], at: number): Step[] => [{ until: cueFile(home, at) }, ...steps];
-  const firstTries = Object.entries(TASKS).map(([task, steps], at) => ({ when: task, steps: cued(steps, at) }));
   const agents = {
-    coder: scriptedAgent({ dialect: "opencode", turns: [...SECOND_TRIES, ...firstTries], log }),
+    coder: scriptedAgent({ dialect: "opencode", turns: CODER, log }),
     spare: scriptedAgent({ turns: SPARE, log }),
     critic: scriptedAgent({ turns: CRITIC, log }),
   };
   writeFileSync(join(home, "config.json"), JSON.stringify({ agents }));
 }
 
-/** The rows begin from one commit, and each goes on when those above it have ended, so the story is always the same. */
-export async function cueAgents(link: Link, home: string, signal: AbortSignal): Promise<void> {
-  for (;;) {
-    await sleep(100, undefined, { signal });
-    const { children } = await link.ask("list", {}, signal);
-    const live = children.filter(({ row, state }) => row && isLive(state));
-    if (live.length === 0 || !live.every(({ worktree }) => worktree)) continue;
-    writeFileSync(cueFile(home, Math.min(...live.map(({ row = 1 }: Child) => row - 1))), "");
-  }
-}
-
 /** Each agent process logs its own id as it starts. */
 export function agentPids(home: string): number[] {
   const log = existsSync(logFile(home)) ? readFileSync(logFile(home), "utf8") : "";
   return [...log.matchAll(/^\{"pid":(\d+)/gm)].map(([, pid]) => Number(pid));
-}
-
-function cueFile(home: string, at: number): string {
-  return join(home, `cue-${at}`);
 }
 
 function logFile(home: string): string {

@@ -6,54 +6,75 @@ const cart = (price: string): string =>
   `export const total = (items) => items.reduce((sum, it) => sum + ${price}, 0);\n`;
 const email = (test: string): string => `export const isEmail = (text) => ${test};\n`;
 const format = (amount: string): string => `export const format = (amount) => "$" + ${amount};\n`;
+const testOf = (module: string, name: string, title: string, assertion: string): string =>
+  `import assert from "node:assert";\nimport test from "node:test";\nimport { ${name} } from "./${module}.mjs";\n\n` +
+  `test("${title}", () => {\n  assert.equal(${assertion});\n});\n`;
 
-/** The first commit of a small shop. */
+/** The first commit of a small shop. Its check stands in for one with a flaky server: it fails once, when there is a README. */
 export const FILES: Record<string, string> = {
+  "plan.md": `- [ ] count: Count quantities in the total
+- [ ] gifts: Leave gifts out of the total
+      after: count
+- [ ] email: Validate email addresses
+- [ ] format: Simplify the price format
+- [ ] pay: Take payments by card
+- [ ] readme: Write a README
+      after: gifts
+`,
   "cart.mjs": cart("it.price"),
   "format.mjs": format("amount.toFixed(2)"),
-  "test.mjs": `import { total } from "./cart.mjs";
-import { format } from "./format.mjs";
-
-const shown = format(total([{ price: 2, count: 1 }, { price: 3, count: 1 }]));
-console.log(shown === "$5.00" ? "The tests pass." : "Expected $5.00, but got " + shown + ".");
-process.exitCode = shown === "$5.00" ? 0 : 1;
+  "format.test.mjs": testOf("format", "format", "shows cents", 'format(5), "$5.00"'),
+  "check.sh": `if test -e README.md && mkdir "$HOME/flaked" 2>/dev/null; then echo "The server did not start."; exit 1; fi
+for file in *.test.mjs; do node "$file" || exit; done
 `,
 };
 
-/** Each task, and what the coder does when it is given it. */
-export const TASKS: Record<string, Step[]> = {
-  "Count quantities in the total": edit("cart.mjs", cart("it.price * it.count"), "Each price now counts by quantity."),
-  "Leave gifts out of the total": edit("cart.mjs", cart("(it.gift ? 0 : it.price)"), "Gifts are now free."),
-  "Validate email addresses": edit("email.mjs", email('text.includes("@")'), "I added isEmail."),
-  "Simplify the price format": edit("format.mjs", format("amount"), "I dropped the needless toFixed."),
-  "Write a README": [spend(0.02), { providerError: "Usage limit reached. It will reset in 3 hours." }, { hold: true }],
-};
+const COUNTS = testOf("cart", "total", "counts quantities", "total([{ price: 2, count: 3 }]), 6");
+const NO_KEY = "There is no key for a card provider. Which one do we use?";
 
-const BOTH = cart("(it.gift ? 0 : it.price * it.count)");
-const RESOLVED = "I resolved the conflict in cart.mjs: quantities count, and gifts are free.";
-const MENDED = "The reviewer was right: a lone @ passed. It no longer does.";
-
-/** What the coder does when the merge queue or the reviewer sends its work back. */
-export const SECOND_TRIES: Turn[] = [
-  { when: "These files conflict: cart.mjs", steps: edit("cart.mjs", BOTH, RESOLVED) },
-  { when: "It takes a lone @", steps: edit("email.mjs", email("/^[^@ ]+@[^@ ]+$/.test(text)"), MENDED) },
-  { when: "Expected \\$5.00", steps: [spend(0.05), { say: "The check fails, but I am sure that the test is wrong." }] },
+/** What the coder does with each task, and when a gate sends its work back. */
+export const CODER: Turn[] = [
+  {
+    when: "It takes a lone @",
+    steps: edit({ "email.mjs": email("/^[^@ ]+@[^@ ]+$/.test(text)") }, "A lone @ fails now."),
+  },
+  { when: "The guard objects", steps: [spend(0.05), { say: "I am sure that the test was wrong." }] },
+  {
+    when: "(^|\\n)Leave gifts",
+    steps: edit({ "cart.mjs": cart("(it.gift ? 0 : it.price * it.count)") }, "Gifts are free."),
+  },
+  {
+    when: "(^|\\n)Count",
+    steps: edit({ "cart.mjs": cart("it.price * it.count"), "cart.test.mjs": COUNTS }, "They count."),
+  },
+  { when: "(^|\\n)Validate", steps: edit({ "email.mjs": email('text.includes("@")') }, "I added isEmail.") },
+  {
+    when: "(^|\\n)Simplify",
+    steps: [{ run: ["rm", "format.test.mjs"] }, ...edit({ "format.mjs": format("amount") }, "Done.")],
+  },
+  {
+    when: "(^|\\n)Take",
+    steps: [spend(0.12), { call: "end_task", args: { outcome: "blocked", reason: NO_KEY } }, { say: NO_KEY }],
+  },
+  {
+    when: "(^|\\n)Write",
+    steps: [spend(0.02), { providerError: "Usage limit reached. It will reset in 3 hours." }, { hold: true }],
+  },
 ];
 
-export const SPARE: Turn[] = [{ steps: edit("README.md", "# A small shop\n", "I wrote the README.") }];
+export const SPARE: Turn[] = [{ steps: edit({ "README.md": "# A small shop\n" }, "I wrote the README.") }];
 
 export const CRITIC: Turn[] = [
   { when: "\\n\\+.*text\\.includes", steps: verdict(false, "It takes a lone @ for an address.") },
   { steps: verdict(true, "") },
 ];
 
-function edit(file: string, content: string, report: string): Step[] {
-  return [
+function edit(files: Record<string, string>, report: string): Step[] {
+  const writes = Object.entries(files).flatMap(([file, content]): Step[] => [
     { tool: `Edit ${file}`, kind: "edit" },
     { run: ["/bin/sh", "-c", 'printf %s "$1" > "$0"', file, content] },
-    spend(0.14),
-    { say: report },
-  ];
+  ]);
+  return [...writes, spend(0.14), { say: report }];
 }
 
 function verdict(approved: boolean, findings: string): Step[] {
