@@ -2,7 +2,7 @@
 
 import pMap from "p-map";
 import type { Call, Core } from "../features/feature.js";
-import { flakesOfJob, secretsCleaner, type Terms, termsOf } from "../landing/index.js";
+import { flakesOfJob, secretsCleaner, startOfOwnBranch, type Terms, termsOf } from "../landing/index.js";
 import { BroodError, paced } from "../lifecycle/index.js";
 import type { Flake, Job, Outcomes, Task } from "../records.js";
 import { Git } from "../system/git.js";
@@ -20,8 +20,8 @@ export interface Morning {
   /** In the order in which they are shown. */
   tasks: MorningTask[];
   flakes: Flake[];
-  /** Those that its tasks have landed on. */
-  branches: { name: string; isGone: boolean }[];
+  /** Those that its tasks have landed on. One `isOwn` if broodkit made it, and `isBase` if the job began from it. */
+  branches: { name: string; isGone: boolean; isOwn?: boolean; isBase?: boolean }[];
 }
 
 export interface MorningTask extends Pick<Status, "step" | "output" | "waitsFor"> {
@@ -75,7 +75,13 @@ export async function morningOf(call: Call & Core, job: JobRow): Promise<Morning
   }
   const git = Git.in(job.project, call.env ?? process.env);
   const names = new Set(tasks.flatMap(({ task }) => (task.commits && task.branch) || []));
-  const branches = await pMap(names, async (name) => ({ name, isGone: !(await git.tipOf(name).catch(() => name)) }));
+  const { beganOn } = worktreeOf(call, tasks.find(({ task }) => task.commits)?.task.child ?? "") ?? {};
+  const branches = await pMap(names, async (name) => ({
+    name,
+    isGone: !(await git.tipOf(name).catch(() => name)),
+    isOwn: (await startOfOwnBranch(git, name).catch(() => undefined)) !== undefined,
+    isBase: name === beganOn,
+  }));
   return { ...morning, branches, tasks: tasks.toSorted((a, b) => rankOf(a) - rankOf(b)) };
 }
 

@@ -201,3 +201,32 @@ test("a comment stays on its line and a row's size is renewed as a change moves 
     );
   expect(await page.locator(".changes, .views, .masthead nav, html").evaluateAll(clipped)).toEqual([]);
 });
+
+test("a row does not merge a change that has moved on, conflicts are looked for anew, and a landed task shows its follow-up too", async () => {
+  const night = new Night({ "a.txt": "one\n" });
+  night.agents({
+    author: [on("Break", "touch bad"), on("Land", "echo landed > l"), on("Write", "echo fine > m"), on("", "true")],
+  });
+  await night.run("run", "--job", "j", "--key", "l", "--merge", "--merge-check", "test ! -e bad", "Land");
+  await night.run("send", "j/l", "Break");
+  await night.run("run", "--job", "j", "--key", "m", "--worktree", "Write");
+  const [{ worktree }] = await night.json("show", "j/m");
+  const page = await openJob(night, "j");
+  await shows(rowOf(page, "m"), "Merge into main");
+  expect(await page.getByRole("region", { name: "Branch" }).count()).toBe(0);
+  write(worktree.path, { m: "unseen\n" });
+  await shows(rowOf(page, "m"), "Its change has moved on since it was shown.");
+  expect(await rowOf(page, "m").getByRole("button").count()).toBe(0);
+
+  await rowOf(page, "m").getByRole("link").click();
+  await shows(card(page), "It has no conflicts with main.");
+  commit(night.repo, { m: "mine\n" });
+  await shows(card(page), "It conflicts with main in 1 file.");
+  await page.goBack();
+  await shows(rowOf(page, "m"), "Merge into main");
+
+  await rowOf(page, "l").getByRole("link").click();
+  await shows(page.getByRole("region", { name: "Changes" }), /A follow-up has not landed.*bad.*landed before.*landed/s);
+  await page.getByLabel("Follow-up").fill("More");
+  await shows(page.locator(".composer"), "What it changes lands on main, if this passes: test ! -e bad");
+});

@@ -5,12 +5,12 @@ import type { LineProgress } from "../../src/landing/index.js";
 import { isLive, type Verdict } from "../../src/records.js";
 import type { Standing } from "../../src/supervisor/overview/index.js";
 import { useAnswer } from "../daemon/polls.js";
-import { Counts } from "../diff/diff-view.js";
+import { Counts, DiffView } from "../diff/diff-view.js";
 import { ErrorMessage } from "../parts/action.js";
 import { Icon } from "../parts/icon.js";
 import { joinWithDots } from "../parts/labels.js";
 import { VerdictMark } from "../parts/mark.js";
-import { RENEWAL_MS } from "../results/previews.js";
+import { RENEWAL_MS, shownTrees } from "../results/previews.js";
 import { Output } from "../transcript/code.js";
 import { ReportText } from "../transcript/entry.js";
 import { CommentedDiff } from "./comments.js";
@@ -26,12 +26,13 @@ export function Changes({ standing, queue }: Props): JSX.Element {
   const { child, outcome, step, reason, output, terms } = standing;
   const { id, run, state, waiting, worktree } = child;
   const [readings, setReadings] = useState(0);
-  const version = [run, state, waiting?.on, outcome, step, reason, readings].join();
+  const version = [run, state, waiting?.on, outcome, step, reason, worktree?.path, readings].join();
   const shown = useAnswer("show", { id }, version).answer;
   const { answer: preview, error } = useAnswer("preview", { id }, version, worktree && RENEWAL_MS);
   const { text = "", review } = (!isLive(state) && shown?.report) || {};
   const first = useRef<string>(undefined);
   first.current ??= preview?.tree;
+  if (preview) shownTrees.set(`${id} ${run}`, preview.tree);
   const hasMovedOn = preview?.tree !== undefined && preview.tree !== first.current;
 
   return (
@@ -66,8 +67,25 @@ export function Changes({ standing, queue }: Props): JSX.Element {
           </span>
         </p>
       )}
-      {preview && <CommentedDiff child={id} patch={preview.patch ?? ""} />}
+      {preview && <CommentedDiff standing={standing} patch={preview.patch ?? ""} />}
+      {outcome === "landed" && preview?.tree && <LandedWork child={id} />}
     </section>
+  );
+}
+
+/** What has landed of a child that has more work. */
+function LandedWork({ child }: { child: string }): JSX.Element | null {
+  const { answer: landed } = useAnswer("preview", { id: child, landed: true });
+  if (!landed?.patch) return null;
+  return (
+    <>
+      <p class="extent">
+        <b>{counted(landed.files.length, "file")}</b>
+        <Counts files={landed.files} />
+        <span class="facts">landed before</span>
+      </p>
+      <DiffView patch={landed.patch} />
+    </>
   );
 }
 

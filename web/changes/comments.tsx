@@ -1,7 +1,9 @@
 import type { JSX, TargetedKeyboardEvent } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { spelledOut } from "../../src/format.js";
+import type { Standing } from "../../src/supervisor/overview/index.js";
 import { followUpDraft } from "../child/composer.js";
+import { FollowUpNote } from "../child/follow-up-note.js";
 import { call } from "../daemon/calls.js";
 import { DiffView } from "../diff/diff-view.js";
 import { type ChangedFile, filesOf, type Line } from "../diff/files.js";
@@ -14,12 +16,13 @@ import { type Anchor, anchorOf, lineAt } from "./anchor.js";
 const LONGEST_QUOTE = 300;
 
 /** A child's diff, in which a comment on a line becomes a follow-up. */
-export function CommentedDiff({ child, patch }: { child: string; patch: string }): JSX.Element {
+export function CommentedDiff({ standing, patch }: { standing: Standing; patch: string }): JSX.Element {
+  const child = standing.child.id;
   const [open, setOpen] = useDraft(`commenting ${child}`);
   return useMemo(() => {
     const anchor: Anchor | undefined = open.startsWith("{") ? JSON.parse(open) : undefined;
     const form = (line?: Line): JSX.Element | undefined =>
-      anchor && <Comment child={child} anchor={anchor} line={line} onClose={() => setOpen("")} />;
+      anchor && <Comment standing={standing} anchor={anchor} line={line} onClose={() => setOpen("")} />;
     function commenting(file: ChangedFile): Commenting {
       const chosen = anchor && lineAt(file, anchor);
       return {
@@ -35,11 +38,11 @@ export function CommentedDiff({ child, patch }: { child: string; patch: string }
         {patch && <DiffView patch={patch} commenting={commenting} />}
       </>
     );
-  }, [patch, open]);
+  }, [patch, open, standing.outcome]);
 }
 
 interface Props {
-  child: string;
+  standing: Standing;
   anchor: Anchor;
   /** There is none once it has left the diff. */
   line?: Line;
@@ -49,7 +52,8 @@ interface Props {
 /** Where the caret was in a comment that a new diff has moved. */
 let caret: [start: number, end: number] | undefined;
 
-function Comment({ child, anchor, line, onClose }: Props): JSX.Element {
+function Comment({ standing, anchor, line, onClose }: Props): JSX.Element {
+  const child = standing.child.id;
   const [text, setText] = useDraft(`comment ${child} ${anchor.path} ${anchor.number} ${anchor.text}`);
   const place = line ? lineLabel(line) : "a line that has since changed";
   const { busy, errorMessage, run } = useAction();
@@ -126,6 +130,7 @@ function Comment({ child, anchor, line, onClose }: Props): JSX.Element {
           Close
         </button>
       </div>
+      <FollowUpNote standing={standing} />
       {errorMessage}
     </form>
   );

@@ -6,20 +6,25 @@ import { useAction } from "../parts/action.js";
 import { LandingButton, type Terms } from "../parts/landing-button.js";
 import { SteadyButton } from "../parts/steady-button.js";
 
-/** `brood drop`. If later tasks would go too, it names them and asks again. */
-export function DropButton({
-  child,
-  terms,
-  isLanded,
-}: {
+interface Props {
   child: string;
   terms: Terms;
   isLanded: boolean;
-}): JSX.Element {
+  /** Is given what the command says of the branch, and of any work that it has moved. */
+  onDropped(notes: string[]): void;
+}
+
+/** `brood drop`. If later tasks would go too, it names them and asks again. */
+export function DropButton({ child, terms, isLanded, onDropped }: Props): JSX.Element {
   const { busy, errorMessage, run } = useAction();
   const [later, setLater] = useState<string>();
   const onPress = (): void =>
-    run(async () => setLater((await call("drop", { ids: [child], careful: !later })).heldBack));
+    run(async () => {
+      const { heldBack, notes } = await call("drop", { ids: [child], careful: true });
+      setLater(heldBack);
+      if (!heldBack) onDropped(notes);
+      else if (heldBack === later) onDropped((await call("drop", { ids: [child] })).notes);
+    });
   return (
     <>
       {isLanded ? (

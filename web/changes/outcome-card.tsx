@@ -14,7 +14,7 @@ import { LandingButton } from "../parts/landing-button.js";
 import { SteadyButton } from "../parts/steady-button.js";
 import { actionFor, mergeAsSeen } from "../results/actions.js";
 import type { Preview } from "../results/previews.js";
-import { RAISE_BUDGET } from "../results/row.js";
+import { OF_A_FOLLOW_UP, RAISE_BUDGET } from "../results/row.js";
 import { Output } from "../transcript/code.js";
 import { DropButton } from "./drop-button.js";
 import { sentenceOf, Verdict } from "./verdict.js";
@@ -33,11 +33,15 @@ export function OutcomeCard({ standing, preview, queue, onAnswer }: Props): JSX.
   const { id } = child;
   const [check, setCheck] = useDraft(`merge check ${id}`);
   const [refusal, setRefusal] = useState<Merge>();
+  const [notes, setNotes] = useState<string[]>([]);
   const { busy, errorMessage, run } = useAction();
-  const trial = useTrial(id, step === "merge" ? preview?.tree : undefined);
+  const trial = useTrial(id, step === "merge" && preview?.tree ? `${preview.tree} ${preview.tip}` : undefined);
   const isAtWork = step === "wait";
   const next = actionFor(step);
-  const unlanded = !isAtWork && preview?.tree !== undefined && preview.branch !== undefined ? preview : undefined;
+  const unlanded =
+    !isAtWork && outcome !== "blocked" && preview?.tree !== undefined && preview.branch !== undefined
+      ? preview
+      : undefined;
   const hasObjection = verdicts.some(({ gate, state }) => state === "failed" && gate !== "merge" && gate !== "result");
 
   const mergeButton = (
@@ -56,6 +60,7 @@ export function OutcomeCard({ standing, preview, queue, onAnswer }: Props): JSX.
         onPress={() =>
           run(async () => {
             setRefusal(undefined);
+            setNotes([]);
             const [result] = await mergeAsSeen([unlanded], { ...how, check: check.trim() || undefined }).finally(
               onAnswer,
             );
@@ -73,7 +78,7 @@ export function OutcomeCard({ standing, preview, queue, onAnswer }: Props): JSX.
   return (
     <section
       class="card merge"
-      data-tone={trial?.state === "conflict" ? "asking" : outcomeIcon(outcome)}
+      data-tone={trial?.state === "conflict" || (outcome === "landed" && reason) ? "asking" : outcomeIcon(outcome)}
       aria-label="Outcome"
     >
       <div class="outcome" aria-live="polite">
@@ -82,14 +87,22 @@ export function OutcomeCard({ standing, preview, queue, onAnswer }: Props): JSX.
           <span>
             <b>{outcome}</b>{" "}
             {withLocalTimes(
-              [landed, progress, reason, step === "raise-budget" && RAISE_BUDGET].filter(Boolean).join(" "),
+              [
+                landed,
+                outcome === "landed" && reason && OF_A_FOLLOW_UP,
+                progress,
+                reason,
+                step === "raise-budget" && RAISE_BUDGET,
+              ]
+                .filter(Boolean)
+                .join(" "),
             )}
           </span>
         </p>
         {output?.trim() && <Output text={output} />}
         {trial && <Verdict merge={trial} />}
         {isRefused && <Verdict merge={refusal} />}
-        {last?.warnings?.map((warning) => (
+        {[...(last?.warnings ?? []), ...notes].map((warning) => (
           <p key={warning} class="facts verbatim">
             {printable(warning)}
           </p>
@@ -107,7 +120,7 @@ export function OutcomeCard({ standing, preview, queue, onAnswer }: Props): JSX.
           ? mergeButton("Overrule and merge into", false, { force: true })
           : mergeButton(outcome === "dropped" ? "Put it back on" : "Merge into", next === "merge", {})}
         {terms && !isAtWork && outcome !== "dropped" && outcome !== "unneeded" && (
-          <DropButton child={id} terms={terms} isLanded={outcome === "landed"} />
+          <DropButton child={id} terms={terms} isLanded={outcome === "landed"} onDropped={setNotes} />
         )}
         {unlanded && (
           <input
@@ -125,14 +138,15 @@ export function OutcomeCard({ standing, preview, queue, onAnswer }: Props): JSX.
   );
 }
 
-/** A dry run with no check finds the conflicts of a change before anything is pressed. */
-function useTrial(id: string, tree: string | undefined): Merge | undefined {
-  const [trial, setTrial] = useState<{ tree: string; merge?: Merge }>();
+/** A dry run with no check finds the conflicts of a change before anything is pressed. It is repeated when the `subject` changes. */
+function useTrial(id: string, subject: string | undefined): Merge | undefined {
+  const [trial, setTrial] = useState<{ subject: string; merge?: Merge }>();
   useWork(
     async (signal) => {
-      if (tree) setTrial({ tree, merge: (await call("merge", { ids: [id], dryRun: true, check: "" }, signal))[0] });
+      if (subject)
+        setTrial({ subject, merge: (await call("merge", { ids: [id], dryRun: true, check: "" }, signal))[0] });
     },
-    [tree],
+    [subject],
   );
-  return trial?.tree === tree ? trial?.merge : undefined;
+  return trial?.subject === subject ? trial?.merge : undefined;
 }

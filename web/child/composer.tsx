@@ -1,17 +1,15 @@
 import type { JSX } from "preact";
-import { type Child, isLive } from "../../src/records.js";
+import { isLive } from "../../src/records.js";
+import type { Standing } from "../../src/supervisor/overview/index.js";
 import { call } from "../daemon/calls.js";
 import { useAction } from "../parts/action.js";
 import { useDraft } from "../parts/draft.js";
 import { submitOnControlEnter } from "../parts/keys.js";
+import { FollowUpNote } from "./follow-up-note.js";
 
-export function Composer({
-  child: { id, state },
-  placeholder = "Send a follow-up",
-}: {
-  child: Child;
-  placeholder?: string;
-}): JSX.Element {
+export function Composer({ standing }: { standing: Standing }): JSX.Element {
+  const { id, state } = standing.child;
+  const placeholder = standing.step === "unblock" ? "Answer it, and it goes on" : "Send a follow-up";
   const [prompt, setPrompt] = useDraft(followUpDraft(id));
   const { busy, errorMessage, run } = useAction();
   const idle = busy || prompt.trim() === "";
@@ -45,6 +43,7 @@ export function Composer({
           Send
         </button>
       </div>
+      {!idle && <FollowUpNote standing={standing} />}
       {errorMessage}
     </form>
   );

@@ -63,7 +63,7 @@ export function ChildPane({ child, board }: { child: Child; board: Board }): JSX
         {isLive(state) && !waiting?.request && <WaitLine child={child} stalled={activity?.stalled} />}
         {child.granted && <Grants id={id} granted={child.granted} />}
         {child.unread > 0 && <Queued child={child} board={board} />}
-        <Composer child={child} />
+        {standing && <Composer standing={standing} />}
       </div>
     </section>
   );

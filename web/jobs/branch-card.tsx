@@ -13,7 +13,8 @@ export function BranchCard({ status }: { status: Answer<"status"> }): JSX.Elemen
   const { busy, errorMessage, run } = useAction();
   const [notes, setNotes] = useState<string[]>([]);
   const { terms } = tasks.find(({ task }) => task.commits) ?? {};
-  if (!terms || branches.every(({ isGone }) => isGone)) return null;
+  const branch = branches.find(({ name }) => name === terms?.branch);
+  if (!terms || !branch || branch.isGone || (branch.isBase && !branch.isOwn && !pullRequests[0])) return null;
   const job = { job: summary.name, cwd: summary.project };
   const act = (carryOut: () => Promise<string[]>): void =>
     run(async () => {
@@ -32,14 +33,16 @@ export function BranchCard({ status }: { status: Answer<"status"> }): JSX.Elemen
       <div class="buttons">
         <SteadyButton class="landing primary" isOff={busy} onPress={() => act(push)}>
           <span>{pullRequests[0] ? "Update" : "Open"} the pull request</span>{" "}
-          <small>pushes {printable(terms.branch ?? "")}</small>
+          <small>pushes {branch.isBase ? "its branches" : printable(branch.name)}</small>
         </SteadyButton>
-        <LandingButton
-          words="Rebase"
-          terms={terms}
-          isOff={busy}
-          onPress={() => act(async () => (await call("rebase", job)).notes)}
-        />
+        {branch.isOwn && (
+          <LandingButton
+            words="Rebase"
+            terms={terms}
+            isOff={busy}
+            onPress={() => act(async () => (await call("rebase", job)).notes)}
+          />
+        )}
       </div>
       <div role="status">
         {busy && <p class="facts">This may take as long as the check does.</p>}

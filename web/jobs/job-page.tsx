@@ -56,7 +56,14 @@ export function JobPage({ place, board }: { place: Place; board: Board }): JSX.E
     return (
       lines[0] && (
         <section key={title} aria-label={title}>
-          <Results title={<h3>{title}</h3>} lines={lines} job={job} queue={board.queue} offers={[...offers]} />
+          <Results
+            title={<h3>{title}</h3>}
+            lines={lines}
+            job={job}
+            queue={board.queue}
+            offers={[...offers]}
+            among={tasks.map((line) => line.task.child ?? "")}
+          />
         </section>
       )
     );

@@ -46,7 +46,7 @@ export function TaskPage({ place, tasks, shown, standing, board }: Props): JSX.E
   const line = tasks.find(({ task }) => task.child === place.task);
   if (!line || !standing) return <EmptyState title={line ? "Loading…" : "This job has no such task"} />;
   const { task, marks } = line;
-  const { child, outcome, step } = standing;
+  const { child, outcome } = standing;
   const stepLink = (by: number, label: string): JSX.Element | undefined => {
     const to = beside(by);
     return to && <a href={addressOf(to)}>{label}</a>;
@@ -79,7 +79,7 @@ export function TaskPage({ place, tasks, shown, standing, board }: Props): JSX.E
       <div class="dock">
         <Requests child={child} board={board} />
         {child.unread > 0 && <Queued child={child} board={board} />}
-        <Composer child={child} placeholder={step === "unblock" ? "Answer it, and it goes on" : undefined} />
+        <Composer standing={standing} />
       </div>
     </main>
   );

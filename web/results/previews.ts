@@ -8,6 +8,16 @@ export type Preview = Answer<"preview">;
 /** A person may edit a worktree, which nobody announces. So each is read again this often, if that takes little time. */
 export const RENEWAL_MS = 5000;
 
+/** By child and run, the tree that was first shown in a row, or last on the child's own page. */
+export const shownTrees = new Map<string, string | undefined>();
+
+/** Whether a row's change is no longer the one that the person has seen. A row cannot show the new one. */
+export function hasMovedOn({ child, run }: TaskLine, { tree }: Preview): boolean {
+  const key = `${child} ${run}`;
+  if (!shownTrees.has(key)) shownTrees.set(key, tree);
+  return tree !== undefined && shownTrees.get(key) !== tree;
+}
+
 /** What a merge of each row with work would be about. They are read in turn, from the top, and anew after `version` changes. */
 export function usePreviews(
   lines: TaskLine[],

@@ -10,7 +10,7 @@ import type { Place } from "../selection.js";
 import { ActionButton, byTerms } from "./action-button.js";
 import { ACTIONS, type ActionName, actionFor, type RowAction, type Target } from "./actions.js";
 import { useChosen } from "./chosen.js";
-import { usePreviews } from "./previews.js";
+import { hasMovedOn, usePreviews } from "./previews.js";
 import { ResultRow } from "./row.js";
 import type { TaskLine } from "./task-line.js";
 
@@ -20,24 +20,26 @@ interface Props {
   job: Place;
   queue: LineProgress[];
   offers: ActionName[];
+  /** The children of all the tables among which a tick counts, if there are others. */
+  among?: string[];
 }
 
 const COLUMNS = ["Task", "Outcome", "Evidence", "Gates", "Change", "Cost"];
 
 /** A table of tasks. Its own buttons act on the chosen rows or, while none is chosen, on all that they suit. */
-export function Results({ title, lines, job, queue, offers }: Props): JSX.Element {
+export function Results({ title, lines, job, queue, offers, among = [] }: Props): JSX.Element {
   const [ticked, tick] = useChosen();
   const [refusals, setRefusals] = useState<Merge[]>([]);
   const { shown, more } = usePortion(lines, 100);
   const previewOf = usePreviews(shown, refusals);
   const targetOf = (line: TaskLine): Target => {
     const preview = previewOf(line);
-    return { ...line, preview: preview === "unreadable" ? undefined : preview };
+    return { ...line, preview: typeof preview === "object" && !hasMovedOn(line, preview) ? preview : undefined };
   };
   const ids = new Set(lines.map(({ child }) => child));
   const chosen = lines.filter(({ child }) => ticked.has(child));
   const isChosen = chosen.length > 0;
-  const candidates = (isChosen ? chosen : lines).map(targetOf);
+  const candidates = (isChosen || among.some((child) => ticked.has(child)) ? chosen : lines).map(targetOf);
 
   async function carryOut(action: RowAction, targets: Target[]): Promise<void> {
     const merges = await action.carryOut(targets, job);
@@ -53,7 +55,7 @@ export function Results({ title, lines, job, queue, offers }: Props): JSX.Elemen
       if (length === 1 && !isChosen && actionFor(targets[0]?.step) === name) return [];
       const which = isChosen
         ? `${length} chosen`
-        : length > 1 && length === suited.length
+        : length > 1 && length === suited.length && !more
           ? `all ${length}`
           : `${length}`;
       return <ActionButton key={key} action={action} targets={targets} which={which} carryOut={carryOut} />;

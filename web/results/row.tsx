@@ -9,7 +9,7 @@ import { outcomeIcon, withLocalTimes } from "../parts/labels.js";
 import { Mark, VerdictMark } from "../parts/mark.js";
 import { linkTo } from "../selection.js";
 import { Output } from "../transcript/code.js";
-import type { Preview } from "./previews.js";
+import { hasMovedOn, type Preview } from "./previews.js";
 import type { TaskLine } from "./task-line.js";
 
 interface Props {
@@ -23,6 +23,8 @@ interface Props {
   onChoose(): void;
 }
 
+const MOVED_ON = "Its change has moved on since it was shown. Open it to see the new one.";
+export const OF_A_FOLLOW_UP = "A follow-up has not landed.";
 export const RAISE_BUDGET = "Run the job's command again, with a higher --max-cost or --max-tokens.";
 
 /** One task, and below it what holds it up. */
@@ -34,7 +36,14 @@ export function ResultRow({ line, preview, refusal, next, isChosen, onChoose }: 
   const passed = verdicts.flatMap(({ gate, state }) => (state === "passed" ? gate : []));
   const refused = refusal && "reason" in refusal && !reason?.includes(refusal.reason) && sentenceOf(refusal);
   const waiting = outcome === "waiting" && after[0] !== undefined && `It comes after ${after.join(", ")}.`;
-  const notes = [reason, waiting, step === "raise-budget" && RAISE_BUDGET].flatMap((note) => note || []);
+  const moved = typeof preview === "object" && hasMovedOn(line, preview) && MOVED_ON;
+  const notes = [
+    outcome === "landed" && reason && OF_A_FOLLOW_UP,
+    reason,
+    moved,
+    waiting,
+    step === "raise-budget" && RAISE_BUDGET,
+  ].flatMap((note) => note || []);
   return (
     <tbody data-chosen={isChosen}>
       <tr>

@@ -20,6 +20,7 @@ export interface TaskLine extends Pick<Status, "outcome" | "reason" | "step" | "
   /** It has work in a worktree, which could be merged. */
   hasWork: boolean;
   isAsking?: boolean;
+  run?: number;
   /** Changes whenever its work may have. */
   version: string;
 }
@@ -48,11 +49,12 @@ export function hasWork({ child, outcome, step }: Standing): boolean {
   return step !== "wait" && child.worktree !== undefined && (step !== undefined || outcome === "failed");
 }
 
-function ofChild(standing: Standing | undefined): Pick<TaskLine, "hasWork" | "isAsking" | "version"> {
+function ofChild(standing: Standing | undefined): Pick<TaskLine, "hasWork" | "isAsking" | "run" | "version"> {
   const { child, outcome, step, reason } = standing ?? {};
   const version = [child?.run, outcome, step, reason].join();
   return {
-    hasWork: standing !== undefined && hasWork(standing),
+    hasWork: standing !== undefined && (hasWork(standing) || outcome === "dropped"),
+    run: child?.run,
     isAsking: child?.waiting?.request !== undefined,
     version,
   };

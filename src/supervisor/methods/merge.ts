@@ -13,6 +13,7 @@ import {
   termsIfMerged,
 } from "../../landing/index.js";
 import type { Merge } from "../../records.js";
+import { Git } from "../../system/git.js";
 import { redact } from "../../system/secrets.js";
 import {
   type Change,
@@ -67,19 +68,27 @@ export const diff = method({
   handle: async (call, request): Promise<Diff> => (await readWork(call, request)).diff,
 });
 
-/** A child's diff, with all that a merge of it would be about. `tree` is that of work which has yet to land. */
+/**
+ * A child's diff, with all that a merge of it would be about: the `tree` of work that has yet to land, and the `tip` of
+ * its branch. With `landed`, it is the diff of what has landed, even if there is more.
+ */
 export const preview = method({
-  input: diffInput,
+  input: diffInput.extend({ landed: z.boolean().optional() }),
   access: { only: "person", act: "previews a merge" },
   route: "read",
-  async handle(call, request): Promise<Diff & { tree?: string; branch?: string; check?: string }> {
-    const { diff, tree } = await readWork(call, request);
+  async handle(call, request): Promise<Diff & Partial<Record<"tree" | "branch" | "check" | "tip", string>>> {
+    const { diff, tree } = await readWork(call, request, request.landed);
     const { branch, check } = (await termsIfMerged(call, diff.child)) ?? {};
-    return { ...diff, tree, branch, check };
+    const git = Git.ofRepository(requireWorktree(call, diff.child).repository, call.env ?? process.env);
+    return { ...diff, tree, branch, check, tip: branch && tree && !request.stat ? await git.tipOf(branch) : undefined };
   },
 });
 
-async function readWork(call: OwnCall, request: z.output<typeof diffInput>): Promise<{ diff: Diff; tree?: string }> {
+async function readWork(
+  call: OwnCall,
+  request: z.output<typeof diffInput>,
+  onlyLanded = false,
+): Promise<{ diff: Diff; tree?: string }> {
   const { cwd, env = process.env } = call;
   const worktree = await relocate(call, requireWorktree(call, call.find(request.id).id), cwd, env);
   const clear = async (patch: string, change: Change): Promise<string> =>
@@ -87,7 +96,7 @@ async function readWork(call: OwnCall, request: z.output<typeof diffInput>): Pro
       patch,
       (await secretsInChange(call, worktree, change, env)).flatMap(({ secrets }) => secrets),
     );
-  const unlanded = await changeIn(call, worktree, env);
+  const unlanded = onlyLanded ? undefined : await changeIn(call, worktree, env);
   const change = unlanded ?? (await landedChange(call, worktree, env));
   return { diff: await diffOf(call, worktree, change, env, request.stat ? undefined : clear), tree: unlanded?.tree };
 }

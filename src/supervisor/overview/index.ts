@@ -5,7 +5,7 @@ import type { Call } from "../../features/feature.js";
 import { type Core, id } from "../../features/feature.js";
 import { openRequests } from "../../features/requests/index.js";
 import { jobsWhere, type Status, statusOf, taskOf } from "../../jobs/index.js";
-import { type LineProgress, mergeQueue, shownVerdicts, termsOf } from "../../landing/index.js";
+import { askedTerms, isDropped, type LineProgress, mergeQueue, shownVerdicts, termsOf } from "../../landing/index.js";
 import type { Child, Report } from "../../lifecycle/index.js";
 import { isLive } from "../../lifecycle/index.js";
 import type { Verdict } from "../../records.js";
@@ -106,6 +106,8 @@ export interface Standing extends Status, Pick<Report, "review" | "merge"> {
   verdicts: Verdict[];
   /** The branch and the check that were last asked for its work. */
   terms?: { branch: string; check?: string };
+  /** What a follow-up changes lands on those terms, with no further word. */
+  landsFollowUps: boolean;
   dismissed?: true;
 }
 
@@ -124,6 +126,7 @@ export function standingsOf(call: Call & Core, ids: string[]): Standing[] {
       project: projects.get(taskOf(call, row)?.job ?? ""),
       verdicts: shownVerdicts(call, id).map(({ gate, state }) => ({ gate, state })),
       terms: termsOf(call, id),
+      landsFollowUps: askedTerms(row) !== undefined && !isDropped(call, id),
       review: run?.extras?.review,
       merge: run?.extras?.merge,
       dismissed: run?.dismissed,
