@@ -2,14 +2,14 @@
 
 import pMap from "p-map";
 import type { Call, Core } from "../features/feature.js";
-import { flakesOfJob, secretsCleaner, startOfOwnBranch, type Terms, termsOf } from "../landing/index.js";
+import { flakesOfJob, secretsCleaner, startOfOwnBranch, type Terms } from "../landing/index.js";
 import { BroodError, paced } from "../lifecycle/index.js";
 import type { Flake, Job, Outcomes, Task } from "../records.js";
 import { Git } from "../system/git.js";
 import { withoutSecrets } from "../system/secrets.js";
 import { worktreeOf } from "../worktrees/index.js";
 import { callersProject, type JobRow } from "./jobs.js";
-import { type Status, statusOf, viewTask } from "./outcome.js";
+import { type Status, taskInFull } from "./outcome.js";
 import { outcomesOf, summaryOf } from "./progress.js";
 import { RISKS, type Risk, risksOf, type Size, sizesOf } from "./risks.js";
 import { type TaskRow, tasksWhere } from "./tasks.js";
@@ -55,12 +55,13 @@ export async function morningOf(call: Call & Core, job: JobRow): Promise<Morning
   const tasks = await paced<TaskRow, MorningTask>(tasksWhere(call, "job = ?", job.id), (row) => {
     const child = call.life.store.child(row.child);
     if (!child) return [];
-    const [task, { step, output, waitsFor }] = [viewTask(call, job.name, row), statusOf(call, child)];
+    const line = taskInFull(call, job.name, child, row.key);
+    const { task, step } = line;
     const isAsking = call.life.live.get(child.id)?.waiting?.request !== undefined;
     if (isAsking) Object.assign(task, { reason: "It waits for your answer.", next: "brood requests" });
     const needsPerson =
       isAsking || (step !== undefined && step !== "wait") || task.outcome === "failed" || task.outcome === "blocked";
-    return { task, step, output, waitsFor, needsPerson, terms: termsOf(call, child.id), risks: [], marks: [] };
+    return { ...line, needsPerson, risks: [], marks: [] };
   });
   const morning = { summary: summaryOf(call, job), outcomes: outcomesOf(call, job), flakes: flakesOfJob(call, job.id) };
   const sizes = await sizesOf(

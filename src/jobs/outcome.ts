@@ -12,7 +12,7 @@ import {
   verdictsOf,
   wasKeptOut,
 } from "../landing/index.js";
-import { type Entry, entryOf, isOpen, termsOf } from "../landing/queue/entries.js";
+import { askedTerms, type Entry, entryOf, isOpen, type Terms, termsOf } from "../landing/queue/entries.js";
 import { type ChildRow, definedOnly, type Failure, isLive, printable } from "../lifecycle/index.js";
 import { type Flake, isLeft, reasonOf, type Task } from "../records.js";
 import type { Stores } from "../store/child-table.js";
@@ -77,11 +77,22 @@ export function statusOf(stores: Stores, child: ChildRow): Status {
 }
 
 /** A task as users see it. */
-export function viewTask(stores: Stores, job: string, { child: id, key = id }: Pick<TaskRow, "child" | "key">): Task {
-  const child = stores.life.child(id);
-  const { step: _step, output: _output, flake: _flake, waitsFor: _waitsFor, ...status } = statusOf(stores, child);
+export function viewTask(stores: Stores, job: string, { child, key }: Pick<TaskRow, "child" | "key">): Task {
+  return taskInFull(stores, job, stores.life.child(child), key).task;
+}
+
+/** A task as users see it, with the rest of its status, and the terms that were last asked for its work. */
+export function taskInFull(
+  stores: Stores,
+  job: string,
+  child: ChildRow,
+  key = child.id,
+): { task: Task; terms?: Terms } & Pick<Status, "step" | "output" | "waitsFor"> {
+  const { id } = child;
+  const { step, output, flake: _flake, waitsFor, ...status } = statusOf(stores, child);
   const landed = landedCommits(stores, id);
-  const branch = landed.at(-1)?.branch ?? termsOf(stores, id)?.branch;
+  const terms = entryOf(stores, id)?.terms ?? askedTerms(child);
+  const branch = landed.at(-1)?.branch ?? terms?.branch;
   const files = [...new Set(landed.flatMap((each) => each.files))];
   const work = landed[0] && { commits: landed.map(({ commit }) => commit), files };
   const task = {
@@ -95,7 +106,8 @@ export function viewTask(stores: Stores, job: string, { child: id, key = id }: P
     ...work,
   };
   const pullRequest = landed[0] && TASK_PULLS.get(stores, id)?.url;
-  return definedOnly({ ...task, verdicts: shownVerdicts(stores, id), usage: child.treeUsage, pullRequest });
+  const whole = definedOnly({ ...task, verdicts: shownVerdicts(stores, id), usage: child.treeUsage, pullRequest });
+  return { task: whole, terms, step, output, waitsFor };
 }
 
 function progressOf(stores: Stores, child: ChildRow): Status {

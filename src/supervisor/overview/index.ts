@@ -1,17 +1,16 @@
 import { z } from "zod";
 import { lastRun } from "../../features/children.js";
 import type { Request } from "../../features/events/index.js";
-import type { Call } from "../../features/feature.js";
 import { type Core, id } from "../../features/feature.js";
 import { openRequests } from "../../features/requests/index.js";
-import { jobsWhere, type Status, statusOf, taskOf } from "../../jobs/index.js";
-import { askedTerms, isDropped, type LineProgress, mergeQueue, shownVerdicts, termsOf } from "../../landing/index.js";
-import type { Child, Report } from "../../lifecycle/index.js";
-import { isLive } from "../../lifecycle/index.js";
+import { type Status, statusOf } from "../../jobs/index.js";
+import { askedTerms, entryOf, type LineProgress, mergeQueue, shownVerdicts } from "../../landing/index.js";
+import { type Child, type ChildRow, isLive, type Report } from "../../lifecycle/index.js";
 import type { Verdict } from "../../records.js";
 import { matchingChildren } from "../../store/matching-children.js";
 import { worktreeOwners } from "../../worktrees/index.js";
 import { method } from "../call.js";
+import { view } from "../child-record.js";
 import { journalOf } from "./journal.js";
 
 export interface Overview {
@@ -41,12 +40,18 @@ export const overview = method({
     journal.begin();
     await changes.until("tree", () => changes.revision !== after || undefined, call.signal);
     const changed = after === undefined ? mayNeedPerson(call) : journal.since(after);
-    const rows = [...changed, ...live.keys(), ...(also ? [also] : [])].flatMap((each) => store.child(each) ?? []);
-    // What a child spends or reports shows on those above it.
-    const withAncestors = new Set(rows.flatMap((row) => [row.id, ...row.ancestors]));
+    const ids = new Set([...changed, ...live.keys(), ...(also ? [also] : [])]);
+    const rows = new Map<string, ChildRow>();
+    // A set's loop also visits what is added during it.
+    for (const each of ids) {
+      const row = store.child(each);
+      if (row) rows.set(each, row);
+      // What a child spends or reports shows on those above it.
+      for (const ancestor of row?.ancestors ?? []) ids.add(ancestor);
+    }
     return {
-      standings: standingsOf(call, [...withAncestors]),
-      gone: changed.filter((each) => !store.child(each)),
+      standings: standingsOf(call, rows),
+      gone: changed.filter((each) => !rows.has(each)),
       requests: openRequests(call).all,
       queue: mergeQueue(call).progress,
       revision: changes.revision,
@@ -54,16 +59,17 @@ export const overview = method({
   },
 });
 
-/** The children before that `position`, a page at a time, so that other callers get their turn. */
+/** The ended children before that `position`, a page at a time, so that other callers get their turn. */
 export const history = method({
   input: z.strictObject({ before: z.int().default(Number.MAX_SAFE_INTEGER) }),
   access: { only: "person", act: "reads the overview" },
   route: "read",
   handle(call, { before }): { standings: Standing[]; before?: number } {
     const sql = `SELECT id, rowid AS position FROM children WHERE rowid < ? ORDER BY rowid DESC LIMIT ${HISTORY_PAGE}`;
-    const rows = call.database.all<{ id: string; position: number }>(sql, before);
-    const ids = rows.map((row) => row.id);
-    return { standings: standingsOf(call, ids), before: rows[HISTORY_PAGE - 1]?.position };
+    const page = call.database.all<{ id: string; position: number }>(sql, before);
+    const ended = page.filter(({ id }) => !call.life.live.has(id));
+    const rows = new Map(ended.map(({ id }) => [id, call.life.child(id)]));
+    return { standings: standingsOf(call, rows), before: page[HISTORY_PAGE - 1]?.position };
   },
 });
 
@@ -111,22 +117,23 @@ export interface Standing extends Status, Pick<Report, "review" | "merge"> {
   dismissed?: true;
 }
 
-export function standingsOf(call: Call & Core, ids: string[]): Standing[] {
-  const { life, database } = call;
+type Placed = Pick<Standing, "position"> & { id: string; project: string | null };
 
-  const projects = new Map(jobsWhere(call).map(({ id, project }) => [id, project]));
-  const sql = "SELECT id, rowid AS position FROM children WHERE id IN (SELECT value FROM json_each(?))";
-  return database.all<{ id: string; position: number }>(sql, JSON.stringify(ids)).map(({ id, position }) => {
-    const row = life.child(id);
-    const run = lastRun(life, row);
+function standingsOf(core: Core, rows: Map<string, ChildRow>): Standing[] {
+  const sql = `SELECT children.id, children.rowid AS position, jobs.project FROM children
+               LEFT JOIN job_tasks ON child = children.id LEFT JOIN jobs ON jobs.id = job_tasks.job
+               WHERE children.id IN (SELECT value FROM json_each(?))`;
+  return core.database.all<Placed>(sql, JSON.stringify([...rows.keys()])).map(({ id, position, project }) => {
+    const row = rows.get(id) as ChildRow;
+    const [run, entry, asked] = [lastRun(core.life, row), entryOf(core, id), askedTerms(row)];
     return {
-      ...statusOf(call, row),
-      child: call.view(id),
+      ...statusOf(core, row),
+      child: view(core, row),
       position,
-      project: projects.get(taskOf(call, row)?.job ?? ""),
-      verdicts: shownVerdicts(call, id).map(({ gate, state }) => ({ gate, state })),
-      terms: termsOf(call, id),
-      landsFollowUps: askedTerms(row) !== undefined && !isDropped(call, id),
+      project: project ?? undefined,
+      verdicts: shownVerdicts(core, id).map(({ gate, state }) => ({ gate, state })),
+      terms: entry?.terms ?? asked,
+      landsFollowUps: asked !== undefined && entry?.dropped === undefined,
       review: run?.extras?.review,
       merge: run?.extras?.merge,
       dismissed: run?.dismissed,
