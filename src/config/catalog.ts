@@ -1,6 +1,7 @@
 import { BroodError, printable } from "../failures/index.js";
 import { type AcpAgent, agentNames, findAgent, installedNames, isBuiltIn, isKnown, isOnThisMachine } from "./agents.js";
-import { type Definition, loadDefinitions, type Problem, type Where } from "./definitions.js";
+import type { Definition } from "./definition-file.js";
+import { loadDefinitions, type Problem, type Where } from "./definitions.js";
 import type { Settings } from "./settings.js";
 import type { ToolLimit } from "./tool-limits.js";
 

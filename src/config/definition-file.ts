@@ -2,6 +2,7 @@ import { basename, relative } from "node:path";
 import { z } from "zod";
 import { readTools, toolFields } from "./definition-tools.js";
 import { splitFrontMatter } from "./front-matter.js";
+import { isRecord } from "./is-record.js";
 import { type MayRead, readRegularFile } from "./regular-file.js";
 import { decodeText } from "./text-file.js";
 import type { ToolLimit } from "./tool-limits.js";
@@ -105,7 +106,7 @@ const fieldsSchema = z.looseObject({
 
 /** A limit holds however it is spelled, as `allowed-tools` or `Tools`. Two spellings of one have no clear meaning. */
 function withLimitsRespelled(written: unknown): unknown {
-  if (typeof written !== "object" || written === null || Array.isArray(written)) return written;
+  if (!isRecord(written)) return written;
   const fields = new Map<string, unknown>();
   for (const [key, value] of Object.entries(written)) {
     const meant = fieldMeant(key) ?? key;

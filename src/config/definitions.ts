@@ -5,8 +5,6 @@ import { type Definition, readDefinition, type Source } from "./definition-file.
 import { foldersUp } from "./project.js";
 import { type MayRead, whyUnreadable } from "./regular-file.js";
 
-export type { Definition };
-
 export interface Where {
   cwd: string;
   env: Environment;

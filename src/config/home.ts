@@ -7,7 +7,12 @@ import type { Environment } from "../lifecycle/driver.js";
 export function findHome(env: Environment): string {
   // No shell has expanded a "~" that was set in an MCP host's or a CI job's settings.
   const named = env.BROOD_HOME && expandTilde(env.BROOD_HOME, env);
-  return resolve(named || join(stateFolder(env), "broodkit"));
+  return named ? resolve(named) : usualHome(env);
+}
+
+/** The home where BROOD_HOME names none. */
+export function usualHome(env: Environment): string {
+  return resolve(stateFolder(env), "broodkit");
 }
 
 /** A path with the user's folder in place of a leading "~", as a shell would have it. */

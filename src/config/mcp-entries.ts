@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { isRecord } from "./is-record.js";
 
 /** The servers in a file's JSON, wherever its host keeps them, and the key that they were under. */
 export function entriesIn(json: unknown, refuse: (fault: string) => Error): { key?: string; entries: Entries } {
-  if (!isObject(json)) throw refuse('expected an object with the key "mcpServers"');
+  if (!isRecord(json)) throw refuse('expected an object with the key "mcpServers"');
   const { path, servers } = locate(json);
   const result = entriesSchema.safeParse(servers);
   if (result.success) return { key: path[0], entries: result.data };
@@ -15,23 +16,19 @@ export function entriesIn(json: unknown, refuse: (fault: string) => Error): { ke
 const KEYS = ["mcpServers", "servers", "mcp", "context_servers", "mcp_servers"];
 
 function locate(json: Record<string, unknown>): { path: string[]; servers: unknown } {
-  const key = KEYS.find((name) => isObject(json[name]) && !isServer(json[name]));
+  const key = KEYS.find((name) => isRecord(json[name]) && !isServer(json[name]));
   const below = key && json[key];
-  if (key === "mcp" && isObject(below) && isObject(below.servers) && !isServer(below.servers)) {
+  if (key === "mcp" && isRecord(below) && isRecord(below.servers) && !isServer(below.servers)) {
     return { path: [key, "servers"], servers: below.servers };
   }
   if (key) return { path: [key], servers: below };
   if (!Object.values(json).some(isServer)) return { path: ["mcpServers"], servers: json.mcpServers };
-  return { path: [], servers: Object.fromEntries(Object.entries(json).filter(([, value]) => isObject(value))) };
+  return { path: [], servers: Object.fromEntries(Object.entries(json).filter(([, value]) => isRecord(value))) };
 }
 
 function isServer(value: unknown): boolean {
-  if (!isObject(value)) return false;
+  if (!isRecord(value)) return false;
   return [value.command, value.url, value.httpUrl, value.serverUrl].flat().some((part) => typeof part === "string");
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 const scalar = z.union([z.string(), z.number(), z.boolean()], "expected a string").transform(String);

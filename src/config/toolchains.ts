@@ -5,7 +5,7 @@ import { parse } from "jsonc-parser";
 import { readRegularFile } from "./regular-file.js";
 import { decodeText } from "./text-file.js";
 
-export interface Toolchain {
+interface Toolchain {
   name: string;
   setup?: string;
   check?: string;

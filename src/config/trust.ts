@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { BroodError, messageOf, printable } from "../failures/index.js";
 import { readHomeFile, readProjectFile, type SettingsFile } from "./settings-file.js";
 import { DEFAULT_PERMISSIONS, type Layer } from "./settings-schema.js";
-import { permissionMode } from "./values.js";
+import { isLooser } from "./values.js";
 
 /** Trusts the nearest project's file until one of its guarded keys changes. `grants` says what that lets it set. */
 export function trustProject(home: string, cwd: string): { file: string; grants: string[] } {
@@ -41,8 +41,7 @@ interface Grant {
 
 function grantsOf(project: Layer, own: Layer): Grant[] {
   const { permissions, allow = [] } = project;
-  const modes = permissionMode.options;
-  const looser = permissions && modes.indexOf(permissions) < modes.indexOf(own.permissions ?? DEFAULT_PERMISSIONS);
+  const looser = permissions && isLooser(permissions, own.permissions ?? DEFAULT_PERMISSIONS);
   const grants = [
     ...Object.entries(project.agents ?? {}).flatMap(([name, agent]) => [
       { key: `agents.${name}.command`, shown: agent.command },

@@ -20,6 +20,11 @@ export const permissionMode = z.enum(["approve-all", "approve-reads", "deny-all"
 
 export type PermissionMode = z.output<typeof permissionMode>;
 
+export function isLooser(mode: PermissionMode, than: PermissionMode): boolean {
+  const strictestFirst = permissionMode.options.toReversed();
+  return strictestFirst.indexOf(mode) > strictestFirst.indexOf(than);
+}
+
 const TOOL_KINDS = ["read", "edit", "delete", "move", "search", "execute", "think", "fetch", "switch_mode", "other"];
 const RULE = new RegExp(`^(?:${TOOL_KINDS.join("|")})(?::\\s*\\S.*)?$`);
 const EXPECTED_RULE = `expected a kind (${TOOL_KINDS.join(", ")}), or one with a pattern such as "execute:npm test*"`;

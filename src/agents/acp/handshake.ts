@@ -1,7 +1,6 @@
 import { type McpServer, type NewSessionRequest, RequestError } from "@agentclientprotocol/sdk";
 import { printable, type RunContext, RunFailure, runFailure, someOf } from "../../lifecycle/index.js";
 import type { OpenedSession } from "./dialect.js";
-
 import { dig, listAt, textAt } from "./json.js";
 import type { Launched } from "./launch.js";
 import { failureOfError, refusal } from "./reply.js";

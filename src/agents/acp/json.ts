@@ -1,9 +1,9 @@
+import { isRecord } from "../../config/is-record.js";
+
+export { isRecord };
+
 /** An object from an agent, of which nothing is known until it is checked. */
 export type Json = Record<string, unknown>;
-
-export function isRecord(value: unknown): value is Json {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 /** Undefined if the text is not JSON. */
 export function parseJson(text: string): unknown {

@@ -24,10 +24,8 @@ type ProbeSetup = Pick<RunContext, "env" | "clock" | "scope"> & { spec: Spec; co
 export async function probe(processes: Processes, agent: AcpAgent, setup: ProbeSetup): Promise<Probed> {
   const probed: Probed = { warnings: [] };
   const context = probeContext(setup, (warning) => probed.warnings.push(warning));
-  const {
-    spec: { cwd },
-    confine,
-  } = setup;
+  const { confine } = setup;
+  const { cwd } = setup.spec;
   const request = { child: context.child.id, key: "", share: false as const, footprint: { cwd, hasMcpServers: false } };
   const program = { agent, processes, context, cwd, env: context.env, mustAsk: true, ownTools: [], mcpServers: [] };
   try {

@@ -44,6 +44,11 @@ export class ProviderRetries {
     this.#disarm = this.context.clock.after(this.patience, () => this.settle(this.latest ?? failure));
   }
 
+  /** A turn's last error can come as words that name no cause. The attempt before it may have had one. */
+  orLatest(failure: Failure): Failure {
+    return failure.kind === "unknown" ? (this.latest ?? failure) : failure;
+  }
+
   progressed(): void {
     this.progress++;
     this.latest = undefined;

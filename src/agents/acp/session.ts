@@ -7,12 +7,13 @@ import { type Attachment, runFailure } from "../../lifecycle/index.js";
 import { digest } from "../digest/digest.js";
 import { recent } from "../digest/recent.js";
 import { hasPrice } from "../prices.js";
+import { isSlashCommand } from "../slash-command.js";
 import { type Attendant, editorSession } from "./editor-session.js";
 import type { Handshake } from "./handshake.js";
 import { dig } from "./json.js";
 import { type LeaseOptions, leaseSession } from "./lease-session.js";
 import { Leftovers } from "./leftovers.js";
-import { type Conversation, isCommand, runTurn } from "./turn.js";
+import { type Conversation, runTurn } from "./turn.js";
 import { Meter, NO_USAGE, type Totals } from "./usage-meter.js";
 
 const BRIEFING =
@@ -130,7 +131,7 @@ function firstPrompt(context: RunContext, { restored }: Handshake, instructions:
   const isPast = ({ kind, child, text: said = "" }: Message): boolean =>
     child !== context.child.id || (kind === "prompt" && !text.includes(said));
   if (lost || history.some(isPast)) return [...before(digest(history, context.child.id), briefing, instructions), text];
-  return [...before(instructions), text, ...(!briefing || isCommand(text) ? [] : [`\n\n${briefing}\n\n`])];
+  return [...before(instructions), text, ...(!briefing || isSlashCommand(text) ? [] : [`\n\n${briefing}\n\n`])];
 }
 
 /** Without `promptRequired`, an agent whose turn has just ended would start one that nobody hears the end of. */

@@ -2,6 +2,7 @@ import type { ContentBlock, RequestPermissionRequest, RequestPermissionResponse 
 import { type Failure, fail, failureOf, type RunContext, type Turn } from "../../lifecycle/index.js";
 import { describeExit } from "../../system/tree.js";
 import type { Answer, OwnQuestion } from "../question.js";
+import { isSlashCommand } from "../slash-command.js";
 import type { Action, Verdict } from "../tool-call.js";
 import type { Connection, Loss, PromptListener } from "./connection.js";
 import type { Dialect } from "./dialect.js";
@@ -110,7 +111,7 @@ export function runTurn(conversation: Conversation, turn: Turn, prompt: ContentB
       const error = retries.certain ?? failure;
       meter.priceTheRest();
       // An agent may answer a command of its own without asking a model.
-      if (!error && !turn.result && !isCommand(textAt(prompt[0], "text") ?? "")) meter.noteAnswer();
+      if (!error && !turn.result && !isSlashCommand(textAt(prompt[0], "text") ?? "")) meter.noteAnswer();
       turn.settle(error ? { state: "failed", error } : { state: "completed" });
       resolve(lookUpTotals(conversation));
     };
@@ -147,10 +148,6 @@ async function lookUpTotals({ connection, dialect, session, meter }: Conversatio
   if (!totals) return;
   meter.raiseTo(totals);
   meter.priceTheRest();
-}
-
-export function isCommand(prompt: string): boolean {
-  return /^\/[\w-]+(\s|$)/.test(prompt);
 }
 
 function failureOfLoss({ connection, dialect }: Conversation, loss: Loss): Failure {

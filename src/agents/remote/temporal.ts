@@ -1,6 +1,6 @@
 import { Client, Connection, type ConnectionOptions } from "@temporalio/client";
 import { loadClientConnectConfig } from "@temporalio/envconfig";
-import { BroodError, type Environment, messageOf } from "../../lifecycle/index.js";
+import { BroodError, definedOnly, type Environment, messageOf } from "../../lifecycle/index.js";
 
 interface TemporalSettings {
   namespace: string;
@@ -17,9 +17,8 @@ const open = new Map<string, { client: Client; users: number }>();
 
 /** By Temporal's standard variables and its `temporal.toml`. */
 export function temporalSettings(env: Environment): TemporalSettings {
-  const variables = Object.entries(env).filter((entry): entry is [string, string] => entry[1] !== undefined);
   try {
-    const overrideEnvVars = Object.fromEntries(variables);
+    const overrideEnvVars = definedOnly(env) as Record<string, string>;
     const { namespace, connectionOptions } = loadClientConnectConfig({ overrideEnvVars });
     const connection = { ...connectionOptions, address: connectionOptions.address || "localhost:7233" };
     return { namespace: namespace || "default", connection } as TemporalSettings;

@@ -144,7 +144,7 @@ function watchThread({ turn, retries, meter }: WatchedTurn, context: RunContext,
       if (!failed || reply.error) return undefined;
       const failure = failureOf("codex_status", errorText.trim() || "Codex ended its turn with an error.");
       // The last error comes as words alone, but the attempts before it came with their status.
-      return failure.kind === "unknown" ? (retries.latest ?? failure) : failure;
+      return retries.orLatest(failure);
     },
   };
 }

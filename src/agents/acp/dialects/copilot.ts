@@ -112,7 +112,7 @@ function watchEvents(
     onReply(reply) {
       if (dig(reply, "result", "stopReason") !== "end_turn") return undefined;
       const last = failure ?? (unclaimed === undefined ? undefined : failureOf(unclaimed));
-      return last?.kind === "unknown" ? (retries.latest ?? last) : last;
+      return last && retries.orLatest(last);
     },
   };
 }

@@ -108,7 +108,7 @@ function watchRetries({ retries }: WatchedTurn, { context, env }: Launch): Watch
       if (code < 400) return undefined;
       // It gives 500 to every error that has no status, an unknown model's too.
       const failure = failureOf("acp_error", textAt(error, "message") ?? "", code === 500 ? undefined : code);
-      return failure.kind === "unknown" ? (retries.latest ?? failure) : failure;
+      return retries.orLatest(failure);
     },
   };
 }
