@@ -1,3 +1,4 @@
+import { isSlashCommand } from "../agents/slash-command.js";
 import { type Address, addressOf, type ChildRow, type Lifecycle, type RunRow } from "../lifecycle/index.js";
 
 declare module "../lifecycle/store.js" {
@@ -19,7 +20,7 @@ export function lastRun(life: Lifecycle, { id, run }: ChildRow): RunRow | undefi
 
 /** An agent knows a slash command only if nothing comes before it, so such a child can be given no briefing. */
 export function isGivenSlashCommand({ task }: ChildRow): boolean {
-  return /^\/[\w-]+(\s|$)/.test(task);
+  return isSlashCommand(task);
 }
 
 /** Changes the report of a run, also once that has ended. */

@@ -4,7 +4,7 @@ import { defineFeature, method } from "../feature.js";
 import { EVENTS_TABLE, EventLog, type EventPage, emit, eventLog } from "./log.js";
 
 export type { Event, Request } from "./event.js";
-export { type EventPage, emit, eventLog } from "./log.js";
+export { emit, eventLog } from "./log.js";
 
 const LONGEST_TEXT = 16_000;
 

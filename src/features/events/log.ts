@@ -1,8 +1,7 @@
 import { Changes, type ChildRow, definedOnly, isoTime, type Lifecycle } from "../../lifecycle/index.js";
 import type { Connection } from "../../store/connection.js";
 import { optionsOf } from "../feature.js";
-import type { Event, Happening } from "./event.js";
-import { isWhole } from "./event.js";
+import { type Event, type Happening, isWhole } from "./event.js";
 
 /** With AUTOINCREMENT, a number is never used again, even after a prune of the newest. */
 export const EVENTS_TABLE = `

@@ -34,7 +34,6 @@ export function handOver(life: Lifecycle, run: Run, next: Fallback, failure: Fai
   const text = `${spec.agent} failed (${failure.kind}), so ${agent}${model ? `:${model}` : ""} took over. ${failure.message}`;
   run.save({ agent });
   run.warn(text);
-
   record(life, run, { kind: "notice", text });
 }
 

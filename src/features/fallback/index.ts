@@ -16,7 +16,7 @@ interface FallbackOptions {
 }
 
 /** How far down its list of fallbacks a child has gone. */
-export const FALLBACKS_USED = new ChildTable<{ count: number }>("fallbacks_used");
+const FALLBACKS_USED = new ChildTable<{ count: number }>("fallbacks_used");
 
 /** Lets a child that is resumed go down its list from the top again. */
 export function forgetFallbacks(stores: Stores, child: string): void {

@@ -52,8 +52,10 @@ export function askPermission(
       return verdict;
     }
     if (reply.outcome !== "approved") return "withdrawn";
-    if (reply.always) grant(core, child.root, rule);
-    if (reply.always) for (const other of [...waitingActions(core).values()]) other.reconsider();
+    if (reply.always) {
+      grant(core, child.root, rule);
+      for (const other of [...waitingActions(core).values()]) other.reconsider();
+    }
     return "allowed";
   };
 

@@ -1,5 +1,5 @@
 import type { Action } from "../../agents/tool-call.js";
-import { BroodError, type ChildRow, fail, printable, type Run, RunFailure, record } from "../../lifecycle/index.js";
+import { BroodError, type ChildRow, printable, type Run, record, runFailure } from "../../lifecycle/index.js";
 import { type Call, type Core, changeOptions, type Draft, optionsOf, runnerOf } from "../feature.js";
 import { grantsOf } from "./always-grants.js";
 import { type Asker, askPermission } from "./ask.js";
@@ -50,7 +50,7 @@ async function askAboutEach(core: Core, run: Run, child: ChildRow): Promise<void
     run.scope.signal.throwIfAborted();
     if (verdict !== "allowed") {
       const message = printable(`The check \`${action.subject}\` was not approved, so the child did not start.`);
-      throw new RunFailure(fail("launch", message, "Start a child without that check."));
+      throw runFailure("launch", message, "Start a child without that check.");
     }
     changeOptions<Kept>(core.life, child.id, { unapproved: unapproved.slice(at + 1) });
   }

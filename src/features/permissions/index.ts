@@ -13,7 +13,6 @@ import { anchored, childPolicy, mustAsk, type Policy, policyOf, restraintsOf, ro
 import { surroundingsOf } from "./reads.js";
 import { parseRule, withRealFolder } from "./rules.js";
 
-export { GRANTS } from "./always-grants.js";
 export { hasUnapprovedCommands, planCommand, requireCommand } from "./commands.js";
 export { deniesSome } from "./limits.js";
 

@@ -1,6 +1,6 @@
 import { type Action, READING, type Restraints } from "../../agents/tool-call.js";
 import type { ToolLimit } from "../../config/tool-limits.js";
-import type { PermissionMode } from "../../config/values.js";
+import { isLooser, type PermissionMode } from "../../config/values.js";
 import type { ChildRow } from "../../lifecycle/index.js";
 import { optionsOf } from "../feature.js";
 import { deniesAll, deniesSome, forbids } from "./limits.js";
@@ -20,7 +20,7 @@ export interface Policy {
 }
 
 /** What is asked for a new child. What is absent comes from its parent, or else from the settings. */
-export interface Wanted {
+interface Wanted {
   mode?: PermissionMode;
   allow?: string[];
   readOnly: boolean;
@@ -29,7 +29,6 @@ export interface Wanted {
 }
 
 const LOOKING = [...READING, "think", "fetch"];
-const STRICTEST_FIRST: PermissionMode[] = ["deny-all", "approve-reads", "approve-all"];
 
 /** A denial comes with its reason. */
 export function judge(policy: Policy, action: Action, around: Surroundings): "allow" | "ask" | { denied: string } {
@@ -81,7 +80,7 @@ export function anchored(policy: Policy, base: string): Policy {
 
 /** A child never has more permission than its parent. `refused` hears of each thing that it does not get. */
 export function childPolicy(wanted: Wanted, above: Policy, refused: (what: string) => void): Policy {
-  const looser = wanted.mode && STRICTEST_FIRST.indexOf(wanted.mode) > STRICTEST_FIRST.indexOf(above.mode);
+  const looser = wanted.mode && isLooser(wanted.mode, above.mode);
   if (looser) refused(`--${wanted.mode}`);
   const allow = (wanted.allow ?? []).flatMap((text) => {
     const rule = parseRule(text);

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { unescape as unescapePath } from "node:querystring";
 import type { Action } from "../../agents/tool-call.js";
-import { expandTilde, findHome, userFolder } from "../../config/home.js";
+import { expandTilde, userFolder, usualHome } from "../../config/home.js";
 import { projectOf } from "../../config/project.js";
 import { SECRETS, SIGN_INS } from "../../config/secrets.js";
 import type { Environment } from "../../lifecycle/index.js";
@@ -26,7 +26,7 @@ export function surroundingsOf(core: Core, cwd: string, env: Environment): Surro
   const [own, project] = [projectOf(cwd), originalTop(cwd)];
   const home = realPath(core.home);
   const credentials = [...SECRETS, ...SIGN_INS].map((name) => join(userFolder(env), name));
-  const others = [...credentials, findHome({ ...env, BROOD_HOME: undefined })];
+  const others = [...credentials, usualHome(env)];
   const secrets = [home, ...others.flatMap((path) => realPathsOf(path, "/")?.[0] ?? path)];
   const isInWorktree = (path: string): boolean => {
     const [, id] = /^worktrees\/([\da-f]{8})(?:\/|$)/.exec(relative(home, path)) ?? [];

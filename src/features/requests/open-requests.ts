@@ -17,7 +17,7 @@ export type Reply =
 
 export type OnReply = (reply: Reply) => void;
 
-export type NewRequest = Omit<Request, "id" | "child" | "cwd" | "until"> & { cwd?: string };
+type NewRequest = Omit<Request, "id" | "child" | "cwd" | "until"> & { cwd?: string };
 
 export interface OpenRequest {
   request: Request;

@@ -1,9 +1,11 @@
-import { existsSync, lstatSync, mkdirSync, readdirSync, unlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, unlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { userFolder } from "../../config/home.js";
 import type { DialectName } from "../../config/known-agents.js";
 import type { Environment, Scope } from "../../lifecycle/index.js";
 import type { Mount } from "../../system/bubblewrap.js";
-import { realPath, userFolder } from "../../system/paths.js";
+import { realPath } from "../../system/paths.js";
+import { entryAt } from "./entry.js";
 import type { SignIn, StandIns } from "./sign-in.js";
 
 /** A folder of an agent's own. It can add to it for as long as it runs, and finds what is there read-only. */
@@ -118,6 +120,6 @@ function mountsOf(folder: string, agentFolder: AgentFolder, standIns: () => Stan
 }
 
 function made(folder: string): string {
-  if (!lstatSync(folder, { throwIfNoEntry: false })) mkdirSync(folder, { recursive: true, mode: 0o700 });
+  if (!entryAt(folder)) mkdirSync(folder, { recursive: true, mode: 0o700 });
   return folder;
 }

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { userFolder } from "../../config/home.js";
 import type { DialectName } from "../../config/known-agents.js";
 import type { Environment } from "../../lifecycle/index.js";
 import type { ConfinedAgent } from "../../system/launch.js";
-import { userFolder } from "../../system/paths.js";
 import { agentFolder } from "./agent-folders.js";
 
 /**

@@ -1,5 +1,5 @@
 import { join, relative, resolve } from "node:path";
-import { expandTilde, findHome } from "../../config/home.js";
+import { expandTilde, usualHome } from "../../config/home.js";
 import { SECRETS } from "../../config/secrets.js";
 import { BroodError, type ChildRow } from "../../lifecycle/index.js";
 import { requireBubblewrap } from "../../system/bubblewrap.js";
@@ -18,7 +18,7 @@ export interface Bounds {
   env?: string[];
 }
 
-export interface SandboxOptions {
+interface SandboxOptions {
   sandbox?: Bounds;
   /** The setting was overridden for it, or for a child above it. */
   noSandbox?: true;
@@ -38,8 +38,7 @@ export function planBounds(core: Core, draft: Draft<{ sandbox?: boolean }>): San
   requireSupported(draft);
 
   const real = (path: string): string => realPath(resolve(project, expandTilde(path, env)));
-  const usualHome = findHome({ ...env, BROOD_HOME: undefined });
-  const homes = realPath(usualHome) === realPath(core.home) ? [] : [usualHome];
+  const homes = realPath(usualHome(env)) === realPath(core.home) ? [] : [usualHome(env)];
   const hidden = [...SECRETS.map((name) => `~/${name}`), ...homes, ...settings.sandbox.hide].map(real);
   const hide = [...new Set([...(above?.hide ?? []), ...hidden])];
   const write = above?.write ?? settings.sandbox.write.map(real);
@@ -56,6 +55,11 @@ export function boundsOf(child: Pick<ChildRow, "spec">): Bounds | undefined {
 /** The folder that a sandboxed child may write as its own. */
 export function directoryOf(core: Core, child: ChildRow): string {
   return worktreeOf(core, child.id)?.path ?? boundsOf(child)?.directory ?? child.spec.cwd;
+}
+
+/** Whether a path lies in what a sandboxed child may write. */
+export function mayWrite(core: Core, child: ChildRow, path: string): boolean {
+  return [directoryOf(core, child), ...(boundsOf(child)?.write ?? [])].some((folder) => isInside(path, folder));
 }
 
 /** Another agent may take over a child, but not so that it escapes a sandbox that is due. */
@@ -115,7 +119,7 @@ function directoryBelow(core: Core, { spec }: Draft, parent: ChildRow): string |
   const worktree = worktreePlanOf({ spec });
   if (worktree && worktree.repository === worktreeAround(core, directory)?.repository) return undefined;
   const cwd = realPath(spec.cwd);
-  if (![directory, ...(boundsOf(parent)?.write ?? [])].some((path) => isInside(cwd, path))) {
+  if (!mayWrite(core, parent, cwd)) {
     throw refusal(`${parent.id} is sandboxed, and cannot write ${cwd}. Start its child within ${directory}.`);
   }
   return worktree ? undefined : directory;

@@ -1,9 +1,10 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { basename, join } from "node:path";
+import { userFolder } from "../../config/home.js";
 import { BroodError, type Scope } from "../../lifecycle/index.js";
 import { inBubblewrap, type Mount } from "../../system/bubblewrap.js";
 import type { Confine } from "../../system/launch.js";
-import { isInside, realPath, userFolder } from "../../system/paths.js";
+import { isInside, realPath } from "../../system/paths.js";
 import { agentMounts, otherSignIns } from "./agent-folders.js";
 import { ownVariables } from "./agent-variables.js";
 import type { Bounds } from "./bounds.js";
@@ -25,7 +26,6 @@ interface Enclosure extends Bounds, Aftermath {
   directory: string;
   /** The repository, if the directory is a worktree that broodkit made. */
   repository?: string;
-
   /** Opens the socket on which an agent reaches its supervisor, and gives its path. */
   socket?(scope: Scope): string;
   /** An agent needs these for its sign-in. */

@@ -1,8 +1,9 @@
-import { existsSync, lstatSync, mkdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { BroodError, type Environment } from "../../lifecycle/index.js";
 import { Git, hasReftable } from "../../system/git.js";
 import { realPath } from "../../system/paths.js";
+import { entryAt } from "./entry.js";
 import type { Protected } from "./protect.js";
 
 const BRANCHES = "refs/heads/brood";
@@ -20,7 +21,7 @@ interface GitAccess {
 /** What lets a process commit in this directory, and keeps it from all that tells git what to run. */
 export function gitAccess(directory: string, repository: string | undefined, isOwnGit = false): GitAccess {
   const dotGit = join(directory, ".git");
-  const found = lstatSync(dotGit, { throwIfNoEntry: false });
+  const found = entryAt(dotGit);
   if (found?.isDirectory() && hasReftable(dotGit)) {
     // With a placeholder for `commondir`, git would lock the one table twice, and even the user could not commit.
     const parts = ofCheckout(dotGit).map((each) => (basename(each.path) === "commondir" ? { path: each.path } : each));

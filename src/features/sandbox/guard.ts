@@ -6,7 +6,7 @@ import { BroodError, type ChildRow } from "../../lifecycle/index.js";
 import { isInside, realPath } from "../../system/paths.js";
 import { worktreeAround } from "../../worktrees/index.js";
 import { type Call, type Core, optionsOf, type SpawnRequest } from "../feature.js";
-import { boundsIn, boundsOf, directoryOf } from "./bounds.js";
+import { boundsIn, boundsOf, directoryOf, mayWrite } from "./bounds.js";
 
 const words = ([text = ""]: TemplateStringsArray): Set<string> => new Set(text.split(/\s+/));
 
@@ -96,10 +96,6 @@ export function mayReadFor(core: Core, id: string | undefined): MayRead | undefi
     const isPrivate = PRIVATE_FOLDERS.some((folder) => isInside(path, folder));
     return !isPrivate || mayWrite(core, child, path) || isInside(path, realPath(project));
   };
-}
-
-function mayWrite(core: Core, child: ChildRow, path: string): boolean {
-  return [directoryOf(core, child), ...(boundsOf(child)?.write ?? [])].some((folder) => isInside(path, folder));
 }
 
 function sandboxedCaller({ life, caller }: Call & Core): ChildRow | undefined {

@@ -19,7 +19,6 @@ import { socketFor } from "./socket.js";
 
 export { boundsOf } from "./bounds.js";
 export { guardCall, guardSpawn, mayReadFor } from "./guard.js";
-export { WORKTREE_BOUNDS } from "./own-git.js";
 export { restoreAfterCrash } from "./protect.js";
 
 /** Confines a child's processes, and those of its descendants, to its own directory. */

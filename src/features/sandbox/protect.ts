@@ -4,6 +4,7 @@ import { basename, dirname, join } from "node:path";
 import { messageOf, printable, type Scope } from "../../lifecycle/index.js";
 import type { Mount } from "../../system/bubblewrap.js";
 import { isInside, realPath } from "../../system/paths.js";
+import { entryAt } from "./entry.js";
 
 export interface Protected {
   path: string;
@@ -113,10 +114,6 @@ function watcher(path: string, warn: (text: string) => void): () => void {
     const risk = "after which the sandbox may not have protected it";
     warn(`${path} was changed from outside during the run, ${risk}. Read it.`);
   };
-}
-
-function entryAt(path: string): fs.Stats | undefined {
-  return fs.lstatSync(path, { throwIfNoEntry: false });
 }
 
 function linkAt(path: string): string | undefined {

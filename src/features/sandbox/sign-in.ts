@@ -1,9 +1,11 @@
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
+import { parseJson } from "../../agents/acp/json.js";
 import { messageOf, type Scope } from "../../lifecycle/index.js";
 import { readIfFile } from "../../system/no-follow.js";
 import { realPath } from "../../system/paths.js";
+import { entryAt } from "./entry.js";
 
 /** A lock that has not been touched for this long is a dead process's. Claude judges so too. */
 const STALE = 60_000;
@@ -158,20 +160,11 @@ function isWhole(before: string | undefined, after: string): boolean {
 }
 
 function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
+  return parseJson(text) !== undefined;
 }
 
 function isHeld(lock: string): boolean {
   return Date.now() - (entryAt(lock)?.mtimeMs ?? 0) < STALE;
-}
-
-function entryAt(path: string): fs.Stats | undefined {
-  return fs.lstatSync(path, { throwIfNoEntry: false });
 }
 
 /** Never descends, since a sandbox could swap a folder for a link meanwhile. */

@@ -7,7 +7,7 @@ import { type Core, perSupervisor } from "../feature.js";
 
 /**
  * The path of a new socket, to stand in for the daemon's in a sandbox. Whoever connects is that child, in the run
- * that it then has. It listens from now until the scope is released, so a warm process needs a scope of its own.
+ * that it then has. It listens from now until the scope is released.
  */
 export function socketFor(core: Core, child: string, scope: Pick<Scope, "defer">): string {
   const { folder, shortcut } = socketFolder(core);

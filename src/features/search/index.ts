@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { duration, name } from "../../config/values.js";
 import { isoTime } from "../../lifecycle/index.js";
-import type { Call, Core } from "../feature.js";
-import { defineFeature, method, perSupervisor } from "../feature.js";
+import { type Call, type Core, defineFeature, method, perSupervisor } from "../feature.js";
 import { Indexer, SEARCH_TABLES } from "./indexer.js";
 import { type Passage, passagesOf } from "./passages.js";
 import { phrasesOf, snippetOf } from "./words.js";
@@ -58,7 +57,7 @@ type Search = { text: string; job?: string; project?: string; since?: number; li
 type Found = Omit<Passage, "text"> & { child: string; run: number; at: number };
 
 /** The newest first. A child finds only its own tree. */
-export function findHits(call: Call & Core, { text, job, project, since, limit }: Search): Hit[] {
+function findHits(call: Call & Core, { text, job, project, since, limit }: Search): Hit[] {
   const { life, database } = call;
   const { child: self } = call.actor();
   const ofJob = job === undefined ? undefined : call.treesOfJob(job, project);

@@ -78,7 +78,6 @@ export class TaskList {
 
   #save(task: TeamTask): TeamTask {
     const { database, life } = this.core;
-
     database.write("REPLACE INTO tasks (team, id, body) VALUES (?, ?, ?)", this.#team, task.id, JSON.stringify(task));
     life.changes.announce("tree");
     return task;

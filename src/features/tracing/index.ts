@@ -4,8 +4,8 @@ import type { Protocol } from "./exporter.js";
 import { SPANS } from "./span-table.js";
 
 /**
- * Traces every run, if the standard variables ask for it. Otherwise nothing of OpenTelemetry is
- * loaded. The spans that are left are sent when the supervisor closes.
+ * Traces every run, if the standard variables ask for it. Otherwise nothing of OpenTelemetry is loaded.
+ * The spans that are left are sent when the supervisor closes.
  */
 export const tracing = defineFeature({
   migrations: { 3: SPANS.definition },

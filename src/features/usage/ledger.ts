@@ -121,7 +121,6 @@ export function spentByTree(core: Core, top: string): Usage | undefined {
 /** What the children of a group and their descendants have spent, also those that were pruned. */
 export function spentByGroup(core: Core, group: string): Usage | undefined {
   const totals = groupTotals(core);
-
   if (!totals.has(group)) totals.set(group, sumWhere(core, "instr(groups, ?)", group));
   return totals.get(group);
 }
