@@ -64,13 +64,8 @@ export function checklistOf({ background = "", tasks }: Partial<Draft> & Pick<Dr
 function inert(text: string): string[] {
   const isActive =
     /^\s*(?:(?:[-*+•]|\d+[.)])\s+)?(?:\[.?\]|#|`{3}|~{3}|<!--|---|[*_]*(?:after|check|verify|allow|dep\w*|blocked)[\w *]{0,6}:)/iu;
-  const lines =
-    text.trim() === ""
-      ? []
-      : text
-          .trim()
-          .replaceAll("\u00a0", " ")
-          .split(/\r\n?|\n/);
+  const trimmed = text.trim().replaceAll("\u00a0", " ");
+  const lines = trimmed ? trimmed.split(/\r\n?|\n/) : [];
   return lines.map((each) => (isActive.test(each) ? `> ${each.trim()}` : each.trimEnd()));
 }
 

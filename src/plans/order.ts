@@ -22,7 +22,8 @@ export function chainLengths<Key>(order: Order<Key>): Map<Key, number> {
 }
 
 /** The keys in the order in which to start them: the longest chain first, which puts each after all that it waits for. */
-export function startingOrder<Key>(order: Order<Key>, lengths = chainLengths(order)): Key[] {
+export function startingOrder<Key>(order: Order<Key>): Key[] {
+  const lengths = chainLengths(order);
   return [...order.keys()].sort((a, b) => (lengths.get(b) ?? 0) - (lengths.get(a) ?? 0));
 }
 

@@ -1,4 +1,4 @@
-// What every reader gives, whatever the form of the plan.
+// What every reader gives, whatever the form of the plan. A reader gives nothing for a file of another form.
 import { BroodError } from "../failures/errors.js";
 
 /** Its lines end in "\n" alone. */
@@ -45,9 +45,6 @@ export interface Reading {
   /** It might as well be rows of data, so `map` takes it for those. */
   isAnyTable?: boolean;
 }
-
-/** Gives nothing if the file is not of its form. */
-export type Reader = (file: PlanFile) => Reading | undefined;
 
 /** In a task's prompt, this parts its own text from what every task is given. */
 export const BEFORE_BACKGROUND =

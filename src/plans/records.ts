@@ -1,8 +1,8 @@
 // What the readers of JSON share: records that know their line, and the place of each of their values.
-import { getNodeValue, type Node, type ParseError, parseTree } from "jsonc-parser";
+import { getNodeValue, type Node, parseTree } from "jsonc-parser";
 import { keysIn } from "./keys.js";
 import type { Item, PlanFile, Tick } from "./plan.js";
-import { jsonLines, lineFinder } from "./rows/table.js";
+import { jsonLines, lineFinder, treeOf } from "./rows/table.js";
 
 export type Fields = Record<string, unknown>;
 
@@ -16,9 +16,7 @@ export interface JsonRecord {
 
 /** The file's one value, if it is JSON. */
 export function jsonOf({ text }: PlanFile): Node | undefined {
-  const errors: ParseError[] = [];
-  const root = /^\s*[{[/]/.test(text) ? parseTree(text, errors, { allowTrailingComma: true }) : undefined;
-  return errors.length === 0 ? root : undefined;
+  return /^\s*[{[/]/.test(text) ? treeOf(text) : undefined;
 }
 
 export function propertyOf(object: Node | undefined, name: string): Node | undefined {
@@ -50,6 +48,11 @@ export function exportedRecords({ text }: PlanFile): JsonRecord[] {
 export function ticksOf({ node }: JsonRecord, name: string, value: unknown): Tick[] | undefined {
   const found = propertyOf(node, name);
   return found && [{ offset: found.offset, length: found.length, text: JSON.stringify(value) }];
+}
+
+/** The title that a record has under one of its usual names. */
+export function titleIn({ title, name, description }: Fields): unknown {
+  return title ?? name ?? description;
 }
 
 /** The order, the check and the allowance that a record has under their usual names. */

@@ -2,7 +2,7 @@
 import type { Node } from "jsonc-parser";
 import { slugOf, uniqueKeys } from "../keys.js";
 import { type Item, inSequence, type PlanFile, paragraphs, type Reading } from "../plan.js";
-import { labelled, otherFields, propertyOf, recordsIn, termsIn, ticksOf } from "../records.js";
+import { labelled, otherFields, propertyOf, recordsIn, termsIn, ticksOf, titleIn } from "../records.js";
 import { statusFrom } from "../status.js";
 
 const LISTS = ["userStories", "user_stories", "stories", "features", "tasks", "items"];
@@ -13,7 +13,7 @@ export function ralph(file: PlanFile, root: Node | undefined): Reading | undefin
   const hasStories = (at: number): boolean =>
     at < 3 || lists[at]?.some(({ value }) => typeof value.passes === "boolean") === true;
   const records = lists.find((list, at) => list.length > 0 && hasStories(at));
-  if (!records?.every(({ value }) => value.title ?? value.name ?? value.description)) return undefined;
+  if (!records?.every(({ value }) => titleIn(value))) return undefined;
 
   const unique = uniqueKeys();
   const rankOf = ({ priority }: Record<string, unknown>): number =>
@@ -22,7 +22,7 @@ export function ralph(file: PlanFile, root: Node | undefined): Reading | undefin
     .toSorted((a, b) => rankOf(a.value) - rankOf(b.value))
     .map((record): Item => {
       const { value, line } = record;
-      const title = `${value.title ?? value.name ?? value.description}`;
+      const title = `${titleIn(value)}`;
       const criteria = labelled("Acceptance criteria", value.acceptanceCriteria);
       return {
         ...termsIn(value),

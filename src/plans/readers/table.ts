@@ -21,6 +21,7 @@ const COLUMNS = {
   /** Any value in one of these means that the task is over. */
   over: ["resolved", "completed", "canceled", "done"],
 };
+const KNOWN_NAMES = Object.values(COLUMNS).flat();
 /** Of a tracker's hundreds of columns, only these are for an agent. */
 const OF_A_TRACKER =
   /^(?:task|description|labels|comment|environment|issue type|(?:custom field \()?acceptance criteria\)?)$/;
@@ -44,9 +45,7 @@ export function table(file: PlanFile): Reading | undefined {
   const isEpic = ({ all }: Row): boolean =>
     all(["issue type"])[0] === "Epic" && all(["issue key", "issue id"]).some((id) => parents.has(id));
   const own = [key, title, "", ...Object.entries(COLUMNS).flatMap(([role, each]) => (role === "title" ? [] : each))];
-  const told = [...new Set(names)].filter(
-    (name) => (isTracker ? OF_A_TRACKER.test(name) : true) && !own.includes(name),
-  );
+  const told = [...new Set(names)].filter((name) => (!isTracker || OF_A_TRACKER.test(name)) && !own.includes(name));
 
   const unique = uniqueKeys();
   const items = (): Item[] =>
@@ -83,7 +82,7 @@ export function table(file: PlanFile): Reading | undefined {
     notes,
     // Rows that `map` takes for plain data are held to its rules, and not to these.
     get items() {
-      return faulty && "fault" in faulty ? refuse(file.name, faulty.line, `it ${faulty.fault}.`) : items();
+      return faulty ? refuse(file.name, faulty.line, `it ${faulty.fault}.`) : items();
     },
   };
 }
@@ -104,15 +103,11 @@ function listIn(cell: string): string[] {
 
 function tableIn({ name, text }: PlanFile): Table {
   if (/^\s*[{[]/.test(text)) return jsonLines(text);
-  if (/\.(?:csv|tsv)$/i.test(name)) return csv(text, Object.values(COLUMNS).flat());
+  if (/\.(?:csv|tsv)$/i.test(name)) return csv(text, KNOWN_NAMES);
   const [first = ""] = text.trimStart().split("\n", 1);
   const isHeader =
-    first.split(/[,;\t]/).filter((cell) =>
-      Object.values(COLUMNS)
-        .flat()
-        .includes(normalizeName(cell.replaceAll('"', ""))),
-    ).length > 1;
-  return isHeader ? csv(text, Object.values(COLUMNS).flat()) : markdownTable(text);
+    first.split(/[,;\t]/).filter((cell) => KNOWN_NAMES.includes(normalizeName(cell.replaceAll('"', "")))).length > 1;
+  return isHeader ? csv(text, KNOWN_NAMES) : markdownTable(text);
 }
 
 /** The rows of every table whose header is that of the first one to have both a task and its key or its status. */

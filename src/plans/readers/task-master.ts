@@ -12,6 +12,7 @@ import {
   recordsIn,
   termsIn,
   ticksOf,
+  titleIn,
 } from "../records.js";
 import { statusFrom, unknownStatuses } from "../status.js";
 
@@ -26,8 +27,7 @@ export function taskMaster(file: PlanFile, root: Node | undefined, currentTag = 
     ? undefined
     : ([currentTag, "master"].find((name) => tags.includes(name)) ?? tags[0]);
   const records = recordsIn(file, propertyOf(tag === undefined ? root : propertyOf(root, tag), "tasks"));
-  if (records.length === 0 || !records.every(({ value }) => value.title ?? value.name ?? value.description))
-    return undefined;
+  if (records.length === 0 || !records.every(({ value }) => titleIn(value))) return undefined;
 
   const keys = new Set(records.map(({ value }) => `${value.id}`));
   const others = tags.filter((name) => name !== tag);
@@ -42,7 +42,7 @@ export function taskMaster(file: PlanFile, root: Node | undefined, currentTag = 
 
 function itemOf(file: PlanFile, record: JsonRecord, keys: Set<string>): Item {
   const { value, line } = record;
-  const title = `${value.title ?? value.name ?? value.description}`;
+  const title = `${titleIn(value)}`;
   const key = `${value.id ?? slugOf(title)}`;
   const subtasks = Array.isArray(value.subtasks) ? value.subtasks.map(describeSubtask) : [];
   const { after, ...terms } = termsIn(value);

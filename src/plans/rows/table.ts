@@ -71,7 +71,8 @@ function fieldsOf(json: string): Map<string, string> | undefined {
   return fields.set("", written(root));
 }
 
-function treeOf(json: string): Node | undefined {
+/** Gives nothing if the text is not one whole value. */
+export function treeOf(json: string): Node | undefined {
   const errors: ParseError[] = [];
   const root = parseTree(json, errors, { allowTrailingComma: true });
   return errors.length === 0 ? root : undefined;
