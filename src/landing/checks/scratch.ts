@@ -16,6 +16,7 @@ import {
   type WorktreePlan,
   watchSetup,
   withScratchWorktree,
+  worktreeOf,
 } from "../../worktrees/index.js";
 import type { Attempt } from "../gate.js";
 import { type Check, type CheckFailure, failureIn } from "./flakes.js";
@@ -49,6 +50,11 @@ export function siteOf({ core, child, env, scope }: Attempt): Site {
   return { core, authors: [core.life.child(child)], worktree: requireWorktree(core, child), env, scope };
 }
 
+/** Git in the site's repository, for as long as its scope lasts. */
+export function gitAt({ worktree, env, scope }: Site): Git {
+  return Git.ofRepository(worktree.repository, env, scope.signal);
+}
+
 /** Gives nothing if the command passes. The setup counts as part of it, since a child's work can break that too. */
 export function runOnCommit(site: Site, commit: string, command: ScratchCommand): Promise<CheckFailure | undefined> {
   return inScratch(site, commit, async ({ setupFailure, run }) => setupFailure ?? run(command));
@@ -58,6 +64,12 @@ export function checkAt(site: Site, commit: string, command: ScratchCommand): Ch
   const { core, scope, worktree } = site;
   const run = (): Promise<CheckFailure | undefined> => runOnCommit(site, commit, command);
   return { core, signal: scope.signal, project: worktree.repository, command: command.script, run };
+}
+
+/** A check that one of an attempt's gates runs in its own way. */
+export function checkOf({ core, child, scope, run: ofChild }: Attempt, command: string, run: Check["run"]): Check {
+  const project = worktreeOf(core, child)?.repository ?? core.life.child(child).spec.cwd;
+  return { core, signal: scope.signal, deadline: ofChild?.deadline, project, command, run };
 }
 
 export function inScratch<Value>(

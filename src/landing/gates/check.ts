@@ -8,7 +8,7 @@ import { type Edit, Git, MODES } from "../../system/git.js";
 import type { Finished } from "../../system/shell-script.js";
 import { type Change, withFrozenChange, worktreeOf } from "../../worktrees/index.js";
 import { type CheckFailure, failureIn, type Judgement, judgeWith, runOnce } from "../checks/flakes.js";
-import type { ScratchCommand } from "../checks/scratch.js";
+import { checkOf, type ScratchCommand } from "../checks/scratch.js";
 import { type Attempt, defineGate, type Finding, passed } from "../gate.js";
 
 /** A shell command that must pass in the child's directory, and its `$1` and on. */
@@ -45,7 +45,7 @@ export function ownCheck(attempt: Attempt): ScratchCommand | undefined {
 }
 
 async function judgeByCheck(attempt: Attempt, change: Change | undefined): Promise<Finding> {
-  const { core, child, env, scope } = attempt;
+  const { core, child, env } = attempt;
   const { check: command = "", checkArgs } = optionsFor(attempt);
   const shown = `\`${command}\`${checkArgs?.length ? `, with the arguments ${JSON.stringify(checkArgs)},` : ""}`;
   notify(attempt, `Checking with ${shown.replace(/,$/, "")}`);
@@ -65,16 +65,8 @@ async function judgeByCheck(attempt: Attempt, change: Change | undefined): Promi
     return failure;
   }
   const { cwd } = core.life.child(child).spec;
-  const worktree = worktreeOf(core, child);
+  const [worktree, check] = [worktreeOf(core, child), checkOf(attempt, command, run)];
   // Only in a worktree can a check be repeated on the same files.
-  const check = {
-    core,
-    signal: scope.signal,
-    deadline: attempt.run?.deadline,
-    project: worktree?.repository ?? cwd,
-    command,
-    run,
-  };
   const { failure, flake }: Judgement = worktree ? await judgeWith(check) : { failure: await runOnce(check) };
   if (failure) return { state: "failed", summary: `The check ${shown} ${failure.fault}.`, details: failure.output };
 

@@ -7,7 +7,7 @@ import type { ChildRow } from "../../lifecycle/index.js";
 import { defineGate } from "../gate.js";
 import { compileSchema, type JsonSchema } from "./json-schema.js";
 
-export interface SchemaOptions {
+interface SchemaOptions {
   /** What the last message must be valid against, as JSON. */
   schema?: JsonSchema;
   /** A value that stands in a longer message counts only if it is valid against this too. */

@@ -20,8 +20,8 @@ import type { Replayed } from "./replay.js";
 
 export interface Rebuilt {
   branch: string;
+  /** The tip that it had. */
   from: string;
-  to: string;
   /** The ref that keeps `from`. */
   oldTip?: string;
   reverted: number;
@@ -91,7 +91,6 @@ async function moveTo(draft: Draft, replayed: Replayed, top: string, notes: stri
   return {
     branch,
     from,
-    to,
     oldTip,
     reverted,
     notes,

@@ -1,9 +1,8 @@
 import { optionsOf } from "../../../features/feature.js";
 import { messageOf } from "../../../lifecycle/index.js";
-import { Git } from "../../../system/git.js";
 import { type Change, requireWorktree } from "../../../worktrees/index.js";
 import { isDeleted } from "../../changed-files.js";
-import { type ScratchCommand, siteOf } from "../../checks/scratch.js";
+import { gitAt, type ScratchCommand, siteOf } from "../../checks/scratch.js";
 import { type Attempt, defineGate, type Finding, type Objection, passed } from "../../gate.js";
 import { settingsOf } from "../../settings.js";
 import { latestVerdict, type StoredVerdict } from "../../verdicts.js";
@@ -71,11 +70,7 @@ export const guardGate = defineGate({
 
     return schedule(async () => {
       const site = siteOf(attempt);
-      const trees = new MixedTrees(
-        Git.ofRepository(site.worktree.repository, site.env, site.scope.signal),
-        change,
-        project,
-      );
+      const trees = new MixedTrees(gitAt(site), change, project);
       const trials = new Trials(site, check, change.base);
       const countOn = attempt.run?.deadline?.hold();
       const subject = {

@@ -20,7 +20,7 @@ export type Allowance = { mayWeaken?: string[] };
 
 export type Rules = Settings["guard"] & Allowance;
 
-export interface Inspection {
+interface Inspection {
   flaws: Flaw[];
   secrets: Flaw[];
   project: Project;

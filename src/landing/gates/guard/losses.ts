@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { type ChangedFile, isAdded, isDeleted, type Line, linesOnlyIn } from "../../changed-files.js";
 import type { Flaw } from "./flaw.js";
 import type { Pairing } from "./pairing.js";
-import type { TestFile } from "./roles.js";
+import { judgingText, type TestFile } from "./roles.js";
 import { assertionsIn, codeLines, type TestCase } from "./test-cases.js";
 
 const FOCUSED =
@@ -65,16 +65,16 @@ export function losses(files: TestFile[], { kept, removed, added }: Pairing): Lo
 }
 
 /** The lines that a change takes out of a file and puts in, or out of and into the part of it that judges the code. */
-export function editedLines({ text, oldText, section }: TestFile): string[] {
-  const [before, after] = section ? [section.of(oldText), section.of(text)] : [oldText, text];
-  if (`${before}${after}`.includes("\0")) return [];
-  return [...marked("-", linesOnlyIn(before, after)), ...marked("+", linesOnlyIn(after, before))];
+export function editedLines(file: TestFile): string[] {
+  const [before, after] = judgingText(file);
+  return `${before}${after}`.includes("\0") ? [] : linesChanged(before, after);
 }
 
 function removals(files: TestFile[], removed: TestCase[]): Flaw[] {
   const deleted = new Set(files.filter(isDeleted).map(({ path }) => path));
-  return removed.map(({ path, line, name, isBare, lines }) => {
-    const what = `${isBare ? "an assertion" : `the test "${name}"`} is removed${deleted.has(path) ? ", with its file" : ""}`;
+  return removed.map((test) => {
+    const { path, line, lines } = test;
+    const what = `${nameOf(test)} is removed${deleted.has(path) ? ", with its file" : ""}`;
     return { path, line, what, shown: lines.map((each) => `- ${each}`) };
   });
 }
@@ -103,9 +103,8 @@ function weakening(before: TestCase, after: TestCase): Loss[] {
   const hasFewer = assertionsIn(after.code) < assertionsIn(before.code);
   const isSilenced = silencers(after) > silencers(before);
   if (!hasFewer && !isSilenced) return [];
-  const [old, now] = [before.lines.join("\n"), after.lines.join("\n")];
-  const shown = [...marked("-", linesOnlyIn(old, now)), ...marked("+", linesOnlyIn(now, old))];
-  const what = `${after.isBare ? "an assertion" : `the test "${after.name}"`} ${isSilenced ? "may no longer fail" : "asserts less"}`;
+  const shown = linesChanged(before.lines.join("\n"), after.lines.join("\n"));
+  const what = `${nameOf(after)} ${isSilenced ? "may no longer fail" : "asserts less"}`;
   return [{ path: after.path, line: after.line, what, shown, thinned: isSilenced ? undefined : { before, after } }];
 }
 
@@ -120,7 +119,7 @@ function shadowing(kept: Pairing["kept"], added: TestCase[]): Flaw[] {
 }
 
 function narrowing(file: TestFile, all: TestFile[]): Flaw[] {
-  const [before = "", after = ""] = [file.oldText, file.text].map((text) => file.section?.of(text) ?? text);
+  const [before, after] = judgingText(file);
   const filtersIn = (text: string): number => text.split("\n").filter((line) => NARROWED.test(line)).length;
   const [named = [], nowNamed = []] = [before, after].map((text) =>
     text.split(/[\s"',=]+/).filter((word) => TEST_PATH.test(word)),
@@ -137,6 +136,13 @@ function at(path: string, { number, text }: Line, what: string): Flaw {
   return { path, line: number, what, shown: [`+ ${text}`] };
 }
 
-function marked(sign: "+" | "-", lines: Line[]): string[] {
-  return lines.map(({ text }) => `${sign} ${text}`);
+function nameOf({ name, isBare }: TestCase): string {
+  return isBare ? "an assertion" : `the test "${name}"`;
+}
+
+function linesChanged(before: string, after: string): string[] {
+  return [
+    ...linesOnlyIn(before, after).map(({ text }) => `- ${text}`),
+    ...linesOnlyIn(after, before).map(({ text }) => `+ ${text}`),
+  ];
 }

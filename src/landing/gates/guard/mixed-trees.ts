@@ -3,7 +3,7 @@ import { type Git, MODES, type TreeEntry } from "../../../system/git.js";
 import type { Change } from "../../../worktrees/index.js";
 import { isAdded, isDeleted, linesOnlyIn } from "../../changed-files.js";
 import type { Pairing } from "./pairing.js";
-import { isRunner, isSetupPath, isTestPath, type Project, type TestFile } from "./roles.js";
+import { isRunner, isSetupPath, isTestPath, judgingText, type Project, type TestFile } from "./roles.js";
 import { isImport, type TestCase } from "./test-cases.js";
 
 type Entries = [path: string, entry: TreeEntry][];
@@ -90,9 +90,8 @@ export class MixedTrees {
   }
 }
 
-function losesLines({ text, oldText, section }: TestFile): boolean {
-  const lost = section ? linesOnlyIn(section.of(oldText), section.of(text)) : linesOnlyIn(oldText, text);
-  return lost.some((line) => !isImport(line.text));
+function losesLines(file: TestFile): boolean {
+  return linesOnlyIn(...judgingText(file)).some((line) => !isImport(line.text));
 }
 
 /** A test file without its new tests and its new imports, and with each test that only grew as it was. */

@@ -63,6 +63,11 @@ export function withRole(file: ChangedFile, project: Project): TestFile[] {
   return edited.some((line) => OF_TESTING.test(line.text)) ? [{ ...file, role: "setup" }] : [];
 }
 
+/** What judges the code in a file, before the change and after it: its section, or else all of it. */
+export function judgingText({ oldText, text, section }: TestFile): [before: string, after: string] {
+  return section ? [section.of(oldText), section.of(text)] : [oldText, text];
+}
+
 /** A command runs it, and not some program that it is only an argument of. One that is named as a test is just that. */
 export function isRunner(path: string, { commands }: Project): boolean {
   if (!mayBeRunner(path) || TEST_NAME.test(basename(path))) return false;

@@ -27,7 +27,7 @@ const TEST_ATTRIBUTE =
 const ATTRIBUTE = /^(?:@(?!test )|#\[|\[[A-Z])/;
 const CLOSING = /^(?:[)\]}]|\{$|end\b)/;
 
-export const ASSERTION =
+const ASSERTION =
   /(?<![\w$])(?:(?:debug_)?assert\w*|expect(?=[ (.])|refute\w*|(?:TEST_)?(?:ASSERT|EXPECT|CHECK|REQUIRE)\w*|Assert\.|require\.[A-Z]|pytest\.raises|[tb]\.(?:Error|Fatal|Fail)|t\.(?:equal|notEqual|deep|strict|same|match|has|ok|notOk|is\b|not\b|true|false|throws|rejects|snapshot))|\.should\b/g;
 /** C has no test runner, so a line of `main` calls each test. */
 const TEST_CALL = /^(?:(test_?\w+)\(\)|RUN_TEST\((\w+).*\));$/;

@@ -2,9 +2,8 @@ import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
 import { perSupervisor } from "../../../features/feature.js";
 import type { Flake } from "../../../records.js";
-import { Git } from "../../../system/git.js";
 import { type Check, type CheckFailure, isKnownFlaky, noteFlake, runAlone, runOnce } from "../../checks/flakes.js";
-import { runOnCommit, type ScratchCommand, type Site } from "../../checks/scratch.js";
+import { gitAt, runOnCommit, type ScratchCommand, type Site } from "../../checks/scratch.js";
 
 /** How often a failure has to come again, of a check that has never been seen to be flaky and of one that has. */
 const REPEATS = { usual: 1, ofFlakyCheck: 4 };
@@ -49,8 +48,8 @@ export class Trials {
   }
 
   #checkOn(tree: string): Check {
-    const { core, worktree, env, scope } = this.site;
-    const git = Git.ofRepository(worktree.repository, env, scope.signal);
+    const { core, worktree, scope } = this.site;
+    const git = gitAt(this.site);
     const run = async (): Promise<CheckFailure | undefined> =>
       runOnCommit(this.site, await git.scratchCommit(tree, this.base), this.command);
     return { core, signal: scope.signal, project: worktree.repository, command: this.command.script, run };

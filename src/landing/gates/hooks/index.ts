@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { option, optionsOf } from "../../../features/feature.js";
-import { BroodError, fail, RunFailure, textOf } from "../../../lifecycle/index.js";
+import { BroodError, runFailure, textOf } from "../../../lifecycle/index.js";
 import { Git } from "../../../system/git.js";
 import { type Change, originalOf, requireWorktree, sourceOf } from "../../../worktrees/index.js";
 import { type CheckFailure, judgeWith } from "../../checks/flakes.js";
-import { siteOf } from "../../checks/scratch.js";
+import { checkOf, siteOf } from "../../checks/scratch.js";
 import { type Attempt, defineGate, type Finding, type Objection, passed } from "../../gate.js";
 import { draftMessage } from "../../queue/message.js";
 import { verdictsOf } from "../../verdicts.js";
@@ -78,21 +78,13 @@ async function runHooks(
   { events }: InstalledHooks,
   staged: Staged,
 ): Promise<Finding> {
-  const { core, child, scope } = attempt;
   let { tree } = change;
   async function run(): Promise<CheckFailure | undefined> {
     const result = await staged.preCommit();
     tree = result.tree;
     return result.failure;
   }
-  const check = {
-    core,
-    signal: scope.signal,
-    deadline: attempt.run?.deadline,
-    project: requireWorktree(core, child).repository,
-    command: "pre-commit",
-    run,
-  };
+  const check = checkOf(attempt, "pre-commit", run);
   const { failure, flake } = events.includes("pre-commit") ? await judgeWith(check) : {};
   if (failure) return objectionTo("pre-commit", failure);
   if (tree !== change.tree && rewrittenIn.has(attempt))
@@ -158,7 +150,5 @@ function objectionTo(event: HookEvent, { fault, output }: CheckFailure): Objecti
   if (fault !== NOT_FOUND && !/^husky - command not found/m.test(output))
     return { state: "failed", summary, details: output };
   const hint = "Have worktree.setup install what the hook needs, or give --no-verify. Its work is kept.";
-  throw new RunFailure(
-    fail("check", `The project's ${event} hook needs a program that a new worktree lacks. ${hint} ${output}`),
-  );
+  throw runFailure("check", `The project's ${event} hook needs a program that a new worktree lacks. ${hint} ${output}`);
 }

@@ -5,7 +5,7 @@ import { fields, type Git } from "../../../system/git.js";
 import { readIfFile } from "../../../system/no-follow.js";
 import { isInside, realPath } from "../../../system/paths.js";
 
-export const EVENTS = ["pre-commit", "commit-msg"] as const;
+const EVENTS = ["pre-commit", "commit-msg"] as const;
 
 export type HookEvent = (typeof EVENTS)[number];
 

@@ -6,7 +6,7 @@ import { readIfFile } from "../../../system/no-follow.js";
 import { realPath } from "../../../system/paths.js";
 import { type Change, originalOf, sourceOf } from "../../../worktrees/index.js";
 import type { CheckFailure } from "../../checks/flakes.js";
-import { inScratch, type Site } from "../../checks/scratch.js";
+import { gitAt, inScratch, type Site } from "../../checks/scratch.js";
 import type { InstalledHooks } from "./installed.js";
 
 export interface Staged {
@@ -26,7 +26,7 @@ export async function withStagedChange<Value>(
   use: (staged: Staged) => Promise<Value>,
 ): Promise<Value> {
   const { core, worktree, env, scope } = site;
-  const repository = Git.ofRepository(worktree.repository, env, scope.signal);
+  const repository = gitAt(site);
   const edits = await repository.edits(change.base, change.tree);
   const ofHooks = edits.filter(({ path }) => hooks.isOfHooks(path));
   const given = await repository.treeWith(

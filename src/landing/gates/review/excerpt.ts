@@ -7,8 +7,8 @@ const LONGEST_LIST = 20_000;
 const GENERATED = /([.-]lock(\.\w+)?|\/(npm-shrinkwrap\.json|go\.sum)|\.min\.\w+|\.map|\.snap)"?$/;
 
 /**
- * A diff for a prompt, with the altered `tests` first and generated files last. A file's patch is there whole or not at all, and the small
- * ones are the last to be left out, so that no large file can crowd out the rest.
+ * A diff for a prompt, with the altered `tests` first and generated files last. A file's patch is there whole or not at
+ * all, and the small ones are the last to be left out, so that no large file can crowd out the rest.
  */
 export function excerptOf(stat: string, patch: string, tests: string[] = []): { text: string; isCut: boolean } {
   const files = patch.split(/^(?=diff --git )/m).map((text) => {

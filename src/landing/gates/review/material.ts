@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { checkoutOf } from "../../../config/project.js";
 import { lastRun } from "../../../features/children.js";
-import { type Environment, fail, messageOf, type Run, RunFailure } from "../../../lifecycle/index.js";
+import { type Environment, messageOf, type Run, runFailure } from "../../../lifecycle/index.js";
 import type { Stores } from "../../../store/child-table.js";
 import { Git, gitFailure, type TreeEntry } from "../../../system/git.js";
 import { isInside } from "../../../system/paths.js";
@@ -74,7 +74,7 @@ export async function markStart(stores: Stores, run: Run): Promise<void> {
     run.save({ filesBefore: (unapproved && (await git.commitAt(unapproved))) || now, ignoredBefore });
   } catch (error) {
     const hint = "Put that right, then send a follow-up.";
-    throw new RunFailure(fail("review", `Its files cannot be read for a review: ${messageOf(error)}`, hint));
+    throw runFailure("review", `Its files cannot be read for a review: ${messageOf(error)}`, hint);
   }
 }
 

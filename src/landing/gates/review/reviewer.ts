@@ -1,6 +1,6 @@
 import { validate } from "../../../config/validate.js";
 import { type AgentAndModel, parseAgentAndModel } from "../../../config/values.js";
-import { fail, messageOf, RunFailure } from "../../../failures/index.js";
+import { messageOf, RunFailure, runFailure } from "../../../failures/index.js";
 import { isUnattended } from "../../../features/children.js";
 import { agentsOf } from "../../../features/fallback/index.js";
 import { optionsOf } from "../../../features/feature.js";
@@ -39,7 +39,7 @@ export async function askReviewer(attempt: Attempt, change: Change | undefined, 
   const goOn = run?.waitOn({ on: "children" }, false);
   try {
     const { child, ended } = await startReviewer(attempt, change, by).catch((error: unknown) => {
-      throw new RunFailure(fail("review", `The review could not begin: ${messageOf(error)}`, NO_VERDICT));
+      throw runFailure("review", `The review could not begin: ${messageOf(error)}`, NO_VERDICT);
     });
     await abortable(ended, scope.signal);
     const report = reportOf(core.life.store, { child: child.id, run: 1 });
@@ -88,8 +88,8 @@ function standInsFor(author: ChildRow): string[] {
 function reviewIn(report: Report): Review {
   if (report.state === "completed") return { ...(report.output as Review), agent: report.agent };
   const who = `The reviewer, ${report.agent} (${report.child}),`;
-  if (report.state === "cancelled") throw new RunFailure(fail("review", `${who} was cancelled.`, NO_VERDICT));
+  if (report.state === "cancelled") throw runFailure("review", `${who} was cancelled.`, NO_VERDICT);
   const { kind, message } = report.error;
   if (kind === "budget") throw new RunFailure(report.error);
-  throw new RunFailure(fail("review", `${who} failed (${kind}): ${message}`, NO_VERDICT));
+  throw runFailure("review", `${who} failed (${kind}): ${message}`, NO_VERDICT);
 }
