@@ -13,7 +13,7 @@ export const DONE_TABLE = `
   CREATE TABLE done_tasks (job TEXT NOT NULL, digest TEXT NOT NULL, cells TEXT, commit_id TEXT, PRIMARY KEY (job, digest))`;
 
 /** A plan's file or folder, and for Task Master's the tag. */
-export type PlanSource = { path: string; tag?: string };
+type PlanSource = { path: string; tag?: string };
 
 /** `values` is the task's own text. */
 export type PlannedTask = { key: string; values: string };

@@ -2,11 +2,9 @@ import { forgetOverflowed } from "../features/auto-resume/index.js";
 import { runsOf } from "../features/children.js";
 import { agentsOf, forgetFallbacks } from "../features/fallback/index.js";
 import type { Core, Planned } from "../features/feature.js";
-import { hasLandedIn, wasBlockedIn } from "../landing/index.js";
-import { askedTerms, forgetEntry, updateEntry } from "../landing/queue/entries.js";
-import { isTask, retractTasks, spend, unread } from "../lifecycle/delivery.js";
-import type { Actor, ChildRow, Lifecycle, Mode, Prompted, Spec } from "../lifecycle/index.js";
-import { addressOf, type RunRow, readChain, reportId, send } from "../lifecycle/index.js";
+import { askedTerms, forgetEntry, hasLandedIn, updateEntry, wasBlockedIn } from "../landing/index.js";
+import type { Actor, ChildRow, Lifecycle, Mode, Prompted, RunRow, Spec } from "../lifecycle/index.js";
+import { addressOf, isTask, readChain, reportId, retractTasks, send, spend, unread } from "../lifecycle/index.js";
 import type { Stores } from "../store/child-table.js";
 import { worktreePlanOf } from "../worktrees/index.js";
 import { storeWaits } from "./order.js";
@@ -45,8 +43,10 @@ export async function resume(core: Core, id: string, mode: Mode, by: Actor, anew
   const task =
     anew?.prompt ??
     taskOf(life, id, unfinished.findLast((number) => life.store.run(id, number)?.restates) ?? unfinished[0]);
-  if (anew) replan(core, child, anew.spec);
-  if (anew) storeWaits(core, id);
+  if (anew) {
+    replan(core, child, anew.spec);
+    storeWaits(core, id);
+  }
   forgetFallbacks(core, id);
   const { outcome } = life.store.run(id, child.run) ?? {};
   if (outcome?.state === "failed") forgetOverflowed(life, child, outcome.error);

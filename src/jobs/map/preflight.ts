@@ -13,7 +13,7 @@ export type Preflight = (spec: Spec, mayRepair: boolean) => Promise<{ note?: str
 
 type PlannedMap = { name: MapName; child: NewChild; rows: KeyedRow[]; fresh?: boolean; redo?: string[] };
 
-/** Runs the preflight, if the map would start work that is to land.  The `first` row has to make any repairs. */
+/** Runs the preflight, if the map would start work that is to land. The `first` row has to make any repairs. */
 export async function prepareLanding(
   call: Call & Core,
   { name, child, rows, fresh, redo = [] }: PlannedMap,

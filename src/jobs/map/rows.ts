@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { pathPatterns } from "../../config/values.js";
-import type { Core } from "../../features/feature.js";
-import { key, text } from "../../features/feature.js";
+import { type Core, key, text } from "../../features/feature.js";
 import { BroodError, type ChildRow } from "../../lifecycle/index.js";
 import { digestOf, type JobRow } from "../jobs.js";
 import { type Key, keyOf } from "../keys.js";

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { validate } from "../../config/validate.js";
 import type { Budget } from "../../features/budget/index.js";
 import { type Call, type Core, optionsOf, text } from "../../features/feature.js";
+import { counted } from "../../format.js";
 import { BroodError, cancelTrees, type Lifecycle, type Spec } from "../../lifecycle/index.js";
 import { chainLengths } from "../../plans/order.js";
 import { onBranch, requireFreeBranches } from "../../worktrees/index.js";
@@ -182,17 +183,14 @@ function recap(placed: Placement[], isWanted: boolean): string[] {
     isWanted &&
       placed.some(({ was }) => was !== "new") &&
       `This map has run before, and goes on: ${counts.join(", ")}. --fresh would do every row anew.`,
-    changed > 0 && `The prompt has changed for ${countOfRows(changed)} whose key has a child, which is not done again.`,
+    changed > 0 &&
+      `The prompt has changed for ${counted(changed, "row")} whose key has a child, which is not done again.`,
   ].filter((note) => note !== false);
 }
 
 function redoing(count: number, keyed: boolean): string {
-  const effect = `so this redoes ${countOfRows(count)} that had completed.`;
+  const effect = `so this redoes ${counted(count, "row")} that had completed.`;
   const anew = "--fresh does every row anew.";
   if (keyed) return `The keys have changed, ${effect} Give the earlier --key to keep them. ${anew}`;
   return `The prompt has changed, or --key was left out, ${effect} With --key, such as --key '{id}', it would not. ${anew}`;
-}
-
-function countOfRows(count: number): string {
-  return count === 1 ? "1 row" : `${count} rows`;
 }

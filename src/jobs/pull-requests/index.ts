@@ -1,5 +1,5 @@
 // From a job's branch to pull requests, which reads top to bottom in publish.ts, and their feedback back to the authors.
-export { type Cover, follow, followInBackground, isFollowing, stopFollowing } from "./follow/follower.js";
+export { follow, followInBackground, isFollowing, stopFollowing } from "./follow/follower.js";
 export { NAME_THE_FORGE } from "./forge/locate.js";
 export { type Published, publish } from "./publish.js";
 export { type PullRequestStatus, pullRequestStatus } from "./status.js";

@@ -16,7 +16,7 @@ import type { Target } from "./target.js";
 import { proposeBranch } from "./whole-branch.js";
 import { bodyWith, describe } from "./wording.js";
 
-export interface PublishOptions {
+interface PublishOptions {
   each?: boolean;
   draft?: boolean;
   dryRun?: boolean;

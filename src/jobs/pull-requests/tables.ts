@@ -1,6 +1,5 @@
 // What is stored of a job's pull requests, of their feedback, and of whether they are followed.
-import type { Stores } from "../../store/child-table.js";
-import { ChildTable } from "../../store/child-table.js";
+import { ChildTable, type Stores } from "../../store/child-table.js";
 import type { Comment } from "./forge/kind.js";
 
 /** One branch on the remote, and the last pull request that it has had. */

@@ -1,8 +1,9 @@
 import type { Call, Core } from "../../features/feature.js";
-import { entryOf, isDropped, isOpen, landedCommits, openEntry, type Terms, termsOf } from "../../landing/index.js";
+import { isDropped, landedCommits, openEntry, type Terms, termsOf } from "../../landing/index.js";
 import { BroodError, type ChildRow } from "../../lifecycle/index.js";
 import { relocate, requireWorktree } from "../../worktrees/index.js";
 import { cancelBlocked, noteOnReports, trackTask } from "../progress.js";
+import { isAtWork } from "../tasks.js";
 import { dependentsFinder, keysOf, notesOn, rebuildFor } from "./request.js";
 
 /** The children that were dropped, and those whose work is being landed again. */
@@ -72,7 +73,7 @@ async function takeOffBranch(call: Call & Core, drop: Map<string, string>, { men
 }
 
 function requireEnded(core: Core, child: string): void {
-  if (!core.life.live.has(child) && !isOpen(entryOf(core, child))) return;
+  if (!isAtWork(core, child)) return;
   throw new BroodError(
     "refused",
     `${keysOf(core, [child])} has not ended. Wait for it, or run \`brood cancel ${child}\`. Nothing was dropped.`,

@@ -1,4 +1,4 @@
-// What drop, rebase and the start of a night share: a job's side of a rebuild, and the words for how it went.
+// A job's side of a rebuild, and the words for how it went. Drop, rebase, a night's start and a pull request share it.
 import { addAbortListener } from "node:events";
 import { type Call, type Core, optionsOf } from "../../features/feature.js";
 import { type RebuildRequest, type Rebuilt, rebuildBranch } from "../../landing/index.js";

@@ -3,10 +3,11 @@ import { BroodError } from "../../../lifecycle/index.js";
 import { statusOf } from "../../outcome.js";
 import { rebaseJob } from "../../rebuild/rebase.js";
 import { keysOf } from "../../rebuild/request.js";
+import { isAtWork } from "../../tasks.js";
 import { fetchTips, trackingRef } from "../remote.js";
 import { type OpenRow, openRowsOf, updatePullRow } from "../tables.js";
 import type { ForgeTarget } from "./feedback.js";
-import { isAtWork, MOST_ROUNDS, pushOpen } from "./mends.js";
+import { MOST_ROUNDS, pushOpen } from "./mends.js";
 import { leaveToPerson, tell } from "./news.js";
 
 /** Rebases the job's branch if a pull request conflicts, has its authors mend that, and pushes. Gives whether it did. */

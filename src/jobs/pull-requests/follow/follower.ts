@@ -2,10 +2,11 @@
 import { type Call, type Core, perSupervisor } from "../../../features/feature.js";
 import { abortable, BroodError, messageOf, sleep, unlessHalted } from "../../../lifecycle/index.js";
 import type { JobRow } from "../../jobs.js";
+import { isAtWork } from "../../tasks.js";
 import { ForgeError } from "../forge/rest.js";
 import { type FollowRow, feedbackIn, openRowsOf, saveFollowRow } from "../tables.js";
 import { openTarget } from "../target.js";
-import { isAtWork, reopenCancelled } from "./mends.js";
+import { reopenCancelled } from "./mends.js";
 import { tell } from "./news.js";
 import { Poller } from "./poll.js";
 
@@ -15,7 +16,7 @@ const [SHORTEST_PAUSE, LONGEST_PAUSE] = [2000, 60_000];
 const LONG_OUTAGE = 30 * 60_000;
 
 /** What keeps a follow in the background going after a kill. */
-export type Cover = { restarter?: FollowRow["restarter"]; release?: () => unknown };
+type Cover = { restarter?: FollowRow["restarter"]; release?: () => unknown };
 
 const followersOf = perSupervisor(() => new Map<string, Follower>());
 
@@ -154,8 +155,8 @@ class Follower {
 
   async #end(failure: string | undefined): Promise<string | undefined> {
     const { core, job } = this;
-    const reason = this.isStopping ? undefined : failure;
     const wasStopped = this.isStopping;
+    const reason = wasStopped ? undefined : failure;
     this.#stopping.abort();
     unlessHalted(core.life, () => {
       saveFollowRow(core, job.id, reason === undefined ? undefined : { reason });

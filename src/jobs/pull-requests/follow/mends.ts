@@ -1,10 +1,11 @@
 // Moves stored feedback on, from its author's next run to the push and the reply. Each step can be done again after a crash.
 import { lastRun } from "../../../features/children.js";
 import type { Core } from "../../../features/feature.js";
-import { askedTerms, commitRowsOf, entryOf, isDropped, isOpen, updateEntry } from "../../../landing/index.js";
+import { askedTerms, commitRowsOf, isDropped, updateEntry } from "../../../landing/index.js";
 import { reportId, send, spend, textOf } from "../../../lifecycle/index.js";
 import { statusOf } from "../../outcome.js";
 import { keysOf } from "../../rebuild/request.js";
+import { isAtWork } from "../../tasks.js";
 import { publish } from "../publish.js";
 import { type Feedback, feedbackIn, type OpenRow, openRowsOf, saveFeedback, updatePullRow } from "../tables.js";
 import type { ForgeTarget } from "./feedback.js";
@@ -49,10 +50,6 @@ export async function pushOpen(target: ForgeTarget): Promise<void> {
   }
 }
 
-export function isAtWork(core: Core, child = ""): boolean {
-  return core.life.live.has(child) || isOpen(entryOf(core, child));
-}
-
 /** A mend that was cancelled while nobody followed, as by a stop of the daemon, is asked for again. */
 export function reopenCancelled(core: Core, job: string): void {
   for (const feedback of feedbackIn(core, job, "mending")) {
@@ -64,7 +61,7 @@ export function reopenCancelled(core: Core, job: string): void {
 
 /** All that waits for one author goes into one run, and only once its last has been pushed. */
 async function startMends(target: ForgeTarget): Promise<void> {
-  const { call, job } = target;
+  const { call } = target;
   const ready = (): [OpenRow, Feedback][] => inState(target, "new").filter(([, { child }]) => !isAtWork(call, child));
   // The author is to see what a colleague has pushed.
   if (ready().some(([row]) => row.isWhole && row.pull.head !== row.pushed?.commit)) await pushOpen(target);
@@ -90,7 +87,7 @@ async function startMends(target: ForgeTarget): Promise<void> {
     if (!askedTerms(call.life.child(child))) updateEntry(call, child, { isMending: true });
     for (const feedback of batch) saveFeedback(call, { ...feedback, state: "mending", run: run.row.number });
     updatePullRow(call, row, { rounds: { ...row.rounds, [child]: rounds + 1 } });
-    tell({ call, job }, row, `${keysOf(call, [child])} has been given ${batch.map(({ about }) => about).join(", ")}.`);
+    tell(target, row, `${keysOf(call, [child])} has been given ${batch.map(({ about }) => about).join(", ")}.`);
   }
 }
 

@@ -1,8 +1,7 @@
 // GitHub, GitHub Enterprise Server and GitHub Enterprise Cloud.
 
 import type { CiCheck, ForgeKind, User } from "./kind.js";
-import type { Rest } from "./rest.js";
-import { ForgeError } from "./rest.js";
+import { ForgeError, type Rest } from "./rest.js";
 import { endOfLog, statusesOf } from "./statuses.js";
 
 interface ReviewComment {

@@ -2,7 +2,7 @@
 import type { Settings } from "../../../config/settings.js";
 import type { Git } from "../../../system/git.js";
 
-export type RepositoryName = { owner: string; repo: string };
+type RepositoryName = { owner: string; repo: string };
 
 export interface Location {
   type: "github" | "gitea";

@@ -10,7 +10,7 @@ type Headers = Record<string, string | number | undefined>;
 type Answer<Data> = { data: Data; headers: Headers };
 type Failure = { status?: number; response?: Answer<unknown> };
 
-export interface RestOptions {
+interface RestOptions {
   api: string;
   owner: string;
   repo: string;
