@@ -39,7 +39,7 @@ interface HostOptions {
   clock?: Clock;
   /** No run is to outlive this process, however it ends. */
   tethered?: boolean;
-  /** If this process is killed, a daemon is started for the work that is to land. */
+  /** If this process is killed, a daemon is started for the work that is to land, and for following pull requests. */
   isRestarted?: boolean;
 }
 

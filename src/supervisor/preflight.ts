@@ -24,12 +24,13 @@ const NOT_INSTALLED = /cannot find (?:module|package)|no module named|not found|
  */
 export async function preflight(call: OwnCall, spec: Spec, mayRepair: boolean): ReturnType<Preflight> {
   const worktree = worktreePlanOf({ spec }) as WorktreePlan;
-  const { branch = "" } = askedTerms({ spec }) ?? {};
+  const terms = askedTerms({ spec });
+  const branch = terms?.branch ?? "";
 
   const tip = await Git.ofRepository(worktree.repository, call.env ?? process.env).tipOf(branch);
   const commit = tip ?? (worktree.base as string);
   const { failure, flake } = await atSite(call, spec, async (site) => {
-    const trial = tryBase(site, commit, askedTerms({ spec }) ?? {});
+    const trial = tryBase(site, commit, terms ?? {});
     // An agent that does not start is told of at once, however long the check would take.
     const ended = Promise.allSettled([trial]);
     site.scope.defer(() => ended, STOP_LIMIT);

@@ -34,12 +34,8 @@ export async function requireAgents(
       !isAbsolute(word) && existsSync(join(spec.cwd, word)) && !existsSync(join(cwd, word));
     if (chosen.runner.fetched || chosen.runner.command.some(isLeftToSetup)) return undefined;
     const asAgent = Object.assign(Object.create(call), { env: unattendedEnvironment(env, chosen.runner, settings) });
-    const {
-      status,
-      kind,
-      message,
-      hint = "",
-    } = await examine(asAgent, settings, { ...chosen, model: model ?? chosen.model }, cwd, confine);
+    const withModel = { ...chosen, model: model ?? chosen.model };
+    const { status, kind, message, hint = "" } = await examine(asAgent, settings, withModel, cwd, confine);
     return status === "missing" || kind ? `The ${role} ${agent} does not start. ${message} ${hint}`.trim() : undefined;
   }
   const faultsIn = (cwd: string, confine?: Confine): Promise<(string | undefined)[]> =>

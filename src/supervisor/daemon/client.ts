@@ -15,6 +15,11 @@ export class DaemonLost extends BroodError {
   }
 }
 
+/** The error of a call that is made after the caller has hung up. */
+export function connectionClosed(): BroodError {
+  return new BroodError("unavailable", "This connection to the daemon was closed.");
+}
+
 export interface DaemonOptions {
   home: string;
   env: Environment;
@@ -35,7 +40,7 @@ export interface Connection {
 
 /** A daemon can exit between its start and our call, but not time after time. */
 const MAX_LAUNCHES = 5;
-/** That of the code that is loaded, whatever an upgrade has installed since. */
+/** The version of the code that is loaded, whatever an upgrade has installed since. */
 const ownVersion = version();
 
 /** Joins the home's daemon as one caller. An idle daemon of another version is replaced. */
@@ -82,7 +87,7 @@ export async function connectDaemon(options: DaemonOptions): Promise<Connection>
       return !socket.writable;
     },
     close(): Promise<void> {
-      end(new BroodError("unavailable", "This connection to the daemon was closed."));
+      end(connectionClosed());
       socket.end();
       return closed;
     },

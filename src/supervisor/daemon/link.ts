@@ -1,6 +1,5 @@
-import { BroodError } from "../../failures/errors.js";
 import type { Answers, Api, MethodName, Requests, Taken } from "../api.js";
-import { type Connection, connectDaemon, DaemonLost, type DaemonOptions } from "./client.js";
+import { type Connection, connectDaemon, connectionClosed, DaemonLost, type DaemonOptions } from "./client.js";
 import type { Hello } from "./wire.js";
 
 /** Something out of the inbox. It returns there unless it is acknowledged. */
@@ -68,7 +67,7 @@ export class Link {
   }
 
   #current(): Promise<Connection> {
-    if (this.#closed) throw new BroodError("unavailable", "This connection to the daemon was closed.");
+    if (this.#closed) throw connectionClosed();
     if (this.#latest?.lost) this.#connection = this.#connect();
     return this.#connection;
   }

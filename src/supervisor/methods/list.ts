@@ -2,14 +2,13 @@ import { z } from "zod";
 import { duration, name } from "../../config/values.js";
 import { childrenBelow } from "../../features/children.js";
 import { id } from "../../features/feature.js";
-import { viewTask } from "../../jobs/index.js";
 import type { Child, ChildRow, Lifecycle, Report } from "../../lifecycle/index.js";
 import { isLive, isWithin, reportOf } from "../../lifecycle/index.js";
 import type { Task } from "../../records.js";
 import { matchingChildren } from "../../store/matching-children.js";
 import { worktreePlanOf } from "../../worktrees/index.js";
 import { inbox, method, type OwnCall } from "../call.js";
-import { view } from "../child-record.js";
+import { view, viewAsTask } from "../child-record.js";
 
 export interface Shown {
   child: Child;
@@ -32,7 +31,7 @@ export const show = method({
   handle(call, request): Shown {
     const child = call.find(request.id);
     const shown = view(call, child);
-    const task = worktreePlanOf(child) && viewTask(call, shown.job ?? "", { child: child.id, key: shown.key });
+    const task = worktreePlanOf(child) && viewAsTask(call, shown);
     return { child: shown, report: lastReport(call.life, child), task };
   },
 });

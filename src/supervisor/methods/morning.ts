@@ -5,6 +5,7 @@ import * as jobs from "../../jobs/index.js";
 import { requestedMerge } from "../../landing/index.js";
 import type { Task } from "../../records.js";
 import { method, type OwnCall } from "../call.js";
+import { viewAsTask } from "../child-record.js";
 
 /** The tasks that a rebuild was about, once those that had to be mended have ended. */
 export interface Rebuilding {
@@ -44,19 +45,11 @@ export const drop = method({
   async handle(call, { ids, careful }): Promise<Rebuilding> {
     await jobs.adoptMovedJobs(call, jobs.callersProject(call));
     const named = ids.map((each) => call.find(each));
-    const later = careful
-      ? [
-          ...jobs
-            .landedAfter(
-              call,
-              named.map((child) => child.id),
-            )
-            .keys(),
-        ]
-      : [];
+    const namedIds = named.map((child) => child.id);
+    const later = careful ? [...jobs.landedAfter(call, namedIds).keys()] : [];
     if (later.length > 0) return { tasks: [], notes: [], heldBack: jobs.keysOf(call, later) };
     const { children, mending, notes } = await jobs.dropTasks(call, named);
-    return { tasks: await onceMended(call, [...named.map((child) => child.id), ...children, ...mending]), notes };
+    return { tasks: await onceMended(call, [...namedIds, ...children, ...mending]), notes };
   },
 });
 
@@ -68,7 +61,7 @@ export const rebase = method({
     const job = await jobOf(call, request);
     const { mending, notes } = await jobs.rebaseJob(call, job, request.onto);
     await onceMended(call, mending);
-    return { tasks: jobs.childrenOf(call, job).map((child) => taskOf(call, child.id)), mending, notes };
+    return { tasks: jobs.childrenOf(call, job).map((child) => viewAsTask(call, call.view(child.id))), mending, notes };
   },
 });
 
@@ -79,11 +72,5 @@ export async function jobOf(call: OwnCall, { job, cwd }: z.output<typeof ofJob>)
 
 async function onceMended(call: OwnCall, children: string[]): Promise<Task[]> {
   await Promise.all(children.map((child) => requestedMerge(call, child)));
-  return [...new Set(children)].map((child) => taskOf(call, child));
-}
-
-/** A child that is in no job is shown as a task of none. */
-function taskOf(call: OwnCall, child: string): Task {
-  const { job = "", key } = call.view(child);
-  return jobs.viewTask(call, job, { child, key });
+  return [...new Set(children)].map((child) => viewAsTask(call, call.view(child)));
 }

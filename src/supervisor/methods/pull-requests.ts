@@ -17,16 +17,12 @@ export const pr = method({
   async handle(call, request): Promise<jobs.Published & { job: string; base: string }> {
     const job = await jobOf(call, request);
     const target = await jobs.openTarget(call, job, request);
+    const noForge = (so: string): string =>
+      `${target.remotes.push} is on no known forge, so ${so}. ${jobs.NAME_THE_FORGE}`;
     if (request.follow && !target.location)
-      throw new BroodError(
-        "usage",
-        `${target.remotes.push} is on no known forge, so there is nothing to follow. ${jobs.NAME_THE_FORGE} Nothing was pushed.`,
-      );
+      throw new BroodError("usage", `${noForge("there is nothing to follow")} Nothing was pushed.`);
     const published = await jobs.publish(target, request);
-    if (!target.location)
-      published.notes.push(
-        `${target.remotes.push} is on no known forge, so opening the pull request is left to you. ${jobs.NAME_THE_FORGE}`,
-      );
+    if (!target.location) published.notes.push(noForge("opening the pull request is left to you"));
     return { ...published, job: job.name, base: target.base };
   },
 });

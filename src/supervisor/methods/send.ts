@@ -3,7 +3,6 @@ import { variables } from "../../config/values.js";
 import { id, key, type Placed, text } from "../../features/feature.js";
 import { unpark } from "../../features/limits/index.js";
 import { placeFollowUp } from "../../jobs/index.js";
-import { isTask, unread } from "../../lifecycle/delivery.js";
 import type { Child, Content, Prompted } from "../../lifecycle/index.js";
 import {
   addressOf,
@@ -11,17 +10,19 @@ import {
   checkWait,
   deliveryOf,
   enter,
+  isTask,
   isWithin,
   type Run,
   send as sendItem,
   spend,
   tell,
+  unread,
   within,
 } from "../../lifecycle/index.js";
 import type { Item } from "../../lifecycle/store.js";
 import { requireOwn } from "../access.js";
-import type { Supervisor } from "../call.js";
-import { inbox, method, type OwnCall } from "../call.js";
+import { inbox, method, type OwnCall, type Supervisor } from "../call.js";
+import { unreadMail } from "../child-record.js";
 import { ofAllFeatures } from "../features.js";
 import { journalOf } from "../overview/journal.js";
 import { type Started, started } from "./spawn.js";
@@ -122,7 +123,7 @@ export const queued = method({
   access: { only: "person", act: "reads another's inbox" },
   route: "read",
   handle({ life, find }, request): QueuedItem[] {
-    const items = unread(life.store, addressOf(find(request.id).id)).filter((item) => !isTask(item));
+    const items = unreadMail(life, find(request.id).id);
     return items.slice(0, MOST_ITEMS).map(({ id, content }) => {
       if (content.type === "report") return { id, type: "report", from: content.of.child, text: "" };
       const text = content.text.length > LONGEST_TEXT ? `${content.text.slice(0, LONGEST_TEXT)}…` : content.text;
