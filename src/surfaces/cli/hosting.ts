@@ -2,7 +2,7 @@ import { Option } from "commander";
 import { findHome } from "../../config/home.js";
 import { someOf } from "../../failures/some-of.js";
 import { loadServers } from "../servers/load.js";
-import { type Link, withLink } from "./daemon-link.js";
+import { isOfChild, type Link, withLink } from "./daemon-link.js";
 import { tellNote } from "./output.js";
 
 export interface DaemonOption {
@@ -31,6 +31,6 @@ export async function withSupervisor({ daemon }: DaemonOption, work: (link: Link
 
 async function warnOfTether(link: Link): Promise<void> {
   const { tethered, pid } = await link.ready();
-  if (!tethered || process.env.BROOD_CHILD_ID) return;
+  if (!tethered || isOfChild()) return;
   tellNote(`A --no-daemon command (pid ${pid}) supervises this home. When it ends, this work is cancelled.`);
 }

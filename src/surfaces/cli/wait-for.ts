@@ -5,7 +5,7 @@ import { type Child, isLive, type Report } from "../../records.js";
 import { logChildren } from "./ci/progress.js";
 import { StepSummary } from "./ci/step-summary.js";
 import type { JsonOptions } from "./command.js";
-import type { Held, Link } from "./daemon-link.js";
+import { type Link, takeReport } from "./daemon-link.js";
 import { EXIT_CODES, exitCodeOfReport, exitCodeOfTask } from "./exit-codes.js";
 import type { JobOption } from "./options.js";
 import { print, stderr, stdout, tell } from "./output.js";
@@ -55,15 +55,14 @@ async function printReports(link: Link, children: Child[], options: WaitOptions,
       // An ended child's report is owed however short the timeout is.
       const signal = winner || !isLive(child.state) ? undefined : deadline;
       const request = { id: child.id, settled: options.timeout === undefined };
-      return { child, taking: Promise.allSettled([link.take((api) => api.wait(request, signal))]) };
+      return { child, taking: Promise.allSettled([takeReport(link, request, signal)]) };
     });
     const headed = children.length > 1 || options.job !== undefined;
     const late: Child[] = [];
     for (const { child, taking } of takes) {
       const [taken] = await taking;
       if (taken.status === "fulfilled") {
-        // Only a foreground wait can give a Child.
-        const { value, acknowledge } = taken.value as Held<Report>;
+        const { value, acknowledge } = taken.value;
         summary.addReport(value, child.name);
         await deliver(value, child, headed, options);
         await acknowledge();

@@ -25,7 +25,7 @@ export class EditorSession {
     private readonly wanted: { id?: string; agent?: string; mcpServers: McpServer[] },
   ) {}
 
-  /** That of its child, once it has one. */
+  /** The id of its child, once it has one. */
   get id(): string {
     return this.wanted.id ?? "";
   }

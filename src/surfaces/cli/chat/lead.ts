@@ -23,7 +23,7 @@ export function exitMessage({ id }: Child, listing: Listing): string {
   const back = `Return with ${colors.cyan(`brood chat ${id}`)}`;
   const children = listing.children.filter((child) => isLive(child.state));
   if (children.length === 0) return `${back}.`;
-  const table = indent(childTable({ ...listing, children }, { colors, columns: columns - 2 }));
+  const table = indent(childTable(children, { colors, columns: columns - 2 }));
   return `Still running:\n${table}\n${back}, or end it all with ${colors.cyan(`brood cancel ${id} --tree`)}.`;
 }
 

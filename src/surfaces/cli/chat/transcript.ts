@@ -1,7 +1,7 @@
 import { type Child, isLive, type Message, type Report } from "../../../records.js";
 import type { Listing } from "../../../supervisor/api.js";
 import { type Pending, pendingOf } from "../../pending.js";
-import type { Link } from "../daemon-link.js";
+import { type Link, takeReport } from "../daemon-link.js";
 import { Cursor, listings } from "../follow.js";
 import { stderr } from "../output.js";
 import { TranscriptView } from "../view/transcript.js";
@@ -110,7 +110,7 @@ export class ChatTranscript {
   async #show(messages: Message[]): Promise<void> {
     this.append(messages.map((message) => this.#draw(message)).join(""));
     for (const { run } of messages.filter(({ kind }) => kind === "outcome")) {
-      const taken = await this.link.take((api) => api.wait({ id: this.lead.id, run }));
+      const taken = await takeReport(this.link, { id: this.lead.id, run });
       await taken.acknowledge();
     }
   }

@@ -1,7 +1,7 @@
 import { isCi } from "../../../config/ci.js";
 import { formatDuration, formatUsage, waitingPhrase } from "../../../format.js";
 import type { Child } from "../../../records.js";
-import type { Link } from "../daemon-link.js";
+import { isOfChild, type Link } from "../daemon-link.js";
 import { isWatched } from "../live/foreground.js";
 import { tell } from "../output.js";
 import { label } from "../view/children.js";
@@ -51,9 +51,4 @@ function lineOfMany(live: Child[], total: number): string {
 
 function activityOf({ waiting }: Child): string {
   return waiting ? waitingPhrase({ on: waiting.on }) : "working";
-}
-
-/** A command in a child's shell inherits the step's variables, but it answers to an agent. */
-export function isOfChild(): boolean {
-  return Boolean(process.env.BROOD_CHILD_ID);
 }

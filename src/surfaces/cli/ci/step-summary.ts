@@ -1,16 +1,14 @@
 // Unlike node:fs/promises, this loads when it is first used.
-
 import { promises as fs } from "node:fs";
 import { printable } from "../../../failures/printable.js";
 import { formatUsage } from "../../../format.js";
 import { isLeft, type Merge, type Report, totalUsage, type Usage } from "../../../records.js";
 import { withoutSecrets } from "../../../system/secrets.js";
-import type { Link } from "../daemon-link.js";
+import { isOfChild, type Link } from "../daemon-link.js";
 import { errorText, plain, tellNote } from "../output.js";
-import { label } from "../view/children.js";
+import { label, labelOf } from "../view/children.js";
 import { mergeLines } from "../view/merges.js";
 import { oneLine } from "../view/text.js";
-import { isOfChild } from "./progress.js";
 
 /** GitHub drops a step's whole summary if it is over 1 MiB. The rest is for headings, and for other commands. */
 const MOST_BYTES = 900_000;
@@ -29,6 +27,7 @@ interface Entry {
 
 /** What one command adds to the file $GITHUB_STEP_SUMMARY. Without that variable, it does nothing. */
 export class StepSummary {
+  /** A command in a child's shell inherits the step's variables, but is no step. */
   readonly #file = isOfChild() ? undefined : process.env.GITHUB_STEP_SUMMARY;
   readonly #entries: Entry[] = [];
   tellsOfMerges = false;
@@ -55,8 +54,7 @@ export class StepSummary {
   addMerge(merge: Merge): void {
     if (!this.#file) return;
     const outcome = merge.state === "merged" && merge.dryRun ? "would land" : merge.state;
-    const who = label({ id: merge.child, name: merge.name });
-    this.#add({ outcome, isSetback: isLeft(merge) }, who, [mergeLines(merge, plain).join("\n")]);
+    this.#add({ outcome, isSetback: isLeft(merge) }, labelOf(merge), [mergeLines(merge, plain).join("\n")]);
   }
 
   /** Of a child that a wait gave up on. */
@@ -64,7 +62,10 @@ export class StepSummary {
     this.#add({ outcome: "still going", isSetback: true }, who, ["The wait timed out."]);
   }
 
-  /** Never throws: the work is done, and its exit code stands. The supervisor is asked what was spent, by the `job` if any. With `withStatus`, the job's status comes first. */
+  /**
+   * Never throws: the work is done, and its exit code stands. The supervisor is asked what was spent, by the `job` if
+   * any. With `withStatus`, the job's status comes first.
+   */
   async write(link?: Pick<Link, "ask">, job?: string, withStatus = false): Promise<void> {
     if (!this.#file || (this.#entries.length === 0 && !withStatus)) return;
     try {

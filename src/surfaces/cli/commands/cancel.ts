@@ -1,5 +1,5 @@
 import { BroodCommand, type JsonOptions } from "../command.js";
-import { act } from "../daemon-link.js";
+import { act, isOfChild } from "../daemon-link.js";
 import { type JobOption, jobOption, requireIdsOrJob } from "../options.js";
 import { print, printJson, stdout, tell } from "../output.js";
 import { outcomeLine } from "../view/children.js";
@@ -13,7 +13,7 @@ export const cancelCommand = new BroodCommand("cancel", "end a child's run")
   .examples("brood cancel lead --tree", "brood cancel --job nightly")
   .action(async (id: string | undefined, { tree, job, json }: JsonOptions<JobOption & { tree?: boolean }>) => {
     requireIdsOrJob(id === undefined ? [] : [id], { job });
-    const wasFollowed = job !== undefined && !process.env.BROOD_CHILD_ID && (await act("stopFollowing", { job }));
+    const wasFollowed = job !== undefined && !isOfChild() && (await act("stopFollowing", { job }));
     if (wasFollowed) tell(`The pull requests of the job ${job} are followed no longer.`);
     const ended = await (job === undefined ? act("cancel", { id: id ?? "", tree }) : act("cancelJob", { job }));
     if (job !== undefined && ended.length === 0)

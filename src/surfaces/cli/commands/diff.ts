@@ -4,7 +4,7 @@ import type { Diff } from "../../../worktrees/index.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { chosenChildren, type JobOption, jobOption } from "../options.js";
 import { print, printJson, stdout, tell } from "../output.js";
-import { label } from "../view/children.js";
+import { labelOf } from "../view/children.js";
 import { coloredDiff, oneLine, widthOf } from "../view/text.js";
 
 export const diffCommand = new BroodCommand("diff", "show what children have changed")
@@ -21,8 +21,7 @@ export const diffCommand = new BroodCommand("diff", "show what children have cha
     for (const id of ids) {
       const found = await link.ask("diff", { id, stat });
       if (json) await printJson([found]);
-      else if (found.files.length === 0)
-        tell(`${label({ id: found.child, name: found.name })} has no changes to merge.`);
+      else if (found.files.length === 0) tell(`${labelOf(found)} has no changes to merge.`);
       else if (stat) await print(statOf(found));
       else await print((children.length > 1 ? `${heading(found)}\n` : "") + patchOf(found));
     }
@@ -31,7 +30,7 @@ export const diffCommand = new BroodCommand("diff", "show what children have cha
 function heading(found: Diff): string {
   const sum = (key: "added" | "removed"): number => found.files.reduce((lines, file) => lines + (file[key] ?? 0), 0);
   const size = `${counted(found.files.length, "file")}, ${lineCounts(sum("added"), sum("removed"))}`;
-  return `${stdout.colors.bold(label({ id: found.child, name: found.name }))}: ${size}`;
+  return `${stdout.colors.bold(labelOf(found))}: ${size}`;
 }
 
 function statOf(found: Diff): string {

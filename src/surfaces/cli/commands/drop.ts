@@ -1,8 +1,7 @@
 import { BroodError } from "../../../failures/errors.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
-import { isWatched } from "../live/foreground.js";
 import { printRebuilding } from "../print-rebuilding.js";
-import { answerTo } from "../question.js";
+import { answerTo, canAsk } from "../question.js";
 import { oneLine } from "../view/text.js";
 
 export const dropCommand = new BroodCommand("drop", "take tasks off their branch")
@@ -18,7 +17,7 @@ export const dropCommand = new BroodCommand("drop", "take tasks off their branch
     let dropped = await link.act("drop", { ids, careful: !yes });
     if (dropped.heldBack) {
       const warning = `These come after that work, and would be dropped too: ${oneLine(dropped.heldBack)}.`;
-      const answer = isWatched() && process.stdin.isTTY ? await answerTo(`${warning} Go on? [y/N] `) : undefined;
+      const answer = canAsk() ? await answerTo(`${warning} Go on? [y/N] `) : undefined;
       if (!/^y(?:es)?$/i.test(answer ?? ""))
         throw new BroodError(
           "refused",

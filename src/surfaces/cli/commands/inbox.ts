@@ -5,7 +5,7 @@ import { frame } from "../../../frame.js";
 import { HostRegistry } from "../../mcp/outside/host-registry.js";
 import { waitForInbox } from "../../mcp/outside/wait-for-inbox.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
-import { hold, type Link, withLink } from "../daemon-link.js";
+import { hold, isOfChild, type Link, withLink } from "../daemon-link.js";
 import { EXIT_CODES } from "../exit-codes.js";
 import { errorText, print, printJson, stdout, tell } from "../output.js";
 import { framed } from "../view/reports.js";
@@ -38,9 +38,9 @@ async function inbox(link: Link, { wait, json }: Options): Promise<void> {
 }
 
 async function hook({ wait = false }: Options): Promise<void> {
-  const { BROOD_CHILD_ID: child, BROOD_INBOX: named } = process.env;
   // A child's reports come in its turns, which are ours.
-  if (child) return;
+  if (isOfChild()) return;
+  const named = process.env.BROOD_INBOX;
   const registry = new HostRegistry(findHome(process.env));
   const inboxes = (): string[] => {
     const registered = registry.inboxes();

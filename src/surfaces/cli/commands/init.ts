@@ -3,10 +3,9 @@ import type { Requests } from "../../../supervisor/api.js";
 import type { Trial } from "../../../supervisor/methods/init.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { EXIT_CODES } from "../exit-codes.js";
-import { isWatched } from "../live/foreground.js";
 import { collect } from "../options.js";
 import { print, printJson, stdout, tell } from "../output.js";
-import { answerTo } from "../question.js";
+import { answerTo, canAsk } from "../question.js";
 import { indent, oneLine } from "../view/text.js";
 
 const OUTPUT_LINES = 20;
@@ -27,7 +26,7 @@ export const initCommand = new BroodCommand("init", "work out this project's set
   .examples("brood init", "brood init --check 'make test' --review claude --yes")
   .linkedAction(async (link, { json, sandbox, ...given }: JsonOptions<Requests["init"]>) => {
     const request = { ...given, sandbox: sandbox === false ? false : undefined };
-    const asks = !json && !given.yes && isWatched() && process.stdin.isTTY;
+    const asks = !json && !given.yes && canAsk();
     let proposal = await link.ask("init", { ...request, dryRun: true });
     if (asks && !proposal.hasCheck) {
       const answer = await answerTo("Which command runs this project's tests? ");

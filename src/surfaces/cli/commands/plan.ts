@@ -3,7 +3,7 @@ import { counted } from "../../../format.js";
 import type { Report } from "../../../records.js";
 import type { Started } from "../../../supervisor/api.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
-import type { Held, Link } from "../daemon-link.js";
+import { type Link, takeReport } from "../daemon-link.js";
 import { EXIT_CODES, exitCodeOfReport } from "../exit-codes.js";
 import { Interrupts } from "../interrupts.js";
 import { print, printJson, stderr, stdout, tell, tellNote } from "../output.js";
@@ -49,7 +49,7 @@ async function reportOf(link: Link, { child, prompt, notes }: Started): Promise<
   tell(stderr.colors.dim(`${child.agent} is drafting the plan. To follow it: brood logs ${child.id} --follow`));
   const interrupts = new Interrupts();
   interrupts.onFirst(() => void Promise.allSettled([link.ask("cancel", { id: child.id })]));
-  const { value, acknowledge } = (await link.take((api) => api.wait({ id: child.id, prompt }))) as Held<Report>;
+  const { value, acknowledge } = await takeReport(link, { id: child.id, prompt });
   interrupts.release();
   await acknowledge();
   return value;

@@ -4,7 +4,7 @@ import { BroodCommand, type JsonOptions } from "../command.js";
 import { act } from "../daemon-link.js";
 import { collect } from "../options.js";
 import { print, printJson } from "../output.js";
-import { label } from "../view/children.js";
+import { labelOf } from "../view/children.js";
 import { oneLine } from "../view/text.js";
 
 type Options = JsonOptions<{ olderThan: string; discard?: string[] }>;
@@ -35,7 +35,7 @@ function describe(trees: Pruned[], { olderThan, discard = [] }: Options): string
     ...(discard.length > 0 ? [`Discarded the work of ${oneLine(discard.join(", "))}.`] : []),
     `Removed ${size(trees.filter(({ state }) => state === "removed"))}.`,
     ...(recent.length > 0 ? [`Kept ${size(recent)} from the last ${olderThan} (--older-than).`] : []),
-    ...needed.map((tree) => `Kept ${label({ id: tree.child, name: tree.name })}: ${reasonOf(tree)}.`),
+    ...needed.map((tree) => `Kept ${labelOf(tree)}: ${reasonOf(tree)}.`),
   ].join("\n");
 }
 

@@ -20,9 +20,9 @@ export const psCommand = new BroodCommand("ps", "list the live children")
   .action(async ({ json, watch, ...request }: JsonOptions<Requests["list"] & { watch?: boolean }>) => {
     const { all, ...filters } = request;
     if (watch) return withLink(async (link) => (await import("../live/watch.js")).watch(link, { ...request, json }));
-    const listing = await ask("list", request);
-    if (json) await printJson(listing.children);
-    else if (listing.children.length > 0) await print(childTable(listing, stdout));
+    const { children } = await ask("list", request);
+    if (json) await printJson(children);
+    else if (children.length > 0) await print(childTable(children, stdout));
     else if (Object.keys(filters).length > 0) tell("No child matches.");
     else
       tell(all ? "No children yet. `brood run` starts one." : "No live children. `brood ps --all` lists ended ones.");

@@ -13,10 +13,6 @@ export const rebaseCommand = new BroodCommand("rebase", "rebuild a job's branch 
   .examples("brood rebase", "brood rebase --job plan --onto origin/main")
   .linkedAction(async (link, { job, onto, json }: JsonOptions<JobOption & { onto?: string }>) => {
     const { tasks, mending, notes } = await link.act("rebase", { job, onto });
-    await printRebuilding(
-      notes,
-      tasks,
-      tasks.filter(({ child = "" }) => mending.includes(child)),
-      json,
-    );
+    const mended = tasks.filter(({ child = "" }) => mending.includes(child));
+    await printRebuilding(notes, tasks, mended, json);
   });

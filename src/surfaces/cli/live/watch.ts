@@ -65,6 +65,6 @@ async function printChanges(link: Link, changes: AsyncIterable<Listing>): Promis
   }
 }
 
-function tableOf(listing: Listing): string {
-  return listing.children.length > 0 ? childTable(listing, stdout) : "No live children.";
+function tableOf({ children }: Listing): string {
+  return children.length > 0 ? childTable(children, stdout) : "No live children.";
 }

@@ -5,7 +5,7 @@ import type { Requests } from "../../../supervisor/api.js";
 import { logChildren } from "../ci/progress.js";
 import { StepSummary } from "../ci/step-summary.js";
 import type { JsonOptions } from "../command.js";
-import type { Held, Link } from "../daemon-link.js";
+import { type Link, takeReport } from "../daemon-link.js";
 import { EXIT_CODES, exitCodeOfReport, exitCodeOfTask } from "../exit-codes.js";
 import { Interrupts } from "../interrupts.js";
 import { isWatched } from "../live/foreground.js";
@@ -38,8 +38,7 @@ export async function runMapAndWait(link: Link, request: MapRequest, options: Op
   const summary = new StepSummary();
   const show = printerFor(request, options);
   const deliver = async (row: Mapped["children"][number], at: number): Promise<{ code: number; merge?: Merge }> => {
-    // Only a foreground wait can give a Child.
-    const { value, acknowledge } = (await link.take((api) => api.wait({ ...row, settled: true }))) as Held<Report>;
+    const { value, acknowledge } = await takeReport(link, { ...row, settled: true });
     // A row that completed earlier may have moved in the file since.
     const report = { ...value, row: at + 1 };
     if (!request.night) summary.addReport(report);
@@ -58,24 +57,19 @@ export async function runMapAndWait(link: Link, request: MapRequest, options: Op
     .finally(() => progress.stop());
   interrupts.release();
   await Promise.all(
-    map.mending.map((id) => link.take((api) => api.wait({ id, settled: true })).then((held) => held.acknowledge())),
+    map.mending.map((id) => takeReport(link, { id, settled: true }).then((held) => held.acknowledge())),
   );
-  await summary.write(link, map.job, request.each.merge === true);
+  const isToLand = request.each.merge === true;
+  await summary.write(link, map.job, isToLand);
 
   const rows = (await link.ask("taskStatus", { ids })).map((task, at) => ({ ...task, row: at + 1 }));
   const mended = await link.ask("taskStatus", { ids: map.mending });
-  const codes = [...rows, ...mended].map((task, at) =>
-    exitCodeOfTask(task, endings[at]?.code, request.each.merge === true),
-  );
+  const codes = [...rows, ...mended].map((task, at) => exitCodeOfTask(task, endings[at]?.code, isToLand));
   process.exitCode = codes.find(Boolean) ?? 0;
   if (options.json && !progress.cancelling) return;
   if (request.night) return printStatus(link, map, options);
-  await summarize(
-    link,
-    map,
-    rows,
-    endings.flatMap(({ merge }) => merge ?? []),
-  );
+  const merges = endings.flatMap(({ merge }) => merge ?? []);
+  await summarize(link, map, rows, merges);
 }
 
 /** A job whose plan has nothing left to do may be gone. */

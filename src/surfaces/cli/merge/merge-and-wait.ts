@@ -72,23 +72,18 @@ function conclusion(merges: Merge[], tasks: OpenTask[], ids: string[], terms: Me
   const landed = merges.filter(({ state }) => state === "merged").length;
   const outcomes = `${landed} of ${merges.length}${whereLanded(merges)}`;
   const isUncommitted = left.some((merge) => merge.state === "conflict" && merge.with === "uncommitted");
-  const held = left.flatMap((merge) => (merge.state === "held" && merge.gate !== "result" ? merge.child : []));
-  const resolve =
-    terms.resolve || left.some(({ state }) => ["conflict", "failed", "held"].includes(state)) || undefined;
+  const isHeld = left.some((merge) => merge.state === "held" && merge.gate !== "result");
+  const resolve = terms.resolve || left.some(({ state }) => ["conflict", "failed", "held"].includes(state));
   const steps = terms.dryRun ? [commandFor(ids, { ...terms, resolve })] : nextCommands(tasks);
+  const flakes = tasks.flatMap(({ flake }) => flake ?? []);
   const inAll = tally(countOutcomes(tasks), stdout);
   return [
     ...leftLines(left, stdout),
-    ...flakeLines(
-      tasks.flatMap(({ flake }) => flake ?? []),
-      stdout,
-    ),
+    ...flakeLines(flakes, stdout),
     terms.dryRun ? `Would merge ${outcomes}; this was a dry run.` : `Merged ${outcomes}. In all: ${inAll}.`,
     ...(isUncommitted ? [dim("Commit or stash your own changes to those files first.")] : []),
     ...(steps.length > 0 ? ["Next:", ...steps.map((command) => `  ${cyan(command)}`)] : []),
-    ...(held.length > 0
-      ? [dim("If a gate is wrong about the work, --force overrules it, and the commit says so.")]
-      : []),
+    ...(isHeld ? [dim("If a gate is wrong about the work, --force overrules it, and the commit says so.")] : []),
   ];
 }
 

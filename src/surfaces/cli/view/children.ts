@@ -1,11 +1,10 @@
 import { formatDuration } from "../../../format.js";
 import type { Child, State, TaskOutcome, Waiting } from "../../../records.js";
-import type { Listing } from "../../../supervisor/api.js";
 import type { Display } from "../output.js";
 import { oneLine, table } from "./text.js";
 
-/** The listing as a tree, one child a row. */
-export function childTable({ children }: Listing, display: Display): string {
+/** The children as a tree, one a row. */
+export function childTable(children: Child[], display: Display): string {
   const { dim, yellow } = display.colors;
   const rows = inTreeOrder(children).map(({ child, branch }) => [
     dim(branch) + child.id,
@@ -65,6 +64,11 @@ export function stateLine(child: Child, display: Display): string {
 
 export function label(child: Pick<Child, "id" | "name">): string {
   return child.name ? `${oneLine(child.name)} (${child.id})` : child.id;
+}
+
+/** The label of the child that a record is about, such as a merge or a diff. */
+export function labelOf({ child, name }: { child: string; name?: string }): string {
+  return label({ id: child, name });
 }
 
 /** The heading above a child's transcript. */

@@ -3,14 +3,14 @@ import { someOf } from "../../../failures/some-of.js";
 import { counted } from "../../../format.js";
 import type { Merge } from "../../../records.js";
 import type { Display } from "../output.js";
-import { label } from "./children.js";
+import { labelOf } from "./children.js";
 import { indent, oneLine, warningOf } from "./text.js";
 
 const MOST_LISTED = 6;
 const MARGIN = " ".repeat(12);
 
 /** A verdict, above its files, output and warnings. `who` stands for the child. */
-export function mergeLines(merge: Merge, display: Display, who = nameOf(merge)): string[] {
+export function mergeLines(merge: Merge, display: Display, who = labelOf(merge)): string[] {
   const { green, dim, red, yellow } = display.colors;
   const colors: Partial<Record<Merge["state"], typeof red>> = { merged: green, unchanged: dim, skipped: yellow };
   const color = colors[merge.state] ?? red;
@@ -20,11 +20,11 @@ export function mergeLines(merge: Merge, display: Display, who = nameOf(merge)):
 }
 
 /** Why each did not land. Those that a red branch kept out share one entry. */
-export function leftLines(left: Merge[], display: Display, name = nameOf): string[] {
+export function leftLines(left: Merge[], display: Display): string[] {
   const ofRed = left.filter(isOfRedBranch);
   return left.flatMap((merge) => {
     const alike = isOfRedBranch(merge) ? ofRed.filter(({ branch }) => branch === merge.branch) : [merge];
-    return merge === alike[0] ? mergeLines(merge, display, someOf(alike.map(name), MOST_LISTED)) : [];
+    return merge === alike[0] ? mergeLines(merge, display, someOf(alike.map(labelOf), MOST_LISTED)) : [];
   });
 }
 
@@ -56,8 +56,4 @@ export function evidenceOf(merge: Merge): string[] {
   if (merge.state === "conflict") return merge.files.map(oneLine);
   const output = "output" in merge ? printable(merge.output ?? "").trimEnd() : "";
   return output ? [output] : [];
-}
-
-function nameOf({ child, name }: Merge): string {
-  return label({ id: child, name });
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { type Failure, type FailureKind, NOT_THE_TASK, START_ANEW } from "../../../failures/failure.js";
 import { printable } from "../../../failures/printable.js";
 import { counted, formatTime } from "../../../format.js";
-import { type Delivery, isLeft, type Report } from "../../../records.js";
+import { type Delivery, isLeft, type Report, type TaskOutcome } from "../../../records.js";
 import type { Display } from "../output.js";
 import { stateLabel } from "./children.js";
 import { detailOf, evidenceOf } from "./merges.js";
@@ -29,10 +29,16 @@ export function titled(report: Report, about: string, display: Display): string 
 /** "landed  store: Keep uploads in SQLite (proven)", above any warnings. */
 export function taskLine(report: Report, key: string, title: string, display: Display): string {
   const { state, outcome = state, evidence, warnings = [] } = report;
-  const line = `${stateLabel(outcome, display)}${" ".repeat(Math.max(10 - outcome.length, 1))}${oneLine(key)}: ${oneLine(title)}`;
+  const line = taskHeading(outcome, key, title, display);
   const shown = outcome === "landed" && evidence ? ` (${evidence})` : "";
   const below = warnings.map((warning) => indent(warningOf(warning, display), " ".repeat(10)));
   return [clip(line, display.columns - shown.length) + display.colors.dim(shown), ...below].join("\n");
+}
+
+/** "landed    store: Keep uploads in SQLite". */
+export function taskHeading(outcome: TaskOutcome, key: string, title: string, display: Display): string {
+  const gap = " ".repeat(Math.max(10 - outcome.length, 1));
+  return `${stateLabel(outcome, display)}${gap}${oneLine(key)}: ${oneLine(title)}`;
 }
 
 /** What there is to say of a report beside its text: its warnings, and why it failed. */

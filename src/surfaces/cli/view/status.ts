@@ -12,20 +12,9 @@ const MARGIN = "    ";
 /** A line for each task. Below one that needs a person are its reason and the command that moves it on. */
 export function statusLines(status: Morning & PullRequestStatus, display: Display): string[] {
   const { summary, outcomes, tasks, flakes, branches } = status;
-  const rows = (some: MorningTask[]): string[] =>
-    some[0]
-      ? table(
-          Array(6).fill(""),
-          some.map((task) => cellsOf(task, display)),
-          display,
-        )
-          .split("\n")
-          .slice(1)
-      : [];
-
   const groups = groupsOf(tasks.filter(({ needsPerson }) => needsPerson));
   const commands = new Set(tasks.flatMap(({ task, waitsFor }) => (waitsFor === undefined ? task.next : [])));
-  const open = rows(groups.flat());
+  const open = taskRows(groups.flat(), display);
   const troubles = groups.flatMap((alike) => [
     ...open.splice(0, alike.length),
     ...adviceOn(alike, summary.name, commands, display),
@@ -44,9 +33,10 @@ export function statusLines(status: Morning & PullRequestStatus, display: Displa
     ),
     ...wrap(total.filter(Boolean).join(" · "), display.columns),
   ];
+  const others = tasks.filter(({ needsPerson }) => !needsPerson);
   const parts = [
     troubles,
-    rows(tasks.filter(({ needsPerson }) => !needsPerson)),
+    taskRows(others, display),
     [...pullRequestLines(status, display), ...status.missed.flatMap((note) => wrap(oneLine(note), display.columns))],
     closing,
   ].filter((part) => part.length > 0);
@@ -72,6 +62,12 @@ function pullRequestLines(
       ...notes.flatMap(indented),
     ]),
   ];
+}
+
+/** Aligned as a table, without its heading. */
+function taskRows(tasks: MorningTask[], display: Display): string[] {
+  const rows = tasks.map((task) => cellsOf(task, display));
+  return table(Array(6).fill(""), rows, display).split("\n").slice(1);
 }
 
 function cellsOf({ task, size, risks, marks }: MorningTask, display: Display): string[] {

@@ -33,7 +33,8 @@ export type Tools = Record<keyof typeof DEFINITIONS, Tool> &
 
 export const TOOL_NAMES = Object.keys({ ...DEFINITIONS, ...IN_A_TEAM, ...ASKING, ...MERGING, ...ENDING });
 
-const USUAL_CALL_LIMIT = 50_000;
+/** Most MCP clients give up after 60 s. */
+export const USUAL_CALL_LIMIT = 50_000;
 
 /** The tools with which a model delegates, acting as whoever `api` acts as. */
 export function delegationTools(api: Api, options: ToolOptions): Tools {
