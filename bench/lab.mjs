@@ -1,11 +1,9 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
-import { current, release } from "./builds.mjs";
+import { connectDaemon } from "../dist/supervisor/daemon/client.js";
+import { spawnOn } from "../dist/surfaces/library/handle.js";
 import { timed } from "./measure.mjs";
 
 export const here = (path) => fileURLToPath(new URL(path, import.meta.url));
@@ -14,8 +12,8 @@ export const FAKE = { command: [process.execPath, here("agent.cjs")] };
 const NODE_24 = here("node_modules/node/bin/node");
 
 /** Lends `use` a scratch user with a clean environment, and then ends and removes all that was started for it. */
-export async function inLab(use, build = current) {
-  const lab = new Lab(build);
+export async function inLab(use) {
+  const lab = new Lab();
   try {
     return await use(lab);
   } finally {
@@ -30,17 +28,9 @@ class Lab {
   env = { HOME: this.folder, BROOD_HOME: this.home, PATH: `${dirname(process.execPath)}:/usr/bin:/bin` };
   #endings = [() => rmSync(this.folder, { recursive: true, force: true })];
 
-  constructor(build) {
-    this.build = build;
+  constructor() {
     for (const folder of [this.home, this.cwd]) mkdirSync(folder, { mode: 0o700 });
     this.configure({});
-  }
-
-  /** What `prepare` makes of this lab, and of another that runs the release and closes with this one. */
-  async withRelease(prepare) {
-    const other = new Lab(release());
-    this.#endings.push(() => other.close());
-    return { ours: await prepare(this), release: await prepare(other) };
   }
 
   configure(settings) {
@@ -53,7 +43,7 @@ class Lab {
   }
 
   brood(...args) {
-    return this.node(this.build.command, ...args);
+    return this.node(here("../dist/brood.cjs"), ...args);
   }
 
   bare(...args) {
@@ -66,18 +56,8 @@ class Lab {
     return timed(command, { cwd: this.cwd, env: this.env });
   }
 
-  /** A command that goes on until the lab closes. Gives the lines that it prints. */
-  lines(...args) {
-    const options = { cwd: this.cwd, env: this.env, stdio: ["ignore", "pipe", "inherit"] };
-    const command = spawn(process.execPath, [this.build.command, ...args], options);
-    this.#endings.push(() => command.kill() && once(command, "exit"));
-    return createInterface(command.stdout)[Symbol.asyncIterator]();
-  }
-
   /** Starts the daemon, and keeps it up. `spawn` is the library's. */
   async daemon() {
-    const { connectDaemon } = await import(this.build.client);
-    const { spawnOn } = await import(this.build.handle);
     const { hello, api, close } = await connectDaemon(this);
     this.#endings.push(() => close().then(() => this.brood("daemon", "stop")));
     return { pid: hello.pid, api, spawn: spawnOn(api) };

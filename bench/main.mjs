@@ -1,42 +1,20 @@
-// `npm run bench [-- NAME...]` prints the table of docs/performance.md. It needs Linux, bash and the git history.
+// `npm run bench [-- NAME...]` prints the table of docs/performance.md. It needs Linux and bash.
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { availableParallelism, cpus, loadavg, totalmem } from "node:os";
 import { round } from "./figures.mjs";
 import { here, inLab } from "./lab.mjs";
-import { history, ps, run, sandbox } from "./rows/commands.mjs";
+import { ps, run } from "./rows/commands.mjs";
 import { live } from "./rows/crowds.mjs";
 import { dashboard } from "./rows/dashboard.mjs";
-import { wake } from "./rows/delays.mjs";
-import { events } from "./rows/events.mjs";
-import { finding } from "./rows/finding.mjs";
 import { growth, ignored } from "./rows/growth.mjs";
-import { map, plan } from "./rows/maps.mjs";
 import { merge } from "./rows/merge.mjs";
 import { night } from "./rows/night.mjs";
 import { opencode } from "./rows/opencode.mjs";
+import { plan } from "./rows/plan.mjs";
 import { chunks, million } from "./rows/streams.mjs";
 
-const benchmarks = {
-  night,
-  growth,
-  ignored,
-  ps,
-  run,
-  sandbox,
-  chunks,
-  million,
-  live,
-  wake,
-  history,
-  finding,
-  events,
-  dashboard,
-  map,
-  plan,
-  merge,
-  opencode,
-};
+const benchmarks = { night, merge, growth, ignored, plan, dashboard, live, million, opencode, ps, run, chunks };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 const unknown = names.find((name) => !Object.hasOwn(benchmarks, name));
@@ -52,11 +30,11 @@ if (!existsSync(here("node_modules"))) execFileSync("npm", install, quietly);
 if (names.includes("opencode")) execFileSync(process.execPath, ["scripts/install-agents.mjs"], quietly);
 
 const [loadBefore] = loadavg();
-printRow(["name", "work", "broodkit", "0.2.0", "beside", "result", "target"]);
-printRow(Array(7).fill("---"));
+printRow(["name", "work", "broodkit", "beside", "result", "target"]);
+printRow(Array(6).fill("---"));
 for (const name of names) {
-  for (const { work, ours = "", release = "", beside = "", result, target, met } of await inLab(benchmarks[name])) {
-    printRow([name, work, ours, release, beside, met ? result : `**${result}, missed**`, target]);
+  for (const { work, ours = "", beside = "", result, target = "", met = true } of await inLab(benchmarks[name])) {
+    printRow([name, work, ours, beside, met ? result : `**${result}, missed**`, target]);
   }
 }
 console.log(

@@ -1,13 +1,13 @@
 // How the dashboard fares in Chromium with a long history and many live children.
-import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
 import { findProgram } from "../../dist/config/find-program.js";
+import { openDatabase } from "../../dist/store/sqlite.js";
 import { atMost, ms } from "../figures.mjs";
 import { inLab } from "../lab.mjs";
-import { median, timed } from "../measure.mjs";
-import { multiply } from "./commands.mjs";
+import { median } from "../measure.mjs";
+import { placeChains } from "./plan.mjs";
 
 const ENDED = 10_000;
 const LIVE = 200;
@@ -62,14 +62,9 @@ async function measure(lab, browser) {
   ];
 }
 
-/** A plan in chains of ten, of which one task works and the others wait. */
 async function largeJob(lab, browser) {
-  const task = (_, at) => `- [ ] t${at}: hold\n${at % 10 === 0 ? "" : `  after: t${at - 1}\n`}`;
-  writeFileSync(join(lab.cwd, "plan.md"), Array.from({ length: 1000 }, task).join(""));
-  const identity = "-c user.name=Bench -c user.email=bench@localhost";
-  await timed(["bash", "-ec", `git init -qb main; git ${identity} commit -q --allow-empty -m Start`], lab);
+  await placeChains(lab, 1000, () => "hold");
   const { api } = await lab.daemon();
-  await lab.brood("work", "plan.md", "--background", "--no-sandbox", "--merge-check", "true", "--concurrency", "1");
   const address = `${await api.dashboard()}&${new URLSearchParams({ job: "plan", project: lab.cwd })}`;
   const times = [];
   for (let round = 0; round < 5; round++) {
@@ -110,4 +105,22 @@ function painted(page, selector, text) {
     },
     [selector, text],
   );
+}
+
+/** Copies every row of a store's one child, under new ids. */
+function multiply(path, count) {
+  const database = openDatabase(path);
+  const [{ id }] = database.prepare("SELECT id FROM children").all();
+  database.exec(`CREATE TEMP TABLE copies AS
+    WITH RECURSIVE numbers (n) AS (VALUES (1) UNION ALL SELECT n + 1 FROM numbers WHERE n < ${count})
+    SELECT printf('%08x', n * 2654435761 % 4294967296) AS copy FROM numbers`);
+  for (const table of ["children", "runs", "messages", "items"]) {
+    const columns = database.prepare(`PRAGMA table_info(${table})`).all();
+    const values = columns.map(({ name }) =>
+      table === "items" && name === "id" ? "copy || id" : `replace(${name}, '${id}', copy)`,
+    );
+    database.exec(`INSERT INTO ${table} SELECT ${values} FROM copies, ${table}`);
+  }
+  database.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+  database.close();
 }

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
-import { atLeast, mb, ms, times } from "../figures.mjs";
+import { atLeast, mb, ms, timesLess } from "../figures.mjs";
 import { here, inLab } from "../lab.mjs";
 import { proportionalMemory, treeOf, wallOf } from "../measure.mjs";
 
@@ -19,7 +19,7 @@ export async function opencode() {
     work,
     ours: figure(shared, key, show),
     beside: `a process each ${figure(apart, key, show)}`,
-    ...atLeast(apart[key] / shared[key], 5, (ratio) => `${times(ratio)} less`),
+    ...atLeast(apart[key] / shared[key], 5, timesLess),
   });
   return [
     line(`${CHILDREN} OpenCode children with \`--share\`, wall time`, "wall", ms),

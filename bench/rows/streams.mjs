@@ -1,7 +1,7 @@
 // What it costs to store a flood of text.
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { atLeast, atMost, besideRelease, mb, ms, times } from "../figures.mjs";
+import { atLeast, atMost, mb, ms, times, timesLess } from "../figures.mjs";
 import { inLab } from "../lab.mjs";
 import { cpuDuring, medians, peakResidentMemory, sizeOnDisk } from "../measure.mjs";
 
@@ -9,12 +9,11 @@ const CHUNK_BYTES = 32;
 
 export async function chunks(lab) {
   const count = 100_000;
-  const daemons = await lab.withRelease(warmDaemon);
+  const daemon = await warmDaemon(lab);
   // A search indexes at once what would otherwise be indexed a few seconds after the run.
-  const index = ({ pid, api }) => cpuDuring(pid, () => api.search({ text: "absent" }));
-  const { ours, release, bare } = await medians(5, {
-    ours: async () => (await stream(daemons.ours, count)) + (await index(daemons.ours)),
-    release: async () => (await stream(daemons.release, count)) + (await index(daemons.release)),
+  const index = () => cpuDuring(daemon.pid, () => daemon.api.search({ text: "absent" }));
+  const { ours, bare } = await medians(5, {
+    ours: async () => (await stream(daemon, count)) + (await index()),
     bare: async () => JSON.parse((await lab.bare(`stream ${count}`)).stdout).cpu,
   });
   const session = await lab.acpxSession();
@@ -28,10 +27,10 @@ export async function chunks(lab) {
   return [
     {
       work: "100,000 chunks, stored and indexed, CPU",
-      beside: `bare ${ms(bare)}`,
-      ...besideRelease({ ours, release }),
+      ours: ms(ours),
+      beside: `bare ${ms(bare)}, acpx ${ms(acpx)}`,
+      ...atLeast(acpx / ours, 25, (ratio) => `${timesLess(ratio)} than acpx`),
     },
-    { work: "the same", beside: `acpx ${ms(acpx)}`, ...atLeast(acpx / ours, 25, (ratio) => `${times(ratio)} less`) },
     {
       work: "the same, on disk",
       ours: mb(disk),
@@ -42,24 +41,20 @@ export async function chunks(lab) {
 }
 
 export async function million(lab) {
-  const { ours, release } = await lab.withRelease(async (each) => {
-    const daemon = await warmDaemon(each);
-    const tenth = await stream(daemon, 100_000);
-    let storing;
-    const whole = await stream(daemon, 1_000_000, () => {
-      storing = peakResidentMemory(daemon.pid);
-    });
-    return { tenth, whole, storing };
+  const daemon = await warmDaemon(lab);
+  const tenth = await stream(daemon, 100_000);
+  let peak;
+  const whole = await stream(daemon, 1_000_000, () => {
+    peak = peakResidentMemory(daemon.pid);
   });
   return [
     {
       work: "1,000,000 chunks, CPU",
-      ours: ms(ours.whole),
-      release: ms(release.whole),
-      beside: `a tenth of them ${ms(ours.tenth)}`,
-      ...atMost(ours.whole / ours.tenth, 10, times),
+      ours: ms(whole),
+      beside: `a tenth of them ${ms(tenth)}`,
+      ...atMost(whole / tenth, 10, times),
     },
-    { work: "the same, peak resident memory", release: mb(release.storing), ...atMost(ours.storing, 200, mb) },
+    { work: "the same, peak resident memory", ...atMost(peak, 200, mb) },
   ];
 }
 
