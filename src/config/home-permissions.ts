@@ -3,7 +3,7 @@ import { codeOf } from "../failures/errors.js";
 import { makeHome } from "./home.js";
 
 const OUR_NAMES =
-  /^(?:\.gitignore|\.DS_Store|config\.json|agents|brood\.db.*|lock|daemon|processes|trusted|hosts|maps|worktrees|workers|tethered)$/;
+  /^(?:\.gitignore|\.DS_Store|config\.json|agents|brood\.db.*|lock|daemon|processes|trusted|hosts|maps|worktrees|results|workers|tethered|sockets|sign-ins|unprotected)$/;
 const OTHERS = 0o077;
 const ANYONE_WRITES = 0o002;
 const STICKY = 0o1000;

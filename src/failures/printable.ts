@@ -5,6 +5,11 @@ export function printable(text: string): string {
   return text.replace(ESCAPE_SEQUENCE, "").replace(CONTROL, "");
 }
 
+/** Anyone's text as one printable line. */
+export function oneLine(text: string): string {
+  return printable(text).replace(/\s+/g, " ").trim();
+}
+
 /** Anyone's text as one word of a command to paste. */
 export function shellWord(text: string): string {
   return /^[\w./-]+$/.test(text) ? text : `'${printable(text).replaceAll("'", "'\\''")}'`;

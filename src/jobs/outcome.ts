@@ -1,5 +1,6 @@
 // The one answer to "where does this task stand?". Every surface only draws it.
 
+import { oneLine } from "../failures/printable.js";
 import { isOverBudget } from "../features/budget/index.js";
 import { lastRun } from "../features/children.js";
 import { optionsOf } from "../features/feature.js";
@@ -13,7 +14,7 @@ import {
   wasKeptOut,
 } from "../landing/index.js";
 import { askedTerms, type Entry, entryOf, isOpen, type Terms, termsOf } from "../landing/queue/entries.js";
-import { type ChildRow, definedOnly, type Failure, isLive, printable } from "../lifecycle/index.js";
+import { type ChildRow, definedOnly, type Failure, isLive } from "../lifecycle/index.js";
 import { type Flake, isLeft, reasonOf, type Task } from "../records.js";
 import type { Stores } from "../store/child-table.js";
 import { worktreeOf, worktreePlanOf } from "../worktrees/index.js";
@@ -64,7 +65,7 @@ export function statusOf(stores: Stores, child: ChildRow): Status {
   const findings = worktreePlanOf(child) && findingsOf(stores, child.id);
   if (isSettled) return definedOnly({ outcome: "landed", ...findings });
   const next = step ? COMMANDS[step]?.(child.id) : ofOther;
-  const line = reason && printable(reason).replace(/\s+/g, " ").trim().slice(0, LONGEST_REASON);
+  const line = reason && oneLine(reason).slice(0, LONGEST_REASON);
   return definedOnly({
     outcome: hasLanded ? "landed" : outcome,
     reason: line,

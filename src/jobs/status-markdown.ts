@@ -1,6 +1,6 @@
 // A job's status for a colleague. Whatever a plan or an agent has said is in a code span, where it can neither be markup,
 // mention anyone nor close an issue.
-import { printable } from "../failures/printable.js";
+import { oneLine } from "../failures/printable.js";
 import { counted, formatSpending } from "../format.js";
 import { tallyOf } from "../records.js";
 import type { Morning, MorningTask } from "./morning.js";
@@ -42,7 +42,7 @@ function itemOf({ task, size, marks, needsPerson }: MorningTask): string {
 }
 
 export function code(text: string): string {
-  const line = printable(text).replace(/\s+/g, " ").trim() || "…";
+  const line = oneLine(text) || "…";
   const fence = "`".repeat(1 + Math.max(0, ...(line.match(/`+/g) ?? []).map((run) => run.length)));
   return fence.length > 1 ? `${fence} ${line} ${fence}` : `\`${line}\``;
 }

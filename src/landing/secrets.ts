@@ -1,4 +1,5 @@
 // The secrets that a child could have read, and those that its change would bring into the repository.
+
 import { parseEnv } from "node:util";
 import type { Core } from "../features/feature.js";
 import type { Environment } from "../lifecycle/index.js";
@@ -8,8 +9,7 @@ import {
   type Change,
   includedTexts,
   isDotenv,
-  originalOf,
-  sourceOf,
+  usersCheckoutOf,
   type WorktreePlan,
   worktreeOf,
 } from "../worktrees/index.js";
@@ -102,7 +102,7 @@ async function secretsAddedTo({ path, text, oldText }: ChangedFile, known: strin
 
 /** The credentials among the caller's variables and the agents' own, and every value of the files that are copied in. */
 async function knownSecrets(core: Core, worktree: WorktreePlan, env: Environment): Promise<string[]> {
-  const top = originalOf(core, sourceOf(core, worktree));
+  const top = usersCheckoutOf(core, worktree);
   const ofAgents = Object.values(settingsOf(core, worktree, env).agents).map((agent) => agent.env ?? {});
   const copied = (await includedTexts(top, Git.in(top, env))).flatMap(([name, text]) => valuesIn(name, text));
   const values = [...[env, ...ofAgents].flatMap(credentialsIn), ...copied].flatMap(linesOf);

@@ -14,6 +14,9 @@ export interface JsonRecord {
   fields?: Map<string, string>;
 }
 
+/** The usual names of the field that says what a record comes after. */
+const ORDER_FIELDS = ["after", "dependencies", "dependsOn", "depends_on", "depends-on", "blockedBy", "blocked_by"];
+
 /** The file's one value, if it is JSON. */
 export function jsonOf({ text }: PlanFile): Node | undefined {
   return /^\s*[{[/]/.test(text) ? treeOf(text) : undefined;
@@ -57,12 +60,17 @@ export function titleIn({ title, name, description }: Fields): unknown {
 
 /** The order, the check and the allowance that a record has under their usual names. */
 export function termsIn(value: Fields): Pick<Item, "after" | "check" | "allow"> {
-  const { after, dependencies, dependsOn, depends_on, blockedBy, blocked_by, check, verify, allow } = value;
-  const lists = [after, dependencies, dependsOn, depends_on, value["depends-on"], blockedBy, blocked_by].flat();
+  const { check, verify, allow } = value;
+  const lists = ORDER_FIELDS.flatMap((name) => value[name]);
   const command = [check, verify].find((each) => typeof each === "string" && each.trim());
   const patterns = [allow].flat().filter((each) => typeof each === "string");
   const keys = lists.flatMap((each) => (typeof each === "string" || typeof each === "number" ? keysIn(`${each}`) : []));
   return { after: keys, check: command as string | undefined, allow: patterns.length > 0 ? patterns : undefined };
+}
+
+/** Whether a record says what it comes after, even if that is nothing. */
+export function statesOrder(value: Fields): boolean {
+  return ORDER_FIELDS.some((name) => Array.isArray(value[name])) || termsIn(value).after.length > 0;
 }
 
 /** A value as text for a prompt, below its label. A list gets a bullet for each item. */
@@ -75,6 +83,6 @@ export function labelled(label: string, value: unknown): string | undefined {
 
 /** Each field that is not among the `known` ones, below its name. */
 export function otherFields(value: Fields, known: string): (string | undefined)[] {
-  const skipped = `${known} after dependencies dependsOn depends_on blockedBy blocked_by check verify allow`.split(" ");
+  const skipped = [...known.split(" "), ...ORDER_FIELDS, "check", "verify", "allow"];
   return Object.entries(value).map(([name, each]) => (skipped.includes(name) ? undefined : labelled(name, each)));
 }

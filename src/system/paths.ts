@@ -1,8 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 
-export { userFolder } from "../config/home.js";
-
 /** An absolute path with its links followed, as far as it exists. */
 export function realPath(path: string): string {
   return existsSync(path) ? realpathSync.native(path) : join(realPath(dirname(path)), basename(path));

@@ -114,6 +114,11 @@ export function worktreeAround(stores: Stores, directory: string): Worktree | un
     .findLast((worktree) => worktree && isInside(directory, worktree.path));
 }
 
+/** The user's own checkout that a worktree comes from, through any other worktrees between. */
+export function usersCheckoutOf(stores: Stores, worktree: WorktreePlan): string {
+  return originalOf(stores, sourceOf(stores, worktree));
+}
+
 /** The user's own directory that this one is a copy of, or else itself. A child can edit the copy's settings. */
 export function originalOf(stores: Stores, directory: string): string {
   const around = worktreeAround(stores, directory);

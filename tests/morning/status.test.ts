@@ -132,3 +132,12 @@ test("the commit of a GitHub issue tells of it, and closes it", async () => {
     /^Cache lookups\n\nAdded a cache\.\n\nThe task was:\n\n> They are slow\.\n\nCloses #7\n\nBrood-Child: /,
   );
 });
+
+test("a step's summary is of the job that ran, also if that is in another project", async () => {
+  const night = new Night({ "rows.txt": "gate\n" }).agents({ author: [on("", "touch gate")] });
+  night.cli.env.GITHUB_STEP_SUMMARY = night.cli.path("summary.md");
+  const map = ["map", "repo/rows.txt", "--prompt", "Mend the {}", "--job", "night", "--merge", "--cwd", night.repo];
+  const { code, stderr } = await night.cli.start(map).done;
+  expect([code, stderr]).toEqual([0, expect.not.stringContaining("Cannot write")]);
+  expect(read(night.cli.folder, "summary.md")).toMatch(/night.*1 landed/s);
+});

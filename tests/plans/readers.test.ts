@@ -118,6 +118,11 @@ describe("each form", () => {
     ],
     ["tasks.json", TASK_MASTER, "2 3<2"],
     ["prd.json", RALPH, "S-2 S-3<S-2"],
+    ...[{ after: ["B"] }, { blocked_by: ["B"] }, { "depends-on": "B" }].map((order) => [
+      "prd.json",
+      JSON.stringify({ userStories: [{ ...story("A", 1), ...order }, story("B", 2)] }),
+      "A<B B",
+    ]),
     [
       "issues.jsonl",
       lines(

@@ -24,6 +24,15 @@ test("a home is closed to other users, whatever the umask", async () => {
   expect(modes).toEqual([0o700, 0o600, 0o700, 0o600]);
 });
 
+test("a home that was opened to others is closed again, whichever of our folders it has", async () => {
+  const cli = new Cli("home");
+  for (const name of ["results", "sockets", "sign-ins", "unprotected"])
+    mkdirSync(join(cli.home, name), { recursive: true });
+  chmodSync(cli.home, 0o755);
+  await cli.json("ps");
+  expect(modeOf(cli.home)).toBe(0o700);
+});
+
 test("a project that is given as the home keeps its mode, and what is put into it is private", async () => {
   const { cli, result } = await underLooseUmask(0o755, "README.md");
   expect([result.code, modeOf(cli.home)]).toEqual([0, 0o755]);

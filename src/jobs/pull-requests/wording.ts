@@ -1,7 +1,8 @@
 // A pull request's title and body. The body has one part that is broodkit's, and all else in it is a person's.
 
+import { oneLine } from "../../failures/printable.js";
 import { closingNothing, shortened } from "../../landing/index.js";
-import { printable, totalUsage } from "../../lifecycle/index.js";
+import { totalUsage } from "../../lifecycle/index.js";
 import type { Outcomes } from "../../records.js";
 import { digestOf } from "../jobs.js";
 import type { Morning } from "../morning.js";
@@ -29,11 +30,7 @@ export function describe(morning: Morning, { row, push }: Proposal): { title: st
   const [first, ...others] = push.children.flatMap(
     (child) => tasks.find(({ task }) => task.child === child)?.task ?? [],
   );
-  const ofFirst = shortened(
-    printable(first?.title ?? morning.summary.name)
-      .replace(/\s+/g, " ")
-      .trim(),
-  );
+  const ofFirst = shortened(oneLine(first?.title ?? morning.summary.name));
   const title = !others[0]
     ? ofFirst
     : row.isWhole

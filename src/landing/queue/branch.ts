@@ -3,7 +3,7 @@ import { messageOf } from "../../lifecycle/index.js";
 import { Git } from "../../system/git.js";
 import { exclusively } from "../../system/mutex.js";
 import { isInside } from "../../system/paths.js";
-import { originalOf, sourceOf } from "../../worktrees/index.js";
+import { usersCheckoutOf } from "../../worktrees/index.js";
 import type { Candidate, ChainCommit } from "./candidate.js";
 import { checkoutWith } from "./checkout-with.js";
 import { hasLandedOn } from "./commits.js";
@@ -78,7 +78,7 @@ function placeOf(
   { worktree, change, terms, env }: Candidate,
 ): { top: string; git: Git; start(): Promise<string> } {
   // In a sandboxed child's worktree, git can move no branch of the user's.
-  const top = originalOf(core, sourceOf(core, worktree));
+  const top = usersCheckoutOf(core, worktree);
   const git = Git.in(top, env);
   // A branch that had work and is gone was merged or given up, so the children's base is out of date.
   const isRemade = (): boolean => hasLandedOn(core, terms.branch) && worktree.beganOn !== undefined;

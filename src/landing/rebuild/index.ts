@@ -1,10 +1,11 @@
 // A branch is a base and a list of commits. To drop a task or to catch up with main is to choose another base or list.
+
 import { randomUUID } from "node:crypto";
 import type { Core } from "../../features/feature.js";
 import { BroodError, type Environment, printable, someOf } from "../../lifecycle/index.js";
 import { Git } from "../../system/git.js";
 import { exclusively } from "../../system/mutex.js";
-import { moveWorkToBranch, originalOf, requireWorktree, sourceOf } from "../../worktrees/index.js";
+import { moveWorkToBranch, requireWorktree, usersCheckoutOf } from "../../worktrees/index.js";
 import { requestedMerge, resumeRequests } from "../on-request.js";
 import { checkoutWith } from "../queue/checkout-with.js";
 import { lineOf } from "../queue/entries.js";
@@ -36,7 +37,7 @@ export interface Rebuilt {
 export function rebuildBranch(request: RebuildRequest): Promise<Rebuilt | undefined> {
   const { core, worktree, env, scope } = request.site;
   const [{ repository }, { branch }] = [worktree, request.terms];
-  const top = originalOf(core, sourceOf(core, worktree));
+  const top = usersCheckoutOf(core, worktree);
   const git = Git.in(top, env, scope.signal);
   const checkout = async (): Promise<string> =>
     (await exclusively(repository, () => checkoutWith(git, `refs/heads/${branch}`))) ?? top;

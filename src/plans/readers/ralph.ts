@@ -2,7 +2,7 @@
 import type { Node } from "jsonc-parser";
 import { slugOf, uniqueKeys } from "../keys.js";
 import { type Item, inSequence, type PlanFile, paragraphs, type Reading } from "../plan.js";
-import { labelled, otherFields, propertyOf, recordsIn, termsIn, ticksOf, titleIn } from "../records.js";
+import { labelled, otherFields, propertyOf, recordsIn, statesOrder, termsIn, ticksOf, titleIn } from "../records.js";
 import { statusFrom } from "../status.js";
 
 const LISTS = ["userStories", "user_stories", "stories", "features", "tasks", "items"];
@@ -39,9 +39,7 @@ export function ralph(file: PlanFile, root: Node | undefined): Reading | undefin
         ticks: ticksOf(record, "passes", true) ?? ticksOf(record, "status", "done"),
       };
     });
-  const hasOwnOrder = records.some(({ value }) =>
-    [value.dependsOn, value.depends_on, value.dependencies, value.blockedBy].some(Array.isArray),
-  );
+  const hasOwnOrder = records.some(({ value }) => statesOrder(value));
   const background = paragraphs(
     ...["project", "description"].map((name) => labelled("", propertyOf(root, name)?.value)),
   );

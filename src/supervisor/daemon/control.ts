@@ -6,8 +6,6 @@ import { daemonFolder } from "./address.js";
 import { dial } from "./dial.js";
 import type { Hello } from "./wire.js";
 
-export { processExists };
-
 const STOPPED = "stopped";
 
 /** Who serves the home, if anyone. Asking neither starts a daemon nor keeps one alive. */

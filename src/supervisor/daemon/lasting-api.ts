@@ -5,7 +5,7 @@ import { endLease, type Link } from "./link.js";
 /** These change nothing, or take only what comes back unless it is acknowledged. */
 const SAFE_TO_REPEAT = new Set<MethodName>([
   ...(["show", "list", "read", "events", "requests", "usage", "search", "tasks", "diff", "jobs", "job"] as const),
-  ...(["wait", "inbox"] as const),
+  ...(["jobTasks", "status", "surveyWork", "wait", "inbox"] as const),
 ]);
 
 /** One Api for all the daemons that a link meets. Each numbers its leases from 1, so they get new numbers here. */

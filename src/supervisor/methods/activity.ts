@@ -6,6 +6,13 @@ import type { ChildRow, Lifecycle, Link, RunRow } from "../../lifecycle/index.js
 import { definedOnly, isoTime, reportId, type State } from "../../lifecycle/index.js";
 import { method } from "../call.js";
 
+declare module "../../lifecycle/store.js" {
+  interface RunRow {
+    /** When its first turn began, after any wait for a slot. */
+    workingSince?: number;
+  }
+}
+
 export interface RunTimes {
   startedAt: string;
   /** When its first turn began. Until then it was in the queue. */

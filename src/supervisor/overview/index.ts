@@ -95,8 +95,6 @@ function mayNeedPerson(core: Core): string[] {
 
 declare module "../../lifecycle/store.js" {
   interface RunRow {
-    /** When its first turn began, after any wait for a slot. */
-    workingSince?: number;
     /** A person has seen how it ended, and wants no reminder. */
     dismissed?: true;
   }

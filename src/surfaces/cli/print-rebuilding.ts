@@ -1,9 +1,9 @@
-import { printable } from "../../failures/printable.js";
+import { oneLine, printable } from "../../failures/printable.js";
 import type { Task } from "../../records.js";
 import { EXIT_CODES, exitCodeOfTask } from "./exit-codes.js";
 import { print, printJson, stdout, tell } from "./output.js";
 import { taskHeading } from "./view/reports.js";
-import { clip, oneLine, wrap } from "./view/text.js";
+import { clip, wrap } from "./view/text.js";
 
 /** Says what became of a branch, and of the `affected` tasks. The exit code is 1 if any of those is not back on it. */
 export async function printRebuilding(notes: string[], all: Task[], affected: Task[], json = false): Promise<void> {

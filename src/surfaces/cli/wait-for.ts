@@ -26,7 +26,7 @@ export async function waitFor(link: Link, children: Child[], options: WaitOption
   const stopLogging = logChildren(link, ids);
   await printReports(link, children, options, summary).finally(stopLogging);
   const isToLand = options.job !== undefined && summary.tellsOfMerges;
-  await summary.write(link, options.job, isToLand);
+  await summary.write(link, options.job === undefined ? undefined : { job: options.job }, isToLand);
   if (options.job === undefined || options.json) return;
   for (const status of await link.ask("jobStatus", { job: options.job }))
     tell(

@@ -30,6 +30,7 @@ test.each([
   [["run", "go", "--cwd", "nowhere"], 2, "error: --cwd: "],
   [["map", "config.json", "-p", "{}", "--max-tokens", "0"], 2, "error: --max-tokens: expected more than 0"],
   [["prune", "--older-than", "ages"], 2, "error: --older-than: expected a duration"],
+  [["worker", "--queue", "q", "--listen", "localhost:70000"], 2, "error: --listen: expected HOST or HOST:PORT"],
   [["worker", "--queue", "q", "--concurrency", "0"], 2, "error: --concurrency: expected a whole number"],
   [["run", "go", "-a", "nobody"], 2, "nobody"],
   [["wait", "x", "--timeout", "soon"], 2, "Expected a duration"],

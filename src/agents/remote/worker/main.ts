@@ -18,7 +18,8 @@ export async function runWorker(
 ): Promise<void> {
   const [, bracketed, plain, port = "0"] = /^(?:\[(.+)\]|([^:]+))(?::(\d{1,5}))?$/.exec(listen) ?? [];
   const host = bracketed ?? plain;
-  if (host === undefined) throw new BroodError("usage", `--listen: expected HOST or HOST:PORT, but got "${listen}".`);
+  if (host === undefined || Number(port) > 65_535)
+    throw new BroodError("usage", `--listen: expected HOST or HOST:PORT, but got "${listen}".`);
   if (!Number.isInteger(concurrency) || concurrency < 1)
     throw new BroodError("usage", "--concurrency: expected a whole number from 1.");
   requireTemporal();

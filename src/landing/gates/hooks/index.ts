@@ -2,7 +2,7 @@ import { z } from "zod";
 import { option, optionsOf } from "../../../features/feature.js";
 import { BroodError, runFailure, textOf } from "../../../lifecycle/index.js";
 import { Git } from "../../../system/git.js";
-import { type Change, originalOf, requireWorktree, sourceOf } from "../../../worktrees/index.js";
+import { type Change, requireWorktree, usersCheckoutOf } from "../../../worktrees/index.js";
 import { type CheckFailure, judgeWith } from "../../checks/flakes.js";
 import { checkOf, siteOf } from "../../checks/scratch.js";
 import { type Attempt, defineGate, type Finding, type Objection, passed } from "../../gate.js";
@@ -63,7 +63,7 @@ export const hooksGate = defineGate({
     if (!change || change.isEmpty || change.obstacle) return undefined;
     const { core, child, env } = attempt;
     const worktree = requireWorktree(core, child);
-    const top = originalOf(core, sourceOf(core, worktree));
+    const top = usersCheckoutOf(core, worktree);
     const hooks = await installedHooks(Git.in(top, env), top, worktree.repository);
     if (hooks.events.length === 0) return undefined;
     return schedule(() =>

@@ -1,10 +1,11 @@
 // A worktree as it would be just before `git commit`: at the base, with the change staged.
+
 import { cp, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Git } from "../../../system/git.js";
 import { readIfFile } from "../../../system/no-follow.js";
 import { realPath } from "../../../system/paths.js";
-import { type Change, originalOf, sourceOf } from "../../../worktrees/index.js";
+import { type Change, usersCheckoutOf } from "../../../worktrees/index.js";
 import type { CheckFailure } from "../../checks/flakes.js";
 import { gitAt, inScratch, type Site } from "../../checks/scratch.js";
 import type { InstalledHooks } from "./installed.js";
@@ -38,7 +39,7 @@ export async function withStagedChange<Value>(
   return inScratch(site, await repository.scratchCommit(given, change.base), async ({ path, setupFailure, run }) => {
     const git = Git.atTop(path, env, scope.signal);
     const messageFile = join((await git.directories()).own, "COMMIT_EDITMSG");
-    await copyUntracked(originalOf(core, sourceOf(core, worktree)), path, hooks.folder);
+    await copyUntracked(usersCheckoutOf(core, worktree), path, hooks.folder);
     await git.run(["reset", "--quiet", "--soft", change.base]);
     const stage = (tree: string): Promise<string> =>
       git.run(["read-tree", "--reset", "-u", "--no-recurse-submodules", tree]);

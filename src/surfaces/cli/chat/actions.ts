@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { oneLine } from "../../../failures/printable.js";
 import { type Child, isLive } from "../../../records.js";
 import type { Api } from "../../../supervisor/api.js";
 import type { Pending } from "../../pending.js";
@@ -7,7 +8,6 @@ import type { Answer } from "../live/request-prompts.js";
 import type { Screen } from "../live/screen.js";
 import { errorText, noteOf, stderr } from "../output.js";
 import { title } from "../view/children.js";
-import { oneLine } from "../view/text.js";
 import { exitMessage, type LeadOptions, sendToLead } from "./lead.js";
 import { foregroundChildren } from "./status.js";
 import { ChatTranscript } from "./transcript.js";

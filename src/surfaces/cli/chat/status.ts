@@ -1,8 +1,8 @@
+import { oneLine } from "../../../failures/printable.js";
 import { formatUsage, waitingPhrase } from "../../../format.js";
 import { type Child, isLive } from "../../../records.js";
 import { spinner } from "../live/screen.js";
 import { stderr } from "../output.js";
-import { oneLine } from "../view/text.js";
 
 /** What the lead and its tree are doing, and the keys that would change that. The lead comes first in `tree`. */
 export function statusLine(tree: Child[], doing: string | undefined): string {

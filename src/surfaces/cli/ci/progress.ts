@@ -1,11 +1,11 @@
 import { isCi } from "../../../config/ci.js";
+import { oneLine } from "../../../failures/printable.js";
 import { formatDuration, formatUsage, waitingPhrase } from "../../../format.js";
 import type { Child } from "../../../records.js";
 import { isOfChild, type Link } from "../daemon-link.js";
 import { isWatched } from "../live/foreground.js";
 import { tell } from "../output.js";
 import { label } from "../view/children.js";
-import { oneLine } from "../view/text.js";
 
 const PAUSE_MS = 30_000;
 

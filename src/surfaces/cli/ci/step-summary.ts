@@ -1,6 +1,7 @@
 // Unlike node:fs/promises, this loads when it is first used.
+
 import { promises as fs } from "node:fs";
-import { printable } from "../../../failures/printable.js";
+import { oneLine, printable } from "../../../failures/printable.js";
 import { formatUsage } from "../../../format.js";
 import { isLeft, type Merge, type Report, totalUsage, type Usage } from "../../../records.js";
 import { withoutSecrets } from "../../../system/secrets.js";
@@ -8,11 +9,13 @@ import { isOfChild, type Link } from "../daemon-link.js";
 import { errorText, plain, tellNote } from "../output.js";
 import { label, labelOf } from "../view/children.js";
 import { mergeLines } from "../view/merges.js";
-import { oneLine } from "../view/text.js";
 
 /** GitHub drops a step's whole summary if it is over 1 MiB. The rest is for headings, and for other commands. */
 const MOST_BYTES = 900_000;
 const MOST_CHARACTERS = 10_000;
+
+/** Without a `cwd`, the job's name is looked up from where the command runs. */
+type JobInProject = { job: string; cwd?: string };
 
 interface Entry {
   /** What it is counted under. */
@@ -66,10 +69,10 @@ export class StepSummary {
    * Never throws: the work is done, and its exit code stands. The supervisor is asked what was spent, by the `job` if
    * any. With `withStatus`, the job's status comes first.
    */
-  async write(link?: Pick<Link, "ask">, job?: string, withStatus = false): Promise<void> {
+  async write(link?: Pick<Link, "ask">, job?: JobInProject, withStatus = false): Promise<void> {
     if (!this.#file || (this.#entries.length === 0 && !withStatus)) return;
     try {
-      const status = withStatus && (await link?.ask("statusMarkdown", { job }));
+      const status = withStatus && (await link?.ask("statusMarkdown", { ...job }));
       await fs.appendFile(this.#file, status ? `\n${cutTo(status, MOST_BYTES / 2)}\n\n` : "");
       if (this.#entries.length === 0) return;
       const spent = link && (await this.#spent(link, job).catch(() => undefined));
@@ -85,8 +88,8 @@ export class StepSummary {
   }
 
   /** A report has only what its own run spent, and nothing of its reviewers, its descendants or earlier runs. */
-  async #spent(link: Pick<Link, "ask">, job: string | undefined): Promise<Usage | undefined> {
-    if (job !== undefined) return (await link.ask("jobStatus", { job }))[0]?.summary.usage;
+  async #spent(link: Pick<Link, "ask">, job: JobInProject | undefined): Promise<Usage | undefined> {
+    if (job) return (await link.ask("jobStatus", job))[0]?.summary.usage;
     const ids = new Set(this.#entries.flatMap(({ child }) => child ?? []));
     const children = await Promise.all([...ids].map(async (id) => (await link.ask("show", { id })).child));
     return totalUsage(children.filter(({ parent }) => !parent || !ids.has(parent)).map(({ treeUsage }) => treeUsage));

@@ -1,10 +1,11 @@
 import { availableAgents } from "../../../config/agents.js";
 import type { AgentListing } from "../../../config/catalog.js";
 import { UNTRIED_AGENTS } from "../../../config/untried-agents.js";
+import { oneLine } from "../../../failures/printable.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { ask } from "../daemon-link.js";
 import { print, printJson, stderr, stdout, tell } from "../output.js";
-import { indent, oneLine, table, warningOf, wrap } from "../view/text.js";
+import { indent, table, warningOf, wrap } from "../view/text.js";
 
 export const agentsCommand = new BroodCommand("agents", "list the agents that can be run")
   .description(

@@ -1,7 +1,7 @@
+import { oneLine } from "../../../failures/printable.js";
 import { answerMeant } from "../../answers.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { printJson, tell } from "../output.js";
-import { oneLine } from "../view/text.js";
 
 export const answerCommand = new BroodCommand("answer", "answer a child's question")
   .description("Answer a question that a child has asked. Exits 4 if it is no longer open.")

@@ -1,8 +1,8 @@
+import { oneLine } from "../../../failures/printable.js";
 import { spelledOut } from "../../../format.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { act } from "../daemon-link.js";
 import { printJson, tell } from "../output.js";
-import { oneLine } from "../view/text.js";
 
 export const approveCommand = new BroodCommand("approve", "approve a permission request")
   .description("Allow what a child asks for, once. Exits 4 if the request is no longer open.")

@@ -1,8 +1,8 @@
 import { Argument } from "commander";
+import { oneLine } from "../../../failures/printable.js";
 import { BroodCommand } from "../command.js";
 import { candidatesFor } from "../completion.js";
 import { print } from "../output.js";
-import { oneLine } from "../view/text.js";
 
 const SHELLS = ["bash", "zsh", "fish"];
 

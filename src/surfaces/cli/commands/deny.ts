@@ -1,7 +1,7 @@
+import { oneLine } from "../../../failures/printable.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { act } from "../daemon-link.js";
 import { printJson, tell } from "../output.js";
-import { oneLine } from "../view/text.js";
 
 export const denyCommand = new BroodCommand("deny", "deny a permission request")
   .description("Refuse what a child asks for, or leave its question to it. Exits 4 if the request is no longer open.")

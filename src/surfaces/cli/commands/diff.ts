@@ -1,11 +1,11 @@
-import { printable } from "../../../failures/printable.js";
+import { oneLine, printable } from "../../../failures/printable.js";
 import { counted } from "../../../format.js";
 import type { Diff } from "../../../worktrees/index.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { chosenChildren, type JobOption, jobOption } from "../options.js";
 import { print, printJson, stdout, tell } from "../output.js";
 import { labelOf } from "../view/children.js";
-import { coloredDiff, oneLine, widthOf } from "../view/text.js";
+import { coloredDiff, widthOf } from "../view/text.js";
 
 export const diffCommand = new BroodCommand("diff", "show what children have changed")
   .description("Show what each child has changed in its worktree, committed or not, or else what it has landed.")

@@ -1,11 +1,11 @@
 import type { Abilities } from "../../../agents/acp/abilities.js";
-import { printable } from "../../../failures/printable.js";
+import { oneLine, printable } from "../../../failures/printable.js";
 import type { Checkup, Diagnosis } from "../../../supervisor/api.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { ask } from "../daemon-link.js";
 import { EXIT_CODES } from "../exit-codes.js";
 import { print, printJson, stdout } from "../output.js";
-import { indent, oneLine, wrap } from "../view/text.js";
+import { indent, wrap } from "../view/text.js";
 
 const CAVEAT =
   "Ready means that it opened a session. No prompt was sent, so a missing login, a bad key or a spent quota may " +

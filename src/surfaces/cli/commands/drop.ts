@@ -1,8 +1,8 @@
 import { BroodError } from "../../../failures/errors.js";
+import { oneLine } from "../../../failures/printable.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { printRebuilding } from "../print-rebuilding.js";
 import { answerTo, canAsk } from "../question.js";
-import { oneLine } from "../view/text.js";
 
 export const dropCommand = new BroodCommand("drop", "take tasks off their branch")
   .description(

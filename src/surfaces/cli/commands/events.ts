@@ -1,10 +1,11 @@
 import { InvalidArgumentError } from "commander";
+import { oneLine } from "../../../failures/printable.js";
 import type { Event } from "../../../features/events/index.js";
 import { formatTime, waitingPhrase } from "../../../format.js";
 import { eventPages } from "../../../supervisor/daemon/event-pages.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { print, printJson, stdout } from "../output.js";
-import { clip, oneLine } from "../view/text.js";
+import { clip } from "../view/text.js";
 
 type Options = JsonOptions<{ after?: number; follow?: boolean; job?: string }>;
 

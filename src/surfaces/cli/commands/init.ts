@@ -1,4 +1,4 @@
-import { printable } from "../../../failures/printable.js";
+import { oneLine, printable } from "../../../failures/printable.js";
 import type { Requests } from "../../../supervisor/api.js";
 import type { Trial } from "../../../supervisor/methods/init.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
@@ -6,7 +6,7 @@ import { EXIT_CODES } from "../exit-codes.js";
 import { collect } from "../options.js";
 import { print, printJson, stdout, tell } from "../output.js";
 import { answerTo, canAsk } from "../question.js";
-import { indent, oneLine } from "../view/text.js";
+import { indent } from "../view/text.js";
 
 const OUTPUT_LINES = 20;
 

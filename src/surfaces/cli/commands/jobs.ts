@@ -1,10 +1,11 @@
+import { oneLine } from "../../../failures/printable.js";
 import { formatDuration, formatUsage } from "../../../format.js";
 import type { JobStatus } from "../../../jobs/index.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { ask } from "../daemon-link.js";
 import { print, printJson, stdout, tell } from "../output.js";
 import { flakeLines, nextSteps, reasonLines, tally } from "../view/jobs.js";
-import { oneLine, table } from "../view/text.js";
+import { table } from "../view/text.js";
 
 export const jobsCommand = new BroodCommand("jobs", "list the jobs, and what is left to do in each")
   .description("List the jobs of all projects, oldest first, with the commands for what is left to do.")

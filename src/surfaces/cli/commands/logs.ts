@@ -1,3 +1,4 @@
+import { oneLine } from "../../../failures/printable.js";
 import { type Child, isLive } from "../../../records.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import type { Link } from "../daemon-link.js";
@@ -5,7 +6,7 @@ import { Cursor, listings } from "../follow.js";
 import { printJson, stdout, write } from "../output.js";
 import { inTreeOrder, type Placed } from "../view/children.js";
 import { MarkdownView } from "../view/markdown.js";
-import { indent, oneLine, widthOf } from "../view/text.js";
+import { indent, widthOf } from "../view/text.js";
 import { TranscriptView } from "../view/transcript.js";
 
 type Options = JsonOptions<{ follow?: boolean; tree?: boolean }>;

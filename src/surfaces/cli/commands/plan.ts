@@ -1,4 +1,4 @@
-import { shellWord } from "../../../failures/printable.js";
+import { oneLine, shellWord } from "../../../failures/printable.js";
 import { counted } from "../../../format.js";
 import type { Report } from "../../../records.js";
 import type { Started } from "../../../supervisor/api.js";
@@ -9,7 +9,6 @@ import { Interrupts } from "../interrupts.js";
 import { print, printJson, stderr, stdout, tell, tellNote } from "../output.js";
 import { taskLines } from "../view/plans.js";
 import { reportRemarks } from "../view/reports.js";
-import { oneLine } from "../view/text.js";
 
 type Options = JsonOptions<{ output: string; agent?: string; model?: string }>;
 

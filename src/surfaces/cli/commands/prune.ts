@@ -1,3 +1,4 @@
+import { oneLine } from "../../../failures/printable.js";
 import type { Pruned } from "../../../features/prune/index.js";
 import { counted } from "../../../format.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
@@ -5,7 +6,6 @@ import { act } from "../daemon-link.js";
 import { collect } from "../options.js";
 import { print, printJson } from "../output.js";
 import { labelOf } from "../view/children.js";
-import { oneLine } from "../view/text.js";
 
 type Options = JsonOptions<{ olderThan: string; discard?: string[] }>;
 

@@ -1,3 +1,4 @@
+import { oneLine } from "../../../failures/printable.js";
 import type { Hit } from "../../../features/search/index.js";
 import { formatDuration } from "../../../format.js";
 import type { Requests } from "../../../supervisor/api.js";
@@ -5,7 +6,7 @@ import { BroodCommand, type JsonOptions } from "../command.js";
 import { ask } from "../daemon-link.js";
 import { count } from "../options.js";
 import { print, printJson, stdout, tell } from "../output.js";
-import { oneLine, table } from "../view/text.js";
+import { table } from "../view/text.js";
 
 export const searchCommand = new BroodCommand("search", "find words in what children were told, said and did")
   .description("Find the prompts, messages and titles of tool calls that have all of these words, the newest first.")

@@ -1,4 +1,4 @@
-import { printable } from "../../../failures/printable.js";
+import { oneLine, printable } from "../../../failures/printable.js";
 import { formatTime, formatUsage, waitingPhrase } from "../../../format.js";
 import type { Task, Verdict } from "../../../records.js";
 import type { Shown } from "../../../supervisor/api.js";
@@ -8,7 +8,7 @@ import { print, printJson, stdout } from "../output.js";
 import { stateLine } from "../view/children.js";
 import { framed } from "../view/reports.js";
 import { requestWithCommands } from "../view/requests.js";
-import { indent, oneLine } from "../view/text.js";
+import { indent } from "../view/text.js";
 
 export const showCommand = new BroodCommand("show", "describe one child")
   .description("Describe one child, with its verdicts, its commits and its last report. The report stays in its inbox.")

@@ -1,7 +1,7 @@
+import { oneLine } from "../../../failures/printable.js";
 import type { TeamTask } from "../../../features/team/index.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { print, printJson, stdout, tell } from "../output.js";
-import { oneLine } from "../view/text.js";
 
 export const tasksCommand = new BroodCommand("tasks", "show a team's task list")
   .description("Show the task list of the team that a child leads or is in.")

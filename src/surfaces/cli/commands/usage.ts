@@ -1,4 +1,5 @@
 import { Option } from "commander";
+import { oneLine } from "../../../failures/printable.js";
 import type { Spending } from "../../../features/usage/index.js";
 import { counted, formatCost } from "../../../format.js";
 import { totalUsage } from "../../../records.js";
@@ -6,7 +7,7 @@ import type { Requests } from "../../../supervisor/api.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { ask } from "../daemon-link.js";
 import { print, printJson, stdout, tell } from "../output.js";
-import { oneLine, table, widthOf } from "../view/text.js";
+import { table, widthOf } from "../view/text.js";
 
 const LONGEST_BAR = 20;
 const GROUPINGS = ["agent", "model", "job", "day", "project"];

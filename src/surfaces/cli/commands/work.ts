@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { oneLine } from "../../../failures/printable.js";
 import { BroodCommand } from "../command.js";
 import type { Link } from "../daemon-link.js";
 import { withSupervisor } from "../hosting.js";
@@ -8,7 +9,6 @@ import { collect } from "../options.js";
 import { print, printJson, stderr, stdout, tell, tellNote } from "../output.js";
 import { spawnRequest } from "../spawn-options.js";
 import { planLine, taskLines } from "../view/plans.js";
-import { oneLine } from "../view/text.js";
 
 type Options = MapOptions & { dryRun?: boolean; only?: string[] };
 

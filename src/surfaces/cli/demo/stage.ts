@@ -2,10 +2,10 @@ import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { BroodError } from "../../../failures/errors.js";
+import { oneLine } from "../../../failures/printable.js";
 import type { Environment } from "../../../lifecycle/driver.js";
 import { builtFile } from "../../../package.js";
 import { scriptedAgent } from "../../../testing/index.js";
-import { oneLine } from "../view/text.js";
 import { CODER, CRITIC, FILES, SPARE } from "./story.js";
 
 const GIT_CONFIG = `[user] name = demo

@@ -1,3 +1,4 @@
+import { oneLine } from "../../../failures/printable.js";
 import { formatUsage, waitingPhrase } from "../../../format.js";
 import type { Message, Report } from "../../../records.js";
 import type { Started } from "../../../supervisor/api.js";
@@ -6,7 +7,6 @@ import { Cursor } from "../follow.js";
 import { errorText, stderr } from "../output.js";
 import type { Progress } from "../progress.js";
 import { title } from "../view/children.js";
-import { oneLine } from "../view/text.js";
 import { TranscriptView } from "../view/transcript.js";
 import { CTRL_B, Keyboard } from "./keyboard.js";
 import { ProgressView } from "./progress-view.js";

@@ -1,10 +1,10 @@
+import { oneLine } from "../../../failures/printable.js";
 import type { Requests } from "../../../supervisor/api.js";
 import { answerMeant, commandsFor, numberedOptions } from "../../answers.js";
 import type { Pending } from "../../pending.js";
 import { ringBell, stderr } from "../output.js";
 import { label } from "../view/children.js";
 import { requestLine, requestView } from "../view/requests.js";
-import { oneLine } from "../view/text.js";
 import type { Screen } from "./screen.js";
 
 /** A key this soon after a request appeared, or after a stray key, was meant for something else. */

@@ -1,3 +1,4 @@
+import { oneLine } from "../../../failures/printable.js";
 import { waitingPhrase } from "../../../format.js";
 import type { Report } from "../../../records.js";
 import type { Link } from "../daemon-link.js";
@@ -6,7 +7,7 @@ import { ProgressView } from "../live/progress-view.js";
 import { stderr } from "../output.js";
 import { tally } from "../view/jobs.js";
 import { alwaysLine } from "../view/requests.js";
-import { oneLine, wrap } from "../view/text.js";
+import { wrap } from "../view/text.js";
 
 const BAR_WIDTH = 20;
 const FRAME_MS = 250;

@@ -60,7 +60,7 @@ export async function runMapAndWait(link: Link, request: MapRequest, options: Op
     map.mending.map((id) => takeReport(link, { id, settled: true }).then((held) => held.acknowledge())),
   );
   const isToLand = request.each.merge === true;
-  await summary.write(link, map.job, isToLand);
+  await summary.write(link, { job: map.job, cwd: map.project }, isToLand);
 
   const rows = (await link.ask("taskStatus", { ids })).map((task, at) => ({ ...task, row: at + 1 }));
   const mended = await link.ask("taskStatus", { ids: map.mending });

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { oneLine } from "../../../failures/printable.js";
 import type { LineProgress } from "../../../landing/index.js";
 import { isLeft, type Merge } from "../../../records.js";
 import type { Requests } from "../../../supervisor/api.js";
@@ -9,7 +10,6 @@ import { ProgressView } from "../live/progress-view.js";
 import { FRAME_MS, spinner } from "../live/screen.js";
 import { stderr } from "../output.js";
 import { isOfRedBranch, mergeLines } from "../view/merges.js";
-import { oneLine } from "../view/text.js";
 
 interface Watching {
   /** The last event before the command began. */

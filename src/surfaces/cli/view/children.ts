@@ -1,7 +1,8 @@
+import { oneLine } from "../../../failures/printable.js";
 import { formatDuration } from "../../../format.js";
 import type { Child, State, TaskOutcome, Waiting } from "../../../records.js";
 import type { Display } from "../output.js";
-import { oneLine, table } from "./text.js";
+import { table } from "./text.js";
 
 /** The children as a tree, one a row. */
 export function childTable(children: Child[], display: Display): string {

@@ -1,10 +1,11 @@
+import { oneLine } from "../../../failures/printable.js";
 import { someOf } from "../../../failures/some-of.js";
 import { formatUsage } from "../../../format.js";
 import type { JobStatus, OpenTask, Step } from "../../../jobs/index.js";
 import { type Flake, type Outcomes, type TaskOutcome, tallyOf } from "../../../records.js";
 import type { Display } from "../output.js";
 import { label, stateLabel } from "./children.js";
-import { clip, oneLine } from "./text.js";
+import { clip } from "./text.js";
 
 const MOST_NAMED = 6;
 const MOST_REASONS = 10;

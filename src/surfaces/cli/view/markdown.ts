@@ -1,8 +1,8 @@
-import { printable } from "../../../failures/printable.js";
+import { oneLine, printable } from "../../../failures/printable.js";
 import { formatUsage } from "../../../format.js";
 import type { Child, Message, Report } from "../../../records.js";
 import { plain } from "../output.js";
-import { indent, oneLine } from "./text.js";
+import { indent } from "./text.js";
 import { TranscriptView } from "./transcript.js";
 
 /**

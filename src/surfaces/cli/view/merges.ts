@@ -1,10 +1,10 @@
-import { printable } from "../../../failures/printable.js";
+import { oneLine, printable } from "../../../failures/printable.js";
 import { someOf } from "../../../failures/some-of.js";
 import { counted } from "../../../format.js";
 import type { Merge } from "../../../records.js";
 import type { Display } from "../output.js";
 import { labelOf } from "./children.js";
-import { indent, oneLine, warningOf } from "./text.js";
+import { indent, warningOf } from "./text.js";
 
 const MOST_LISTED = 6;
 const MARGIN = " ".repeat(12);

@@ -1,8 +1,9 @@
+import { oneLine } from "../../../failures/printable.js";
 import { someOf } from "../../../failures/some-of.js";
 import { counted } from "../../../format.js";
 import type { Plan } from "../../../plans/index.js";
 import type { Display } from "../output.js";
-import { clip, oneLine } from "./text.js";
+import { clip } from "./text.js";
 
 type Listed = { key: string; title: string; after: string[]; check?: string };
 

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { type Failure, type FailureKind, NOT_THE_TASK, START_ANEW } from "../../../failures/failure.js";
-import { printable } from "../../../failures/printable.js";
+import { oneLine, printable } from "../../../failures/printable.js";
 import { counted, formatTime } from "../../../format.js";
 import { type Delivery, isLeft, type Report, type TaskOutcome } from "../../../records.js";
 import type { Display } from "../output.js";
 import { stateLabel } from "./children.js";
 import { detailOf, evidenceOf } from "./merges.js";
-import { clip, indent, oneLine, warningOf, wrap } from "./text.js";
+import { clip, indent, warningOf, wrap } from "./text.js";
 
 /** A report or message under a heading. Its text is indented, so it cannot pass for a heading or a remark of ours. */
 export function framed(delivery: Delivery, display: Display): string {

@@ -1,11 +1,11 @@
-import { printable } from "../../../failures/printable.js";
+import { oneLine, printable } from "../../../failures/printable.js";
 import type { Request } from "../../../features/events/index.js";
 import { formatTime, partsOf, spelledOut } from "../../../format.js";
 import { commandsFor, numberedOptions } from "../../answers.js";
 import type { Pending } from "../../pending.js";
 import type { Display } from "../output.js";
 import { label } from "./children.js";
-import { coloredDiff, indent, oneLine, wrap } from "./text.js";
+import { coloredDiff, indent, wrap } from "./text.js";
 
 /** All that a person needs to decide, never cut. An agent's lines stand behind a bar, so that none passes for ours. */
 export function requestView({ request, child }: Pending, display: Display): string {

@@ -1,11 +1,11 @@
-import { shellWord } from "../../../failures/printable.js";
+import { oneLine, shellWord } from "../../../failures/printable.js";
 import { someOf } from "../../../failures/some-of.js";
 import { counted, formatSpending } from "../../../format.js";
 import type { Morning, MorningTask, PullRequestStatus } from "../../../jobs/index.js";
 import type { Display } from "../output.js";
 import { stateLabel } from "./children.js";
 import { tally } from "./jobs.js";
-import { clip, oneLine, table, wrap } from "./text.js";
+import { clip, table, wrap } from "./text.js";
 
 const MARGIN = "    ";
 

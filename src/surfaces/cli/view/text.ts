@@ -1,16 +1,11 @@
 import { createRequire } from "node:module";
 import measure from "fast-string-truncated-width";
-import { printable } from "../../../failures/printable.js";
+import { oneLine } from "../../../failures/printable.js";
 import type { Display } from "../output.js";
 
 const ASCII = /^[ -~]*$/;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a colour begins with one
 const COLOUR_OR_CHARACTER = /\x1b\[[\d;]*m|\P{M}\p{M}*/gu;
-
-/** Anyone's text as one harmless line. */
-export function oneLine(text: string): string {
-  return printable(text).replace(/\s+/g, " ").trim();
-}
 
 export function widthOf(line: string): number {
   return ASCII.test(line) ? line.length : measure(line).width;

@@ -1,11 +1,11 @@
 import type { ToolCall } from "../../../agents/tool-call.js";
-import { printable } from "../../../failures/printable.js";
+import { oneLine, printable } from "../../../failures/printable.js";
 import { toolCallLine } from "../../../format.js";
 import type { Message, Report } from "../../../records.js";
 import type { Display } from "../output.js";
 import { stateLabel } from "./children.js";
 import { reportRemarks } from "./reports.js";
-import { clip, indent, oneLine } from "./text.js";
+import { clip, indent } from "./text.js";
 
 /** Turns one child's messages, given in order, into text to append. Nothing it has returned needs redrawing. */
 export class TranscriptView {
