@@ -52,6 +52,7 @@ const COMMANDS: Partial<Record<Step, (child: string) => string>> = {
 };
 
 const LONGEST_REASON = 300;
+const OF_FOLLOW_UP = "A follow-up has not landed.";
 
 /** Where a child's work stands, from its last run, its verdicts, its entry in the queue and its commits. */
 export function statusOf(stores: Stores, child: ChildRow): Status {
@@ -65,7 +66,7 @@ export function statusOf(stores: Stores, child: ChildRow): Status {
   const findings = worktreePlanOf(child) && findingsOf(stores, child.id);
   if (isSettled) return definedOnly({ outcome: "landed", ...findings });
   const next = step ? COMMANDS[step]?.(child.id) : ofOther;
-  const line = reason && oneLine(reason).slice(0, LONGEST_REASON);
+  const line = reason && oneLine(hasLanded ? `${OF_FOLLOW_UP} ${reason}` : reason).slice(0, LONGEST_REASON);
   return definedOnly({
     outcome: hasLanded ? "landed" : outcome,
     reason: line,

@@ -26,9 +26,11 @@ export async function planWorktree(home: string, cwd: string, env: Environment):
 
 /** A note on the changes that a worktree made from here will not have. Where git fails, `planWorktree` says why. */
 export async function leftBehind(cwd: string, env: Environment): Promise<string[]> {
-  const left = await Git.in(cwd, env)
+  const uncommitted = await Git.in(cwd, env)
     .uncommitted()
     .catch(() => []);
+  // Settings and definitions are read from the user's own checkout, so they hold without a commit.
+  const left = uncommitted.filter((path) => !path.split("/").includes(".brood"));
   if (left.length === 0) return [];
   return [`A worktree starts from the last commit, without what is uncommitted: ${someOf(left, 3)}.`];
 }

@@ -57,7 +57,11 @@ describe("before any agent starts", () => {
 
   test("a flake does not stop the night, and a tree that has passed is not tried again", async () => {
     const check = 'echo >> "$HOME/checks"; ! mkdir "$HOME/flaked" 2>/dev/null';
-    const night = nightOf(planOf(2), { author: [{ steps: [failing("No.")] }] }, { merge: { check } });
+    const night = nightOf(
+      planOf(2),
+      { author: [{ steps: [failing("Your credit balance is too low")] }] },
+      { merge: { check } },
+    );
     expect(await night.run("work", "plan.md")).toMatchObject({
       stderr: expect.stringContaining("is flaky"),
       stdout: expect.stringContaining("2 failed"),

@@ -141,3 +141,12 @@ test("a step's summary is of the job that ran, also if that is in another projec
   expect([code, stderr]).toEqual([0, expect.not.stringContaining("Cannot write")]);
   expect(read(night.cli.folder, "summary.md")).toMatch(/night.*1 landed/s);
 });
+
+test("the reason of a task that has landed says that it is about a follow-up", async () => {
+  const night = new Night().agents({ author: [on("Break", "touch bad"), on("Land", "touch good"), on("", "true")] });
+  await night.run("run", "--job", "j", "--key", "l", "--merge", "--merge-check", "test ! -e bad", "Land");
+  await night.run("send", "l", "Break");
+  expect(await night.json("status")).toMatchObject([
+    { outcome: "landed", reason: expect.stringMatching(/^A follow-up has not landed\. It was not merged into main/) },
+  ]);
+});

@@ -14,7 +14,7 @@ import { LandingButton } from "../parts/landing-button.js";
 import { SteadyButton } from "../parts/steady-button.js";
 import { actionFor, mergeAsSeen } from "../results/actions.js";
 import type { Preview } from "../results/previews.js";
-import { OF_A_FOLLOW_UP, RAISE_BUDGET } from "../results/row.js";
+import { RAISE_BUDGET } from "../results/row.js";
 import { Output } from "../transcript/code.js";
 import { DropButton } from "./drop-button.js";
 import { sentenceOf, Verdict } from "./verdict.js";
@@ -87,15 +87,7 @@ export function OutcomeCard({ standing, preview, queue, onAnswer }: Props): JSX.
           <span>
             <b>{outcome}</b>{" "}
             {withLocalTimes(
-              [
-                landed,
-                outcome === "landed" && reason && OF_A_FOLLOW_UP,
-                progress,
-                reason,
-                step === "raise-budget" && RAISE_BUDGET,
-              ]
-                .filter(Boolean)
-                .join(" "),
+              [landed, progress, reason, step === "raise-budget" && RAISE_BUDGET].filter(Boolean).join(" "),
             )}
           </span>
         </p>

@@ -24,7 +24,6 @@ interface Props {
 }
 
 const MOVED_ON = "Its change has moved on since it was shown. Open it to see the new one.";
-export const OF_A_FOLLOW_UP = "A follow-up has not landed.";
 export const RAISE_BUDGET = "Run the job's command again, with a higher --max-cost or --max-tokens.";
 
 /** One task, and below it what holds it up. */
@@ -37,13 +36,7 @@ export function ResultRow({ line, preview, refusal, next, isChosen, onChoose }: 
   const refused = refusal && "reason" in refusal && !reason?.includes(refusal.reason) && sentenceOf(refusal);
   const waiting = outcome === "waiting" && after[0] !== undefined && `It comes after ${after.join(", ")}.`;
   const moved = typeof preview === "object" && hasMovedOn(line, preview) && MOVED_ON;
-  const notes = [
-    outcome === "landed" && reason && OF_A_FOLLOW_UP,
-    reason,
-    moved,
-    waiting,
-    step === "raise-budget" && RAISE_BUDGET,
-  ].flatMap((note) => note || []);
+  const notes = [reason, moved, waiting, step === "raise-budget" && RAISE_BUDGET].flatMap((note) => note || []);
   return (
     <tbody data-chosen={isChosen}>
       <tr>

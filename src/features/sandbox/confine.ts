@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { basename, join } from "node:path";
+import { findProgram } from "../../config/find-program.js";
 import { userFolder } from "../../config/home.js";
 import { BroodError, type Scope } from "../../lifecycle/index.js";
 import { inBubblewrap, type Mount } from "../../system/bubblewrap.js";
@@ -57,8 +58,10 @@ export function confine(enclosure: Enclosure): Confine {
     const guarded = enclosure.checksOut
       ? git.protected.filter(({ path }) => isTie(path, directory))
       : [...settings, ...git.protected, ...configuredHooks(directory, start.env)];
+    // An agent's program may be a link that leads out of the folder on the PATH.
+    const ofAgent = agent ? [...agent.reads, findProgram(start.command[0] ?? "", start) ?? ""] : [];
     const mounts: Mount[] = [
-      ...temporaryMounts({ ...start, env: given }, [directory, repository ?? directory, ...(agent?.reads ?? [])]),
+      ...temporaryMounts({ ...start, env: given }, [directory, repository ?? directory, ...ofAgent]),
       ...(agent && standIns ? agentMounts(agent.dialect, start.env, standIns, scope) : []),
       ...writable.map((path): Mount => ({ kind: "writable", path })),
       ...(git.emptied ? [{ kind: "empty", path: git.emptied } as const] : []),

@@ -1,9 +1,18 @@
 import { oneLine, printable } from "../../failures/printable.js";
 import type { Task } from "../../records.js";
 import { EXIT_CODES, exitCodeOfTask } from "./exit-codes.js";
-import { print, printJson, stdout, tell } from "./output.js";
+import { print, printJson, stderr, stdout, tell } from "./output.js";
 import { taskHeading } from "./view/reports.js";
 import { clip, wrap } from "./view/text.js";
+
+const QUIET_MS = 2000;
+
+/** Tells a person at a terminal what a rebuild waits for, once it has taken a while. */
+export function explainingWait<Value>(rebuild: Promise<Value>): Promise<Value> {
+  const note = "Waiting for the merge queue, and for the check of the rebuilt branch…";
+  const timer = setTimeout(() => process.stderr.isTTY && tell(stderr.colors.dim(note)), QUIET_MS);
+  return rebuild.finally(() => clearTimeout(timer));
+}
 
 /** Says what became of a branch, and of the `affected` tasks. The exit code is 1 if any of those is not back on it. */
 export async function printRebuilding(notes: string[], all: Task[], affected: Task[], json = false): Promise<void> {

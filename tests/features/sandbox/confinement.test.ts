@@ -236,6 +236,18 @@ test("a socket that a variable names is out of its reach, even beside its direct
   expect(lines(await run())).toEqual(["ran"]);
 });
 
+test("an agent starts whose program on the PATH is a link into another temporary folder", async () => {
+  const [bin, elsewhere] = [scratch(), scratch()];
+  const { command, env } = scriptedAgent({ turns: [{ steps: [{ say: "Here." }] }] });
+  writeFileSync(join(elsewhere, "agent"), `#!/bin/sh\nexec ${command.map((word) => `'${word}'`).join(" ")}`, {
+    mode: 0o755,
+  });
+  symlinkSync(join(elsewhere, "agent"), join(bin, "linked-agent"));
+  const linked = { command: ["linked-agent"], env: { ...env, PATH: `${bin}:${process.env.PATH}` } };
+  const { brood, cwd } = await setUp({ linked: [] }, { agents: { linked } });
+  expect(await brood.run({ prompt: "go", cwd })).toMatchObject({ state: "completed", text: "Here." });
+});
+
 test("a process that left its session and wiped its environment ends with the run", async () => {
   const hold = "(setsid env -i flock lock sh -c 'touch held; exec sleep 60' >/dev/null 2>&1 &)";
   const { run, cwd } = await setUp({ worker: [attempts({ hold: `${hold}; until [ -e held ]; do sleep 0.01; done` })] });

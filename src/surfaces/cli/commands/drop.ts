@@ -1,7 +1,7 @@
 import { BroodError } from "../../../failures/errors.js";
 import { oneLine } from "../../../failures/printable.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
-import { printRebuilding } from "../print-rebuilding.js";
+import { explainingWait, printRebuilding } from "../print-rebuilding.js";
 import { answerTo, canAsk } from "../question.js";
 
 export const dropCommand = new BroodCommand("drop", "take tasks off their branch")
@@ -14,7 +14,7 @@ export const dropCommand = new BroodCommand("drop", "take tasks off their branch
   .json()
   .examples("brood drop retry", "brood drop store docs --yes")
   .linkedAction(async (link, ids: string[], { yes, json }: JsonOptions<{ yes?: boolean }>) => {
-    let dropped = await link.act("drop", { ids, careful: !yes });
+    let dropped = await explainingWait(link.act("drop", { ids, careful: !yes }));
     if (dropped.heldBack) {
       const warning = `These come after that work, and would be dropped too: ${oneLine(dropped.heldBack)}.`;
       const answer = canAsk() ? await answerTo(`${warning} Go on? [y/N] `) : undefined;
@@ -23,7 +23,7 @@ export const dropCommand = new BroodCommand("drop", "take tasks off their branch
           "refused",
           answer === undefined ? `${warning} Add --yes to go on. Nothing was dropped.` : "Nothing was dropped.",
         );
-      dropped = await link.act("drop", { ids });
+      dropped = await explainingWait(link.act("drop", { ids }));
     }
     await printRebuilding(dropped.notes, dropped.tasks, dropped.tasks, json);
   });

@@ -1,6 +1,6 @@
 import { BroodCommand, type JsonOptions } from "../command.js";
 import type { JobOption } from "../options.js";
-import { printRebuilding } from "../print-rebuilding.js";
+import { explainingWait, printRebuilding } from "../print-rebuilding.js";
 
 export const rebaseCommand = new BroodCommand("rebase", "rebuild a job's branch on today's commits")
   .description(
@@ -12,7 +12,7 @@ export const rebaseCommand = new BroodCommand("rebase", "rebuild a job's branch 
   .json()
   .examples("brood rebase", "brood rebase --job plan --onto origin/main")
   .linkedAction(async (link, { job, onto, json }: JsonOptions<JobOption & { onto?: string }>) => {
-    const { tasks, mending, notes } = await link.act("rebase", { job, onto });
+    const { tasks, mending, notes } = await explainingWait(link.act("rebase", { job, onto }));
     const mended = tasks.filter(({ child = "" }) => mending.includes(child));
     await printRebuilding(notes, tasks, mended, json);
   });

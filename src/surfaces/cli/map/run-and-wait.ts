@@ -31,7 +31,7 @@ export async function runMapAndWait(link: Link, request: MapRequest, options: Op
     return tell("Nothing was started.");
   }
   const ids = map.children.map(({ id }) => id);
-  if (options.background && !interrupts.hasCome) return printStarted(link, map.job, ids, options);
+  if (options.background && !interrupts.hasCome) return printStarted(link, map, request, options);
 
   const progress = new MapProgress(link, new Set(ids), !options.json && isWatched());
   const stopLogging = logChildren(link, ids);
@@ -82,11 +82,18 @@ async function printStatus(link: Link, { job, project, children }: Mapped, { jso
   else await print(statusLines(morning, stdout).join("\n"));
 }
 
-async function printStarted(link: Link, job: string, ids: string[], { json }: Options): Promise<void> {
+async function printStarted(
+  link: Link,
+  { job, children }: Mapped,
+  { night }: MapRequest,
+  { json }: Options,
+): Promise<void> {
+  const ids = children.map(({ id }) => id);
   if (json) return printJson(await Promise.all(ids.map(async (id) => (await link.ask("show", { id })).child)));
   await print(ids.join("\n"));
   if (!process.stderr.isTTY) return;
-  tell(stderr.colors.dim(`Working in the background. For the reports: brood wait --job ${job}`));
+  const next = night ? "To see where each task stands: brood status" : `For the reports: brood wait --job ${job}`;
+  tell(stderr.colors.dim(`Working in the background. ${next}`));
 }
 
 /** All at once, so that no row is given the slot of another that was just cancelled, or is blocked by it. */
