@@ -19,7 +19,11 @@ import { ChildrenPage } from "./tree/children-page.js";
 export function App(): JSX.Element {
   const connection = useConnectionState();
   const place = usePlace();
-  const { board, error } = useBoard(place.child ?? place.task);
+  const isOfJob = sectionOf(place) === "jobs" && Boolean(place.job);
+  // The daemon answers one call at a time, so a page that opens on a job asks for that job before the board.
+  const [hasJobAnswered, setJobAnswered] = useState(!isOfJob);
+  const isJobFirst = isOfJob && connection === "connected";
+  const { board, error } = useBoard(place.child ?? place.task, isJobFirst && !hasJobAnswered);
   const [starting, setStarting] = useState(false);
   const needs = useMemo(() => board && needsOf(board), [board]);
   useAlerts(needs, board?.isWhole ?? false);
@@ -42,7 +46,14 @@ export function App(): JSX.Element {
           <strong>This page has stopped.</strong> {error} Reload it to try again.
         </p>
       )}
-      {board && needs ? (
+      {isJobFirst || (isOfJob && board) ? (
+        <JobPage
+          key={`${place.job} ${place.project}`}
+          place={place}
+          board={board}
+          onAnswer={() => setJobAnswered(true)}
+        />
+      ) : board && needs ? (
         <Page place={place} board={board} needs={needs} start={start} />
       ) : (
         <Waiting connection={connection} />
@@ -66,8 +77,6 @@ function Page({
   const section = sectionOf(place);
   if (section === "spending") return <SpendingPage place={place} board={board} />;
   if (section === "search") return <SearchPage place={place} board={board} />;
-  if (section === "jobs" && place.job)
-    return <JobPage key={`${place.job} ${place.project}`} place={place} board={board} />;
   if (board.standings.length === 0) {
     if (!board.isWhole) return <EmptyState title="Loading…" />;
     return (

@@ -69,7 +69,7 @@ async function largeJob(lab, browser) {
   const times = [];
   for (let round = 0; round < 5; round++) {
     const page = await open(browser, address);
-    times.push((await painted(page, ".results", "900 left")).sinceStart);
+    times.push((await painted(page, ".results", "950 left")).sinceStart);
     await page.close();
   }
   return { work: "a live job of 1,000 tasks, to its page", ...atMost(median(times), 1000, ms) };

@@ -5,10 +5,12 @@ import { isOverBudget } from "../features/budget/index.js";
 import { lastRun } from "../features/children.js";
 import { optionsOf } from "../features/feature.js";
 import {
-  findingsOf,
+  findingsIn,
   hasLandedIn,
+  type Landed,
   landedCommits,
   latestVerdict,
+  type StoredVerdict,
   shownVerdicts,
   verdictsOf,
   wasKeptOut,
@@ -54,16 +56,29 @@ const COMMANDS: Partial<Record<Step, (child: string) => string>> = {
 const LONGEST_REASON = 300;
 const OF_FOLLOW_UP = "A follow-up has not landed.";
 
+/** What has become of a child's work. Only a child that was given a worktree has an entry in the queue, or commits. */
+export interface WorkRecords {
+  entry?: Entry;
+  landed: Landed[];
+  verdicts: StoredVerdict[];
+}
+
+export function recordsOf(stores: Stores, child: ChildRow): WorkRecords {
+  const verdicts = verdictsOf(stores, child.id);
+  if (!worktreePlanOf(child) && !child.damaged) return { landed: [], verdicts };
+  return { entry: entryOf(stores, child.id), landed: landedCommits(stores, child.id), verdicts };
+}
+
 /** Where a child's work stands, from its last run, its verdicts, its entry in the queue and its commits. */
-export function statusOf(stores: Stores, child: ChildRow): Status {
-  const { dropped } = (worktreePlanOf(child) && entryOf(stores, child.id)) ?? {};
-  if (dropped !== undefined) return { outcome: "dropped", reason: dropped };
-  const hasLanded = worktreePlanOf(child) !== undefined && landedCommits(stores, child.id).length > 0;
-  const { outcome, reason, step, output, waitsFor, next: ofOther } = progressOf(stores, child);
+export function statusOf(stores: Stores, child: ChildRow, records = recordsOf(stores, child)): Status {
+  const { entry, landed = [], verdicts = [] } = (worktreePlanOf(child) && records) ?? {};
+  if (entry?.dropped !== undefined) return { outcome: "dropped", reason: entry.dropped };
+  const hasLanded = landed.length > 0;
+  const { outcome, reason, step, output, waitsFor, next: ofOther } = progressOf(stores, child, entry);
   // What has landed stays so. A reason or a step is then about what the child was asked afterwards.
   const isEnding = step === "wait" && hasLanded && hasLandedIn(stores, child.id, child.run);
   const isSettled = hasLanded && (outcome === "unneeded" || isEnding || !worktreeOf(stores, child.id)?.stage);
-  const findings = worktreePlanOf(child) && findingsOf(stores, child.id);
+  const findings = findingsIn(verdicts);
   if (isSettled) return definedOnly({ outcome: "landed", ...findings });
   const next = step ? COMMANDS[step]?.(child.id) : ofOther;
   const line = reason && oneLine(hasLanded ? `${OF_FOLLOW_UP} ${reason}` : reason).slice(0, LONGEST_REASON);
@@ -91,9 +106,10 @@ export function taskInFull(
   key = child.id,
 ): { task: Task; terms?: Terms } & Pick<Status, "step" | "output" | "waitsFor"> {
   const { id } = child;
-  const { step, output, flake: _flake, waitsFor, ...status } = statusOf(stores, child);
-  const landed = landedCommits(stores, id);
-  const terms = entryOf(stores, id)?.terms ?? askedTerms(child);
+  const records = recordsOf(stores, child);
+  const { entry, landed, verdicts } = records;
+  const { step, output, flake: _flake, waitsFor, ...status } = statusOf(stores, child, records);
+  const terms = entry?.terms ?? askedTerms(child);
   const branch = landed.at(-1)?.branch ?? terms?.branch;
   const files = [...new Set(landed.flatMap((each) => each.files))];
   const work = landed[0] && { commits: landed.map(({ commit }) => commit), files };
@@ -108,11 +124,11 @@ export function taskInFull(
     ...work,
   };
   const pullRequest = landed[0] && TASK_PULLS.get(stores, id)?.url;
-  const whole = definedOnly({ ...task, verdicts: shownVerdicts(stores, id), usage: child.treeUsage, pullRequest });
+  const whole = definedOnly({ ...task, verdicts: shownVerdicts(verdicts), usage: child.treeUsage, pullRequest });
   return { task: whole, terms, step, output, waitsFor };
 }
 
-function progressOf(stores: Stores, child: ChildRow): Status {
+function progressOf(stores: Stores, child: ChildRow, entry: Entry | undefined): Status {
   const run = lastRun(stores.life, child);
   if (isLive(child.state))
     return {
@@ -122,8 +138,7 @@ function progressOf(stores: Stores, child: ChildRow): Status {
           : "working",
       step: "wait",
     };
-  const hasWork = worktreeOf(stores, child.id)?.stage !== undefined;
-  const entry = worktreePlanOf(child) && entryOf(stores, child.id);
+  const hasWork = (worktreePlanOf(child) && worktreeOf(stores, child.id))?.stage !== undefined;
   if (isOpen(entry)) return { outcome: "working", step: "wait" };
 
   const { merge } = entry ?? {};

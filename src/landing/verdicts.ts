@@ -50,17 +50,16 @@ export function latestVerdict(stores: Stores, child: string, gate: string): Stor
 }
 
 /** The latest of each gate, as users see them. */
-export function shownVerdicts(stores: Stores, child: string): Verdict[] {
-  const latest = new Map(verdictsOf(stores, child).map((verdict) => [verdict.gate, verdict]));
+export function shownVerdicts(verdicts: StoredVerdict[]): Verdict[] {
+  const latest = new Map(verdicts.map((verdict) => [verdict.gate, verdict]));
   return [...latest.values()].map(({ gate, state, summary, details }) => {
     const detail = [summary, details].filter(Boolean).join("\n");
     return { gate, state, ...(detail && { detail }) };
   });
 }
 
-/** The evidence for the child's latest work, and the last flake that any of its work has met. */
-export function findingsOf(stores: Stores, child: string): { evidence?: Evidence; flake?: Flake } {
-  const verdicts = verdictsOf(stores, child);
+/** The evidence for a child's latest work, and the last flake that any of its work has met. */
+export function findingsIn(verdicts: StoredVerdict[]): { evidence?: Evidence; flake?: Flake } {
   const { evidence } = verdicts.findLast(({ gate }) => gate === "guard") ?? {};
   return { evidence, flake: verdicts.flatMap(flakeIn).at(-1) };
 }

@@ -20,12 +20,16 @@ interface Copy {
   isWhole: boolean;
 }
 
-/** Follows the daemon: first what is live or needs a person, then the history, and all along what changes. */
-export function useBoard(shownChild: string | undefined): { board?: Board; error?: string } {
+/**
+ * Follows the daemon: first what is live or needs a person, then the history, and all along what changes. It does not
+ * begin while `isPutOff`.
+ */
+export function useBoard(shownChild: string | undefined, isPutOff: boolean): { board?: Board; error?: string } {
   const [board, setBoard] = useState<Board>();
   const held = useRef<Copy>(undefined);
 
   async function follow(signal: AbortSignal): Promise<void> {
+    if (isPutOff) return;
     const current = (): Copy | undefined => (held.current?.token === token() ? held.current : undefined);
     for (;;) {
       const latest = await persist("overview", () => ({ after: current()?.latest.revision, also: shownChild }), signal);
@@ -51,7 +55,7 @@ export function useBoard(shownChild: string | undefined): { board?: Board; error
     }
   }
 
-  const errors = [useWork(follow, [shownChild]), useWork(fillIn, [held.current])];
+  const errors = [useWork(follow, [shownChild, isPutOff]), useWork(fillIn, [held.current])];
   return { board, error: errors.find(Boolean) };
 }
 

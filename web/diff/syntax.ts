@@ -19,16 +19,18 @@ export interface Piece {
   classes?: string;
 }
 
-type Node = ReturnType<typeof lowlight.highlight>["children"][number];
+type Lowlight = ReturnType<typeof createLowlight>;
+type Node = ReturnType<Lowlight["highlight"]>["children"][number];
 
 /** Some grammars take quadratic time on a line, and one this long is not written by hand. */
 const LONGEST_LINE = 1000;
 
-const lowlight = createLowlight({ bash, cpp, css, go, ini, java, json, python, ruby, rust, typescript, xml, yaml });
-lowlight.registerAlias({ typescript: ["js", "jsx", "mjs", "cjs"], cpp: ["c"] });
+/** Made at the first diff, since the grammars take long enough to hold up the first screen. */
+let lowlight: Lowlight | undefined;
 
 /** The pieces of each line, by the syntax that the file's ending names. They are data, never HTML. */
 export function highlight(lines: string[], path: string): Piece[][] {
+  lowlight ??= withGrammars();
   const language = /\.(\w+)$/.exec(path)?.[1] ?? "";
   if (!lowlight.registered(language) || lines.some((line) => line.length > LONGEST_LINE))
     return lines.map((text) => [{ text }]);
@@ -40,6 +42,12 @@ export function highlight(lines: string[], path: string): Piece[][] {
     }
   }
   return result;
+}
+
+function withGrammars(): Lowlight {
+  const made = createLowlight({ bash, cpp, css, go, ini, java, json, python, ruby, rust, typescript, xml, yaml });
+  made.registerAlias({ typescript: ["js", "jsx", "mjs", "cjs"], cpp: ["c"] });
+  return made;
 }
 
 function piecesOf(node: Node, classes?: string): Piece[] {

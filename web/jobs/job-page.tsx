@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useMemo } from "preact/hooks";
+import { useEffect, useMemo } from "preact/hooks";
 import { printable } from "../../src/failures/printable.js";
 import { formatSpending, OUTCOMES } from "../../src/format.js";
 import type { MorningTask } from "../../src/jobs/index.js";
@@ -18,12 +18,24 @@ import { OrderGraph } from "./order-graph.js";
 import { Progress } from "./progress.js";
 import { TaskPage } from "./task-page.js";
 
+interface Props {
+  place: Place;
+  board: Board | undefined;
+  /** Is called once the daemon has first answered for the job. */
+  onAnswer(): void;
+}
+
+/** The board of a larger job takes a while, so its tasks are shown first. A smaller job appears in one piece. */
+const SHOWN_WHOLE = 200;
+
 /** `brood status`, to look at. With a `task` in the address it is that task's page. */
-export function JobPage({ place, board }: { place: Place; board: Board }): JSX.Element {
+export function JobPage({ place, board, onAnswer }: Props): JSX.Element {
   const { job: name = "", project, outcome, task } = place;
-  const { answer: status, error } = useAnswer("status", { job: name, cwd: project }, board.revision);
-  const standings = useMemo(() => new Map(board.standings.map((one) => [one.child.id, one])), [board]);
-  if (!status)
+  const { answer: status, error } = useAnswer("status", { job: name, cwd: project }, board?.revision);
+  const standings = useMemo(() => new Map(board?.standings.map((one) => [one.child.id, one])), [board]);
+  const isAnswered = status !== undefined || error !== undefined;
+  useEffect(() => void (isAnswered && onAnswer()), [isAnswered]);
+  if (!status || (!board && (task || status.tasks.length <= SHOWN_WHOLE)))
     return (
       <EmptyState title={error ? "This job cannot be shown" : "Loading…"}>
         {error && <p>{printable(error)}</p>}
@@ -34,7 +46,7 @@ export function JobPage({ place, board }: { place: Place; board: Board }): JSX.E
   const job = { job: name, project, outcome };
   const isShown = (line: MorningTask): boolean =>
     !outcome || line.task.outcome === outcome || chosen.has(line.task.child ?? "");
-  if (task)
+  if (task && board)
     return (
       <TaskPage
         place={place}
@@ -60,7 +72,7 @@ export function JobPage({ place, board }: { place: Place; board: Board }): JSX.E
             title={<h3>{title}</h3>}
             lines={lines}
             job={job}
-            queue={board.queue}
+            queue={board?.queue ?? []}
             offers={[...offers]}
             among={tasks.map((line) => line.task.child ?? "")}
           />

@@ -30,7 +30,7 @@ const COLUMNS = ["Task", "Outcome", "Evidence", "Gates", "Change", "Cost"];
 export function Results({ title, lines, job, queue, offers, among = [] }: Props): JSX.Element {
   const [ticked, tick] = useChosen();
   const [refusals, setRefusals] = useState<Merge[]>([]);
-  const { shown, more } = usePortion(lines, 100);
+  const { shown, more } = usePortion(lines, 50);
   const previewOf = usePreviews(shown, refusals);
   const targetOf = (line: TaskLine): Target => {
     const preview = previewOf(line);

@@ -3,8 +3,8 @@ import { lastRun } from "../../features/children.js";
 import type { Request } from "../../features/events/index.js";
 import { type Core, id } from "../../features/feature.js";
 import { openRequests } from "../../features/requests/index.js";
-import { type Status, statusOf } from "../../jobs/index.js";
-import { askedTerms, entryOf, type LineProgress, mergeQueue, shownVerdicts } from "../../landing/index.js";
+import { recordsOf, type Status, statusOf } from "../../jobs/index.js";
+import { askedTerms, type LineProgress, mergeQueue, shownVerdicts } from "../../landing/index.js";
 import { type Child, type ChildRow, isLive, type Report } from "../../lifecycle/index.js";
 import type { Verdict } from "../../records.js";
 import { matchingChildren } from "../../store/matching-children.js";
@@ -123,13 +123,14 @@ function standingsOf(core: Core, rows: Map<string, ChildRow>): Standing[] {
                WHERE children.id IN (SELECT value FROM json_each(?))`;
   return core.database.all<Placed>(sql, JSON.stringify([...rows.keys()])).map(({ id, position, project }) => {
     const row = rows.get(id) as ChildRow;
-    const [run, entry, asked] = [lastRun(core.life, row), entryOf(core, id), askedTerms(row)];
+    const [run, asked, records] = [lastRun(core.life, row), askedTerms(row), recordsOf(core, row)];
+    const { entry, verdicts } = records;
     return {
-      ...statusOf(core, row),
+      ...statusOf(core, row, records),
       child: view(core, row),
       position,
       project: project ?? undefined,
-      verdicts: shownVerdicts(core, id).map(({ gate, state }) => ({ gate, state })),
+      verdicts: shownVerdicts(verdicts).map(({ gate, state }) => ({ gate, state })),
       terms: entry?.terms ?? asked,
       landsFollowUps: asked !== undefined && entry?.dropped === undefined,
       review: run?.extras?.review,
