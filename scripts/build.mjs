@@ -33,7 +33,7 @@ const bundles = await Promise.all([
     banner: { js: `#!/usr/bin/env node\n${PRELUDE}` },
     plugins: [inlineValues(/(run-flags|command-names)\.ts$/)],
     // Every command would parse these, and few use them.
-    external: ["@bomb.sh/tab", "@secretlint/*", "csv-parse", "jsonc-parser"],
+    external: ["@bomb.sh/tab", "@secretlint/*", "csv-parse", "jsonc-parser", "yaml"],
   }),
   build({
     ...forNode,
