@@ -30,7 +30,7 @@ export async function leftBehind(cwd: string, env: Environment): Promise<string[
     .uncommitted()
     .catch(() => []);
   // Settings and definitions are read from the user's own checkout, so they hold without a commit.
-  const left = uncommitted.filter((path) => !path.split("/").includes(".brood"));
+  const left = uncommitted.filter((path) => !/(?:^|\/)\.brood\/(?:config\.json$|agents\/)/.test(path));
   if (left.length === 0) return [];
   return [`A worktree starts from the last commit, without what is uncommitted: ${someOf(left, 3)}.`];
 }

@@ -143,7 +143,7 @@ test("a child's edits to its copy of the settings do not count, and its own work
   const repo = repository();
   const { start, turnOf, brood } = await world();
   const [, turn] = await start(isolated(repo));
-  write(turn.cwd, { ".brood/config.json": "not JSON", "notes.txt": "" });
+  write(turn.cwd, { ".brood/config.json": "not JSON", ".brood/setup.sh": "" });
   const result = turn.tools().spawn_agent.execute({ prompt: "edit", name: "inner", isolation: "worktree" }, {});
   await expect.poll(() => brood.list()).toHaveLength(2);
   const inner = await brood.get("inner");
@@ -151,7 +151,7 @@ test("a child's edits to its copy of the settings do not count, and its own work
   write(innerTurn.cwd, { "a.txt": "inner\n" });
   innerTurn.end();
   expect(await result).toContain(`in the worktree ${innerTurn.cwd}`);
-  expect(await result).toContain("without what is uncommitted: notes.txt.");
+  expect(await result).toContain("without what is uncommitted: .brood/setup.sh.");
   await inner.merge();
   expect([read(turn.cwd, "a.txt"), read(repo, "a.txt")]).toEqual(["inner\n", "a\n"]);
 });

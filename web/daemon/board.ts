@@ -29,7 +29,7 @@ export function useBoard(shownChild: string | undefined, isPutOff: boolean): { b
   const held = useRef<Copy>(undefined);
 
   async function follow(signal: AbortSignal): Promise<void> {
-    if (isPutOff) return;
+    if (isPutOff && !held.current) return;
     const current = (): Copy | undefined => (held.current?.token === token() ? held.current : undefined);
     for (;;) {
       const latest = await persist("overview", () => ({ after: current()?.latest.revision, also: shownChild }), signal);

@@ -1,7 +1,7 @@
 import pMap from "p-map";
 import type { Core } from "../../features/feature.js";
 import { messageOf, someOf } from "../../lifecycle/index.js";
-import type { Git } from "../../system/git.js";
+import { type Git, MODES } from "../../system/git.js";
 import type { Candidate, ChainCommit } from "./candidate.js";
 import { combine } from "./combine.js";
 import { committerIn } from "./committer.js";
@@ -73,7 +73,7 @@ async function filesWithMarkers(git: Git, from: string, to: string): Promise<str
   const changes = await git.run(["diff-tree", "-r", "-z", ...SUSPECTS, from, to]);
   const marked: string[] = [];
   for (const [, mode, before = "", after = "", path = ""] of changes.matchAll(CHANGE)) {
-    if (mode === "160000") continue;
+    if (mode === MODES.submodule) continue;
     const [, , size] = (await git.run(["check-attr", "-z", "conflict-marker-size", "--", path])).split("\0");
     const count = (blob: string): Promise<number> => markersIn(git, blob, Number(size) || USUAL_SIZE);
     if ((await count(after)) > (await count(before))) marked.push(path);
