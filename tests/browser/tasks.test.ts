@@ -230,3 +230,23 @@ test("a row does not merge a change that has moved on, conflicts are looked for 
   await page.getByLabel("Follow-up").fill("More");
   await shows(page.locator(".composer"), "What it changes lands on main, if this passes: test ! -e bad");
 });
+
+test("a large job is shown before the daemon has told of every child, and then follows the daemon", async () => {
+  const rows = Array.from({ length: 250 }, (_, at) => `row ${at}`).join("\n");
+  const night = new Night({ "rows.txt": rows }).agents({ author: [{ steps: [{ hold: true }] }] });
+  await night.run("map", "rows.txt", "--prompt", "Do {}", "--job", "j", "--background", "--concurrency", "1");
+  const page = await openJob(night, "j");
+  let answer = () => undefined;
+  const isAnswered = new Promise((resolve) => {
+    answer = resolve;
+  });
+  await page.route("**/api/overview", (route) => isAnswered.then(() => route.continue()).catch(() => undefined));
+  await page.reload();
+  await shows(page.getByRole("region", { name: "Tasks" }), "Show more (200 left)");
+  expect(await page.locator(".tally").innerText()).toBe("");
+
+  answer();
+  await night.run("cancel", "--job", "j");
+  await shows(page.locator(".progress"), "250 cancelled");
+  await shows(page.locator(".tally"), "0 live · 250 ended");
+});
