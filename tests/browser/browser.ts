@@ -38,6 +38,12 @@ export async function visit(url: string, options: BrowserContextOptions = deskto
     await context.close();
     expect(faults).toEqual([]);
   });
+  await context.addInitScript(() => {
+    window.refusedPresses = 0;
+    addEventListener("click", ({ defaultPrevented, target }) => {
+      if (defaultPrevented && target.closest("button[type=button]")) window.refusedPresses++;
+    });
+  });
   const page = await context.newPage();
   await page.goto(url);
   return page;
@@ -48,12 +54,24 @@ export function row(page: Page, name: string): Locator {
 }
 
 export function press(page: Page | Locator, name: string | RegExp): Promise<void> {
-  return page.getByRole("button", { name, exact: true }).click();
+  return untilTaken(page.getByRole("button", { name, exact: true }), (button) => button.click());
+}
+
+/** A button that moves just before a press refuses that press. A person then presses it again, and so does this. */
+export async function untilTaken(button: Locator, act: (button: Locator) => Promise<void>): Promise<void> {
+  const refusals = () => button.page().evaluate(() => window.refusedPresses);
+  for (let before = await refusals(), after; ; before = after) {
+    await act(button);
+    after = await refusals();
+    if (after === before) return;
+  }
 }
 
 /** By keyboard, once the button takes a press. */
 export function enter(page: Page | Locator, name: string | RegExp): Promise<void> {
-  return page.getByRole("button", { name, exact: true, disabled: false }).press("Enter");
+  return untilTaken(page.getByRole("button", { name, exact: true, disabled: false }), (button) =>
+    button.press("Enter"),
+  );
 }
 
 /** On a phone, the tree is behind a button while a child is shown. */

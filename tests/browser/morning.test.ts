@@ -73,6 +73,7 @@ test("in the morning a person answers, retries and merges a night's job, then fi
   await shows(result(page, "jitter"), HOSTILE);
   await look(page, "needs");
   await press(page, "Approve");
+  await expect.poll(() => page.title()).toBe("(5) brood");
   await press(page, "Dismiss 1");
   await expect.poll(() => page.title()).toBe("(4) brood");
 

@@ -80,7 +80,7 @@ test("a stall is a quiet line with Cancel", async () => {
   const page = await visit(await address(cli));
   await cli.background("job", "-a", "silent");
   await choose(page, "job");
-  await page.getByRole("status").getByRole("button", { name: "Cancel" }).click();
+  await press(page.getByRole("status"), /Cancel/);
   await shows(row(page, "job"), "Cancelled");
 });
 

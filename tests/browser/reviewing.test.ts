@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import type { Step } from "../../src/testing/index.js";
 import { Cli } from "../support/cli.js";
 import { commit, git, read, repository, write } from "../support/repository.js";
-import { address, choose, keys, look, phone, press, shows, visit } from "./browser.js";
+import { address, choose, keys, look, phone, press, shows, untilTaken, visit } from "./browser.js";
 
 const TAG = "<img src=x onerror=alert(1)>";
 const RETRY = `/** How long to wait before another try. */
@@ -133,7 +133,7 @@ test("on a phone a request shows all that it asks, a double click answers only o
   // The second click comes when the next request stands ready in the same place.
   const approve = page.getByRole("button", { name: "Approve", disabled: false });
   await shows(request.locator("pre"), /^ls$/);
-  await approve.click();
+  await untilTaken(approve, (button) => button.click());
   await shows(request.locator("pre"), /^rm$/);
   await approve.hover();
   const sent: string[] = [];
@@ -159,14 +159,14 @@ test("on a phone a request shows all that it asks, a double click answers only o
         }).observe(document.body, { childList: true, subtree: true }),
       ),
   );
-  await approve.click();
+  await untilTaken(approve, (button) => button.click());
   expect(await atFirstSight).toBe(0);
   expect(await request.locator("pre").textContent()).toBe(command);
   const cutOff = (all: Element[]) => all.filter((box) => box.scrollHeight > box.clientHeight).length;
   expect(await page.locator(".request, .request pre").evaluateAll(cutOff)).toBe(0);
   await approve.waitFor();
   await look(page, "command");
-  await approve.click();
+  await untilTaken(approve, (button) => button.click());
 
   await shows(request, url);
   await approve.waitFor();

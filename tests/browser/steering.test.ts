@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import type { Script } from "../../src/testing/index.js";
 import { Cli } from "../support/cli.js";
-import { address, choose, desktop, keys, phone, press, row, shows, visit } from "./browser.js";
+import { address, choose, desktop, keys, phone, press, row, shows, untilTaken, visit } from "./browser.js";
 
 const limited: Script = {
   dialect: "opencode",
@@ -125,6 +125,7 @@ test("by keyboard alone, a child is started as the caller of `brood ui`, found i
   await keys(page, "ArrowRight", "ArrowDown", "Enter");
   await page.getByRole("heading", { name: "kid" }).waitFor();
   await page.getByRole("button", { name: "Cancel", disabled: false }).waitFor();
-  await keys(page, "Tab", "Enter");
+  await keys(page, "Tab");
+  await untilTaken(page.locator("button:focus:not([aria-disabled])"), (button) => button.press("Enter"));
   await shows(row(page, "kid"), "Cancelled");
 });

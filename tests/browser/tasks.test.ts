@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { OUTCOMES } from "../../src/records.js";
 import { Night, on, sh } from "../support/night.js";
 import { commit, git, write } from "../support/repository.js";
-import { address, enter, keys, look, phone, press, shows, visit } from "./browser.js";
+import { address, enter, keys, look, phone, press, shows, untilTaken, visit } from "./browser.js";
 
 const rowOf = (page: Page, key: string): Locator =>
   page.locator("tbody").filter({ has: page.getByRole("checkbox", { name: `Choose ${key}`, exact: true }) });
@@ -108,13 +108,13 @@ test("for every outcome the page agrees with `brood status`, and from it a perso
   await page.route("**/api/preview", (route) => held.then(() => route.continue()));
   const [{ worktree }] = await night.json("show", "cheat");
   write(worktree.path, { unseen: "Never shown\n" });
-  await overrule.press("Enter");
+  await untilTaken(overrule, (button) => button.press("Enter"));
   await shows(card(page), "has moved on since it was shown");
   expect(night.files("brood-plan")).toContain("a.test.js");
   release();
   await shows(page.getByRole("alert"), "The change has moved on since you opened it.");
   await shows(page.locator("ins").last(), "Never shown");
-  await overrule.press("Enter");
+  await untilTaken(overrule, (button) => button.press("Enter"));
   await shows(card(page), "landed");
   await shows(page.getByRole("list", { name: "Gates" }), "guard overruled");
 

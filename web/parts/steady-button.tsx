@@ -23,6 +23,7 @@ const lookAtAll = (): void => {
 new MutationObserver(lookAtAll).observe(document.documentElement, {
   childList: true,
   characterData: true,
+  attributeFilter: ["open"],
   subtree: true,
 });
 
@@ -64,7 +65,7 @@ export function SteadyButton({ onPress, isOff, subject, children, ...rest }: Pro
       disabled={stage === "new"}
       aria-disabled={isOff || stage !== "steady" || undefined}
       data-settling={(!isOff && stage !== "steady") || undefined}
-      onClick={() => !isOff && isSteady.current && onPress()}
+      onClick={(event) => (!isOff && isSteady.current ? onPress() : event.preventDefault())}
     >
       {children}
     </button>
