@@ -1,7 +1,6 @@
 // The table of tasks. Each row ties a key of a job to the child that does that work.
 import { childrenBelow } from "../features/children.js";
 import { type Call, type Core, changeOptions, optionsOf } from "../features/feature.js";
-import { entryOf, isOpen } from "../landing/index.js";
 import { addressOf, type ChildRow } from "../lifecycle/index.js";
 import type { TaskOutcome } from "../records.js";
 import { prunedWithChild, type Stores } from "../store/child-table.js";
@@ -68,11 +67,6 @@ export function saveTask({ database }: Stores, { child, job, digest, key, prompt
 export function leaveJob({ life, database }: Stores, child: string): void {
   for (const table of ["job_tasks", "waits"]) database.write(`DELETE FROM ${table} WHERE child = ?`, child);
   changeOptions(life, child, { job: undefined, after: undefined });
-}
-
-/** Whether a child has a live run, or its work is on its way to the branch. */
-export function isAtWork(stores: Stores, child = ""): boolean {
-  return stores.life.live.has(child) || isOpen(entryOf(stores, child));
 }
 
 /** The children of a job's tasks. A child that asks sees only its own descendants. */

@@ -11,7 +11,7 @@ import type { Attempt } from "./gate.js";
 import { closeEntry, heldBy, mergeOf, withWarnings } from "./merge-record.js";
 import { type Author, runPipeline } from "./pipeline.js";
 import { landedCommits } from "./queue/commits.js";
-import { type Entry, entryOf, isOpen, type NewEntry, openEntries, openEntry, updateEntry } from "./queue/entries.js";
+import { type Entry, entryOf, isAtWork, type NewEntry, openEntries, openEntry, updateEntry } from "./queue/entries.js";
 import { keepFirstAnswer } from "./queue/message.js";
 import { mergeQueue } from "./queue/queue.js";
 
@@ -120,8 +120,7 @@ async function requeueUnlanded({ core, child, scope }: Attempt, entry: Entry): P
     mergeQueue(core).wake(entry);
     await core.database.saved();
   }
-  const isUnderWay = (other: string): boolean => core.life.live.has(other) || isOpen(entryOf(core, other));
-  await core.life.changes.until("tree", () => !after.some(isUnderWay) || undefined, scope.signal);
+  await core.life.changes.until("tree", () => !after.some((other) => isAtWork(core, other)) || undefined, scope.signal);
   const missing = after.find((other) => worktreeOf(core, other)?.stage && landedCommits(core, other).length === 0);
   if (missing) throw new Error(`it comes after ${missing}, which is not back on the branch; merge that first`);
   updateEntry(core, child, { state: "queued", change });

@@ -1,9 +1,8 @@
 import type { Call, Core } from "../../features/feature.js";
-import { isDropped, landedCommits, openEntry, type Terms, termsOf } from "../../landing/index.js";
+import { isAtWork, isDropped, landedCommits, openEntry, type Terms, termsOf } from "../../landing/index.js";
 import { BroodError, type ChildRow } from "../../lifecycle/index.js";
 import { relocate, requireWorktree } from "../../worktrees/index.js";
 import { cancelBlocked, noteOnReports, trackTask } from "../progress.js";
-import { isAtWork } from "../tasks.js";
 import { dependentsFinder, keysOf, notesOn, rebuildFor } from "./request.js";
 
 /** The children that were dropped, and those whose work is being landed again. */

@@ -93,6 +93,11 @@ export function isOpen(entry: Entry | undefined): boolean {
   return entry !== undefined && entry.state !== "closed";
 }
 
+/** Whether a child has a live run, or its work is on its way to the branch. */
+export function isAtWork(stores: Stores, child = ""): boolean {
+  return stores.life.live.has(child) || isOpen(entryOf(stores, child));
+}
+
 /** In the order in which they were asked for. */
 export function openEntries(stores: Stores): Entry[] {
   return select(stores, "state IN ('asked', 'judging', 'queued', 'answered')");

@@ -1,9 +1,10 @@
 // A base that has moved into conflict with a pull request.
+
+import { isAtWork } from "../../../landing/index.js";
 import { BroodError } from "../../../lifecycle/index.js";
 import { statusOf } from "../../outcome.js";
 import { rebaseJob } from "../../rebuild/rebase.js";
 import { keysOf } from "../../rebuild/request.js";
-import { isAtWork } from "../../tasks.js";
 import { fetchTips, trackingRef } from "../remote.js";
 import { type OpenRow, openRowsOf, updatePullRow } from "../tables.js";
 import type { ForgeTarget } from "./feedback.js";

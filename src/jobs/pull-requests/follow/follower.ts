@@ -1,8 +1,8 @@
 // `brood pr --follow`: one loop for a job, which looks at the forge until no pull request is open or nobody wants it.
 import { type Call, type Core, perSupervisor } from "../../../features/feature.js";
+import { isAtWork } from "../../../landing/index.js";
 import { abortable, BroodError, messageOf, sleep, unlessHalted } from "../../../lifecycle/index.js";
 import type { JobRow } from "../../jobs.js";
-import { isAtWork } from "../../tasks.js";
 import { ForgeError } from "../forge/rest.js";
 import { type FollowRow, feedbackIn, openRowsOf, saveFollowRow } from "../tables.js";
 import { openTarget } from "../target.js";

@@ -1,11 +1,10 @@
 // Moves stored feedback on, from its author's next run to the push and the reply. Each step can be done again after a crash.
 import { lastRun } from "../../../features/children.js";
 import type { Core } from "../../../features/feature.js";
-import { askedTerms, commitRowsOf, isDropped, updateEntry } from "../../../landing/index.js";
+import { askedTerms, commitRowsOf, isAtWork, isDropped, updateEntry } from "../../../landing/index.js";
 import { reportId, send, spend, textOf } from "../../../lifecycle/index.js";
 import { statusOf } from "../../outcome.js";
 import { keysOf } from "../../rebuild/request.js";
-import { isAtWork } from "../../tasks.js";
 import { publish } from "../publish.js";
 import { type Feedback, feedbackIn, type OpenRow, openRowsOf, saveFeedback, updatePullRow } from "../tables.js";
 import type { ForgeTarget } from "./feedback.js";
