@@ -1,11 +1,14 @@
-// Builds dist/: the library as ES modules with types; the command and its servers as a CommonJS file each, which
-// start faster; and the dashboard's page.
+// Builds dist/: the library as ES modules with types; the command and its servers as CommonJS bundles, which start
+// faster; and the dashboard's page.
 import { spawnSync } from "node:child_process";
-import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { relative } from "node:path";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, relative } from "node:path";
 import { build } from "esbuild";
 
 const PRELUDE = '"use strict";\nconst bundleUrl = require("node:url").pathToFileURL(__filename).href;';
+
+/** Scripts and agents call these many times. Node reads a whole bundle before it runs any of it, so they have a small one. */
+const FREQUENT = ["ps", "run", "send", "wait"];
 
 const common = { bundle: true, metafile: true, logLevel: "warning" };
 const forNode = {
@@ -26,15 +29,8 @@ const compiled = spawnSync("node_modules/.bin/tsc", { stdio: "inherit" });
 process.exitCode = compiled.status ?? 1;
 
 const bundles = await Promise.all([
-  build({
-    ...forNode,
-    entryPoints: ["src/surfaces/cli/main.ts"],
-    outfile: "dist/brood.cjs",
-    banner: { js: `#!/usr/bin/env node\n${PRELUDE}` },
-    plugins: [inlineValues(/(run-flags|command-names)\.ts$/)],
-    // Every command would parse these, and few use them.
-    external: ["@bomb.sh/tab", "@secretlint/*", "csv-parse", "jsonc-parser", "yaml"],
-  }),
+  buildCommands("commands.cjs"),
+  buildCommands("frequent-commands.cjs", onlyCommands(FREQUENT)),
   build({
     ...forNode,
     // From tsc's output: dialects are imported by a pattern that ends in .js, which matches no source file.
@@ -55,8 +51,27 @@ const bundles = await Promise.all([
     loader: { ".html": "copy", ".svg": "copy" },
   }),
 ]);
-chmodSync("dist/brood.cjs", 0o755);
+const choice = `${JSON.stringify(FREQUENT)}.includes(process.argv[2]) ? "./frequent-commands.cjs" : "./commands.cjs"`;
+writeFileSync("dist/brood.cjs", `#!/usr/bin/env node\nrequire(${choice});\n`, { mode: 0o755 });
 writeFileSync("dist/LICENSES.txt", licencesIn(bundles));
+
+function buildCommands(name, ...plugins) {
+  return build({
+    ...forNode,
+    entryPoints: ["src/surfaces/cli/main.ts"],
+    outfile: `dist/${name}`,
+    banner: { js: PRELUDE },
+    plugins: [inlineValues(/(run-flags|command-names)\.ts$/), ...plugins],
+    // Every command would parse these, and few use them.
+    external: ["@bomb.sh/tab", "@secretlint/*", "csv-parse", "jsonc-parser", "yaml"],
+  });
+}
+
+/** Leaves the other commands out of a bundle. */
+function onlyCommands(names) {
+  const load = ({ path }) => (names.includes(basename(path, ".ts")) ? undefined : { contents: "" });
+  return { name: "only-commands", setup: (bundle) => bundle.onLoad({ filter: /cli\/commands\/[^/]+$/ }, load) };
+}
 
 /** Puts the values that a module exports in its place, so that a command need not work them out when it starts. */
 function inlineValues(filter) {

@@ -71,7 +71,7 @@ test("the library's SpawnOptions has every option of a spawn, apart from the oth
 });
 
 test("`brood` holds no code of zod or of a feature", () => {
-  expect(readFileSync(builtFile("brood.cjs"), "utf8")).not.toMatch(/ZodError|defineFeature/);
+  expect(readFileSync(builtFile("commands.cjs"), "utf8")).not.toMatch(/ZodError|defineFeature/);
 });
 
 test("the settings are as recorded", async () => {

@@ -128,7 +128,7 @@ test("inside a child, it acts as that child", async () => {
 });
 
 test("the MCP SDK is not in the bundle that every command loads", () => {
-  expect(readFileSync(builtFile("brood.cjs"), "utf8")).not.toContain("@modelcontextprotocol");
+  expect(readFileSync(builtFile("commands.cjs"), "utf8")).not.toContain("@modelcontextprotocol");
 });
 
 test("a new permission request ends a call that waits, and is named so that the host can tell its user", async () => {
