@@ -22,7 +22,7 @@ export const MOST_READ = 200 * 2 ** 20;
 export async function readChangedFiles(git: Git, edits: Edit[]): Promise<ChangedFile[]> {
   const blobsOf = ({ before, after }: Edit): string[] => [before, after].filter(isBlob).map(({ object }) => object);
   const blobs = [...new Set(edits.flatMap(blobsOf))];
-  const sizes = byKey(blobs, blobs.length > 0 ? await git.sizes(blobs) : []);
+  const sizes = byKey(blobs, await git.sizes(blobs));
   const sizeOf = (object: string): number => sizes.get(object) ?? 0;
 
   let total = 0;

@@ -5,7 +5,7 @@ import { lastRun } from "../features/children.js";
 import { type Core, perSupervisor } from "../features/feature.js";
 import { type Environment, messageOf, type Run, reportId, send, spend, unlessHalted } from "../lifecycle/index.js";
 import type { Merge } from "../records.js";
-import { occupants, removeIfUnchanged, withLock, worktreeOf } from "../worktrees/index.js";
+import { occupants, removeIfUnchanged, type Worktree, withLock, worktreeOf } from "../worktrees/index.js";
 import { carryOut, STOP_LIMIT, stopAttempt, whyStopped } from "./attempts.js";
 import type { Attempt } from "./gate.js";
 import { closeEntry, heldBy, mergeOf, withWarnings } from "./merge-record.js";
@@ -17,11 +17,13 @@ import { mergeQueue } from "./queue/queue.js";
 
 /** An ended child holds no slot, so this bounds how many checks and reviews run at once for such children. */
 const MOST_GATES = 4;
+/** Git removes one worktree of a repository at a time. With few at once, the next are read while it does. */
+const MOST_REMOVALS = 16;
 
 const requestsOf = perSupervisor(({ scope }) => {
   const results = new Map<string, Promise<Merge>>();
   scope.defer(() => Promise.allSettled(results.values()), STOP_LIMIT);
-  return { results, limit: pLimit(MOST_GATES) };
+  return { results, limit: pLimit(MOST_GATES), removing: pLimit(MOST_REMOVALS) };
 });
 
 /** Puts an ended child's work through the gates and the queue, and gives how that ended, after any mending. */
@@ -130,9 +132,11 @@ async function requeueUnlanded({ core, child, scope }: Attempt, entry: Entry): P
 async function tidied({ core, child, env }: Attempt, merge: Merge): Promise<Merge> {
   const worktree = worktreeOf(core, child);
   if (!worktree || (merge.state !== "merged" && merge.state !== "unchanged")) return merge;
-  const warnings = await withLock(core, worktree, async (now) =>
-    occupants(core, now).length > 0 ? [] : (await removeIfUnchanged(core, now, env)).warnings,
-  ).catch((error: unknown) => [`Its worktree could not be removed: ${messageOf(error)}`]);
+  const remove = async (now: Worktree): Promise<string[]> =>
+    occupants(core, now).length > 0 ? [] : (await removeIfUnchanged(core, now, env)).warnings;
+  const warnings = await requestsOf(core)
+    .removing(() => withLock(core, worktree, remove))
+    .catch((error: unknown) => [`Its worktree could not be removed: ${messageOf(error)}`]);
   const isUnfinished =
     merge.state === "merged" && ["failed", "cancelled"].includes(core.life.store.child(child)?.state ?? "");
   return withWarnings(merge, [...(isUnfinished ? ["Its last run did not complete."] : []), ...warnings]);

@@ -18,7 +18,7 @@ export type Output = { code: number | null; stdout: string; stderr: string };
 /** An abort ends all that the command started. One that leaves nothing in its process group costs no search. */
 export async function runBriefCommand(command: BriefCommand, signal: AbortSignal): Promise<Output> {
   const { input, encoding = "utf8", proof } = command;
-  const root = spawnMarked(command, proof.marker);
+  const root = spawnMarked(command, proof.marker, input.length > 0);
   if (root.pid === undefined) throw (await once(root, "error"))[0];
   const output = { stdout: "", stderr: "" };
   for (const stream of ["stdout", "stderr"] as const) {
@@ -27,7 +27,7 @@ export async function runBriefCommand(command: BriefCommand, signal: AbortSignal
     });
   }
   // If it exits without reading, its code says why.
-  root.stdin.on("error", () => undefined).end(input);
+  if (input.length > 0) root.stdin.on("error", () => undefined).end(input);
   const closed = new Promise<number | null>((resolve) => root.once("close", resolve));
   const exited = new Promise((resolve) => root.once("exit", resolve));
   await Promise.allSettled([abortable(exited, signal)]);

@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { BroodError, codeOf, type Environment, Scope, systemClock } from "../lifecycle/index.js";
 import { type Output, runGuarded } from "./guard.js";
 import type { Confine } from "./launch.js";
+import { together } from "./together.js";
 
 const TIME_LIMIT = 10 * 60_000;
 const HOOK_TIME_LIMIT = 60 * 60_000;
@@ -42,6 +43,30 @@ export class GitProcess {
     const result = await this.attempt(args, input);
     if (result.code !== 0 && result.code !== 1) throw gitFailure(args, result);
     return result.code === 0 ? result.stdout.replace(/\n$/, "") : undefined;
+  }
+
+  /** `ask`, for a question that many children put at the same moment, and which one process answers for all. */
+  async askTogether(args: string[]): Promise<string | undefined> {
+    return (await this.#together(args, [], (git) => git.ask(args))).result;
+  }
+
+  /** The same for a command that answers each line of its input with one line. */
+  async answerLines(args: string[], lines: string[]): Promise<string[]> {
+    if (lines.length === 0) return [];
+    const answer = async (git: GitProcess, all: string[]): Promise<string[]> =>
+      (await git.run(args, all.join("\n"))).split("\n");
+    const { result, offset } = await this.#together(args, lines, answer);
+    return result.slice(offset, offset + lines.length);
+  }
+
+  /** No caller's signal may end what the others wait for. */
+  #together<Result>(
+    args: string[],
+    items: string[],
+    job: (git: GitProcess, all: string[]) => Promise<Result>,
+  ): ReturnType<typeof together<string, Result>> {
+    const { cwd, env } = this;
+    return together(JSON.stringify([cwd, env, args]), items, (all) => job(new GitProcess(cwd, env, undefined), all));
   }
 
   /** Blocks, so it is only for a step that cannot wait, and for what git answers at once in any repository. */

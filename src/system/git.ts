@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import QuickLRU from "quick-lru";
 import type { Environment } from "../lifecycle/index.js";
 import { fields, GitProcess, gitFailure, withoutRepository } from "./git-process.js";
 
@@ -27,7 +28,7 @@ export interface Edit {
   after: TreeEntry;
 }
 
-export interface IndexEntry {
+export interface IndexEntry extends TreeEntry {
   /** `S` for skip-worktree, and in lower case for assume-unchanged. */
   tag: string;
   /** The commit, if the entry is a submodule. */
@@ -35,11 +36,13 @@ export interface IndexEntry {
   path: string;
 }
 
+export type ReflogStep = { ref: string; commit: string; subject: string };
+
 export interface Status {
   /** The commit of HEAD, unless its branch has none yet. */
   head?: string;
   branch?: string;
-  /** Whether any path is staged, changed or untracked. */
+  /** Whether any path is staged, changed or untracked. Of a submodule, only its commit counts. */
   isDirty: boolean;
   hasConflicts: boolean;
 }
@@ -49,6 +52,13 @@ export interface MergedTree {
   tree: string;
   conflicts?: string[];
 }
+
+const RAW_DIFF = ["diff-tree", "-r", "-z", "--ignore-submodules=none"];
+
+/** What lies between two objects never changes, and every gate asks for it. Only short answers are kept. */
+const knownEdits = new QuickLRU<string, readonly Edit[]>({ maxSize: 100 });
+const MOST_KNOWN_EDITS = 200;
+const TWO_OBJECTS = /^[\da-f]{40,64} [\da-f]{40,64}$/;
 
 /** Whether a git directory keeps all its refs in one table, and not in a file each. */
 export function hasReftable(repository: string): boolean {
@@ -95,6 +105,11 @@ export class Git extends GitProcess {
     return this.run(["rev-parse", "--verify", `${commit}^{tree}`]);
   }
 
+  /** The object that each name stands for, or else a line which says that it is missing. */
+  objectsNamed(names: string[]): Promise<string[]> {
+    return this.answerLines(["cat-file", "--batch-check=%(objectname)"], names);
+  }
+
   tipOf(branch: string): Promise<string | undefined> {
     return this.commitAt(`refs/heads/${branch}`);
   }
@@ -133,14 +148,10 @@ export class Git extends GitProcess {
 
   /** A rename counts as one path removed and one added. */
   async edits(from: string, to: string): Promise<Edit[]> {
-    const raw = await this.run(["diff-tree", "-r", "-z", "--ignore-submodules=none", from, to]);
-    return [...raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0/g)].map(
-      ([, oldMode = "", mode = "", oldObject = "", object = "", path = ""]) => ({
-        path,
-        before: { mode: oldMode, object: oldObject },
-        after: { mode, object },
-      }),
-    );
+    const key = `${from} ${to}`;
+    const edits = knownEdits.get(key) ?? editsIn(await this.run([...RAW_DIFF, from, to]));
+    if (TWO_OBJECTS.test(key) && edits.length <= MOST_KNOWN_EDITS) knownEdits.set(key, edits);
+    return [...edits];
   }
 
   async changedPaths(from: string, to: string): Promise<string[]> {
@@ -154,7 +165,7 @@ export class Git extends GitProcess {
 
   /** The size of each object, in bytes. */
   async sizes(objects: string[]): Promise<number[]> {
-    return (await this.run(["cat-file", "--batch-check=%(objectsize)"], objects.join("\n"))).split("\n").map(Number);
+    return (await this.answerLines(["cat-file", "--batch-check=%(objectsize)"], objects)).map(Number);
   }
 
   /** The content of each blob, read as UTF-8. */
@@ -204,15 +215,16 @@ export class Git extends GitProcess {
     }
   }
 
-  /** The steps that a ref has taken, newest first. It has none if it is missing. */
-  async reflog(ref: string): Promise<{ commit: string; subject: string }[]> {
-    const format = ["--format=%H %gs", "-z", "--no-show-signature", "--ignore-missing"];
-    const log = await this.run(["log", "--walk-reflogs", ...format, ref, "--"]);
-    return [...log.matchAll(/(\w+) ([^\0]*)/g)].map(([, commit = "", subject = ""]) => ({ commit, subject }));
+  /** The steps that these refs have taken, each ref's newest first. One that is missing has none. */
+  async reflog(...refs: string[]): Promise<ReflogStep[]> {
+    const format = ["--format=%H %gD %gs", "-z", "--date=unix", "--no-show-signature", "--ignore-missing"];
+    const log = await this.run(["log", "--walk-reflogs", ...format, ...refs, "--"]);
+    const steps = log.matchAll(/(\w+) (\S+)@\{\d+\} ([^\0]*)/g);
+    return [...steps].map(([, commit = "", ref = "", subject = ""]) => ({ ref, commit, subject }));
   }
 
   async status(): Promise<Status> {
-    const everything = ["--branch", "--no-ahead-behind", "--untracked-files=all", "--ignore-submodules=none"];
+    const everything = ["--branch", "--no-ahead-behind", "--untracked-files=all", "--ignore-submodules=dirty"];
     const lines = fields(await this.run(["status", "--porcelain=v2", "-z", "--no-renames", ...everything]));
     const header = (pattern: RegExp): string | undefined => lines.find((line) => pattern.test(line))?.split(" ")[2];
     return {
@@ -236,10 +248,15 @@ export class Git extends GitProcess {
 
   async index(): Promise<IndexEntry[]> {
     return fields(await this.run(["ls-files", "-z", "-v", "--stage"])).map((line) => {
-      const [tag = "", mode, object] = line.split(" ", 3);
+      const [tag = "", mode = "", object = ""] = line.split(" ", 3);
       const path = line.slice(line.indexOf("\t") + 1);
-      return { tag, submodule: mode === MODES.submodule ? object : undefined, path };
+      return { tag, mode, object, submodule: mode === MODES.submodule ? object : undefined, path };
     });
+  }
+
+  /** Brings what the index knows of each file's size and times up to date, if it can. Nothing is staged. */
+  async refreshIndex(): Promise<void> {
+    await this.attempt(["update-index", "-q", "--ignore-submodules", "--refresh"]);
   }
 
   /** Makes these files as `source` has them, and removes those that it lacks. */
@@ -249,4 +266,14 @@ export class Git extends GitProcess {
     const literal = this.with({ GIT_LITERAL_PATHSPECS: "1" });
     await literal.run(["restore", `--source=${source}`, ...fromInput], paths.join("\0"));
   }
+}
+
+function editsIn(raw: string): Edit[] {
+  return [...raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0/g)].map(
+    ([, oldMode = "", mode = "", oldObject = "", object = "", path = ""]) => ({
+      path,
+      before: { mode: oldMode, object: oldObject },
+      after: { mode, object },
+    }),
+  );
 }

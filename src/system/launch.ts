@@ -47,7 +47,7 @@ export function launch(options: StartOptions, ledger: Ledger): ProcessTree {
     try {
       const [row] = systemTable.read([child.pid]);
       const proof = { marker, since: row?.started ?? since, root: row && { pid: row.pid, started: row.started } };
-      ledger.record(proof);
+      if (proof.root) ledger.record(proof);
       return superviseTree(child, new Members(proof), forget);
     } catch (error) {
       // The root is not reaped yet, so the group with its number is certainly its own.
@@ -59,10 +59,11 @@ export function launch(options: StartOptions, ledger: Ledger): ProcessTree {
   }
 }
 
-export function spawnMarked(options: StartOptions, marker: string): ChildProcessWithoutNullStreams {
+/** Without `hasInput`, the process reads an empty file and has no `stdin`. */
+export function spawnMarked(options: StartOptions, marker: string, hasInput = true): ChildProcessWithoutNullStreams {
   const { command, cwd, env, descriptors = [] } = options;
   const [program = "", ...args] = command;
-  const stdio: StdioOptions = ["pipe", "pipe", "pipe", ...descriptors];
+  const stdio: StdioOptions = [hasInput ? "pipe" : "ignore", "pipe", "pipe", ...descriptors];
   const marked = { ...env, [MARKER]: marker };
   return spawn(program, args, { cwd, env: marked, stdio, detached: true }) as ChildProcessWithoutNullStreams;
 }

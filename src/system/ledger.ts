@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { codeOf } from "../failures/errors.js";
@@ -9,15 +8,17 @@ type Entry = Proof & { boot: string };
 
 /** One supervisor's folder, with a file for each live tree: all it takes to end them once the supervisor is dead. */
 export class Ledger {
+  readonly #boot = systemTable.boot();
+
   constructor(readonly folder: string) {}
 
-  /** The file is replaced whole, so a crash leaves the old proof or the new one. */
+  /** A tree is recorded before it has a root, and then again. That file replaces the first whole, so a crash leaves one of them. */
   record(proof: Proof): void {
-    const entry: Entry = { ...proof, boot: systemTable.boot() };
-    const draft = join(this.folder, `${randomUUID()}.part`);
+    const entry: Entry = { ...proof, boot: this.#boot };
+    const file = join(this.folder, `${proof.marker}.json`);
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-    writeFileSync(draft, JSON.stringify(entry));
-    renameSync(draft, join(this.folder, `${proof.marker}.json`));
+    writeFileSync(proof.root ? `${file}.part` : file, JSON.stringify(entry));
+    if (proof.root) renameSync(`${file}.part`, file);
   }
 
   forget(marker: string): void {

@@ -15,6 +15,8 @@ export type SpawnerAnswer = { marker: string; output?: Output; error?: { message
 /** The helper is started once so many commands have run without it, and is ended after so long with none. */
 const WORTH_IT = 20;
 const IDLE_TIME = 10_000;
+/** A smaller heap and fewer threads make each of its forks cheaper. */
+const SMALL = ["--max-semi-space-size=1", "--v8-pool-size=1", "--no-opt"];
 
 /**
  * A small helper process that starts brief commands for a supervisor. A fork blocks its process for a time that grows
@@ -51,7 +53,7 @@ export class Spawner {
     this.#count = 0;
     this.ledger.record(proof);
     // The last argument only shows whose helper this is.
-    const helper = spawn(process.execPath, [builtFile("system/spawner-main.js"), this.ledger.folder], {
+    const helper = spawn(process.execPath, [...SMALL, builtFile("system/spawner-main.js"), this.ledger.folder], {
       argv0: "brood-spawner",
       cwd: "/",
       env: { [MARKER]: proof.marker },

@@ -3,10 +3,11 @@ import { type Environment, printable, someOf } from "../lifecycle/index.js";
 import type { Stores } from "../store/child-table.js";
 import { type Edit, Git } from "../system/git.js";
 import { finishCatchingUp } from "./catch-up.js";
+import { gitDirectoryOf } from "./clear.js";
 import { nestedWork, strandedSubmodules } from "./nested-work.js";
 import { workIn } from "./not-work.js";
 import { requireRepository } from "./relocate.js";
-import { overlooked, snapshot } from "./snapshot.js";
+import { overlooked, snapshot, stageAll, withScratchIndex } from "./snapshot.js";
 import { saveWorktree, sourceOf, type Worktree, withLock } from "./worktree.js";
 
 /** A child's work at one moment: the step from the commit `base` to `tree`. More work makes a new change. */
@@ -48,7 +49,10 @@ export async function readChange(stores: Stores, worktree: Worktree, env: Enviro
   const git = Git.ofRepository(repository, env);
   const sharedBy = async (head: string): Promise<string> =>
     head === start ? start : lastShared(git, worktree, start, head);
-  const found = await (isOnDisk ? readFiles(worktree, sharedBy, env) : readBranch(worktree, env));
+  const read = (staging: Git): Promise<Found | undefined> => readFiles(worktree, staging, sharedBy, env);
+  const found = await (isOnDisk
+    ? withScratchIndex(Git.atTop(path, env), gitDirectoryOf(worktree), read)
+    : readBranch(worktree, env));
   if (!found) return undefined;
 
   const { head, tree, files, nested = [] } = found;
@@ -118,11 +122,11 @@ type Found = Pick<Change, "head" | "tree" | "files" | "obstacle"> & { nested?: s
 
 async function readFiles(
   worktree: Worktree,
+  git: Git,
   sharedBy: (head: string) => Promise<string>,
   env: Environment,
 ): Promise<Found | undefined> {
   const { path, branch, base, landed } = worktree;
-  const git = Git.atTop(path, env);
   const [status, index] = [await git.status(), await git.index()];
   const head = status.head ?? (await git.run(["rev-parse", "HEAD"]));
   const tip = status.branch === branch ? head : await git.tipOf(branch);
@@ -135,11 +139,10 @@ async function readFiles(
   if (isClean && head === base && !landed) return undefined;
 
   const obstacle = status.hasConflicts ? "its worktree has an unresolved conflict" : undefined;
-  const use = async (files: string, staging: Git): Promise<Found> => {
-    const shared = await sharedBy(head);
-    return { head, tree: await workIn(worktree, staging, files, shared), files, nested, obstacle, shared };
-  };
-  return snapshot(path, git, { index, use });
+  const files = await stageAll(path, git, index);
+  if (files === landed?.tree) return { head, tree: files, files, nested, obstacle };
+  const shared = await sharedBy(head);
+  return { head, tree: await workIn(worktree, git, files, shared), files, nested, obstacle, shared };
 }
 
 /** Without its folder, a worktree's work is what its branch has. */

@@ -7,6 +7,7 @@ import type { Environment } from "../lifecycle/index.js";
 import type { Stores } from "../store/child-table.js";
 import { Git } from "../system/git.js";
 import { exclusively } from "../system/mutex.js";
+import { together } from "../system/together.js";
 import { type Checkout, clearWorktree, gitDirectoryOf } from "./clear.js";
 import { recordIgnored } from "./ignored.js";
 import { copyIncluded } from "./included.js";
@@ -88,11 +89,8 @@ export async function removeWorktree(
   await clearWorktree(worktree, env);
   if (existsSync(repository)) {
     const git = Git.ofRepository(repository, env);
-    const isSpent = !upTo || (await git.isAncestor(`refs/heads/${branch}`, upTo));
-    await exclusively(repository, async () => {
-      if (isSpent) await git.ask(["branch", "--quiet", "-D", branch]);
-      if (setupCommit) await git.run(["update-ref", "-d", setupRef(worktree)]);
-    });
+    await together(`${repository}/refs/heads`, [{ branch, upTo }], (all) => deleteSpent(git, repository, all));
+    if (setupCommit) await exclusively(repository, () => git.run(["update-ref", "-d", setupRef(worktree)]));
   }
   const anew = landed && { base: undefined, start: undefined, landed: undefined };
   await saveWorktree(stores, worktree, {
@@ -104,6 +102,15 @@ export async function removeWorktree(
   });
   // A later plan is not outranked by a worktree that was never used.
   if (worktree.isAhead) WORKTREES.delete(stores, worktree.owner);
+}
+
+/** Deletes each branch that has no commits beyond its `upTo`. Git looks through all worktrees first, so one command takes all. */
+async function deleteSpent(git: Git, repository: string, branches: { branch: string; upTo?: string }[]): Promise<void> {
+  const tips = await git.objectsNamed(branches.map(({ branch }) => `refs/heads/${branch}`));
+  const spent: string[] = [];
+  for (const [at, { branch, upTo }] of branches.entries())
+    if (!upTo || tips[at] === upTo || (await git.isAncestor(`refs/heads/${branch}`, upTo))) spent.push(branch);
+  if (spent.length > 0) await exclusively(repository, () => git.ask(["branch", "--quiet", "-D", ...spent]));
 }
 
 /** The work that a worktree starts with, unless that has landed since. No ref holds that, so git collects it in time. */

@@ -99,7 +99,10 @@ async function leave(stores: Stores, run: Run, worktree: Worktree): Promise<void
   await Promise.all(ending.map(({ ended }) => ended));
   await withLock(stores, worktree, async (now) => {
     if (now.stage && others().length > 0) return;
-    const { kept, warnings } = await removeIfUnchanged(stores, now, run.env ?? process.env);
+    const { env = process.env } = run;
+    // Git reads a file anew each time until the index is younger than that, and work that has not landed is read often.
+    if (now.stage === "ready" && !now.landed && !now.disposable) await Git.atTop(now.path, env).refreshIndex();
+    const { kept, warnings } = await removeIfUnchanged(stores, now, env);
     for (const warning of warnings) run.warn(printable(warning));
     if (!kept) run.report({ worktree: undefined });
   }).catch((error: unknown) => run.warn(`The worktree was kept, since ${sanitize(messageOf(error))}`));

@@ -17,26 +17,40 @@ interface SnapshotOptions<Value> {
 /** Stores a checkout's files as a git tree. Its own index is not touched. */
 export async function snapshot<Value>(top: string, git: Git, options: SnapshotOptions<Value>): Promise<Value> {
   const { own } = await git.directories();
-  const { index = await git.index(), folder = own, use } = options;
+  const { index = await git.index(), folder, use } = options;
+  return withScratchIndex(git, own, async (staging) => use(await stageAll(top, staging, index), staging), folder);
+}
+
+/** Gives `use` a git with a copy of the index in the git directory `own`, which it may write as it likes. */
+export async function withScratchIndex<Value>(
+  git: Git,
+  own: string,
+  use: (staging: Git) => Promise<Value>,
+  folder = own,
+): Promise<Value> {
   const scratch = join(folder, `brood-${randomUUID()}`);
   try {
     await copyIndex(join(own, "index"), scratch);
-    const staging = git.with({ GIT_INDEX_FILE: scratch });
-    const hidden = overlooked(top, index).join("\0");
-    for (const flag of hidden ? ["--no-assume-unchanged", "--no-skip-worktree"] : []) {
-      await staging.run(["update-index", flag, "-z", "--stdin"], hidden);
-    }
-    await staging.run(["add", "--all", "--sparse"]);
-    return await use(await staging.run(["write-tree"]), staging);
+    // With its optional locks, `git status` keeps what it has learnt of each file, so `git add` need not read them again.
+    return await use(git.with({ GIT_INDEX_FILE: scratch, GIT_OPTIONAL_LOCKS: "1" }));
   } finally {
     for (const file of [scratch, `${scratch}.lock`]) await rm(file, { force: true });
   }
 }
 
+/** Puts all of a checkout's files into a scratch index, and gives their tree. */
+export async function stageAll(top: string, staging: Git, index: IndexEntry[]): Promise<string> {
+  // An entry that is written anew has no flags and no times, so git reads its file, whatever it took that for.
+  const hidden = overlooked(top, index).map(({ mode, object, path }) => `${mode} ${object}\t${path}\0`);
+  if (hidden.length > 0) await staging.run(["update-index", "-z", "--index-info"], hidden.join(""));
+  await staging.run(["add", "--all", "--sparse"]);
+  return staging.run(["write-tree"]);
+}
+
 /** The files that git was told not to look at. One that a sparse checkout leaves out has not been deleted. */
-export function overlooked(top: string, index: IndexEntry[]): string[] {
+export function overlooked(top: string, index: IndexEntry[]): IndexEntry[] {
   const isThere = (path: string): boolean => lstatSync(join(top, path), { throwIfNoEntry: false }) !== undefined;
-  return index.filter(({ tag, path }) => tag === "h" || (/s/i.test(tag) && isThere(path))).map(({ path }) => path);
+  return index.filter(({ tag, path }) => tag === "h" || (/s/i.test(tag) && isThere(path)));
 }
 
 /** Follows no link at either end, since a child may be writing that folder meanwhile. */

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Cli } from "../support/cli.js";
@@ -95,6 +95,24 @@ test("edits to files that git was told to overlook are merged", async () => {
   });
   expect(await child.merge()).toMatchObject({ state: "merged", files: ["a.txt", "b.txt"] });
 });
+
+test.for(["--assume-unchanged", "--skip-worktree"])(
+  "an edit to a file with %s is merged even if the index has the file's size and time",
+  async (flag) => {
+    const repo = repository();
+    git(repo, "config", "core.checkStat", "minimal");
+    git(repo, "config", "core.trustctime", "false");
+    const { child } = await worked(repo, (cwd) => {
+      const backdate = () => utimesSync(join(cwd, "a.txt"), 1000, 1000);
+      backdate();
+      git(cwd, "update-index", "--refresh");
+      git(cwd, "update-index", flag, "a.txt");
+      write(cwd, { "a.txt": read(cwd, "a.txt").toUpperCase() });
+      backdate();
+    });
+    expect(await child.merge()).toMatchObject({ state: "merged", files: ["a.txt"] });
+  },
+);
 
 test("a stash, and commits left on another branch or on none, are named and outlast the worktree", async () => {
   const repo = repository();

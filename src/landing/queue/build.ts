@@ -1,15 +1,21 @@
-import pMap from "p-map";
+import pMap, { pMapSkip } from "p-map";
 import type { Core } from "../../features/feature.js";
 import { messageOf, someOf } from "../../lifecycle/index.js";
-import { type Git, MODES } from "../../system/git.js";
+import type { Git } from "../../system/git.js";
+import { commitsNamed } from "../../system/git-history.js";
+import type { Change } from "../../worktrees/index.js";
 import type { Candidate, ChainCommit } from "./candidate.js";
-import { combine } from "./combine.js";
+import { combine, mergeOnto } from "./combine.js";
 import { committerIn } from "./committer.js";
+import { filesWithMarkers, suspectTrees } from "./markers.js";
 import { commitMessage } from "./message.js";
 import { withTick } from "./tick.js";
 
+/** What can be done for all candidates at once. `commit` is the change as a commit on its base, if the branch has that. */
+type Prepared = { candidate: Candidate; message: string; commit?: string };
+
 /** Git reads this many candidates at once. */
-const WIDTH = 8;
+const WIDTH = { concurrency: 8 };
 
 /**
  * Adds to `start` one commit for each candidate, each with the one before as its only parent. No branch, index or file
@@ -22,68 +28,67 @@ export async function buildChain(
   candidates: Candidate[],
   start: ChainCommit[],
 ): Promise<ChainCommit[]> {
-  const refuse =
-    ({ answer }: Candidate) =>
-    (error: unknown): undefined => {
-      core.scope.signal.throwIfAborted();
-      return void answer({ state: "refused", reason: messageOf(error) });
-    };
-  const prepare = (candidate: Candidate): Promise<string | undefined> =>
-    messageFor(core, git, candidate).catch(refuse(candidate));
-  const messages = await pMap(candidates, prepare, { concurrency: WIDTH });
-  const makeCommit = await committerIn(git);
-  const chain = [...start];
+  const changes = candidates.map(({ change }) => change);
+  let parent = start.at(-1)?.commit ?? tip;
+  let parentTree = await git.treeOf(parent);
+  const [suspects, ancestors, makeCommit] = await Promise.all([
+    suspectTrees(git, changes),
+    basesBelow(git, tip, changes),
+    committerIn(git),
+  ]);
+  const added: Omit<ChainCommit, "files">[] = [];
 
-  async function add(candidate: Candidate, message: string): Promise<void> {
-    const parent = chain.at(-1)?.commit ?? tip;
-    const { tree, conflicts } = await combine(git, parent, candidate.change);
-    const files = conflicts ? [] : await git.changedPaths(parent, tree);
-    if (files.length > 0) {
-      const { tree: ticked, plan } = await withTick(git, tree, candidate.author);
-      const commit = await makeCommit(ticked, [parent], message);
-      chain.push({ candidate, commit, files: plan ? [...new Set([...files, plan])].sort() : files });
-    } else if (chain.length > 0) return;
+  async function prepare(candidate: Candidate): Promise<Prepared | undefined> {
+    const { change } = candidate;
+    const marked = suspects.has(change.tree) ? await filesWithMarkers(git, change) : [];
+    if (marked.length > 0) return void refuseMarkers(candidate, marked);
+    const isPlain = ancestors.includes(change.base) && !change.inherited;
+    const commit = isPlain ? await git.scratchCommit(change.tree, change.base) : undefined;
+    return { candidate, message: await commitMessage(core, git, candidate), commit };
+  }
+
+  async function add({ candidate, message, commit }: Prepared): Promise<void> {
+    const { change } = candidate;
+    const { tree, conflicts } = await (commit && change.base !== parent
+      ? mergeOnto(git, parent, commit)
+      : combine(git, parent, change));
+    if (!conflicts && tree !== parentTree) {
+      const ticked = await withTick(git, tree, candidate.author);
+      [parent, parentTree] = [await makeCommit(ticked, [parent], message), ticked];
+      added.push({ candidate, commit: parent });
+    } else if (parent !== tip) return;
     else if (conflicts) candidate.answer({ state: "conflict", with: "commits", files: conflicts }, "");
     else candidate.answer({ state: "unchanged" });
   }
-  for (const [at, candidate] of candidates.entries()) {
-    const message = messages[at];
-    if (message) await add(candidate, message).catch(refuse(candidate));
+
+  function refuse({ answer }: Candidate, error: unknown): undefined {
+    core.scope.signal.throwIfAborted();
+    return void answer({ state: "refused", reason: messageOf(error) });
   }
-  return chain;
+
+  for (const ready of await pMap(candidates, (one) => prepare(one).catch((error) => refuse(one, error)), WIDTH))
+    if (ready) await add(ready).catch((error) => refuse(ready.candidate, error));
+  return [...start, ...(await withFiles(git, added))];
 }
 
-/** The message of a candidate's commit. A candidate that adds conflict markers gets its answer instead. */
-async function messageFor(core: Core, git: Git, candidate: Candidate): Promise<string | undefined> {
-  const marked = await filesWithMarkers(git, candidate.change.base, candidate.change.tree);
-  if (marked.length === 0) return commitMessage(core, git, candidate);
+/** Those of the changes' bases that are in the history of `tip`. */
+function basesBelow(git: Git, tip: string, changes: Change[]): Promise<string[]> {
+  const isBelow = async (base: string): Promise<boolean> => base === tip || git.isAncestor(base, tip);
+  return pMap(
+    new Set(changes.map(({ base }) => base)),
+    async (base) => ((await isBelow(base)) ? base : pMapSkip),
+    WIDTH,
+  );
+}
+
+async function withFiles(git: Git, chain: Omit<ChainCommit, "files">[]): Promise<ChainCommit[]> {
+  const ids = chain.map(({ commit }) => commit);
+  const commits = await commitsNamed(git, ids);
+  return chain.map((link, at) => ({ ...link, files: commits[at]?.files.map(({ path }) => path) ?? [] }));
+}
+
+function refuseMarkers({ answer }: Candidate, marked: string[]): void {
   const wayOut = "have it resolve them, or if they are meant, set conflict-marker-size in your .gitattributes";
   const reason = `it left conflict markers in ${someOf(marked, 10)}; ${wayOut}`;
-  return void candidate.answer({ state: "refused", reason }, `It has conflict markers in ${someOf(marked, 50)}.`);
-}
-
-const USUAL_SIZE = 7;
-/** Of `diff-tree -z`: the blob before and after, and the path after. A rename has two paths. */
-const CHANGE = /:\d+ (\d+) (\w+) (\w+) (?:R\d+\0[^\0]+|\w)\0([^\0]+)\0/g;
-/** Without --text, git would pass over a lock file that is marked -diff. */
-const SUSPECTS = ["--find-renames", "--diff-filter=d", "--text", "-G^(<<<<<<<|>>>>>>>)"];
-
-/** The files that have more conflict markers in `to` than they had in `from`. */
-async function filesWithMarkers(git: Git, from: string, to: string): Promise<string[]> {
-  const changes = await git.run(["diff-tree", "-r", "-z", ...SUSPECTS, from, to]);
-  const marked: string[] = [];
-  for (const [, mode, before = "", after = "", path = ""] of changes.matchAll(CHANGE)) {
-    if (mode === MODES.submodule) continue;
-    const [, , size] = (await git.run(["check-attr", "-z", "conflict-marker-size", "--", path])).split("\0");
-    const count = (blob: string): Promise<number> => markersIn(git, blob, Number(size) || USUAL_SIZE);
-    if ((await count(after)) > (await count(before))) marked.push(path);
-  }
-  return marked;
-}
-
-/** A row of equals signs does not count, since it also underlines a heading. A file that is missing has the id 0. */
-async function markersIn(git: Git, blob: string, size: number): Promise<number> {
-  const text = /^0+$/.test(blob) ? "" : await git.run(["cat-file", "blob", blob]);
-  if (text.includes("\0")) return 0;
-  return text.match(new RegExp(`^(<{${size}}|>{${size}})( |$)`, "gm"))?.length ?? 0;
+  answer({ state: "refused", reason }, `It has conflict markers in ${someOf(marked, 50)}.`);
 }

@@ -15,7 +15,11 @@ export function checkOfBatch(core: Core, batch: Candidate[], scope: Scope): (com
   const { worktree, terms, env } = batch[0] as Candidate;
   const { check: script = "", folder } = terms;
   const authors = batch.map(({ author }) => author);
-  const abortIfUnwanted = (): void => void (batch.some(({ isOpen }) => isOpen()) || scope.abort());
+  const waiting = [...batch];
+  function abortIfUnwanted(): void {
+    while (waiting.at(-1)?.isOpen() === false) waiting.pop();
+    if (waiting.length === 0) scope.abort();
+  }
   for (const { id } of authors)
     scope.defer(life.changes.listen(`state:${id}`, () => unlessHalted(life, abortIfUnwanted)));
 

@@ -29,12 +29,17 @@ async function baseOf(git: Git, tip: string, { base, inherited }: Change): Promi
 export async function mergeTrees(git: Git, base: string, tip: string, theirs: string): Promise<MergedTree> {
   if (tip === base) return { tree: theirs };
   const sides = await Promise.all([git.scratchCommit(`${tip}^{tree}`, base), git.scratchCommit(theirs, base)]);
-  const merged = await git.mergeCommits(...sides);
+  return mergeOnto(git, tip, sides[1], sides[0]);
+}
+
+/** Lays the commit `theirs` on `tip`, or on `ours`, which has the same files. Its parent must be in that one's history. */
+export async function mergeOnto(git: Git, tip: string, theirs: string, ours = tip): Promise<MergedTree> {
+  const merged = await git.mergeCommits(ours, theirs);
   // The branch may have attributes that the checkout lacks. Git before 2.43 ignores this variable, or fails on it.
   return merged.conflicts
     ? git
         .with({ GIT_ATTR_SOURCE: tip })
-        .mergeCommits(...sides)
+        .mergeCommits(ours, theirs)
         .catch(() => merged)
     : merged;
 }

@@ -9,14 +9,14 @@ export interface PlanOptions {
 }
 
 /**
- * Gives the tree with the author's task ticked, and the path of the `plan`, if the tree has that plan. Each tick is made
- * on the branch's own version of the plan, so no two ever conflict.
+ * Gives the tree with the author's task ticked, if it has that plan. Each tick is made on the branch's own version of
+ * the plan, so no two ever conflict.
  */
-export async function withTick(git: Git, tree: string, author: ChildRow): Promise<{ tree: string; plan?: string }> {
+export async function withTick(git: Git, tree: string, author: ChildRow): Promise<string> {
   const { planEntry } = optionsOf<PlanOptions>(author);
   const plan = planEntry && (await git.fileAt(tree, planEntry.file));
   const bytes = plan && (await import("../../plans/tick.js")).ticked(plan.bytes, planEntry);
-  if (!bytes) return { tree };
+  if (!bytes) return tree;
   const entry = { ...(await git.storeText(bytes)), mode: plan.mode };
-  return { tree: await git.treeWith(tree, [[planEntry.file, entry]]), plan: planEntry.file };
+  return git.treeWith(tree, [[planEntry.file, entry]]);
 }

@@ -24,7 +24,7 @@ const SETTINGS =
 /** The hooks that `git commit` would run in the user's checkout at `top`. */
 export async function installedHooks(git: Git, top: string, repository: string): Promise<InstalledHooks> {
   const query = ["config", "-z", "--type=path", "--get-regexp", "^core\\.hookspath$|^hook\\..*\\.event$"];
-  const settings = fields(await git.ask(query)).map((setting) => setting.split("\n"));
+  const settings = fields(await git.askTogether(query)).map((setting) => setting.split("\n"));
   // The last one is broodkit's own, which keeps hooks out of its commands.
   const [, given] = settings.filter(([name]) => name === "core.hookspath").at(-2) ?? [];
   const place = given ? resolve(top, given) : join(repository, "hooks");
