@@ -3,9 +3,10 @@ import assert from "node:assert/strict";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { atMost, ms, times } from "../figures.mjs";
-import { cpuWithChildren, timed, wallOf } from "../measure.mjs";
+import { cpuWithChildren, median, timed, wallOf } from "../measure.mjs";
 
 const CHILDREN = 40;
+const ROUNDS = 5;
 const FILES = 300;
 const CHECK = "sleep 1";
 
@@ -25,7 +26,11 @@ export async function merge(lab) {
   }
 
   const [ours, git] = [await withQueue(daemon, CHECK), await withGit(CHECK)];
-  const [oursAlone, gitAlone] = [await withQueue(daemon), await withGit(":")];
+  const rounds = [];
+  while (rounds.length < ROUNDS) rounds.push({ ours: await withQueue(daemon), git: await withGit(":") });
+  const middle = (who) =>
+    Object.fromEntries(["wall", "cpu"].map((measure) => [measure, median(rounds.map((round) => round[who][measure]))]));
+  const [oursAlone, gitAlone] = [middle("ours"), middle("git")];
   const eachChild = (work, measure) => ({
     work,
     ours: ms(oursAlone[measure] / CHILDREN),
