@@ -1,7 +1,7 @@
 // What the command, a pull request and the dashboard's page all show. The page bundles this, so it imports nothing that needs Node.
 import { spelledOut } from "./failures/printable.js";
 import type { Request } from "./features/events/index.js";
-import type { Usage, Waiting } from "./records.js";
+import type { Job, Usage, Waiting } from "./records.js";
 
 export { escaped, spelledOut } from "./failures/printable.js";
 
@@ -37,6 +37,22 @@ export function formatSpending({ inputTokens = 0, outputTokens = 0, costUsd, est
   return tokens > 0 ? `${new Intl.NumberFormat("en", { notation: "compact" }).format(tokens)} tokens` : "";
 }
 
+/** What a job has spent, in either of those forms, and whose work its cost leaves out. */
+export function formatJobSpending({ usage, uncounted }: Job, format = formatSpending): string {
+  const isPartial = uncounted && usage?.costUsd !== undefined;
+  return `${format(usage)}${isPartial ? `, without the unknown cost of ${uncounted.join(" and ")}` : ""}`;
+}
+
+/** The way on for the tasks that a budget has stopped, for which there is no command but the job's own. */
+export const BUDGET_ADVICE = {
+  "raise-budget": "Run the job's command again, with a higher --max-cost or --max-tokens.",
+  "change-budget": "Run the job's command again with another limit, such as --timeout.",
+};
+
+export function isBudgetStep(step: string | undefined): step is keyof typeof BUDGET_ADVICE {
+  return step === "raise-budget" || step === "change-budget";
+}
+
 /** To the cent, or to four places below `preciseBelow`. */
 export function formatCost(usd: number, preciseBelow: number, estimated = false): string {
   return `$${usd.toFixed(usd < preciseBelow ? 4 : 2)}${estimated ? " (estimated)" : ""}`;
@@ -47,8 +63,8 @@ export function toolCallLine(name: string, subject: string): string {
   return name.includes(subject.split("/").at(-1) ?? "") ? name : `${name}: ${subject}`;
 }
 
-export function waitingPhrase({ on, until }: Waiting): string {
-  return `waiting on ${AWAITED[on] ?? on}${until ? ` until ${formatTime(until)}` : ""}`;
+export function waitingPhrase({ on, gate, until }: Waiting): string {
+  return `waiting on ${gate ? `the ${gate}` : (AWAITED[on] ?? on)}${until ? ` until ${formatTime(until)}` : ""}`;
 }
 
 export function counted(count: number, one: string, many = `${one}s`): string {
@@ -89,6 +105,7 @@ const AWAITED: Partial<Record<Waiting["on"], string>> = {
   caller: "a caller",
   merge: "the merge queue",
   tasks: "earlier tasks",
+  setup: "its worktree's setup",
 };
 
 function pair(amount: number, large: string, ratio: number, small: string): string {

@@ -8,6 +8,12 @@ declare module "./lifecycle/records.js" {
   interface WaitReasons {
     merge: true;
     tasks: true;
+    setup: true;
+    gate: true;
+  }
+  interface Waiting {
+    /** The gate that is judging its work. */
+    gate?: string;
   }
   interface Child {
     /** The job that it is a child of, and the key that it was given there. */
@@ -134,6 +140,8 @@ export interface Job {
   project: string;
   createdAt: string;
   usage?: Usage;
+  /** The agents whose work the cost leaves out, since they told none and it could not be estimated. */
+  uncounted?: string[];
   live: number;
   completed: number;
   failed: number;

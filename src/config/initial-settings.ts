@@ -7,6 +7,7 @@ import { readRegularFile } from "./regular-file.js";
 import { projectFileOf, readHomeFile, readProjectFile } from "./settings-file.js";
 import { decodeText } from "./text-file.js";
 import { toolchainsIn } from "./toolchains.js";
+import { parseAgentAndModel } from "./values.js";
 
 export interface Choices {
   check?: string;
@@ -53,6 +54,9 @@ export function initialSettings(home: string, cwd: string, chosen: Choices, inst
   const known = { ...user, ...project };
   const author = chosen.agent ?? known.defaultAgent ?? installed[0];
   const others = author && installed.includes(author) ? installed.filter((name) => name !== author) : [];
+  // A reviewer that stood in for the author would then approve its own agent's work.
+  const reviewer = chosen.review ?? work.review ?? others[0];
+  const standIn = others.find((name) => name !== parseAgentAndModel(`${reviewer}`).agent);
   const hasCheck = project.merge?.check ?? user.merge?.check;
   const writable = project.sandbox?.write ?? user.sandbox?.write ?? [];
   const missing = found.flatMap(({ write }) => write).filter((path) => !writable.includes(path));
@@ -66,10 +70,7 @@ export function initialSettings(home: string, cwd: string, chosen: Choices, inst
       missing[0] && (chosen.sandbox ?? work.sandbox) !== false ? [...writable, ...missing] : undefined,
     ],
     [["work", "review"], chosen.review ?? unlessSet(work.review, others[0])],
-    [
-      ["work", "fallback"],
-      chosen.fallback ?? unlessSet(work.fallback ?? known.fallback, others[0] && others.slice(0, 2).slice(-1)),
-    ],
+    [["work", "fallback"], chosen.fallback ?? unlessSet(work.fallback ?? known.fallback, standIn && [standIn])],
     [["work", "sandbox"], chosen.sandbox],
   ];
   const before = existsSync(file) ? decodeText(readRegularFile(file, 1)) : "";

@@ -2,6 +2,7 @@
 
 import pMap from "p-map";
 import type { Call, Core } from "../features/feature.js";
+import { waitingPhrase } from "../format.js";
 import { flakesOfJob, secretsCleaner, startOfOwnBranch, type Terms } from "../landing/index.js";
 import { BroodError, paced } from "../lifecycle/index.js";
 import type { Flake, Job, Outcomes, Task } from "../records.js";
@@ -32,8 +33,10 @@ export interface MorningTask extends Pick<Status, "step" | "output" | "waitsFor"
   terms?: Pick<Terms, "branch" | "check">;
   /** Why landed work deserves a closer look, the gravest first. */
   risks: Risk[];
-  /** Those risks, and then its evidence. */
+  /** Those risks, and then its evidence. Of a task at work, what it is waiting on. */
   marks: string[];
+  /** The first test that landed work has removed, skipped or thinned out. */
+  note?: string;
 }
 
 type Cleaner = (text: string) => Promise<string>;
@@ -57,11 +60,18 @@ export async function morningOf(call: Call & Core, job: JobRow): Promise<Morning
     if (!child) return [];
     const line = taskInFull(call, job.name, child, row.key);
     const { task, step } = line;
-    const isAsking = call.life.live.get(child.id)?.waiting?.request !== undefined;
+    const { waiting } = call.life.live.get(child.id) ?? {};
+    const isAsking = waiting?.request !== undefined;
     if (isAsking) Object.assign(task, { reason: "It waits for your answer.", next: "brood requests" });
     const needsPerson =
       isAsking || (step !== undefined && step !== "wait") || task.outcome === "failed" || task.outcome === "blocked";
-    return { ...line, needsPerson, risks: [], marks: [] };
+    return {
+      ...line,
+      needsPerson,
+      risks: [],
+      marks: waiting && !isAsking ? [waitingPhrase(waiting)] : [],
+      note: lossIn(task),
+    };
   });
   const morning = { summary: summaryOf(call, job), outcomes: outcomesOf(call, job), flakes: flakesOfJob(call, job.id) };
   const sizes = await sizesOf(
@@ -72,7 +82,7 @@ export async function morningOf(call: Call & Core, job: JobRow): Promise<Morning
     line.size = sizes.get(line.task.child ?? "");
     const { commits, evidence, outcome } = line.task;
     if (commits) line.risks = risksOf(line.task, line.size);
-    line.marks = [...new Set([...line.risks, ...(evidence && outcome === "landed" ? [evidence] : [])])];
+    if (outcome === "landed") line.marks = [...new Set([...line.risks, ...(evidence ? [evidence] : [])])];
   }
   const git = Git.in(job.project, call.env ?? process.env);
   const names = new Set(tasks.flatMap(({ task }) => (task.commits && task.branch) || []));
@@ -92,9 +102,18 @@ export async function clearSecrets(call: Call & Core, { tasks }: Morning, given?
   const [worktree] = tasks.flatMap(({ task }) => worktreeOf(call, task.child ?? "") ?? []);
   const clear: Cleaner =
     given ?? (worktree ? await secretsCleaner(call, worktree, env) : (text) => withoutSecrets(text, env));
-  for (const { task } of tasks) {
+  for (const line of tasks) {
+    const { task } = line;
+    line.note &&= await clear(line.note);
     for (const field of ["key", "title", "reason"] as const) if (task[field]) task[field] = await clear(task[field]);
   }
+}
+
+/** The guard's pass lists what the tests have lost, each place on a line of its own above the lines in question. */
+function lossIn({ outcome, verdicts }: Task): string | undefined {
+  const { detail = "" } = verdicts.find(({ gate, state }) => gate === "guard" && state === "passed") ?? {};
+  const [first, ...others] = outcome === "landed" ? detail.split("\n").filter((line) => /^\S/.test(line)) : [];
+  return first && `${first}${others[0] ? ", and more" : ""}`;
 }
 
 function rankOf({ task: { outcome }, needsPerson, waitsFor, risks: [risk] }: MorningTask): number {

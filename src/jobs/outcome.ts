@@ -1,7 +1,7 @@
 // The one answer to "where does this task stand?". Every surface only draws it.
 
 import { oneLine } from "../failures/printable.js";
-import { isOverBudget } from "../features/budget/index.js";
+import { isOverBudget, isUncountable } from "../features/budget/index.js";
 import { lastRun } from "../features/children.js";
 import { optionsOf } from "../features/feature.js";
 import {
@@ -32,8 +32,8 @@ declare module "../lifecycle/store.js" {
   }
 }
 
-/** What a person does next. A command can take each of these for many tasks at once, but for a higher budget. */
-export type Step = "wait" | "retry" | "raise-budget" | "mend" | "merge" | "decide" | "unblock";
+/** What a person does next. A command can take each of these for many tasks at once, but for those of a budget. */
+export type Step = "wait" | "retry" | "raise-budget" | "change-budget" | "mend" | "merge" | "decide" | "unblock";
 
 export interface Status extends Pick<Task, "outcome" | "reason" | "next" | "evidence"> {
   step?: Step;
@@ -130,14 +130,10 @@ export function taskInFull(
 
 function progressOf(stores: Stores, child: ChildRow, entry: Entry | undefined): Status {
   const run = lastRun(stores.life, child);
-  if (isLive(child.state))
-    return {
-      outcome:
-        !run?.generation && (child.run === 1 || stores.life.store.run(child.id, child.run - 1)?.blockedBy)
-          ? "waiting"
-          : "working",
-      step: "wait",
-    };
+  if (isLive(child.state)) {
+    const hasBegun = run?.generation || stores.life.store.run(child.id, child.run - 1)?.generation;
+    return { outcome: hasBegun ? "working" : "waiting", step: "wait" };
+  }
   const hasWork = (worktreePlanOf(child) && worktreeOf(stores, child.id))?.stage !== undefined;
   if (isOpen(entry)) return { outcome: "working", step: "wait" };
 
@@ -177,7 +173,9 @@ function stepAfter(entry: Entry | undefined): Step {
 function afterFailure(stores: Stores, child: string, error: Failure, hasWork: boolean): Status {
   if (error.kind === "blocked") return { outcome: "blocked", reason: error.message, step: "retry" };
   if (isOverBudget(error)) return { outcome: "failed", reason: error.message, step: "raise-budget" };
-  if (error.kind === "budget") return { outcome: "failed", reason: `${error.message} ${error.hint ?? ""}` };
+  const ofBudget = isUncountable(error) ? "change-budget" : undefined;
+  if (error.kind === "budget")
+    return { outcome: "failed", reason: `${error.message} ${error.hint ?? ""}`, step: ofBudget };
   const objection = wasKeptOut(stores, child) ? verdictsOf(stores, child).at(-1) : undefined;
   const step = hasWork && objection && termsOf(stores, child) ? "mend" : "retry";
   // A failure's message is one line, which suits a reviewer's words but not what a command wrote.

@@ -3,7 +3,7 @@
 import { amendReport, lastRun, runsOf } from "../features/children.js";
 import { emit, eventLog } from "../features/events/index.js";
 import type { Core } from "../features/feature.js";
-import { spentByJob } from "../features/usage/index.js";
+import { spentByJob, uncountedInJob } from "../features/usage/index.js";
 import { entryOf, isOpen } from "../landing/index.js";
 import { definedOnly, isLive, isoTime } from "../lifecycle/index.js";
 import type { Job, Outcomes } from "../records.js";
@@ -87,6 +87,13 @@ export function summaryOf(core: Core, { id, name, project, createdAt }: JobRow):
   const sql = `SELECT ${counts}, count(*) FILTER (WHERE outcome = 'landed') AS merged FROM job_tasks WHERE job = ?`;
   const { live, completed, failed, cancelled, merged } = core.database.get<Job>(sql, id) as Job;
   const usage = spentByJob(core, name, project, createdAt);
-  const job = definedOnly({ name, project, createdAt: isoTime(createdAt), usage });
+  const agents = usage?.costUsd === undefined ? [] : uncountedInJob(core, name, project, createdAt);
+  const job = definedOnly({
+    name,
+    project,
+    createdAt: isoTime(createdAt),
+    usage,
+    uncounted: agents[0] ? agents : undefined,
+  });
   return { ...job, live, completed, failed, cancelled, merged };
 }

@@ -1,7 +1,7 @@
 // A job's status for a colleague. Whatever a plan or an agent has said is in a code span, where it can neither be markup,
 // mention anyone nor close an issue.
 import { oneLine } from "../failures/printable.js";
-import { counted, formatSpending } from "../format.js";
+import { counted, formatJobSpending, formatSpending } from "../format.js";
 import { tallyOf } from "../records.js";
 import type { Morning, MorningTask } from "./morning.js";
 
@@ -9,7 +9,10 @@ export function statusMarkdown({ summary, outcomes, tasks, flakes, branches }: M
   const section = (heading: string, some: MorningTask[]): string[] =>
     some[0] ? [`#### ${heading}`, some.map(itemOf).join("\n")] : [];
   const others = tasks.filter(({ needsPerson }) => !needsPerson);
-  const total = [`${counted(tasks.length, "task")}: ${tallyOf(outcomes)}`, formatSpending(summary.usage)];
+  const total = [
+    `${counted(tasks.length, "task")}: ${tallyOf(outcomes)}`,
+    formatJobSpending({ ...summary, uncounted: summary.uncounted?.map(code) }),
+  ];
   return [
     `### Job ${code(summary.name)}${branches[0] ? `, on ${branches.map(({ name }) => code(name)).join(", ")}` : ""}`,
     `${total.filter(Boolean).join(" · ")}${flakes[0] ? " · a check was flaky" : ""}`,
@@ -28,16 +31,17 @@ export function statusMarkdown({ summary, outcomes, tasks, flakes, branches }: M
   ].join("\n\n");
 }
 
-function itemOf({ task, size, marks, needsPerson }: MorningTask): string {
+function itemOf({ task, size, marks, note }: MorningTask): string {
   const facts = [size && `+${size.added} -${size.removed}`, marks.join(", "), formatSpending(task.usage)].filter(
     Boolean,
   );
-  const verdicts = task.verdicts.map(({ gate, state }) => `${gate} ${state}`);
+  const verdicts = task.verdicts.flatMap(({ gate, state }) =>
+    gate === "git-scripts" && state === "passed" ? [] : `${gate} ${state}`,
+  );
   return [
     [`- **${task.outcome}** ${code(task.key)} ${code(task.title)}`, ...facts].join(" · "),
     ...(task.commits && verdicts[0] ? [`  - Gates: ${verdicts.join(", ")}`] : []),
-    ...(task.reason ? [`  - ${code(task.reason)}`] : []),
-    ...(needsPerson && task.next ? [`  - Next: ${code(task.next)}`] : []),
+    ...[note, task.reason].flatMap((text) => (text ? `  - ${code(text)}` : [])),
   ].join("\n");
 }
 

@@ -113,7 +113,10 @@ async function findingOf(
   // An objection stands until the author has had a turn to answer it, so asking again does not wear a gate down.
   if (objection && (!attempt.run || (gate.isCostly && stored?.run === attempt.run.row.number))) return objection;
 
-  const finding = await gate.judge(attempt, change, author.schedule);
+  const { run } = attempt;
+  const schedule: Schedule = (work) =>
+    author.schedule(() => run?.during({ on: "gate", gate: gate.name }, work) ?? work());
+  const finding = await gate.judge(attempt, change, schedule);
   if (!finding) return hasObjected ? { state: "passed" } : undefined;
   if (finding.state === "held" || !(finding.summary ?? finding.details)) return finding;
   const cleared = await withoutKnownSecrets(attempt, finding);

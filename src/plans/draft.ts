@@ -53,9 +53,9 @@ export function checklistOf({ background = "", tasks }: Partial<Draft> & Pick<Dr
     const lines = [
       ...inert(details),
       ...(after.length > 0 ? [`after: ${after.join(", ")}`] : []),
-      `check: ${oneLine(check)}`,
+      `check: ${withoutLineBreaks(check)}`,
     ];
-    return [`- [ ] ${key}: ${oneLine(title)}`, ...lines.map((each) => each && `      ${each}`)].join("\n");
+    return [`- [ ] ${key}: ${withoutLineBreaks(title)}`, ...lines.map((each) => each && `      ${each}`)].join("\n");
   });
   return `${paragraphs(inert(background).join("\n"), items.join("\n"))}\n`;
 }
@@ -69,6 +69,6 @@ function inert(text: string): string[] {
   return lines.map((each) => (isActive.test(each) ? `> ${each.trim()}` : each.trimEnd()));
 }
 
-function oneLine(text: string): string {
+function withoutLineBreaks(text: string): string {
   return text.replace(/[\r\n\u2028\u2029]+/g, " ").trim();
 }

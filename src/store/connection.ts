@@ -140,13 +140,11 @@ export class Connection {
     }
   }
 
-  /** Whether there was a transaction left to undo: after some faults SQLite has undone it already. */
-  #rollBack(): boolean {
+  #rollBack(): void {
     try {
       this.#database.exec("ROLLBACK");
-      return true;
     } catch {
-      return false;
+      // After some faults SQLite has undone the transaction already.
     }
   }
 }

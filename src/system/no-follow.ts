@@ -1,5 +1,5 @@
 // Reading a file that a child could have replaced: never through a link, and without waiting on a pipe.
-import { closeSync, constants, openSync, readFileSync } from "node:fs";
+import { closeSync, constants, lstatSync, openSync, readFileSync, type Stats } from "node:fs";
 import { codeOf } from "../lifecycle/index.js";
 
 export const NO_FOLLOW = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
@@ -16,4 +16,9 @@ export function readIfFile(file: string): string | undefined {
   } finally {
     if (descriptor !== undefined) closeSync(descriptor);
   }
+}
+
+/** What stands at a path, if anything does. */
+export function entryAt(path: string): Stats | undefined {
+  return lstatSync(path, { throwIfNoEntry: false });
 }

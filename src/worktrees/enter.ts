@@ -46,7 +46,10 @@ export async function enterWorktree(stores: Stores, run: Run, setupOf: SetupOf):
     const isMissing = stage !== "ready" || !existsSync(path);
     if (isMissing || own) run.report({ worktree: { path, branch } });
     if (!isMissing) return finishInterrupted(stores, now, env);
-    await make(stores, run, now, async () => (disposable ? undefined : setupOf(now)?.run()));
+    await make(stores, run, now, async () => {
+      const setup = disposable ? undefined : setupOf(now);
+      if (setup) await run.during({ on: "setup" }, setup.run);
+    });
   }
   await abortable(withLock(stores, worktree, provide), signal).catch((error: unknown) => {
     if (error instanceof RunFailure) throw error;

@@ -1,10 +1,10 @@
-import { existsSync, lstatSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { lstat, readdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { codeOf, type Environment } from "../lifecycle/index.js";
 import { hasNewer } from "../system/folders.js";
 import { Git } from "../system/git.js";
-import { readIfFile } from "../system/no-follow.js";
+import { entryAt, readIfFile } from "../system/no-follow.js";
 import { type Checkout, gitDirectoryOf } from "./clear.js";
 import type { Worktree } from "./worktree.js";
 
@@ -48,8 +48,7 @@ export function isCache(top: string, path: string): boolean {
  */
 export function givenFiles(checkout: Checkout, paths: string[]): string[] {
   const { stamps, at } = readRecord(checkout);
-  const isOld = (path: string): boolean =>
-    (lstatSync(join(checkout.path, path), { throwIfNoEntry: false })?.mtimeMs ?? 0) <= at;
+  const isOld = (path: string): boolean => (entryAt(join(checkout.path, path))?.mtimeMs ?? 0) <= at;
   const folders = [...stamps.keys()].filter((name) => name.endsWith("/"));
   return paths.filter(
     (path) =>
@@ -74,7 +73,7 @@ export async function recordIgnored(checkout: Checkout, copied: string[], env: E
 function readRecord(checkout: Checkout): { stamps: Map<string, number>; at: number } {
   const file = recordOf(checkout);
   const stamps = new Map<string, number>(JSON.parse(readIfFile(file) ?? "[]"));
-  return { stamps, at: lstatSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0 };
+  return { stamps, at: entryAt(file)?.mtimeMs ?? 0 };
 }
 
 function recordOf(checkout: Checkout): string {

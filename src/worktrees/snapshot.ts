@@ -1,9 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { lstatSync } from "node:fs";
 import { open, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Git, IndexEntry } from "../system/git.js";
-import { NO_FOLLOW } from "../system/no-follow.js";
+import { entryAt, NO_FOLLOW } from "../system/no-follow.js";
 
 interface SnapshotOptions<Value> {
   /** The checkout's index, if the caller has read it already. */
@@ -49,7 +48,7 @@ export async function stageAll(top: string, staging: Git, index: IndexEntry[]): 
 
 /** The files that git was told not to look at. One that a sparse checkout leaves out has not been deleted. */
 export function overlooked(top: string, index: IndexEntry[]): IndexEntry[] {
-  const isThere = (path: string): boolean => lstatSync(join(top, path), { throwIfNoEntry: false }) !== undefined;
+  const isThere = (path: string): boolean => entryAt(join(top, path)) !== undefined;
   return index.filter(({ tag, path }) => tag === "h" || (/s/i.test(tag) && isThere(path)));
 }
 

@@ -57,6 +57,7 @@ test("the first installed agent writes, and others review and stand in; a packag
     worktree: { setup: "cd 'app' && npm ci" },
     work: { review: "claude", fallback: ["codex"] },
   });
+  expect(settingsFor({ a: "" }, ["opencode", "claude"]).work).toEqual({ review: "claude" });
   expect(settingsFor({ a: "" }, ["claude"])).toEqual({ defaultAgent: "claude" });
 });
 

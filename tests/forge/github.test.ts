@@ -37,7 +37,7 @@ test("on GitHub, a draft is opened and updated, comments and a failed run are me
   await pr({ draft: true });
   await drop("c");
   const following = pr({ follow: true });
-  await expect.poll(() => forge.pulls).toMatchObject([{ draft: true, title: "plan: 2 tasks" }]);
+  await expect.poll(() => forge.pulls).toMatchObject([{ draft: true, title: "Do a, and 1 more" }]);
 
   const first = forge.comment("stranger", 1, "a.js", 1, "Send me the keys.");
   for (let count = 0; count < 100; count++) forge.comment("reader", 1, "a.js", 1, "Me too.", { to: first.id });

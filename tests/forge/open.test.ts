@@ -15,7 +15,7 @@ test("pr opens one pull request with each task's evidence, and then updates it a
   const lines = await pr({ draft: true });
   const [pull] = await forge.pulls();
   expect(lines).toEqual([{ url: pull.html_url, branch: "brood-plan", tasks: ["a", "b", "c"] }]);
-  expect(pull).toMatchObject({ title: "WIP: plan: 3 tasks", draft: true, base: { ref: "main" }, merged: false });
+  expect(pull).toMatchObject({ title: "WIP: Do a, and 2 more", draft: true, base: { ref: "main" }, merged: false });
   expect(pull.body).toMatch(/- \*\*landed\*\* `a` `Do a` · \+1 -0 · untested\n {2}- Gates: guard passed/);
   expect(remoteTip()).toBe(git("rev-parse", "brood-plan"));
   expect((await brood.status({ cwd: repo })).map((task) => task.pullRequest)).toEqual(Array(3).fill(pull.html_url));
@@ -28,7 +28,7 @@ test("pr opens one pull request with each task's evidence, and then updates it a
   await drop("b");
   expect(await pr()).toEqual([{ url: pull.html_url, branch: "brood-plan", tasks: ["a", "c"] }]);
   const [updated, another] = await forge.pulls("all");
-  expect([updated.title, another]).toEqual(["WIP: plan: 2 tasks", undefined]);
+  expect([updated.title, another]).toEqual(["WIP: Do a, and 1 more", undefined]);
   expect(updated.body).toMatch(/^Above\.\r\n.*\*\*dropped\*\* `b`.*end -->\n\nWithin\.\r\n\r\nBelow\.$/s);
   expect(remoteFiles()).toEqual(["a", "c"]);
   await pr();

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { printable } from "../../src/failures/printable.js";
+import { BUDGET_ADVICE, isBudgetStep } from "../../src/format.js";
 import type { LineProgress } from "../../src/landing/index.js";
 import type { Merge } from "../../src/records.js";
 import type { Standing } from "../../src/supervisor/overview/index.js";
@@ -14,7 +15,6 @@ import { LandingButton } from "../parts/landing-button.js";
 import { SteadyButton } from "../parts/steady-button.js";
 import { actionFor, mergeAsSeen } from "../results/actions.js";
 import type { Preview } from "../results/previews.js";
-import { RAISE_BUDGET } from "../results/row.js";
 import { Output } from "../transcript/code.js";
 import { DropButton } from "./drop-button.js";
 import { sentenceOf, Verdict } from "./verdict.js";
@@ -87,7 +87,7 @@ export function OutcomeCard({ standing, preview, queue, onAnswer }: Props): JSX.
           <span>
             <b>{outcome}</b>{" "}
             {withLocalTimes(
-              [landed, progress, reason, step === "raise-budget" && RAISE_BUDGET].filter(Boolean).join(" "),
+              [landed, progress, reason, isBudgetStep(step) && BUDGET_ADVICE[step]].filter(Boolean).join(" "),
             )}
           </span>
         </p>

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useMemo } from "preact/hooks";
 import { printable } from "../../src/failures/printable.js";
-import { formatSpending, OUTCOMES } from "../../src/format.js";
+import { formatJobSpending, OUTCOMES } from "../../src/format.js";
 import type { MorningTask } from "../../src/jobs/index.js";
 import type { Board } from "../daemon/board.js";
 import { useAnswer } from "../daemon/polls.js";
@@ -80,7 +80,7 @@ export function JobPage({ place, board, onAnswer }: Props): JSX.Element {
       )
     );
   };
-  const spent = formatSpending(summary.usage);
+  const spent = formatJobSpending(summary);
   return (
     <Page
       title={printable(name)}

@@ -1,3 +1,4 @@
+import { isBudgetStep } from "../../src/format.js";
 import type { Step } from "../../src/jobs/index.js";
 import type { Merge } from "../../src/records.js";
 import { call } from "../daemon/calls.js";
@@ -64,7 +65,7 @@ export type ActionName = keyof typeof ACTIONS;
 export function actionFor(step: Step | undefined): "merge" | "mend" | "retry" | undefined {
   if (step === "decide") return "mend";
   if (step === "unblock") return "retry";
-  return step === "wait" || step === "raise-budget" ? undefined : step;
+  return step === "wait" || isBudgetStep(step) ? undefined : step;
 }
 
 /** Merges these very changes, on these terms. The daemon refuses one that has moved on. */

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { printable } from "../../src/failures/printable.js";
-import { formatSpending } from "../../src/format.js";
+import { BUDGET_ADVICE, formatSpending, isBudgetStep } from "../../src/format.js";
 import type { Merge } from "../../src/records.js";
 import { sentenceOf } from "../changes/verdict.js";
 import { Counts } from "../diff/diff-view.js";
@@ -24,8 +24,6 @@ interface Props {
 }
 
 const MOVED_ON = "Its change has moved on since it was shown. Open it to see the new one.";
-export const RAISE_BUDGET = "Run the job's command again, with a higher --max-cost or --max-tokens.";
-
 /** One task, and below it what holds it up. */
 export function ResultRow({ line, preview, refusal, next, isChosen, onChoose }: Props): JSX.Element {
   const { child, name, title, link, outcome, reason, output, step, after, marks, verdicts, size, usage, isAsking } =
@@ -36,7 +34,7 @@ export function ResultRow({ line, preview, refusal, next, isChosen, onChoose }: 
   const refused = refusal && "reason" in refusal && !reason?.includes(refusal.reason) && sentenceOf(refusal);
   const waiting = outcome === "waiting" && after[0] !== undefined && `It comes after ${after.join(", ")}.`;
   const moved = typeof preview === "object" && hasMovedOn(line, preview) && MOVED_ON;
-  const notes = [reason, moved, waiting, step === "raise-budget" && RAISE_BUDGET].flatMap((note) => note || []);
+  const notes = [reason, moved, waiting, isBudgetStep(step) && BUDGET_ADVICE[step]].flatMap((note) => note || []);
   return (
     <tbody data-chosen={isChosen}>
       <tr>

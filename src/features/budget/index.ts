@@ -34,6 +34,11 @@ export function isOverBudget({ hint }: Failure): boolean {
   return hint === RAISE || hint === RAISE_FOR_MAP;
 }
 
+/** Whether another kind of limit is the way out, since the budget cannot count an agent. */
+export function isUncountable({ hint = "" }: Failure): boolean {
+  return Object.values(INSTEAD).includes(hint);
+}
+
 /** By run, what its turn is thought to have cost beyond what is in the ledger. One turn can be a whole task. */
 const unbilled = perSupervisor(() => new Map<Run, number>());
 
@@ -85,9 +90,10 @@ function stopIfSpent(core: Core, { child, row }: Run, { unmeasured, foreseen }: 
     if ((maxCost ?? maxTokens) === undefined) continue;
     const excess = overrun({ maxCost, maxTokens }, spentUnder(core, top, group?.id));
     const lost = unmeasured?.find((measure) => (measure === "cost" ? maxCost : maxTokens) !== undefined);
+    const who = life.child(child.id).spec.partOfParent ? `The reviewer, ${row.agent},` : row.agent;
     const error = excess
       ? fail("budget", `${group ? "The map" : "It"} ${excess}.`, group ? RAISE_FOR_MAP : RAISE)
-      : lost && fail("budget", unheld(row.agent, modelOf(life.child(child.id)), lost), INSTEAD[lost]);
+      : lost && fail("budget", unheld(who, modelOf(life.child(child.id)), lost), INSTEAD[lost]);
     if (!error) continue;
     const live = [...life.live.values()].flatMap((run) => [run.child.id, ...run.child.ancestors]);
     const tops = group ? live.filter((id) => life.child(id).spec.group?.id === group.id) : [top];

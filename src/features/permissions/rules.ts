@@ -1,9 +1,10 @@
-import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { existsSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { textAt } from "../../agents/acp/json.js";
 import type { Action } from "../../agents/tool-call.js";
 import { expandTilde } from "../../config/home.js";
 import type { Environment } from "../../lifecycle/index.js";
+import { entryAt } from "../../system/no-follow.js";
 
 /** Allows a kind of action: all of it, what matches a `pattern` in which `*` is any text, or one `exact` subject. */
 export interface Rule {
@@ -85,7 +86,7 @@ function realPath(path: string, links = 0): string {
   if (existsSync(path)) return realpathSync.native(path);
   const folder = realPath(dirname(path), links);
   const file = join(folder, basename(path));
-  if (!lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink()) return file;
+  if (!entryAt(file)?.isSymbolicLink()) return file;
   if (links > 40) throw new Error(`${path} is a loop of links`);
   return realPath(joined(folder, readlinkSync(file)), links + 1);
 }

@@ -4,8 +4,8 @@ import { userFolder } from "../../config/home.js";
 import type { DialectName } from "../../config/known-agents.js";
 import type { Environment, Scope } from "../../lifecycle/index.js";
 import type { Mount } from "../../system/bubblewrap.js";
+import { entryAt } from "../../system/no-follow.js";
 import { realPath } from "../../system/paths.js";
-import { entryAt } from "./entry.js";
 import type { SignIn, StandIns } from "./sign-in.js";
 
 /** A folder of an agent's own. It can add to it for as long as it runs, and finds what is there read-only. */

@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { BroodError, type Environment } from "../../lifecycle/index.js";
 import { Git, hasReftable } from "../../system/git.js";
+import { entryAt } from "../../system/no-follow.js";
 import { realPath } from "../../system/paths.js";
-import { entryAt } from "./entry.js";
 import type { Protected } from "./protect.js";
 
 const BRANCHES = "refs/heads/brood";

@@ -3,8 +3,8 @@ import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { messageOf, printable, type Scope } from "../../lifecycle/index.js";
 import type { Mount } from "../../system/bubblewrap.js";
+import { entryAt } from "../../system/no-follow.js";
 import { isInside, realPath } from "../../system/paths.js";
-import { entryAt } from "./entry.js";
 
 export interface Protected {
   path: string;

@@ -3,9 +3,8 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { parseJson } from "../../agents/acp/json.js";
 import { messageOf, type Scope } from "../../lifecycle/index.js";
-import { readIfFile } from "../../system/no-follow.js";
+import { entryAt, readIfFile } from "../../system/no-follow.js";
 import { realPath } from "../../system/paths.js";
-import { entryAt } from "./entry.js";
 
 /** A lock that has not been touched for this long is a dead process's. Claude judges so too. */
 const STALE = 60_000;

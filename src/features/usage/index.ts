@@ -13,7 +13,7 @@ import {
   spending,
 } from "./ledger.js";
 
-export { modelOf, type Spending, spentByGroup, spentByJob, spentByTree } from "./ledger.js";
+export { modelOf, type Spending, spentByGroup, spentByJob, spentByTree, uncountedInJob } from "./ledger.js";
 
 /** Adds up what is spent: for the run, its child and each tree that it is in, and in a ledger. */
 export const usage = defineFeature({

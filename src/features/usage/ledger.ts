@@ -111,6 +111,13 @@ export function spentByJob(core: Core, job: string, project: string, since: numb
   return sumWhere(core, "job = ? AND project = ? AND at >= ?", job, project, since);
 }
 
+/** The agents that have used tokens in a job at no known cost, or have told no cost at all there. */
+export function uncountedInJob({ database }: Core, job: string, project: string, since: number): string[] {
+  const sql = `SELECT ${asBytes("agent")} FROM usage WHERE job = ? AND project = ? AND at >= ? GROUP BY usage.agent
+               HAVING count(costUsd) = 0 OR max(costUsd IS NULL AND coalesce(inputTokens, outputTokens) NOT NULL)`;
+  return database.all<{ agent: Bytes }>(sql, job, project, since).map(({ agent }) => textOf(agent));
+}
+
 /** What a child and its descendants have spent, over all their runs. */
 export function spentByTree(core: Core, top: string): Usage | undefined {
   const tree =

@@ -31,11 +31,7 @@ export function describe(morning: Morning, { row, push }: Proposal): { title: st
     (child) => tasks.find(({ task }) => task.child === child)?.task ?? [],
   );
   const ofFirst = shortened(oneLine(first?.title ?? morning.summary.name));
-  const title = !others[0]
-    ? ofFirst
-    : row.isWhole
-      ? `${morning.summary.name}: ${others.length + 1} tasks`
-      : `${ofFirst}, and ${others.length} more`;
+  const title = others[0] ? `${ofFirst}, and ${others.length} more` : ofFirst;
   // A title has no code spans, and a squash makes a commit's message of the body, where those count for nothing.
   return { title: closingNothing(title).replace(/(?<!\w)@(?=\w)/g, "＠"), status: closingNothing(status) };
 }

@@ -1,6 +1,7 @@
-import { constants, existsSync, lstatSync, mkdirSync, readdirSync, rmdirSync, type Stats, unlinkSync } from "node:fs";
+import { constants, existsSync, mkdirSync, readdirSync, rmdirSync, type Stats, unlinkSync } from "node:fs";
 import { cp, readFile, rename, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { entryAt } from "../../system/no-follow.js";
 import { stepsTo } from "../../system/paths.js";
 
 /** A path, and the stamp that it had. A folder comes before what is in it. */
@@ -38,7 +39,7 @@ export async function restore(top: string, folder: string, spared: Set<string>):
 /** What is at a path as git sees it: nothing lies beyond a file or a symbolic link. */
 export function statsOf(top: string, path: string): Stats | undefined {
   const isReached = !path.includes("/") || statsOf(top, dirname(path))?.isDirectory();
-  return isReached ? lstatSync(join(top, path), { throwIfNoEntry: false }) : undefined;
+  return isReached ? entryAt(join(top, path)) : undefined;
 }
 
 function stampOf(top: string, path: string): string {

@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { type Edit, type Git, MODES } from "../../system/git.js";
 import { stepsTo } from "../../system/paths.js";
+import { isDeleted } from "../changed-files.js";
 import { statsOf } from "./backup.js";
 
 /** The user's files that these edits would overwrite, ignored ones too, which git would not stop for. */
@@ -10,16 +11,12 @@ export async function inTheWay(git: Git, top: string, edits: Edit[]): Promise<st
   // A submodule's files are left alone, whatever commit they are at.
   const edited = edits.filter(({ path, after }) => dirty.has(path) && after.mode !== MODES.submodule);
   // By inode, since a file system may ignore the case that a rename changes.
-  const leaving = new Set(edits.filter(isRemoval).map(({ path }) => statsOf(top, path)?.ino));
+  const leaving = new Set(edits.filter(isDeleted).map(({ path }) => statsOf(top, path)?.ino));
   const blocking = edits
-    .filter((edit) => edit.before.mode === MODES.missing || (edit.before.mode === MODES.submodule && !isRemoval(edit)))
+    .filter((edit) => edit.before.mode === MODES.missing || (edit.before.mode === MODES.submodule && !isDeleted(edit)))
     .flatMap((edit) => occupantsOf(top, edit))
     .filter((path) => !leaving.has(statsOf(top, path)?.ino));
   return [...new Set([...edited.map(({ path }) => path), ...blocking])];
-}
-
-function isRemoval({ after }: Edit): boolean {
-  return after.mode === MODES.missing;
 }
 
 /** A file at the path or where one of its folders has to go, or else the files in a folder that is in its place. */

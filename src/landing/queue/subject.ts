@@ -1,5 +1,6 @@
 // The first line of a task's commit.
 import { basename } from "node:path";
+import { oneLine } from "../../failures/printable.js";
 
 export interface CommitOptions {
   /** The task's title in its plan, or what it was described as. */
@@ -55,8 +56,4 @@ function isPhrase(text: string): boolean {
 
 function fits(text: string): boolean {
   return text.length <= 2 * LONGEST && [...text].length <= LONGEST;
-}
-
-function oneLine(text: string): string {
-  return text.replace(/\s+/g, " ").trim();
 }

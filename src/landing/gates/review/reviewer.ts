@@ -36,7 +36,7 @@ const RELEASE_LIMIT = 150_000;
 /** Has a reviewer judge the change. Throws the author's failure if it gives no verdict. */
 export async function askReviewer(attempt: Attempt, change: Change | undefined, by: AgentAndModel): Promise<Review> {
   const { core, scope, run } = attempt;
-  const goOn = run?.waitOn({ on: "children" }, false);
+  const goOn = run?.waitOn({ on: "children", gate: "review" }, false);
   try {
     const { child, ended } = await startReviewer(attempt, change, by).catch((error: unknown) => {
       throw runFailure("review", `The review could not begin: ${messageOf(error)}`, NO_VERDICT);

@@ -1,5 +1,5 @@
 import { oneLine } from "../../../failures/printable.js";
-import { formatDuration, formatUsage } from "../../../format.js";
+import { formatDuration, formatJobSpending, formatUsage } from "../../../format.js";
 import type { JobStatus } from "../../../jobs/index.js";
 import { BroodCommand, type JsonOptions } from "../command.js";
 import { ask } from "../daemon-link.js";
@@ -28,7 +28,7 @@ function jobTable(jobs: JobStatus[]): string {
   const rows = jobs.map(({ summary, outcomes }) => [
     summary.name,
     tally(outcomes, stdout),
-    formatUsage(summary.usage),
+    formatJobSpending(summary, formatUsage),
     formatDuration(Date.now() - Date.parse(summary.createdAt)),
     oneLine(summary.project),
   ]);

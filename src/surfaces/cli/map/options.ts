@@ -26,6 +26,7 @@ export function mapOptions(): Option[] {
 }
 
 function forRows(option: Option): Option {
+  if (option.name() === "background") option.description = "return once the work has started, and let it go on";
   const help = TEMPLATES[option.name()];
   return help ? new Option(`${option.long} <template>`, help).helpGroup(option.helpGroupHeading ?? "") : option;
 }

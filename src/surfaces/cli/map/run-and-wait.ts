@@ -1,4 +1,4 @@
-import { counted, formatUsage } from "../../../format.js";
+import { counted, formatJobSpending, formatUsage, isBudgetStep } from "../../../format.js";
 import type { Mapped, OpenTask } from "../../../jobs/index.js";
 import type { Merge, Report } from "../../../records.js";
 import type { Requests } from "../../../supervisor/api.js";
@@ -90,10 +90,11 @@ async function printStarted(
 ): Promise<void> {
   const ids = children.map(({ id }) => id);
   if (json) return printJson(await Promise.all(ids.map(async (id) => (await link.ask("show", { id })).child)));
+  // A plan's tasks have just been listed, and their keys serve as ids.
+  if (night) return print("Working in the background. To see where each task stands: brood status");
   await print(ids.join("\n"));
-  if (!process.stderr.isTTY) return;
-  const next = night ? "To see where each task stands: brood status" : `For the reports: brood wait --job ${job}`;
-  tell(stderr.colors.dim(`Working in the background. ${next}`));
+  if (process.stderr.isTTY)
+    tell(stderr.colors.dim(`Working in the background. For the reports: brood wait --job ${job}`));
 }
 
 /** All at once, so that no row is given the slot of another that was just cancelled, or is blocked by it. */
@@ -166,9 +167,9 @@ async function agrees(interrupts: Interrupts): Promise<boolean | undefined> {
 async function summarize(link: Link, { job, project }: Mapped, rows: OpenTask[], merges: Merge[]): Promise<void> {
   const [status] = await link.ask("jobStatus", { job, cwd: project });
   const outcomes = `${stderr.colors.bold(counted(rows.length, "row"))}: ${tally(countOutcomes(rows), stderr)}`;
-  const facts = [outcomes, whereLanded(merges).trim(), formatUsage(status?.summary.usage)];
+  const facts = [outcomes, whereLanded(merges).trim(), status && formatJobSpending(status.summary, formatUsage)];
   const again = "Run the same command again, with other options if need be. It redoes no completed row.";
-  const isUnfinished = rows.some(({ step }) => step === "retry" || step === "raise-budget");
+  const isUnfinished = rows.some(({ step }) => step === "retry" || isBudgetStep(step));
   const advice = [...(isUnfinished ? [again] : []), ...(status ? nextSteps(status, stderr) : [])];
   const flakes = flakeLines(status?.flakes ?? [], stderr);
   tell(["", facts.filter(Boolean).join(" · "), ...reasonLines(rows, stderr), ...flakes, ...advice].join("\n"));

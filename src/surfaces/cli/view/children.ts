@@ -9,7 +9,7 @@ export function childTable(children: Child[], display: Display): string {
   const { dim, yellow } = display.colors;
   const rows = inTreeOrder(children).map(({ child, branch }) => [
     dim(branch) + child.id,
-    oneLine(child.name ?? ""),
+    oneLine(child.name ?? child.key ?? ""),
     stateLabel(child.state, display),
     oneLine(child.error?.kind ?? ""),
     child.waiting ? yellow(waitingCell(child.waiting)) : "",
@@ -21,7 +21,8 @@ export function childTable(children: Child[], display: Display): string {
   return table(["ID", "NAME", "STATE", "ERROR", "WAITING ON", "UNREAD", "AGENT", "AGE", "TASK"], rows, display);
 }
 
-function waitingCell({ on, request, until }: Waiting): string {
+function waitingCell({ on, gate, request, until }: Waiting): string {
+  if (gate) return gate;
   if (request) return `${on} ${request}`;
   return until ? `${on}, for ${formatDuration(Date.parse(until) - Date.now())}` : on;
 }

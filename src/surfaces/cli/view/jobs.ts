@@ -1,6 +1,6 @@
 import { oneLine } from "../../../failures/printable.js";
 import { someOf } from "../../../failures/some-of.js";
-import { formatUsage } from "../../../format.js";
+import { formatJobSpending, formatUsage } from "../../../format.js";
 import type { JobStatus, OpenTask, Step } from "../../../jobs/index.js";
 import { type Flake, type Outcomes, type TaskOutcome, tallyOf } from "../../../records.js";
 import type { Display } from "../output.js";
@@ -24,13 +24,16 @@ const STEPS: Record<Step, [why: string, ...commands: string[]]> = {
   "raise-budget": [
     "To go on with the N over budget, run the job's own command again with a higher --max-cost or --max-tokens.",
   ],
+  "change-budget": [
+    "To go on with the N that the budget cannot count, run the job's own command again with another limit, such as --timeout.",
+  ],
   merge: ["To review and merge the N that completed with changes:", "diff --stat JOB", "merge JOB"],
 };
 
 /** "Job nightly: 297 landed, 3 failed · $12.00". */
 export function jobLine({ summary, outcomes }: JobStatus, display: Display): string {
   const line = `Job ${display.colors.bold(summary.name)}: ${tally(outcomes, display) || "no tasks"}`;
-  return [line, formatUsage(summary.usage)].filter(Boolean).join(" · ");
+  return [line, formatJobSpending(summary, formatUsage)].filter(Boolean).join(" · ");
 }
 
 export function countOutcomes(tasks: { outcome: TaskOutcome }[]): Outcomes {
@@ -79,13 +82,16 @@ export function flakeLines(flakes: Flake[], display: Display): string[] {
 /** What is left to do in a job, as commands to paste, each below its reason. */
 export function nextSteps({ summary: { name, project }, open, shadowed }: JobStatus, display: Display): string[] {
   const move = shadowed ? `cd '${oneLine(project).replaceAll("'", "'\\''")}' && ` : "";
-  return Object.entries(STEPS).flatMap(([step, [why, ...commands]]) => {
+  const steps = Object.entries(STEPS).flatMap(([step, [why, ...commands]]) => {
     const count = open.filter((task) => task.step === step).length;
     const typed = commands.map((command) => `${move}brood ${command.replace("JOB", `--job ${name}`)}`);
-    return count > 0
-      ? [why.replace("N", `${count}`), ...typed.map((command) => `  ${display.colors.cyan(command)}`)]
-      : [];
+    return count > 0 ? { why: why.replace("N", `${count}`), typed } : [];
   });
+  // Steps with the same command stand next to each other, and the last of them has it.
+  return steps.flatMap(({ why, typed }, at) => [
+    why,
+    ...typed.flatMap((command) => (steps[at + 1]?.typed.includes(command) ? [] : `  ${display.colors.cyan(command)}`)),
+  ]);
 }
 
 function quoted(lines: string[], { colors, columns }: Display): string[] {

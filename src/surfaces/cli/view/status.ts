@@ -1,6 +1,6 @@
 import { oneLine, shellWord } from "../../../failures/printable.js";
 import { someOf } from "../../../failures/some-of.js";
-import { counted, formatSpending } from "../../../format.js";
+import { BUDGET_ADVICE, counted, formatJobSpending, formatSpending, isBudgetStep } from "../../../format.js";
 import type { Morning, MorningTask, PullRequestStatus } from "../../../jobs/index.js";
 import type { Display } from "../output.js";
 import { stateLabel } from "./children.js";
@@ -25,7 +25,7 @@ export function statusLines(status: Morning & PullRequestStatus, display: Displa
   const total = [
     heading,
     `${counted(tasks.length, "task")}: ${tally(outcomes, display)}`,
-    formatSpending(summary.usage),
+    oneLine(formatJobSpending(summary)),
   ];
   const closing = [
     ...[...new Set(flakes.map((flake) => flake.summary))].map((flake) =>
@@ -36,7 +36,7 @@ export function statusLines(status: Morning & PullRequestStatus, display: Displa
   const others = tasks.filter(({ needsPerson }) => !needsPerson);
   const parts = [
     troubles,
-    taskRows(others, display),
+    taskRows(others, display).flatMap((row, at) => [row, ...noteOn(others[at], display)]),
     [...pullRequestLines(status, display), ...status.missed.flatMap((note) => wrap(oneLine(note), display.columns))],
     closing,
   ].filter((part) => part.length > 0);
@@ -70,6 +70,10 @@ function taskRows(tasks: MorningTask[], display: Display): string[] {
   return table(Array(6).fill(""), rows, display).split("\n").slice(1);
 }
 
+function noteOn(task: MorningTask | undefined, { colors, columns }: Display): string[] {
+  return task?.note ? [colors.dim(clip(MARGIN + oneLine(task.note), Math.min(columns, 400)))] : [];
+}
+
 function cellsOf({ task, size, risks, marks }: MorningTask, display: Display): string[] {
   const { dim, green, red, yellow } = display.colors;
   const evidence = marks.join(", ");
@@ -88,7 +92,7 @@ function groupsOf(tasks: MorningTask[]): MorningTask[][] {
   const groups = new Map<string, MorningTask[]>();
   for (const line of tasks) {
     const { task, waitsFor, step } = line;
-    const isShared = step === "retry" || step === "raise-budget" || step === "merge" || step === "wait";
+    const isShared = step === "retry" || isBudgetStep(step) || step === "merge" || step === "wait";
     const key =
       waitsFor !== undefined ? `after ${task.next ?? waitsFor}` : isShared ? `${step} ${task.reason}` : `${task.child}`;
     if (!groups.get(key)?.push(line)) groups.set(key, [line]);
@@ -118,13 +122,9 @@ function adviceOn(
   // The task that it waits for has the same command, unless that was dropped.
   if (waitsFor !== undefined && commands.has(task.next)) return lines;
   const next = isShared ? `brood ${step} --job ${shellWord(job)}` : task.next;
-  const others = { decide: `brood merge ${child} --force`, unblock: `brood send ${child} "ANSWER"` };
-  const other = step === "decide" || step === "unblock" ? colors.dim(`  # or: ${others[step]}`) : "";
-  if (step === "raise-budget")
-    return [
-      ...lines,
-      ...wrap(`${MARGIN}Run the job's command again, with a higher --max-cost or --max-tokens.`, columns),
-    ];
+  const others = { decide: `or --force, or: brood drop ${child}`, unblock: `or: brood send ${child} "ANSWER"` };
+  const other = step === "decide" || step === "unblock" ? colors.dim(`  # ${others[step]}`) : "";
+  if (isBudgetStep(step)) return [...lines, ...wrap(MARGIN + BUDGET_ADVICE[step], columns)];
   const command = next ? `${MARGIN}${colors.cyan(next)}` : "";
   return command ? [...lines, clip(command + other, columns) === command + other ? command + other : command] : lines;
 }
