@@ -37,10 +37,17 @@ export function formatSpending({ inputTokens = 0, outputTokens = 0, costUsd, est
   return tokens > 0 ? `${new Intl.NumberFormat("en", { notation: "compact" }).format(tokens)} tokens` : "";
 }
 
-/** What a job has spent, in either of those forms, and whose work its cost leaves out. */
+/** What a job has spent, in either of those forms. A cost that leaves out an agent says so, and comes with the tokens. */
 export function formatJobSpending({ usage, uncounted }: Job, format = formatSpending): string {
-  const isPartial = uncounted && usage?.costUsd !== undefined;
-  return `${format(usage)}${isPartial ? `, without the unknown cost of ${uncounted.join(" and ")}` : ""}`;
+  if (!uncounted || !usage) return format(usage);
+  const { costUsd, estimated, ...tokens } = usage;
+  const cost = `${format({ costUsd, estimated })} without the unknown cost of ${spelledOut(uncounted.join(" and "))}`;
+  return [format(tokens), cost].filter(Boolean).join(", ");
+}
+
+/** What a task of that job has spent. Where the job's cost is partial, only tokens compare one task with another. */
+export function formatTaskSpending(usage: Usage | undefined, { uncounted }: Job): string {
+  return (uncounted && formatSpending({ ...usage, costUsd: undefined })) || formatSpending(usage);
 }
 
 /** The way on for the tasks that a budget has stopped, for which there is no command but the job's own. */

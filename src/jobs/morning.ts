@@ -35,7 +35,7 @@ export interface MorningTask extends Pick<Status, "step" | "output" | "waitsFor"
   risks: Risk[];
   /** Those risks, and then its evidence. Of a task at work, what it is waiting on. */
   marks: string[];
-  /** The first test that landed work has removed, skipped or thinned out. */
+  /** The first test that landed work has removed, skipped or thinned out, or what a gate had against dropped work. */
   note?: string;
 }
 
@@ -70,7 +70,7 @@ export async function morningOf(call: Call & Core, job: JobRow): Promise<Morning
       needsPerson,
       risks: [],
       marks: waiting && !isAsking ? [waitingPhrase(waiting)] : [],
-      note: lossIn(task),
+      note: task.outcome === "dropped" ? objectionIn(task) : lossIn(task),
     };
   });
   const morning = { summary: summaryOf(call, job), outcomes: outcomesOf(call, job), flakes: flakesOfJob(call, job.id) };
@@ -107,6 +107,10 @@ export async function clearSecrets(call: Call & Core, { tasks }: Morning, given?
     line.note &&= await clear(line.note);
     for (const field of ["key", "title", "reason"] as const) if (task[field]) task[field] = await clear(task[field]);
   }
+}
+
+function objectionIn({ verdicts }: Task): string | undefined {
+  return verdicts.find(({ state }) => state === "failed")?.detail?.split("\n")[0];
 }
 
 /** The guard's pass lists what the tests have lost, each place on a line of its own above the lines in question. */

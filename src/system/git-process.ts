@@ -9,6 +9,8 @@ const HOOK_TIME_LIMIT = 60 * 60_000;
 const SYNC_TIME_LIMIT = 5000;
 /** A hook could prompt, and a monitor or a collection would outlive the command. */
 const QUIET = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "maintenance.auto=false", "core.quotePath=false"];
+/** With `ignoreStat`, git would mark each file that it stages as one never to look at again. */
+const THOROUGH = ["core.ignoreStat=false"];
 /** What our commands can set off. From git 2.54 on, a hook may be set in the config, where `core.hooksPath` has no say. */
 const EVENTS = `post-index-change reference-transaction post-checkout pre-commit prepare-commit-msg commit-msg
   post-commit pre-merge-commit post-merge pre-auto-gc`.split(/\s+/);
@@ -79,7 +81,7 @@ export class GitProcess {
 
   async attempt(args: string[], input: string | Buffer = "", encoding?: BufferEncoding): Promise<Output> {
     const hooks = [...EVENTS, ...(await this.#hookNames(args[0]))].map((name) => `hook.${name}.enabled=false`);
-    return this.#start([...QUIET, ...hooks], args, input, encoding);
+    return this.#start([...QUIET, ...THOROUGH, ...hooks], args, input, encoding);
   }
 
   /** With the user's hooks, as if they had typed it. A hook may run all their tests. */

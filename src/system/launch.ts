@@ -47,7 +47,7 @@ export function launch(options: StartOptions, ledger: Ledger): ProcessTree {
     try {
       const [row] = systemTable.read([child.pid]);
       const proof = { marker, since: row?.started ?? since, root: row && { pid: row.pid, started: row.started } };
-      if (proof.root) ledger.record(proof);
+      ledger.replace(proof);
       return superviseTree(child, new Members(proof), forget);
     } catch (error) {
       // The root is not reaped yet, so the group with its number is certainly its own.

@@ -12,17 +12,22 @@ export class Ledger {
 
   constructor(readonly folder: string) {}
 
-  /** A tree is recorded before it has a root, and then again. That file replaces the first whole, so a crash leaves one of them. */
-  record(proof: Proof): void {
+  /** Records a tree before it is started, so a file that a crash cuts short proves nothing and loses nothing. */
+  record(proof: Proof, file = this.#fileOf(proof.marker)): void {
     const entry: Entry = { ...proof, boot: this.#boot };
-    const file = join(this.folder, `${proof.marker}.json`);
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-    writeFileSync(proof.root ? `${file}.part` : file, JSON.stringify(entry));
-    if (proof.root) renameSync(`${file}.part`, file);
+    writeFileSync(file, JSON.stringify(entry));
+  }
+
+  /** The file of a tree that is running is replaced whole, so a crash leaves the old proof or the new one. */
+  replace(proof: Proof): void {
+    const file = this.#fileOf(proof.marker);
+    this.record(proof, `${file}.part`);
+    renameSync(`${file}.part`, file);
   }
 
   forget(marker: string): void {
-    rmSync(join(this.folder, `${marker}.json`), { force: true });
+    rmSync(this.#fileOf(marker), { force: true });
   }
 
   /**
@@ -32,6 +37,10 @@ export class Ledger {
   async reap(): Promise<void> {
     const survivors = await Promise.all(this.entries().map((entry) => sweep(new Members(entry))));
     if (survivors.flat().length === 0) rmSync(this.folder, { recursive: true, force: true });
+  }
+
+  #fileOf(marker: string): string {
+    return join(this.folder, `${marker}.json`);
   }
 
   private entries(): Entry[] {

@@ -49,9 +49,8 @@ export async function readChange(stores: Stores, worktree: Worktree, env: Enviro
   const git = Git.ofRepository(repository, env);
   const sharedBy = async (head: string): Promise<string> =>
     head === start ? start : lastShared(git, worktree, start, head);
-  const read = (staging: Git): Promise<Found | undefined> => readFiles(worktree, staging, sharedBy, env);
   const found = await (isOnDisk
-    ? withScratchIndex(Git.atTop(path, env), gitDirectoryOf(worktree), read)
+    ? withIndexOf(worktree, env, (staging) => readFiles(worktree, staging, sharedBy, env))
     : readBranch(worktree, env));
   if (!found) return undefined;
 
@@ -119,6 +118,16 @@ export async function finishInterrupted(stores: Stores, worktree: Worktree, env:
 }
 
 type Found = Pick<Change, "head" | "tree" | "files" | "obstacle"> & { nested?: string[]; shared?: string };
+
+/** Gives `use` a git with a scratch copy of the worktree's index. Only a record that was renamed has to be asked for. */
+async function withIndexOf<Value>(
+  worktree: Worktree,
+  env: Environment,
+  use: (staging: Git) => Promise<Value>,
+): Promise<Value> {
+  const [git, usual] = [Git.atTop(worktree.path, env), gitDirectoryOf(worktree)];
+  return withScratchIndex(git, existsSync(usual) ? usual : (await git.directories()).own, use);
+}
 
 async function readFiles(
   worktree: Worktree,

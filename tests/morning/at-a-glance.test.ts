@@ -53,9 +53,13 @@ test("a job's cost says whose work it leaves out, and a test that has gone is na
   night.settings({ merge: { check: "true" }, work: { sandbox: false, review: "judge" } });
 
   const { stdout } = await night.run("work", "plan.md");
-  expect(stdout).toMatch(/^landed +one .*changes-tests.*\n {4}b\.test\.js:1: the test "a" is removed, with its file$/m);
-  expect(stdout).toContain("1 landed · $0.25, without the unknown cost of author");
-  expect((await night.run("status", "--markdown")).stdout).toMatch(/unknown cost of `author`.*is removed/s);
+  expect(stdout).toMatch(
+    /^landed +one .*changes-tests +10 tokens .*\n {4}b\.test\.js:1: the test "a" is removed, with its file$/m,
+  );
+  expect(stdout).toContain("1 landed · 10 tokens, $0.25 without the unknown cost of author");
+  expect((await night.run("status", "--markdown")).stdout).toMatch(
+    /unknown cost of `author`.*Gates: guard passed, review passed, the branch's check passed\n.*is removed.*\*changes-tests\* means/s,
+  );
   expect((await night.run("jobs")).stdout).toContain("without the unknown cost of author");
   expect(await night.json("jobs")).toMatchObject([{ uncounted: ["author"] }]);
 });
@@ -84,6 +88,16 @@ test("the summary of a wait gives a command once, whatever the number of its rea
   await night.run("work", "plan.md");
 
   expect((await night.run("wait", "--job", "plan")).stderr).toMatch(
-    /To have them try again:\nTo go on with the 1 that did not complete:\n {2}brood retry --job plan\n$/,
+    /To have the 1 try again instead:\nTo go on with the 1 that did not complete:\n {2}brood retry --job plan\n$/,
   );
+});
+
+test("a task that was dropped still says what a gate had against it", async () => {
+  const night = new Night({ "plan.md": "- [ ] one: Do one\n", "a.test.js": "test('a', () => assert(a));\n" });
+  night.agents({ author: [on("", "rm -f a.test.js; touch broken")] });
+  night.settings({ merge: { check: "test ! -e a.test.js || test ! -e broken" }, work: { sandbox: false } });
+  const { stdout } = await night.run("work", "plan.md");
+  await night.type(/brood drop \w+/.exec(stdout)[0]);
+
+  expect((await night.run("status")).stdout).toMatch(/^dropped +one .*\n {4}The guard objects to a\.test\.js:1/);
 });

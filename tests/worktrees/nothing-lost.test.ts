@@ -96,6 +96,18 @@ test("edits to files that git was told to overlook are merged", async () => {
   expect(await child.merge()).toMatchObject({ state: "merged", files: ["a.txt", "b.txt"] });
 });
 
+test("edits are merged in a repository whose git is set to overlook every file", async () => {
+  const repo = repository();
+  git(repo, "config", "core.ignoreStat", "true");
+  const { child } = await worked(repo, (cwd) => {
+    write(cwd, { "b.txt": "staged\n" });
+    git(cwd, "add", "b.txt");
+    write(cwd, { "a.txt": "edited\n", "b.txt": "edited again\n", "new.txt": "new\n" });
+  });
+  expect(await child.merge()).toMatchObject({ state: "merged", files: ["a.txt", "b.txt", "new.txt"] });
+  expect(read(repo, "b.txt")).toBe("edited again\n");
+});
+
 test.for(["--assume-unchanged", "--skip-worktree"])(
   "an edit to a file with %s is merged even if the index has the file's size and time",
   async (flag) => {

@@ -24,6 +24,7 @@ interface Props {
 }
 
 const MOVED_ON = "Its change has moved on since it was shown. Open it to see the new one.";
+
 /** One task, and below it what holds it up. */
 export function ResultRow({ line, preview, refusal, next, isChosen, onChoose }: Props): JSX.Element {
   const { child, name, title, link, outcome, reason, output, step, after, marks, verdicts, size, usage, isAsking } =

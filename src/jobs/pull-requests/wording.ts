@@ -27,11 +27,11 @@ export function describe(morning: Morning, { row, push }: Proposal): { title: st
   const branches = [{ name: row.branch, isGone: false }];
   const status = statusMarkdown({ ...morning, summary: { ...morning.summary, usage }, outcomes, tasks, branches });
 
-  const [first, ...others] = push.children.flatMap(
-    (child) => tasks.find(({ task }) => task.child === child)?.task ?? [],
-  );
-  const ofFirst = shortened(oneLine(first?.title ?? morning.summary.name));
-  const title = others[0] ? `${ofFirst}, and ${others.length} more` : ofFirst;
+  const [largest, ...others] = push.children
+    .flatMap((child) => tasks.find(({ task }) => task.child === child) ?? [])
+    .sort((a, b) => (b.size?.added ?? 0) - (a.size?.added ?? 0));
+  const subject = shortened(oneLine(largest?.task.title ?? morning.summary.name));
+  const title = others[0] ? `${subject}, and ${others.length} more` : subject;
   // A title has no code spans, and a squash makes a commit's message of the body, where those count for nothing.
   return { title: closingNothing(title).replace(/(?<!\w)@(?=\w)/g, "＠"), status: closingNothing(status) };
 }

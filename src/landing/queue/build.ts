@@ -52,11 +52,12 @@ export async function buildChain(
     const { tree, conflicts } = await (commit && change.base !== parent
       ? mergeOnto(git, parent, commit)
       : combine(git, parent, change));
+    const isFirst = parent === tip;
     if (!conflicts && tree !== parentTree) {
       const ticked = await withTick(git, tree, candidate.author);
       [parent, parentTree] = [await makeCommit(ticked, [parent], message), ticked];
       added.push({ candidate, commit: parent });
-    } else if (parent !== tip) return;
+    } else if (!isFirst) return;
     else if (conflicts) candidate.answer({ state: "conflict", with: "commits", files: conflicts }, "");
     else candidate.answer({ state: "unchanged" });
   }
@@ -83,8 +84,8 @@ function basesBelow(git: Git, tip: string, changes: Change[]): Promise<string[]>
 
 async function withFiles(git: Git, chain: Omit<ChainCommit, "files">[]): Promise<ChainCommit[]> {
   const ids = chain.map(({ commit }) => commit);
-  const commits = await commitsNamed(git, ids);
-  return chain.map((link, at) => ({ ...link, files: commits[at]?.files.map(({ path }) => path) ?? [] }));
+  const files = new Map((await commitsNamed(git, ids)).map(({ id, files }) => [id, files.map(({ path }) => path)]));
+  return chain.map((link) => ({ ...link, files: files.get(link.commit)?.sort() ?? [] }));
 }
 
 function refuseMarkers({ answer }: Candidate, marked: string[]): void {

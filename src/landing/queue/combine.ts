@@ -28,11 +28,11 @@ async function baseOf(git: Git, tip: string, { base, inherited }: Change): Promi
 /** Lays the step from the commit `base` to the tree `theirs` on `tip`. Git 2.38 cannot be told a base, so each side becomes a commit on it. */
 export async function mergeTrees(git: Git, base: string, tip: string, theirs: string): Promise<MergedTree> {
   if (tip === base) return { tree: theirs };
-  const sides = await Promise.all([git.scratchCommit(`${tip}^{tree}`, base), git.scratchCommit(theirs, base)]);
-  return mergeOnto(git, tip, sides[1], sides[0]);
+  const [ours, commit] = await Promise.all([git.scratchCommit(`${tip}^{tree}`, base), git.scratchCommit(theirs, base)]);
+  return mergeOnto(git, tip, commit, ours);
 }
 
-/** Lays the commit `theirs` on `tip`, or on `ours`, which has the same files. Its parent must be in that one's history. */
+/** Lays the commit `theirs` on `tip`. `ours` has the files of `tip`, and must descend from the parent of `theirs`. */
 export async function mergeOnto(git: Git, tip: string, theirs: string, ours = tip): Promise<MergedTree> {
   const merged = await git.mergeCommits(ours, theirs);
   // The branch may have attributes that the checkout lacks. Git before 2.43 ignores this variable, or fails on it.

@@ -13,8 +13,9 @@ export async function suspectTrees(git: Git, changes: Change[]): Promise<Set<str
   const bases = await git.objectsNamed(changes.map(({ base }) => `${base}^{tree}`));
   const pairs = changes.map(({ tree }, at) => `${bases[at]} ${tree}\n`);
   // Git repeats each pair, and follows it with its files, each of which begins with a colon.
-  const found = await git.run(["diff-tree", "-r", "--stdin", ...SUSPECTS], pairs.join(""));
-  return new Set(found.match(/(?<= )\w+(?=\n:)/g));
+  const { code, stdout } = await git.attempt(["diff-tree", "-r", "--stdin", ...SUSPECTS], pairs.join(""));
+  // If git cannot read one of them, each is looked at alone, so that only that one is refused.
+  return new Set(code === 0 ? stdout.match(/(?<= )\w+(?=\n:)/g) : changes.map(({ tree }) => tree));
 }
 
 /** The files that have more conflict markers in a change's tree than they had in its base. */

@@ -50,5 +50,5 @@ function lineOfMany(live: Child[], total: number): string {
 }
 
 function activityOf({ waiting }: Child): string {
-  return waiting ? waitingPhrase({ on: waiting.on }) : "working";
+  return waiting ? waitingPhrase({ on: waiting.on, gate: waiting.gate }) : "working";
 }

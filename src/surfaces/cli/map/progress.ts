@@ -59,7 +59,7 @@ export class MapProgress extends ProgressView {
   #activity(): string {
     if (this.cancelling) return "cancelling";
     const rows = this.children.filter(({ id }) => this.rows.has(id));
-    const working = rows.filter(({ waiting }) => !waiting || waiting.on === "children").length;
+    const working = rows.filter(({ waiting }) => !waiting || ["children", "setup", "gate"].includes(waiting.on)).length;
     const asking = rows.filter(({ waiting }) => waiting?.request).length;
     const parked = rows.flatMap(({ waiting }) => (waiting?.on === "provider" ? [waiting] : []));
     const landing = rows.filter(({ waiting }) => waiting?.on === "merge").length;

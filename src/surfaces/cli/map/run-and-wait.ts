@@ -25,7 +25,7 @@ type MapRequest = Requests["map"];
 export async function runMapAndWait(link: Link, request: MapRequest, options: Options): Promise<void> {
   await link.ready();
   const interrupts = new Interrupts();
-  const map = await startMap(link, request, interrupts);
+  const map = await startMap(link, request, options, interrupts);
   if (!map) {
     process.exitCode = EXIT_CODES.cancelled;
     return tell("Nothing was started.");
@@ -128,8 +128,14 @@ function reportPrinter({ rows }: MapRequest): (report: Report & { row: number })
 }
 
 /** Completed rows are redone only if a person at a terminal agrees. Gives nothing if they decline. */
-async function startMap(link: Link, request: MapRequest, interrupts: Interrupts): Promise<Mapped | undefined> {
-  if (request.each.merge && isWatched()) tell(stderr.colors.dim("Trying the agents, the setup and the check first."));
+async function startMap(
+  link: Link,
+  request: MapRequest,
+  { json }: Options,
+  interrupts: Interrupts,
+): Promise<Mapped | undefined> {
+  if (request.each.merge && (isWatched() || (request.night && !json)))
+    tell(stderr.colors.dim("Trying the agents, the setup and the check first."));
   let map = await unlessInterrupted(link, { ...request, careful: isWatched() }, interrupts);
   if (map?.heldBack) {
     tellNote(map.heldBack);

@@ -16,10 +16,10 @@ const STEPS: Record<Step, [why: string, ...commands: string[]]> = {
   wait: ["To wait for the N still at work:", "wait JOB"],
   mend: ["To have the N that did not land mended and tried again:", "merge JOB --resolve"],
   decide: [
-    "The guard holds N. `brood merge ID --force` lands one as it is. To have the authors try again:",
+    "The guard holds N. `brood merge ID --force` lands one as it is, and `brood drop ID` gives it up. To have the authors try again:",
     "merge JOB --resolve",
   ],
-  unblock: ["To answer one of the N that are blocked, use `brood send ID TEXT`. To have them try again:", "retry JOB"],
+  unblock: ["`brood send ID TEXT` answers a task that is blocked. To have the N try again instead:", "retry JOB"],
   retry: ["To go on with the N that did not complete:", "retry JOB"],
   "raise-budget": [
     "To go on with the N over budget, run the job's own command again with a higher --max-cost or --max-tokens.",

@@ -1,7 +1,8 @@
 import { oneLine, shellWord } from "../../../failures/printable.js";
 import { someOf } from "../../../failures/some-of.js";
-import { BUDGET_ADVICE, counted, formatJobSpending, formatSpending, isBudgetStep } from "../../../format.js";
+import { BUDGET_ADVICE, counted, formatJobSpending, formatTaskSpending, isBudgetStep } from "../../../format.js";
 import type { Morning, MorningTask, PullRequestStatus } from "../../../jobs/index.js";
+import type { Job } from "../../../records.js";
 import type { Display } from "../output.js";
 import { stateLabel } from "./children.js";
 import { tally } from "./jobs.js";
@@ -14,7 +15,7 @@ export function statusLines(status: Morning & PullRequestStatus, display: Displa
   const { summary, outcomes, tasks, flakes, branches } = status;
   const groups = groupsOf(tasks.filter(({ needsPerson }) => needsPerson));
   const commands = new Set(tasks.flatMap(({ task, waitsFor }) => (waitsFor === undefined ? task.next : [])));
-  const open = taskRows(groups.flat(), display);
+  const open = taskRows(groups.flat(), summary, display);
   const troubles = groups.flatMap((alike) => [
     ...open.splice(0, alike.length),
     ...adviceOn(alike, summary.name, commands, display),
@@ -36,7 +37,7 @@ export function statusLines(status: Morning & PullRequestStatus, display: Displa
   const others = tasks.filter(({ needsPerson }) => !needsPerson);
   const parts = [
     troubles,
-    taskRows(others, display).flatMap((row, at) => [row, ...noteOn(others[at], display)]),
+    taskRows(others, summary, display).flatMap((row, at) => [row, ...noteOn(others[at], display)]),
     [...pullRequestLines(status, display), ...status.missed.flatMap((note) => wrap(oneLine(note), display.columns))],
     closing,
   ].filter((part) => part.length > 0);
@@ -65,8 +66,8 @@ function pullRequestLines(
 }
 
 /** Aligned as a table, without its heading. */
-function taskRows(tasks: MorningTask[], display: Display): string[] {
-  const rows = tasks.map((task) => cellsOf(task, display));
+function taskRows(tasks: MorningTask[], job: Job, display: Display): string[] {
+  const rows = tasks.map((task) => cellsOf(task, job, display));
   return table(Array(6).fill(""), rows, display).split("\n").slice(1);
 }
 
@@ -74,7 +75,7 @@ function noteOn(task: MorningTask | undefined, { colors, columns }: Display): st
   return task?.note ? [colors.dim(clip(MARGIN + oneLine(task.note), Math.min(columns, 400)))] : [];
 }
 
-function cellsOf({ task, size, risks, marks }: MorningTask, display: Display): string[] {
+function cellsOf({ task, size, risks, marks }: MorningTask, job: Job, display: Display): string[] {
   const { dim, green, red, yellow } = display.colors;
   const evidence = marks.join(", ");
   return [
@@ -82,7 +83,7 @@ function cellsOf({ task, size, risks, marks }: MorningTask, display: Display): s
     oneLine(task.key),
     size ? `${green(`+${size.added}`)} ${red(`-${size.removed}`)}` : "",
     risks[0] ? yellow(evidence) : evidence,
-    formatSpending(task.usage),
+    formatTaskSpending(task.usage, job),
     dim(oneLine(task.title)),
   ];
 }
@@ -100,7 +101,7 @@ function groupsOf(tasks: MorningTask[]): MorningTask[][] {
   return [...groups.values()];
 }
 
-/** At most two lines for the reason, and one for the command. */
+/** At most two lines for the reason, and then the command, with any other way on beside or below it. */
 function adviceOn(
   alike: MorningTask[],
   job: string,
@@ -122,9 +123,15 @@ function adviceOn(
   // The task that it waits for has the same command, unless that was dropped.
   if (waitsFor !== undefined && commands.has(task.next)) return lines;
   const next = isShared ? `brood ${step} --job ${shellWord(job)}` : task.next;
-  const others = { decide: `or --force, or: brood drop ${child}`, unblock: `or: brood send ${child} "ANSWER"` };
-  const other = step === "decide" || step === "unblock" ? colors.dim(`  # ${others[step]}`) : "";
   if (isBudgetStep(step)) return [...lines, ...wrap(MARGIN + BUDGET_ADVICE[step], columns)];
-  const command = next ? `${MARGIN}${colors.cyan(next)}` : "";
-  return command ? [...lines, clip(command + other, columns) === command + other ? command + other : command] : lines;
+  if (!next) return lines;
+  const command = MARGIN + colors.cyan(next);
+  if (step !== "decide" && step !== "unblock") return [...lines, command];
+  const others = {
+    decide: `brood merge ${child} --force, or brood drop ${child}`,
+    unblock: `brood send ${child} "ANSWER"`,
+  };
+  const other = colors.dim(`# or: ${others[step]}`);
+  const both = `${command}  ${other}`;
+  return [...lines, ...(clip(both, columns) === both ? [both] : [command, clip(MARGIN + other, columns)])];
 }
