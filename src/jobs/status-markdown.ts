@@ -59,7 +59,7 @@ function itemOf({ task, size, marks, note, terms }: MorningTask, job: Job): stri
 function wordsFor({ gate, state }: Verdict, hasCheck: boolean): string[] {
   const isQuiet = gate === "git-scripts" || gate === "result" || (gate === "merge" && !hasCheck);
   if (isQuiet && state === "passed") return [];
-  return [`${gate === "merge" ? "the branch's check" : gate} ${state}`];
+  return [`${gate === "merge" ? "the branch's check" : gate} ${state === "flaky" ? "was flaky" : state}`];
 }
 
 export function code(text: string): string {
