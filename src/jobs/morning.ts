@@ -69,7 +69,7 @@ export async function morningOf(call: Call & Core, job: JobRow): Promise<Morning
       ...line,
       needsPerson,
       risks: [],
-      marks: waiting && !isAsking ? [waitingPhrase(waiting)] : [],
+      marks: waiting && !isAsking ? [waiting.gate ? `at the ${waiting.gate}` : waitingPhrase(waiting)] : [],
       note: task.outcome === "dropped" ? objectionIn(task) : lossIn(task),
     };
   });

@@ -16,13 +16,13 @@ test("status and ps say what each task is waiting on, from its setup to its revi
   const started = await night.run("work", "plan.md", "--background", "--check", night.pause("check"));
   expect(started.stdout).toBe("Working in the background. To see where each task stands: brood status\n");
   for (const [step, phrase] of [
-    ["setup", "its worktree's setup"],
-    ["check", "the check"],
-    ["review", "the review"],
+    ["setup", "waiting on its worktree's setup"],
+    ["check", "at the check"],
+    ["review", "at the review"],
   ]) {
     await expect.poll(async () => (await night.run("ps")).stdout).toMatch(new RegExp(`one +background +${step} `));
     const { stdout } = await night.run("status");
-    expect(stdout).toMatch(new RegExp(`one +waiting on ${phrase} +Do one\n.*two +waiting on earlier tasks +Do two`));
+    expect(stdout).toMatch(new RegExp(`one +${phrase} +Do one\n.*two +waiting on earlier tasks +Do two`));
     night.cli.open(step);
   }
   expect(await night.run("wait", "--job", "plan")).toMatchObject({ code: 0 });
@@ -72,7 +72,9 @@ test("a reviewer that the budget cannot count is named, and the advised command 
   });
   night.settings({ merge: { check: "true" }, work: { sandbox: false, review: "judge" } });
 
-  expect((await night.run("work", "plan.md", "--max-cost", "5")).stdout).toMatch(
+  const { stdout, stderr } = await night.run("work", "plan.md", "--max-cost", "5");
+  expect(stderr).toContain("It stops once it has cost $5.");
+  expect(stdout).toMatch(
     /The reviewer, judge, does not tell its cost.*Run the job's command again with another limit, such as --timeout\./s,
   );
   expect(await night.run("work", "plan.md", "--timeout", "1h")).toMatchObject({

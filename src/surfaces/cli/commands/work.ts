@@ -54,6 +54,7 @@ async function work(link: Link, path: string, options: Options): Promise<void> {
     ...(tasks[0]
       ? [`The job is ${job}, and its work ${dryRun ? "would land" : "lands"} on the branch ${oneLine(into)}.`]
       : []),
+    ...(tasks[0] && map ? budgetLines(map.each) : []),
   ];
   if (dryRun && !json) await print(lines.join("\n"));
   else tell(lines.join("\n"));
@@ -67,4 +68,9 @@ async function work(link: Link, path: string, options: Options): Promise<void> {
       .ask("jobTasks", { job, cwd: options.cwd ?? "." })
       .catch((error: unknown) => (tasks[0] ? Promise.reject(error) : [])),
   );
+}
+
+function budgetLines({ maxCost, maxTokens }: { maxCost?: number; maxTokens?: number }): string[] {
+  const limits = [maxCost && `cost $${maxCost}`, maxTokens && `used ${maxTokens} tokens`].filter(Boolean);
+  return limits[0] ? [`It stops once it has ${limits.join(" or ")}.`] : [];
 }
