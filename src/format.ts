@@ -39,7 +39,7 @@ export function formatSpending({ inputTokens = 0, outputTokens = 0, costUsd, est
 
 /** What a job has spent, in either of those forms. A cost that leaves out an agent says so, and comes with the tokens. */
 export function formatJobSpending({ usage, uncounted }: Job, format = formatSpending): string {
-  if (!uncounted || !usage) return format(usage);
+  if (!uncounted || usage?.costUsd === undefined) return format(usage);
   const { costUsd, estimated, ...tokens } = usage;
   const cost = `${format({ costUsd, estimated })} without the unknown cost of ${spelledOut(uncounted.join(" and "))}`;
   return [format(tokens), cost].filter(Boolean).join(", ");
