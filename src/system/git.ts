@@ -201,14 +201,19 @@ export class Git extends GitProcess {
     return { mode: MODES.file, object: await this.run(["hash-object", "-w", "--stdin"], text) };
   }
 
-  /** A tree like that one, but with these entries. One whose mode is `missing` removes its path. */
+  /** Writes these entries into the index, and reads no file. One whose mode is `missing` removes its path. */
+  async stage(entries: [path: string, entry: TreeEntry][]): Promise<void> {
+    const lines = entries.map(([path, { mode, object }]) => `${mode} ${object}\t${path}\0`);
+    if (lines.length > 0) await this.run(["update-index", "-z", "--index-info"], lines.join(""));
+  }
+
+  /** A tree like that one, but with these entries, as `stage` takes them. */
   async treeWith(tree: string, entries: [path: string, entry: TreeEntry][]): Promise<string> {
     const folder = await mkdtemp(join(tmpdir(), "brood-index-"));
     try {
       const staging = this.with({ GIT_INDEX_FILE: join(folder, "index") });
-      const lines = entries.map(([path, { mode, object }]) => `${mode} ${object}\t${path}\0`);
       await staging.run(["read-tree", tree]);
-      await staging.run(["update-index", "-z", "--index-info"], lines.join(""));
+      await staging.stage(entries);
       return await staging.run(["write-tree"]);
     } finally {
       await rm(folder, { recursive: true, force: true });

@@ -1,6 +1,6 @@
 // What a worktree holds that is no part of the child's change, whatever the child has done to .gitignore or the index.
 import { basename, dirname } from "node:path";
-import { type Edit, type Git, MODES } from "../system/git.js";
+import { type Git, MODES } from "../system/git.js";
 import { givenFiles } from "./ignored.js";
 import type { Worktree } from "./worktree.js";
 
@@ -34,7 +34,7 @@ export async function workIn(worktree: Worktree, staging: Git, files: string, ba
   ]);
   const undone = edits.filter((edit) => left.has(edit.path) || isOfPlan(edit.path, worktree));
   if (undone.length === 0) return files;
-  await staging.run(["update-index", "-z", "--index-info"], undone.map(entryBefore).join(""));
+  await staging.stage(undone.map(({ path, before }) => [path, before]));
   return staging.run(["write-tree"]);
 }
 
@@ -53,8 +53,4 @@ function installed(added: string[]): string[] {
     const folders = added.flatMap((path) => marker.exec(path)?.[1] ?? []);
     return added.filter((path) => folders.some((top) => path.startsWith(top) && fills.test(path.slice(top.length))));
   });
-}
-
-function entryBefore({ path, before }: Edit): string {
-  return `${before.mode} ${before.object}\t${path}\0`;
 }

@@ -40,8 +40,7 @@ export async function withScratchIndex<Value>(
 /** Puts all of a checkout's files into a scratch index, and gives their tree. */
 export async function stageAll(top: string, staging: Git, index: IndexEntry[]): Promise<string> {
   // An entry that is written anew has no flags and no times, so git reads its file, whatever it took that for.
-  const hidden = overlooked(top, index).map(({ mode, object, path }) => `${mode} ${object}\t${path}\0`);
-  if (hidden.length > 0) await staging.run(["update-index", "-z", "--index-info"], hidden.join(""));
+  await staging.stage(overlooked(top, index).map((entry) => [entry.path, entry]));
   await staging.run(["add", "--all", "--sparse"]);
   return staging.run(["write-tree"]);
 }

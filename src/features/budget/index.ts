@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { hasPrice } from "../../agents/prices.js";
 import { knownAgent } from "../../config/known-agents.js";
-import type { Failure, Lifecycle, Run, Spent, Usage } from "../../lifecycle/index.js";
+import type { ChildRow, Failure, Lifecycle, Run, Spent, Usage } from "../../lifecycle/index.js";
 import { BroodError, cancelTrees, fail, RunFailure, totalUsage } from "../../lifecycle/index.js";
 import {
   type ChosenAgent,
@@ -90,10 +90,9 @@ function stopIfSpent(core: Core, { child, row }: Run, { unmeasured, foreseen }: 
     if ((maxCost ?? maxTokens) === undefined) continue;
     const excess = overrun({ maxCost, maxTokens }, spentUnder(core, top, group?.id));
     const lost = unmeasured?.find((measure) => (measure === "cost" ? maxCost : maxTokens) !== undefined);
-    const who = life.child(child.id).spec.partOfParent ? `The reviewer, ${row.agent},` : row.agent;
     const error = excess
       ? fail("budget", `${group ? "The map" : "It"} ${excess}.`, group ? RAISE_FOR_MAP : RAISE)
-      : lost && fail("budget", unheld(who, modelOf(life.child(child.id)), lost), INSTEAD[lost]);
+      : lost && fail("budget", unheldChild(life.child(child.id), row.agent, lost), INSTEAD[lost]);
     if (!error) continue;
     const live = [...life.live.values()].flatMap((run) => [run.child.id, ...run.child.ancestors]);
     const tops = group ? live.filter((id) => life.child(id).spec.group?.id === group.id) : [top];
@@ -109,6 +108,10 @@ function spentUnder(core: Core, top: string, group: string | undefined): Usage |
   const under = [...unbilled(core)].filter(([{ child }]) => [child.id, ...child.ancestors].some(isTop));
   const estimates = under.map(([, costUsd]): Usage => ({ costUsd, estimated: true }));
   return totalUsage([group ? spentByGroup(core, group) : spentByTree(core, top), ...estimates]);
+}
+
+function unheldChild(child: ChildRow, agent: string, measure: keyof typeof INSTEAD): string {
+  return unheld(child.spec.partOfParent ? `The reviewer, ${agent},` : agent, modelOf(child), measure);
 }
 
 function unheld(agent: string, model: string, measure: keyof typeof INSTEAD): string {
